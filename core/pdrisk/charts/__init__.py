@@ -1,0 +1,1 @@
+"""Results to Plotly figures, for pages and report alike."""

@@ -1,0 +1,1 @@
+"""A hospital's file to a cohort that can be trained on."""

@@ -1,0 +1,44 @@
+"""Patients with their outcomes: what a model is trained and judged on."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from pdrisk.arrays import Floats, Ints, Texts
+from pdrisk.cohort.findings import Findings
+from pdrisk.cohort.follow_up import FollowUp
+from pdrisk.cohort.patients import Patients
+from pdrisk.cohort.spec import CohortSpec
+
+
+@dataclass(frozen=True)
+class Cohort:
+    patients: Patients
+    outcome: Ints  # a position in `classes` for each row
+    classes: tuple[str, ...]  # with two, the second is the event
+    spec: CohortSpec
+    name: str = ""
+    centre: Texts | None = None
+    follow_up: FollowUp | None = None
+    episodic: bool = False  # patients have rows in time order, and history variables
+    synthetic: bool = False
+    findings: Findings = field(default_factory=Findings)
+
+    def __len__(self) -> int:
+        return len(self.outcome)
+
+    @cached_property
+    def weight(self) -> Floats:
+        """Censoring weights, from these rows alone, so a training share learns its own."""
+        return np.ones(len(self)) if self.follow_up is None else self.follow_up.weights()
+
+    def take(self, rows: Ints) -> Self:
+        return replace(
+            self,
+            patients=self.patients.take(rows),
+            outcome=self.outcome[rows],
+            centre=None if self.centre is None else self.centre[rows],
+            follow_up=None if self.follow_up is None else self.follow_up.take(rows),
+        )

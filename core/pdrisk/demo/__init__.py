@@ -1,0 +1,1 @@
+"""Synthetic cohorts, with each row's true risk."""

@@ -1,0 +1,1 @@
+"""Held-out predictions to metrics, intervals, curves and thresholds."""

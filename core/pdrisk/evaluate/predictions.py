@@ -1,0 +1,42 @@
+"""Held-out predictions: all that evaluation ever sees."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+from pdrisk.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class EventRisks:
+    """One class against the rest."""
+
+    event: Bools
+    risk: Floats  # calibrated
+    score: Floats  # before calibration
+    weight: Floats  # 0 for a row censored before the horizon
+    group: Ints  # the patient, who is the unit that the bootstrap draws
+    fold: Ints
+
+    def take(self, rows: Ints | Bools) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+
+@dataclass(frozen=True)
+class Predictions:
+    position: Ints  # of each held-out row in its cohort
+    outcome: Ints
+    risk: Floats  # (rows, classes)
+    score: Floats  # (rows, classes)
+    weight: Floats
+    group: Ints
+    fold: Ints  # which model held the row out
+
+    def of(self, event: int) -> EventRisks:
+        return EventRisks(
+            self.outcome == event,
+            self.risk[:, event],
+            self.score[:, event],
+            self.weight,
+            self.group,
+            self.fold,
+        )

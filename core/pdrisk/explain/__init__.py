@@ -1,0 +1,1 @@
+"""SHAP values in the cohort's own variables."""

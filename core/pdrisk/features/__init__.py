@@ -1,0 +1,1 @@
+"""Patients to the arrays that models read."""

@@ -1,0 +1,1 @@
+"""Model families: how each is tuned, trained and stored."""

@@ -1,0 +1,1 @@
+"""Run folders, model files, and starting and watching a job."""

@@ -1,0 +1,1 @@
+"""The search space, and optimizers that ask and are told."""
