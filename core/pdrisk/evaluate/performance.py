@@ -1,0 +1,134 @@
+"""Every headline figure of one class against the rest, with its interval."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from pdrisk.arrays import Bools, Floats
+from pdrisk.evaluate.bootstrap import Drawn, Patients
+from pdrisk.evaluate.calibration import (
+    calibration_intercept,
+    calibration_slope,
+    squared_error,
+    surprise,
+)
+from pdrisk.evaluate.discrimination import auc_from_draws, class_counts
+from pdrisk.evaluate.intervals import FEW, Estimate, finite_or_none, ratio, wilson
+from pdrisk.evaluate.predictions import EventRisks
+from pdrisk.evaluate.thresholds import HALF
+from pdrisk.evaluate.triage import Triage, triage
+
+
+@dataclass(frozen=True)
+class Quality:
+    """The figures that need no threshold."""
+
+    rows: int
+    patients: int
+    events: int  # rows, unweighted
+    auc: Estimate
+    brier: Estimate
+    log_loss: Estimate
+    calibration_slope: Estimate
+    calibration_intercept: Estimate
+    observed_risk: Estimate  # weighted
+    mean_risk: Estimate  # plain, over all rows: a censored patient has a risk too
+    observed_expected: Estimate
+
+    def as_json(self) -> dict[str, Any]:
+        content: dict[str, Any] = {}
+        for field in fields(self):
+            value = getattr(self, field.name)
+            content |= {field.name: value} if isinstance(value, int) else value.as_json(field.name)
+        return content
+
+
+@dataclass(frozen=True)
+class Performance:
+    quality: Quality
+    at_youden: Triage
+    at_half: Triage
+    in_new_patients: Triage  # each fold judged by the threshold that its own training rows chose
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            **self.quality.as_json(),
+            "youden_threshold": finite_or_none(self.at_youden.threshold),
+            **self.at_youden.rates.as_json("_at_youden"),
+            **self.at_half.rates.as_json("_at_half"),
+            "expected_in_new_patients": self.in_new_patients.rates.as_json(),
+        }
+
+
+def performance(risks: EventRisks, youden: float, fold_thresholds: Floats) -> Performance:
+    return Performance(
+        quality(risks),
+        triage(risks, youden),
+        triage(risks, HALF),
+        triage(risks, fold_thresholds[risks.fold]),
+    )
+
+
+def quality(risks: EventRisks) -> Quality:
+    patients = Patients(risks.group)
+    drawn = Drawn.of(risks, patients)
+    observed, expected, observed_expected = _observed_and_expected(risks, patients)
+    return Quality(
+        rows=len(risks.event),
+        patients=patients.count,
+        events=int((risks.event & (risks.weight > 0)).sum()),
+        auc=auc_from_draws([risks], [drawn], patients),
+        brier=_mean_loss(squared_error, risks, patients),
+        log_loss=_mean_loss(surprise, risks, patients),
+        calibration_slope=_fitted(calibration_slope, risks, drawn),
+        calibration_intercept=_fitted(calibration_intercept, risks, drawn),
+        observed_risk=observed,
+        mean_risk=expected,
+        observed_expected=observed_expected,
+    )
+
+
+def _mean(values: Floats | Bools, weight: Floats, patients: Patients) -> tuple[float, Floats]:
+    """A weighted mean in the cohort, and in each draw."""
+    weighted = weight * values
+    draws = ratio(patients.drawn_totals(weighted), patients.drawn_totals(weight))
+    return float(ratio(weighted.sum(), weight.sum())), draws[:, 0]
+
+
+def _mean_loss(
+    loss: Callable[[Bools, Floats], Floats], risks: EventRisks, patients: Patients
+) -> Estimate:
+    estimate = Estimate.from_draws(*_mean(loss(risks.event, risks.risk), risks.weight, patients))
+    if np.isnan(estimate.low):
+        return estimate
+    # A cohort this size can miss a few patients who turn out the other way: leave room for them.
+    _, unseen = wilson(0.0, patients.effective_count(risks.weight))
+    if_wrong = np.average(loss(~risks.event, risks.risk), weights=risks.weight)
+    with_them = estimate.value + unseen * (if_wrong - estimate.value)
+    return estimate.widened(with_them, with_them)
+
+
+def _fitted(
+    metric: Callable[[Bools, Floats, Floats], Any], risks: EventRisks, drawn: Drawn
+) -> Estimate:
+    value = metric(risks.event, risks.risk, risks.weight)
+    if np.isnan(value):
+        return Estimate()
+    cohort, *draws = metric(drawn.event, drawn.risk, np.vstack([drawn.weight, drawn.draws]))
+    return Estimate.from_draws(value, value + np.array(draws) - cohort)
+
+
+def _observed_and_expected(
+    risks: EventRisks, patients: Patients
+) -> tuple[Estimate, Estimate, Estimate]:
+    observed = patients.share(risks.event, risks.weight)
+    _, observed_draws = _mean(risks.event, risks.weight, patients)
+    expected, expected_draws = _mean(risks.risk, np.ones(len(risks.risk)), patients)
+    against = Estimate.from_draws(
+        ratio(observed.value, expected), ratio(observed_draws, expected_draws)
+    )
+    if min(class_counts(risks, patients)) < FEW:
+        against = against.widened(ratio(observed.low, expected), ratio(observed.high, expected))
+    return observed, Estimate.from_draws(expected, expected_draws), against

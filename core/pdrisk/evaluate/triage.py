@@ -1,0 +1,126 @@
+"""What happens if everyone at or above a threshold is flagged."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from pdrisk.arrays import Floats, Ints
+from pdrisk.evaluate.bootstrap import SEED, Patients
+from pdrisk.evaluate.intervals import Estimate, proportion, ratio
+from pdrisk.evaluate.predictions import EventRisks
+
+Count = TypeVar("Count", int, float)
+CAUGHT, MISSED, FALSE_ALARM, CLEARED = range(4)
+
+
+class Cells(NamedTuple, Generic[Count]):
+    """A confusion matrix."""
+
+    caught: Count
+    missed: Count
+    false_alarms: Count
+    cleared: Count
+
+
+@dataclass(frozen=True)
+class Rates:
+    accuracy: Estimate
+    precision: Estimate  # the positive predictive value
+    sensitivity: Estimate  # recall
+    f1: Estimate
+    mcc: Estimate
+    specificity: Estimate
+    npv: Estimate
+    fpr: Estimate
+    fnr: Estimate
+    flagged: Estimate  # the share of everyone
+
+    def as_json(self, suffix: str = "") -> dict[str, float | None]:
+        return {
+            key: figure
+            for field in fields(self)
+            for key, figure in getattr(self, field.name).as_json(field.name + suffix).items()
+        }
+
+
+@dataclass(frozen=True)
+class Triage:
+    threshold: float  # NaN where rows were judged by different thresholds
+    counts: Cells[float]  # weighted, so that they stand for the censored rows too
+    rows: Cells[int]  # the rows with a known outcome behind each count
+    rates: Rates
+
+    @property
+    def whole_counts(self) -> Cells[int]:
+        return _apportion(self.counts, round(sum(self.counts)))
+
+    @property
+    def per_100(self) -> Cells[int]:
+        return _apportion(self.counts, 100)
+
+
+def cell_of(risks: EventRisks, threshold: float | Floats) -> Ints:
+    """Each row's place in `Cells`."""
+    return 2 * ~risks.event + (np.asarray(risks.risk, dtype=float) < threshold)
+
+
+def rows_in_cell(risks: EventRisks, threshold: float, cell: str) -> Ints:
+    """The rows behind a field of `Cells`. A row censored early is in none of them."""
+    inside = cell_of(risks, threshold) == Cells._fields.index(cell)
+    return np.flatnonzero(inside & (risks.weight > 0))
+
+
+def triage(risks: EventRisks, threshold: float | Floats) -> Triage:
+    """The result of one threshold, or of one for each row."""
+    patients, cell = Patients(risks.group), cell_of(risks, threshold)
+    by_patient = np.ascontiguousarray(patients.totals(risks.weight, cell, 4).T)
+    counts, squares = by_patient.sum(axis=1), np.bincount(cell, np.square(risks.weight), 4)
+
+    def share(part: list[int], rest: list[int]) -> Estimate:
+        chosen, cells = by_patient[part].sum(axis=0), part + rest
+        rows = ratio(counts[cells].sum() ** 2, squares[cells].sum())
+        return proportion(chosen, chosen + by_patient[rest].sum(axis=0), rows)
+
+    overlap = share([CAUGHT], [MISSED, FALSE_ALARM])
+    rates = Rates(
+        accuracy=share([CAUGHT, CLEARED], [MISSED, FALSE_ALARM]),
+        precision=share([CAUGHT], [FALSE_ALARM]),
+        sensitivity=share([CAUGHT], [MISSED]),
+        f1=Estimate(*(2 * j / (1 + j) for j in (overlap.value, overlap.low, overlap.high))),
+        mcc=_mcc_estimate(counts, patients.drawn_totals(risks.weight, cell, 4)),
+        specificity=share([CLEARED], [FALSE_ALARM]),
+        npv=share([CLEARED], [MISSED]),
+        fpr=share([FALSE_ALARM], [CLEARED]),
+        fnr=share([MISSED], [CAUGHT]),
+        flagged=share([CAUGHT, FALSE_ALARM], [MISSED, CLEARED]),
+    )
+    return Triage(
+        np.nan if isinstance(threshold, np.ndarray) else float(threshold),
+        Cells(*counts.tolist()),
+        Cells(*np.bincount(cell[risks.weight > 0], minlength=4).tolist()),
+        rates,
+    )
+
+
+def mcc(counts: Floats) -> Any:
+    """Matthews' correlation of counts (..., 4)."""
+    caught, missed, alarms, cleared = np.moveaxis(counts, -1, 0)
+    margins = (caught + missed) * (caught + alarms) * (cleared + missed) * (cleared + alarms)
+    return ratio(caught * cleared - missed * alarms, np.sqrt(margins))
+
+
+def _mcc_estimate(counts: Floats, draws: Floats) -> Estimate:
+    # Jeffreys' half a patient a cell lets a draw hold errors that the cohort happens to lack.
+    unseen = np.random.default_rng(SEED).gamma(0.5, size=draws.shape)
+    return Estimate.from_draws(mcc(counts), mcc(draws + unseen))
+
+
+def _apportion(counts: Cells[float], total: int) -> Cells[int]:
+    """Whole numbers that add up to `total`: the largest remainders are rounded up."""
+    if not any(counts):
+        return Cells(0, 0, 0, 0)
+    exact = np.array(counts) * total / sum(counts)
+    whole = np.floor(exact).astype(int)
+    whole[np.argsort(whole - exact, kind="stable")[: total - whole.sum()]] += 1
+    return Cells(*whole.tolist())
