@@ -1,0 +1,63 @@
+"""When each row's prediction is made, and how long it was followed."""
+
+import numpy as np
+
+from pdrisk.arrays import Floats
+from pdrisk.cohort.lookup import on_lines, settled
+from pdrisk.cohort.reading.table import Column, Table
+from pdrisk.cohort.spec import CohortSpec
+from pdrisk.errors import InputError
+
+
+def clock_values(column: Column) -> Floats:
+    if column.kind not in ("number", "date"):
+        raise InputError(
+            f"Column {column.name!r} should hold dates or numbers, but holds text such as "
+            f"{max(column.texts, key=len, default='')!r}. Correct it, or choose another column."
+        )
+    return settled(column).values
+
+
+def durations(table: Table, spec: CohortSpec, episodic: bool) -> Floats | None:
+    """From each row's prediction to the end of follow-up; negative only for a late episode."""
+    if spec.follow_up is None:
+        return None
+    end = table.columns[spec.follow_up]
+    start = None if spec.time is None else table.columns[spec.time]
+    duration = clock_values(end) - (0 if start is None else clock_values(start))
+    _check_same_clock(start, end)
+    # Subtraction can leave an event on the horizon a hair beyond it.
+    duration = duration.round(9)
+    early = duration < 0
+    if early.sum() > (len(table) / 2 if episodic else 0):
+        finding = "is negative" if start is None else f"ends before {start.name!r}"
+        advice = "" if start is None else ", or leave the time out if follow-up is a duration"
+        raise InputError(
+            f"Follow-up in {end.name!r} {finding} on {on_lines(table.lines[early])} "
+            f"of {table.name}. Correct or blank those cells{advice}."
+        )
+    return duration
+
+
+def _check_same_clock(start: Column | None, end: Column) -> None:
+    if start is None and end.kind == "date":
+        raise InputError(
+            f"Follow-up in {end.name!r} holds dates, so its start is needed too. "
+            "Name the column of dates on which the prediction is made (--time)."
+        )
+    if start is not None and start.kind != end.kind:
+        raise InputError(
+            f"{start.name!r} holds {start.kind}s and {end.name!r} holds {end.kind}s, but time and "
+            "follow-up must be on one clock. Give the end of follow-up in the same form, or leave "
+            "the time out if follow-up is a duration."
+        )
+
+
+def check_horizon(duration: Floats, spec: CohortSpec, horizon: float) -> None:
+    longest = np.max(duration, initial=0)
+    if longest < horizon:
+        raise InputError(
+            f"Nobody was followed up to the horizon of {horizon:g}: the longest follow-up in "
+            f"{spec.follow_up!r} is {longest:g}. Choose a shorter horizon, in that column's unit "
+            "or in days for dates."
+        )

@@ -1,0 +1,47 @@
+"""A column's distinct values as the levels of a category."""
+
+import re
+
+import numpy as np
+
+from pdrisk.arrays import Ints
+from pdrisk.cohort.lookup import distinct_numbers, value_key
+from pdrisk.cohort.reading.table import Column
+from pdrisk.cohort.reading.words import fold
+
+_GRADES = (
+    "none", "very low", "low", "mild", "medium", "mid", "moderate", "intermediate", "high",
+    "severe", "very high",
+)  # fmt: skip
+
+
+def levels_of(column: Column) -> tuple[Ints, tuple[str, ...]]:
+    """Each row's position (-1 if missing) among the levels, which are in natural order."""
+    if column.kind == "number":
+        codes, numbers = distinct_numbers(column)
+        return codes, tuple(f"{number + 0:.15g}" for number in numbers)
+    keys = {code: value_key(column.texts[code]) for code in np.unique(column.codes) if code >= 0}
+    spelling = {key: column.texts[code] for code, key in keys.items()}
+    ordered = sorted(spelling, key=_grade if all(map(_is_grade, spelling)) else _natural)
+    position = {key: place for place, key in enumerate(ordered)}
+    recode = np.full(len(column.texts) + 1, -1)
+    recode[list(keys)] = [position[key] for key in keys.values()]
+    return recode[column.codes], tuple(spelling[key] for key in ordered)
+
+
+def _bare(key: str) -> str:
+    return fold(re.sub(r"[_-]|risk", " ", key))
+
+
+def _is_grade(key: str) -> bool:
+    return _bare(key) in _GRADES
+
+
+def _grade(key: str) -> list[str | float]:
+    return [_GRADES.index(_bare(key))]
+
+
+def _natural(key: str) -> list[str | float]:
+    """Puts `stage 2` before `stage 10`."""
+    parts = re.split(r"(\d+(?:\.\d+)?)", key)
+    return [float(part) if place % 2 else part for place, part in enumerate(parts)]

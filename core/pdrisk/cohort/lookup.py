@@ -1,0 +1,82 @@
+"""Finding the columns and values that the user names, however they are typed."""
+
+import difflib
+import math
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from pdrisk.arrays import Floats, Ints
+from pdrisk.cohort.reading.table import Column, Table
+from pdrisk.cohort.reading.words import fold, level_key
+from pdrisk.errors import InputError
+
+
+def quoted(texts: Iterable[object], most: int = 8) -> str:
+    shown = [repr(text) for text in texts]
+    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest
+
+
+def on_lines(lines: Ints) -> str:
+    return f"line{'s' * (len(lines) > 1)} {quoted(lines.tolist())}"
+
+
+def _squeezed(name: str) -> str:
+    return fold(name).replace(" ", "").replace("_", "")
+
+
+def find_names(wanted: Iterable[str], names: Collection[str]) -> dict[str, str]:
+    """For each wanted name that is among `names`, its spelling there."""
+    found = {name: name for name in wanted if name in names}
+    for key in (fold, _squeezed):
+        spellings: dict[str, list[str]] = {}
+        for name in names:
+            spellings.setdefault(key(name), []).append(name)
+        for name in wanted:
+            if len(alike := spellings.get(key(name), [])) == 1 and alike[0] not in found.values():
+                found.setdefault(name, alike[0])
+    return found
+
+
+def no_such_columns(wanted: Collection[str], table: Table) -> InputError:
+    folded = {fold(name): name for name in table.columns}
+    close = [key for name in wanted for key in difflib.get_close_matches(fold(name), folded)]
+    advice = (
+        f"Did you mean {quoted(dict.fromkeys(folded[key] for key in close))}?"
+        if close
+        else f"Its columns are {quoted(table.columns, most=20)}."
+    )
+    return InputError(f"{table.name} has no column {quoted(wanted, most=20)}. {advice}")
+
+
+def find_column(table: Table, name: str) -> Column:
+    if not (found := find_names([name], table.columns)):
+        raise no_such_columns([name], table)
+    return table.columns[found[name]]
+
+
+def settled(column: Column) -> Column:
+    """The column, once it is clear that its values were read as they were meant."""
+    if column.question:
+        raise InputError(column.question)
+    return column
+
+
+def value_key(text: str) -> str:
+    """The same for `1`, `1.0` and `1,0`, and for words that differ in case or spaces."""
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return level_key(text)
+    return f"{number + 0:.15g}" if math.isfinite(number) else level_key(text)
+
+
+def distinct_numbers(column: Column) -> tuple[Ints, Floats]:
+    """A code for each row (-1 if missing) and the sorted numbers that the codes stand for."""
+    used = np.bincount(column.codes + 1, minlength=len(column.texts) + 1)[1:] > 0
+    used &= np.isfinite(column.numbers)
+    numbers, positions = np.unique(column.numbers[used], return_inverse=True)
+    recode = np.full(len(used) + 1, -1)
+    recode[np.flatnonzero(used)] = positions
+    return recode[column.codes], numbers

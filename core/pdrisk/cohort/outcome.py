@@ -1,0 +1,118 @@
+"""The outcome column's values as classes, with the event named and follow-up respected."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pdrisk.arrays import Floats, Ints
+from pdrisk.cohort.follow_up import FollowUp
+from pdrisk.cohort.levels import levels_of
+from pdrisk.cohort.lookup import quoted, settled, value_key
+from pdrisk.cohort.reading.table import NO, YES, Column
+from pdrisk.cohort.spec import CohortSpec
+from pdrisk.errors import InputError
+
+MOST_CLASSES = 10
+FEWEST_EVENTS = 10
+_MOST_CODES = 30  # a registry's reasons for ending follow-up
+_YES, _NO = {YES, "1"}, {NO, "0", "-1"}
+
+
+@dataclass(frozen=True)
+class Status:
+    """What the outcome column says of each row, before any horizon."""
+
+    name: str
+    codes: Ints  # a position in `levels`, or -1
+    levels: tuple[str, ...]
+    event: int | None  # None when each level is a class
+    competing: tuple[int, ...]
+
+    def classes(self, followed: bool) -> tuple[str, ...]:
+        if self.event is None:
+            return self.levels
+        event = self.levels[self.event]
+        others = [level for level in self.levels if level != event]
+        if default_event(self.levels) == event:
+            return f"no {self.name}", self.name
+        coded = not any(map(str.isalpha, event)) or event in (YES, NO)
+        prefix = f"{self.name} " * coded
+        other = others[0] if len(others) == 1 and not followed else f"not {event}"
+        return prefix + other, prefix + event
+
+    def outcomes(
+        self, rows: Ints, duration: Floats | None, horizon: float | None
+    ) -> tuple[Ints, FollowUp | None]:
+        codes = self.codes[rows]
+        if self.event is None:
+            return codes, None
+        event = codes == self.event
+        if duration is None or horizon is None:
+            return event.astype(int), None
+        follow_up = FollowUp(duration[rows], event, np.isin(codes, self.competing), horizon)
+        return (event & (follow_up.duration <= horizon)).astype(int), follow_up
+
+
+def default_event(levels: tuple[str, ...]) -> str | None:
+    """1, yes or true against its opposite. Of 1 and 2, either may be the event."""
+    yes = [level for level in levels if value_key(level) in _YES]
+    no = [level for level in levels if value_key(level) in _NO]
+    return yes[0] if len(levels) == 2 and yes and no else None
+
+
+def read_status(column: Column, spec: CohortSpec) -> Status:
+    codes, levels = levels_of(settled(column))
+    _check_classes(column, levels, spec)
+    competing = tuple(_position(column.name, levels, value) for value in spec.competing)
+    if spec.event is None and spec.follow_up is None and len(levels) > 2:
+        return Status(column.name, codes, levels, None, ())
+    remaining = tuple(level for place, level in enumerate(levels) if place not in competing)
+    named = default_event(remaining) if spec.event is None else spec.event
+    if named is None:
+        raise InputError(
+            f"Column {column.name!r} holds {quoted(levels)}. Say which is the event (--event)."
+        )
+    event = _position(column.name, levels, named)
+    if event in competing:
+        raise InputError(f"{named!r} is given as both the event and a competing event. Choose one.")
+    return Status(column.name, codes, levels, event, competing)
+
+
+def _position(name: str, levels: tuple[str, ...], value: str) -> int:
+    key = value_key(value)
+    for same in ({key}, _YES, _NO - {"-1"}):
+        for place, level in enumerate(levels):
+            if key in same and value_key(level) in same:
+                return place
+    raise InputError(f"Column {name!r} never holds {value!r}. Choose among {quoted(levels, 12)}.")
+
+
+def _check_classes(column: Column, levels: tuple[str, ...], spec: CohortSpec) -> None:
+    if len(levels) < 2:
+        found = f"holds only {levels[0]!r}" if levels else "is empty"
+        raise InputError(
+            f"The outcome {column.name!r} {found}. A model needs patients with and without the "
+            "event: fill in the outcome for both, or choose another column."
+        )
+    fractions = column.kind == "number" and len(levels) > 2 and (column.numbers % 1 > 0).any()
+    most = MOST_CLASSES if spec.event is None else _MOST_CODES
+    if column.kind == "date" or fractions or len(levels) > most:
+        what = {"number": "a measurement", "date": "a date"}.get(column.kind, "free text")
+        raise InputError(
+            f"The outcome {column.name!r} has {len(levels):,} different values and looks like "
+            f"{what}. Choose a column that says whether the event happened, or that has up to "
+            f"{MOST_CLASSES} classes."
+        )
+
+
+def check_enough(
+    name: str, classes: tuple[str, ...], outcome: Ints, group: Ints, fewest: int
+) -> None:
+    """`outcome` and `group` are those of the rows whose outcome is known."""
+    counts = [len(np.unique(group[outcome == place])) for place in range(len(classes))]
+    if (count := min(counts)) < fewest:
+        raise InputError(
+            f"The outcome {name!r} has {count} patient{'s' * (count != 1)} known to be in the class "
+            f"{classes[counts.index(count)]!r}, too few to learn from or to judge by: at least "
+            f"{fewest} are needed. Add patients, or choose another event or horizon."
+        )
