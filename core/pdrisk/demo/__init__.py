@@ -1,1 +1,23 @@
 """Synthetic cohorts, with each row's true risk."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pdrisk.demo import cardio
+from pdrisk.demo.demo import Demo
+
+
+@dataclass(frozen=True)
+class DemoEntry:
+    make: Callable[..., Demo]  # takes patients, variables and seed, all optional
+    title: str
+    summary: str
+
+
+DEMOS: dict[str, DemoEntry] = {
+    cardio.NAME: DemoEntry(
+        cardio.make,
+        "Cardiovascular events",
+        "Synthetic PD patients from 27 centres: who has a cardiovascular event within two years?",
+    ),
+}
