@@ -22,6 +22,7 @@ class Ranking:
 
     @classmethod
     def of(cls, event: Bools, risk: Floats, weight: Floats) -> Self:
+        risk = np.asarray(risk, dtype=float)
         order = np.argsort(-risk, kind="stable")
         starts = np.flatnonzero(np.diff(risk[order], prepend=np.inf))
         ordered = np.asarray(weight, dtype=float)[..., order]
@@ -31,6 +32,13 @@ class Ranking:
             np.add.reduceat(of_events, starts, axis=-1),
             np.add.reduceat(ordered - of_events, starts, axis=-1),
         )
+
+    @property
+    def thresholds(self) -> Floats:
+        """For each risk, the threshold midway to the next lower one."""
+        below = np.append(self.risk[1:], 0.0)
+        middle = (self.risk + below) / 2
+        return np.where(middle > below, middle, self.risk)
 
     @property
     def sensitivity(self) -> Floats:
@@ -44,6 +52,12 @@ class Ranking:
     @property
     def precision(self) -> Floats:
         return ratio(self.events.cumsum(axis=-1), (self.events + self.others).cumsum(axis=-1))
+
+
+def known_ranking(risks: EventRisks) -> Ranking:
+    """The ranking of the rows whose outcome is known."""
+    known = risks.weight > 0
+    return Ranking.of(risks.event[known], risks.risk[known], risks.weight[known])
 
 
 def auc(event: Bools, risk: Floats, weight: Floats) -> Any:

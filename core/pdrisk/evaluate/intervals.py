@@ -10,6 +10,7 @@ from pdrisk.arrays import Floats
 Z = 1.959963984540054
 TAIL = 0.025
 FEW = 10  # with fewer patients of a kind than this, a bootstrap is too sure of itself
+SMALLEST_SHOWN = 5  # a figure about fewer patients than this comes close to showing their rows
 
 
 @dataclass(frozen=True)

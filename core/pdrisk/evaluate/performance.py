@@ -74,7 +74,7 @@ def performance(risks: EventRisks, youden: float, fold_thresholds: Floats) -> Pe
 def quality(risks: EventRisks) -> Quality:
     patients = Patients(risks.group)
     drawn = Drawn.of(risks, patients)
-    observed, expected, observed_expected = _observed_and_expected(risks, patients)
+    observed, expected, observed_expected = observed_and_expected(risks, patients)
     return Quality(
         rows=len(risks.event),
         patients=patients.count,
@@ -120,9 +120,10 @@ def _fitted(
     return Estimate.from_draws(value, value + np.array(draws) - cohort)
 
 
-def _observed_and_expected(
+def observed_and_expected(
     risks: EventRisks, patients: Patients
 ) -> tuple[Estimate, Estimate, Estimate]:
+    """The observed risk, the mean risk, and the first over the second."""
     observed = patients.share(risks.event, risks.weight)
     _, observed_draws = _mean(risks.event, risks.weight, patients)
     expected, expected_draws = _mean(risks.risk, np.ones(len(risks.risk)), patients)

@@ -1,6 +1,6 @@
 """Held-out predictions: all that evaluation ever sees."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 from pdrisk.arrays import Bools, Floats, Ints
@@ -19,6 +19,10 @@ class EventRisks:
 
     def take(self, rows: Ints | Bools) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def uncalibrated(self) -> Self:
+        """The same rows with the score in the risk's place, so that any figure can judge it."""
+        return replace(self, risk=self.score)
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from pdrisk.arrays import Bools, Floats
-from pdrisk.evaluate.discrimination import Ranking
+from pdrisk.arrays import Bools, Floats, Ints
+from pdrisk.errors import InputError
+from pdrisk.evaluate.discrimination import Ranking, known_ranking
+from pdrisk.evaluate.predictions import EventRisks
 
 HALF = 0.5
 ROUNDING = 1e-12
@@ -23,13 +25,44 @@ def youden_threshold(event: Bools, risk: Floats, weight: Floats) -> float:
     gain = ranking.sensitivity - ranking.false_alarm_rate
     if gain.max() <= ROUNDING:
         return float(np.average(event, weights=weight))
-    return _just_below(ranking.risk, np.flatnonzero(gain >= gain.max() - ROUNDING)[-1])
+    return float(ranking.thresholds[gain >= gain.max() - ROUNDING][-1])
 
 
-def _just_below(descending: Floats, position: int) -> float:
-    """A threshold that flags the distinct risks up to `position`, and no more."""
-    flagged = descending[position]
-    if position + 1 == len(descending):
-        return float(flagged)
-    middle = (flagged + descending[position + 1]) / 2
-    return float(middle if middle > descending[position + 1] else flagged)
+def threshold_for_sensitivity(risks: EventRisks, sensitivity: float) -> float:
+    """The highest threshold that catches at least this share of the events."""
+    _require_share("sensitivity", sensitivity)
+    ranking = known_ranking(risks)
+    if not ranking.events.any():
+        raise InputError("No patient here had the event, so set the threshold another way.")
+    return float(ranking.thresholds[ranking.sensitivity >= sensitivity - ROUNDING][0])
+
+
+def threshold_for_capacity(risks: EventRisks, capacity: float) -> float:
+    """The lowest threshold that flags no more than this share of the patients."""
+    _require_share("capacity", capacity)
+    ranking = known_ranking(risks)
+    flagged = (ranking.events + ranking.others).cumsum()
+    within = ranking.thresholds[flagged <= (capacity + ROUNDING) * flagged[-1]]
+    return float(within[-1] if len(within) else np.nextafter(ranking.risk[0], np.inf))
+
+
+def threshold_for_trade_off(false_alarms: float) -> float:
+    """The best threshold if one missed event is as bad as this many false alarms."""
+    if not 0 < false_alarms < np.inf:
+        raise InputError(
+            f"One missed event cannot be worth {false_alarms:g} false alarms. "
+            "Give a number above 0."
+        )
+    return 1 / (1 + false_alarms)
+
+
+def changing_side(risk: Floats, one: float, other: float) -> Ints:
+    """The rows that only the lower of two thresholds flags, highest risk first."""
+    risk = np.asarray(risk, dtype=float)
+    rows = np.flatnonzero((risk >= one) != (risk >= other))
+    return rows[np.argsort(-risk[rows], kind="stable")]
+
+
+def _require_share(name: str, share: float) -> None:
+    if not 0 <= share <= 1:
+        raise InputError(f"A {name} of {share:.0%} is not possible. Give one from 0% to 100%.")

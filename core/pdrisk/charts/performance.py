@@ -1,0 +1,167 @@
+"""Charts of how well a model separates patients, and of what acting on it would gain."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import cycle, pairwise
+
+import numpy as np
+import plotly.graph_objects as go
+
+from pdrisk.charts import theme
+from pdrisk.charts.theme import CONTRAST, LOGISTIC, MODEL, Style, percent, percent_axis
+from pdrisk.evaluate.curves import PrecisionRecall, Roc
+from pdrisk.evaluate.decision import DecisionCurve
+from pdrisk.evaluate.distributions import RiskDistributions
+from pdrisk.evaluate.triage import Triage
+from pdrisk.plain_text import in_chart
+
+CAUGHT = "Events caught (sensitivity)"
+ROC_HOVER = (
+    "Threshold %{customdata[0]:.1%}<br>Catches %{y:.0%} of events<br>"
+    "Flags %{x:.0%} of the others<extra></extra>"
+)
+# Open and of different sizes, so that thresholds which coincide can all be seen.
+MARKS = (
+    (theme.VERMILION, "circle-open", 13),
+    (theme.GREEN, "square-open", 15),
+    (theme.PURPLE, "diamond-open", 18),
+    (theme.ORANGE, "star-open", 20),
+)
+
+
+def roc_figure(
+    roc: Roc, logistic: Roc | None = None, marks: Mapping[str, Triage] | None = None
+) -> go.Figure:
+    """A click on the model's curve, or on a mark, gives `customdata` of [threshold]."""
+    chart = _roc_frame(roc, "Model", logistic, "Logistic regression", LOGISTIC)
+    chart.add_scatter(
+        x=roc.false_alarm_rate,
+        y=roc.sensitivity,
+        customdata=[[threshold] for threshold in roc.threshold.tolist()],
+        mode="markers",
+        marker={"color": theme.CLEAR, "size": 10},
+        hoverlabel={"bgcolor": MODEL.colour},
+        hovertemplate=ROC_HOVER,
+        showlegend=False,
+    )
+    for (name, result), (colour, symbol, size) in zip((marks or {}).items(), cycle(MARKS)):
+        chart.add_scatter(
+            x=[result.rates.fpr.value],
+            y=[result.rates.sensitivity.value],
+            customdata=[[result.threshold]],
+            name=f"{in_chart(name)}: {percent(result.threshold)}",
+            mode="markers",
+            marker={"color": colour, "symbol": symbol, "size": size, "line": {"width": 2.5}},
+            unselected={"marker": {"opacity": 1}},
+            hovertemplate=ROC_HOVER,
+            legend="legend2",
+        )
+    corner = {"x": 0.98, "y": 0.04, "xanchor": "right", "yanchor": "bottom"}
+    chart.layout.legend2 = {**corner, "bgcolor": theme.CLEAR, "title": {"text": "Thresholds"}}
+    return chart
+
+
+def overfitting_figure(held_out: Roc, training: Roc) -> go.Figure:
+    """A wide gap between the two curves shows a model that learned its own rows by heart."""
+    return _roc_frame(held_out, "Held-out patients", training, "Training patients", CONTRAST)
+
+
+def precision_recall_figure(
+    curve: PrecisionRecall, logistic: PrecisionRecall | None = None
+) -> go.Figure:
+    chart = theme.figure(
+        CAUGHT, "Flags that are right (precision)", 440, xaxis=percent_axis(), yaxis=percent_axis()
+    )
+    chart.add_trace(theme.shading(curve.band, MODEL.colour))
+    hover = "Catches %{x:.0%} of events<br>%{y:.0%} of flags are right<extra></extra>"
+    for name, shown, style in (
+        ("Model", curve, MODEL),
+        ("Logistic regression", logistic, LOGISTIC),
+    ):
+        if shown is not None:
+            label = _with_figure(name, "average", shown.average_precision)
+            chart.add_trace(
+                theme.line(shown.band.x, shown.band.y, label, style, hovertemplate=hover)
+            )
+    return chart.add_trace(theme.guide([0, 1], [curve.event_share] * 2, "Chance"))
+
+
+def distributions_figure(spread: RiskDistributions, threshold: float | None = None) -> go.Figure:
+    """Patients with the event stand above the line, and those without hang below it."""
+    top, bottom = (np.nan_to_num(side).max() for side in (spread.events, spread.others))
+    step = next(step for step in (0.02, 0.05, 0.1, 0.2, 0.5) if top + bottom <= 8 * step)
+    ticks = np.arange(-1, 1 + step / 2, step).round(2)
+    chart = theme.figure(
+        "Predicted risk",
+        "Share of each group",
+        xaxis=percent_axis(spread.edges[-1]),
+        yaxis={
+            "tickvals": ticks,
+            "ticktext": [f"{abs(tick):.0%}" for tick in ticks],
+            "range": [-1.05 * bottom, top + 0.12 * (top + bottom)],
+        },
+        barmode="overlay",
+        bargap=0.08,
+    )
+    spans = [f"{percent(low)} to {percent(high)}" for low, high in pairwise(spread.edges)]
+    for name, shares, colour in (
+        ("Had the event (above)", spread.events, theme.RAISES),
+        ("Did not (below)", -spread.others, theme.LOWERS),
+    ):
+        chart.add_bar(
+            x=(spread.edges[:-1] + spread.edges[1:]) / 2,
+            y=shares,
+            name=name,
+            marker={"color": colour, "line": {"width": 0}},
+            hovertext=[
+                f"{abs(share):.1%} have a risk of {span}"
+                for share, span in zip(shares, spans, strict=True)
+            ],
+            hoverinfo="text",
+        )
+    return theme.mark_threshold(chart, threshold)
+
+
+def decision_figure(
+    curve: DecisionCurve, logistic: DecisionCurve | None = None, threshold: float | None = None
+) -> go.Figure:
+    x = curve.model.x
+    top = max(np.nan_to_num(curve.model.high).max(), 0.01)
+    chart = theme.figure(
+        "Threshold: the risk at which you would act",
+        "Net benefit (events caught per 100)",
+        xaxis=percent_axis(x[-1]),
+        yaxis_range=[-12 * top, 112 * top],
+    )
+    band = curve.model
+    chart.add_trace(
+        theme.shading(replace(band, low=100 * band.low, high=100 * band.high), MODEL.colour)
+    )
+    lines = [("Model", x, band.y, MODEL)]
+    if logistic is not None:
+        lines.append(("Logistic regression", logistic.model.x, logistic.model.y, LOGISTIC))
+    lines.append(("Flag everyone", x, curve.flag_all, CONTRAST))
+    hover = "At %{x:.1%}, as good as catching %{y:.1f} in 100<br>with no false alarms"
+    for name, thresholds, benefit, style in lines:
+        chart.add_trace(theme.line(thresholds, 100 * benefit, name, style, hovertemplate=hover))
+    chart.add_trace(theme.guide([0, x[-1]], [0, 0], "Flag no one"))
+    return theme.mark_threshold(chart, threshold)
+
+
+def _roc_frame(roc: Roc, name: str, other: Roc | None, other_name: str, style: Style) -> go.Figure:
+    chart = theme.figure(
+        "False alarms (1 − specificity)", CAUGHT, 440, xaxis=percent_axis(), yaxis=percent_axis()
+    )
+    chart.add_traces([theme.shading(roc.band, MODEL.colour), _roc_line(roc, name, MODEL)])
+    if other is not None:
+        chart.add_trace(_roc_line(other, other_name, style))
+    return chart.add_trace(theme.guide([0, 1], [0, 1], "Chance"))
+
+
+def _roc_line(roc: Roc, name: str, style: Style) -> go.Scatter:
+    x, y = np.append(0, roc.false_alarm_rate), np.append(0, roc.sensitivity)
+    return theme.line(x, y, _with_figure(name, "AUC", roc.auc.value), style, hoverinfo="skip")
+
+
+def _with_figure(name: str, label: str, value: float) -> str:
+    return name if np.isnan(value) else f"{name}, {label} {value:.2f}"

@@ -1,0 +1,145 @@
+"""Charts of what a threshold does."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from pdrisk.charts import theme
+from pdrisk.charts.points import interval_points
+from pdrisk.charts.theme import Style, percent, percent_axis
+from pdrisk.evaluate.curves import Roc
+from pdrisk.evaluate.distributions import round_limit
+from pdrisk.evaluate.loss_table import LossRow
+from pdrisk.evaluate.referrals import Referrals
+from pdrisk.evaluate.triage import Cells, Triage
+from pdrisk.plain_text import in_chart
+
+# In the order of `Cells`. Hue is the outcome, and the paler of each pair is the model's mistake.
+CELL_NAMES = ("Caught", "Missed", "False alarms", "Rightly cleared")
+CELL_FILLS = (theme.RAISES, "#F5C6A0", "#B3DBF3", theme.LOWERS)
+CELL_INKS = ("white", "#262730", "#262730", "white")
+MISSES = Style(theme.RAISES, "dash", "circle")
+ALARMS = Style(theme.LOWERS, "solid", "square")
+
+
+def confusion_figure(result: Triage, per_100: bool = False) -> go.Figure:
+    """A click on a cell gives `customdata` of [its field in `Cells`], as `rows_in_cell` takes."""
+    fixed = {"tickvals": [0, 1], "showgrid": False, "fixedrange": True}
+    chart = theme.figure(
+        height=260,
+        xaxis={
+            **fixed,
+            "ticktext": ["Flagged", "Not flagged"],
+            "range": [-0.5, 1.5],
+            "side": "top",
+        },
+        yaxis={**fixed, "ticktext": ["Event", "No event"], "range": [1.5, -0.5], "tickangle": -90},
+        barmode="overlay",
+        margin={"r": 4, "b": 4},
+    )
+    counts = result.per_100 if per_100 else result.whole_counts
+    unit = " in 100" if per_100 else ""
+    # Bars, since a heatmap's cells cannot be selected.
+    return chart.add_bar(
+        x=[0, 1, 0, 1],
+        base=[-0.48, -0.48, 0.52, 0.52],
+        y=[0.96] * 4,
+        width=0.97,
+        customdata=[[cell] for cell in Cells._fields],
+        marker={"color": CELL_FILLS, "line": {"width": 0}, "cornerradius": 6},
+        text=[
+            f"<span style='font-size:26px'><b>{count:,}</b></span>{unit}<br>{name}"
+            for count, name in zip(counts, CELL_NAMES, strict=True)
+        ],
+        textfont={"color": CELL_INKS},
+        textposition="inside",
+        insidetextanchor="middle",
+        textangle=0,
+        hovertext=[f"{rows:,} rows with a known outcome" for rows in result.rows],
+        hoverinfo="text",
+    )
+
+
+def per_100_figure(results: Mapping[str, Triage]) -> go.Figure:
+    """What becomes of 100 patients under each named threshold."""
+    labels = [
+        f"<b>{in_chart(name)}</b><br>{percent(result.threshold)}"
+        for name, result in results.items()
+    ]
+    chart = theme.rows_figure(labels, "Of 100 patients", xaxis={"range": [0, 100]}, barmode="stack")
+    by_cell = np.array([result.per_100 for result in results.values()]).T
+    for name, counts, fill, ink in zip(CELL_NAMES, by_cell, CELL_FILLS, CELL_INKS, strict=True):
+        chart.add_bar(
+            x=counts,
+            y=np.arange(len(labels)),
+            orientation="h",
+            name=name,
+            marker={"color": fill, "line": {"width": 0}},
+            text=[str(count or "") for count in counts],
+            textfont={"color": ink},
+            textposition="inside",
+            insidetextanchor="middle",
+            textangle=0,
+            hovertemplate=f"{name}: %{{x}} in 100<extra></extra>",
+        )
+    return chart
+
+
+def trade_off_figure(roc: Roc, threshold: float | None = None) -> go.Figure:
+    """Missed events and false alarms at every threshold."""
+    chart = theme.figure(
+        "Threshold",
+        "Share of each group",
+        xaxis=percent_axis(round_limit(max(roc.threshold.max(), threshold or 0))),
+        yaxis={**percent_axis(), "range": [-0.02, 1.1]},
+    )
+    for name, rate, style in (
+        ("Events missed", 1 - roc.sensitivity, MISSES),
+        ("Others flagged (false alarms)", roc.false_alarm_rate, ALARMS),
+    ):
+        chart.add_trace(
+            theme.line(roc.threshold, rate, name, style, hovertemplate="%{y:.0%} at %{x:.1%}")
+        )
+    return theme.mark_threshold(chart, threshold)
+
+
+def loss_table_figure(table: Sequence[LossRow]) -> go.Figure:
+    """Missed events and false alarms for each loss, at 0.5 and at Youden's threshold."""
+    labels = [f"<b>{in_chart(row.loss)}</b><br>at {row.rule}" for row in table]
+    chart = theme.rows_figure(
+        labels, "Share of each group, with its 95% interval", xaxis=percent_axis()
+    )
+    for name, rates, style, shift in (
+        ("Events missed", [row.triage.rates.fnr for row in table], MISSES, -0.14),
+        ("Others flagged (false alarms)", [row.triage.rates.fpr for row in table], ALARMS, 0.14),
+    ):
+        hover = [rate.text(".1%") for rate in rates]
+        rows = np.arange(len(table)) + shift
+        chart.add_trace(interval_points(rates, "x", style, hover, y=rows, name=name))
+    return chart
+
+
+def referrals_figure(counts: Referrals) -> go.Figure:
+    """Patients by what a fistula at their first flag would have come to."""
+    bars = {
+        "Transferred,<br>flagged in time": (counts.in_time, theme.RAISES),
+        "Transferred,<br>flagged too late": (counts.too_late, CELL_FILLS[1]),
+        "Transferred,<br>never flagged": (counts.never_flagged, CELL_FILLS[1]),
+        "Flagged, transferred<br>after the horizon": (counts.used_later, theme.GREY),
+        "Flagged,<br>fistula unused": (counts.unused, CELL_FILLS[2]),
+        "Flagged,<br>follow-up too short": (counts.unknown, theme.GREY),
+    }
+    patients, colours = zip(*bars.values(), strict=True)
+    chart = theme.rows_figure(
+        list(bars), "Patients", xaxis={"range": [0, 1.15 * max(*patients, 5)]}
+    )
+    return chart.add_bar(
+        x=patients,
+        y=np.arange(len(bars)),
+        orientation="h",
+        marker={"color": colours, "line": {"width": 0}},
+        texttemplate="%{x:,}",
+        textposition="outside",
+        hoverinfo="skip",
+    )

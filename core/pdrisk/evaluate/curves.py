@@ -1,0 +1,103 @@
+"""ROC and precision-recall curves, with bands."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pdrisk.arrays import Floats, Ints
+from pdrisk.evaluate.bootstrap import Drawn, Patients
+from pdrisk.evaluate.discrimination import (
+    Ranking,
+    auc_from_draws,
+    average_precision,
+    class_counts,
+    known_ranking,
+)
+from pdrisk.evaluate.intervals import Band, Estimate, ratio, wilson
+from pdrisk.evaluate.predictions import EventRisks
+
+MOST_POINTS = 300
+GRID = np.linspace(0, 1, 101)
+
+
+@dataclass(frozen=True)
+class Roc:
+    """The result of each of a few hundred thresholds, from the highest down."""
+
+    threshold: Floats
+    false_alarm_rate: Floats
+    sensitivity: Floats
+    band: Band  # sensitivity by false-alarm rate
+    auc: Estimate
+
+
+@dataclass(frozen=True)
+class PrecisionRecall:
+    band: Band  # precision by sensitivity
+    average_precision: float
+    event_share: float  # the precision of flagging at random
+
+
+def roc_curve(risks: EventRisks) -> Roc:
+    """With one outcome only, the rates are NaN."""
+    patients = Patients(risks.group)
+    drawn, ranking = Drawn.of(risks, patients), known_ranking(risks)
+    draws = Ranking.of(drawn.event, drawn.risk, drawn.draws)
+    x, y = ranking.false_alarm_rate, ranking.sensitivity
+    band = Band.from_draws(
+        GRID, _read_off(x, y, GRID), _read_off(draws.false_alarm_rate, draws.sensitivity, GRID)
+    )
+    band = band.widened(*wilson(band.y, class_counts(risks, patients)[0]))
+    shown = _spaced_along(np.nan_to_num(x + y))
+    return Roc(
+        ranking.thresholds[shown],
+        x[shown],
+        y[shown],
+        band,
+        auc_from_draws([risks], [drawn], patients),
+    )
+
+
+def precision_recall_curve(risks: EventRisks) -> PrecisionRecall:
+    patients = Patients(risks.group)
+    drawn, ranking = Drawn.of(risks, patients), known_ranking(risks)
+    recall = GRID[1:]
+    band = Band.from_draws(
+        recall,
+        _precision_at(ranking, recall),
+        _precision_at(Ranking.of(drawn.event, drawn.risk, drawn.draws), recall),
+    )
+    flagged = ratio(recall * class_counts(risks, patients)[0], band.y)
+    return PrecisionRecall(
+        band.widened(*wilson(band.y, flagged)),
+        float(average_precision(risks.event, risks.risk, risks.weight)),
+        patients.share(risks.event, risks.weight).value,
+    )
+
+
+def _precision_at(ranking: Ranking, recall: Floats) -> Floats:
+    # Counts run straight between thresholds; precision does not.
+    alarms = _read_off(ranking.sensitivity, ranking.others.cumsum(axis=-1), recall - 1e-9)
+    caught = recall * ranking.events.sum(axis=-1, keepdims=True)
+    return ratio(caught, caught + alarms)
+
+
+def _read_off(x: Floats, y: Floats, at: Floats) -> Floats:
+    """Heights (..., len(at)) of curves (..., points) that run from the origin to x = 1."""
+    xs, ys = (np.insert(np.atleast_2d(side), 0, 0, axis=1) for side in (x, y))
+    defined = np.isfinite(xs[:, -1] + ys[:, -1])
+    heights = np.full((len(xs), len(at)), np.nan)
+    if defined.any():
+        # Laid end to end, all the curves are read in one call.
+        shift = 2 * np.arange(defined.sum())[:, None]
+        heights[defined] = np.interp(at + shift, (xs[defined] + shift).ravel(), ys[defined].ravel())
+    return heights.reshape(*x.shape[:-1], len(at))
+
+
+def _spaced_along(distance: Floats) -> Ints:
+    if len(distance) <= MOST_POINTS:
+        return np.arange(len(distance))
+    marks = np.linspace(0, distance[-1], MOST_POINTS // 2)
+    after = np.searchsorted(distance, marks)
+    # Both ends of a long straight stretch, such as a tie, are kept.
+    return np.unique(np.concatenate([after, np.maximum(after - 1, 0)]))

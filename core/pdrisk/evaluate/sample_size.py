@@ -1,0 +1,72 @@
+"""The smallest cohort for a risk model, by Riley's three criteria."""
+
+import math
+
+import numpy as np
+from scipy.special import logit, ndtri
+
+from pdrisk.errors import InputError
+
+TYPICAL_AUC = 0.75
+SHRINKAGE = 0.9
+MARGIN = 0.05
+
+
+def r_squared_from_auc(auc: float, event_share: float) -> float:
+    """Cox and Snell's R², if the log odds are normal with one spread in both outcomes."""
+    if not 0.5 < auc < 1:
+        raise InputError(f"An expected AUC of {auc:g} is of no use. Give one between 0.5 and 1.")
+    gap = math.sqrt(2) * ndtri(auc)
+    normal, mass = np.polynomial.hermite_e.hermegauss(64)
+    centre = logit(event_share) + gap * normal
+    loss = event_share * np.logaddexp(0, -centre - gap**2 / 2)
+    loss += (1 - event_share) * np.logaddexp(0, centre - gap**2 / 2)
+    return 1 - math.exp(2 * (np.average(loss, weights=mass) - _entropy(event_share)))
+
+
+def riley_criteria(parameters: int, event_share: float, r_squared: float) -> tuple[int, int, int]:
+    """The patients needed for little shrinkage, little optimism, and a precise overall risk."""
+
+    def for_shrinkage(shrinkage: float) -> int:
+        return math.ceil(parameters / ((shrinkage - 1) * math.log(1 - r_squared / shrinkage)))
+
+    highest = 1 - math.exp(-2 * _entropy(event_share))
+    return (
+        for_shrinkage(SHRINKAGE),
+        for_shrinkage(r_squared / (r_squared + MARGIN * highest)),
+        math.ceil((1.96 / MARGIN) ** 2 * event_share * (1 - event_share)),
+    )
+
+
+def patients_needed(parameters: int, event_share: float, auc: float = TYPICAL_AUC) -> int:
+    """`parameters` counts one for each number, and one for each level but the first."""
+    if not 0 < event_share < 1:
+        raise InputError("Every patient has the same outcome. Choose another outcome or horizon.")
+    return max(riley_criteria(parameters, event_share, r_squared_from_auc(auc, event_share)))
+
+
+def sample_size_advice(
+    patients: int, parameters: int, event_share: float, auc: float = TYPICAL_AUC
+) -> str:
+    needed = patients_needed(parameters, event_share, auc)
+    finding = (
+        f"With {_count_of(parameters)} and an expected AUC of {auc:.2f}, a regression needs about "
+        f"{needed:,} patients, and you have {patients:,}"
+    )
+    if patients >= needed:
+        return f"{finding}: enough for a regression, though a network may need more."
+    affordable = parameters * patients // needed
+    if affordable and patients_needed(affordable, event_share, auc) <= patients:
+        return (
+            f"{finding}: you can still train, but expect less stable risks, or keep to about "
+            f"{_count_of(affordable)} chosen on clinical grounds."
+        )
+    return f"{finding}: you can still train, but treat the result as a first look."
+
+
+def _count_of(parameters: int) -> str:
+    return f"{parameters:,} parameter{'s' * (parameters != 1)}"
+
+
+def _entropy(share: float) -> float:
+    return -(share * math.log(share) + (1 - share) * math.log(1 - share))
