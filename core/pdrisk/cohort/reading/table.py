@@ -1,13 +1,17 @@
 """A file as read: typed columns that remember how they were written."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Self, overload
 
 import numpy as np
+import pyarrow as pa
 
 from pdrisk.arrays import Bools, Floats, Ints
+from pdrisk.cohort.reading.limits import check_size
 from pdrisk.cohort.reading.options import ColumnKind
+from pdrisk.errors import InputError
 
 # The two levels that every spelling of no and yes is read as.
 NO, YES = "no", "yes"
@@ -22,7 +26,38 @@ class Source:
 
     @classmethod
     def at(cls, path: Path) -> Self:
-        return cls(path.name, path.read_bytes())
+        try:
+            check_size(path.name, path.stat().st_size)
+            return cls(path.name, path.read_bytes())
+        except OSError as error:
+            raise InputError(
+                f"{path} cannot be opened: {error.strerror}. Check that the path leads to a file, "
+                "and that no other program has locked it."
+            ) from None
+
+
+@dataclass(frozen=True)
+class _ArrowTexts(Sequence[str]):
+    array: pa.Array
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.array.to_pylist())
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[str]: ...
+    def __getitem__(self, index: int | slice) -> str | Sequence[str]:
+        found = self.array[index]
+        return text_sequence(found) if isinstance(index, slice) else found.as_py()
+
+
+def text_sequence(texts: pa.Array) -> Sequence[str]:
+    """A tuple, unless there are so many texts that making Python strings would slow the reading."""
+    return tuple(texts.to_pylist()) if len(texts) <= 1_000 else _ArrowTexts(texts)
 
 
 @dataclass(frozen=True)
@@ -32,7 +67,7 @@ class Column:
     name: str
     kind: ColumnKind
     codes: Ints  # a position in `texts` for each row, or -1 where the cell is missing
-    texts: tuple[str, ...]  # distinct cells, trimmed; one spelling for each category
+    texts: Sequence[str]  # distinct cells, trimmed; categories have one spelling and are sorted
     numbers: Floats  # for each text, its value (days since 1970 for a date) or NaN
     unit: str = ""  # as written in the cells, such as "g/dL"
     notes: tuple[str, ...] = ()  # what was done to read it, in the user's words
@@ -40,7 +75,8 @@ class Column:
 
     @property
     def missing(self) -> Bools:
-        return self.codes < 0
+        """A cell that is no number keeps its text in a column of numbers, but has no value."""
+        return np.isnan(self.values) if self.kind in ("number", "date") else self.codes < 0
 
     @property
     def values(self) -> Floats:

@@ -1,0 +1,151 @@
+"""From a draft to a finished column, with its notes and its question."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from pdrisk.arrays import Floats
+from pdrisk.cohort.reading.dates import from_numbers, may_start_with_year
+from pdrisk.cohort.reading.draft import Draft
+from pdrisk.cohort.reading.kinds import infer_kind
+from pdrisk.cohort.reading.labels import label_column, yes_no_spellings
+from pdrisk.cohort.reading.options import ColumnKind, Reading
+from pdrisk.cohort.reading.table import YES, Column
+from pdrisk.cohort.reading.units import in_one_unit
+
+# Up to this share of a column, or this many cells, unreadable cells are slips and only noted.
+_SLIP_SHARE = 0.05
+_SLIP_CELLS = 2
+
+
+@dataclass(frozen=True)
+class Habits:
+    """The user's answers, and what the whole file shows about how it writes numbers and dates."""
+
+    reading: Reading
+    separator: str
+    decimal_point: set[bool]
+    day_first: set[bool]
+
+    @classmethod
+    def of(cls, drafts: list[Draft], reading: Reading, separator: str) -> Self:
+        numbers = [(draft, draft.numbers.readings) for draft in drafts]
+        dates = [(draft, draft.dates) for draft in drafts]
+        marks, orders = (
+            {
+                seen
+                for draft, each in kind
+                if draft.share(each.readable) > 0.5
+                for seen in each.evidence
+            }
+            for kind in (numbers, dates)
+        )
+        return cls(reading, separator, marks, orders)
+
+
+def finish(draft: Draft, habits: Habits, forced: ColumnKind | None, unit: str) -> Column:
+    answers = yes_no_spellings(draft)
+    kind = forced or ("category" if answers else infer_kind(draft))
+    if kind == "date":
+        return _date_column(draft, habits, forced)
+    point = _decimal_point(draft, habits)
+    values = draft.numbers.readings.pick(point is not False)
+    if kind != "number":
+        return label_column(draft, "text" if kind == "text" else forced, values)
+    if answers:
+        values[draft.known] = np.equal(answers, YES)
+    return _number_column(draft, values, point, forced, unit)
+
+
+def _decimal_point(draft: Draft, habits: Habits) -> bool | None:
+    """Whether the column's decimal mark is the point, or None if the user must say."""
+    readings, answer = draft.numbers.readings, habits.reading.decimal
+    # One comma typed among a comma-separated file's numbers does not make 1.020 a thousand.
+    elsewhere = habits.decimal_point
+    if habits.separator == "," and elsewhere == {False}:
+        elsewhere = set()
+    convention = readings.convention(None if answer is None else answer == ".", elsewhere)
+    if convention is not None or not (ambiguous := readings.ambiguous).any():
+        return convention is not False
+    # Semicolons go with decimal commas, and other separators with points. That settles 1.020 if
+    # it makes the mark a decimal one, but not in a column that goes 850, 1.200.
+    usual = habits.separator != ";"
+    decimals, thousands = readings.pick(usual)[ambiguous], readings.pick(not usual)[ambiguous]
+    largest_other = np.abs(readings.pick(usual)[readings.readable & ~ambiguous]).max(initial=0)
+    in_scale = habits.separator == "," or largest_other < 10 * np.abs(decimals).max()
+    contradicted = habits.decimal_point == {not usual}
+    is_decimal = (np.abs(decimals) < np.abs(thousands)).all()
+    return usual if is_decimal and in_scale and not contradicted else None
+
+
+def _number_column(
+    draft: Draft, values: Floats, point: bool | None, forced: ColumnKind | None, unit: str
+) -> Column:
+    readings = draft.numbers.readings
+    notes, questions = _unreadable(draft, values, "number", forced)
+    if point is None:
+        questions.append(
+            f"In column {draft.name!r}, the mark in {draft.cite(readings.ambiguous)} could set off "
+            "decimals or thousands. Choose the file's decimal mark (--decimal point or "
+            "--decimal comma)."
+        )
+    elif len(readings.evidence) == 2:
+        notes.append("Both the point and the comma were read as decimal marks.")
+    elif not point:
+        notes.append("The decimal mark is a comma.")
+    elif (grouped := readings.if_true > readings.if_false).any():
+        notes.append(f"The comma sets off thousands in {draft.cite(grouped)}.")
+    if draft.numbers.bounded.any():
+        notes.append(f"Read as the number alone: {draft.cite(draft.numbers.bounded)}.")
+    converted = in_one_unit(draft, values)
+    notes += filter(None, [converted.note])
+    questions += filter(None, [converted.question])
+    return draft.column("number", converted.values, converted.unit or unit, notes, questions)
+
+
+def _date_column(draft: Draft, habits: Habits, forced: ColumnKind | None) -> Column:
+    dates = draft.dates
+    day_first = dates.convention(habits.reading.day_first, habits.day_first)
+    # Nobody writes the month first with points, as in 03.04.2021.
+    if (
+        day_first is None
+        and not dates.evidence
+        and not draft.matching(r"^\d+[^.\d]", dates.ambiguous).any()
+    ):
+        day_first = True
+    numbered = from_numbers(draft.numbers.readings.pick(True))
+    values = np.where(dates.readable, dates.pick(day_first is not False), numbered)
+    notes, questions = _unreadable(draft, values, "date", forced)
+    if dates.readable.any() and may_start_with_year(draft.cells.texts.filter(dates.readable)):
+        questions.append(
+            f"In column {draft.name!r}, the year could be first or last in "
+            f"{draft.cite(dates.readable)}. Save the dates with four-digit years."
+        )
+    elif day_first is None and dates.ambiguous.any():
+        questions.append(
+            f"In column {draft.name!r}, the day could be first or second in "
+            f"{draft.cite(dates.ambiguous)}. Choose whether dates start with the day (--day-first) "
+            "or the month (--month-first)."
+        )
+    elif dates.ambiguous.any():
+        notes.append(f"Dates start with the {'day' if day_first else 'month'}.")
+    if (were_numbers := ~np.isnan(numbered)).any():
+        notes.append(f"Numbers were read as dates in {draft.cite(were_numbers)}.")
+    return draft.column("date", values, "", notes, questions)
+
+
+def _unreadable(
+    draft: Draft, values: Floats, kind: ColumnKind, forced: ColumnKind | None
+) -> tuple[list[str], list[str]]:
+    """A note on the cells that have no value, or a question if they are too many to be slips."""
+    unreadable = draft.known & np.isnan(values)
+    if not unreadable.any():
+        return [], []
+    share, cited = draft.share(unreadable), draft.cite(unreadable)
+    slips = share <= _SLIP_SHARE or draft.rows(unreadable) <= _SLIP_CELLS
+    if share < 1 and (slips or forced):
+        return [f"Not a {kind}, so counted as missing: {cited}."], []
+    choice = f"set the column's type: {kind} counts them as missing, and category keeps them"
+    advice = "Correct the file" if forced else f"Correct the file, or {choice}"
+    return [], [f"Column {draft.name!r} should hold {kind}s, but not so in {cited}. {advice}."]
