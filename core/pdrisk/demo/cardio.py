@@ -29,25 +29,21 @@ _BASELINE = -1.5
 # What each driver adds to the log-odds: about zero on average, so that a cohort with too few
 # variables to hold them all keeps its event rate.
 _EFFECTS: dict[str, Callable[[pd.Series, Columns], pd.Series]] = {
-    "Age (years)": lambda age, _: 0.03 * (age - 50),
-    "Albumin (g/L)": lambda albumin, _: 0.07 * (36 - albumin),
-    "Potassium (mmol/L)": lambda potassium, _: _valley(potassium, 4.4, 0.7, 0.95),
-    "Previous cardiovascular disease": lambda had, _: 0.8 * ((had == YES) - 0.24),
-    "Systolic blood pressure (mmHg)": lambda pressure, _: _valley(pressure, 134, 21, 0.65),
+    "Age (years)": lambda age, _: 0.04 * (age - 50),
+    "Albumin (g/L)": lambda albumin, _: 0.085 * (36 - albumin),
+    # A U with straight sides.
+    "Potassium (mmol/L)": lambda potassium, _: 2.2 * np.hypot(1, (potassium - 4.55) / 0.7) - 3,
+    "Previous cardiovascular disease": lambda had, _: 0.9 * ((had == YES) - 0.24),
+    "Systolic blood pressure (mmHg)": lambda pressure, _: 0.018 * (pressure - 140),
     # Diabetes brings the risk of old age forward: it matters most in the young.
     "Diabetes": lambda has, others: (
-        (has == YES) * (0.75 - 0.035 * (others["Age (years)"] - 50)) - 0.2
+        (has == YES) * (0.85 - 0.03 * (others["Age (years)"] - 50)) - 0.2
     ),
     "C-reactive protein (mg/L)": lambda crp, _: 0.6 * np.log(crp.clip(lower=5) / 5) - 0.2,
-    "Phosphate (mmol/L)": lambda phosphate, _: 1.5 * (phosphate - 1.78).clip(lower=0) - 0.2,
-    "Urine volume (mL/day)": lambda volume, _: 0.0007 * (650 - volume),
-    "Haemoglobin (g/L)": lambda haemoglobin, _: 0.02 * (104 - haemoglobin),
+    "Phosphate (mmol/L)": lambda phosphate, _: 1.4 * (phosphate - 1.78).clip(lower=0) - 0.2,
+    "Urine volume (mL/day)": lambda volume, _: 0.0008 * (650 - volume),
+    "Haemoglobin (g/L)": lambda haemoglobin, _: 0.022 * (104 - haemoglobin),
 }
-
-
-def _valley(values: pd.Series, safest: float, spread: float, steepness: float) -> pd.Series:
-    """A U with straight sides, which rise by twice `steepness` for each `spread`."""
-    return 2 * steepness * (np.hypot(1, (values - safest) / spread) - 1.36)
 
 
 def make(

@@ -24,6 +24,7 @@ Columns = Mapping[str, pd.Series]
 # Variables that depend on earlier ones, given their own draw.
 _ADJUSTED: dict[str, Callable[[pd.Series, Columns], pd.Series]] = {
     "Age (years)": lambda age, _: 18 + (age - 18).abs(),
+    "Time on PD (months)": lambda months, _: 160 * np.tanh(months / 160),
     "Height (cm)": lambda height, earlier: height + 9 * (earlier["Sex"] == "male"),
     "Weight (kg)": lambda _, earlier: earlier["BMI (kg/m2)"] * (earlier["Height (cm)"] / 100) ** 2,
 }
