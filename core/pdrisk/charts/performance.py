@@ -33,7 +33,7 @@ def roc_figure(
     roc: Roc, logistic: Roc | None = None, marks: Mapping[str, Triage] | None = None
 ) -> go.Figure:
     """A click on the model's curve, or on a mark, gives `customdata` of [threshold]."""
-    chart = _roc_frame(roc, "Model", logistic, "Logistic regression", LOGISTIC)
+    chart = _roc_frame(roc, "Model", logistic, "Logistic", LOGISTIC)
     chart.add_scatter(
         x=roc.false_alarm_rate,
         y=roc.sensitivity,
@@ -57,13 +57,17 @@ def roc_figure(
             legend="legend2",
         )
     corner = {"x": 0.98, "y": 0.04, "xanchor": "right", "yanchor": "bottom"}
-    chart.layout.legend2 = {**corner, "bgcolor": theme.CLEAR, "title": {"text": "Thresholds"}}
+    chart.layout.legend2 = {
+        **corner,
+        "bgcolor": theme.CLEAR,
+        "title": {"text": "Thresholds", "font": {"size": 13}},
+    }
     return chart
 
 
 def overfitting_figure(held_out: Roc, training: Roc) -> go.Figure:
     """A wide gap between the two curves shows a model that learned its own rows by heart."""
-    return _roc_frame(held_out, "Held-out patients", training, "Training patients", CONTRAST)
+    return _roc_frame(held_out, "Held out", training, "Training", CONTRAST)
 
 
 def precision_recall_figure(
@@ -76,14 +80,14 @@ def precision_recall_figure(
     hover = "Catches %{x:.0%} of events<br>%{y:.0%} of flags are right<extra></extra>"
     for name, shown, style in (
         ("Model", curve, MODEL),
-        ("Logistic regression", logistic, LOGISTIC),
+        ("Logistic", logistic, LOGISTIC),
     ):
         if shown is not None:
             label = _with_figure(name, "average", shown.average_precision)
             chart.add_trace(
                 theme.line(shown.band.x, shown.band.y, label, style, hovertemplate=hover)
             )
-    return chart.add_trace(theme.guide([0, 1], [curve.event_share] * 2, "Chance"))
+    return _with_chance(chart, curve.event_share, curve.event_share)
 
 
 def distributions_figure(spread: RiskDistributions, threshold: float | None = None) -> go.Figure:
@@ -155,7 +159,13 @@ def _roc_frame(roc: Roc, name: str, other: Roc | None, other_name: str, style: S
     chart.add_traces([theme.shading(roc.band, MODEL.colour), _roc_line(roc, name, MODEL)])
     if other is not None:
         chart.add_trace(_roc_line(other, other_name, style))
-    return chart.add_trace(theme.guide([0, 1], [0, 1], "Chance"))
+    return _with_chance(chart, 0, 1)
+
+
+def _with_chance(chart: go.Figure, start: float, end: float) -> go.Figure:
+    chart.add_trace(theme.guide([0, 1], [start, end], "Chance", showlegend=False))
+    where = {"x": 0.6, "y": start + 0.6 * (end - start), "xanchor": "left", "yanchor": "top"}
+    return chart.add_annotation(where, text="Chance", showarrow=False)
 
 
 def _roc_line(roc: Roc, name: str, style: Style) -> go.Scatter:

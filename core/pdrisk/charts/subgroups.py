@@ -9,7 +9,7 @@ from pdrisk.charts import theme
 from pdrisk.charts.points import interval_points
 from pdrisk.charts.theme import LOGISTIC, MODEL, Style
 from pdrisk.evaluate.distributions import round_limit
-from pdrisk.evaluate.intervals import Estimate
+from pdrisk.evaluate.intervals import SMALLEST_SHOWN, Estimate
 from pdrisk.evaluate.subgroups import Subgroup
 from pdrisk.plain_text import in_chart
 
@@ -59,8 +59,10 @@ def group_risk_figure(groups: Sequence[Subgroup]) -> go.Figure:
 
 
 def _label(group: Subgroup) -> str:
-    name = group.name if len(group.name) <= 26 else f"{group.name[:25]}…"
-    size = f"{group.events:,} of {group.patients:,} had the event"
+    name = group.name if len(group.name) <= 24 else f"{group.name[:23]}…"
+    size = f"{group.events:,} of {group.patients:,} with event"
+    if group.patients < SMALLEST_SHOWN:
+        size = f"under {SMALLEST_SHOWN} patients"
     return f"<b>{in_chart(name)}</b>{' *' * group.too_small}<br>{size}"
 
 

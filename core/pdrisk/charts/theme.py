@@ -55,7 +55,7 @@ _AXIS = {
     "linecolor": faded(GREY, 0.5),
     "zeroline": False,
     "ticklabelstandoff": 4,
-    "title": {"standoff": 10},
+    "title": {"standoff": 10, "font": {"size": 13}},
 }
 TEMPLATE = go.layout.Template(
     layout={
@@ -93,7 +93,7 @@ def figure(x_title: str = "", y_title: str = "", height: int = 400, **layout: An
         "xaxis": {"title": {"text": in_chart(x_title)}},
         "yaxis": {"title": {"text": in_chart(y_title)}},
     }
-    return go.Figure(layout=go.Layout(own, **layout))
+    return go.Figure(layout=own).update_layout(layout)
 
 
 def rows_figure(labels: Sequence[str], x_title: str, **layout: Any) -> go.Figure:
@@ -104,7 +104,7 @@ def rows_figure(labels: Sequence[str], x_title: str, **layout: Any) -> go.Figure
         "range": [len(labels) - 0.5, -0.5],
         "showgrid": False,
     }
-    return figure(x_title, "", 120 + 44 * len(labels), yaxis=rows, **layout)
+    return figure(x_title, "", 140 + 44 * len(labels), yaxis=rows, **layout)
 
 
 def percent_axis(top: float = 1.0) -> dict[str, Any]:
@@ -121,9 +121,9 @@ def line(x: Any, y: Any, name: str, style: Style, **trace: Any) -> go.Scatter:
     return go.Scatter({"mode": "lines", "line": drawn}, x=x, y=y, name=in_chart(name), **trace)
 
 
-def guide(x: Any, y: Any, name: str) -> go.Scatter:
+def guide(x: Any, y: Any, name: str, **trace: Any) -> go.Scatter:
     """A thin line to compare with, such as chance."""
-    return line(x, y, name, Style(REFERENCE, "dot"), line_width=1.2, hoverinfo="skip")
+    return line(x, y, name, Style(REFERENCE, "dot"), line_width=1.2, hoverinfo="skip", **trace)
 
 
 def shading(band: Band, colour: str, **trace: Any) -> go.Scatter:

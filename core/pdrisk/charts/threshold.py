@@ -18,7 +18,8 @@ from pdrisk.plain_text import in_chart
 # In the order of `Cells`. Hue is the outcome, and the paler of each pair is the model's mistake.
 CELL_NAMES = ("Caught", "Missed", "False alarms", "Rightly cleared")
 CELL_FILLS = (theme.RAISES, "#F5C6A0", "#B3DBF3", theme.LOWERS)
-CELL_INKS = ("white", "#262730", "#262730", "white")
+DARK = "#16181D"
+CELL_INKS = ("white", DARK, DARK, "white")
 MISSES = Style(theme.RAISES, "dash", "circle")
 ALARMS = Style(theme.LOWERS, "solid", "square")
 
@@ -36,7 +37,7 @@ def confusion_figure(result: Triage, per_100: bool = False) -> go.Figure:
         },
         yaxis={**fixed, "ticktext": ["Event", "No event"], "range": [1.5, -0.5], "tickangle": -90},
         barmode="overlay",
-        margin={"r": 4, "b": 4},
+        margin={"l": 4, "r": 4, "b": 4},
     )
     counts = result.per_100 if per_100 else result.whole_counts
     unit = " in 100" if per_100 else ""
@@ -53,6 +54,7 @@ def confusion_figure(result: Triage, per_100: bool = False) -> go.Figure:
             for count, name in zip(counts, CELL_NAMES, strict=True)
         ],
         textfont={"color": CELL_INKS},
+        unselected={"marker": {"opacity": 0.7}, "textfont": {"color": DARK}},
         textposition="inside",
         insidetextanchor="middle",
         textangle=0,

@@ -97,7 +97,8 @@ def _edges(odds: Floats, event: Bools) -> Floats:
 
 
 def _table(row: Ints, rows: int, cell: Ints | int, cells: int, values: Floats) -> Floats:
-    return np.bincount(row * cells + cell, values, rows * cells).reshape(rows, cells)
+    sums = np.bincount(row * cells + cell, values, rows * cells)
+    return np.asarray(sums, dtype=float).reshape(rows, cells)
 
 
 @lru_cache(maxsize=4)

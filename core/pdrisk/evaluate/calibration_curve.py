@@ -71,7 +71,8 @@ def _smooth(risks: EventRisks) -> Band | None:
     knots = np.unique(np.quantile(odds, shares))
     # The ends are left off: few patients lie there, and the very ends are single patients' risks.
     end = max(0.01, SMALLEST_SHOWN / len(odds))
-    shown = np.linspace(*np.quantile(risks.risk, [end, 1 - end]), POINTS)
+    lowest, highest = np.quantile(risks.risk, [end, 1 - end])
+    shown = np.linspace(lowest, highest, POINTS)
     at = _spline(log_odds(shown), knots)
     fitted = fit_logistic(_spline(odds, knots), risks.event, risks.weight, ridge=RIDGE)
     if np.isnan(fitted).any():

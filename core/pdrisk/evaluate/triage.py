@@ -117,10 +117,14 @@ def _mcc_estimate(counts: Floats, draws: Floats) -> Estimate:
 
 
 def _apportion(counts: Cells[float], total: int) -> Cells[int]:
-    """Whole numbers that add up to `total`: the largest remainders are rounded up."""
+    """Whole numbers that add up to `total`, with as many events at one threshold as at another."""
+
+    def split(whole: int, one: float, other: float) -> tuple[int, int]:
+        # Rounded twice, so that the order of a sum cannot tip an exact half.
+        part = round(round(whole * one / (one + other), 6)) if one else 0
+        return part, whole - part
+
     if not any(counts):
         return Cells(0, 0, 0, 0)
-    exact = np.array(counts) * total / sum(counts)
-    whole = np.floor(exact).astype(int)
-    whole[np.argsort(whole - exact, kind="stable")[: total - whole.sum()]] += 1
-    return Cells(*whole.tolist())
+    events, others = split(total, sum(counts[:2]), sum(counts[2:]))
+    return Cells(*split(events, *counts[:2]), *split(others, *counts[2:]))
