@@ -94,3 +94,8 @@ def test_bins_keep_ties_together_and_never_show_a_few_patients():
     risk = np.repeat([0.01, 0.1, 0.6, 0.99], [2, 280, 16, 2])
     bins = calibration_curve(rows(np.arange(300) % 3 == 0, risk)).bins
     assert [part.rows for part in bins] == [282, 18]
+
+
+def test_the_slopes_interval_holds_the_truth_in_small_cohorts():
+    slopes = [quality(simulated(60, seed)).calibration_slope for seed in range(60)]
+    assert sum(slope.excludes(1) for slope in slopes) <= 5

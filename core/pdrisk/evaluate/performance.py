@@ -14,7 +14,7 @@ from pdrisk.evaluate.calibration import (
     squared_error,
     surprise,
 )
-from pdrisk.evaluate.discrimination import auc_from_draws, class_counts
+from pdrisk.evaluate.discrimination import auc_from_draws, class_counts, too_few_errors
 from pdrisk.evaluate.intervals import FEW, Estimate, finite_or_none, ratio, wilson
 from pdrisk.evaluate.predictions import EventRisks
 from pdrisk.evaluate.thresholds import HALF
@@ -75,14 +75,20 @@ def quality(risks: EventRisks) -> Quality:
     patients = Patients(risks.group)
     drawn = Drawn.of(risks, patients)
     observed, expected, observed_expected = observed_and_expected(risks, patients)
+    area = auc_from_draws([risks], [drawn], patients)
+    slope = _fitted(calibration_slope, risks, drawn)
+    if too_few_errors(area.value, class_counts(risks, patients)):
+        # With few errors a fitted slope runs steep, and its draws run steeper still.
+        reach = (slope.high - slope.low) / 2
+        slope = slope.widened(slope.value - reach, slope.value + reach)
     return Quality(
         rows=len(risks.event),
         patients=patients.count,
         events=int((risks.event & (risks.weight > 0)).sum()),
-        auc=auc_from_draws([risks], [drawn], patients),
+        auc=area,
         brier=_mean_loss(squared_error, risks, patients),
         log_loss=_mean_loss(surprise, risks, patients),
-        calibration_slope=_fitted(calibration_slope, risks, drawn),
+        calibration_slope=slope,
         calibration_intercept=_fitted(calibration_intercept, risks, drawn),
         observed_risk=observed,
         mean_risk=expected,
