@@ -45,7 +45,9 @@ class SocialSpider(Swarm):
         # Females feel any heavier spider, and males only heavier females.
         felt = (weight > weight[:, None]) & (self._female | self._female[:, None])
         nearest = np.where(felt, distance, np.inf).argmin(axis=1)
-        to_nearest = felt.any(axis=1)[:, None] * vibration(nearest) * (self.x[nearest] - self.x)
+        to_nearest = (
+            felt.any(axis=1, keepdims=True) * vibration(nearest) * (self.x[nearest] - self.x)
+        )
         to_best = vibration(np.full(self.population, self.f.argmin())) * (self.best - self.x)
         attraction = self.rng.random(shape) * to_nearest + self.rng.random(shape) * to_best
         female_step = np.where(self._each() < unrest, -attraction, attraction)
