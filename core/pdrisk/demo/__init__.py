@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pdrisk.demo import cardio
+from pdrisk.demo import cardio, peritonitis
 from pdrisk.demo.demo import Demo
 
 
@@ -19,5 +19,10 @@ DEMOS: dict[str, DemoEntry] = {
         cardio.make,
         "Cardiovascular events",
         "Synthetic PD patients from 27 centres: who has a cardiovascular event within two years?",
+    ),
+    peritonitis.NAME: DemoEntry(
+        peritonitis.make,
+        "Peritonitis and transfer",
+        "Synthetic peritonitis episodes: who transfers to haemodialysis within six months?",
     ),
 }

@@ -10,17 +10,8 @@ from pdrisk.cohort.reading.table import NO, YES
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.demo import catalogue
 from pdrisk.demo.catalogue import Columns
-from pdrisk.demo.demo import (
-    CENTRE,
-    PATIENT,
-    SYNTHETIC,
-    Demo,
-    checked_size,
-    enrol,
-    generator,
-    labelled,
-    sigmoid,
-)
+from pdrisk.demo.demo import CENTRE, PATIENT, SYNTHETIC, Demo
+from pdrisk.demo.drawing import checked_size, enrol, generator, labelled, sigmoid
 
 NAME = "pd-cardio"
 MOST_CELLS = 150_000_000

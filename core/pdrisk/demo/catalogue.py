@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from pdrisk.arrays import Floats
-from pdrisk.demo.demo import labelled
+from pdrisk.demo.drawing import labelled
 from pdrisk.frozen import Frozen
 
 Columns = Mapping[str, pd.Series]
