@@ -1,57 +1,94 @@
 """A table and the user's answers to a cohort."""
 
-import numpy as np
+from collections.abc import Collection
+from dataclasses import replace
 
-from pdrisk.cohort.clock import durations
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.findings import Findings
-from pdrisk.cohort.levels import levels_of
-from pdrisk.cohort.outcome import read_status
+from pdrisk.cohort.derived import derived_variables
+from pdrisk.cohort.findings import Strength
+from pdrisk.cohort.join import join
+from pdrisk.cohort.lookup import find_names, listed, no_such_columns, settled
+from pdrisk.cohort.outcome import check_enough, read_status
 from pdrisk.cohort.patients import Patients
+from pdrisk.cohort.predictors import odd_values, values_in, variable_of, with_derived
 from pdrisk.cohort.reading.read import read_table
 from pdrisk.cohort.reading.table import Source, Table
-from pdrisk.cohort.roles import resolve_roles, role_columns
+from pdrisk.cohort.roles import resolve_roles
+from pdrisk.cohort.rows import Outline, outline
+from pdrisk.cohort.screen_names import EXCLUDED
+from pdrisk.cohort.screen_outcome import one_outcome_levels
+from pdrisk.cohort.screening import screen_names, screen_values
 from pdrisk.cohort.spec import CohortSpec
-from pdrisk.cohort.variable import Variable
+from pdrisk.errors import InputError
+
+_STRONGEST_LISTED = 10
 
 
 def load_cohort(source: Source, spec: CohortSpec, episodes: Source | None = None) -> Cohort:
-    return build_cohort(read_table(source, spec.reading), spec)
+    episode_table = None if episodes is None else read_table(episodes, spec.reading)
+    return build_cohort(read_table(source, spec.reading), spec, episode_table)
 
 
 def build_cohort(table: Table, spec: CohortSpec, episodes: Table | None = None) -> Cohort:
-    spec = resolve_roles(table, spec)
-    status = read_status(table.columns[spec.outcome], spec)
-    duration = durations(table, spec, False)
-    rows = np.flatnonzero(status.codes >= 0)
-    outcome, follow_up = status.outcomes(rows, duration, spec.horizon)
-    variables, values, aside = [], [], {}
-    for name, column in table.columns.items():
-        if name in role_columns(spec):
-            continue
-        codes, levels = levels_of(column)
-        unusable = column.kind in ("date", "text") or len(levels) < 2
-        if unusable or name in (*spec.exclude, "id", "true_risk"):
-            aside[name] = "Not a predictor."
-        elif column.kind == "number":
-            variables.append(Variable(name=name, kind="number"))
-            values.append(column.values)
-        else:
-            variables.append(Variable(name=name, kind="category", levels=levels))
-            values.append(np.where(codes < 0, np.nan, codes))
-    group = np.arange(len(table)) if spec.patient is None else table.columns[spec.patient].codes
-    time = None if spec.time is None else table.columns[spec.time].values
-    label = group.astype(str).astype(object)
-    everyone = np.arange(len(table))
-    patients = Patients(tuple(variables), np.column_stack(values), everyone, group, label, time)
-    centre = None if spec.centre is None else table.columns[spec.centre]
-    return Cohort(
-        patients.take(rows),
-        outcome,
-        status.classes(follow_up is not None),
-        spec,
-        table.name,
-        None if centre is None else np.array([*centre.texts, ""], object)[centre.codes[rows]],
-        follow_up,
-        findings=Findings(set_aside=aside),
+    joined = join(table, episodes, spec)
+    spec = resolve_roles(joined.table, spec)
+    status = read_status(joined.table.columns[spec.outcome], spec)
+    rows = outline(joined, spec, status, episodic=None if episodes is None else True)
+    check_enough(rows.cohort)
+
+    firm, doubts = screen_names(rows)
+    unread = {spec.outcome, *firm, *doubts} - (set(spec.keep) - set(firm))
+    read = [
+        variable_of(column, spec.units.get(name))
+        for name, column in rows.counted.columns.items()
+        if name not in unread
+    ]
+    variables = tuple(variable for variable, _ in read)
+    everyone = replace(rows.everyone, variables=variables, values=values_in(rows.table, variables))
+    screened = screen_values(rows, everyone)
+    doubts = screened.reasons | doubts
+    aside = firm | {name: reason for name, reason in doubts.items() if name not in spec.keep}
+    everyone = everyone.without(aside)
+    used = [settled(rows.table.columns[variable.name]).name for variable in everyone.variables]
+    blanked, unusual = odd_values(rows.counted, everyone.variables)
+    everyone, unwanted = _with_derived(rows, everyone)
+    _check_some_left(everyone, aside)
+    for variable in everyone.variables:
+        if variable.origin is not None and variable.origin.column in aside:
+            aside[variable.origin.column] += f" It is used to work out {variable.name!r}."
+
+    strongest = sorted(used, key=lambda name: -screened.strength[name])[:_STRONGEST_LISTED]
+    counted = rows.filled(everyone, rows.cohort.findings)
+    findings = rows.cohort.findings.but(
+        set_aside={name: aside[name] for name in rows.table.columns if name in aside}
+        | dict.fromkeys(unwanted, EXCLUDED),
+        can_keep=[name for name in doubts if name in aside and name not in spec.exclude],
+        kept={name: reason for name, reason in doubts.items() if name in spec.keep},
+        matches=[match for _, match in read if match is not None and match.column in used],
+        blanked=blanked,
+        unusual=unusual,
+        strongest=[Strength(column=name, auc=screened.strength[name]) for name in strongest],
+        one_outcome_levels=one_outcome_levels(counted),
     )
+    return replace(counted, findings=findings)
+
+
+def _with_derived(rows: Outline, everyone: Patients) -> tuple[Patients, Collection[str]]:
+    """Also gives the derived variables that the user excluded."""
+    spec = rows.cohort.spec
+    derived = derived_variables(rows.table, spec, everyone, rows.cohort.episodic)
+    not_columns = [name for name in spec.exclude if name not in rows.table.columns]
+    unwanted = find_names(not_columns, [variable.name for variable in derived])
+    if unknown := [name for name in not_columns if name not in unwanted]:
+        raise no_such_columns(unknown, rows.table)
+    wanted = [variable for variable in derived if variable.name not in unwanted.values()]
+    return with_derived(everyone, rows.table, wanted), unwanted.values()
+
+
+def _check_some_left(patients: Patients, aside: Collection[str]) -> None:
+    if not patients.variables:
+        found = f"Set aside: {listed(aside)}." if aside else "The file has only the outcome."
+        raise InputError(
+            f"No predictors are left. {found} Add columns that are known at the time of the "
+            "prediction, or bring one back (--keep)."
+        )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pdrisk.arrays import Floats
+from pdrisk.cohort.lexicon import UNITS_OF_TIME, mentions
 from pdrisk.cohort.lookup import on_lines, settled
 from pdrisk.cohort.reading.table import Column, Table
 from pdrisk.cohort.spec import CohortSpec
@@ -16,6 +17,16 @@ def clock_values(column: Column) -> Floats:
             f"{max(column.texts, key=len, default='')!r}. Correct it, or choose another column."
         )
     return settled(column).values
+
+
+def days_per_step(table: Table, spec: CohortSpec) -> float:
+    """A clock of numbers counts days, unless the time or follow-up column names another unit."""
+    for name in filter(None, (spec.time, spec.follow_up)):
+        column = table.columns[name]
+        for unit, days in UNITS_OF_TIME.items():
+            if column.kind == "number" and mentions(f"{name} {column.unit}", unit):
+                return days
+    return 1.0
 
 
 def durations(table: Table, spec: CohortSpec, episodic: bool) -> Floats | None:

@@ -25,6 +25,8 @@ class Cohort:
     episodic: bool = False  # patients have rows in time order, and history variables
     synthetic: bool = False
     findings: Findings = field(default_factory=Findings)
+    dated: bool = False  # `patients.time` is in days since 1970
+    statuses: tuple[str, ...] = ()  # every value of the outcome column
 
     def __len__(self) -> int:
         return len(self.outcome)

@@ -1,13 +1,14 @@
 """A column's distinct values as the levels of a category."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from pdrisk.arrays import Ints
-from pdrisk.cohort.lookup import distinct_numbers, value_key
+from pdrisk.arrays import Floats, Ints
+from pdrisk.cohort.lookup import cells_used, distinct_numbers, label_key
 from pdrisk.cohort.reading.table import Column
-from pdrisk.cohort.reading.words import fold
+from pdrisk.cohort.reading.words import fold, match_level
 
 _GRADES = (
     "none", "very low", "low", "mild", "medium", "mid", "moderate", "intermediate", "high",
@@ -20,13 +21,25 @@ def levels_of(column: Column) -> tuple[Ints, tuple[str, ...]]:
     if column.kind == "number":
         codes, numbers = distinct_numbers(column)
         return codes, tuple(f"{number + 0:.15g}" for number in numbers)
-    keys = {code: value_key(column.texts[code]) for code in np.unique(column.codes) if code >= 0}
+    keys = {code: label_key(column.texts[code]) for code in np.flatnonzero(cells_used(column))}
     spelling = {key: column.texts[code] for code, key in keys.items()}
     ordered = sorted(spelling, key=_grade if all(map(_is_grade, spelling)) else _natural)
     position = {key: place for place, key in enumerate(ordered)}
     recode = np.full(len(column.texts) + 1, -1)
     recode[list(keys)] = [position[key] for key in keys.values()]
     return recode[column.codes], tuple(spelling[key] for key in ordered)
+
+
+def positions_among(texts: Iterable[str], levels: Sequence[str]) -> Floats:
+    """For each text, the position of the level that it means, or NaN."""
+    places = {label_key(level): place for place, level in enumerate(levels)}
+
+    def position(text: str) -> float:
+        if (key := label_key(text)) not in places:
+            key = label_key(match_level(key, levels) or "")
+        return places.get(key, np.nan)
+
+    return np.array([position(text) for text in texts], float)
 
 
 def _bare(key: str) -> str:

@@ -1,40 +1,43 @@
 """Finding the columns and values that the user names, however they are typed."""
 
 import difflib
-import math
+import re
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 import numpy as np
 
-from pdrisk.arrays import Floats, Ints
+from pdrisk.arrays import Bools, Floats, Ints
 from pdrisk.cohort.reading.table import Column, Table
 from pdrisk.cohort.reading.words import fold, level_key
 from pdrisk.errors import InputError
 
+_TRAILING_ZEROS = re.compile(r"^(-?\d+)[.,]0{1,2}$")
 
-def quoted(texts: Iterable[object], most: int = 8) -> str:
+
+def listed(texts: Iterable[object], most: int = 8) -> str:
     shown = [repr(text) for text in texts]
     rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + rest
 
 
 def on_lines(lines: Ints) -> str:
-    return f"line{'s' * (len(lines) > 1)} {quoted(lines.tolist())}"
+    return f"line{'s' * (len(lines) > 1)} {listed(lines.tolist())}"
 
 
 def _squeezed(name: str) -> str:
     return fold(name).replace(" ", "").replace("_", "")
 
 
-def find_names(wanted: Iterable[str], names: Collection[str]) -> dict[str, str]:
+def find_names(wanted: Collection[str], names: Collection[str]) -> dict[str, str]:
     """For each wanted name that is among `names`, its spelling there."""
     found = {name: name for name in wanted if name in names}
     for key in (fold, _squeezed):
         spellings: dict[str, list[str]] = {}
-        for name in names:
+        for name in set(names) - set(found.values()):
             spellings.setdefault(key(name), []).append(name)
         for name in wanted:
-            if len(alike := spellings.get(key(name), [])) == 1 and alike[0] not in found.values():
+            if len(alike := spellings.get(key(name), [])) == 1:
                 found.setdefault(name, alike[0])
     return found
 
@@ -43,11 +46,11 @@ def no_such_columns(wanted: Collection[str], table: Table) -> InputError:
     folded = {fold(name): name for name in table.columns}
     close = [key for name in wanted for key in difflib.get_close_matches(fold(name), folded)]
     advice = (
-        f"Did you mean {quoted(dict.fromkeys(folded[key] for key in close))}?"
+        f"Did you mean {listed(dict.fromkeys(folded[key] for key in close))}?"
         if close
-        else f"Its columns are {quoted(table.columns, most=20)}."
+        else f"Its columns are {listed(table.columns, most=20)}."
     )
-    return InputError(f"{table.name} has no column {quoted(wanted, most=20)}. {advice}")
+    return InputError(f"{table.name} has no column {listed(wanted, most=20)}. {advice}")
 
 
 def find_column(table: Table, name: str) -> Column:
@@ -63,20 +66,34 @@ def settled(column: Column) -> Column:
     return column
 
 
-def value_key(text: str) -> str:
+def label_key(text: str) -> str:
     """The same for `1`, `1.0` and `1,0`, and for words that differ in case or spaces."""
-    try:
-        number = float(text.replace(",", "."))
-    except ValueError:
-        return level_key(text)
-    return f"{number + 0:.15g}" if math.isfinite(number) else level_key(text)
+    return _TRAILING_ZEROS.sub(r"\1", fold(text))
+
+
+def value_key(text: str) -> str:
+    """Like `label_key`, and the same for every spelling of yes, and of no."""
+    return level_key(label_key(text))
+
+
+def cells_used(column: Column) -> Bools:
+    """Which of the column's `texts` are on any of its rows."""
+    return np.bincount(column.codes + 1, minlength=len(column.texts) + 1)[1:] > 0
 
 
 def distinct_numbers(column: Column) -> tuple[Ints, Floats]:
     """A code for each row (-1 if missing) and the sorted numbers that the codes stand for."""
-    used = np.bincount(column.codes + 1, minlength=len(column.texts) + 1)[1:] > 0
-    used &= np.isfinite(column.numbers)
+    used = cells_used(column) & np.isfinite(column.numbers)
     numbers, positions = np.unique(column.numbers[used], return_inverse=True)
     recode = np.full(len(used) + 1, -1)
     recode[np.flatnonzero(used)] = positions
     return recode[column.codes], numbers
+
+
+def take_rows(table: Table, rows: Ints) -> Table:
+    """Those rows of the table; a row of -1 is blank."""
+    columns = {
+        name: replace(column, codes=np.append(column.codes, -1)[rows])
+        for name, column in table.columns.items()
+    }
+    return replace(table, columns=columns, lines=table.lines[rows])

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from pdrisk.arrays import Floats, Ints
+from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.follow_up import FollowUp
 from pdrisk.cohort.levels import levels_of
-from pdrisk.cohort.lookup import quoted, settled, value_key
+from pdrisk.cohort.lookup import listed, settled, value_key
 from pdrisk.cohort.reading.table import NO, YES, Column
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
@@ -15,6 +16,7 @@ from pdrisk.errors import InputError
 MOST_CLASSES = 10
 FEWEST_EVENTS = 10
 _MOST_CODES = 30  # a registry's reasons for ending follow-up
+_LONGEST_LABEL = 20
 _YES, _NO = {YES, "1"}, {NO, "0", "-1"}
 
 
@@ -34,10 +36,12 @@ class Status:
         event = self.levels[self.event]
         others = [level for level in self.levels if level != event]
         if default_event(self.levels) == event:
-            return f"no {self.name}", self.name
+            name = self.name if len(self.name) <= _LONGEST_LABEL else "event"
+            return f"no {name}", name
         coded = not any(map(str.isalpha, event)) or event in (YES, NO)
         prefix = f"{self.name} " * coded
-        other = others[0] if len(others) == 1 and not followed else f"not {event}"
+        negation = "no" if followed and not coded else "not"
+        other = others[0] if len(others) == 1 and not followed else f"{negation} {event}"
         return prefix + other, prefix + event
 
     def outcomes(
@@ -70,7 +74,7 @@ def read_status(column: Column, spec: CohortSpec) -> Status:
     named = default_event(remaining) if spec.event is None else spec.event
     if named is None:
         raise InputError(
-            f"Column {column.name!r} holds {quoted(levels)}. Say which is the event (--event)."
+            f"Column {column.name!r} holds {listed(levels)}. Say which is the event (--event)."
         )
     event = _position(column.name, levels, named)
     if event in competing:
@@ -84,7 +88,7 @@ def _position(name: str, levels: tuple[str, ...], value: str) -> int:
         for place, level in enumerate(levels):
             if key in same and value_key(level) in same:
                 return place
-    raise InputError(f"Column {name!r} never holds {value!r}. Choose among {quoted(levels, 12)}.")
+    raise InputError(f"Column {name!r} never holds {value!r}. Choose among {listed(levels, 12)}.")
 
 
 def _check_classes(column: Column, levels: tuple[str, ...], spec: CohortSpec) -> None:
@@ -105,14 +109,13 @@ def _check_classes(column: Column, levels: tuple[str, ...], spec: CohortSpec) ->
         )
 
 
-def check_enough(
-    name: str, classes: tuple[str, ...], outcome: Ints, group: Ints, fewest: int
-) -> None:
-    """`outcome` and `group` are those of the rows whose outcome is known."""
+def check_enough(cohort: Cohort, fewest: int = FEWEST_EVENTS) -> None:
+    name, classes, known = cohort.spec.outcome, cohort.classes, cohort.weight > 0
+    outcome, group = cohort.outcome[known], cohort.patients.group[known]
     counts = [len(np.unique(group[outcome == place])) for place in range(len(classes))]
     if (count := min(counts)) < fewest:
         raise InputError(
-            f"The outcome {name!r} has {count} patient{'s' * (count != 1)} known to be in the class "
-            f"{classes[counts.index(count)]!r}, too few to learn from or to judge by: at least "
-            f"{fewest} are needed. Add patients, or choose another event or horizon."
+            f"The outcome {name!r} has too few events: the class {classes[counts.index(count)]!r} "
+            f"is known for {count} patient{'s' * (count != 1)}, and at least {fewest} are "
+            "needed. Add patients, or choose another event or horizon."
         )

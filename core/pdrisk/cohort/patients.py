@@ -1,6 +1,7 @@
 """Rows that a model can score."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -34,6 +35,11 @@ class Patients:
             self.label[rows],
             time,
         )
+
+    def without(self, names: Collection[str]) -> Self:
+        places = [place for place, v in enumerate(self.variables) if v.name not in names]
+        variables = tuple(self.variables[place] for place in places)
+        return replace(self, variables=variables, values=self.values[:, places])
 
     def frame(self) -> pd.DataFrame:
         """The values under their own names, with categories as text."""

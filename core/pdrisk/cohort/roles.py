@@ -1,6 +1,6 @@
 """A spec checked against the table that it is for."""
 
-from pdrisk.cohort.lookup import find_column
+from pdrisk.cohort.lookup import find_column, find_names
 from pdrisk.cohort.reading.table import Table
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
@@ -14,9 +14,11 @@ def resolve_roles(table: Table, spec: CohortSpec) -> CohortSpec:
     def spelled(name: str) -> str:
         return find_column(table, name).name
 
+    excluded = find_names(spec.exclude, table.columns)
     spec = spec.but(
         **{role: spelled(name) for role in ROLES if (name := getattr(spec, role)) is not None},
-        exclude=tuple(map(spelled, spec.exclude)),
+        # A derived variable may be excluded too, so unknown names are refused later.
+        exclude=tuple(excluded.get(name, name) for name in spec.exclude),
         keep=tuple(map(spelled, spec.keep)),
         units={spelled(name): unit for name, unit in spec.units.items()},
     )

@@ -6,6 +6,16 @@ from typing import Literal
 from pdrisk.frozen import Frozen
 
 
+class Origin(Frozen):
+    """How a derived variable is computed, so that new patients get it the same way."""
+
+    rule: Literal["so_far", "since_last", "recent", "same", "elapsed"]
+    days: float = 1  # in one step of the cohort's clock
+    column: str = ""  # `same`: the category compared. `elapsed`: the time counted from, or 0
+    per: float = 1  # `elapsed`: days in the variable's unit
+    plus: str = ""  # `elapsed`: a variable that is added, such as the age at the start
+
+
 class Variable(Frozen):
     name: str  # as in the file
     kind: Literal["number", "category"]
@@ -14,6 +24,9 @@ class Variable(Frozen):
     concept: str = ""  # its entry in the clinical dictionary, if it was recognised
     target: tuple[float | None, float | None] = (None, None)  # clinical limits, in `unit`
     derived: bool = False  # computed from a patient's episodes, not read from a column
+    origin: Origin | None = None  # of a derived variable
+    plausible: tuple[float, float] = (-math.inf, math.inf)  # a value outside is unusual
+    possible: tuple[float, float] = (-math.inf, math.inf)  # a value outside is blanked
 
     def show(self, value: float) -> str:
         if math.isnan(value):

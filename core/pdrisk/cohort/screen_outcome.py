@@ -1,0 +1,139 @@
+"""The screen for columns whose values or blanks alone give the outcome away."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pdrisk.arrays import Bools, Floats, Ints
+from pdrisk.cohort.association import binned, coded, held_out_auc, ordered_auc
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.findings import OneOutcomeLevel
+from pdrisk.cohort.outcome import FEWEST_EVENTS
+
+GIVES_AWAY = 0.99
+_EXACT = 0.999
+_FEW_VALUES = 20
+_ENOUGH_TO_TRUST = 40  # patients in the rarer class
+
+
+@dataclass(frozen=True)
+class _Question:
+    """One yes-or-no fact about the outcome, on the rows where it is known."""
+
+    rows: Ints
+    event: Bools
+    group: Ints
+
+    def patients(self, among: Bools) -> tuple[int, int]:
+        without, having = (
+            np.count_nonzero(np.bincount(self.group[among & side]))
+            for side in (~self.event, self.event)
+        )
+        return int(without), int(having)
+
+
+@dataclass(frozen=True)
+class _Answer:
+    auc: float  # over all rows
+    proven: float  # the highest AUC, on all rows or the filled ones, that is more than luck
+    by_blanks: bool
+
+
+def screen_outcome(cohort: Cohort) -> tuple[dict[str, str], dict[str, float]]:
+    """The reason for each column that leaks, and every column's AUC alone."""
+    classes, endings = _questions(cohort)
+    reasons, strength = {}, {}
+    for variable, values in zip(cohort.patients.variables, cohort.patients.values.T, strict=True):
+        codes = coded(values)
+        ordered = variable.kind == "number"
+        answers = [_ask(question, values, codes, ordered) for question in classes + endings]
+        own, others = answers[: len(classes)], answers[len(classes) :]
+        strength[variable.name] = float(np.mean([answer.auc for answer in own]))
+        auc = max([float(np.mean([a.proven for a in own])), *(a.proven for a in others)])
+        best = max(answer.proven for answer in own)
+        if any(answer.by_blanks for answer in answers):
+            reasons[variable.name] = (
+                "It is filled in only for patients with one outcome, "
+                "so it was probably recorded afterwards."
+            )
+        elif auc >= GIVES_AWAY or (best >= _EXACT and codes.max() <= _FEW_VALUES):
+            reasons[variable.name] = (
+                f"On its own it gives the outcome away (AUC {max(auc, best):.2f}), "
+                "so it probably restates the outcome or was recorded afterwards."
+            )
+    return reasons, strength
+
+
+def _questions(cohort: Cohort) -> tuple[list[_Question], list[_Question]]:
+    """About the classes, and about how follow-up ended, which may be after the horizon."""
+    group = np.unique(cohort.patients.group, return_inverse=True)[1]
+    known, everyone = np.flatnonzero(cohort.weight > 0), np.arange(len(cohort))
+    asked = range(len(cohort.classes)) if len(cohort.classes) > 2 else [1]
+    classes = [_Question(known, cohort.outcome[known] == place, group[known]) for place in asked]
+    if (follow_up := cohort.follow_up) is None:
+        return classes, []
+    endings = [follow_up.event]
+    if follow_up.competing.any():
+        endings += [follow_up.competing, follow_up.event | follow_up.competing]
+    return classes, [_Question(everyone, ending, group) for ending in endings]
+
+
+def _ask(question: _Question, values: Floats, codes: Ints, ordered: bool) -> _Answer:
+    codes, event, group = codes[question.rows], question.event, question.group
+    filled = codes > 0
+    sides, everyone = question.patients(filled), question.patients(np.ones_like(filled))
+    if min(everyone) < FEWEST_EVENTS:
+        return _Answer(0.5, 0.5, False)
+    auc = proven = held_out_auc(codes, event, group)
+    if ordered and min(everyone) >= _ENOUGH_TO_TRUST and codes.max() > _FEW_VALUES:
+        auc = proven = max(auc, held_out_auc(binned(codes, 40), event, group))
+    if min(sides) >= FEWEST_EVENTS and not filled.all():
+        proven = max(proven, held_out_auc(codes[filled], event[filled], group[filled]))
+    if ordered and min(sides) > 0:
+        rising = 0.5 + abs(ordered_auc(codes[filled], event[filled]) - 0.5)
+        auc = max(auc, 0.5 + (rising - 0.5) * filled[event].mean() * filled[~event].mean())
+        measured = values[question.rows][filled]
+        if rising >= GIVES_AWAY and _more_than_luck(rising, min(sides), measured, event[filled]):
+            proven = max(proven, rising)
+    share = everyone[sides[1] > 0] / sum(everyone)
+    one_sided = min(sides) == 0 and (share ** max(sides) < 1e-9 or sides in _whole_side(everyone))
+    return _Answer(auc, proven, one_sided)
+
+
+def _whole_side(everyone: tuple[int, int]) -> tuple[tuple[int, int], ...]:
+    return (everyone[0], 0), (0, everyone[1])
+
+
+def _more_than_luck(auc: float, rarer: int, values: Floats, event: Bools) -> bool:
+    """In a small cohort an honest measurement can separate the classes, but only just."""
+    if rarer >= _ENOUGH_TO_TRUST or (rarer >= _ENOUGH_TO_TRUST / 2 and auc == 1):
+        return True
+    gap = abs(values[event].mean() - values[~event].mean())
+    spread = np.sqrt((values[event].var() + values[~event].var()) / 2)
+    return rarer >= FEWEST_EVENTS and bool(gap > 5 * spread)
+
+
+def one_outcome_levels(cohort: Cohort) -> list[OneOutcomeLevel]:
+    """Levels and blanks with a single outcome, where chance would not give that."""
+    known = cohort.weight > 0
+    outcome, classes = cohort.outcome[known], len(cohort.classes)
+    shares = np.bincount(outcome, minlength=classes) / len(outcome)
+    found = []
+    for variable, column in zip(cohort.patients.variables, cohort.patients.values.T, strict=True):
+        values = column[known]
+        if variable.kind == "number" and len(np.unique(values[:2000])) > _FEW_VALUES:
+            values = np.where(np.isnan(values), np.nan, np.inf)
+        levels, codes = np.unique(values, return_inverse=True)
+        counts = np.bincount(codes * classes + outcome, minlength=len(levels) * classes)
+        for level, row in zip(levels, counts.reshape(-1, classes), strict=True):
+            place = row.argmax()
+            if row[place] == row.sum() >= 5 and shares[place] ** row[place] < 1e-3:
+                found.append(
+                    OneOutcomeLevel(
+                        column=variable.name,
+                        level="filled in" if level == np.inf else variable.show(level),
+                        outcome=cohort.classes[place],
+                        rows=int(row[place]),
+                    )
+                )
+    return sorted(found, key=lambda level: -level.rows)
