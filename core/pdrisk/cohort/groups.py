@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 
 from pdrisk.arrays import Floats, Ints, Texts
 from pdrisk.cohort.association import row_hashes
@@ -31,9 +32,9 @@ def by_patient(table: Table, name: str | None) -> tuple[Ints, Texts]:
     if name is None:
         return np.arange(len(table)), label
     column = table.columns[name]
-    group = np.unique(patient_keys(column).astype(str), return_inverse=True)[1]
-    group = set_apart(group, np.flatnonzero(column.codes < 0))
-    label = np.where((column.codes < 0), label, spelled_out(column))
+    blank = column.codes < 0
+    group = set_apart(pd.factorize(patient_keys(column), sort=True)[0], np.flatnonzero(blank))
+    label = np.where(blank, label, spelled_out(column))
     sizes = np.bincount(group)
     if sizes.max(initial=0) > MOST_ROWS_A_PATIENT:
         raise InputError(

@@ -21,7 +21,8 @@ def levels_of(column: Column) -> tuple[Ints, tuple[str, ...]]:
     if column.kind == "number":
         codes, numbers = distinct_numbers(column)
         return codes, tuple(f"{number + 0:.15g}" for number in numbers)
-    keys = {code: label_key(column.texts[code]) for code in np.flatnonzero(cells_used(column))}
+    used = np.flatnonzero(cells_used(column)).tolist()
+    keys = {code: label_key(column.texts[code]) for code in used}
     spelling = {key: column.texts[code] for code, key in keys.items()}
     ordered = sorted(spelling, key=_grade if all(map(_is_grade, spelling)) else _natural)
     position = {key: place for place, key in enumerate(ordered)}

@@ -82,13 +82,33 @@ def read_status(column: Column, spec: CohortSpec) -> Status:
     return Status(column.name, codes, levels, event, competing)
 
 
+def status_as_trained(column: Column, levels: tuple[str, ...], spec: CohortSpec) -> Status:
+    """Another cohort's outcome, which may hold only values that the model's cohort held."""
+    codes, theirs = levels_of(settled(column))
+    places = [_find(levels, level) for level in theirs]
+    if unknown := [level for level, place in zip(theirs, places, strict=True) if place < 0]:
+        raise InputError(
+            f"The outcome {column.name!r} holds {listed(unknown)}, but the model's cohort held "
+            f"{listed(levels, 12)}. Write the outcome the same way, or give this file's own roles."
+        )
+    event = None if spec.event is None else _find(levels, spec.event)
+    competing = tuple(_find(levels, value) for value in spec.competing)
+    return Status(column.name, np.array([*places, -1])[codes], levels, event, competing)
+
+
+def _find(levels: tuple[str, ...], value: str) -> int:
+    """The position of the level that is meant, or -1."""
+    key, keys = value_key(value), [value_key(level) for level in levels]
+    synonyms = next((same for same in ({YES, "1"}, {NO, "0"}) if key in same), set())
+    return next((keys.index(each) for each in (key, *synonyms) if each in keys), -1)
+
+
 def _position(name: str, levels: tuple[str, ...], value: str) -> int:
-    key = value_key(value)
-    for same in ({key}, _YES, _NO - {"-1"}):
-        for place, level in enumerate(levels):
-            if key in same and value_key(level) in same:
-                return place
-    raise InputError(f"Column {name!r} never holds {value!r}. Choose among {listed(levels, 12)}.")
+    if (place := _find(levels, value)) < 0:
+        raise InputError(
+            f"Column {name!r} never holds {value!r}. Choose among {listed(levels, 12)}."
+        )
+    return place
 
 
 def _check_classes(column: Column, levels: tuple[str, ...], spec: CohortSpec) -> None:

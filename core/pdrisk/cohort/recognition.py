@@ -1,6 +1,7 @@
 """A column of numbers as a clinical variable, when its name and its values both say so."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pdrisk.arrays import Bools, Floats
 from pdrisk.cohort.dictionary import Concept, Range, dictionary, look_up
@@ -14,8 +15,8 @@ _FEWEST_VALUES = 8  # fewer may be grades or codes under a laboratory name
 _MOST_IMPOSSIBLE = 0.1  # more suggests another quantity than errors
 
 
-def outside(values: Floats, limits: Range) -> Bools:
-    return (values < limits[0]) | (values > limits[1])
+def outside(values: ArrayLike, limits: Range) -> Bools:
+    return np.less(values, limits[0]) | np.greater(values, limits[1])
 
 
 def recognise(column: Column, stated: str | None) -> tuple[Variable, Match | None]:

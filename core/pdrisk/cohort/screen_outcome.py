@@ -34,7 +34,7 @@ class _Question:
 
 @dataclass(frozen=True)
 class _Answer:
-    auc: float  # over all rows
+    auc: float  # to rank the columns by
     proven: float  # the highest AUC, on all rows or the filled ones, that is more than luck
     by_blanks: bool
 
@@ -85,8 +85,11 @@ def _ask(question: _Question, values: Floats, codes: Ints, ordered: bool) -> _An
     if min(everyone) < FEWEST_EVENTS:
         return _Answer(0.5, 0.5, False)
     auc = proven = held_out_auc(codes, event, group)
-    if ordered and min(everyone) >= _ENOUGH_TO_TRUST and codes.max() > _FEW_VALUES:
-        auc = proven = max(auc, held_out_auc(binned(codes, 40), event, group))
+    if ordered and codes.max() > _FEW_VALUES:
+        # Many levels can hide a leak, but they flatter an honest column.
+        auc = held_out_auc(binned(codes, 4), event, group)
+        if min(everyone) >= _ENOUGH_TO_TRUST:
+            proven = max(proven, held_out_auc(binned(codes, 40), event, group))
     if min(sides) >= FEWEST_EVENTS and not filled.all():
         proven = max(proven, held_out_auc(codes[filled], event[filled], group[filled]))
     if ordered and min(sides) > 0:
@@ -97,7 +100,7 @@ def _ask(question: _Question, values: Floats, codes: Ints, ordered: bool) -> _An
             proven = max(proven, rising)
     share = everyone[sides[1] > 0] / sum(everyone)
     one_sided = min(sides) == 0 and (share ** max(sides) < 1e-9 or sides in _whole_side(everyone))
-    return _Answer(auc, proven, one_sided)
+    return _Answer(max(auc, proven) if proven >= GIVES_AWAY else auc, proven, one_sided)
 
 
 def _whole_side(everyone: tuple[int, int]) -> tuple[tuple[int, int], ...]:

@@ -1,0 +1,73 @@
+"""What a model knows of the cohort that it learned from: no identifier and no row."""
+
+import math
+from typing import Self
+
+import numpy as np
+
+from pdrisk.arrays import Floats
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.spec import CohortSpec
+from pdrisk.cohort.variable import Variable
+from pdrisk.frozen import Frozen
+
+_FEWEST_FOR_CONTINUOUS = 10  # distinct values
+
+
+class Bulk(Frozen):
+    """The 1st, 50th and 99th centiles of a measurement's values above zero."""
+
+    low: float
+    median: float
+    high: float
+
+
+class Summary(Frozen):
+    missing: float  # share of rows
+    mean: float | None = None
+    sd: float | None = None
+    low: float = -math.inf
+    high: float = math.inf
+    bulk: Bulk | None = None  # only for a continuous variable that is never negative
+    shares: tuple[float, ...] = ()  # of each level, among the rows that have one
+
+    @classmethod
+    def of(cls, variable: Variable, values: Floats) -> Self:
+        known = np.sort(values[~np.isnan(values)])
+        missing = 1 - len(known) / len(values)
+        if not len(known):
+            return cls(missing=missing)
+        if variable.kind == "category":
+            counts = np.bincount(known.astype(int), minlength=len(variable.levels))
+            return cls(missing=missing, shares=(counts / len(known)).tolist())
+        bulk = None
+        if known[0] >= 0 and np.count_nonzero(np.diff(known)) + 1 >= _FEWEST_FOR_CONTINUOUS:
+            low, median, high = np.quantile(known[known > 0], [0.01, 0.5, 0.99])
+            bulk = Bulk(low=low, median=median, high=high)
+        mean, sd = known.mean(), known.std()
+        return cls(missing=missing, mean=mean, sd=sd, low=known[0], high=known[-1], bulk=bulk)
+
+
+class Schema(Frozen):
+    variables: tuple[Variable, ...]
+    summaries: tuple[Summary, ...]  # one for each variable
+    classes: tuple[str, ...]
+    statuses: tuple[str, ...]  # every value of the outcome column
+    spec: CohortSpec
+    episodic: bool
+    synthetic: bool
+    rows: int
+
+    @classmethod
+    def of(cls, cohort: Cohort) -> Self:
+        variables, columns = cohort.patients.variables, np.asfortranarray(cohort.patients.values).T
+        return cls(
+            variables=variables,
+            summaries=tuple(map(Summary.of, variables, columns)),
+            classes=cohort.classes,
+            statuses=cohort.statuses,
+            spec=cohort.spec,
+            episodic=cohort.episodic,
+            synthetic=cohort.synthetic,
+            rows=len(cohort),
+        )
