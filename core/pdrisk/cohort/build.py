@@ -15,9 +15,9 @@ from pdrisk.cohort.reading.read import read_table
 from pdrisk.cohort.reading.table import Source, Table
 from pdrisk.cohort.roles import resolve_roles
 from pdrisk.cohort.rows import Outline, outline
-from pdrisk.cohort.screen_names import EXCLUDED
-from pdrisk.cohort.screen_outcome import one_outcome_levels
-from pdrisk.cohort.screening import screen_names, screen_values
+from pdrisk.cohort.screens.names import EXCLUDED
+from pdrisk.cohort.screens.outcome import one_outcome_levels
+from pdrisk.cohort.screens.run import screen_names, screen_values
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
 

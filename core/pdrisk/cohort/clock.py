@@ -5,6 +5,7 @@ import numpy as np
 from pdrisk.arrays import Floats
 from pdrisk.cohort.lexicon import UNITS_OF_TIME, mentions
 from pdrisk.cohort.lookup import on_lines, settled
+from pdrisk.cohort.outcome import Status
 from pdrisk.cohort.reading.table import Column, Table
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
@@ -62,6 +63,19 @@ def _check_same_clock(start: Column | None, end: Column) -> None:
             "follow-up must be on one clock. Give the end of follow-up in the same form, or leave "
             "the time out if follow-up is a duration."
         )
+
+
+def check_everyone_followed(duration: Floats, status: Status, spec: CohortSpec) -> None:
+    """A date of death, say, is blank for survivors, and leaving them out would inflate risks."""
+    blanks = [np.isnan(duration[status.codes == place]) for place in range(len(status.levels))]
+    usual = min((blank.mean() for blank in blanks if len(blank) >= 10), default=0)
+    for level, blank in zip(status.levels, blanks, strict=True):
+        if blank.sum() >= 10 and blank.mean() > usual + 0.3:
+            raise InputError(
+                f"Follow-up in {spec.follow_up!r} is missing for {blank.mean():.0%} of the rows "
+                f"where {status.name!r} is {level!r}. Leaving them out would distort every risk: "
+                "fill in when each of these patients was last seen."
+            )
 
 
 def check_horizon(duration: Floats, spec: CohortSpec, horizon: float) -> None:

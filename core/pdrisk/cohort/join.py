@@ -15,15 +15,16 @@ from pdrisk.errors import InputError
 
 @dataclass(frozen=True)
 class Joined:
+    """An episode whose patient is not in the patient table has a blank identifier."""
+
     name: str  # the patient table's
     table: Table  # one row an episode, under the episode table's name and lines
-    orphan: Bools  # episodes whose patient is not in the patient table
     without_episodes: int  # patients
 
 
 def join(patients: Table, episodes: Table | None, spec: CohortSpec) -> Joined:
     if episodes is None:
-        return Joined(patients.name, patients, np.zeros(len(patients), bool), 0)
+        return Joined(patients.name, patients, 0)
     if spec.patient is None or spec.time is None:
         raise InputError(
             "An episode table needs the column that names the patient in both tables (--patient) "
@@ -40,17 +41,16 @@ def join(patients: Table, episodes: Table | None, spec: CohortSpec) -> Joined:
             f"No {theirs.name!r} of {episodes.name} is in {patients.name}. "
             "Write the identifiers the same way in both."
         )
-    shared = find_names(list(patients.columns), episodes.columns)
+    own = {name: column for name, column in episodes.columns.items() if column is not theirs}
+    shared = find_names(list(patients.columns), own)
     columns = {}
     for name, column in take_rows(patients, rows).columns.items():
         if name not in shared:
             columns[name] = column
-        elif not _same(column, episodes.columns[shared[name]], rows >= 0) and name != ours.name:
+        elif not _same(column, own[shared[name]], rows >= 0):
             columns[f"{name} (patient)"] = replace(column, name=f"{name} (patient)")
-    table = replace(
-        episodes, columns=columns | episodes.columns, notes=patients.notes + episodes.notes
-    )
-    return Joined(patients.name, table, rows < 0, len(listed) - len(np.unique(rows[rows >= 0])))
+    table = replace(episodes, columns=columns | own, notes=patients.notes + episodes.notes)
+    return Joined(patients.name, table, len(listed) - len(np.unique(rows[rows >= 0])))
 
 
 def _check_listed_once(patients: Table, column: Column) -> None:

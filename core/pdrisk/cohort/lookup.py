@@ -68,6 +68,8 @@ def settled(column: Column) -> Column:
 
 def label_key(text: str) -> str:
     """The same for `1`, `1.0` and `1,0`, and for words that differ in case or spaces."""
+    if text.isascii() and text.isalnum():  # the short way, for a long list of identifiers
+        return text.lower()
     return _TRAILING_ZEROS.sub(r"\1", fold(text))
 
 

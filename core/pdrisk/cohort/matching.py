@@ -8,7 +8,7 @@ import numpy as np
 from pdrisk.arrays import Texts
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.groups import likely_patient
-from pdrisk.cohort.lookup import settled
+from pdrisk.cohort.lookup import find_column, settled
 from pdrisk.cohort.model_columns import read_for_model
 from pdrisk.cohort.other_units import in_model_unit
 from pdrisk.cohort.outcome import check_enough, read_status, status_as_trained
@@ -56,7 +56,7 @@ def match_patients(
     if schema.episodic:
         patients = undated_apart(patients)
         nobody = table.columns[str(trained.patient)].codes < 0
-        add_note(notes, nobody | joined.orphan, "The episode's patient is not known.")
+        add_note(notes, nobody, "The episode's patient is not known.")
         add_note(notes, np.isnan(np.asarray(patients.time)), "The episode has no time.")
     patients = _with_variables(patients, table, schema)
     columns = np.asfortranarray(patients.values).T
@@ -82,10 +82,12 @@ def match_cohort(
     spec: CohortSpec | None = None,
 ) -> Cohort:
     """`spec` gives the roles and units of a file that names them otherwise than the model's did."""
+    if spec is not None and reading == _NO_ANSWERS:
+        reading = spec.reading
     roles = (spec or schema.spec.but(units={})).but(exclude=(), keep=(), reading=reading)
     timed = roles.follow_up or any(variable.derived for variable in schema.variables)
     needed = [roles.outcome, roles.follow_up, roles.time if timed else None]
-    needed += [roles.patient if schema.episodic else None, *roles.units]
+    needed += [roles.patient if schema.episodic else None]
     optional = {"patient": roles.patient, "centre": roles.centre, "time": roles.time}
     joined = read_for_model(source, episodes, schema, roles, reading, needed, optional.values())
     absent = {role: None for role, name in optional.items() if name not in joined.table.columns}
@@ -125,9 +127,12 @@ def _in_model_units(
     table: Table, schema: Schema, units: Mapping[str, str], convert: bool
 ) -> tuple[Table, list[str]]:
     columns, notes = dict(table.columns), []
+    units = {find_column(table, name).name: unit for name, unit in units.items()}
     for variable, summary in zip(schema.variables, schema.summaries, strict=True):
-        if variable.kind == "number" and not variable.derived:
-            column, stated = settled(columns[variable.name]), units.get(variable.name)
+        if variable.derived:
+            continue
+        column, stated = settled(columns[variable.name]), units.get(variable.name)
+        if column.kind == "number":
             columns[variable.name], note = in_model_unit(column, variable, summary, stated, convert)
             notes += [note] * bool(note)
     return replace(table, columns=columns), notes

@@ -14,6 +14,7 @@ from pdrisk.errors import InputError
 
 _FEW = 5  # fewer values than this may all be unusual patients
 _MANY = 30  # this many give a steady median
+_ENOUGH = 10_000  # rows to judge a unit by
 _SLACK = 1.5  # how far another centre's values may stray, as a ratio
 
 
@@ -30,7 +31,7 @@ def in_model_unit(
             return column, ""
         finding, units = f"is in {written}", [unit] * (unit in factors)
     else:
-        values = column.values
+        values = column.values[:: 1 + len(column.codes) // _ENOUGH]
         values = values[values > 0]
         if stated or summary.bulk is None or not len(values):
             return column, ""

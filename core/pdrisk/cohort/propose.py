@@ -9,7 +9,7 @@ from pdrisk.cohort.lexicon import TIME, mentions, says_only
 from pdrisk.cohort.lookup import find_names
 from pdrisk.cohort.outcome import MOST_CLASSES, default_event
 from pdrisk.cohort.reading.table import Table
-from pdrisk.cohort.screen_names import records_follow_up
+from pdrisk.cohort.screens.names import records_follow_up
 from pdrisk.cohort.shape import Shape
 from pdrisk.frozen import Frozen
 

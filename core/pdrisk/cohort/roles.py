@@ -14,11 +14,10 @@ def resolve_roles(table: Table, spec: CohortSpec) -> CohortSpec:
     def spelled(name: str) -> str:
         return find_column(table, name).name
 
-    excluded = find_names(spec.exclude, table.columns)
     spec = spec.but(
         **{role: spelled(name) for role in ROLES if (name := getattr(spec, role)) is not None},
         # A derived variable may be excluded too, so unknown names are refused later.
-        exclude=tuple(excluded.get(name, name) for name in spec.exclude),
+        exclude=tuple(find_names([name], table.columns).get(name, name) for name in spec.exclude),
         keep=tuple(map(spelled, spec.keep)),
         units={spelled(name): unit for name, unit in spec.units.items()},
     )

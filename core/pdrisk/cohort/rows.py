@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pdrisk.arrays import Bools, Floats, Texts
-from pdrisk.cohort.clock import check_horizon, clock_values, durations
+from pdrisk.cohort.clock import check_everyone_followed, check_horizon, clock_values, durations
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.findings import LINES_LISTED, Findings, Step
 from pdrisk.cohort.groups import by_copies, by_patient, likely_patient, set_apart
@@ -58,7 +58,9 @@ def outline(joined: Joined, spec: CohortSpec, status: Status, episodic: bool | N
     if episodic is None:
         episodic = spec.time is not None and _has_repeats(everyone)
     duration = durations(table, spec, episodic)
-    counted, left_out = _count(table, _reasons(joined, spec, status, duration, episodic))
+    if duration is not None:
+        check_everyone_followed(duration, status, spec)
+    counted, left_out = _count(table, _reasons(table, spec, status, duration, episodic))
     rows = np.flatnonzero(counted)
     outcome, follow_up = status.outcomes(rows, duration, spec.horizon)
     if follow_up is not None:
@@ -112,11 +114,11 @@ def _has_repeats(patients: Patients) -> bool:
 
 
 def _reasons(
-    joined: Joined, spec: CohortSpec, status: Status, duration: Floats | None, episodic: bool
+    table: Table, spec: CohortSpec, status: Status, duration: Floats | None, episodic: bool
 ) -> dict[str, Bools]:
-    columns, reasons = joined.table.columns, {}
+    columns, reasons = table.columns, {}
     if episodic and spec.patient is not None and spec.time is not None:
-        reasons["Episodes without a patient"] = joined.orphan | (columns[spec.patient].codes < 0)
+        reasons["Episodes without a patient"] = columns[spec.patient].codes < 0
         reasons["Episodes without a time"] = columns[spec.time].missing
     reasons["No outcome"] = status.codes < 0
     if duration is not None:

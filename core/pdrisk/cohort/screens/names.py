@@ -70,21 +70,23 @@ def suspected(shape: Shape, spec: CohortSpec) -> str | None:
 
 
 def records_follow_up(shape: Shape, *outcome_names: str) -> bool:
-    name = shape.name
-    if mentions(name, "follow_up") and not mentions(name, "earlier"):
+    name, when = shape.name, (*TIME, "date")
+    if mentions(name, "earlier"):
+        return False
+    if mentions(name, "follow_up") or says_only(name, ("end",)):
         return True
     if shape.distinct <= 5 or shape.column.kind not in ("number", "date"):
         return False
-    when = (*TIME, "date")
     if says_only(name, ("end",), (*when, "dialysis", "age")):
         return True
-    if mentions(name, "earlier") or not mentions(name, *when, "age"):
+    if not mentions(name, *when, "age"):
         return False
     own_words = other_words(name, *when)
     outcome_words = other_words(" ".join(outcome_names), *when, "dialysis")
     return (
         (shape.column.kind == "number" and says_only(name, TIME))
-        or mentions(name, "until", "death")
+        or mentions(name, "death")
+        or (mentions(name, "until") and mentions(name, *when))
         or (bool(own_words) and own_words <= outcome_words)
     )
 

@@ -118,15 +118,16 @@ def _more_than_luck(auc: float, rarer: int, values: Floats, event: Bools) -> boo
 
 def one_outcome_levels(cohort: Cohort) -> list[OneOutcomeLevel]:
     """Levels and blanks with a single outcome, where chance would not give that."""
-    known = cohort.weight > 0
+    known = np.flatnonzero(cohort.weight > 0)
     outcome, classes = cohort.outcome[known], len(cohort.classes)
     shares = np.bincount(outcome, minlength=classes) / len(outcome)
     found = []
-    for variable, column in zip(cohort.patients.variables, cohort.patients.values.T, strict=True):
-        values = column[known]
+    columns = np.asfortranarray(cohort.patients.values[known]).T
+    for variable, values in zip(cohort.patients.variables, columns, strict=True):
         if variable.kind == "number" and len(np.unique(values[:2000])) > _FEW_VALUES:
-            values = np.where(np.isnan(values), np.nan, np.inf)
-        levels, codes = np.unique(values, return_inverse=True)
+            levels, codes = np.array([np.inf, np.nan]), np.isnan(values).astype(int)
+        else:
+            levels, codes = np.unique(values, return_inverse=True)
         counts = np.bincount(codes * classes + outcome, minlength=len(levels) * classes)
         for level, row in zip(levels, counts.reshape(-1, classes), strict=True):
             place = row.argmax()

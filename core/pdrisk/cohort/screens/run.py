@@ -9,16 +9,16 @@ from pdrisk.cohort.association import row_hashes
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.rows import Outline
-from pdrisk.cohort.screen_follow_up import foretell_censoring, restate_follow_up
-from pdrisk.cohort.screen_future import tell_the_future
-from pdrisk.cohort.screen_names import (
+from pdrisk.cohort.screens.follow_up import foretell_censoring, restate_follow_up
+from pdrisk.cohort.screens.future import tell_the_future
+from pdrisk.cohort.screens.names import (
     EXCLUDED,
     records_follow_up,
     role_reasons,
     suspected,
     unusable,
 )
-from pdrisk.cohort.screen_outcome import screen_outcome
+from pdrisk.cohort.screens.outcome import screen_outcome
 
 # Samples this large measure an AUC to about 0.005, and a correlation near 1 far better.
 _ROWS_A_CLASS = 4_000

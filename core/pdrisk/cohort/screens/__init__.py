@@ -1,0 +1,1 @@
+"""The leak screens: columns that would not be known at the time of a prediction."""

@@ -1,0 +1,56 @@
+"""Made-up tables, and cohorts built from them through a real file."""
+
+import numpy as np
+import pandas as pd
+
+from pdrisk.cohort.build import load_cohort
+from pdrisk.cohort.reading.table import Source
+from pdrisk.cohort.spec import CohortSpec
+
+FOLLOWED = {"follow_up": "until", "horizon": 180, "event": "hd", "competing": ("died",)}
+EPISODES = {"outcome": "state", "patient": "who", "time": "when", **FOLLOWED}
+
+
+def as_file(frame, name="cohort.csv", **options):
+    return Source(name, frame.to_csv(index=False, **options).encode())
+
+
+def cohort_of(frame, episodes=None, **roles):
+    second = None if episodes is None else as_file(episodes, "episodes.csv")
+    return load_cohort(as_file(frame), CohortSpec(**{"outcome": "y", **roles}), second)
+
+
+def plain(rows=300, seed=0):
+    """An outcome, two honest predictors, and the generator for making more."""
+    random = np.random.default_rng(seed)
+    y = random.permutation(np.arange(rows) % 3 == 0).astype(int)
+    marker = (50 + 5 * y + 5 * random.normal(size=rows)).round(2)
+    kind = random.choice(["CAPD", "APD", "mixed"], rows)
+    return pd.DataFrame({"marker": marker, "kind": kind, "y": y}), random
+
+
+def with_episodes(patients=120, seed=0):
+    """A patient table and an episode table, on a clock of day numbers."""
+    random = np.random.default_rng(seed)
+    who = np.repeat(np.arange(patients), random.integers(1, 6, patients))
+    when = pd.Series(random.integers(1, 300, len(who))).groupby(who).cumsum() + 100
+    names = np.array([f"{number:04}" for number in range(patients)])
+    table = pd.DataFrame(
+        {
+            "who": names,
+            "frailty": random.normal(size=patients).round(3),
+            "state": random.choice(["hd", "died", "on PD"], patients),
+            "until": when.groupby(who).max() + random.integers(1, 400, patients),
+        }
+    )
+    germ = random.choice(["staph", "coli", "fungus"], len(who))
+    cells = random.lognormal(7, 1, len(who)).round(1)
+    return table, pd.DataFrame({"who": names[who], "when": when, "germ": germ, "cells": cells})
+
+
+def names(cohort):
+    return [variable.name for variable in cohort.patients.variables]
+
+
+def variable(cohort, name):
+    return cohort.patients.variables[names(cohort).index(name)]

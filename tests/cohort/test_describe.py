@@ -1,0 +1,45 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from pdrisk.cohort.describe import DIFFERENCE, case_mix, correlations, missingness, table_one
+from pdrisk.cohort.matching import match_patients
+from pdrisk.cohort.schema import Schema
+from tests.cohort.made_up import as_file, cohort_of, plain
+
+
+def test_table_one_worked_by_hand():
+    block = pd.DataFrame({"x": [1, 3, 2, 4], "f": ["no", "yes", "yes", "yes"], "y": [0, 0, 1, 1]})
+    table = table_one(cohort_of(pd.concat([block] * 10), keep=("x",))).set_index("Variable")
+    assert table.loc["x", "All":"Outcome: y"].tolist() == [
+        "2.50 (1.12)",
+        "2.00 (1.00)",
+        "3.00 (1.00)",
+    ]
+    assert table.loc["f", "Level":"Outcome: y"].tolist() == ["yes", "75.0%", "50.0%", "100.0%"]
+    assert table[DIFFERENCE][1:].tolist() == pytest.approx([1, 0.5 / np.sqrt(0.125)])
+
+
+def test_figures_by_outcome_are_weighted_for_censoring():
+    # Half of those at risk on day 2 are lost, so the event on day 3 counts twice.
+    block = pd.DataFrame(
+        {"x": [0, 9, 9, 3, 3], "m": [None, 1, 2, 1, 2], "t": [1, 2, 2, 3, 9], "y": [1, 0, 0, 1, 0]}
+    )
+    cohort = cohort_of(pd.concat([block] * 20), follow_up="t", horizon=5, keep=("x", "m"))
+    assert table_one(cohort)["Outcome: y"][1].startswith("2.00")
+    assert missingness(cohort).iloc[0].tolist() == ["m", 0.2, 0, pytest.approx(1 / 3)]
+
+
+def test_correlations_are_spearmans():
+    frame, random = plain()
+    frame["other"] = np.exp(frame["marker"] / 3 + random.normal(size=300))
+    expected = frame[["marker", "other"]].corr("spearman")
+    pd.testing.assert_frame_equal(correlations(cohort_of(frame)), expected)
+
+
+def test_case_mix_shows_a_shift_in_standard_deviations():
+    frame, _ = plain()
+    schema = Schema.of(cohort_of(frame))
+    shifted = frame.assign(marker=frame["marker"] + frame["marker"].std(ddof=0) / 2)
+    table = case_mix(schema, match_patients(as_file(shifted), schema).patients)
+    assert table[DIFFERENCE].tolist() == pytest.approx([0.5, 0, 0, 0])
