@@ -16,6 +16,8 @@ _TIDY = r"^(?:[!-<>-~][!-~]*(?: [!-~]+)*)?$"
 
 
 def matching(texts: pa.Array, pattern: str) -> Bools:
+    if not len(texts):  # Arrow would still compile the pattern, once for every column
+        return np.zeros(0, bool)
     return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
 
 

@@ -11,6 +11,7 @@ from pdrisk.cohort.reading.draft import Draft
 from pdrisk.cohort.reading.kinds import infer_kind
 from pdrisk.cohort.reading.labels import label_column, yes_no_spellings
 from pdrisk.cohort.reading.options import ColumnKind, Reading
+from pdrisk.cohort.reading.readings import Readings
 from pdrisk.cohort.reading.table import YES, Column
 from pdrisk.cohort.reading.units import in_one_unit
 
@@ -60,23 +61,34 @@ def finish(draft: Draft, habits: Habits, forced: ColumnKind | None, unit: str) -
 
 def _decimal_point(draft: Draft, habits: Habits) -> bool | None:
     """Whether the column's decimal mark is the point, or None if the user must say."""
-    readings, answer = draft.numbers.readings, habits.reading.decimal
+    readings, decimal = draft.numbers.readings, habits.reading.decimal
+    answer = None if decimal is None else decimal == "."
     # One comma typed among a comma-separated file's numbers does not make 1.020 a thousand.
-    elsewhere = habits.decimal_point
-    if habits.separator == "," and elsewhere == {False}:
-        elsewhere = set()
-    convention = readings.convention(None if answer is None else answer == ".", elsewhere)
-    if convention is not None or not (ambiguous := readings.ambiguous).any():
-        return convention is not False
+    stray = habits.separator == "," and habits.decimal_point == {False}
+    point = readings.convention(answer, set() if stray else habits.decimal_point)
+    if not readings.ambiguous.any():
+        return point is not False
+    if point is not None:
+        # Among 1.02 and 1.01, 1,015 is a slip of the finger and not a thousand.
+        doubtful, others = _sizes(readings, point)
+        slip = _as_thousands(readings, point) and 0 < 100 * others < doubtful.min()
+        return answer if slip else point
     # Semicolons go with decimal commas, and other separators with points. That settles 1.020 if
     # it makes the mark a decimal one, but not in a column that goes 850, 1.200.
     usual = habits.separator != ";"
-    decimals, thousands = readings.pick(usual)[ambiguous], readings.pick(not usual)[ambiguous]
-    largest_other = np.abs(readings.pick(usual)[readings.readable & ~ambiguous]).max(initial=0)
-    in_scale = habits.separator == "," or largest_other < 10 * np.abs(decimals).max()
-    contradicted = habits.decimal_point == {not usual}
-    is_decimal = (np.abs(decimals) < np.abs(thousands)).all()
-    return usual if is_decimal and in_scale and not contradicted else None
+    doubtful, others = _sizes(readings, usual)
+    in_scale = habits.separator == "," or others < 10 * doubtful.max()
+    return usual if in_scale and not _as_thousands(readings, usual) else None
+
+
+def _sizes(readings: Readings, point: bool) -> tuple[Floats, float]:
+    """The sizes of the ambiguous numbers under a convention, and of the largest other number."""
+    sizes = np.abs(readings.pick(point))
+    return sizes[readings.ambiguous], sizes[readings.readable & ~readings.ambiguous].max(initial=0)
+
+
+def _as_thousands(readings: Readings, point: bool) -> bool:
+    return bool((np.abs(readings.pick(point)) > np.abs(readings.pick(not point))).any())
 
 
 def _number_column(
@@ -92,7 +104,7 @@ def _number_column(
         )
     elif len(readings.evidence) == 2:
         notes.append("Both the point and the comma were read as decimal marks.")
-    elif not point:
+    elif not point and (readings.evidence or readings.ambiguous.any()):
         notes.append("The decimal mark is a comma.")
     elif (grouped := readings.if_true > readings.if_false).any():
         notes.append(f"The comma sets off thousands in {draft.cite(grouped)}.")

@@ -39,7 +39,7 @@ _MONTHS = {
     if name[:length] != "jui"
 }
 _FILLERS = {"st", "nd", "rd", "th", "er", "de", "del", "of", "年", "月", "日", "号"}
-_WORTH_A_LOOK = r"^[^<>≤≥]{0,12}(?:\d[-/.] ?\d\d?[-/.] ?\d|\d{4}\D|\D\d{4}|\pL{3}\.?[-/ ]?\d\d)"
+_WORTH_A_LOOK = r"^[^<>≤≥]{0,24}(?:\d[-/.] ?\d\d?[-/.] ?\d|(?:^|\D)\d{4}(?:\D|$)|\pL[-/ ]?\d\d\b)"
 _DAY_AND_CLOCK = (
     r"(?i)^(?P<day>.*?)(?:(?:T|,? |:)(?P<clock>\d\d?:\d\d(?::\d\d)?)(?:[.,]\d+)? ?(?P<half>[ap]m)?"
     r" ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?$"
@@ -87,7 +87,7 @@ def are_numbered_dates(name: str, numbers: Floats) -> bool:
 
 
 def may_start_with_year(texts: pa.Array) -> bool:
-    """Whether 21-03-04 and its neighbours look more like year, month, day than like a date in 2004."""
+    """Whether, in dates like 21-03-04, the last part varies as a day would and a year would not."""
     if not matching(texts, r"^\d\d[-/.](?:0[1-9]|1[0-2])[-/.](?:0[1-9]|[12]\d|3[01])\b").all():
         return False
     first, last = (len(pc.unique(pc.utf8_slice_codeunits(texts, at, at + 2))) for at in (0, 6))

@@ -15,7 +15,7 @@ import pyarrow.csv as arrow_csv
 
 from pdrisk.arrays import Ints
 from pdrisk.cohort.reading.cells import Cells, Grid
-from pdrisk.cohort.reading.limits import HEAD_ROWS, check_shape, check_size
+from pdrisk.cohort.reading.limits import HEAD_ROWS, MAX_BYTES, check_shape, check_size
 from pdrisk.cohort.reading.table import Source
 from pdrisk.errors import InputError
 
@@ -24,11 +24,13 @@ _SEPARATORS = "\t;|,"  # on equal evidence, the one that is rarest inside a cell
 _BLOCK_BYTES = 2**22
 _EXCEL_COLUMNS = 16_384
 _OTHER_FORMAT = re.compile(rb'\s*(?:%PDF|<[?!]|<html|<table|\{\s*["\\]|\[\s*[{\[])', re.I)
+_RIVAL = re.compile(r"[\t;|]|(?<!\d),|,(?!\d)")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 
 def read_delimited(source: Source, encoding: str | None) -> Grid:
-    data = _as_utf8(source, encoding)
+    used = encoding or _detected(source)
+    data = _as_utf8(source, used)
     if b"\r" in data:
         data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     head = data[:_BLOCK_BYTES]
@@ -38,7 +40,11 @@ def read_delimited(source: Source, encoding: str | None) -> Grid:
         separator, data = declared[1].decode(), data[declared.end() :]
     else:
         separator = _separator(head.decode(errors="ignore"))
-    return _grid(source.name, _trimmed(data, separator), separator)
+    grid = _grid(source.name, _trimmed(data, separator), separator)
+    if encoding or used.lower().startswith("utf") or data.isascii():
+        return grid
+    note = f"Read as {used} text. If letters look wrong, choose another encoding (--encoding)."
+    return replace(grid, notes=(note,))
 
 
 def not_a_table(source: Source) -> InputError:
@@ -56,14 +62,15 @@ def row_too_long(name: str, line: int) -> InputError:
     )
 
 
-def _as_utf8(source: Source, encoding: str | None) -> bytes:
-    data = source.data
-    encoding = (
-        encoding
-        or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
-    )
-    if encoding is None:
+def _detected(source: Source) -> str:
+    found = chardet.detect(source.data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)
+    if found["encoding"] is None:
         raise not_a_table(source)
+    return found["encoding"]
+
+
+def _as_utf8(source: Source, encoding: str) -> bytes:
+    data = source.data
     advice = "Choose the file's encoding (--encoding), such as cp1250, or save it as CSV UTF-8."
     try:
         return data.decode(encoding).removeprefix("\ufeff").encode()
@@ -93,15 +100,15 @@ def _separator(head: str) -> str:
     return max(_SEPARATORS, key=lambda mark: _fit(_head_rows(head, mark), mark))
 
 
-def _fit(rows: list[list[str]], separator: str) -> tuple[bool, bool, int]:
-    """The right separator splits most lines alike, and leaves no rival inside the header."""
+def _fit(rows: list[list[str]], separator: str) -> tuple[float, ...]:
+    """The right separator splits most lines alike, and leaves no rival in the header or cells."""
     split = [row for row in rows if len(row) > 1]
-    if not split or (len(split) < max(2, len(rows) / 5) and len(rows[0]) == 1):
-        return False, not split, 0
+    if len(split) <= len(rows) / 5:
+        return (-len(split),)  # a file of one column is best left whole
     width, alike = Counter(map(len, split)).most_common(1)[0]
-    header = "".join(next(row for row in split if len(row) >= width))
-    rivals = set(_SEPARATORS) - {separator}
-    return len(split) > len(rows) / 5, rivals.isdisjoint(header), alike + len(split)
+    header = next(row for row in split if len(row) >= width)
+    tidy = sum(not _RIVAL.search(" ".join(row)) for row in split) / len(split)
+    return 1, not _RIVAL.search(" ".join(header)), round(tidy), alike + len(split)
 
 
 def _trimmed(data: bytes, separator: str) -> bytes:

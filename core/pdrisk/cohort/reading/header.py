@@ -24,9 +24,9 @@ class Header:
     units: list[str]
 
 
-def find_header(name: str, head: list[Row], lines: list[int]) -> Header:
-    """`head` holds the first rows that are not empty."""
-    position = _position(head, lines)
+def find_header(name: str, head: list[Row], lines: list[int], widths: list[int]) -> Header:
+    """`head` holds the first rows that are not empty, and `widths` their lengths as written."""
+    position = _position(head, lines, widths)
     if _holds_data(head[position]):
         raise InputError(
             f"Line {lines[position]} of {name} holds values where the column names should be. "
@@ -36,7 +36,11 @@ def find_header(name: str, head: list[Row], lines: list[int]) -> Header:
     while end < min(len(head), position + 1 + _MOST_NOTE_ROWS) and _describes(head, end):
         end += 1
     names, below = list(head[position]), head[position + 1 : end]
-    if position and lines[position - 1] + 1 == lines[position] and _count(head[position - 1]) > 1:
+    if (
+        position
+        and lines[position - 1] + 1 == lines[position]
+        and _are_groups(head[position - 1], widths[position])
+    ):
         names = _under_groups(head[position - 1], head[position])
     elif below and any(part and not group for group, part in zip(names, below[0], strict=True)):
         names = _with_parts(head[position], below[0])
@@ -59,23 +63,29 @@ def _says_nothing(text: str) -> bool:
     return bool(re.match(MISSING, text) or re.match(NOT_KNOWN, text))
 
 
-def _position(head: list[Row], lines: list[int]) -> int:
+def _position(head: list[Row], lines: list[int], widths: list[int]) -> int:
     """The first well-filled row, unless a better row of names follows before the data starts."""
     fullest = max(map(_count, head))
     first = next(i for i, row in enumerate(head) if _count(row) > fullest / 2)
-    if first and _holds_data(head[first]) and _count(head[first - 1]) > 1:
+    if first and _holds_data(head[first]) and any(head[first - 1][1:]):
         return first - 1  # most columns have no name
+    variety = [len(set(row) - {""}) for row in head]
     for later in range(first + 1, len(head) - 1):
-        row, above = head[later], head[later - 1]
+        row = head[later][: widths[later]]
         apart = lines[later] > lines[later - 1] + 1
-        fuller = len(set(row) - {""}) > max(len(set(each) - {""}) for each in head[first:later])
-        caption = above[0].endswith((":", "："))
-        if (fuller or caption or apart) and _is_names(row) and row != head[first]:
+        fuller = variety[later] > max(variety[first:later])
+        fits_better = widths[first] != widths[later] == widths[later + 1]
+        promising = apart or fuller or fits_better or _is_caption(head[later - 1])
+        if promising and _is_names(row) and head[later] != head[first]:
             if _describes(head, later) or (fuller and apart):
                 return later
-        elif _count(row) == fullest and not row[0].endswith((":", "：")):
+        elif _count(row) == fullest and not _is_caption(row):
             break
     return first
+
+
+def _is_caption(row: Row) -> bool:
+    return row[0].endswith((":", "："))
 
 
 def _is_names(row: Row) -> bool:
@@ -92,7 +102,7 @@ def _holds_data(row: Row) -> bool:
     numbered = all(text.isdecimal() for text in figures) and all(
         int(left) + 1 == int(right) for left, right in pairwise(figures)
     )
-    return len(figures) > _count(row) / 2 and not (numbered and len(figures) > 1)
+    return len(figures) > _count(row) / 2 and not (numbered and len(figures) > 2)
 
 
 def _describes(head: list[Row], position: int) -> bool:
@@ -125,8 +135,16 @@ def shape(text: str) -> str:
     return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", text))
 
 
+def _are_groups(row: Row, width: int) -> bool:
+    return _count(row) > 1 and not any(row[width:]) and not _is_caption(row)
+
+
 def _spread(groups: Row) -> list[str]:
-    return list(accumulate(groups, lambda left, group: group or left))
+    return list(accumulate(groups, _or_left))
+
+
+def _or_left(left: str, group: str) -> str:
+    return group or left
 
 
 def _under_groups(groups: Row, names: Row) -> list[str]:

@@ -8,6 +8,8 @@ from pdrisk.cohort.reading.options import ColumnKind
 
 _MOST_GRADES = 10
 _RANGE = r"^[\[(]? ?-?[\d.,]+ ?(?:[-–~]|to|, ) ?<?-?[\d.,]+"
+_GRADE = r"^(?:\d ?(?:[a-cA-CT+]|[HP]?D)|(?i:none))$"
+_LETTERED = r"^\pL+[-_ ]?\d+\pL?$|^\d+[-_]?\pL$"
 # Padded with zeros, or too long for a float to tell from its neighbour.
 _CODE = r"^(?:0\d{2,}|\d{16,})$"
 
@@ -20,11 +22,12 @@ def infer_kind(draft: Draft) -> ColumnKind:
     values = draft.numbers.readings.pick(True)
     if draft.dates.readable.any():
         numbered = (values > 20_000) & (values < 60_000)
-        if draft.share(draft.dates.readable | numbered) > 0.5 > draft.share(numbered) / 2:
+        if draft.share(draft.dates.readable | numbered) > 0.5:
             return "date"
-    if not _mostly_numbers(draft) or _are_bins(draft) or _are_grades(draft):
+    whole = np.array_equal(values, np.floor(values), equal_nan=True)
+    if not _mostly_numbers(draft) or _are_bins(draft) or _are_labels(draft, whole):
         return "category"
-    if (values[readable] % 1 == 0).all() and draft.matching(_CODE, readable).any():
+    if whole and draft.matching(_CODE, readable).any():
         return "text"
     return "date" if are_numbered_dates(draft.name, values[readable]) else "number"
 
@@ -44,12 +47,14 @@ def _are_bins(draft: Draft) -> bool:
     return bool(bounded.sum() == draft.known.sum() > 1)
 
 
-def _are_grades(draft: Draft) -> bool:
-    """A few whole numbers among labels that are no slips: stages 1, 2, 3a, 3b, or 0, 1, 2+."""
+def _are_labels(draft: Draft, whole: bool) -> bool:
+    """Whole numbers among words that are no slips: stages 2, 3a and 5D, or patients 17 and A18."""
     readable = draft.numbers.readings.readable
-    if readable.sum() > _MOST_GRADES:
+    words = draft.known & ~readable
+    if not whole:
         return False
-    labels = draft.known & ~readable
-    whole = not np.any(draft.numbers.readings.pick(True)[readable] % 1)
-    graded = draft.matching(r"(?i)^(?:\d ?[a-d+]|none)$", labels).any()
-    return bool(whole and (graded or (draft.rows(labels) > 1 and draft.share(labels) > 0.05)))
+    if readable.sum() > _MOST_GRADES:
+        words = draft.matching(_LETTERED, words)
+    elif draft.matching(_GRADE, draft.known).any():
+        return True
+    return draft.rows(words) > 1 and draft.share(words) > 0.05

@@ -14,7 +14,7 @@ from pdrisk.cohort.reading.wording import counted, quoted, some
 from pdrisk.cohort.reading.words import MISSING, either, fold
 from pdrisk.errors import InputError
 
-_SUMMARY = r"(?i)^(?:grand |sub-?)?{}(?:$|[ :：(=.])".format(
+_SUMMARY = r"(?i)^(?:grand |sub-?)?{}(?:\.?$| ?[:：(]| \D)".format(
     either(
         """totals? totale totaal totalt sum summe gesamt gesamtergebnis somme suma soma razem celkem
         toplam mean average avg median mittelwert moyenne media média promedio gemiddelde sd
@@ -37,9 +37,10 @@ def find_body(name: str, grid: Grid) -> Body:
     if not len(rows):
         raise InputError(f"{name} is empty. Export the table again, or choose another file.")
     top = rows[:HEAD_ROWS]
-    header = find_header(name, grid.rows(top), grid.lines[top].tolist())
-    at, body = rows[header.position], rows[header.end :]
-    passed = {
+    header = find_header(name, grid.rows(top), grid.lines[top].tolist(), grid.widths[top].tolist())
+    at = rows[header.position]
+    body: Ints = rows[header.end :]
+    passed: dict[str, Ints] = {
         "above the column names": rows[: header.position],
         "of units or notes under the column names": rows[header.position + 1 : header.end],
     }
@@ -118,10 +119,12 @@ def _labelled_totals(grid: Grid, rows: Ints, first: Ints, column: int) -> Ints:
     found = found[matching(cells.texts, _SUMMARY)[cells.codes[found]]]
     for other in grid.columns[column + 1 :]:
         found = found[matching(other.at(found), f"^[^\\pL]*\\d|{MISSING}")]
-    if not len(found) or _mostly(cells, rows, matching(cells.texts, FIGURE)):
+    if not len(found) or _mostly(cells, rows, matching(cells.texts, r"\d")):
         return found
     # Among other words, "Total" may be a kind of surgery and "Max" a patient.
-    closing = np.isin(found, rows[-len(found) :]) | (found >= rows[-1])
+    if matching(cells.at(found), "(?i)^(?:max|min)\\b").all():
+        return found[:0]
+    closing = np.isin(found, rows[-len(found) :])
     return found[closing & (cells.counts[cells.codes[found]] == 1)]
 
 
@@ -160,7 +163,7 @@ def _ragged(name: str, grid: Grid, rows: Ints, header: int) -> list[str]:
         raise row_too_long(name, grid.lines[rows[long][0]])
     short = grid.lines[rows[widths < min(named, widths.max())]]
     examples = some((f"line {line}" for line in short), len(short))
-    note = f"{counted(len(short), 'row')} ended early, and the last cells count as missing: {examples}."
+    note = f"{counted(len(short), 'row')} ended early; the absent cells are missing: {examples}."
     return [note] if len(short) else []
 
 

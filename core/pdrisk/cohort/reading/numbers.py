@@ -67,7 +67,7 @@ def parse_numbers(texts: pa.Array, stored: Bools) -> Numbers:
     with_unit: dict[str, list[int]] = {}
     rest = np.flatnonzero(~plain)
     rest = rest[matching(texts.take(rest), _WORTH_A_LOOK)]
-    for position, text in zip(rest, texts.take(rest).to_pylist(), strict=True):
+    for position, text in zip(rest.tolist(), texts.take(rest).to_pylist(), strict=True):
         if parsed := _decorated(_normal(text)):
             point[position], comma[position], bounded[position], unit = parsed
             if unit:
@@ -81,10 +81,13 @@ def _normal(text: str) -> str:
 
 def _plain(texts: pa.Array, stored: Bools) -> tuple[Floats, Floats]:
     """Nearly every number in a file comes this way, so it stays inside Arrow and NumPy."""
-    has_point, has_comma = (pc.find_substring(texts, mark).to_numpy() >= 0 for mark in ".,")
+    point_at, comma_at = (pc.find_substring(texts, mark).to_numpy() for mark in ".,")
+    has_point, has_comma = point_at >= 0, comma_at >= 0
     pointed = pc.replace_substring(texts, ",", ".") if has_comma.any() else texts
     values = pointed.cast(pa.float64()).to_numpy()
-    as_thousands = np.where(matching(texts, _MAYBE_THOUSANDS), np.round(values * 1000), np.nan)
+    three_digits = pc.binary_length(texts).to_numpy() - np.maximum(point_at, comma_at) == 4
+    three_digits[three_digits] = matching(texts.filter(three_digits), _MAYBE_THOUSANDS)
+    as_thousands = np.where(three_digits, np.round(values * 1000), np.nan)
     return (
         np.where(has_comma, as_thousands, values),
         np.where(has_point & ~stored, as_thousands, values),

@@ -16,10 +16,11 @@ _NO_ANSWERS = Reading()
 def read_table(source: Source, reading: Reading = _NO_ANSWERS) -> Table:
     """Raises `InputError` if there is no table. What is unclear in one column is its `question`."""
     check_size(source.name, len(source.data))
-    if is_workbook(source):
-        grid = read_workbook(source, reading.sheet)
-    else:
-        grid = read_delimited(source, reading.encoding)
+    grid = (
+        read_workbook(source, reading.sheet)
+        if is_workbook(source)
+        else read_delimited(source, reading.encoding)
+    )
     body = find_body(source.name, grid)
     drafts = [Draft.of(name, cells, body.lines) for name, cells in body.columns.items()]
     habits = Habits.of(drafts, reading, grid.separator)

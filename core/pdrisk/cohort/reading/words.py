@@ -14,13 +14,13 @@ def either(words: str) -> str:
 
 # Marks of an empty cell, and spreadsheet errors in any language.
 MISSING = (
-    r"(?i)^(?:[-–—_.?？/*\s]*|n[./]?a\.?|<na>|na[nt]|null|\(null\)|\\n|[-+]?inf(?:inity)?"
+    r"(?i)^(?:[-–—_.?？/*\s]*|n[./]?a\.?|<na>|nan|null|\(null\)|\\n"
     r"|#+|#\S*[!?]|#n[./]?[abdv]\.?|#yok|#н/д|err:\d+)$"
 )
 # Missing among numbers, dates or yes and no. Among other labels, "unknown" is a finding.
 NOT_KNOWN = "(?i)^{}\\.?$".format(
     either(
-        r"""unknown unk missing pending n[./]?[dkr] k\.?a n\.?b n\.?v
+        r"""unknown unk missing pending n[./]?[dkr] k\.?a n\.?b n\.?v nat [-+]?inf(?:inity)?
         not_(?:done|known|available|applicable|measured|recorded|reported|tested) no_data
         unbekannt fehlt inconnue? manquant desconocido sin_datos desconhecido ignorado
         sconosciuto onbekend okänd ukendt ukjent brak_danych 未知 不详 未查 未测 未做 缺失"""

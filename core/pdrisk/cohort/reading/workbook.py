@@ -83,7 +83,7 @@ def _worksheets(book: calamine.CalamineWorkbook) -> tuple[str, ...]:
 def _load(source: Source, book: calamine.CalamineWorkbook, name: str) -> calamine.CalamineSheet:
     if source.data.startswith(_XLSX):
         check_extent(source, name)
-    return book.get_sheet_by_name(name)
+    return book.get_sheet_by_name(name, load_merged_cells=True)
 
 
 def _named(source: Source, names: tuple[str, ...], wanted: str) -> str:

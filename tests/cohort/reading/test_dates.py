@@ -1,0 +1,61 @@
+from datetime import date
+
+import pytest
+
+
+def day(*parts):
+    return (date(*parts) - date(1970, 1, 1)).days
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("2021-03-24", "2021/3/24", "2021.03.24", "24/03/2021", "3/24/2021", "24.03.2021"),
+        *("24-03-21", "24 Mar 2021", "24-Mar-21", "March 24, 2021", "24th March 2021"),
+        *("24. März 2021", "24 de marzo de 2021", "24MAR2021", "2021年3月24日", "24. 3. 2021"),
+        *("2021-03-24T00:00:00Z", "3/24/2021 12:00 AM", "24MAR2021:00:00:00"),
+    ],
+)
+def test_spellings_of_one_day(column, text):
+    found = column(text)
+    assert (found.kind, found.values[0], found.question) == ("date", day(2021, 3, 24), "")
+
+
+def test_the_time_of_day_is_kept(column):
+    found = column("2021-03-24 18:00:00", "3/24/2021 6:00 pm")
+    assert found.values.tolist() == [day(2021, 3, 24) + 0.75] * 2
+
+
+def test_two_digit_years_are_in_the_past(column):
+    assert column("24/03/65").values == [day(1965, 3, 24)]
+
+
+def test_day_or_month_first_is_asked_and_the_answer_used(column):
+    assert "--day-first" in column("03/04/2021", "05/06/2021").question
+    assert column("03/04/2021", day_first=True).values == [day(2021, 4, 3)]
+    assert column("03/04/2021", day_first=False).values == [day(2021, 3, 4)]
+    assert column("25/03/2021", "03/25/2021", "03/04/2021").question
+    assert not column("01/01/2021", "02/02/2021").question
+
+
+def test_another_column_settles_the_order(read):
+    found = read("a,b\n03/04/2021,12/25/2021").columns["a"]
+    assert (found.values[0], found.question) == (day(2021, 3, 4), "")
+
+
+def test_a_short_year_that_may_come_first_is_asked(column):
+    assert "four-digit" in column(*(f"21-03-{number}" for number in range(10, 20))).question
+
+
+def test_numbers_are_dates_only_under_a_name_or_kind_that_says_so(column):
+    assert column("44279", name="StartDate").values == [day(2021, 3, 24)]
+    assert column("20210324", name="入院日期").values == [day(2021, 3, 24)]
+    assert column("44279", kind="date").values == [day(2021, 3, 24)]
+    assert column("44279", name="platelets").kind == "number"
+    assert column("4000", "5200", name="time").kind == "number"
+
+
+def test_an_impossible_date_is_noted(column):
+    found = column("2021-03-24", "2021-03-25", "2021-02-30")
+    assert found.missing.tolist() == [False, False, True]
+    assert "'2021-02-30' on line 4" in found.notes[0]
