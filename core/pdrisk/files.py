@@ -2,6 +2,8 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pdrisk.errors import InputError
@@ -32,5 +34,23 @@ def write_whole(path: Path, content: bytes | str) -> None:
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)
+    except OSError as error:
+        raise unwritable(path, error) from error
+
+
+@contextmanager
+def whole_folder(path: Path) -> Iterator[Path]:
+    """A folder to fill, which takes the name `path` only once it is complete."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(f"{path} already exists, and is left as it is. Choose a new folder.")
+    try:
+        with tempfile.TemporaryDirectory(
+            dir=make_folder(path.parent), prefix=".writing-"
+        ) as scratch:
+            draft = make_folder(Path(scratch, "draft"))
+            yield draft
+            if path.exists():
+                path.rmdir()
+            draft.rename(path)
     except OSError as error:
         raise unwritable(path, error) from error

@@ -16,6 +16,12 @@ class _Event(Frozen):
     fit: int = 0  # which of a run's fits; 0 is the model that is kept
 
 
+class Pulse(_Event):
+    """Nothing to show: a chance to stop."""
+
+    kind: Literal["pulse"] = "pulse"
+
+
 class Stage(_Event):
     kind: Literal["stage"] = "stage"
     name: str
@@ -60,9 +66,16 @@ class Reconstruction(_Event):
     error: float
 
 
-Event = Annotated[Stage | Generation | Epoch | Round | Reconstruction, Field(discriminator="kind")]
+Event = Annotated[
+    Pulse | Stage | Generation | Epoch | Round | Reconstruction, Field(discriminator="kind")
+]
 Progress = Callable[[Event], None]
 
 
 def silent(event: Event) -> None:
     """The callback for work that nobody watches."""
+
+
+def muted(progress: Progress) -> Progress:
+    """For work that runs beside the work on show: it can be stopped, but draws nothing."""
+    return lambda event: progress(Pulse())

@@ -1,1 +1,18 @@
-"""Model families: how each is tuned, trained and stored."""
+"""Model families: how each is tuned, trained and stored. To add one, add a file and a line."""
+
+from pdrisk.models import bayes, blend, boosting, dbn, forest, knn, logistic, lstm, network, svm
+from pdrisk.models.family import Family
+
+MODELS: dict[str, Family] = {
+    "blend": blend.FAMILY,
+    "network": network.FAMILY,
+    "dbn": dbn.FAMILY,
+    "lstm": lstm.FAMILY,
+    "logistic": logistic.FAMILY,
+    "tree": forest.TREE,
+    "forest": forest.FOREST,
+    "svm": svm.FAMILY,
+    "knn": knn.FAMILY,
+    "bayes": bayes.FAMILY,
+    "xgboost": boosting.FAMILY,
+}

@@ -1,0 +1,172 @@
+"""Imputing, encoding and scaling. Each input column depends on one variable alone."""
+
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import Literal, Self
+
+import numpy as np
+
+from pdrisk.arrays import Bools, Floats
+from pdrisk.cohort.patients import Patients
+from pdrisk.cohort.variable import Variable
+from pdrisk.errors import InputError
+from pdrisk.frozen import Array, Frozen
+
+Scaling = Literal["robust", "standard", "minmax"]
+# Pro-PD's dual input: the values themselves, their distances outside target ranges, or both.
+Inputs = Literal["local", "global", "both"]
+
+MOST_CODES = 7  # a whole number with so few values may be a category's code
+FEWEST_ROWS = 5  # a level or a blank seen less often than this gets no column
+BLANK_SHARE = 0.03
+SKEWED = 1.0
+
+
+class Form(IntEnum):
+    """How a column is made from its variable's value and its own `constant`."""
+
+    VALUE = 0
+    LOGARITHM = 1  # asinh(value / constant): a logarithm that is defined at and below zero
+    EQUALS = 2
+    BLANK = 3
+    BELOW = 4  # the distance below a limit
+    ABOVE = 5
+
+
+class Encoder(Frozen):
+    fill: Array  # (variables,) the median, or the commonest level
+    owner: Array  # (columns,) the variable that each column comes from
+    form: Array
+    constant: Array
+    centre: Array
+    spread: Array
+    scaling: Scaling
+
+    @classmethod
+    def fit(cls, patients: Patients, scaling: Scaling, inputs: Inputs = "local") -> Self:
+        fill, columns = [], []
+        for owner, variable in enumerate(patients.variables):
+            column = patients.values[:, owner]
+            seen = np.sort(column[~np.isnan(column)])
+            fill.append(_typical(variable, seen))
+            forms = _forms(variable, seen, len(column) - len(seen), scaling, inputs != "local")
+            columns += [(form, owner, constant) for form, constant in forms]
+        if inputs == "global":
+            columns = [column for column in columns if column[0] >= Form.BELOW]
+        if not columns:
+            raise InputError(
+                "Global inputs need a measured variable, and there is none. Use local inputs."
+            )
+        forms_, owners, constants = map(np.array, zip(*sorted(columns), strict=True))
+        unscaled = cls(
+            fill=np.array(fill),
+            owner=owners,
+            form=forms_,
+            constant=constants.astype(float),
+            centre=np.zeros(len(owners)),
+            spread=np.ones(len(owners)),
+            scaling=scaling,
+        )
+        centre, spread = _scale(unscaled._columns(patients.values), forms_, scaling)
+        return unscaled.but(centre=centre, spread=spread)
+
+    @property
+    def is_global(self) -> Bools:
+        """The columns that set a value against a limit: the dual input's second block."""
+        return self.form >= Form.BELOW
+
+    def __call__(self, values: Floats) -> Floats:
+        columns = self._columns(values)
+        columns -= self.centre
+        columns /= self.spread
+        if self.scaling == "robust":
+            # Smooth clipping: an extreme value counts as extreme, and no more than that.
+            columns /= np.sqrt(1 + columns * columns / 9)
+        return columns
+
+    def _columns(self, values: Floats) -> Floats:
+        columns = values.take(self.owner, axis=1)
+        blank = np.isnan(columns)
+        np.copyto(columns, self.fill[self.owner], where=blank)
+        edges = np.searchsorted(self.form, range(len(Form) + 1))
+        for form in Form:
+            block = slice(edges[form], edges[form + 1])
+            value, constant = columns[:, block], self.constant[block]
+            match form:
+                case Form.LOGARITHM:
+                    columns[:, block] = np.arcsinh(value / constant)
+                case Form.EQUALS:
+                    columns[:, block] = value == constant
+                case Form.BLANK:
+                    columns[:, block] = blank[:, block]
+                case Form.BELOW:
+                    columns[:, block] = np.maximum(constant - value, 0)
+                case Form.ABOVE:
+                    columns[:, block] = np.maximum(value - constant, 0)
+        return columns
+
+
+def _typical(variable: Variable, seen: Floats) -> float:
+    if not len(seen):
+        return 0.0
+    if variable.kind == "category":
+        return float(np.bincount(seen.astype(int)).argmax())
+    return float(seen[len(seen) // 2])
+
+
+def _forms(
+    variable: Variable, seen: Floats, blanks: int, scaling: Scaling, limits: bool
+) -> Iterator[tuple[Form, float]]:
+    levels, counts = np.unique(seen, return_counts=True)
+    common = levels[counts >= FEWEST_ROWS]
+    if blanks >= max(FEWEST_ROWS, BLANK_SHARE * len(seen)):
+        yield Form.BLANK, 0
+    if len(levels) < 2:
+        yield Form.EQUALS, np.inf  # never true, so that a new value cannot move the risk
+    elif len(levels) == 2 and variable.kind == "category":
+        yield Form.EQUALS, levels[counts.argmin()]
+    elif variable.kind == "category":
+        yield from ((Form.EQUALS, level) for level in (common if len(common) else levels))
+    elif len(levels) <= MOST_CODES:
+        yield Form.VALUE, 0
+        if len(levels) > 2 and (levels == levels.round()).all():
+            yield from ((Form.EQUALS, level) for level in common)
+    else:
+        yield _number_form(seen) if scaling == "robust" else (Form.VALUE, 0)
+        if limits:
+            yield from _limit_forms(variable, seen)
+
+
+def _number_form(seen: Floats) -> tuple[Form, float]:
+    """Laboratory values with a long right tail act on risk by ratios, not differences."""
+    if seen[0] >= 0 and np.mean(((seen - seen.mean()) / seen.std()) ** 3) > SKEWED:
+        return Form.LOGARITHM, float(np.quantile(seen[seen > 0], 0.1))
+    return Form.VALUE, 0
+
+
+def _limit_forms(variable: Variable, seen: Floats) -> Iterator[tuple[Form, float]]:
+    has_target = variable.target != (None, None)
+    low, high = variable.target if has_target else np.quantile(seen, [0.25, 0.75])
+    if low is not None and seen[0] < low:
+        yield Form.BELOW, low
+    if high is not None and seen[-1] > high:
+        yield Form.ABOVE, high
+
+
+def _scale(columns: Floats, form: Floats, scaling: Scaling) -> tuple[Floats, Floats]:
+    if scaling == "minmax":
+        centre, spread = columns.min(axis=0), np.ptp(columns, axis=0)
+    else:
+        centre, spread = columns.mean(axis=0), columns.std(axis=0)
+        spread[np.isin(form, (Form.EQUALS, Form.BLANK))] = 1  # or a rare level would be huge
+    if scaling == "robust":
+        numbers = np.flatnonzero(form <= Form.LOGARITHM)
+        low, middle, high = np.quantile(columns[:, numbers], [0.25, 0.5, 0.75], axis=0)
+        centre[numbers] = middle
+        # The floor serves columns that are mostly one value.
+        spread[numbers] = np.where(
+            high > low,
+            np.maximum(high - low, spread[numbers] / 2),
+            np.ptp(columns[:, numbers], axis=0),
+        )
+    return centre, np.where(spread > 1e-12, spread, 1)

@@ -1,0 +1,34 @@
+"""The feed-forward network."""
+
+from collections.abc import Sequence
+
+from pdrisk.models.family import Examples, Family, Team, Trained, Training, with_layers
+from pdrisk.search.space import Choice, Real
+
+
+def _train(examples: Examples, teams: Sequence[Team], training: Training) -> list[list[Trained]]:
+    from pdrisk.models.stack.feed_forward import FeedForward
+    from pdrisk.models.stack.trainer import train_stacks
+
+    # Each hidden layer is half as wide as the one before.
+    sized = with_layers(
+        teams, lambda s: [max(1, s["width"] >> layer) for layer in range(s["depth"])]
+    )
+    return train_stacks(FeedForward, examples, sized, training)
+
+
+FAMILY = Family(
+    "Neural network",
+    "Learns curves and interactions that a classical score would miss.",
+    {
+        "width": Choice((16, 32, 64), default=32),
+        "learning_rate": Real(2e-3, 5e-2, default=1e-2, log=True),
+        "penalty": Real(0.03, 30, default=1, log=True),
+        "dropout": Real(0, 0.4, default=0.1),
+    },
+    _train,
+    constants={"depth": 2, "skip": True, "batch": 0},  # batch 0: sized to the cohort
+    neural=True,
+    bagged=3,
+    libraries=("torch",),
+)

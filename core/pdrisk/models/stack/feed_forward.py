@@ -1,0 +1,179 @@
+"""A stack of feed-forward networks, with back-propagation written out.
+
+These networks are so small that autograd's bookkeeping would cost more than their arithmetic.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pdrisk.arrays import Floats, Ints
+from pdrisk.models.family import Examples, Member
+from pdrisk.models.predictors.layers import Activation, Layers
+from pdrisk.models.stack.parameters import Parameters
+from pdrisk.models.stack.stack import Stack, cross_entropy, cycled, first_units
+from pdrisk.progress import Progress
+
+VALIDATION_BLOCK = 256
+_relu_backward = torch.ops.aten.threshold_backward.grad_input
+_sigmoid_backward = torch.ops.aten.sigmoid_backward.grad_input
+
+
+class FeedForward(Stack):
+    """Settings: layers (sizes; equally many for all), learning_rate, penalty, dropout, skip, batch.
+
+    Parameters are each layer's weight (members, out, in) and bias, then the skip path's weight.
+    """
+
+    activation: Activation = "relu"
+
+    def __init__(
+        self,
+        examples: Examples,
+        members: Sequence[Member],
+        rng: np.random.Generator,
+        progress: Progress,
+    ):
+        super().__init__(examples, members, rng)
+        settings = members[0].settings
+        self.training_rows = max(len(fold.training) for fold in self.folds)
+        self.batch = min(settings["batch"] or _batch_for(self.training_rows), self.training_rows)
+        self.patience = _patience_for(self.training_rows)
+        self.has_skip = settings["skip"]
+        layers = zip(*(member.settings["layers"] for member in members), strict=True)
+        self.units = [first_units(sizes) for sizes in layers]
+        self.is_scaled = bool((self.scale != 1).any())
+        initial = self.initial_weights(progress)
+        # The penalty is on the whole training set's loss, so more rows weaken it, as they should.
+        penalty = self.setting("penalty") / self.training_rows
+        penalties: list[Tensor | None] = [penalty, None] * (len(self.units) + 1)
+        if self.has_skip:
+            initial.append(torch.zeros(len(members), self.outputs, self.inputs.shape[1]))
+            penalties.append(penalty)
+        self.parameters = Parameters(initial, self.setting("learning_rate"), penalties)
+        self._derive()
+
+    def initial_weights(self, progress: Progress) -> list[Tensor]:
+        initial, present = [], (self.scale != 0)[..., None].float()
+        for units in self.units:
+            fan_in = present.sum(1, keepdim=True)
+            size = units.shape[1]
+            initial += [
+                self.uniform((size, present.shape[1]), fan_in),
+                self.uniform((size, 1), fan_in),
+            ]
+            present = units
+        head = self.uniform((self.outputs, present.shape[1]), present.sum(1, keepdim=True))
+        return [*initial, head, self.prior_log_odds()]
+
+    def _derive(self) -> None:
+        """What each step would otherwise work out again."""
+        self.dropout = self.setting("dropout")
+        self.has_dropout = bool(self.dropout.any())
+        # ReLU commutes with a positive factor, so one product applies rate, width and dropout.
+        self.gains = [units * self.parameters.rate for units in self.units]
+        self.training_gains = [gain / (1 - self.dropout) for gain in self.gains]
+        self.transposed = [value.mT for value in self.parameters.values]
+
+    def keep(self, members: Ints) -> None:
+        super().keep(members)
+        self.units = [units[members] for units in self.units]
+        self._derive()
+
+    def gather(self, rows: Tensor) -> Tensor:
+        """Rows for each fold, (folds, rows), to inputs for each member, (members, rows, inputs)."""
+        inputs = torch.embedding(self.inputs, rows).index_select(0, self.fold_of)
+        return inputs.mul_(self.scale[:, None]) if self.is_scaled else inputs
+
+    def shuffled_rows(self) -> Tensor:
+        """(steps, folds, batch)"""
+        steps = -(-self.training_rows // self.batch)
+        orders = [self.rng.permutation(fold.training) for fold in self.folds]
+        return (
+            cycled(orders, steps * self.batch)
+            .view(-1, steps, self.batch)
+            .transpose(0, 1)
+            .contiguous()
+        )
+
+    def _forward(self, inputs: Tensor, training: bool, out: Tensor | None = None) -> list[Tensor]:
+        """The inputs, every hidden layer's activations, and the log-odds."""
+        values, signals = self.parameters.values, [inputs.mT]
+        for layer, gain in enumerate(self.training_gains if training else self.gains):
+            signal = torch.baddbmm(values[2 * layer + 1], values[2 * layer], signals[-1])
+            if self.activation == "relu":
+                signal.relu_().mul_(gain)
+            else:
+                signal.mul_(self.parameters.rate).sigmoid_().mul_(self.units[layer])
+            if training and self.has_dropout:
+                signal.mul_(self.survivors(signal, self.dropout))
+            signals.append(signal)
+        head = 2 * len(self.gains)
+        log_odds = torch.baddbmm(values[head + 1], values[head], signals[-1], out=out)
+        if self.has_skip:
+            log_odds.baddbmm_(values[-1], signals[0])
+        return [*signals, log_odds.mul_(self.parameters.rate)]
+
+    def _backward(self, inputs: Tensor, signals: list[Tensor], error: Tensor) -> None:
+        gradients = self.parameters.gradients
+        if self.has_skip:
+            torch.bmm(error, inputs, out=gradients[-1])
+        for layer in range(len(self.gains), -1, -1):
+            below = signals[layer]
+            torch.bmm(error, below.mT if layer else inputs, out=gradients[2 * layer])
+            torch.sum(error, 2, keepdim=True, out=gradients[2 * layer + 1])
+            if layer:
+                weight = self.transposed[2 * layer]
+                error = weight * error if error.shape[1] == 1 else torch.bmm(weight, error)
+                if self.activation == "relu":
+                    _relu_backward(error, below, 0, grad_input=error)
+                else:
+                    _sigmoid_backward(error, below, grad_input=error)
+                error.mul_(self.training_gains[layer - 1])
+
+    def train_epoch(self) -> Floats:
+        rows = self.shuffled_rows()
+        targets = torch.embedding(self.target, rows).mT.index_select(1, self.fold_of)
+        weights = self.weight.take(rows).index_select(1, self.fold_of)
+        shares = weights[:, :, None] * (self.parameters.rate / self.batch)
+        log_odds = torch.empty(targets.shape)
+        for batch, target, share, out in zip(rows, targets, shares, log_odds, strict=True):
+            inputs = self.gather(batch)
+            signals = self._forward(inputs, training=True, out=out)
+            risk = out.sigmoid() if self.outputs == 1 else out.softmax(1)
+            self._backward(inputs, signals, risk.sub_(target).mul_(share))
+            self.parameters.step()
+        return (
+            (cross_entropy(log_odds, targets) * weights).sum((0, 2)) / weights.sum((0, 2))
+        ).numpy()
+
+    def validation_log_odds(self) -> Tensor:
+        blocks = self.validation_rows.split(VALIDATION_BLOCK, 1)
+        return torch.cat(
+            [self._forward(self.gather(rows), training=False)[-1] for rows in blocks], 2
+        )
+
+    def plain(self, arrays: list[Floats], member: Member) -> Layers:
+        """Cut away the padding, and fold the input scale into the weights."""
+        sizes = [len(member.scale), *member.settings["layers"], self.outputs]
+        weights = [
+            arrays[2 * layer][: sizes[layer + 1], : sizes[layer]].T.copy()
+            for layer in range(len(sizes) - 1)
+        ]
+        biases = [arrays[2 * layer + 1][:size, 0].copy() for layer, size in enumerate(sizes[1:])]
+        weights[0] *= member.scale[:, None]
+        skip = (arrays[-1] * member.scale).T.astype(np.float32) if self.has_skip else None
+        return Layers(
+            weights=tuple(weights), biases=tuple(biases), activation=self.activation, skip=skip
+        )
+
+
+def _batch_for(rows: int) -> int:
+    """A power of two that gives about eight to sixteen steps an epoch, from 32 to 512."""
+    return int(np.clip(2 ** np.floor(np.log2(rows / 8)), 32, 512))
+
+
+def _patience_for(rows: int) -> int:
+    return 8 if rows < 1000 else 5 if rows < 20_000 else 3

@@ -1,0 +1,117 @@
+"""What the training loop needs of a stack, whatever its networks are."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from pdrisk.arrays import Floats, Ints
+from pdrisk.models.family import Examples, Member
+from pdrisk.models.log_odds import from_logs, width
+from pdrisk.models.predictors import AnyPredictor
+from pdrisk.models.stack.parameters import Parameters
+
+
+@dataclass(frozen=True)
+class Validation:
+    log_odds: Tensor  # (members, width, rows), padded to the longest fold
+    loss: Floats  # (members,)
+    criterion: Floats  # what early stopping minimises
+
+
+class Stack(ABC):
+    parameters: Parameters
+    patience: int  # epochs without a better criterion before a team stops
+
+    def __init__(self, examples: Examples, members: Sequence[Member], rng: np.random.Generator):
+        self.examples, self.members, self.rng = examples, list(members), rng
+        self.generator = torch.Generator().manual_seed(int(rng.integers(2**63)))
+        self.folds = list(dict.fromkeys(member.fold for member in members))
+        self.fold_of = torch.tensor([self.folds.index(member.fold) for member in members])
+        self.scale = torch.from_numpy(np.array([member.scale for member in members], np.float32))
+        self.inputs = torch.from_numpy(examples.inputs)
+        self.outputs = width(examples.classes)
+        one_hot = np.eye(examples.classes, dtype=np.float32)[examples.outcome]
+        self.target = torch.from_numpy(one_hot[:, -self.outputs :].copy())
+        self.weight = torch.from_numpy(examples.weight.astype(np.float32))
+        lengths = [len(fold.validation) for fold in self.folds]
+        self.validation_rows = cycled([fold.validation for fold in self.folds], max(lengths))
+        real = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
+        self._validation_weight = self.weight[self.validation_rows] * real
+        self._validation_target = self.target[self.validation_rows].mT.contiguous()
+
+    @abstractmethod
+    def train_epoch(self) -> Floats:
+        """One pass over each member's training rows; gives their mean losses."""
+
+    @abstractmethod
+    def validation_log_odds(self) -> Tensor:
+        """(members, width, rows), for each member's fold of `validation_rows`."""
+
+    @abstractmethod
+    def plain(self, arrays: list[Floats], member: Member) -> AnyPredictor:
+        """One member's share of the parameters as a predictor."""
+
+    def validate(self) -> Validation:
+        log_odds = self.validation_log_odds()
+        weight = self._validation_weight[self.fold_of]
+        losses = cross_entropy(log_odds, self._validation_target[self.fold_of])
+        loss = ((losses * weight).sum(1) / weight.sum(1)).numpy()
+        return Validation(log_odds, loss, loss)
+
+    def keep(self, members: Ints) -> None:
+        self.members = [self.members[member] for member in members]
+        which = torch.from_numpy(members)
+        self.fold_of, self.scale = self.fold_of[which], self.scale[which]
+        self.parameters.keep(which)
+
+    def setting(self, name: str) -> Tensor:
+        """(members, 1, 1)"""
+        return torch.tensor([float(member.settings[name]) for member in self.members]).view(
+            -1, 1, 1
+        )
+
+    def uniform(self, shape: tuple[int, int], fan_in: Tensor | int) -> Tensor:
+        """torch's own start for a linear layer, for each member."""
+        draws = torch.rand(len(self.members), *shape, generator=self.generator)
+        return (2 * draws - 1) / fan_in**0.5
+
+    def prior_log_odds(self) -> Tensor:
+        """(members, width, 1): the output bias that predicts each training fold's class shares."""
+        counts = [
+            np.bincount(
+                self.examples.outcome[fold.training],
+                self.examples.weight[fold.training],
+                self.examples.classes,
+            )
+            for fold in self.folds
+        ]
+        return torch.from_numpy(from_logs(np.log(np.array(counts) + 0.5))).float()[
+            self.fold_of, :, None
+        ]
+
+    def survivors(self, signal: Tensor, dropout: Tensor) -> Tensor:
+        """Dropout's mask. Random numbers are slow, so members threshold one shared field."""
+        field = torch.rand(signal.shape[1:], generator=self.generator)
+        return torch.ge(field, dropout, out=torch.empty_like(signal, requires_grad=False))
+
+
+def cycled(rows: Sequence[Ints], length: int) -> Tensor:
+    """(folds, length): a fold that is too short starts over."""
+    return torch.from_numpy(np.array([np.resize(fold, length) for fold in rows]))
+
+
+def first_units(sizes: Sequence[int]) -> Tensor:
+    """(members, widest, 1): which units of a padded layer each member has."""
+    return (torch.arange(max(sizes)) < torch.tensor(sizes)[:, None]).float()[..., None]
+
+
+def cross_entropy(log_odds: Tensor, target: Tensor) -> Tensor:
+    """(..., width, rows) to (..., rows)."""
+    if log_odds.shape[-2] == 1:
+        return functional.softplus(log_odds * (1 - 2 * target)).squeeze(-2)
+    return -(log_odds.log_softmax(-2) * target).sum(-2)
