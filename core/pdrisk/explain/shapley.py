@@ -1,0 +1,124 @@
+"""Shapley values from walks between reference rows and the patient.
+
+Each reference row gets its own random order of the variables, walked forwards and backwards. That
+pair is exact for log-odds in which no more than two variables interact. What is left comes mostly
+from the bend of the logistic curve, and is removed with a control variate: the same curve over
+additive log-odds is cheap enough to walk in many more orders.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from pdrisk.arrays import Floats, Ints
+from pdrisk.cohort.patients import Patients
+from pdrisk.cohort.variable import Variable
+from pdrisk.explain.reasons import HISTORY, Reasons
+from pdrisk.models.predictors.walks import Walks
+from pdrisk.parallel import side_by_side
+from pdrisk.progress import Progress, Stage, silent
+from pdrisk.study.calibrator import bounded_risk
+from pdrisk.study.risk_model import RiskModel
+
+FEWEST_POINTS = 1200  # for one patient; with few variables, each reference is walked more often
+CHEAP_ORDERS = 6
+POINTS_AT_ONCE = 6000
+
+
+def explained_variables(model: RiskModel) -> tuple[Variable, ...]:
+    return model.cohort.variables + (HISTORY,) * bool(model.bag.memory_size)
+
+
+class Explainer:
+    """The orders are the same for every patient, so values repeat, whoever is explained beside."""
+
+    def __init__(self, model: RiskModel, event: int = -1) -> None:
+        self.model, self.event = model, event
+        self.variables = explained_variables(model)
+        self.owner = np.append(
+            model.encoder.owner, np.full(model.bag.memory_size, len(self.variables) - 1)
+        )
+        reference, count = model.reference, len(self.variables)
+        repeats = -(-FEWEST_POINTS // (2 * count * len(reference.weight)))
+        self.start = np.tile(reference.rows, (repeats, 1)).astype(np.float32)
+        self.weight = np.tile(reference.weight, repeats) / repeats
+        # places[order, direction, walk, variable]: how many variables turn before this one.
+        places = (
+            np.random.default_rng(0).random((1 + CHEAP_ORDERS, len(self.start), count)).argsort()
+        )
+        self.places = np.stack([places, count - 1 - places], axis=1)
+        # Flat indices, worked out once: from a walk's steps to its variables, and back.
+        walk = np.arange(len(self.start))[:, None]
+        self._variable_at = np.moveaxis(self.places.argsort() + count * walk, -1, 0)
+        paths = np.arange(self.places.size // count).reshape(*self.places.shape[:3], 1)
+        self._step_of = self.places * paths.size + paths
+
+    def reasons(
+        self,
+        patients: Patients,
+        rows: Ints | None = None,
+        jobs: int = 1,
+        progress: Progress = silent,
+    ) -> Reasons:
+        """For `rows` of the patients, or all. An LSTM needs the earlier episodes to be there too."""
+        rows = np.arange(len(patients)) if rows is None else rows
+        has_memory = bool(self.model.bag.memory_size)
+        inputs = (
+            self.model.inputs(patients)[rows]
+            if has_memory
+            else self.model.inputs(patients.take(rows))
+        )
+        size = max(1, POINTS_AT_ONCE // self.places[0].size)
+
+        def block(first: int) -> Floats:
+            progress(Stage(name="Explaining", share=first / len(rows)))
+            return self.contributions(inputs[first : first + size])
+
+        contributions = np.concatenate(
+            side_by_side([partial(block, first) for first in range(0, len(rows), size)], jobs)
+        )
+        risk = self.model.risks(inputs).risk[:, self.event]
+        reference = np.full(len(rows), self.model.reference_risk(self.event))
+        # The walks are in single precision: share out their last rounding error.
+        sizes = np.abs(contributions) + 1e-300
+        contributions += (
+            sizes
+            / sizes.sum(axis=1, keepdims=True)
+            * (risk - reference - contributions.sum(axis=1))[:, None]
+        )
+        values = np.hstack([patients.values[rows], np.zeros((len(rows), int(has_memory)))])
+        return Reasons(self.variables, patients.row[rows], values, contributions, reference, risk)
+
+    def contributions(self, inputs: Floats) -> Floats:
+        count, walked = len(self.variables), self.places[0].reshape(-1, len(self.variables))
+        walks = Walks(
+            np.tile(self.start, (2 * len(inputs), 1)),
+            inputs.astype(np.float32).repeat(len(walked), axis=0),
+            np.tile(walked[:, self.owner] + 1, (len(inputs), 1)).astype(np.int32),
+            count,
+        )
+        log_odds = self.model.calibrator.log_odds(self.model.bag.along(walks)).astype(np.float32)
+        by_patient = log_odds.reshape(count + 1, len(inputs), 2, len(self.start), -1).swapaxes(0, 1)
+        return np.array([self._from_walks(one) for one in by_patient])
+
+    def _from_walks(self, log_odds: Floats) -> Floats:
+        """From (steps + 1, direction, walk, width)."""
+        by_variable = self.places[0].transpose(2, 0, 1)
+        sampled = (
+            np.take_along_axis(np.diff(self._risk(log_odds), axis=0), by_variable, 0).mean(axis=1).T
+        )
+        additive = np.take_along_axis(np.diff(log_odds, axis=0), by_variable[..., None], 0).mean(
+            axis=1
+        )
+        additive = additive.swapaxes(0, 1).reshape(-1, log_odds.shape[-1])
+        path = np.empty(
+            (len(log_odds), *self._variable_at.shape[1:], log_odds.shape[-1]), np.float32
+        )
+        path[0], path[1:] = log_odds[0], additive.take(self._variable_at, axis=0)
+        for step in range(1, len(path)):
+            path[step] += path[step - 1]
+        cheap = np.diff(self._risk(path), axis=0).take(self._step_of).mean(axis=1)
+        return self.weight @ (sampled - cheap[0] + cheap.mean(axis=0))
+
+    def _risk(self, log_odds: Floats) -> Floats:
+        return bounded_risk(log_odds)[..., self.event]

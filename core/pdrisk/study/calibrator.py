@@ -1,0 +1,61 @@
+"""From a model's log-odds to a risk that can be believed."""
+
+from typing import Self
+
+import numpy as np
+
+from pdrisk.arrays import Floats, Ints
+from pdrisk.frozen import Array, Frozen
+from pdrisk.models.log_odds import probabilities
+
+SMALLEST_SLOPE = 0.02  # a negative slope would turn every explanation upside down
+SLOPE_PRECISION = 4.0  # of its prior: a standard deviation of 0.5
+SMALLEST_RISK = 1e-4  # no cohort supports more certainty than this
+
+
+class Calibrator(Frozen):
+    """Platt scaling; with more than two classes, one slope and an intercept for each."""
+
+    slope: float
+    intercept: Array  # (width,)
+
+    @classmethod
+    def fit(cls, log_odds: Floats, outcome: Ints, weight: Floats, expected_slope: float) -> Self:
+        from scipy.optimize import minimize
+
+        classes, width = max(2, log_odds.shape[1]), log_odds.shape[1]
+        weight = weight / weight.mean()
+        # Platt's softened targets keep the fit finite when the classes separate.
+        doubt = 1 / (np.bincount(outcome)[outcome, None] + 2)
+        target = np.where(np.eye(classes, dtype=bool)[outcome], 1 - doubt, doubt / (classes - 1))
+        centre = np.average(log_odds, axis=0, weights=weight)
+        centred = log_odds - centre
+
+        def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
+            risk = probabilities(point[0] * centred + point[1:])
+            error = (weight[:, None] * (risk - target))[:, -width:]
+            off = point[0] - expected_slope
+            loss = (
+                -weight @ (target * np.log(risk + 1e-300)).sum(axis=1)
+                + SLOPE_PRECISION * off**2 / 2
+            )
+            return loss, np.append(
+                (error * centred).sum() + SLOPE_PRECISION * off, error.sum(axis=0)
+            )
+
+        start = np.append(1 / (1 + centred.std()), np.zeros(width))
+        bounds = [(SMALLEST_SLOPE, None)] + [(None, None)] * width
+        point = minimize(loss_and_gradient, start, jac=True, bounds=bounds).x
+        return cls(slope=point[0], intercept=point[1:] - point[0] * centre)
+
+    def log_odds(self, raw: Floats) -> Floats:
+        return self.slope * raw + self.intercept.astype(raw.dtype)
+
+    def __call__(self, raw: Floats) -> Floats:
+        return bounded_risk(self.log_odds(raw))
+
+
+def bounded_risk(log_odds: Floats) -> Floats:
+    """Squeezed, not clipped, so that the most extreme patients keep their order."""
+    risk = probabilities(log_odds)
+    return risk + SMALLEST_RISK * (1 - risk.shape[-1] * risk)

@@ -1,0 +1,116 @@
+"""Validation only calls `fit` and `predict`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from pdrisk.arrays import Ints
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.errors import InputError
+from pdrisk.evaluate.predictions import Predictions
+from pdrisk.parallel import side_by_side
+from pdrisk.progress import Event, Progress, Stage, muted, silent
+from pdrisk.study.fit import fit
+from pdrisk.study.libraries import ready_to_train
+from pdrisk.study.recipe import Recipe
+from pdrisk.study.risk_model import RiskModel
+from pdrisk.study.splits import Split, outer_splits
+
+
+@dataclass(frozen=True)
+class Validated:
+    model: RiskModel  # the one that is kept
+    fold_models: list[RiskModel]  # with a single split, the kept model alone
+    predictions: Predictions
+    training: Predictions | None = None  # the kept model on its own rows, to show overfitting
+    baseline: Predictions | None = None  # logistic regression on the same splits
+    other_loss: Predictions | None = None  # the same settings under the other loss
+    other_loss_youden: float | None = None
+
+
+def check_trainable(cohort: Cohort, recipe: Recipe) -> list[Split]:
+    """Refuses at once what would fail later, and gives the splits."""
+    if recipe.family.sequential and not cohort.episodic:
+        raise InputError(
+            "The LSTM reads each patient's episodes in order, and this cohort has no episodes. "
+            "Name the patient and time columns (--patient, --time), or choose another model."
+        )
+    return outer_splits(cohort, recipe)
+
+
+def validate(
+    cohort: Cohort, recipe: Recipe, jobs: int = 1, progress: Progress = silent
+) -> Validated:
+    splits = check_trainable(cohort, recipe)
+    everyone = np.arange(len(cohort))
+    shares = [split.training for split in splits]
+    # The kept model goes first: its search is the one that the user watches.
+    fits = shares if len(splits) == 1 else [everyone, *shares]
+    for number in range(len(fits)):
+        progress(Stage(fit=number, name="Waiting", share=0))
+    with ready_to_train(recipe.family):
+        models = _fit_each(cohort, recipe, fits, jobs, progress)
+        fold_models = models[-len(splits) :]
+        progress(Stage(name="Comparing with logistic regression", share=1))
+        baseline = _fit_each(cohort, recipe.baseline(), shares, jobs, muted(progress))
+        twins: list[RiskModel] = []
+        if len(cohort.classes) == 2 and (cohort.episodic or recipe.loss == "weighted"):
+            progress(Stage(name="Training under the other loss", share=1))
+            other = recipe.but(loss="plain" if recipe.loss == "weighted" else "weighted")
+            twins = _fit_each(cohort, other, shares, jobs, muted(progress), fold_models)
+        held_out = [split.held_out for split in splits]
+        return Validated(
+            models[0],
+            fold_models,
+            predict_rows(cohort, fold_models, held_out),
+            predict_rows(cohort, models[:1], fits[:1]),
+            predict_rows(cohort, baseline, held_out),
+            predict_rows(cohort, twins, held_out) if twins else None,
+            float(np.median([twin.cut_offs.youden[1] for twin in twins])) if twins else None,
+        )
+
+
+def _fit_each(
+    cohort: Cohort,
+    recipe: Recipe,
+    shares: Sequence[Ints],
+    jobs: int,
+    progress: Progress,
+    like: Sequence[RiskModel] = (),
+) -> list[RiskModel]:
+    def fit_share(number: int) -> RiskModel:
+        def numbered(event: Event) -> None:
+            progress(event.model_copy(update={"fit": number}) if number else event)
+
+        settings = like[number].settings if like else None
+        return fit(
+            cohort.take(shares[number]),
+            recipe,
+            number,
+            max(1, jobs // len(shares)),
+            numbered,
+            settings,
+        )
+
+    return side_by_side([partial(fit_share, number) for number in range(len(shares))], jobs)
+
+
+def predict_rows(cohort: Cohort, models: Sequence[RiskModel], rows: Sequence[Ints]) -> Predictions:
+    """Each model on its own rows, put back in the cohort's order."""
+    risks = [
+        model.predict(cohort.patients.take(own)) for model, own in zip(models, rows, strict=True)
+    ]
+    order = np.argsort(np.concatenate(rows))
+    position = np.concatenate(rows)[order]
+    return Predictions(
+        position=position,
+        outcome=cohort.outcome[position],
+        risk=np.concatenate([one.risk for one in risks])[order],
+        score=np.concatenate([one.score for one in risks])[order],
+        # From these rows' own censoring: the latest patients' differs from the whole cohort's.
+        weight=cohort.take(position).weight,
+        group=cohort.patients.group[position],
+        fold=np.repeat(np.arange(len(rows)), [len(own) for own in rows])[order],
+    )
