@@ -1,1 +1,1 @@
-"""PD Risk Studio."""
+"""PD Risk Studio. The documented Python interface is `pdrisk.api`."""

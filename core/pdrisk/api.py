@@ -1,0 +1,180 @@
+"""The Python interface. The command line is a thin layer over it; docs/reference.md has examples."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from pdrisk.cohort.build import load_cohort
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.matching import Matched, match_cohort, match_patients
+from pdrisk.cohort.reading.options import Reading
+from pdrisk.cohort.reading.table import Source
+from pdrisk.cohort.spec import CohortSpec
+from pdrisk.demo import DEMOS
+from pdrisk.demo.demo import Demo
+from pdrisk.errors import InputError
+from pdrisk.explain.reasons import Reasons
+from pdrisk.explain.shapley import Explainer
+from pdrisk.explain.tables import risk_table
+from pdrisk.files import whole_folder
+from pdrisk.parallel import default_jobs
+from pdrisk.progress import Progress, silent
+from pdrisk.runs import model_file
+from pdrisk.runs.job import Job, JobFolder
+from pdrisk.runs.results import external_job, train_into, training_job, validate_into
+from pdrisk.runs.run import Run
+from pdrisk.runs.store import new_run_path
+from pdrisk.study.presets import make_recipe
+from pdrisk.study.recipe import Recipe
+from pdrisk.study.risk_model import RiskModel
+
+Place = str | Path
+Data: TypeAlias = Place | pd.DataFrame
+Model = RiskModel | Run | Place
+
+
+def demo(
+    name: str, patients: int | None = None, variables: int | None = None, seed: int = 0
+) -> Demo:
+    """A synthetic cohort: its `table`, `episodes`, `spec` and `true_risk`."""
+    if name not in DEMOS:
+        raise InputError(f"There is no demo {name!r}. Choose from: {', '.join(DEMOS)}.")
+    return DEMOS[name].make(patients, variables, seed)
+
+
+def read_cohort(
+    file: Data,
+    *,
+    episodes: Data | None = None,
+    spec: CohortSpec | Place | None = None,
+    **answers: Any,
+) -> Cohort:
+    """`answers` are roles, such as `outcome`, and reading options, such as `sheet`."""
+    spec = spec if isinstance(spec, CohortSpec | None) else CohortSpec.from_file(Path(spec))
+    return load_cohort(_source(file), _answered(spec, answers), _optional(episodes))
+
+
+def train(
+    cohort: Cohort,
+    out: Place | None = None,
+    *,
+    preset: str | None = None,
+    recipe: Recipe | Place | None = None,
+    jobs: int | None = None,
+    progress: Progress = silent,
+    **choices: Any,
+) -> Run:
+    """`choices` are a recipe's fields, such as `model`. Without `out`, the dashboard gets the run."""
+    base = recipe if isinstance(recipe, Recipe | None) else Recipe.from_file(Path(recipe))
+    job = training_job(cohort, make_recipe(preset, base, **choices))
+    return Run(
+        _done(job, cohort, out, lambda folder: train_into(folder, jobs or default_jobs(), progress))
+    )
+
+
+def open_run(folder: Place) -> Run:
+    return Run(Path(folder))
+
+
+def load_model(model: Model) -> RiskModel:
+    """From a model file, or a run or its folder."""
+    if isinstance(model, RiskModel):
+        return model
+    if isinstance(model, Run):
+        return model.model
+    return Run(Path(model)).model if Path(model).is_dir() else model_file.load_model(Path(model))
+
+
+def read_patients(
+    model: Model,
+    file: Data | Matched,
+    *,
+    episodes: Data | None = None,
+    convert_units: bool = False,
+    **reading: Any,
+) -> Matched:
+    """New patients, checked against the model's variables."""
+    if isinstance(file, Matched):
+        return file
+    schema = load_model(model).cohort
+    return match_patients(
+        _source(file), schema, Reading.checked(_given(reading)), _optional(episodes), convert_units
+    )
+
+
+def predict(
+    model: Model, file: Data | Matched, *, event: str | None = None, **reading: Any
+) -> pd.DataFrame:
+    model = load_model(model)
+    return risk_table(model, read_patients(model, file, **reading), model.class_named(event))
+
+
+def explain(
+    model: Model,
+    file: Data | Matched,
+    *,
+    event: str | None = None,
+    jobs: int | None = None,
+    progress: Progress = silent,
+    **reading: Any,
+) -> Reasons:
+    """SHAP values for every row. `.to_shap()` gives a `shap.Explanation`, and `.table()` a DataFrame."""
+    model = load_model(model)
+    patients = read_patients(model, file, **reading).patients
+    return Explainer(model, model.class_named(event)).reasons(
+        patients, None, jobs or default_jobs(), progress
+    )
+
+
+def validate(
+    model: Model,
+    file: Data,
+    out: Place | None = None,
+    *,
+    episodes: Data | None = None,
+    recalibrate: bool = False,
+    convert_units: bool = False,
+    **answers: Any,
+) -> Run:
+    """On another cohort. Its roles are the model's own unless `answers` give others."""
+    kept = load_model(model)
+    spec = _answered(kept.cohort.spec.but(units={}, reading=Reading()), answers)
+    cohort = match_cohort(
+        _source(file), kept.cohort, spec.reading, _optional(episodes), convert_units, spec
+    )
+    job = external_job(kept, cohort, recalibrate)
+    return Run(_done(job, cohort, out, lambda folder: validate_into(folder, kept)))
+
+
+def _done(job: Job, cohort: Cohort, out: Place | None, work: Callable[[JobFolder], None]) -> Path:
+    path = new_run_path() if out is None else Path(out)
+    with whole_folder(path) as draft:
+        work(JobFolder.create(draft, job, cohort))
+    return path
+
+
+def _source(file: Data) -> Source:
+    if isinstance(file, pd.DataFrame):
+        return Source("the data frame", file.to_csv(index=False).encode())
+    return Source.at(Path(file))
+
+
+def _optional(file: Data | None) -> Source | None:
+    return None if file is None else _source(file)
+
+
+def _given(answers: dict[str, Any]) -> dict[str, Any]:
+    return {name: answer for name, answer in answers.items() if answer is not None}
+
+
+def _answered(spec: CohortSpec | None, answers: dict[str, Any]) -> CohortSpec:
+    roles = _given(answers)
+    if spec is None and "outcome" not in roles:
+        raise InputError(
+            "Name the outcome column (--outcome), or give a cohort spec (--cohort-spec)."
+        )
+    reading = {name: roles.pop(name) for name in Reading.model_fields if name in roles}
+    reading = dict(spec.reading if spec else {}) | reading
+    return CohortSpec.checked(dict(spec or {}) | roles | {"reading": reading})

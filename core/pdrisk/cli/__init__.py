@@ -1,0 +1,28 @@
+"""The command line. Commands import what they need when they run, so that `--help` is instant."""
+
+import sys
+
+import typer
+
+from pdrisk.cli import cohorts, dashboard, models
+from pdrisk.errors import InputError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.callback(invoke_without_command=True)(dashboard.dashboard)
+for command in (
+    cohorts.demo,
+    cohorts.check,
+    models.train,
+    models.predict,
+    models.explain,
+    models.validate,
+):
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="pdrisk")
+    except InputError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)

@@ -1,0 +1,28 @@
+"""`pdrisk` on its own."""
+
+from typing import Annotated
+
+import typer
+
+from pdrisk.locations import APP
+
+# Flags outrank environment variables and any other config.toml.
+PRIVATE = ("--server.address=127.0.0.1", "--browser.gatherUsageStats=false")
+
+
+def dashboard(
+    context: typer.Context,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="The dashboard's port.")
+    ] = None,
+) -> None:
+    """PD Risk Studio. With no command, opens the dashboard on this machine."""
+    if context.invoked_subcommand is None:
+        from streamlit.web import cli
+
+        from pdrisk.ui.privacy import stop_address_look_ups
+
+        stop_address_look_ups()
+        cli.main(
+            ["run", str(APP / "app.py"), *PRIVATE, *([f"--server.port={port}"] if port else [])]
+        )

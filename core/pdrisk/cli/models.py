@@ -1,0 +1,157 @@
+"""`pdrisk train`, `predict`, `explain` and `validate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from pdrisk.cli.cohorts import set_aside
+from pdrisk.cli.options import (
+    ROLES,
+    Answers,
+    Convert,
+    File,
+    Jobs,
+    ModelFile,
+    outcome_roles,
+    reading,
+    with_options,
+)
+from pdrisk.cli.terminal import check_output, progress_bar, summarise_run
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from pdrisk.cohort.matching import Matched
+    from pdrisk.study.risk_model import RiskModel
+
+RunOut = Annotated[Path, typer.Option(metavar="RUN", help="A new folder for the run.")]
+CsvOut = Annotated[Path, typer.Option(metavar="CSV", help="The file to write.")]
+ForClass = Annotated[
+    str | None, typer.Option("--class", help="Of more than two classes; by default the last.")
+]
+
+
+@with_options(*ROLES)
+def train(
+    answers: Answers,
+    file: File,
+    out: RunOut,
+    preset: Annotated[str | None, typer.Option(help="One of the five papers' methods.")] = None,
+    model: str | None = None,
+    optimizer: str | None = None,
+    effort: Literal["quick", "standard", "thorough"] | None = None,
+    validation: Literal["auto", "nested", "holdout", "centre", "temporal"] | None = None,
+    loss: Literal["plain", "weighted"] | None = None,
+    recipe: Annotated[Path | None, typer.Option(help="A run's recipe.json, to run again.")] = None,
+    seed: int | None = None,
+    jobs: Jobs = None,
+) -> None:
+    """Tune a model, and test it on patients that it has not seen."""
+    from pdrisk import api
+
+    cohort = api.read_cohort(file, **answers)
+    if lines := set_aside(cohort):
+        typer.echo("\n".join(lines).lstrip() + "\n")
+    with progress_bar() as progress:
+        run = api.train(
+            cohort,
+            out,
+            preset=preset,
+            recipe=recipe,
+            jobs=jobs,
+            progress=progress,
+            model=model,
+            optimizer=optimizer,
+            effort=effort,
+            validation=validation,
+            loss=loss,
+            seed=seed,
+        )
+    summarise_run(run)
+
+
+@with_options(reading)
+def predict(
+    answers: Answers,
+    model: ModelFile,
+    file: File,
+    out: CsvOut,
+    event: ForClass = None,
+    convert_units: Convert = False,
+) -> None:
+    """Give each row of a file its risk."""
+    from pdrisk import api
+
+    loaded, patients = _read(model, file, out, convert_units, answers)
+    _write(out, api.predict(loaded, patients, event=event))
+
+
+@with_options(reading)
+def explain(
+    answers: Answers,
+    model: ModelFile,
+    file: File,
+    out: CsvOut,
+    event: ForClass = None,
+    convert_units: Convert = False,
+    jobs: Jobs = None,
+) -> None:
+    """Split each row's risk among its variables (SHAP values)."""
+    from pdrisk import api
+
+    loaded, patients = _read(model, file, out, convert_units, answers)
+    with progress_bar() as progress:
+        reasons = api.explain(loaded, patients, event=event, jobs=jobs, progress=progress)
+    _write(out, reasons.table())
+
+
+@with_options(outcome_roles, reading)
+def validate(
+    answers: Answers,
+    model: ModelFile,
+    file: File,
+    out: RunOut,
+    recalibrate: Annotated[
+        bool, typer.Option("--recalibrate", help="Adjust the risks to this cohort.")
+    ] = False,
+    convert_units: Convert = False,
+) -> None:
+    """Test a saved model on another cohort. Roles default to the model's own."""
+    from pdrisk import api
+
+    run = api.validate(
+        model, file, out, recalibrate=recalibrate, convert_units=convert_units, **answers
+    )
+    for note in run.cohort.findings.notes:
+        typer.echo(f"Note: {note}", err=True)
+    summarise_run(run)
+
+
+def _read(
+    model: Path, file: Path, out: Path, convert_units: bool, answers: Answers
+) -> tuple["RiskModel", "Matched"]:
+    from pdrisk import api
+
+    check_output(out, model, file, answers["episodes"])
+    loaded = api.load_model(model)
+    matched = api.read_patients(loaded, file, convert_units=convert_units, **answers)
+    marked = sum(map(bool, matched.notes))
+    notes = [*loaded.cautions(), *matched.file_notes]
+    if marked:
+        notes.append(
+            f"{marked:,} rows have an unusual value; `pdrisk predict` names each in its `note` column."
+        )
+    for note in notes:
+        typer.echo(f"Note: {note}", err=True)
+    return loaded, matched
+
+
+def _write(out: Path, table: "pd.DataFrame") -> None:
+    from pdrisk.files import write_whole
+    from pdrisk.plain_text import csv_bytes
+
+    write_whole(out, csv_bytes(table))
+    typer.echo(
+        f"Wrote {len(table):,} rows to {out}. This is a research tool, not a medical device."
+    )

@@ -1,0 +1,47 @@
+"""The worker process. It reads a job's folder from each line of its input, and answers when done."""
+
+import json
+import os
+import queue
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from pdrisk.models import MODELS
+from pdrisk.parallel import default_jobs
+from pdrisk.runs.job import JobFolder
+from pdrisk.runs.results import train_into
+from pdrisk.study.libraries import load_libraries
+
+
+def _do(folder: JobFolder) -> None:
+    train_into(folder, default_jobs())
+
+
+def _listen(folders: queue.SimpleQueue[JobFolder]) -> None:
+    for line in sys.stdin.buffer:
+        folders.put(JobFolder(Path(json.loads(line))))
+    os._exit(0)  # the server has gone, and nobody is left to watch or stop the job
+
+
+def main() -> None:
+    answers = os.fdopen(os.dup(1), "wb", buffering=0)
+    os.dup2(2, 1)  # a library that prints must not be taken for an answer
+    # Before the listener starts: on Windows, loading a DLL can block while a thread reads a pipe.
+    load_libraries(MODELS.values())
+    if hasattr(os, "nice"):
+        os.nice(5)  # the dashboard comes first
+    folders: queue.SimpleQueue[JobFolder] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(folders,), daemon=True).start()
+    while True:
+        folder = folders.get()
+        # The folder's end marker tells the user; the message itself may quote the cohort.
+        with suppress(Exception):
+            _do(folder)
+        answers.write(b"\n")
+
+
+if __name__ == "__main__":
+    with suppress(KeyboardInterrupt):
+        main()
