@@ -1,1 +1,6 @@
 """Cohort."""
+
+from pdrisk.ui.frame import finished_run, frame
+
+with frame("Cohort", "Cohort"):
+    finished_run()

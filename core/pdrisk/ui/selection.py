@@ -1,0 +1,40 @@
+"""Which cohort, run and patient this tab is looking at.
+
+A tab keeps its own choice, so that another tab never changes it. The last choice is also on disk,
+which is where a reloaded page finds it.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+import streamlit as st
+
+from pdrisk.errors import InputError
+from pdrisk.files import make_folder, write_whole
+from pdrisk.frozen import Frozen
+from pdrisk.locations import home
+
+
+class Selection(Frozen):
+    upload: str = ""  # a stored cohort's key
+    run: str = ""  # a run's folder name
+    comparison: str = ""
+    position: int | None = None  # the patient's row in that run's cohort
+
+
+def selection() -> Selection:
+    if "selection" not in st.session_state:
+        st.session_state.selection = Selection()
+        with suppress(InputError):
+            st.session_state.selection = Selection.from_file(home() / "selection.json")
+    return st.session_state.selection
+
+
+def select(**changes: Any) -> None:
+    before = selection()
+    if changes.get("run", before.run) != before.run:
+        changes = {"position": None} | changes
+    after = st.session_state.selection = before.but(**changes)
+    if after != before:
+        with suppress(InputError):  # on a read-only disk, the choice lasts until a reload
+            write_whole(make_folder(home()) / "selection.json", after.model_dump_json())

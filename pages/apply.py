@@ -1,0 +1,6 @@
+"""Apply."""
+
+from pdrisk.ui.frame import finished_run, frame
+
+with frame("Apply", "Apply"):
+    finished_run()

@@ -1,0 +1,6 @@
+"""Compare."""
+
+from pdrisk.ui.frame import finished_run, frame
+
+with frame("Compare", "Compare"):
+    finished_run()

@@ -1,0 +1,72 @@
+"""A real dashboard on loopback, and Chromium to drive it."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect, sync_playwright
+
+PDRISK = [sys.executable, "-c", "from pdrisk.cli import main; main()"]
+PATIENCE = 120_000  # milliseconds: the tests share two cores with the training
+
+
+@contextmanager
+def serving(home, command=PDRISK, port_flag="--port", **options):
+    """Gives the server's process and its address."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    environment = os.environ | {"PDRISK_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"}
+    server = subprocess.Popen([*command, port_flag, str(port)], env=environment, **options)
+    try:
+        for _ in range(600):
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
+                break
+            time.sleep(0.1)
+        yield server, f"http://127.0.0.1:{port}"
+    finally:
+        server.kill()
+        server.wait()
+
+
+@contextmanager
+def browsing(width=1366, height=768, scheme="light"):
+    """Gives a page. A request beyond loopback is blocked, and fails the test at the end."""
+    outside = []
+
+    def is_outside(url):
+        return urlsplit(url).hostname not in ("127.0.0.1", None)
+
+    def refuse(route):
+        outside.append(route.request.url)
+        route.abort()
+
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        context = browser.new_context(
+            viewport={"width": width, "height": height}, color_scheme=scheme
+        )
+        context.set_default_timeout(PATIENCE)
+        context.route(is_outside, refuse)
+        yield context.new_page()
+        browser.close()
+    assert outside == []
+
+
+def open_screen(page, name):
+    page.get_by_test_id("stSidebar").get_by_role("link", name=name).click()
+    page.wait_for_function("name => document.title.startsWith(name)", arg=name)
+    settle(page)
+
+
+def settle(page):
+    """Wait until the script has run, and check that it raised nothing."""
+    page.wait_for_timeout(200)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.get_by_test_id("stException")).to_have_count(0, timeout=1)
