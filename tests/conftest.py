@@ -1,6 +1,12 @@
+import shutil
 from pathlib import Path
 
 import pytest
+
+from pdrisk import api
+from pdrisk.cohort.build import load_cohort
+from pdrisk.demo import cardio
+from pdrisk.runs.store import new_run_path
 
 PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -16,3 +22,33 @@ def public_data():
 @pytest.fixture(autouse=True)
 def private_home(tmp_path, monkeypatch):
     monkeypatch.setenv("PDRISK_HOME", str(tmp_path / "home"))
+
+
+def _tiny_run(folders, demo, model):
+    table, episodes = demo.sources()
+    cohort = load_cohort(table, demo.spec, episodes)
+    budget = {"effort": "quick", "candidates": 8, "epochs": 10}
+    return api.train(cohort, folders.mktemp("run"), model=model, jobs=1, **budget)
+
+
+@pytest.fixture(scope="session")
+def binary_run(tmp_path_factory):
+    """Nested validation of a network on `api.demo("pd-cardio", 500, 12)`."""
+    return _tiny_run(tmp_path_factory, api.demo("pd-cardio", 500, 12), "network")
+
+
+@pytest.fixture(scope="session")
+def three_class_run(tmp_path_factory):
+    return _tiny_run(tmp_path_factory, cardio.make(500, 12, classes=3), "network")
+
+
+@pytest.fixture(scope="session")
+def episode_run(tmp_path_factory):
+    """An LSTM on `api.demo("pd-peritonitis", 300)`."""
+    return _tiny_run(tmp_path_factory, api.demo("pd-peritonitis", 300), "lstm")
+
+
+@pytest.fixture
+def in_dashboard():
+    """Copies a run into this test's own home, where it may be changed."""
+    return lambda run: api.open_run(shutil.copytree(run.folder.path, new_run_path()))

@@ -1,6 +1,8 @@
 """The server's one launcher, and the list of stored runs."""
 
+import threading
 from dataclasses import dataclass
+from functools import cache
 
 import streamlit as st
 
@@ -11,10 +13,15 @@ from pdrisk.runs.launcher import Launcher
 from pdrisk.runs.store import new_run_path, stored_runs
 
 
-@st.cache_resource(show_spinner=False)
+# Not one of Streamlit's caches: clearing those must not start a second worker.
+_launcher = cache(Launcher)
+_one_at_a_time = threading.Lock()
+
+
 def launcher() -> Launcher:
     """Call it on a page from which training can start, so that the worker is warm by the click."""
-    return Launcher()
+    with _one_at_a_time:
+        return _launcher()
 
 
 def start(job: Job, cohort: Cohort) -> JobFolder:
@@ -49,3 +56,9 @@ def _job(folder: JobFolder) -> Job | None:
         return folder.job()
     except InputError:
         return None
+
+
+def forget() -> None:
+    """After a deletion: drop every cached copy of patients' data from the server's memory."""
+    st.cache_data.clear()
+    st.cache_resource.clear()
