@@ -1,0 +1,157 @@
+"""What drives the risk across a cohort. In a chart of patients, `customdata` indexes the reasons."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from pdrisk.arrays import Floats, Ints
+from pdrisk.charts import theme
+from pdrisk.cohort.reading.table import NO, YES
+from pdrisk.cohort.variable import Variable
+from pdrisk.explain.reasons import Reasons
+from pdrisk.explain.wording import bare_name, points, with_unit
+from pdrisk.plain_text import in_chart
+
+EFFECT = "Change in risk (percentage points)"
+LONGEST_LABEL = 44
+_LOW_TO_HIGH = [[0, theme.BLUE], [0.5, "#B9A9B4"], [1, theme.VERMILION]]
+_ZERO_LINE = {"zeroline": True, "zerolinecolor": theme.GREY, "zerolinewidth": 1}
+
+
+def row_label(text: str) -> str:
+    """A long one loses its middle, since both ends tell variables and values apart."""
+    half = LONGEST_LABEL // 2
+    return in_chart(text if len(text) <= LONGEST_LABEL else f"{text[:half]}…{text[1 - half :]}")
+
+
+def leading(reasons: Reasons, most: int | None = None) -> Ints:
+    """The variables' places, the most important first."""
+    return np.argsort(-reasons.importance, kind="stable")[:most]
+
+
+def importance_figure(reasons: Reasons, most: int = 12) -> go.Figure:
+    """Averages only, so a report may hold it."""
+    places = leading(reasons, most)
+    sizes = 100 * reasons.importance[places]
+    bars = go.Bar(
+        x=sizes,
+        y=np.arange(len(places)),
+        orientation="h",
+        marker_color=theme.BLUE,
+        width=0.62,
+        text=[f"{size:.1f}" for size in sizes],
+        textposition="outside",
+        cliponaxis=False,
+        hovertext=[in_chart(reasons.names[place]) for place in places],
+        hovertemplate="%{hovertext}<br>%{x:.2f} points on average<extra></extra>",
+    )
+    chart = _variable_rows(reasons, places, "Average change in risk, up or down (points)")
+    return chart.add_trace(bars).update_xaxes(range=[0, 1.12 * max(sizes[0], 0.1)])
+
+
+def beeswarm_figure(reasons: Reasons, most: int = 12) -> go.Figure:
+    places = leading(reasons, most)
+    variables = [reasons.variables[place] for place in places]
+    values, effects = reasons.values.T[places], 100 * reasons.contributions.T[places]
+    width = np.ptp(effects) / 70 + 1e-9
+    y = np.array([row + _swarm(effect, width) for row, effect in enumerate(effects)])
+    shade = np.array(list(map(_shade, variables, values)))
+    hover = np.array(list(map(_hover, variables, values, effects)))
+    index = np.broadcast_to(np.arange(effects.shape[1]), effects.shape)
+    scale = {
+        "colorscale": _LOW_TO_HIGH,
+        "cmin": 0,
+        "cmax": 1,
+        "colorbar": {
+            "tickvals": [0.02, 0.98],
+            "ticktext": ["Low, no", "High, yes"],
+            "title": {"text": "Value"},
+            "thickness": 8,
+            "len": 0.7,
+            "outlinewidth": 0,
+        },
+    }
+    shaded = ~np.isnan(shade)
+    chart = _variable_rows(reasons, places, EFFECT).update_xaxes(_ZERO_LINE)
+    for dots, marker, name in (
+        (shaded, scale | {"color": shade[shaded]}, ""),
+        (~shaded, {"color": theme.GREY, "symbol": "circle-open"}, "Missing, or has no order"),
+    ):
+        if dots.any():
+            trace = _dots(effects[dots], y[dots], index[dots], hover[dots], marker | {"size": 5})
+            chart.add_trace(trace.update(name=name, showlegend=bool(name)))
+    return chart
+
+
+def dependence_figure(reasons: Reasons, place: int) -> go.Figure:
+    """One variable's value against what it adds to each patient's risk."""
+    variable, values = reasons.variables[place], reasons.values[:, place]
+    effects, missing = 100 * reasons.contributions[:, place], np.isnan(values)
+    jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(values))
+    chart = theme.figure(with_unit(variable), EFFECT, 380, showlegend=False, yaxis=_ZERO_LINE)
+    if variable.kind == "category":
+        x, count = values + jitter, len(variable.levels)
+        ticks = {"tickvals": list(range(count)), "ticktext": list(map(row_label, variable.levels))}
+        chart.update_xaxes(ticks, range=[-0.6, count - 0.4], showgrid=False)
+    else:
+        x = values
+    hover = np.array(_hover(variable, values, effects))
+    colours = np.where(effects > 0, theme.RAISES, theme.LOWERS)
+
+    def add(dots: Ints, x: Floats, symbol: str, axis: str) -> None:
+        marker = {"color": colours[dots].tolist(), "symbol": symbol, "size": 7}
+        trace = _dots(x[dots], effects[dots], dots, hover[dots], marker)
+        chart.add_trace(trace.update(xaxis=axis))
+
+    add(np.flatnonzero(~missing), x, "circle", "x")
+    if missing.any():
+        add(np.flatnonzero(missing), jitter, "circle-open", "x2")
+        aside = {"tickvals": [0], "ticktext": ["Missing"], "range": [-0.5, 0.5], "showgrid": False}
+        chart.update_layout(xaxis_domain=[0, 0.88], xaxis2=aside | {"domain": [0.91, 1]})
+    return chart
+
+
+def _variable_rows(reasons: Reasons, places: Ints, x_title: str) -> go.Figure:
+    labels = [row_label(bare_name(reasons.variables[place])) for place in places]
+    return theme.rows_figure(labels, x_title).update_layout(height=110 + 32 * len(labels))
+
+
+def _dots(
+    x: Floats, y: Floats, index: Ints, hover: np.ndarray, marker: dict[str, object]
+) -> go.Scatter:
+    return go.Scatter(
+        x=x.astype(np.float32),
+        y=y.astype(np.float32),
+        mode="markers",
+        marker=marker | {"opacity": 0.8},
+        customdata=index.tolist(),
+        hovertext=hover,
+        hoverinfo="text",
+    )
+
+
+def _hover(variable: Variable, values: Floats, effects: Floats) -> list[str]:
+    return [
+        f"{in_chart(variable.show(value))}<br>{points(effect / 100)} points"
+        for value, effect in zip(values, effects, strict=True)
+    ]
+
+
+def _swarm(effects: Floats, width: float) -> Floats:
+    """Dots that would overlap go above and below their row in turn."""
+    bins = np.round(effects / width)
+    order = np.argsort(bins, kind="stable")
+    place = np.empty(len(bins))
+    place[order] = np.arange(len(bins)) - np.searchsorted(bins[order], bins[order])
+    offsets = np.ceil(place / 2) * np.where(place % 2, 1, -1)
+    return 0.38 * offsets / max(np.abs(offsets).max(), 6)
+
+
+def _shade(variable: Variable, values: Floats) -> Floats:
+    """From 0 for a low value to 1 for a high one; NaN if it is missing or has no order."""
+    ordered = variable.kind == "number" or variable.levels == (NO, YES)
+    if not ordered or np.isnan(values).all():
+        return np.full(len(values), np.nan)
+    low, high = np.nanquantile(values, [0.05, 0.95])
+    if low == high:
+        low, high = np.nanmin(values), np.nanmax(values)
+    return np.clip((values - low) / (high - low or 1), 0, 1)

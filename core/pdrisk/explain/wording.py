@@ -1,0 +1,47 @@
+"""Variables, outcomes and changes of risk in a clinician's words. All of it is plain text."""
+
+import re
+from datetime import date, timedelta
+
+from pdrisk.cohort.dictionary import spelling
+from pdrisk.cohort.lexicon import UNITS_OF_TIME, mentions
+from pdrisk.cohort.schema import Schema
+from pdrisk.cohort.variable import Variable
+
+_BRACKETED_END = re.compile(r"(.+?)\s*[(\[]([^()\[\]]+)[)\]]")
+_FIRST_DAY = date(1970, 1, 1)
+
+
+def bare_name(variable: Variable) -> str:
+    """Without the unit, where the column's name ends in it."""
+    found = _BRACKETED_END.fullmatch(variable.name)
+    return found[1] if found and spelling(found[2]) == spelling(variable.unit) else variable.name
+
+
+def with_unit(variable: Variable) -> str:
+    unit = variable.unit.strip("()")
+    return f"{bare_name(variable)} ({unit})" if unit else variable.name
+
+
+def points(change: float) -> str:
+    """A change of risk in percentage points, such as +3.1."""
+    rounded = round(100 * change, 1 if abs(change) >= 0.001 else 2)
+    return f"{rounded:+}".replace("-", "−") if rounded else "0"
+
+
+def outcome_name(schema: Schema, event: int, dated: bool = False) -> str:
+    """What the risk is of, and by when. `dated` says that the cohort's times were dates."""
+    spec, name = schema.spec, schema.classes[event]
+    if len(schema.classes) > 2:
+        name = f"{spec.outcome}: {name}"
+    elif name == "event":
+        name = spec.outcome
+    if spec.horizon is None:
+        return name
+    clock = f"{spec.time or ''} {spec.follow_up}"
+    unit = "days" if dated else next((u for u in UNITS_OF_TIME if mentions(clock, u)), None)
+    return f"{name} within {spec.horizon:g} {unit or f'units of “{spec.follow_up}”'}"
+
+
+def moment(time: float, dated: bool) -> str:
+    return f"{_FIRST_DAY + timedelta(days=time):%d %b %Y}" if dated else f"{time:g}"
