@@ -1,6 +1,14 @@
-"""Home."""
+"""Home: what this is, a demo in one click, and recent runs."""
 
-from pdrisk.ui.frame import finished_run, frame
+from pdrisk.ui.frame import frame
+from pdrisk.ui.home.recent import recent_runs
+from pdrisk.ui.home.welcome import hero, promises, tour_card, ways_to_begin
+from pdrisk.ui.jobs import launcher
 
-with frame("Home", "Home"):
-    finished_run()
+with frame("Home"):
+    launcher()
+    hero()
+    ways_to_begin()
+    promises()
+    tour_card()
+    recent_runs()

@@ -1,6 +1,20 @@
-"""Train."""
+"""Train: set up a run, and watch it."""
 
-from pdrisk.ui.frame import finished_run, frame
+import streamlit as st
 
-with frame("Train", "Train"):
-    finished_run()
+from pdrisk.ui.frame import frame, selected_run
+from pdrisk.ui.jobs import launcher
+from pdrisk.ui.train.form import form
+from pdrisk.ui.train.live import live_view
+from pdrisk.ui.train.sections import SELECTED, chosen_section
+
+with frame("Train"):
+    launcher()
+    entry = selected_run()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.title("Train a model", anchor=False)
+        watching = entry is not None and chosen_section(entry) == SELECTED
+    if entry is not None and watching:
+        live_view(entry)
+    else:
+        form()

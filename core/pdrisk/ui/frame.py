@@ -11,6 +11,7 @@ from pdrisk.errors import InputError
 from pdrisk.locations import ASSETS
 from pdrisk.plain_text import in_markdown
 from pdrisk.runs.run import Run
+from pdrisk.ui.home.tour import tour_bar
 from pdrisk.ui.jobs import Listed, listed
 from pdrisk.ui.privacy import stop_address_look_ups
 from pdrisk.ui.selection import select, selection
@@ -49,6 +50,7 @@ def frame(screen: str, heading: str = "") -> Iterator[None]:
         for name in SCREENS:
             link(name)
         _run_selector()
+    tour_bar(screen, link)
     if heading:
         st.title(heading, anchor=False)
     with errors_shown():

@@ -1,0 +1,144 @@
+"""Pictures of a run's progress, for while it trains and afterwards."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+
+import numpy as np
+import plotly.graph_objects as go
+
+from pdrisk.charts import theme
+from pdrisk.evaluate.intervals import Band
+from pdrisk.plain_text import in_chart
+from pdrisk.progress import Epoch, Generation, Reconstruction, Round
+
+HEIGHT = 290
+MOST_VARIABLES = 60
+_DASHES = ("solid", "dash", "dot", "dashdot")
+_LOSS = "%{y:.4f}"
+
+
+def held_still(figure: go.Figure) -> go.Figure:
+    """Each redraw would undo a zoom, so there is none while the curves grow."""
+    return figure.update_layout(xaxis_fixedrange=True, yaxis_fixedrange=True)
+
+
+def search_chart(generations: Sequence[Generation]) -> go.Figure:
+    """Each generation needs at least one loss."""
+    tried = np.array([one.evaluations for one in generations], float)
+    best = np.array([one.best_loss for one in generations])
+    low, median, high = np.transpose(
+        [np.quantile(one.losses, [0.25, 0.5, 0.75]) for one in generations]
+    )
+    # One wild candidate must not flatten the curves, so the axis ends above the middle half.
+    room = 0.1 * max(high.max() - best.min(), 1e-3)
+    figure = theme.figure(
+        "Candidates tried",
+        "Validation loss",
+        HEIGHT,
+        xaxis_range=[0, 1.02 * generations[-1].budget],
+        yaxis_range=[best.min() - room, high.max() + 2 * room],
+    )
+    spread = theme.shading(Band(tried, median, low, high), theme.SKY, legendrank=1001)
+    return figure.add_traces(
+        [
+            spread.update(name="Middle half", showlegend=True),
+            _dotted_line(tried, best, "Best so far", theme.MODEL),
+            _dotted_line(tried, median, "Median", theme.CONTRAST),
+        ]
+    )
+
+
+def epoch_chart(latest: Sequence[Epoch], earlier: Sequence[Epoch] = ()) -> go.Figure:
+    """The training before stays faintly behind, so that the chart never starts from nothing."""
+    figure = theme.figure("Epoch", "Loss", HEIGHT, xaxis=_counting(max(len(latest), len(earlier))))
+    for epochs, look in ((earlier, {"opacity": 0.25, "showlegend": False}), (latest, {})):
+        if epochs:
+            number, training, validation = np.transpose(
+                [(one.epoch, one.training_loss, one.validation_loss) for one in epochs]
+            )
+            figure.add_traces(
+                [
+                    _dotted_line(number, validation, "Validation", theme.MODEL, **look),
+                    _dotted_line(number, training, "Training", theme.CONTRAST, **look),
+                ]
+            )
+    return figure
+
+
+def round_chart(rounds: Sequence[Round]) -> go.Figure:
+    figure = theme.figure("Round", "Validation loss", HEIGHT, xaxis=_counting(len(rounds)))
+    numbers = [one.round for one in rounds]
+    for place, losses in enumerate(zip(*(one.losses for one in rounds), strict=True)):
+        figure.add_trace(_dotted_line(numbers, losses, f"Network {place + 1}", _style(place)))
+    return figure
+
+
+def reconstruction_chart(reconstructions: Sequence[Reconstruction]) -> go.Figure:
+    longest = max(one.epoch for one in reconstructions)
+    figure = theme.figure("Epoch", "Reconstruction error", HEIGHT, xaxis=_counting(longest))
+    for layer, points in groupby(reconstructions, lambda one: one.layer):
+        epochs, errors = np.transpose([(one.epoch, one.error) for one in points])
+        figure.add_trace(_dotted_line(epochs, errors, f"Layer {layer}", _style(layer - 1)))
+    return figure
+
+
+def kept_chart(generations: Sequence[Generation]) -> go.Figure:
+    """A row for each variable, those kept most lately on top, and a column for each generation."""
+    names = list(generations[-1].kept)
+    shares = np.array([[one.kept[name] for one in generations] for name in names])
+    order = np.lexsort((-shares.mean(axis=1), -shares[:, -1]))[:MOST_VARIABLES]
+    labels = [in_chart(names[place]) for place in order]
+    figure = theme.rows_figure(labels, "Candidates tried", xaxis_type="category")
+    figure.update_layout(height=110 + 17 * len(labels), xaxis_side="top", yaxis_tickfont_size=12)
+    return figure.add_heatmap(
+        x=[one.evaluations for one in generations],
+        z=shares[order],
+        zmin=0,
+        zmax=1,
+        xgap=1,
+        ygap=1,
+        colorscale=[theme.faded(theme.BLUE, 0.06), theme.BLUE],
+        colorbar={
+            "title": "Kept by",
+            "tickformat": ".0%",
+            "thickness": 10,
+            "lenmode": "pixels",
+            "len": 150,
+            "y": 1,
+            "yanchor": "top",
+        },
+        hovertemplate="%{y}: kept by %{z:.0%}<extra></extra>",
+    )
+
+
+def shares_chart(shares: Mapping[str, float]) -> go.Figure:
+    """What each kind of model weighs in a blend."""
+    figure = theme.rows_figure(list(shares), "Share of the blend", xaxis=theme.percent_axis())
+    return figure.update_layout(height=80 + 36 * len(shares), margin_t=0).add_bar(
+        x=list(shares.values()),
+        orientation="h",
+        marker_color=theme.BLUE,
+        texttemplate="%{x:.0%}",
+        textposition="outside",
+        cliponaxis=False,
+        hoverinfo="skip",
+    )
+
+
+def _dotted_line(
+    x: object, y: object, name: str, style: theme.Style, **trace: object
+) -> go.Scatter:
+    """With markers, so that its first point shows."""
+    marker = {"size": 5, "symbol": style.symbol}
+    return theme.line(
+        x, y, name, style, mode="lines+markers", marker=marker, hovertemplate=_LOSS, **trace
+    )
+
+
+def _style(place: int) -> theme.Style:
+    return theme.Style(theme.SERIES[place % len(theme.SERIES)], _DASHES[place % len(_DASHES)])
+
+
+def _counting(last: int) -> dict[str, object]:
+    """An axis of whole numbers from 1."""
+    return {"range": [0.5, max(last, 5) + 0.5], "dtick": 1 if last < 10 else None}

@@ -1,0 +1,1 @@
+"""The Home screen: what this is, the demos, the tour and recent runs."""

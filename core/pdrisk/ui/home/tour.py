@@ -1,0 +1,61 @@
+"""The tour's steps, and the bar that follows the user from screen to screen."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import streamlit as st
+
+
+class Step(NamedTuple):
+    screen: str
+    title: str
+    look_at: str
+
+
+STEPS = (
+    Step("Train", "Watch it learn", "The blue curves fall as the model's errors shrink."),
+    Step(
+        "Performance",
+        "Judge it",
+        "Read the verdict: does it tell patients apart, and can its risks be believed?",
+    ),
+    Step(
+        "Threshold",
+        "Draw the line",
+        "Change the threshold: fewer missed patients cost more false alarms.",
+    ),
+    Step("Drivers", "Ask why", "The longest bars are the variables that move the risk most."),
+    Step(
+        "Patient",
+        "Meet a patient",
+        "See what raises and lowers one person's risk, then change a value.",
+    ),
+)
+
+
+def begin_tour() -> None:
+    st.session_state.touring = True
+
+
+def tour_bar(screen: str, link: Callable[[str, str], None]) -> None:
+    """`link` is the frame's, which imports this module."""
+    screens = [step.screen for step in STEPS]
+    if not st.session_state.get("touring") or screen not in screens:
+        return
+    number = screens.index(screen) + 1
+    step = STEPS[number - 1]
+    with st.bottom.container(horizontal=True, vertical_alignment="center", key="tour-bar"):
+        st.markdown(
+            f":blue-badge[:material/explore: Tour {number} of {len(STEPS)}] "
+            f"**{step.title}.** {step.look_at}",
+            width="stretch",
+        )
+        if number < len(STEPS):
+            link(STEPS[number].screen, f"**Next: {STEPS[number].title.lower()}**")
+        else:
+            link("Cohort", "**Next: your own cohort**")
+        st.button("End the tour", "end-tour", on_click=_end_tour, type="tertiary")
+
+
+def _end_tour() -> None:
+    st.session_state.touring = False

@@ -1,0 +1,1 @@
+"""The Train screen: choosing a recipe, and watching it train."""

@@ -1,0 +1,94 @@
+"""What a finished run found, in brief."""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from pdrisk.charts.live import shares_chart
+from pdrisk.evaluate.intervals import Estimate
+from pdrisk.evaluate.verdict import SUSPICIOUS_AUC, has_signal
+from pdrisk.runs.run import Run
+from pdrisk.ui.frame import go_to
+from pdrisk.ui.train.words import duration
+from pdrisk.ui.widgets import card, chart
+
+AUC_HELP = (
+    "How often a patient with the event is given a higher risk than one without, among patients "
+    "whom the model never saw: 0.5 is a coin toss and 1 is perfect. With more than two outcomes, "
+    "it is their average. The range is the 95% interval."
+)
+
+
+def stored_estimate(metrics: dict[str, Any], name: str) -> Estimate:
+    figures = [metrics.get(name + end) for end in ("", "_low", "_high")]
+    return Estimate(*np.array(figures, float).tolist())
+
+
+def result_card(run: Run) -> None:
+    auc = stored_estimate(run.metrics, "auc")
+    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
+        _auc_metric("Held-out AUC", auc, AUC_HELP)
+        if "logistic" in run.metrics:
+            _auc_metric(
+                "Logistic regression",
+                stored_estimate(run.metrics["logistic"], "auc"),
+                "The classical risk score's AUC, on the same patients.",
+            )
+        with st.container(gap="xxsmall"):
+            st.markdown(f"**{_finding(run, auc)}**")
+            st.caption(_work_done(run))
+        if st.button(
+            "See its performance",
+            key="onward",
+            type="primary",
+            icon=":material/arrow_forward:",
+            icon_position="right",
+        ):
+            go_to("Performance")
+
+
+def blend_card(run: Run) -> None:
+    if len(run.model.shares) > 1:
+        with card(
+            "What is the blend made of?",
+            "Each kind of model is weighed by how well it did on validation patients.",
+        ):
+            chart(shares_chart(run.model.shares), "blend-shares")
+
+
+def _auc_metric(label: str, auc: Estimate, help: str) -> None:
+    interval = None if np.isnan(auc.low) else f"{auc.low:.2f} to {auc.high:.2f}"
+    st.metric(
+        label,
+        None if np.isnan(auc.value) else f"{auc.value:.2f}",
+        interval,
+        delta_color="off",
+        delta_arrow="off",
+        help=help,
+        width="content",
+    )
+
+
+def _finding(run: Run, auc: Estimate) -> str:
+    if not has_signal(auc):
+        return "No usable signal: these patients do not show that it beats a coin toss."
+    difference = stored_estimate(run.metrics, "auc_difference")
+    finding = "It ties with logistic regression."
+    if np.isnan(difference.value):
+        finding = "It was not compared with logistic regression."
+    elif difference.excludes(0):
+        finding = (
+            f"It {'beats' if difference.value > 0 else 'does worse than'} logistic regression."
+        )
+    if auc.value > SUSPICIOUS_AUC:
+        return f"{finding} So high an AUC is rare: was everything known when you would predict?"
+    return finding
+
+
+def _work_done(run: Run) -> str:
+    if run.job.kind == "external":
+        return "A saved model was tested on another cohort, so there are no training curves."
+    end, networks = run.folder.end(), run.metrics["networks_trained"]
+    took = f" in {duration(end.seconds)}" if end else ""
+    return f"Finished{took}" + (f", after training {networks:,} networks." if networks else ".")

@@ -1,0 +1,64 @@
+"""Whether Train shows the form or the selected run, and the ways to the latter."""
+
+from contextlib import suppress
+from typing import NoReturn
+
+import streamlit as st
+
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.stored import fingerprint
+from pdrisk.errors import InputError
+from pdrisk.runs.job import JobFolder
+from pdrisk.runs.results import training_job
+from pdrisk.runs.uploads import Upload
+from pdrisk.study.recipe import Recipe
+from pdrisk.ui import jobs
+from pdrisk.ui.cohorts import cohort_of, selected_upload
+from pdrisk.ui.frame import go_to
+from pdrisk.ui.selection import select
+
+NEW, SELECTED = "New run", "This run"
+UNDER_WAY = ("queued", "running")
+_ICONS = {NEW: ":material/add:", SELECTED: ":material/show_chart:"}
+
+
+def train_and_watch(cohort: Cohort, recipe: Recipe, upload: Upload) -> NoReturn:
+    watch(jobs.start(training_job(cohort, recipe, upload.key), cohort))
+
+
+def watch(folder: JobFolder) -> NoReturn:
+    select(run=folder.name)
+    st.session_state.asked_to_watch = True
+    go_to("Train")
+
+
+def chosen_section(entry: jobs.Listed) -> str:
+    state = st.session_state
+    arriving = "train_section" not in state  # a widget's state ends with its page
+    if state.pop("asked_to_watch", False):
+        state.train_section = SELECTED
+    elif arriving:
+        state.train_section = NEW if _has_moved_on(entry) else SELECTED
+    elif state.get("train_section_for") != entry.folder.name:
+        state.train_section = SELECTED
+    state.train_section_for = entry.folder.name
+    st.segmented_control(
+        "Section",
+        (NEW, SELECTED),
+        format_func=lambda section: f"{_ICONS[section]} {section}",
+        key="train_section",
+        required=True,
+        label_visibility="collapsed",
+    )
+    return state.train_section
+
+
+def _has_moved_on(entry: jobs.Listed) -> bool:
+    """Whether the selected cohort is another than that of a run which has ended."""
+    upload = selected_upload()
+    if upload is None or entry.status in UNDER_WAY:
+        return False
+    with suppress(InputError):
+        if entry.job is not None:
+            return fingerprint(cohort_of(upload)) != entry.job.fingerprint
+    return True
