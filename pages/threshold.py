@@ -1,6 +1,7 @@
-"""Threshold."""
+"""Threshold: the risk at which to act, and what follows from it."""
 
 from pdrisk.ui.frame import finished_run, frame
+from pdrisk.ui.threshold.screen import threshold_screen
 
-with frame("Threshold", "Threshold"):
-    finished_run()
+with frame("Threshold", "At what risk would you act?"):
+    threshold_screen(finished_run())

@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import plotly.graph_objects as go
 
+from pdrisk.arrays import Floats
 from pdrisk.charts import theme
 from pdrisk.charts.points import interval_points
 from pdrisk.charts.theme import Style, percent, percent_axis
 from pdrisk.evaluate.curves import Roc
 from pdrisk.evaluate.distributions import round_limit
+from pdrisk.evaluate.intervals import ratio
 from pdrisk.evaluate.loss_table import LossRow
 from pdrisk.evaluate.referrals import Referrals
 from pdrisk.evaluate.triage import Cells, Triage
@@ -24,11 +26,11 @@ MISSES = Style(theme.RAISES, "dash", "circle")
 ALARMS = Style(theme.LOWERS, "solid", "square")
 
 
-def confusion_figure(result: Triage, per_100: bool = False) -> go.Figure:
+def confusion_figure(result: Triage, per_100: bool = False, height: int = 200) -> go.Figure:
     """A click on a cell gives `customdata` of [its field in `Cells`], as `rows_in_cell` takes."""
     fixed = {"tickvals": [0, 1], "showgrid": False, "fixedrange": True}
     chart = theme.figure(
-        height=260,
+        height=height,
         xaxis={
             **fixed,
             "ticktext": ["Flagged", "Not flagged"],
@@ -40,7 +42,6 @@ def confusion_figure(result: Triage, per_100: bool = False) -> go.Figure:
         margin={"l": 4, "r": 4, "b": 4},
     )
     counts = result.per_100 if per_100 else result.whole_counts
-    unit = " in 100" if per_100 else ""
     # Bars, since a heatmap's cells cannot be selected.
     return chart.add_bar(
         x=[0, 1, 0, 1],
@@ -50,7 +51,7 @@ def confusion_figure(result: Triage, per_100: bool = False) -> go.Figure:
         customdata=[[cell] for cell in Cells._fields],
         marker={"color": CELL_FILLS, "line": {"width": 0}, "cornerradius": 6},
         text=[
-            f"<span style='font-size:26px'><b>{count:,}</b></span>{unit}<br>{name}"
+            f"<span style='font-size:24px'><b>{count:,}</b></span><br>{name}"
             for count, name in zip(counts, CELL_NAMES, strict=True)
         ],
         textfont={"color": CELL_INKS},
@@ -58,18 +59,43 @@ def confusion_figure(result: Triage, per_100: bool = False) -> go.Figure:
         textposition="inside",
         insidetextanchor="middle",
         textangle=0,
-        hovertext=[f"{rows:,} rows with a known outcome" for rows in result.rows],
-        hoverinfo="text",
+        hoverinfo="none",  # unlike "skip", this still lets a cell be clicked
     )
 
 
-def per_100_figure(results: Mapping[str, Triage]) -> go.Figure:
+def class_confusion_figure(counts: Floats, classes: Sequence[str]) -> go.Figure:
+    """Each true class is a row, shaded by where its patients went."""
+    places = list(range(len(classes)))
+    axis = {"tickvals": places, "ticktext": list(map(in_chart, classes)), "showgrid": False}
+    chart = theme.figure(
+        "Class given the highest risk",
+        "True class",
+        max(300, 120 + 40 * len(classes)),
+        xaxis={**axis, "side": "top"},
+        yaxis={**axis, "autorange": "reversed"},
+    )
+    return chart.add_heatmap(
+        z=ratio(counts, counts.sum(axis=1, keepdims=True)),
+        text=[[f"{count:,.0f}" for count in row] for row in counts],
+        texttemplate="<b>%{text}</b>",
+        textfont={"size": 16, "color": DARK},
+        hovertemplate="%{z:.0%} of this true class<extra></extra>",
+        colorscale=["#F2F7FB", theme.SKY],
+        zmin=0,
+        zmax=1,
+        xgap=3,
+        ygap=3,
+        showscale=False,
+    )
+
+
+def per_100_figure(results: Mapping[str, Triage], unit: str = "patients") -> go.Figure:
     """What becomes of 100 patients under each named threshold."""
     labels = [
         f"<b>{in_chart(name)}</b><br>{percent(result.threshold)}"
         for name, result in results.items()
     ]
-    chart = theme.rows_figure(labels, "Of 100 patients", xaxis={"range": [0, 100]}, barmode="stack")
+    chart = theme.rows_figure(labels, f"Of 100 {unit}", xaxis={"range": [0, 100]}, barmode="stack")
     by_cell = np.array([result.per_100 for result in results.values()]).T
     for name, counts, fill, ink in zip(CELL_NAMES, by_cell, CELL_FILLS, CELL_INKS, strict=True):
         chart.add_bar(
@@ -123,14 +149,14 @@ def loss_table_figure(table: Sequence[LossRow]) -> go.Figure:
 
 
 def referrals_figure(counts: Referrals) -> go.Figure:
-    """Patients by what a fistula at their first flag would have come to."""
+    """Patients by what a referral at their first flag would have come to."""
     bars = {
-        "Transferred,<br>flagged in time": (counts.in_time, theme.RAISES),
-        "Transferred,<br>flagged too late": (counts.too_late, CELL_FILLS[1]),
-        "Transferred,<br>never flagged": (counts.never_flagged, CELL_FILLS[1]),
-        "Flagged, transferred<br>after the horizon": (counts.used_later, theme.GREY),
-        "Flagged,<br>fistula unused": (counts.unused, CELL_FILLS[2]),
-        "Flagged,<br>follow-up too short": (counts.unknown, theme.GREY),
+        "Had the event,<br>flagged in time": (counts.in_time, theme.RAISES),
+        "Had the event,<br>flagged too late": (counts.too_late, CELL_FILLS[1]),
+        "Had the event,<br>never flagged": (counts.never_flagged, CELL_FILLS[1]),
+        "Flagged, had the event<br>after the horizon": (counts.used_later, theme.GREY),
+        "Flagged, then<br>a competing event": (counts.unused, theme.LOWERS),
+        "Flagged, no event yet<br>when last seen": (counts.still_open, CELL_FILLS[2]),
     }
     patients, colours = zip(*bars.values(), strict=True)
     chart = theme.rows_figure(

@@ -1,68 +1,57 @@
-"""Episodes counted by patient, if each is sent for a fistula at their first flagged episode."""
+"""Episodes counted by patient, if each is referred (for a fistula, say) at their first flag."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from pdrisk.arrays import Bools, Floats
-from pdrisk.evaluate.intervals import Estimate, proportion
 from pdrisk.evaluate.predictions import EventRisks
 
 
 @dataclass(frozen=True)
 class Referrals:
-    """Plain counts of patients. The first three transferred within the horizon of an episode."""
+    """Plain counts of patients. The first three had the event within the horizon of an episode."""
 
     in_time: int
     too_late: int
     never_flagged: int
-    used_later: int  # flagged, and transferred only beyond every episode's horizon
-    unused: int  # flagged, and not transferred while followed
-    unknown: int  # flagged, and lost to follow-up before the horizon
+    used_later: int  # flagged, with the event only beyond every episode's horizon
+    unused: int  # flagged, and a competing event ruled the event out
+    still_open: int  # flagged, and follow-up ended first: the event may yet come
+    reachable: int  # of the events, those with any episode early enough for a flag to be in time
 
     @property
-    def transfers(self) -> int:
+    def events(self) -> int:
         return self.in_time + self.too_late + self.never_flagged
 
     @property
-    def fistulas(self) -> int:
-        return self.in_time + self.too_late + self.used_later + self.unused + self.unknown
-
-    @property
-    def in_time_share(self) -> Estimate:
-        """Of the transfers."""
-        return _share(self.in_time, self.transfers)
-
-    @property
-    def unused_share(self) -> Estimate:
-        """Of the fistulas whose fate is known."""
-        return _share(self.unused, self.fistulas - self.unknown)
+    def referred(self) -> int:
+        return self.in_time + self.too_late + self.used_later + self.unused + self.still_open
 
 
-def referrals(risks: EventRisks, threshold: float, to_transfer: Floats, ahead: float) -> Referrals:
-    """`to_transfer` is the time from each row to its patient's transfer, NaN if none was seen.
+def referrals(
+    risks: EventRisks, threshold: float, to_event: Floats, competing: Bools, ahead: float
+) -> Referrals:
+    """`to_event` is the time from each row to its patient's event, NaN if none was seen.
 
-    `ahead` is the warning that a fistula needs, in the same unit: three months is 91 days.
+    `competing` marks the rows whose follow-up ended with a competing event, however late.
+    `ahead` is the warning that is needed, in the unit of `to_event`.
     """
 
     def ever(rows: Bools) -> set[int]:
         return set(risks.group[rows].tolist())
 
-    flag = np.asarray(risks.risk, dtype=float) >= threshold
-    flagged, transfers = ever(flag), ever(risks.event)
-    in_time = transfers & ever(flag & (to_transfer >= ahead))
-    others = flagged - transfers
-    never_used = others - ever(np.isfinite(to_transfer))
-    unused = never_used & ever(flag & (risks.weight > 0))
+    flag, early = np.asarray(risks.risk, dtype=float) >= threshold, to_event >= ahead
+    flagged, events = ever(flag), ever(risks.event)
+    in_time = events & ever(flag & early)
+    others = flagged - events
+    not_used = others - ever(np.isfinite(to_event))
     return Referrals(
         in_time=len(in_time),
-        too_late=len(transfers & flagged - in_time),
-        never_flagged=len(transfers - flagged),
-        used_later=len(others - never_used),
-        unused=len(unused),
-        unknown=len(never_used - unused),
+        too_late=len(events & flagged - in_time),
+        never_flagged=len(events - flagged),
+        used_later=len(others - not_used),
+        unused=len(not_used & ever(competing)),
+        still_open=len(not_used - ever(competing)),
+        reachable=len(events & ever(early)),
     )
-
-
-def _share(part: int, whole: int) -> Estimate:
-    return proportion((np.arange(whole) < part).astype(float), np.ones(whole), whole)

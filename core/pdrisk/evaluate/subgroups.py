@@ -51,7 +51,7 @@ def by_fold(risks: EventRisks) -> tuple[Subgroup, ...]:
     )
 
 
-def by_group(risks: EventRisks, values: NDArray[Any]) -> tuple[Subgroup, ...]:
+def by_group(risks: EventRisks, values: NDArray[Any] | pd.Categorical) -> tuple[Subgroup, ...]:
     """By a column with one value a row: its levels if it is text, else the thirds of its numbers.
 
     Levels of under five patients are pooled, since their names may point to a person.

@@ -8,7 +8,7 @@ import numpy as np
 from pdrisk.arrays import Floats, Ints
 from pdrisk.evaluate.bootstrap import SEED, Patients
 from pdrisk.evaluate.intervals import Estimate, proportion, ratio
-from pdrisk.evaluate.predictions import EventRisks
+from pdrisk.evaluate.predictions import EventRisks, Predictions
 
 Count = TypeVar("Count", int, float)
 CAUGHT, MISSED, FALSE_ALARM, CLEARED = range(4)
@@ -101,6 +101,13 @@ def triage(risks: EventRisks, threshold: float | Floats) -> Triage:
         Cells(*np.bincount(cell[risks.weight > 0], minlength=4).tolist()),
         rates,
     )
+
+
+def class_confusion(predictions: Predictions) -> Floats:
+    """Weighted counts, (true class, class given the highest risk)."""
+    classes = predictions.risk.shape[1]
+    cell = classes * predictions.outcome + predictions.risk.argmax(axis=1)
+    return np.bincount(cell, predictions.weight, classes**2).astype(float).reshape(classes, -1)
 
 
 def mcc(counts: Floats) -> Any:

@@ -1,1 +1,1 @@
-"""The self-contained HTML report."""
+"""The HTML report, and the words, tables and panels that the screens share with it."""

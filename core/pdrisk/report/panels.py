@@ -1,0 +1,172 @@
+"""Each chart with the question that it answers, for the screens and the report alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import plotly.graph_objects as go
+
+from pdrisk.charts import performance as charts
+from pdrisk.charts.calibration import calibration_figure
+from pdrisk.charts.subgroups import forest_figure, group_risk_figure
+from pdrisk.charts.theme import percent
+from pdrisk.charts.threshold import class_confusion_figure, confusion_figure, loss_table_figure
+from pdrisk.evaluate.calibration_curve import calibration_curve
+from pdrisk.evaluate.curves import precision_recall_curve, roc_curve
+from pdrisk.evaluate.decision import decision_curve
+from pdrisk.evaluate.distributions import risk_distributions
+from pdrisk.evaluate.subgroups import Subgroup, by_fold
+from pdrisk.evaluate.triage import class_confusion
+from pdrisk.report.words import counted
+from pdrisk.runs.judged import Judged
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Its texts are plain, and hold none of the user's words."""
+
+    question: str
+    caption: str
+    method: str
+    figure: go.Figure
+
+
+def roc(judged: Judged, threshold: float) -> Panel:
+    logistic = judged.logistic and roc_curve(judged.logistic)
+    return Panel(
+        "Does it tell patients apart?",
+        "ROC curve. The nearer the top left corner, the better.",
+        "Each point is one threshold. The AUC is the area under the curve: 0.5 is a coin toss and "
+        "1 is perfect. The shading is a 95% band.",
+        charts.roc_figure(judged.roc, logistic, {"In use": judged.at(threshold)}),
+    )
+
+
+def calibration(judged: Judged, with_score: bool) -> Panel:
+    curves = {"Risk (calibrated)": calibration_curve(judged.risks)}
+    if with_score:
+        curves["Score (before)"] = calibration_curve(judged.risks.uncalibrated())
+    return Panel(
+        "Can its risks be believed?",
+        "Calibration. On the diagonal, what was predicted is what happened.",
+        "Each point is an equal share of the patients, with its 95% interval, and the curve is a "
+        "smooth fit. The score is the model's raw output, which recalibration turns into the risk.",
+        calibration_figure(curves),
+    )
+
+
+def precision_recall(judged: Judged) -> Panel:
+    logistic = judged.logistic and precision_recall_curve(judged.logistic)
+    return Panel(
+        "How often is a flag right?",
+        "Precision-recall curve. Catching more events costs more wrong flags.",
+        "Chance is the share of patients with the event. The shading is a 95% band.",
+        charts.precision_recall_figure(precision_recall_curve(judged.risks), logistic),
+    )
+
+
+def distributions(judged: Judged, threshold: float) -> Panel:
+    return Panel(
+        "What risks did patients get?",
+        "Risk by outcome. The less the two overlap, the better.",
+        "The bars on each side of the line add up to 100% of that group.",
+        charts.distributions_figure(risk_distributions(judged.risks), threshold),
+    )
+
+
+def decision(judged: Judged, threshold: float) -> Panel:
+    curve = decision_curve(judged.risks)
+    logistic = judged.logistic and decision_curve(judged.logistic, curve.model.x)
+    return Panel(
+        "Would acting on it do good?",
+        "Decision curve. The model helps wherever its line is the highest.",
+        "Net benefit is events caught less false alarms, priced by the threshold: at 10%, nine "
+        "false alarms cancel one catch. The shading is a 95% band.",
+        charts.decision_figure(curve, logistic, threshold),
+    )
+
+
+def overfitting(judged: Judged) -> Panel | None:
+    if (training := judged.run.training) is None:
+        return None
+    return Panel(
+        "Did it learn its patients by heart?",
+        "A wide gap between the curves is overfitting. Believe the held-out one.",
+        "The training curve is the kept model on the patients that it learned from. Every other "
+        "figure here is from held-out patients.",
+        charts.overfitting_figure(judged.roc, roc_curve(training.of(judged.event))),
+    )
+
+
+def folds(judged: Judged) -> Panel | None:
+    if not judged.has_folds:
+        return None
+    logistic = by_fold(judged.logistic) if judged.logistic else ()
+    return Panel(
+        "Is it steady from fold to fold?",
+        "Overlapping intervals mean that the split made little difference.",
+        "A fold is one share of the patients, scored by a model that was made without it.",
+        forest_figure(by_fold(judged.risks), judged.quality.auc, logistic),
+    )
+
+
+def subgroups(judged: Judged, groups: Sequence[Subgroup]) -> tuple[Panel, Panel]:
+    return (
+        Panel(
+            "Does it work as well in each group?",
+            "An interval that crosses the dotted line fits the overall figure.",
+            "A group needs ten patients with the event and ten without to be judged. Among many "
+            "groups, one will stand out by chance.",
+            forest_figure(groups, judged.quality.auc),
+        ),
+        Panel(
+            "Are its risks right in each group?",
+            "A prediction outside the interval runs high or low in that group.",
+            "The mean predicted risk, beside the share who had the event and its 95% interval.",
+            group_risk_figure(groups),
+        ),
+    )
+
+
+def confusion(judged: Judged, threshold: float) -> Panel:
+    return Panel(
+        "Who is caught, and who is missed?",
+        f"Confusion matrix of the held-out {counted(judged)}, at {percent(threshold)}.",
+        "A risk at or above the threshold is flagged.",
+        confusion_figure(judged.at(threshold), height=300),
+    )
+
+
+def classes(judged: Judged) -> Panel | None:
+    run = judged.run
+    if len(names := run.model.cohort.classes) == 2:
+        return None
+    return Panel(
+        "Which classes get mixed up?",
+        "Each patient is put in their likeliest class. The diagonal is right.",
+        "No threshold is used here. The shading is the share of each true class.",
+        class_confusion_figure(class_confusion(run.predictions), names),
+    )
+
+
+def losses(judged: Judged) -> Panel:
+    return Panel(
+        "Plain or weighted loss, 0.5 or Youden's?",
+        "Weighting raises the scores of a rare event, much as a lower threshold would.",
+        "A weighted loss counts the rarer outcome more heavily in training. The same settings were "
+        "trained under each loss. Here alone, 0.5 applies to the raw score and not to the risk.",
+        loss_table_figure(judged.loss_rows),
+    )
+
+
+def losses_calibration(judged: Judged) -> tuple[Panel, Panel]:
+    risks = {f"{loss} loss": own for loss, (own, _) in judged.by_loss.items()}
+    scores = {name: own.uncalibrated() for name, own in risks.items()}
+    before, after = (
+        calibration_figure({name: calibration_curve(own, 5) for name, own in each.items()}, title)
+        for each, title in ((scores, "Score"), (risks, "Predicted risk"))
+    )
+    method = "Each point is a fifth of the held-out rows, with its 95% interval."
+    return (
+        Panel("Can the score be believed?", "Below the diagonal, it is too high.", method, before),
+        Panel("Can the risk be believed?", "The same models, once recalibrated.", method, after),
+    )

@@ -1,0 +1,126 @@
+"""A run's figures as tables of text, for the screens and the report alike."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from pdrisk.charts.theme import percent
+from pdrisk.charts.threshold import CELL_NAMES
+from pdrisk.evaluate.bands import BAND_NAMES, band_of
+from pdrisk.evaluate.performance import Quality
+from pdrisk.evaluate.subgroups import Subgroup, subgroup
+from pdrisk.evaluate.triage import Rates, Triage, triage
+from pdrisk.report.words import counted
+from pdrisk.runs.judged import Judged
+from pdrisk.runs.view import RULE_TITLES, View
+
+
+class Measure(NamedTuple):
+    field: str
+    title: str
+    meaning: str
+    style: str = ".1%"
+
+    def of(self, figures: Quality | Rates) -> str:
+        return getattr(figures, self.field).text(self.style)
+
+
+OF_RISKS = (
+    Measure("auc", "AUC", "Chance that an event outranks a non-event", ".3f"),
+    Measure("brier", "Brier score", "Mean squared error of the risks; 0 is perfect", ".3f"),
+    Measure("calibration_slope", "Calibration slope", "1 is ideal; below 1, too extreme", ".2f"),
+    Measure(
+        "calibration_intercept", "Calibration intercept", "0 is ideal; below 0, too high", ".2f"
+    ),
+    Measure("observed_expected", "Observed / expected", "Events seen over events predicted", ".2f"),
+)
+OF_FLAGS = (
+    Measure("sensitivity", "Sensitivity (recall)", "Events that are caught"),
+    Measure("specificity", "Specificity", "Non-events that are cleared"),
+    Measure("precision", "Positive predictive value (precision)", "Flags that are right"),
+    Measure("npv", "Negative predictive value", "All-clears that are right"),
+    Measure("fnr", "False negative rate", "Events that are missed"),
+    Measure("fpr", "False positive rate", "Non-events that are flagged"),
+    Measure("accuracy", "Accuracy", "Flags and all-clears that are right"),
+    Measure("f1", "F1 score", "Sensitivity and precision in one; 1 is perfect", ".2f"),
+    Measure(
+        "mcc", "Matthews correlation", "Flags against events; 0 is chance, 1 is perfect", ".2f"
+    ),
+)
+
+
+def measures_table(judged: Judged, threshold: float) -> pd.DataFrame:
+    models = {"This model": (judged.quality, judged.at(threshold))}
+    if judged.logistic and judged.logistic_quality:
+        models["Logistic regression"] = judged.logistic_quality, triage(judged.logistic, threshold)
+    measures = (*OF_RISKS, *OF_FLAGS)
+    columns = {
+        name: [m.of(quality) for m in OF_RISKS] + [m.of(result.rates) for m in OF_FLAGS]
+        for name, (quality, result) in models.items()
+    }
+    return pd.DataFrame(
+        {
+            "Measure": [measure.title for measure in measures],
+            **columns,
+            "What it means": [measure.meaning for measure in measures],
+        }
+    )
+
+
+def on_offer(judged: Judged, view: View) -> dict[str, Triage]:
+    """The result of each of the four thresholds, under its title."""
+    return {RULE_TITLES[rule]: judged.at(at) for rule, at in judged.run.thresholds(view).items()}
+
+
+def thresholds_table(results: Mapping[str, Triage]) -> pd.DataFrame:
+    columns = {
+        name: [
+            percent(result.threshold),
+            *(f"{count:,}" for count in result.whole_counts),
+            result.rates.flagged.text(".1%"),
+            *(measure.of(result.rates) for measure in OF_FLAGS),
+        ]
+        for name, result in results.items()
+    }
+    titles = ["Threshold", *CELL_NAMES, "Share flagged", *(measure.title for measure in OF_FLAGS)]
+    return pd.DataFrame({"Measure": titles, **columns})
+
+
+def subgroups_table(groups: Sequence[Subgroup], heading: str = "Group") -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            heading: group.name + " (too small to judge)" * group.too_small,
+            "Patients": f"{group.patients:,}",
+            "AUC": group.auc.text(),
+            "Predicted risk": group.mean_risk.text(".1%"),
+            "Observed risk": group.observed_risk.text(".1%"),
+        }
+        for group in groups
+    )
+
+
+def bands_table(judged: Judged, cut_offs: tuple[float, float]) -> pd.DataFrame:
+    low, high = map(percent, cut_offs)
+    spans = (f"Under {low}", f"{low} to under {high}", f"{high} or more")
+    band, rows = band_of(judged.risks.risk, cut_offs), []
+    for place, (name, span) in enumerate(zip(BAND_NAMES, spans, strict=True)):
+        inside = band == place
+        observed = subgroup(name, judged.risks.take(inside)).observed_risk
+        rows.append([name, span, f"{inside.sum():,} ({inside.mean():.0%})", observed.text(".1%")])
+    return pd.DataFrame(rows, columns=["Band", "Risk", counted(judged).title(), "Had the event"])
+
+
+def losses_table(judged: Judged) -> pd.DataFrame:
+    own = judged.run.job.recipe.loss.title()
+    return pd.DataFrame(
+        {
+            "Loss": row.loss + " (this model)" * (row.loss == own),
+            "Threshold": row.rule,
+            "As a score": f"{row.score_threshold:.2f}",
+            "AUC": row.auc.text(),
+            "Events missed": row.triage.rates.fnr.text(".1%"),
+            "False alarms": row.triage.rates.fpr.text(".1%"),
+        }
+        for row in judged.loss_rows
+    )

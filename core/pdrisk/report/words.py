@@ -1,0 +1,113 @@
+"""What a run's figures mean, in plain text. The user's own words are not escaped."""
+
+import numpy as np
+
+from pdrisk.charts.theme import percent
+from pdrisk.cohort.lexicon import UNITS_OF_TIME, mentions
+from pdrisk.evaluate.discrimination import auc_estimate
+from pdrisk.evaluate.triage import Triage
+from pdrisk.runs.judged import Judged
+from pdrisk.runs.run import Run
+from pdrisk.runs.view import Rule, View
+
+RULE_MEANINGS: dict[Rule, str] = {
+    "half": "Flags when the event is more likely than not.",
+    "youden": "Gives the highest sensitivity plus specificity. It is learned along with the "
+    "model, and takes no account of what a miss or a false alarm costs.",
+    "lower": "Whichever of 50% and Youden's misses fewer events.",
+    "own": "Chosen by the user. If it was chosen by looking at these results, they flatter it a "
+    "little.",
+}
+CASE_MIX = (
+    "Mean (SD), or share. The difference is in standard deviations: beyond 0.2 either way is "
+    "noticeable, and beyond 0.5 is large."
+)
+_VALIDATIONS = {
+    "nested": "Nested cross-validation: each of {patients} was scored by a model that was tuned "
+    "and trained without them",
+    "holdout": "Hold-out validation: {patients}, drawn at random, played no part in training",
+    "centre": "Validation by centre: each of {patients} was scored by a model that never saw "
+    "their centre",
+    "temporal": "Temporal validation: the latest {patients} played no part in training",
+    "external": "External validation: the finished model, unchanged, scored {patients} from "
+    "another cohort",
+    "recalibrated": "External validation with recalibration: each of {patients} from another "
+    "cohort was scored with a calibration learned from the rest of them",
+}
+
+
+def counted(judged: Judged) -> str:
+    """What the figures count, in the plural."""
+    if judged.run.model.cohort.episodic:
+        return "episodes"
+    return "patients" if judged.quality.rows == judged.quality.patients else "rows"
+
+
+def horizon(run: Run) -> str:
+    """Such as "within 183 days", or nothing if the outcome has no horizon."""
+    spec = run.cohort.spec
+    if spec.horizon is None:
+        return ""
+    names = f"{spec.time or ''} {spec.follow_up}"
+    units = ["days"] if run.cohort.dated else [u for u in UNITS_OF_TIME if mentions(names, u)]
+    unit = units[0] if units else f"in the unit of “{spec.follow_up}”"
+    return f"within {spec.horizon:g} {unit}"
+
+
+def the_event(judged: Judged) -> str:
+    cohort = judged.run.cohort
+    value = cohort.spec.event if len(cohort.classes) == 2 else cohort.classes[judged.event]
+    parts = [f"“{value}” in “{cohort.spec.outcome}”", horizon(judged.run)]
+    return f"The event is {', '.join(filter(None, parts))}."
+
+
+def how_judged(judged: Judged) -> str:
+    quality, unit = judged.quality, counted(judged)
+    text = _VALIDATIONS[judged.run.job.validation].format(patients=f"{quality.patients:,} patients")
+    among = "them" if unit == "patients" else f"their {quality.rows:,} {unit}"
+    return f"{text}. Of {among}, {quality.events:,} had the event."
+
+
+def censoring(judged: Judged) -> str:
+    """Empty if every outcome is known."""
+    if not (lost := np.count_nonzero(judged.risks.weight == 0)):
+        return ""
+    return (
+        f"Follow-up ended too early to know the outcome of {lost:,} {counted(judged)}. The others "
+        "are weighted to stand for them, so the counts are estimates."
+    )
+
+
+def class_average(judged: Judged) -> str:
+    """Empty with two classes."""
+    if (classes := len(judged.run.model.cohort.classes)) == 2:
+        return ""
+    area = auc_estimate(*map(judged.run.predictions.of, range(classes)))
+    return f"Averaged over the {classes} classes, each against the rest, the AUC is {area.text()}."
+
+
+def in_100(judged: Judged, result: Triage) -> str:
+    caught, missed, alarms, _ = result.per_100
+    return (
+        f"Of 100 {counted(judged)} like these, {caught + missed} have the event. A threshold of "
+        f"{percent(result.threshold)} flags {caught + alarms} of the 100: it catches {caught}, "
+        f"misses {missed}, and raises {alarms} false alarm{'s' * (alarms != 1)}."
+    )
+
+
+def expected_in_new_patients(judged: Judged) -> str:
+    rates = judged.in_new_patients.rates
+    why = (
+        "Each fold is judged at the threshold that its own training patients gave."
+        if judged.has_folds
+        else "These patients played no part in choosing it."
+    )
+    return (
+        f"Expected in new patients at Youden's threshold: sensitivity "
+        f"{rates.sensitivity.text('.0%')}, specificity {rates.specificity.text('.0%')}. {why}"
+    )
+
+
+def threshold_rationale(view: View) -> str:
+    own_reason = view.own_reason.get(view.event, "") if view.rule == "own" else ""
+    return f"{own_reason} {RULE_MEANINGS[view.rule]}".strip()

@@ -1,0 +1,107 @@
+"""A run's statistics for one class against the rest, each worked out when first asked for."""
+
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from pdrisk.cohort.lexicon import mentions, words
+from pdrisk.evaluate.curves import Roc, roc_curve
+from pdrisk.evaluate.difference import paired_difference
+from pdrisk.evaluate.loss_table import LossRow, loss_table
+from pdrisk.evaluate.performance import Quality, quality
+from pdrisk.evaluate.predictions import EventRisks
+from pdrisk.evaluate.referrals import Referrals, referrals
+from pdrisk.evaluate.subgroups import Subgroup, by_group
+from pdrisk.evaluate.triage import Triage, triage
+from pdrisk.evaluate.verdict import Verdict, verdict
+from pdrisk.runs.run import Run
+
+WARNING_DAYS = 91  # a fistula needs about three months to mature
+_SEX = {"sex", "gender", "sexe", "sexo", "sesso", "geschlecht", "male", "female"}
+
+
+class Judged:
+    def __init__(self, run: Run, event: int) -> None:
+        self.run, self.event = run, event
+        self.risks = run.predictions.of(event)
+        self.logistic = None if run.baseline is None else run.baseline.of(event)
+        self.at = lru_cache(maxsize=32)(self._at)
+        self.subgroups = lru_cache(maxsize=8)(self._subgroups)
+
+    @cached_property
+    def quality(self) -> Quality:
+        return quality(self.risks)
+
+    @cached_property
+    def logistic_quality(self) -> Quality | None:
+        return None if self.logistic is None else quality(self.logistic)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        rival = self.logistic
+        return verdict(self.quality, rival and paired_difference(self.risks, rival))
+
+    @cached_property
+    def roc(self) -> Roc:
+        return roc_curve(self.risks)
+
+    def _at(self, threshold: float) -> Triage:
+        return triage(self.risks, threshold)
+
+    @property
+    def has_folds(self) -> bool:
+        return len(self.run.fold_youden) > 1
+
+    @cached_property
+    def in_new_patients(self) -> Triage:
+        """Each fold at the Youden's threshold that its own training rows chose."""
+        return triage(self.risks, self.run.fold_youden[self.risks.fold, self.event])
+
+    @cached_property
+    def groupings(self) -> list[str]:
+        """The columns by which patients can be grouped, with the usual ones first."""
+        names = [variable.name for variable in self.run.cohort.patients.variables]
+        return list(dict.fromkeys([*self.usual_groupings, *names]))
+
+    @cached_property
+    def usual_groupings(self) -> list[str]:
+        """Sex, age and centre, where the cohort has them."""
+        cohort = self.run.cohort
+        names = [variable.name for variable in cohort.patients.variables]
+        sex = [name for name in names if _SEX.intersection(words(name))]
+        age = [name for name in names if mentions(name, "age")]
+        centre = [cohort.spec.centre] if cohort.spec.centre and cohort.centre is not None else []
+        return [*sex[:1], *age[:1], *centre]
+
+    def _subgroups(self, column: str) -> tuple[Subgroup, ...]:
+        cohort, position = self.run.cohort, self.run.predictions.position
+        if column == cohort.spec.centre and cohort.centre is not None:
+            return by_group(self.risks, cohort.centre[position])
+        others = {variable.name for variable in cohort.patients.variables} - {column}
+        values = cohort.patients.without(others).take(position).frame()[column]
+        return by_group(self.risks, values.values)
+
+    @cached_property
+    def by_loss(self) -> dict[str, tuple[EventRisks, float]]:
+        """The held-out risks and Youden's threshold under each loss, if both were trained."""
+        run = self.run
+        if run.other_loss is None:
+            return {}
+        own = self.risks, float(run.model.cut_offs.youden[self.event])
+        other = run.other_loss.of(self.event), run.metrics["other_loss_youden_threshold"]
+        plain, weighted = (own, other) if run.job.recipe.loss == "plain" else (other, own)
+        return {"Plain": plain, "Weighted": weighted}
+
+    @cached_property
+    def loss_rows(self) -> tuple[LossRow, ...]:
+        return loss_table(self.by_loss)
+
+    def referrals(self, threshold: float) -> Referrals | None:
+        """Only for episodes with follow-up, which say how long before the event each flag came."""
+        cohort = self.run.cohort
+        if not cohort.episodic or cohort.follow_up is None:
+            return None
+        follow_up = cohort.follow_up.take(self.run.predictions.position)
+        step = next((v.origin.days for v in cohort.patients.variables if v.origin), 1.0)
+        days_left = np.where(follow_up.event, follow_up.duration * step, np.nan)
+        return referrals(self.risks, threshold, days_left, follow_up.competing, WARNING_DAYS)

@@ -1,0 +1,36 @@
+"""The two losses side by side, and an episode cohort's flags counted by patient."""
+
+import streamlit as st
+
+from pdrisk.report import panels
+from pdrisk.report.by_patient import by_patient
+from pdrisk.report.tables import losses_table
+from pdrisk.runs.judged import Judged
+from pdrisk.runs.view import View
+from pdrisk.ui.judged import kept, show, whole_table
+from pdrisk.ui.widgets import card, chart
+
+
+def losses(judged: Judged, view: View) -> None:
+    panel = kept(panels.losses, judged)
+    with card(panel.question, panel.caption, panel.method):
+        whole_table(losses_table(judged), "losses")
+        chart(panel.figure, "losses-chart")
+    show(*kept(panels.losses_calibration, judged))
+
+
+def patients(judged: Judged, view: View) -> None:
+    found = kept(by_patient, judged, judged.run.threshold(view))
+    if found is None:
+        st.markdown(
+            "To count how early each patient was flagged, name the follow-up column and a horizon "
+            "on the Cohort screen, and train again."
+        )
+        return
+    left, right = st.columns([2, 3])
+    for count in found.counts:
+        with left.container(border=True, height="stretch"):
+            st.metric(count.title, count.figure)
+            st.caption(count.caption)
+    with right:
+        show(found.panel)

@@ -1,0 +1,102 @@
+"""Setting a threshold of one's own, in whichever terms the clinic thinks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import streamlit as st
+
+from pdrisk.evaluate import thresholds
+from pdrisk.evaluate.distributions import round_limit
+from pdrisk.report.words import counted
+from pdrisk.runs.judged import Judged
+from pdrisk.runs.run import Run
+from pdrisk.runs.view import View
+from pdrisk.ui.frame import errors_shown
+
+
+@dataclass(frozen=True)
+class Way:
+    """A slider. Its value goes in the braces of `reason`."""
+
+    prompt: str
+    reason: str
+    format: str
+    limits: tuple[float, float, float]  # lowest, highest, step
+    now: float  # the user's present threshold, in these terms
+    threshold: Callable[[float], float]
+
+
+def own_threshold(judged: Judged, view: View) -> None:
+    ways = _ways(judged, judged.run.thresholds(view)["own"])
+    with st.container(border=True):
+        left, right = st.columns([9, 11], gap="medium", vertical_alignment="center")
+        name = left.segmented_control(
+            "Set my own threshold by", list(ways), default="Risk", required=True
+        )
+        with right:
+            _slider(judged.run, view, ways[name or "Risk"], f"own-{name}")
+
+
+def save_own(run: Run, threshold: float, reason: str) -> None:
+    view = run.view()
+    own, reasons = view.own | {view.event: threshold}, view.own_reason | {view.event: reason}
+    with errors_shown():
+        run.save_view(view.but(rule="own", own=own, own_reason=reasons))
+
+
+def _slider(run: Run, view: View, way: Way, key: str) -> None:
+    def moved() -> None:
+        value = st.session_state[key]
+        save_own(run, way.threshold(value), way.reason.format(value))
+
+    lowest, highest, step = way.limits
+    # It stays where it was put, though 80 in 100 may come out as 81, until something else sets
+    # the threshold.
+    put = st.session_state.get(key)
+    if put is None or way.reason.format(put) != view.own_reason.get(view.event):
+        st.session_state[key] = float(np.clip(round(way.now / step) * step, lowest, highest))
+    st.slider(way.prompt, lowest, highest, step=step, format=way.format, key=key, on_change=moved)
+
+
+def _ways(judged: Judged, own: float) -> dict[str, Way]:
+    risks, rates, unit = judged.risks, judged.at(own).rates, counted(judged)
+    top = 100 * round_limit(max(float(risks.risk.max()), own))
+    decimals = 1 if top > 10 else 2
+    step = 10.0**-decimals
+    ways = {
+        "Risk": Way(
+            "Flag everyone whose risk is at least",
+            "Set to a risk of {:g}%.",
+            f"%.{decimals}f%%",
+            (step, top, step),
+            100 * own,
+            lambda value: round(value / 100, decimals + 2),
+        ),
+        "Events to catch": Way(
+            "Of 100 events, we must catch",
+            "Set to catch at least {:g} in 100 events.",
+            "%.0f in 100",
+            (1.0, 100.0, 1.0),
+            100 * rates.sensitivity.value,
+            lambda value: thresholds.threshold_for_sensitivity(risks, value / 100),
+        ),
+        "Clinic capacity": Way(
+            f"Of 100 {unit}, we can see",
+            f"Set to flag at most {{:g}} in 100 {unit}.",
+            "%.0f in 100",
+            (1.0, 100.0, 1.0),
+            100 * rates.flagged.value,
+            lambda value: thresholds.threshold_for_capacity(risks, value / 100),
+        ),
+        "Trade-off": Way(
+            "One missed event is as bad as",
+            "Set so that one missed event is as bad as {:g} false alarms.",
+            "%.1f false alarms",
+            (0.5, 50.0, 0.5),
+            1 / max(own, 1e-6) - 1,
+            thresholds.threshold_for_trade_off,
+        ),
+    }
+    # Another hospital's cohort may have no events to catch.
+    return {name: way for name, way in ways.items() if np.isfinite(way.now)}

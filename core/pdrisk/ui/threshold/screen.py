@@ -1,0 +1,54 @@
+"""The order of the screen's parts."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from pdrisk.plain_text import in_markdown
+from pdrisk.report import words
+from pdrisk.runs.judged import Judged
+from pdrisk.runs.run import Run
+from pdrisk.runs.view import View
+from pdrisk.ui.frame import errors_shown
+from pdrisk.ui.judged import judge
+from pdrisk.ui.threshold import details, episodes
+from pdrisk.ui.threshold.bands import risk_bands
+from pdrisk.ui.threshold.matrices import side_by_side
+from pdrisk.ui.threshold.own import own_threshold
+from pdrisk.ui.threshold.patients import who_changes_side
+from pdrisk.ui.threshold_line import threshold_line
+from pdrisk.ui.widgets import chosen_view
+
+
+@st.fragment
+def threshold_screen(run: Run) -> None:
+    with errors_shown():
+        view = chosen_view(run)
+        judged = judge(run, view.event)
+        with st.container(gap="xxsmall"):
+            st.markdown(f"**{words.in_100(judged, judged.at(run.threshold(view)))}**")
+            threshold_line(run, view)
+        own_threshold(judged, view)
+        side_by_side(judged, view)
+        notes = words.the_event(judged), words.censoring(judged)
+        st.caption(f"{in_markdown(' '.join(notes))} {words.expected_in_new_patients(judged)}")
+        _chosen_section(judged, view)
+
+
+def _chosen_section(judged: Judged, view: View) -> None:
+    sections: dict[str, Callable[[Judged, View], None]] = {
+        "On the ROC curve": details.on_the_roc,
+        "Per 100": details.per_100,
+        "All measures": details.all_measures,
+        "Who changes side": who_changes_side,
+        "Risk bands": risk_bands,
+    }
+    if judged.by_loss:
+        sections["Plain or weighted loss"] = episodes.losses
+    if judged.run.model.cohort.episodic:
+        sections["By patient"] = episodes.patients
+    first = next(iter(sections))
+    name = st.segmented_control(
+        "Section", list(sections), default=first, required=True, label_visibility="collapsed"
+    )
+    sections[name or first](judged, view)
