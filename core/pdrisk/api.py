@@ -1,6 +1,7 @@
 """The Python interface. The command line is a thin layer over it; docs/reference.md has examples."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -12,6 +13,11 @@ from pdrisk.cohort.matching import Matched, match_cohort, match_patients
 from pdrisk.cohort.reading.options import Reading
 from pdrisk.cohort.reading.table import Source
 from pdrisk.cohort.spec import CohortSpec
+from pdrisk.compare.cluster import connected
+from pdrisk.compare.comparison import Comparison
+from pdrisk.compare.plan import Plan
+from pdrisk.compare.planning import make_plan
+from pdrisk.compare.running import compare_now
 from pdrisk.demo import DEMOS
 from pdrisk.demo.demo import Demo
 from pdrisk.errors import InputError
@@ -146,6 +152,26 @@ def validate(
     )
     job = external_job(kept, cohort, recalibrate)
     return Run(_done(job, cohort, out, lambda folder: validate_into(folder, kept)))
+
+
+def compare(
+    cohort: Cohort,
+    out: Place | None = None,
+    *,
+    plan: Plan | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+    **choices: Any,
+) -> Comparison:
+    """`choices` are `make_plan`'s, such as `models`. If `out` holds the same comparison, it resumes."""
+    if plan and choices:
+        raise InputError(f"A plan already settles {', '.join(choices)}. Give one or the other.")
+    plan = plan or make_plan(cohort, **_given(choices))
+    with connected(scheduler) if scheduler else nullcontext() as client:
+        comparison = Comparison.at(new_run_path() if out is None else Path(out), plan, cohort)
+        compare_now(comparison, jobs or default_jobs(), client, progress)
+    return comparison
 
 
 def _done(job: Job, cohort: Cohort, out: Place | None, work: Callable[[JobFolder], None]) -> Path:

@@ -3,11 +3,13 @@
 import json
 import os
 import queue
-import sys
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from pdrisk.compare.comparison import Comparison
+from pdrisk.compare.running import compare_into
 from pdrisk.models import MODELS
 from pdrisk.parallel import default_jobs
 from pdrisk.runs.job import JobFolder
@@ -16,16 +18,21 @@ from pdrisk.study.libraries import load_libraries
 
 
 def _do(folder: JobFolder) -> None:
-    train_into(folder, default_jobs())
+    if folder.job().kind == "compare":
+        compare_into(Comparison(folder.path), default_jobs())
+    else:
+        train_into(folder, default_jobs())
 
 
-def _listen(folders: queue.SimpleQueue[JobFolder]) -> None:
-    for line in sys.stdin.buffer:
+def _listen(requests: Iterable[bytes], folders: queue.SimpleQueue[JobFolder]) -> None:
+    for line in requests:
         folders.put(JobFolder(Path(json.loads(line))))
     os._exit(0)  # the server has gone, and nobody is left to watch or stop the job
 
 
 def main() -> None:
+    requests = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # a child process must not inherit the requests
     answers = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)  # a library that prints must not be taken for an answer
     # Before the listener starts: on Windows, loading a DLL can block while a thread reads a pipe.
@@ -33,7 +40,7 @@ def main() -> None:
     if hasattr(os, "nice"):
         os.nice(5)  # the dashboard comes first
     folders: queue.SimpleQueue[JobFolder] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(folders,), daemon=True).start()
+    threading.Thread(target=_listen, args=(requests, folders), daemon=True).start()
     while True:
         folder = folders.get()
         # The folder's end marker tells the user; the message itself may quote the cohort.

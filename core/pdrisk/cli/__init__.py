@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from pdrisk.cli import cohorts, dashboard, models
+from pdrisk.cli import cohorts, compare, dashboard, models
 from pdrisk.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -16,6 +16,7 @@ for command in (
     models.predict,
     models.explain,
     models.validate,
+    compare.compare,
 ):
     app.command()(command)
 

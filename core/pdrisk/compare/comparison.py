@@ -1,0 +1,104 @@
+"""A comparison's folder: a job's, with a plan and a file for each finished cell."""
+
+import json
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from pydantic import ValidationError
+
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.stored import fingerprint
+from pdrisk.compare.cell import Cell, Step
+from pdrisk.compare.plan import Plan
+from pdrisk.compare.results import Results
+from pdrisk.errors import InputError
+from pdrisk.files import make_folder, whole_folder, write_whole
+from pdrisk.frozen import Frozen
+from pdrisk.runs.job import Job, JobFolder
+
+
+class _Stored(Frozen):
+    plan: Plan
+    classes: tuple[str, ...]
+
+
+class Comparison:
+    def __init__(self, path: Path) -> None:
+        self.folder = JobFolder(path)
+        self.job = self.folder.job()
+        self._finished: dict[tuple[int, int], Cell] = {}
+
+    @classmethod
+    def create(cls, path: Path, plan: Plan, cohort: Cohort, upload: str = "") -> Self:
+        job = Job.on(cohort, "compare", plan.title, plan.contenders[0].recipe, "holdout", upload)
+        with whole_folder(path) as draft:
+            JobFolder.create(draft, job, cohort)
+            stored = _Stored(plan=plan, classes=cohort.classes)
+            write_whole(draft / "plan.json", stored.model_dump_json(indent=2))
+            make_folder(draft / "cells")
+        return cls(path)
+
+    @classmethod
+    def at(cls, path: Path, plan: Plan, cohort: Cohort) -> Self:
+        """A new comparison, or the very same one if it was started there before."""
+        if not (path / "plan.json").exists():
+            return cls.create(path, plan, cohort)
+        found = cls(path)
+        for same, other in (
+            (found.job.fingerprint == fingerprint(cohort), "on another cohort"),
+            (found.plan == plan, "with other contenders, repeats, effort or seed"),
+        ):
+            if not same:
+                raise InputError(
+                    f"{path} holds a comparison {other}, and is left as it is. "
+                    "Repeat its command to resume it, or choose a new folder."
+                )
+        return found
+
+    @cached_property
+    def _stored(self) -> _Stored:
+        try:
+            return _Stored.model_validate_json(self.folder.read("plan.json"))
+        except ValidationError as error:
+            raise self.folder.damaged("plan.json") from error
+
+    @property
+    def plan(self) -> Plan:
+        return self._stored.plan
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self._stored.classes
+
+    def _cell_path(self, contender: int, repeat: int) -> Path:
+        return self.folder.path / "cells" / f"{contender}-{repeat}.json"
+
+    def keep(self, cell: Cell) -> None:
+        write_whole(self._cell_path(cell.contender, cell.repeat), cell.model_dump_json())
+
+    def cells(self) -> list[Cell]:
+        """In the plan's order. A damaged one counts as not done."""
+        cells = []
+        for place in self.plan.places:
+            with suppress(OSError, ValidationError):
+                cell = self._finished.get(place) or Cell.model_validate_json(
+                    self._cell_path(*place).read_bytes()
+                )
+                cells.append(cell)
+                if not cell.error:  # a failed cell may be tried again
+                    self._finished[place] = cell
+        return cells
+
+    def results(self, event: int | None = None) -> Results:
+        """By default for the event, or the last of several classes."""
+        return Results(self.plan, self.cells(), len(self.classes) - 1 if event is None else event)
+
+    def steps(self) -> list[Step]:
+        """Since it was last started, with those of the cells that are under way."""
+        try:
+            lines = (self.folder.path / "progress.jsonl").read_bytes().split(b"\n")
+        except OSError:
+            return []
+        return [Step(*json.loads(line)) for line in lines[:-1]]  # the last may be half written

@@ -1,0 +1,82 @@
+"""Finished runs on one cohort, side by side."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+
+from pdrisk.compare.measures import Curves, figures, judged_classes
+from pdrisk.compare.significance import Duel, with_holm
+from pdrisk.compare.verdict import Verdict, verdict
+from pdrisk.errors import InputError
+from pdrisk.evaluate.difference import macro_difference
+from pdrisk.evaluate.discrimination import auc_estimate
+from pdrisk.evaluate.intervals import SMALLEST_SHOWN, Estimate
+from pdrisk.runs.run import Run
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    """Each run's figures are from all of its held-out rows; a duel uses those that both held out."""
+
+    aucs: dict[str, Estimate]  # best first
+    figures: dict[str, dict[str, float]]  # at each run's own threshold
+    curves: dict[str, Curves]
+    duels: list[Duel]
+    verdict: Verdict
+
+    @classmethod
+    def of(cls, runs: Mapping[str, Run], event: int) -> Self:
+        if len({run.job.fingerprint for run in runs.values()}) > 1:
+            raise InputError("These runs are on different cohorts. Choose runs on one cohort.")
+        cohort = next(iter(runs.values())).cohort
+        judged = judged_classes(len(cohort.classes))
+        aucs = {name: auc_estimate(*map(run.predictions.of, judged)) for name, run in runs.items()}
+        aucs = dict(sorted(aucs.items(), key=lambda item: -np.nan_to_num(item[1].value)))
+        duels = with_holm([_duel(runs, *pair) for pair in combinations(aucs, 2)])
+        said = verdict(aucs, duels)
+        share = float(np.average(cohort.outcome == event, weights=cohort.weight))
+        risks = {name: run.predictions.of(event) for name, run in runs.items()}
+        return cls(
+            aucs,
+            {name: figures(risks[name], own_threshold(runs[name], event)) for name in aucs},
+            {name: Curves.of(one, share, len(cohort)) for name, one in risks.items()},
+            duels,
+            said._replace(details=said.details + _cautions(runs)),
+        )
+
+
+def own_threshold(run: Run, event: int) -> float:
+    return run.threshold(run.view().but(event=event))
+
+
+def _duel(runs: Mapping[str, Run], first: str, second: str) -> Duel:
+    both = runs[first].predictions, runs[second].predictions
+    rows, *own = np.intersect1d(both[0].position, both[1].position, return_indices=True)
+    shared = runs[first].cohort.take(rows)
+    classes = len(shared.classes)
+    if not len(rows) or (
+        np.bincount(shared.outcome[shared.weight > 0], minlength=classes).min() < SMALLEST_SHOWN
+    ):
+        return Duel(first, second, len(rows), Estimate(), np.nan)
+    ours, theirs = (
+        [replace(side.of(k).take(places), weight=shared.weight) for k in judged_classes(classes)]
+        for side, places in zip(both, own, strict=True)
+    )
+    difference = macro_difference(ours, theirs)
+    return Duel(first, second, len(rows), difference.auc, difference.p_value)
+
+
+def _cautions(runs: Mapping[str, Run]) -> list[str]:
+    cautions = []
+    if len({run.job.validation for run in runs.values()}) > 1:
+        cautions.append(
+            "These runs were validated in different ways, so some may have had a harder test."
+        )
+    if any(run.job.kind == "external" for run in runs.values()):
+        cautions.append(
+            "A saved model is only judged fairly here if it was not trained on these patients."
+        )
+    return cautions

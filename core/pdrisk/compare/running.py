@@ -1,0 +1,132 @@
+"""Doing the cells that a comparison still lacks, and writing its tables."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+from filelock import Timeout
+
+from pdrisk.compare.cell import Cell, Step, Watch
+from pdrisk.compare.cluster import run_on_cluster
+from pdrisk.compare.comparison import Comparison
+from pdrisk.compare.measures import judged_classes
+from pdrisk.compare.processes import run_locally
+from pdrisk.compare.results import duel_table
+from pdrisk.errors import InputError
+from pdrisk.files import unwritable, write_whole
+from pdrisk.plain_text import csv_bytes
+from pdrisk.progress import Progress, Stage, Stopped, silent
+from pdrisk.runs.job import Job, JobFolder
+from pdrisk.runs.recording import run_to_end
+
+_CHECK_EVERY = 0.05  # seconds between looks at the stop flag
+
+
+def compare_now(
+    comparison: Comparison, jobs: int, client: Any = None, progress: Progress = silent
+) -> None:
+    """For the command line and Python, where no launcher holds the lock."""
+    folder = comparison.folder
+    try:
+        with folder.lock().acquire(timeout=0.5):
+            folder.reopen()
+            compare_into(comparison, jobs, client, progress)
+    except Timeout as error:
+        raise InputError(f"The comparison in {folder.path} is running. Wait for it.") from error
+    except OSError as error:
+        raise unwritable(folder.path, error) from error
+
+
+def compare_into(
+    comparison: Comparison, jobs: int, client: Any = None, progress: Progress = silent
+) -> None:
+    """With a Dask `client`, on its cluster. Cells that failed before are tried again."""
+
+    def work() -> None:
+        with _watching(comparison.folder) as watch:
+            watch(None)
+            _run_missing(comparison, jobs, client, progress, watch)
+        cells = comparison.cells()
+        if all(cell.error for cell in cells):
+            raise InputError(f"Every model failed to train. {cells[0].error}")
+        _write_tables(comparison)
+
+    run_to_end(comparison.folder, work)
+
+
+def _run_missing(
+    comparison: Comparison, jobs: int, client: Any, progress: Progress, watch: Watch
+) -> None:
+    plan, cohort = comparison.plan, comparison.folder.cohort()
+    done = {(cell.contender, cell.repeat) for cell in comparison.cells() if not cell.error}
+    places = [place for place in plan.places if place not in done]
+    if done and places and comparison.job.libraries != _installed():
+        raise InputError(
+            "This comparison was begun with other versions of the software, so its results would "
+            "not be comparable with new ones. Start a new comparison."
+        )
+
+    def report() -> None:
+        total = len(plan.places)
+        progress(Stage(name=f"{len(done):,} of {total:,} models tested", share=len(done) / total))
+
+    def keep(cell: Cell) -> None:
+        comparison.keep(cell)
+        done.add((cell.contender, cell.repeat))
+        report()
+        watch(None)
+
+    report()
+    if client is None:
+        run_locally(cohort, plan, places, keep, watch, jobs)
+    else:
+        run_on_cluster(cohort, plan, places, keep, client)
+
+
+def _installed() -> dict[str, str]:
+    return Job.model_fields["libraries"].get_default(call_default_factory=True)
+
+
+@contextmanager
+def _watching(folder: JobFolder) -> Iterator[Watch]:
+    path, checked = folder.path / "progress.jsonl", 0.0
+
+    def watch(step: Step | None) -> None:
+        nonlocal checked
+        if time.monotonic() - checked > _CHECK_EVERY:
+            if folder.should_stop():
+                raise Stopped
+            checked = time.monotonic()
+        if step:
+            file.write(json.dumps(step).encode() + b"\n")
+
+    try:
+        path.touch(mode=0o600)
+        with path.open("ab", buffering=0) as file:
+            yield watch
+    except OSError as error:
+        raise unwritable(path, error) from error
+
+
+def _write_tables(comparison: Comparison) -> None:
+    classes, results = comparison.classes, comparison.results()
+    each = {classes[event]: comparison.results(event) for event in judged_classes(len(classes))}
+
+    def by_class(tables: list[pd.DataFrame]) -> pd.DataFrame:
+        if len(tables) == 1:
+            return tables[0]
+        return pd.concat(tables, keys=list(each), names=["class"]).reset_index("class")
+
+    tables = {
+        "leaderboard": by_class([one.leaderboard() for one in each.values()]),
+        "cells": by_class([one.table for one in each.values()]),
+        "differences": duel_table(results.duels),
+        "convergence": results.convergence(results.whole_repeats).reset_index(),
+    }
+    for name, table in tables.items():
+        if comparison.job.synthetic:
+            table = table.assign(synthetic=True)
+        write_whole(comparison.folder.path / f"{name}.csv", csv_bytes(table))

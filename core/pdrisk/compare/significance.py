@@ -1,0 +1,110 @@
+"""Whether two contenders differ, when their splits share patients."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr, stdtrit
+
+from pdrisk.arrays import Floats
+from pdrisk.compare.plan import TRAINING_SHARE
+from pdrisk.evaluate.intervals import TAIL, Estimate
+
+ALPHA = 2 * TAIL
+OVERLAP = (1 - TRAINING_SHARE) / TRAINING_SHARE
+DECIMALS = 12  # past these, rounding error would break ties between splits
+
+
+@dataclass(frozen=True)
+class Duel:
+    first: str
+    second: str
+    shared: int  # the splits, or the rows, on which both were tested
+    difference: Estimate  # the first less the second
+    p: float
+    wilcoxon_p: float = np.nan
+    p_holm: float = np.nan
+    wilcoxon_p_holm: float = np.nan
+
+    @property
+    def result(self) -> str:
+        """For the first, on a measure where higher is better."""
+        if np.isnan(self.p_holm):
+            return "untested"
+        if self.p_holm >= ALPHA:
+            return "tie"
+        return "better" if self.difference.value > 0 else "worse"
+
+    def flipped(self) -> Self:
+        ours = self.difference
+        theirs = Estimate(-ours.value, -ours.high, -ours.low)
+        return replace(self, first=self.second, second=self.first, difference=theirs)
+
+
+def against(duels: Sequence[Duel], name: str) -> dict[str, Duel]:
+    """Each other contender's duel with this one, which comes second."""
+    both_ways = [*duels, *(duel.flipped() for duel in duels)]
+    return {duel.first: duel for duel in both_ways if duel.second == name}
+
+
+def corrected_t(values: Floats) -> tuple[Estimate, float]:
+    """The mean over splits with its interval, and the p of its being 0 (Nadeau and Bengio).
+
+    Splits share patients, so more of them never shrink the variance below a floor.
+    """
+    values = values[~np.isnan(values)]
+    count = len(values)
+    if count < 2:
+        return Estimate(*values.tolist()), np.nan
+    mean = float(values.mean())
+    if np.ptp(values.round(DECIMALS)) == 0:
+        # Small held-out sets can agree exactly by chance, and then only the signs are evidence.
+        return Estimate(mean), 2.0 ** (1 - count) if round(mean, DECIMALS) else 1.0
+    error = float(np.sqrt((1 / count + OVERLAP) * values.var(ddof=1)))
+    reach = float(stdtrit(count - 1, 1 - TAIL)) * error
+    p = float(2 * stdtr(count - 1, -abs(mean) / error))
+    return Estimate(mean, mean - reach, mean + reach), p
+
+
+def share_estimate(values: Floats) -> Estimate:
+    """The same mean and interval, for a measure that runs from 0 to 1."""
+    mean, _ = corrected_t(values)
+    return Estimate(*np.clip([mean.value, mean.low, mean.high], 0, 1).tolist())
+
+
+def wilcoxon(differences: Floats) -> float:
+    """The two-sided signed-rank p, which takes the splits to be independent."""
+    from scipy import stats
+
+    if len(differences) < 2:
+        return np.nan
+    return float(stats.wilcoxon(differences).pvalue) if differences.any() else 1.0
+
+
+def holm(p: Sequence[float]) -> Floats:
+    """An undefined test stays so, and does not count."""
+    values = np.array(p, float)
+    order = np.argsort(values)[: np.isfinite(values).sum()]
+    stepped = np.maximum.accumulate(values[order] * np.arange(len(order), 0, -1))
+    values[order] = np.minimum(stepped, 1)
+    return values
+
+
+def with_holm(duels: Sequence[Duel]) -> list[Duel]:
+    ours, theirs = holm([one.p for one in duels]), holm([one.wilcoxon_p for one in duels])
+    return [
+        replace(duel, p_holm=p, wilcoxon_p_holm=wilcoxon_p)
+        for duel, p, wilcoxon_p in zip(duels, ours.tolist(), theirs.tolist(), strict=True)
+    ]
+
+
+def split_duels(scores: pd.DataFrame, pairs: Iterable[Sequence[str]] | None = None) -> list[Duel]:
+    """From a table of splits by contenders. By default every pair counts, since any might lead."""
+    duels = []
+    for first, second in combinations(scores.columns, 2) if pairs is None else pairs:
+        gaps = (scores[first] - scores[second]).dropna().to_numpy().round(DECIMALS)
+        duels.append(Duel(first, second, len(gaps), *corrected_t(gaps), wilcoxon(gaps)))
+    return with_holm(duels)

@@ -1,0 +1,89 @@
+"""Who won, who ties and who is behind, in plain words."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from pdrisk.compare.significance import Duel, against
+from pdrisk.evaluate.intervals import Estimate
+
+MATTERS = 0.01  # in AUC
+MOST_NAMED = 5
+
+
+class Verdict(NamedTuple):
+    """Plain text."""
+
+    headline: str
+    details: list[str]
+    winner: str | None = None  # only one that beat every other
+
+
+def verdict(
+    aucs: Mapping[str, Estimate],
+    duels: Sequence[Duel],
+    yardstick: str | None = None,
+    random_twins: Mapping[str, str] | None = None,
+) -> Verdict:
+    """`aucs` come best first."""
+    results = {name: _by_result(against(duels, name)) for name in aucs}
+    tested = [name for name, rivals in results.items() if set(rivals) - {"untested"}]
+    if not tested:
+        return Verdict(
+            "There is too little to go on.",
+            [
+                "No two of them were tested on enough of the same patients and splits to be compared."
+            ],
+        )
+    leader = min(tested, key=lambda name: len(results[name].get("better", [])))
+    behind, untested = (results[leader].get(one, []) for one in ("worse", "untested"))
+    tied = [name for name in aucs if name not in (leader, *behind, *untested)]
+    details = [
+        f"{leader} leads, with an AUC of {aucs[leader].text('.3f')}. That figure is flattered by "
+        f"having been picked from {len(aucs)}: expect a little less in new patients."
+    ]
+    if aucs[leader].low <= 0.5:
+        details.append("Even the leader is not shown to beat a coin toss.")
+    if tied:
+        headline = _tie([leader, *tied], len(aucs))
+        details.append(
+            "A tie means that these patients cannot tell them apart, not that they are equal."
+        )
+        if behind:
+            details.append(f"Clearly behind the leader: {_listed(behind)}.")
+    else:
+        margin = min(-against(duels, leader)[name].difference.value for name in behind)
+        headline = f"{leader} wins" + (
+            ", though by too little to matter." if margin < MATTERS else "."
+        )
+        details.append(f"It beats {_listed(behind)} by more than chance explains.")
+    if yardstick in tested and leader != yardstick:
+        details.append(_beating(results[yardstick].get("better", []), "logistic regression"))
+    if twins := {name: twin for name, twin in (random_twins or {}).items() if name in tested}:
+        better = [name for name, twin in twins.items() if name in results[twin].get("better", [])]
+        details.append(_beating(better, "random search on the same budget", "No optimizer"))
+    if untested:
+        details.append(f"Too few shared results to set against the leader: {_listed(untested)}.")
+    return Verdict(headline, details, None if tied or untested else leader)
+
+
+def _by_result(duels: Mapping[str, Duel]) -> dict[str, list[str]]:
+    rivals: dict[str, list[str]] = {}
+    for name, duel in duels.items():
+        rivals.setdefault(duel.result, []).append(name)
+    return rivals
+
+
+def _tie(tied: list[str], everyone: int) -> str:
+    if len(tied) == everyone > 2:
+        return f"No clear winner: all {everyone} tie."
+    return f"No clear winner: {_listed(tied) if len(tied) <= MOST_NAMED else len(tied)} tie."
+
+
+def _beating(names: list[str], rival: str, nobody: str = "None") -> str:
+    if not names:
+        return f"{nobody} is shown to beat {rival}."
+    return f"{_listed(names)} beat{'s' * (len(names) == 1)} {rival}."
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
