@@ -31,6 +31,11 @@ STEPS = (
         "See what raises and lowers one person's risk, then change a value.",
     ),
 )
+_SLIM = """<style>
+[data-testid=stBottomBlockContainer] {
+  padding: 0.5rem 2.5rem; background: #0072B21F; border-top: 2px solid #0072B2;
+}
+</style>"""
 
 
 def begin_tour() -> None:
@@ -44,7 +49,8 @@ def tour_bar(screen: str, link: Callable[[str, str], None]) -> None:
         return
     number = screens.index(screen) + 1
     step = STEPS[number - 1]
-    with st.bottom.container(horizontal=True, vertical_alignment="center", key="tour-bar"):
+    st.html(_SLIM)
+    with st.bottom.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
             f":blue-badge[:material/explore: Tour {number} of {len(STEPS)}] "
             f"**{step.title}.** {step.look_at}",

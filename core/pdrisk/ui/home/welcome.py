@@ -39,9 +39,7 @@ def ways_to_begin() -> None:
             if _offer(title, DEMOS[name].summary, "Train this demo", f"demo-{name}", primary=True):
                 _start_demo(name)
     with own:
-        text = (
-            "A CSV or Excel file with one row a patient. You name the outcome; it checks the rest."
-        )
+        text = "Upload a CSV or Excel file, name the outcome, and have it checked before you train."
         if _offer(":material/upload_file: Your own patients", text, "Use my own cohort", "own"):
             go_to("Cohort")
 
@@ -64,7 +62,7 @@ def promises() -> None:
     private, limits = st.columns(2, gap="medium")
     private.caption(
         ":material/lock: **Your data stays on this computer.** Nothing is sent anywhere, and you "
-        "can delete every cohort and run from here."
+        "can delete every cohort and run whenever you like."
     )
     limits.caption(
         f":material/info: **{NOT_A_DEVICE}** The demos' patients are made up by a program, and "

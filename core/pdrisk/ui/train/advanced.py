@@ -77,13 +77,13 @@ def _scaling(recipe: Recipe) -> None:
 def _selecting() -> None:
     st.markdown("**Choosing the variables**")
     st.toggle(
-        "Drop what adds nothing",
-        help="The dependency map finds near-duplicates, and groups unrelated to the outcome.",
+        "Drop what adds nothing (dependency map)",
+        help="Finds near-duplicates, and groups unrelated to the outcome.",
         **bound("dependency_map"),
     )
     st.toggle(
-        "Let the optimizer choose",
-        help="Each candidate reads its own subset of the variables: a searched mask.",
+        "Let the optimizer choose (searched mask)",
+        help="Each candidate reads its own subset of the variables. It needs an optimizer.",
         **bound("feature_mask"),
     )
     st.toggle(

@@ -60,7 +60,9 @@ def _doing(folder: JobFolder, status: Status, history: History) -> str:
     if folder.should_stop():
         return "**Stopping**"
     if status == "queued":
-        return "**Waiting to start** · Runs train one at a time."
+        return (
+            "**Waiting to start** · :gray[Runs train one at a time, and the first needs a moment.]"
+        )
     return (
         f"**{history.doing}** · {history.share:.0%} done · "
         ":gray[Training goes on if you leave this page.]"

@@ -8,11 +8,13 @@ from pdrisk.study.presets import PRESETS
 from pdrisk.study.recipe import Recipe
 from pdrisk.ui.train.draft import choose_preset, draft
 
+_RECOMMENDED = "For most cohorts: start here if unsure. The others follow published methods."
+
 
 def preset_cards(cohort: Cohort) -> None:
     recipe, default = draft(), Recipe()
     cards: list[tuple[str | None, str, str, str | None]] = [
-        (None, "Recommended", f"Start here if unsure. {default.family.summary}", None),
+        (None, "Recommended", _RECOMMENDED, None),
         *(
             (name, preset.title, preset.purpose, f"After: {in_markdown(preset.paper)}")
             for name, preset in PRESETS.items()
@@ -20,10 +22,10 @@ def preset_cards(cohort: Cohort) -> None:
         ),
     ]
     is_own_mix = recipe.preset is None and recipe.title != default.title
-    for place, (name, title, purpose, paper) in enumerate(cards):
-        if place % 2 == 0:
-            row = st.columns(2)
-        with row[place % 2].container(border=True, height="stretch", gap="xsmall"):
+    places = [st.container()] if len(cards) % 2 else []
+    places += [column for _ in range(len(cards) // 2) for column in st.columns(2)]
+    for place, (name, title, purpose, paper) in zip(places, cards, strict=True):
+        with place.container(border=True, height="stretch", gap="xsmall"):
             _heading(name, title, paper, chosen=name == recipe.preset and not is_own_mix)
             st.caption(purpose)
 

@@ -1,0 +1,77 @@
+import pytest
+
+from pdrisk.runs.store import stored_runs
+from pdrisk.runs.uploads import Upload
+from pdrisk.study.presets import make_recipe
+from pdrisk.ui.home.tour import STEPS
+from tests.ui.idle_worker import IdleLauncher, opened, text_of
+
+
+@pytest.fixture(autouse=True)
+def launcher(monkeypatch):
+    return IdleLauncher.install(monkeypatch)
+
+
+def test_a_first_visit_makes_its_promises_and_lists_no_runs():
+    text = text_of(opened())
+    assert "stays on this computer" in text
+    assert "not a medical device" in text
+    assert "Recent runs" not in text
+
+
+@pytest.mark.parametrize(
+    ("demo", "preset"), [("pd-cardio", None), ("pd-peritonitis", "peritonitis-lstm")]
+)
+def test_one_click_queues_a_demo_and_shows_it_live(demo, preset):
+    app = opened().button(f"demo-{demo}").click().run()
+    (folder,) = stored_runs()
+    job = folder.job()
+    assert job.recipe == make_recipe(preset, effort="quick")
+    assert job.synthetic
+    assert [upload.key for upload in Upload.stored()] == [job.upload]
+    assert "Waiting to start" in text_of(app)
+    assert "Tour" not in "".join(one.value for one in app.markdown)
+
+
+def test_the_tour_follows_the_user_until_it_is_ended():
+    def bar(app):
+        return [one.value for one in app.markdown if "Tour " in one.value]
+
+    app = opened().button("tour").click().run()
+    for number, step in enumerate(STEPS, 1):
+        (shown,) = bar(app.switch_page(f"pages/{step.screen.lower()}.py").run())
+        assert f"Tour {number} of 5" in shown
+        assert step.look_at in shown
+    assert bar(app.button("end-tour").click().run()) == []
+
+
+def test_a_run_is_listed_with_its_auc_and_can_be_opened(binary_run, in_dashboard):
+    older, _ = in_dashboard(binary_run), in_dashboard(binary_run)
+    app, metrics = opened(), binary_run.metrics
+    assert f"AUC {metrics['auc']:.2f} ({metrics['auc_low']:.2f} to" in text_of(app)
+    app.button(f"open-{older.folder.name}").click().run()
+    assert app.session_state.selection.run == older.folder.name
+
+
+def test_deleting_a_run_leaves_the_others(binary_run, in_dashboard):
+    kept, deleted = in_dashboard(binary_run), in_dashboard(binary_run)
+    app = opened().button(f"delete-{deleted.folder.name}").click().run()
+    assert stored_runs() == [kept.folder]
+    assert text_of(app).count("Finished") == 1
+
+
+@pytest.mark.parametrize("file", ["job.json", "metrics.json"])
+def test_a_damaged_run_says_so_and_can_be_deleted(binary_run, in_dashboard, file):
+    folder = in_dashboard(binary_run).folder
+    (folder.path / file).write_bytes(b"{")
+    app = opened()
+    assert "Damaged]" in text_of(app)
+    app.button(f"delete-{folder.name}").click().run()
+    assert stored_runs() == []
+
+
+def test_a_cohorts_name_stays_text(binary_run, in_dashboard):
+    run = in_dashboard(binary_run)
+    job = run.job.but(cohort_name="![x](y).csv")
+    (run.folder.path / "job.json").write_text(job.model_dump_json(), encoding="utf-8")
+    assert r"\!\[x\]\(y\)" in text_of(opened())
