@@ -19,6 +19,7 @@ from pdrisk.cohort.variable import Variable
 
 DIFFERENCE = "Standardised difference"
 _ROWS_FOR_CORRELATION = 20_000
+_FEW_VALUES = 10
 
 Moments = tuple[float, float]  # mean and variance
 
@@ -39,7 +40,7 @@ def table_one(cohort: Cohort) -> pd.DataFrame:
             differences = [_standardised(a, b) for a, b in combinations(parts, 2)]
             cells = [_cell(moments, bool(level)) for moments in (overall, *parts)]
             largest = differences[0] if len(parts) == 2 else np.fmax.reduce(np.abs(differences))
-            lines.append([_title(variable), level, *cells, largest, np.isnan(values).mean()])
+            lines.append([title_of(variable), level, *cells, largest, np.isnan(values).mean()])
     return pd.DataFrame(
         lines, columns=["Variable", "Level", "All", *_by_outcome(cohort), DIFFERENCE, "Missing"]
     )
@@ -55,13 +56,60 @@ def missingness(cohort: Cohort) -> pd.DataFrame:
     return pd.DataFrame(table).sort_values("All", ascending=False, kind="stable", ignore_index=True)
 
 
+def distribution(cohort: Cohort, place: int) -> pd.DataFrame:
+    """A variable's filled-in values: a column of shares for each outcome.
+
+    A row is a level or, for a measurement, the middle of a bin. The end bins hold the extremes.
+    """
+    variable, values = cohort.patients.variables[place], cohort.patients.values[:, place]
+    known = ~np.isnan(values)
+    distinct, codes = np.unique(values[known], return_inverse=True)
+    if variable.kind == "category" or len(distinct) <= _FEW_VALUES:
+        index = [variable.show(v) if variable.levels else f"{v:.10g}" for v in distinct]
+    else:
+        edges = _bin_edges(values[known], distinct)
+        codes, index = np.digitize(values[known], edges[1:-1]), (edges[:-1] + edges[1:]) / 2
+    counts = np.zeros((len(index), len(cohort.classes)))
+    np.add.at(counts, (codes, cohort.outcome[known]), cohort.weight[known])
+    table = pd.DataFrame(counts, index, list(cohort.classes))
+    return table / table.sum()
+
+
+def _bin_edges(values: Floats, distinct: Floats) -> Floats:
+    """Each bin spans a whole number of the steps that the values were rounded to."""
+    low, high = np.quantile(values, [0.005, 0.995], method="nearest")
+    step = np.median(np.diff(distinct))
+    bins = np.clip(np.sqrt(len(values)), 8, 30)
+    width = step * max(1, np.ceil((high - low) / bins / step))
+    return low - step / 2 + width * np.arange((high - low + step / 2) // width + 2)
+
+
 def correlations(cohort: Cohort) -> pd.DataFrame:
     """Correlations of ranks, between numbers and two-level categories, where both are filled."""
     step = -(-len(cohort) // _ROWS_FOR_CORRELATION)
     ordered = {
         v.name: values[::step] for v, values in _columns(cohort.patients) if len(v.levels) < 3
     }
-    return pd.DataFrame(ordered).rank().corr(min_periods=3)
+    ranks = pd.DataFrame(ordered).rank()
+    # As `ranks.corr()`, in matrix products, which are far quicker on a wide cohort.
+    filled, centred = (
+        ranks.notna().to_numpy(float),
+        (ranks - ranks.mean()).fillna(0).to_numpy(float),
+    )
+    both, sums = np.maximum(filled.T @ filled, 1), centred.T @ filled
+    spread = (centred**2).T @ filled - sums**2 / both
+    spread[(spread < 0.1) | (both < 3)] = np.nan  # ranks that differ at all spread further
+    matrix = (centred.T @ centred - sums * sums.T / both) / np.sqrt(spread * spread.T)
+    return pd.DataFrame(matrix.clip(-1, 1), ranks.columns, ranks.columns)
+
+
+def correlated_pairs(matrix: pd.DataFrame, most: int = 200) -> pd.DataFrame:
+    """The strongest of `correlations`, in either direction."""
+    first, second = np.triu_indices(len(matrix), 1)
+    pairs = pd.Series(matrix.to_numpy()[first, second])
+    top = pairs.abs().dropna().nlargest(most).index
+    names = {"Variable": matrix.index[first[top]], "Other variable": matrix.index[second[top]]}
+    return pd.DataFrame(names | {"Correlation": pairs[top].to_numpy()})
 
 
 def case_mix(schema: Schema, patients: Patients) -> pd.DataFrame:
@@ -73,7 +121,7 @@ def case_mix(schema: Schema, patients: Patients) -> pd.DataFrame:
             now = _moments(measure, np.ones(len(patients)))
             cells = [_cell(moments, bool(level)) for moments in (then, now)]
             missing = summary.missing, np.isnan(values).mean()
-            lines.append([_title(variable), level, *cells, _standardised(then, now), *missing])
+            lines.append([title_of(variable), level, *cells, _standardised(then, now), *missing])
     columns = ["Training", "New", DIFFERENCE, "Missing in training", "Missing in new"]
     return pd.DataFrame(lines, columns=["Variable", "Level", *columns])
 
@@ -86,7 +134,7 @@ def _by_outcome(cohort: Cohort) -> list[str]:
     return [f"Outcome: {name}" for name in cohort.classes]
 
 
-def _title(variable: Variable) -> str:
+def title_of(variable: Variable) -> str:
     unnamed = variable.unit and "(" not in variable.name
     return f"{variable.name} ({variable.unit})" if unnamed else variable.name
 

@@ -15,7 +15,7 @@ from pdrisk.errors import InputError
 
 MOST_CLASSES = 10
 FEWEST_EVENTS = 10
-_MOST_CODES = 30  # a registry's reasons for ending follow-up
+MOST_CODES = 30  # a registry's reasons for ending follow-up
 _LONGEST_LABEL = 20
 _YES, _NO = {YES, "1"}, {NO, "0", "-1"}
 
@@ -119,7 +119,7 @@ def _check_classes(column: Column, levels: tuple[str, ...], spec: CohortSpec) ->
             "event: fill in the outcome for both, or choose another column."
         )
     fractions = column.kind == "number" and len(levels) > 2 and (column.numbers % 1 > 0).any()
-    most = MOST_CLASSES if spec.event is None else _MOST_CODES
+    most = MOST_CLASSES if spec.event is None else MOST_CODES
     if column.kind == "date" or fractions or len(levels) > most:
         what = {"number": "a measurement", "date": "a date"}.get(column.kind, "free text")
         raise InputError(

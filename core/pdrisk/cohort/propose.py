@@ -32,7 +32,9 @@ def propose_roles(table: Table, episodes: Table | None = None) -> Proposal:
     possible = [shape for shape in reversed(shapes) if _could_be_outcome(shape)]
     possible.sort(key=lambda shape: -_named_as_outcome(shape.name))
     outcomes = {shape.name: levels_of(shape.column)[1] for shape in possible}
-    outcome = next(iter(outcomes), None)
+    # Any other yes/no column, such as sex, would be a guess that one click confirms.
+    last = [each[-1].name for each in (own, theirs) if each]
+    outcome = next((name for name in outcomes if _named_as_outcome(name) or name in last), None)
     patient = likely_patient(own)
     if episodes is not None:
         shared = find_names(list(table.columns), episodes.columns)

@@ -9,7 +9,7 @@ from pdrisk.cohort.build import build_cohort
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.reading.options import Reading
 from pdrisk.cohort.reading.read import read_table
-from pdrisk.cohort.reading.table import Table
+from pdrisk.cohort.reading.table import Source, Table
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.demo.demo import Demo
 from pdrisk.errors import InputError
@@ -25,6 +25,10 @@ def selected_upload() -> Upload | None:
     """The chosen one, or else the newest."""
     stored = {upload.key: upload for upload in Upload.stored()}
     return stored.get(selection().upload) or next(iter(stored.values()), None)
+
+
+def sources_of(upload: Upload) -> tuple[Source, Source | None]:
+    return _sources(upload.path)
 
 
 def tables_of(upload: Upload, reading: Reading) -> tuple[Table, Table | None]:
@@ -60,11 +64,16 @@ def keep_demo(demo: Demo) -> Upload:
     return upload
 
 
-# An upload's path is the digest of its bytes. A refusal is cached too, as its message, so that
-# a file that cannot be used is not read again on every click.
+# An upload's path is the digest of its bytes.
+@st.cache_resource(max_entries=2, show_spinner=False)
+def _sources(path: Path) -> tuple[Source, Source | None]:
+    return Upload(path).sources()
+
+
+# A refusal is cached too, as its message, so that a bad file is not read again on every click.
 @st.cache_resource(max_entries=3, show_spinner="Reading the file…")
 def _tables(path: Path, reading: str) -> tuple[Table, Table | None] | str:
-    table, episodes = Upload(path).sources()
+    table, episodes = sources_of(Upload(path))
     answers = Reading.model_validate_json(reading)
     try:
         return read_table(table, answers), read_table(episodes, answers) if episodes else None

@@ -1,0 +1,36 @@
+"""How each column of a file was read, for the user to check."""
+
+import numpy as np
+import pandas as pd
+
+from pdrisk.cohort.reading.table import Column, Table
+
+_EXAMPLES = 4
+_ROWS_FOR_EXAMPLES = 500
+
+
+def preview(table: Table) -> pd.DataFrame:
+    lines = [
+        (c.name, c.kind, c.unit, c.missing.mean(), _examples(c), remarks(c))
+        for c in table.columns.values()
+    ]
+    return pd.DataFrame(
+        lines, columns=["Column", "Read as", "Unit", "Missing", "Examples", "Notes"]
+    )
+
+
+def remarks(column: Column) -> str:
+    return " ".join([column.question, *column.notes]).strip()
+
+
+def _examples(column: Column) -> str:
+    """As they were understood and not as they were written, so that a misreading shows."""
+    codes = pd.unique(column.codes[~column.missing][:_ROWS_FOR_EXAMPLES])[:_EXAMPLES].tolist()
+    if column.kind == "number":
+        shown = [f"{column.numbers[code]:.10g}" for code in codes]
+    elif column.kind == "date":
+        days = np.floor(column.numbers[codes]).astype("datetime64[D]").tolist()
+        shown = [f"{day:%d %b %Y}" for day in days]
+    else:
+        shown = [column.texts[code] for code in codes]
+    return " · ".join(shown)

@@ -1,0 +1,183 @@
+"""What should the model predict? The roles of the columns, proposed and confirmed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from pdrisk.cohort.levels import levels_of
+from pdrisk.cohort.lookup import value_key
+from pdrisk.cohort.outcome import MOST_CODES, default_event
+from pdrisk.cohort.propose import propose_roles
+from pdrisk.cohort.reading.table import Column, Table
+from pdrisk.cohort.reading.wording import counted
+from pdrisk.cohort.spec import CohortSpec
+from pdrisk.errors import InputError
+from pdrisk.runs.uploads import Upload
+from pdrisk.ui.cohort.shown import Shown, once, show_refusal, without
+from pdrisk.ui.cohorts import cohort_of
+from pdrisk.ui.widgets import card
+
+_EACH_A_CLASS = ""  # no level is blank
+_OPTIONAL = {
+    "patient": ("Patient", "Its identifier. One patient's rows stay together in every split."),
+    "centre": ("Centre", "Lets you test the model on centres that it has never seen."),
+    "time": ("Time of prediction", "The date or day of each row, such as enrolment or an episode."),
+    "follow_up": (
+        "Follow-up",
+        "When follow-up ended, on the same clock as the time of prediction. "
+        "Without such a time, how long it lasted.",
+    ),
+}
+
+
+@st.fragment
+def roles_card(upload: Upload, tables: list[Table], shown: Shown | None) -> None:
+    answers = upload.answers()
+    proposal = once(f"roles {upload.path} {answers.reading!r}", lambda: propose_roles(*tables))
+    before = answers.spec if shown is None else shown.cohort.spec
+    start = dict(before or proposal)
+    columns = {name: column for table in tables for name, column in table.columns.items()}
+    key = f"{upload.key}-{answers.reading.sheet}"
+    hint = "" if before else "Check what is proposed from the file, then confirm."
+    with card("What should the model predict?", hint):
+        left, right = st.columns(2)
+        with left:
+            likeliest_first = list(dict.fromkeys([*proposal.outcomes, *columns]))
+            about = "The column that says what happened to each patient."
+            outcome = _choice("Outcome", likeliest_first, start["outcome"], key, help=about)
+        sizes = {} if outcome is None else _level_sizes(columns[outcome])
+        if outcome != start["outcome"]:
+            start = {role: start[role] for role in _OPTIONAL} | {"horizon": start.get("horizon")}
+        in_classes = before is not None and outcome == before.outcome and before.event is None
+        with right:
+            event = _event(sizes, _EACH_A_CLASS if in_classes else start.get("event"), key, outcome)
+        opened = len(tables) > 1 or any(start[role] for role in _OPTIONAL)
+        with st.expander("Patient, centre and follow-up (optional)", opened, type="compact"):
+            roles = _optional_roles(columns, start, key)
+            others = without(sizes, [event])
+            roles |= _follow_up(columns, roles, start, others, key, f"{outcome}-{event}")
+        if st.button("Confirm", type="primary", icon=":material/check:"):
+            try:
+                spec = _spec(outcome, event, sizes, roles).but(reading=answers.reading)
+                spec = _with_earlier_choices(spec, before, shown is not None, columns)
+                cohort_of(upload, spec)
+                upload.save(answers.but(spec=spec))
+            except InputError as error:
+                show_refusal(error)
+            else:
+                # Part of the section selector's key, which so goes back to the checks.
+                st.session_state.confirmations = st.session_state.get("confirmations", 0) + 1
+                st.rerun()
+
+
+def _choice(label: str, options: Sequence[str], start: str | None, key: str, **more: Any) -> Any:
+    """It starts from `start`, and can be cleared."""
+    key = f"{label}-{key}"
+    if key not in st.session_state or st.session_state[key] not in (None, *options):
+        st.session_state[key] = start if start in options else None
+    return st.selectbox(label, options, None, key=key, **({"placeholder": "Choose"} | more))
+
+
+def _level_sizes(column: Column) -> dict[str, int]:
+    """None for a column with too many values, which the core refuses with its reason."""
+    codes, levels = levels_of(column)
+    sizes = np.bincount(codes[codes >= 0], minlength=len(levels)).tolist()
+    return dict(zip(levels, sizes, strict=True)) if len(levels) <= MOST_CODES else {}
+
+
+def _event(sizes: dict[str, int], start: str | None, key: str, outcome: str | None) -> str | None:
+    labels = {level: f"{level} ({counted(rows, 'row')})" for level, rows in sizes.items()}
+    if len(sizes) > 2:
+        labels[_EACH_A_CLASS] = "No single event: predict each value as a class"
+    return _choice(
+        "Event",
+        list(labels),
+        start if start in labels else default_event(tuple(sizes)),
+        f"{key}-{outcome}",
+        format_func=labels.__getitem__,
+        placeholder="Choose the value that means it happened",
+        disabled=len(sizes) < 2,
+        help="The value whose risk the model gives, against all the others.",
+    )
+
+
+def _optional_roles(columns: dict[str, Column], start: dict[str, Any], key: str) -> dict[str, Any]:
+    roles = {}
+    for place, (role, (label, about)) in zip(st.columns(4), _OPTIONAL.items(), strict=True):
+        with place:
+            roles[role] = _choice(
+                label, list(columns), start[role], key, help=about, placeholder="None"
+            )
+    return roles
+
+
+def _follow_up(
+    columns: dict[str, Column],
+    roles: dict[str, Any],
+    start: dict[str, Any],
+    others: list[str],
+    key: str,
+    event_key: str,
+) -> dict[str, Any]:
+    if roles["follow_up"] is None:
+        return {}
+    dated = columns[roles["follow_up"]].kind == "date"
+    left, right = st.columns(2)
+    horizon = left.number_input(
+        "Horizon",
+        min_value=0.0,
+        value=start.get("horizon"),
+        step=1.0,
+        format="%g",
+        key=f"horizon-{key}",
+        placeholder="In days, such as 730" if dated else "In the follow-up column's unit",
+        help="The model predicts the event within this time.",
+    )
+    named = {value_key(value) for value in start.get("competing", ())}
+    competing = right.multiselect(
+        "Competing events",
+        others,
+        [level for level in others if value_key(level) in named],
+        key=f"competing-{key}-{event_key}",
+        placeholder="None",
+        help="Values that rule the event out, such as death or a transplant. "
+        "Any other value means that the patient was still free of the event when last seen.",
+    )
+    st.caption(
+        f"The horizon is in {'days' if dated else 'the unit of the follow-up column'}. Patients "
+        "who were followed for less are allowed for. To predict the event whenever it came, clear "
+        "the follow-up."
+    )
+    return {"horizon": horizon, "competing": competing}
+
+
+def _spec(
+    outcome: str | None, event: str | None, sizes: dict[str, int], roles: dict[str, Any]
+) -> CohortSpec:
+    if outcome is None:
+        raise InputError("Choose the outcome: the column that says what happened to each patient.")
+    if event is None and len(sizes) > 1:
+        raise InputError(f"Choose the event: the value of {outcome!r} whose risk you want.")
+    if event == _EACH_A_CLASS and roles["follow_up"]:
+        raise InputError("Follow-up needs a single event. Choose one, or clear the follow-up.")
+    return CohortSpec(outcome=outcome, event=event or None, **roles)
+
+
+def _with_earlier_choices(
+    spec: CohortSpec, before: CohortSpec | None, worked: bool, columns: dict[str, Column]
+) -> CohortSpec:
+    """A column that was brought back is screened again when the outcome changes."""
+    if before is None:
+        return spec
+    same_derived = worked and (before.patient, before.time) == (spec.patient, spec.time)
+    taken = (spec.outcome, spec.patient, spec.follow_up)
+    keep = without(before.keep, taken) if spec.outcome == before.outcome else []
+    return spec.but(
+        exclude=[
+            name for name in without(before.exclude, taken) if name in columns or same_derived
+        ],
+        keep=[name for name in keep if name in columns],
+        units={name: unit for name, unit in before.units.items() if name in columns},
+    )

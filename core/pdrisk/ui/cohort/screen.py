@@ -1,0 +1,96 @@
+"""The order of the screen: read the file, confirm its roles, then look at the cohort."""
+
+import streamlit as st
+
+from pdrisk.cohort.reading.table import Table
+from pdrisk.cohort.rows import is_synthetic
+from pdrisk.errors import InputError
+from pdrisk.runs.uploads import Upload
+from pdrisk.ui.cohort.by_outcome import distributions_section, table_one_section
+from pdrisk.ui.cohort.columns import chosen_table, columns_card, file_options, questions
+from pdrisk.ui.cohort.counts import SYNTHETIC, flow_card, headline, size_card
+from pdrisk.ui.cohort.leaks import known_card, set_aside_card
+from pdrisk.ui.cohort.relations import correlations_section, dependency_section
+from pdrisk.ui.cohort.roles import roles_card
+from pdrisk.ui.cohort.shown import Shown, show_refusal
+from pdrisk.ui.cohort.values import values_section
+from pdrisk.ui.cohorts import cohort_of, tables_of
+from pdrisk.ui.widgets import card
+
+
+def show(upload: Upload) -> None:
+    answers = upload.answers()
+    try:
+        tables = [table for table in tables_of(upload, answers.reading) if table is not None]
+    except InputError as error:
+        show_refusal(error)
+        with card("How is the file written?", "Answer here, or correct it and upload it again."):
+            file_options(upload, answers.reading, chosen_table(upload))
+        return
+    if answers.spec is not None:
+        try:
+            shown = Shown(upload, cohort_of(upload, answers.spec))
+        except InputError as error:
+            show_refusal(error)
+        else:
+            _confirmed(shown, tables)
+            return
+    if is_synthetic(tables[0]):
+        st.markdown(SYNTHETIC)
+    questions(upload, answers.reading, tables)
+    roles_card(upload, tables, None)
+    columns_card(upload, answers.reading, tables, None)
+
+
+def _confirmed(shown: Shown, tables: list[Table]) -> None:
+    headline(shown.cohort)
+    sections = {
+        "Checks": _checks,
+        "Values": values_section,
+        "Table 1": table_one_section,
+        "Distributions": distributions_section,
+        "Correlations": correlations_section,
+        "Dependency map": dependency_section,
+        "File": lambda shown: _file(shown, tables),
+        "Outcome and roles": lambda shown: _roles(shown, tables),
+    }
+    section = st.segmented_control(
+        "Section",
+        sections,
+        default="Checks",
+        required=True,
+        key=f"section-{st.session_state.get('confirmations', 0)}",
+        label_visibility="collapsed",
+        width="stretch",
+    )
+    sections[section](shown)
+
+
+def _checks(shown: Shown) -> None:
+    left, right = st.columns(2)
+    with left:
+        flow_card(shown)
+        size_card(shown.cohort)
+        set_aside_card(shown)
+    with right:
+        known_card(shown)
+
+
+def _file(shown: Shown, tables: list[Table]) -> None:
+    reading = shown.cohort.spec.reading
+    questions(shown.upload, reading, tables)
+    columns_card(shown.upload, reading, tables, shown)
+
+
+def _roles(shown: Shown, tables: list[Table]) -> None:
+    roles_card(shown.upload, tables, shown)
+    st.download_button(
+        "Download the cohort spec",
+        shown.cohort.spec.model_dump_json(indent=2, exclude_defaults=True),
+        "cohort-spec.json",
+        "application/json",
+        help="Every answer on this screen, for `pdrisk train FILE --cohort-spec cohort-spec.json`.",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )

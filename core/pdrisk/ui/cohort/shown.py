@@ -1,0 +1,75 @@
+"""The cohort on screen: what is worked out from it once, and the changes that it accepts."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.errors import InputError
+from pdrisk.plain_text import in_markdown
+from pdrisk.runs.uploads import Upload
+from pdrisk.ui.cohorts import cohort_of
+
+Result = TypeVar("Result")
+
+SHARE = st.column_config.NumberColumn(format="percent", step=0.001)
+_FLAG = re.compile(r" \(--[a-z][a-z -]*\)")
+
+
+@dataclass(frozen=True)
+class Shown:
+    upload: Upload
+    cohort: Cohort
+
+    @property
+    def key(self) -> str:
+        return f"{self.upload.path} {self.cohort.spec.model_dump_json()}"
+
+    def once(self, name: str, compute: Callable[[], Result]) -> Result:
+        return once(f"{name} {self.key}", compute)
+
+    def revise(self, **changes: Any) -> None:
+        """Stores the changed spec and draws the page again, unless the change is refused."""
+        spec = self.cohort.spec.but(**changes)
+        try:
+            cohort_of(self.upload, spec)
+            self.upload.save(self.upload.answers().but(spec=spec))
+        except InputError as error:
+            message = f"Nothing was changed. {for_screen(error)}"
+            st.toast(message, icon=":material/error:", duration="infinite")
+        else:
+            st.rerun()
+
+    def exclude(self, names: Collection[str]) -> None:
+        spec = self.cohort.spec
+        self.revise(exclude=[*spec.exclude, *names], keep=without(spec.keep, names))
+
+
+def once(key: str, compute: Callable[[], Result]) -> Result:
+    """`key` must say all that the result depends on."""
+    return _once(key, compute)
+
+
+@st.cache_resource(max_entries=24, show_spinner="Working it out…")
+def _once(key: str, _compute: Callable[[], Any]) -> Any:
+    return _compute()
+
+
+def without(names: Collection[str], unwanted: Collection[str | None]) -> list[str]:
+    return [name for name in names if name not in unwanted]
+
+
+def without_flags(message: object) -> str:
+    """The core's messages name the command line's options, which mean nothing here."""
+    return _FLAG.sub("", str(message))
+
+
+def for_screen(message: object) -> str:
+    return in_markdown(without_flags(message))
+
+
+def show_refusal(error: InputError) -> None:
+    st.error(for_screen(error), icon=":material/error:")

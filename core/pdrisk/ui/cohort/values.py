@@ -1,0 +1,76 @@
+"""Which values are missing, impossible or unusual, and what the clinical dictionary recognised."""
+
+import pandas as pd
+import streamlit as st
+
+from pdrisk.charts.cohort import missing_chart
+from pdrisk.cohort.describe import missingness
+from pdrisk.cohort.findings import LINES_LISTED, Findings
+from pdrisk.cohort.reading.wording import counted
+from pdrisk.ui.cohort.columns import unit_choice
+from pdrisk.ui.cohort.shown import SHARE, Shown
+from pdrisk.ui.widgets import card, chart, table
+
+
+def values_section(shown: Shown) -> None:
+    _missing(shown)
+    _odd(shown)
+    _matches(shown)
+
+
+def _missing(shown: Shown) -> None:
+    rows = shown.once("missing", lambda: missingness(shown.cohort))
+    gaps = rows[rows["All"] > 0]
+    caption = (
+        f"Gaps in {len(gaps):,} of {counted(len(rows), 'predictor')}. By default, training fills "
+        "them in. A test that is missing far more often with one outcome may have been ordered "
+        "because of it."
+    )
+    with card(
+        "What is missing?", caption if len(gaps) else "Nothing: every predictor is complete."
+    ):
+        if len(gaps):
+            left, right = st.columns([2, 3])
+            with left:
+                chart(shown.once("missing chart", lambda: missing_chart(rows)), "missing-chart")
+            with right:
+                shares = dict.fromkeys(rows.columns[1:], SHARE)
+                table(gaps, "missing", column_config=shares, height=min(500, 36 + 33 * len(gaps)))
+
+
+def _odd(shown: Shown) -> None:
+    found = shown.cohort.findings
+    blanked, unusual = (sum(one.count for one in odd) for odd in (found.blanked, found.unusual))
+    caption = (
+        f"{counted(blanked, 'impossible value')} blanked, and {counted(unusual, 'unusual value')} "
+        f"kept. Up to {LINES_LISTED} of each are listed for a column, by their line in the file."
+    )
+    none = "None. Only the variables that the clinical dictionary recognised are checked."
+    with card("Which values look wrong?", caption if blanked + unusual else none):
+        if blanked + unusual:
+            table(shown.once("odd", lambda: _odd_values(found)), "odd-values")
+
+
+def _odd_values(found: Findings) -> pd.DataFrame:
+    kinds = {"Impossible: blanked": found.blanked, "Unusual: kept": found.unusual}
+    lines = [
+        (one.column, line, value, verdict, f"{one.low:.4g} to {one.high:g}")
+        for verdict, odd in kinds.items()
+        for one in odd
+        for line, value in zip(one.lines, one.values, strict=True)
+    ]
+    return pd.DataFrame(lines, columns=["Column", "Line", "Value", "Verdict", "Outside"])
+
+
+def _matches(shown: Shown) -> None:
+    matches = shown.cohort.findings.matches
+    caption = "A recognised variable is checked against its range, and shown with its target."
+    none = "None. Names such as “Albumin (g/L)” are recognised; every column is used all the same."
+    with card("Which clinical variables were recognised?", caption if matches else none):
+        if matches:
+            lines = [(one.column, one.concept, one.unit, one.basis) for one in matches]
+            table(pd.DataFrame(lines, columns=["Column", "Taken as", "Unit", "Why"]), "recognised")
+            left, right = st.columns(2)
+            name = left.selectbox("Variable to correct", [one.column for one in matches])
+            with right:
+                unit_choice(shown, name, "Its unit")

@@ -1,0 +1,264 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from pdrisk import api
+from pdrisk.cohort.describe import correlated_pairs, correlations, distribution
+from pdrisk.runs.store import stored_runs
+from pdrisk.runs.uploads import Upload
+from pdrisk.ui.cohorts import cohort_of
+from tests.cohort import made_up
+
+APP = Path(__file__).resolve().parents[2] / "app.py"
+SECTIONS = (
+    "Values", "Table 1", "Distributions", "Correlations", "Dependency map", "File",
+    "Outcome and roles", "Checks",
+)  # fmt: skip
+
+
+class Screen:
+    """The Cohort screen in a new tab, worked by the labels that a user sees."""
+
+    def __init__(self):
+        self.app = AppTest.from_file(APP, default_timeout=120).switch_page("pages/cohort.py")
+        self._run()
+
+    def _run(self):
+        self.app.run()
+        assert not self.app.exception
+        return self
+
+    def widget(self, label):
+        kinds = ("selectbox", "multiselect", "number_input", "slider", "file_uploader", "button")
+        every = [*(w for kind in kinds for w in getattr(self.app, kind)), *self.app.button_group]
+        return next(w for w in every if label in (w.label, w.key))
+
+    def set(self, label, value):
+        self.widget(label).set_value(value)
+        return self._run()
+
+    def click(self, label):
+        return self.set(label, True)
+
+    def upload(self, content, name="cohort.csv", label="Cohort file"):
+        data = content if isinstance(content, bytes) else content.to_csv(index=False).encode()
+        return self.set(label, (name, data, "text/csv"))
+
+    def table(self, heading):
+        return next(each.value for each in self.app.dataframe if heading in each.value)
+
+    @property
+    def figures(self):
+        return {metric.label: metric.value for metric in self.app.metric}
+
+    @property
+    def text(self):
+        parts = (*self.app.markdown, *self.app.caption, *self.app.error, *self.app.toast)
+        return " ".join(part.value for part in parts).replace("\\", "")
+
+
+def stored():
+    return cohort_of(Upload.stored()[0])
+
+
+def predictors():
+    return made_up.names(stored())
+
+
+@pytest.fixture
+def patients():
+    rng = np.random.default_rng(0)
+    age = rng.integers(30, 85, 200)
+    return pd.DataFrame(
+        {
+            "age": age,
+            "sex": rng.choice(["female", "male"], 200),
+            "Potassium": np.append(47, rng.normal(4.5, 0.5, 199).round(1)),
+            "CRP": rng.lognormal(1, 0.6, 200).round(1),
+            "outcome": (age + rng.normal(0, 20, 200)).argsort().argsort() >= 140,
+        }
+    ).astype({"outcome": int})
+
+
+def test_one_click_confirms_a_plain_file_and_a_reload_finds_it(patients):
+    Screen().upload(patients).click("Confirm")
+    reloaded = Screen()
+    assert reloaded.figures == {
+        "Patients": "200",
+        "Events": "60",
+        "Predictors": "4",
+        "Set aside": "0",
+    }
+    assert "the risk that **outcome** is **1**" in reloaded.text
+
+
+def test_an_event_that_is_not_obvious_must_be_named(patients):
+    labelled = patients.assign(outcome=patients["outcome"].map({0: "stayed", 1: "moved"}))
+    screen = Screen().upload(labelled).click("Confirm")
+    assert "Choose the event" in screen.text
+    assert screen.set("Event", "moved").click("Confirm").figures["Events"] == "60"
+
+
+def test_no_other_column_is_proposed_in_place_of_an_outcome_with_one_value(patients):
+    screen = Screen().upload(patients.assign(outcome=0))
+    assert screen.widget("Outcome").value is None
+    assert "holds only '0'" in screen.set("Outcome", "outcome").click("Confirm").text
+
+
+def test_too_few_events_are_refused_and_nothing_is_confirmed(patients):
+    screen = Screen().upload(patients.assign(outcome=[1] * 4 + [0] * 196)).click("Confirm")
+    assert "too few events" in screen.text
+    assert Upload.stored()[0].answers().spec is None
+
+
+def test_an_empty_file_is_named_and_the_earlier_cohort_is_still_there(patients):
+    screen = Screen().upload(patients).click("Confirm")
+    first = Upload.stored()[0].key
+    assert "blank.csv" in screen.upload(b"", "blank.csv").app.error[0].value.replace("\\", "")
+    assert screen.set("Cohort", first).figures["Patients"] == "200"
+
+
+def test_a_workbook_with_two_tables_asks_for_the_sheet(patients, tmp_path):
+    with pd.ExcelWriter(tmp_path / "two.xlsx") as book:
+        patients.to_excel(book, sheet_name="2023", index=False)
+        patients.head(150).to_excel(book, sheet_name="2024", index=False)
+    screen = Screen().upload((tmp_path / "two.xlsx").read_bytes(), "two.xlsx")
+    assert "several sheets" in screen.text and "--sheet" not in screen.text
+    assert screen.set("Sheet", "2024").click("Confirm").figures["Patients"] == "150"
+
+
+def test_an_ambiguous_date_is_asked_and_the_answer_shows_in_the_preview(patients):
+    patients.insert(0, "seen", [f"0{1 + row % 9}/03/2021" for row in range(200)])
+    screen = Screen().upload(patients).set("Centre", "sex").click("Month first: 12/31/2024")
+    assert screen.table("Examples")["Examples"][0].startswith("03 Jan 2021 · 03 Feb 2021")
+    assert "could be first or second" not in screen.text
+    assert screen.widget("Centre").value == "sex"
+
+
+def test_a_kind_and_a_unit_can_be_stated(patients):
+    patients.insert(0, "stage", np.arange(200) % 4 + 1)
+    screen = Screen().upload(patients).click("Confirm").set("Section", "File")
+    screen.set("Read as", "category").set("Column to change", "CRP").set("Unit", "mg/L")
+    assert made_up.variable(stored(), "stage").levels == ("1", "2", "3", "4")
+    assert made_up.variable(stored(), "CRP").unit == "mg/L"
+
+
+def test_an_impossible_value_is_listed_by_its_line(patients):
+    screen = Screen().upload(patients).click("Confirm").set("Section", "Values")
+    assert screen.table("Line").iloc[0, :4].tolist() == [
+        "Potassium",
+        2,
+        47,
+        "Impossible: blanked",
+    ]
+
+
+def test_columns_are_brought_back_and_excluded_with_one_click(patients):
+    patients.insert(0, "copy", patients["outcome"])
+    screen = Screen().upload(patients).click("Confirm")
+    assert "copy" not in predictors()
+    assert "Brought back" in screen.click("Bring back-copy").text and "copy" in predictors()
+    screen.click("Exclude-copy").click("Exclude-age")
+    assert set(predictors()) == {"sex", "Potassium", "CRP"}
+    screen.click("Bring back-age").set("Section", "Outcome and roles").click("Confirm")
+    assert set(predictors()) == {"age", "sex", "Potassium", "CRP"}
+    assert stored().spec.exclude == ("copy",)
+
+
+def test_the_last_predictor_cannot_be_excluded(patients):
+    screen = Screen().upload(patients[["age", "outcome"]]).click("Confirm").click("Exclude-age")
+    assert "Nothing was changed" in screen.text
+    for section in SECTIONS:
+        screen.set("Section", section)
+    screen.set("Section", "Dependency map").click("Draw the dependency map")
+    assert screen.table("Verdict")["Verdict"].tolist() == ["Kept"]
+
+
+def test_two_tables_become_one_cohort_of_episodes():
+    demo = api.demo("pd-peritonitis", 300)
+    table, episodes = demo.sources()
+    screen = Screen().upload(table.data).upload(episodes.data, "episodes.csv", "Episode table")
+    screen.set("Event", demo.spec.event).set("Horizon", demo.spec.horizon)
+    screen.set("Competing events", list(demo.spec.competing)).click("Confirm")
+    assert len(Upload.stored()) == 1
+    assert len(stored()) == len(demo.episodes) and stored().episodic
+    assert "Synthetic patients" in screen.text
+    for section in SECTIONS:
+        assert not screen.set("Section", section).app.error
+
+
+def test_deleting_asks_first_and_takes_the_runs_too(patients, binary_run, in_dashboard):
+    screen = Screen().upload(patients)
+    run = in_dashboard(binary_run)
+    job = run.job.but(upload=Upload.stored()[0].key)
+    (run.folder.path / "job.json").write_text(job.model_dump_json(), encoding="utf-8")
+    assert "**1 run**" in screen.click("Delete").text and stored_runs()
+    screen.click("Delete for good")
+    assert Upload.stored() == [] == stored_runs()
+
+
+def test_a_damaged_cohort_can_be_deleted(patients):
+    Screen().upload(patients)
+    (Upload.stored()[0].path / "answers.json").write_bytes(b"{")
+    assert "damaged" in Screen().text
+    Screen().click("Delete").click("Delete for good")
+    assert Upload.stored() == []
+
+
+def test_the_users_words_stay_text(patients):
+    odd = patients.rename(columns={"age": "![x](y)", "CRP": "<b>", "sex": "=1+1"})
+    screen = Screen().upload(odd.assign(outcome=odd["outcome"].map({0: "<i>", 1: "![e](f)"})))
+    screen.set("Event", "![e](f)").click("Confirm")
+    screen.set("Section", "Dependency map").click("Draw the dependency map")
+    for section in SECTIONS:
+        app = screen.set("Section", section).app
+        assert not any("![" in part.value for part in (*app.markdown, *app.caption))
+        for chart in app.get("plotly_chart"):
+            drawn = json.dumps(json.loads(chart.proto.spec))
+            assert "<b>" not in drawn and "<i>" not in drawn
+
+
+def test_the_dependency_map_groups_twins_and_drops_one(patients):
+    patients.insert(0, "twin", patients["age"] * 12 + np.arange(200) % 12)
+    screen = Screen().upload(patients).click("Confirm").set("Section", "Dependency map")
+    screen.click("Draw the dependency map")
+    verdicts = Screen().set("Section", "Dependency map").table("Verdict")
+    twins = verdicts[verdicts["Group"].notna()]
+    assert set(twins["Variable"]) == {"twin", "age"}
+    assert list(twins["Verdict"]) == ["Kept", "Dropped"]
+
+
+def test_follow_up_gives_the_known_risk_at_the_horizon(public_data):
+    screen = Screen().upload((public_data / "mgus2.csv").read_bytes()).set("Event", "progression")
+    assert "needs a horizon" in screen.click("Confirm").text
+    screen.set("Horizon", 120).set("Competing events", ["death"]).click("Confirm")
+    assert screen.app.metric[1].proto.delta_description == "6.37% by the horizon"
+
+
+def test_correlations_equal_pandas_where_values_are_missing(patients):
+    patients.loc[::3, "CRP"] = np.nan
+    patients.loc[::4, "age"] = np.nan
+    cohort = made_up.cohort_of(patients.drop(columns="sex"), outcome="outcome")
+    expected = cohort.patients.frame().rank().corr()
+    pd.testing.assert_frame_equal(correlations(cohort), expected)
+    assert correlated_pairs(expected)["Correlation"].abs().is_monotonic_decreasing
+
+
+def test_bins_of_whole_numbers_are_equally_wide():
+    frame = pd.DataFrame({"score": np.arange(400) // 2 % 100, "outcome": np.arange(400) % 2})
+    shares = distribution(made_up.cohort_of(frame, outcome="outcome"), 0)
+    np.testing.assert_allclose(shares, 1 / len(shares))
+
+
+def test_the_page_loads_no_slow_library():
+    code = "import sys, pdrisk.ui.cohort.screen, pdrisk.ui.cohort.library; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    )
+    assert not {"torch", "sklearn", "shap", "scipy.stats"} & set(loaded.stdout.split())
