@@ -1,6 +1,44 @@
-"""Apply."""
+"""Apply: score new patients, validate elsewhere, and let the model leave the dashboard."""
 
-from pdrisk.ui.frame import finished_run, frame
+import streamlit as st
 
-with frame("Apply", "Apply"):
-    finished_run()
+from pdrisk.ui.apply.chosen import chosen_model
+from pdrisk.ui.apply.score import score_section
+from pdrisk.ui.apply.share import import_section, share_section
+from pdrisk.ui.apply.validate import validate_section
+from pdrisk.ui.drivers.cautions import show_cautions
+from pdrisk.ui.frame import errors_shown, frame, link
+from pdrisk.ui.widgets import NOT_A_DEVICE
+
+SECTIONS = {
+    "Score new patients": score_section,
+    "Validate at another hospital": validate_section,
+    "Report and export": share_section,
+}
+IMPORT = "Import a model"
+
+with frame("Apply", "Put the model to use"):
+    chosen = None
+    # A fixed place for what varies, and a damaged model must not hide the way to delete it.
+    with st.container(), errors_shown():
+        if chosen := chosen_model():
+            show_cautions(chosen.model)
+        else:
+            st.markdown("There is no finished model yet. Import one here, or train your own.")
+            link("Home", "Try a demo, or upload your own cohort")
+    section = IMPORT
+    if chosen:
+        section = st.segmented_control(
+            "Task",
+            [*SECTIONS, IMPORT],
+            default=next(iter(SECTIONS)),
+            key="apply-section",
+            required=True,
+            label_visibility="collapsed",
+        )
+    with errors_shown():
+        if chosen and section in SECTIONS:
+            SECTIONS[section](chosen)
+        else:
+            import_section()
+    st.caption(NOT_A_DEVICE)

@@ -1,6 +1,28 @@
-"""Drivers."""
+"""Drivers: what the model's risks depend on."""
 
+import streamlit as st
+
+from pdrisk.explain.wording import outcome_name
+from pdrisk.plain_text import in_markdown
+from pdrisk.ui.drivers.cautions import show_cautions
+from pdrisk.ui.drivers.plots import beeswarm_card, dependence_card, importance_card
+from pdrisk.ui.drivers.sample import explained_sample
 from pdrisk.ui.frame import finished_run, frame
+from pdrisk.ui.widgets import chosen_view
 
-with frame("Drivers", "Drivers"):
-    finished_run()
+with frame("Drivers", "What drives the risk?"):
+    run = finished_run()
+    show_cautions(run.model)
+    event = chosen_view(run).event
+    sample = explained_sample(run, event)
+    explained, held_out = len(sample.position), len(run.predictions.position)
+    extent = "all" if explained == held_out else f"a random sample of {explained:,} of the"
+    st.markdown(
+        f"Risk: **{in_markdown(outcome_name(run.model.cohort, event, run.cohort.dated).strip())}**, "
+        f"explained for {extent} {held_out:,} {'episodes' if run.cohort.episodic else 'patients'} "
+        "that the model was tested on. This is association, not cause: changing a value need not "
+        "change what happens."
+    )
+    importance_card(sample, (run.folder.path, event))
+    beeswarm_card(sample, (run.folder.path, event))
+    dependence_card(sample)

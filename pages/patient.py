@@ -1,6 +1,50 @@
-"""Patient."""
+"""Patient: one patient's risk, the reasons for it, and what if."""
 
+import streamlit as st
+
+from pdrisk.explain.assessment import Yardstick
+from pdrisk.ui.drivers.cautions import show_cautions
 from pdrisk.ui.frame import finished_run, frame
+from pdrisk.ui.patient.assessing import assess_cohort_patient, assess_new_patient
+from pdrisk.ui.patient.listing import patient_list
+from pdrisk.ui.patient.new_patient import typed_patient
+from pdrisk.ui.patient.risk import reasons_card, risk_card
+from pdrisk.ui.patient.timeline import timeline_card
+from pdrisk.ui.patient.what_if import what_if_card
+from pdrisk.ui.threshold_line import threshold_line
+from pdrisk.ui.widgets import NOT_A_DEVICE, chosen_view
 
-with frame("Patient", "Patient"):
-    finished_run()
+FROM_COHORT, TYPED_IN = "From the cohort", "Type in a new patient"
+
+with frame("Patient", "What is this patient's risk?"):
+    run = finished_run()
+    show_cautions(run.model)
+    view = chosen_view(run)
+    yardstick = Yardstick(view.event, run.threshold(view), run.bands(view), run.cohort.dated)
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        source = st.segmented_control(
+            "Patient",
+            (FROM_COHORT, TYPED_IN),
+            default=FROM_COHORT,
+            key="patient-source",
+            required=True,
+            label_visibility="collapsed",
+        )
+        threshold_line(run, view)
+
+    if source == FROM_COHORT:
+        left, right = st.columns([3, 5])
+        with left, st.container(border=True, height="stretch"):
+            position = patient_list(run, yardstick)
+        with right:
+            assessment = assess_cohort_patient(run, position, yardstick)
+            risk_card(run, assessment)
+        if run.cohort.episodic:
+            timeline_card(run, position, assessment)
+        reasons_card(assessment)
+        what_if_card(run, position, assessment)
+    elif case := typed_patient(run, view.event):
+        assessment = assess_new_patient(case, yardstick)
+        risk_card(run, assessment)
+        reasons_card(assessment)
+    st.caption(NOT_A_DEVICE)

@@ -1,0 +1,127 @@
+"""One patient before one model, as recorded or with something changed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from pdrisk.arrays import Floats, Ints
+from pdrisk.cohort.history import episode_order, with_episode, with_history
+from pdrisk.cohort.patients import Patients
+from pdrisk.cohort.variable import Origin, Variable
+from pdrisk.explain.account import Account
+from pdrisk.explain.shapley import Explainer
+from pdrisk.study.risk_model import RiskModel, Risks
+
+
+@dataclass(frozen=True)
+class Case:
+    model: RiskModel
+    patients: Patients  # one row, or all of one patient's episodes in time order
+    index: int = 0  # the row in question
+
+    @classmethod
+    def among(cls, model: RiskModel, patients: Patients, position: int) -> Self:
+        rows = own_rows(patients, position) if model.cohort.episodic else np.array([position])
+        return cls(model, patients.take(rows), rows.tolist().index(position))
+
+    @classmethod
+    def blank(cls, model: RiskModel) -> Self:
+        """A new patient of whom nothing is known yet; with episodes, at their first."""
+        variables, one = model.cohort.variables, np.zeros(1, int)
+        values, label = np.full((1, len(variables)), np.nan), np.array(["New patient"], object)
+        return cls(model, with_history(Patients(variables, values, one, one, label, np.zeros(1))))
+
+    @property
+    def label(self) -> str:
+        return str(self.patients.label[self.index])
+
+    @property
+    def values(self) -> Floats:
+        return self.patients.values[self.index]
+
+    @cached_property
+    def risks(self) -> Risks:
+        """Of every row."""
+        return self.model.predict(self.patients)
+
+    def risk(self, event: int) -> float:
+        return float(self.risks.risk[self.index, event])
+
+    def account(self, event: int) -> Account:
+        reasons = Explainer(self.model, event).reasons(self.patients, np.array([self.index]))
+        return Account.of(reasons)
+
+    def changed(self, changes: Mapping[int, float]) -> Self:
+        """From a variable's place to its new value. Only what follows from a change moves too."""
+        if not changes:
+            return self
+        variables = self.patients.variables
+        patients = replace(self.patients, values=self.patients.values.copy())
+        row = patients.values[self.index]
+        row[list(changes)] = list(changes.values())
+        names = {variables[place].name for place in changes}
+        for place, variable in enumerate(variables):
+            if (origin := variable.origin) and origin.rule == "same" and origin.column in names:
+                row[place] = with_history(patients).values[self.index, place]
+            elif origin and (terms := _terms(origin, variables)) and terms.keys() & changes.keys():
+                row[place] = sum(row[term] * factor for term, factor in terms.items())
+        return replace(self, patients=patients)
+
+    def with_episode(self, days_later: float) -> Self:
+        """One more episode like the latest, that many days after it."""
+        time = np.asarray(self.patients.time)[-1] + days_later / days_a_step(self.patients)
+        longer = with_episode(self.patients, self.index, time)
+        return type(self)(self.model, longer, len(longer) - 1)
+
+
+def own_rows(patients: Patients, position: int) -> Ints:
+    """The episodes of the patient on that row, in time order."""
+    rows = np.flatnonzero(patients.group == patients.group[position])
+    return rows[episode_order(patients.take(rows))]
+
+
+def latest_rows(patients: Patients) -> Ints:
+    """Each patient's latest episode."""
+    order = episode_order(patients)
+    return order[np.append(np.diff(patients.group[order]) != 0, True)]
+
+
+def days_a_step(patients: Patients) -> float:
+    """Of the cohort's clock."""
+    return max((v.origin.days for v in patients.variables if v.origin), default=1)
+
+
+def changeable(variables: tuple[Variable, ...]) -> list[int]:
+    """The places of the variables that do not follow from others."""
+    return [
+        place
+        for place, variable in enumerate(variables)
+        if (origin := variable.origin) is None
+        or (origin.rule == "elapsed" and not _terms(origin, variables))
+    ]
+
+
+def episode_level(patients: Patients) -> list[int]:
+    """The places of the columns that differ between a patient's episodes, categories first."""
+    order = np.argsort(patients.group, kind="stable")
+    steps = np.diff(patients.values[order], axis=0)[np.diff(patients.group[order]) == 0]
+    variables = patients.variables
+    places = np.flatnonzero((np.abs(steps) > 0).any(axis=0)).tolist()
+    read = [place for place in places if not variables[place].derived]
+    return sorted(read, key=lambda place: -len(variables[place].levels))
+
+
+def _terms(origin: Origin, variables: tuple[Variable, ...]) -> dict[int, float]:
+    """Place → factor, for a sum of two variables: the age at the start and the time since."""
+    if not origin.plus:
+        return {}
+    terms = {}
+    for place, variable in enumerate(variables):
+        if variable.name == origin.plus:
+            terms[place] = 1.0
+        elif (span := variable.origin) and span.but(per=origin.per, plus=origin.plus) == origin:
+            terms |= {} if span.plus else {place: span.per / origin.per}
+    return terms if len(terms) == 2 else {}

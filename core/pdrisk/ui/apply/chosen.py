@@ -1,0 +1,64 @@
+"""The model that Apply works with: the selected run's, or an imported one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import streamlit as st
+
+from pdrisk.explain.assessment import Yardstick
+from pdrisk.plain_text import in_markdown
+from pdrisk.runs.imported import ImportedModel
+from pdrisk.runs.run import Run
+from pdrisk.study.risk_model import RiskModel
+from pdrisk.ui.frame import finished_run, selected_run
+from pdrisk.ui.widgets import chosen_view
+
+MODEL = "apply-model"  # the key of the choice: an imported model's own, or empty for the run
+
+
+@dataclass(frozen=True)
+class Chosen:
+    model: RiskModel
+    title: str  # plain text
+    path: Path  # of its folder, which is what caches know it by
+    yardstick: Yardstick
+    run: Run | None = None
+
+
+def chosen_model() -> Chosen | None:
+    imported = {one.key: one for one in ImportedModel.stored()}
+    names = {key: f"Imported: {one.name}" for key, one in imported.items()}
+    if (entry := selected_run()) and entry.job and entry.status == "finished":
+        names = {"": "The run selected in the sidebar"} | names
+    if not names:
+        return None
+    key = (
+        st.selectbox("Model", names, format_func=names.get, key=MODEL, width=420)
+        if imported
+        else ""
+    )
+    return _imported(imported[key]) if key else _of_run(finished_run())
+
+
+def _of_run(run: Run) -> Chosen:
+    view = chosen_view(run)
+    yardstick = Yardstick(view.event, run.threshold(view), run.bands(view))
+    title = f"{run.job.title} · {run.job.cohort_name}"
+    return Chosen(run.model, title, run.folder.path, yardstick, run)
+
+
+def _imported(imported: ImportedModel) -> Chosen:
+    model = _opened(imported.path)
+    classes, event = model.cohort.classes, model.class_named(None)
+    st.caption(in_markdown(f"{model.recipe.title} · trained on {model.cohort.rows:,} rows"))
+    if len(classes) > 2:
+        name = st.selectbox("Outcome to set against the rest", classes, event, width=420)
+        event = model.class_named(name)
+    low, high = model.cut_offs.bands[event].tolist()
+    yardstick = Yardstick(event, model.threshold(event), (low, high))
+    return Chosen(model, f"{model.recipe.title} · {imported.name}", imported.path, yardstick)
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
+def _opened(path: Path) -> RiskModel:
+    return ImportedModel(path).model()

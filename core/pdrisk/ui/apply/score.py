@@ -1,0 +1,116 @@
+"""A file of new patients as a ranked worklist."""
+
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from pdrisk.charts.theme import percent
+from pdrisk.cohort.matching import Matched, match_patients
+from pdrisk.cohort.schema import Schema
+from pdrisk.explain.wording import outcome_name
+from pdrisk.explain.worklist import explained_count, with_reasons, workbook_bytes, worklist
+from pdrisk.plain_text import csv_bytes, in_markdown
+from pdrisk.ui.apply.chosen import Chosen
+from pdrisk.ui.apply.files import Given, download, given_files
+from pdrisk.ui.drivers.waiting import worked_out_once
+from pdrisk.ui.widgets import NOT_A_DEVICE, card
+
+MOST_SHOWN = 1000
+_XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+_COLUMNS = {
+    "rank": st.column_config.NumberColumn("Rank", width=50),
+    "patient": "Patient",
+    "episode": "Episode",
+    "risk": st.column_config.ProgressColumn(
+        "Risk", 110, format="%.1f%%", min_value=0, max_value=100
+    ),
+    "band": "Band",
+    "flagged": "Flagged",
+    "main_reasons": "Main reasons (points of risk)",
+    "note": "Notes",
+}
+
+
+def score_section(chosen: Chosen) -> None:
+    model, yardstick = chosen.model, chosen.yardstick
+    with card(
+        "Which new patients should be seen first?",
+        "New patients get the final model's risk. For a patient of the training cohort it can "
+        "differ from the held-out risk on Patient. The file is not stored.",
+    ):
+        if (given := given_files(model.cohort, "score")) is None:
+            return
+        every = model.cohort.episodic and st.toggle("List every episode, not just the latest")
+    matched = _matched(given, model.cohort, given.key, chosen.path)
+    rows = worked_out_once(
+        ("worklist", given.key, chosen.path, repr(yardstick), every),
+        "Scoring, and working out the main reasons",
+        lambda progress: with_reasons(
+            worklist(model, matched, yardstick, every),
+            model,
+            matched.patients,
+            yardstick.event,
+            progress,
+        ),
+    )
+    _headline(rows, chosen, every)
+    about = _about(chosen, matched, len(rows))
+    with card("Worklist, highest risk first", in_markdown(" ".join(about))):
+        for note in matched.file_notes:
+            st.caption(f":material/warning: {in_markdown(note)}")
+        _show(rows)
+        _downloads(
+            rows, [chosen.title, *about, *matched.file_notes, *model.cautions(), NOT_A_DEVICE]
+        )
+
+
+@st.cache_resource(max_entries=2, show_spinner="Reading the file")
+def _matched(_given: Given, _schema: Schema, key: str, model: Path) -> Matched:
+    return match_patients(
+        _given.table, _schema, _given.reading, _given.episodes, _given.convert, _given.units
+    )
+
+
+def _headline(rows: pd.DataFrame, chosen: Chosen, episodes: bool) -> None:
+    figures = {
+        "Episodes" if episodes else "Patients": f"{len(rows):,}",
+        f"Flagged at {percent(chosen.yardstick.threshold)}": f"{rows['flagged'].sum():,}",
+        "Average risk": percent(rows["risk"].mean()),
+        "With a note to check": f"{(rows['note'] != '').sum():,}",
+    }
+    for cell, (label, value) in zip(st.columns(4), figures.items(), strict=True):
+        cell.metric(label, value, border=True)
+
+
+def _about(chosen: Chosen, matched: Matched, count: int) -> list[str]:
+    yardstick, explained = chosen.yardstick, explained_count(chosen.model)
+    low, high = map(percent, yardstick.bands)
+    lines = [
+        f"Risk: {outcome_name(chosen.model.cohort, yardstick.event, matched.dated)}.",
+        f"A risk of {percent(yardstick.threshold)} or more is flagged.",
+        f"The medium band runs from {low} to {high}.",
+        "The reasons are associations, not causes.",
+    ]
+    if count > explained:
+        lines.append(f"They are given for the {explained} highest risks.")
+    return lines + ["These patients are synthetic."] * matched.synthetic
+
+
+def _show(rows: pd.DataFrame) -> None:
+    shown = rows.head(MOST_SHOWN)
+    st.dataframe(
+        shown.assign(risk=100 * shown["risk"], flagged=shown["flagged"].map({0: "No", 1: "Yes"})),
+        hide_index=True,
+        column_order=[name for name in _COLUMNS if name in rows],
+        column_config=_COLUMNS,
+        key="worklist",
+    )
+    if len(rows) > MOST_SHOWN:
+        st.caption(f"The first {MOST_SHOWN:,} are shown. The downloads hold all {len(rows):,}.")
+
+
+def _downloads(rows: pd.DataFrame, about: list[str]) -> None:
+    with st.container(horizontal=True):
+        download("Download for Excel", lambda: workbook_bytes(rows, about), "worklist.xlsx", _XLSX)
+        download("Download CSV", lambda: csv_bytes(rows), "worklist.csv", "text/csv")

@@ -1,0 +1,87 @@
+"""What may leave the dashboard, the report and the model file, and the way back in for a model."""
+
+import streamlit as st
+
+from pdrisk.cohort.reading.table import Source
+from pdrisk.errors import InputError
+from pdrisk.plain_text import in_markdown
+from pdrisk.runs.imported import ImportedModel
+from pdrisk.runs.run import Run
+from pdrisk.ui.apply.chosen import MODEL, Chosen
+from pdrisk.ui.apply.files import download
+from pdrisk.ui.widgets import card
+
+_UPLOADER = "model-file"
+
+
+def share_section(chosen: Chosen) -> None:
+    if (run := chosen.run) is None:
+        st.markdown(
+            "An imported model has no results to report yet. Validate it on a cohort of your own, "
+            "and that run will have a report."
+        )
+        return
+    left, right = st.columns(2)
+    with left:
+        _report_card(run)
+    with right:
+        _export_card(run)
+
+
+def _report_card(run: Run) -> None:
+    def report() -> str:
+        from pdrisk.report.report import render_report
+
+        return render_report(run)
+
+    with card("How do I show this to others?"):
+        st.markdown(
+            "The report is one page of HTML that opens without a network and prints well. It uses "
+            "your threshold, and holds no patient's identifier or row."
+        )
+        download("Download the report", report, "report.html", "text/html")
+
+
+def _export_card(run: Run) -> None:
+    with card("How can another hospital use the model?"):
+        if not run.job.recipe.family.exportable:
+            st.markdown(
+                "This model cannot be exported. A nearest-neighbour or support vector model is "
+                "made of patients' rows, so sharing it would share them. Train another kind."
+            )
+            return
+        st.markdown(
+            "The model file holds no patient's identifier or row. It carries the threshold and "
+            "bands from training, not any that you have chosen since."
+        )
+        name = "model.pdrisk"
+        download("Export the model", lambda: run.folder.read(name), name, "application/zip")
+
+
+def import_section() -> None:
+    with card(
+        "Has someone sent you a model?",
+        "It is kept on this computer, and can score new patients or be validated on your cohort.",
+    ):
+        key = f"{_UPLOADER}-{st.session_state.setdefault('imports', 0)}"
+        st.file_uploader("Model file, ending in .pdrisk", key=key, on_change=_import, args=(key,))
+        if refusal := st.session_state.pop("import_refusal", None):
+            st.error(in_markdown(refusal), icon=":material/error:")
+        for imported in ImportedModel.stored():
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.text(imported.name)
+                if st.button(
+                    "Delete", f"delete-{imported.key}", type="tertiary", icon=":material/delete:"
+                ):
+                    imported.delete()
+                    st.rerun()
+
+
+def _import(key: str) -> None:
+    """Before the page is drawn, so that the model is on offer at its top. The uploader is emptied."""
+    file = st.session_state[key]
+    st.session_state.imports += 1
+    try:
+        st.session_state[MODEL] = ImportedModel.keep(Source(file.name, file.getvalue())).key
+    except InputError as error:
+        st.session_state.import_refusal = str(error)

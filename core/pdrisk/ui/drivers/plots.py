@@ -1,0 +1,82 @@
+"""The three views of what drives the risk. A click on a dot opens its patient."""
+
+from pathlib import Path
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from pdrisk.charts.shap import beeswarm_figure, dependence_figure, importance_figure, leading
+from pdrisk.explain.reasons import HISTORY, Reasons
+from pdrisk.explain.wording import bare_name
+from pdrisk.runs.drivers import Drivers
+from pdrisk.ui.frame import go_to
+from pdrisk.ui.selection import select
+from pdrisk.ui.widgets import card, chart, table
+
+SHOWN = 12
+_METHOD = (
+    "Each patient's risk is split among the variables by SHAP values, which add up exactly from a "
+    "reference risk to the patient's. Variables that go together share their part."
+)
+Key = tuple[Path, int]  # the run's folder and the class
+
+
+def importance_card(sample: Drivers, key: Key) -> None:
+    reasons = sample.reasons
+    extent = f"The top {SHOWN} of {len(reasons.variables):,}. " * (len(reasons.variables) > SHOWN)
+    with card(
+        "Which variables matter most?",
+        f"{extent}How far each moves a patient's risk on average, in percentage points.",
+        _METHOD,
+    ):
+        chart(_importance(reasons, key), "importance")
+        if st.toggle("List every variable"):
+            places = leading(reasons)
+            names = [reasons.names[place] for place in places]
+            sizes = (100 * reasons.importance[places]).round(3)
+            table(pd.DataFrame({"Variable": names, "Average change (points)": sizes}), "drivers")
+
+
+def beeswarm_card(sample: Drivers, key: Key) -> None:
+    with card(
+        "Which values raise the risk, and which lower it?",
+        "Each dot is a patient. To the right of the line, the value raises that patient's risk. "
+        "Click a dot to open the patient.",
+        _METHOD,
+    ):
+        _patients_chart(_beeswarm(sample.reasons, key), "beeswarm", sample)
+
+
+@st.fragment
+def dependence_card(sample: Drivers) -> None:
+    reasons = sample.reasons
+    with card(
+        "How does the risk change with one variable?",
+        "Each dot is a patient. Dots at one value differ because the patients' other values matter "
+        "too. Click a dot to open the patient.",
+    ):
+        place = st.selectbox(
+            "Variable, most important first",
+            [place for place in leading(reasons).tolist() if reasons.variables[place] != HISTORY],
+            format_func=lambda place: bare_name(reasons.variables[place]),
+            width=380,
+        )
+        _patients_chart(dependence_figure(reasons, place), "dependence", sample)
+
+
+def _patients_chart(figure: go.Figure, name: str, sample: Drivers) -> None:
+    clicked = chart(figure, name, on_select="rerun", selection_mode="points")
+    for point in clicked["selection"]["points"]:
+        select(position=int(sample.position[point["customdata"]]))
+        go_to("Patient")
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
+def _importance(_reasons: Reasons, key: Key) -> go.Figure:
+    return importance_figure(_reasons, SHOWN)
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
+def _beeswarm(_reasons: Reasons, key: Key) -> go.Figure:
+    return beeswarm_figure(_reasons, SHOWN)

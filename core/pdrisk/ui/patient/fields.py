@@ -1,0 +1,70 @@
+"""A form of variables in their own units: a few at first, and any other on request."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import streamlit as st
+
+from pdrisk.cohort.schema import Schema
+from pdrisk.errors import InputError
+from pdrisk.explain.case import Case, changeable
+from pdrisk.explain.typed import Typed, as_typed, read_typed
+from pdrisk.explain.wording import with_unit
+from pdrisk.plain_text import in_markdown
+
+_MISSING = -1
+
+
+def changed_by_form(case: Case, first: Sequence[int], key: str, across: int) -> Case | None:
+    """The case with whatever the user has changed; None while a value is refused."""
+    schema = case.model.cohort
+    grid = st.container()
+    places, changes, refused = [*first, *_others(schema, first, key)], {}, False
+    for number, place in enumerate(places):
+        if number % across == 0:
+            cells = grid.columns(across, vertical_alignment="bottom")
+        try:
+            with cells[number % across]:
+                typed = _field(schema, place, case.values[place], key)
+        except InputError as error:
+            refused = True
+            st.error(in_markdown(error), icon=":material/error:")
+            continue
+        if typed is not None:
+            changes[place] = typed.value
+            if typed.note:
+                st.caption(f":material/warning: {in_markdown(typed.note)}")
+    return None if refused else case.changed(changes)
+
+
+def _others(schema: Schema, first: Sequence[int], form: str) -> list[int]:
+    if not (rest := [place for place in changeable(schema.variables) if place not in first]):
+        return []
+    return st.multiselect(
+        "Other variables",
+        rest,
+        format_func=lambda place: with_unit(schema.variables[place]),
+        key=f"{form}-others",
+        placeholder="Add any other variable",
+        label_visibility="collapsed",
+    )
+
+
+def _field(schema: Schema, place: int, value: float, form: str) -> Typed | None:
+    """None until the user changes it, so that an untouched value is never rounded."""
+    variable, key = schema.variables[place], f"{form}-{place}"
+    label = in_markdown(with_unit(variable))
+    if variable.kind == "category":
+        options = [*range(len(variable.levels)), _MISSING]
+        before = _MISSING if np.isnan(value) else int(value)
+        names = [*variable.levels, "Missing"]
+        level = st.selectbox(label, options, options.index(before), names.__getitem__, key=key)
+        return None if level == before else Typed(np.nan if level == _MISSING else level)
+    shown = as_typed(variable, value)
+    text = st.text_input(label, shown, key=key, placeholder="Missing", autocomplete="off")
+    return None if text == shown else _read(schema, form, place, text)
+
+
+@st.cache_data(max_entries=2000, show_spinner=False)
+def _read(_schema: Schema, form: str, place: int, text: str) -> Typed:
+    return read_typed(_schema, place, text)

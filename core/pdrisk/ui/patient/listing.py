@@ -1,0 +1,94 @@
+"""The searchable list of a run's patients."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from pdrisk.explain.assessment import Yardstick
+from pdrisk.explain.case import latest_rows
+from pdrisk.runs.run import Run
+from pdrisk.ui.selection import select, selection
+from pdrisk.ui.widgets import table
+
+MOST_LISTED = 500
+_TABLE, _SEARCH = "patients", "patient-search"
+
+
+def patient_list(run: Run, yardstick: Yardstick) -> int:
+    """Draws the list, and gives the position of the open patient: at first, the highest risk."""
+    everyone = _by_risk(run, run.folder.path, yardstick.event)
+    position = selection().position
+    if position is None or position >= len(run.cohort):
+        position = int(everyone.index[0])
+
+    def open_best_match() -> None:
+        if len(found := _matching(everyone, st.session_state[_SEARCH])):
+            select(position=int(found.index[0]))
+
+    wanted = st.text_input(
+        "Search",
+        key=_SEARCH,
+        placeholder="Search by identifier",
+        icon=":material/search:",
+        label_visibility="collapsed",
+        on_change=open_best_match,
+    )
+    found = _matching(everyone, wanted)
+    if len(found):
+        _list(run, found.head(MOST_LISTED), position, yardstick)
+    st.caption(_extent(found, run.cohort.episodic))
+    return position
+
+
+def _list(run: Run, listed: pd.DataFrame, position: int, yardstick: Yardstick) -> None:
+    def open_clicked() -> None:
+        clicked = st.session_state[_TABLE]["selection"]
+        if rows := [row for row, _ in clicked.get("cells", [])] or clicked["rows"]:
+            select(position=int(listed.index[rows[0]]))
+
+    patients = run.cohort.patients
+    whose = patients.group if run.cohort.episodic else np.arange(len(patients))
+    marked = np.flatnonzero(whose[listed.index] == whose[position]).tolist()
+    st.session_state[_TABLE] = {"selection": {"rows": marked, "columns": [], "cells": []}}
+    status = ["Trained on" if np.isnan(risk) else yardstick.flag(risk) for risk in listed["Risk"]]
+    table(
+        listed.assign(Risk=100 * listed["Risk"], Status=status).rename(
+            columns={"Risk": "Risk (%)"}
+        ),
+        _TABLE,
+        height=248,
+        placeholder="–",
+        on_select=open_clicked,
+        selection_mode=["single-row", "single-cell"],
+        column_config={"Risk (%)": st.column_config.NumberColumn(format="%.1f")},
+    )
+
+
+def _extent(found: pd.DataFrame, episodic: bool) -> str:
+    if not len(found):
+        return "No patient's identifier contains that."
+    shown = f"{MOST_LISTED} of " * (len(found) > MOST_LISTED)
+    return f"{shown}{len(found):,}, highest risk first{', at their latest episode' * episodic}."
+
+
+def _matching(everyone: pd.DataFrame, wanted: str) -> pd.DataFrame:
+    """An exact match comes first."""
+    if not (wanted := wanted.strip().lower()):
+        return everyone
+    labels = everyone["Patient"].str.lower()
+    exact = labels == wanted
+    return pd.concat([everyone[exact], everyone[labels.str.contains(wanted, regex=False) & ~exact]])
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
+def _by_risk(_run: Run, path: Path, event: int) -> pd.DataFrame:
+    """Indexed by position. A patient who was only trained on has no held-out risk, and comes last."""
+    patients, held_out = _run.cohort.patients, _run.predictions
+    risk = np.full(len(patients), np.nan)
+    risk[held_out.position] = held_out.risk[:, event]
+    rows = pd.DataFrame({"Patient": pd.array(patients.label, "str"), "Risk": risk})
+    if _run.cohort.episodic:
+        rows = rows.iloc[latest_rows(patients)]
+    return rows.sort_values("Risk", ascending=False, kind="stable")

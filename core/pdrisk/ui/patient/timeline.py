@@ -1,0 +1,54 @@
+"""A patient's episodes, and the choice of one."""
+
+from pathlib import Path
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from pdrisk.charts.patient import timeline_figure
+from pdrisk.explain.assessment import Assessment, Yardstick
+from pdrisk.explain.case import Case, episode_level, own_rows
+from pdrisk.runs.run import Run
+from pdrisk.ui.selection import select
+from pdrisk.ui.widgets import card, chart
+
+
+def timeline_card(run: Run, position: int, assessment: Assessment) -> None:
+    rows, when = own_rows(run.cohort.patients, position), assessment.episodes
+    key = f"timeline-{position}"
+
+    def open_clicked() -> None:
+        for point in st.session_state[key]["selection"]["points"]:
+            select(position=int(rows[point["customdata"]]))
+
+    with card(
+        "How did the risk change from episode to episode?",
+        "Each risk uses that day and earlier only. A triangle is flagged. Click an episode to open it.",
+    ):
+        figure = timeline(run, assessment.case, assessment.yardstick)
+        chart(figure, key, on_select=open_clicked, selection_mode="points")
+        st.session_state.episode = assessment.case.index
+        st.selectbox(
+            "Episode on show",
+            range(len(rows)),
+            format_func=lambda index: f"Episode {index + 1}: {when[index]}",
+            key="episode",
+            on_change=lambda: select(position=int(rows[st.session_state.episode])),
+            width=280,
+        )
+
+
+def timeline(run: Run, case: Case, yardstick: Yardstick) -> go.Figure:
+    """Episodes are named by the category with the most levels, such as the organism."""
+    variables = case.patients.variables
+    named_by = next((p for p in episode_columns(run) if len(variables[p].levels) > 2), None)
+    return timeline_figure(case, yardstick, named_by)
+
+
+def episode_columns(run: Run) -> list[int]:
+    return _episode_level(run, run.folder.path)
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
+def _episode_level(_run: Run, path: Path) -> list[int]:
+    return episode_level(_run.cohort.patients)

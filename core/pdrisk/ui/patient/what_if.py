@@ -1,0 +1,98 @@
+"""The same patient with other values, or with one more episode."""
+
+from datetime import date
+
+import numpy as np
+import streamlit as st
+
+from pdrisk.charts.theme import percent
+from pdrisk.explain.assessment import Assessment
+from pdrisk.explain.case import Case, changeable
+from pdrisk.explain.wording import points
+from pdrisk.runs.run import Run
+from pdrisk.ui.patient.fields import changed_by_form
+from pdrisk.ui.patient.risk import badges, say_if_beyond
+from pdrisk.ui.patient.timeline import episode_columns, timeline
+from pdrisk.ui.widgets import card, chart
+
+FIELDS = 6
+_USUAL_GAP = 30  # days
+_OTHER_VALUES, _ANOTHER_EPISODE = "This episode had other values", "Another episode happened today"
+
+
+@st.fragment
+def what_if_card(run: Run, position: int, assessment: Assessment) -> None:
+    with card(
+        "What if something were different?",
+        "This shows how the model sees patients with such values. It is association, and not the "
+        "effect that a treatment would have.",
+    ):
+        another = run.cohort.episodic and _kind() == _ANOTHER_EPISODE
+        resets = st.session_state.setdefault("what_if_resets", 0)
+        key = f"what-if-{run.folder.name}-{position}-{another}-{resets}"
+        form, result = st.columns([3, 1], gap="medium")
+        with form:
+            case, first = assessment.case, _main_reasons(assessment)
+            if another:
+                case = case.with_episode(_days_later(assessment, key))
+                first = episode_columns(run) or first
+            changed = changed_by_form(case, first[:FIELDS], key, across=3)
+        with result:
+            _result(assessment, changed, another)
+        if another and changed is not None:
+            chart(timeline(run, changed, assessment.yardstick), "what-if-timeline")
+
+
+def _kind() -> str:
+    return st.segmented_control(
+        "What if",
+        (_OTHER_VALUES, _ANOTHER_EPISODE),
+        default=_OTHER_VALUES,
+        key="what-if-kind",
+        required=True,
+        label_visibility="collapsed",
+    )
+
+
+def _main_reasons(assessment: Assessment) -> list[int]:
+    variables = assessment.case.patients.variables
+    places = {variables[place].name: place for place in changeable(variables)}
+    return [places[reason.name] for reason in assessment.account.reasons if reason.name in places]
+
+
+def _days_later(assessment: Assessment, key: str) -> int:
+    """Up to today, unless the record is too old for the model to have seen such a gap."""
+    case, days = assessment.case, _USUAL_GAP
+    if assessment.yardstick.dated:
+        today = np.datetime64(date.today(), "D").astype(int)
+        gap = int(today - np.asarray(case.patients.time)[-1])
+        days = gap if 0 < gap <= _longest_gap(case) else days
+    label = f"Days since the latest episode ({assessment.episodes[-1]})"
+    return st.number_input(label, 1, 36_500, days, key=f"{key}-days", width=320)
+
+
+def _longest_gap(case: Case) -> float:
+    schema = case.model.cohort
+    pairs = zip(schema.variables, schema.summaries, strict=True)
+    return next((s.high for v, s in pairs if v.origin and v.origin.rule == "since_last"), 0)
+
+
+def _result(assessment: Assessment, changed: Case | None, another: bool) -> None:
+    if changed is not None:
+        event = assessment.yardstick.event
+        risk = changed.risk(event)
+        before = float(assessment.case.risks.risk[-1, event]) if another else assessment.risk
+        st.metric(
+            "Risk at that episode" if another else "Risk with these values",
+            percent(risk),
+            None if risk == before else f"{points(risk - before).replace('−', '-')} points",
+            delta_color="orange" if risk > before else "blue",
+        )
+        st.markdown(badges(assessment.yardstick, risk))
+        st.caption(f"{'At the latest episode' if another else 'As recorded'}: {percent(before)}")
+        say_if_beyond(changed)
+    st.button("Start again", on_click=_reset, type="tertiary", icon=":material/undo:")
+
+
+def _reset() -> None:
+    st.session_state.what_if_resets += 1
