@@ -23,7 +23,7 @@ _COLUMNS = {
     "patient": "Patient",
     "episode": "Episode",
     "risk": st.column_config.ProgressColumn(
-        "Risk", 110, format="%.1f%%", min_value=0, max_value=100
+        "Risk", width=110, format="%.1f%%", min_value=0, max_value=100
     ),
     "band": "Band",
     "flagged": "Flagged",
