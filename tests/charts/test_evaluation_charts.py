@@ -21,12 +21,13 @@ def every_chart(risks, name="Mine"):
     roc, result = roc_curve(risks), triage(risks, 0.3)
     recall, decision = precision_recall_curve(risks), decision_curve(risks)
     groups = by_group(risks, np.full(len(risks.risk), name, dtype=object))
+    to_event = np.where(risks.event, 99, np.nan)
     return [
         threshold.confusion_figure(result),
         threshold.per_100_figure({name: result}),
         threshold.trade_off_figure(roc, 0.3),
         threshold.loss_table_figure(loss_table({name: (risks, 0.3)})),
-        threshold.referrals_figure(referrals(risks, 0.3, np.where(risks.event, 99, np.nan), 91)),
+        threshold.referrals_figure(referrals(risks, 0.3, to_event, ~risks.event, 91)),
         performance.roc_figure(roc, roc, {name: result}),
         performance.overfitting_figure(roc, roc),
         performance.precision_recall_figure(recall, recall),

@@ -114,12 +114,14 @@ def test_referrals_count_each_patient_once():
             (1, 1, 0.6, 1, 30),
             (2, 1, 0.1, 1, 100),
             (3, 0, 0.6, 1, 900),
-            (4, 0, 0.6, 1, never),
-            (4, 0, 0.7, 0, never),
+            (4, 0, 0.6, 1, never),  # died
+            (4, 0, 0.7, 1, never),
             (5, 0, 0.6, 0, never),
             (6, 0, 0.1, 1, never),
+            (7, 0, 0.6, 1, never),  # passed the horizon, but could still transfer
         ]
     ).T
-    counts = referrals(rows(event, risk, weight, patient.astype(int)), 0.5, to_transfer, ahead=91)
-    assert counts == Referrals(1, 1, 1, 1, 1, 1)
-    assert (counts.in_time_share.value, counts.unused_share.value) == (1 / 3, 1 / 4)
+    risks = rows(event, risk, weight, patient.astype(int))
+    counts = referrals(risks, 0.5, to_transfer, competing=patient == 4, ahead=91)
+    assert counts == Referrals(1, 1, 1, used_later=1, unused=1, still_open=2, reachable=3)
+    assert (counts.events, counts.referred) == (3, 6)

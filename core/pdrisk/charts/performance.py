@@ -16,6 +16,7 @@ from pdrisk.evaluate.triage import Triage
 from pdrisk.plain_text import in_chart
 
 CAUGHT = "Events caught (sensitivity)"
+POINTS = "Every threshold"  # the name of the ROC's unseen trace, which takes hovers and clicks
 ROC_HOVER = (
     "Threshold %{customdata[0]:.1%}<br>Catches %{y:.0%} of events<br>"
     "Flags %{x:.0%} of the others<extra></extra>"
@@ -35,6 +36,7 @@ def roc_figure(
     """A click on the model's curve, or on a mark, gives `customdata` of [threshold]."""
     chart = _roc_frame(roc, "Model", logistic, "Logistic", LOGISTIC)
     chart.add_scatter(
+        name=POINTS,
         x=roc.false_alarm_rate,
         y=roc.sensitivity,
         customdata=[[threshold] for threshold in roc.threshold.tolist()],

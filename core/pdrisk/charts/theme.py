@@ -28,7 +28,8 @@ CLEAR = "rgba(0,0,0,0)"
 CONFIG = {
     "displaylogo": False,
     "showSendToCloud": False,
-    "modeBarButtonsToRemove": ["select2d", "lasso2d"],
+    # Named in full: with tables' own export off, Streamlit drops the default bar's camera too.
+    "modeBarButtons": [["toImage", "zoom2d", "resetScale2d"]],
     "toImageButtonOptions": {"format": "png", "scale": 3},
 }
 

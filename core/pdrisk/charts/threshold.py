@@ -28,7 +28,7 @@ ALARMS = Style(theme.LOWERS, "solid", "square")
 
 def confusion_figure(result: Triage, per_100: bool = False, height: int = 200) -> go.Figure:
     """A click on a cell gives `customdata` of [its field in `Cells`], as `rows_in_cell` takes."""
-    fixed = {"tickvals": [0, 1], "showgrid": False, "fixedrange": True}
+    fixed = {"tickvals": [0, 1], "showgrid": False, "fixedrange": True, "automargin": False}
     chart = theme.figure(
         height=height,
         xaxis={
@@ -37,9 +37,15 @@ def confusion_figure(result: Triage, per_100: bool = False, height: int = 200) -
             "range": [-0.5, 1.5],
             "side": "top",
         },
-        yaxis={**fixed, "ticktext": ["Event", "No event"], "range": [1.5, -0.5], "tickangle": -90},
+        yaxis={
+            **fixed,
+            "ticktext": ["Event", "No event"],
+            "range": [1.5, -0.5],
+            "tickangle": -90,
+            "ticklabelstandoff": 0,
+        },
         barmode="overlay",
-        margin={"l": 4, "r": 4, "b": 4},
+        margin={"l": 30, "r": 0, "t": 50, "b": 4},
     )
     counts = result.per_100 if per_100 else result.whole_counts
     # Bars, since a heatmap's cells cannot be selected.
@@ -55,6 +61,7 @@ def confusion_figure(result: Triage, per_100: bool = False, height: int = 200) -
             for count, name in zip(counts, CELL_NAMES, strict=True)
         ],
         textfont={"color": CELL_INKS},
+        selected={"marker": {"opacity": 1}},  # plotly.js fails on a click if only the next is set
         unselected={"marker": {"opacity": 0.7}, "textfont": {"color": DARK}},
         textposition="inside",
         insidetextanchor="middle",

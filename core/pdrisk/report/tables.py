@@ -11,9 +11,9 @@ from pdrisk.evaluate.bands import BAND_NAMES, band_of
 from pdrisk.evaluate.performance import Quality
 from pdrisk.evaluate.subgroups import Subgroup, subgroup
 from pdrisk.evaluate.triage import Rates, Triage, triage
-from pdrisk.report.words import counted
+from pdrisk.report.words import RULE_NAMES, counted
 from pdrisk.runs.judged import Judged
-from pdrisk.runs.view import RULE_TITLES, View
+from pdrisk.runs.view import View
 
 
 class Measure(NamedTuple):
@@ -70,7 +70,7 @@ def measures_table(judged: Judged, threshold: float) -> pd.DataFrame:
 
 def on_offer(judged: Judged, view: View) -> dict[str, Triage]:
     """The result of each of the four thresholds, under its title."""
-    return {RULE_TITLES[rule]: judged.at(at) for rule, at in judged.run.thresholds(view).items()}
+    return {RULE_NAMES[rule]: judged.at(at) for rule, at in judged.run.thresholds(view).items()}
 
 
 def thresholds_table(results: Mapping[str, Triage]) -> pd.DataFrame:

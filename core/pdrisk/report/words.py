@@ -3,20 +3,19 @@
 import numpy as np
 
 from pdrisk.charts.theme import percent
-from pdrisk.cohort.lexicon import UNITS_OF_TIME, mentions
 from pdrisk.evaluate.discrimination import auc_estimate
 from pdrisk.evaluate.triage import Triage
+from pdrisk.explain.wording import outcome_name
 from pdrisk.runs.judged import Judged
-from pdrisk.runs.run import Run
-from pdrisk.runs.view import Rule, View
+from pdrisk.runs.view import RULE_TITLES, Rule, View
 
+RULE_NAMES: dict[Rule, str] = RULE_TITLES | {"half": "Even odds", "lower": "Lower of the two"}
 RULE_MEANINGS: dict[Rule, str] = {
-    "half": "Flags when the event is more likely than not.",
-    "youden": "Gives the highest sensitivity plus specificity. It is learned along with the "
-    "model, and takes no account of what a miss or a false alarm costs.",
-    "lower": "Whichever of 50% and Youden's misses fewer events.",
-    "own": "Chosen by the user. If it was chosen by looking at these results, they flatter it a "
-    "little.",
+    "half": "It flags only when the event is more likely than not.",
+    "youden": "It is where the share of events caught plus the share of the others cleared was "
+    "highest in training. It ignores what a miss or a false alarm costs.",
+    "lower": "It is whichever of 50% and Youden's threshold misses fewer events.",
+    "own": "If it was picked by looking at these results, they flatter it a little.",
 }
 CASE_MIX = (
     "Mean (SD), or share. The difference is in standard deviations: beyond 0.2 either way is "
@@ -40,25 +39,15 @@ def counted(judged: Judged) -> str:
     """What the figures count, in the plural."""
     if judged.run.model.cohort.episodic:
         return "episodes"
-    return "patients" if judged.quality.rows == judged.quality.patients else "rows"
-
-
-def horizon(run: Run) -> str:
-    """Such as "within 183 days", or nothing if the outcome has no horizon."""
-    spec = run.cohort.spec
-    if spec.horizon is None:
-        return ""
-    names = f"{spec.time or ''} {spec.follow_up}"
-    units = ["days"] if run.cohort.dated else [u for u in UNITS_OF_TIME if mentions(names, u)]
-    unit = units[0] if units else f"in the unit of “{spec.follow_up}”"
-    return f"within {spec.horizon:g} {unit}"
+    return "patients" if judged.one_row_each else "rows"
 
 
 def the_event(judged: Judged) -> str:
     cohort = judged.run.cohort
-    value = cohort.spec.event if len(cohort.classes) == 2 else cohort.classes[judged.event]
-    parts = [f"“{value}” in “{cohort.spec.outcome}”", horizon(judged.run)]
-    return f"The event is {', '.join(filter(None, parts))}."
+    schema = judged.run.model.cohort.but(spec=cohort.spec)
+    name, value = outcome_name(schema, judged.event, cohort.dated), cohort.spec.event
+    recorded = "" if value in (None, cohort.classes[judged.event]) else f", recorded as “{value}”"
+    return f"Event: {name}{recorded}."
 
 
 def how_judged(judged: Judged) -> str:
@@ -95,16 +84,25 @@ def in_100(judged: Judged, result: Triage) -> str:
     )
 
 
+def at_threshold(result: Triage, unit: str) -> str:
+    counts = result.whole_counts
+    return (
+        f"At a threshold of {percent(result.threshold)}: "
+        f"{counts.caught + counts.false_alarms:,} flagged, {counts.missed:,} missed, "
+        f"among {sum(counts):,} held-out {unit}"
+    )
+
+
 def expected_in_new_patients(judged: Judged) -> str:
     rates = judged.in_new_patients.rates
     why = (
         "Each fold is judged at the threshold that its own training patients gave."
         if judged.has_folds
-        else "These patients played no part in choosing it."
+        else "The patients judged here played no part in choosing it."
     )
     return (
-        f"Expected in new patients at Youden's threshold: sensitivity "
-        f"{rates.sensitivity.text('.0%')}, specificity {rates.specificity.text('.0%')}. {why}"
+        f"At Youden's threshold, expect to catch {rates.sensitivity.text('.0%')} of events and to "
+        f"clear {rates.specificity.text('.0%')} of the others. {why}"
     )
 
 

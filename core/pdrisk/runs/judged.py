@@ -14,6 +14,7 @@ from pdrisk.evaluate.referrals import Referrals, referrals
 from pdrisk.evaluate.subgroups import Subgroup, by_group
 from pdrisk.evaluate.triage import Triage, triage
 from pdrisk.evaluate.verdict import Verdict, verdict
+from pdrisk.explain.case import days_a_step
 from pdrisk.runs.run import Run
 
 WARNING_DAYS = 91  # a fistula needs about three months to mature
@@ -47,6 +48,10 @@ class Judged:
 
     def _at(self, threshold: float) -> Triage:
         return triage(self.risks, threshold)
+
+    @cached_property
+    def one_row_each(self) -> bool:
+        return len(np.unique(self.risks.group)) == len(self.risks.group)
 
     @property
     def has_folds(self) -> bool:
@@ -102,6 +107,6 @@ class Judged:
         if not cohort.episodic or cohort.follow_up is None:
             return None
         follow_up = cohort.follow_up.take(self.run.predictions.position)
-        step = next((v.origin.days for v in cohort.patients.variables if v.origin), 1.0)
-        days_left = np.where(follow_up.event, follow_up.duration * step, np.nan)
+        days = follow_up.duration * days_a_step(cohort.patients)
+        days_left = np.where(follow_up.event, days, np.nan)
         return referrals(self.risks, threshold, days_left, follow_up.competing, WARNING_DAYS)

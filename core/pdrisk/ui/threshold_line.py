@@ -2,16 +2,12 @@
 
 import streamlit as st
 
-from pdrisk.charts.theme import percent
-from pdrisk.evaluate.triage import triage
+from pdrisk.report.words import at_threshold, counted
 from pdrisk.runs.run import Run
 from pdrisk.runs.view import View
+from pdrisk.ui.judged import judge
 
 
 def threshold_line(run: Run, view: View) -> None:
-    threshold = run.threshold(view)
-    counts = triage(run.predictions.of(view.event), threshold).whole_counts
-    st.caption(
-        f"At a threshold of {percent(threshold)}: {counts.caught + counts.false_alarms:,} flagged, "
-        f"{counts.missed:,} missed"
-    )
+    judged = judge(run, view.event)
+    st.caption(at_threshold(judged.at(run.threshold(view)), counted(judged)))

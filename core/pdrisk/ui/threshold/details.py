@@ -5,8 +5,8 @@ import streamlit as st
 
 from pdrisk.charts.performance import roc_figure
 from pdrisk.charts.threshold import per_100_figure, trade_off_figure
+from pdrisk.report import words
 from pdrisk.report.tables import on_offer, thresholds_table
-from pdrisk.report.words import counted
 from pdrisk.runs.judged import Judged
 from pdrisk.runs.view import View
 from pdrisk.ui.judged import kept, whole_table
@@ -14,12 +14,28 @@ from pdrisk.ui.threshold.clicks import clickable
 from pdrisk.ui.threshold.own import save_own
 from pdrisk.ui.widgets import card, chart
 
+_ADVICE = """
+No threshold is right for everyone. A lower one misses fewer events and raises more false alarms.
+
+- **Even odds** suits a miss and a false alarm that are equally bad.
+- **Youden's** counts missing 1% of the events the same as flagging 1% of the others.
+- **Your own** suits a known cost, or a clinic with only so many places.
+"""
+
 
 def on_the_roc(judged: Judged, view: View) -> None:
-    with card(
-        "What does catching more cost?",
-        "Each point on the curve is a threshold. Click one to make it your own.",
-        "Further up, more events are caught. Further right, more of the others are flagged too.",
+    left, right = st.columns([3, 2])
+    with right, card("What is expected in new patients?"):
+        st.markdown(words.expected_in_new_patients(judged))
+    with right, card("Which should you use?"):
+        st.markdown(_ADVICE)
+    with (
+        left,
+        card(
+            "What does catching more cost?",
+            "Each point on the curve is a threshold. Click one to make it your own.",
+            "Further up, more events are caught. Further right, more of the others are flagged too.",
+        ),
     ):
         clickable(
             kept(_roc, judged, view),
@@ -30,7 +46,7 @@ def on_the_roc(judged: Judged, view: View) -> None:
 
 def per_100(judged: Judged, view: View) -> None:
     left, right = st.columns(2)
-    unit = counted(judged)
+    unit = words.counted(judged)
     with left, card(f"What becomes of 100 {unit}?", "The pale parts are the model's mistakes."):
         figure = per_100_figure(on_offer(judged, view), unit)
         chart(figure.update_layout(height=400), "per-100")

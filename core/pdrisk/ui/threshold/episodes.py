@@ -27,10 +27,7 @@ def patients(judged: Judged, view: View) -> None:
             "on the Cohort screen, and train again."
         )
         return
-    left, right = st.columns([2, 3])
-    for count in found.counts:
-        with left.container(border=True, height="stretch"):
-            st.metric(count.title, count.figure)
-            st.caption(count.caption)
-    with right:
-        show(found.panel)
+    for column, count in zip(st.columns(2, border=True), found.counts, strict=True):
+        column.metric(count.title, count.figure)
+        column.caption(count.caption)
+    show(found.panel)

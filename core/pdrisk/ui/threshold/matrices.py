@@ -5,16 +5,14 @@ import streamlit as st
 
 from pdrisk.charts.theme import percent
 from pdrisk.charts.threshold import confusion_figure
-from pdrisk.report.words import RULE_MEANINGS, counted
+from pdrisk.report.words import RULE_MEANINGS, RULE_NAMES, censoring
 from pdrisk.runs.judged import Judged
 from pdrisk.runs.run import Run
-from pdrisk.runs.view import RULE_TITLES, Rule, View
+from pdrisk.runs.view import Rule, View
 from pdrisk.ui.frame import errors_shown
 from pdrisk.ui.judged import kept
 from pdrisk.ui.threshold.clicks import clickable
 from pdrisk.ui.threshold.patients import open_cell
-
-_TITLES: dict[Rule, str] = RULE_TITLES | {"half": "Even odds", "lower": "Lower of the two"}
 
 
 def side_by_side(judged: Judged, view: View) -> None:
@@ -35,16 +33,16 @@ def side_by_side(judged: Judged, view: View) -> None:
             )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
-            f"These are the {judged.quality.rows:,} held-out {counted(judged)}. Click a square to "
-            "see who is in it. The threshold in use holds on every screen, and in the report."
+            "Click a square to see who is in it. The threshold in use holds on every screen, and "
+            f"in the report. {censoring(judged)}"
         )
-        st.toggle("Show per 100", key="per_100")
+        st.toggle("Show per 100", key="per_100", width=140)
     if cell := st.session_state.pop("clicked_cell", None):
         open_cell(judged, *cell)
 
 
 def _matrix(judged: Judged, rule: Rule, threshold: float, per_100: bool) -> None:
-    st.markdown(f"**{_TITLES[rule]}: {percent(threshold)}**", help=RULE_MEANINGS[rule])
+    st.markdown(f"**{RULE_NAMES[rule]}: {percent(threshold)}**", help=RULE_MEANINGS[rule])
     clickable(
         kept(_figure, judged, threshold, per_100),
         f"matrix-{rule}",

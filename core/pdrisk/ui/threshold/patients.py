@@ -9,9 +9,9 @@ from pdrisk.charts.theme import percent
 from pdrisk.charts.threshold import CELL_NAMES
 from pdrisk.evaluate.thresholds import changing_side
 from pdrisk.evaluate.triage import Cells, rows_in_cell
-from pdrisk.report.words import counted
+from pdrisk.report.words import RULE_NAMES, counted
 from pdrisk.runs.judged import Judged
-from pdrisk.runs.view import RULE_TITLES, View
+from pdrisk.runs.view import View
 from pdrisk.ui.frame import go_to
 from pdrisk.ui.selection import select
 from pdrisk.ui.widgets import NOT_A_DEVICE, card, table
@@ -37,7 +37,7 @@ def who_changes_side(judged: Judged, view: View) -> None:
         rule = st.radio(
             f"Compare the threshold in use, {percent(in_use)}, with",
             others,
-            format_func=lambda rule: RULE_TITLES[rule],
+            format_func=lambda rule: f"{RULE_NAMES[rule]}: {percent(offered[rule])}",
             horizontal=True,
         )
         rows = changing_side(judged.risks.risk, in_use, offered[rule])

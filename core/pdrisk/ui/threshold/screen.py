@@ -10,7 +10,7 @@ from pdrisk.runs.judged import Judged
 from pdrisk.runs.run import Run
 from pdrisk.runs.view import View
 from pdrisk.ui.frame import errors_shown
-from pdrisk.ui.judged import judge
+from pdrisk.ui.judged import judge, kept
 from pdrisk.ui.threshold import details, episodes
 from pdrisk.ui.threshold.bands import risk_bands
 from pdrisk.ui.threshold.matrices import side_by_side
@@ -27,11 +27,11 @@ def threshold_screen(run: Run) -> None:
         judged = judge(run, view.event)
         with st.container(gap="xxsmall"):
             st.markdown(f"**{words.in_100(judged, judged.at(run.threshold(view)))}**")
-            threshold_line(run, view)
+            with st.container(horizontal=True, horizontal_alignment="distribute"):
+                threshold_line(run, view)
+                st.caption(in_markdown(kept(words.the_event, judged)), text_alignment="right")
         own_threshold(judged, view)
         side_by_side(judged, view)
-        notes = words.the_event(judged), words.censoring(judged)
-        st.caption(f"{in_markdown(' '.join(notes))} {words.expected_in_new_patients(judged)}")
         _chosen_section(judged, view)
 
 

@@ -1,0 +1,153 @@
+"""One HTML file about a run. It holds aggregates only, and fetches nothing."""
+
+import json
+from base64 import b64encode
+from datetime import date
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+from plotly.io import to_json
+from plotly.offline import get_plotlyjs
+
+from pdrisk.charts import theme
+from pdrisk.charts.performance import POINTS
+from pdrisk.charts.shap import importance_figure
+from pdrisk.charts.threshold import confusion_figure
+from pdrisk.locations import ASSETS
+from pdrisk.plain_text import csv_bytes
+from pdrisk.progress import Progress, silent
+from pdrisk.report import panels, small_cells, tables, words
+from pdrisk.report.by_patient import by_patient
+from pdrisk.runs.drivers import drivers
+from pdrisk.runs.judged import Judged
+from pdrisk.runs.run import Run
+from pdrisk.runs.view import View
+from pdrisk.study.advice import sample_size_advice_for
+from pdrisk.study.presets import PRESETS
+from pdrisk.study.recipe import OPTIMIZER_TEXTS
+
+
+def render_report(run: Run, progress: Progress = silent) -> str:
+    """At the run's saved class, threshold and bands. `progress` follows the SHAP values."""
+    view = run.view()
+    judged, reasons = Judged(run, view.event), drivers(run, view.event, progress=progress).reasons
+    environment = Environment(
+        loader=FileSystemLoader(ASSETS),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"percent": theme.percent, "plot": _plot, "csv_link": _csv_link}
+    return environment.get_template("report.html").render(
+        _study(judged) | _performance(judged, run.threshold(view)) | _threshold(judged, view),
+        importance=importance_figure(reasons),
+        explained=len(reasons.risk),
+        today=date.today(),
+        plotly=Markup(get_plotlyjs()),
+        config=theme.CONFIG,
+    )
+
+
+def _study(judged: Judged) -> dict[str, Any]:
+    run, cohort, recipe = judged.run, judged.run.cohort, judged.run.job.recipe
+    findings, external = cohort.findings, run.job.kind == "external"
+    # The findings also hold single cells and line numbers, so the template gets only their counts.
+    return {
+        "job": run.job,
+        "recipe": recipe,
+        "recipe_json": json.dumps(recipe.model_dump(), separators=(", ", ": ")),
+        "preset": PRESETS.get(recipe.preset or ""),
+        "optimizer": OPTIMIZER_TEXTS[recipe.optimizer],
+        "settings": {k: v for k, v in run.model.settings.items() if isinstance(v, int | float)},
+        "shares": run.model.shares,
+        "training_rows": run.model.cohort.rows,
+        "cautions": run.model.cautions(),
+        "external": external,
+        "spec": cohort.spec,
+        "episodic": cohort.episodic,
+        "patients": findings.patients,
+        "predictors": [variable.name for variable in cohort.patients.variables],
+        "flow": pd.DataFrame(
+            {"Step": "Left out: " * step.left_out + step.what, "Rows": f"{step.rows:,}"}
+            for step in findings.flow
+        ),
+        "set_aside": pd.DataFrame(
+            findings.set_aside.items(), columns=["Column", "Set aside since"]
+        ),
+        "kept": findings.kept,
+        "blanked": sum(odd.count for odd in findings.blanked),
+        "unusual": sum(odd.count for odd in findings.unusual),
+        "notes": len(findings.notes),
+        "missing": float(pd.isna(cohort.patients.values).mean()),
+        "sample_size": "" if external else sample_size_advice_for(cohort),
+        "characteristics": small_cells.characteristics(cohort),
+        "case_mix": small_cells.case_mix(run.model.cohort, cohort.patients) if external else None,
+        "case_mix_key": words.CASE_MIX,
+    }
+
+
+def _performance(judged: Judged, threshold: float) -> dict[str, Any]:
+    charts = [
+        panels.roc(judged, threshold),
+        panels.calibration(judged, with_score=True),
+        panels.distributions(judged, threshold),
+        panels.decision(judged, threshold),
+        panels.precision_recall(judged),
+        panels.overfitting(judged),
+        panels.folds(judged),
+        panels.classes(judged),
+    ]
+    return {
+        "verdict": judged.verdict,
+        "unit": words.counted(judged),
+        "event": words.the_event(judged),
+        "how_judged": words.how_judged(judged),
+        "censoring": words.censoring(judged),
+        "class_average": words.class_average(judged),
+        "measures": tables.measures_table(judged, threshold),
+        "charts": [chart for chart in charts if chart is not None],
+        "subgroups": {column: _subgroups(judged, column) for column in judged.usual_groupings},
+    }
+
+
+def _subgroups(judged: Judged, column: str) -> dict[str, Any]:
+    groups = judged.subgroups(column)
+    shown = small_cells.large_groups(groups)
+    return {"table": tables.subgroups_table(shown), "withheld": len(groups) - len(shown)}
+
+
+def _threshold(judged: Judged, view: View) -> dict[str, Any]:
+    threshold, offered = judged.run.threshold(view), tables.on_offer(judged, view)
+    result = judged.at(threshold)
+    if view.event not in view.own and view.rule != "own":
+        del offered[words.RULE_NAMES["own"]]
+    return {
+        "threshold": threshold,
+        "rule": words.RULE_NAMES[view.rule],
+        "rationale": words.threshold_rationale(view),
+        "at_threshold": words.at_threshold(result, words.counted(judged)),
+        "in_100": words.in_100(judged, result),
+        "expected": words.expected_in_new_patients(judged),
+        "matrices": [(name, one.threshold, confusion_figure(one)) for name, one in offered.items()],
+        "thresholds": tables.thresholds_table(offered),
+        "bands": tables.bands_table(judged, judged.run.bands(view)),
+        "bands_edited": view.event in view.bands,
+        "losses": tables.losses_table(judged),
+        "loss_charts": panels.losses_calibration(judged) if judged.by_loss else (),
+        "by_patient": by_patient(judged, threshold),
+    }
+
+
+def _plot(figure: go.Figure) -> str:
+    content = figure.to_dict()
+    # In a small cohort, the thresholds along the ROC come close to listing every patient's risk.
+    content["data"] = [trace for trace in content["data"] if trace.get("name") != POINTS]
+    return to_json(content, validate=False)
+
+
+def _csv_link(table: pd.DataFrame) -> str:
+    return f"data:text/csv;base64,{b64encode(csv_bytes(table)).decode()}"

@@ -1,0 +1,91 @@
+"""Descriptions of a cohort in which no figure rests on a handful of patients."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from pdrisk.arrays import Bools, Floats
+from pdrisk.cohort import describe
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.patients import Patients
+from pdrisk.cohort.schema import Schema, Summary
+from pdrisk.cohort.variable import Variable
+from pdrisk.evaluate.intervals import SMALLEST_SHOWN
+from pdrisk.evaluate.subgroups import Subgroup
+
+_WITHHELD = "\0"  # marks the rows to drop from a finished table; no file's text holds it
+
+
+def large_groups(groups: Sequence[Subgroup]) -> list[Subgroup]:
+    counts = np.array([(group.events, group.patients - group.events) for group in groups]).T
+    return [group for group, shown in zip(groups, _shown(counts), strict=True) if shown]
+
+
+def characteristics(cohort: Cohort) -> pd.DataFrame:
+    known = cohort.weight > 0
+    sides = [known & (cohort.outcome == place) for place in np.unique(cohort.outcome[known])]
+    counts = [_counts(cohort.patients.take(np.flatnonzero(side))) for side in sides]
+    return _printable(
+        describe.table_one(replace(cohort, patients=_marked(cohort.patients, counts)))
+    )
+
+
+def case_mix(schema: Schema, patients: Patients) -> pd.DataFrame:
+    trained = [_training_counts(summary, schema.rows) for summary in schema.summaries]
+    return _printable(describe.case_mix(schema, _marked(patients, [trained, _counts(patients)])))
+
+
+def _shown(counts: Floats) -> Bools:
+    """Which levels may be shown, from their patients on each side: (sides, levels).
+
+    Subtraction gives what the withheld levels hold together, so that must not be small either.
+    """
+    shown = np.asarray((counts >= SMALLEST_SHOWN).all(axis=0))
+    rest = counts[:, ~shown].sum(axis=1)
+    if shown.any() and rest.any() and (rest < SMALLEST_SHOWN).any():
+        shown[np.argmin(np.where(shown, counts.sum(axis=0), np.inf))] = False
+    return shown
+
+
+def _counts(patients: Patients) -> list[Floats]:
+    """For each variable, the patients at each level; for a number, those who have a value."""
+    patient = np.unique(patients.group, return_inverse=True)[1]
+
+    def with_it(rows: Bools) -> int:
+        return np.count_nonzero(np.bincount(patient[rows]))
+
+    return [
+        np.array(
+            [with_it(values == place) for place in range(len(variable.levels))]
+            or [with_it(~np.isnan(values))]
+        )
+        for variable, values in zip(patients.variables, patients.values.T, strict=True)
+    ]
+
+
+def _training_counts(summary: Summary, rows: int) -> Floats:
+    return np.round(rows * (1 - summary.missing) * np.array(summary.shares or [1.0]))
+
+
+def _marked(patients: Patients, sides: Sequence[list[Floats]]) -> Patients:
+    def mark(variable: Variable, *counts: Floats) -> Variable:
+        shown = _shown(np.array(np.broadcast_arrays(*counts)))
+        if variable.kind == "number":
+            return variable if shown.all() else variable.but(name=_WITHHELD, unit="")
+        levels = zip(variable.levels, shown, strict=True)
+        return variable.but(levels=[level if keep else _WITHHELD for level, keep in levels])
+
+    return replace(patients, variables=tuple(map(mark, patients.variables, *sides)))
+
+
+def _printable(table: pd.DataFrame) -> pd.DataFrame:
+    table = table[(table["Variable"] != _WITHHELD) & (table["Level"] != _WITHHELD)]
+    styles = dict.fromkeys(table.select_dtypes("number"), "{:.0%}")
+    styles[describe.DIFFERENCE] = "{:+z.2f}"
+    texts = {
+        name: ["" if np.isnan(value) else style.format(value) for value in table[name]]
+        for name, style in styles.items()
+    }
+    return table.assign(**texts)
