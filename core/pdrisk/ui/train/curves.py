@@ -42,7 +42,7 @@ EPOCHS = Picture(
 KEPT = Picture(
     "kept",
     "Which variables are kept?",
-    f"The darker, the more of the candidates read it. At most {live.MOST_VARIABLES} are shown.",
+    f"The bluer, the more candidates read it. Up to {live.MOST_VARIABLES} are shown, most kept first.",
     "Each column is a batch of candidates. Being kept does not make a variable important: Drivers "
     "shows that.",
     live.kept_chart,

@@ -15,7 +15,9 @@ from pdrisk.ui.train.result import blend_card, result_card
 from pdrisk.ui.train.sections import UNDER_WAY
 from pdrisk.ui.train.words import SYNTHETIC
 
-TICK = 0.75  # seconds
+TICK = 1  # seconds
+# Streamlit dims what a slow tick has not yet redrawn, which on a busy computer is a flicker.
+_UNDIMMED = "<style>[data-stale=true] {opacity: 1 !important}</style>"
 _ENDINGS = {
     "stopped": ":material/stop_circle: **This run was stopped**, so it has no results.",
     "failed": ":red[:material/error:] **This run failed.**",
@@ -34,6 +36,7 @@ def live_view(entry: Listed) -> None:
     else:
         st.caption(in_markdown(f"{job.title} · {job.cohort_name}") + SYNTHETIC * job.synthetic)
         if entry.status in UNDER_WAY:
+            st.html(_UNDIMMED)
             _watch(folder, entry.status, Curves(job.recipe, History(), growing=True))
         else:
             _ending_card(folder, entry.status, can_restart=job.kind == "train")
