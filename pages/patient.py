@@ -5,7 +5,7 @@ import streamlit as st
 from pdrisk.explain.assessment import Yardstick
 from pdrisk.ui.drivers.cautions import show_cautions
 from pdrisk.ui.frame import finished_run, frame
-from pdrisk.ui.patient.assessing import assess_cohort_patient, assess_new_patient
+from pdrisk.ui.patient.assessing import assess_cohort_patient, assess_new_patient, what_happened
 from pdrisk.ui.patient.listing import patient_list
 from pdrisk.ui.patient.new_patient import typed_patient
 from pdrisk.ui.patient.risk import reasons_card, risk_card
@@ -38,7 +38,7 @@ with frame("Patient", "What is this patient's risk?"):
             position = patient_list(run, yardstick)
         with right:
             assessment = assess_cohort_patient(run, position, yardstick)
-            risk_card(run, assessment)
+            risk_card(run, assessment, what_happened(run, position, view.event))
         if run.cohort.episodic:
             timeline_card(run, position, assessment)
         reasons_card(assessment)

@@ -43,7 +43,8 @@ class Account:
         return [*self.reasons[: most - 1], Reason("", f"{len(rest):,} other variables", total)]
 
     def sentence(self) -> str:
-        noticeable = [one for one in self.reasons if abs(one.contribution) >= NOTICEABLE]
+        named = [one for one in self.steps() if one.name]
+        noticeable = [one for one in named if abs(one.contribution) >= NOTICEABLE]
         sides = {
             "raised": [one for one in noticeable if one.contribution > 0],
             "lowered": [one for one in noticeable if one.contribution < 0],

@@ -77,18 +77,23 @@ class Assessment:
     @property
     def filled_in(self) -> str:
         """A sentence on the missing values, if there are any."""
-        count = sum(reason.imputed for reason in self.account.reasons)
-        if not count:
+        names = [reason.name for reason in self.account.reasons if reason.imputed]
+        if not names:
             return ""
         return (
-            f"{count:,} of {len(self.case.values):,} values {'is' if count == 1 else 'are'} "
-            "missing. The model fills in a typical value, and may count the gap itself."
+            f"{len(names):,} of {len(self.case.values):,} values {'is' if len(names) == 1 else 'are'} "
+            f"missing: {_a_few(names)}. The model fills in a typical value, and may count the gap too."
         )
 
 
-def beyond_training(case: Case) -> list[str]:
-    """The names of the variables whose values the model has never met."""
+def beyond_training(case: Case) -> str:
+    """A sentence on the values that the model has never met, if there are any."""
     schema = case.model.cohort
     limits = np.array([(summary.low, summary.high) for summary in schema.summaries]).T
     beyond = np.flatnonzero(outside(case.values, tuple(limits)))
-    return [bare_name(schema.variables[place]) for place in beyond]
+    names = [bare_name(schema.variables[place]) for place in beyond]
+    return f"Outside the range that the model saw: {_a_few(names)}." if names else ""
+
+
+def _a_few(names: list[str], most: int = 4) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

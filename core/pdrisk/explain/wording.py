@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from pdrisk.cohort.dictionary import spelling
 from pdrisk.cohort.lexicon import UNITS_OF_TIME, mentions
 from pdrisk.cohort.schema import Schema
+from pdrisk.cohort.spec import CohortSpec
 from pdrisk.cohort.variable import Variable
 
 _BRACKETED_END = re.compile(r"(.+?)\s*[(\[]([^()\[\]]+)[)\]]")
@@ -36,11 +37,16 @@ def outcome_name(schema: Schema, event: int, dated: bool = False) -> str:
         name = f"{spec.outcome}: {name}"
     elif name == "event":
         name = spec.outcome
+    return f"{name} {within(spec, dated)}".rstrip()
+
+
+def within(spec: CohortSpec, dated: bool) -> str:
+    """Such as "within 183 days", or nothing if the outcome has no horizon."""
     if spec.horizon is None:
-        return name
+        return ""
     clock = f"{spec.time or ''} {spec.follow_up}"
     unit = "days" if dated else next((u for u in UNITS_OF_TIME if mentions(clock, u)), None)
-    return f"{name} within {spec.horizon:g} {unit or f'units of “{spec.follow_up}”'}"
+    return f"within {spec.horizon:g} {unit or f'units of “{spec.follow_up}”'}"
 
 
 def moment(time: float, dated: bool) -> str:

@@ -12,7 +12,6 @@ from pdrisk.ui.apply.files import Given
 
 _MOST_LEVELS = 30
 _LABELS = {
-    "outcome": "Outcome",
     "follow_up": "End of follow-up",
     "time": "Time of prediction",
     "patient": "Patient identifier",
@@ -21,33 +20,48 @@ _LABELS = {
 
 
 def given_roles(given: Given, schema: Schema) -> CohortSpec:
-    """Each starts as the model's own. The horizon is the model's question, so it stays."""
+    """Each starts as the model's own."""
     spec = schema.spec.but(units=given.units, reading=given.reading)
     columns = _columns(given, given.key)
     roles = [role for role in _LABELS if getattr(spec, role) or role in ("patient", "centre")]
     with st.expander("If this file names its outcome or its columns otherwise"):
-        cells = iter([*st.columns(4), *st.columns(4)])
-        for role in roles:
-            with next(cells):
+        spec = _with_outcome(spec, columns, given.name)
+        for role, cell in zip(roles, st.columns(len(roles)), strict=True):
+            with cell:
                 name = _choice(_LABELS[role], list(columns), getattr(spec, role), given.name)
             spec = spec.but(**{role: name})
-        found = find_names([spec.outcome], columns)
-        levels = columns[found[spec.outcome]] if found else ()
-        if spec.event is not None:
-            with next(cells):
-                spec = spec.but(event=_choice("Event", list(levels), spec.event, given.name))
-        if spec.follow_up is not None:
-            options = dict.fromkeys([*spec.competing, *levels])
-            competing = next(cells).multiselect(
-                "Competing events", options, spec.competing, key=f"{given.name}-competing"
-            )
-            spec = spec.but(competing=tuple(competing))
     if spec.horizon is not None:
         st.caption(
-            f"The horizon is the model's, {spec.horizon:g}. Follow-up must be in the same unit as "
-            "in its training file."
+            f"The horizon is {spec.horizon:g}: days if this file has dates, and otherwise in the "
+            "unit of its follow-up column."
         )
     return spec
+
+
+def _with_outcome(spec: CohortSpec, columns: dict[str, tuple[str, ...]], form: str) -> CohortSpec:
+    cells = iter(st.columns(2 if spec.horizon is None else 4))
+    with next(cells):
+        spec = spec.but(outcome=_choice("Outcome", list(columns), spec.outcome, form))
+    found = find_names([spec.outcome], columns)
+    levels = columns[found[spec.outcome]] if found else ()
+    if spec.event is not None:
+        with next(cells):
+            spec = spec.but(event=_choice("Event", list(levels), spec.event, form))
+    if spec.horizon is None:
+        return spec
+    options = dict.fromkeys([*spec.competing, *levels])
+    competing = next(cells).multiselect(
+        "Competing events", options, spec.competing, key=f"{form}-competing"
+    )
+    horizon = next(cells).number_input(
+        "Horizon, in this file's unit",
+        value=spec.horizon,
+        format="%g",
+        key=f"{form}-horizon-{spec.horizon}",
+        help="The same length of time as the model's. Change it only if this file counts time in "
+        "another unit.",
+    )
+    return spec.but(competing=tuple(competing), horizon=horizon)
 
 
 def _choice(label: str, options: list[str], trained: str | None, form: str) -> str | None:

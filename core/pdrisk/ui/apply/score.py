@@ -17,6 +17,7 @@ from pdrisk.ui.drivers.waiting import worked_out_once
 from pdrisk.ui.widgets import NOT_A_DEVICE, card
 
 MOST_SHOWN = 1000
+_ROW_HEIGHT = 64  # pixels: enough for the table to wrap its text
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _COLUMNS = {
     "rank": st.column_config.NumberColumn("Rank", width=50),
@@ -25,10 +26,10 @@ _COLUMNS = {
     "risk": st.column_config.ProgressColumn(
         "Risk", width=110, format="%.1f%%", min_value=0, max_value=100
     ),
-    "band": "Band",
-    "flagged": "Flagged",
-    "main_reasons": "Main reasons (points of risk)",
-    "note": "Notes",
+    "band": st.column_config.TextColumn("Band", width=70),
+    "flagged": st.column_config.TextColumn("Flagged", width=65),
+    "main_reasons": st.column_config.TextColumn("Main reasons (points of risk)", width=380),
+    "note": st.column_config.TextColumn("Notes", width=200),
 }
 
 
@@ -98,16 +99,21 @@ def _about(chosen: Chosen, matched: Matched, count: int) -> list[str]:
 
 
 def _show(rows: pd.DataFrame) -> None:
+    noted = rows["note"] != ""
+    if noted.any() and st.toggle("Only the rows with a note"):
+        rows = rows[noted]
     shown = rows.head(MOST_SHOWN)
     st.dataframe(
         shown.assign(risk=100 * shown["risk"], flagged=shown["flagged"].map({0: "No", 1: "Yes"})),
+        height=min(520, 38 + _ROW_HEIGHT * len(shown)),
+        row_height=_ROW_HEIGHT,
         hide_index=True,
-        column_order=[name for name in _COLUMNS if name in rows],
+        column_order=[n for n in _COLUMNS if n in rows and (n != "note" or noted.any())],
         column_config=_COLUMNS,
         key="worklist",
     )
     if len(rows) > MOST_SHOWN:
-        st.caption(f"The first {MOST_SHOWN:,} are shown. The downloads hold all {len(rows):,}.")
+        st.caption(f"The first {MOST_SHOWN:,} are shown. The downloads hold every row.")
 
 
 def _downloads(rows: pd.DataFrame, about: list[str]) -> None:

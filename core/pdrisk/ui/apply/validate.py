@@ -12,6 +12,7 @@ from pdrisk.cohort.describe import DIFFERENCE, case_mix
 from pdrisk.cohort.matching import match_cohort
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.explain.overlap import shared_rows
+from pdrisk.explain.wording import outcome_name
 from pdrisk.files import whole_folder
 from pdrisk.plain_text import in_markdown
 from pdrisk.runs.job import JobFolder
@@ -49,7 +50,7 @@ def validate_section(chosen: Chosen) -> None:
         spec = given_roles(given, chosen.model.cohort)
     preview = _preview(given, chosen, spec, given.key, chosen.path, spec.model_dump_json())
     with card("Is this the cohort that you meant?"):
-        _counts(preview, chosen.yardstick.event)
+        _counts(preview, chosen)
         recalibrate = st.checkbox("Recalibrate the risks to this hospital", help=_RECALIBRATE)
         if st.button("Validate", type="primary", icon=":material/fact_check:"):
             with st.spinner("Validating"):
@@ -73,12 +74,13 @@ def _preview(
     return Preview(cohort, mix, shared_rows(run.cohort.patients, cohort.patients))
 
 
-def _counts(preview: Preview, event: int) -> None:
-    cohort, findings = preview.cohort, preview.cohort.findings
+def _counts(preview: Preview, chosen: Chosen) -> None:
+    cohort, findings, event = preview.cohort, preview.cohort.findings, chosen.yardstick.event
+    outcome = outcome_name(chosen.model.cohort.but(spec=cohort.spec), event, cohort.dated)
     has_event = cohort.outcome == event
     st.markdown(
         f"It has {len(cohort):,} {'episodes' if cohort.episodic else 'patients'}, and "
-        f"{has_event.sum():,} with the outcome “{in_markdown(cohort.classes[event])}”: a risk of "
+        f"{has_event.sum():,} with the outcome “{in_markdown(outcome)}”: a risk of "
         f"{np.average(has_event, weights=cohort.weight):.1%}."
     )
     if preview.seen_before:

@@ -23,6 +23,13 @@ def assess_cohort_patient(run: Run, position: int, yardstick: Yardstick) -> Asse
     return Assessment(case, account, yardstick, source)
 
 
+def what_happened(run: Run, position: int, event: int) -> str:
+    if run.cohort.weight[position] == 0:
+        return "Follow-up ended too early to know what happened."
+    had = "had" if run.cohort.outcome[position] == event else "did not have"
+    return f"In fact, the patient {had} this outcome."
+
+
 def assess_new_patient(case: Case, yardstick: Yardstick) -> Assessment:
     with st.spinner("Working out the reasons"):
         return Assessment(case, case.account(yardstick.event), yardstick, FINAL_MODEL)

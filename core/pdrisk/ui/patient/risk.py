@@ -31,7 +31,7 @@ def badges(yardstick: Yardstick, risk: float) -> str:
     return f":{_BAND_COLOURS[band]}-badge[{band} risk] :{flag}{yardstick.flag(risk)}]"
 
 
-def risk_card(run: Run, assessment: Assessment) -> None:
+def risk_card(run: Run, assessment: Assessment, happened: str = "") -> None:
     case, yardstick, risk = assessment.case, assessment.yardstick, assessment.risk
     title = in_markdown(case.label)
     if len(episodes := assessment.episodes) > 1:
@@ -54,7 +54,7 @@ def risk_card(run: Run, assessment: Assessment) -> None:
             st.markdown(assessment.frequency)
             spread = " to ".join(map(percent, assessment.spread))
             st.caption(f"The models behind it give {spread}.", help=_SPREAD)
-        st.caption(f"{assessment.source} {assessment.filled_in}")
+        st.caption(in_markdown(f"{happened} {assessment.source} {assessment.filled_in}".strip()))
         say_if_beyond(case)
         st.download_button(
             "Download a one-page summary",
@@ -68,9 +68,8 @@ def risk_card(run: Run, assessment: Assessment) -> None:
 
 
 def say_if_beyond(case: Case) -> None:
-    if names := beyond_training(case):
-        listed = in_markdown(", ".join(names))
-        st.caption(f":material/warning: Outside the range that the model saw: {listed}.")
+    if warning := beyond_training(case):
+        st.caption(f":material/warning: {in_markdown(warning)}")
 
 
 def reasons_card(assessment: Assessment) -> None:

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from pdrisk.charts.patient import timeline_figure
-from pdrisk.explain.assessment import Assessment, Yardstick
+from pdrisk.explain.assessment import Assessment
 from pdrisk.explain.case import Case, episode_level, own_rows
 from pdrisk.runs.run import Run
 from pdrisk.ui.selection import select
@@ -15,7 +14,7 @@ from pdrisk.ui.widgets import card, chart
 
 def timeline_card(run: Run, position: int, assessment: Assessment) -> None:
     rows, when = own_rows(run.cohort.patients, position), assessment.episodes
-    key = f"timeline-{position}"
+    key, names = f"timeline-{position}", episode_names(run, assessment.case)
 
     def open_clicked() -> None:
         for point in st.session_state[key]["selection"]["points"]:
@@ -25,24 +24,26 @@ def timeline_card(run: Run, position: int, assessment: Assessment) -> None:
         "How did the risk change from episode to episode?",
         "Each risk uses that day and earlier only. A triangle is flagged. Click an episode to open it.",
     ):
-        figure = timeline(run, assessment.case, assessment.yardstick)
+        figure = timeline_figure(assessment.case, assessment.yardstick, names)
         chart(figure, key, on_select=open_clicked, selection_mode="points")
         st.session_state.episode = assessment.case.index
         st.selectbox(
             "Episode on show",
             range(len(rows)),
-            format_func=lambda index: f"Episode {index + 1}: {when[index]}",
+            format_func=lambda index: f"{index + 1} · {when[index]} · {names[index]}".rstrip(" ·"),
             key="episode",
             on_change=lambda: select(position=int(rows[st.session_state.episode])),
-            width=280,
+            width=420,
         )
 
 
-def timeline(run: Run, case: Case, yardstick: Yardstick) -> go.Figure:
-    """Episodes are named by the category with the most levels, such as the organism."""
+def episode_names(run: Run, case: Case) -> list[str]:
+    """By the category with the most levels, such as the organism."""
     variables = case.patients.variables
-    named_by = next((p for p in episode_columns(run) if len(variables[p].levels) > 2), None)
-    return timeline_figure(case, yardstick, named_by)
+    place = next((one for one in episode_columns(run) if len(variables[one].levels) > 2), None)
+    return [
+        "" if place is None else variables[place].show(row[place]) for row in case.patients.values
+    ]
 
 
 def episode_columns(run: Run) -> list[int]:

@@ -5,6 +5,7 @@ from datetime import date
 import numpy as np
 import streamlit as st
 
+from pdrisk.charts.patient import timeline_figure
 from pdrisk.charts.theme import percent
 from pdrisk.explain.assessment import Assessment
 from pdrisk.explain.case import Case, changeable
@@ -12,11 +13,11 @@ from pdrisk.explain.wording import points
 from pdrisk.runs.run import Run
 from pdrisk.ui.patient.fields import changed_by_form
 from pdrisk.ui.patient.risk import badges, say_if_beyond
-from pdrisk.ui.patient.timeline import episode_columns, timeline
+from pdrisk.ui.patient.timeline import episode_columns, episode_names
 from pdrisk.ui.widgets import card, chart
 
 FIELDS = 6
-_USUAL_GAP = 30  # days
+_USUAL_GAP, _RECENT = 30, 730  # days
 _OTHER_VALUES, _ANOTHER_EPISODE = "This episode had other values", "Another episode happened today"
 
 
@@ -40,7 +41,8 @@ def what_if_card(run: Run, position: int, assessment: Assessment) -> None:
         with result:
             _result(assessment, changed, another)
         if another and changed is not None:
-            chart(timeline(run, changed, assessment.yardstick), "what-if-timeline")
+            names = episode_names(run, changed)
+            chart(timeline_figure(changed, assessment.yardstick, names), "what-if-timeline")
 
 
 def _kind() -> str:
@@ -61,20 +63,19 @@ def _main_reasons(assessment: Assessment) -> list[int]:
 
 
 def _days_later(assessment: Assessment, key: str) -> int:
-    """Up to today, unless the record is too old for the model to have seen such a gap."""
-    case, days = assessment.case, _USUAL_GAP
-    if assessment.yardstick.dated:
-        today = np.datetime64(date.today(), "D").astype(int)
-        gap = int(today - np.asarray(case.patients.time)[-1])
-        days = gap if 0 < gap <= _longest_gap(case) else days
-    label = f"Days since the latest episode ({assessment.episodes[-1]})"
-    return st.number_input(label, 1, 36_500, days, key=f"{key}-days", width=320)
-
-
-def _longest_gap(case: Case) -> float:
-    schema = case.model.cohort
-    pairs = zip(schema.variables, schema.summaries, strict=True)
-    return next((s.high for v, s in pairs if v.origin and v.origin.rule == "since_last"), 0)
+    """Up to today, unless the record is an old one or has no dates."""
+    today = np.datetime64(date.today(), "D").astype(int)
+    gap = int(today - np.asarray(assessment.case.patients.time)[-1])
+    return st.number_input(
+        f"Days since the latest episode ({assessment.episodes[-1]})",
+        1,
+        36_500,
+        gap if assessment.yardstick.dated and 0 < gap <= _RECENT else _USUAL_GAP,
+        key=f"{key}-days",
+        width=320,
+        help="Counted up to today if the latest episode was within two years. For an older "
+        "record, choose the gap.",
+    )
 
 
 def _result(assessment: Assessment, changed: Case | None, another: bool) -> None:
