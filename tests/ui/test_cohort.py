@@ -9,7 +9,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from pdrisk import api
-from pdrisk.cohort.describe import correlated_pairs, correlations, distribution
+from pdrisk.cohort.describe import correlated_pairs, correlations, distribution, table_one
 from pdrisk.runs.store import stored_runs
 from pdrisk.runs.uploads import Upload
 from pdrisk.ui.cohorts import cohort_of
@@ -149,6 +149,14 @@ def test_a_kind_and_a_unit_can_be_stated(patients):
     assert made_up.variable(stored(), "CRP").unit == "mg/L"
 
 
+def test_a_column_with_many_words_among_its_numbers_is_settled_by_its_kind(patients):
+    patients["CRP"] = patients["CRP"].astype(str).mask(patients.index % 8 == 0, "clotted")
+    screen = Screen().upload(patients).click("Confirm")
+    assert "should hold numbers" in screen.app.error[0].value
+    screen.set("Column to change", "CRP").set("Read as", "number").click("Confirm")
+    assert screen.set("Section", "Values").table("All")["All"][0] == 12.5
+
+
 def test_an_impossible_value_is_listed_by_its_line(patients):
     screen = Screen().upload(patients).click("Confirm").set("Section", "Values")
     assert screen.table("Line").iloc[0, :4].tolist() == [
@@ -231,14 +239,14 @@ def test_the_dependency_map_groups_twins_and_drops_one(patients):
     verdicts = Screen().set("Section", "Dependency map").table("Verdict")
     twins = verdicts[verdicts["Group"].notna()]
     assert set(twins["Variable"]) == {"twin", "age"}
-    assert list(twins["Verdict"]) == ["Kept", "Dropped"]
+    assert list(twins["Verdict"]) == ["Dropped", "Kept"]
 
 
 def test_follow_up_gives_the_known_risk_at_the_horizon(public_data):
     screen = Screen().upload((public_data / "mgus2.csv").read_bytes()).set("Event", "progression")
     assert "needs a horizon" in screen.click("Confirm").text
     screen.set("Horizon", 120).set("Competing events", ["death"]).click("Confirm")
-    assert screen.app.metric[1].proto.delta_description == "6.37% by the horizon"
+    assert screen.app.metric[1].proto.delta_description == "6.37% of rows, by the horizon"
 
 
 def test_correlations_equal_pandas_where_values_are_missing(patients):
@@ -248,6 +256,13 @@ def test_correlations_equal_pandas_where_values_are_missing(patients):
     expected = cohort.patients.frame().rank().corr()
     pd.testing.assert_frame_equal(correlations(cohort), expected)
     assert correlated_pairs(expected)["Correlation"].abs().is_monotonic_decreasing
+
+
+def test_table_one_gives_a_column_of_noughts_and_ones_as_a_percentage(patients):
+    cohort = made_up.cohort_of(
+        patients.assign(smokes=(patients.index % 4 == 0) * 1), outcome="outcome"
+    )
+    assert table_one(cohort).set_index("Variable").loc["smokes", "All"] == "25.0%"
 
 
 def test_bins_of_whole_numbers_are_equally_wide():

@@ -33,12 +33,12 @@ def bars(
     chart = theme.rows_figure(
         labels,
         x_title,
-        margin_t=10,
+        margin_t=24,
         xaxis_range=[low - room * (low < 0), high + room],
         xaxis_visible=bool(x_title),
         bargap=0.35,
     )
-    return chart.update_layout(height=20 + 50 * bool(x_title) + 32 * len(labels)).add_bar(
+    return chart.update_layout(height=34 + 50 * bool(x_title) + 32 * len(labels)).add_bar(
         x=values,
         orientation="h",
         text=list(texts),
@@ -63,8 +63,9 @@ def flow_chart(flow: Sequence[Step]) -> go.Figure:
 
 
 def differences_chart(table_one: pd.DataFrame) -> go.Figure | None:
-    """The largest standardised differences, if there are any."""
-    top = table_one.loc[table_one[DIFFERENCE].abs().dropna().nlargest(_MOST_ROWS).index]
+    """The largest standardised differences, one for each variable, if there are any."""
+    sizes = table_one[DIFFERENCE].abs().dropna().sort_values(ascending=False, kind="stable")
+    top = table_one.loc[sizes.index].drop_duplicates("Variable").head(_MOST_ROWS)
     if top.empty:
         return None
     names = top["Variable"].where(top["Level"] == "", top["Variable"] + ": " + top["Level"])
@@ -82,7 +83,7 @@ def missing_chart(missingness: pd.DataFrame) -> go.Figure:
     """The emptiest variables. At least one must have a gap."""
     top = missingness[missingness["All"] > 0].head(_MOST_ROWS)
     names = [shortened(name) for name in top["Variable"]]
-    return bars(names, top["All"].to_numpy(), map(theme.percent, top["All"]), theme.BLUE)
+    return bars(names, top["All"].to_numpy(), map("{:.1%}".format, top["All"]), theme.BLUE)
 
 
 def distribution_chart(shares: pd.DataFrame, title: str) -> go.Figure:

@@ -39,7 +39,7 @@ def groups_of(found: DependencyMap) -> list[Ints]:
 
 
 def variables_table(found: DependencyMap) -> pd.DataFrame:
-    """Groups are numbered as in `groups_of`."""
+    """The dropped ones first. Groups are numbered as in `groups_of`."""
     number = {
         member: place
         for place, members in enumerate(groups_of(found), 1)
@@ -53,7 +53,7 @@ def variables_table(found: DependencyMap) -> pd.DataFrame:
         "Verdict": np.where(found.kept, "Kept", "Dropped"),
         "Why": [found.dropped.get(name, "") for name in found.names],
     }
-    return pd.DataFrame(table).sort_values("Mapping score", ascending=False, kind="stable")
+    return pd.DataFrame(table).sort_values(["Verdict", "Mapping score"], ascending=[True, False])
 
 
 def dependency_heatmap(found: DependencyMap, groups: Sequence[Ints]) -> go.Figure:

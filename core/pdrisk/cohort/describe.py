@@ -34,7 +34,8 @@ def table_one(cohort: Cohort) -> pd.DataFrame:
     counts = [f"{np.count_nonzero(weight):,}" for weight in weights]
     lines: list[list[object]] = [["Rows", "", f"{len(cohort):,}", *counts, np.nan, np.nan]]
     for variable, values in _columns(cohort.patients):
-        for level, measure in _measures(variable, values):
+        ticks = variable.kind == "number" and np.isin(values[~np.isnan(values)], (0, 1)).all()
+        for level, measure in [("1", values)] if ticks else _measures(variable, values):
             parts = [_moments(measure[each], w) for each, w in zip(rows, weights, strict=True)]
             overall = _moments(measure, np.ones(len(cohort)))
             differences = [_standardised(a, b) for a, b in combinations(parts, 2)]
@@ -64,6 +65,7 @@ def distribution(cohort: Cohort, place: int) -> pd.DataFrame:
     variable, values = cohort.patients.variables[place], cohort.patients.values[:, place]
     known = ~np.isnan(values)
     distinct, codes = np.unique(values[known], return_inverse=True)
+    index: list[str] | Floats
     if variable.kind == "category" or len(distinct) <= _FEW_VALUES:
         index = [variable.show(v) if variable.levels else f"{v:.10g}" for v in distinct]
     else:
@@ -176,6 +178,8 @@ def _cell(moments: Moments, is_share: bool) -> str:
         return "–"
     if is_share:
         return f"{mean:.1%}"
+    if mean == sd == 0:
+        return "0 (0)"
     decimals = int(np.clip(2 - np.floor(np.log10(max(abs(mean), sd, 1e-9))), 0, 6))
     if 0 < sd < 10.0 ** (1 - decimals):
         decimals = min(6, int(1 - np.floor(np.log10(sd))))

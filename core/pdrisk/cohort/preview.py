@@ -27,7 +27,7 @@ def _examples(column: Column) -> str:
     """As they were understood and not as they were written, so that a misreading shows."""
     codes = pd.unique(column.codes[~column.missing][:_ROWS_FOR_EXAMPLES])[:_EXAMPLES].tolist()
     if column.kind == "number":
-        shown = [f"{column.numbers[code]:.10g}" for code in codes]
+        shown = [f"{n:.7g}" if n % 1 else f"{n:.0f}" for n in column.numbers[codes]]
     elif column.kind == "date":
         days = np.floor(column.numbers[codes]).astype("datetime64[D]").tolist()
         shown = [f"{day:%d %b %Y}" for day in days]

@@ -7,9 +7,9 @@ import streamlit as st
 
 from pdrisk.charts.cohort import differences_chart, distribution_chart
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.describe import DIFFERENCE, distribution, table_one, title_of
-from pdrisk.ui.cohort.shown import SHARE, Shown
-from pdrisk.ui.widgets import card, chart, table
+from pdrisk.cohort.describe import distribution, table_one, title_of
+from pdrisk.ui.cohort.shown import Shown, table_with_shares
+from pdrisk.ui.widgets import card, chart
 
 _FIRST_SHOWN, _MOST_SHOWN = 4, 8
 
@@ -20,8 +20,7 @@ def table_one_section(shown: Shown) -> None:
         "Who is in the cohort?",
         f"Mean (standard deviation), or per cent of those with a value.{_weighted(shown.cohort)}",
     ):
-        formats = {"Missing": SHARE, DIFFERENCE: st.column_config.NumberColumn(format="%.2f")}
-        table(rows, "table-1", column_config=formats, placeholder="")
+        table_with_shares(rows, "table-1", ["Missing"])
     if figure := shown.once("differences", lambda: differences_chart(rows)):
         direction = (
             "Bars to the right are higher, or commoner, in patients with the event."

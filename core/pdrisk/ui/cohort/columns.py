@@ -12,10 +12,10 @@ from pdrisk.cohort.reading.table import Column, Table
 from pdrisk.cohort.reading.wording import counted
 from pdrisk.plain_text import in_markdown
 from pdrisk.runs.uploads import Upload
-from pdrisk.ui.cohort.shown import SHARE, Shown, for_screen, once, without_flags
+from pdrisk.ui.cohort.shown import Shown, for_screen, once, table_with_shares, without_flags
 from pdrisk.ui.cohorts import sources_of
 from pdrisk.ui.reading import DATE_ORDERS, DECIMAL_MARKS, reading_options
-from pdrisk.ui.widgets import card, table
+from pdrisk.ui.widgets import card
 
 _MOST_QUESTIONS = 3
 
@@ -84,7 +84,7 @@ def columns_card(
         if shown is not None:
             units = {v.name: v.unit for v in shown.cohort.patients.variables if v.unit}
             rows = rows.assign(Unit=rows["Column"].map(units).fillna(rows["Unit"]))
-        table(rows, "columns", column_config={"Missing": SHARE})
+        table_with_shares(rows, "columns", ["Missing"])
         _column_options(upload, reading, read, shown)
         file_options(upload, reading, which)
 
@@ -97,16 +97,18 @@ def _preview(read: Table) -> pd.DataFrame:
 def _column_options(upload: Upload, reading: Reading, read: Table, shown: Shown | None) -> None:
     first, second, third = st.columns(3)
     name = first.selectbox("Column to change", read.columns, key=f"column-{upload.key}")
-    column, kinds = read.columns[name], get_args(ColumnKind)
-    key = f"kind-{upload.key}-{name}-{column.kind}"
+    column = read.columns[name]
+    key = f"kind-{upload.key}-{name}"
+    st.session_state[key] = reading.kinds.get(name)
     second.selectbox(
         "Read as",
-        kinds,
-        kinds.index(column.kind),
+        get_args(ColumnKind),
+        None,
         key=key,
         on_change=lambda: save_reading(
-            upload, reading.but(kinds=reading.kinds | {name: st.session_state[key]})
+            upload, reading.but(kinds=_answered(reading.kinds, name, st.session_state[key]))
         ),
+        placeholder=f"As the file suggests: {column.kind}",
         help="Choose category for codes such as 1, 2 and 3 that have no order. "
         "Text is not used to predict.",
     )
@@ -138,5 +140,9 @@ def unit_choice(shown: Shown | None, name: str, label: str) -> None:
         help="No value is converted. With “none”, the clinical dictionary leaves the column alone.",
     )
     if unit != now:
-        others = {column: each for column, each in stated.items() if column != name}
-        shown.revise(units=others if unit is None else others | {name: unit})
+        shown.revise(units=_answered(stated, name, unit))
+
+
+def _answered(answers: Mapping[str, str], name: str, answer: str | None) -> dict[str, str]:
+    """`None` takes the column's answer back."""
+    return {column: each for column, each in {**answers, name: answer}.items() if each is not None}

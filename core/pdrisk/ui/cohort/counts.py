@@ -25,14 +25,17 @@ def headline(cohort: Cohort) -> None:
             go_to("Train")
     found, variables = cohort.findings, cohort.patients.variables
     derived = sum(variable.derived for variable in variables)
-    rows = counted(len(cohort), "episode" if cohort.episodic else "row")
+    row = "episode" if cohort.episodic else "row"
     share = np.bincount(cohort.outcome, cohort.weight) / cohort.weight.sum()
-    of = "by the horizon" if cohort.follow_up else "of the rows"
+    of = f"of {row}s" + ", by the horizon" * (cohort.follow_up is not None)
     events = "Events" if len(share) == 2 else "Rarest class"
     figures = {
-        "Patients": (found.patients, f"{rows} counted"),
+        "Patients": (found.patients, f"{counted(len(cohort), row)} counted"),
         events: (found.events, f"{percent(share[1] if len(share) == 2 else share.min())} {of}"),
-        "Predictors": (len(variables), f"{derived} worked out" if derived else "from the file"),
+        "Predictors": (
+            len(variables),
+            f"{derived} added from dates and history" if derived else "from the file",
+        ),
         "Set aside": (len(found.set_aside), "not used to predict"),
     }
     for place, (label, (value, detail)) in zip(st.columns(4), figures.items(), strict=True):
@@ -81,6 +84,8 @@ def size_card(cohort: Cohort) -> None:
             0.95,
             TYPICAL_AUC,
             0.01,
+            key="expected_auc",
+            persist_state="page",
             help="How well you expect the model to tell the outcomes apart: 0.5 is chance and 1 is "
             "perfect. Take it from published models for this outcome.",
         )

@@ -1,6 +1,7 @@
 """What was set aside, and what else might give the outcome away."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import streamlit as st
 
@@ -14,21 +15,12 @@ _MOST_LEVELS = 2
 
 
 def set_aside_card(shown: Shown) -> None:
-    found, spec = shown.cohort.findings, shown.cohort.spec
+    found = shown.cohort.findings
     none = "Nothing: every column but the outcome is a predictor."
     with card("What was set aside?", "" if found.set_aside or found.kept else none):
-        for name in _paged([*found.kept, *found.set_aside], "aside"):
-            if name in found.kept:
-                warning = f":orange-badge[:material/warning: Brought back] {in_markdown(found.kept[name])}"
-                if _row(name, warning, "Set aside again"):
-                    shown.revise(keep=without(spec.keep, [name]))
-            elif name in spec.exclude:
-                if _row(name, in_markdown(found.set_aside[name]), "Bring back"):
-                    shown.revise(exclude=without(spec.exclude, [name]))
-            elif _row(
-                name, in_markdown(found.set_aside[name]), "Bring back" * (name in found.can_keep)
-            ):
-                shown.revise(keep=[*spec.keep, name])
+        with _paged([*found.kept, *found.set_aside], "aside") as page:
+            for name in page:
+                _set_aside_row(shown, name)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             names = st.multiselect(
                 "Exclude predictors",
@@ -37,6 +29,19 @@ def set_aside_card(shown: Shown) -> None:
             )
             if st.button("Exclude these", disabled=not names):
                 shown.exclude(names)
+
+
+def _set_aside_row(shown: Shown, name: str) -> None:
+    found, spec = shown.cohort.findings, shown.cohort.spec
+    reason = in_markdown((found.set_aside | found.kept)[name])
+    if name in found.kept:
+        if _row(name, f":orange-badge[:material/warning: Brought back] {reason}", "Set aside"):
+            shown.revise(keep=without(spec.keep, [name]))
+    elif name in spec.exclude:
+        if _row(name, reason, "Bring back"):
+            shown.revise(exclude=without(spec.exclude, [name]))
+    elif _row(name, reason, "Bring back" if name in found.can_keep else ""):
+        shown.revise(keep=[*spec.keep, name])
 
 
 def known_card(shown: Shown) -> None:
@@ -48,9 +53,10 @@ def known_card(shown: Shown) -> None:
         "perfect.",
     ):
         suspects = _suspects(shown.cohort.findings)
-        for name in _paged(list(suspects), "known"):
-            if _row(name, in_markdown(" ".join(suspects[name])), "Exclude"):
-                shown.exclude([name])
+        with _paged(list(suspects), "known") as page:
+            for name in page:
+                if _row(name, in_markdown(" ".join(suspects[name])), "Exclude"):
+                    shown.exclude([name])
 
 
 def _suspects(found: Findings) -> dict[str, list[str]]:
@@ -62,10 +68,13 @@ def _suspects(found: Findings) -> dict[str, list[str]]:
     return remarks
 
 
-def _paged(names: Sequence[str], key: str) -> Sequence[str]:
-    pages = -(-len(names) // _PAGE)
+@contextmanager
+def _paged(names: Sequence[str], key: str) -> Iterator[Sequence[str]]:
+    """One page of the names. What is drawn for each goes above the page numbers."""
+    rows, pages = st.container(), -(-len(names) // _PAGE)
     page = st.pagination(pages, key=f"{key}-page-{pages}") if pages > 1 else 1
-    return names[(page - 1) * _PAGE : page * _PAGE]
+    with rows:
+        yield names[(page - 1) * _PAGE : page * _PAGE]
 
 
 def _row(name: str, remark: str, action: str) -> bool:

@@ -3,6 +3,7 @@
 import numpy as np
 import streamlit as st
 
+from pdrisk.arrays import Ints
 from pdrisk.charts.dependency import (
     MOST_LABELLED,
     correlation_heatmap,
@@ -71,32 +72,43 @@ def _made(key: str) -> list[DependencyMap]:
 
 def _heatmap(shown: Shown, found: DependencyMap) -> None:
     groups = shown.once("groups", lambda: groups_of(found))
-    fitting = int(np.searchsorted(np.cumsum([len(g) for g in groups]), _MOST_MAPPED, "right"))
-    whole = "All variables" if fitting == len(groups) else "The largest groups"
-    views = {whole: groups[: max(1, fitting)]} | {
-        f"Group {number}: {found.names[members[0]]} and {len(members) - 1:,} more": [members]
-        for number, members in enumerate(groups, 1)
-        if len(members) > 1
-    }
+    views = _views(found.names, groups)
     view = st.selectbox("Show", views, width=480)
     drawn = [members[:_MOST_MAPPED] for members in views[view]]
     st.caption(
-        f"{counted(len(views) - 1, 'group')}, each in a frame; "
+        f"{counted(sum(len(g) > 1 for g in groups), 'group')} found, each in a frame; "
         f"{sum(map(len, drawn)):,} of {len(found.names):,} variables are shown. "
         "Point at a square to see its pair."
     )
     chart(shown.once(f"map of {view}", lambda: dependency_heatmap(found, drawn)), "dependency-map")
 
 
+def _views(names: tuple[str, ...], groups: list[Ints]) -> dict[str, list[Ints]]:
+    """The first has room for every name that it shows."""
+    sizes = np.cumsum([len(members) for members in groups])
+    views = {}
+    for label, most in (("The largest groups", MOST_LABELLED), ("A wider view", _MOST_MAPPED)):
+        fitting = max(1, int((sizes <= most).sum()))
+        views["All variables" if fitting == len(groups) else label] = groups[:fitting]
+    return views | {
+        f"Group {number}: {names[members[0]]} and {len(members) - 1:,} more": [members]
+        for number, members in enumerate(groups, 1)
+        if len(members) > 1
+    }
+
+
 def _verdicts(shown: Shown, found: DependencyMap) -> None:
+    with card(
+        "Which variables tell most about the outcome?",
+        "The mapping score: each variable's share of what was learned.",
+        help="Random forests do the learning, and are scored on rows that they did not see.",
+    ):
+        chart(shown.once("mapping", lambda: mapping_chart(found)), "mapping")
     with card(
         "What would be dropped, and why?",
         f"{len(found.dropped):,} of {counted(len(found.names), 'variable')}. Do not exclude them "
         "for this: a choice made with every patient's outcome in view would flatter the results.",
-        help="The mapping score is a variable's share of what random forests learn about the "
-        "outcome, measured on rows that they did not see.",
     ):
-        chart(shown.once("mapping", lambda: mapping_chart(found)), "mapping")
         rows = shown.once("verdicts", lambda: variables_table(found))
         table(rows, "dependency-verdicts", column_config={"Mapping score": _SCORE}, placeholder="")
     if len(found.names) > 1:

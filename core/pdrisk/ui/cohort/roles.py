@@ -77,11 +77,12 @@ def _choice(label: str, options: Sequence[str], start: str | None, key: str, **m
     key = f"{label}-{key}"
     if key not in st.session_state or st.session_state[key] not in (None, *options):
         st.session_state[key] = start if start in options else None
-    return st.selectbox(label, options, None, key=key, **({"placeholder": "Choose"} | more))
+    more.setdefault("placeholder", "Choose")
+    return st.selectbox(label, options, None, key=key, **more)
 
 
 def _level_sizes(column: Column) -> dict[str, int]:
-    """None for a column with too many values, which the core refuses with its reason."""
+    """Empty for a column with too many values, which the core refuses with its reason."""
     codes, levels = levels_of(column)
     sizes = np.bincount(codes[codes >= 0], minlength=len(levels)).tolist()
     return dict(zip(levels, sizes, strict=True)) if len(levels) <= MOST_CODES else {}
@@ -146,9 +147,8 @@ def _follow_up(
         "Any other value means that the patient was still free of the event when last seen.",
     )
     st.caption(
-        f"The horizon is in {'days' if dated else 'the unit of the follow-up column'}. Patients "
-        "who were followed for less are allowed for. To predict the event whenever it came, clear "
-        "the follow-up."
+        f"The horizon is in {'days' if dated else 'the unit of the follow-up column'}. Shorter "
+        "follow-up is allowed for. To predict the event whenever it came, clear the follow-up."
     )
     return {"horizon": horizon, "competing": competing}
 

@@ -1,5 +1,7 @@
 """The order of the screen: read the file, confirm its roles, then look at the cohort."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from pdrisk.cohort.reading.table import Table
@@ -44,7 +46,7 @@ def show(upload: Upload) -> None:
 
 def _confirmed(shown: Shown, tables: list[Table]) -> None:
     headline(shown.cohort)
-    sections = {
+    sections: dict[str, Callable[[Shown], None]] = {
         "Checks": _checks,
         "Values": values_section,
         "Table 1": table_one_section,
@@ -70,10 +72,10 @@ def _checks(shown: Shown) -> None:
     left, right = st.columns(2)
     with left:
         flow_card(shown)
-        size_card(shown.cohort)
         set_aside_card(shown)
     with right:
         known_card(shown)
+        size_card(shown.cohort)
 
 
 def _file(shown: Shown, tables: list[Table]) -> None:

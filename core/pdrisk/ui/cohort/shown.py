@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import pandas as pd
 import streamlit as st
 
 from pdrisk.cohort.cohort import Cohort
@@ -12,10 +13,10 @@ from pdrisk.errors import InputError
 from pdrisk.plain_text import in_markdown
 from pdrisk.runs.uploads import Upload
 from pdrisk.ui.cohorts import cohort_of
+from pdrisk.ui.widgets import table
 
 Result = TypeVar("Result")
 
-SHARE = st.column_config.NumberColumn(format="percent", step=0.001)
 _FLAG = re.compile(r" \(--[a-z][a-z -]*\)")
 
 
@@ -56,6 +57,18 @@ def once(key: str, compute: Callable[[], Result]) -> Result:
 @st.cache_resource(max_entries=24, show_spinner="Working it out…")
 def _once(key: str, _compute: Callable[[], Any]) -> Any:
     return _compute()
+
+
+def table_with_shares(
+    rows: pd.DataFrame, name: str, shares: Collection[str], **options: Any
+) -> None:
+    """The columns in `shares` are shown in per cent, and other numbers to two decimals."""
+    rows = rows.assign(**{column: 100 * rows[column] for column in shares})
+    formats = {
+        column: st.column_config.NumberColumn(format="%.1f%%" if column in shares else "%.2f")
+        for column in rows.select_dtypes(float)
+    }
+    table(rows, name, column_config=formats, placeholder="", **options)
 
 
 def without(names: Collection[str], unwanted: Collection[str | None]) -> list[str]:

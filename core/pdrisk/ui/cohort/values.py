@@ -8,7 +8,7 @@ from pdrisk.cohort.describe import missingness
 from pdrisk.cohort.findings import LINES_LISTED, Findings
 from pdrisk.cohort.reading.wording import counted
 from pdrisk.ui.cohort.columns import unit_choice
-from pdrisk.ui.cohort.shown import SHARE, Shown
+from pdrisk.ui.cohort.shown import Shown, table_with_shares
 from pdrisk.ui.widgets import card, chart, table
 
 
@@ -34,8 +34,8 @@ def _missing(shown: Shown) -> None:
             with left:
                 chart(shown.once("missing chart", lambda: missing_chart(rows)), "missing-chart")
             with right:
-                shares = dict.fromkeys(rows.columns[1:], SHARE)
-                table(gaps, "missing", column_config=shares, height=min(500, 36 + 33 * len(gaps)))
+                height = min(500, 36 + 33 * len(gaps))
+                table_with_shares(gaps, "missing", rows.columns[1:], height=height)
 
 
 def _odd(shown: Shown) -> None:
