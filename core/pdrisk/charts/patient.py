@@ -93,7 +93,7 @@ def waterfall_figure(assessment: Assessment) -> go.Figure:
 
 def _around(levels: Floats) -> list[float]:
     """With room for the labels at the bars' ends."""
-    room = 0.12 * max(np.ptp(levels), 0.01)
+    room = 0.12 * max(float(np.ptp(levels)), 0.01)
     return [levels.min() - room, levels.max() + room]
 
 
@@ -144,7 +144,8 @@ def timeline_figure(case: Case, yardstick: Yardstick, names: Sequence[str]) -> g
 
 def _legible(names: Sequence[str], x: Floats, y: Floats, chosen: int) -> list[str]:
     """A label that would cover another is left to its hover text. The chosen episode's stays."""
-    halves, labels = [_LETTER * len(name) / 2 for name in names], {}
+    halves = [_LETTER * len(name) / 2 for name in names]
+    labels: dict[int, str] = {}
     for one in (chosen, *range(len(names))):
         if not any(
             abs(x[one] - x[other]) <= halves[one] + halves[other] and abs(y[one] - y[other]) < _LINE

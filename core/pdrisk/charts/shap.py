@@ -52,7 +52,7 @@ def beeswarm_figure(reasons: Reasons, most: int = 12) -> go.Figure:
     places = leading(reasons, most)
     variables = [reasons.variables[place] for place in places]
     values, effects = reasons.values.T[places], 100 * reasons.contributions.T[places]
-    width = np.ptp(effects) / 70 + 1e-9
+    width = float(np.ptp(effects)) / 70 + 1e-9
     y = np.array([row + _swarm(effect, width) for row, effect in enumerate(effects)])
     shade = np.array(list(map(_shade, variables, values)))
     hover = np.array(list(map(_hover, variables, values, effects)))
@@ -89,11 +89,9 @@ def dependence_figure(reasons: Reasons, place: int) -> go.Figure:
     jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(values))
     chart = theme.figure(with_unit(variable), EFFECT, 380, showlegend=False, yaxis=_ZERO_LINE)
     if variable.kind == "category":
-        x, count = values + jitter, len(variable.levels)
+        count = len(variable.levels)
         ticks = {"tickvals": list(range(count)), "ticktext": list(map(row_label, variable.levels))}
         chart.update_xaxes(ticks, range=[-0.6, count - 0.4], showgrid=False)
-    else:
-        x = values
     hover = np.array(_hover(variable, values, effects))
     colours = np.where(effects > 0, theme.RAISES, theme.LOWERS)
 
@@ -102,7 +100,7 @@ def dependence_figure(reasons: Reasons, place: int) -> go.Figure:
         trace = _dots(x[dots], effects[dots], dots, hover[dots], marker)
         chart.add_trace(trace.update(xaxis=axis))
 
-    add(np.flatnonzero(~missing), x, "circle", "x")
+    add(np.flatnonzero(~missing), values + jitter * (variable.kind == "category"), "circle", "x")
     if missing.any():
         add(np.flatnonzero(missing), jitter, "circle-open", "x2")
         aside = {"tickvals": [0], "ticktext": ["Missing"], "range": [-0.5, 0.5], "showgrid": False}

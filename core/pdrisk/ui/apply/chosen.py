@@ -33,7 +33,7 @@ def chosen_model() -> Chosen | None:
     if not names:
         return None
     key = (
-        st.selectbox("Model", names, format_func=names.get, key=MODEL, width=420)
+        st.selectbox("Model", names, format_func=names.__getitem__, key=MODEL, width=420)
         if imported
         else ""
     )

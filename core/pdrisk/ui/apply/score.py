@@ -1,6 +1,7 @@
 """A file of new patients as a ranked worklist."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -19,7 +20,7 @@ from pdrisk.ui.widgets import NOT_A_DEVICE, card
 MOST_SHOWN = 1000
 _ROW_HEIGHT = 64  # pixels: enough for the table to wrap its text
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-_COLUMNS = {
+_COLUMNS: dict[str, Any] = {
     "rank": st.column_config.NumberColumn("Rank", width=50),
     "patient": "Patient",
     "episode": "Episode",

@@ -1,0 +1,174 @@
+import io
+
+import pandas as pd
+import pytest
+
+from pdrisk import api, cli
+from pdrisk.runs.imported import ImportedModel
+from pdrisk.runs.store import delete_run, stored_runs
+from pdrisk.runs.uploads import Upload
+from tests.ui.handed_out import labelled, record_downloads
+from tests.ui.idle_worker import opened, text_of
+
+PAGE = "pages/apply.py"
+MG_IN_MMOL = 38.67  # of cholesterol
+
+
+@pytest.fixture
+def downloads(monkeypatch):
+    return record_downloads(monkeypatch)
+
+
+@pytest.fixture(scope="module")
+def newcomers():
+    return api.demo("pd-cardio", 300, 12, seed=3).table[:60]
+
+
+@pytest.fixture(scope="module")
+def centres(public_data):
+    table = pd.read_csv(public_data / "heart_four_centres.csv", na_values="?")
+    return dict(list(table.groupby("centre")))
+
+
+@pytest.fixture(scope="module")
+def heart_run(centres, tmp_path_factory):
+    cohort = api.read_cohort(centres["cleveland"].drop(columns="centre"), outcome="disease")
+    return api.train(cohort, tmp_path_factory.mktemp("run"), model="logistic", optimizer="none")
+
+
+def section(name):
+    return opened(PAGE).segmented_control("apply-section").set_value(name).run()
+
+
+def give(app, table, uploader=0):
+    data = table if isinstance(table, bytes) else table.to_csv(index=False).encode()
+    app.file_uploader[uploader].set_value(("new.csv", data, "text/csv")).run()
+    assert not app.exception
+    return app
+
+
+def downloaded(downloads):
+    return pd.read_csv(io.BytesIO(downloads["worklist.csv"]()))
+
+
+def test_a_worklist_is_flagged_at_the_one_threshold(binary_run, in_dashboard, newcomers, downloads):
+    run = in_dashboard(binary_run)
+    run.save_view(run.view().but(rule="own", own={1: 0.41}))
+    app, risk = give(opened(PAGE), newcomers), api.predict(run, newcomers)["risk"]
+    assert labelled(app.metric, "Flagged at 41%").value == str((risk >= 0.41).sum())
+    assert "final model's risk" in text_of(app)
+    rows = downloaded(downloads)
+    assert rows["risk"].tolist() == sorted(risk, reverse=True)
+    assert rows["main_reasons"].notna().all()
+    book = pd.read_excel(io.BytesIO(downloads["worklist.xlsx"]()), engine="calamine")
+    pd.testing.assert_frame_equal(book, rows)
+    assert Upload.stored() == []
+
+
+def test_two_tables_of_episodes_are_scored(episode_run, in_dashboard):
+    in_dashboard(episode_run)
+    demo = api.demo("pd-peritonitis", 100, seed=3)
+    app = give(opened(PAGE), demo.table)
+    assert "Organism" in app.error[0].value
+    assert labelled(give(app, demo.episodes, 1).metric, "Patients").value == "100"
+
+
+def test_other_units_are_refused_until_the_user_consents(
+    heart_run, centres, in_dashboard, downloads
+):
+    run, hungary = in_dashboard(heart_run), centres["hungarian"][:50]
+    in_mmol = hungary.assign(chol=hungary["chol"] / MG_IN_MMOL)
+    app = give(opened(PAGE), in_mmol)
+    assert "mmol/L" in app.error[0].value.replace("\\", "")
+    assert not app.dataframe
+    assert "was converted" in text_of(labelled(app.checkbox, "Convert").check().run())
+    expected = sorted(api.predict(run, hungary)["risk"], reverse=True)
+    assert downloaded(downloads)["risk"].tolist() == pytest.approx(expected, abs=1e-3)
+    assert give(app, in_mmol[:40]).error  # consent was for the first file alone
+
+
+def test_the_command_line_refuses_other_units_and_names_a_missing_column(
+    heart_run, centres, tmp_path, capsys
+):
+    hungary, file = centres["hungarian"], tmp_path / "new.csv"
+    for table, said in (
+        (hungary.assign(chol=hungary["chol"] / MG_IN_MMOL), "mmol/L"),
+        (hungary.drop(columns="thalach"), "no column 'thalach'"),
+    ):
+        table.to_csv(file, index=False)
+        with pytest.raises(SystemExit, match="2"):
+            cli.main(
+                ["validate", str(heart_run.folder.path), str(file), "--out", str(tmp_path / "r")]
+            )
+        assert said in capsys.readouterr().err
+    assert not (tmp_path / "r").exists()
+
+
+def test_a_model_from_one_centre_validates_on_each_other(
+    heart_run, centres, in_dashboard, tmp_path
+):
+    for name in centres.keys() - {"cleveland"}:
+        in_dashboard(heart_run)
+        app = give(section("Validate at another hospital"), centres[name])
+        assert not app.error
+        assert not app.warning
+        assert "chol" in " ".join(app.dataframe[0].value["Variable"])
+        assert not labelled(app.button, "Validate").click().run().exception
+        validated = api.open_run(stored_runs()[0].path)
+        assert app.session_state.selection.run == validated.folder.name
+        assert validated.metrics == api.validate(heart_run, centres[name], tmp_path / name).metrics
+        assert validated.metrics["auc_low"] > 0.5
+        delete_run(validated.folder)
+
+
+def test_a_recalibrated_run_has_its_own_roles_works_everywhere_and_goes_with_its_file(
+    binary_run, in_dashboard
+):
+    run = in_dashboard(binary_run)
+    table = api.demo("pd-cardio", 300, 12, seed=3).table
+    table["Course"] = table.pop(run.cohort.spec.outcome).map({"yes": "ill", "no": "well"})
+    app = give(section("Validate at another hospital"), table)
+    assert "no column" in app.error[0].value
+    labelled(app.selectbox, "Outcome").set_value("Course").run()
+    labelled(app.selectbox, "Event").set_value("ill").run()
+    assert f"{(table['Course'] == 'ill').sum()} with the outcome" in text_of(app)
+    labelled(app.checkbox, "Recalibrate").check()
+    labelled(app.button, "Validate").click().run()
+    assert stored_runs()[0].job().validation == "recalibrated"
+    for page in ("drivers", "patient"):
+        assert opened(f"pages/{page}.py").get("plotly_chart")
+    (upload,) = Upload.stored()
+    upload.delete()
+    assert stored_runs() == [run.folder]
+
+
+def test_validating_on_the_training_file_is_warned_of(binary_run, in_dashboard):
+    in_dashboard(binary_run)
+    app = give(section("Validate at another hospital"), api.demo("pd-cardio", 500, 12).table)
+    assert "500 of these rows" in app.warning[0].value
+
+
+def test_an_exported_model_works_with_no_run_at_all(binary_run, in_dashboard, newcomers, downloads):
+    run = in_dashboard(binary_run)
+    section("Report and export")
+    assert "pd-cardio" in downloads["report.html"]()
+    exported = downloads["model.pdrisk"]()
+    delete_run(run.folder)
+
+    assert "damaged" in give(opened(PAGE), exported[:-40]).error[0].value
+    assert ImportedModel.stored() == []
+    give(opened(PAGE), exported)
+    give(opened(PAGE), newcomers)
+    expected = sorted(api.predict(binary_run, newcomers)["risk"], reverse=True)
+    assert downloaded(downloads)["risk"].tolist() == expected
+
+    (imported,) = ImportedModel.stored()
+    app = section("Import a model").button(f"delete-{imported.key}").click().run()
+    assert "no finished model" in text_of(app)
+    assert not imported.path.exists()
+
+
+def test_a_model_made_of_rows_is_not_exported(newcomers, binary_run, downloads):
+    api.train(binary_run.cohort, model="knn", optimizer="none", validation="holdout", jobs=1)
+    assert "made of patients' rows" in text_of(section("Report and export"))
+    assert list(downloads) == ["report.html"]
