@@ -65,7 +65,7 @@ def _study(judged: Judged) -> dict[str, Any]:
         "settings": {k: v for k, v in run.model.settings.items() if isinstance(v, int | float)},
         "shares": run.model.shares,
         "training_rows": run.model.cohort.rows,
-        "cautions": run.model.cautions(),
+        "cautions": _cautions(run),
         "external": external,
         "spec": cohort.spec,
         "episodic": cohort.episodic,
@@ -88,6 +88,11 @@ def _study(judged: Judged) -> dict[str, Any]:
         "case_mix": small_cells.case_mix(run.model.cohort, cohort.patients) if external else None,
         "case_mix_key": words.CASE_MIX,
     }
+
+
+def _cautions(run: Run) -> list[str]:
+    only_these = run.job.synthetic and not run.model.cohort.synthetic
+    return run.model.cautions() + ["It is judged here on synthetic patients."] * only_these
 
 
 def _performance(judged: Judged, threshold: float) -> dict[str, Any]:

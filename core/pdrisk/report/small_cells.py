@@ -82,10 +82,13 @@ def _marked(patients: Patients, sides: Sequence[list[Floats]]) -> Patients:
 
 def _printable(table: pd.DataFrame) -> pd.DataFrame:
     table = table[(table["Variable"] != _WITHHELD) & (table["Level"] != _WITHHELD)]
-    styles = dict.fromkeys(table.select_dtypes("number"), "{:.0%}")
-    styles[describe.DIFFERENCE] = "{:+z.2f}"
-    texts = {
-        name: ["" if np.isnan(value) else style.format(value) for value in table[name]]
-        for name, style in styles.items()
-    }
-    return table.assign(**texts)
+    shares = table.select_dtypes("number").drop(columns=describe.DIFFERENCE)
+    texts = {name: table[name].map(_share, na_action="ignore") for name in shares}
+    texts[describe.DIFFERENCE] = table[describe.DIFFERENCE].map(
+        "{:+z.2f}".format, na_action="ignore"
+    )
+    return table.assign(**{name: text.astype("str").fillna("") for name, text in texts.items()})
+
+
+def _share(share: float) -> str:
+    return "under 1%" if 0 < share < 0.01 else f"{share:.0%}"

@@ -47,7 +47,8 @@ def the_event(judged: Judged) -> str:
     schema = judged.run.model.cohort.but(spec=cohort.spec)
     name, value = outcome_name(schema, judged.event, cohort.dated), cohort.spec.event
     recorded = "" if value in (None, cohort.classes[judged.event]) else f", recorded as “{value}”"
-    return f"Event: {name}{recorded}."
+    column = "" if cohort.spec.outcome in name else f", in the column “{cohort.spec.outcome}”"
+    return f"Event: {name}{recorded}{column}."
 
 
 def how_judged(judged: Judged) -> str:

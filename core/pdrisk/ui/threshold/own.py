@@ -64,7 +64,7 @@ def _ways(judged: Judged, own: float) -> dict[str, Way]:
     top = 100 * round_limit(max(float(risks.risk.max()), own))
     decimals = 1 if top > 10 else 2
     step = 10.0**-decimals
-    ways = {
+    return {
         "Risk": Way(
             "Flag everyone whose risk is at least",
             "Set to a risk of {:g}%.",
@@ -98,5 +98,3 @@ def _ways(judged: Judged, own: float) -> dict[str, Way]:
             thresholds.threshold_for_trade_off,
         ),
     }
-    # Another hospital's cohort may have no events to catch.
-    return {name: way for name, way in ways.items() if np.isfinite(way.now)}
