@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from pdrisk import api
-from pdrisk.cohort.build import load_cohort
 from pdrisk.demo import cardio
 from pdrisk.runs.store import new_run_path
+from tests.made_up import demo_cohort
 
 PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -25,8 +25,7 @@ def private_home(tmp_path, monkeypatch):
 
 
 def _tiny_run(folders, demo, model):
-    table, episodes = demo.sources()
-    cohort = load_cohort(table, demo.spec, episodes)
+    cohort = demo_cohort(demo)
     budget = {"effort": "quick", "candidates": 8, "epochs": 10}
     return api.train(cohort, folders.mktemp("run"), model=model, jobs=1, **budget)
 

@@ -26,7 +26,7 @@ FAMILY = Family(
         "learning_rate": Real(5e-3, 0.12, default=0.03, log=True),
     },
     _train,
-    constants={"penalty": 0.1, "dropout": 0.0, "skip": False, "batch": 64},
+    constants={"penalty": 0.1, "sparsity": 0.0, "dropout": 0.0, "skip": False, "batch": 64},
     scaling="minmax",
     neural=True,
     libraries=("torch",),

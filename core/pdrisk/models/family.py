@@ -13,7 +13,7 @@ from pdrisk.models.predictors import AnyPredictor
 from pdrisk.progress import Progress, silent
 from pdrisk.search.space import Dimension, Real, Settings, Space
 
-_MAY_BE_ZERO = ("dropout", "skip", "batch")
+_MAY_BE_ZERO = ("dropout", "sparsity", "skip", "batch")
 
 
 @dataclass(frozen=True)

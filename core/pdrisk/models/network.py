@@ -21,13 +21,18 @@ FAMILY = Family(
     "Neural network",
     "Learns curves and interactions that a classical score would miss.",
     {
-        "width": Choice((16, 32, 64), default=32),
-        "learning_rate": Real(2e-3, 5e-2, default=1e-2, log=True),
+        "width": Choice((8, 16, 24, 32), default=32),
+        "learning_rate": Real(3e-3, 6e-2, default=1.5e-2, log=True),
         "penalty": Real(0.03, 30, default=1, log=True),
-        "dropout": Real(0, 0.4, default=0.1),
+        "sparsity": Real(0.01, 1.5, default=0.2, log=True),
     },
     _train,
-    constants={"depth": 2, "skip": True, "batch": 0},  # batch 0: sized to the cohort
+    constants={
+        "depth": 2,
+        "dropout": 0.0,
+        "skip": True,
+        "batch": 0,
+    },  # batch 0: sized to the cohort
     neural=True,
     bagged=3,
     libraries=("torch",),

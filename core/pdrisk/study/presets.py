@@ -15,6 +15,9 @@ class Preset:
     recipe: Recipe
 
 
+# The papers' networks have neither our skip path nor our penalty on inputs.
+_PLAIN_NETWORK = {"skip": False, "sparsity": 0.0}
+
 PRESETS: dict[str, Preset] = {
     "pro-pd": Preset(
         "Pro-PD",
@@ -36,7 +39,7 @@ PRESETS: dict[str, Preset] = {
                 "dropout": 0.3,
                 "learning_rate": 0.001,
                 "batch": 32,
-                "skip": False,
+                **_PLAIN_NETWORK,
             },
         ),
     ),
@@ -50,7 +53,7 @@ PRESETS: dict[str, Preset] = {
             model="network",
             optimizer="poa",
             scaling="standard",
-            fixed={"width": 64, "depth": 2, "skip": False},
+            fixed={"width": 64, "depth": 2, **_PLAIN_NETWORK},
         ),
     ),
     "peritonitis-lstm": Preset(
@@ -85,7 +88,7 @@ PRESETS: dict[str, Preset] = {
             model="network",
             optimizer="qsao",
             scaling="minmax",
-            fixed={"depth": 1, "dropout": 0.0, "skip": False},
+            fixed={"depth": 1, **_PLAIN_NETWORK},
         ),
     ),
 }

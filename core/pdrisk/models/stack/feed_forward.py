@@ -17,12 +17,14 @@ from pdrisk.models.stack.stack import Stack, cross_entropy, cycled, first_units
 from pdrisk.progress import Progress
 
 VALIDATION_BLOCK = 256
+SMALLEST_NORM = 0.01  # lets a faded input come back
 _relu_backward = torch.ops.aten.threshold_backward.grad_input
 _sigmoid_backward = torch.ops.aten.sigmoid_backward.grad_input
 
 
 class FeedForward(Stack):
-    """Settings: layers (sizes; equally many for all), learning_rate, penalty, dropout, skip, batch.
+    """Settings: layers (sizes; equally many for all), learning_rate, penalty, sparsity, dropout,
+    skip and batch.
 
     Parameters are each layer's weight (members, out, in) and bias, then the skip path's weight.
     """
@@ -71,6 +73,10 @@ class FeedForward(Stack):
     def _derive(self) -> None:
         """What each step would otherwise work out again."""
         self.dropout = self.setting("dropout")
+        self.ridge = self.setting("penalty") / self.training_rows
+        # An idle input's gradient is noise that falls with the root of the number of rows.
+        self.lasso = self.setting("sparsity") / self.training_rows**0.5
+        self.has_sparsity = bool(self.lasso.any())
         self.has_dropout = bool(self.dropout.any())
         # ReLU commutes with a positive factor, so one product applies rate, width and dropout.
         self.gains = [units * self.parameters.rate for units in self.units]
@@ -133,7 +139,22 @@ class FeedForward(Stack):
                     _sigmoid_backward(error, below, grad_input=error)
                 error.mul_(self.training_gains[layer - 1])
 
+    def _thin_inputs(self) -> None:
+        """A group lasso on each input's outgoing weights, so that useless inputs fade to nothing.
+
+        For one epoch it acts as the L2 penalty with the same gradient, which costs a step nothing.
+        """
+        values, readers = self.parameters.values, [0, -1] if self.has_skip else [0]
+        squares = (values[0] * self.units[0]).square_().sum(1, keepdim=True)
+        if self.has_skip:
+            squares += values[-1].square().sum(1, keepdim=True)
+        norm = squares.sqrt_() * self.parameters.rate + SMALLEST_NORM
+        for reader in readers:
+            self.parameters.penalise(reader, self.ridge + self.lasso / norm)
+
     def train_epoch(self) -> Floats:
+        if self.has_sparsity:
+            self._thin_inputs()
         rows = self.shuffled_rows()
         targets = torch.embedding(self.target, rows).mT.index_select(1, self.fold_of)
         weights = self.weight.take(rows).index_select(1, self.fold_of)

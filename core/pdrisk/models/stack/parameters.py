@@ -37,6 +37,10 @@ class Parameters:
         self.values = [views[_VALUE] for views in self._views]
         self.gradients = [views[_GRADIENT] for views in self._views]
 
+    def penalise(self, tensor: int, strength: Tensor) -> None:
+        """Change one tensor's L2 penalty; `strength` may differ from column to column."""
+        self._pull[tensor] = strength * self.rate**2
+
     def step(self) -> None:
         for gradient, value, pull in zip(self.gradients, self.values, self._pull, strict=True):
             if pull is not None:

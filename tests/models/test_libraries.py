@@ -1,0 +1,99 @@
+"""Each plain-array predictor against the library that trained it."""
+
+import numpy as np
+import pytest
+import xgboost
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
+
+from pdrisk.models import MODELS, boosting, svm
+from pdrisk.models.family import Examples, Fold, Member, Training
+from pdrisk.models.log_odds import from_shares, probabilities
+from pdrisk.models.predictors.walks import Walks
+
+RNG = np.random.default_rng(0)
+INPUTS = RNG.normal(size=(300, 5)).round(1).astype(np.float32)  # rounded, so values meet thresholds
+LATENT = INPUTS[:, 0] - INPUTS[:, 1] * INPUTS[:, 2] + RNG.normal(size=300)
+FOLD = Fold(np.arange(200), np.arange(200, 300))
+TRAIN, TEST = INPUTS[:200], INPUTS[200:]
+SEED = int(np.random.default_rng(1).integers(2**31))
+
+
+def outcome(classes):
+    return np.digitize(LATENT, [0] if classes == 2 else [-0.7, 0.7])
+
+
+def trained(model, classes, inputs=INPUTS, scale=(1, 1, 1, 1, 1)):
+    family, examples = MODELS[model], Examples(inputs, outcome(classes), np.ones(300), classes)
+    team = [Member(family.defaults, FOLD, np.float32(scale))]
+    return family.train(examples, [team], Training(np.random.default_rng(1), 8))[0][0]
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(
+    ("model", "theirs"),
+    [("logistic", LogisticRegression()), ("bayes", GaussianNB(var_smoothing=0.1))],
+)
+def test_probabilities_match(model, theirs, classes):
+    expected = theirs.fit(TRAIN, outcome(classes)[:200]).predict_proba(TEST)
+    np.testing.assert_allclose(probabilities(trained(model, classes).log_odds), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_forest_votes_match(classes):
+    forest = RandomForestClassifier(50, min_samples_leaf=5, max_samples=200, random_state=SEED)
+    expected = from_shares(
+        forest.fit(TRAIN, outcome(classes)[:200], np.ones(200)).predict_proba(TEST)
+    )
+    np.testing.assert_allclose(trained("forest", classes).log_odds, expected, atol=1e-4)
+
+
+def test_neighbour_votes_match():
+    untied = RNG.normal(size=(300, 5)).astype(np.float32) * 10
+    expected = (
+        KNeighborsClassifier(25).fit(untied[:200], outcome(3)[:200]).predict_proba(untied[200:])
+    )
+    np.testing.assert_allclose(trained("knn", 3, untied).log_odds, from_shares(expected), atol=1e-4)
+
+
+def test_support_vector_margins_match():
+    theirs = SVC(gamma=0.5 / float(TRAIN.var(axis=0).sum()), class_weight="balanced").fit(
+        TRAIN, outcome(2)[:200]
+    )
+    gap = trained("svm", 2).log_odds[:, 0] - svm.LOG_ODDS_A_MARGIN * theirs.decision_function(TEST)
+    assert np.ptp(gap) < 0.01
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_boosted_trees_match(classes):
+    objective = (
+        {"objective": "multi:softprob", "num_class": 3}
+        if classes == 3
+        else {"objective": "binary:logistic"}
+    )
+    base = np.zeros(3 if classes == 3 else 1)
+    matrix = xgboost.DMatrix(
+        INPUTS, outcome(classes), base_margin=np.tile(base, (300, 1)), nthread=1
+    )
+    booster = xgboost.train(objective | {"nthread": 1}, matrix, 20)
+    ours = boosting._plain(bytes(booster.save_raw("json")), np.arange(5), base).log_odds(INPUTS)
+    np.testing.assert_allclose(
+        ours, booster.predict(matrix, output_margin=True).reshape(300, -1), atol=1e-4
+    )
+
+
+@pytest.mark.parametrize(
+    "model", [name for name, family in MODELS.items() if not family.sequential]
+)
+def test_walks_and_masks_agree_with_plain_prediction(model):
+    one = trained(model, 3, scale=(1, 0, 1, 0.5, 1))
+    predictor = one.predictor()
+    changed = TEST + np.float32([0, 5, 0, 0, 0])
+    np.testing.assert_allclose(predictor.log_odds(changed), one.log_odds, atol=1e-3)
+
+    walks = Walks(TRAIN[:20], TEST[:20], RNG.integers(1, 5, (20, 5)).astype(np.int32), 4)
+    expected = np.array([predictor.log_odds(rows) for rows in walks.rows()])
+    np.testing.assert_allclose(predictor.along(walks), expected, atol=1e-3)
