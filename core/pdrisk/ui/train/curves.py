@@ -73,13 +73,13 @@ class Curves:
     _figures: dict[str, tuple[Any, go.Figure]] = field(default_factory=dict)
 
     def draw(self) -> None:
-        pictures = self._pictures()
+        pictures, columns = self._pictures(), st.columns(2)
         for place, (picture, events) in enumerate(pictures):
-            if place % 2 == 0:
-                row = st.columns(2)
-            with row[place % 2], card(picture.title, picture.caption, picture.help):
+            with columns[place % 2], card(picture.title, picture.caption, picture.help):
                 self._chart(picture, events)
-        with row[1] if len(pictures) % 2 else st.container():
+        # The kept variables are a tall picture, and so leave room beside them.
+        has_room = len(pictures) % 2 or any(picture is KEPT for picture, _ in pictures)
+        with columns[len(pictures) % 2] if has_room else st.container():
             self._settings()
 
     def _pictures(self) -> list[tuple[Picture, list[list[Any]]]]:

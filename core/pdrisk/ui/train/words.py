@@ -9,6 +9,7 @@ _SETTINGS = {
     "width": ("Neurons in the first layer", ".0f"),
     "learning_rate": ("Learning speed", ".2g"),
     "penalty": ("Penalty on complexity", ".3g"),
+    "sparsity": ("Pressure to ignore weak variables", ".2g"),
     "dropout": ("Neurons rested at each step", ".0%"),
     "skip": ("Direct path from variables to risk", ""),
     "batch": ("Patients in each step", ".0f"),
