@@ -1,6 +1,23 @@
-"""Compare."""
+"""Compare: models and optimizers on the same splits, and finished runs side by side."""
 
-from pdrisk.ui.frame import finished_run, frame
+import streamlit as st
 
-with frame("Compare", "Compare"):
-    finished_run()
+from pdrisk.ui.compare.form import form
+from pdrisk.ui.compare.outcome import comparison_view
+from pdrisk.ui.compare.runs import runs_view
+from pdrisk.ui.compare.sections import NEW, RESULTS, chosen_comparison, chosen_section
+from pdrisk.ui.frame import frame
+from pdrisk.ui.jobs import listed
+
+with frame("Compare"):
+    entries = listed()
+    comparisons = [one for one in entries if one.job and one.job.kind == "compare"]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.title("Compare methods", anchor=False)
+        section = chosen_section(bool(comparisons))
+    if section == RESULTS:
+        comparison_view(chosen_comparison(comparisons))
+    elif section == NEW:
+        form()
+    else:
+        runs_view(entries)

@@ -79,7 +79,8 @@ def _measured(cohort: Cohort, plan: Plan, contender: int, repeat: int, watch: Wa
 
     split = plan.split(cohort, repeat, recipe.training_share)
     with _importing:
-        load_libraries([recipe.family])
+        # All at once: joblib takes a process that grows after its first cell for leaking.
+        load_libraries(one.recipe.family for one in plan.contenders)
     with ready_to_train(recipe.family):
         started = time.thread_time()
         model = fit(cohort.take(split.training), recipe, repeat, 1, follow)

@@ -15,6 +15,7 @@ TRAINING_SHARE = 0.8
 REPEATS = 10
 MOST_REPEATS = 100
 LOGISTIC = "Logistic regression"
+_SHARED = {"effort", "validation", "seed", "population", "candidates", "epochs"}
 
 
 class Contender(Frozen):
@@ -47,13 +48,12 @@ class Plan(Frozen):
 
     @property
     def yardstick(self) -> str | None:
-        """Logistic regression with all the training rows."""
-        plain = [
-            one.name
-            for one in self.contenders
-            if (one.recipe.model, one.recipe.optimizer) == ("logistic", "random")
-        ]
-        return LOGISTIC if LOGISTIC in plain else next(reversed(plain), None)
+        """Logistic regression, with none of a study's changes."""
+        for one in self.contenders:
+            choices = one.recipe.model_dump(exclude_defaults=True, exclude=_SHARED)
+            if choices == {"model": "logistic", "optimizer": "random"}:
+                return one.name
+        return None
 
     @property
     def random_twins(self) -> dict[str, str]:

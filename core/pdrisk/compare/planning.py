@@ -12,7 +12,7 @@ from pdrisk.errors import InputError
 from pdrisk.study.recipe import OPTIMIZER_TEXTS, Recipe, optimizers_for
 from pdrisk.study.splits import require_every_class
 
-DEFAULT_MODELS = ("network", "forest", "xgboost")
+DEFAULT_MODELS = ("network", "tree", "xgboost")
 
 
 def make_plan(

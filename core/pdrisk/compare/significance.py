@@ -16,6 +16,8 @@ from pdrisk.evaluate.intervals import TAIL, Estimate
 ALPHA = 2 * TAIL
 OVERLAP = (1 - TRAINING_SHARE) / TRAINING_SHARE
 DECIMALS = 12  # past these, rounding error would break ties between splits
+# Up to here scipy too counts every pattern of signs, but with ties it takes up to a second a pair.
+MOST_COUNTED = 13
 
 
 @dataclass(frozen=True)
@@ -77,11 +79,17 @@ def share_estimate(values: Floats) -> Estimate:
 
 def wilcoxon(differences: Floats) -> float:
     """The two-sided signed-rank p, which takes the splits to be independent."""
-    from scipy import stats
+    moved = differences[differences != 0]
+    if len(differences) < 2 or not len(moved):
+        return np.nan if len(differences) < 2 else 1.0
+    if len(differences) > MOST_COUNTED:
+        from scipy import stats
 
-    if len(differences) < 2:
-        return np.nan
-    return float(stats.wilcoxon(differences).pvalue) if differences.any() else 1.0
+        return float(stats.wilcoxon(differences).pvalue)
+    ranks = pd.Series(np.abs(moved)).rank().to_numpy()
+    sums = (np.arange(2 ** len(moved))[:, None] >> np.arange(len(moved)) & 1) @ ranks
+    smaller = min(ranks[moved > 0].sum(), ranks[moved < 0].sum())
+    return min(1.0, 2 * float(np.mean(sums <= smaller)))
 
 
 def holm(p: Sequence[float]) -> Floats:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pdrisk.compare.significance import Duel, against
 from pdrisk.evaluate.intervals import Estimate
+from pdrisk.evaluate.verdict import SUSPICIOUS_AUC
 
 MATTERS = 0.01  # in AUC
 MOST_NAMED = 5
@@ -52,9 +53,8 @@ def verdict(
             details.append(f"Clearly behind the leader: {_listed(behind)}.")
     else:
         margin = min(-against(duels, leader)[name].difference.value for name in behind)
-        headline = f"{leader} wins" + (
-            ", though by too little to matter." if margin < MATTERS else "."
-        )
+        headline = f"{leader} {'leads those that could be tested' if untested else 'wins'}"
+        headline += ", though by too little to matter." if margin < MATTERS else "."
         details.append(f"It beats {_listed(behind)} by more than chance explains.")
     if yardstick in tested and leader != yardstick:
         details.append(_beating(results[yardstick].get("better", []), "logistic regression"))
@@ -63,6 +63,8 @@ def verdict(
         details.append(_beating(better, "random search on the same budget", "No optimizer"))
     if untested:
         details.append(f"Too few shared results to set against the leader: {_listed(untested)}.")
+    if aucs[leader].value > SUSPICIOUS_AUC:
+        details.append("So high an AUC is rare: was everything known when you would predict?")
     return Verdict(headline, details, None if tied or untested else leader)
 
 

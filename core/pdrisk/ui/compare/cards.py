@@ -1,0 +1,89 @@
+"""The cards that a comparison and a set of finished runs both show."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from pdrisk.charts.compare import Styles, differences_figure
+from pdrisk.charts.compare_curves import calibration_overlay, decision_overlay, roc_overlay
+from pdrisk.compare.measures import MEASURES, Curves
+from pdrisk.compare.significance import Duel, against
+from pdrisk.compare.verdict import Verdict
+from pdrisk.plain_text import in_markdown
+from pdrisk.ui.widgets import card, chart, table
+
+OVERLAYS = {
+    "ROC": (roc_overlay, "The nearer the top left corner, the better it separates patients."),
+    "Calibration": (
+        calibration_overlay,
+        "The nearer the diagonal, the more its risks can be believed.",
+    ),
+    "Net benefit": (
+        decision_overlay,
+        "At your threshold, the highest curve is the best to act on.",
+    ),
+}
+
+
+def verdict_card(verdict: Verdict) -> None:
+    with st.container(border=True):
+        icon = ":material/trophy:" if verdict.winner else ":material/balance:"
+        st.subheader(f"{icon} {in_markdown(verdict.headline)}", anchor=False)
+        st.markdown("\n".join(f"- {in_markdown(detail)}" for detail in verdict.details))
+
+
+def measures_table(rows: pd.DataFrame, name: str) -> None:
+    """The first column names the row. Those that are measures explain themselves on hover."""
+    columns: dict[str, Any] = {
+        measure.title: st.column_config.TextColumn(
+            help=f"{measure.meaning} {measure.better.capitalize()} is better."
+        )
+        for measure in MEASURES.values()
+    }
+    columns[rows.columns[0]] = st.column_config.TextColumn(pinned=True)
+    table(rows, name, column_config=columns, height="content")
+
+
+def overlay(name: str, curves: Mapping[str, Curves], styles: Styles) -> None:
+    draw, reading = OVERLAYS[name]
+    st.caption(reading)
+    chart(draw(curves, styles), "compare-overlay")
+
+
+def differences_card(
+    duels: Sequence[Duel], names: Sequence[str], first: str, shared: str, method: str
+) -> None:
+    """`first` is the rival to start with, and `shared` says what a duel counts."""
+    with card(
+        "Is the difference real?",
+        "Bars are 95% intervals for one pair alone. A result must also survive a correction for "
+        "testing many pairs, so a bar can miss zero and still be a tie.",
+        method,
+    ):
+        rival = st.selectbox("Set each against", names, names.index(first), width=460)
+        own = against(duels, rival)
+        own = {name: own[name] for name in names if name in own}
+        if any(duel.result != "untested" for duel in own.values()):
+            chart(differences_figure(own, rival), "compare-differences")
+        rows = pd.DataFrame(
+            {
+                "Name": name,
+                "Result": duel.result.capitalize(),
+                "Difference in AUC": duel.difference.text(".3f"),
+                shared: duel.shared,
+                "p (Holm)": _p(duel.p_holm),
+                "Wilcoxon p": _p(duel.wilcoxon_p),
+                "Wilcoxon p (Holm)": _p(duel.wilcoxon_p_holm),
+            }
+            for name, duel in own.items()
+        )
+        table(rows.dropna(axis=1, how="all").fillna("–"), "differences", height="content")
+
+
+def _p(p: float) -> str | None:
+    if np.isnan(p):
+        return None
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"

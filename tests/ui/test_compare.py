@@ -1,0 +1,125 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from pdrisk import api
+from pdrisk.compare.cell import run_cell
+from pdrisk.compare.comparison import Comparison
+from pdrisk.compare.running import compare_into
+from pdrisk.demo import cardio as cardio_demo
+from pdrisk.runs.store import stored_runs
+from pdrisk.runs.uploads import Upload
+from pdrisk.ui.compare.sections import NEW, RUNS
+from tests.compare.small import cardio, cohort_of, plan_of, with_a_gap_in_every_row
+from tests.ui.idle_worker import IdleLauncher, opened, text_of
+
+COMPARE = "pages/compare.py"
+
+
+@pytest.fixture(autouse=True)
+def launcher(monkeypatch):
+    return IdleLauncher.install(monkeypatch)
+
+
+@pytest.fixture
+def form():
+    demo = api.demo("pd-cardio", 300, 8)
+    upload = Upload.keep(*demo.sources())
+    upload.save(upload.answers().but(spec=demo.spec))
+    return opened(COMPARE)
+
+
+def choose(app, label, value):
+    [control] = [one for one in app.main.segmented_control if one.label == label]
+    control.set_value(value).run()
+    assert not app.exception
+
+
+def traces(app):
+    return json.loads(app.get("plotly_chart")[0].proto.spec)["data"]
+
+
+def test_without_a_cohort_the_screen_says_what_to_do():
+    assert "no cohort" in text_of(opened(COMPARE))
+
+
+def test_a_comparison_fills_in_stops_resumes_after_a_reload_and_is_deleted(form, launcher):
+    form.multiselect("compare-models").set_value(["bayes"])
+    form.number_input("compare-repeats").set_value(2)
+    assert "Waiting to start" in text_of(form.button("start-comparison").click().run())
+    comparison = Comparison(stored_runs()[0].path)
+    assert comparison.job.upload == Upload.stored()[0].key
+
+    cell = run_cell(comparison.folder.cohort(), comparison.plan, 0, 0)
+    comparison.keep(cell)
+    lines = "".join(json.dumps(step) + "\n" for step in [*cell.steps, (1, 0, 8, 0.5)])
+    (comparison.folder.path / "progress.jsonl").write_text(lines + "[1, 0", encoding="utf-8")
+    app = opened(COMPARE)
+    assert "1 of 4 models tested" in text_of(app)
+    assert [trace["name"] for trace in traces(app)] == comparison.plan.names
+    assert app.dataframe[0].value["Splits"].tolist() == ["1 of 2", "0 of 2"]
+
+    app.button("stop-comparison").click().run()
+    compare_into(comparison, 1)
+    launcher.let_go()
+    app = opened(COMPARE)
+    assert "Stopped" in text_of(app) and "flattered" not in text_of(app)
+    app.button("resume").click().run()
+    compare_into(comparison, 1)
+    launcher.let_go()
+    assert "flattered" in text_of(app.run())
+    assert "Wilcoxon p (Holm)" in app.dataframe[1].value
+
+    app.button("delete-comparison").click().run()
+    assert not stored_runs() and app.button("start-comparison")
+
+
+def test_a_study_starts_with_one_click(form):
+    form.button("study-pca").click().run()
+    assert "Waiting to start" in text_of(form)
+    assert Comparison(stored_runs()[0].path).plan.names[:2] == ["Without PCA", "With PCA"]
+    choose(form, "Section", NEW)
+    form.multiselect("compare-models").set_value(["tree"])
+    assert "no network weights" in text_of(
+        form.multiselect("compare-optimizers").select("poa").run()
+    )
+
+
+def test_every_chart_for_three_classes_with_awkward_names():
+    cohort = cohort_of(cardio_demo.make(400, 8, classes=3))
+    cohort = replace(cohort, classes=("=1+1", "![x](y)", "<b>"))
+    api.compare(cohort, models=["bayes"], study="learning-curve", repeats=2, candidates=8, jobs=1)
+    app = opened(COMPARE)
+    assert [trace["x"] for trace in traces(app)] == [[0.4, 0.6, 0.8]] * 2
+    last = app.dataframe[0].value
+    choose(app, "Outcome to set against the rest", 0)
+    first = app.dataframe[0].value
+    assert first["AUC"].equals(last["AUC"]) and not first["Brier score"].equals(last["Brier score"])
+    counts = {"Spread": 6, "Heatmap": 1, "ROC": 7, "Calibration": 7, "Net benefit": 8, "Search": 6}
+    for view, count in counts.items():
+        choose(app, "Chart", view)
+        assert len(traces(app)) == count
+
+
+def test_a_failed_contender_is_shown_as_failed():
+    plan = plan_of(2, one={}, other={"model": "bayes"}, **{"![x](y)": {"missing": "delete"}})
+    api.compare(with_a_gap_in_every_row(cardio()), plan=plan, jobs=1)
+    app = opened(COMPARE)
+    assert app.dataframe[0].value["Splits"].tolist()[-1] == "0 of 2, 2 failed"
+    assert "failed on split 1" in text_of(app) and "![x](y)" not in text_of(app)
+    choose(app, "Chart", "Heatmap")
+
+
+def test_only_runs_on_one_cohort_are_set_side_by_side():
+    def train(cohort, model):
+        api.train(cohort, model=model, optimizer="none", validation="holdout", jobs=1)
+
+    train(cardio(1), "tree")
+    train(cardio(), "bayes")
+    app = opened(COMPARE)
+    choose(app, "Section", RUNS)
+    assert "No other finished run" in text_of(app)
+    train(cardio(), "bayes")
+    assert "tie" in text_of(app.run())
+    assert len(app.dataframe[0].value) == 2 and app.dataframe[1].value["Shared rows"][0] == 60
