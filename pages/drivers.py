@@ -4,7 +4,7 @@ import streamlit as st
 
 from pdrisk.explain.wording import outcome_name
 from pdrisk.plain_text import in_markdown
-from pdrisk.ui.drivers.cautions import show_cautions
+from pdrisk.ui.cautions import show_cautions
 from pdrisk.ui.drivers.plots import beeswarm_card, dependence_card, importance_card
 from pdrisk.ui.drivers.sample import explained_sample
 from pdrisk.ui.frame import finished_run, frame

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pdrisk.explain.assessment import Yardstick
-from pdrisk.ui.drivers.cautions import show_cautions
+from pdrisk.ui.cautions import show_cautions
 from pdrisk.ui.frame import finished_run, frame
 from pdrisk.ui.patient.assessing import assess_cohort_patient, assess_new_patient, what_happened
 from pdrisk.ui.patient.listing import patient_list

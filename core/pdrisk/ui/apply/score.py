@@ -14,7 +14,7 @@ from pdrisk.explain.worklist import explained_count, with_reasons, workbook_byte
 from pdrisk.plain_text import csv_bytes, in_markdown
 from pdrisk.ui.apply.chosen import Chosen
 from pdrisk.ui.apply.files import Given, download, given_files
-from pdrisk.ui.drivers.waiting import worked_out_once
+from pdrisk.ui.waiting import worked_out_once
 from pdrisk.ui.widgets import NOT_A_DEVICE, card
 
 MOST_SHOWN = 1000

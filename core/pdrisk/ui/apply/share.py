@@ -9,6 +9,7 @@ from pdrisk.runs.imported import ImportedModel
 from pdrisk.runs.run import Run
 from pdrisk.ui.apply.chosen import MODEL, Chosen
 from pdrisk.ui.apply.files import download
+from pdrisk.ui.drivers.sample import explained_sample
 from pdrisk.ui.widgets import card
 
 _UPLOADER = "model-file"
@@ -22,13 +23,13 @@ def share_section(chosen: Chosen) -> None:
         )
         return
     left, right = st.columns(2)
-    with left:
-        _report_card(run)
     with right:
         _export_card(run)
+    with left:
+        _report_card(run, chosen.yardstick.event)
 
 
-def _report_card(run: Run) -> None:
+def _report_card(run: Run, event: int) -> None:
     def report() -> str:
         from pdrisk.report.report import render_report
 
@@ -36,9 +37,10 @@ def _report_card(run: Run) -> None:
 
     with card("How do I show this to others?"):
         st.markdown(
-            "The report is one page of HTML that opens without a network and prints well. It uses "
+            "The report is one HTML file that opens without a network and prints well. It uses "
             "your threshold, and holds no patient's identifier or row."
         )
+        explained_sample(run, event)  # the slow part, done here where progress can show
         download("Download the report", report, "report.html", "text/html")
 
 

@@ -67,8 +67,8 @@ def _list(run: Run, listed: pd.DataFrame, position: int, yardstick: Yardstick) -
 
 
 def _extent(found: pd.DataFrame, episodic: bool) -> str:
-    if not len(found):
-        return "No patient's identifier contains that."
+    if len(found) < 2:
+        return "One patient matches." if len(found) else "No patient's identifier contains that."
     shown = f"{MOST_LISTED} of " * (len(found) > MOST_LISTED)
     return f"{shown}{len(found):,}, highest risk first{', at their latest episode' * episodic}."
 

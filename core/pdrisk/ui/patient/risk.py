@@ -1,5 +1,6 @@
 """A patient's risk, and the reasons for it."""
 
+import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -55,6 +56,8 @@ def risk_card(run: Run, assessment: Assessment, happened: str = "") -> None:
             spread = " to ".join(map(percent, assessment.spread))
             st.caption(f"The models behind it give {spread}.", help=_SPREAD)
         st.caption(in_markdown(f"{happened} {assessment.source} {assessment.filled_in}".strip()))
+        if np.isnan(case.values).mean() > 0.5:
+            st.warning("Most values are missing, so this risk is rough.", icon=":material/warning:")
         say_if_beyond(case)
         st.download_button(
             "Download a one-page summary",
