@@ -4,10 +4,12 @@ from dataclasses import replace
 import pytest
 
 from pdrisk import api
-from pdrisk.compare.cell import run_cell
+from pdrisk.compare.cell import Step, run_cell
 from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.running import compare_into
 from pdrisk.demo import cardio as cardio_demo
+from pdrisk.progress import silent
+from pdrisk.runs.recording import recording
 from pdrisk.runs.store import stored_runs
 from pdrisk.runs.uploads import Upload
 from pdrisk.ui.compare.sections import NEW, RUNS
@@ -53,8 +55,8 @@ def test_a_comparison_fills_in_stops_resumes_after_a_reload_and_is_deleted(form,
 
     cell = run_cell(comparison.folder.cohort(), comparison.plan, 0, 0)
     comparison.keep(cell)
-    lines = "".join(json.dumps(step) + "\n" for step in [*cell.steps, (1, 0, 8, 0.5)])
-    (comparison.folder.path / "progress.jsonl").write_text(lines + "[1, 0", encoding="utf-8")
+    with recording(comparison.folder, silent), comparison.new_steps() as log:
+        log(Step(contender=1, repeat=0, evaluations=8, best_loss=0.5))
     app = opened(COMPARE)
     assert "1 of 4 models tested" in text_of(app)
     assert [trace["name"] for trace in traces(app)] == comparison.plan.names

@@ -1,7 +1,7 @@
 """Charts that set contenders' figures side by side."""
 
 from collections.abc import Iterable, Mapping
-from itertools import cycle, product
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,9 @@ from pdrisk.plain_text import in_chart
 
 Styles = Mapping[str, Style]
 
-_LINES = (("solid", "circle"), ("dot", "square"), ("dashdot", "triangle-up"))
+# Five lines against six colours, so that thirty contenders all look different.
+_DASHES = ("solid", "12px,3px", "dot", "dashdot", "longdashdot")
+_SYMBOLS = ("circle", "square", "triangle-up", "cross", "triangle-down")
 _RESULTS = {
     "better": Style(theme.BLUE, symbol="triangle-right"),
     "worse": Style(theme.VERMILION, symbol="triangle-left"),
@@ -28,7 +30,7 @@ _NOTICEABLE = 0.1  # a spread in a heatmap's column smaller than this stays pale
 
 def styles_of(names: Iterable[str]) -> dict[str, Style]:
     """A contender keeps its look in every chart, and logistic regression is grey as elsewhere."""
-    looks = cycle(Style(colour, *line) for line, colour in product(_LINES, theme.SERIES))
+    looks = map(Style, cycle(theme.SERIES), cycle(_DASHES), cycle(_SYMBOLS))
     return {name: theme.LOGISTIC if name == LOGISTIC else next(looks) for name in names}
 
 
@@ -109,5 +111,4 @@ def differences_figure(duels: Mapping[str, Duel], rival: str) -> go.Figure:
         chart.add_trace(
             interval_points([duel.difference], "x", _RESULTS[duel.result], hover, y=[row])
         )
-    chart.add_trace(theme.guide([0, 0], [-0.5, len(tested) - 0.5], "No difference"))
-    return chart.update_xaxes(tickformat="+.3~f")
+    return chart.add_trace(theme.guide([0, 0], [-0.5, len(tested) - 0.5], "No difference"))

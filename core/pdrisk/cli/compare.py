@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from pdrisk.cli.cohorts import set_aside
+from pdrisk.cli.cohorts import changes
 from pdrisk.cli.options import ROLES, Answers, File, Jobs, with_options
 from pdrisk.cli.terminal import progress_bar
 
@@ -38,7 +38,7 @@ def compare(
 
     cohort = api.read_cohort(file, **answers)
     plan = make_plan(cohort, model or (), optimizer or (), study, repeats, seed, effort)
-    if lines := set_aside(cohort) + [f"Skipped {reason}" for reason in plan.skipped]:
+    if lines := changes(cohort) + [f"Skipped {reason}" for reason in plan.skipped]:
         typer.echo("\n".join(lines).lstrip() + "\n")
     try:
         with progress_bar() as progress:

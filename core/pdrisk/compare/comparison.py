@@ -1,7 +1,8 @@
 """A comparison's folder: a job's, with a plan and a file for each finished cell."""
 
 import json
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -95,10 +96,18 @@ class Comparison:
         """By default for the event, or the last of several classes."""
         return Results(self.plan, self.cells(), len(self.classes) - 1 if event is None else event)
 
+    @contextmanager
+    def new_steps(self) -> Iterator[Callable[[Step], object]]:
+        """Gives the function that logs a step for the live curves."""
+        path = self.folder.path / "steps.jsonl"
+        path.touch(mode=0o600)
+        with path.open("wb", buffering=0) as file:
+            yield lambda step: file.write(json.dumps(step).encode() + b"\n")
+
     def steps(self) -> list[Step]:
         """Since it was last started, with those of the cells that are under way."""
         try:
-            lines = (self.folder.path / "progress.jsonl").read_bytes().split(b"\n")
+            lines = (self.folder.path / "steps.jsonl").read_bytes().split(b"\n")
         except OSError:
             return []
         return [Step(*json.loads(line)) for line in lines[:-1]]  # the last may be half written

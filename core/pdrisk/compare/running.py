@@ -1,9 +1,5 @@
 """Doing the cells that a comparison still lacks, and writing its tables."""
 
-import json
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
@@ -18,11 +14,9 @@ from pdrisk.compare.results import duel_table
 from pdrisk.errors import InputError
 from pdrisk.files import unwritable, write_whole
 from pdrisk.plain_text import csv_bytes
-from pdrisk.progress import Progress, Stage, Stopped, silent
-from pdrisk.runs.job import Job, JobFolder
-from pdrisk.runs.recording import run_to_end
-
-_CHECK_EVERY = 0.05  # seconds between looks at the stop flag
+from pdrisk.progress import Progress, Pulse, Stage, silent
+from pdrisk.runs.job import Job
+from pdrisk.runs.recording import recording, run_to_end
 
 
 def compare_now(
@@ -46,9 +40,14 @@ def compare_into(
     """With a Dask `client`, on its cluster. Cells that failed before are tried again."""
 
     def work() -> None:
-        with _watching(comparison.folder) as watch:
-            watch(None)
-            _run_missing(comparison, jobs, client, progress, watch)
+        with recording(comparison.folder, progress) as record, comparison.new_steps() as log:
+
+            def watch(step: Step | None) -> None:
+                record(Pulse())
+                if step:
+                    log(step)
+
+            _run_missing(comparison, jobs, client, record, watch)
         cells = comparison.cells()
         if all(cell.error for cell in cells):
             raise InputError(f"Every model failed to train. {cells[0].error}")
@@ -77,7 +76,6 @@ def _run_missing(
         comparison.keep(cell)
         done.add((cell.contender, cell.repeat))
         report()
-        watch(None)
 
     report()
     if client is None:
@@ -88,27 +86,6 @@ def _run_missing(
 
 def _installed() -> dict[str, str]:
     return Job.model_fields["libraries"].get_default(call_default_factory=True)
-
-
-@contextmanager
-def _watching(folder: JobFolder) -> Iterator[Watch]:
-    path, checked = folder.path / "progress.jsonl", 0.0
-
-    def watch(step: Step | None) -> None:
-        nonlocal checked
-        if time.monotonic() - checked > _CHECK_EVERY:
-            if folder.should_stop():
-                raise Stopped
-            checked = time.monotonic()
-        if step:
-            file.write(json.dumps(step).encode() + b"\n")
-
-    try:
-        path.touch(mode=0o600)
-        with path.open("ab", buffering=0) as file:
-            yield watch
-    except OSError as error:
-        raise unwritable(path, error) from error
 
 
 def _write_tables(comparison: Comparison) -> None:

@@ -8,7 +8,6 @@ from pdrisk.evaluate.intervals import Estimate
 from pdrisk.evaluate.verdict import SUSPICIOUS_AUC
 
 MATTERS = 0.01  # in AUC
-MOST_NAMED = 5
 
 
 class Verdict(NamedTuple):
@@ -38,6 +37,7 @@ def verdict(
     leader = min(tested, key=lambda name: len(results[name].get("better", [])))
     behind, untested = (results[leader].get(one, []) for one in ("worse", "untested"))
     tied = [name for name in aucs if name not in (leader, *behind, *untested)]
+    with_leader = against(duels, leader)
     details = [
         f"{leader} leads, with an AUC of {aucs[leader].text('.3f')}. That figure is flattered by "
         f"having been picked from {len(aucs)}: expect a little less in new patients."
@@ -46,13 +46,13 @@ def verdict(
         details.append("Even the leader is not shown to beat a coin toss.")
     if tied:
         headline = _tie([leader, *tied], len(aucs))
-        details.append(
-            "A tie means that these patients cannot tell them apart, not that they are equal."
-        )
+        if len(tied) > 1 and (behind or untested):
+            details.append(f"Tied with the leader: {_listed(tied)}.")
+        details.append(_meaning_of_a_tie([with_leader[name] for name in tied]))
         if behind:
             details.append(f"Clearly behind the leader: {_listed(behind)}.")
     else:
-        margin = min(-against(duels, leader)[name].difference.value for name in behind)
+        margin = min(-with_leader[name].difference.value for name in behind)
         headline = f"{leader} {'leads those that could be tested' if untested else 'wins'}"
         headline += ", though by too little to matter." if margin < MATTERS else "."
         details.append(f"It beats {_listed(behind)} by more than chance explains.")
@@ -76,9 +76,16 @@ def _by_result(duels: Mapping[str, Duel]) -> dict[str, list[str]]:
 
 
 def _tie(tied: list[str], everyone: int) -> str:
-    if len(tied) == everyone > 2:
-        return f"No clear winner: all {everyone} tie."
-    return f"No clear winner: {_listed(tied) if len(tied) <= MOST_NAMED else len(tied)} tie."
+    if len(tied) == 2:
+        return f"No clear winner: {_listed(tied)} tie."
+    count = f"all {everyone}" if len(tied) == everyone else f"{len(tied)} of the {everyone}"
+    return f"No clear winner: {count} tie."
+
+
+def _meaning_of_a_tie(with_leader: list[Duel]) -> str:
+    widest = max((-one.difference.low for one in with_leader if one.difference.low < 0), default=0)
+    room = f": the gap in AUC could be as wide as {widest:.2f}" * (MATTERS <= widest < 0.5)
+    return f"A tie means that these patients cannot tell them apart, not that they are equal{room}."
 
 
 def _beating(names: list[str], rival: str, nobody: str = "None") -> str:

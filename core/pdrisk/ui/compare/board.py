@@ -25,15 +25,21 @@ SEARCH_CAPTION = (
     "Lower is better. This loss is measured inside the training patients, so a lower curve need "
     "not mean a better model for new ones."
 )
+_MEAN_AND_SD_WIDTH = 112  # pixels; a table that fills in keeps the widths that it began with
 SPREAD, HEATMAP, SEARCH, LEARNING = "Spread", "Heatmap", "Search", "Learning curve"
 
 
 def leaderboard_card(results: Results) -> Cut:
-    with card("How did each do?", "Mean ± standard deviation over the splits, best AUC first."):
-        cut = st.segmented_control(
+    with card(
+        "How did each do?",
+        "Mean ± standard deviation over the splits, best AUC first. "
+        "Scroll sideways for calibration and time.",
+    ):
+        start: Cut = "_at_half_score" if results.plan.study == "loss" else ""
+        cut: Cut = st.segmented_control(
             "Flag patients at",
             list(_CUTS),
-            default="_at_half_score" if results.plan.study == "loss" else "",
+            default=start,
             format_func=_CUTS.__getitem__,
             required=True,
             help=_CUT_HELP,
@@ -45,7 +51,7 @@ def leaderboard_card(results: Results) -> Cut:
         ]
         rows = {"Contender": board["contender"], "Splits": splits}
         rows |= {one.title: mean_and_sd(board, name) for name, one in MEASURES.items()}
-        measures_table(pd.DataFrame(rows), "leaderboard")
+        measures_table(pd.DataFrame(rows), "leaderboard", _MEAN_AND_SD_WIDTH)
         for failure in results.failures():
             st.caption(f":red[:material/error:] {in_markdown(failure)}")
     return cut
@@ -60,7 +66,10 @@ def charts_card(results: Results, cut: Cut) -> None:
             "Chart", views, default=views[0], required=True, label_visibility="collapsed"
         )
         if view == LEARNING:
-            st.caption("A curve that is still rising suggests that more patients would help.")
+            st.caption(
+                "A curve that is still rising suggests that more patients would help. "
+                "Bars are one standard deviation."
+            )
             chart(learning_curve_figure(results), "compare-learning")
         elif view == SPREAD:
             name = st.selectbox(
@@ -75,7 +84,7 @@ def charts_card(results: Results, cut: Cut) -> None:
         elif view == SEARCH:
             st.caption(SEARCH_CAPTION)
             whole = results.whole_repeats
-            panel = {f"Mean of {len(whole)} splits": results.convergence(whole)}
+            panel = {f"Mean over splits ({len(whole)})": results.convergence(whole)}
             chart(convergence_figure(panel, styles), "compare-search")
         else:
             overlay(view, results.curves(), styles)

@@ -35,11 +35,12 @@ def verdict_card(verdict: Verdict) -> None:
         st.markdown("\n".join(f"- {in_markdown(detail)}" for detail in verdict.details))
 
 
-def measures_table(rows: pd.DataFrame, name: str) -> None:
+def measures_table(rows: pd.DataFrame, name: str, width: int | None = None) -> None:
     """The first column names the row. Those that are measures explain themselves on hover."""
     columns: dict[str, Any] = {
         measure.title: st.column_config.TextColumn(
-            help=f"{measure.meaning} {measure.better.capitalize()} is better."
+            help=f"{measure.meaning} {measure.better.capitalize()} is better.",
+            width=width,
         )
         for measure in MEASURES.values()
     }

@@ -124,7 +124,7 @@ def _live_curves(comparison: Comparison, results: Results) -> None:
         now = min(begun - set(whole), default=max(begun))
         panels[f"Split {now + 1}"] = results.convergence([now], steps)
     if whole:
-        panels[f"Mean of the {len(whole)} finished"] = results.convergence(whole)
+        panels[f"Mean over finished splits ({len(whole)})"] = results.convergence(whole)
     if any(len(losses) for losses in panels.values()):
         figure = convergence_figure(panels, styles_of(results.plan.names))
         chart(held_still(figure), "compare-live")
