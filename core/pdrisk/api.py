@@ -24,7 +24,7 @@ from pdrisk.errors import InputError
 from pdrisk.explain.reasons import Reasons
 from pdrisk.explain.shapley import Explainer
 from pdrisk.explain.tables import risk_table
-from pdrisk.files import whole_folder
+from pdrisk.files import make_folder, whole_folder, write_whole
 from pdrisk.parallel import default_jobs
 from pdrisk.progress import Progress, silent
 from pdrisk.runs import model_file
@@ -172,6 +172,14 @@ def compare(
         comparison = Comparison.at(new_run_path() if out is None else Path(out), plan, cohort)
         compare_now(comparison, jobs or default_jobs(), client, progress)
     return comparison
+
+
+def report(run: Run | Place, out: Place, progress: Progress = silent) -> None:
+    """One self-contained HTML file, at the threshold that the run was last given."""
+    from pdrisk.report.report import render_report  # Plotly is slow to import
+
+    html = render_report(run if isinstance(run, Run) else open_run(run), progress)
+    write_whole(make_folder(Path(out).parent) / Path(out).name, html)
 
 
 def _done(job: Job, cohort: Cohort, out: Place | None, work: Callable[[JobFolder], None]) -> Path:

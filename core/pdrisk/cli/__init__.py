@@ -17,6 +17,7 @@ for command in (
     models.explain,
     models.validate,
     compare.compare,
+    models.report,
 ):
     app.command()(command)
 

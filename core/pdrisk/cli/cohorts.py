@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pdrisk.cli.options import ROLES, Answers, File, with_options
+from pdrisk.errors import InputError
 
 if TYPE_CHECKING:
     from pdrisk.cohort.cohort import Cohort
@@ -23,6 +24,7 @@ def demo(
     import pandas as pd
 
     from pdrisk import api
+    from pdrisk.cohort.reading.table import Source
     from pdrisk.files import make_folder, write_whole
     from pdrisk.plain_text import csv_bytes
 
@@ -32,6 +34,11 @@ def demo(
     files = {source.name: source.data for source in (table, episodes) if source}
     files[f"{name}-spec.json"] = made.spec.model_dump_json(indent=2, exclude_defaults=True).encode()
     files[f"{name}-true-risk.csv"] = csv_bytes(truth)
+    for file, content in files.items():
+        if (out / file).exists() and Source.at(out / file).data != content:
+            raise InputError(
+                f"{out / file} already exists, and is left as it is. Choose a new folder."
+            )
     for file, content in files.items():
         write_whole(make_folder(out) / file, content)
     second = f" --episodes {out / episodes.name}" if episodes else ""
@@ -66,11 +73,27 @@ def _facts(cohort: "Cohort") -> dict[str, Any]:
     }
 
 
-def set_aside(cohort: "Cohort") -> list[str]:
-    return _section(
-        "Set aside (--keep brings one back)",
-        [f"{name}: {why}" for name, why in cohort.findings.set_aside.items()],
-    )
+def changes(cohort: "Cohort") -> list[str]:
+    """All that was left out or altered, which the user must hear of before any result."""
+    found = cohort.findings
+    aside = [f"{name}: {reason}" for name, reason in found.set_aside.items()]
+    left_out = [
+        f"{step.rows:,} {step.what}{_where(step.lines)}"
+        for step in found.flow
+        if step.left_out and step.rows
+    ]
+    blanked = [f"{one.column}: {one.count}{_where(one.lines)}" for one in found.blanked]
+    return [
+        *_section("Set aside (--keep brings a predictor back)", aside),
+        *_section("Rows left out", left_out),
+        *_section("Impossible values, blanked", blanked),
+        *_section("Notes", list(found.notes)),
+    ]
+
+
+def _where(lines: tuple[int, ...]) -> str:
+    shown = ", ".join(map(str, lines[:8])) + ", …" * (len(lines) > 8)
+    return f" (line {shown})" if lines else ""
 
 
 def describe(cohort: "Cohort") -> list[str]:
@@ -90,17 +113,13 @@ def describe(cohort: "Cohort") -> list[str]:
                 if names
             ],
         ),
-        *set_aside(cohort),
+        *changes(cohort),
         *_section(
             "Recognised", [f"{one.column}: {one.concept} {one.unit}" for one in found.matches]
         ),
         *_section(
-            "Impossible values, blanked",
-            [f"{one.column}: {one.count}, first on line {one.lines[0]}" for one in found.blanked],
-        ),
-        *_section(
             "Unusual values, kept",
-            [f"{one.column}: {one.count}, first on line {one.lines[0]}" for one in found.unusual],
+            [f"{one.column}: {one.count}{_where(one.lines)}" for one in found.unusual],
         ),
         *_section(
             "Was each of these known when you would predict? If not, --exclude it",
@@ -110,7 +129,7 @@ def describe(cohort: "Cohort") -> list[str]:
                 for one in found.one_outcome_levels
             ],
         ),
-        *_section("Notes", [*found.notes, sample_size_advice_for(cohort)]),
+        *_section("Sample size", [sample_size_advice_for(cohort)]),
     ]
 
 

@@ -1,11 +1,11 @@
-"""`pdrisk train`, `predict`, `explain` and `validate`."""
+"""`pdrisk train`, `predict`, `explain`, `validate` and `report`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from pdrisk.cli.cohorts import set_aside
+from pdrisk.cli.cohorts import changes
 from pdrisk.cli.options import (
     ROLES,
     Answers,
@@ -51,7 +51,7 @@ def train(
     from pdrisk import api
 
     cohort = api.read_cohort(file, **answers)
-    if lines := set_aside(cohort):
+    if lines := changes(cohort):
         typer.echo("\n".join(lines).lstrip() + "\n")
     with progress_bar() as progress:
         run = api.train(
@@ -126,6 +126,19 @@ def validate(
     for note in run.cohort.findings.notes:
         typer.echo(f"Note: {note}", err=True)
     summarise_run(run)
+
+
+def report(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
+    out: Annotated[Path, typer.Option(metavar="HTML", help="The file to write.")],
+) -> None:
+    """Write a run's report as one HTML file."""
+    from pdrisk import api
+
+    check_output(out, *run.glob("*.json"), run / "model.pdrisk")
+    with progress_bar() as progress:
+        api.report(run, out, progress)
+    typer.echo(f"Wrote {out}.")
 
 
 def _read(

@@ -6,7 +6,7 @@ import numpy as np
 
 from pdrisk.arrays import Floats, Ints
 from pdrisk.frozen import Array, Frozen
-from pdrisk.models.log_odds import probabilities
+from pdrisk.models.log_odds import from_logs, probabilities
 
 SMALLEST_SLOPE = 0.02  # a negative slope would turn every explanation upside down
 SLOPE_PRECISION = 4.0  # of its prior: a standard deviation of 0.5
@@ -47,6 +47,16 @@ class Calibrator(Frozen):
         bounds = [(SMALLEST_SLOPE, None)] + [(None, None)] * width
         point = minimize(loss_and_gradient, start, jac=True, bounds=bounds).x
         return cls(slope=point[0], intercept=point[1:] - point[0] * centre)
+
+    def steepened(self, factor: float, log_odds: Floats, outcome: Ints, weight: Floats) -> Self:
+        """A steeper slope, with the intercept that still gives these rows their observed risk."""
+        observed = np.bincount(outcome, weight) / weight.sum()
+        slope = factor * self.slope
+        intercept = self.intercept + (self.slope - slope) * np.average(log_odds, 0, weight)
+        for _ in range(10):
+            expected = np.average(probabilities(slope * log_odds + intercept), 0, weight)
+            intercept = intercept + from_logs(np.log(observed / expected))
+        return type(self)(slope=slope, intercept=intercept)
 
     def log_odds(self, raw: Floats) -> Floats:
         return self.slope * raw + self.intercept.astype(raw.dtype)

@@ -20,7 +20,8 @@ from pdrisk.study.splits import patients_by_class, require_every_class
 from pdrisk.study.tuning import SEARCH_SHARE, shown, tune
 from pdrisk.study.workbench import Workbench
 
-MOST_REFERENCE_ROWS = 4000
+MOST_SAMPLED_ROWS = 4000  # for the reference, and for how far the members agree
+MOST_STEEPENING = 2.0
 
 
 def fit(
@@ -52,18 +53,32 @@ def fit(
     if not searches:
         _report_only_candidate(bench, bagged, settings)
 
+    sample = bench.rng.permutation(len(cohort))[:MOST_SAMPLED_ROWS]
+    inputs = bagged.bag.with_memories(bench.columns, cohort.patients)[sample]
+    members = bagged.bag.log_odds(inputs)
     outcome, weight = cohort.outcome[bagged.rows], cohort.weight[bagged.rows]
-    has_signal = _beats_chance(bagged.log_odds, outcome, weight, patients_by_class(cohort))
-    calibrator = Calibrator.fit(bagged.log_odds, outcome, weight, expected_slope=float(has_signal))
+    evidence = _errors_above_chance(bagged.log_odds, outcome, weight, patients_by_class(cohort))
+    # A model is expected to need no correction, unless it may have learnt nothing.
+    expected_slope = float(np.clip(evidence / 3, 0, 1))
+    calibrator = Calibrator.fit(bagged.log_odds, outcome, weight, expected_slope)
+    steadiness, centre = _steadiness(members), bagged.log_odds.mean(axis=0)
+    like_the_mean = centre + (bagged.log_odds - centre) / np.sqrt(steadiness)
+    calibrator = calibrator.steepened(steadiness, like_the_mean, outcome, weight)
+    reference = Reference.fit(
+        inputs,
+        cohort.patients.group[sample],
+        calibrator(members.mean(axis=0)),
+        lambda rows: calibrator(bagged.bag.log_odds(rows).mean(axis=0)),
+    )
     model = RiskModel(
         cohort=schema,
         recipe=recipe,
         encoder=bench.encoder,
         bag=bagged.bag,
         calibrator=calibrator,
-        reference=_reference(bench, bagged, calibrator),
-        cut_offs=CutOffs.fit(calibrator(bagged.log_odds), outcome, weight),
-        has_signal=has_signal,
+        reference=reference,
+        cut_offs=CutOffs.fit(calibrator(like_the_mean), outcome, weight),
+        has_signal=evidence > 2,
         settings=settings,
         shares=bagged.shares,
         selected=bagged.selected,
@@ -103,20 +118,18 @@ def _report_only_candidate(bench: Workbench, bagged: Bagged, settings: Settings)
     )
 
 
-def _beats_chance(log_odds: Floats, outcome: Ints, weight: Floats, patients: Ints) -> bool:
-    """Whether any class's AUC is two standard errors above what a random ranking gives."""
-    score = probabilities(log_odds)
+def _errors_above_chance(log_odds: Floats, outcome: Ints, weight: Floats, patients: Ints) -> float:
+    """By how many standard errors the best class's AUC beats a random ranking."""
+    areas = [auc(outcome == k, score, weight) for k, score in enumerate(probabilities(log_odds).T)]
     error = np.sqrt((1 / patients + 1 / (patients.sum() - patients)) / 12)
-    return any(
-        auc(outcome == k, score[:, k], weight) > 0.5 + 2 * error[k] for k in range(len(patients))
-    )
+    return float(((np.array(areas) - 0.5) / error).max())
 
 
-def _reference(bench: Workbench, bagged: Bagged, calibrator: Calibrator) -> Reference:
-    def risk_of(inputs: Floats) -> Floats:
-        return calibrator(bagged.bag.log_odds(inputs).mean(axis=0))
+def _steadiness(members: Floats) -> float:
+    """How many times more one member's log-odds vary than the bag's mean does.
 
-    patients = bench.cohort.patients
-    rows = bench.rng.permutation(len(patients))[:MOST_REFERENCE_ROWS]
-    inputs = bagged.bag.with_memories(bench.columns, patients)[rows]
-    return Reference.fit(inputs, patients.group[rows], risk_of(inputs), risk_of)
+    The calibrator is taught by single members, and shrinks their noise. Averaging removes part of
+    that noise and none of the signal, so the mean needs a slope that is steeper by this factor.
+    """
+    single, mean = members.var(axis=1).mean(), members.mean(axis=0).var(axis=0).mean()
+    return float(np.clip(single / max(mean, 1e-12), 1, MOST_STEEPENING))

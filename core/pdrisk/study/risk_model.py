@@ -82,7 +82,7 @@ class RiskModel(Frozen):
             )
         if not self.has_signal:
             cautions.append(
-                "This model found no usable signal: it gives everyone about the average risk."
+                "This model found no usable signal: do not rely on how it ranks patients."
             )
         return cautions
 

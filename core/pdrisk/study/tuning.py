@@ -37,7 +37,8 @@ class Tried:
 
 def tune(bench: Workbench) -> Tried:
     space, budget = bench.space, bench.recipe.budget
-    large = len(bench.cohort) > ROWS_FOR_ONE_SPLIT
+    # An LSTM costs several times more for each row, so it makes do with one split sooner.
+    large = len(bench.cohort) > ROWS_FOR_ONE_SPLIT / (2 if bench.recipe.family.sequential else 1)
     folds = bench.folds(4, used=1) if large else bench.folds(budget.inner_folds)
     rows = np.concatenate([fold.validation for fold in folds])
     optimizer = _optimizer(bench)

@@ -1,13 +1,10 @@
 """A stack of deep belief networks: Boltzmann machines pre-trained in turn, then fine-tuned."""
 
-from collections.abc import Sequence
-
-import numpy as np
 import torch
 from torch import Tensor
 
 from pdrisk.arrays import Floats
-from pdrisk.models.family import Examples, Member
+from pdrisk.models.family import Member
 from pdrisk.models.predictors.layers import Layers
 from pdrisk.models.stack.feed_forward import FeedForward
 from pdrisk.progress import Progress, Reconstruction
@@ -54,17 +51,6 @@ class Machines:
 class BeliefNetworks(FeedForward):
     activation = "sigmoid"
 
-    def __init__(
-        self,
-        examples: Examples,
-        members: Sequence[Member],
-        rng: np.random.Generator,
-        progress: Progress,
-    ):
-        self.centre = examples.inputs.mean(axis=0)
-        self.spread = np.maximum(examples.inputs.std(axis=0), 0.02)
-        super().__init__(examples, members, rng, progress)
-
     def initial_weights(self, progress: Progress) -> list[Tensor]:
         machines: list[Machines] = []
         for visible, hidden in zip(
@@ -77,7 +63,8 @@ class BeliefNetworks(FeedForward):
         ]
         # Fine-tune the same function on standardised inputs: on 0-1 inputs that barely vary, Adam
         # needs far more epochs.
-        centre, spread = torch.from_numpy(self.centre), torch.from_numpy(self.spread)
+        centre, spread = self.inputs.mean(0), self.inputs.std(0).clamp(min=0.02)
+        self.centre, self.spread = centre.numpy(), spread.numpy()
         initial[1] = initial[1] + initial[0] @ (centre * self.scale)[..., None]
         initial[0] = initial[0] * spread
         self.inputs = (self.inputs - centre) / spread
@@ -101,5 +88,5 @@ class BeliefNetworks(FeedForward):
 
     def plain(self, arrays: list[Floats], member: Member) -> Layers:
         weight = arrays[0] / self.spread
-        bias = arrays[1] - weight @ (self.centre * member.scale)[:, None]
+        bias = arrays[1] - weight @ (self.centre * member.scale[self.read])[:, None]
         return super().plain([weight, bias, *arrays[2:]], member)

@@ -39,6 +39,10 @@ class FeedForward(Stack):
         progress: Progress,
     ):
         super().__init__(examples, members, rng)
+        # Inputs that no member reads are left out of the arithmetic.
+        self.read = np.flatnonzero(self.scale.any(0))
+        if len(self.read) < self.inputs.shape[1]:
+            self.inputs, self.scale = self.inputs[:, self.read], self.scale[:, self.read]
         settings = members[0].settings
         self.training_rows = max(len(fold.training) for fold in self.folds)
         self.batch = min(settings["batch"] or _batch_for(self.training_rows), self.training_rows)
@@ -177,18 +181,23 @@ class FeedForward(Stack):
         )
 
     def plain(self, arrays: list[Floats], member: Member) -> Layers:
-        """Cut away the padding, and fold the input scale into the weights."""
-        sizes = [len(member.scale), *member.settings["layers"], self.outputs]
+        """Without the padding, and with the input scale folded into the weights."""
+        sizes = [len(self.read), *member.settings["layers"], self.outputs]
         weights = [
             arrays[2 * layer][: sizes[layer + 1], : sizes[layer]].T.copy()
             for layer in range(len(sizes) - 1)
         ]
         biases = [arrays[2 * layer + 1][:size, 0].copy() for layer, size in enumerate(sizes[1:])]
-        weights[0] *= member.scale[:, None]
-        skip = (arrays[-1] * member.scale).T.astype(np.float32) if self.has_skip else None
+        weights[0] = self._for_every_input(weights[0], member)
+        skip = self._for_every_input(arrays[-1].T, member) if self.has_skip else None
         return Layers(
             weights=tuple(weights), biases=tuple(biases), activation=self.activation, skip=skip
         )
+
+    def _for_every_input(self, weight: Floats, member: Member) -> Floats:
+        whole = np.zeros((len(member.scale), weight.shape[1]), np.float32)
+        whole[self.read] = weight * member.scale[self.read, None]
+        return whole
 
 
 def _batch_for(rows: int) -> int:

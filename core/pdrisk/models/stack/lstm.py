@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from pdrisk.arrays import Floats, Ints
+from pdrisk.evaluate.discrimination import auc
 from pdrisk.features.sequences import Sequences
 from pdrisk.features.word_vectors import SIZE
 from pdrisk.models.family import Examples, Fold, Member
@@ -42,7 +43,7 @@ class Lstms(Stack):
         self.learners = sequences.among([fold.training for fold in self.folds])
         self.judges = sequences.among([fold.validation for fold in self.folds])
         self.batch = members[0].settings["batch"] or int(
-            np.clip(len(self.learners.start) // 16, 32, 512)
+            np.clip(len(self.learners.start) // 12, 32, 512)
         )
         self.training_weight = torch.zeros(len(self.folds), len(self.inputs))
         for weight, fold in zip(self.training_weight, self.folds, strict=True):
@@ -142,8 +143,6 @@ class Lstms(Stack):
 
     def validate(self) -> Validation:
         """The paper stops on AUC; with more than two classes the loss stands in for it."""
-        from sklearn.metrics import roc_auc_score
-
         validation = super().validate()
         if self.outputs > 1:
             return validation
@@ -155,9 +154,7 @@ class Lstms(Stack):
                 validation.log_odds[place, 0, : len(rows)].numpy(),
             )
             if outcome.min() < outcome.max():
-                criterion[place] = -roc_auc_score(
-                    outcome, log_odds, sample_weight=self.examples.weight[rows]
-                )
+                criterion[place] = -auc(outcome == 1, log_odds, self.examples.weight[rows])
         return Validation(validation.log_odds, validation.loss, criterion)
 
     def plain(self, arrays: list[Floats], member: Member) -> Recurrent:

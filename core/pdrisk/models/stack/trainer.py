@@ -37,7 +37,8 @@ def train_stacks(
         finally:
             torch.set_flush_denormal(False)
 
-    stacks = _split(teams, examples.inputs.shape[1], training.flock)
+    read = np.any([member.scale for team in teams for member in team], axis=0)
+    stacks = _split(teams, int(read.sum()), training.flock)
     tasks = [
         partial(
             train,
