@@ -41,8 +41,9 @@ def test_a_moved_threshold_holds_everywhere(binary_run, in_dashboard, tmp_path):
 
         assert image_of(page, page.get_by_test_id("stPlotlyChart").first).startswith(b"\x89PNG")
 
+        page.get_by_text("On the ROC curve").click()
         roc = page.locator("[class*=st-key-roc] .scatterlayer .trace:has(.point)").first
-        click_middle(page, roc.locator(".point").nth(200))
+        click_middle(page, roc.locator(".point").nth(70))
         expect(line).not_to_contain_text(at_youden)
         expect(line).to_contain_text(from_roc := caption(run))
         assert run.view().own_reason == {1: "Picked on the ROC curve."}

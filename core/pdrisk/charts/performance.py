@@ -17,6 +17,7 @@ from pdrisk.plain_text import in_chart
 
 CAUGHT = "Events caught (sensitivity)"
 POINTS = "Every threshold"  # the name of the ROC's unseen trace, which takes hovers and clicks
+MOST_TO_CLICK = 100  # each is an element that the browser must draw
 ROC_HOVER = (
     "Threshold %{customdata[0]:.1%}<br>Catches %{y:.0%} of events<br>"
     "Flags %{x:.0%} of the others<extra></extra>"
@@ -35,11 +36,12 @@ def roc_figure(
 ) -> go.Figure:
     """A click on the model's curve, or on a mark, gives `customdata` of [threshold]."""
     chart = _roc_frame(roc, "Model", logistic, "Logistic", LOGISTIC)
+    step = -(-len(roc.threshold) // MOST_TO_CLICK)
     chart.add_scatter(
         name=POINTS,
-        x=roc.false_alarm_rate,
-        y=roc.sensitivity,
-        customdata=[[threshold] for threshold in roc.threshold.tolist()],
+        x=roc.false_alarm_rate[::step],
+        y=roc.sensitivity[::step],
+        customdata=[[threshold] for threshold in roc.threshold[::step].tolist()],
         mode="markers",
         marker={"color": theme.CLEAR, "size": 10},
         hoverlabel={"bgcolor": MODEL.colour},
@@ -100,6 +102,7 @@ def distributions_figure(spread: RiskDistributions, threshold: float | None = No
     chart = theme.figure(
         "Predicted risk",
         "Share of each group",
+        440,
         xaxis=percent_axis(spread.edges[-1]),
         yaxis={
             "tickvals": ticks,

@@ -38,6 +38,11 @@ class Estimate:
     def excludes(self, figure: float) -> bool:
         return self.low > figure or self.high < figure
 
+    @classmethod
+    def from_json(cls, content: dict[str, Any], name: str) -> Self:
+        figures = [content.get(name + end) for end in ("", "_low", "_high")]
+        return cls(*np.array(figures, float).tolist())
+
     def as_json(self, name: str) -> dict[str, float | None]:
         figures = {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
         return {key: finite_or_none(figure) for key, figure in figures.items()}

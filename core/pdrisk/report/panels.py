@@ -31,7 +31,7 @@ class Panel:
 
 
 def roc(judged: Judged, threshold: float) -> Panel:
-    logistic = judged.logistic and roc_curve(judged.logistic)
+    logistic = roc_curve(judged.logistic) if judged.logistic else None
     return Panel(
         "Does it tell patients apart?",
         "ROC curve. The nearer the top left corner, the better.",
@@ -55,7 +55,7 @@ def calibration(judged: Judged, with_score: bool) -> Panel:
 
 
 def precision_recall(judged: Judged) -> Panel:
-    logistic = judged.logistic and precision_recall_curve(judged.logistic)
+    logistic = precision_recall_curve(judged.logistic) if judged.logistic else None
     return Panel(
         "How often is a flag right?",
         "Precision-recall curve. Catching more events costs more wrong flags.",
@@ -75,7 +75,7 @@ def distributions(judged: Judged, threshold: float) -> Panel:
 
 def decision(judged: Judged, threshold: float) -> Panel:
     curve = decision_curve(judged.risks)
-    logistic = judged.logistic and decision_curve(judged.logistic, curve.model.x)
+    logistic = decision_curve(judged.logistic, curve.model.x) if judged.logistic else None
     return Panel(
         "Would acting on it do good?",
         "Decision curve. The model helps wherever its line is the highest.",
@@ -101,11 +101,12 @@ def folds(judged: Judged) -> Panel | None:
     if not judged.has_folds:
         return None
     logistic = by_fold(judged.logistic) if judged.logistic else ()
+    chart = forest_figure(by_fold(judged.risks), judged.quality.auc, logistic)
     return Panel(
         "Is it steady from fold to fold?",
         "Overlapping intervals mean that the split made little difference.",
         "A fold is one share of the patients, scored by a model that was made without it.",
-        forest_figure(by_fold(judged.risks), judged.quality.auc, logistic),
+        chart.update_layout(height=max(chart.layout.height, 440)),  # level with the ROC beside it
     )
 
 

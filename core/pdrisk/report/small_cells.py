@@ -54,7 +54,7 @@ def _counts(patients: Patients) -> list[Floats]:
     patient = np.unique(patients.group, return_inverse=True)[1]
 
     def with_it(rows: Bools) -> int:
-        return np.count_nonzero(np.bincount(patient[rows]))
+        return int(np.count_nonzero(np.bincount(patient[rows])))
 
     return [
         np.array(

@@ -97,7 +97,8 @@ def at_threshold(result: Triage, unit: str) -> str:
 def expected_in_new_patients(judged: Judged) -> str:
     rates = judged.in_new_patients.rates
     why = (
-        "Each fold is judged at the threshold that its own training patients gave."
+        "This allows for the threshold itself being an estimate: each patient is judged at one "
+        "that was found without them."
         if judged.has_folds
         else "The patients judged here played no part in choosing it."
     )

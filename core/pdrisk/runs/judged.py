@@ -40,7 +40,7 @@ class Judged:
     @cached_property
     def verdict(self) -> Verdict:
         rival = self.logistic
-        return verdict(self.quality, rival and paired_difference(self.risks, rival))
+        return verdict(self.quality, paired_difference(self.risks, rival) if rival else None)
 
     @cached_property
     def roc(self) -> Roc:

@@ -1,4 +1,4 @@
-"""The four thresholds on the ROC curve, per 100, and in full."""
+"""The four thresholds in words, on the ROC curve, per 100, and in full."""
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -23,19 +23,19 @@ No threshold is right for everyone. A lower one misses fewer events and raises m
 """
 
 
-def on_the_roc(judged: Judged, view: View) -> None:
+def advice(judged: Judged, view: View) -> None:
     left, right = st.columns([3, 2])
+    with left, card("Which should you use?"):
+        st.markdown(_ADVICE)
     with right, card("What is expected in new patients?"):
         st.markdown(words.expected_in_new_patients(judged))
-    with right, card("Which should you use?"):
-        st.markdown(_ADVICE)
-    with (
-        left,
-        card(
-            "What does catching more cost?",
-            "Each point on the curve is a threshold. Click one to make it your own.",
-            "Further up, more events are caught. Further right, more of the others are flagged too.",
-        ),
+
+
+def on_the_roc(judged: Judged, view: View) -> None:
+    with card(
+        "What does catching more cost?",
+        "Each point on the curve is a threshold. Click one to make it your own.",
+        "Further up, more events are caught. Further right, more of the others are flagged too.",
     ):
         clickable(
             kept(_roc, judged, view),
@@ -60,4 +60,7 @@ def all_measures(judged: Judged, view: View) -> None:
 
 
 def _roc(judged: Judged, view: View) -> go.Figure:
-    return roc_figure(judged.roc, marks=on_offer(judged, view))
+    # Fixed margins spare the browser several layouts at every move of the threshold.
+    return roc_figure(judged.roc, marks=on_offer(judged, view)).update_layout(
+        margin={"l": 80, "b": 65}, xaxis_automargin=False, yaxis_automargin=False
+    )

@@ -31,12 +31,12 @@ def side_by_side(judged: Judged, view: View) -> None:
                 icon=":material/check:" if in_use else None,
                 width="stretch",
             )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(
-            "Click a square to see who is in it. The threshold in use holds on every screen, and "
-            f"in the report. {censoring(judged)}"
-        )
-        st.toggle("Show per 100", key="per_100", width=140)
+    note, switch = st.columns([6, 1])
+    note.caption(
+        "Click a square to see who is in it. The threshold in use holds on every screen, and in "
+        f"the report. {censoring(judged)}"
+    )
+    switch.toggle("Show per 100", key="per_100")
     if cell := st.session_state.pop("clicked_cell", None):
         open_cell(judged, *cell)
 

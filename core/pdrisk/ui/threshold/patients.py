@@ -41,10 +41,13 @@ def who_changes_side(judged: Judged, view: View) -> None:
             horizontal=True,
         )
         rows = changing_side(judged.risks.risk, in_use, offered[rule])
+        unknown = int((judged.risks.weight[rows] == 0).sum())
         lower, higher = map(percent, sorted((in_use, offered[rule])))
         st.markdown(
             f"**{len(rows):,} {counted(judged)}** are flagged at {lower} but not at {higher}, and "
             f"**{judged.risks.event[rows].sum():,}** of them had the event."
+            + f" For {unknown:,}, follow-up ended too early to tell."
+            * (unknown > 0)
         )
         _listed(judged, rows, "who-changes-side")
 
@@ -54,7 +57,7 @@ def _listed(judged: Judged, rows: Ints, name: str) -> None:
         return
     cohort, risks = judged.run.cohort, judged.risks.take(rows)
     position = judged.run.predictions.position[rows]
-    columns = {"Patient": cohort.patients.label[position]}
+    columns: dict[str, object] = {"Patient": cohort.patients.label[position]}
     if cohort.episodic and (time := cohort.patients.time) is not None:
         when = time[position]
         columns["Episode"] = pd.to_datetime(when, unit="D").date if cohort.dated else when

@@ -37,6 +37,7 @@ def threshold_screen(run: Run) -> None:
 
 def _chosen_section(judged: Judged, view: View) -> None:
     sections: dict[str, Callable[[Judged, View], None]] = {
+        "Which to use": details.advice,  # first, since a chart would halve the slider's speed
         "On the ROC curve": details.on_the_roc,
         "Per 100": details.per_100,
         "All measures": details.all_measures,
