@@ -36,7 +36,6 @@ def wait_for(condition):
 def launcher():
     launcher = Launcher()
     yield launcher
-    launcher.worker.kill()
     launcher.close()
 
 
@@ -55,6 +54,7 @@ def test_five_runs_queue_and_give_pythons_own_numbers(launcher):
         launcher.submit(others[0])
     assert [folder.status() for folder in (first, *others)] == ["running", *["queued"] * 4]
     others[1].stop()
+    wait_for(lambda: others[1].status() == "stopped")
     first.stop()
     wait_for(lambda: others[-1].status() == "finished")
     assert [folder.status() for folder in (first, *others)] == [

@@ -28,7 +28,7 @@ class IdleLauncher(Launcher):
 
     def let_go(self):
         """Of the oldest job, as when the worker answers or dies."""
-        self._waiting.get_nowait()[1].release()
+        self._waiting.popleft()[1].release()
 
 
 def opened(page="app.py"):

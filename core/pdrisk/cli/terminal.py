@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -55,15 +55,9 @@ def check_output(out: Path, *inputs: Path | None) -> None:
     make_folder(out.parent)
 
 
-def _figure(metrics: dict[str, Any], key: str, form: str) -> str:
-    value, low, high = (metrics.get(key + end) for end in ("", "_low", "_high"))
-    if value is None:
-        return "-"
-    return f"{value:{form}}" + ("" if None in (low, high) else f" ({low:{form}} to {high:{form}})")
-
-
 def summarise_run(run: "Run") -> None:
     from pdrisk.evaluate.difference import paired_difference
+    from pdrisk.evaluate.intervals import Estimate
     from pdrisk.evaluate.performance import quality
     from pdrisk.evaluate.verdict import verdict
 
@@ -84,8 +78,10 @@ def summarise_run(run: "Run") -> None:
         ("Mean risk", "mean_risk", ".1%"),
         ("Observed risk", "observed_risk", ".1%"),
     ):
-        baseline = _figure(metrics["logistic"], key, form) if "logistic" in metrics else ""
-        typer.echo(f"{title:24}{_figure(metrics, key, form):28}{baseline}")
+        baseline = (
+            Estimate.from_json(metrics["logistic"], key).text(form) if "logistic" in metrics else ""
+        )
+        typer.echo(f"{title:24}{Estimate.from_json(metrics, key).text(form):28}{baseline}")
     typer.echo(f"{'Youden threshold':24}{metrics['youden_threshold']:.1%}")
     risks = run.predictions.of(event)
     difference = paired_difference(risks, run.baseline.of(event)) if run.baseline else None

@@ -60,7 +60,7 @@ def _check_listed_once(patients: Table, column: Column) -> None:
         lines = patients.lines[keys == keys[twice][0]]
         raise InputError(
             f"Column {column.name!r} of {patients.name} has one patient on {on_lines(lines)}. "
-            "Give the table with one row a patient first, and the episodes with --episodes."
+            "Give the table with one row a patient first, and the episodes second (--episodes)."
         )
 
 

@@ -6,7 +6,7 @@ from the bend of the logistic curve, and is removed with a control variate: the 
 additive log-odds is cheap enough to walk in many more orders.
 """
 
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -20,13 +20,26 @@ from pdrisk.progress import Progress, Stage, silent
 from pdrisk.study.calibrator import bounded_risk
 from pdrisk.study.risk_model import RiskModel
 
-FEWEST_POINTS = 1200  # for one patient; with few variables, each reference is walked more often
-CHEAP_ORDERS = 6
+FEWEST_POINTS = 1900  # for one patient; with few variables, each reference is walked more often
+CHEAP_ORDERS = 12
 POINTS_AT_ONCE = 6000
 
 
 def explained_variables(model: RiskModel) -> tuple[Variable, ...]:
     return model.cohort.variables + (HISTORY,) * bool(model.bag.memory_size)
+
+
+@lru_cache(maxsize=4)
+def _orders(walks: int, variables: int) -> tuple[Ints, Ints, Ints]:
+    """places[order, direction, walk, variable] is how many variables turn before this one.
+
+    The other two are flat indices: from each step to its variable, and back.
+    """
+    forwards = np.random.default_rng(0).random((1 + CHEAP_ORDERS, walks, variables)).argsort()
+    places = np.stack([forwards, variables - 1 - forwards], axis=1)
+    variable_at = np.moveaxis(places.argsort() + variables * np.arange(walks)[:, None], -1, 0)
+    paths = np.arange(places.size // variables).reshape(*places.shape[:3], 1)
+    return places, variable_at.copy(), places * paths.size + paths
 
 
 class Explainer:
@@ -42,16 +55,7 @@ class Explainer:
         repeats = -(-FEWEST_POINTS // (2 * count * len(reference.weight)))
         self.start = np.tile(reference.rows, (repeats, 1)).astype(np.float32)
         self.weight = np.tile(reference.weight, repeats) / repeats
-        # places[order, direction, walk, variable]: how many variables turn before this one.
-        places = (
-            np.random.default_rng(0).random((1 + CHEAP_ORDERS, len(self.start), count)).argsort()
-        )
-        self.places = np.stack([places, count - 1 - places], axis=1)
-        # Flat indices, worked out once: from a walk's steps to its variables, and back.
-        walk = np.arange(len(self.start))[:, None]
-        self._variable_at = np.moveaxis(self.places.argsort() + count * walk, -1, 0)
-        paths = np.arange(self.places.size // count).reshape(*self.places.shape[:3], 1)
-        self._step_of = self.places * paths.size + paths
+        self.places, self._variable_at, self._step_of = _orders(len(self.start), count)
 
     def reasons(
         self,

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from pdrisk.arrays import Ints
+from pdrisk.cohort.history import episode_order
 from pdrisk.cohort.patients import Patients
 
 
@@ -18,9 +19,7 @@ class Sequences:
 
     @classmethod
     def of(cls, patients: Patients) -> Self:
-        time = np.zeros(len(patients)) if patients.time is None else patients.time
-        # Two episodes on one day are ordered by their values, never by their place in the file.
-        rows = np.lexsort((*patients.values.T, time, patients.group))
+        rows = episode_order(patients)
         _, start, length = np.unique(patients.group[rows], return_index=True, return_counts=True)
         return cls(rows, start, length)
 

@@ -140,16 +140,14 @@ class JobFolder:
 
     def status(self) -> Status:
         # In this order: a job writes its end marker before it lets go of its lock.
-        held = not (self.path / "end.json").exists() and self._is_held()
+        held = not (self.path / "end.json").exists() and self.is_held()
         if end := self.end():
             return end.outcome
         if not held:
             return "interrupted"
-        if (self.path / "progress.jsonl").exists():
-            return "running"
-        return "stopped" if self.should_stop() else "queued"
+        return "running" if (self.path / "progress.jsonl").exists() else "queued"
 
-    def _is_held(self) -> bool:
+    def is_held(self) -> bool:
         if not self.path.is_dir():  # taking a lock would make the folder again
             return False
         try:

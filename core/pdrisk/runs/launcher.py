@@ -1,17 +1,19 @@
 """Handing jobs, one at a time, to a worker process that is kept warm."""
 
 import json
-import queue
 import subprocess
 import sys
 import threading
+from collections import deque
 from contextlib import suppress
 
 from filelock import FileLock, Timeout
 
 from pdrisk.errors import InputError
 from pdrisk.files import unwritable
-from pdrisk.runs.job import JobFolder
+from pdrisk.runs.job import End, JobFolder
+
+_LOOK_EVERY = 0.05  # seconds
 
 
 class Launcher:
@@ -22,7 +24,8 @@ class Launcher:
     """
 
     def __init__(self) -> None:
-        self._waiting: queue.SimpleQueue[tuple[JobFolder, FileLock] | None] = queue.SimpleQueue()
+        self._waiting: deque[tuple[JobFolder, FileLock]] = deque()
+        self._busy, self._closed = threading.Event(), threading.Event()
         self.worker = self._start_worker()
         self._dispatcher = threading.Thread(target=self._dispatch, daemon=True)
         self._dispatcher.start()
@@ -40,13 +43,13 @@ class Launcher:
         except OSError as error:
             lock.release()
             raise unwritable(folder.path, error) from error
-        self._waiting.put((folder, lock))
+        self._waiting.append((folder, lock))
 
     def close(self) -> None:
-        """After the queued jobs."""
-        self._waiting.put(None)
+        self._closed.set()
         self._dispatcher.join()
-        self.worker.communicate()
+        self.worker.kill()
+        self.worker.wait()
 
     @staticmethod
     def _start_worker() -> subprocess.Popen[bytes]:
@@ -55,12 +58,26 @@ class Launcher:
         return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
 
     def _dispatch(self) -> None:
-        for folder, lock in iter(self._waiting.get, None):
+        while not self._closed.wait(_LOOK_EVERY):
+            for folder, lock in list(self._waiting):
+                if folder.should_stop():
+                    self._waiting.remove((folder, lock))
+                    with suppress(InputError):
+                        folder.mark_end(End(outcome="stopped"))
+                    lock.release()
+            if self._waiting and not self._busy.is_set():
+                self._busy.set()
+                threading.Thread(
+                    target=self._hand_over, args=self._waiting.popleft(), daemon=True
+                ).start()
+
+    def _hand_over(self, folder: JobFolder, lock: FileLock) -> None:
+        with suppress(OSError):
             if self.worker.poll() is not None:
                 self.worker = self._start_worker()
             assert self.worker.stdin and self.worker.stdout
-            with suppress(OSError):
-                self.worker.stdin.write(json.dumps(str(folder.path.resolve())).encode() + b"\n")
-                if not self.worker.stdout.readline():
-                    self.worker.wait()
-            lock.release()
+            self.worker.stdin.write(json.dumps(str(folder.path.resolve())).encode() + b"\n")
+            if not self.worker.stdout.readline():
+                self.worker.wait()
+        lock.release()
+        self._busy.clear()

@@ -119,8 +119,13 @@ def _check_arithmetic(model: RiskModel) -> None:
     variables, classes, one = model.cohort.variables, len(model.cohort.classes), np.zeros(1, int)
     blank = Patients(variables, np.full((1, len(variables)), np.nan), one, one, one.astype(object))
     risk = model.predict(blank).risk
-    shapes = risk.shape, model.cut_offs.youden.shape, model.cut_offs.bands.shape
-    if shapes != ((1, classes), (classes,), (classes, 2)) or not np.isfinite(
+    shapes = (
+        risk.shape,
+        model.cut_offs.youden.shape,
+        model.cut_offs.bands.shape,
+        model.reference.cohort_risk.shape,
+    )
+    if shapes != ((1, classes), (classes,), (classes, 2), (classes,)) or not np.isfinite(
         risk.sum() + model.reference_risk(0)
     ):
         raise ValueError("the arrays do not fit together")

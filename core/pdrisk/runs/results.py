@@ -9,6 +9,7 @@ from safetensors import numpy as safetensors
 
 from pdrisk.arrays import Arrays
 from pdrisk.cohort.cohort import Cohort
+from pdrisk.errors import InputError
 from pdrisk.evaluate.predictions import Predictions
 from pdrisk.evaluate.summary import summarise
 from pdrisk.explain.tables import class_columns
@@ -35,6 +36,11 @@ def training_job(cohort: Cohort, recipe: Recipe, upload: str = "") -> Job:
 
 
 def external_job(model: RiskModel, cohort: Cohort, recalibrate: bool, upload: str = "") -> Job:
+    if not model.recipe.family.exportable:
+        raise InputError(
+            f"This model ({model.recipe.family.title.lower()}) is made of its patients' rows, and "
+            "a validation run would hold a copy of them. Train another kind of model to validate."
+        )
     validation, done = (
         ("recalibrated", "recalibrated") if recalibrate else ("external", "validated")
     )

@@ -30,11 +30,11 @@ def stored_runs() -> list[JobFolder]:
 
 
 def delete_run(folder: JobFolder) -> None:
-    if folder.status() == "running":
+    if folder.is_held():  # Windows cannot delete a file that is open
         with suppress(InputError):
             folder.stop()
         deadline = time.monotonic() + STOP_WAIT
-        while folder.status() == "running" and time.monotonic() < deadline:
+        while folder.is_held() and time.monotonic() < deadline:
             time.sleep(0.05)
     delete_folder(folder.path)
 

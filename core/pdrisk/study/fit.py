@@ -66,6 +66,7 @@ def fit(
     calibrator = calibrator.steepened(steadiness, like_the_mean, outcome, weight)
     reference = Reference.fit(
         inputs,
+        bench.encoder.owner,
         cohort.patients.group[sample],
         calibrator(members.mean(axis=0)),
         lambda rows: calibrator(bagged.bag.log_odds(rows).mean(axis=0)),

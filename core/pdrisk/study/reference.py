@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from pdrisk.arrays import Floats, Ints
+from pdrisk.features.encoder import MOST_CODES
 from pdrisk.frozen import Array, Frozen
 
 FEWEST_PATIENTS = 10
@@ -20,7 +21,12 @@ class Reference(Frozen):
 
     @classmethod
     def fit(
-        cls, inputs: Floats, group: Ints, risk: Floats, risk_of: Callable[[Floats], Floats]
+        cls,
+        inputs: Floats,
+        owner: Ints,
+        group: Ints,
+        risk: Floats,
+        risk_of: Callable[[Floats], Floats],
     ) -> Self:
         """Patients are banded by risk, and each band is halved along its main direction."""
         severity = risk @ np.arange(risk.shape[1])
@@ -33,6 +39,8 @@ class Reference(Frozen):
         for _ in range(HALVINGS):
             cells = [half for cell in cells for half in _halves(cell, inputs, group)]
         rows = np.array([inputs[cell].mean(axis=0, dtype=float) for cell in cells])
+        for variable in np.unique(owner):
+            _restore_levels(rows, inputs, cells, np.flatnonzero(owner == variable))
         risks, cohort_risk = risk_of(rows), risk.mean(axis=0, dtype=float)
         weight = _tilted(np.array([len(cell) for cell in cells]) / len(inputs), risks, cohort_risk)
         return cls(rows=rows, weight=weight, cohort_risk=cohort_risk)
@@ -50,6 +58,21 @@ def _halves(cell: Ints, inputs: Floats, group: Ints) -> list[Ints]:
         direction /= np.linalg.norm(direction) + 1e-12
     halves = np.array_split(cell[np.argsort(centred @ direction, kind="stable")], 2)
     return halves if _hide_everyone(halves, group) else [cell]
+
+
+def _restore_levels(rows: Floats, inputs: Floats, cells: Sequence[Ints], columns: Ints) -> None:
+    """A tree reads "30% diabetic" as "not diabetic", and every average would then be healthy. So a
+    variable with few values gets real ones, dealt out so that each keeps its share of the cohort.
+    """
+    columns = columns[[len(np.unique(inputs[:, column])) <= MOST_CODES for column in columns]]
+    if len(columns):
+        key = inputs[:, columns] @ np.random.default_rng(0).random(len(columns))
+        _, example, level = np.unique(key.round(9), return_index=True, return_inverse=True)
+        owed = np.zeros(len(example))
+        for row, cell in zip(rows, cells, strict=True):
+            owed += np.bincount(level[cell], minlength=len(owed))
+            row[columns] = inputs[example[owed.argmax()], columns]
+            owed[owed.argmax()] -= len(cell)
 
 
 def _tilted(weight: Floats, risks: Floats, wanted: Floats) -> Floats:

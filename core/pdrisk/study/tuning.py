@@ -47,8 +47,9 @@ def tune(bench: Workbench) -> Tried:
     losses: list[float] = []
     while not optimizer.done:
         asked = [space.decode(point) for point in optimizer.ask()]
-        # The untuned settings compete as well, so that an unlucky search cannot end far below them.
-        batch = asked if tried else [*asked, space.defaults]
+        # The untuned settings join the last batch, so that an unlucky search cannot end far below them.
+        is_last = optimizer.told + len(asked) == optimizer.budget
+        batch = [*asked, space.defaults] if is_last else asked
         fresh = [
             one for place, one in enumerate(batch) if one not in tried and one not in batch[:place]
         ]

@@ -13,6 +13,7 @@ from pdrisk.plain_text import in_markdown
 from pdrisk.runs.run import Run
 from pdrisk.ui.home.tour import tour_bar
 from pdrisk.ui.jobs import Listed, listed
+from pdrisk.ui.messages import SYNTHETIC, show_refusal
 from pdrisk.ui.privacy import stop_address_look_ups
 from pdrisk.ui.selection import select, selection
 
@@ -63,7 +64,7 @@ def errors_shown() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        st.error(in_markdown(error), icon=":material/error:")
+        show_refusal(error)
 
 
 def link(screen: str, label: str = "") -> None:
@@ -124,8 +125,9 @@ def finished_run() -> Run:
             "See why, and train again",
         )
     run = _opened(entry.folder.path)
-    badge = " :orange-badge[:material/science: Synthetic patients]" * run.job.synthetic
-    st.caption(in_markdown(f"{run.job.title} · {run.job.cohort_name}") + badge)
+    st.caption(
+        in_markdown(f"{run.job.title} · {run.job.cohort_name}") + SYNTHETIC * run.job.synthetic
+    )
     return run
 
 

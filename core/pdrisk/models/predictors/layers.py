@@ -21,19 +21,19 @@ class Layers(Predictor):
     skip: Array | None = None  # straight from the inputs to the log-odds
 
     def log_odds(self, inputs: Floats) -> Floats:
-        log_odds = self._after_first(inputs @ self.weights[0])
+        log_odds = self._after_first(inputs @ self.weights[0] + self.biases[0])
         return log_odds if self.skip is None else log_odds + inputs @ self.skip
 
     def along(self, walks: Walks) -> Floats:
-        log_odds = row_by_row(self._after_first, walks.times(self.weights[0]))
+        log_odds = row_by_row(self._after_first, walks.times(self.weights[0], self.biases[0]))
         return log_odds if self.skip is None else log_odds + walks.times(self.skip)
 
     def _after_first(self, signal: Floats) -> Floats:
-        signal += self.biases[0]
+        signal = signal.T  # NumPy adds a bias far faster along the long axis
         for weight, bias in zip(self.weights[1:], self.biases[1:], strict=True):
-            signal = self._activate(signal) @ weight
-            signal += bias
-        return signal
+            signal = weight.T @ self._activate(signal)
+            signal += bias[:, None]
+        return signal.T
 
     def _activate(self, signal: Floats) -> Floats:
         if self.activation == "relu":

@@ -23,10 +23,10 @@ class Walks:
         """Every point on the way: (steps + 1, walks, columns)."""
         return np.where(np.arange(self.steps + 1)[:, None, None] >= self.turn, self.end, self.start)
 
-    def times(self, weight: Floats) -> Floats:
-        """`rows() @ weight`, from each step's few changes instead of its whole row."""
+    def times(self, weight: Floats, bias: Floats | float = 0) -> Floats:
+        """`rows() @ weight + bias`, from each step's few changes instead of its whole row."""
         product = (self._changes @ weight).reshape(self.steps + 1, len(self.start), -1)
-        product[0] = self.start @ weight
+        product[0] = self.start @ weight + bias
         for step in range(self.steps):  # several times faster than np.cumsum on this axis
             product[step + 1] += product[step]
         return product

@@ -12,8 +12,9 @@ from pdrisk.cohort.reading.table import Column, Table
 from pdrisk.cohort.reading.wording import counted
 from pdrisk.plain_text import in_markdown
 from pdrisk.runs.uploads import Upload
-from pdrisk.ui.cohort.shown import Shown, for_screen, once, table_with_shares, without_flags
+from pdrisk.ui.cohort.shown import Shown, once, table_with_shares
 from pdrisk.ui.cohorts import sources_of
+from pdrisk.ui.messages import for_screen, without_flags
 from pdrisk.ui.reading import DATE_ORDERS, DECIMAL_MARKS, reading_options
 from pdrisk.ui.widgets import card
 

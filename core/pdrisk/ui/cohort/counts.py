@@ -11,11 +11,10 @@ from pdrisk.cohort.reading.wording import counted
 from pdrisk.evaluate.sample_size import TYPICAL_AUC
 from pdrisk.plain_text import in_markdown
 from pdrisk.study.advice import sample_size_advice_for
-from pdrisk.ui.cohort.shown import Shown, for_screen
+from pdrisk.ui.cohort.shown import Shown
 from pdrisk.ui.frame import go_to
+from pdrisk.ui.messages import SYNTHETIC, for_screen
 from pdrisk.ui.widgets import card, chart
-
-SYNTHETIC = ":orange-badge[:material/science: Synthetic patients]"
 
 
 def headline(cohort: Cohort) -> None:

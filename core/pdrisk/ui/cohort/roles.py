@@ -15,8 +15,9 @@ from pdrisk.cohort.reading.wording import counted
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
 from pdrisk.runs.uploads import Upload
-from pdrisk.ui.cohort.shown import Shown, once, show_refusal, without
+from pdrisk.ui.cohort.shown import Shown, once, without
 from pdrisk.ui.cohorts import cohort_of
+from pdrisk.ui.messages import show_refusal
 from pdrisk.ui.widgets import card
 
 _EACH_A_CLASS = ""  # no level is blank

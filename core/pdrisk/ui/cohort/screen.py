@@ -10,13 +10,14 @@ from pdrisk.errors import InputError
 from pdrisk.runs.uploads import Upload
 from pdrisk.ui.cohort.by_outcome import distributions_section, table_one_section
 from pdrisk.ui.cohort.columns import chosen_table, columns_card, file_options, questions
-from pdrisk.ui.cohort.counts import SYNTHETIC, flow_card, headline, size_card
+from pdrisk.ui.cohort.counts import flow_card, headline, size_card
 from pdrisk.ui.cohort.leaks import known_card, set_aside_card
 from pdrisk.ui.cohort.relations import correlations_section, dependency_section
 from pdrisk.ui.cohort.roles import roles_card
-from pdrisk.ui.cohort.shown import Shown, show_refusal
+from pdrisk.ui.cohort.shown import Shown
 from pdrisk.ui.cohort.values import values_section
 from pdrisk.ui.cohorts import cohort_of, tables_of
+from pdrisk.ui.messages import SYNTHETIC, show_refusal
 from pdrisk.ui.widgets import card
 
 

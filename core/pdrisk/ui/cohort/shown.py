@@ -1,6 +1,5 @@
 """The cohort on screen: what is worked out from it once, and the changes that it accepts."""
 
-import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -10,14 +9,12 @@ import streamlit as st
 
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
-from pdrisk.plain_text import in_markdown
 from pdrisk.runs.uploads import Upload
 from pdrisk.ui.cohorts import cohort_of
+from pdrisk.ui.messages import for_screen
 from pdrisk.ui.widgets import table
 
 Result = TypeVar("Result")
-
-_FLAG = re.compile(r" \(--[a-z][a-z -]*\)")
 
 
 @dataclass(frozen=True)
@@ -73,16 +70,3 @@ def table_with_shares(
 
 def without(names: Collection[str], unwanted: Collection[str | None]) -> list[str]:
     return [name for name in names if name not in unwanted]
-
-
-def without_flags(message: object) -> str:
-    """The core's messages name the command line's options, which mean nothing here."""
-    return _FLAG.sub("", str(message))
-
-
-def for_screen(message: object) -> str:
-    return in_markdown(without_flags(message))
-
-
-def show_refusal(error: InputError) -> None:
-    st.error(for_screen(error), icon=":material/error:")

@@ -16,8 +16,8 @@ from pdrisk.study.recipe import EFFORTS, OPTIMIZER_TEXTS
 from pdrisk.ui.cohorts import confirmed_cohort
 from pdrisk.ui.frame import errors_shown
 from pdrisk.ui.jobs import launcher
+from pdrisk.ui.messages import SYNTHETIC
 from pdrisk.ui.selection import select
-from pdrisk.ui.train.words import SYNTHETIC
 from pdrisk.ui.widgets import card
 
 _ACROSS = 3  # studies in a row

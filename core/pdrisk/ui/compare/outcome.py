@@ -16,7 +16,7 @@ from pdrisk.ui.compare.cards import differences_card, verdict_card
 from pdrisk.ui.compare.sections import chosen_class
 from pdrisk.ui.frame import errors_shown
 from pdrisk.ui.jobs import Listed, launcher
-from pdrisk.ui.train.words import SYNTHETIC
+from pdrisk.ui.messages import SYNTHETIC
 from pdrisk.ui.widgets import card, chart
 
 TICK = 1.0  # seconds

@@ -3,16 +3,17 @@
 import streamlit as st
 
 from pdrisk.errors import InputError
+from pdrisk.evaluate.intervals import Estimate
 from pdrisk.plain_text import in_markdown
 from pdrisk.runs.job import Status
 from pdrisk.runs.run import Run
 from pdrisk.runs.store import delete_run
 from pdrisk.ui.frame import errors_shown, go_to
 from pdrisk.ui.jobs import Listed, forget, listed
+from pdrisk.ui.messages import SYNTHETIC
 from pdrisk.ui.selection import select, selection
-from pdrisk.ui.train.result import AUC_HELP, stored_estimate
+from pdrisk.ui.train.result import AUC_HELP
 from pdrisk.ui.train.sections import UNDER_WAY, watch
-from pdrisk.ui.train.words import SYNTHETIC
 from pdrisk.ui.widgets import card
 
 RECENT = 5
@@ -70,7 +71,7 @@ def _state(entry: Listed) -> str:
     if entry.status != "finished" or entry.job.kind == "compare":
         return _BADGES[entry.status]
     try:
-        auc = stored_estimate(Run(entry.folder.path).metrics, "auc")
+        auc = Estimate.from_json(Run(entry.folder.path).metrics, "auc")
     except InputError:
         return _DAMAGED
     return f"{_BADGES['finished']} &nbsp; AUC {auc.text()}"

@@ -11,11 +11,12 @@ from pdrisk.study.estimate import expected_seconds
 from pdrisk.study.recipe import EFFORTS, OPTIMIZER_TEXTS, Recipe, optimizers_for
 from pdrisk.ui.cohorts import confirmed_cohort
 from pdrisk.ui.frame import errors_shown
+from pdrisk.ui.messages import SYNTHETIC
 from pdrisk.ui.train.advanced import advanced
 from pdrisk.ui.train.draft import bound, draft, set_draft
 from pdrisk.ui.train.presets import preset_cards
 from pdrisk.ui.train.sections import train_and_watch
-from pdrisk.ui.train.words import SYNTHETIC, duration
+from pdrisk.ui.train.words import duration
 
 
 def form() -> None:

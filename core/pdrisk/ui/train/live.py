@@ -9,11 +9,11 @@ from pdrisk.runs.job import JobFolder, Status
 from pdrisk.runs.recording import History
 from pdrisk.ui.frame import errors_shown, finished_run
 from pdrisk.ui.jobs import Listed, launcher
+from pdrisk.ui.messages import SYNTHETIC
 from pdrisk.ui.train.curves import Curves
 from pdrisk.ui.train.form import download_recipe
 from pdrisk.ui.train.result import blend_card, result_card
 from pdrisk.ui.train.sections import UNDER_WAY
-from pdrisk.ui.train.words import SYNTHETIC
 
 TICK = 1  # seconds
 # Streamlit dims what a slow tick has not yet redrawn, which on a busy computer is a flicker.

@@ -1,7 +1,5 @@
 """What a finished run found, in brief."""
 
-from typing import Any
-
 import numpy as np
 import streamlit as st
 
@@ -20,19 +18,14 @@ AUC_HELP = (
 )
 
 
-def stored_estimate(metrics: dict[str, Any], name: str) -> Estimate:
-    figures = [metrics.get(name + end) for end in ("", "_low", "_high")]
-    return Estimate(*np.array(figures, float).tolist())
-
-
 def result_card(run: Run) -> None:
-    auc = stored_estimate(run.metrics, "auc")
+    auc = Estimate.from_json(run.metrics, "auc")
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
         _auc_metric("Held-out AUC", auc, AUC_HELP)
         if "logistic" in run.metrics:
             _auc_metric(
                 "Logistic regression",
-                stored_estimate(run.metrics["logistic"], "auc"),
+                Estimate.from_json(run.metrics["logistic"], "auc"),
                 "The classical risk score's AUC, on the same patients.",
             )
         with st.container(gap="xxsmall"):
@@ -73,7 +66,7 @@ def _auc_metric(label: str, auc: Estimate, help: str) -> None:
 def _finding(run: Run, auc: Estimate) -> str:
     if not has_signal(auc):
         return "No usable signal: these patients do not show that it beats a coin toss."
-    difference = stored_estimate(run.metrics, "auc_difference")
+    difference = Estimate.from_json(run.metrics, "auc_difference")
     finding = "It ties with logistic regression."
     if np.isnan(difference.value):
         finding = "It was not compared with logistic regression."

@@ -3,7 +3,6 @@
 from pdrisk.models.family import Family
 from pdrisk.search.space import Settings
 
-SYNTHETIC = " :orange-badge[:material/science: Synthetic patients]"
 # Name → its words, and how its value is written.
 _SETTINGS = {
     "width": ("Neurons in the first layer", ".0f"),
