@@ -1,6 +1,6 @@
 """The five papers' comparisons, run again on shared splits, as Markdown tables.
 
-Run with `python benchmarks/papers.py DATA --out FOLDER`. DATA holds cleveland.csv (UCI 45, with
+Run with `python -m benchmarks.papers DATA --out FOLDER`. DATA holds cleveland.csv (UCI 45, with
 the outcome as `disease`), heart_failure.csv (UCI 519), debrecen.csv (UCI 329, `Class`) and ckd.csv
 (UCI 336, `classification`). FOLDER keeps each finished cell, so a second run resumes: empty it
 after changing a model.
@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.timing import synthetic
 from pdrisk import api
 from pdrisk.cli.terminal import progress_bar
-from pdrisk.cohort.build import load_cohort
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.stored import fingerprint
 from pdrisk.compare.plan import LOGISTIC, REPEATS, Contender, Plan
@@ -88,12 +88,6 @@ class Bench:
 
 def untuned(model: str, **changes: object) -> Recipe:
     return Recipe(model=model, optimizer="none").but(**changes)
-
-
-def synthetic(name: str, patients: int, variables: int | None = None) -> Cohort:
-    demo = api.demo(name, patients, variables)
-    table, episodes = demo.sources()
-    return load_cohort(table, demo.spec, episodes)
 
 
 def show(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -226,7 +220,7 @@ def pro_pd(bench: Bench) -> None:
         f"Network alone, {share:.0%} to train": alone.but(training_share=share)
         for share in (0.4, 0.6)
     }
-    results = bench.compare(synthetic("pd-cardio", 1000, 20), recipes)
+    results = bench.compare(synthetic(1000, 20)[0], recipes)
     printed = {"Network alone": 0.8712, "With the map": 0.9241, "With grey wolf marking": 0.9418}
     printed |= {"Whole Pro-PD": 0.9562, FOREST: 0.7412, "SVM, untuned": 0.7218}
     paper = {name: {ACCURACY: accuracy} for name, accuracy in printed.items()}
@@ -237,7 +231,7 @@ def pro_pd(bench: Bench) -> None:
 def peritonitis(bench: Bench) -> None:
     method = PRESETS["peritonitis-lstm"].recipe.but(optimizer="none")
     recipes = {"Plain loss, untuned": method.but(loss="plain"), "Weighted loss, untuned": method}
-    results = bench.compare(synthetic("pd-peritonitis", 1000), recipes)
+    results = bench.compare(synthetic(1000, None, name="pd-peritonitis")[0], recipes)
     paper = {
         "Plain loss, untuned": {AUC: 0.946, MISSED: 0.363},
         "Weighted loss, untuned": {AUC: 0.949, MISSED: 0.119, FALSE_ALARMS: 0.158, "fpr": 0.198},

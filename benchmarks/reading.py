@@ -1,20 +1,19 @@
-"""Time and memory of reading a large synthetic cohort, against pandas reading it as text.
-
-Run with `python benchmarks/reading.py`. Each measurement has a fresh process to itself.
+"""Reading and checking a large cohort against pandas reading it as text, and scoring against
+reading. Each reading has a fresh process to itself.
 """
 
 import tempfile
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 
+from benchmarks.timing import synthetic, timed, timed_with_memory
+from pdrisk import api
 from pdrisk.cohort.reading.read import read_table
 from pdrisk.cohort.reading.table import Source
 
@@ -36,43 +35,37 @@ def write_cohort(path: Path, rows: int, decimals: int) -> None:
     pd.DataFrame(columns).to_csv(path, index=False)
 
 
-def with_pandas(path: Path) -> object:
-    return pd.read_csv(path, dtype=str)
+def measure(path: Path, ours: bool) -> tuple[float, float]:
+    read = partial(api.read_cohort, outcome="outcome") if ours else partial(pd.read_csv, dtype=str)
+    return timed_with_memory(lambda: read(path))[:2]
 
 
-def with_pdrisk(path: Path) -> object:
-    return read_table(Source.at(path))
-
-
-def measure(read: Callable[[Path], object], path: Path) -> tuple[float, float, float]:
-    """Wall seconds, CPU seconds and peak gigabytes."""
-    process, peak = psutil.Process(), 0
-    wall, cpu = time.perf_counter(), time.process_time()
-    with ThreadPoolExecutor(1) as pool:
-        reading = pool.submit(read, path)
-        while wait([reading], timeout=0.01).not_done:
-            peak = max(peak, process.memory_info().rss)
-        reading.result()
-    return time.perf_counter() - wall, time.process_time() - cpu, peak / 1e9
+def scoring(path: Path) -> None:
+    model = api.train(synthetic(7539, 139)[0], effort="quick").model
+    path.write_bytes(api.demo("pd-cardio", 100_000, 139, seed=1).sources()[0].data)
+    reading, _ = timed(lambda: read_table(Source.at(path)), 2)
+    patients = api.read_patients(model, path)
+    scored, _ = timed(lambda: api.predict(model, patients), 2)
+    whole, _ = timed(lambda: api.predict(model, path), 2)
+    print(
+        f"100,000 new patients: read in {reading:.1f} s; scored by the default model in {scored:.1f} s "
+        f"({scored / reading:.1f}x); read, checked and scored in {whole:.1f} s ({whole / reading:.1f}x)"
+    )
 
 
 def main() -> None:
-    print("   rows decimals  pandas s  pdrisk s  wall ratio  CPU ratio  peak GB")
+    print("   rows decimals  pandas s  pdrisk s  ratio  peak GB")
     with (
         tempfile.TemporaryDirectory() as folder,
         ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool,
     ):
         path = Path(folder) / "cohort.csv"
-        for rows, decimals in product((10_000, 100_000), (1, 6)):
+        for decimals, rows in product((1, 6), (10_000, 30_000, 100_000)):
             write_cohort(path, rows, decimals)
-            theirs, ours = (
-                pool.submit(measure, read, path).result() for read in (with_pandas, with_pdrisk)
+            (theirs, _), (ours, peak) = (
+                pool.submit(measure, path, side).result() for side in (False, True)
             )
             print(
-                f"{rows:7} {decimals:8} {theirs[0]:9.2f} {ours[0]:9.2f} "
-                f"{ours[0] / theirs[0]:11.1f} {ours[1] / theirs[1]:10.1f} {ours[2]:8.2f}"
+                f"{rows:7} {decimals:8} {theirs:9.2f} {ours:9.2f} {ours / theirs:6.1f} {peak:8.2f}"
             )
-
-
-if __name__ == "__main__":
-    main()
+        scoring(path)

@@ -35,12 +35,13 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # a child process must not inherit the requests
     answers = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)  # a library that prints must not be taken for an answer
-    # Before the listener starts: on Windows, loading a DLL can block while a thread reads a pipe.
-    load_libraries(MODELS.values())
     if hasattr(os, "nice"):
         os.nice(5)  # the dashboard comes first
     folders: queue.SimpleQueue[JobFolder] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, folders), daemon=True).start()
+    for family in MODELS.values():  # the default comes first
+        if folders.empty():
+            load_libraries([family])
     while True:
         folder = folders.get()
         # The folder's end marker tells the user; the message itself may quote the cohort.

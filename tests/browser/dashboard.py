@@ -11,6 +11,8 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
+from pdrisk.cohort.reading.table import Source
+
 PDRISK = [sys.executable, "-c", "from pdrisk.cli import main; main()"]
 PATIENCE = 120_000  # milliseconds: the tests share two cores with the training
 
@@ -70,3 +72,21 @@ def settle(page):
     page.wait_for_timeout(200)
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     expect(page.get_by_test_id("stException")).to_have_count(0, timeout=1)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
+    settle(page)
+
+
+def give(page, file):
+    """To the uploader that opened last. `file` is a path or a `Source`."""
+    if isinstance(file, Source):
+        file = {"name": file.name, "mimeType": "text/csv", "buffer": file.data}
+    page.locator("input[type=file]").last.set_input_files(file)
+    settle(page)

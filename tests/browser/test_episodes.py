@@ -5,13 +5,7 @@ from playwright.sync_api import expect
 from pdrisk import api
 from pdrisk.charts.theme import percent
 from pdrisk.runs.store import stored_runs
-from tests.browser.dashboard import browsing, open_screen, serving, settle
-from tests.browser.test_main_path import choose, press
-
-
-def give(page, source):
-    file = {"name": source.name, "mimeType": "text/csv", "buffer": source.data}
-    page.locator("input[type=file]").last.set_input_files(file)
+from tests.browser.dashboard import browsing, choose, give, open_screen, press, serving, settle
 
 
 def upload(page, demo):

@@ -7,7 +7,7 @@ from pdrisk import api
 from pdrisk.runs.store import stored_runs
 from pdrisk.study.presets import make_recipe
 from pdrisk.study.recipe import Recipe
-from tests.browser.dashboard import browsing, open_screen, serving, settle
+from tests.browser.dashboard import browsing, choose, open_screen, press, serving, settle
 from tests.conftest import PUBLIC_DATA
 
 # Any effort on the form could end between two redraws of a fast computer.
@@ -22,16 +22,6 @@ def cohort_file(tmp_path):
     demo, path = api.demo("pd-cardio", 400, 12), tmp_path / "cohort.csv"
     path.write_bytes(demo.sources()[0].data)
     return path, demo.spec.outcome, 400
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
-
-
-def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option, exact=True).click()
-    settle(page)
 
 
 def upload(page, path, outcome):

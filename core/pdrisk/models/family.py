@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -81,8 +82,7 @@ class Family:
     sequential: bool = False  # reads a patient's earlier episodes
     exportable: bool = True
     bagged: int = 1  # how many of the best candidates are kept
-    # Other families blended in: of each one's listed settings, the best is kept.
-    partners: tuple[tuple["Family", tuple[Settings, ...]], ...] = ()
+    partners: Callable[[int], list["Partner"]] = lambda rows: []
     libraries: tuple[str, ...] = ()  # slow to import, so only loaded for training
 
     @property
@@ -104,6 +104,13 @@ class Family:
         )
         if too_low or too_high or (is_count and type(value) is not int):
             raise InputError(f"{name} cannot be {value}. Its default is {self.defaults[name]}.")
+
+
+class Partner(NamedTuple):
+    """Another family that is blended in, with the best of these settings."""
+
+    family: Family
+    options: list[Settings]
 
 
 def with_layers(teams: Sequence[Team], sizes: Callable[[Settings], list[int]]) -> list[Team]:

@@ -7,7 +7,8 @@ import numpy as np
 
 from pdrisk.arrays import Floats, Ints
 from pdrisk.errors import InputError
-from pdrisk.models.family import Family, Fold, Trained
+from pdrisk.models import MODELS
+from pdrisk.models.family import Fold, Partner, Trained
 from pdrisk.models.log_odds import probabilities, row_losses
 from pdrisk.progress import muted
 from pdrisk.search.space import Settings
@@ -43,11 +44,11 @@ def train_bag(bench: Workbench, winners: Winners) -> Bagged:
         raise InputError(
             "Every network diverged: its loss became infinite. Lower the learning rate, or use robust scaling."
         )
-    families = [bench.recipe.family, *(family for family, _ in bench.recipe.family.partners)]
-    groups = [own] + [
-        [_best_partner(bench, family, options, [ranked[0] for ranked in chosen], folds, rows)]
-        for family, options in bench.recipe.family.partners
-    ]
+    partners, best = (
+        bench.recipe.family.partners(len(bench.cohort)),
+        [ranked[0] for ranked in chosen],
+    )
+    groups = [own, *([_best_of(bench, partner, best, folds, rows)] for partner in partners)]
     log_odds = np.array(
         [np.mean([_out_of_fold(team) for team in group], axis=0) for group in groups], float
     )
@@ -64,8 +65,8 @@ def train_bag(bench: Workbench, winners: Winners) -> Bagged:
         projection=bench.projection,
     )
     shares: dict[str, float] = {}
-    for family, share in zip(families, mix, strict=True):
-        title = "Neural network" if family.partners else family.title
+    own_title = (MODELS["network"] if partners else bench.recipe.family).title
+    for title, share in zip([own_title, *(one.family.title for one in partners)], mix, strict=True):
         shares[title] = shares.get(title, 0) + float(share)
     selected = bench.kept_shares([member for team in teams for member in team])
     return Bagged(bag, rows, np.tensordot(mix, log_odds, 1), shares, selected)
@@ -75,15 +76,15 @@ def _out_of_fold(team: list[Trained]) -> Floats:
     return np.concatenate([member.log_odds for member in team])
 
 
-def _best_partner(
+def _best_of(
     bench: Workbench,
-    family: Family,
-    options: tuple[Settings, ...],
+    partner: Partner,
     winners: list[Settings],
     folds: list[Fold],
     rows: Ints,
 ) -> list[Trained]:
     """A partner reads the same variables as the winner does."""
+    family, options = partner
     masks = [{"mask": winner["mask"]} if "mask" in winner else {} for winner in winners]
     teams = [
         [bench.member(option | mask, fold, family) for mask, fold in zip(masks, folds, strict=True)]

@@ -22,6 +22,7 @@ from pdrisk.study.workbench import Workbench
 
 MOST_SAMPLED_ROWS = 4000  # for the reference, and for how far the members agree
 MOST_STEEPENING = 2.0
+HUGE = 20_000  # rows
 
 
 def fit(
@@ -95,11 +96,13 @@ def _as_given(settings: Settings) -> tuple[Settings, Winners]:
 
 def _search(bench: Workbench) -> tuple[Settings, Winners]:
     tried, recipe = tune(bench), bench.recipe
+    # Several winners steady a small cohort's model. A flock or a huge cohort is steady already.
+    count = recipe.family.bagged if bench.flock == 1 and len(bench.cohort) < HUGE else 1
 
     def winners(fold: Fold) -> list[Settings]:
         # A mask can fit the noise of the rows that judged it. Those rows then go on to teach the
         # calibrator, so each fold's mask is picked without them.
-        return tried.best(recipe.family.bagged, fold.validation if recipe.feature_mask else None)
+        return tried.best(count, fold.validation if recipe.feature_mask else None)
 
     return tried.best(1)[0], winners
 

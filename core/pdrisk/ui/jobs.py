@@ -12,7 +12,6 @@ from pdrisk.runs.job import Job, JobFolder, Status
 from pdrisk.runs.launcher import Launcher
 from pdrisk.runs.store import new_run_path, stored_runs
 
-
 # Not one of Streamlit's caches: clearing those must not start a second worker.
 _launcher = cache(Launcher)
 _one_at_a_time = threading.Lock()

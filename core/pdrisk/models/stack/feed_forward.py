@@ -13,7 +13,7 @@ from pdrisk.arrays import Floats, Ints
 from pdrisk.models.family import Examples, Member
 from pdrisk.models.predictors.layers import Activation, Layers
 from pdrisk.models.stack.parameters import Parameters
-from pdrisk.models.stack.stack import Stack, cross_entropy, cycled, first_units
+from pdrisk.models.stack.stack import Stack, batch_for, cross_entropy, cycled, first_units
 from pdrisk.progress import Progress
 
 VALIDATION_BLOCK = 256
@@ -45,7 +45,7 @@ class FeedForward(Stack):
             self.inputs, self.scale = self.inputs[:, self.read], self.scale[:, self.read]
         settings = members[0].settings
         self.training_rows = max(len(fold.training) for fold in self.folds)
-        self.batch = min(settings["batch"] or _batch_for(self.training_rows), self.training_rows)
+        self.batch = min(settings["batch"] or batch_for(self.training_rows), self.training_rows)
         self.patience = _patience_for(self.training_rows)
         self.has_skip = settings["skip"]
         layers = zip(*(member.settings["layers"] for member in members), strict=True)
@@ -198,11 +198,6 @@ class FeedForward(Stack):
         whole = np.zeros((len(member.scale), weight.shape[1]), np.float32)
         whole[self.read] = weight * member.scale[self.read, None]
         return whole
-
-
-def _batch_for(rows: int) -> int:
-    """A power of two that gives about eight to sixteen steps an epoch, from 32 to 512."""
-    return int(np.clip(2 ** np.floor(np.log2(rows / 8)), 32, 512))
 
 
 def _patience_for(rows: int) -> int:

@@ -100,6 +100,11 @@ class Stack(ABC):
         return torch.ge(field, dropout, out=torch.empty_like(signal, requires_grad=False))
 
 
+def batch_for(rows: int) -> int:
+    """A power of two that gives about eight to sixteen steps an epoch, from 32 to 512."""
+    return int(np.clip(2 ** np.floor(np.log2(rows / 8)), 32, 512))
+
+
 def cycled(rows: Sequence[Ints], length: int) -> Tensor:
     """(folds, length): a fold that is too short starts over."""
     return torch.from_numpy(np.array([np.resize(fold, length) for fold in rows]))

@@ -7,6 +7,7 @@ import streamlit as st
 
 from pdrisk.demo import DEMOS
 from pdrisk.study.presets import make_recipe
+from pdrisk.study.recipe import Recipe
 from pdrisk.ui.cohorts import cohort_of, keep_demo
 from pdrisk.ui.frame import go_to, link
 from pdrisk.ui.home.tour import STEPS, begin_tour
@@ -16,13 +17,15 @@ from pdrisk.ui.widgets import NOT_A_DEVICE
 
 class OneClick(NamedTuple):
     icon: str
-    preset: str | None
+    recipe: Recipe
 
 
 TOURED = "pd-cardio"
 ONE_CLICK = {
-    TOURED: OneClick(":material/cardiology:", None),
-    "pd-peritonitis": OneClick(":material/nephrology:", "peritonitis-lstm"),
+    TOURED: OneClick(":material/cardiology:", Recipe()),
+    "pd-peritonitis": OneClick(
+        ":material/nephrology:", make_recipe("peritonitis-lstm", effort="quick")
+    ),
 }
 
 
@@ -81,4 +84,4 @@ def _start_demo(name: str) -> NoReturn:
     with st.spinner("Making the synthetic patients"):
         upload = keep_demo(DEMOS[name].make())
         cohort = cohort_of(upload)
-    train_and_watch(cohort, make_recipe(ONE_CLICK[name].preset, effort="quick"), upload)
+    train_and_watch(cohort, ONE_CLICK[name].recipe, upload)

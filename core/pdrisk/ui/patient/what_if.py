@@ -38,7 +38,7 @@ def what_if_card(run: Run, position: int, assessment: Assessment) -> None:
                 case = case.with_episode(_days_later(assessment, key))
                 first = episode_columns(run) or first
             changed = changed_by_form(case, first[:FIELDS], key, across=3)
-        with result:
+        with result.container(key="what-if-result"):
             _result(assessment, changed, another)
         if another and changed is not None:
             names = episode_names(run, changed)

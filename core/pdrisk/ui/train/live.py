@@ -15,7 +15,7 @@ from pdrisk.ui.train.form import download_recipe
 from pdrisk.ui.train.result import blend_card, result_card
 from pdrisk.ui.train.sections import UNDER_WAY
 
-TICK = 1  # seconds
+TICK = 0.5  # seconds
 # Streamlit dims what a slow tick has not yet redrawn, which on a busy computer is a flicker.
 _UNDIMMED = "<style>[data-stale=true] {opacity: 1 !important}</style>"
 _ENDINGS = {
