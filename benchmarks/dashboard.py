@@ -92,7 +92,7 @@ def demos() -> None:
 
 def screens(empty: float) -> None:
     api.train(synthetic(7539, 139)[0], effort="quick")
-    with serving(home(), **QUIET) as (_, address), browsing() as page:
+    with serving(home(), **QUIET) as (server, address), browsing() as page:
         page.goto(address)
         times: dict[str, list[float]] = {name: [] for name in DRAWN}
         for _ in range(6):
@@ -120,6 +120,13 @@ def screens(empty: float) -> None:
             field.fill(value)
             changes.append(reaction(page, lambda: field.press("Enter"), ".st-key-what-if-result"))
         say("A what-if", changes, empty)
+
+        sizes = []
+        for _ in range(4):  # at one every ten seconds, an hour's worth in all
+            for name in [*DRAWN, "Home"] * 15:
+                open_screen(page, name)
+            sizes.append(f"{psutil.Process(server.pid).memory_info().rss / 1e6:.0f}")
+        print(f"The server's megabytes after each 90 changes of screen: {', '.join(sizes)}")
 
 
 def main() -> None:

@@ -186,7 +186,7 @@ def dashboard(files: Files) -> dict[str, str]:
         page.get_by_role("spinbutton", name="Splits").fill("2")
         page.keyboard.press("Enter")
         settle(page)
-        until("compare", lambda: press(page, "Start comparing"), "against logistic regression")
+        until("compare", lambda: press(page, "Start comparing"), "flattered")
 
         given = files.cohort(LSTM)
         with patch.dict(os.environ, PDRISK_HOME=str(home() / files.folder.name)):

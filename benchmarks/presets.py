@@ -36,7 +36,8 @@ def registry() -> None:
     top = np.array(reasons.names)[np.argsort(-reasons.importance)[:10]]
     selected = [name for name, share in run.model.selected.items() if share > 0.5]
     print(
-        f"  planted drivers: {np.isin(top, planted).sum()} of the top 10 by SHAP, {np.isin(selected, planted).sum()} of {len(selected)} selected"
+        f"  planted drivers: {np.isin(top, planted).sum()} of the top 10 by SHAP, "
+        f"{np.isin(selected, planted).sum()} of {len(selected)} selected"
     )
 
 
@@ -66,7 +67,8 @@ def episodes() -> None:
         risks = predictions.of(1)
         missed = triage(risks.uncalibrated(), 0.5).rates.fnr.value
         print(
-            f"  {loss} loss: {missed:.1%} missed at a score of 0.5; mean risk {risks.risk.mean():.1%}, observed {run.metrics['observed_risk']:.1%}"
+            f"  {loss} loss: {missed:.1%} missed at a score of 0.5; "
+            f"mean risk {risks.risk.mean():.1%}, observed {run.metrics['observed_risk']:.1%}"
         )
 
 

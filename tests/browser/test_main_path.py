@@ -12,6 +12,7 @@ from tests.conftest import PUBLIC_DATA
 
 # Any effort on the form could end between two redraws of a fast computer.
 ENDLESS = Recipe(model="network", optimizer="qsao", effort="thorough", candidates=10_000)
+LIVE_CURVE = ".st-key-live-search[data-stale=false]"
 
 
 @pytest.fixture
@@ -37,11 +38,11 @@ def see_the_curve_grow(page, times):
     seen = 0
     for _ in range(times + 1):
         seen = page.wait_for_function(
-            """seen => {
-                const points = document.querySelectorAll(".st-key-live-search .point").length;
+            """([curve, seen]) => {
+                const points = document.querySelectorAll(`${curve} .point`).length;
                 return points > seen && points;
             }""",
-            arg=seen,
+            arg=[LIVE_CURVE, seen],
         ).json_value()
     expect(page.get_by_role("button", name="Stop")).to_be_visible()
 
@@ -56,7 +57,7 @@ def watch_reload_and_stop(page):
     page.keyboard.press("Escape")
     press(page, "Start training")
     see_the_curve_grow(page, times=2)
-    expect(page.locator(".st-key-live-search")).to_be_in_viewport(ratio=1)
+    expect(page.locator(LIVE_CURVE).first).to_be_in_viewport(ratio=1)
     page.reload()
     see_the_curve_grow(page, times=1)
     press(page, "Stop")

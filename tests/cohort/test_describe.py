@@ -2,9 +2,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pdrisk.cohort.describe import DIFFERENCE, case_mix, correlations, missingness, table_one
+from pdrisk.cohort.describe import (
+    DIFFERENCE,
+    case_mix,
+    correlations,
+    missingness,
+    outliers,
+    table_one,
+)
 from pdrisk.cohort.matching import match_patients
 from pdrisk.cohort.schema import Schema
+from tests import made_up
 from tests.cohort.made_up import as_file, cohort_of, plain
 
 
@@ -43,3 +51,9 @@ def test_case_mix_shows_a_shift_in_standard_deviations():
     shifted = frame.assign(marker=frame["marker"] + frame["marker"].std(ddof=0) / 2)
     table = case_mix(schema, match_patients(as_file(shifted), schema).patients)
     assert table[DIFFERENCE].tolist() == pytest.approx([0.5, 0, 0, 0])
+
+
+def test_outliers_are_counted_by_tukeys_fences():
+    values = np.column_stack([[*range(1, 9), 16], np.arange(9), np.arange(9) == 0]).astype(float)
+    found = outliers(made_up.cohort_of(values, np.arange(9) % 2))
+    assert found.to_numpy().tolist() == [["x0", 1, -3, 13]]

@@ -95,5 +95,6 @@ def test_walks_and_masks_agree_with_plain_prediction(model):
     np.testing.assert_allclose(predictor.log_odds(changed), one.log_odds, atol=1e-3)
 
     walks = Walks(TRAIN[:20], TEST[:20], RNG.integers(1, 5, (20, 5)).astype(np.int32), 4)
-    expected = np.array([predictor.log_odds(rows) for rows in walks.rows()])
+    expected = walks.evaluate(predictor.log_odds)
+    np.testing.assert_allclose(expected[-1], one.log_odds[:20], atol=1e-3)
     np.testing.assert_allclose(predictor.along(walks), expected, atol=1e-3)

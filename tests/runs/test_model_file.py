@@ -90,6 +90,7 @@ def test_any_array_of_the_wrong_shape_is_refused(entries):
         longer = arrays | {name: np.concatenate([array, array + array.dtype.type(100), array])}
         with pytest.raises(InputError, match="damaged"):
             read_model(zipped(entries | {ARRAYS: safetensors.save(longer)}), "x.pdrisk")
+            pytest.fail(f"array {name} of shape {array.shape} was accepted at three times its size")
 
 
 def test_a_tree_that_loops_is_refused(entries):

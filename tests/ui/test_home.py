@@ -20,13 +20,17 @@ def test_a_first_visit_makes_its_promises_and_lists_no_runs():
 
 
 @pytest.mark.parametrize(
-    ("demo", "preset"), [("pd-cardio", None), ("pd-peritonitis", "peritonitis-lstm")]
+    ("demo", "recipe"),
+    [
+        ("pd-cardio", make_recipe()),
+        ("pd-peritonitis", make_recipe("peritonitis-lstm", effort="quick")),
+    ],
 )
-def test_one_click_queues_a_demo_and_shows_it_live(demo, preset):
+def test_one_click_queues_a_demo_and_shows_it_live(demo, recipe):
     app = opened().button(f"demo-{demo}").click().run()
     (folder,) = stored_runs()
     job = folder.job()
-    assert job.recipe == make_recipe(preset, effort="quick")
+    assert job.recipe == recipe
     assert job.synthetic
     assert [upload.key for upload in Upload.stored()] == [job.upload]
     assert "Waiting to start" in text_of(app)

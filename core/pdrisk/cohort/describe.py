@@ -57,6 +57,20 @@ def missingness(cohort: Cohort) -> pd.DataFrame:
     return pd.DataFrame(table).sort_values("All", ascending=False, kind="stable", ignore_index=True)
 
 
+def outliers(cohort: Cohort) -> pd.DataFrame:
+    """How many of each measurement's values lie over 1.5 interquartile ranges beyond its quartiles."""
+    numbers = cohort.patients.frame().select_dtypes(float)
+    first, third = numbers.quantile(0.25), numbers.quantile(0.75)
+    low, high = first - 1.5 * (third - first), third + 1.5 * (third - first)
+    count = (numbers.lt(low) | numbers.gt(high)).sum()
+    table = pd.DataFrame({"Outliers": count, "Below": low, "Above": high})[
+        (count > 0) & (third > first)
+    ]
+    return table.sort_values("Outliers", ascending=False, kind="stable").reset_index(
+        names="Variable"
+    )
+
+
 def distribution(cohort: Cohort, place: int) -> pd.DataFrame:
     """A variable's filled-in values: a column of shares for each outcome.
 

@@ -152,5 +152,6 @@ FAMILY = Family(
         "row_share": Real(0.5, 1, default=0.7),
     },
     _train,
+    seconds=(0.03, 0.07),
     libraries=("xgboost",),
 )

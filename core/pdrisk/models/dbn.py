@@ -29,5 +29,6 @@ FAMILY = Family(
     constants={"penalty": 0.1, "sparsity": 0.0, "dropout": 0.0, "skip": False, "batch": 64},
     scaling="minmax",
     neural=True,
+    seconds=(0.012, 0.015),
     libraries=("torch",),
 )

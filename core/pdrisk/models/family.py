@@ -83,6 +83,8 @@ class Family:
     exportable: bool = True
     bagged: int = 1  # how many of the best candidates are kept
     partners: Callable[[int], list["Partner"]] = lambda rows: []
+    # About how long one model takes: a fixed part, and a part for each 100,000 values.
+    seconds: tuple[float, float] = (0.002, 0.004)
     libraries: tuple[str, ...] = ()  # slow to import, so only loaded for training
 
     @property

@@ -63,4 +63,5 @@ FOREST = Family(
     {"leaf_size": LEAF, "breadth": Real(0.2, 0.7, default=0.5)},
     one_by_one(_fit_forest),
     constants={"trees": 50},
+    seconds=(0.06, 0.15),
 )

@@ -55,6 +55,7 @@ FAMILY = Family(
     _train,
     constants={"batch": 0},  # patients a batch; 0: sized to the cohort
     neural=True,
+    seconds=(0.02, 0.15),
     sequential=True,
     libraries=("torch", "gensim.models"),
 )

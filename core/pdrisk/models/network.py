@@ -35,5 +35,6 @@ FAMILY = Family(
     },  # batch 0: sized to the cohort
     neural=True,
     bagged=3,
+    seconds=(0.0012, 0.006),
     libraries=("torch",),
 )

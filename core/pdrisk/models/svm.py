@@ -44,4 +44,5 @@ FAMILY = Family(
     },
     one_by_one(_fit, most_rows=2500),
     exportable=False,
+    seconds=(0.002, 0.025),
 )

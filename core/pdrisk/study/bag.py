@@ -10,7 +10,6 @@ from pdrisk.features.projection import Projection
 from pdrisk.features.sequences import Sequences
 from pdrisk.frozen import Array, Frozen
 from pdrisk.models.predictors import AnyPredictor
-from pdrisk.models.predictors.predictor import row_by_row
 from pdrisk.models.predictors.recurrent import Recurrent
 from pdrisk.models.predictors.walks import Walks
 
@@ -56,7 +55,7 @@ class Bag(Frozen):
     def along(self, walks: Walks) -> Floats:
         """The members' mean at every point of the walks."""
         if self.projection is not None:  # a component moves with every variable, so no short cut
-            return row_by_row(lambda rows: self.log_odds(rows).mean(axis=0), walks.rows())
+            return walks.evaluate(lambda rows: self.log_odds(rows).mean(axis=0))
         readers = self._readers(walks.start.shape[1])
         return self._mixed(
             [part.along(walks if read is None else walks.columns(read)) for part, read in readers]

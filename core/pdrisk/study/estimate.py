@@ -1,11 +1,28 @@
 """A rough idea of how long training will take, for the user to choose an effort by."""
 
 from pdrisk.cohort.cohort import Cohort
+from pdrisk.models.family import Family
+from pdrisk.study.bagging import BAG_FOLDS
 from pdrisk.study.recipe import Recipe
 from pdrisk.study.splits import OUTER_FOLDS, chosen_validation
+from pdrisk.study.tuning import inner_folds
+
+USUAL_WIDTH = 24
 
 
 def expected_seconds(cohort: Cohort, recipe: Recipe, jobs: int) -> float:
+    rows = round(len(cohort) * recipe.training_share)
+    size = rows * (len(cohort.patients.variables) + 10) / 1e5
+
+    def one_model(family: Family) -> float:
+        return family.seconds[0] + family.seconds[1] * size
+
+    folds = inner_folds(rows, recipe)
+    searched = 0 if recipe.optimizer == "none" else recipe.budget.candidates * folds
+    width = max(1, recipe.fixed.get("width", USUAL_WIDTH) / USUAL_WIDTH) ** 1.4
+    # Bagged models are not raced, and so train about twice as long.
+    fit = (searched + 2 * BAG_FOLDS * recipe.family.bagged) * one_model(recipe.family) * width
+    fit += BAG_FOLDS * sum(one_model(partner.family) for partner in recipe.family.partners(rows))
+    fit += recipe.dependency_map * (folds + BAG_FOLDS) * (0.08 + 0.25 * min(size, 4))
     fits = 1 if chosen_validation(cohort, recipe) in ("holdout", "temporal") else OUTER_FOLDS + 1
-    cells = len(cohort) * (len(cohort.patients.variables) + 20)
-    return 2 + fits * recipe.budget.candidates * (0.005 + cells * 2e-7) / min(jobs, 4) ** 0.7
+    return 1 + fits * fit / (1.3 if jobs > 1 else 1)

@@ -11,6 +11,7 @@ from pdrisk.progress import Generation, Stage
 from pdrisk.search import OPTIMIZERS
 from pdrisk.search.optimizer import Optimizer
 from pdrisk.search.space import Settings
+from pdrisk.study.recipe import Recipe
 from pdrisk.study.workbench import Workbench
 
 ROWS_FOR_ONE_SPLIT = 5000
@@ -35,11 +36,16 @@ class Tried:
         return best
 
 
+def inner_folds(rows: int, recipe: Recipe) -> int:
+    """An LSTM costs several times more for each row, so it makes do with one split sooner."""
+    enough = ROWS_FOR_ONE_SPLIT / (2 if recipe.family.sequential else 1)
+    return 1 if rows > enough else recipe.budget.inner_folds
+
+
 def tune(bench: Workbench) -> Tried:
-    space, budget = bench.space, bench.recipe.budget
-    # An LSTM costs several times more for each row, so it makes do with one split sooner.
-    large = len(bench.cohort) > ROWS_FOR_ONE_SPLIT / (2 if bench.recipe.family.sequential else 1)
-    folds = bench.folds(4, used=1) if large else bench.folds(budget.inner_folds)
+    space = bench.space
+    count = inner_folds(len(bench.cohort), bench.recipe)
+    folds = bench.folds(count) if count > 1 else bench.folds(4, used=1)
     rows = np.concatenate([fold.validation for fold in folds])
     optimizer = _optimizer(bench)
     tried: list[Settings] = []

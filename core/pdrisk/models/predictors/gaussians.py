@@ -1,11 +1,13 @@
 """Naive Bayes: one independent normal curve for each class and input."""
 
+from dataclasses import replace
 from typing import Literal
 
 from pdrisk.arrays import Floats
 from pdrisk.frozen import Array
 from pdrisk.models.log_odds import from_logs
 from pdrisk.models.predictors.predictor import Predictor
+from pdrisk.models.predictors.walks import Walks
 
 
 class Gaussians(Predictor):
@@ -18,3 +20,7 @@ class Gaussians(Predictor):
 
     def log_odds(self, inputs: Floats) -> Floats:
         return from_logs(inputs**2 @ self.quadratic + inputs @ self.linear + self.constant)
+
+    def along(self, walks: Walks) -> Floats:
+        squared = replace(walks, start=walks.start**2, end=walks.end**2)
+        return from_logs(squared.times(self.quadratic) + walks.times(self.linear, self.constant))

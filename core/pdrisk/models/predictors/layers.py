@@ -7,8 +7,8 @@ import numpy as np
 from pdrisk.arrays import Floats
 from pdrisk.frozen import Array
 from pdrisk.models.log_odds import sigmoid
-from pdrisk.models.predictors.predictor import Predictor, row_by_row
-from pdrisk.models.predictors.walks import Walks
+from pdrisk.models.predictors.predictor import Predictor
+from pdrisk.models.predictors.walks import Walks, row_by_row
 
 Activation = Literal["relu", "sigmoid", "tanh"]
 

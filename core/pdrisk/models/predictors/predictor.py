@@ -1,7 +1,6 @@
 """A trained model as plain arrays. Predicting needs none of the libraries that trained it."""
 
 from abc import abstractmethod
-from collections.abc import Callable
 
 from pdrisk.arrays import Floats
 from pdrisk.frozen import Frozen
@@ -15,9 +14,4 @@ class Predictor(Frozen):
 
     def along(self, walks: Walks) -> Floats:
         """The log-odds at every point: (steps + 1, walks, width)."""
-        return row_by_row(self.log_odds, walks.rows())
-
-
-def row_by_row(function: Callable[[Floats], Floats], points: Floats) -> Floats:
-    """Apply a function of a table to an array with any number of leading axes."""
-    return function(points.reshape(-1, points.shape[-1])).reshape(*points.shape[:-1], -1)
+        return walks.evaluate(self.log_odds)

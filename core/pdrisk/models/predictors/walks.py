@@ -1,5 +1,6 @@
 """Paths from reference rows to patients, one variable at a time: the unit of work of SHAP."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -7,6 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from pdrisk.arrays import Floats, Ints
+
+MOST_CELLS = 2_000_000  # of rows that are spelt out at once
 
 
 @dataclass(frozen=True)
@@ -19,12 +22,21 @@ class Walks:
     def columns(self, which: Ints) -> Self:
         return type(self)(self.start[:, which], self.end[:, which], self.turn[:, which], self.steps)
 
-    def rows(self) -> Floats:
-        """Every point on the way: (steps + 1, walks, columns)."""
-        return np.where(np.arange(self.steps + 1)[:, None, None] >= self.turn, self.end, self.start)
+    def evaluate(self, function: Callable[[Floats], Floats]) -> Floats:
+        """A function of rows at every point, the slow way: (steps + 1, walks, outputs)."""
+        steps = np.arange(self.steps + 1)[:, None, None]
+        blocks = np.array_split(
+            steps, min(len(steps), 1 + len(steps) * self.start.size // MOST_CELLS)
+        )
+        return np.concatenate(
+            [
+                row_by_row(function, np.where(block >= self.turn, self.end, self.start))
+                for block in blocks
+            ]
+        )
 
     def times(self, weight: Floats, bias: Floats | float = 0) -> Floats:
-        """`rows() @ weight + bias`, from each step's few changes instead of its whole row."""
+        """`row @ weight + bias` at every point, from each step's few changes instead of its whole row."""
         product = (self._changes @ weight).reshape(self.steps + 1, len(self.start), -1)
         product[0] = self.start @ weight + bias
         for step in range(self.steps):  # several times faster than np.cumsum on this axis
@@ -40,3 +52,8 @@ class Walks:
         where = (self.turn[walk, column].astype(int) * len(change) + walk, column)
         shape = ((self.steps + 1) * len(change), change.shape[1])
         return csr_array((change[walk, column], where), shape=shape)
+
+
+def row_by_row(function: Callable[[Floats], Floats], points: Floats) -> Floats:
+    """Apply a function of a table to an array with any number of leading axes."""
+    return function(points.reshape(-1, points.shape[-1])).reshape(*points.shape[:-1], -1)

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from pdrisk.charts.cohort import missing_chart
-from pdrisk.cohort.describe import missingness
+from pdrisk.cohort.describe import missingness, outliers
 from pdrisk.cohort.findings import LINES_LISTED, Findings
 from pdrisk.cohort.reading.wording import counted
 from pdrisk.ui.cohort.columns import unit_choice
@@ -15,6 +15,7 @@ from pdrisk.ui.widgets import card, chart, table
 def values_section(shown: Shown) -> None:
     _missing(shown)
     _odd(shown)
+    _outliers(shown)
     _matches(shown)
 
 
@@ -60,6 +61,17 @@ def _odd_values(found: Findings) -> pd.DataFrame:
         for line, value in zip(one.lines, one.values, strict=True)
     ]
     return pd.DataFrame(lines, columns=["Column", "Line", "Value", "Verdict", "Outside"])
+
+
+def _outliers(shown: Shown) -> None:
+    rows = shown.once("outliers", lambda: outliers(shown.cohort))
+    if len(rows):
+        with card(
+            "Which values stand far from the rest?",
+            "They are all kept: in a sick cohort, an extreme value is usually a real one.",
+            "Those more than 1.5 interquartile ranges beyond the quartiles, whatever the variable.",
+        ):
+            table_with_shares(rows, "outliers", (), height=min(300, 36 + 33 * len(rows)))
 
 
 def _matches(shown: Shown) -> None:

@@ -1,0 +1,65 @@
+"""Two tabs, a run that disappears, and a long day of clicking."""
+
+import gc
+import shutil
+import weakref
+
+import pytest
+
+from pdrisk.runs.run import Run
+from pdrisk.runs.store import delete_run
+from pdrisk.ui.frame import SCREENS
+from tests.ui.idle_worker import IdleLauncher, opened, text_of
+
+RESULTS = [
+    SCREENS[name].script for name in ("Performance", "Threshold", "Drivers", "Patient", "Apply")
+]
+
+
+@pytest.fixture(autouse=True)
+def launcher(monkeypatch):
+    return IdleLauncher.install(monkeypatch)
+
+
+def test_tabs_share_a_threshold_but_keep_their_own_run(binary_run, three_class_run, in_dashboard):
+    other, shown = in_dashboard(three_class_run), in_dashboard(binary_run)
+    first, second = opened("pages/performance.py"), opened("pages/threshold.py")
+    next(button for button in second.button if button.label == "Use this").click().run()
+    assert "At a threshold of 50%" in text_of(first.run())
+
+    second.selectbox(key="run_selector").set_value(other.folder.name).run()
+    assert first.run().selectbox(key="run_selector").value == shown.folder.name
+    assert opened("pages/performance.py").selectbox(key="run_selector").value == other.folder.name
+
+
+@pytest.mark.parametrize("page", RESULTS)
+def test_a_run_deleted_while_it_is_on_screen(binary_run, in_dashboard, page):
+    run = in_dashboard(binary_run)
+    app = opened(page)
+    delete_run(run.folder)
+    assert "There is no" in text_of(app.run())
+    assert "has been deleted" in app.toast[0].value
+
+
+@pytest.mark.parametrize("page", RESULTS)
+def test_a_damaged_run_is_named_on_every_screen(binary_run, in_dashboard, page):
+    (in_dashboard(binary_run).folder.path / "model.pdrisk").write_bytes(b"")
+    assert "damaged" in text_of(opened(page))
+
+
+def test_the_server_lets_go_of_runs_that_are_no_longer_looked_at(
+    binary_run, in_dashboard, monkeypatch
+):
+    first = in_dashboard(binary_run)
+    app, alive, make = opened("pages/drivers.py"), weakref.WeakSet(), Run.__init__
+    monkeypatch.setattr(Run, "__init__", lambda run, path: (alive.add(run), make(run, path))[1])
+    for copy in range(14):
+        name = shutil.copytree(first.folder.path, first.folder.path.with_name(f"copy-{copy}")).name
+        (first.folder.path.with_name(name) / "job.json").write_text(
+            first.job.but(title=name).model_dump_json()
+        )
+        app.run().selectbox(key="run_selector").set_value(name).run()
+        for page in RESULTS:
+            assert not app.switch_page(page).run().exception
+    gc.collect()
+    assert 1 <= len(alive) <= 8
