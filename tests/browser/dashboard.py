@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 from pdrisk.cohort.reading.table import Source
 
 PDRISK = [sys.executable, "-c", "from pdrisk.cli import main; main()"]
-PATIENCE = 120_000  # milliseconds: the tests share two cores with the training
+PATIENCE = 90_000  # milliseconds: the tests share two cores with the training
 
 
 @contextmanager

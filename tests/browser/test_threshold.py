@@ -36,7 +36,7 @@ def test_a_moved_threshold_holds_everywhere(binary_run, in_dashboard, tmp_path):
     run = in_dashboard(binary_run)
     with serving(home()) as (_, address), browsing() as page:
         page.goto(f"{address}/threshold")
-        line = page.get_by_text(re.compile("^At a threshold of"))
+        line = page.get_by_text(re.compile("^At a threshold of")).first
         expect(line).to_contain_text(at_youden := caption(run))
 
         assert image_of(page, page.get_by_test_id("stPlotlyChart").first).startswith(b"\x89PNG")

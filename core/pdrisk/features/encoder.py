@@ -5,6 +5,7 @@ from enum import IntEnum
 from typing import Literal, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from pdrisk.arrays import Bools, Floats
 from pdrisk.cohort.patients import Patients
@@ -41,6 +42,13 @@ class Encoder(Frozen):
     centre: Array
     spread: Array
     scaling: Scaling
+
+    @model_validator(mode="after")
+    def _one_entry_a_column(self) -> Self:
+        arrays = (self.owner, self.form, self.constant, self.centre, self.spread)
+        if len({array.shape for array in arrays}) > 1:
+            raise ValueError("the encoder's arrays differ in length")
+        return self
 
     @classmethod
     def fit(cls, patients: Patients, scaling: Scaling, inputs: Inputs = "local") -> Self:

@@ -66,7 +66,7 @@ def read_model(data: bytes, name: str, rows: Path | None = None) -> RiskModel:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             _check_container(archive, name)
             arrays = safetensors.load(_arrays(archive, name, rows))
-            model = RiskModel.model_validate_json(archive.read(DESCRIPTION), context=arrays)
+            model = RiskModel.model_validate_json(_entry(archive, DESCRIPTION), context=arrays)
         _check_arithmetic(model)
     except _DAMAGE as error:
         raise InputError(
@@ -74,6 +74,12 @@ def read_model(data: bytes, name: str, rows: Path | None = None) -> RiskModel:
             "and use the file that ends in .pdrisk."
         ) from error
     return model
+
+
+def _entry(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Unpacks no more than the size that was checked, whatever the entry really holds."""
+    with archive.open(name) as entry:
+        return entry.read(archive.getinfo(name).file_size + 1)
 
 
 def _rows_beside(path: Path) -> Path:
@@ -93,7 +99,7 @@ def _check_container(archive: zipfile.ZipFile, name: str) -> None:
         or sum(sizes.values()) - sizes.get(ARRAYS, 0) > MOST_JSON_BYTES
     ):
         raise _too_large(name)
-    manifest = json.loads(archive.read(MANIFEST))
+    manifest = json.loads(_entry(archive, MANIFEST))
     if manifest["format"] != FORMAT:
         raise ValueError("another program's format")
     if manifest["version"] > VERSION:
@@ -105,7 +111,7 @@ def _check_container(archive: zipfile.ZipFile, name: str) -> None:
 
 def _arrays(archive: zipfile.ZipFile, name: str, rows: Path | None) -> bytes:
     if ARRAYS in archive.namelist():
-        return archive.read(ARRAYS)
+        return _entry(archive, ARRAYS)
     if rows is None or not rows.exists():
         raise InputError(
             f"{name} is incomplete. A nearest-neighbour or support vector model is made of "
@@ -119,13 +125,13 @@ def _check_arithmetic(model: RiskModel) -> None:
     variables, classes, one = model.cohort.variables, len(model.cohort.classes), np.zeros(1, int)
     blank = Patients(variables, np.full((1, len(variables)), np.nan), one, one, one.astype(object))
     risk = model.predict(blank).risk
-    shapes = (
-        risk.shape,
-        model.cut_offs.youden.shape,
-        model.cut_offs.bands.shape,
-        model.reference.cohort_risk.shape,
-    )
-    if shapes != ((1, classes), (classes,), (classes, 2), (classes,)) or not np.isfinite(
-        risk.sum() + model.reference_risk(0)
-    ):
+    expected = [
+        (risk, (1, classes)),
+        (model.encoder.fill, (len(variables),)),
+        (model.cut_offs.youden, (classes,)),
+        (model.cut_offs.bands, (classes, 2)),
+        (model.reference.cohort_risk, (classes,)),
+    ]
+    is_finite = np.isfinite(risk.sum() + model.reference_risk(0))
+    if not is_finite or any(array.shape != shape for array, shape in expected):
         raise ValueError("the arrays do not fit together")
