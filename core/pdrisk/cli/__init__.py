@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is instant."""
 
+import io
 import sys
 
 import typer
@@ -23,6 +24,9 @@ for command in (
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A Windows pipe cannot encode every column name, and that must not end a command.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="pdrisk")
     except InputError as error:
