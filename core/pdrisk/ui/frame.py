@@ -36,7 +36,12 @@ SCREENS = {
     "Compare": Screen("pages/compare.py", ":material/compare_arrows:"),
     "Apply": Screen("pages/apply.py", ":material/send:"),
 }
-_STYLE = "<style>[data-testid=stMainBlockContainer] {padding: 2.6rem 2.5rem 4rem; max-width: 1500px}</style>"
+_STYLE = """<style>
+[data-testid=stMainBlockContainer] {padding: 2.6rem 2.5rem 4rem; max-width: 1500px}
+[data-testid=stSelectbox] input {text-overflow: ellipsis}
+/* A run's name is wider than the sidebar. */
+body:has(.st-key-run_selector [aria-expanded=true]) [data-trigger=ComboBox] {min-width: 42rem}
+</style>"""
 
 
 @contextmanager

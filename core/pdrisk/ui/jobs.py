@@ -42,7 +42,7 @@ class Listed:
             return f"Damaged run {self.folder.name}"
         made = f"{self.job.created.astimezone():%d %b %H:%M:%S}"
         state = "" if self.status == "finished" else f" ({self.status})"
-        return f"{made} · {self.job.title} · {self.job.cohort_name}{state}"
+        return f"{self.job.title} · {self.job.cohort_name} · {made}{state}"
 
 
 def listed() -> list[Listed]:
