@@ -4,6 +4,7 @@ from pdrisk.ui.frame import frame
 from pdrisk.ui.home.recent import recent_runs
 from pdrisk.ui.home.welcome import hero, promises, tour_card, ways_to_begin
 from pdrisk.ui.jobs import launcher
+from pdrisk.ui.widgets import preload_charts
 
 with frame("Home"):
     launcher()
@@ -12,3 +13,4 @@ with frame("Home"):
     promises()
     tour_card()
     recent_runs()
+    preload_charts()

@@ -31,7 +31,7 @@ STOPWATCH = """selectors => {
 DRAWN = {
     "Performance": ".legend2",
     "Threshold": ".st-key-threshold-own .barlayer",
-    "Drivers": ".js-plotly-plot .ytick",
+    "Drivers": ".st-key-importance .ytick",
     "Patient": ".st-key-waterfall .ytick",
     "Apply": "[data-testid=stFileUploader]",
 }
@@ -80,7 +80,7 @@ def demos() -> None:
             with memory_watch(psutil.Process(server.pid)) as peak:
                 started = time.perf_counter()
                 button.click()
-                page.locator(".js-plotly-plot .point").first.wait_for(state="attached")
+                page.locator("[class*=st-key-live] .point").first.wait_for(state="attached")
                 say(
                     f"{name}: click to the first curve point",
                     [time.perf_counter() - started],

@@ -25,13 +25,11 @@ def against_truth(cohort, truth, **choices):
     return run
 
 
-def registry() -> None:
-    cohort, truth = synthetic(7539, 139)
+def cardio(patients: int, variables: int) -> None:
+    cohort, truth = synthetic(patients, variables)
     against_truth(cohort, truth)
-    run, planted = (
-        against_truth(cohort, truth, preset="pro-pd"),
-        api.demo("pd-cardio", 100, 139).drivers,
-    )
+    run = against_truth(cohort, truth, preset="pro-pd")
+    planted = api.demo("pd-cardio", 100, variables).drivers
     reasons = drivers(run, 1).reasons
     top = np.array(reasons.names)[np.argsort(-reasons.importance)[:10]]
     selected = [name for name, share in run.model.selected.items() if share > 0.5]
@@ -74,6 +72,7 @@ def episodes() -> None:
 
 def main() -> None:
     with ready_to_train(make_recipe().family):
-        registry()
+        cardio(2500, 40)
+        cardio(7539, 139)
         small_and_wide()
         episodes()

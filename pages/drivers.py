@@ -10,6 +10,8 @@ from pdrisk.ui.drivers.sample import explained_sample
 from pdrisk.ui.frame import finished_run, frame
 from pdrisk.ui.widgets import chosen_view
 
+BARS, SWARM, ONE = "What matters most", "Patient by patient", "One variable"
+
 with frame("Drivers", "What drives the risk?"):
     run = finished_run()
     show_cautions(run.model)
@@ -23,6 +25,17 @@ with frame("Drivers", "What drives the risk?"):
         "that the model was tested on. This is association, not cause: changing a value need not "
         "change what happens."
     )
-    importance_card(sample, (run.folder.path, event))
-    beeswarm_card(sample, (run.folder.path, event))
-    dependence_card(sample)
+    section = st.segmented_control(
+        "View",
+        (BARS, SWARM, ONE),
+        default=BARS,
+        key="drivers-section",
+        required=True,
+        label_visibility="collapsed",
+    )
+    if section == BARS:
+        importance_card(sample, (run.folder.path, event))
+    elif section == SWARM:
+        beeswarm_card(sample, (run.folder.path, event))
+    else:
+        dependence_card(sample)

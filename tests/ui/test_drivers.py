@@ -24,10 +24,12 @@ def test_the_bars_are_the_mean_sizes_of_a_sample_in_points(binary_run, in_dashbo
     assert listed.iloc[:, 1].tolist() == pytest.approx(sorted(sizes, reverse=True), abs=1e-3)
 
 
-@pytest.mark.parametrize("chart", ["beeswarm", "dependence"])
-def test_a_dot_opens_its_patient(binary_run, in_dashboard, chart):
+@pytest.mark.parametrize(
+    ("section", "chart"), [("Patient by patient", "beeswarm"), ("One variable", "dependence")]
+)
+def test_a_dot_opens_its_patient(binary_run, in_dashboard, section, chart):
     run = in_dashboard(binary_run)
-    app = opened(PAGE)
+    app = opened(PAGE).segmented_control("drivers-section").set_value(section).run()
     dots = figure_of(app, chart)["data"][0]
     app.session_state[chart] = {"selection": {"points": [{"customdata": dots["customdata"][5]}]}}
     app.run()
@@ -49,8 +51,9 @@ def test_each_class_has_its_own_drivers(three_class_run, in_dashboard):
 def test_an_lstms_history_has_a_bar_and_a_category_has_its_levels(episode_run, in_dashboard):
     in_dashboard(episode_run)
     app = opened(PAGE)
+    listed = app.toggle[0].set_value(True).run().dataframe[0].value
+    assert "Earlier episodes" in listed["Variable"].tolist()
+    app.segmented_control("drivers-section").set_value("One variable").run()
     names = [variable.name for variable in episode_run.model.cohort.variables]
     labelled(app.selectbox, "Variable").set_value(names.index("Organism")).run()
     assert "Fungal" in figure_of(app, "dependence")["layout"]["xaxis"]["ticktext"]
-    listed = app.toggle[0].set_value(True).run().dataframe[0].value
-    assert "Earlier episodes" in listed["Variable"].tolist()

@@ -49,6 +49,8 @@ def check(app):
 def test_on_drivers(odd_run, in_dashboard):
     in_dashboard(odd_run)
     app = opened("pages/drivers.py")
+    for section in ("What matters most", "Patient by patient", "One variable"):
+        check(app.segmented_control("drivers-section").set_value(section).run())
     for place in range(3):
         check(labelled(app.selectbox, "Variable").set_value(place).run())
 

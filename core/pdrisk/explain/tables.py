@@ -6,6 +6,7 @@ import pandas as pd
 from pdrisk.arrays import Floats
 from pdrisk.cohort.matching import Matched
 from pdrisk.evaluate.bands import BAND_NAMES, band_of
+from pdrisk.parallel import default_jobs
 from pdrisk.study.risk_model import RiskModel
 
 
@@ -17,7 +18,7 @@ def risk_table(
     bands: tuple[float, float] | None = None,
 ) -> pd.DataFrame:
     """One row for each row of the file. The threshold and bands default to the model's own."""
-    risks = model.predict(matched.patients)
+    risks = model.predict(matched.patients, default_jobs())
     risk = risks.risk[:, event]
     return pd.DataFrame(
         {

@@ -1,6 +1,7 @@
 """A fitted model: all that is needed to score and explain a patient."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from pdrisk.errors import InputError
 from pdrisk.features.encoder import Encoder
 from pdrisk.frozen import Frozen
 from pdrisk.models.log_odds import probabilities
+from pdrisk.parallel import side_by_side
 from pdrisk.study.bag import Bag
 from pdrisk.study.calibrator import Calibrator
 from pdrisk.study.cut_offs import CutOffs
@@ -49,11 +51,15 @@ class RiskModel(Frozen):
     def inputs(self, patients: Patients) -> Floats:
         return self.bag.with_memories(self.encoder(patients.values), patients)
 
-    def predict(self, patients: Patients) -> Risks:
+    def predict(self, patients: Patients, jobs: int = 1) -> Risks:
         if self.bag.memory_size:
             return self.risks(self.inputs(patients))
+
+        def log_odds(values: Floats) -> Floats:
+            return self.bag.log_odds(self.encoder(values))
+
         return self._risks(
-            [self.bag.log_odds(self.encoder(block)) for block in _blocks(patients.values)]
+            side_by_side([partial(log_odds, block) for block in _blocks(patients.values)], jobs)
         )
 
     def risks(self, inputs: Floats) -> Risks:

@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from pdrisk.charts.theme import CONFIG
+from pdrisk.charts.theme import CONFIG, figure
 from pdrisk.plain_text import csv_bytes, in_markdown
 from pdrisk.runs.run import Run
 from pdrisk.runs.view import View
@@ -26,9 +26,15 @@ def card(title: str, caption: str = "", help: str | None = None) -> Iterator[Non
         yield
 
 
-def chart(figure: go.Figure, key: str, **options: Any) -> Any:
+def chart(drawn: go.Figure, key: str, **options: Any) -> Any:
     """Its toolbar downloads it as an image. `options` are `st.plotly_chart`'s, such as `on_select`."""
-    return st.plotly_chart(figure, key=key, config=CONFIG, **options)
+    return st.plotly_chart(drawn, key=key, config=CONFIG, **options)
+
+
+def preload_charts() -> None:
+    """The browser takes a second to load Plotly. Let it do so while the user is still reading."""
+    st.html("<style>.st-key-preload {position: absolute; visibility: hidden}</style>")
+    chart(figure(height=10, xaxis_visible=False, yaxis_visible=False).add_scatter(), "preload")
 
 
 def table(rows: pd.DataFrame, name: str, **options: Any) -> Any:

@@ -42,6 +42,7 @@ _DECORATED = re.compile(
     r" ?(?P<rest>.*)",
     re.I | re.ASCII,
 )
+_MAY_HOLD_A_DIGIT = r"[^\x00-/:-\x7f]"
 _WORTH_A_LOOK = r"(?i)^(?:ca|approx|about)?[^\pL\pN]{0,4}\pN.{0,40}$"
 _SIGNS = str.maketrans("−–’⩽⩾≦≧", "--'≤≥≤≥")
 
@@ -66,7 +67,8 @@ def parse_numbers(texts: pa.Array, stored: Bools) -> Numbers:
     bounded = np.zeros(len(texts), bool)
     with_unit: dict[str, list[int]] = {}
     rest = np.flatnonzero(~plain)
-    rest = rest[matching(texts.take(rest), _WORTH_A_LOOK)]
+    for pattern in (_MAY_HOLD_A_DIGIT, _WORTH_A_LOOK):  # the second is slow to compile
+        rest = rest[matching(texts.take(rest), pattern)]
     for position, text in zip(rest.tolist(), texts.take(rest).to_pylist(), strict=True):
         if parsed := _decorated(_normal(text)):
             point[position], comma[position], bounded[position], unit = parsed
