@@ -1,7 +1,10 @@
 """Running independent pieces of one job side by side."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
 
 Result = TypeVar("Result")
 
@@ -16,6 +19,12 @@ def side_by_side(tasks: Sequence[Callable[[], Result]], jobs: int) -> list[Resul
     from joblib import Parallel, delayed
 
     return Parallel(jobs, backend="threading", batch_size=1)(delayed(task)() for task in tasks)
+
+
+def in_blocks(tasks: Sequence[Callable[[], Result]], jobs: int) -> list[Result]:
+    """`side_by_side` for NumPy's matrix products, whose own threads would crowd ours out."""
+    with threadpool_limits(1, "blas") if jobs > 1 and len(tasks) > 1 else nullcontext():
+        return side_by_side(tasks, jobs)
 
 
 def default_jobs() -> int:

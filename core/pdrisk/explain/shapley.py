@@ -15,7 +15,7 @@ from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.variable import Variable
 from pdrisk.explain.reasons import HISTORY, Reasons
 from pdrisk.models.predictors.walks import Walks
-from pdrisk.parallel import side_by_side
+from pdrisk.parallel import in_blocks
 from pdrisk.progress import Progress, Stage, silent
 from pdrisk.study.calibrator import bounded_risk
 from pdrisk.study.risk_model import RiskModel
@@ -79,7 +79,7 @@ class Explainer:
             return self.contributions(inputs[first : first + size])
 
         contributions = np.concatenate(
-            side_by_side([partial(block, first) for first in range(0, len(rows), size)], jobs)
+            in_blocks([partial(block, first) for first in range(0, len(rows), size)], jobs)
         )
         risk = self.model.risks(inputs).risk[:, self.event]
         reference = np.full(len(rows), self.model.reference_risk(self.event))

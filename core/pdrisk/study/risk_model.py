@@ -13,7 +13,7 @@ from pdrisk.errors import InputError
 from pdrisk.features.encoder import Encoder
 from pdrisk.frozen import Frozen
 from pdrisk.models.log_odds import probabilities
-from pdrisk.parallel import side_by_side
+from pdrisk.parallel import in_blocks
 from pdrisk.study.bag import Bag
 from pdrisk.study.calibrator import Calibrator
 from pdrisk.study.cut_offs import CutOffs
@@ -59,7 +59,7 @@ class RiskModel(Frozen):
             return self.bag.log_odds(self.encoder(values))
 
         return self._risks(
-            side_by_side([partial(log_odds, block) for block in _blocks(patients.values)], jobs)
+            in_blocks([partial(log_odds, block) for block in _blocks(patients.values)], jobs)
         )
 
     def risks(self, inputs: Floats) -> Risks:
