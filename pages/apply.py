@@ -8,7 +8,7 @@ from pdrisk.ui.apply.share import import_section, share_section
 from pdrisk.ui.apply.validate import validate_section
 from pdrisk.ui.cautions import show_cautions
 from pdrisk.ui.frame import errors_shown, frame, link
-from pdrisk.ui.widgets import NOT_A_DEVICE
+from pdrisk.ui.widgets import NOT_A_DEVICE, section_choice
 
 SECTIONS = {
     "Score new patients": score_section,
@@ -28,14 +28,7 @@ with frame("Apply", "Put the model to use"):
             link("Home", "Try a demo, or upload your own cohort")
     section = IMPORT
     if chosen:
-        section = st.segmented_control(
-            "Task",
-            [*SECTIONS, IMPORT],
-            default=next(iter(SECTIONS)),
-            key="apply-section",
-            required=True,
-            label_visibility="collapsed",
-        )
+        section = section_choice("Task", [*SECTIONS, IMPORT], "apply-section")
     with errors_shown():
         if chosen and section in SECTIONS:
             SECTIONS[section](chosen)

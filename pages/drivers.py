@@ -8,7 +8,7 @@ from pdrisk.ui.cautions import show_cautions
 from pdrisk.ui.drivers.plots import beeswarm_card, dependence_card, importance_card
 from pdrisk.ui.drivers.sample import explained_sample
 from pdrisk.ui.frame import finished_run, frame
-from pdrisk.ui.widgets import chosen_view
+from pdrisk.ui.widgets import chosen_view, section_choice
 
 BARS, SWARM, ONE = "What matters most", "Patient by patient", "One variable"
 
@@ -25,14 +25,7 @@ with frame("Drivers", "What drives the risk?"):
         "that the model was tested on. This is association, not cause: changing a value need not "
         "change what happens."
     )
-    section = st.segmented_control(
-        "View",
-        (BARS, SWARM, ONE),
-        default=BARS,
-        key="drivers-section",
-        required=True,
-        label_visibility="collapsed",
-    )
+    section = section_choice("View", (BARS, SWARM, ONE), "drivers-section")
     if section == BARS:
         importance_card(sample, (run.folder.path, event))
     elif section == SWARM:

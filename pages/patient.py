@@ -12,7 +12,7 @@ from pdrisk.ui.patient.risk import reasons_card, risk_card
 from pdrisk.ui.patient.timeline import timeline_card
 from pdrisk.ui.patient.what_if import what_if_card
 from pdrisk.ui.threshold_line import threshold_line
-from pdrisk.ui.widgets import NOT_A_DEVICE, chosen_view
+from pdrisk.ui.widgets import NOT_A_DEVICE, chosen_view, section_choice
 
 FROM_COHORT, TYPED_IN = "From the cohort", "Type in a new patient"
 
@@ -22,14 +22,7 @@ with frame("Patient", "What is this patient's risk?"):
     view = chosen_view(run)
     yardstick = Yardstick(view.event, run.threshold(view), run.bands(view), run.cohort.dated)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        source = st.segmented_control(
-            "Patient",
-            (FROM_COHORT, TYPED_IN),
-            default=FROM_COHORT,
-            key="patient-source",
-            required=True,
-            label_visibility="collapsed",
-        )
+        source = section_choice("Patient", (FROM_COHORT, TYPED_IN), "patient-source")
         threshold_line(run, view)
 
     if source == FROM_COHORT:

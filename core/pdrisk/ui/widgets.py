@@ -1,6 +1,6 @@
 """Small pieces that several screens share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -51,6 +51,13 @@ def table(rows: pd.DataFrame, name: str, **options: Any) -> Any:
         icon=":material/download:",
     )
     return shown
+
+
+def section_choice(label: str, sections: Sequence[str], key: str) -> str:
+    """Like tabs, but the hidden sections' code does not run. The label is for screen readers."""
+    return st.segmented_control(
+        label, sections, default=sections[0], key=key, required=True, label_visibility="collapsed"
+    )
 
 
 def chosen_view(run: Run) -> View:

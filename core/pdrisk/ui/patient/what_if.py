@@ -14,7 +14,7 @@ from pdrisk.runs.run import Run
 from pdrisk.ui.patient.fields import changed_by_form
 from pdrisk.ui.patient.risk import badges, say_if_beyond
 from pdrisk.ui.patient.timeline import episode_columns, episode_names
-from pdrisk.ui.widgets import card, chart
+from pdrisk.ui.widgets import card, chart, section_choice
 
 FIELDS = 6
 _USUAL_GAP, _RECENT = 30, 730  # days
@@ -46,14 +46,7 @@ def what_if_card(run: Run, position: int, assessment: Assessment) -> None:
 
 
 def _kind() -> str:
-    return st.segmented_control(
-        "What if",
-        (_OTHER_VALUES, _ANOTHER_EPISODE),
-        default=_OTHER_VALUES,
-        key="what-if-kind",
-        required=True,
-        label_visibility="collapsed",
-    )
+    return section_choice("What if", (_OTHER_VALUES, _ANOTHER_EPISODE), "what-if-kind")
 
 
 def _main_reasons(assessment: Assessment) -> list[int]:
