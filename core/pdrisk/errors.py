@@ -1,5 +1,7 @@
 """The error that a user can act on."""
 
+from pathlib import Path
+
 
 class InputError(Exception):
     """A problem with the user's file or choices.
@@ -7,3 +9,7 @@ class InputError(Exception):
     The message names the column or line, the finding and the next step. It is plain text that may
     quote the file, so it is shown to the user and never logged.
     """
+
+
+def unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(f"Could not read {path}: {error.strerror}. Check the path.")

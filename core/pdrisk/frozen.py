@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from pdrisk.arrays import Arrays
-from pdrisk.errors import InputError
+from pdrisk.errors import InputError, unreadable
 
 
 class Frozen(BaseModel):
@@ -55,7 +55,7 @@ class Frozen(BaseModel):
         try:
             return cls.from_json(path.read_bytes(), path.name)
         except OSError as error:
-            raise InputError(f"Could not read {path}: {error.strerror}. Check the path.") from error
+            raise unreadable(path, error) from error
 
 
 def _store(array: NDArray[Any], info: SerializationInfo) -> str:

@@ -12,7 +12,7 @@ from safetensors import numpy as safetensors
 
 from pdrisk.arrays import Arrays
 from pdrisk.cohort.patients import Patients
-from pdrisk.errors import InputError
+from pdrisk.errors import InputError, unreadable
 from pdrisk.files import write_whole
 from pdrisk.study.risk_model import RiskModel
 
@@ -56,7 +56,7 @@ def load_model(path: Path) -> RiskModel:
         with path.open("rb") as file:
             return read_model(file.read(MOST_BYTES + 1), path.name, _rows_beside(path))
     except OSError as error:
-        raise InputError(f"Could not read {path}: {error.strerror}. Check the path.") from error
+        raise unreadable(path, error) from error
 
 
 def read_model(data: bytes, name: str, rows: Path | None = None) -> RiskModel:
