@@ -1,16 +1,12 @@
-"""Home: what this is, a demo in one click, and recent runs."""
+"""Home, and the server. Streamlit imports this file once, then runs it as a page for each visit."""
 
-from pdrisk.ui.frame import frame
-from pdrisk.ui.home.recent import recent_runs
-from pdrisk.ui.home.welcome import hero, promises, tour_card, ways_to_begin
-from pdrisk.ui.jobs import launcher
-from pdrisk.ui.widgets import preload_charts
+import streamlit as st
 
-with frame("Home"):
-    launcher()
-    hero()
-    ways_to_begin()
-    promises()
-    tour_card()
-    recent_runs()
-    preload_charts()
+if __name__ == "__main__":
+    from pdrisk.ui.home.screen import home_screen
+
+    home_screen()
+else:
+    from pdrisk.ui.server import lifespan
+
+    app = st.App(__file__, lifespan=lifespan)

@@ -1,6 +1,5 @@
 """The Python interface. The command line is a thin layer over it; docs/reference.md has examples."""
 
-from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -24,14 +23,13 @@ from pdrisk.errors import InputError
 from pdrisk.explain.reasons import Reasons
 from pdrisk.explain.shapley import Explainer
 from pdrisk.explain.tables import risk_table
-from pdrisk.files import make_folder, whole_folder, write_whole
+from pdrisk.files import make_folder, write_whole
 from pdrisk.parallel import default_jobs
 from pdrisk.progress import Progress, silent
 from pdrisk.runs import model_file
-from pdrisk.runs.job import Job, JobFolder
-from pdrisk.runs.results import external_job, train_into, training_job, validate_into
 from pdrisk.runs.run import Run
 from pdrisk.runs.store import new_run_path
+from pdrisk.runs.work import train_now, validate_now
 from pdrisk.study.presets import make_recipe
 from pdrisk.study.recipe import Recipe
 from pdrisk.study.risk_model import RiskModel
@@ -74,10 +72,8 @@ def train(
 ) -> Run:
     """`choices` are a recipe's fields, such as `model`. Without `out`, the dashboard gets the run."""
     base = recipe if isinstance(recipe, Recipe | None) else Recipe.from_file(Path(recipe))
-    job = training_job(cohort, make_recipe(preset, base, **choices))
-    return Run(
-        _done(job, cohort, out, lambda folder: train_into(folder, jobs or default_jobs(), progress))
-    )
+    recipe = make_recipe(preset, base, **choices)
+    return Run(train_now(cohort, recipe, _folder(out), jobs or default_jobs(), progress))
 
 
 def open_run(folder: Place) -> Run:
@@ -150,8 +146,7 @@ def validate(
     cohort = match_cohort(
         _source(file), kept.cohort, spec.reading, _optional(episodes), convert_units, spec
     )
-    job = external_job(kept, cohort, recalibrate)
-    return Run(_done(job, cohort, out, lambda folder: validate_into(folder, kept)))
+    return Run(validate_now(kept, cohort, recalibrate, _folder(out)))
 
 
 def compare(
@@ -169,7 +164,7 @@ def compare(
         raise InputError(f"A plan already settles {', '.join(choices)}. Give one or the other.")
     plan = plan or make_plan(cohort, **_given(choices))
     with connected(scheduler) if scheduler else nullcontext() as client:
-        comparison = Comparison.at(new_run_path() if out is None else Path(out), plan, cohort)
+        comparison = Comparison.at(_folder(out) or new_run_path(cohort.source), plan, cohort)
         compare_now(comparison, jobs or default_jobs(), client, progress)
     return comparison
 
@@ -182,11 +177,8 @@ def report(run: Run | Place, out: Place, progress: Progress = silent) -> None:
     write_whole(make_folder(Path(out).parent) / Path(out).name, html)
 
 
-def _done(job: Job, cohort: Cohort, out: Place | None, work: Callable[[JobFolder], None]) -> Path:
-    path = new_run_path() if out is None else Path(out)
-    with whole_folder(path) as draft:
-        work(JobFolder.create(draft, job, cohort))
-    return path
+def _folder(out: Place | None) -> Path | None:
+    return None if out is None else Path(out)
 
 
 def _source(file: Data) -> Source:

@@ -12,4 +12,12 @@ class InputError(Exception):
 
 
 def unreadable(path: Path, error: OSError) -> InputError:
-    return InputError(f"Could not read {path}: {error.strerror}. Check the path.")
+    return InputError(
+        f"Could not read {path}: {error.strerror}. Check the path, and that no other program has locked it."
+    )
+
+
+def unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(
+        f"Could not write to {path}: {error.strerror}. Free some space or choose another folder."
+    )

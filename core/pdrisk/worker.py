@@ -13,7 +13,7 @@ from pdrisk.compare.running import compare_into
 from pdrisk.models import MODELS
 from pdrisk.parallel import default_jobs
 from pdrisk.runs.job import JobFolder
-from pdrisk.runs.results import train_into
+from pdrisk.runs.work import train_into
 from pdrisk.study.libraries import load_libraries
 
 

@@ -23,7 +23,7 @@ def serving(home, command=PDRISK, port_flag="--port", **options):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    environment = os.environ | {"PDRISK_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"}
+    environment = {"STREAMLIT_SERVER_HEADLESS": "true", **os.environ, "PDRISK_HOME": str(home)}
     server = subprocess.Popen([*command, port_flag, str(port)], env=environment, **options)
     try:
         for _ in range(600):

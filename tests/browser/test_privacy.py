@@ -56,12 +56,12 @@ def websocket_status(address, **headers):
 @pytest.mark.parametrize("start", STARTS)
 def test_nothing_leaves_the_machine(start, calls_out, tmp_path):
     with serving(tmp_path / "home", *STARTS[start], cwd=tmp_path) as (server, address):
+        assert websocket_status(address, Origin="https://foreign.invalid") == 403  # before any page
         with browsing() as page:
             page.goto(address)
             page.get_by_role("button", name="Train this demo").first.wait_for()
             settle(page)
         assert websocket_status(address) == 101
-        assert websocket_status(address, Origin="https://foreign.invalid") == 403
         assert websocket_status(address, Host="rebound.invalid") == 403
         family = [psutil.Process(server.pid), *psutil.Process(server.pid).children()]
         assert len(family) == 2  # with its worker
@@ -74,7 +74,7 @@ def test_nothing_leaves_the_machine(start, calls_out, tmp_path):
 def test_the_launcher_overrules_the_environment(calls_out, tmp_path, monkeypatch):
     monkeypatch.setenv("STREAMLIT_SERVER_ADDRESS", "127.0.0.2")
     with serving(tmp_path / "home") as (server, address):
-        assert websocket_status(address, Origin="https://foreign.invalid") == 403  # before any page
+        assert websocket_status(address) == 101
         assert {one.laddr.ip for one in psutil.Process(server.pid).net_connections()} == {
             "127.0.0.1"
         }

@@ -1,9 +1,10 @@
 """Each fault ends in a right result or a clear message, and harms no finished run."""
 
 import errno
-import io
 import os
 import stat
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,10 @@ import pytest
 from pdrisk import api
 from pdrisk.cohort.reading.table import Source
 from pdrisk.errors import InputError
+from pdrisk.files import remove_abandoned, whole_folder
 from pdrisk.locations import home
 from pdrisk.models.stack.parameters import Parameters
-from pdrisk.runs import results
+from pdrisk.runs import work
 from pdrisk.runs.drivers import drivers
 from pdrisk.runs.job import JobFolder
 from pdrisk.runs.recording import History
@@ -115,10 +117,10 @@ def test_an_absurd_learning_rate_does_not_give_confident_risks():
 
 def test_an_unexpected_error_is_recorded_without_its_text(monkeypatch):
     cohort = linear_cohort(100, 2)
-    folder = JobFolder.create(new_run_path(), results.training_job(cohort, RECIPE), cohort)
-    monkeypatch.setattr(results, "validate", lambda *_: float("a cell's text"))
+    folder = JobFolder.create(new_run_path(), work.training_job(cohort, RECIPE), cohort)
+    monkeypatch.setattr(work, "validate", lambda *_: float("a cell's text"))
     with pytest.raises(ValueError, match="cell"):
-        results.train_into(folder, 1)
+        work.train_into(folder, 1)
     assert folder.status() == "failed"
     assert "ValueError" in folder.end().message
     assert "cell" not in folder.end().message
@@ -163,30 +165,39 @@ def test_a_class_missing_from_a_centre():
     assert run.metrics["auc"] > 0.85
 
 
-def test_deleting_a_cohort_deletes_every_copy(binary_run, in_dashboard):
-    other = in_dashboard(binary_run)
-    source = Source(
-        "mine.csv",
-        table().assign(id=[f"SECRET{row}" for row in range(200)]).to_csv(index=False).encode(),
-    )
-    upload, cohort = (
-        Upload.keep(source),
-        api.read_cohort(pd.read_csv(io.BytesIO(source.data)), outcome="y"),
-    )
-    folder = JobFolder.create(
-        new_run_path(), results.training_job(cohort, RECIPE, upload.key), cohort
-    )
-    results.train_into(folder, 1)
+KILLED_WHILE_WRITING = """
+import os, sys
+from pdrisk import api
+api.train(api.read_cohort(sys.argv[1], outcome="y"), progress=lambda event: os._exit(1))
+"""
+
+
+def test_deleting_a_cohort_deletes_every_copy(binary_run, in_dashboard, tmp_path):
+    other, file = in_dashboard(binary_run), tmp_path / "mine.csv"
+    table().assign(id=[f"SECRET{row}" for row in range(200)]).to_csv(file, index=False)
+    upload = Upload.keep(Source.at(file))
+    whole = api.train(api.read_cohort(file, outcome="y"), recipe=RECIPE)
+    damaged = api.validate(whole, file)
+    (damaged.folder.path / "job.json").unlink()
+    subprocess.run([sys.executable, "-c", KILLED_WHILE_WRITING, file], check=False)
 
     def copies():
         return [
             path for path in home().rglob("*") if path.is_file() and b"SECRET" in path.read_bytes()
         ]
 
-    assert len(copies()) == 2
+    assert len(copies()) == 4
     if os.name == "posix":
-        mine = [home(), *upload.path.parent.rglob("*"), folder.path, *folder.path.rglob("*")]
+        run = whole.folder.path
+        mine = [home(), *upload.path.parent.rglob("*"), run, *run.rglob("*")]
         assert not any(path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO) for path in mine)
     upload.delete()
     assert copies() == []
     assert stored_runs() == [other.folder]
+
+
+def test_a_folder_that_is_still_being_written_is_not_swept_away():
+    with whole_folder(path := new_run_path()) as draft:
+        (draft / "part").write_bytes(b"kept")
+        remove_abandoned(home())
+    assert (path / "part").read_bytes() == b"kept"

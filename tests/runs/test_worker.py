@@ -12,9 +12,9 @@ from pdrisk.errors import InputError
 from pdrisk.runs.job import JobFolder
 from pdrisk.runs.launcher import Launcher
 from pdrisk.runs.recording import History
-from pdrisk.runs.results import training_job
 from pdrisk.runs.run import Run
 from pdrisk.runs.store import delete_run, new_run_path
+from pdrisk.runs.work import training_job
 from tests.made_up import linear_cohort, tiny
 
 COHORT = linear_cohort(200, 4)

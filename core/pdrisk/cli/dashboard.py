@@ -1,5 +1,6 @@
 """`pdrisk` on its own."""
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -20,9 +21,6 @@ def dashboard(
     if context.invoked_subcommand is None:
         from streamlit.web import cli
 
-        from pdrisk.ui.privacy import stop_address_look_ups
-
-        stop_address_look_ups()
-        cli.main(
-            ["run", str(APP / "app.py"), *PRIVATE, *([f"--server.port={port}"] if port else [])]
-        )
+        arguments = ["run", str(APP / "app.py"), *PRIVATE, *[f"--server.port={port}"] * bool(port)]
+        with suppress(KeyboardInterrupt), cli.main.make_context("streamlit", arguments) as run:
+            cli.main.invoke(run)

@@ -12,7 +12,7 @@ from pdrisk.cohort.outcome import check_enough, read_status
 from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.predictors import odd_values, values_in, variable_of, with_derived
 from pdrisk.cohort.reading.read import read_table
-from pdrisk.cohort.reading.table import Source, Table
+from pdrisk.cohort.reading.table import Source, Table, digest
 from pdrisk.cohort.roles import resolve_roles
 from pdrisk.cohort.rows import Outline, outline
 from pdrisk.cohort.screens.names import EXCLUDED
@@ -26,7 +26,8 @@ _STRONGEST_LISTED = 10
 
 def load_cohort(source: Source, spec: CohortSpec, episodes: Source | None = None) -> Cohort:
     episode_table = None if episodes is None else read_table(episodes, spec.reading)
-    return build_cohort(read_table(source, spec.reading), spec, episode_table)
+    cohort = build_cohort(read_table(source, spec.reading), spec, episode_table)
+    return replace(cohort, source=digest(source, episodes))
 
 
 def build_cohort(table: Table, spec: CohortSpec, episodes: Table | None = None) -> Cohort:

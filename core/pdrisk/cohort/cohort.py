@@ -27,6 +27,7 @@ class Cohort:
     findings: Findings = field(default_factory=Findings)
     dated: bool = False  # `patients.time` is in days since 1970
     statuses: tuple[str, ...] = ()  # every value of the outcome column
+    source: str = ""  # the `digest` of the files that it was read from
 
     def __len__(self) -> int:
         return len(self.outcome)

@@ -15,7 +15,7 @@ from pdrisk.cohort.outcome import check_enough, read_status, status_as_trained
 from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.predictors import odd_values, values_in, with_derived
 from pdrisk.cohort.reading.options import Reading
-from pdrisk.cohort.reading.table import Source, Table
+from pdrisk.cohort.reading.table import Source, Table, digest
 from pdrisk.cohort.roles import resolve_roles
 from pdrisk.cohort.row_notes import add_note, note_cells
 from pdrisk.cohort.rows import is_synthetic, outline, place_rows, undated_apart
@@ -105,7 +105,8 @@ def match_cohort(
     blanked, unusual = odd_values(rows.counted, schema.variables)
     notes = (*rows.cohort.findings.notes, *file_notes, *_mostly_missing(everyone, schema))
     findings = rows.cohort.findings.but(blanked=blanked, unusual=unusual, notes=notes)
-    return replace(rows.filled(everyone, findings), classes=schema.classes)
+    cohort = rows.filled(everyone, findings)
+    return replace(cohort, classes=schema.classes, source=digest(source, episodes))
 
 
 def _check_same_question(roles: CohortSpec, schema: Schema) -> None:

@@ -32,8 +32,8 @@ class Comparison:
         self._finished: dict[tuple[int, int], Cell] = {}
 
     @classmethod
-    def create(cls, path: Path, plan: Plan, cohort: Cohort, upload: str = "") -> Self:
-        job = Job.on(cohort, "compare", plan.title, plan.contenders[0].recipe, "holdout", upload)
+    def create(cls, path: Path, plan: Plan, cohort: Cohort) -> Self:
+        job = Job.on(cohort, "compare", plan.title, plan.contenders[0].recipe, "holdout")
         with whole_folder(path) as draft:
             JobFolder.create(draft, job, cohort)
             stored = _Stored(plan=plan, classes=cohort.classes)

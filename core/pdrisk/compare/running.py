@@ -11,11 +11,11 @@ from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.measures import judged_classes
 from pdrisk.compare.processes import run_locally
 from pdrisk.compare.results import duel_table
-from pdrisk.errors import InputError
-from pdrisk.files import unwritable, write_whole
+from pdrisk.errors import InputError, unwritable
+from pdrisk.files import write_whole
 from pdrisk.plain_text import csv_bytes
 from pdrisk.progress import Progress, Pulse, Stage, silent
-from pdrisk.runs.job import Job
+from pdrisk.runs.job import library_versions
 from pdrisk.runs.recording import recording, run_to_end
 
 
@@ -62,7 +62,7 @@ def _run_missing(
     plan, cohort = comparison.plan, comparison.folder.cohort()
     done = {(cell.contender, cell.repeat) for cell in comparison.cells() if not cell.error}
     places = [place for place in plan.places if place not in done]
-    if done and places and comparison.job.libraries != _installed():
+    if done and places and comparison.job.libraries != library_versions():
         raise InputError(
             "This comparison was begun with other versions of the software, so its results would "
             "not be comparable with new ones. Start a new comparison."
@@ -82,10 +82,6 @@ def _run_missing(
         run_locally(cohort, plan, places, keep, watch, jobs)
     else:
         run_on_cluster(cohort, plan, places, keep, client)
-
-
-def _installed() -> dict[str, str]:
-    return Job.model_fields["libraries"].get_default(call_default_factory=True)
 
 
 def _write_tables(comparison: Comparison) -> None:

@@ -1,15 +1,13 @@
 """The model files that were imported into the dashboard."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from pdrisk.cohort.reading.table import Source
-from pdrisk.files import make_folder, whole_folder, write_whole
+from pdrisk.cohort.reading.table import Source, digest
+from pdrisk.files import delete_folder, folders_in, make_folder, whole_folder, write_whole
 from pdrisk.locations import home
 from pdrisk.runs.model_file import load_model, read_model
-from pdrisk.runs.store import delete_folder
 from pdrisk.study.risk_model import RiskModel
 
 
@@ -21,7 +19,7 @@ class ImportedModel:
     def keep(cls, file: Source) -> Self:
         """Nothing is stored unless it reads as a model. The same bytes are the same import."""
         read_model(file.data, file.name)
-        path = make_folder(home()) / "models" / hashlib.sha256(file.data).hexdigest()[:16]
+        path = make_folder(home()) / "models" / digest(file)
         if not path.exists():
             with whole_folder(path) as draft:
                 write_whole(draft / "model.pdrisk", file.data)
@@ -30,9 +28,7 @@ class ImportedModel:
 
     @classmethod
     def stored(cls) -> list[Self]:
-        """Newest first."""
-        paths = (home() / "models").glob("[!.]*/")
-        return [cls(path) for path in sorted(paths, key=lambda path: -path.stat().st_mtime)]
+        return [cls(path) for path in folders_in(home() / "models")]
 
     @property
     def key(self) -> str:

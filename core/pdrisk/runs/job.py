@@ -6,7 +6,7 @@ lock with no end marker means that the job was cut off.
 
 import json
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
@@ -30,6 +30,10 @@ Outcome = Literal["finished", "stopped", "failed"]
 Status = Literal["queued", "running", "interrupted"] | Outcome
 
 
+def library_versions() -> dict[str, str]:
+    return {name: metadata.version(name) for name in _LIBRARIES}
+
+
 class Job(Frozen):
     version: int = VERSION
     kind: Kind
@@ -39,22 +43,12 @@ class Job(Frozen):
     cohort_name: str
     fingerprint: str
     synthetic: bool
-    upload: str = ""  # the stored file that the cohort came from, if any
+    upload: str = ""  # the key that the cohort's files have, or would have, as an upload
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
-    libraries: dict[str, str] = Field(
-        default_factory=lambda: {name: metadata.version(name) for name in _LIBRARIES}
-    )
+    libraries: dict[str, str] = Field(default_factory=library_versions)
 
     @classmethod
-    def on(
-        cls,
-        cohort: Cohort,
-        kind: Kind,
-        title: str,
-        recipe: Recipe,
-        validation: str,
-        upload: str = "",
-    ) -> Self:
+    def on(cls, cohort: Cohort, kind: Kind, title: str, recipe: Recipe, validation: str) -> Self:
         return cls(
             kind=kind,
             title=title,
@@ -63,7 +57,7 @@ class Job(Frozen):
             cohort_name=cohort.name,
             fingerprint=stored.fingerprint(cohort),
             synthetic=cohort.synthetic,
-            upload=upload,
+            upload=cohort.source,
         )
 
 
@@ -120,9 +114,10 @@ class JobFolder:
 
     def cohort(self) -> Cohort:
         try:
-            return stored.from_bytes(self.read("cohort.zip"))
+            cohort = stored.from_bytes(self.read("cohort.zip"))
         except InputError as error:
             raise self.damaged("cohort.zip") from error
+        return replace(cohort, source=self.job().upload)
 
     def lock(self) -> FileLock:
         return FileLock(self.path / "lock", mode=0o600, thread_local=False)

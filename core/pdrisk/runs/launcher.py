@@ -9,8 +9,7 @@ from contextlib import suppress
 
 from filelock import FileLock, Timeout
 
-from pdrisk.errors import InputError
-from pdrisk.files import unwritable
+from pdrisk.errors import InputError, unwritable
 from pdrisk.runs.job import End, JobFolder
 
 _LOOK_EVERY = 0.05  # seconds

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 
 from pydantic import TypeAdapter, ValidationError
 
-from pdrisk.errors import InputError
-from pdrisk.files import unwritable
+from pdrisk.errors import InputError, unwritable
 from pdrisk.progress import (
     Epoch,
     Event,

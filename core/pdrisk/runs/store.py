@@ -1,27 +1,24 @@
 """The runs that the dashboard lists."""
 
 import secrets
-import shutil
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from pdrisk.errors import InputError
-from pdrisk.files import make_folder, unwritable
+from pdrisk.files import delete_folder, make_folder
 from pdrisk.locations import home
 from pdrisk.runs.job import JobFolder
 
 STOP_WAIT = 5.0  # seconds
 
 
-def new_run_path() -> Path:
-    """Names sort by age."""
+def new_run_path(upload: str = "") -> Path:
+    """Names sort by age. They end in the upload's key, so that a damaged run can still be traced."""
     make_folder(home())
-    return (
-        make_folder(home() / "runs")
-        / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}"
-    )
+    parts = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}", secrets.token_hex(2), upload
+    return make_folder(home() / "runs") / "-".join(filter(None, parts))
 
 
 def stored_runs() -> list[JobFolder]:
@@ -37,12 +34,3 @@ def delete_run(folder: JobFolder) -> None:
         while folder.is_held() and time.monotonic() < deadline:
             time.sleep(0.05)
     delete_folder(folder.path)
-
-
-def delete_folder(path: Path) -> None:
-    try:
-        shutil.rmtree(path)
-    except FileNotFoundError:
-        pass
-    except OSError as error:
-        raise unwritable(path, error) from error

@@ -1,7 +1,5 @@
 """The files that were given to the dashboard, each with its latest cohort spec."""
 
-import hashlib
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -9,14 +7,21 @@ from typing import Self
 from pydantic import Field, ValidationError
 
 from pdrisk.cohort.reading.options import Reading
-from pdrisk.cohort.reading.table import Source
+from pdrisk.cohort.reading.table import Source, digest
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
-from pdrisk.files import make_folder, whole_folder, write_whole
+from pdrisk.files import (
+    delete_folder,
+    folders_in,
+    make_folder,
+    remove_abandoned,
+    whole_folder,
+    write_whole,
+)
 from pdrisk.frozen import Frozen
 from pdrisk.locations import home
 from pdrisk.runs.job import JobFolder
-from pdrisk.runs.store import delete_folder, delete_run, stored_runs
+from pdrisk.runs.store import delete_run, stored_runs
 
 
 class Answers(Frozen):
@@ -33,9 +38,7 @@ class Upload:
     @classmethod
     def keep(cls, table: Source, episodes: Source | None = None) -> Self:
         """The same bytes are the same upload, whatever the file is called."""
-        digest = hashlib.sha256(table.data)
-        digest.update(episodes.data if episodes else b"")
-        path = make_folder(home()) / "cohorts" / digest.hexdigest()[:16]
+        path = make_folder(home()) / "cohorts" / digest(table, episodes)
         if not path.exists():
             with whole_folder(path) as draft:
                 write_whole(draft / "table", table.data)
@@ -48,9 +51,7 @@ class Upload:
 
     @classmethod
     def stored(cls) -> list[Self]:
-        """Newest first."""
-        paths = sorted((home() / "cohorts").glob("[!.]*/"), key=lambda path: -path.stat().st_mtime)
-        return [cls(path) for path in paths]
+        return [cls(path) for path in folders_in(home() / "cohorts")]
 
     @property
     def key(self) -> str:
@@ -81,16 +82,18 @@ class Upload:
         )
 
     def runs(self) -> list[JobFolder]:
-        """Every run and comparison that holds a copy of it."""
-        holders = []
-        for folder in stored_runs():
-            with suppress(InputError):
-                if folder.job().upload == self.key:
-                    holders.append(folder)
-        return holders
+        """Every stored run and comparison that holds a copy of it, however it was made."""
+        return [folder for folder in stored_runs() if self._is_source_of(folder)]
+
+    def _is_source_of(self, folder: JobFolder) -> bool:
+        try:
+            return folder.job().upload == self.key
+        except InputError:
+            return folder.name.endswith(self.key)
 
     def delete(self) -> None:
         """With every copy: its runs go too."""
         for folder in self.runs():
             delete_run(folder)
+        remove_abandoned(home())
         delete_folder(self.path)

@@ -1,5 +1,6 @@
 """The stored cohort that this tab is looking at, read and built once."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -45,13 +46,13 @@ def cohort_of(upload: Upload, spec: CohortSpec | None = None) -> Cohort:
     return _raised(_cohort(upload.path, spec.model_dump_json()))
 
 
-def confirmed_cohort() -> tuple[Upload, Cohort]:
+def confirmed_cohort() -> Cohort:
     """If there is none to train on, the page ends here."""
     upload = selected_upload()
     if upload is None:
         dead_end("There is no cohort to learn from yet.", "Cohort", "Upload a cohort")
     try:
-        return upload, cohort_of(upload)
+        return cohort_of(upload)
     except InputError as error:
         dead_end(in_markdown(error), "Cohort", "Open the cohort")
 
@@ -86,7 +87,7 @@ def _cohort(path: Path, spec: str) -> Cohort | str:
     answers = CohortSpec.model_validate_json(spec)
     table, episodes = tables_of(Upload(path), answers.reading)
     try:
-        return build_cohort(table, answers, episodes)
+        return replace(build_cohort(table, answers, episodes), source=path.name)
     except InputError as error:
         return str(error)
 

@@ -14,7 +14,6 @@ from pdrisk.runs.run import Run
 from pdrisk.ui.home.tour import tour_bar
 from pdrisk.ui.jobs import Listed, listed
 from pdrisk.ui.messages import SYNTHETIC, show_refusal
-from pdrisk.ui.privacy import stop_address_look_ups
 from pdrisk.ui.selection import select, selection
 
 PRODUCT = "PD Risk Studio"
@@ -47,7 +46,6 @@ body:has(.st-key-run_selector [aria-expanded=true]) [data-trigger=ComboBox] {min
 @contextmanager
 def frame(screen: str, heading: str = "") -> Iterator[None]:
     """`with frame("Train", "…"):` holds a page's whole body."""
-    stop_address_look_ups()  # for `streamlit run app.py`, which skips our launcher
     logo = str(ASSETS / "logo.svg")
     st.set_page_config(f"{screen} · {PRODUCT}", logo, layout="wide", initial_sidebar_state=250)
     st.logo(logo)

@@ -24,7 +24,7 @@ def launcher() -> Launcher:
 
 
 def start(job: Job, cohort: Cohort) -> JobFolder:
-    folder = JobFolder.create(new_run_path(), job, cohort)
+    folder = JobFolder.create(new_run_path(cohort.source), job, cohort)
     launcher().submit(folder)
     return folder
 

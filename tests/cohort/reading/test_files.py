@@ -72,7 +72,7 @@ def test_other_formats_are_refused(read, data):
 
 def test_a_path_that_cannot_be_read(tmp_path):
     for path in (tmp_path, tmp_path / "absent.csv"):
-        with pytest.raises(InputError, match="cannot be opened"):
+        with pytest.raises(InputError, match="Could not read"):
             Source.at(path)
 
 

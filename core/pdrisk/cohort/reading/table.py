@@ -1,5 +1,6 @@
 """A file as read: typed columns that remember how they were written."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ import pyarrow as pa
 from pdrisk.arrays import Bools, Floats, Ints
 from pdrisk.cohort.reading.limits import check_size
 from pdrisk.cohort.reading.options import ColumnKind
-from pdrisk.errors import InputError
+from pdrisk.errors import unreadable
 
 # The two levels that every spelling of no and yes is read as.
 NO, YES = "no", "yes"
@@ -30,10 +31,14 @@ class Source:
             check_size(path.name, path.stat().st_size)
             return cls(path.name, path.read_bytes())
         except OSError as error:
-            raise InputError(
-                f"{path} cannot be opened: {error.strerror}. Check that the path leads to a file, "
-                "and that no other program has locked it."
-            ) from None
+            raise unreadable(path, error) from None
+
+
+def digest(file: Source, second: Source | None = None) -> str:
+    """The same for the same bytes, whatever the files are called."""
+    hashed = hashlib.sha256(file.data)
+    hashed.update(second.data if second else b"")
+    return hashed.hexdigest()[:16]
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,9 @@ from pdrisk.cohort.matching import match_cohort
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.explain.overlap import shared_rows
 from pdrisk.explain.wording import outcome_name
-from pdrisk.files import whole_folder
 from pdrisk.plain_text import in_markdown
-from pdrisk.runs.job import JobFolder
-from pdrisk.runs.results import external_job, validate_into
-from pdrisk.runs.store import new_run_path
 from pdrisk.runs.uploads import Upload
+from pdrisk.runs.work import validate_now
 from pdrisk.ui.apply.chosen import Chosen
 from pdrisk.ui.apply.files import Given, given_files
 from pdrisk.ui.apply.roles import given_roles
@@ -114,11 +111,9 @@ def _case_mix(mix: pd.DataFrame) -> None:
 
 
 def _validated(chosen: Chosen, given: Given, cohort: Cohort, recalibrate: bool) -> str:
-    """The new run's name. It names its upload, so that deleting that deletes every copy."""
+    """The new run's name. The file is stored too, so that deleting it deletes the run."""
+    run = validate_now(chosen.model, cohort, recalibrate, None)
     upload = Upload.keep(given.table, given.episodes)
     if (answers := upload.answers()).spec is None:
         upload.save(answers.but(reading=given.reading))
-    job, path = external_job(chosen.model, cohort, recalibrate, upload.key), new_run_path()
-    with whole_folder(path) as draft:
-        validate_into(JobFolder.create(draft, job, cohort), chosen.model)
-    return path.name
+    return run.name

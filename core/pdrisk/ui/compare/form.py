@@ -11,7 +11,6 @@ from pdrisk.errors import InputError
 from pdrisk.models import MODELS
 from pdrisk.plain_text import in_markdown
 from pdrisk.runs.store import new_run_path
-from pdrisk.runs.uploads import Upload
 from pdrisk.study.recipe import EFFORTS, OPTIMIZER_TEXTS
 from pdrisk.ui.cohorts import confirmed_cohort
 from pdrisk.ui.frame import errors_shown
@@ -24,7 +23,7 @@ _ACROSS = 3  # studies in a row
 
 
 def form() -> None:
-    upload, cohort = confirmed_cohort()
+    cohort = confirmed_cohort()
     launcher()
     described = f"{cohort.name} · {len(cohort):,} rows · predicting {cohort.spec.outcome}"
     st.caption(in_markdown(described) + SYNTHETIC * cohort.synthetic)
@@ -37,7 +36,7 @@ def form() -> None:
         effort, repeats, seed = _budget()
         with errors_shown():
             plan = make_plan(cohort, models, optimizers, None, repeats, seed, effort)
-            _start_row(plan, cohort, upload)
+            _start_row(plan, cohort)
     st.subheader("Or ask a ready-made question", anchor=False)
     for place, (name, study) in enumerate(STUDIES.items()):
         if place % _ACROSS == 0:
@@ -47,7 +46,7 @@ def form() -> None:
             if st.button("Run", key=f"study-{name}", icon=":material/play_arrow:"):
                 with errors_shown():
                     plan = make_plan(cohort, (), (), name, repeats, seed, effort)
-                    _start(plan, cohort, upload)
+                    _start(plan, cohort)
 
 
 def _contenders(cohort: Cohort) -> tuple[list[str], list[str]]:
@@ -97,7 +96,7 @@ def _budget() -> tuple[str, int, int]:
     return effort, repeats, seed
 
 
-def _start_row(plan: Plan, cohort: Cohort, upload: Upload) -> None:
+def _start_row(plan: Plan, cohort: Cohort) -> None:
     if not st.session_state["compare-models"]:
         raise InputError("Choose at least one model.")
     for reason in plan.skipped:
@@ -111,11 +110,11 @@ def _start_row(plan: Plan, cohort: Cohort, upload: Upload) -> None:
             "to tune. You can stop and resume at any time."
         )
     if clicked:
-        _start(plan, cohort, upload)
+        _start(plan, cohort)
 
 
-def _start(plan: Plan, cohort: Cohort, upload: Upload) -> None:
-    folder = Comparison.create(new_run_path(), plan, cohort, upload.key).folder
+def _start(plan: Plan, cohort: Cohort) -> None:
+    folder = Comparison.create(new_run_path(cohort.source), plan, cohort).folder
     launcher().submit(folder)
     select(comparison=folder.name)
     st.rerun()

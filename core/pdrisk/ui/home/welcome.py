@@ -82,6 +82,5 @@ def _offer(title: str, text: str, action: str, key: str, primary: bool = False) 
 
 def _start_demo(name: str) -> NoReturn:
     with st.spinner("Making the synthetic patients"):
-        upload = keep_demo(DEMOS[name].make())
-        cohort = cohort_of(upload)
-    train_and_watch(cohort, ONE_CLICK[name].recipe, upload)
+        cohort = cohort_of(keep_demo(DEMOS[name].make()))
+    train_and_watch(cohort, ONE_CLICK[name].recipe)

@@ -6,7 +6,6 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.models import MODELS
 from pdrisk.parallel import default_jobs
 from pdrisk.plain_text import in_markdown
-from pdrisk.runs.uploads import Upload
 from pdrisk.study.estimate import expected_seconds
 from pdrisk.study.recipe import EFFORTS, OPTIMIZER_TEXTS, Recipe, optimizers_for
 from pdrisk.ui.cohorts import confirmed_cohort
@@ -20,14 +19,14 @@ from pdrisk.ui.train.words import duration
 
 
 def form() -> None:
-    upload, cohort = confirmed_cohort()
+    cohort = confirmed_cohort()
     st.caption(_cohort_line(cohort))
     methods, choices = st.columns([8, 5], gap="medium")
     with methods:
         preset_cards(cohort)
     with choices, st.container(border=True, height="stretch", gap="xsmall"):
         _model_and_optimizer(cohort)
-        _start(cohort, upload)
+        _start(cohort)
         with st.container(horizontal=True):
             download_recipe(draft())
             _upload_recipe()
@@ -86,7 +85,7 @@ def _model_and_optimizer(cohort: Cohort) -> None:
     )
 
 
-def _start(cohort: Cohort, upload: Upload) -> None:
+def _start(cohort: Cohort) -> None:
     recipe = draft()
     seconds = float(f"{expected_seconds(cohort, recipe, default_jobs()):.1g}")
     st.caption(f":material/schedule: Roughly {duration(seconds)} on this computer.")
@@ -94,7 +93,7 @@ def _start(cohort: Cohort, upload: Upload) -> None:
         "Start training", key="start", type="primary", icon=":material/play_arrow:", width="stretch"
     ):
         with errors_shown():
-            train_and_watch(cohort, recipe, upload)
+            train_and_watch(cohort, recipe)
 
 
 def _upload_recipe() -> None:

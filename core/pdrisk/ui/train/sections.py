@@ -9,8 +9,7 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.stored import fingerprint
 from pdrisk.errors import InputError
 from pdrisk.runs.job import JobFolder
-from pdrisk.runs.results import training_job
-from pdrisk.runs.uploads import Upload
+from pdrisk.runs.work import training_job
 from pdrisk.study.recipe import Recipe
 from pdrisk.ui import jobs
 from pdrisk.ui.cohorts import cohort_of, selected_upload
@@ -22,8 +21,8 @@ UNDER_WAY = ("queued", "running")
 _ICONS = {NEW: ":material/add:", SELECTED: ":material/show_chart:"}
 
 
-def train_and_watch(cohort: Cohort, recipe: Recipe, upload: Upload) -> NoReturn:
-    watch(jobs.start(training_job(cohort, recipe, upload.key), cohort))
+def train_and_watch(cohort: Cohort, recipe: Recipe) -> NoReturn:
+    watch(jobs.start(training_job(cohort, recipe), cohort))
 
 
 def watch(folder: JobFolder) -> NoReturn:
