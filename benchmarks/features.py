@@ -21,7 +21,7 @@ from benchmarks.dashboard import QUIET
 from benchmarks.timing import memory_watch
 from pdrisk import api
 from pdrisk.cohort.reading.read import read_table
-from pdrisk.cohort.reading.table import Source
+from pdrisk.cohort.reading.source import Source
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.locations import home
 from pdrisk.models import MODELS

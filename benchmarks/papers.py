@@ -17,7 +17,7 @@ import pandas as pd
 
 from benchmarks.timing import synthetic
 from pdrisk import api
-from pdrisk.cli.terminal import progress_bar
+from pdrisk.cli.progress_bar import progress_bar
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.stored import fingerprint
 from pdrisk.compare.plan import LOGISTIC, REPEATS, Contender, Plan

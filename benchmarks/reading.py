@@ -15,7 +15,7 @@ import pandas as pd
 from benchmarks.timing import synthetic, timed, timed_with_memory
 from pdrisk import api
 from pdrisk.cohort.reading.read import read_table
-from pdrisk.cohort.reading.table import Source
+from pdrisk.cohort.reading.source import Source
 
 COLUMNS = 140
 

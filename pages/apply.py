@@ -2,13 +2,14 @@
 
 import streamlit as st
 
+from pdrisk.phrases import NOT_A_DEVICE
 from pdrisk.ui.apply.chosen import chosen_model
 from pdrisk.ui.apply.score import score_section
 from pdrisk.ui.apply.share import import_section, share_section
 from pdrisk.ui.apply.validate import validate_section
 from pdrisk.ui.cautions import show_cautions
 from pdrisk.ui.frame import errors_shown, frame, link
-from pdrisk.ui.widgets import NOT_A_DEVICE, section_choice
+from pdrisk.ui.widgets import section_choice
 
 SECTIONS = {
     "Score new patients": score_section,

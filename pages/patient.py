@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pdrisk.explain.assessment import Yardstick
+from pdrisk.phrases import NOT_A_DEVICE
 from pdrisk.ui.cautions import show_cautions
 from pdrisk.ui.frame import finished_run, frame
 from pdrisk.ui.patient.assessing import assess_cohort_patient, assess_new_patient, what_happened
@@ -12,7 +13,7 @@ from pdrisk.ui.patient.risk import reasons_card, risk_card
 from pdrisk.ui.patient.timeline import timeline_card
 from pdrisk.ui.patient.what_if import what_if_card
 from pdrisk.ui.threshold_line import threshold_line
-from pdrisk.ui.widgets import NOT_A_DEVICE, chosen_view, section_choice
+from pdrisk.ui.widgets import chosen_view, section_choice
 
 FROM_COHORT, TYPED_IN = "From the cohort", "Type in a new patient"
 

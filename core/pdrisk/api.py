@@ -10,7 +10,7 @@ from pdrisk.cohort.build import load_cohort
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.matching import Matched, match_cohort, match_patients
 from pdrisk.cohort.reading.options import Reading
-from pdrisk.cohort.reading.table import Source
+from pdrisk.cohort.reading.source import Source
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.compare.cluster import connected
 from pdrisk.compare.comparison import Comparison

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from pdrisk import api
-from pdrisk.charts.theme import percent
+from pdrisk.phrases import percent
 from pdrisk.runs.store import stored_runs
 from tests.browser.dashboard import browsing, choose, give, open_screen, press, serving, settle
 

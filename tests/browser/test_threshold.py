@@ -4,8 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
-from pdrisk.charts.theme import percent
 from pdrisk.locations import home
+from pdrisk.phrases import percent
 from pdrisk.report.report import render_report
 from tests.browser.dashboard import browsing, open_screen, serving, settle
 

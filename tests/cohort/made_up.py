@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pdrisk.cohort.build import load_cohort
-from pdrisk.cohort.reading.table import Source
+from pdrisk.cohort.reading.source import Source
 from pdrisk.cohort.spec import CohortSpec
 
 FOLLOWED = {"follow_up": "until", "horizon": 180, "event": "hd", "competing": ("died",)}

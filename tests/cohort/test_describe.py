@@ -2,16 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pdrisk.cohort.describe import (
-    DIFFERENCE,
-    case_mix,
-    correlations,
-    missingness,
-    outliers,
-    table_one,
-)
+from pdrisk.cohort.correlations import correlations
+from pdrisk.cohort.describe import DIFFERENCE, case_mix, table_one
 from pdrisk.cohort.matching import match_patients
 from pdrisk.cohort.schema import Schema
+from pdrisk.cohort.spread import missingness, outliers
 from tests import made_up
 from tests.cohort.made_up import as_file, cohort_of, plain
 
@@ -56,4 +51,4 @@ def test_case_mix_shows_a_shift_in_standard_deviations():
 def test_outliers_are_counted_by_tukeys_fences():
     values = np.column_stack([[*range(1, 9), 16], np.arange(9), np.arange(9) == 0]).astype(float)
     found = outliers(made_up.cohort_of(values, np.arange(9) % 2))
-    assert found.to_numpy().tolist() == [["x0", 1, -3, 13]]
+    assert found.to_numpy().tolist() == [["x0", 0, 1, 1, 5, 16]]

@@ -3,7 +3,7 @@ import pandas as pd
 
 from pdrisk.cohort.propose import propose_roles
 from pdrisk.cohort.reading.read import read_table
-from pdrisk.cohort.reading.table import Source
+from pdrisk.cohort.reading.source import Source
 from pdrisk.locations import ASSETS
 from tests.cohort.made_up import as_file, cohort_of, names, plain, with_episodes
 

@@ -7,7 +7,7 @@ import pytest
 from pdrisk.cohort.build import load_cohort
 from pdrisk.cohort.matching import match_cohort, match_patients
 from pdrisk.cohort.reading.options import Reading
-from pdrisk.cohort.reading.table import Source
+from pdrisk.cohort.reading.source import Source
 from pdrisk.cohort.schema import Schema
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError

@@ -20,11 +20,7 @@ SIX = rows([1, 1, 0, 1, 0, 0], [0.9, 0.7, 0.5, 0.5, 0.2, 0.6], weight=[1, 2, 1, 
 
 def test_a_risk_at_the_threshold_is_flagged_and_a_censored_row_is_in_no_cell():
     result = triage(SIX, 0.5)
-    assert (result.counts, result.rows, result.per_100) == (
-        (4, 0, 1, 5),
-        (3, 0, 1, 1),
-        (40, 0, 10, 50),
-    )
+    assert (result.counts, result.per_100) == ((4, 0, 1, 5), (40, 0, 10, 50))
     assert [rows_in_cell(SIX, 0.5, cell).tolist() for cell in Cells._fields] == [
         [0, 1, 3],
         [],

@@ -10,6 +10,7 @@ from pdrisk.explain import worklist as lists
 from pdrisk.explain.account import Account
 from pdrisk.explain.assessment import Yardstick
 from pdrisk.explain.overlap import shared_rows
+from pdrisk.explain.workbook import workbook_bytes
 
 YARDSTICK = Yardstick(event=1, threshold=0.3, bands=(0.1, 0.4))
 
@@ -58,7 +59,7 @@ def test_episodes_are_listed_at_the_latest_with_reasons_that_know_the_history(
 def test_a_workbook_keeps_numbers_and_holds_no_formula_or_link():
     texts = ["=1+1", "{=1+1}", "http://127.0.0.1/", "0012", "<r>&</r>"]
     rows = pd.DataFrame({"patient": texts, "risk": [0.5, 0.25, np.nan, 0.0, 1.0], "=2+2": 1})
-    book = lists.workbook_bytes(rows, ["=3+3"])
+    book = workbook_bytes(rows, ["=3+3"])
     read = pd.read_excel(io.BytesIO(book), engine="calamine", dtype={"patient": str})
     pd.testing.assert_frame_equal(read.assign(patient=read["patient"].str.strip()), rows)
     with zipfile.ZipFile(io.BytesIO(book)) as archive:

@@ -11,7 +11,7 @@ import pytest
 
 from pdrisk import api
 from pdrisk.report.report import render_report
-from pdrisk.runs.recording import History
+from pdrisk.runs.history import History
 
 SAMPLES = Path(__file__).parent / "v1"
 

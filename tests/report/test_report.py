@@ -87,7 +87,7 @@ def test_small_cells_are_withheld_with_the_row_that_would_give_them_away(run, re
 )
 def test_a_group_needs_five_of_each_outcome_and_so_do_the_withheld_together(events, shown):
     groups = [
-        Subgroup(name, patients, count, False, *[None] * 4)
+        Subgroup(name, patients, count, False, *[None] * 3)
         for name, patients, count in zip("abc", (30, 20, 10), events, strict=True)
     ]
     assert "".join(group.name for group in large_groups(groups)) == shown

@@ -11,15 +11,15 @@ import pandas as pd
 import pytest
 
 from pdrisk import api
-from pdrisk.cohort.reading.table import Source
+from pdrisk.cohort.reading.source import Source
 from pdrisk.errors import InputError
 from pdrisk.files import remove_abandoned, whole_folder
 from pdrisk.locations import home
 from pdrisk.models.stack.parameters import Parameters
 from pdrisk.runs import work
 from pdrisk.runs.drivers import drivers
+from pdrisk.runs.history import History
 from pdrisk.runs.job import JobFolder
-from pdrisk.runs.recording import History
 from pdrisk.runs.store import new_run_path, stored_runs
 from pdrisk.runs.uploads import Upload
 from tests.made_up import linear_cohort, tiny

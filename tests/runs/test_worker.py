@@ -9,9 +9,9 @@ import pytest
 
 from pdrisk import api
 from pdrisk.errors import InputError
+from pdrisk.runs.history import History
 from pdrisk.runs.job import JobFolder
 from pdrisk.runs.launcher import Launcher
-from pdrisk.runs.recording import History
 from pdrisk.runs.run import Run
 from pdrisk.runs.store import delete_run, new_run_path
 from pdrisk.runs.work import training_job

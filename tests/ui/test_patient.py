@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 
 from pdrisk import api
-from pdrisk.charts.theme import percent
-from pdrisk.explain.wording import with_unit
+from pdrisk.phrases import percent
 from pdrisk.ui.patient import what_if
 from tests.ui.handed_out import figure_of, labelled, record_downloads
 from tests.ui.idle_worker import opened, text_of
@@ -102,7 +101,7 @@ def test_a_typed_patient_gets_the_risk_of_a_filed_one(binary_run, in_dashboard, 
         if variable.levels:
             labelled(app.selectbox, variable.name).set_value(variable.levels.index(cell))
         else:
-            labelled(app.text_input, with_unit(variable)).set_value(str(cell))
+            labelled(app.text_input, variable.title).set_value(str(cell))
     risk = percent(api.predict(run, row)["risk"][0])
     assert app.run().metric[0].value == risk
     assert "final model" in text_of(app)

@@ -7,9 +7,10 @@ import plotly.graph_objects as go
 
 from pdrisk.charts import theme
 from pdrisk.charts.points import interval_points
-from pdrisk.charts.theme import CONTRAST, LOGISTIC, MODEL, percent, percent_axis
+from pdrisk.charts.theme import CONTRAST, LOGISTIC, MODEL, percent_axis
 from pdrisk.evaluate.calibration_curve import CalibrationCurve
 from pdrisk.evaluate.distributions import round_limit
+from pdrisk.phrases import percent
 from pdrisk.plain_text import in_chart
 
 

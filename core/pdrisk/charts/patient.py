@@ -11,6 +11,7 @@ from pdrisk.charts.shap import row_label
 from pdrisk.explain.assessment import Assessment, Yardstick
 from pdrisk.explain.case import Case
 from pdrisk.explain.wording import moment, points
+from pdrisk.phrases import percent
 from pdrisk.plain_text import in_chart
 
 _TURN = np.linspace(0, np.pi, 9)
@@ -83,7 +84,7 @@ def waterfall_figure(assessment: Assessment) -> go.Figure:
         y=[0, len(levels)],
         mode="markers+text",
         marker={"color": theme.INK, "size": 11, "symbol": ["circle", "diamond"]},
-        text=[f"<b>{theme.percent(risk)}</b>" for risk in (account.reference, account.risk)],
+        text=[f"<b>{percent(risk)}</b>" for risk in (account.reference, account.risk)],
         textposition="middle right",
         cliponaxis=False,
         hoverinfo="skip",
@@ -133,7 +134,7 @@ def timeline_figure(case: Case, yardstick: Yardstick, names: Sequence[str]) -> g
         cliponaxis=False,
         customdata=list(range(len(risks))),
         hovertext=[
-            f"{moment(time, yardstick.dated)} {in_chart(name)}<br>{theme.percent(risk)}: "
+            f"{moment(time, yardstick.dated)} {in_chart(name)}<br>{percent(risk)}: "
             + yardstick.flag(risk).lower()
             for time, name, risk in zip(times, names, risks, strict=True)
         ],
@@ -159,5 +160,5 @@ def _legible(names: Sequence[str], x: Floats, y: Floats, chosen: int) -> list[st
 def _with_threshold(chart: go.Figure, threshold: float) -> go.Figure:
     at, drawn = {"xref": "paper", "yref": "y"}, {"color": theme.INK, "dash": "dash", "width": 1}
     chart.add_shape(at, type="line", x0=0, x1=1, y0=threshold, y1=threshold, line=drawn)
-    label = f"Threshold<br>{theme.percent(threshold)}"
+    label = f"Threshold<br>{percent(threshold)}"
     return chart.add_annotation(at, x=1, y=threshold, text=label, showarrow=False, xanchor="left")

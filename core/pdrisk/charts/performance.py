@@ -8,11 +8,12 @@ import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.theme import CONTRAST, LOGISTIC, MODEL, Style, percent, percent_axis
+from pdrisk.charts.theme import CONTRAST, LOGISTIC, MODEL, Style, percent_axis
 from pdrisk.evaluate.curves import PrecisionRecall, Roc
 from pdrisk.evaluate.decision import DecisionCurve
 from pdrisk.evaluate.distributions import RiskDistributions
 from pdrisk.evaluate.triage import Triage
+from pdrisk.phrases import percent
 from pdrisk.plain_text import in_chart
 
 CAUGHT = "Events caught (sensitivity)"

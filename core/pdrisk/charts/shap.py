@@ -8,7 +8,7 @@ from pdrisk.charts import theme
 from pdrisk.cohort.reading.table import NO, YES
 from pdrisk.cohort.variable import Variable
 from pdrisk.explain.reasons import Reasons
-from pdrisk.explain.wording import bare_name, points, with_unit
+from pdrisk.explain.wording import points
 from pdrisk.plain_text import in_chart
 
 EFFECT = "Change in risk (percentage points)"
@@ -87,7 +87,7 @@ def dependence_figure(reasons: Reasons, place: int) -> go.Figure:
     variable, values = reasons.variables[place], reasons.values[:, place]
     effects, missing = 100 * reasons.contributions[:, place], np.isnan(values)
     jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(values))
-    chart = theme.figure(with_unit(variable), EFFECT, 380, showlegend=False, yaxis=_ZERO_LINE)
+    chart = theme.figure(variable.title, EFFECT, 380, showlegend=False, yaxis=_ZERO_LINE)
     if variable.kind == "category":
         count = len(variable.levels)
         ticks = {"tickvals": list(range(count)), "ticktext": list(map(row_label, variable.levels))}
@@ -109,7 +109,7 @@ def dependence_figure(reasons: Reasons, place: int) -> go.Figure:
 
 
 def _variable_rows(reasons: Reasons, places: Ints, x_title: str) -> go.Figure:
-    labels = [row_label(bare_name(reasons.variables[place])) for place in places]
+    labels = [row_label(reasons.variables[place].bare_name) for place in places]
     return theme.rows_figure(labels, x_title).update_layout(height=110 + 32 * len(labels))
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.evaluate.intervals import Band
+from pdrisk.phrases import percent
 from pdrisk.plain_text import in_chart
 
 VERMILION = "#D55E00"
@@ -154,8 +155,3 @@ def mark_threshold(chart: go.Figure, threshold: float | None) -> go.Figure:
     return chart.add_annotation(
         at, x=threshold, y=1, text=text, showarrow=False, xanchor=side, yanchor="top"
     )
-
-
-def percent(risk: float) -> str:
-    """Such as 50%, 22.6% or 0.04%."""
-    return f"{100 * risk:.3g}%" if risk >= 0.01 else f"{round(100 * risk, 3):g}%"

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from pdrisk.cli.cohorts import changes
+from pdrisk.cli.findings import changes
 from pdrisk.cli.options import ROLES, Answers, File, Jobs, with_options
-from pdrisk.cli.terminal import progress_bar
+from pdrisk.cli.progress_bar import progress_bar
 
 if TYPE_CHECKING:
     from pdrisk.compare.comparison import Comparison

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from pdrisk.cli.cohorts import changes
+from pdrisk.cli.findings import changes
 from pdrisk.cli.options import (
     ROLES,
     Answers,
@@ -17,7 +17,10 @@ from pdrisk.cli.options import (
     reading,
     with_options,
 )
-from pdrisk.cli.terminal import check_output, progress_bar, summarise_run
+from pdrisk.cli.progress_bar import progress_bar
+from pdrisk.cli.summary import summarise_run
+from pdrisk.errors import InputError
+from pdrisk.phrases import NOT_A_DEVICE
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -135,7 +138,7 @@ def report(
     """Write a run's report as one HTML file."""
     from pdrisk import api
 
-    check_output(out, *run.glob("*.json"), run / "model.pdrisk")
+    _check_output(out, *run.glob("*.json"), run / "model.pdrisk")
     with progress_bar() as progress:
         api.report(run, out, progress)
     typer.echo(f"Wrote {out}.")
@@ -146,7 +149,7 @@ def _read(
 ) -> tuple["RiskModel", "Matched"]:
     from pdrisk import api
 
-    check_output(out, model, file, answers["episodes"])
+    _check_output(out, model, file, answers["episodes"])
     loaded = api.load_model(model)
     matched = api.read_patients(loaded, file, convert_units=convert_units, **answers)
     marked = sum(map(bool, matched.notes))
@@ -165,6 +168,13 @@ def _write(out: Path, table: "pd.DataFrame") -> None:
     from pdrisk.plain_text import csv_bytes
 
     write_whole(out, csv_bytes(table))
-    typer.echo(
-        f"Wrote {len(table):,} rows to {out}. This is a research tool, not a medical device."
-    )
+    typer.echo(f"Wrote {len(table):,} rows to {out}. {NOT_A_DEVICE}")
+
+
+def _check_output(out: Path, *inputs: Path | None) -> None:
+    """Before the work starts, so that none is wasted and no input is overwritten."""
+    from pdrisk.files import make_folder
+
+    if out.is_dir() or out.resolve() in [path.resolve() for path in inputs if path]:
+        raise InputError(f"{out} is a folder or one of the inputs. Give --out another file name.")
+    make_folder(out.parent)

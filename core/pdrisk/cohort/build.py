@@ -7,12 +7,13 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.derived import derived_variables
 from pdrisk.cohort.findings import Strength
 from pdrisk.cohort.join import join
-from pdrisk.cohort.lookup import find_names, listed, no_such_columns, settled
+from pdrisk.cohort.lookup import find_names, no_such_columns
 from pdrisk.cohort.outcome import check_enough, read_status
 from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.predictors import odd_values, values_in, variable_of, with_derived
 from pdrisk.cohort.reading.read import read_table
-from pdrisk.cohort.reading.table import Source, Table, digest
+from pdrisk.cohort.reading.source import Source, digest
+from pdrisk.cohort.reading.table import Table
 from pdrisk.cohort.roles import resolve_roles
 from pdrisk.cohort.rows import Outline, outline
 from pdrisk.cohort.screens.names import EXCLUDED
@@ -20,6 +21,7 @@ from pdrisk.cohort.screens.outcome import one_outcome_levels
 from pdrisk.cohort.screens.run import screen_names, screen_values
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
+from pdrisk.phrases import joined, listed
 
 _STRONGEST_LISTED = 10
 
@@ -31,11 +33,8 @@ def load_cohort(source: Source, spec: CohortSpec, episodes: Source | None = None
 
 
 def build_cohort(table: Table, spec: CohortSpec, episodes: Table | None = None) -> Cohort:
-    joined = join(table, episodes, spec)
-    spec = resolve_roles(joined.table, spec)
-    status = read_status(joined.table.columns[spec.outcome], spec)
-    rows = outline(joined, spec, status, episodic=None if episodes is None else True)
-    check_enough(rows.cohort)
+    rows = _counted_rows(table, spec, episodes)
+    spec = rows.cohort.spec
 
     firm, doubts = screen_names(rows)
     unread = {spec.outcome, *firm, *doubts} - (set(spec.keep) - set(firm))
@@ -50,13 +49,15 @@ def build_cohort(table: Table, spec: CohortSpec, episodes: Table | None = None) 
     doubts = screened.reasons | doubts
     aside = firm | {name: reason for name, reason in doubts.items() if name not in spec.keep}
     everyone = everyone.without(aside)
-    used = [settled(rows.table.columns[variable.name]).name for variable in everyone.variables]
+    used = [rows.table.columns[variable.name].settled().name for variable in everyone.variables]
     blanked, unusual = odd_values(rows.counted, everyone.variables)
     everyone, unwanted = _with_derived(rows, everyone)
     _check_some_left(everyone, aside)
-    for variable in everyone.variables:
-        if variable.origin is not None and variable.origin.column in aside:
-            aside[variable.origin.column] += f" It is used to work out {variable.name!r}."
+    for name in aside:
+        if made := [
+            repr(v.name) for v in everyone.variables if v.origin and v.origin.column == name
+        ]:
+            aside[name] += f" It is used to work out {joined(made)}."
 
     strongest = sorted(used, key=lambda name: -screened.strength[name])[:_STRONGEST_LISTED]
     counted = rows.filled(everyone, rows.cohort.findings)
@@ -72,6 +73,15 @@ def build_cohort(table: Table, spec: CohortSpec, episodes: Table | None = None) 
         one_outcome_levels=one_outcome_levels(counted),
     )
     return replace(counted, findings=findings)
+
+
+def _counted_rows(table: Table, spec: CohortSpec, episodes: Table | None) -> Outline:
+    both = join(table, episodes, spec)
+    spec = resolve_roles(both.table, spec)
+    status = read_status(both.table.columns[spec.outcome], spec)
+    rows = outline(both, spec, status, episodic=None if episodes is None else True)
+    check_enough(rows.cohort)
+    return rows
 
 
 def _with_derived(rows: Outline, everyone: Patients) -> tuple[Patients, Collection[str]]:

@@ -3,12 +3,13 @@
 import numpy as np
 
 from pdrisk.arrays import Floats
-from pdrisk.cohort.lexicon import UNITS_OF_TIME, mentions
-from pdrisk.cohort.lookup import on_lines, settled
+from pdrisk.cohort.lexicon import mentions
 from pdrisk.cohort.outcome import Status
+from pdrisk.cohort.reading.periods import DAYS_IN
 from pdrisk.cohort.reading.table import Column, Table
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
+from pdrisk.phrases import on_lines
 
 
 def clock_values(column: Column) -> Floats:
@@ -17,14 +18,14 @@ def clock_values(column: Column) -> Floats:
             f"Column {column.name!r} should hold dates or numbers, but holds text such as "
             f"{max(column.texts, key=len, default='')!r}. Correct it, or choose another column."
         )
-    return settled(column).values
+    return column.settled().values
 
 
 def days_per_step(table: Table, spec: CohortSpec) -> float:
     """A clock of numbers counts days, unless the time or follow-up column names another unit."""
     for name in filter(None, (spec.time, spec.follow_up)):
         column = table.columns[name]
-        for unit, days in UNITS_OF_TIME.items():
+        for unit, days in DAYS_IN.items():
             if column.kind == "number" and mentions(f"{name} {column.unit}", unit):
                 return days
     return 1.0
@@ -45,7 +46,7 @@ def durations(table: Table, spec: CohortSpec, episodic: bool) -> Floats | None:
         finding = "is negative" if start is None else f"ends before {start.name!r}"
         advice = "" if start is None else ", or leave the time out if follow-up is a duration"
         raise InputError(
-            f"Follow-up in {end.name!r} {finding} on {on_lines(table.lines[early])} "
+            f"Follow-up in {end.name!r} {finding} on {on_lines(table.lines[early], early.sum())} "
             f"of {table.name}. Correct or blank those cells{advice}."
         )
     return duration

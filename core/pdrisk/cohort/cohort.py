@@ -37,6 +37,22 @@ class Cohort:
         """Censoring weights, from these rows alone, so a training share learns its own."""
         return np.ones(len(self)) if self.follow_up is None else self.follow_up.weights()
 
+    @property
+    def class_shares(self) -> Floats:
+        """Each class's observed risk."""
+        return np.bincount(self.outcome, self.weight, len(self.classes)) / self.weight.sum()
+
+    @property
+    def patients_by_class(self) -> Ints:
+        """Of those whose outcome is known. A patient with several rows may be in several classes."""
+        known, group = self.weight > 0, self.patients.group
+        classes = range(len(self.classes))
+        return np.array([len(np.unique(group[known & (self.outcome == k)])) for k in classes])
+
+    @property
+    def row_name(self) -> str:
+        return "episode" if self.episodic else "row"
+
     def take(self, rows: Ints) -> Self:
         return replace(
             self,
@@ -45,3 +61,8 @@ class Cohort:
             centre=None if self.centre is None else self.centre[rows],
             follow_up=None if self.follow_up is None else self.follow_up.take(rows),
         )
+
+
+def judged_classes(classes: int) -> range:
+    """Those that are set against the rest in turn: of two, the event alone."""
+    return range(classes) if classes > 2 else range(1, 2)

@@ -4,13 +4,14 @@ import numpy as np
 
 from pdrisk.arrays import Floats, Ints
 from pdrisk.cohort.clock import clock_values, days_per_step
-from pdrisk.cohort.lexicon import TIME, UNITS_OF_TIME, mentions, says_only
+from pdrisk.cohort.lexicon import TIME, mentions, says_only
 from pdrisk.cohort.patients import Patients
+from pdrisk.cohort.reading.periods import DAYS_IN
 from pdrisk.cohort.reading.table import NO, YES, Column, Table
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.cohort.variable import Origin, Variable
 
-_MONTH, _YEAR = UNITS_OF_TIME["months"], UNITS_OF_TIME["years"]
+_MONTH, _YEAR = DAYS_IN["months"], DAYS_IN["years"]
 
 
 def derived_variables(
@@ -39,7 +40,7 @@ def _of_episodes(patients: Patients, days: float) -> dict[str, Origin]:
         "Episodes in the last 6 months": Origin(rule="recent", days=days),
         "Days since last episode": Origin(rule="since_last", days=days),
     }
-    for variable, values in zip(patients.variables, patients.values.T, strict=True):
+    for variable, values in patients.columns():
         named_levels = variable.kind == "category" and not set(variable.levels) <= {NO, YES}
         if named_levels and _changes(values, patients.group):
             origins[f"Same {variable.name} as last episode"] = Origin(

@@ -1,4 +1,4 @@
-"""Tables that describe a cohort.
+"""Tables that set groups of patients side by side: Table 1, and the case mix.
 
 Figures by outcome use the censoring weights. Those for everyone need none, since the predictors of
 censored patients are known.
@@ -18,8 +18,6 @@ from pdrisk.cohort.schema import Schema, Summary
 from pdrisk.cohort.variable import Variable
 
 DIFFERENCE = "Standardised difference"
-_ROWS_FOR_CORRELATION = 20_000
-_FEW_VALUES = 10
 
 Moments = tuple[float, float]  # mean and variance
 
@@ -33,7 +31,7 @@ def table_one(cohort: Cohort) -> pd.DataFrame:
     weights = [cohort.weight[each] for each in rows]
     counts = [f"{np.count_nonzero(weight):,}" for weight in weights]
     lines: list[list[object]] = [["Rows", "", f"{len(cohort):,}", *counts, np.nan, np.nan]]
-    for variable, values in _columns(cohort.patients):
+    for variable, values in cohort.patients.columns():
         ticks = variable.kind == "number" and np.isin(values[~np.isnan(values)], (0, 1)).all()
         for level, measure in [("1", values)] if ticks else _measures(variable, values):
             parts = [_moments(measure[each], w) for each, w in zip(rows, weights, strict=True)]
@@ -41,118 +39,29 @@ def table_one(cohort: Cohort) -> pd.DataFrame:
             differences = [_standardised(a, b) for a, b in combinations(parts, 2)]
             cells = [_cell(moments, bool(level)) for moments in (overall, *parts)]
             largest = differences[0] if len(parts) == 2 else np.fmax.reduce(np.abs(differences))
-            lines.append([title_of(variable), level, *cells, largest, np.isnan(values).mean()])
+            lines.append([variable.title, level, *cells, largest, np.isnan(values).mean()])
     return pd.DataFrame(
-        lines, columns=["Variable", "Level", "All", *_by_outcome(cohort), DIFFERENCE, "Missing"]
+        lines,
+        columns=["Variable", "Level", "All", *outcome_headings(cohort), DIFFERENCE, "Missing"],
     )
-
-
-def missingness(cohort: Cohort) -> pd.DataFrame:
-    """The share of rows without a value, for everyone and by outcome; the emptiest first."""
-    missing = np.isnan(cohort.patients.values)
-    table = {"Variable": [v.name for v in cohort.patients.variables], "All": missing.mean(axis=0)}
-    for place, title in enumerate(_by_outcome(cohort)):
-        weight = cohort.weight * (cohort.outcome == place)
-        table[title] = weight @ missing / weight.sum()
-    return pd.DataFrame(table).sort_values("All", ascending=False, kind="stable", ignore_index=True)
-
-
-def outliers(cohort: Cohort) -> pd.DataFrame:
-    """How many of each measurement's values lie over 1.5 interquartile ranges beyond its quartiles."""
-    numbers = cohort.patients.frame().select_dtypes(float)
-    first, third = numbers.quantile(0.25), numbers.quantile(0.75)
-    low, high = first - 1.5 * (third - first), third + 1.5 * (third - first)
-    count = (numbers.lt(low) | numbers.gt(high)).sum()
-    table = pd.DataFrame({"Outliers": count, "Below": low, "Above": high})[
-        (count > 0) & (third > first)
-    ]
-    return table.sort_values("Outliers", ascending=False, kind="stable").reset_index(
-        names="Variable"
-    )
-
-
-def distribution(cohort: Cohort, place: int) -> pd.DataFrame:
-    """A variable's filled-in values: a column of shares for each outcome.
-
-    A row is a level or, for a measurement, the middle of a bin. The end bins hold the extremes.
-    """
-    variable, values = cohort.patients.variables[place], cohort.patients.values[:, place]
-    known = ~np.isnan(values)
-    distinct, codes = np.unique(values[known], return_inverse=True)
-    index: list[str] | Floats
-    if variable.kind == "category" or len(distinct) <= _FEW_VALUES:
-        index = [variable.show(v) if variable.levels else f"{v:.10g}" for v in distinct]
-    else:
-        edges = _bin_edges(values[known], distinct)
-        codes, index = np.digitize(values[known], edges[1:-1]), (edges[:-1] + edges[1:]) / 2
-    counts = np.zeros((len(index), len(cohort.classes)))
-    np.add.at(counts, (codes, cohort.outcome[known]), cohort.weight[known])
-    table = pd.DataFrame(counts, index, list(cohort.classes))
-    return table / table.sum()
-
-
-def _bin_edges(values: Floats, distinct: Floats) -> Floats:
-    """Each bin spans a whole number of the steps that the values were rounded to."""
-    low, high = np.quantile(values, [0.005, 0.995], method="nearest")
-    step = np.median(np.diff(distinct))
-    bins = np.clip(np.sqrt(len(values)), 8, 30)
-    width = step * max(1, np.ceil((high - low) / bins / step))
-    return low - step / 2 + width * np.arange((high - low + step / 2) // width + 2)
-
-
-def correlations(cohort: Cohort) -> pd.DataFrame:
-    """Correlations of ranks, between numbers and two-level categories, where both are filled."""
-    step = -(-len(cohort) // _ROWS_FOR_CORRELATION)
-    ordered = {
-        v.name: values[::step] for v, values in _columns(cohort.patients) if len(v.levels) < 3
-    }
-    ranks = pd.DataFrame(ordered).rank()
-    # As `ranks.corr()`, in matrix products, which are far quicker on a wide cohort.
-    filled, centred = (
-        ranks.notna().to_numpy(float),
-        (ranks - ranks.mean()).fillna(0).to_numpy(float),
-    )
-    both, sums = np.maximum(filled.T @ filled, 1), centred.T @ filled
-    spread = (centred**2).T @ filled - sums**2 / both
-    spread[(spread < 0.1) | (both < 3)] = np.nan  # ranks that differ at all spread further
-    matrix = (centred.T @ centred - sums * sums.T / both) / np.sqrt(spread * spread.T)
-    return pd.DataFrame(matrix.clip(-1, 1), ranks.columns, ranks.columns)
-
-
-def correlated_pairs(matrix: pd.DataFrame, most: int = 200) -> pd.DataFrame:
-    """The strongest of `correlations`, in either direction."""
-    first, second = np.triu_indices(len(matrix), 1)
-    pairs = pd.Series(matrix.to_numpy()[first, second])
-    top = pairs.abs().dropna().nlargest(most).index
-    names = {"Variable": matrix.index[first[top]], "Other variable": matrix.index[second[top]]}
-    return pd.DataFrame(names | {"Correlation": pairs[top].to_numpy()})
 
 
 def case_mix(schema: Schema, patients: Patients) -> pd.DataFrame:
     """How patients matched to a model differ from those that it learned from."""
     lines = []
-    for (variable, values), summary in zip(_columns(patients), schema.summaries, strict=True):
+    for (variable, values), summary in zip(patients.columns(), schema.summaries, strict=True):
         for level, measure in _measures(variable, values):
             then = _trained(variable, summary, level)
             now = _moments(measure, np.ones(len(patients)))
             cells = [_cell(moments, bool(level)) for moments in (then, now)]
             missing = summary.missing, np.isnan(values).mean()
-            lines.append([title_of(variable), level, *cells, _standardised(then, now), *missing])
+            lines.append([variable.title, level, *cells, _standardised(then, now), *missing])
     columns = ["Training", "New", DIFFERENCE, "Missing in training", "Missing in new"]
     return pd.DataFrame(lines, columns=["Variable", "Level", *columns])
 
 
-def _columns(patients: Patients) -> Iterator[tuple[Variable, Floats]]:
-    return zip(patients.variables, np.asfortranarray(patients.values).T, strict=True)
-
-
-def _by_outcome(cohort: Cohort) -> list[str]:
+def outcome_headings(cohort: Cohort) -> list[str]:
     return [f"Outcome: {name}" for name in cohort.classes]
-
-
-def title_of(variable: Variable) -> str:
-    unnamed = variable.unit and "(" not in variable.name
-    return f"{variable.name} ({variable.unit})" if unnamed else variable.name
 
 
 def _measures(variable: Variable, values: Floats) -> Iterator[tuple[str, Floats]]:

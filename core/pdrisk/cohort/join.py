@@ -7,10 +7,11 @@ import pandas as pd
 
 from pdrisk.arrays import Bools, Texts
 from pdrisk.cohort.groups import patient_keys, spelled_out
-from pdrisk.cohort.lookup import find_column, find_names, on_lines, take_rows
+from pdrisk.cohort.lookup import find_column, find_names
 from pdrisk.cohort.reading.table import Column, Table
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
+from pdrisk.phrases import on_lines
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,9 @@ def join(patients: Table, episodes: Table | None, spec: CohortSpec) -> Joined:
     ours, theirs = find_column(patients, spec.patient), find_column(episodes, spec.patient)
     find_column(episodes, spec.time)
     _check_listed_once(patients, ours)
-    listed = np.flatnonzero(ours.codes >= 0)
-    known, wanted = _comparable(patient_keys(ours)[listed], patient_keys(theirs))
-    rows = np.append(listed, -1)[pd.Index(known).get_indexer(wanted)]
+    named = np.flatnonzero(ours.codes >= 0)
+    known, wanted = _comparable(patient_keys(ours)[named], patient_keys(theirs))
+    rows = np.append(named, -1)[pd.Index(known).get_indexer(wanted)]
     if (rows < 0).all():
         raise InputError(
             f"No {theirs.name!r} of {episodes.name} is in {patients.name}. "
@@ -44,13 +45,13 @@ def join(patients: Table, episodes: Table | None, spec: CohortSpec) -> Joined:
     own = {name: column for name, column in episodes.columns.items() if column is not theirs}
     shared = find_names(list(patients.columns), own)
     columns = {}
-    for name, column in take_rows(patients, rows).columns.items():
+    for name, column in patients.take(rows).columns.items():
         if name not in shared:
             columns[name] = column
         elif not _same(column, own[shared[name]], rows >= 0):
             columns[f"{name} (patient)"] = replace(column, name=f"{name} (patient)")
     table = replace(episodes, columns=columns | own, notes=patients.notes + episodes.notes)
-    return Joined(patients.name, table, len(listed) - len(np.unique(rows[rows >= 0])))
+    return Joined(patients.name, table, len(named) - len(np.unique(rows[rows >= 0])))
 
 
 def _check_listed_once(patients: Table, column: Column) -> None:
@@ -59,7 +60,7 @@ def _check_listed_once(patients: Table, column: Column) -> None:
     if twice.any():
         lines = patients.lines[keys == keys[twice][0]]
         raise InputError(
-            f"Column {column.name!r} of {patients.name} has one patient on {on_lines(lines)}. "
+            f"Column {column.name!r} of {patients.name} has one patient on {on_lines(lines, len(lines))}. "
             "Give the table with one row a patient first, and the episodes second (--episodes)."
         )
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from pdrisk.arrays import Floats, Ints
-from pdrisk.cohort.lookup import cells_used, distinct_numbers, label_key
+from pdrisk.cohort.lookup import label_key
 from pdrisk.cohort.reading.table import Column
 from pdrisk.cohort.reading.words import fold, match_level
 
@@ -19,9 +19,8 @@ _GRADES = (
 def levels_of(column: Column) -> tuple[Ints, tuple[str, ...]]:
     """Each row's position (-1 if missing) among the levels, which are in natural order."""
     if column.kind == "number":
-        codes, numbers = distinct_numbers(column)
-        return codes, tuple(f"{number + 0:.15g}" for number in numbers)
-    used = np.flatnonzero(cells_used(column)).tolist()
+        return _numbered_levels(column)
+    used = np.flatnonzero(column.used).tolist()
     keys = {code: label_key(column.texts[code]) for code in used}
     spelling = {key: column.texts[code] for code, key in keys.items()}
     ordered = sorted(spelling, key=_grade if all(map(_is_grade, spelling)) else _natural)
@@ -29,6 +28,14 @@ def levels_of(column: Column) -> tuple[Ints, tuple[str, ...]]:
     recode = np.full(len(column.texts) + 1, -1)
     recode[list(keys)] = [position[key] for key in keys.values()]
     return recode[column.codes], tuple(spelling[key] for key in ordered)
+
+
+def _numbered_levels(column: Column) -> tuple[Ints, tuple[str, ...]]:
+    used = column.used & np.isfinite(column.numbers)
+    numbers, positions = np.unique(column.numbers[used], return_inverse=True)
+    recode = np.full(len(used) + 1, -1)
+    recode[np.flatnonzero(used)] = positions
+    return recode[column.codes], tuple(f"{number + 0:.15g}" for number in numbers)
 
 
 def positions_among(texts: Iterable[str], levels: Sequence[str]) -> Floats:

@@ -5,11 +5,11 @@ import tomllib
 import unicodedata
 from functools import cache, lru_cache
 
+from pdrisk.cohort.reading.periods import DAYS_IN
 from pdrisk.cohort.reading.words import fold
 from pdrisk.locations import ASSETS
 
-UNITS_OF_TIME = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
-TIME = ("time", *UNITS_OF_TIME)
+TIME = ("time", *DAYS_IN)
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # Chinese has no spaces, so each character is a word.

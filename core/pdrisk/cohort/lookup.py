@@ -2,27 +2,14 @@
 
 import difflib
 import re
-from collections.abc import Collection, Iterable
-from dataclasses import replace
+from collections.abc import Collection
 
-import numpy as np
-
-from pdrisk.arrays import Bools, Floats, Ints
 from pdrisk.cohort.reading.table import Column, Table
 from pdrisk.cohort.reading.words import fold, level_key
 from pdrisk.errors import InputError
+from pdrisk.phrases import listed
 
 _TRAILING_ZEROS = re.compile(r"^(-?\d+)[.,]0{1,2}$")
-
-
-def listed(texts: Iterable[object], most: int = 8) -> str:
-    shown = [repr(text) for text in texts]
-    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
-    return ", ".join(shown[:most]) + rest
-
-
-def on_lines(lines: Ints) -> str:
-    return f"line{'s' * (len(lines) > 1)} {listed(lines.tolist())}"
 
 
 def _squeezed(name: str) -> str:
@@ -59,13 +46,6 @@ def find_column(table: Table, name: str) -> Column:
     return table.columns[found[name]]
 
 
-def settled(column: Column) -> Column:
-    """The column, once it is clear that its values were read as they were meant."""
-    if column.question:
-        raise InputError(column.question)
-    return column
-
-
 def label_key(text: str) -> str:
     """The same for `1`, `1.0` and `1,0`, and for words that differ in case or spaces."""
     if text.isascii() and text.isalnum():  # the short way, for a long list of identifiers
@@ -76,26 +56,3 @@ def label_key(text: str) -> str:
 def value_key(text: str) -> str:
     """Like `label_key`, and the same for every spelling of yes, and of no."""
     return level_key(label_key(text))
-
-
-def cells_used(column: Column) -> Bools:
-    """Which of the column's `texts` are on any of its rows."""
-    return np.bincount(column.codes + 1, minlength=len(column.texts) + 1)[1:] > 0
-
-
-def distinct_numbers(column: Column) -> tuple[Ints, Floats]:
-    """A code for each row (-1 if missing) and the sorted numbers that the codes stand for."""
-    used = cells_used(column) & np.isfinite(column.numbers)
-    numbers, positions = np.unique(column.numbers[used], return_inverse=True)
-    recode = np.full(len(used) + 1, -1)
-    recode[np.flatnonzero(used)] = positions
-    return recode[column.codes], numbers
-
-
-def take_rows(table: Table, rows: Ints) -> Table:
-    """Those rows of the table; a row of -1 is blank."""
-    columns = {
-        name: replace(column, codes=np.append(column.codes, -1)[rows])
-        for name, column in table.columns.items()
-    }
-    return replace(table, columns=columns, lines=table.lines[rows])

@@ -8,14 +8,15 @@ import numpy as np
 from pdrisk.arrays import Texts
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.groups import likely_patient
-from pdrisk.cohort.lookup import find_column, settled
+from pdrisk.cohort.lookup import find_column
 from pdrisk.cohort.model_columns import read_for_model
 from pdrisk.cohort.other_units import in_model_unit
 from pdrisk.cohort.outcome import check_enough, read_status, status_as_trained
 from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.predictors import odd_values, values_in, with_derived
 from pdrisk.cohort.reading.options import Reading
-from pdrisk.cohort.reading.table import Source, Table, digest
+from pdrisk.cohort.reading.source import Source, digest
+from pdrisk.cohort.reading.table import Table
 from pdrisk.cohort.roles import resolve_roles
 from pdrisk.cohort.row_notes import add_note, note_cells
 from pdrisk.cohort.rows import is_synthetic, outline, place_rows, undated_apart
@@ -132,7 +133,7 @@ def _in_model_units(
     for variable, summary in zip(schema.variables, schema.summaries, strict=True):
         if variable.derived:
             continue
-        column, stated = settled(columns[variable.name]), units.get(variable.name)
+        column, stated = columns[variable.name].settled(), units.get(variable.name)
         if column.kind == "number":
             columns[variable.name], note = in_model_unit(column, variable, summary, stated, convert)
             notes += [note] * bool(note)

@@ -8,7 +8,8 @@ from pdrisk.cohort.lookup import find_names, no_such_columns
 from pdrisk.cohort.predictors import holds_dates
 from pdrisk.cohort.reading.options import ColumnKind, Reading
 from pdrisk.cohort.reading.read import read_table
-from pdrisk.cohort.reading.table import Source, Table
+from pdrisk.cohort.reading.source import Source
+from pdrisk.cohort.reading.table import Table
 from pdrisk.cohort.reading.words import fold
 from pdrisk.cohort.schema import Schema
 from pdrisk.cohort.spec import CohortSpec

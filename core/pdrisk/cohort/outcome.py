@@ -8,10 +8,11 @@ from pdrisk.arrays import Floats, Ints
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.follow_up import FollowUp
 from pdrisk.cohort.levels import levels_of
-from pdrisk.cohort.lookup import listed, settled, value_key
+from pdrisk.cohort.lookup import value_key
 from pdrisk.cohort.reading.table import NO, YES, Column
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
+from pdrisk.phrases import counted, listed
 
 MOST_CLASSES = 10
 FEWEST_EVENTS = 10
@@ -36,8 +37,7 @@ class Status:
         event = self.levels[self.event]
         others = [level for level in self.levels if level != event]
         if default_event(self.levels) == event:
-            name = self.name if len(self.name) <= _LONGEST_LABEL else "event"
-            return f"no {name}", name
+            return "no event", self.name if len(self.name) <= _LONGEST_LABEL else "event"
         coded = not any(map(str.isalpha, event)) or event in (YES, NO)
         prefix = f"{self.name} " * coded
         negation = "no" if followed and not coded else "not"
@@ -65,7 +65,7 @@ def default_event(levels: tuple[str, ...]) -> str | None:
 
 
 def read_status(column: Column, spec: CohortSpec) -> Status:
-    codes, levels = levels_of(settled(column))
+    codes, levels = levels_of(column.settled())
     _check_classes(column, levels, spec)
     competing = tuple(_position(column.name, levels, value) for value in spec.competing)
     if spec.event is None and spec.follow_up is None and len(levels) > 2:
@@ -84,7 +84,7 @@ def read_status(column: Column, spec: CohortSpec) -> Status:
 
 def status_as_trained(column: Column, levels: tuple[str, ...], spec: CohortSpec) -> Status:
     """Another cohort's outcome, which may hold only values that the model's cohort held."""
-    codes, theirs = levels_of(settled(column))
+    codes, theirs = levels_of(column.settled())
     places = [_find(levels, level) for level in theirs]
     if unknown := [level for level, place in zip(theirs, places, strict=True) if place < 0]:
         raise InputError(
@@ -130,12 +130,10 @@ def _check_classes(column: Column, levels: tuple[str, ...], spec: CohortSpec) ->
 
 
 def check_enough(cohort: Cohort, fewest: int = FEWEST_EVENTS) -> None:
-    name, classes, known = cohort.spec.outcome, cohort.classes, cohort.weight > 0
-    outcome, group = cohort.outcome[known], cohort.patients.group[known]
-    counts = [len(np.unique(group[outcome == place])) for place in range(len(classes))]
-    if (count := min(counts)) < fewest:
+    counts = cohort.patients_by_class
+    if counts.min() < fewest:
         raise InputError(
-            f"The outcome {name!r} has too few events: the class {classes[counts.index(count)]!r} "
-            f"is known for {count} patient{'s' * (count != 1)}, and at least {fewest} are "
-            "needed. Add patients, or choose another event or horizon."
+            f"The outcome {cohort.spec.outcome!r} has too few events: the class "
+            f"{cohort.classes[counts.argmin()]!r} is known for {counted(counts.min(), 'patient')}, "
+            f"and at least {fewest} are needed. Add patients, or choose another event or horizon."
         )

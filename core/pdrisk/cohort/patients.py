@@ -1,6 +1,6 @@
 """Rows that a model can score."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -24,6 +24,14 @@ class Patients:
 
     def __len__(self) -> int:
         return len(self.row)
+
+    @property
+    def number(self) -> Ints:
+        """Each row's patient, counted from 0 without gaps."""
+        return np.unique(self.group, return_inverse=True)[1]
+
+    def columns(self) -> Iterator[tuple[Variable, Floats]]:
+        return zip(self.variables, np.asfortranarray(self.values).T, strict=True)
 
     def take(self, rows: Ints) -> Self:
         time = None if self.time is None else self.time[rows]
@@ -50,6 +58,6 @@ class Patients:
                 )
                 if variable.kind == "category"
                 else column
-                for variable, column in zip(self.variables, self.values.T, strict=True)
+                for variable, column in self.columns()
             }
         )

@@ -11,6 +11,7 @@ from pdrisk.cohort.findings import LINES_LISTED, Match, OddValues
 from pdrisk.cohort.history import with_history
 from pdrisk.cohort.levels import levels_of, positions_among
 from pdrisk.cohort.patients import Patients
+from pdrisk.cohort.reading.periods import DAYS_IN
 from pdrisk.cohort.reading.table import Column, Table
 from pdrisk.cohort.recognition import outside, recognise
 from pdrisk.cohort.variable import Variable
@@ -35,7 +36,7 @@ def values_of(column: Column, variable: Variable) -> Floats:
     if variable.kind == "category":
         numbers = positions_among(column.texts, variable.levels)
     elif holds_dates(variable):
-        numbers = 1970 + column.numbers / 365.25
+        numbers = 1970 + column.numbers / DAYS_IN["years"]
     else:
         numbers = np.where(outside(column.numbers, variable.possible), np.nan, column.numbers)
     return np.append(numbers, np.nan)[column.codes]

@@ -6,10 +6,10 @@ import numpy as np
 
 from pdrisk.arrays import Bools, Floats, Texts
 from pdrisk.cohort.reading.table import Column
-from pdrisk.cohort.reading.wording import quoted
 from pdrisk.cohort.recognition import outside
 from pdrisk.cohort.schema import Summary
 from pdrisk.cohort.variable import Variable
+from pdrisk.phrases import quoted
 
 
 def add_note(notes: Texts, rows: Bools, note: str | Texts) -> None:

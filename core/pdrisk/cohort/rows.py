@@ -12,7 +12,6 @@ from pdrisk.cohort.groups import by_copies, by_patient, likely_patient, set_apar
 from pdrisk.cohort.history import episode_order
 from pdrisk.cohort.join import Joined
 from pdrisk.cohort.levels import levels_of
-from pdrisk.cohort.lookup import listed, take_rows
 from pdrisk.cohort.outcome import Status
 from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.reading.table import YES, Column, Table
@@ -20,6 +19,7 @@ from pdrisk.cohort.reading.words import fold, level_key
 from pdrisk.cohort.shape import Shape
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
+from pdrisk.phrases import listed
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def outline(joined: Joined, spec: CohortSpec, status: Status, episodic: bool | N
     outcome, follow_up = status.outcomes(rows, duration, spec.horizon)
     if follow_up is not None:
         check_horizon(follow_up.duration, spec, follow_up.horizon)
-    kept = table if counted.all() else take_rows(table, rows)
+    kept = table if counted.all() else table.take(rows)
     shapes = {name: Shape.of(column) for name, column in kept.columns.items()}
     patients, copies, notes = everyone.take(rows), 0, [*table.notes, *_censoring(status, spec)]
     if not episodic:

@@ -1,6 +1,7 @@
 """What a model knows of the cohort that it learned from: no identifier and no row."""
 
 import math
+from itertools import starmap
 from typing import Self
 
 import numpy as np
@@ -60,10 +61,9 @@ class Schema(Frozen):
 
     @classmethod
     def of(cls, cohort: Cohort) -> Self:
-        variables, columns = cohort.patients.variables, np.asfortranarray(cohort.patients.values).T
         return cls(
-            variables=variables,
-            summaries=tuple(map(Summary.of, variables, columns)),
+            variables=cohort.patients.variables,
+            summaries=tuple(starmap(Summary.of, cohort.patients.columns())),
             classes=cohort.classes,
             statuses=cohort.statuses,
             spec=cohort.spec,

@@ -8,7 +8,6 @@ import numpy as np
 
 from pdrisk.arrays import Floats
 from pdrisk.cohort.lexicon import TIME, mentions, says_only
-from pdrisk.cohort.lookup import cells_used
 from pdrisk.cohort.reading.table import Column
 
 _NAMING = ("id", "serial", "personal_name")
@@ -25,7 +24,7 @@ class Shape:
 
     @classmethod
     def of(cls, column: Column) -> Self:
-        used, filled = cells_used(column), int((~column.missing).sum())
+        used, filled = column.used, int((~column.missing).sum())
         if column.kind != "number":
             return cls(column, filled, int(used.sum()), np.empty(0))
         numbers = np.unique(column.numbers[used & np.isfinite(column.numbers)])

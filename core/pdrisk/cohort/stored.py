@@ -16,7 +16,17 @@ from pdrisk.cohort.variable import Variable
 from pdrisk.errors import InputError
 from pdrisk.frozen import Frozen
 
-_PLAIN = ("classes", "spec", "name", "episodic", "synthetic", "findings", "dated", "statuses")
+_PLAIN = (
+    "classes",
+    "spec",
+    "name",
+    "episodic",
+    "synthetic",
+    "findings",
+    "dated",
+    "statuses",
+    "source",
+)
 
 
 class _Header(Frozen):
@@ -32,6 +42,7 @@ class _Header(Frozen):
     findings: Findings
     dated: bool
     statuses: tuple[str, ...]
+    source: str = ""
 
 
 def _arrays(cohort: Cohort) -> Arrays:

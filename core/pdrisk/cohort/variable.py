@@ -1,9 +1,13 @@
 """One predictor, as the cohort and every model made from it describe it."""
 
 import math
+import re
 from typing import Literal
 
+from pdrisk.cohort.dictionary import spelling
 from pdrisk.frozen import Frozen
+
+_BRACKETED_END = re.compile(r"(.+?)\s*[(\[]([^()\[\]]+)[)\]]")
 
 
 class Origin(Frozen):
@@ -27,6 +31,18 @@ class Variable(Frozen):
     origin: Origin | None = None  # of a derived variable
     plausible: tuple[float, float] = (-math.inf, math.inf)  # a value outside is unusual
     possible: tuple[float, float] = (-math.inf, math.inf)  # a value outside is blanked
+
+    @property
+    def bare_name(self) -> str:
+        """Without the unit, where the column's name ends in it."""
+        found = _BRACKETED_END.fullmatch(self.name)
+        return found[1] if found and spelling(found[2]) == spelling(self.unit) else self.name
+
+    @property
+    def title(self) -> str:
+        """With the unit, once."""
+        unit = self.unit.strip("()")
+        return f"{self.bare_name} ({unit})" if unit else self.name
 
     def show(self, value: float) -> str:
         if math.isnan(value):

@@ -5,11 +5,10 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
 from pydantic import Field
 
-from pdrisk.cohort.cohort import Cohort
-from pdrisk.compare.measures import Curves, figures, judged_classes, mean_auc
+from pdrisk.cohort.cohort import Cohort, judged_classes
+from pdrisk.compare.measures import Curves, figures, mean_auc
 from pdrisk.compare.plan import Plan
 from pdrisk.errors import InputError
 from pdrisk.frozen import Frozen
@@ -88,7 +87,7 @@ def _measured(cohort: Cohort, plan: Plan, contender: int, repeat: int, watch: Wa
         predictions = predict_rows(cohort, [model], [split.held_out])
         whole = {"auc": mean_auc(predictions), "seconds": seconds}
         risks = {event: predictions.of(event) for event in judged_classes(len(cohort.classes))}
-        shares = np.bincount(cohort.outcome, cohort.weight) / cohort.weight.sum()
+        shares = cohort.class_shares
         return Cell(
             contender=contender,
             repeat=repeat,

@@ -7,7 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from pdrisk.compare.measures import Curves, figures, judged_classes
+from pdrisk.cohort.cohort import judged_classes
+from pdrisk.compare.measures import Curves, figures
 from pdrisk.compare.significance import Duel, with_holm
 from pdrisk.compare.verdict import Verdict, verdict
 from pdrisk.errors import InputError
@@ -37,7 +38,7 @@ class SideBySide:
         aucs = dict(sorted(aucs.items(), key=lambda item: -np.nan_to_num(item[1].value)))
         duels = with_holm([_duel(runs, *pair) for pair in combinations(aucs, 2)])
         said = verdict(aucs, duels)
-        share = float(np.average(cohort.outcome == event, weights=cohort.weight))
+        share = float(cohort.class_shares[event])
         risks = {name: run.predictions.of(event) for name, run in runs.items()}
         return cls(
             aucs,

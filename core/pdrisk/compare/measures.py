@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 
 from pdrisk.arrays import Floats
+from pdrisk.cohort.cohort import judged_classes
 from pdrisk.evaluate.calibration import calibration_slope, squared_error
 from pdrisk.evaluate.decision import decision_curve
 from pdrisk.evaluate.discrimination import auc, known_ranking
@@ -54,10 +55,6 @@ MEASURES = {
 
 def column(measure: str, cut: Cut) -> str:
     return measure + cut * (measure in RATES)
-
-
-def judged_classes(classes: int) -> range:
-    return range(classes) if classes > 2 else range(1, 2)
 
 
 def mean_auc(predictions: Predictions) -> float:

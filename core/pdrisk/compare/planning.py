@@ -109,7 +109,7 @@ def _named(recipes: list[Recipe], yardstick: Recipe) -> dict[str, Recipe]:
         if len(optimizers) == 1:
             return recipe.family.title if len(models) > 1 else ""
         one_model = models - {"logistic"} == {recipe.model}
-        return OPTIMIZER_TEXTS[recipe.optimizer][0] if one_model else recipe.title
+        return OPTIMIZER_TEXTS[recipe.optimizer].title if one_model else recipe.title
 
     return {name(recipe): recipe for recipe in recipes}
 

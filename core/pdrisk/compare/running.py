@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 from filelock import Timeout
 
+from pdrisk.cohort.cohort import judged_classes
 from pdrisk.compare.cell import Cell, Step, Watch
 from pdrisk.compare.cluster import run_on_cluster
 from pdrisk.compare.comparison import Comparison
-from pdrisk.compare.measures import judged_classes
 from pdrisk.compare.processes import run_locally
 from pdrisk.compare.results import duel_table
 from pdrisk.errors import InputError, unwritable

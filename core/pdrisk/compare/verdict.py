@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pdrisk.compare.significance import Duel, against
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.evaluate.verdict import SUSPICIOUS_AUC
+from pdrisk.phrases import joined
 
 MATTERS = 0.01  # in AUC
 
@@ -47,22 +48,22 @@ def verdict(
     if tied:
         headline = _tie([leader, *tied], len(aucs))
         if len(tied) > 1 and (behind or untested):
-            details.append(f"Tied with the leader: {_listed(tied)}.")
+            details.append(f"Tied with the leader: {joined(tied)}.")
         details.append(_meaning_of_a_tie([with_leader[name] for name in tied]))
         if behind:
-            details.append(f"Clearly behind the leader: {_listed(behind)}.")
+            details.append(f"Clearly behind the leader: {joined(behind)}.")
     else:
         margin = min(-with_leader[name].difference.value for name in behind)
         headline = f"{leader} {'leads those that could be tested' if untested else 'wins'}"
         headline += ", though by too little to matter." if margin < MATTERS else "."
-        details.append(f"It beats {_listed(behind)} by more than chance explains.")
+        details.append(f"It beats {joined(behind)} by more than chance explains.")
     if yardstick in tested and leader != yardstick:
         details.append(_beating(results[yardstick].get("better", []), "logistic regression"))
     if twins := {name: twin for name, twin in (random_twins or {}).items() if name in tested}:
         better = [name for name, twin in twins.items() if name in results[twin].get("better", [])]
         details.append(_beating(better, "random search on the same budget", "No optimizer"))
     if untested:
-        details.append(f"Too few shared results to set against the leader: {_listed(untested)}.")
+        details.append(f"Too few shared results to set against the leader: {joined(untested)}.")
     if aucs[leader].value > SUSPICIOUS_AUC:
         details.append("So high an AUC is rare: was everything known when you would predict?")
     return Verdict(headline, details, None if tied or untested else leader)
@@ -77,7 +78,7 @@ def _by_result(duels: Mapping[str, Duel]) -> dict[str, list[str]]:
 
 def _tie(tied: list[str], everyone: int) -> str:
     if len(tied) == 2:
-        return f"No clear winner: {_listed(tied)} tie."
+        return f"No clear winner: {joined(tied)} tie."
     count = f"all {everyone}" if len(tied) == everyone else f"{len(tied)} of the {everyone}"
     return f"No clear winner: {count} tie."
 
@@ -91,8 +92,4 @@ def _meaning_of_a_tie(with_leader: list[Duel]) -> str:
 def _beating(names: list[str], rival: str, nobody: str = "None") -> str:
     if not names:
         return f"{nobody} is shown to beat {rival}."
-    return f"{_listed(names)} beat{'s' * (len(names) == 1)} {rival}."
-
-
-def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+    return f"{joined(names)} beat{'s' * (len(names) == 1)} {rival}."

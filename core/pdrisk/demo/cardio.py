@@ -5,13 +5,14 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from pdrisk.cohort.reading.table import NO, YES
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.demo import catalogue
 from pdrisk.demo.catalogue import Columns
 from pdrisk.demo.demo import CENTRE, PATIENT, SYNTHETIC, Demo
-from pdrisk.demo.drawing import checked_size, enrol, generator, labelled, sigmoid
+from pdrisk.demo.drawing import checked_size, enrol, generator, labelled
 
 NAME = "pd-cardio"
 MOST_CELLS = 150_000_000
@@ -71,7 +72,7 @@ def make(
         spec=CohortSpec(
             outcome=outcome, event=YES if classes == 2 else None, patient=PATIENT, centre=CENTRE
         ),
-        true_risk=sigmoid(log_odds),
+        true_risk=expit(log_odds),
         drivers=drivers,
         groups=catalogue.groups(chosen),
     )

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from pdrisk.arrays import Bools, Floats, Ints
-from pdrisk.demo.drawing import sigmoid
+from pdrisk.cohort.reading.periods import DAYS_IN
 
-YEAR = 365.25
+YEAR = DAYS_IN["years"]
 MOST_EPISODES = 20
 OTHER_TRANSFER_RATE = 0.03 / YEAR  # for causes other than peritonitis
 RELAPSE_DAYS = 60
@@ -102,7 +103,7 @@ class Course:
         )
 
     def failure_chance(self, episodes: Episodes) -> Floats:
-        return sigmoid(
+        return expit(
             -4.0
             + self.vulnerability[episodes.patient]
             + _EFFECTS[episodes.organism]

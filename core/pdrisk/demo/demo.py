@@ -8,7 +8,8 @@ import pyarrow as pa
 from pyarrow import csv
 
 from pdrisk.arrays import Floats
-from pdrisk.cohort.reading.table import YES, Source
+from pdrisk.cohort.reading.source import Source
+from pdrisk.cohort.reading.table import YES
 from pdrisk.cohort.spec import CohortSpec
 
 PATIENT = "Patient ID"

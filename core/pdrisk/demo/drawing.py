@@ -37,7 +37,3 @@ def enrol(count: int, rng: np.random.Generator) -> tuple[dict[str, pd.Series], F
 
 def labelled(codes: Ints, levels: list[str]) -> pd.Series:
     return pd.Series(levels).take(codes).reset_index(drop=True)
-
-
-def sigmoid(log_odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-log_odds))

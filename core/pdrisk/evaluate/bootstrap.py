@@ -19,7 +19,7 @@ CLASS_QUANTILES = 64
 LOG_ODDS_STEPS = 16
 
 
-class Patients:
+class PatientTotals:
     """Sums by patient, and by bootstrap draw.
 
     Past `MOST_UNITS`, whole patients are dealt at random into that many units, which are drawn
@@ -62,7 +62,7 @@ class Drawn:
     draws: Floats  # (draws, stand-ins)
 
     @classmethod
-    def of(cls, risks: EventRisks, patients: Patients) -> Self:
+    def of(cls, risks: EventRisks, patients: PatientTotals) -> Self:
         odds = log_odds(risks.risk)
         known = risks.weight > 0
         step = np.searchsorted(_edges(odds[known], risks.event[known]), odds, side="right")

@@ -15,9 +15,8 @@ def calibration_slope(event: Bools, risk: Floats, weight: Floats) -> Any:
     """
     odds = log_odds(risk)
     design = np.column_stack([np.ones_like(odds), odds - odds.mean()])
-    return _fit_where(_outcomes_overlap(event, odds, weight), design, event, weight, 0.0)[..., 1][
-        ()
-    ]
+    fitted = _fit_where(_outcomes_overlap(event, odds, weight), design, event, weight, 0.0)
+    return fitted[..., 1][()]
 
 
 def calibration_intercept(event: Bools, risk: Floats, weight: Floats) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from pdrisk.arrays import Floats
-from pdrisk.evaluate.bootstrap import Drawn, Patients
+from pdrisk.evaluate.bootstrap import Drawn, PatientTotals
 from pdrisk.evaluate.calibration import calibration_slope
 from pdrisk.evaluate.discrimination import class_counts
 from pdrisk.evaluate.intervals import FEW, SMALLEST_SHOWN, Band, Estimate, wilson
@@ -53,7 +53,7 @@ def _bins(risks: EventRisks, count: int) -> tuple[Bin, ...]:
     return tuple(
         Bin(
             float(np.average(part.risk, weights=part.weight)),
-            Patients(part.group).share(part.event, part.weight),
+            PatientTotals(part.group).share(part.event, part.weight),
             len(part.risk),
         )
         for part in map(risks.take, np.split(order, starts[1:]))
@@ -62,7 +62,7 @@ def _bins(risks: EventRisks, count: int) -> tuple[Bin, ...]:
 
 def _smooth(risks: EventRisks) -> Band | None:
     """A logistic regression of the outcome on a natural cubic spline of the risk's log odds."""
-    patients = Patients(risks.group)
+    patients = PatientTotals(risks.group)
     counts = class_counts(risks, patients)
     if min(counts) < FEW or np.isnan(calibration_slope(risks.event, risks.risk, risks.weight)):
         return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pdrisk.arrays import Floats, Ints
-from pdrisk.evaluate.bootstrap import Drawn, Patients
+from pdrisk.evaluate.bootstrap import Drawn, PatientTotals
 from pdrisk.evaluate.discrimination import (
     Ranking,
     auc_from_draws,
@@ -40,7 +40,7 @@ class PrecisionRecall:
 
 def roc_curve(risks: EventRisks) -> Roc:
     """With one outcome only, the rates are NaN."""
-    patients = Patients(risks.group)
+    patients = PatientTotals(risks.group)
     drawn, ranking = Drawn.of(risks, patients), known_ranking(risks)
     draws = Ranking.of(drawn.event, drawn.risk, drawn.draws)
     x, y = ranking.false_alarm_rate, ranking.sensitivity
@@ -59,7 +59,7 @@ def roc_curve(risks: EventRisks) -> Roc:
 
 
 def precision_recall_curve(risks: EventRisks) -> PrecisionRecall:
-    patients = Patients(risks.group)
+    patients = PatientTotals(risks.group)
     drawn, ranking = Drawn.of(risks, patients), known_ranking(risks)
     recall = GRID[1:]
     band = Band.from_draws(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pdrisk.arrays import Floats
-from pdrisk.evaluate.bootstrap import Patients
+from pdrisk.evaluate.bootstrap import PatientTotals
 from pdrisk.evaluate.distributions import round_limit
 from pdrisk.evaluate.intervals import Band, ratio
 from pdrisk.evaluate.predictions import EventRisks
@@ -28,7 +28,7 @@ def decision_curve(risks: EventRisks, thresholds: Floats | None = None) -> Decis
     cell = 2 * np.searchsorted(thresholds, risks.risk, side="right") + risks.event
     cells = 2 * (len(thresholds) + 1)
     totals = np.bincount(cell, risks.weight, cells).astype(float)
-    draws = Patients(risks.group).drawn_totals(risks.weight, cell, cells)
+    draws = PatientTotals(risks.group).drawn_totals(risks.weight, cell, cells)
     share = ratio(totals[1::2].sum(), totals.sum())
     return DecisionCurve(
         Band.from_draws(

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from pdrisk.arrays import Floats
-from pdrisk.evaluate.bootstrap import Patients
+from pdrisk.evaluate.bootstrap import PatientTotals
 from pdrisk.evaluate.discrimination import Ranking, auc, auc_estimate, class_counts, too_few_errors
 from pdrisk.evaluate.intervals import Estimate, Z, ratio
 from pdrisk.evaluate.predictions import EventRisks
@@ -35,7 +35,7 @@ def macro_difference(first: Sequence[EventRisks], second: Sequence[EventRisks]) 
     areas = np.array([[auc(r.event, r.risk, r.weight) for r in side] for side in (first, second)])
     if np.isnan(areas).any():
         return Difference(Estimate(), np.nan)
-    patients = Patients(first[0].group)
+    patients = PatientTotals(first[0].group)
     ours, theirs = (
         patients.totals(np.mean([_influence(risks) for risks in side], axis=0))
         for side in (first, second)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from pdrisk.arrays import Bools, Floats
-from pdrisk.evaluate.bootstrap import Drawn, Patients
+from pdrisk.evaluate.bootstrap import Drawn, PatientTotals
 from pdrisk.evaluate.intervals import FEW, Estimate, Z, ratio
 from pdrisk.evaluate.predictions import EventRisks
 
@@ -76,12 +76,12 @@ def average_precision(event: Bools, risk: Floats, weight: Floats) -> Any:
 
 def auc_estimate(*classes: EventRisks) -> Estimate:
     """The AUC with its interval; of several classes on the same rows, their macro average."""
-    patients = Patients(classes[0].group)
+    patients = PatientTotals(classes[0].group)
     return auc_from_draws(classes, [Drawn.of(risks, patients) for risks in classes], patients)
 
 
 def auc_from_draws(
-    classes: Sequence[EventRisks], drawn: Sequence[Drawn], patients: Patients
+    classes: Sequence[EventRisks], drawn: Sequence[Drawn], patients: PatientTotals
 ) -> Estimate:
     values = np.array([auc(risks.event, risks.risk, risks.weight) for risks in classes])
     if np.isnan(values).any():
@@ -95,7 +95,7 @@ def auc_from_draws(
     return estimate.widened(*np.mean(list(map(_newcombe, values, counts)), axis=0))
 
 
-def class_counts(risks: EventRisks, patients: Patients) -> tuple[float, float]:
+def class_counts(risks: EventRisks, patients: PatientTotals) -> tuple[float, float]:
     """The effective number of patients with the event, and without."""
     events = risks.weight * risks.event
     return patients.effective_count(events), patients.effective_count(risks.weight - events)

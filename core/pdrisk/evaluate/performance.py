@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pdrisk.arrays import Bools, Floats
-from pdrisk.evaluate.bootstrap import Drawn, Patients
+from pdrisk.evaluate.bootstrap import Drawn, PatientTotals
 from pdrisk.evaluate.calibration import (
     calibration_intercept,
     calibration_slope,
@@ -72,7 +72,7 @@ def performance(risks: EventRisks, youden: float, fold_thresholds: Floats) -> Pe
 
 
 def quality(risks: EventRisks) -> Quality:
-    patients = Patients(risks.group)
+    patients = PatientTotals(risks.group)
     drawn = Drawn.of(risks, patients)
     observed, expected, observed_expected = observed_and_expected(risks, patients)
     area = auc_from_draws([risks], [drawn], patients)
@@ -96,7 +96,7 @@ def quality(risks: EventRisks) -> Quality:
     )
 
 
-def _mean(values: Floats | Bools, weight: Floats, patients: Patients) -> tuple[float, Floats]:
+def _mean(values: Floats | Bools, weight: Floats, patients: PatientTotals) -> tuple[float, Floats]:
     """A weighted mean in the cohort, and in each draw."""
     weighted = weight * values
     draws = ratio(patients.drawn_totals(weighted), patients.drawn_totals(weight))
@@ -104,7 +104,7 @@ def _mean(values: Floats | Bools, weight: Floats, patients: Patients) -> tuple[f
 
 
 def _mean_loss(
-    loss: Callable[[Bools, Floats], Floats], risks: EventRisks, patients: Patients
+    loss: Callable[[Bools, Floats], Floats], risks: EventRisks, patients: PatientTotals
 ) -> Estimate:
     estimate = Estimate.from_draws(*_mean(loss(risks.event, risks.risk), risks.weight, patients))
     if np.isnan(estimate.low):
@@ -127,7 +127,7 @@ def _fitted(
 
 
 def observed_and_expected(
-    risks: EventRisks, patients: Patients
+    risks: EventRisks, patients: PatientTotals
 ) -> tuple[Estimate, Estimate, Estimate]:
     """The observed risk, the mean risk, and the first over the second."""
     observed = patients.share(risks.event, risks.weight)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import logit, ndtri
 
 from pdrisk.errors import InputError
+from pdrisk.phrases import counted
 
 TYPICAL_AUC = 0.75
 SHRINKAGE = 0.9
@@ -50,7 +51,7 @@ def sample_size_advice(
 ) -> str:
     needed = patients_needed(parameters, event_share, auc)
     finding = (
-        f"With {_count_of(parameters)} and an expected AUC of {auc:.2f}, a regression needs about "
+        f"With {counted(parameters, 'parameter')} and an expected AUC of {auc:.2f}, a regression needs about "
         f"{needed:,} patients, and you have {patients:,}"
     )
     if patients >= needed:
@@ -59,13 +60,9 @@ def sample_size_advice(
     if affordable and patients_needed(affordable, event_share, auc) <= patients:
         return (
             f"{finding}: you can still train, but expect less stable risks, or keep to about "
-            f"{_count_of(affordable)} chosen on clinical grounds."
+            f"{counted(affordable, 'parameter')} chosen on clinical grounds."
         )
     return f"{finding}: you can still train, but treat the result as a first look."
-
-
-def _count_of(parameters: int) -> str:
-    return f"{parameters:,} parameter{'s' * (parameters != 1)}"
 
 
 def _entropy(share: float) -> float:

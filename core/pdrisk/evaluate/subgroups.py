@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pdrisk.arrays import Floats
-from pdrisk.evaluate.bootstrap import Patients
+from pdrisk.evaluate.bootstrap import PatientTotals
 from pdrisk.evaluate.discrimination import auc_estimate
 from pdrisk.evaluate.intervals import FEW, SMALLEST_SHOWN, Estimate
 from pdrisk.evaluate.performance import observed_and_expected
@@ -30,16 +30,15 @@ class Subgroup:
     auc: Estimate
     observed_risk: Estimate
     mean_risk: Estimate
-    observed_expected: Estimate
 
 
 def subgroup(name: str, risks: EventRisks) -> Subgroup:
-    patients, known = Patients(risks.group), risks.weight > 0
+    patients, known = PatientTotals(risks.group), risks.weight > 0
     events, others = (len(np.unique(risks.group[known & s])) for s in (risks.event, ~risks.event))
     figures = (
-        (auc_estimate(risks), *observed_and_expected(risks, patients))
+        (auc_estimate(risks), *observed_and_expected(risks, patients)[:2])
         if patients.count >= SMALLEST_SHOWN
-        else (Estimate(),) * 4
+        else (Estimate(),) * 3
     )
     return Subgroup(name, patients.count, events, min(events, others) < FEW, *figures)
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from pdrisk.arrays import Floats
+from pdrisk.cohort.cohort import judged_classes
 from pdrisk.evaluate.difference import Difference, macro_difference, paired_difference
 from pdrisk.evaluate.discrimination import auc_estimate
 from pdrisk.evaluate.intervals import finite_or_none
@@ -22,7 +23,7 @@ def summarise(
     `thresholds` has shape (classes,) and `fold_thresholds` (folds, classes). The baseline holds
     the same rows, and is judged at the same thresholds, since both give calibrated risks.
     """
-    judged = range(len(classes)) if len(classes) > 2 else [1]
+    judged = judged_classes(len(classes))
 
     def each_class(source: Predictions) -> list[EventRisks]:
         return [source.of(event) for event in judged]

@@ -6,7 +6,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from pdrisk.arrays import Floats, Ints
-from pdrisk.evaluate.bootstrap import SEED, Patients
+from pdrisk.evaluate.bootstrap import SEED, PatientTotals
 from pdrisk.evaluate.intervals import Estimate, proportion, ratio
 from pdrisk.evaluate.predictions import EventRisks, Predictions
 
@@ -48,7 +48,6 @@ class Rates:
 class Triage:
     threshold: float  # NaN where rows were judged by different thresholds
     counts: Cells[float]  # weighted, so that they stand for the censored rows too
-    rows: Cells[int]  # the rows with a known outcome behind each count
     rates: Rates
 
     @property
@@ -73,7 +72,7 @@ def rows_in_cell(risks: EventRisks, threshold: float, cell: str) -> Ints:
 
 def triage(risks: EventRisks, threshold: float | Floats) -> Triage:
     """The result of one threshold, or of one for each row."""
-    patients, cell = Patients(risks.group), cell_of(risks, threshold)
+    patients, cell = PatientTotals(risks.group), cell_of(risks, threshold)
     by_patient = np.ascontiguousarray(patients.totals(risks.weight, cell, 4).T)
     counts, squares = by_patient.sum(axis=1), np.bincount(cell, np.square(risks.weight), 4)
 
@@ -98,7 +97,6 @@ def triage(risks: EventRisks, threshold: float | Floats) -> Triage:
     return Triage(
         np.nan if isinstance(threshold, np.ndarray) else float(threshold),
         Cells(*counts.tolist()),
-        Cells(*np.bincount(cell[risks.weight > 0], minlength=4).tolist()),
         rates,
     )
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from pdrisk.cohort.variable import Variable
 from pdrisk.explain.reasons import HISTORY, Reasons
-from pdrisk.explain.wording import bare_name, points
+from pdrisk.explain.wording import points
+from pdrisk.phrases import joined
 
 NOTICEABLE = 0.0005  # of risk: less than this rounds to nothing, and is never called a reason
 
@@ -66,7 +67,7 @@ class Account:
 
 
 def _reason(variable: Variable, value: float, contribution: float) -> Reason:
-    name, missing = bare_name(variable), bool(np.isnan(value))
+    name, missing = variable.bare_name, bool(np.isnan(value))
     if variable == HISTORY:
         return Reason(variable.name, name, contribution)
     if missing and variable.origin and variable.origin.rule == "since_last":
@@ -76,5 +77,4 @@ def _reason(variable: Variable, value: float, contribution: float) -> Reason:
 
 
 def _joined(reasons: list[Reason]) -> str:
-    *first, last = (f"“{reason.text}”" for reason in reasons)
-    return f"{', '.join(first)} and {last}" if first else last
+    return joined([f"“{reason.text}”" for reason in reasons])

@@ -9,7 +9,8 @@ from pdrisk.cohort.recognition import outside
 from pdrisk.evaluate.bands import BAND_NAMES, band_of
 from pdrisk.explain.account import Account
 from pdrisk.explain.case import Case
-from pdrisk.explain.wording import bare_name, moment, outcome_name
+from pdrisk.explain.wording import moment, outcome_name
+from pdrisk.phrases import some
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Assessment:
             return ""
         return (
             f"{len(names):,} of {len(self.case.values):,} values {'is' if len(names) == 1 else 'are'} "
-            f"missing: {_a_few(names)}. The model fills in a typical value, and may count the gap too."
+            f"missing: {some(names, len(names), 4)}. The model fills in a typical value, and may count the gap too."
         )
 
 
@@ -91,9 +92,5 @@ def beyond_training(case: Case) -> str:
     schema = case.model.cohort
     limits = np.array([(summary.low, summary.high) for summary in schema.summaries]).T
     beyond = np.flatnonzero(outside(case.values, tuple(limits)))
-    names = [bare_name(schema.variables[place]) for place in beyond]
-    return f"Outside the range that the model saw: {_a_few(names)}." if names else ""
-
-
-def _a_few(names: list[str], most: int = 4) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+    names = [schema.variables[place].bare_name for place in beyond]
+    return f"Outside the range that the model saw: {some(names, len(names), 4)}." if names else ""

@@ -7,11 +7,11 @@ import pandas as pd
 
 from pdrisk.cohort.matching import match_patients
 from pdrisk.cohort.predictors import holds_dates
-from pdrisk.cohort.reading.table import Source
+from pdrisk.cohort.reading.periods import DAYS_IN
+from pdrisk.cohort.reading.source import Source
 from pdrisk.cohort.schema import Schema, Summary
 from pdrisk.cohort.variable import Variable
 from pdrisk.errors import InputError
-from pdrisk.explain.wording import bare_name
 
 
 class Typed(NamedTuple):
@@ -24,7 +24,7 @@ def as_typed(variable: Variable, value: float) -> str:
     if np.isnan(value):
         return ""
     if holds_dates(variable):
-        return str(np.datetime64(round((value - 1970) * 365.25), "D"))
+        return str(np.datetime64(round((value - 1970) * DAYS_IN["years"]), "D"))
     return f"{value:.0f}" if abs(value) >= 1e5 else f"{value:.6g}"
 
 
@@ -45,7 +45,7 @@ def read_typed(schema: Schema, place: int, text: str) -> Typed:
         unit = f"in {variable.unit}" if variable.unit else "in the model's unit"
         wanted = "a date" if holds_dates(variable) else f"a number {unit}"
         raise InputError(
-            f"{bare_name(variable)}: “{text}” is not clearly {wanted}. The model saw "
+            f"{variable.bare_name}: “{text}” is not clearly {wanted}. The model saw "
             f"{seen_range(variable, summary)}. Check the value and its unit."
         ) from error
     note = matched.notes[0].removesuffix("Every predictor is missing.").strip()

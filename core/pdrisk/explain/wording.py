@@ -1,27 +1,13 @@
 """Variables, outcomes and changes of risk in a clinician's words. All of it is plain text."""
 
-import re
 from datetime import date, timedelta
 
-from pdrisk.cohort.dictionary import spelling
-from pdrisk.cohort.lexicon import UNITS_OF_TIME, mentions
+from pdrisk.cohort.lexicon import mentions
+from pdrisk.cohort.reading.periods import DAYS_IN
 from pdrisk.cohort.schema import Schema
 from pdrisk.cohort.spec import CohortSpec
-from pdrisk.cohort.variable import Variable
 
-_BRACKETED_END = re.compile(r"(.+?)\s*[(\[]([^()\[\]]+)[)\]]")
 _FIRST_DAY = date(1970, 1, 1)
-
-
-def bare_name(variable: Variable) -> str:
-    """Without the unit, where the column's name ends in it."""
-    found = _BRACKETED_END.fullmatch(variable.name)
-    return found[1] if found and spelling(found[2]) == spelling(variable.unit) else variable.name
-
-
-def with_unit(variable: Variable) -> str:
-    unit = variable.unit.strip("()")
-    return f"{bare_name(variable)} ({unit})" if unit else variable.name
 
 
 def points(change: float) -> str:
@@ -45,7 +31,7 @@ def within(spec: CohortSpec, dated: bool) -> str:
     if spec.horizon is None:
         return ""
     clock = f"{spec.time or ''} {spec.follow_up}"
-    unit = "days" if dated else next((u for u in UNITS_OF_TIME if mentions(clock, u)), None)
+    unit = "days" if dated else next((u for u in DAYS_IN if mentions(clock, u)), None)
     return f"within {spec.horizon:g} {unit or f'units of “{spec.follow_up}”'}"
 
 

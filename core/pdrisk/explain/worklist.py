@@ -1,8 +1,5 @@
 """New patients from the highest risk down, with the main reasons for those at the top."""
 
-import io
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
@@ -20,7 +17,6 @@ from pdrisk.study.risk_model import RiskModel
 MOST_EXPLAINED = 300
 MOST_VALUES = 40_000  # patients x variables that are explained in a few seconds
 _FIRST = ("rank", "patient", "episode", "risk", "band", "flagged", "main_reasons", "note")
-_WIDTHS = {"patient": 16, "episode": 12, "main_reasons": 90, "note": 60}
 
 
 def worklist(
@@ -59,34 +55,3 @@ def with_reasons(
     )
     texts = [Account.of(reasons, index).in_brief() for index in range(len(top))]
     return rows.assign(main_reasons=texts + [""] * (len(rows) - len(top)))
-
-
-def workbook_bytes(rows: pd.DataFrame, about: Sequence[str]) -> bytes:
-    """Every text is written as a string, so none becomes a formula or a link."""
-    import xlsxwriter
-
-    file = io.BytesIO()
-    # Otherwise the patients' rows would pass through temporary files.
-    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        sheet, notes = book.add_worksheet("Worklist"), book.add_worksheet("About")
-        bold, percent = book.add_format({"bold": True}), book.add_format({"num_format": "0.0%"})
-        for column, (name, cells) in enumerate(rows.items()):
-            style = percent if name.startswith("risk") else None
-            sheet.set_column(column, column, _WIDTHS.get(name, 10), style)
-            sheet.write_string(0, column, _literal(name), bold)
-            for row, cell in enumerate(cells.tolist(), 1):
-                if isinstance(cell, str):
-                    if cell:
-                        sheet.write_string(row, column, _literal(cell))
-                elif not pd.isna(cell):
-                    sheet.write_number(row, column, cell)
-        sheet.freeze_panes(1, 2)
-        sheet.autofilter(0, 0, len(rows), rows.shape[1] - 1)
-        for row, line in enumerate(about):
-            notes.write_string(row, 0, _literal(line))
-    return file.getvalue()
-
-
-def _literal(text: str) -> str:
-    """XlsxWriter would take a text between <r> and </r> for its own XML."""
-    return text + " " * text.endswith("</r>")

@@ -15,10 +15,7 @@ def associations(patients: Patients) -> tuple[Floats, Floats]:
     """
     from scipy import stats
 
-    bases = [
-        _basis(column, variable.kind == "category")
-        for variable, column in zip(patients.variables, patients.values.T, strict=True)
-    ]
+    bases = [_basis(column, variable.kind == "category") for variable, column in patients.columns()]
     freedom = np.array([basis.shape[1] for basis in bases])
     starts = np.cumsum(freedom) - freedom
     stacked = np.hstack(bases)

@@ -27,12 +27,8 @@ FAMILY = Family(
         "sparsity": Real(0.01, 1.5, default=0.2, log=True),
     },
     _train,
-    constants={
-        "depth": 2,
-        "dropout": 0.0,
-        "skip": True,
-        "batch": 0,
-    },  # batch 0: sized to the cohort
+    # A batch of 0 is sized to the cohort.
+    constants={"depth": 2, "dropout": 0.0, "skip": True, "batch": 0},
     neural=True,
     bagged=3,
     seconds=(0.0012, 0.006),

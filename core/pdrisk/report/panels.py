@@ -8,7 +8,6 @@ import plotly.graph_objects as go
 from pdrisk.charts import performance as charts
 from pdrisk.charts.calibration import calibration_figure
 from pdrisk.charts.subgroups import forest_figure, group_risk_figure
-from pdrisk.charts.theme import percent
 from pdrisk.charts.threshold import class_confusion_figure, confusion_figure, loss_table_figure
 from pdrisk.evaluate.calibration_curve import calibration_curve
 from pdrisk.evaluate.curves import precision_recall_curve, roc_curve
@@ -16,7 +15,8 @@ from pdrisk.evaluate.decision import decision_curve
 from pdrisk.evaluate.distributions import risk_distributions
 from pdrisk.evaluate.subgroups import Subgroup, by_fold
 from pdrisk.evaluate.triage import class_confusion
-from pdrisk.report.words import counted
+from pdrisk.phrases import percent
+from pdrisk.report.words import unit_of
 from pdrisk.runs.judged import Judged
 
 
@@ -131,7 +131,7 @@ def subgroups(judged: Judged, groups: Sequence[Subgroup]) -> tuple[Panel, Panel]
 def confusion(judged: Judged, threshold: float) -> Panel:
     return Panel(
         "Who is caught, and who is missed?",
-        f"Confusion matrix of the held-out {counted(judged)}, at {percent(threshold)}.",
+        f"Confusion matrix of the held-out {unit_of(judged)}, at {percent(threshold)}.",
         "A risk at or above the threshold is flagged.",
         confusion_figure(judged.at(threshold), height=300),
     )

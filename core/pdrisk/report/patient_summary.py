@@ -8,24 +8,18 @@ from pdrisk.charts import theme
 from pdrisk.charts.patient import PERSON
 from pdrisk.explain.assessment import Assessment, beyond_training
 from pdrisk.explain.wording import points
-from pdrisk.locations import ASSETS
+from pdrisk.report.templates import template
 
 MOST_EPISODES = 6  # more would not fit the page
 
 
 def render_patient_summary(assessment: Assessment, model_title: str) -> str:
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-    environment = Environment(
-        loader=FileSystemLoader(ASSETS), autoescape=True, undefined=StrictUndefined
-    )
-    environment.filters |= {"percent": theme.percent, "points": points}
     case, steps = assessment.case, assessment.account.steps()
     levels = np.cumsum([0, *(step.contribution for step in steps)])
     edges = 100 * (levels - levels.min()) / (np.ptp(levels) or 1)
     risks = case.risks.risk[:, assessment.yardstick.event]
     episodes = list(zip(assessment.episodes, risks, strict=False))[: case.index + 1]
-    return environment.get_template("patient_summary.html").render(
+    return template("patient_summary.html", points=points).render(
         assessment=assessment,
         model_title=model_title,
         today=f"{date.today():%d %b %Y}",

@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.io import to_json
 from plotly.offline import get_plotlyjs
@@ -16,11 +15,11 @@ from pdrisk.charts import theme
 from pdrisk.charts.performance import POINTS
 from pdrisk.charts.shap import importance_figure
 from pdrisk.charts.threshold import confusion_figure
-from pdrisk.locations import ASSETS
 from pdrisk.plain_text import csv_bytes
 from pdrisk.progress import Progress, silent
 from pdrisk.report import panels, small_cells, tables, words
 from pdrisk.report.by_patient import by_patient
+from pdrisk.report.templates import template
 from pdrisk.runs.drivers import drivers
 from pdrisk.runs.judged import Judged
 from pdrisk.runs.run import Run
@@ -34,15 +33,7 @@ def render_report(run: Run, progress: Progress = silent) -> str:
     """At the run's saved class, threshold and bands. `progress` follows the SHAP values."""
     view = run.view()
     judged, reasons = Judged(run, view.event), drivers(run, view.event, progress=progress).reasons
-    environment = Environment(
-        loader=FileSystemLoader(ASSETS),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"percent": theme.percent, "plot": _plot, "csv_link": _csv_link}
-    return environment.get_template("report.html").render(
+    return template("report.html", plot=_plot, csv_link=_csv_link).render(
         _study(judged) | _performance(judged, run.threshold(view)) | _threshold(judged, view),
         importance=importance_figure(reasons),
         explained=len(reasons.risk),
@@ -108,7 +99,7 @@ def _performance(judged: Judged, threshold: float) -> dict[str, Any]:
     ]
     return {
         "verdict": judged.verdict,
-        "unit": words.counted(judged),
+        "unit": words.unit_of(judged),
         "event": words.the_event(judged),
         "how_judged": words.how_judged(judged),
         "censoring": words.censoring(judged),
@@ -134,7 +125,7 @@ def _threshold(judged: Judged, view: View) -> dict[str, Any]:
         "threshold": threshold,
         "rule": words.RULE_NAMES[view.rule],
         "rationale": words.threshold_rationale(view),
-        "at_threshold": words.at_threshold(result, words.counted(judged)),
+        "at_threshold": words.at_threshold(result, words.unit_of(judged)),
         "in_100": words.in_100(judged, result),
         "expected": words.expected_in_new_patients(judged),
         "matrices": [(name, one.threshold, confusion_figure(one)) for name, one in offered.items()],

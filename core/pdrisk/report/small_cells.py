@@ -51,7 +51,7 @@ def _shown(counts: Floats) -> Bools:
 
 def _counts(patients: Patients) -> list[Floats]:
     """For each variable, the patients at each level; for a number, those who have a value."""
-    patient = np.unique(patients.group, return_inverse=True)[1]
+    patient = patients.number
 
     def with_it(rows: Bools) -> int:
         return int(np.count_nonzero(np.bincount(patient[rows])))
@@ -61,7 +61,7 @@ def _counts(patients: Patients) -> list[Floats]:
             [with_it(values == place) for place in range(len(variable.levels))]
             or [with_it(~np.isnan(values))]
         )
-        for variable, values in zip(patients.variables, patients.values.T, strict=True)
+        for variable, values in patients.columns()
     ]
 
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from pdrisk.charts.theme import percent
 from pdrisk.charts.threshold import CELL_NAMES
 from pdrisk.evaluate.bands import BAND_NAMES, band_of
 from pdrisk.evaluate.performance import Quality
 from pdrisk.evaluate.subgroups import Subgroup, subgroup
 from pdrisk.evaluate.triage import Rates, Triage, triage
-from pdrisk.report.words import RULE_NAMES, counted
+from pdrisk.phrases import percent
+from pdrisk.report.words import RULE_NAMES, unit_of
 from pdrisk.runs.judged import Judged
 from pdrisk.runs.view import View
 
@@ -108,7 +108,7 @@ def bands_table(judged: Judged, cut_offs: tuple[float, float]) -> pd.DataFrame:
         inside = band == place
         observed = subgroup(name, judged.risks.take(inside)).observed_risk
         rows.append([name, span, f"{inside.sum():,} ({inside.mean():.0%})", observed.text(".1%")])
-    return pd.DataFrame(rows, columns=["Band", "Risk", counted(judged).title(), "Had the event"])
+    return pd.DataFrame(rows, columns=["Band", "Risk", unit_of(judged).title(), "Had the event"])
 
 
 def losses_table(judged: Judged) -> pd.DataFrame:

@@ -2,14 +2,19 @@
 
 import numpy as np
 
-from pdrisk.charts.theme import percent
 from pdrisk.evaluate.discrimination import auc_estimate
 from pdrisk.evaluate.triage import Triage
 from pdrisk.explain.wording import outcome_name
+from pdrisk.phrases import counted, percent
 from pdrisk.runs.judged import Judged
-from pdrisk.runs.view import RULE_TITLES, Rule, View
+from pdrisk.runs.view import Rule, View
 
-RULE_NAMES: dict[Rule, str] = RULE_TITLES | {"half": "Even odds", "lower": "Lower of the two"}
+RULE_NAMES: dict[Rule, str] = {
+    "half": "Even odds",
+    "youden": "Youden's",
+    "lower": "Lower of the two",
+    "own": "My own",
+}
 RULE_MEANINGS: dict[Rule, str] = {
     "half": "It flags only when the event is more likely than not.",
     "youden": "It is where the share of events caught plus the share of the others cleared was "
@@ -35,7 +40,7 @@ _VALIDATIONS = {
 }
 
 
-def counted(judged: Judged) -> str:
+def unit_of(judged: Judged) -> str:
     """What the figures count, in the plural."""
     if judged.run.model.cohort.episodic:
         return "episodes"
@@ -52,7 +57,7 @@ def the_event(judged: Judged) -> str:
 
 
 def how_judged(judged: Judged) -> str:
-    quality, unit = judged.quality, counted(judged)
+    quality, unit = judged.quality, unit_of(judged)
     text = _VALIDATIONS[judged.run.job.validation].format(patients=f"{quality.patients:,} patients")
     among = "them" if unit == "patients" else f"their {quality.rows:,} {unit}"
     return f"{text}. Of {among}, {quality.events:,} had the event."
@@ -63,7 +68,7 @@ def censoring(judged: Judged) -> str:
     if not (lost := np.count_nonzero(judged.risks.weight == 0)):
         return ""
     return (
-        f"Follow-up ended too early to know the outcome of {lost:,} {counted(judged)}. The others "
+        f"Follow-up ended too early to know the outcome of {lost:,} {unit_of(judged)}. The others "
         "are weighted to stand for them, so the counts are estimates."
     )
 
@@ -79,9 +84,9 @@ def class_average(judged: Judged) -> str:
 def in_100(judged: Judged, result: Triage) -> str:
     caught, missed, alarms, _ = result.per_100
     return (
-        f"Of 100 {counted(judged)} like these, {caught + missed} have the event. A threshold of "
+        f"Of 100 {unit_of(judged)} like these, {caught + missed} have the event. A threshold of "
         f"{percent(result.threshold)} flags {caught + alarms} of the 100: it catches {caught}, "
-        f"misses {missed}, and raises {alarms} false alarm{'s' * (alarms != 1)}."
+        f"misses {missed}, and raises {counted(alarms, 'false alarm')}."
     )
 
 

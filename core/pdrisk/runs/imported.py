@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from pdrisk.cohort.reading.table import Source, digest
+from pdrisk.cohort.reading.source import Source, digest
 from pdrisk.files import delete_folder, folders_in, make_folder, whole_folder, write_whole
 from pdrisk.locations import home
 from pdrisk.runs.model_file import load_model, read_model

@@ -6,7 +6,7 @@ lock with no end marker means that the job was cut off.
 
 import json
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
@@ -114,10 +114,9 @@ class JobFolder:
 
     def cohort(self) -> Cohort:
         try:
-            cohort = stored.from_bytes(self.read("cohort.zip"))
+            return stored.from_bytes(self.read("cohort.zip"))
         except InputError as error:
             raise self.damaged("cohort.zip") from error
-        return replace(cohort, source=self.job().upload)
 
     def lock(self) -> FileLock:
         return FileLock(self.path / "lock", mode=0o600, thread_local=False)

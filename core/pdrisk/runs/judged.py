@@ -4,7 +4,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from pdrisk.cohort.lexicon import mentions, words
+from pdrisk.cohort.lexicon import mentions
 from pdrisk.evaluate.curves import Roc, roc_curve
 from pdrisk.evaluate.difference import paired_difference
 from pdrisk.evaluate.loss_table import LossRow, loss_table
@@ -18,7 +18,6 @@ from pdrisk.explain.case import days_a_step
 from pdrisk.runs.run import Run
 
 WARNING_DAYS = 91  # a fistula needs about three months to mature
-_SEX = {"sex", "gender", "sexe", "sexo", "sesso", "geschlecht", "male", "female"}
 
 
 class Judged:
@@ -73,7 +72,7 @@ class Judged:
         """Sex, age and centre, where the cohort has them."""
         cohort = self.run.cohort
         names = [variable.name for variable in cohort.patients.variables]
-        sex = [name for name in names if _SEX.intersection(words(name))]
+        sex = [name for name in names if mentions(name, "sex")]
         age = [name for name in names if mentions(name, "age")]
         centre = [cohort.spec.centre] if cohort.spec.centre and cohort.centre is not None else []
         return [*sex[:1], *age[:1], *centre]

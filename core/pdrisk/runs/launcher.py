@@ -25,6 +25,7 @@ class Launcher:
     def __init__(self) -> None:
         self._waiting: deque[tuple[JobFolder, FileLock]] = deque()
         self._busy, self._closed = threading.Event(), threading.Event()
+        self._changed = threading.Event()
         self.worker = self._start_worker()
         self._dispatcher = threading.Thread(target=self._dispatch, daemon=True)
         self._dispatcher.start()
@@ -43,9 +44,11 @@ class Launcher:
             lock.release()
             raise unwritable(folder.path, error) from error
         self._waiting.append((folder, lock))
+        self._changed.set()
 
     def close(self) -> None:
         self._closed.set()
+        self._changed.set()
         self._dispatcher.join()
         self.worker.kill()
         self.worker.wait()
@@ -57,14 +60,17 @@ class Launcher:
         return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
 
     def _dispatch(self) -> None:
-        while not self._closed.wait(_LOOK_EVERY):
+        while not self._closed.is_set():
+            # A waiting job is stopped by a file, so only then is there anything to look for.
+            self._changed.wait(_LOOK_EVERY if self._waiting else None)
+            self._changed.clear()
             for folder, lock in list(self._waiting):
                 if folder.should_stop():
                     self._waiting.remove((folder, lock))
                     with suppress(InputError):
                         folder.mark_end(End(outcome="stopped"))
                     lock.release()
-            if self._waiting and not self._busy.is_set():
+            if self._waiting and not (self._busy.is_set() or self._closed.is_set()):
                 self._busy.set()
                 threading.Thread(
                     target=self._hand_over, args=self._waiting.popleft(), daemon=True

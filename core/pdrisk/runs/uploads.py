@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import Field, ValidationError
 
 from pdrisk.cohort.reading.options import Reading
-from pdrisk.cohort.reading.table import Source, digest
+from pdrisk.cohort.reading.source import Source, digest
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
 from pdrisk.files import (

@@ -7,12 +7,6 @@ from pydantic import Field
 from pdrisk.frozen import Frozen
 
 Rule = Literal["youden", "half", "lower", "own"]
-RULE_TITLES: dict[Rule, str] = {
-    "half": "50%",
-    "youden": "Youden's",
-    "lower": "The lower of the two",
-    "own": "My own",
-}
 
 
 class View(Frozen):

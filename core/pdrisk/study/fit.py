@@ -16,7 +16,7 @@ from pdrisk.study.cut_offs import CutOffs
 from pdrisk.study.recipe import Recipe
 from pdrisk.study.reference import Reference
 from pdrisk.study.risk_model import RiskModel
-from pdrisk.study.splits import patients_by_class, require_every_class
+from pdrisk.study.splits import require_every_class
 from pdrisk.study.tuning import SEARCH_SHARE, shown, tune
 from pdrisk.study.workbench import Workbench
 
@@ -58,7 +58,7 @@ def fit(
     inputs = bagged.bag.with_memories(bench.columns, cohort.patients)[sample]
     members = bagged.bag.log_odds(inputs)
     outcome, weight = cohort.outcome[bagged.rows], cohort.weight[bagged.rows]
-    evidence = _errors_above_chance(bagged.log_odds, outcome, weight, patients_by_class(cohort))
+    evidence = _errors_above_chance(bagged.log_odds, outcome, weight, cohort.patients_by_class)
     # A model is expected to need no correction, unless it may have learnt nothing.
     expected_slope = float(np.clip(evidence / 3, 0, 1))
     calibrator = Calibrator.fit(bagged.log_odds, outcome, weight, expected_slope)

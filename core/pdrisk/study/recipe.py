@@ -1,7 +1,7 @@
 """Everything that decides how a model is made, apart from the cohort."""
 
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -31,14 +31,20 @@ EFFORTS: dict[EffortName, Effort] = {
     "thorough": Effort(30, 600, 5, 100),
 }
 
-# Name → title and summary. `none` and `poa` do not search the cube, so search/ does not hold them.
-OPTIMIZER_TEXTS: dict[str, tuple[str, str]] = {
-    **{name: (entry.title, entry.summary) for name, entry in OPTIMIZERS.items()},
-    "poa": (
+
+class Description(NamedTuple):
+    title: str
+    summary: str
+
+
+# `none` and `poa` do not search the cube, so search/ does not hold them.
+OPTIMIZER_TEXTS: dict[str, Description] = {
+    **{name: Description(entry.title, entry.summary) for name, entry in OPTIMIZERS.items()},
+    "poa": Description(
         "Population of networks (POA)",
         "Trains several networks, and restarts the weaker ones near the best. Optuna tunes the rest.",
     ),
-    "none": ("No tuning", "Trains once, with settings that usually do well."),
+    "none": Description("No tuning", "Trains once, with settings that usually do well."),
 }
 
 
@@ -104,7 +110,7 @@ class Recipe(Frozen):
 
     @property
     def title(self) -> str:
-        return f"{self.family.title} · {OPTIMIZER_TEXTS[self.optimizer][0]}"
+        return f"{self.family.title} · {OPTIMIZER_TEXTS[self.optimizer].title}"
 
     def baseline(self) -> "Recipe":
         """Ridge logistic regression on the same splits."""

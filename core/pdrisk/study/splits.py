@@ -21,15 +21,8 @@ class Split:
     held_out: Ints
 
 
-def patients_by_class(cohort: Cohort) -> Ints:
-    known, group = cohort.weight > 0, cohort.patients.group
-    return np.array(
-        [len(np.unique(group[known & (cohort.outcome == k)])) for k in range(len(cohort.classes))]
-    )
-
-
 def require_every_class(cohort: Cohort, where: str, remedy: str) -> None:
-    counts = patients_by_class(cohort)
+    counts = cohort.patients_by_class
     if counts.min() < FEWEST_TO_TRAIN:
         raise InputError(
             f"{where}, {counts.min()} patients with the outcome {cohort.classes[counts.argmin()]!r} "
@@ -39,8 +32,8 @@ def require_every_class(cohort: Cohort, where: str, remedy: str) -> None:
 
 def deal(cohort: Cohort, hands: int, rng: np.random.Generator) -> Ints:
     """Each row's hand. Patients are dealt in turn, stratified by the rarest class that they reach."""
-    patient = np.unique(cohort.patients.group, return_inverse=True)[1]
-    rarity = np.argsort(np.argsort(-patients_by_class(cohort), kind="stable")) + 1
+    patient = cohort.patients.number
+    rarity = np.argsort(np.argsort(-cohort.patients_by_class, kind="stable")) + 1
     stratum = np.zeros(patient.max() + 1, int)
     np.maximum.at(stratum, patient, rarity[cohort.outcome] * (cohort.weight > 0))
     place = np.argsort(np.lexsort((rng.random(len(stratum)), stratum)))
@@ -50,7 +43,7 @@ def deal(cohort: Cohort, hands: int, rng: np.random.Generator) -> Ints:
 def chosen_validation(cohort: Cohort, recipe: Recipe) -> ValidationName:
     if recipe.validation != "auto":
         return recipe.validation
-    held_out = patients_by_class(cohort).min() * (1 - recipe.training_share)
+    held_out = cohort.patients_by_class.min() * (1 - recipe.training_share)
     return "holdout" if round(held_out) >= ENOUGH_HELD_OUT else "nested"
 
 
@@ -75,10 +68,8 @@ def outer_splits(cohort: Cohort, recipe: Recipe) -> list[Split]:
             f"Under {validation} validation",
             "Choose another validation, or add patients.",
         )
-    if (
-        patients_by_class(cohort.take(np.concatenate([split.held_out for split in splits]))).min()
-        < 2
-    ):
+    tested = cohort.take(np.concatenate([split.held_out for split in splits]))
+    if tested.patients_by_class.min() < 2:
         raise InputError(
             f"Under {validation} validation, one outcome is all but absent from the held-out "
             "patients, so nothing can be judged. Choose nested validation."
@@ -114,7 +105,7 @@ def _latest(cohort: Cohort, training_share: float) -> Split:
     time = cohort.patients.time
     if time is None:
         raise InputError("Temporal validation needs each row's date. Name its column (--time).")
-    patient = np.unique(cohort.patients.group, return_inverse=True)[1]
+    patient = cohort.patients.number
     entries = np.full(patient.max() + 1, np.inf)
     np.fmin.at(entries, patient, time)
     last_entry = np.nanmax(time)

@@ -33,13 +33,8 @@ class Workbench:
         jobs: int,
         progress: Progress,
     ):
-        self.cohort, self.recipe, self.rng, self.jobs, self.progress = (
-            cohort,
-            recipe,
-            rng,
-            jobs,
-            progress,
-        )
+        self.cohort, self.recipe, self.rng = cohort, recipe, rng
+        self.jobs, self.progress = jobs, progress
         self.flock = POA_FLOCK if recipe.optimizer == "poa" else 1
         self.networks_trained = 0
         self.encoder = Encoder.fit(

@@ -10,7 +10,8 @@ from pdrisk.cohort.build import build_cohort
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.reading.options import Reading
 from pdrisk.cohort.reading.read import read_table
-from pdrisk.cohort.reading.table import Source, Table
+from pdrisk.cohort.reading.source import Source
+from pdrisk.cohort.reading.table import Table
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.demo.demo import Demo
 from pdrisk.errors import InputError

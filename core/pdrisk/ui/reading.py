@@ -6,7 +6,7 @@ from typing import TypeVar
 import streamlit as st
 
 from pdrisk.cohort.reading.options import Reading
-from pdrisk.cohort.reading.table import Source
+from pdrisk.cohort.reading.source import Source
 from pdrisk.cohort.reading.workbook import is_workbook, sheet_names
 
 Answer = TypeVar("Answer")

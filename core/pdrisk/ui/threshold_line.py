@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pdrisk.report.words import at_threshold, counted
+from pdrisk.report.words import at_threshold, unit_of
 from pdrisk.runs.run import Run
 from pdrisk.runs.view import View
 from pdrisk.ui.judged import judge
@@ -10,4 +10,4 @@ from pdrisk.ui.judged import judge
 
 def threshold_line(run: Run, view: View) -> None:
     judged = judge(run, view.event)
-    st.caption(at_threshold(judged.at(run.threshold(view)), counted(judged)))
+    st.caption(at_threshold(judged.at(run.threshold(view)), unit_of(judged)))

@@ -13,8 +13,6 @@ from pdrisk.plain_text import csv_bytes, in_markdown
 from pdrisk.runs.run import Run
 from pdrisk.runs.view import View
 
-NOT_A_DEVICE = "This is a research tool, not a medical device."
-
 
 @contextmanager
 def card(title: str, caption: str = "", help: str | None = None) -> Iterator[None]:

@@ -5,7 +5,7 @@ import xlsxwriter
 
 from pdrisk.cohort.reading.options import Reading
 from pdrisk.cohort.reading.read import read_table
-from pdrisk.cohort.reading.table import Source
+from pdrisk.cohort.reading.source import Source
 
 
 @pytest.fixture(scope="session")

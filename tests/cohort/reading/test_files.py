@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from pdrisk.cohort.reading import limits
-from pdrisk.cohort.reading.table import Source
+from pdrisk.cohort.reading.source import Source
 from pdrisk.cohort.reading.workbook import sheet_names
 from pdrisk.errors import InputError
 
@@ -95,7 +95,7 @@ def test_a_merged_cell_belongs_to_each_of_its_rows(read, workbook):
 
 def test_the_only_table_among_the_sheets_is_used(read, workbook):
     table = read(workbook(Cover=[["Renal unit"], ["Rows", 30]], Data=PATIENTS, Spare=[]))
-    assert (len(table), table.sheets) == (30, ("Cover", "Data", "Spare"))
+    assert len(table) == 30
     assert "'Data'" in table.notes[0]
 
 

@@ -6,7 +6,7 @@ import zipfile
 from xml.etree import ElementTree
 
 from pdrisk.cohort.reading.limits import HEAD_ROWS, check_shape, check_size
-from pdrisk.cohort.reading.table import Source
+from pdrisk.cohort.reading.source import Source
 from pdrisk.errors import InputError
 
 # More than twice what fits within the size limit, and 0.8 GB once loaded.

@@ -80,7 +80,6 @@ class Grid:
     widths: Ints  # how many cells each row was written with
     separator: str = ""
     notes: tuple[str, ...] = ()
-    sheets: tuple[str, ...] = ()
 
     def rows(self, positions: Ints) -> list[tuple[str, ...]]:
         return list(zip(*(cells.at(positions).to_pylist() for cells in self.columns), strict=True))

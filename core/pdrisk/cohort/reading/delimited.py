@@ -16,7 +16,7 @@ import pyarrow.csv as arrow_csv
 from pdrisk.arrays import Ints
 from pdrisk.cohort.reading.cells import Cells, Grid
 from pdrisk.cohort.reading.limits import HEAD_ROWS, MAX_BYTES, check_shape, check_size
-from pdrisk.cohort.reading.table import Source
+from pdrisk.cohort.reading.source import Source
 from pdrisk.errors import InputError
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]

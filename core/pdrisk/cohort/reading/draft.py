@@ -12,8 +12,8 @@ from pdrisk.cohort.reading.numbers import Numbers, parse_numbers
 from pdrisk.cohort.reading.options import ColumnKind
 from pdrisk.cohort.reading.readings import Readings
 from pdrisk.cohort.reading.table import Column, text_sequence
-from pdrisk.cohort.reading.wording import counted, quoted, some
 from pdrisk.cohort.reading.words import MISSING, NOT_KNOWN
+from pdrisk.phrases import counted, quoted, some
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from pdrisk.cohort.reading.cells import distinct, matching, rewritten
 from pdrisk.cohort.reading.draft import Draft
 from pdrisk.cohort.reading.options import ColumnKind
 from pdrisk.cohort.reading.table import Column, text_sequence
-from pdrisk.cohort.reading.wording import quoted, some
 from pdrisk.cohort.reading.words import answers, fold
+from pdrisk.phrases import quoted, some
 
 _ALWAYS_CATEGORY = 10  # distinct labels
 _MOST_CATEGORIES = 100

@@ -10,9 +10,9 @@ from pdrisk.cohort.reading.delimited import row_too_long
 from pdrisk.cohort.reading.header import FIGURE, Header, find_header, shape
 from pdrisk.cohort.reading.limits import HEAD_ROWS, check_shape
 from pdrisk.cohort.reading.numbers import parse_numbers
-from pdrisk.cohort.reading.wording import counted, quoted, some
 from pdrisk.cohort.reading.words import MISSING, either, fold
 from pdrisk.errors import InputError
+from pdrisk.phrases import counted, quoted, some
 
 _SUMMARY = r"(?i)^(?:grand |sub-?)?{}(?:\.?$| ?[:：(]| \D)".format(
     either(

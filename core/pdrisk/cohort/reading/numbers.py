@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 
 from pdrisk.arrays import Bools, Floats
 from pdrisk.cohort.reading.cells import matching
+from pdrisk.cohort.reading.periods import DAYS_IN
 from pdrisk.cohort.reading.readings import Readings
 from pdrisk.cohort.reading.words import either
 
-DAYS_IN = {"years": 365.25, "months": 365.25 / 12, "weeks": 7.0, "days": 1.0}
 _PERIODS = {
     "years": either("y yo yrs? years? jahren? ans? años? anos? anni jaar 岁 年"),
     "months": either("mos? mths? months? monaten? monat mois mes meses mesi 个月"),

@@ -6,7 +6,8 @@ from pdrisk.cohort.reading.draft import Draft
 from pdrisk.cohort.reading.layout import find_body
 from pdrisk.cohort.reading.limits import check_size
 from pdrisk.cohort.reading.options import Reading
-from pdrisk.cohort.reading.table import Source, Table
+from pdrisk.cohort.reading.source import Source
+from pdrisk.cohort.reading.table import Table
 from pdrisk.cohort.reading.words import fold
 from pdrisk.cohort.reading.workbook import is_workbook, read_workbook
 
@@ -29,4 +30,4 @@ def read_table(source: Source, reading: Reading = _NO_ANSWERS) -> Table:
         draft.name: finish(draft, habits, kinds.get(fold(draft.name)), body.units[draft.name])
         for draft in drafts
     }
-    return Table(source.name, columns, body.lines, grid.notes + body.notes, grid.sheets)
+    return Table(source.name, columns, body.lines, grid.notes + body.notes)

@@ -1,44 +1,18 @@
 """A file as read: typed columns that remember how they were written."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Self, overload
 
 import numpy as np
 import pyarrow as pa
 
 from pdrisk.arrays import Bools, Floats, Ints
-from pdrisk.cohort.reading.limits import check_size
 from pdrisk.cohort.reading.options import ColumnKind
-from pdrisk.errors import unreadable
+from pdrisk.errors import InputError
 
 # The two levels that every spelling of no and yes is read as.
 NO, YES = "no", "yes"
-
-
-@dataclass(frozen=True)
-class Source:
-    """A file's bytes. The name is for messages only."""
-
-    name: str
-    data: bytes
-
-    @classmethod
-    def at(cls, path: Path) -> Self:
-        try:
-            check_size(path.name, path.stat().st_size)
-            return cls(path.name, path.read_bytes())
-        except OSError as error:
-            raise unreadable(path, error) from None
-
-
-def digest(file: Source, second: Source | None = None) -> str:
-    """The same for the same bytes, whatever the files are called."""
-    hashed = hashlib.sha256(file.data)
-    hashed.update(second.data if second else b"")
-    return hashed.hexdigest()[:16]
 
 
 @dataclass(frozen=True)
@@ -87,6 +61,17 @@ class Column:
     def values(self) -> Floats:
         return np.append(self.numbers, np.nan)[self.codes]
 
+    @property
+    def used(self) -> Bools:
+        """Which of the `texts` are on any row."""
+        return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:] > 0
+
+    def settled(self) -> Self:
+        """The column, once it is clear that its values were read as they were meant."""
+        if self.question:
+            raise InputError(self.question)
+        return self
+
 
 @dataclass(frozen=True)
 class Table:
@@ -94,7 +79,14 @@ class Table:
     columns: dict[str, Column]
     lines: Ints  # for each data row, its line in the file counted from 1, for messages
     notes: tuple[str, ...] = ()  # titles, notes and totals that were passed over
-    sheets: tuple[str, ...] = ()  # every sheet of a workbook
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    def take(self, rows: Ints) -> Self:
+        """A row of -1 is blank."""
+        columns = {
+            name: replace(column, codes=np.append(column.codes, -1)[rows])
+            for name, column in self.columns.items()
+        }
+        return replace(self, columns=columns, lines=self.lines[rows])

@@ -6,7 +6,7 @@ import numpy as np
 
 from pdrisk.arrays import Bools, Floats
 from pdrisk.cohort.reading.draft import Draft
-from pdrisk.cohort.reading.numbers import DAYS_IN
+from pdrisk.cohort.reading.periods import DAYS_IN
 from pdrisk.cohort.reading.words import fold
 
 # Values with a unit and without are on one scale unless their medians are this far apart.

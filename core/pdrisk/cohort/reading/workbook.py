@@ -16,9 +16,10 @@ from pdrisk.cohort.reading.archive import check_extent, check_unpacked_size
 from pdrisk.cohort.reading.cells import Cells, Grid
 from pdrisk.cohort.reading.delimited import not_a_table
 from pdrisk.cohort.reading.limits import HEAD_ROWS
-from pdrisk.cohort.reading.table import Source
+from pdrisk.cohort.reading.source import Source
 from pdrisk.cohort.reading.words import fold
 from pdrisk.errors import InputError
+from pdrisk.phrases import listed
 
 _XLSX, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, ParseError, KeyError, EOFError)
@@ -54,7 +55,6 @@ def read_workbook(source: Source, wanted: str | None) -> Grid:
         lines=np.arange(len(rows)) + 1,
         widths=np.array([len(row) for row in rows]),
         notes=notes if chosen_for_user else (),
-        sheets=names,
     )
 
 
@@ -90,8 +90,7 @@ def _named(source: Source, names: tuple[str, ...], wanted: str) -> str:
     for name in sorted(names, key=lambda name: name != wanted):
         if fold(name) == fold(wanted):
             return name
-    listed = ", ".join(map(repr, names))
-    raise InputError(f"{source.name} has no sheet {wanted!r}, only {listed}. {_CHOOSE}")
+    raise InputError(f"{source.name} has no sheet {wanted!r}, only {listed(names, 30)}. {_CHOOSE}")
 
 
 @dataclass(frozen=True)
@@ -130,8 +129,9 @@ def _only_table(source: Source, book: calamine.CalamineWorkbook) -> str:
     largest = max(outlines, key=lambda outline: outline.cells)
     tables = [outline.name for outline in outlines if outline.rivals(largest)]
     if len(tables) > 1:
-        listed = ", ".join(map(repr, tables))
-        raise InputError(f"{source.name} has tables on several sheets: {listed}. {_CHOOSE}")
+        raise InputError(
+            f"{source.name} has tables on several sheets: {listed(tables, 30)}. {_CHOOSE}"
+        )
     return largest.name
 
 

@@ -21,7 +21,7 @@ def foretell_censoring(cohort: Cohort, weight: Floats) -> dict[str, str]:
     patients = len(np.unique(group))
     bins = int(np.clip(patients // 40, 2, 10))
     reasons = {}
-    for variable, values in zip(cohort.patients.variables, cohort.patients.values.T, strict=True):
+    for variable, values in cohort.patients.columns():
         codes = coded(values)
         if variable.kind == "number" and codes.max() > bins:
             codes = binned(codes, bins)

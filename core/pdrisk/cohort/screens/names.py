@@ -1,7 +1,7 @@
 """The first screen: columns whose role, name or form says that they are not predictors."""
 
 from pdrisk.cohort.lexicon import TIME, mentions, other_words, says_only
-from pdrisk.cohort.lookup import cells_used, value_key
+from pdrisk.cohort.lookup import value_key
 from pdrisk.cohort.reading.table import YES
 from pdrisk.cohort.shape import Shape
 from pdrisk.cohort.spec import CohortSpec
@@ -34,7 +34,7 @@ def unusable(shape: Shape) -> str | None:
 
 def _is_tick_box(shape: Shape) -> bool:
     """Ticked or left blank."""
-    tick = value_key(shape.column.texts[int(cells_used(shape.column).argmax())])
+    tick = value_key(shape.column.texts[int(shape.column.used.argmax())])
     return tick in (YES, "1", "x") and 5 <= shape.filled <= len(shape.column.codes) - 5
 
 

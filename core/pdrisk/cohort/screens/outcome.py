@@ -6,7 +6,7 @@ import numpy as np
 
 from pdrisk.arrays import Bools, Floats, Ints
 from pdrisk.cohort.association import binned, coded, held_out_auc, ordered_auc
-from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.cohort import Cohort, judged_classes
 from pdrisk.cohort.findings import OneOutcomeLevel
 from pdrisk.cohort.outcome import FEWEST_EVENTS
 
@@ -43,7 +43,7 @@ def screen_outcome(cohort: Cohort) -> tuple[dict[str, str], dict[str, float]]:
     """The reason for each column that leaks, and every column's AUC alone."""
     classes, endings = _questions(cohort)
     reasons, strength = {}, {}
-    for variable, values in zip(cohort.patients.variables, cohort.patients.values.T, strict=True):
+    for variable, values in cohort.patients.columns():
         codes = coded(values)
         ordered = variable.kind == "number"
         answers = [_ask(question, values, codes, ordered) for question in classes + endings]
@@ -66,9 +66,9 @@ def screen_outcome(cohort: Cohort) -> tuple[dict[str, str], dict[str, float]]:
 
 def _questions(cohort: Cohort) -> tuple[list[_Question], list[_Question]]:
     """About the classes, and about how follow-up ended, which may be after the horizon."""
-    group = np.unique(cohort.patients.group, return_inverse=True)[1]
+    group = cohort.patients.number
     known, everyone = np.flatnonzero(cohort.weight > 0), np.arange(len(cohort))
-    asked = range(len(cohort.classes)) if len(cohort.classes) > 2 else [1]
+    asked = judged_classes(len(cohort.classes))
     classes = [_Question(known, cohort.outcome[known] == place, group[known]) for place in asked]
     if (follow_up := cohort.follow_up) is None:
         return classes, []
@@ -122,8 +122,7 @@ def one_outcome_levels(cohort: Cohort) -> list[OneOutcomeLevel]:
     outcome, classes = cohort.outcome[known], len(cohort.classes)
     shares = np.bincount(outcome, minlength=classes) / len(outcome)
     found = []
-    columns = np.asfortranarray(cohort.patients.values[known]).T
-    for variable, values in zip(cohort.patients.variables, columns, strict=True):
+    for variable, values in cohort.patients.take(known).columns():
         if variable.kind == "number" and len(np.unique(values[:2000])) > _FEW_VALUES:
             levels, codes = np.array([np.inf, np.nan]), np.isnan(values).astype(int)
         else:

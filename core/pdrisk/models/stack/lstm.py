@@ -158,22 +158,18 @@ class Lstms(Stack):
         return Validation(validation.log_odds, validation.loss, criterion)
 
     def plain(self, arrays: list[Floats], member: Member) -> Recurrent:
-        units, dense = member.settings["layers"]
-        input_weight = self._input_weight(*(torch.from_numpy(array)[None] for array in arrays[:3]))[
-            0
-        ]
-        whole = np.hstack([input_weight.numpy() * member.scale, arrays[3][:, :units], arrays[4]])
-        gates = (
-            whole.reshape(4, -1, whole.shape[1])[:, :units]
-            .reshape(4 * units, -1)
-            .T.astype(np.float32)
-        )
-        head = Layers(
-            weights=(arrays[5][:dense, :units].T.copy(), arrays[7][:, :dense].T.copy()),
-            biases=(arrays[6][:dense, 0].copy(), arrays[8][:, 0].copy()),
+        units, dense_units = member.settings["layers"]
+        recurrent, bias, dense, dense_bias, head, head_bias = arrays[3:]
+        [reading] = self._input_weight(*(torch.from_numpy(array)[None] for array in arrays[:3]))
+        padded = np.hstack([reading.numpy() * member.scale, recurrent[:, :units], bias])
+        by_gate = padded.reshape(4, -1, padded.shape[1])[:, :units]
+        gates = by_gate.reshape(4 * units, -1).T.astype(np.float32)
+        after = Layers(
+            weights=(dense[:dense_units, :units].T.copy(), head[:, :dense_units].T.copy()),
+            biases=(dense_bias[:dense_units, 0].copy(), head_bias[:, 0].copy()),
             activation="tanh",
         )
-        return Recurrent(weight=gates[:-1], bias=gates[-1], head=head)
+        return Recurrent(weight=gates[:-1], bias=gates[-1], head=after)
 
 
 def _tanh(signal: Tensor) -> Tensor:

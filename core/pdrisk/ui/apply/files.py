@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from pdrisk.cohort.reading.options import Reading
-from pdrisk.cohort.reading.table import Source
+from pdrisk.cohort.reading.source import Source
 from pdrisk.cohort.schema import Schema
 from pdrisk.explain.typed import seen_range
 from pdrisk.ui.reading import reading_options

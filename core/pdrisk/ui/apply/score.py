@@ -6,16 +6,17 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pdrisk.charts.theme import percent
 from pdrisk.cohort.matching import Matched, match_patients
 from pdrisk.cohort.schema import Schema
 from pdrisk.explain.wording import outcome_name
-from pdrisk.explain.worklist import explained_count, with_reasons, workbook_bytes, worklist
+from pdrisk.explain.workbook import workbook_bytes
+from pdrisk.explain.worklist import explained_count, with_reasons, worklist
+from pdrisk.phrases import NOT_A_DEVICE, percent
 from pdrisk.plain_text import csv_bytes, in_markdown
 from pdrisk.ui.apply.chosen import Chosen
 from pdrisk.ui.apply.files import Given, download, given_files
 from pdrisk.ui.waiting import worked_out_once
-from pdrisk.ui.widgets import NOT_A_DEVICE, card
+from pdrisk.ui.widgets import card
 
 MOST_SHOWN = 1000
 _ROW_HEIGHT = 64  # pixels: enough for the table to wrap its text

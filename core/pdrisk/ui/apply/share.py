@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pdrisk.cohort.reading.table import Source
+from pdrisk.cohort.reading.source import Source
 from pdrisk.errors import InputError
 from pdrisk.plain_text import in_markdown
 from pdrisk.runs.imported import ImportedModel

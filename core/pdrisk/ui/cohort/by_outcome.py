@@ -7,7 +7,8 @@ import streamlit as st
 
 from pdrisk.charts.cohort import differences_chart, distribution_chart
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.describe import distribution, table_one, title_of
+from pdrisk.cohort.describe import table_one
+from pdrisk.cohort.spread import distribution
 from pdrisk.ui.cohort.shown import Shown, table_with_shares
 from pdrisk.ui.widgets import card, chart
 
@@ -57,7 +58,7 @@ def distributions_section(shown: Shown) -> None:
 
 
 def _spread(cohort: Cohort, place: int) -> go.Figure:
-    title = title_of(cohort.patients.variables[place])
+    title = cohort.patients.variables[place].title
     return distribution_chart(distribution(cohort, place), title)
 
 

@@ -9,7 +9,7 @@ import streamlit as st
 from pdrisk.cohort.preview import preview, remarks
 from pdrisk.cohort.reading.options import ColumnKind, Reading
 from pdrisk.cohort.reading.table import Column, Table
-from pdrisk.cohort.reading.wording import counted
+from pdrisk.phrases import counted
 from pdrisk.plain_text import in_markdown
 from pdrisk.runs.uploads import Upload
 from pdrisk.ui.cohort.shown import Shown, once, table_with_shares

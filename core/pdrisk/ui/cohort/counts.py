@@ -4,11 +4,9 @@ import numpy as np
 import streamlit as st
 
 from pdrisk.charts.cohort import flow_chart
-from pdrisk.charts.theme import percent
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.lookup import listed
-from pdrisk.cohort.reading.wording import counted
 from pdrisk.evaluate.sample_size import TYPICAL_AUC
+from pdrisk.phrases import counted, on_lines, percent
 from pdrisk.plain_text import in_markdown
 from pdrisk.study.advice import sample_size_advice_for
 from pdrisk.ui.cohort.shown import Shown
@@ -60,10 +58,7 @@ def flow_card(shown: Shown) -> None:
         chart(shown.once("flow", lambda: flow_chart(found.flow)), "flow")
         for step in found.flow:
             if step.left_out:
-                more = " and others" * (step.rows > 12)
-                st.caption(
-                    f"{step.what}: line{'s' * (step.rows > 1)} {listed(step.lines[:12], 12)}{more}."
-                )
+                st.caption(f"{step.what}: {on_lines(step.lines, step.rows)}.")
         for note in found.notes:
             st.caption(for_screen(note))
 

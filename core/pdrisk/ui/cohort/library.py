@@ -7,10 +7,10 @@ from functools import partial
 
 import streamlit as st
 
-from pdrisk.cohort.reading.table import Source
-from pdrisk.cohort.reading.wording import counted
+from pdrisk.cohort.reading.source import Source
 from pdrisk.errors import InputError
 from pdrisk.locations import ASSETS
+from pdrisk.phrases import counted
 from pdrisk.plain_text import in_markdown
 from pdrisk.runs.uploads import Upload
 from pdrisk.ui.cohorts import sources_of

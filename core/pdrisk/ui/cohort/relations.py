@@ -12,9 +12,9 @@ from pdrisk.charts.dependency import (
     mapping_chart,
     variables_table,
 )
-from pdrisk.cohort.describe import correlated_pairs, correlations
-from pdrisk.cohort.reading.wording import counted
+from pdrisk.cohort.correlations import correlated_pairs, correlations
 from pdrisk.features.dependency_map import DependencyMap
+from pdrisk.phrases import counted
 from pdrisk.ui.cohort.shown import Shown
 from pdrisk.ui.widgets import card, chart, table
 

@@ -11,9 +11,9 @@ from pdrisk.cohort.lookup import value_key
 from pdrisk.cohort.outcome import MOST_CODES, default_event
 from pdrisk.cohort.propose import propose_roles
 from pdrisk.cohort.reading.table import Column, Table
-from pdrisk.cohort.reading.wording import counted
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
+from pdrisk.phrases import counted
 from pdrisk.runs.uploads import Upload
 from pdrisk.ui.cohort.shown import Shown, once, without
 from pdrisk.ui.cohorts import cohort_of

@@ -4,9 +4,9 @@ import pandas as pd
 import streamlit as st
 
 from pdrisk.charts.cohort import missing_chart
-from pdrisk.cohort.describe import missingness, outliers
 from pdrisk.cohort.findings import LINES_LISTED, Findings
-from pdrisk.cohort.reading.wording import counted
+from pdrisk.cohort.spread import missingness, outliers
+from pdrisk.phrases import counted
 from pdrisk.ui.cohort.columns import unit_choice
 from pdrisk.ui.cohort.shown import Shown, table_with_shares
 from pdrisk.ui.widgets import card, chart, table

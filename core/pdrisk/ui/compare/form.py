@@ -62,7 +62,7 @@ def _contenders(cohort: Cohort) -> tuple[list[str], list[str]]:
     optimizers = right.multiselect(
         "Optimizers",
         [name for name in OPTIMIZER_TEXTS if name != "random"],
-        format_func=lambda name: OPTIMIZER_TEXTS[name][0],
+        format_func=lambda name: OPTIMIZER_TEXTS[name].title,
         key="compare-optimizers",
         placeholder="Random search only",
         help="An optimizer searches for the settings with which a model does best.",

@@ -8,9 +8,9 @@ import pandas as pd
 import streamlit as st
 
 from pdrisk.charts.compare import styles_of
-from pdrisk.charts.theme import percent
 from pdrisk.compare.finished_runs import SideBySide
 from pdrisk.compare.measures import MEASURES
+from pdrisk.phrases import percent
 from pdrisk.runs.job import Job
 from pdrisk.runs.run import Run
 from pdrisk.ui.compare.cards import (

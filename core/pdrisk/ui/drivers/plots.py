@@ -8,7 +8,6 @@ import streamlit as st
 
 from pdrisk.charts.shap import beeswarm_figure, dependence_figure, importance_figure, leading
 from pdrisk.explain.reasons import HISTORY, Reasons
-from pdrisk.explain.wording import bare_name
 from pdrisk.runs.drivers import Drivers
 from pdrisk.ui.frame import go_to
 from pdrisk.ui.selection import select
@@ -59,7 +58,7 @@ def dependence_card(sample: Drivers) -> None:
         place = st.selectbox(
             "Variable, most important first",
             [place for place in leading(reasons).tolist() if reasons.variables[place] != HISTORY],
-            format_func=lambda place: bare_name(reasons.variables[place]),
+            format_func=lambda place: reasons.variables[place].bare_name,
             width=380,
         )
         _patients_chart(dependence_figure(reasons, place), "dependence", sample)

@@ -9,7 +9,6 @@ from pdrisk.cohort.schema import Schema
 from pdrisk.errors import InputError
 from pdrisk.explain.case import Case, changeable
 from pdrisk.explain.typed import Typed, as_typed, read_typed
-from pdrisk.explain.wording import with_unit
 from pdrisk.plain_text import in_markdown
 
 _MISSING = -1
@@ -43,7 +42,7 @@ def _others(schema: Schema, first: Sequence[int], form: str) -> list[int]:
     return st.multiselect(
         "Other variables",
         rest,
-        format_func=lambda place: with_unit(schema.variables[place]),
+        format_func=lambda place: schema.variables[place].title,
         key=f"{form}-others",
         placeholder="Add any other variable",
         label_visibility="collapsed",
@@ -53,7 +52,7 @@ def _others(schema: Schema, first: Sequence[int], form: str) -> list[int]:
 def _field(schema: Schema, place: int, value: float, form: str) -> Typed | None:
     """None until the user changes it, so that an untouched value is never rounded."""
     variable, key = schema.variables[place], f"{form}-{place}"
-    label = in_markdown(with_unit(variable))
+    label = in_markdown(variable.title)
     if variable.kind == "category":
         options = [*range(len(variable.levels)), _MISSING]
         before = _MISSING if np.isnan(value) else int(value)

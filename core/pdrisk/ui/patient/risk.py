@@ -5,9 +5,9 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from pdrisk.charts.patient import icon_figure, waterfall_figure
-from pdrisk.charts.theme import percent
 from pdrisk.explain.assessment import Assessment, Yardstick, beyond_training
 from pdrisk.explain.case import Case
+from pdrisk.phrases import percent
 from pdrisk.plain_text import in_markdown
 from pdrisk.report.patient_summary import render_patient_summary
 from pdrisk.runs.run import Run

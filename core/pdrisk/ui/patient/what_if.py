@@ -6,10 +6,10 @@ import numpy as np
 import streamlit as st
 
 from pdrisk.charts.patient import timeline_figure
-from pdrisk.charts.theme import percent
 from pdrisk.explain.assessment import Assessment
 from pdrisk.explain.case import Case, changeable
 from pdrisk.explain.wording import points
+from pdrisk.phrases import percent
 from pdrisk.runs.run import Run
 from pdrisk.ui.patient.fields import changed_by_form
 from pdrisk.ui.patient.risk import badges, say_if_beyond

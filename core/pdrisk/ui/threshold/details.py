@@ -46,7 +46,7 @@ def on_the_roc(judged: Judged, view: View) -> None:
 
 def per_100(judged: Judged, view: View) -> None:
     left, right = st.columns(2)
-    unit = words.counted(judged)
+    unit = words.unit_of(judged)
     with left, card(f"What becomes of 100 {unit}?", "The pale parts are the model's mistakes."):
         figure = per_100_figure(on_offer(judged, view), unit)
         chart(figure.update_layout(height=400), "per-100")

@@ -3,8 +3,8 @@
 import plotly.graph_objects as go
 import streamlit as st
 
-from pdrisk.charts.theme import percent
 from pdrisk.charts.threshold import confusion_figure
+from pdrisk.phrases import percent
 from pdrisk.report.words import RULE_MEANINGS, RULE_NAMES, censoring
 from pdrisk.runs.judged import Judged
 from pdrisk.runs.run import Run

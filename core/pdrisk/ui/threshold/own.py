@@ -8,7 +8,7 @@ import streamlit as st
 
 from pdrisk.evaluate import thresholds
 from pdrisk.evaluate.distributions import round_limit
-from pdrisk.report.words import counted
+from pdrisk.report.words import unit_of
 from pdrisk.runs.judged import Judged
 from pdrisk.runs.run import Run
 from pdrisk.runs.view import View
@@ -60,7 +60,7 @@ def _slider(run: Run, view: View, way: Way, key: str) -> None:
 
 
 def _ways(judged: Judged, own: float) -> dict[str, Way]:
-    risks, rates, unit = judged.risks, judged.at(own).rates, counted(judged)
+    risks, rates, unit = judged.risks, judged.at(own).rates, unit_of(judged)
     top = 100 * round_limit(max(float(risks.risk.max()), own))
     decimals = 1 if top > 10 else 2
     step = 10.0**-decimals

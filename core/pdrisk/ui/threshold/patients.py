@@ -5,23 +5,23 @@ import pandas as pd
 import streamlit as st
 
 from pdrisk.arrays import Ints
-from pdrisk.charts.theme import percent
 from pdrisk.charts.threshold import CELL_NAMES
 from pdrisk.evaluate.thresholds import changing_side
 from pdrisk.evaluate.triage import Cells, rows_in_cell
-from pdrisk.report.words import RULE_NAMES, counted
+from pdrisk.phrases import NOT_A_DEVICE, percent
+from pdrisk.report.words import RULE_NAMES, unit_of
 from pdrisk.runs.judged import Judged
 from pdrisk.runs.view import View
 from pdrisk.ui.frame import go_to
 from pdrisk.ui.selection import select
-from pdrisk.ui.widgets import NOT_A_DEVICE, card, table
+from pdrisk.ui.widgets import card, table
 
 
 @st.dialog("Who is in this square?", width="medium")
 def open_cell(judged: Judged, threshold: float, cell: str) -> None:
     rows = rows_in_cell(judged.risks, threshold, cell)
     name = CELL_NAMES[Cells._fields.index(cell)]
-    st.markdown(f"**{name} at {percent(threshold)}:** {len(rows):,} {counted(judged)}")
+    st.markdown(f"**{name} at {percent(threshold)}:** {len(rows):,} {unit_of(judged)}")
     if len(rows) != getattr(judged.at(threshold).whole_counts, cell):
         st.caption("The square's count also stands for those whose follow-up ended too early.")
     _listed(judged, rows[np.argsort(-judged.risks.risk[rows], kind="stable")], "patients-in-cell")
@@ -44,7 +44,7 @@ def who_changes_side(judged: Judged, view: View) -> None:
         unknown = int((judged.risks.weight[rows] == 0).sum())
         lower, higher = map(percent, sorted((in_use, offered[rule])))
         st.markdown(
-            f"**{len(rows):,} {counted(judged)}** are flagged at {lower} but not at {higher}, and "
+            f"**{len(rows):,} {unit_of(judged)}** are flagged at {lower} but not at {higher}, and "
             f"**{judged.risks.event[rows].sum():,}** of them had the event."
             + f" For {unknown:,}, follow-up ended too early to tell."
             * (unknown > 0)

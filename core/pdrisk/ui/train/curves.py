@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from pdrisk.charts import live
-from pdrisk.runs.recording import History
+from pdrisk.runs.history import History
 from pdrisk.study.recipe import Recipe
 from pdrisk.ui.train.words import in_words
 from pdrisk.ui.widgets import card, chart

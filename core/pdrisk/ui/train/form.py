@@ -68,11 +68,11 @@ def _model_and_optimizer(cohort: Cohort) -> None:
     st.selectbox(
         "Optimizer",
         optimizers_for(recipe.model),
-        format_func=lambda name: OPTIMIZER_TEXTS[name][0],
+        format_func=lambda name: OPTIMIZER_TEXTS[name].title,
         help="It searches for the settings with which the model does best.",
         **bound("optimizer"),
     )
-    st.caption(OPTIMIZER_TEXTS[recipe.optimizer][1])
+    st.caption(OPTIMIZER_TEXTS[recipe.optimizer].summary)
     candidates = ", ".join(f"{name} {effort.candidates}" for name, effort in EFFORTS.items())
     st.segmented_control(
         "Effort",

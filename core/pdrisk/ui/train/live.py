@@ -5,8 +5,8 @@ from pathlib import Path
 import streamlit as st
 
 from pdrisk.plain_text import in_markdown
+from pdrisk.runs.history import History
 from pdrisk.runs.job import JobFolder, Status
-from pdrisk.runs.recording import History
 from pdrisk.ui.frame import errors_shown, finished_run
 from pdrisk.ui.jobs import Listed, launcher
 from pdrisk.ui.messages import SYNTHETIC
