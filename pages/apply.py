@@ -7,8 +7,9 @@ from pdrisk.ui.apply.chosen import chosen_model
 from pdrisk.ui.apply.score import score_section
 from pdrisk.ui.apply.share import import_section, share_section
 from pdrisk.ui.apply.validate import validate_section
-from pdrisk.ui.cautions import show_cautions
-from pdrisk.ui.frame import errors_shown, frame, link
+from pdrisk.ui.frame import frame
+from pdrisk.ui.messages import errors_shown, show_cautions
+from pdrisk.ui.navigation import link
 from pdrisk.ui.widgets import section_choice
 
 SECTIONS = {

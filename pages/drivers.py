@@ -4,11 +4,12 @@ import streamlit as st
 
 from pdrisk.explain.wording import outcome_name
 from pdrisk.plain_text import in_markdown
-from pdrisk.ui.cautions import show_cautions
+from pdrisk.ui.chosen_run import chosen_view, finished_run
 from pdrisk.ui.drivers.plots import beeswarm_card, dependence_card, importance_card
 from pdrisk.ui.drivers.sample import explained_sample
-from pdrisk.ui.frame import finished_run, frame
-from pdrisk.ui.widgets import chosen_view, section_choice
+from pdrisk.ui.frame import frame
+from pdrisk.ui.messages import show_cautions
+from pdrisk.ui.widgets import section_choice
 
 BARS, SWARM, ONE = "What matters most", "Patient by patient", "One variable"
 

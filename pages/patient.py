@@ -2,18 +2,18 @@
 
 import streamlit as st
 
-from pdrisk.explain.assessment import Yardstick
 from pdrisk.phrases import NOT_A_DEVICE
-from pdrisk.ui.cautions import show_cautions
-from pdrisk.ui.frame import finished_run, frame
+from pdrisk.ui.chosen_run import chosen_view, finished_run
+from pdrisk.ui.frame import frame
+from pdrisk.ui.judged import threshold_line
+from pdrisk.ui.messages import show_cautions
 from pdrisk.ui.patient.assessing import assess_cohort_patient, assess_new_patient, what_happened
 from pdrisk.ui.patient.listing import patient_list
 from pdrisk.ui.patient.new_patient import typed_patient
 from pdrisk.ui.patient.risk import reasons_card, risk_card
 from pdrisk.ui.patient.timeline import timeline_card
 from pdrisk.ui.patient.what_if import what_if_card
-from pdrisk.ui.threshold_line import threshold_line
-from pdrisk.ui.widgets import chosen_view, section_choice
+from pdrisk.ui.widgets import section_choice
 
 FROM_COHORT, TYPED_IN = "From the cohort", "Type in a new patient"
 
@@ -21,7 +21,7 @@ with frame("Patient", "What is this patient's risk?"):
     run = finished_run()
     show_cautions(run.model)
     view = chosen_view(run)
-    yardstick = Yardstick(view.event, run.threshold(view), run.bands(view), run.cohort.dated)
+    yardstick = run.yardstick(view)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         source = section_choice("Patient", (FROM_COHORT, TYPED_IN), "patient-source")
         threshold_line(run, view)

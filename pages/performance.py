@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from pdrisk.ui.frame import finished_run, frame, link
-from pdrisk.ui.judged import judge
+from pdrisk.ui.chosen_run import chosen_view, finished_run
+from pdrisk.ui.frame import frame
+from pdrisk.ui.judged import judge, threshold_line
+from pdrisk.ui.navigation import link
 from pdrisk.ui.performance.headline import key_figures, verdict
 from pdrisk.ui.performance.sections import evidence
-from pdrisk.ui.threshold_line import threshold_line
-from pdrisk.ui.widgets import chosen_view
 
 with frame("Performance", "How good is the model?"):
     run = finished_run()

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from pdrisk.ui.frame import frame, selected_run
+from pdrisk.ui.chosen_run import selected_run
+from pdrisk.ui.frame import frame
 from pdrisk.ui.jobs import launcher
 from pdrisk.ui.train.form import form
 from pdrisk.ui.train.live import live_view

@@ -1,6 +1,6 @@
 """The Python interface. The command line is a thin layer over it; docs/reference.md has examples."""
 
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -27,6 +27,7 @@ from pdrisk.files import make_folder, write_whole
 from pdrisk.parallel import default_jobs
 from pdrisk.progress import Progress, silent
 from pdrisk.runs import model_file
+from pdrisk.runs.overlap import with_overlap
 from pdrisk.runs.run import Run
 from pdrisk.runs.store import new_run_path
 from pdrisk.runs.work import train_now, validate_now
@@ -142,10 +143,9 @@ def validate(
 ) -> Run:
     """On another cohort. Its roles are the model's own unless `answers` give others."""
     kept = load_model(model)
-    spec = _answered(kept.cohort.spec.but(units={}, reading=Reading()), answers)
-    cohort = match_cohort(
-        _source(file), kept.cohort, spec.reading, _optional(episodes), convert_units, spec
-    )
+    spec = _answered(kept.cohort.roles, answers)
+    cohort = match_cohort(_source(file), kept.cohort, spec, _optional(episodes), convert_units)
+    cohort = with_overlap(cohort, _run_of(model))
     return Run(validate_now(kept, cohort, recalibrate, _folder(out)))
 
 
@@ -175,6 +175,15 @@ def report(run: Run | Place, out: Place, progress: Progress = silent) -> None:
 
     html = render_report(run if isinstance(run, Run) else open_run(run), progress)
     write_whole(make_folder(Path(out).parent) / Path(out).name, html)
+
+
+def _run_of(model: Model) -> Run | None:
+    """The run that a model is, or lies in."""
+    if isinstance(model, str | Path):
+        path = Path(model)
+        with suppress(InputError):
+            return Run(path.parent if path.name == "model.pdrisk" else path)
+    return model if isinstance(model, Run) else None
 
 
 def _folder(out: Place | None) -> Path | None:

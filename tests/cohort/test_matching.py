@@ -130,7 +130,7 @@ def test_another_cohort_keeps_the_models_classes():
     assert cohort.classes == ("dead", "alive")
     assert (cohort.outcome == (frame["y"] == "alive")).all()
     renamed = as_file(frame.assign(y=frame["y"].replace({"alive": "living"})))
-    with pytest.raises(InputError, match="holds 'living'"):
+    with pytest.raises(InputError, match="never holds 'alive'"):
         match_cohort(renamed, schema)
     own_roles = match_cohort(renamed, schema, spec=CohortSpec(outcome="y", event="living"))
     assert (own_roles.outcome == cohort.outcome).all()

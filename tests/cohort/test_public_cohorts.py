@@ -80,7 +80,7 @@ def test_the_leaks_go_and_the_file_matches_its_own_model(
     source, schema = Source.at(public_data / f"{name}.csv"), Schema.of(cohort)
     matched = match_patients(source, schema, cohort.spec.reading).patients
     np.testing.assert_array_equal(matched.values[cohort.patients.row], cohort.patients.values)
-    again = match_cohort(source, schema, cohort.spec.reading)
+    again = match_cohort(source, schema, schema.roles.but(reading=cohort.spec.reading))
     np.testing.assert_array_equal(again.outcome, cohort.outcome)
     np.testing.assert_array_equal(again.patients.group, cohort.patients.group)
 

@@ -9,8 +9,8 @@ from pdrisk import api, cli
 from pdrisk.explain import worklist as lists
 from pdrisk.explain.account import Account
 from pdrisk.explain.assessment import Yardstick
-from pdrisk.explain.overlap import shared_rows
 from pdrisk.explain.workbook import workbook_bytes
+from pdrisk.runs.overlap import shared_rows
 
 YARDSTICK = Yardstick(event=1, threshold=0.3, bands=(0.1, 0.4))
 

@@ -62,18 +62,18 @@ def test_a_comparison_fills_in_stops_resumes_after_a_reload_and_is_deleted(form,
     assert [trace["name"] for trace in traces(app)] == comparison.plan.names
     assert app.dataframe[0].value["Splits"].tolist() == ["1 of 2", "0 of 2"]
 
-    app.button("stop-comparison").click().run()
+    app.button("stop").click().run()
     compare_into(comparison, 1)
     launcher.let_go()
     app = opened(COMPARE)
-    assert "Stopped" in text_of(app) and "flattered" not in text_of(app)
-    app.button("resume").click().run()
+    assert "was stopped" in text_of(app) and "flattered" not in text_of(app)
+    app.button("again").click().run()
     compare_into(comparison, 1)
     launcher.let_go()
     assert "flattered" in text_of(app.run())
     assert "Wilcoxon p (Holm)" in app.dataframe[1].value
 
-    app.button("delete-comparison").click().run()
+    app.button(f"delete-{comparison.folder.name}").click().run()
     assert not stored_runs() and app.button("start-comparison")
 
 

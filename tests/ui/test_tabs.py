@@ -8,7 +8,7 @@ import pytest
 
 from pdrisk.runs.run import Run
 from pdrisk.runs.store import delete_run
-from pdrisk.ui.frame import SCREENS
+from pdrisk.ui.navigation import SCREENS
 from tests.ui.idle_worker import IdleLauncher, opened, text_of
 
 RESULTS = [

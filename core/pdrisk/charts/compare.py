@@ -1,25 +1,21 @@
 """Charts that set contenders' figures side by side."""
 
 from collections.abc import Iterable, Mapping
-from itertools import cycle
+from itertools import count
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
 from pdrisk.charts.points import interval_points
 from pdrisk.charts.theme import Style
-from pdrisk.compare.measures import MEASURES
+from pdrisk.compare.measures import MEASURES, Measure
 from pdrisk.compare.plan import LOGISTIC
 from pdrisk.compare.significance import Duel
 from pdrisk.plain_text import in_chart
 
 Styles = Mapping[str, Style]
 
-# Five lines against six colours, so that thirty contenders all look different.
-_DASHES = ("solid", "12px,3px", "dot", "dashdot", "longdashdot")
-_SYMBOLS = ("circle", "square", "triangle-up", "cross", "triangle-down")
 _RESULTS = {
     "better": Style(theme.BLUE, symbol="triangle-right"),
     "worse": Style(theme.VERMILION, symbol="triangle-left"),
@@ -30,7 +26,7 @@ _NOTICEABLE = 0.1  # a spread in a heatmap's column smaller than this stays pale
 
 def styles_of(names: Iterable[str]) -> dict[str, Style]:
     """A contender keeps its look in every chart, and logistic regression is grey as elsewhere."""
-    looks = map(Style, cycle(theme.SERIES), cycle(_DASHES), cycle(_SYMBOLS))
+    looks = map(theme.series_style, count())
     return {name: theme.LOGISTIC if name == LOGISTIC else next(looks) for name in names}
 
 
@@ -64,32 +60,18 @@ def box_figure(scores: pd.DataFrame, styles: Styles, title: str) -> go.Figure:
 
 
 def heatmap_figure(board: pd.DataFrame) -> go.Figure:
-    """A leaderboard's means. Blue is better than the column's median, and vermilion worse."""
+    """A leaderboard's means. Blue is better than the column's median, and its best is bold."""
     shown = {name: measure for name, measure in MEASURES.items() if name != "seconds"}
-    merit = pd.DataFrame(
-        {
-            name: {
-                "higher": board[name],
-                "lower": -board[name],
-                "nearer 1": -(board[name] - 1).abs() / 5,
-            }[measure.better]
-            for name, measure in shown.items()
-        }
-    )
+    merit = pd.DataFrame({name: _merit(board[name], one) for name, one in shown.items()})
     lead = merit - merit.median()
+    figures = pd.DataFrame({name: board[name].map(one.text) for name, one in shown.items()})
     chart = _rows(board["contender"], "")
     chart.add_heatmap(
         z=(lead / lead.abs().max().clip(lower=_NOTICEABLE)).to_numpy(),
         x=[measure.title.replace(" ", "<br>") for measure in shown.values()],
-        text=[
-            [
-                "" if np.isnan(row[name]) else f"{row[name]:z{one.form}}"
-                for name, one in shown.items()
-            ]
-            for _, row in board.iterrows()
-        ],
+        text=figures.mask(merit == merit.max(), "<b>" + figures + "</b>").to_numpy(),
         texttemplate="%{text}",
-        textfont={"color": "#1F2328", "size": 13},
+        textfont={"color": theme.DARK, "size": 13},
         colorscale=[(0, "#EE9A5C"), (0.5, "#EEF0F3"), (1, "#62ADD9")],
         zmin=-1,
         zmax=1,
@@ -101,11 +83,17 @@ def heatmap_figure(board: pd.DataFrame) -> go.Figure:
     return chart.update_xaxes(side="top", showgrid=False, tickangle=0)
 
 
+def _merit(figures: pd.Series, measure: Measure) -> pd.Series:
+    if measure.better == "nearer 1":
+        return -(figures - 1).abs() / 5  # a slope strays about five times as far as a share
+    return figures if measure.better == "higher" else -figures
+
+
 def differences_figure(duels: Mapping[str, Duel], rival: str) -> go.Figure:
     """Each contender's AUC less the rival's, with its interval."""
     tested = {name: duel for name, duel in duels.items() if duel.result in _RESULTS}
     labels = [f"{name} ({duel.result})" for name, duel in tested.items()]
-    chart = _rows(labels, f"AUC less that of {rival}")
+    chart = _rows(labels, f"Difference in AUC from {rival}")
     for row, duel in enumerate(tested.values()):
         hover = [duel.difference.text(".3f")]
         chart.add_trace(

@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 
 from pdrisk.charts import theme
 from pdrisk.charts.compare import Styles, styles_of
-from pdrisk.charts.performance import CAUGHT
-from pdrisk.charts.theme import Style, percent_axis
+from pdrisk.charts.performance import CAUGHT, FALSE_ALARMS, NET_BENEFIT, WOULD_ACT
+from pdrisk.charts.theme import percent_axis
 from pdrisk.compare.measures import FALSE_ALARM_RATES, Curves
 from pdrisk.compare.results import Results
 from pdrisk.evaluate.distributions import round_limit
@@ -23,15 +23,8 @@ def _overlay(x_title: str, y_title: str, height: int = 440, **layout: Any) -> go
     return theme.figure(x_title, y_title, height, legend=_BESIDE, showlegend=True, **layout)
 
 
-def _dotted(x: Any, y: Any, name: str, style: Style, **trace: Any) -> go.Scatter:
-    marker = {"symbol": style.symbol, "size": 6}
-    return theme.line(x, y, name, style, **trace).update(mode="lines+markers", marker=marker)
-
-
 def roc_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figure:
-    chart = _overlay(
-        "False alarms (1 − specificity)", CAUGHT, xaxis=percent_axis(), yaxis=percent_axis()
-    )
+    chart = _overlay(FALSE_ALARMS, CAUGHT, xaxis=percent_axis(), yaxis=percent_axis())
     hover = "Catches %{y:.0%} of events<br>Flags %{x:.0%} of the others"
     for name, one in curves.items():
         x, y = np.append(0, FALSE_ALARM_RATES), np.append(0, one.sensitivity)
@@ -50,7 +43,7 @@ def calibration_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figu
     hover = "Predicted %{x:.1%}<br>Observed %{y:.1%}"
     for name, one in curves.items():
         chart.add_trace(
-            _dotted(one.predicted, one.observed, name, styles[name], hovertemplate=hover)
+            theme.marked_line(one.predicted, one.observed, name, styles[name], hovertemplate=hover)
         )
     return chart.add_trace(theme.guide([0, top], [0, top], "Perfect agreement"))
 
@@ -59,8 +52,8 @@ def decision_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figure:
     first = next(iter(curves.values()))
     x, top = first.thresholds, 100 * first.flag_all[0]
     chart = _overlay(
-        "Threshold: the risk at which you would act",
-        "Net benefit (events caught per 100)",
+        WOULD_ACT,
+        NET_BENEFIT,
         xaxis=percent_axis(x[-1]),
         yaxis_range=[-0.12 * top, 1.12 * top],
     )
@@ -92,7 +85,7 @@ def convergence_figure(panels: Mapping[str, pd.DataFrame], styles: Styles) -> go
         for name in losses.columns:
             curve = losses[name].dropna()
             chart.add_trace(
-                _dotted(curve.index, curve.to_numpy(), name, styles[name]).update(
+                theme.marked_line(curve.index, curve.to_numpy(), name, styles[name]).update(
                     xaxis=f"x{axis}",
                     yaxis=f"y{axis}",
                     legendgroup=in_chart(name),
@@ -120,7 +113,7 @@ def learning_curve_figure(results: Results) -> go.Figure:
         own = scores[list(names.values())]
         spread = {"array": own.std().to_numpy(), "thickness": 1, "width": 4}
         chart.add_trace(
-            _dotted(list(names), own.mean().to_numpy(), method, style).update(
+            theme.marked_line(list(names), own.mean().to_numpy(), method, style).update(
                 error_y=spread, hovertemplate="AUC %{y:.3f}"
             )
         )

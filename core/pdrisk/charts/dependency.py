@@ -9,8 +9,9 @@ import plotly.graph_objects as go
 
 from pdrisk.arrays import Floats, Ints
 from pdrisk.charts import theme
-from pdrisk.charts.cohort import bars, shortened
-from pdrisk.features.dependency_map import DependencyMap
+from pdrisk.charts.bars import bars
+from pdrisk.charts.labels import label
+from pdrisk.features.dependency_map import STRONG, DependencyMap
 from pdrisk.plain_text import in_chart
 
 MOST_LABELLED = 40
@@ -28,32 +29,9 @@ def correlation_heatmap(matrix: pd.DataFrame) -> go.Figure:
     top = top[hierarchy.leaves_list(hierarchy.linkage(distance, "average"))]
     scale = [[0, theme.LOWERS], [0.5, _NOTHING], [1, theme.RAISES]]
     values = matrix.to_numpy()[np.ix_(top, top)]
-    return _heatmap(matrix.index[top], values, "Correlation", zmin=-1, colorscale=scale)
-
-
-def groups_of(found: DependencyMap) -> list[Ints]:
-    """Each group's members, from the largest group down to the variables that stand alone."""
-    ordered = found.group[found.order]
-    groups = [found.order[ordered == group] for group in np.unique(ordered)]
-    return sorted(groups, key=len, reverse=True)
-
-
-def variables_table(found: DependencyMap) -> pd.DataFrame:
-    """The dropped ones first. Groups are numbered as in `groups_of`."""
-    number = {
-        member: place
-        for place, members in enumerate(groups_of(found), 1)
-        for member in members
-        if len(members) > 1
-    }
-    table = {
-        "Variable": found.names,
-        "Group": pd.Series(number, range(len(found.names)), "Int64"),
-        "Mapping score": 100 * found.mapping,
-        "Verdict": np.where(found.kept, "Kept", "Dropped"),
-        "Why": [found.dropped.get(name, "") for name in found.names],
-    }
-    return pd.DataFrame(table).sort_values(["Verdict", "Mapping score"], ascending=[True, False])
+    signs = np.select([values >= STRONG, values <= -STRONG], ["+", "−"], "")
+    marks = {"text": signs, "texttemplate": "%{text}", "textfont": {"color": theme.DARK}}
+    return _heatmap(matrix.index[top], values, "Correlation", zmin=-1, colorscale=scale, **marks)
 
 
 def dependency_heatmap(found: DependencyMap, groups: Sequence[Ints]) -> go.Figure:
@@ -83,7 +61,7 @@ def mapping_chart(found: DependencyMap) -> go.Figure:
     top = np.argsort(-found.mapping, kind="stable")[:_MOST_BARS]
     kept = found.kept
     return bars(
-        [shortened(found.names[one]) for one in top],
+        [label(found.names[one]) for one in top],
         found.mapping[top],
         [f"{found.mapping[one]:.1%}{'' if kept[one] else ' dropped'}" for one in top],
         np.where(kept[top], theme.BLUE, theme.GREY),
@@ -96,7 +74,7 @@ def _heatmap(names: Sequence[str], values: Floats, measure: str, **trace: Any) -
         "type": "category",
         "tickmode": "array",
         "tickvals": list(range(len(labelled))),
-        "ticktext": [shortened(name) for name in labelled],
+        "ticktext": [label(name, 32) for name in labelled],
         "tickfont": {"size": 12 if len(labelled) < 25 else 11},
         "showgrid": False,
     }

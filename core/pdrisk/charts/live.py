@@ -1,20 +1,23 @@
 """Pictures of a run's progress, for while it trains and afterwards."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import groupby
 
 import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
+from pdrisk.charts.bars import bars
+from pdrisk.charts.labels import label
 from pdrisk.evaluate.intervals import Band
-from pdrisk.plain_text import in_chart
 from pdrisk.progress import Epoch, Generation, Reconstruction, Round
 
 HEIGHT = 290
 MOST_VARIABLES = 60
-_DASHES = ("solid", "dash", "dot", "dashdot")
-_LOSS = "%{y:.4f}"
+
+
+_loss_line = partial(theme.marked_line, hovertemplate="%{y:.4f}")
 
 
 def held_still(figure: go.Figure) -> go.Figure:
@@ -42,8 +45,8 @@ def search_chart(generations: Sequence[Generation]) -> go.Figure:
     return figure.add_traces(
         [
             spread.update(name="Middle half", showlegend=True),
-            _dotted_line(tried, best, "Best so far", theme.MODEL),
-            _dotted_line(tried, median, "Median", theme.CONTRAST),
+            _loss_line(tried, best, "Best so far", theme.MODEL),
+            _loss_line(tried, median, "Median", theme.CONTRAST),
         ]
     )
 
@@ -58,8 +61,8 @@ def epoch_chart(latest: Sequence[Epoch], earlier: Sequence[Epoch] = ()) -> go.Fi
             )
             figure.add_traces(
                 [
-                    _dotted_line(number, validation, "Validation", theme.MODEL, **look),
-                    _dotted_line(number, training, "Training", theme.CONTRAST, **look),
+                    _loss_line(number, validation, "Validation", theme.MODEL, **look),
+                    _loss_line(number, training, "Training", theme.CONTRAST, **look),
                 ]
             )
     return figure
@@ -69,7 +72,9 @@ def round_chart(rounds: Sequence[Round]) -> go.Figure:
     figure = theme.figure("Round", "Validation loss", HEIGHT, xaxis=_counting(len(rounds)))
     numbers = [one.round for one in rounds]
     for place, losses in enumerate(zip(*(one.losses for one in rounds), strict=True)):
-        figure.add_trace(_dotted_line(numbers, losses, f"Network {place + 1}", _style(place)))
+        figure.add_trace(
+            _loss_line(numbers, losses, f"Network {place + 1}", theme.series_style(place))
+        )
     return figure
 
 
@@ -78,7 +83,9 @@ def reconstruction_chart(reconstructions: Sequence[Reconstruction]) -> go.Figure
     figure = theme.figure("Epoch", "Reconstruction error", HEIGHT, xaxis=_counting(longest))
     for layer, points in groupby(reconstructions, lambda one: one.layer):
         epochs, errors = np.transpose([(one.epoch, one.error) for one in points])
-        figure.add_trace(_dotted_line(epochs, errors, f"Layer {layer}", _style(layer - 1)))
+        figure.add_trace(
+            _loss_line(epochs, errors, f"Layer {layer}", theme.series_style(layer - 1))
+        )
     return figure
 
 
@@ -87,7 +94,7 @@ def kept_chart(generations: Sequence[Generation]) -> go.Figure:
     names = list(generations[-1].kept)
     shares = np.array([[one.kept[name] for one in generations] for name in names])
     order = np.lexsort((-shares.mean(axis=1), -shares[:, -1]))[:MOST_VARIABLES]
-    labels = [in_chart(names[place]) for place in order]
+    labels = [label(names[place], 32) for place in order]
     figure = theme.rows_figure(labels, "Candidates tried", xaxis_type="category")
     figure.update_layout(height=110 + 17 * len(labels), xaxis_side="top", yaxis_tickfont_size=12)
     return figure.add_heatmap(
@@ -113,30 +120,8 @@ def kept_chart(generations: Sequence[Generation]) -> go.Figure:
 
 def shares_chart(shares: Mapping[str, float]) -> go.Figure:
     """What each kind of model weighs in a blend."""
-    figure = theme.rows_figure(list(shares), "Share of the blend", xaxis=theme.percent_axis())
-    return figure.update_layout(height=80 + 36 * len(shares), margin_t=0).add_bar(
-        x=list(shares.values()),
-        orientation="h",
-        marker_color=theme.BLUE,
-        texttemplate="%{x:.0%}",
-        textposition="outside",
-        cliponaxis=False,
-        hoverinfo="skip",
-    )
-
-
-def _dotted_line(
-    x: object, y: object, name: str, style: theme.Style, **trace: object
-) -> go.Scatter:
-    """With markers, so that its first point shows."""
-    marker = {"size": 5, "symbol": style.symbol}
-    return theme.line(
-        x, y, name, style, mode="lines+markers", marker=marker, hovertemplate=_LOSS, **trace
-    )
-
-
-def _style(place: int) -> theme.Style:
-    return theme.Style(theme.SERIES[place % len(theme.SERIES)], _DASHES[place % len(_DASHES)])
+    sizes = list(shares.values())
+    return bars(list(shares), sizes, map("{:.0%}".format, sizes), theme.BLUE)
 
 
 def _counting(last: int) -> dict[str, object]:

@@ -1,16 +1,13 @@
-"""One patient's risk: in 100 people, step by step, and from episode to episode."""
-
-from collections.abc import Sequence
+"""One patient's risk: in 100 people, and step by step."""
 
 import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.arrays import Floats
 from pdrisk.charts import theme
-from pdrisk.charts.shap import row_label
-from pdrisk.explain.assessment import Assessment, Yardstick
-from pdrisk.explain.case import Case
-from pdrisk.explain.wording import moment, points
+from pdrisk.charts.labels import label
+from pdrisk.explain.assessment import Assessment
+from pdrisk.explain.wording import points
 from pdrisk.phrases import percent
 from pdrisk.plain_text import in_chart
 
@@ -18,8 +15,6 @@ _TURN = np.linspace(0, np.pi, 9)
 _HEAD = 0.2j + 0.19 * np.exp(1j * np.r_[_TURN, np.pi + _TURN[1:]])
 _SHOULDERS = -0.42j + 0.36 * np.exp(1j * np.append(_TURN, 0))
 PERSON = (_HEAD, _SHOULDERS)  # outlines in a unit square around 0, as x + iy
-_LETTER, _LINE = 0.0075, 0.1  # about, as shares of the timeline's width and height
-_DAY = 86_400_000  # milliseconds
 
 
 def icon_figure(affected: int) -> go.Figure:
@@ -50,7 +45,7 @@ def waterfall_figure(assessment: Assessment) -> go.Figure:
     steps = account.steps()
     changes = np.array([step.contribution for step in steps])
     levels = account.reference + np.append(0, changes.cumsum())
-    labels = [row_label(step.text) + " *" * step.imputed for step in steps]
+    labels = [label(step.text) + " *" * step.imputed for step in steps]
     chart = theme.rows_figure(
         [f"<b>{assessment.start}</b>", *labels, "<b>This patient</b>"],
         "Risk",
@@ -96,69 +91,3 @@ def _around(levels: Floats) -> list[float]:
     """With room for the labels at the bars' ends."""
     room = 0.12 * max(float(np.ptp(levels)), 0.01)
     return [levels.min() - room, levels.max() + room]
-
-
-def timeline_figure(case: Case, yardstick: Yardstick, names: Sequence[str]) -> go.Figure:
-    """`names` are the episodes' own, such as their organisms. `customdata` is the episode."""
-    times, risks = np.asarray(case.patients.time), case.risks.risk[:, yardstick.event]
-    flagged, chosen = risks >= yardstick.threshold, np.arange(len(risks)) == case.index
-    x = times * _DAY if yardstick.dated else times
-    room = 0.17 * np.ptp(x) or (90 * _DAY if yardstick.dated else 1)
-    top = min(1.12, 1.3 * max(risks.max(), yardstick.threshold))
-    labels = _legible(names, x / (np.ptp(x) + 2 * room), risks / top, case.index)
-    chart = theme.figure(
-        "" if yardstick.dated else case.model.cohort.spec.time or "",
-        "Risk",
-        280,
-        showlegend=False,
-        margin={"t": 15, "r": 70},
-        xaxis={
-            "type": "date" if yardstick.dated else "linear",
-            "range": [x[0] - room, x[-1] + room],
-        },
-        yaxis=theme.percent_axis(top),
-    )
-    chart.add_scatter(
-        x=x.tolist(),
-        y=risks.tolist(),
-        mode="lines+markers+text",
-        line={"color": theme.faded(theme.GREY, 0.45), "width": 1.5},
-        marker={
-            "color": np.where(flagged, theme.RAISES, theme.LOWERS).tolist(),
-            "symbol": np.where(flagged, "triangle-up", "circle").tolist(),
-            "size": np.where(chosen, 21, 13).tolist(),
-            "opacity": 1,
-        },
-        text=labels,
-        textposition="top center",
-        cliponaxis=False,
-        customdata=list(range(len(risks))),
-        hovertext=[
-            f"{moment(time, yardstick.dated)} {in_chart(name)}<br>{percent(risk)}: "
-            + yardstick.flag(risk).lower()
-            for time, name, risk in zip(times, names, risks, strict=True)
-        ],
-        hoverinfo="text",
-    )
-    return _with_threshold(chart, yardstick.threshold)
-
-
-def _legible(names: Sequence[str], x: Floats, y: Floats, chosen: int) -> list[str]:
-    """A label that would cover another is left to its hover text. The chosen episode's stays."""
-    halves = [_LETTER * len(name) / 2 for name in names]
-    labels: dict[int, str] = {}
-    for one in (chosen, *range(len(names))):
-        if not any(
-            abs(x[one] - x[other]) <= halves[one] + halves[other] and abs(y[one] - y[other]) < _LINE
-            for other in labels
-        ):
-            labels[one] = row_label(names[one])
-    labels[chosen] = f"<b>{labels[chosen]}</b>"
-    return [labels.get(one, "") for one in range(len(names))]
-
-
-def _with_threshold(chart: go.Figure, threshold: float) -> go.Figure:
-    at, drawn = {"xref": "paper", "yref": "y"}, {"color": theme.INK, "dash": "dash", "width": 1}
-    chart.add_shape(at, type="line", x0=0, x1=1, y0=threshold, y1=threshold, line=drawn)
-    label = f"Threshold<br>{percent(threshold)}"
-    return chart.add_annotation(at, x=1, y=threshold, text=label, showarrow=False, xanchor="left")

@@ -17,6 +17,9 @@ from pdrisk.phrases import percent
 from pdrisk.plain_text import in_chart
 
 CAUGHT = "Events caught (sensitivity)"
+FALSE_ALARMS = "False alarms (1 − specificity)"
+WOULD_ACT = "Threshold: the risk at which you would act"
+NET_BENEFIT = "Net benefit (events caught per 100)"
 POINTS = "Every threshold"  # the name of the ROC's unseen trace, which takes hovers and clicks
 MOST_TO_CLICK = 100  # each is an element that the browser must draw
 ROC_HOVER = (
@@ -138,8 +141,8 @@ def decision_figure(
     x = curve.model.x
     top = max(np.nan_to_num(curve.model.high).max(), 0.01)
     chart = theme.figure(
-        "Threshold: the risk at which you would act",
-        "Net benefit (events caught per 100)",
+        WOULD_ACT,
+        NET_BENEFIT,
         xaxis=percent_axis(x[-1]),
         yaxis_range=[-12 * top, 112 * top],
     )
@@ -159,9 +162,7 @@ def decision_figure(
 
 
 def _roc_frame(roc: Roc, name: str, other: Roc | None, other_name: str, style: Style) -> go.Figure:
-    chart = theme.figure(
-        "False alarms (1 − specificity)", CAUGHT, 440, xaxis=percent_axis(), yaxis=percent_axis()
-    )
+    chart = theme.figure(FALSE_ALARMS, CAUGHT, 440, xaxis=percent_axis(), yaxis=percent_axis())
     chart.add_traces([theme.shading(roc.band, MODEL.colour), _roc_line(roc, name, MODEL)])
     if other is not None:
         chart.add_trace(_roc_line(other, other_name, style))

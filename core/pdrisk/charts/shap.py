@@ -5,6 +5,7 @@ import plotly.graph_objects as go
 
 from pdrisk.arrays import Floats, Ints
 from pdrisk.charts import theme
+from pdrisk.charts.labels import label, wrapped
 from pdrisk.cohort.reading.table import NO, YES
 from pdrisk.cohort.variable import Variable
 from pdrisk.explain.reasons import Reasons
@@ -12,25 +13,13 @@ from pdrisk.explain.wording import points
 from pdrisk.plain_text import in_chart
 
 EFFECT = "Change in risk (percentage points)"
-LONGEST_LABEL = 44
 _LOW_TO_HIGH = [[0, theme.BLUE], [0.5, "#B9A9B4"], [1, theme.VERMILION]]
 _ZERO_LINE = {"zeroline": True, "zerolinecolor": theme.GREY, "zerolinewidth": 1}
 
 
-def row_label(text: str) -> str:
-    """A long one loses its middle, since both ends tell variables and values apart."""
-    half = LONGEST_LABEL // 2
-    return in_chart(text if len(text) <= LONGEST_LABEL else f"{text[:half]}…{text[1 - half :]}")
-
-
-def leading(reasons: Reasons, most: int | None = None) -> Ints:
-    """The variables' places, the most important first."""
-    return np.argsort(-reasons.importance, kind="stable")[:most]
-
-
 def importance_figure(reasons: Reasons, most: int = 12) -> go.Figure:
     """Averages only, so a report may hold it."""
-    places = leading(reasons, most)
+    places = reasons.leading(most)
     sizes = 100 * reasons.importance[places]
     bars = go.Bar(
         x=sizes,
@@ -49,7 +38,7 @@ def importance_figure(reasons: Reasons, most: int = 12) -> go.Figure:
 
 
 def beeswarm_figure(reasons: Reasons, most: int = 12) -> go.Figure:
-    places = leading(reasons, most)
+    places = reasons.leading(most)
     variables = [reasons.variables[place] for place in places]
     values, effects = reasons.values.T[places], 100 * reasons.contributions.T[places]
     width = float(np.ptp(effects)) / 70 + 1e-9
@@ -73,11 +62,21 @@ def beeswarm_figure(reasons: Reasons, most: int = 12) -> go.Figure:
     shaded = ~np.isnan(shade)
     chart = _variable_rows(reasons, places, EFFECT).update_xaxes(_ZERO_LINE)
     for dots, marker, name in (
-        (shaded, scale | {"color": shade[shaded]}, ""),
-        (~shaded, {"color": theme.GREY, "symbol": "circle-open"}, "Missing, or has no order"),
+        (shaded, scale | {"color": shade[shaded], "size": (4 + 3 * shade[shaded]).round(1)}, ""),
+        (
+            ~shaded,
+            {"color": theme.GREY, "symbol": "circle-open", "size": 5},
+            "Missing, or has no order",
+        ),
     ):
         if dots.any():
-            trace = _dots(effects[dots], y[dots], index[dots], hover[dots], marker | {"size": 5})
+            trace = _dots(
+                effects[dots],
+                y[dots],
+                index[dots],
+                hover[dots],
+                marker | {"line": {"width": int(bool(name))}},
+            )
             chart.add_trace(trace.update(name=name, showlegend=bool(name)))
     return chart
 
@@ -90,7 +89,8 @@ def dependence_figure(reasons: Reasons, place: int) -> go.Figure:
     chart = theme.figure(variable.title, EFFECT, 380, showlegend=False, yaxis=_ZERO_LINE)
     if variable.kind == "category":
         count = len(variable.levels)
-        ticks = {"tickvals": list(range(count)), "ticktext": list(map(row_label, variable.levels))}
+        names = [wrapped(level, max(14, 140 // count), 3) for level in variable.levels]
+        ticks = {"tickvals": list(range(count)), "ticktext": names}
         chart.update_xaxes(ticks, range=[-0.6, count - 0.4], showgrid=False)
     hover = np.array(_hover(variable, values, effects))
     colours = np.where(effects > 0, theme.RAISES, theme.LOWERS)
@@ -109,7 +109,7 @@ def dependence_figure(reasons: Reasons, place: int) -> go.Figure:
 
 
 def _variable_rows(reasons: Reasons, places: Ints, x_title: str) -> go.Figure:
-    labels = [row_label(reasons.variables[place].bare_name) for place in places]
+    labels = [label(reasons.variables[place].bare_name) for place in places]
     return theme.rows_figure(labels, x_title).update_layout(height=110 + 32 * len(labels))
 
 

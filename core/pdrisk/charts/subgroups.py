@@ -6,6 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
+from pdrisk.charts.labels import label
 from pdrisk.charts.points import interval_points
 from pdrisk.charts.theme import LOGISTIC, MODEL, Style
 from pdrisk.evaluate.distributions import round_limit
@@ -59,11 +60,10 @@ def group_risk_figure(groups: Sequence[Subgroup]) -> go.Figure:
 
 
 def _label(group: Subgroup) -> str:
-    name = group.name if len(group.name) <= 24 else f"{group.name[:23]}…"
     size = f"{group.events:,} of {group.patients:,} with event"
     if group.patients < SMALLEST_SHOWN:
         size = f"under {SMALLEST_SHOWN} patients"
-    return f"<b>{in_chart(name)}</b>{' *' * group.too_small}<br>{size}"
+    return f"<b>{label(group.name, 24)}</b>{' *' * group.too_small}<br>{size}"
 
 
 def _add_groups(
@@ -74,7 +74,7 @@ def _add_groups(
     number_style: str,
     shift: float = 0.0,
 ) -> None:
-    for small, label, style in ((False, name, MODEL), (True, "* Too small to judge", TOO_SMALL)):
+    for small, title, style in ((False, name, MODEL), (True, "* Too small to judge", TOO_SMALL)):
         rows = [row for row, group in enumerate(groups) if group.too_small == small]
         hover = [
             f"{in_chart(groups[row].name)}<br>{estimates[row].text(number_style)}" for row in rows
@@ -82,5 +82,5 @@ def _add_groups(
         if rows:
             shown = [estimates[row] for row in rows]
             chart.add_trace(
-                interval_points(shown, "x", style, hover, y=np.add(rows, shift), name=label)
+                interval_points(shown, "x", style, hover, y=np.add(rows, shift), name=title)
             )

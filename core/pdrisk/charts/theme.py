@@ -22,6 +22,7 @@ SKY = "#56B4E9"
 PURPLE = "#CC79A7"
 GREY = "#8A8F98"
 INK = "#757A83"  # text: the grey with the same contrast on white as on Streamlit's dark page
+DARK = "#16181D"  # text on a pale fill
 RAISES, LOWERS, REFERENCE = VERMILION, BLUE, GREY
 SERIES = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY)
 CLEAR = "rgba(0,0,0,0)"
@@ -44,6 +45,15 @@ class Style(NamedTuple):
 MODEL = Style(BLUE)
 LOGISTIC = Style(GREY, "dash", "diamond")
 CONTRAST = Style(ORANGE, "dashdot", "square")  # the same model seen another way
+
+
+# Five lines against six colours, so that thirty series all look different.
+_DASHES = ("solid", "12px,3px", "dot", "dashdot", "longdashdot")
+_SYMBOLS = ("circle", "square", "triangle-up", "cross", "triangle-down")
+
+
+def series_style(place: int) -> Style:
+    return Style(*(looks[place % len(looks)] for looks in (SERIES, _DASHES, _SYMBOLS)))
 
 
 def faded(colour: str, opacity: float) -> str:
@@ -121,6 +131,12 @@ def line(x: Any, y: Any, name: str, style: Style, **trace: Any) -> go.Scatter:
         "width": 2.5 if style.dash == "solid" else 2,
     }
     return go.Scatter({"mode": "lines", "line": drawn}, x=x, y=y, name=in_chart(name), **trace)
+
+
+def marked_line(x: Any, y: Any, name: str, style: Style, **trace: Any) -> go.Scatter:
+    """With a marker at each point, so that a single point shows too."""
+    marker = {"size": 6, "symbol": style.symbol}
+    return line(x, y, name, style, mode="lines+markers", marker=marker, **trace)
 
 
 def guide(x: Any, y: Any, name: str, **trace: Any) -> go.Scatter:

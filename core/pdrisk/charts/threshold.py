@@ -7,8 +7,9 @@ import plotly.graph_objects as go
 
 from pdrisk.arrays import Floats
 from pdrisk.charts import theme
+from pdrisk.charts.bars import bars
 from pdrisk.charts.points import interval_points
-from pdrisk.charts.theme import Style, percent_axis
+from pdrisk.charts.theme import DARK, Style, percent_axis
 from pdrisk.evaluate.curves import Roc
 from pdrisk.evaluate.distributions import round_limit
 from pdrisk.evaluate.intervals import ratio
@@ -21,7 +22,6 @@ from pdrisk.plain_text import in_chart
 # In the order of `Cells`. Hue is the outcome, and the paler of each pair is the model's mistake.
 CELL_NAMES = ("Caught", "Missed", "False alarms", "Rightly cleared")
 CELL_FILLS = (theme.RAISES, "#F5C6A0", "#B3DBF3", theme.LOWERS)
-DARK = "#16181D"
 CELL_INKS = ("white", DARK, DARK, "white")
 MISSES = Style(theme.RAISES, "dash", "circle")
 ALARMS = Style(theme.LOWERS, "solid", "square")
@@ -158,7 +158,7 @@ def loss_table_figure(table: Sequence[LossRow]) -> go.Figure:
 
 def referrals_figure(counts: Referrals) -> go.Figure:
     """Patients by what a referral at their first flag would have come to."""
-    bars = {
+    fates = {
         "Had the event,<br>flagged in time": (counts.in_time, theme.RAISES),
         "Had the event,<br>flagged too late": (counts.too_late, CELL_FILLS[1]),
         "Had the event,<br>never flagged": (counts.never_flagged, CELL_FILLS[1]),
@@ -166,16 +166,6 @@ def referrals_figure(counts: Referrals) -> go.Figure:
         "Flagged, then<br>a competing event": (counts.unused, theme.LOWERS),
         "Flagged, no event yet<br>when last seen": (counts.still_open, CELL_FILLS[2]),
     }
-    patients, colours = zip(*bars.values(), strict=True)
-    chart = theme.rows_figure(
-        list(bars), "Patients", xaxis={"range": [0, 1.15 * max(*patients, 5)]}
-    )
-    return chart.add_bar(
-        x=patients,
-        y=np.arange(len(bars)),
-        orientation="h",
-        marker={"color": colours, "line": {"width": 0}},
-        texttemplate="%{x:,}",
-        textposition="outside",
-        hoverinfo="skip",
-    )
+    patients, colours = zip(*fates.values(), strict=True)
+    chart = bars(list(fates), patients, map("{:,}".format, patients), colours, "Patients")
+    return chart.update_layout(height=360)

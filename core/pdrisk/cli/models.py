@@ -126,7 +126,8 @@ def validate(
     run = api.validate(
         model, file, out, recalibrate=recalibrate, convert_units=convert_units, **answers
     )
-    for note in run.cohort.findings.notes:
+    findings = run.cohort.findings
+    for note in filter(None, (*findings.notes, findings.flattery)):
         typer.echo(f"Note: {note}", err=True)
     summarise_run(run)
 

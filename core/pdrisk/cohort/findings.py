@@ -65,3 +65,14 @@ class Findings(Frozen):
     strongest: tuple[Strength, ...] = ()
     one_outcome_levels: tuple[OneOutcomeLevel, ...] = ()
     notes: tuple[str, ...] = ()
+    seen_before: int = 0  # rows of a validation cohort that the model's own cohort holds too
+
+    @property
+    def flattery(self) -> str:
+        """What must be said beside any result on these rows; usually nothing."""
+        if not self.seen_before:
+            return ""
+        return (
+            f"The model's own cohort holds {self.seen_before:,} of these rows too, which flatters "
+            "it. For a fair test, take them out of the file."
+        )

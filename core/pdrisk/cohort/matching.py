@@ -8,15 +8,16 @@ import numpy as np
 from pdrisk.arrays import Texts
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.groups import likely_patient
+from pdrisk.cohort.levels import levels_of
 from pdrisk.cohort.lookup import find_column
 from pdrisk.cohort.model_columns import read_for_model
 from pdrisk.cohort.other_units import in_model_unit
-from pdrisk.cohort.outcome import check_enough, read_status, status_as_trained
+from pdrisk.cohort.outcome import Status, check_enough, read_status, status_as_trained
 from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.predictors import odd_values, values_in, with_derived
 from pdrisk.cohort.reading.options import Reading
 from pdrisk.cohort.reading.source import Source, digest
-from pdrisk.cohort.reading.table import Table
+from pdrisk.cohort.reading.table import Column, Table
 from pdrisk.cohort.roles import resolve_roles
 from pdrisk.cohort.row_notes import add_note, note_cells
 from pdrisk.cohort.rows import is_synthetic, outline, place_rows, undated_apart
@@ -47,10 +48,13 @@ def match_patients(
     units: Mapping[str, str] | None = None,
 ) -> Matched:
     """`units` is the user's word for a column's unit, which is then not judged by its values."""
-    trained, timed = schema.spec, any(variable.derived for variable in schema.variables)
+    trained, timed = (
+        schema.spec.but(reading=reading),
+        any(variable.derived for variable in schema.variables),
+    )
     time = trained.time if timed or schema.episodic else None
     needed = [trained.patient if schema.episodic else None, time]
-    joined = read_for_model(source, episodes, schema, trained, reading, needed, [trained.patient])
+    joined = read_for_model(source, episodes, schema, trained, needed, [trained.patient])
     table, file_notes = _in_model_units(joined.table, schema, units or {}, convert)
     patients = place_rows(table, _patient_column(table, schema), time)
     notes = np.full(len(table), "", object)
@@ -77,29 +81,22 @@ def match_patients(
 def match_cohort(
     source: Source,
     schema: Schema,
-    reading: Reading = _NO_ANSWERS,
+    spec: CohortSpec | None = None,
     episodes: Source | None = None,
     convert: bool = False,
-    spec: CohortSpec | None = None,
 ) -> Cohort:
-    """`spec` gives the roles and units of a file that names them otherwise than the model's did."""
-    if spec is not None and reading == _NO_ANSWERS:
-        reading = spec.reading
-    roles = (spec or schema.spec.but(units={})).but(exclude=(), keep=(), reading=reading)
+    """`spec` has this file's roles, units and reading. It starts as `schema.roles`."""
+    roles = spec or schema.roles
     timed = roles.follow_up or any(variable.derived for variable in schema.variables)
     needed = [roles.outcome, roles.follow_up, roles.time if timed else None]
     needed += [roles.patient if schema.episodic else None]
     optional = {"patient": roles.patient, "centre": roles.centre, "time": roles.time}
-    joined = read_for_model(source, episodes, schema, roles, reading, needed, optional.values())
+    joined = read_for_model(source, episodes, schema, roles, needed, optional.values())
     absent = {role: None for role, name in optional.items() if name not in joined.table.columns}
     roles = resolve_roles(joined.table, roles.but(**absent))
     _check_same_question(roles, schema)
     table, file_notes = _in_model_units(joined.table, schema, roles.units, convert)
-    column = table.columns[roles.outcome]
-    if spec is None or len(schema.classes) > 2:
-        status = status_as_trained(column, schema.statuses, schema.spec)
-    else:
-        status = read_status(column, roles)
+    status = _status(table.columns[roles.outcome], roles, schema)
     rows = outline(replace(joined, table=table), roles, status, schema.episodic)
     check_enough(rows.cohort, _FEWEST_TO_JUDGE)
     everyone = _with_variables(rows.everyone, table, schema)
@@ -108,6 +105,14 @@ def match_cohort(
     findings = rows.cohort.findings.but(blanked=blanked, unusual=unusual, notes=notes)
     cohort = rows.filled(everyone, findings)
     return replace(cohort, classes=schema.classes, source=digest(source, episodes))
+
+
+def _status(column: Column, roles: CohortSpec, schema: Schema) -> Status:
+    """Beside the model's own event, a new third value, such as 9 for unknown, is no non-event."""
+    as_trained = roles.event == schema.spec.event and roles.follow_up is None
+    if len(schema.classes) > 2 or (as_trained and len(levels_of(column)[1]) > 2):
+        return status_as_trained(column, schema.statuses, schema.spec)
+    return read_status(column, roles)
 
 
 def _check_same_question(roles: CohortSpec, schema: Schema) -> None:

@@ -22,7 +22,6 @@ def read_for_model(
     episodes: Source | None,
     schema: Schema,
     roles: CohortSpec,
-    reading: Reading,
     needed: Iterable[str | None],
     optional: Iterable[str | None],
 ) -> Joined:
@@ -35,7 +34,7 @@ def read_for_model(
     clocks = [v.origin for v in schema.variables if v.origin and v.origin.rule != "same"]
     starts = [origin.column for origin in clocks]
     required = list(dict.fromkeys(filter(None, [*kinds, *starts, *needed])))
-    wanted = [*required, *filter(None, optional)]
+    wanted, reading = [*required, *filter(None, optional)], roles.reading
     episode_table = None if episodes is None else _read(episodes, reading, kinds, wanted)
     joined = join(_read(source, reading, kinds, wanted), episode_table, roles)
     if missing := [name for name in required if name not in joined.table.columns]:

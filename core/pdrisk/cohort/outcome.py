@@ -89,7 +89,7 @@ def status_as_trained(column: Column, levels: tuple[str, ...], spec: CohortSpec)
     if unknown := [level for level, place in zip(theirs, places, strict=True) if place < 0]:
         raise InputError(
             f"The outcome {column.name!r} holds {listed(unknown)}, but the model's cohort held "
-            f"{listed(levels, 12)}. Write the outcome the same way, or give this file's own roles."
+            f"{listed(levels, 12)}. Write it the same way, or blank it where it is not known."
         )
     event = None if spec.event is None else _find(levels, spec.event)
     competing = tuple(_find(levels, value) for value in spec.competing)

@@ -8,6 +8,7 @@ import numpy as np
 
 from pdrisk.arrays import Floats
 from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.reading.options import Reading
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.cohort.variable import Variable
 from pdrisk.frozen import Frozen
@@ -58,6 +59,11 @@ class Schema(Frozen):
     episodic: bool
     synthetic: bool
     rows: int
+
+    @property
+    def roles(self) -> CohortSpec:
+        """The spec without the answers that were about the training file alone."""
+        return self.spec.but(exclude=(), keep=(), units={}, reading=Reading())
 
     @classmethod
     def of(cls, cohort: Cohort) -> Self:

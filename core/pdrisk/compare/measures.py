@@ -28,6 +28,9 @@ class Measure(NamedTuple):
     better: Literal["higher", "lower", "nearer 1"] = "higher"
     form: str = ".3f"
 
+    def text(self, figure: float) -> str:
+        return "–" if np.isnan(figure) else f"{figure:z{self.form}}"
+
 
 RATES = {
     "accuracy": Measure("Accuracy", "The share of patients who are sorted rightly."),

@@ -66,6 +66,9 @@ class Plan(Frozen):
             and twin.recipe == one.recipe.but(optimizer="random")
         }
 
+    def extent(self, done: int) -> str:
+        return f"{done:,} of {len(self.places):,} models tested"
+
     def split(self, cohort: Cohort, repeat: int, training_share: float = TRAINING_SHARE) -> Split:
         """Everyone is tested on the same fifth. A smaller share trains on part of the rest."""
         seed = int(np.random.SeedSequence([self.seed, repeat]).generate_state(1)[0])

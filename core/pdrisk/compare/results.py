@@ -129,8 +129,8 @@ def duel_table(duels: Sequence[Duel]) -> pd.DataFrame:
 
 def mean_and_sd(board: pd.DataFrame, measure: str) -> list[str]:
     """A leaderboard's column as text."""
-    form = "z" + MEASURES[measure].form
+    text = MEASURES[measure].text
     return [
-        "–" if np.isnan(mean) else f"{mean:{form}}" + ("" if np.isnan(sd) else f" ± {sd:{form}}")
+        text(mean) + ("" if np.isnan(sd) else f" ± {text(sd)}")
         for mean, sd in zip(board[measure], board[f"{measure}_sd"], strict=True)
     ]

@@ -69,8 +69,7 @@ def _run_missing(
         )
 
     def report() -> None:
-        total = len(plan.places)
-        progress(Stage(name=f"{len(done):,} of {total:,} models tested", share=len(done) / total))
+        progress(Stage(name=plan.extent(len(done)), share=len(done) / len(plan.places)))
 
     def keep(cell: Cell) -> None:
         comparison.keep(cell)

@@ -9,6 +9,7 @@ from pdrisk.evaluate.verdict import SUSPICIOUS_AUC
 from pdrisk.phrases import joined
 
 MATTERS = 0.01  # in AUC
+_DECIDED = ("better", "worse")
 
 
 class Verdict(NamedTuple):
@@ -46,7 +47,7 @@ def verdict(
     if aucs[leader].low <= 0.5:
         details.append("Even the leader is not shown to beat a coin toss.")
     if tied:
-        headline = _tie([leader, *tied], len(aucs))
+        headline = _tie([leader, *tied], len(aucs), any(d.result in _DECIDED for d in duels))
         if len(tied) > 1 and (behind or untested):
             details.append(f"Tied with the leader: {joined(tied)}.")
         details.append(_meaning_of_a_tie([with_leader[name] for name in tied]))
@@ -76,9 +77,12 @@ def _by_result(duels: Mapping[str, Duel]) -> dict[str, list[str]]:
     return rivals
 
 
-def _tie(tied: list[str], everyone: int) -> str:
+def _tie(tied: list[str], everyone: int, some_differ: bool) -> str:
+    """The leader comes first. Two who each tie with it may still differ from one another."""
     if len(tied) == 2:
         return f"No clear winner: {joined(tied)} tie."
+    if len(tied) == everyone and some_differ:
+        return f"No clear winner: the leader ties with each of the other {everyone - 1}."
     count = f"all {everyone}" if len(tied) == everyone else f"{len(tied)} of the {everyone}"
     return f"No clear winner: {count} tie."
 

@@ -32,6 +32,10 @@ class Reasons:
     def importance(self) -> Floats:
         return np.abs(self.contributions).mean(axis=0)
 
+    def leading(self, most: int | None = None) -> Ints:
+        """The variables' places, the most important first."""
+        return np.argsort(-self.importance, kind="stable")[:most]
+
     def shown_values(self) -> Texts:
         return np.array(
             [

@@ -52,6 +52,31 @@ class DependencyMap(Frozen):
     def kept(self) -> Bools:
         return np.array([name not in self.dropped for name in self.names])
 
+    def groups(self) -> list[Ints]:
+        """Each group's members, from the largest group down to the variables that stand alone."""
+        ordered = self.group[self.order]
+        groups = [self.order[ordered == group] for group in np.unique(ordered)]
+        return sorted(groups, key=len, reverse=True)
+
+    def verdicts(self) -> pd.DataFrame:
+        """The dropped variables first. Groups are numbered in the order of `groups`."""
+        number = {
+            member: place
+            for place, members in enumerate(self.groups(), 1)
+            for member in members
+            if len(members) > 1
+        }
+        table = pd.DataFrame(
+            {
+                "Variable": self.names,
+                "Group": pd.Series(number, range(len(self.names)), "Int64"),
+                "Mapping score": 100 * self.mapping,
+                "Verdict": np.where(self.kept, "Kept", "Dropped"),
+                "Why": [self.dropped.get(name, "") for name in self.names],
+            }
+        )
+        return table.sort_values(["Verdict", "Mapping score"], ascending=[True, False])
+
     def pairs(self, most: int = 200) -> pd.DataFrame:
         """The most strongly associated pairs, with both scores in per cent."""
         first, second = np.triu_indices(len(self.names), 1)

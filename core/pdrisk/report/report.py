@@ -83,7 +83,8 @@ def _study(judged: Judged) -> dict[str, Any]:
 
 def _cautions(run: Run) -> list[str]:
     only_these = run.job.synthetic and not run.model.cohort.synthetic
-    return run.model.cautions() + ["It is judged here on synthetic patients."] * only_these
+    cautions = run.model.cautions() + ["It is judged here on synthetic patients."] * only_these
+    return [*cautions, *filter(None, [run.cohort.findings.flattery])]
 
 
 def _performance(judged: Judged, threshold: float) -> dict[str, Any]:
@@ -125,7 +126,7 @@ def _threshold(judged: Judged, view: View) -> dict[str, Any]:
         "threshold": threshold,
         "rule": words.RULE_NAMES[view.rule],
         "rationale": words.threshold_rationale(view),
-        "at_threshold": words.at_threshold(result, words.unit_of(judged)),
+        "at_threshold": words.at_threshold(judged, threshold),
         "in_100": words.in_100(judged, result),
         "expected": words.expected_in_new_patients(judged),
         "matrices": [(name, one.threshold, confusion_figure(one)) for name, one in offered.items()],

@@ -90,12 +90,13 @@ def in_100(judged: Judged, result: Triage) -> str:
     )
 
 
-def at_threshold(result: Triage, unit: str) -> str:
-    counts = result.whole_counts
+def at_threshold(judged: Judged, threshold: float) -> str:
+    counts = judged.at(threshold).whole_counts
+    about = "about " * bool(censoring(judged))
     return (
-        f"At a threshold of {percent(result.threshold)}: "
-        f"{counts.caught + counts.false_alarms:,} flagged, {counts.missed:,} missed, "
-        f"among {sum(counts):,} held-out {unit}"
+        f"At a threshold of {percent(threshold)}: "
+        f"{about}{counts.caught + counts.false_alarms:,} flagged, {counts.missed:,} missed, "
+        f"among the {sum(counts):,} {unit_of(judged)} that it was tested on"
     )
 
 

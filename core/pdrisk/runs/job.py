@@ -28,6 +28,7 @@ _LIBRARIES = ("pdrisk", "numpy", "pandas", "scikit-learn", "scipy", "torch")
 Kind = Literal["train", "external", "compare"]
 Outcome = Literal["finished", "stopped", "failed"]
 Status = Literal["queued", "running", "interrupted"] | Outcome
+UNDER_WAY = ("queued", "running")
 
 
 def library_versions() -> dict[str, str]:
@@ -46,6 +47,10 @@ class Job(Frozen):
     upload: str = ""  # the key that the cohort's files have, or would have, as an upload
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
     libraries: dict[str, str] = Field(default_factory=library_versions)
+
+    @property
+    def label(self) -> str:
+        return f"{self.title} · {self.cohort_name}"
 
     @classmethod
     def on(cls, cohort: Cohort, kind: Kind, title: str, recipe: Recipe, validation: str) -> Self:

@@ -17,6 +17,7 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
 from pdrisk.evaluate.predictions import Predictions
 from pdrisk.evaluate.thresholds import HALF
+from pdrisk.explain.assessment import Yardstick
 from pdrisk.files import write_whole
 from pdrisk.runs.job import JobFolder
 from pdrisk.runs.model_file import load_model
@@ -125,6 +126,9 @@ class Run:
 
     def threshold(self, view: View) -> float:
         return self.thresholds(view)[view.rule]
+
+    def yardstick(self, view: View) -> Yardstick:
+        return Yardstick(view.event, self.threshold(view), self.bands(view), self.cohort.dated)
 
     def bands(self, view: View) -> tuple[float, float]:
         low, high = view.bands.get(view.event) or self.model.cut_offs.bands[view.event]

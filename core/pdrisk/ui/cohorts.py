@@ -17,7 +17,7 @@ from pdrisk.demo.demo import Demo
 from pdrisk.errors import InputError
 from pdrisk.plain_text import in_markdown
 from pdrisk.runs.uploads import Upload
-from pdrisk.ui.frame import dead_end
+from pdrisk.ui.navigation import dead_end
 from pdrisk.ui.selection import select, selection
 
 Found = TypeVar("Found")

@@ -39,10 +39,10 @@ class Listed:
     def label(self) -> str:
         """Plain text."""
         if self.job is None:
-            return f"Damaged run {self.folder.name}"
+            return f"Damaged run {self.folder.name[:15]}"  # when it was made
         made = f"{self.job.created.astimezone():%d %b %H:%M:%S}"
         state = "" if self.status == "finished" else f" ({self.status})"
-        return f"{self.job.title} · {self.job.cohort_name} · {made}{state}"
+        return f"{self.job.label} · {made}{state}"
 
 
 def listed() -> list[Listed]:

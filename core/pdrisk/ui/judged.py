@@ -1,15 +1,17 @@
 """A run's statistics and charts, kept between clicks, and the cards that show them."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import pandas as pd
 import streamlit as st
 
 from pdrisk.report.panels import Panel
+from pdrisk.report.words import at_threshold
 from pdrisk.runs.judged import Judged
 from pdrisk.runs.run import Run
-from pdrisk.ui.widgets import card, chart, table
+from pdrisk.runs.view import View
+from pdrisk.ui.once import once
+from pdrisk.ui.widgets import card, chart
 
 Made = TypeVar("Made")
 
@@ -19,10 +21,9 @@ def judge(run: Run, event: int) -> Judged:
 
 
 def kept(make: Callable[..., Made], judged: Judged, *arguments: object) -> Made:
-    """`make(judged, *arguments)`, made once. Every tab shares the result: do not change it."""
-    name = f"{make.__module__}.{make.__name__}"
-    key = repr((str(judged.run.folder.path), judged.event, name, arguments))
-    return _kept(key, lambda: make(judged, *arguments))
+    """`make(judged, *arguments)`, made once."""
+    key = make.__module__, make.__name__, judged.run.folder.path, judged.event, arguments
+    return once(key, lambda: make(judged, *arguments))
 
 
 def show(*panels: Panel | None) -> None:
@@ -33,16 +34,11 @@ def show(*panels: Panel | None) -> None:
             chart(panel.figure, panel.question)
 
 
-def whole_table(rows: pd.DataFrame, name: str) -> None:
-    """A short table, with no scroll bar."""
-    table(rows, name, height="content")
-
-
 @st.cache_resource(max_entries=4, show_spinner=False)
 def _judged(path: str, event: int, _run: Run) -> Judged:
     return Judged(_run, event)
 
 
-@st.cache_resource(max_entries=64, show_spinner=False)
-def _kept(key: str, _make: Callable[[], Any]) -> Any:
-    return _make()
+def threshold_line(run: Run, view: View) -> None:
+    judged = judge(run, view.event)
+    st.caption(at_threshold(judged, run.threshold(view)))

@@ -4,6 +4,7 @@ A tab keeps its own choice, so that another tab never changes it. The last choic
 which is where a reloaded page finds it.
 """
 
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -38,3 +39,17 @@ def select(**changes: Any) -> None:
     if after != before:
         with suppress(InputError):  # on a read-only disk, the choice lasts until a reload
             write_whole(make_folder(home()) / "selection.json", after.model_dump_json())
+
+
+def selector(field: str, label: str, names: Mapping[str, str], now: str, **options: Any) -> None:
+    """A select box that shows and changes one field of the selection."""
+    key = f"{field}_selector"
+    st.session_state[key] = now
+    st.selectbox(
+        label,
+        names,
+        format_func=names.__getitem__,
+        key=key,
+        on_change=lambda: select(**{field: st.session_state[key]}),
+        **options,
+    )

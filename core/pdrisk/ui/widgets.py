@@ -1,26 +1,27 @@
 """Small pieces that several screens share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
 from pdrisk.charts.theme import CONFIG, figure
+from pdrisk.evaluate.intervals import Estimate
 from pdrisk.plain_text import csv_bytes, in_markdown
-from pdrisk.runs.run import Run
-from pdrisk.runs.view import View
 
 
 @contextmanager
 def card(title: str, caption: str = "", help: str | None = None) -> Iterator[None]:
     """The title is the clinician's question. All three are Markdown: escape the user's words."""
     with st.container(border=True):
-        st.subheader(title, anchor=False, help=help)
-        if caption:
-            st.caption(caption)
+        with st.container(gap=None):
+            st.subheader(title, anchor=False, help=help)
+            if caption:
+                st.caption(caption)
         yield
 
 
@@ -37,38 +38,69 @@ def preload_charts() -> None:
 
 def table(rows: pd.DataFrame, name: str, **options: Any) -> Any:
     """With a button that downloads it as `name`.csv. `options` are `st.dataframe`'s."""
-    shown = st.dataframe(rows, hide_index=True, key=name, **options)
-    st.download_button(
-        "Download CSV",
-        lambda: csv_bytes(rows),
-        f"{name}.csv",
-        "text/csv",
-        key=f"download-{name}",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
-    )
+    with st.container(gap="xxsmall"):
+        shown = st.dataframe(rows, hide_index=True, key=name, **options)
+        download("Download CSV", lambda: csv_bytes(rows), f"{name}.csv")
     return shown
 
 
-def section_choice(label: str, sections: Sequence[str], key: str) -> str:
+def whole_table(rows: pd.DataFrame, name: str, **options: Any) -> None:
+    """A short table, with no scroll bar."""
+    table(rows, name, height="content", **options)
+
+
+def table_with_shares(
+    rows: pd.DataFrame, name: str, shares: Collection[str], **options: Any
+) -> None:
+    """The columns in `shares` are shown in per cent, and other numbers to two decimals."""
+    rows = rows.assign(**{column: 100 * rows[column] for column in shares})
+    formats = {
+        column: st.column_config.NumberColumn(format="%.1f%%" if column in shares else "%.2f")
+        for column in rows.select_dtypes(float)
+    }
+    table(rows, name, column_config=formats, placeholder="", **options)
+
+
+def download(label: str, make: Callable[[], str | bytes], name: str, **options: Any) -> None:
+    """The file is made only once it is asked for. `options` are `st.download_button`'s."""
+    look: dict[str, Any] = {"type": "tertiary", "icon": ":material/download:"} | options
+    st.download_button(label, make, name, key=f"download-{name}", on_click="ignore", **look)
+
+
+def estimate_metric(label: str, estimate: Estimate, style: str, **options: Any) -> None:
+    """A figure, with its 95% interval beneath."""
+    figure, _, interval = estimate.text(style).partition(" (")
+    if np.isnan(estimate.value):
+        figure, interval = "–", figure
+    st.metric(label, figure, interval.rstrip(")"), delta_color="off", delta_arrow="off", **options)
+
+
+def section_choice(label: str, sections: Collection[str], key: str, **options: Any) -> str:
     """Like tabs, but the hidden sections' code does not run. The label is for screen readers."""
     return st.segmented_control(
-        label, sections, default=sections[0], key=key, required=True, label_visibility="collapsed"
+        label,
+        list(sections),
+        default=next(iter(sections)),
+        key=key,
+        required=True,
+        label_visibility="collapsed",
+        **options,
     )
 
 
-def chosen_view(run: Run) -> View:
-    """The run's view. With more than two classes, first draws the choice of class."""
-    view, classes = run.view(), run.model.cohort.classes
-    if len(classes) > 2:
-        st.session_state.event = view.event
-        st.segmented_control(
-            "Outcome to set against the rest",
-            range(len(classes)),
-            format_func=lambda event: in_markdown(classes[event]),
-            key="event",
-            required=True,
-            on_change=lambda: run.save_view(view.but(event=st.session_state.event)),
-        )
-    return view
+def class_choice(
+    classes: Sequence[str], key: str, on_change: Callable[[], None] | None = None
+) -> int:
+    """Of two classes, the event. Of more, the user's choice, which starts at the last."""
+    if len(classes) == 2:
+        return 1
+    st.session_state.setdefault(key, len(classes) - 1)
+    st.segmented_control(
+        "Outcome to set against the rest",
+        range(len(classes)),
+        format_func=lambda event: in_markdown(classes[event]),
+        key=key,
+        required=True,
+        on_change=on_change,
+    )
+    return st.session_state[key]

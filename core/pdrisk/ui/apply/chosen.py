@@ -10,8 +10,8 @@ from pdrisk.plain_text import in_markdown
 from pdrisk.runs.imported import ImportedModel
 from pdrisk.runs.run import Run
 from pdrisk.study.risk_model import RiskModel
-from pdrisk.ui.frame import finished_run, selected_run
-from pdrisk.ui.widgets import chosen_view
+from pdrisk.ui.chosen_run import chosen_view, finished_run, selected_run
+from pdrisk.ui.widgets import class_choice
 
 MODEL = "apply-model"  # the key of the choice: an imported model's own, or empty for the run
 
@@ -41,19 +41,13 @@ def chosen_model() -> Chosen | None:
 
 
 def _of_run(run: Run) -> Chosen:
-    view = chosen_view(run)
-    yardstick = Yardstick(view.event, run.threshold(view), run.bands(view))
-    title = f"{run.job.title} · {run.job.cohort_name}"
-    return Chosen(run.model, title, run.folder.path, yardstick, run)
+    return Chosen(run.model, run.job.label, run.folder.path, run.yardstick(chosen_view(run)), run)
 
 
 def _imported(imported: ImportedModel) -> Chosen:
     model = _opened(imported.path)
-    classes, event = model.cohort.classes, model.class_named(None)
     st.caption(in_markdown(f"{model.recipe.title} · trained on {model.cohort.rows:,} rows"))
-    if len(classes) > 2:
-        name = st.selectbox("Outcome to set against the rest", classes, event, width=420)
-        event = model.class_named(name)
+    event = class_choice(model.cohort.classes, f"class-{imported.key}")
     low, high = model.cut_offs.bands[event].tolist()
     yardstick = Yardstick(event, model.threshold(event), (low, high))
     return Chosen(model, f"{model.recipe.title} · {imported.name}", imported.path, yardstick)

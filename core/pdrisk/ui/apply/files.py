@@ -1,6 +1,5 @@
-"""Taking a file for a model, with the answers on how it is written, and handing one out."""
+"""Taking a file for a model, with the answers on how it is written."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -84,9 +83,3 @@ def _needed(schema: Schema) -> pd.DataFrame:
         if not v.derived
     ]
     return pd.DataFrame(rows, columns=["Column", "What the model saw", "Unit"])
-
-
-def download(label: str, make: Callable[[], str | bytes], name: str, kind: str) -> None:
-    st.download_button(
-        label, make, name, kind, key=name, on_click="ignore", icon=":material/download:"
-    )

@@ -21,7 +21,7 @@ _LABELS = {
 
 def given_roles(given: Given, schema: Schema) -> CohortSpec:
     """Each starts as the model's own."""
-    spec = schema.spec.but(units=given.units, reading=given.reading)
+    spec = schema.roles.but(units=given.units, reading=given.reading)
     columns = _columns(given, given.key)
     roles = [role for role in _LABELS if getattr(spec, role) or role in ("patient", "centre")]
     with st.expander("If this file names its outcome or its columns otherwise"):

@@ -14,13 +14,13 @@ from pdrisk.explain.worklist import explained_count, with_reasons, worklist
 from pdrisk.phrases import NOT_A_DEVICE, percent
 from pdrisk.plain_text import csv_bytes, in_markdown
 from pdrisk.ui.apply.chosen import Chosen
-from pdrisk.ui.apply.files import Given, download, given_files
-from pdrisk.ui.waiting import worked_out_once
-from pdrisk.ui.widgets import card
+from pdrisk.ui.apply.files import Given, given_files
+from pdrisk.ui.messages import warn_quietly
+from pdrisk.ui.once import worked_out_once
+from pdrisk.ui.widgets import card, download
 
 MOST_SHOWN = 1000
 _ROW_HEIGHT = 64  # pixels: enough for the table to wrap its text
-_XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _COLUMNS: dict[str, Any] = {
     "rank": st.column_config.NumberColumn("Rank", width=50),
     "patient": "Patient",
@@ -61,7 +61,7 @@ def score_section(chosen: Chosen) -> None:
     about = _about(chosen, matched, len(rows))
     with card("Worklist, highest risk first", in_markdown(" ".join(about))):
         for note in matched.file_notes:
-            st.caption(f":material/warning: {in_markdown(note)}")
+            warn_quietly(note)
         _show(rows)
         _downloads(
             rows, [chosen.title, *about, *matched.file_notes, *model.cautions(), NOT_A_DEVICE]
@@ -120,5 +120,10 @@ def _show(rows: pd.DataFrame) -> None:
 
 def _downloads(rows: pd.DataFrame, about: list[str]) -> None:
     with st.container(horizontal=True):
-        download("Download for Excel", lambda: workbook_bytes(rows, about), "worklist.xlsx", _XLSX)
-        download("Download CSV", lambda: csv_bytes(rows), "worklist.csv", "text/csv")
+        download(
+            "Download for Excel",
+            lambda: workbook_bytes(rows, about),
+            "worklist.xlsx",
+            type="secondary",
+        )
+        download("Download CSV", lambda: csv_bytes(rows), "worklist.csv", type="secondary")

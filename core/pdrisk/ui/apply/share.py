@@ -4,13 +4,12 @@ import streamlit as st
 
 from pdrisk.cohort.reading.source import Source
 from pdrisk.errors import InputError
-from pdrisk.plain_text import in_markdown
 from pdrisk.runs.imported import ImportedModel
 from pdrisk.runs.run import Run
 from pdrisk.ui.apply.chosen import MODEL, Chosen
-from pdrisk.ui.apply.files import download
 from pdrisk.ui.drivers.sample import explained_sample
-from pdrisk.ui.widgets import card
+from pdrisk.ui.messages import show_refusal
+from pdrisk.ui.widgets import card, download
 
 _UPLOADER = "model-file"
 
@@ -41,7 +40,7 @@ def _report_card(run: Run, event: int) -> None:
             "your threshold, and holds no patient's identifier or row."
         )
         explained_sample(run, event)  # the slow part, done here where progress can show
-        download("Download the report", report, "report.html", "text/html")
+        download("Download the report", report, "report.html", type="secondary")
 
 
 def _export_card(run: Run) -> None:
@@ -57,7 +56,7 @@ def _export_card(run: Run) -> None:
             "bands from training, not any that you have chosen since."
         )
         name = "model.pdrisk"
-        download("Export the model", lambda: run.folder.read(name), name, "application/zip")
+        download("Export the model", lambda: run.folder.read(name), name, type="secondary")
 
 
 def import_section() -> None:
@@ -68,7 +67,7 @@ def import_section() -> None:
         key = f"{_UPLOADER}-{st.session_state.setdefault('imports', 0)}"
         st.file_uploader("Model file, ending in .pdrisk", key=key, on_change=_import, args=(key,))
         if refusal := st.session_state.pop("import_refusal", None):
-            st.error(in_markdown(refusal), icon=":material/error:")
+            show_refusal(refusal)
         for imported in ImportedModel.stored():
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text(imported.name)
@@ -86,4 +85,4 @@ def _import(key: str) -> None:
     try:
         st.session_state[MODEL] = ImportedModel.keep(Source(file.name, file.getvalue())).key
     except InputError as error:
-        st.session_state.import_refusal = str(error)
+        st.session_state.import_refusal = error

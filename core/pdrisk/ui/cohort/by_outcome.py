@@ -9,8 +9,8 @@ from pdrisk.charts.cohort import differences_chart, distribution_chart
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.describe import table_one
 from pdrisk.cohort.spread import distribution
-from pdrisk.ui.cohort.shown import Shown, table_with_shares
-from pdrisk.ui.widgets import card, chart
+from pdrisk.ui.cohort.shown import Shown
+from pdrisk.ui.widgets import card, chart, table_with_shares
 
 _FIRST_SHOWN, _MOST_SHOWN = 4, 8
 

@@ -12,11 +12,12 @@ from pdrisk.cohort.reading.table import Column, Table
 from pdrisk.phrases import counted
 from pdrisk.plain_text import in_markdown
 from pdrisk.runs.uploads import Upload
-from pdrisk.ui.cohort.shown import Shown, once, table_with_shares
+from pdrisk.ui.cohort.shown import Shown
 from pdrisk.ui.cohorts import sources_of
 from pdrisk.ui.messages import for_screen, without_flags
+from pdrisk.ui.once import once
 from pdrisk.ui.reading import DATE_ORDERS, DECIMAL_MARKS, reading_options
-from pdrisk.ui.widgets import card
+from pdrisk.ui.widgets import card, table_with_shares
 
 _MOST_QUESTIONS = 3
 
@@ -81,7 +82,7 @@ def columns_card(
         read = tables[which]
         size = f"{counted(len(read), 'row')} and {counted(len(read.columns), 'column')}."
         st.caption(" ".join([f"{in_markdown(read.name)}: {size}", *map(for_screen, read.notes)]))
-        rows = once(f"preview {upload.path} {which} {reading!r}", lambda: _preview(read))
+        rows = once(("preview", upload.path, which, reading), lambda: _preview(read))
         if shown is not None:
             units = {v.name: v.unit for v in shown.cohort.patients.variables if v.unit}
             rows = rows.assign(Unit=rows["Column"].map(units).fillna(rows["Unit"]))

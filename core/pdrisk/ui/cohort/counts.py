@@ -1,6 +1,5 @@
 """Who is counted, and are there enough events?"""
 
-import numpy as np
 import streamlit as st
 
 from pdrisk.charts.cohort import flow_chart
@@ -10,9 +9,15 @@ from pdrisk.phrases import counted, on_lines, percent
 from pdrisk.plain_text import in_markdown
 from pdrisk.study.advice import sample_size_advice_for
 from pdrisk.ui.cohort.shown import Shown
-from pdrisk.ui.frame import go_to
 from pdrisk.ui.messages import SYNTHETIC, for_screen
+from pdrisk.ui.navigation import go_to
 from pdrisk.ui.widgets import card, chart
+
+_FOLLOW_UP = (
+    "The horizon is the time within which the event is predicted. A competing event, such as a "
+    "transplant, rules the event out. A censored patient was lost from view before the horizon, so "
+    "those who stayed in view count a little more in their place."
+)
 
 
 def headline(cohort: Cohort) -> None:
@@ -22,8 +27,7 @@ def headline(cohort: Cohort) -> None:
             go_to("Train")
     found, variables = cohort.findings, cohort.patients.variables
     derived = sum(variable.derived for variable in variables)
-    row = "episode" if cohort.episodic else "row"
-    share = np.bincount(cohort.outcome, cohort.weight) / cohort.weight.sum()
+    row, share = cohort.row_name, cohort.class_shares
     of = f"of {row}s" + ", by the horizon" * (cohort.follow_up is not None)
     events = "Events" if len(share) == 2 else "Rarest class"
     figures = {
@@ -54,7 +58,7 @@ def _aim(cohort: Cohort) -> str:
 
 def flow_card(shown: Shown) -> None:
     found = shown.cohort.findings
-    with card("Who is counted?"):
+    with card("Who is counted?", help=_FOLLOW_UP if shown.cohort.follow_up else None):
         chart(shown.once("flow", lambda: flow_chart(found.flow)), "flow")
         for step in found.flow:
             if step.left_out:

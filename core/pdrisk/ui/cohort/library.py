@@ -14,10 +14,11 @@ from pdrisk.phrases import counted
 from pdrisk.plain_text import in_markdown
 from pdrisk.runs.uploads import Upload
 from pdrisk.ui.cohorts import sources_of
-from pdrisk.ui.frame import errors_shown, link
 from pdrisk.ui.jobs import forget
-from pdrisk.ui.selection import select
-from pdrisk.ui.widgets import card
+from pdrisk.ui.messages import errors_shown
+from pdrisk.ui.navigation import link
+from pdrisk.ui.selection import select, selector
+from pdrisk.ui.widgets import card, download
 
 
 def first_upload() -> None:
@@ -33,15 +34,7 @@ def first_upload() -> None:
 def toolbar(upload: Upload) -> None:
     labels = _labels(Upload.stored())
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.session_state.cohort_selector = upload.key
-        st.selectbox(
-            "Cohort",
-            labels,
-            format_func=labels.__getitem__,
-            key="cohort_selector",
-            on_change=lambda: select(upload=st.session_state.cohort_selector),
-            label_visibility="collapsed",
-        )
+        selector("upload", "Cohort", labels, upload.key, label_visibility="collapsed")
         # A new key closes the panel once its file is stored.
         uploads = st.session_state.get("uploads", 0)
         with st.popover("Upload another", icon=":material/upload:", key=f"another-{uploads}"):
@@ -56,15 +49,7 @@ def toolbar(upload: Upload) -> None:
 def _cohort_uploader() -> None:
     _uploader("Cohort file", Upload.keep)
     st.caption("If the episodes are in a second file, upload the patients first, then add it.")
-    st.download_button(
-        "Download a template",
-        (ASSETS / "template.csv").read_bytes,
-        "template.csv",
-        "text/csv",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
-    )
+    download("Download a template", (ASSETS / "template.csv").read_bytes, "template.csv")
 
 
 def _uploader(label: str, keep: Callable[[Source], Upload]) -> None:

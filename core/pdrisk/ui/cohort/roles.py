@@ -15,9 +15,10 @@ from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
 from pdrisk.phrases import counted
 from pdrisk.runs.uploads import Upload
-from pdrisk.ui.cohort.shown import Shown, once, without
+from pdrisk.ui.cohort.shown import Shown, without
 from pdrisk.ui.cohorts import cohort_of
 from pdrisk.ui.messages import show_refusal
+from pdrisk.ui.once import once
 from pdrisk.ui.widgets import card
 
 _EACH_A_CLASS = ""  # no level is blank
@@ -36,7 +37,7 @@ _OPTIONAL = {
 @st.fragment
 def roles_card(upload: Upload, tables: list[Table], shown: Shown | None) -> None:
     answers = upload.answers()
-    proposal = once(f"roles {upload.path} {answers.reading!r}", lambda: propose_roles(*tables))
+    proposal = once(("roles", upload.path, answers.reading), lambda: propose_roles(*tables))
     before = answers.spec if shown is None else shown.cohort.spec
     start = dict(before or proposal)
     columns = {name: column for table in tables for name, column in table.columns.items()}

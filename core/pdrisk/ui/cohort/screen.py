@@ -10,15 +10,16 @@ from pdrisk.errors import InputError
 from pdrisk.runs.uploads import Upload
 from pdrisk.ui.cohort.by_outcome import distributions_section, table_one_section
 from pdrisk.ui.cohort.columns import chosen_table, columns_card, file_options, questions
+from pdrisk.ui.cohort.correlations import correlations_section
 from pdrisk.ui.cohort.counts import flow_card, headline, size_card
+from pdrisk.ui.cohort.dependency import dependency_section
 from pdrisk.ui.cohort.leaks import known_card, set_aside_card
-from pdrisk.ui.cohort.relations import correlations_section, dependency_section
 from pdrisk.ui.cohort.roles import roles_card
 from pdrisk.ui.cohort.shown import Shown
 from pdrisk.ui.cohort.values import values_section
 from pdrisk.ui.cohorts import cohort_of, tables_of
 from pdrisk.ui.messages import SYNTHETIC, show_refusal
-from pdrisk.ui.widgets import card
+from pdrisk.ui.widgets import card, download, section_choice
 
 
 def show(upload: Upload) -> None:
@@ -57,15 +58,8 @@ def _confirmed(shown: Shown, tables: list[Table]) -> None:
         "File": lambda shown: _file(shown, tables),
         "Outcome and roles": lambda shown: _roles(shown, tables),
     }
-    section = st.segmented_control(
-        "Section",
-        sections,
-        default="Checks",
-        required=True,
-        key=f"section-{st.session_state.get('confirmations', 0)}",
-        label_visibility="collapsed",
-        width="stretch",
-    )
+    key = f"section-{st.session_state.get('confirmations', 0)}"
+    section = section_choice("Section", sections, key, width="stretch")
     sections[section](shown)
 
 
@@ -87,13 +81,9 @@ def _file(shown: Shown, tables: list[Table]) -> None:
 
 def _roles(shown: Shown, tables: list[Table]) -> None:
     roles_card(shown.upload, tables, shown)
-    st.download_button(
+    download(
         "Download the cohort spec",
-        shown.cohort.spec.model_dump_json(indent=2, exclude_defaults=True),
+        lambda: shown.cohort.spec.model_dump_json(indent=2, exclude_defaults=True),
         "cohort-spec.json",
-        "application/json",
         help="Every answer on this screen, for `pdrisk train FILE --cohort-spec cohort-spec.json`.",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
     )

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-import pandas as pd
 import streamlit as st
 
 from pdrisk.cohort.cohort import Cohort
@@ -12,7 +11,7 @@ from pdrisk.errors import InputError
 from pdrisk.runs.uploads import Upload
 from pdrisk.ui.cohorts import cohort_of
 from pdrisk.ui.messages import for_screen
-from pdrisk.ui.widgets import table
+from pdrisk.ui.once import once
 
 Result = TypeVar("Result")
 
@@ -27,7 +26,8 @@ class Shown:
         return f"{self.upload.path} {self.cohort.spec.model_dump_json()}"
 
     def once(self, name: str, compute: Callable[[], Result]) -> Result:
-        return once(f"{name} {self.key}", compute)
+        with st.spinner("Working it out…"):
+            return once((name, self.key), compute)
 
     def revise(self, **changes: Any) -> None:
         """Stores the changed spec and draws the page again, unless the change is refused."""
@@ -44,28 +44,6 @@ class Shown:
     def exclude(self, names: Collection[str]) -> None:
         spec = self.cohort.spec
         self.revise(exclude=[*spec.exclude, *names], keep=without(spec.keep, names))
-
-
-def once(key: str, compute: Callable[[], Result]) -> Result:
-    """`key` must say all that the result depends on."""
-    return _once(key, compute)
-
-
-@st.cache_resource(max_entries=24, show_spinner="Working it out…")
-def _once(key: str, _compute: Callable[[], Any]) -> Any:
-    return _compute()
-
-
-def table_with_shares(
-    rows: pd.DataFrame, name: str, shares: Collection[str], **options: Any
-) -> None:
-    """The columns in `shares` are shown in per cent, and other numbers to two decimals."""
-    rows = rows.assign(**{column: 100 * rows[column] for column in shares})
-    formats = {
-        column: st.column_config.NumberColumn(format="%.1f%%" if column in shares else "%.2f")
-        for column in rows.select_dtypes(float)
-    }
-    table(rows, name, column_config=formats, placeholder="", **options)
 
 
 def without(names: Collection[str], unwanted: Collection[str | None]) -> list[str]:

@@ -8,8 +8,8 @@ from pdrisk.cohort.findings import LINES_LISTED, Findings
 from pdrisk.cohort.spread import missingness, outliers
 from pdrisk.phrases import counted
 from pdrisk.ui.cohort.columns import unit_choice
-from pdrisk.ui.cohort.shown import Shown, table_with_shares
-from pdrisk.ui.widgets import card, chart, table
+from pdrisk.ui.cohort.shown import Shown
+from pdrisk.ui.widgets import card, chart, table, table_with_shares
 
 
 def values_section(shown: Shown) -> None:
@@ -68,10 +68,12 @@ def _outliers(shown: Shown) -> None:
     if len(rows):
         with card(
             "Which values stand far from the rest?",
-            "They are all kept: in a sick cohort, an extreme value is usually a real one.",
+            "They are counted here, and all kept: in a sick cohort, an extreme value is usually real.",
             "Those more than 1.5 interquartile ranges beyond the quartiles, whatever the variable.",
         ):
-            table_with_shares(rows, "outliers", (), height=min(300, 36 + 33 * len(rows)))
+            figure = st.column_config.NumberColumn(format="%.4g")
+            formats = dict.fromkeys(rows.select_dtypes(float), figure)
+            table(rows, "outliers", column_config=formats, height=min(300, 36 + 33 * len(rows)))
 
 
 def _matches(shown: Shown) -> None:

@@ -7,9 +7,9 @@ from pdrisk.charts.compare import box_figure, heatmap_figure, styles_of
 from pdrisk.charts.compare_curves import convergence_figure, learning_curve_figure
 from pdrisk.compare.measures import MEASURES, Cut, column
 from pdrisk.compare.results import Results, mean_and_sd
-from pdrisk.plain_text import csv_bytes, in_markdown
+from pdrisk.plain_text import in_markdown
 from pdrisk.ui.compare.cards import OVERLAYS, measures_table, overlay
-from pdrisk.ui.widgets import card, chart
+from pdrisk.ui.widgets import card, chart, section_choice
 
 _CUTS: dict[Cut, str] = {
     "": "Youden's threshold",
@@ -33,7 +33,7 @@ def leaderboard_card(results: Results) -> Cut:
     with card(
         "How did each do?",
         "Mean ± standard deviation over the splits, best AUC first. "
-        "Scroll sideways for calibration and time.",
+        "Scroll sideways for more, and point at a heading for its meaning.",
     ):
         start: Cut = "_at_half_score" if results.plan.study == "loss" else ""
         cut: Cut = st.segmented_control(
@@ -62,9 +62,7 @@ def charts_card(results: Results, cut: Cut) -> None:
     views = [LEARNING] * (results.plan.study == "learning-curve")
     views += [SPREAD, HEATMAP, *OVERLAYS] + [SEARCH] * (searched and bool(results.whole_repeats))
     with card("Where do they differ?"):
-        view = st.segmented_control(
-            "Chart", views, default=views[0], required=True, label_visibility="collapsed"
-        )
+        view = section_choice("Chart", views, f"compare-chart-{views[0]}")
         if view == LEARNING:
             st.caption(
                 "A curve that is still rising suggests that more patients would help. "
@@ -79,7 +77,9 @@ def charts_card(results: Results, cut: Cut) -> None:
             scores = results.scores(column(name, cut))[results.ranking]
             chart(box_figure(scores, styles, MEASURES[name].title), "compare-boxes")
         elif view == HEATMAP:
-            st.caption("Blue is better than the middle of its column, and orange is worse.")
+            st.caption(
+                "The best in a column is bold. Blue is better than its middle, and orange worse."
+            )
             chart(heatmap_figure(results.leaderboard(cut)), "compare-heatmap")
         elif view == SEARCH:
             st.caption(SEARCH_CAPTION)
@@ -88,15 +88,3 @@ def charts_card(results: Results, cut: Cut) -> None:
             chart(convergence_figure(panel, styles), "compare-search")
         else:
             overlay(view, results.curves(), styles)
-
-
-def download_cells(results: Results) -> None:
-    st.download_button(
-        "Download every split's figures",
-        lambda: csv_bytes(results.table),
-        "cells.csv",
-        "text/csv",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
-    )

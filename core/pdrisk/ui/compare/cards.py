@@ -13,7 +13,7 @@ from pdrisk.compare.measures import MEASURES, Curves
 from pdrisk.compare.significance import Duel, against
 from pdrisk.compare.verdict import Verdict
 from pdrisk.plain_text import in_markdown
-from pdrisk.ui.widgets import card, chart, table
+from pdrisk.ui.widgets import card, chart, whole_table
 
 OVERLAYS = {
     "ROC": (roc_overlay, "The nearer the top left corner, the better it separates patients."),
@@ -45,7 +45,7 @@ def measures_table(rows: pd.DataFrame, name: str, width: int | None = None) -> N
         for measure in MEASURES.values()
     }
     columns[rows.columns[0]] = st.column_config.TextColumn(pinned=True)
-    table(rows, name, column_config=columns, height="content")
+    whole_table(rows, name, column_config=columns)
 
 
 def overlay(name: str, curves: Mapping[str, Curves], styles: Styles) -> None:
@@ -81,7 +81,7 @@ def differences_card(
             }
             for name, duel in own.items()
         )
-        table(rows.dropna(axis=1, how="all").fillna("–"), "differences", height="content")
+        whole_table(rows.dropna(axis=1, how="all").fillna("–"), "differences")
 
 
 def _p(p: float) -> str | None:

@@ -13,9 +13,8 @@ from pdrisk.plain_text import in_markdown
 from pdrisk.runs.store import new_run_path
 from pdrisk.study.recipe import EFFORTS, OPTIMIZER_TEXTS
 from pdrisk.ui.cohorts import confirmed_cohort
-from pdrisk.ui.frame import errors_shown
 from pdrisk.ui.jobs import launcher
-from pdrisk.ui.messages import SYNTHETIC
+from pdrisk.ui.messages import cohort_line, errors_shown
 from pdrisk.ui.selection import select
 from pdrisk.ui.widgets import card
 
@@ -25,8 +24,7 @@ _ACROSS = 3  # studies in a row
 def form() -> None:
     cohort = confirmed_cohort()
     launcher()
-    described = f"{cohort.name} · {len(cohort):,} rows · predicting {cohort.spec.outcome}"
-    st.caption(in_markdown(described) + SYNTHETIC * cohort.synthetic)
+    st.caption(cohort_line(cohort))
     with card(
         "Which model and optimizer is really better?",
         "All are tested on the same random splits with the same budget. Logistic regression and "

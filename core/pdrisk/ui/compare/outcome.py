@@ -9,22 +9,17 @@ from pdrisk.charts.compare_curves import convergence_figure
 from pdrisk.charts.live import held_still
 from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.results import Results
-from pdrisk.plain_text import in_markdown
-from pdrisk.runs.job import End, Status
-from pdrisk.ui.compare.board import SEARCH_CAPTION, charts_card, download_cells, leaderboard_card
+from pdrisk.plain_text import csv_bytes
+from pdrisk.runs.job import UNDER_WAY, Status
+from pdrisk.ui.compare.board import SEARCH_CAPTION, charts_card, leaderboard_card
 from pdrisk.ui.compare.cards import differences_card, verdict_card
 from pdrisk.ui.compare.sections import chosen_class
-from pdrisk.ui.frame import errors_shown
-from pdrisk.ui.jobs import Listed, launcher
+from pdrisk.ui.job_cards import ending_card, progress_card, restart_button
+from pdrisk.ui.jobs import Listed
 from pdrisk.ui.messages import SYNTHETIC
-from pdrisk.ui.widgets import card, chart
+from pdrisk.ui.widgets import card, chart, download
 
 TICK = 1.0  # seconds
-_ENDINGS = {
-    "stopped": ":material/stop_circle: **Stopped**",
-    "failed": ":red[:material/error:] **Failed**",
-    "interrupted": ":orange[:material/warning:] **Interrupted**",
-}
 _METHOD = (
     "The splits share patients, so they are not independent. The result rests on Nadeau and "
     "Bengio's corrected t-test, which allows for that, with Holm's correction over all pairs. "
@@ -38,7 +33,7 @@ def comparison_view(entry: Listed) -> None:
     design = f"{plan.repeats} splits · {plan.contenders[0].recipe.effort} effort · seed {plan.seed}"
     st.caption(design + SYNTHETIC * comparison.job.synthetic)
     event = chosen_class(comparison.classes)
-    if entry.status in ("queued", "running"):
+    if entry.status in UNDER_WAY:
         _watch(comparison, entry.status, event)
     elif entry.status == "finished":
         _finished(comparison, event)
@@ -62,55 +57,29 @@ def _finished(comparison: Comparison, event: int) -> None:
     verdict_card(results.verdict)
     cut = leaderboard_card(results)
     if results.failures():
-        _resume_button(comparison, "Try the failed ones again")
+        restart_button(comparison.folder, "Try the failed ones again")
     charts_card(results, cut)
     first = results.plan.yardstick or results.ranking[0]
     differences_card(results.duels, results.ranking, first, "Splits", _METHOD)
-    download_cells(results)
+    download("Download every split's figures", lambda: csv_bytes(results.table), "cells.csv")
 
 
 def _unfinished(comparison: Comparison, status: Status, event: int) -> None:
-    results, end = comparison.results(event), comparison.folder.end() or End(outcome="stopped")
-    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
-        st.markdown(
-            f"{_ENDINGS[status]} with {_count(results)}. {in_markdown(end.message)}  \n"
-            ":small[:gray[Nothing is lost. The verdict waits for the last split, since stopping "
-            "while one is ahead would favour it.]]",
-            width="stretch",
-        )
-        _resume_button(comparison, "Resume")
+    results = comparison.results(event)
+    left = (
+        f"{results.plan.extent(len(results.cells))}, and nothing is lost. The verdict waits for "
+        "the last split, since stopping while one is ahead would favour it."
+    )
+    ending_card(comparison.folder, status, left, "Resume")
     if any(not cell.error for cell in results.cells):
         charts_card(results, leaderboard_card(results))
 
 
-def _resume_button(comparison: Comparison, label: str) -> None:
-    if st.button(label, key="resume", type="primary", icon=":material/play_arrow:"):
-        with errors_shown():
-            launcher().submit(comparison.folder)
-            st.rerun()
-
-
-def _count(results: Results) -> str:
-    return f"{len(results.cells):,} of {len(results.plan.places):,} models tested"
-
-
 @st.fragment(run_every=TICK)
 def _watch(comparison: Comparison, status: Status, event: int) -> None:
-    folder = comparison.folder
-    if folder.status() != status:
-        st.rerun()
     results = comparison.results(event)
-    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
-        bar = st.empty()
-        if st.button("Stop", key="stop-comparison", icon=":material/stop:"):
-            with errors_shown():
-                folder.stop()
-        doing = "Waiting to start" if status == "queued" else _count(results)
-        bar.progress(
-            len(results.cells) / len(results.plan.places),
-            f"**{'Stopping' if folder.should_stop() else doing}** · "
-            ":gray[It goes on if you leave this page.]",
-        )
+    share = len(results.cells) / len(results.plan.places)
+    progress_card(comparison.folder, status, share, results.plan.extent(len(results.cells)))
     with card("How fast does each search improve?", SEARCH_CAPTION):
         _live_curves(comparison, results)
     leaderboard_card(results)

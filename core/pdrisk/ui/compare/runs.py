@@ -3,7 +3,6 @@
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -13,6 +12,7 @@ from pdrisk.compare.measures import MEASURES
 from pdrisk.phrases import percent
 from pdrisk.runs.job import Job
 from pdrisk.runs.run import Run
+from pdrisk.ui.chosen_run import finished_run
 from pdrisk.ui.compare.cards import (
     OVERLAYS,
     differences_card,
@@ -21,9 +21,9 @@ from pdrisk.ui.compare.cards import (
     verdict_card,
 )
 from pdrisk.ui.compare.sections import chosen_class
-from pdrisk.ui.frame import dead_end, finished_run
 from pdrisk.ui.jobs import Listed
-from pdrisk.ui.widgets import card
+from pdrisk.ui.navigation import dead_end
+from pdrisk.ui.widgets import card, section_choice
 
 AT_FIRST = 6  # runs
 _METHOD = (
@@ -76,22 +76,20 @@ def _side_by_side(paths: tuple[tuple[str, Path], ...], event: int, views: list[s
 
 def _draw(runs: SideBySide) -> None:
     verdict_card(runs.verdict)
-    with card("How did each do?", "On its own held-out patients, at its own threshold."):
+    with card(
+        "How did each do?",
+        "On its own held-out patients, at its own threshold. "
+        "Scroll sideways for more, and point at a heading for its meaning.",
+    ):
         rows = [
             {"Run": name, "AUC": runs.aucs[name].text(".3f")}
             | {"Threshold": percent(figures["threshold"])}
-            | {
-                one.title: "–" if np.isnan(figures[key]) else f"{figures[key]:z{one.form}}"
-                for key, one in MEASURES.items()
-                if key in figures
-            }
+            | {one.title: one.text(figures[key]) for key, one in MEASURES.items() if key in figures}
             for name, figures in runs.figures.items()
         ]
         measures_table(pd.DataFrame(rows), "runs")
     with card("Where do they differ?"):
-        view = st.segmented_control(
-            "Chart", list(OVERLAYS), default="ROC", required=True, label_visibility="collapsed"
-        )
+        view = section_choice("Chart", OVERLAYS, "runs-chart")
         overlay(view, runs.curves, styles_of(runs.curves))
     names = list(runs.aucs)
     differences_card(runs.duels, names, names[0], "Shared rows", _METHOD)

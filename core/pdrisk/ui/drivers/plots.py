@@ -6,10 +6,11 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from pdrisk.charts.shap import beeswarm_figure, dependence_figure, importance_figure, leading
-from pdrisk.explain.reasons import HISTORY, Reasons
+from pdrisk.charts.shap import beeswarm_figure, dependence_figure, importance_figure
+from pdrisk.explain.reasons import HISTORY
 from pdrisk.runs.drivers import Drivers
-from pdrisk.ui.frame import go_to
+from pdrisk.ui.navigation import go_to
+from pdrisk.ui.once import once
 from pdrisk.ui.selection import select
 from pdrisk.ui.widgets import card, chart, table
 
@@ -29,9 +30,9 @@ def importance_card(sample: Drivers, key: Key) -> None:
         f"{extent}How far each moves a patient's risk on average, in percentage points.",
         _METHOD,
     ):
-        chart(_importance(reasons, key), "importance")
+        chart(once(("importance", key), lambda: importance_figure(reasons, SHOWN)), "importance")
         if st.toggle("List every variable"):
-            places = leading(reasons)
+            places = reasons.leading()
             names = [reasons.names[place] for place in places]
             sizes = (100 * reasons.importance[places]).round(3)
             table(pd.DataFrame({"Variable": names, "Average change (points)": sizes}), "drivers")
@@ -41,10 +42,11 @@ def beeswarm_card(sample: Drivers, key: Key) -> None:
     with card(
         "Which values raise the risk, and which lower it?",
         "Each dot is a patient. To the right of the line, the value raises that patient's risk. "
-        "Click a dot to open the patient.",
+        "Large orange dots are high values. Click a dot to open the patient.",
         _METHOD,
     ):
-        _patients_chart(_beeswarm(sample.reasons, key), "beeswarm", sample)
+        figure = once(("beeswarm", key), lambda: beeswarm_figure(sample.reasons, SHOWN))
+        _patients_chart(figure, "beeswarm", sample)
 
 
 @st.fragment
@@ -57,7 +59,7 @@ def dependence_card(sample: Drivers) -> None:
     ):
         place = st.selectbox(
             "Variable, most important first",
-            [place for place in leading(reasons).tolist() if reasons.variables[place] != HISTORY],
+            [place for place in reasons.leading().tolist() if reasons.variables[place] != HISTORY],
             format_func=lambda place: reasons.variables[place].bare_name,
             width=380,
         )
@@ -69,13 +71,3 @@ def _patients_chart(figure: go.Figure, name: str, sample: Drivers) -> None:
     for point in clicked["selection"]["points"]:
         select(position=int(sample.position[point["customdata"]]))
         go_to("Patient")
-
-
-@st.cache_resource(max_entries=3, show_spinner=False)
-def _importance(_reasons: Reasons, key: Key) -> go.Figure:
-    return importance_figure(_reasons, SHOWN)
-
-
-@st.cache_resource(max_entries=3, show_spinner=False)
-def _beeswarm(_reasons: Reasons, key: Key) -> go.Figure:
-    return beeswarm_figure(_reasons, SHOWN)

@@ -2,7 +2,7 @@
 
 from pdrisk.runs.drivers import Drivers, drivers
 from pdrisk.runs.run import Run
-from pdrisk.ui.waiting import worked_out_once
+from pdrisk.ui.once import worked_out_once
 
 
 def explained_sample(run: Run, event: int) -> Drivers:

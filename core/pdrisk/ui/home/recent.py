@@ -5,15 +5,15 @@ import streamlit as st
 from pdrisk.errors import InputError
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.plain_text import in_markdown
-from pdrisk.runs.job import Status
+from pdrisk.runs.job import UNDER_WAY, Status
 from pdrisk.runs.run import Run
-from pdrisk.runs.store import delete_run
-from pdrisk.ui.frame import errors_shown, go_to
-from pdrisk.ui.jobs import Listed, forget, listed
+from pdrisk.ui.job_cards import delete_button
+from pdrisk.ui.jobs import Listed, listed
 from pdrisk.ui.messages import SYNTHETIC
-from pdrisk.ui.selection import select, selection
-from pdrisk.ui.train.result import AUC_HELP
-from pdrisk.ui.train.sections import UNDER_WAY, watch
+from pdrisk.ui.navigation import go_to
+from pdrisk.ui.selection import select
+from pdrisk.ui.train.result import AUC_HELP, auc_title
+from pdrisk.ui.train.sections import watch
 from pdrisk.ui.widgets import card
 
 RECENT = 5
@@ -51,18 +51,18 @@ def _row(entry: Listed) -> None:
     name, state, actions = st.columns([5, 3, 2], vertical_alignment="center")
     name.markdown(_description(entry))
     state.markdown(_state(entry))
-    with actions.container(horizontal=True, horizontal_alignment="right", wrap=False):
+    with actions.container(horizontal=True, horizontal_alignment="right"):
         if entry.job is not None and st.button("Open", f"open-{entry.folder.name}"):
             _open(entry, is_comparison=entry.job.kind == "compare")
-        with st.popover("Delete", type="tertiary", key=f"ask-{entry.folder.name}"):
-            _confirm_deletion(entry)
+        delete_button(entry)
 
 
 def _description(entry: Listed) -> str:
     if (job := entry.job) is None:
         return in_markdown(entry.label)
     detail = in_markdown(f"{job.cohort_name} · {job.created.astimezone():%d %b %Y, %H:%M}")
-    return f"**{in_markdown(job.title)}**  \n:small[{detail}]" + SYNTHETIC * job.synthetic
+    kind = "Comparison: " * (job.kind == "compare")
+    return f"**{kind}{in_markdown(job.title)}**  \n:small[{detail}]" + SYNTHETIC * job.synthetic
 
 
 def _state(entry: Listed) -> str:
@@ -71,10 +71,11 @@ def _state(entry: Listed) -> str:
     if entry.status != "finished" or entry.job.kind == "compare":
         return _BADGES[entry.status]
     try:
-        auc = Estimate.from_json(Run(entry.folder.path).metrics, "auc")
+        run = Run(entry.folder.path)
+        auc = Estimate.from_json(run.metrics, "auc")
     except InputError:
         return _DAMAGED
-    return f"{_BADGES['finished']} &nbsp; AUC {auc.text()}"
+    return f"{_BADGES['finished']} &nbsp; {auc_title(run)} {auc.text()}"
 
 
 def _open(entry: Listed, is_comparison: bool) -> None:
@@ -85,15 +86,3 @@ def _open(entry: Listed, is_comparison: bool) -> None:
         watch(entry.folder)
     select(run=entry.folder.name)
     go_to("Performance")
-
-
-def _confirm_deletion(entry: Listed) -> None:
-    st.markdown("Delete this run, with its model and its copy of the patients?")
-    st.caption("This cannot be undone. An uploaded file stays until you delete it on Cohort.")
-    if st.button("Delete for good", f"delete-{entry.folder.name}", type="primary"):
-        with errors_shown():
-            delete_run(entry.folder)
-            forget()
-            if selection().run == entry.folder.name:
-                select(run="")
-            st.rerun()

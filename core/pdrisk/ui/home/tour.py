@@ -1,9 +1,10 @@
 """The tour's steps, and the bar that follows the user from screen to screen."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import streamlit as st
+
+from pdrisk.ui.navigation import link
 
 
 class Step(NamedTuple):
@@ -42,8 +43,7 @@ def begin_tour() -> None:
     st.session_state.touring = True
 
 
-def tour_bar(screen: str, link: Callable[[str, str], None]) -> None:
-    """`link` is the frame's, which imports this module."""
+def tour_bar(screen: str) -> None:
     screens = [step.screen for step in STEPS]
     if not st.session_state.get("touring") or screen not in screens:
         return

@@ -10,8 +10,8 @@ from pdrisk.phrases import NOT_A_DEVICE
 from pdrisk.study.presets import make_recipe
 from pdrisk.study.recipe import Recipe
 from pdrisk.ui.cohorts import cohort_of, keep_demo
-from pdrisk.ui.frame import go_to, link
 from pdrisk.ui.home.tour import STEPS, begin_tour
+from pdrisk.ui.navigation import go_to, link
 from pdrisk.ui.train.sections import train_and_watch
 
 

@@ -6,12 +6,15 @@ import numpy as np
 import streamlit as st
 
 from pdrisk.cohort.schema import Schema
+from pdrisk.cohort.variable import Variable
 from pdrisk.errors import InputError
 from pdrisk.explain.case import Case, changeable
 from pdrisk.explain.typed import Typed, as_typed, read_typed
 from pdrisk.plain_text import in_markdown
+from pdrisk.ui.messages import show_refusal, warn_quietly
 
 _MISSING = -1
+_USUAL_WIDTH = 22  # letters
 
 
 def changed_by_form(case: Case, first: Sequence[int], key: str, across: int) -> Case | None:
@@ -21,19 +24,26 @@ def changed_by_form(case: Case, first: Sequence[int], key: str, across: int) -> 
     places, changes, refused = [*first, *_others(schema, first, key)], {}, False
     for number, place in enumerate(places):
         if number % across == 0:
-            cells = grid.columns(across, vertical_alignment="bottom")
+            widths = [_width(schema.variables[one]) for one in places[number : number + across]]
+            widths += [_USUAL_WIDTH] * (across - len(widths))
+            cells = grid.columns(widths, vertical_alignment="bottom")
         try:
             with cells[number % across]:
                 typed = _field(schema, place, case.values[place], key)
         except InputError as error:
             refused = True
-            st.error(in_markdown(error), icon=":material/error:")
+            show_refusal(error)
             continue
         if typed is not None:
             changes[place] = typed.value
             if typed.note:
-                st.caption(f":material/warning: {in_markdown(typed.note)}")
+                warn_quietly(typed.note)
     return None if refused else case.changed(changes)
+
+
+def _width(variable: Variable) -> int:
+    """More for a category with long names, such as organisms."""
+    return min(max([_USUAL_WIDTH, *map(len, variable.levels)]), 2 * _USUAL_WIDTH)
 
 
 def _others(schema: Schema, first: Sequence[int], form: str) -> list[int]:

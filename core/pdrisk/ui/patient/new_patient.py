@@ -3,7 +3,6 @@
 import numpy as np
 import streamlit as st
 
-from pdrisk.charts.shap import leading
 from pdrisk.explain.case import Case, changeable
 from pdrisk.runs.run import Run
 from pdrisk.ui.drivers.sample import explained_sample
@@ -20,7 +19,7 @@ def typed_patient(run: Run, event: int) -> Case | None:
     places = changeable(schema.variables)
     first, advice = places, "Leave blank what is not known."
     if len(places) > ALL_AT_ONCE:
-        ranked = leading(explained_sample(run, event).reasons).tolist()
+        ranked = explained_sample(run, event).reasons.leading().tolist()
         first = [place for place in ranked if place in set(places)][:MOST_IMPORTANT]
         advice += f" These are the {len(first)} most important of {len(places):,} variables."
     if schema.episodic:

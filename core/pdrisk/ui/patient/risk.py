@@ -11,8 +11,9 @@ from pdrisk.phrases import percent
 from pdrisk.plain_text import in_markdown
 from pdrisk.report.patient_summary import render_patient_summary
 from pdrisk.runs.run import Run
+from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.patient.assessing import TRAINED_ON
-from pdrisk.ui.widgets import card, chart
+from pdrisk.ui.widgets import card, chart, download
 
 _BAND_COLOURS = {"Low": "blue", "Medium": "yellow", "High": "orange"}
 _SPREAD = (
@@ -59,20 +60,17 @@ def risk_card(run: Run, assessment: Assessment, happened: str = "") -> None:
         if np.isnan(case.values).mean() > 0.5:
             st.warning("Most values are missing, so this risk is rough.", icon=":material/warning:")
         say_if_beyond(case)
-        st.download_button(
+        download(
             "Download a one-page summary",
-            lambda: render_patient_summary(assessment, f"{run.job.title} · {run.job.cohort_name}"),
+            lambda: render_patient_summary(assessment, run.job.label),
             "patient-summary.html",
-            "text/html",
-            on_click="ignore",
-            type="tertiary",
             icon=":material/print:",
         )
 
 
 def say_if_beyond(case: Case) -> None:
     if warning := beyond_training(case):
-        st.caption(f":material/warning: {in_markdown(warning)}")
+        warn_quietly(warning)
 
 
 def reasons_card(assessment: Assessment) -> None:

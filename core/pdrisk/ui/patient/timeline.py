@@ -1,13 +1,12 @@
 """A patient's episodes, and the choice of one."""
 
-from pathlib import Path
-
 import streamlit as st
 
-from pdrisk.charts.patient import timeline_figure
+from pdrisk.charts.timeline import timeline_figure
 from pdrisk.explain.assessment import Assessment
 from pdrisk.explain.case import Case, episode_level, own_rows
 from pdrisk.runs.run import Run
+from pdrisk.ui.once import once
 from pdrisk.ui.selection import select
 from pdrisk.ui.widgets import card, chart
 
@@ -47,9 +46,4 @@ def episode_names(run: Run, case: Case) -> list[str]:
 
 
 def episode_columns(run: Run) -> list[int]:
-    return _episode_level(run, run.folder.path)
-
-
-@st.cache_resource(max_entries=3, show_spinner=False)
-def _episode_level(_run: Run, path: Path) -> list[int]:
-    return episode_level(_run.cohort.patients)
+    return once(("episode columns", run.folder.path), lambda: episode_level(run.cohort.patients))

@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 import streamlit as st
 
-from pdrisk.charts.patient import timeline_figure
+from pdrisk.charts.timeline import timeline_figure
 from pdrisk.explain.assessment import Assessment
 from pdrisk.explain.case import Case, changeable
 from pdrisk.explain.wording import points

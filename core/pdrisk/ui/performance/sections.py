@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 
-import pandas as pd
 import streamlit as st
 
-from pdrisk.cohort.describe import DIFFERENCE, case_mix
-from pdrisk.plain_text import in_markdown
-from pdrisk.report import panels, tables, words
+from pdrisk.report import panels, tables
 from pdrisk.runs.judged import Judged
-from pdrisk.ui.frame import errors_shown
-from pdrisk.ui.judged import kept, show, whole_table
-from pdrisk.ui.widgets import card, table
+from pdrisk.ui.case_mix import case_mix_card
+from pdrisk.ui.judged import kept, show
+from pdrisk.ui.messages import errors_shown, warn_quietly
+from pdrisk.ui.widgets import card, section_choice, whole_table
 
 Section = Callable[[Judged, float], None]
 
@@ -26,12 +24,9 @@ def evidence(judged: Judged, threshold: float) -> None:
     }
     external = judged.run.job.kind == "external"
     sections |= {"Case mix": _case_mix} if external else {"Overfitting": _overfitting}
-    first = next(iter(sections))
-    name = st.segmented_control(
-        "Section", list(sections), default=first, required=True, label_visibility="collapsed"
-    )
+    name = section_choice("Section", sections, "performance-section")
     with errors_shown():
-        sections[name or first](judged, threshold)
+        sections[name](judged, threshold)
 
 
 def _curves(judged: Judged, threshold: float) -> None:
@@ -49,9 +44,9 @@ def _measures(judged: Judged, threshold: float) -> None:
     caption = "Each with its 95% interval. From sensitivity down, they depend on the threshold."
     with card("What are all the figures?", caption):
         whole_table(kept(tables.measures_table, judged, threshold), "measures")
-        if average := kept(words.class_average, judged):
-            st.caption(average)
-    show(kept(panels.confusion, judged, threshold), kept(panels.classes, judged))
+    matrices = kept(panels.confusion, judged, threshold), kept(panels.classes, judged)
+    with st.container(width="stretch" if all(matrices) else 540):
+        show(*matrices)
 
 
 def _overfitting(judged: Judged, threshold: float) -> None:
@@ -73,18 +68,7 @@ def _subgroup_panels(judged: Judged, column: str) -> tuple[panels.Panel, panels.
 
 
 def _case_mix(judged: Judged, threshold: float) -> None:
-    with card("How do these patients differ from those it learned from?", words.CASE_MIX):
-        for note in judged.run.cohort.findings.notes:
-            st.markdown(f":material/info: {in_markdown(note)}")
-        share = st.column_config.NumberColumn(format="percent", step=0.001)
-        formats = {
-            DIFFERENCE: st.column_config.NumberColumn(format="%+.2f"),
-            "Missing in training": share,
-            "Missing in new": share,
-        }
-        table(kept(_largest_differences_first, judged), "case-mix", column_config=formats)
-
-
-def _largest_differences_first(judged: Judged) -> pd.DataFrame:
-    rows = case_mix(judged.run.model.cohort, judged.run.cohort.patients)
-    return rows.sort_values(DIFFERENCE, key=abs, ascending=False)
+    run = judged.run
+    for note in run.cohort.findings.notes:
+        warn_quietly(note)
+    case_mix_card(run.model.cohort, run.cohort, (run.folder.path,))

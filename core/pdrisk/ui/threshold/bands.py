@@ -7,9 +7,9 @@ from pdrisk.report.tables import bands_table
 from pdrisk.runs.judged import Judged
 from pdrisk.runs.run import Run
 from pdrisk.runs.view import View
-from pdrisk.ui.frame import errors_shown
-from pdrisk.ui.judged import kept, whole_table
-from pdrisk.ui.widgets import card
+from pdrisk.ui.judged import kept
+from pdrisk.ui.messages import errors_shown
+from pdrisk.ui.widgets import card, whole_table
 
 _LABELS = ("Medium starts at (%)", "High starts at (%)")
 

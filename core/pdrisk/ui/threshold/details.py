@@ -9,17 +9,18 @@ from pdrisk.report import words
 from pdrisk.report.tables import on_offer, thresholds_table
 from pdrisk.runs.judged import Judged
 from pdrisk.runs.view import View
-from pdrisk.ui.judged import kept, whole_table
+from pdrisk.ui.judged import kept
 from pdrisk.ui.threshold.clicks import clickable
 from pdrisk.ui.threshold.own import save_own
-from pdrisk.ui.widgets import card, chart
+from pdrisk.ui.widgets import card, chart, whole_table
 
 _ADVICE = """
 No threshold is right for everyone. A lower one misses fewer events and raises more false alarms.
 
-- **Even odds** suits a miss and a false alarm that are equally bad.
-- **Youden's** counts missing 1% of the events the same as flagging 1% of the others.
-- **Your own** suits a known cost, or a clinic with only so many places.
+- **Even odds** flags a risk of 50% or more. It suits a miss and a false alarm that are equally bad.
+- **Youden's** is the best balance of events caught and others cleared, as found in training.
+- **Lower of the two** takes whichever of those misses fewer events.
+- **My own** suits a known cost, or a clinic with only so many places. Set it with the slider.
 """
 
 

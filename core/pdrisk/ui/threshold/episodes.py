@@ -7,8 +7,8 @@ from pdrisk.report.by_patient import by_patient
 from pdrisk.report.tables import losses_table
 from pdrisk.runs.judged import Judged
 from pdrisk.runs.view import View
-from pdrisk.ui.judged import kept, show, whole_table
-from pdrisk.ui.widgets import card, chart
+from pdrisk.ui.judged import kept, show
+from pdrisk.ui.widgets import card, chart, whole_table
 
 
 def losses(judged: Judged, view: View) -> None:

@@ -9,8 +9,8 @@ from pdrisk.report.words import RULE_MEANINGS, RULE_NAMES, censoring
 from pdrisk.runs.judged import Judged
 from pdrisk.runs.run import Run
 from pdrisk.runs.view import Rule, View
-from pdrisk.ui.frame import errors_shown
 from pdrisk.ui.judged import kept
+from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.threshold.clicks import clickable
 from pdrisk.ui.threshold.patients import open_cell
 
@@ -33,8 +33,8 @@ def side_by_side(judged: Judged, view: View) -> None:
             )
     note, switch = st.columns([6, 1])
     note.caption(
-        "Click a square to see who is in it. The threshold in use holds on every screen, and in "
-        f"the report. {censoring(judged)}"
+        "Brackets hold 95% intervals. Click a square to see who is in it. The threshold in use "
+        f"holds on every screen, and in the report. {censoring(judged)}"
     )
     switch.toggle("Show per 100", key="per_100")
     if cell := st.session_state.pop("clicked_cell", None):

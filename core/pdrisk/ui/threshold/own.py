@@ -12,7 +12,7 @@ from pdrisk.report.words import unit_of
 from pdrisk.runs.judged import Judged
 from pdrisk.runs.run import Run
 from pdrisk.runs.view import View
-from pdrisk.ui.frame import errors_shown
+from pdrisk.ui.messages import errors_shown
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def own_threshold(judged: Judged, view: View) -> None:
             "Set my own threshold by", list(ways), default="Risk", required=True
         )
         with right:
-            _slider(judged.run, view, ways[name or "Risk"], f"own-{name}")
+            _slider(judged.run, view, ways[name], f"own-{name}")
 
 
 def save_own(run: Run, threshold: float, reason: str) -> None:

@@ -12,7 +12,7 @@ from pdrisk.phrases import NOT_A_DEVICE, percent
 from pdrisk.report.words import RULE_NAMES, unit_of
 from pdrisk.runs.judged import Judged
 from pdrisk.runs.view import View
-from pdrisk.ui.frame import go_to
+from pdrisk.ui.navigation import go_to
 from pdrisk.ui.selection import select
 from pdrisk.ui.widgets import card, table
 
@@ -34,12 +34,14 @@ def who_changes_side(judged: Judged, view: View) -> None:
         if not others:
             st.markdown("All four thresholds are the same. Set your own to compare it.")
             return
-        rule = st.radio(
-            f"Compare the threshold in use, {percent(in_use)}, with",
-            others,
-            format_func=lambda rule: f"{RULE_NAMES[rule]}: {percent(offered[rule])}",
-            horizontal=True,
-        )
+        rule = others[0]
+        if len(others) > 1:
+            rule = st.radio(
+                f"Compare the threshold in use, {percent(in_use)}, with",
+                others,
+                format_func=lambda rule: f"{RULE_NAMES[rule]}: {percent(offered[rule])}",
+                horizontal=True,
+            )
         rows = changing_side(judged.risks.risk, in_use, offered[rule])
         unknown = int((judged.risks.weight[rows] == 0).sum())
         lower, higher = map(percent, sorted((in_use, offered[rule])))

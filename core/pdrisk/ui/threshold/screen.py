@@ -9,15 +9,15 @@ from pdrisk.report import words
 from pdrisk.runs.judged import Judged
 from pdrisk.runs.run import Run
 from pdrisk.runs.view import View
-from pdrisk.ui.frame import errors_shown
-from pdrisk.ui.judged import judge, kept
+from pdrisk.ui.chosen_run import chosen_view
+from pdrisk.ui.judged import judge, kept, threshold_line
+from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.threshold import details, episodes
 from pdrisk.ui.threshold.bands import risk_bands
 from pdrisk.ui.threshold.matrices import side_by_side
 from pdrisk.ui.threshold.own import own_threshold
 from pdrisk.ui.threshold.patients import who_changes_side
-from pdrisk.ui.threshold_line import threshold_line
-from pdrisk.ui.widgets import chosen_view
+from pdrisk.ui.widgets import section_choice
 
 
 @st.fragment
@@ -48,8 +48,5 @@ def _chosen_section(judged: Judged, view: View) -> None:
         sections["Plain or weighted loss"] = episodes.losses
     if judged.run.model.cohort.episodic:
         sections["By patient"] = episodes.patients
-    first = next(iter(sections))
-    name = st.segmented_control(
-        "Section", list(sections), default=first, required=True, label_visibility="collapsed"
-    )
-    sections[name or first](judged, view)
+    name = section_choice("Section", sections, "threshold-section")
+    sections[name](judged, view)

@@ -5,22 +5,21 @@ import streamlit as st
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.models import MODELS
 from pdrisk.parallel import default_jobs
-from pdrisk.plain_text import in_markdown
 from pdrisk.study.estimate import expected_seconds
 from pdrisk.study.recipe import EFFORTS, OPTIMIZER_TEXTS, Recipe, optimizers_for
 from pdrisk.ui.cohorts import confirmed_cohort
-from pdrisk.ui.frame import errors_shown
-from pdrisk.ui.messages import SYNTHETIC
+from pdrisk.ui.messages import cohort_line, errors_shown
 from pdrisk.ui.train.advanced import advanced
 from pdrisk.ui.train.draft import bound, draft, set_draft
 from pdrisk.ui.train.presets import preset_cards
 from pdrisk.ui.train.sections import train_and_watch
 from pdrisk.ui.train.words import duration
+from pdrisk.ui.widgets import download
 
 
 def form() -> None:
     cohort = confirmed_cohort()
-    st.caption(_cohort_line(cohort))
+    st.caption(cohort_line(cohort))
     methods, choices = st.columns([8, 5], gap="medium")
     with methods:
         preset_cards(cohort)
@@ -34,26 +33,12 @@ def form() -> None:
 
 
 def download_recipe(recipe: Recipe) -> None:
-    st.download_button(
+    download(
         "Download recipe",
-        recipe.model_dump_json(indent=2),
+        lambda: recipe.model_dump_json(indent=2),
         "recipe.json",
-        "application/json",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
         help="Every choice of this run, to run it again. It holds no patient data.",
     )
-
-
-def _cohort_line(cohort: Cohort) -> str:
-    rows = f"{len(cohort):,} {'episodes' if cohort.episodic else 'rows'}"
-    variables = len(cohort.patients.variables)
-    text = (
-        f"{cohort.name} · {rows} · {variables:,} variable{'s' * (variables != 1)} · "
-        f"predicting {cohort.spec.outcome}"
-    )
-    return in_markdown(text) + SYNTHETIC * cohort.synthetic
 
 
 def _model_and_optimizer(cohort: Cohort) -> None:

@@ -7,9 +7,9 @@ from pdrisk.charts.live import shares_chart
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.evaluate.verdict import SUSPICIOUS_AUC, has_signal
 from pdrisk.runs.run import Run
-from pdrisk.ui.frame import go_to
+from pdrisk.ui.navigation import go_to
 from pdrisk.ui.train.words import duration
-from pdrisk.ui.widgets import card, chart
+from pdrisk.ui.widgets import card, chart, estimate_metric
 
 AUC_HELP = (
     "How often a patient with the event is given a higher risk than one without, among patients "
@@ -21,7 +21,7 @@ AUC_HELP = (
 def result_card(run: Run) -> None:
     auc = Estimate.from_json(run.metrics, "auc")
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
-        _auc_metric("Held-out AUC", auc, AUC_HELP)
+        _auc_metric(f"{auc_title(run)} on unseen patients", auc, AUC_HELP)
         if "logistic" in run.metrics:
             _auc_metric(
                 "Logistic regression",
@@ -51,16 +51,11 @@ def blend_card(run: Run) -> None:
 
 
 def _auc_metric(label: str, auc: Estimate, help: str) -> None:
-    interval = None if np.isnan(auc.low) else f"{auc.low:.2f} to {auc.high:.2f}"
-    st.metric(
-        label,
-        None if np.isnan(auc.value) else f"{auc.value:.2f}",
-        interval,
-        delta_color="off",
-        delta_arrow="off",
-        help=help,
-        width="content",
-    )
+    estimate_metric(label, auc, ".2f", help=help, width="content")
+
+
+def auc_title(run: Run) -> str:
+    return "Mean AUC" if "classes" in run.metrics else "AUC"
 
 
 def _finding(run: Run, auc: Estimate) -> str:

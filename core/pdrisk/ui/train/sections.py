@@ -8,16 +8,15 @@ import streamlit as st
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.stored import fingerprint
 from pdrisk.errors import InputError
-from pdrisk.runs.job import JobFolder
+from pdrisk.runs.job import UNDER_WAY, JobFolder
 from pdrisk.runs.work import training_job
 from pdrisk.study.recipe import Recipe
 from pdrisk.ui import jobs
 from pdrisk.ui.cohorts import cohort_of, selected_upload
-from pdrisk.ui.frame import go_to
+from pdrisk.ui.navigation import go_to
 from pdrisk.ui.selection import select
 
 NEW, SELECTED = "New run", "This run"
-UNDER_WAY = ("queued", "running")
 _ICONS = {NEW: ":material/add:", SELECTED: ":material/show_chart:"}
 
 

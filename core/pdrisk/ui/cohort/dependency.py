@@ -1,4 +1,4 @@
-"""Which variables go together: correlations, and the dependency map on request."""
+"""The dependency map, which is drawn on request."""
 
 import numpy as np
 import streamlit as st
@@ -6,46 +6,21 @@ import streamlit as st
 from pdrisk.arrays import Ints
 from pdrisk.charts.dependency import (
     MOST_LABELLED,
-    correlation_heatmap,
     dependency_heatmap,
-    groups_of,
     mapping_chart,
-    variables_table,
 )
-from pdrisk.cohort.correlations import correlated_pairs, correlations
 from pdrisk.features.dependency_map import DependencyMap
 from pdrisk.phrases import counted
 from pdrisk.ui.cohort.shown import Shown
+from pdrisk.ui.once import shelf
 from pdrisk.ui.widgets import card, chart, table
 
 _MOST_MAPPED = 200
 _SCORE = st.column_config.NumberColumn(format="%.1f%%")
 
 
-def correlations_section(shown: Shown) -> None:
-    matrix = shown.once("correlations", lambda: correlations(shown.cohort))
-    with card(
-        "Which variables rise and fall together?",
-        help="Correlations of ranks, from −1 to 1, over the rows where both are filled. Categories "
-        "with more than two levels have no order; the dependency map covers them.",
-    ):
-        if len(matrix) < 2:
-            st.caption("This needs at least two predictors that are numbers or have two levels.")
-            return
-        some = f" These are the {MOST_LABELLED} most strongly correlated of {len(matrix):,}."
-        st.caption(
-            "Orange pairs rise together; in blue pairs, one falls as the other rises."
-            + some * (len(matrix) > MOST_LABELLED)
-        )
-        chart(shown.once("heatmap", lambda: correlation_heatmap(matrix)), "correlation-heatmap")
-    with card("Which pairs are closest?"):
-        pairs = shown.once("correlated pairs", lambda: correlated_pairs(matrix))
-        number = st.column_config.NumberColumn(format="%.2f")
-        table(pairs, "correlations", column_config={"Correlation": number})
-
-
 def dependency_section(shown: Shown) -> None:
-    made = _made(shown.key)
+    made = shelf(("dependency map", shown.key))
     with card(
         "Which variables tell the same story?",
         "The dependency map groups the variables that go together, and finds those that add "
@@ -64,14 +39,8 @@ def dependency_section(shown: Shown) -> None:
     _verdicts(shown, made[0])
 
 
-@st.cache_resource(max_entries=3, show_spinner=False)
-def _made(key: str) -> list[DependencyMap]:
-    """Empty until the map is asked for. A reloaded page finds it here."""
-    return []
-
-
 def _heatmap(shown: Shown, found: DependencyMap) -> None:
-    groups = shown.once("groups", lambda: groups_of(found))
+    groups = shown.once("groups", found.groups)
     views = _views(found.names, groups)
     view = st.selectbox("Show", views, width=480)
     drawn = [members[:_MOST_MAPPED] for members in views[view]]
@@ -109,7 +78,7 @@ def _verdicts(shown: Shown, found: DependencyMap) -> None:
         f"{len(found.dropped):,} of {counted(len(found.names), 'variable')}. Do not exclude them "
         "for this: a choice made with every patient's outcome in view would flatter the results.",
     ):
-        rows = shown.once("verdicts", lambda: variables_table(found))
+        rows = shown.once("verdicts", found.verdicts)
         table(rows, "dependency-verdicts", column_config={"Mapping score": _SCORE}, placeholder="")
     if len(found.names) > 1:
         with card("Which pairs depend on each other most?"):
