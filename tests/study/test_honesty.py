@@ -120,3 +120,10 @@ def test_deletion_trains_on_complete_rows_but_scores_everyone():
     assert np.isfinite(model.predict(cohort.patients).risk).all()
     with pytest.raises(InputError, match="Impute"):
         fit(cohort.take(np.arange(85)), tiny(missing="delete"))
+
+
+def test_a_searched_mask_finds_no_signal_in_noise():
+    """With one search for the whole bag, three of these eight found one."""
+    recipe = tiny(model="bayes", optimizer="pso", feature_mask=True, candidates=96)
+    models = [fit(linear_cohort(120, 60, strength=0, seed=seed), recipe) for seed in range(8)]
+    assert sum(model.has_signal for model in models) <= 1

@@ -1,6 +1,5 @@
 """Training the search's winners on fresh folds, and mixing them by their out-of-fold loss."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,7 +18,7 @@ BAG_FOLDS = 5
 PULL_TO_EQUAL = 4.0  # in rows' worth of log loss: a small cohort cannot tell the parts apart
 SMALLEST_WEIGHT = 0.02
 
-Winners = Callable[[Fold], list[Settings]]
+Winners = dict[Fold, list[Settings]]  # for each of the bag's folds, the best first
 
 
 @dataclass(frozen=True)
@@ -32,9 +31,8 @@ class Bagged:
 
 
 def train_bag(bench: Workbench, winners: Winners) -> Bagged:
-    folds = bench.folds(BAG_FOLDS)
+    folds, chosen = list(winners), list(winners.values())
     rows = np.concatenate([fold.validation for fold in folds])
-    chosen = [winners(fold) for fold in folds]
     teams = [
         [bench.member(settings, fold) for settings, fold in zip(ranked, folds, strict=True)]
         for ranked in zip(*chosen, strict=False)

@@ -5,7 +5,7 @@ from pdrisk.models.family import Family
 from pdrisk.study.bagging import BAG_FOLDS
 from pdrisk.study.recipe import Recipe
 from pdrisk.study.splits import OUTER_FOLDS, chosen_validation
-from pdrisk.study.tuning import inner_folds
+from pdrisk.study.tuning import inner_folds, searches_each_fold
 
 USUAL_WIDTH = 24
 
@@ -17,7 +17,7 @@ def expected_seconds(cohort: Cohort, recipe: Recipe, jobs: int) -> float:
     def one_model(family: Family) -> float:
         return family.seconds[0] + family.seconds[1] * size
 
-    folds = inner_folds(rows, recipe)
+    folds = BAG_FOLDS if searches_each_fold(rows, recipe) else inner_folds(rows, recipe)
     searched = 0 if recipe.optimizer == "none" else recipe.budget.candidates * folds
     width = max(1, recipe.fixed.get("width", USUAL_WIDTH) / USUAL_WIDTH) ** 1.4
     # Bagged models are not raced, and so train about twice as long.

@@ -6,18 +6,17 @@ from pdrisk.arrays import Floats, Ints
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.schema import Schema
 from pdrisk.evaluate.discrimination import auc
-from pdrisk.models.family import Fold
 from pdrisk.models.log_odds import probabilities, row_losses
 from pdrisk.progress import Generation, Progress, Stage, silent
 from pdrisk.search.space import Settings
-from pdrisk.study.bagging import Bagged, Winners, train_bag
+from pdrisk.study.bagging import BAG_FOLDS, Bagged, Winners, train_bag
 from pdrisk.study.calibrator import Calibrator
 from pdrisk.study.cut_offs import CutOffs
 from pdrisk.study.recipe import Recipe
 from pdrisk.study.reference import Reference
 from pdrisk.study.risk_model import RiskModel
 from pdrisk.study.splits import require_every_class
-from pdrisk.study.tuning import SEARCH_SHARE, shown, tune
+from pdrisk.study.tuning import SEARCH_SHARE, searches_each_fold, shown, tune
 from pdrisk.study.workbench import Workbench
 
 MOST_SAMPLED_ROWS = 4000  # for the reference, and for how far the members agree
@@ -48,7 +47,9 @@ def fit(
         cohort, recipe, np.random.default_rng([recipe.seed, 1, stream]), jobs, progress
     )
     searches = settings is None and recipe.optimizer != "none" and bench.space.size > 0
-    settings, winners = _search(bench) if searches else _as_given(settings or bench.space.defaults)
+    given = [settings or bench.space.defaults]
+    winners = _search(bench) if searches else dict.fromkeys(bench.folds(BAG_FOLDS), given)
+    settings = next(iter(winners.values()))[0]
     progress(Stage(name="Training the final models", share=SEARCH_SHARE * searches))
     bagged = train_bag(bench, winners)
     if not searches:
@@ -90,21 +91,15 @@ def fit(
     return model
 
 
-def _as_given(settings: Settings) -> tuple[Settings, Winners]:
-    return settings, lambda fold: [settings]
-
-
-def _search(bench: Workbench) -> tuple[Settings, Winners]:
-    tried, recipe = tune(bench), bench.recipe
+def _search(bench: Workbench) -> Winners:
     # Several winners steady a small cohort's model. A flock or a huge cohort is steady already.
-    count = recipe.family.bagged if bench.flock == 1 and len(bench.cohort) < HUGE else 1
-
-    def winners(fold: Fold) -> list[Settings]:
-        # A mask can fit the noise of the rows that judged it. Those rows then go on to teach the
-        # calibrator, so each fold's mask is picked without them.
-        return tried.best(count, fold.validation if recipe.feature_mask else None)
-
-    return tried.best(1)[0], winners
+    count = bench.recipe.family.bagged if bench.flock == 1 and len(bench.cohort) < HUGE else 1
+    if searches_each_fold(len(bench.cohort), bench.recipe):
+        folds = bench.folds(BAG_FOLDS)
+        searches = zip(folds, tune(bench, folds), strict=True)
+        return {fold: search.best(count) for fold, search in searches}
+    [search] = tune(bench)
+    return dict.fromkeys(bench.folds(BAG_FOLDS), search.best(count))
 
 
 def _report_only_candidate(bench: Workbench, bagged: Bagged, settings: Settings) -> None:

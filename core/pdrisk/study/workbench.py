@@ -81,13 +81,17 @@ class Workbench:
             dimensions["mask"] = Mask(len(self.names))
         return Space(dimensions)
 
-    def folds(self, hands: int, used: int | None = None) -> list[Fold]:
-        """Fresh folds. Selection is repeated in each, so their validation rows have no say in it."""
-        hand, known = deal(self.cohort, hands, self.rng), self.cohort.weight > 0
-        folds = [
-            Fold(np.flatnonzero(known & (hand != k)), np.flatnonzero(known & (hand == k)))
-            for k in range(used or hands)
-        ]
+    def folds(self, hands: int, used: int | None = None, without: Ints | None = None) -> list[Fold]:
+        """Fresh folds. Selection is repeated in each, so their validation rows have no say in it.
+
+        The patients of `without` are on neither side.
+        """
+        group, hand = self.cohort.patients.group, np.full(len(self.cohort), -1)
+        inside = np.flatnonzero(~np.isin(group, () if without is None else group[without]))
+        hand[inside] = deal(self.cohort.take(inside), hands, self.rng)
+        sides = [((hand != k) & (hand >= 0), hand == k) for k in range(used or hands)]
+        known = self.cohort.weight > 0
+        folds = [Fold(*(np.flatnonzero(known & side) for side in pair)) for pair in sides]
         for fold in folds:
             if len(np.unique(self.cohort.outcome[fold.training])) < len(self.cohort.classes):
                 raise InputError(
@@ -95,17 +99,14 @@ class Workbench:
                 )
         if self.recipe.dependency_map:
             tasks = [
-                partial(self._map, fold, rng)
-                for fold, rng in zip(folds, self.rng.spawn(len(folds)), strict=True)
+                partial(self._map, np.flatnonzero(training), rng)
+                for (training, _), rng in zip(sides, self.rng.spawn(len(folds)), strict=True)
             ]
             self.maps.update(zip(folds, side_by_side(tasks, self.jobs), strict=True))
         return folds
 
-    def _map(self, fold: Fold, rng: np.random.Generator) -> DependencyMap:
+    def _map(self, rows: Ints, rng: np.random.Generator) -> DependencyMap:
         self.progress(Pulse())
-        rows = np.flatnonzero(
-            ~np.isin(self.cohort.patients.group, self.cohort.patients.group[fold.validation])
-        )
         return DependencyMap.fit(self.selectable.take(rows), rng)
 
     def kept(self, settings: Settings, fold: Fold) -> Bools:
