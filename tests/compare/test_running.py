@@ -69,7 +69,7 @@ def test_a_killed_command_leaves_no_process_and_resumes_to_the_same_table(tmp_pa
             children = cell_processes(started)
         finally:
             started.kill()
-    assert len(children) == 2
+    assert len(children) == 1
     wait_until(lambda: have_ended(children))
     kept = {path: path.read_bytes() for path in cut.glob("cells/*.json")}
     assert len(kept) < 12 and Comparison(cut).folder.status() == "interrupted"

@@ -1,5 +1,6 @@
 """The rules that keep held-out figures honest, and risks calibrated."""
 
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -127,3 +128,18 @@ def test_a_searched_mask_finds_no_signal_in_noise():
     recipe = tiny(model="bayes", optimizer="pso", feature_mask=True, candidates=96)
     models = [fit(linear_cohort(120, 60, strength=0, seed=seed), recipe) for seed in range(8)]
     assert sum(model.has_signal for model in models) <= 1
+
+
+def test_a_fit_in_a_helper_process_is_the_same_fit(monkeypatch):
+    cohort, recipe, helped = linear_cohort(150, 5), tiny(validation="nested"), threading.Event()
+
+    def wait_for_the_helper(event):
+        if threading.current_thread() is not threading.main_thread() and event.fit:
+            helped.set()
+        elif threading.current_thread() is threading.main_thread() and event.kind == "epoch":
+            assert helped.wait(120)
+
+    alone = validation.validate(cohort, recipe, 1).predictions.risk
+    monkeypatch.setattr(validation, "WORTH_A_PROCESS", 0)
+    shared = validation.validate(cohort, recipe, 2, wait_for_the_helper).predictions.risk
+    np.testing.assert_array_equal(alone, shared)

@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections.abc import Callable
 from typing import NamedTuple
 
 from pydantic import Field
@@ -12,6 +11,7 @@ from pdrisk.compare.measures import Curves, figures, mean_auc
 from pdrisk.compare.plan import Plan
 from pdrisk.errors import InputError
 from pdrisk.frozen import Frozen
+from pdrisk.processes import Watch
 from pdrisk.progress import Event, Generation, Stopped
 from pdrisk.study.fit import fit
 from pdrisk.study.libraries import load_libraries, ready_to_train
@@ -27,10 +27,6 @@ class Step(NamedTuple):
     repeat: int
     evaluations: int
     best_loss: float
-
-
-# Called often, with None when there is nothing new. It raises `Stopped` to end the work.
-Watch = Callable[[Step | None], None]
 
 
 def unwatched(step: Step | None) -> None:
@@ -78,8 +74,7 @@ def _measured(cohort: Cohort, plan: Plan, contender: int, repeat: int, watch: Wa
 
     split = plan.split(cohort, repeat, recipe.training_share)
     with _importing:
-        # All at once: joblib takes a process that grows after its first cell for leaking.
-        load_libraries(one.recipe.family for one in plan.contenders)
+        load_libraries([recipe.family])
     with ready_to_train(recipe.family):
         started = time.thread_time()
         model = fit(cohort.take(split.training), recipe, repeat, 1, follow)

@@ -1,22 +1,24 @@
 """Doing the cells that a comparison still lacks, and writing its tables."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
 from filelock import Timeout
 
 from pdrisk.cohort.cohort import judged_classes
-from pdrisk.compare.cell import Cell, Step, Watch
+from pdrisk.compare.cell import Cell, Step, run_cell
 from pdrisk.compare.cluster import run_on_cluster
 from pdrisk.compare.comparison import Comparison
-from pdrisk.compare.processes import run_locally
 from pdrisk.compare.results import duel_table
 from pdrisk.errors import InputError, unwritable
 from pdrisk.files import write_whole
 from pdrisk.plain_text import csv_bytes
+from pdrisk.processes import Watch, across_processes
 from pdrisk.progress import Progress, Pulse, Stage, silent
 from pdrisk.runs.job import library_versions
 from pdrisk.runs.recording import recording, run_to_end
+from pdrisk.study.libraries import get_ready
 
 
 def compare_now(
@@ -77,10 +79,12 @@ def _run_missing(
         report()
 
     report()
-    if client is None:
-        run_locally(cohort, plan, places, keep, watch, jobs)
-    else:
+    if client is not None:
         run_on_cluster(cohort, plan, places, keep, client)
+        return
+    tasks = [partial(run_cell, cohort, plan, *place) for place in places]
+    prepare = partial(get_ready, {one.recipe.model for one in plan.contenders})
+    across_processes(tasks, jobs, prepare, watch, lambda place, cell: keep(cell))
 
 
 def _write_tables(comparison: Comparison) -> None:

@@ -6,7 +6,9 @@ from contextlib import contextmanager
 
 from threadpoolctl import threadpool_limits
 
+from pdrisk.models import MODELS
 from pdrisk.models.family import Family
+from pdrisk.processes import Watch
 
 _ALWAYS = (
     "scipy.optimize",
@@ -30,3 +32,8 @@ def ready_to_train(family: Family) -> Iterator[None]:
     load_libraries([family])
     with threadpool_limits(1, "blas"):
         yield
+
+
+def get_ready(models: Iterable[str], watch: Watch) -> None:
+    """A helper process's first task."""
+    load_libraries(MODELS[name] for name in models)

@@ -11,12 +11,19 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
 from pdrisk.evaluate.predictions import Predictions
 from pdrisk.parallel import side_by_side
-from pdrisk.progress import Event, Progress, Stage, muted, silent
+from pdrisk.processes import across_processes
+from pdrisk.progress import Event, Progress, Pulse, Stage, muted, silent
+from pdrisk.search.space import Settings
+from pdrisk.study.estimate import expected_seconds
 from pdrisk.study.fit import fit
-from pdrisk.study.libraries import ready_to_train
+from pdrisk.study.libraries import get_ready, ready_to_train
 from pdrisk.study.recipe import Recipe
 from pdrisk.study.risk_model import RiskModel
 from pdrisk.study.splits import Split, outer_splits
+
+WORTH_A_PROCESS = 10  # seconds in all; one takes about four to load its libraries
+MOST_PROCESSES = 3  # each takes 0.4 GB, and three do six fits in two rounds
+MOST_VALUES_COPIED = 2_000_000  # past these arithmetic dominates, and threads share it well
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,10 @@ def validate(
     for number in range(len(fits)):
         progress(Stage(fit=number, name="Waiting", share=0))
     with ready_to_train(recipe.family):
-        models = _fit_each(cohort, recipe, fits, jobs, progress)
+        fit_each = (
+            _fit_in_processes if _pays_for_processes(cohort, recipe, fits, jobs) else _fit_each
+        )
+        models = fit_each(cohort, recipe, fits, jobs, progress)
         fold_models = models[-len(splits) :]
         progress(Stage(name="Comparing with logistic regression", share=1))
         baseline = _fit_each(cohort, recipe.baseline(), shares, jobs, muted(progress))
@@ -81,20 +91,50 @@ def _fit_each(
     like: Sequence[RiskModel] = (),
 ) -> list[RiskModel]:
     def fit_share(number: int) -> RiskModel:
-        def numbered(event: Event) -> None:
-            progress(event.model_copy(update={"fit": number}) if number else event)
-
         settings = like[number].settings if like else None
-        return fit(
-            cohort.take(shares[number]),
-            recipe,
-            number,
-            max(1, jobs // len(shares)),
-            numbered,
-            settings,
-        )
+        own_jobs = max(1, jobs // len(shares))
+        return _numbered_fit(cohort, shares[number], recipe, number, own_jobs, settings, progress)
 
     return side_by_side([partial(fit_share, number) for number in range(len(shares))], jobs)
+
+
+def _pays_for_processes(cohort: Cohort, recipe: Recipe, shares: Sequence[Ints], jobs: int) -> bool:
+    """Small networks are mostly Python's own work, which threads cannot share."""
+    return (
+        min(jobs, len(shares)) > 1
+        and cohort.patients.values.size < MOST_VALUES_COPIED
+        and expected_seconds(cohort, recipe, 1) > WORTH_A_PROCESS
+    )
+
+
+def _fit_in_processes(
+    cohort: Cohort, recipe: Recipe, shares: Sequence[Ints], jobs: int, progress: Progress
+) -> list[RiskModel]:
+    processes, models = min(jobs, MOST_PROCESSES), dict[int, RiskModel]()
+    tasks = [
+        partial(_numbered_fit, cohort, share, recipe, number, jobs // processes, None)
+        for number, share in enumerate(shares)
+    ]
+    prepare = partial(get_ready, [recipe.model])
+    across_processes(
+        tasks, processes, prepare, lambda event: progress(event or Pulse()), models.__setitem__
+    )
+    return [models[number] for number in range(len(shares))]
+
+
+def _numbered_fit(
+    cohort: Cohort,
+    share: Ints,
+    recipe: Recipe,
+    number: int,
+    jobs: int,
+    settings: Settings | None,
+    progress: Progress,
+) -> RiskModel:
+    def numbered(event: Event) -> None:
+        progress(event.model_copy(update={"fit": number}) if number else event)
+
+    return fit(cohort.take(share), recipe, number, jobs, numbered, settings)
 
 
 def predict_rows(cohort: Cohort, models: Sequence[RiskModel], rows: Sequence[Ints]) -> Predictions:
