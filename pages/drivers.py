@@ -21,15 +21,16 @@ with frame("Drivers", "What drives the risk?"):
     explained, held_out = len(sample.position), len(run.predictions.position)
     extent = "all" if explained == held_out else f"a random sample of {explained:,} of the"
     st.markdown(
-        f"Risk: **{in_markdown(outcome_name(run.model.cohort, event, run.cohort.dated).strip())}**, "
+        f"The risk of **{in_markdown(outcome_name(run.model.cohort, event, run.cohort.dated).strip())}**, "
         f"explained for {extent} {held_out:,} {'episodes' if run.cohort.episodic else 'patients'} "
         "that the model was tested on. This is association, not cause: changing a value need not "
         "change what happens."
     )
     section = section_choice("View", (BARS, SWARM, ONE), "drivers-section")
+    dot = "an episode" if run.cohort.episodic else "a patient"
     if section == BARS:
         importance_card(sample, (run.folder.path, event))
     elif section == SWARM:
-        beeswarm_card(sample, (run.folder.path, event))
+        beeswarm_card(sample, (run.folder.path, event), dot)
     else:
-        dependence_card(sample)
+        dependence_card(sample, dot)

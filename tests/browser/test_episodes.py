@@ -53,7 +53,7 @@ def test_from_two_tables_to_a_patients_timeline(tmp_path):
         expect(page.get_by_text(f"{patient} · episode {len(risks)} of")).to_be_visible()
         settle(page)
         timeline = page.locator("[class*=st-key-timeline]")
-        expect(timeline.locator(".point")).to_have_count(len(risks))
+        expect(timeline.locator(".point")).to_have_count(2 * len(risks))  # risks, then lanes
         expect(timeline).to_contain_text(percent(run.threshold(run.view())))
 
         timeline.locator(".point").first.click(force=True)  # Plotly's own layer takes the click

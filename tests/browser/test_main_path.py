@@ -61,7 +61,7 @@ def watch_reload_and_stop(page):
     page.reload()
     see_the_curve_grow(page, times=1)
     press(page, "Stop")
-    expect(page.get_by_text("This run was stopped")).to_be_visible()
+    expect(page.get_by_text("It was stopped")).to_be_visible()
 
 
 def train_to_the_end(page):

@@ -95,7 +95,7 @@ def test_one_click_confirms_a_plain_file_and_a_reload_finds_it(patients):
         "Patients": "200",
         "Events": "60",
         "Predictors": "4",
-        "Set aside": "0",
+        "Columns set aside": "0",
     }
     assert "the risk that **outcome** is **1**" in reloaded.text
 
@@ -248,7 +248,9 @@ def test_follow_up_gives_the_known_risk_at_the_horizon(public_data):
     screen = Screen().upload((public_data / "mgus2.csv").read_bytes()).set("Event", "progression")
     assert "needs a horizon" in screen.click("Confirm").text
     screen.set("Horizon", 120).set("Competing events", ["death"]).click("Confirm")
-    assert screen.app.metric[1].proto.delta_description == "6.37% of rows, by the horizon"
+    assert (
+        screen.app.metric[1].proto.delta_description == "6.37% after allowing for short follow-up"
+    )
 
 
 def test_correlations_equal_pandas_where_values_are_missing(patients):

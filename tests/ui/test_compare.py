@@ -71,7 +71,7 @@ def test_a_comparison_fills_in_stops_resumes_after_a_reload_and_is_deleted(form,
     compare_into(comparison, 1)
     launcher.let_go()
     assert "flattered" in text_of(app.run())
-    assert "Wilcoxon p (Holm)" in app.dataframe[1].value
+    assert "p (Holm)" in app.dataframe[1].value
 
     app.button(f"delete-{comparison.folder.name}").click().run()
     assert not stored_runs() and app.button("start-comparison")
@@ -95,7 +95,7 @@ def test_every_chart_for_three_classes_with_awkward_names():
     app = opened(COMPARE)
     assert [trace["x"] for trace in traces(app)] == [[0.4, 0.6, 0.8]] * 2
     last = app.dataframe[0].value
-    choose(app, "Outcome to set against the rest", 0)
+    choose(app, "Show the risk of", 0)
     first = app.dataframe[0].value
     assert first["AUC"].equals(last["AUC"]) and not first["Brier score"].equals(last["Brier score"])
     counts = {"Spread": 6, "Heatmap": 1, "ROC": 7, "Calibration": 7, "Net benefit": 8, "Search": 6}

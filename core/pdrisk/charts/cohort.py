@@ -59,9 +59,11 @@ def distribution_chart(shares: pd.DataFrame, title: str) -> go.Figure:
     """From `spread.distribution`: steps for a measurement, and bars for the commonest levels."""
     if not pd.api.types.is_float_dtype(shares.index):
         return _levels_chart(shares, title)
-    chart = theme.figure(title, "Share of that outcome", 300, hovermode="x unified")
+    chart = theme.figure(
+        title, "Share of that outcome", 300, hovermode="x unified", legend_title_text="Outcome"
+    )
     for place, (name, share) in enumerate(shares.items()):
-        style = theme.series_style(place)
+        style = _class_style(place, shares.shape[1])
         area = {
             "line_shape": "hvh",
             "fill": "tozeroy",
@@ -73,6 +75,11 @@ def distribution_chart(shares: pd.DataFrame, title: str) -> go.Figure:
     return chart.update_yaxes(tickformat=".0%", rangemode="tozero")
 
 
+def _class_style(place: int, classes: int) -> theme.Style:
+    """The first is blue and the last vermilion, as no event and the event are."""
+    return theme.series_style([0, *range(2, classes), 1][place])
+
+
 def _levels_chart(shares: pd.DataFrame, title: str) -> go.Figure:
     shares = shares[shares.sum(axis=1).rank(method="first", ascending=False) <= _MOST_LEVELS]
     chart = theme.rows_figure(
@@ -80,6 +87,7 @@ def _levels_chart(shares: pd.DataFrame, title: str) -> go.Figure:
         f"{title}: share of that outcome",
         xaxis_tickformat=".0%",
         hovermode="y unified",
+        legend_title_text="Outcome",
     )
     for place, (name, share) in enumerate(shares.items()):
         pattern = {"shape": _PATTERNS[place % len(_PATTERNS)], "fillmode": "overlay"}
@@ -87,7 +95,7 @@ def _levels_chart(shares: pd.DataFrame, title: str) -> go.Figure:
             x=share,
             orientation="h",
             name=in_chart(name),
-            marker={"color": theme.series_style(place).colour, "pattern": pattern},
+            marker={"color": _class_style(place, shares.shape[1]).colour, "pattern": pattern},
             hovertemplate="%{x:.1%}",
         )
     return chart.update_layout(height=max(300, 110 + 32 * len(shares)))

@@ -30,7 +30,7 @@ def correlation_heatmap(matrix: pd.DataFrame) -> go.Figure:
     scale = [[0, theme.LOWERS], [0.5, _NOTHING], [1, theme.RAISES]]
     values = matrix.to_numpy()[np.ix_(top, top)]
     signs = np.select([values >= STRONG, values <= -STRONG], ["+", "−"], "")
-    marks = {"text": signs, "texttemplate": "%{text}", "textfont": {"color": theme.DARK}}
+    marks = {"text": signs, "texttemplate": "%{text}", "textfont": {"size": 15}}
     return _heatmap(matrix.index[top], values, "Correlation", zmin=-1, colorscale=scale, **marks)
 
 

@@ -32,7 +32,7 @@ def icon_figure(affected: int) -> go.Figure:
     )
     for group, colour in (
         (people[:affected], theme.RAISES),
-        (people[affected:], theme.faded(theme.GREY, 0.3)),
+        (people[affected:], theme.faded(theme.GREY, 0.45)),
     ):
         x, y = (part.ravel().astype(np.float32) for part in (group.real, group.imag))
         chart.add_scatter(x=x, y=y, mode="none", fill="toself", fillcolor=colour, hoverinfo="skip")

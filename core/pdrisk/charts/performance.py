@@ -19,7 +19,7 @@ from pdrisk.plain_text import in_chart
 CAUGHT = "Events caught (sensitivity)"
 FALSE_ALARMS = "False alarms (1 − specificity)"
 WOULD_ACT = "Threshold: the risk at which you would act"
-NET_BENEFIT = "Net benefit (events caught per 100)"
+NET_BENEFIT = "Net benefit per 100, after false alarms"
 POINTS = "Every threshold"  # the name of the ROC's unseen trace, which takes hovers and clicks
 MOST_TO_CLICK = 100  # each is an element that the browser must draw
 ROC_HOVER = (

@@ -13,7 +13,7 @@ from pdrisk.explain.wording import points
 from pdrisk.plain_text import in_chart
 
 EFFECT = "Change in risk (percentage points)"
-_LOW_TO_HIGH = [[0, theme.BLUE], [0.5, "#B9A9B4"], [1, theme.VERMILION]]
+_LOW_TO_HIGH = [[0, "#2B8FCB"], [0.5, "#B9A9B4"], [1, theme.VERMILION]]
 _ZERO_LINE = {"zeroline": True, "zerolinecolor": theme.GREY, "zerolinewidth": 1}
 
 
@@ -62,7 +62,7 @@ def beeswarm_figure(reasons: Reasons, most: int = 12) -> go.Figure:
     shaded = ~np.isnan(shade)
     chart = _variable_rows(reasons, places, EFFECT).update_xaxes(_ZERO_LINE)
     for dots, marker, name in (
-        (shaded, scale | {"color": shade[shaded], "size": (4 + 3 * shade[shaded]).round(1)}, ""),
+        (shaded, scale | {"color": shade[shaded], "size": (5 + 2.5 * shade[shaded]).round(1)}, ""),
         (
             ~shaded,
             {"color": theme.GREY, "symbol": "circle-open", "size": 5},
@@ -93,10 +93,9 @@ def dependence_figure(reasons: Reasons, place: int) -> go.Figure:
         ticks = {"tickvals": list(range(count)), "ticktext": names}
         chart.update_xaxes(ticks, range=[-0.6, count - 0.4], showgrid=False)
     hover = np.array(_hover(variable, values, effects))
-    colours = np.where(effects > 0, theme.RAISES, theme.LOWERS)
 
     def add(dots: Ints, x: Floats, symbol: str, axis: str) -> None:
-        marker = {"color": colours[dots].tolist(), "symbol": symbol, "size": 7}
+        marker = {"color": theme.BLUE, "symbol": symbol, "size": 7}
         trace = _dots(x[dots], effects[dots], dots, hover[dots], marker)
         chart.add_trace(trace.update(xaxis=axis))
 

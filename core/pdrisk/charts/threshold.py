@@ -46,7 +46,7 @@ def confusion_figure(result: Triage, per_100: bool = False, height: int = 200) -
             "ticklabelstandoff": 0,
         },
         barmode="overlay",
-        margin={"l": 30, "r": 0, "t": 50, "b": 4},
+        margin={"l": 30, "r": 0, "t": 34, "b": 4},
     )
     counts = result.per_100 if per_100 else result.whole_counts
     # Bars, since a heatmap's cells cannot be selected.
@@ -76,7 +76,7 @@ def class_confusion_figure(counts: Floats, classes: Sequence[str]) -> go.Figure:
     places = list(range(len(classes)))
     axis = {"tickvals": places, "ticktext": list(map(in_chart, classes)), "showgrid": False}
     chart = theme.figure(
-        "Class given the highest risk",
+        "Likeliest class",
         "True class",
         max(300, 120 + 40 * len(classes)),
         xaxis={**axis, "side": "top"},

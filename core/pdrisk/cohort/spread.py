@@ -17,7 +17,11 @@ def missingness(cohort: Cohort) -> pd.DataFrame:
     for place, title in enumerate(outcome_headings(cohort)):
         weight = cohort.weight * (cohort.outcome == place)
         table[title] = weight @ missing / weight.sum()
-    return pd.DataFrame(table).sort_values("All", ascending=False, kind="stable", ignore_index=True)
+    # A first episode has no time since the last, and that is no gap.
+    recorded = [not (v.origin and v.origin.rule == "since_last") for v in cohort.patients.variables]
+    return pd.DataFrame(table)[recorded].sort_values(
+        "All", ascending=False, kind="stable", ignore_index=True
+    )
 
 
 def outliers(cohort: Cohort) -> pd.DataFrame:

@@ -41,9 +41,9 @@ RATES = {
     "specificity": Measure("Specificity", "The share of those without the event who are cleared."),
     "npv": Measure("NPV", "The share of cleared patients who do not have the event."),
     "fpr": Measure(
-        "False alarms", "The share of those without the event who are flagged.", "lower"
+        "False alarm rate", "The share of those without the event who are flagged.", "lower"
     ),
-    "fnr": Measure("Missed", "The share of events that are not flagged.", "lower"),
+    "fnr": Measure("Miss rate", "The share of events that are not flagged.", "lower"),
 }
 MEASURES = {
     "auc": Measure("AUC", "How often a patient with the event ranks above one without."),

@@ -52,14 +52,25 @@ def verdict(
             details.append(f"Tied with the leader: {joined(tied)}.")
         details.append(_meaning_of_a_tie([with_leader[name] for name in tied]))
         if behind:
-            details.append(f"Clearly behind the leader: {joined(behind)}.")
+            slight = max(-with_leader[name].difference.value for name in behind) < MATTERS
+            how = (
+                "Behind the leader, by too little to matter"
+                if slight
+                else "Clearly behind the leader"
+            )
+            details.append(f"{how}: {joined(behind)}.")
     else:
         margin = min(-with_leader[name].difference.value for name in behind)
         headline = f"{leader} {'leads those that could be tested' if untested else 'wins'}"
         headline += ", though by too little to matter." if margin < MATTERS else "."
         details.append(f"It beats {joined(behind)} by more than chance explains.")
     if yardstick in tested and leader != yardstick:
-        details.append(_beating(results[yardstick].get("better", []), "logistic regression"))
+        better = results[yardstick].get("better", [])
+        steadier = " That lead is smaller than the leader's, but steadier."
+        details.append(
+            _beating(better, "logistic regression")
+            + steadier * bool(better and leader not in better)
+        )
     if twins := {name: twin for name, twin in (random_twins or {}).items() if name in tested}:
         better = [name for name, twin in twins.items() if name in results[twin].get("better", [])]
         details.append(_beating(better, "random search on the same budget", "No optimizer"))
@@ -90,7 +101,7 @@ def _tie(tied: list[str], everyone: int, some_differ: bool) -> str:
 def _meaning_of_a_tie(with_leader: list[Duel]) -> str:
     widest = max((-one.difference.low for one in with_leader if one.difference.low < 0), default=0)
     room = f": the gap in AUC could be as wide as {widest:.2f}" * (MATTERS <= widest < 0.5)
-    return f"A tie means that these patients cannot tell them apart, not that they are equal{room}."
+    return f"A tie means that there is too little data to tell them apart, not that they are equal{room}."
 
 
 def _beating(names: list[str], rival: str, nobody: str = "None") -> str:

@@ -17,12 +17,21 @@ SLOPE_MATTERS, SLOPE_RULED_OUT = (0.87, 1.15), (0.7, 1.4)
 LEVEL_MATTERS, LEVEL_RULED_OUT = (0.9, 1.1), (0.75, 1.3)
 
 
+_AGREE = "Its risks agree with what happened"
+
+
 class Verdict(NamedTuple):
     """Plain text, without any of the user's words."""
 
     separation: str
     calibration: str
     comparison: str
+
+    @property
+    def doubt(self) -> str:
+        """What to say beside one patient's risk; nothing if the risks agree with what happened."""
+        finding = self.calibration.partition(":")[0]
+        return "" if finding == _AGREE else f"About this model: {finding[0].lower()}{finding[1:]}."
 
 
 def verdict(quality: Quality, against_logistic: Difference | None) -> Verdict:
@@ -79,7 +88,7 @@ def _calibration(quality: Quality) -> str:
     if faults:
         return f"Its risks are {' and '.join(faults)}: {figures}."
     if _inside(slope, SLOPE_RULED_OUT) and _inside(level, LEVEL_RULED_OUT):
-        return f"Its risks agree with what happened: {figures}."
+        return f"{_AGREE}: {figures}."
     if np.isnan(slope.low):
         return f"It makes too few errors to tell whether its risks can be believed: {figures}."
     return f"The intervals are too wide to tell whether its risks can be believed: {figures}."

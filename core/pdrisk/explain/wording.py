@@ -2,6 +2,7 @@
 
 from datetime import date, timedelta
 
+from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.lexicon import mentions
 from pdrisk.cohort.reading.periods import DAYS_IN
 from pdrisk.cohort.schema import Schema
@@ -16,7 +17,7 @@ def points(change: float) -> str:
     return f"{rounded:+}".replace("-", "−") if rounded else "0"
 
 
-def outcome_name(schema: Schema, event: int, dated: bool = False) -> str:
+def outcome_name(schema: Schema | Cohort, event: int, dated: bool = False) -> str:
     """What the risk is of, and by when. `dated` says that the cohort's times were dates."""
     spec, name = schema.spec, schema.classes[event]
     if len(schema.classes) > 2:

@@ -86,7 +86,7 @@ class DependencyMap(Frozen):
             {
                 "Variable": names[first],
                 "Other variable": names[second],
-                "Dependent": self.dependent[first, second],
+                "Dependent": np.where(self.dependent[first, second], "Yes", "No"),
                 "Dependency score": 100 * self.strength[first, second],
                 "Mapping score": 100 * self.mapping[first],
                 "Other's mapping score": 100 * self.mapping[second],
@@ -113,7 +113,7 @@ def _dropped(
         if twins:
             dropped[names[variable]] = f"Nearly a duplicate of {names[twins[0]]}"
         elif not proven[group == group[variable]].any():
-            dropped[names[variable]] = "Neither it nor its group tells more than a shuffled copy"
+            dropped[names[variable]] = "Neither it nor its group tells more than random values do"
         else:
             kept.append(variable)
     return dropped

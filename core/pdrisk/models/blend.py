@@ -27,7 +27,7 @@ def _partners(rows: int) -> list[Partner]:
 FAMILY = replace(
     network.FAMILY,
     title="Blend",
-    summary="Networks, logistic regression and decision trees, each weighed by how well it does.",
+    summary="Networks, logistic regression and decision trees, each weighted by how well it does.",
     partners=_partners,
     libraries=("torch", "xgboost"),
 )

@@ -16,7 +16,7 @@ from pdrisk.evaluate.distributions import risk_distributions
 from pdrisk.evaluate.subgroups import Subgroup, by_fold
 from pdrisk.evaluate.triage import class_confusion
 from pdrisk.phrases import percent
-from pdrisk.report.words import unit_of
+from pdrisk.report.words import censoring, unit_of
 from pdrisk.runs.judged import Judged
 
 
@@ -104,8 +104,8 @@ def folds(judged: Judged) -> Panel | None:
     chart = forest_figure(by_fold(judged.risks), judged.quality.auc, logistic)
     return Panel(
         "Is it steady from fold to fold?",
-        "Overlapping intervals mean that the split made little difference.",
-        "A fold is one share of the patients, scored by a model that was made without it.",
+        "A fold is one part of the patients. Overlapping intervals mean that it matters little which.",
+        "Each fold is scored by a model that was made without it.",
         chart.update_layout(height=max(chart.layout.height, 440)),  # level with the ROC beside it
     )
 
@@ -121,7 +121,8 @@ def subgroups(judged: Judged, groups: Sequence[Subgroup]) -> tuple[Panel, Panel]
         ),
         Panel(
             "Are its risks right in each group?",
-            "A prediction outside the interval runs high or low in that group.",
+            "A prediction outside the interval runs high or low in that group."
+            + " Risks are per episode; the labels count patients." * judged.run.cohort.episodic,
             "The mean predicted risk, beside the share who had the event and its 95% interval.",
             group_risk_figure(groups),
         ),
@@ -131,7 +132,8 @@ def subgroups(judged: Judged, groups: Sequence[Subgroup]) -> tuple[Panel, Panel]
 def confusion(judged: Judged, threshold: float) -> Panel:
     return Panel(
         "Who is caught, and who is missed?",
-        f"Confusion matrix of the held-out {unit_of(judged)}, at {percent(threshold)}.",
+        f"Confusion matrix of the held-out {unit_of(judged)}, at {percent(threshold)}."
+        + " Counts are estimates, which allow for short follow-up." * bool(censoring(judged)),
         "A risk at or above the threshold is flagged.",
         confusion_figure(judged.at(threshold), height=300),
     )
@@ -152,9 +154,10 @@ def classes(judged: Judged) -> Panel | None:
 def losses(judged: Judged) -> Panel:
     return Panel(
         "Plain or weighted loss, 0.5 or Youden's?",
-        "Weighting raises the scores of a rare event, much as a lower threshold would.",
+        "Weighting raises the scores of a rare event, much as a lower threshold would. Here alone, "
+        "0.5 is a raw score, and not a risk of 50%.",
         "A weighted loss counts the rarer outcome more heavily in training. The same settings were "
-        "trained under each loss. Here alone, 0.5 applies to the raw score and not to the risk.",
+        "trained under each loss.",
         loss_table_figure(judged.loss_rows),
     )
 

@@ -13,7 +13,7 @@ from pdrisk.report.templates import template
 MOST_EPISODES = 6  # more would not fit the page
 
 
-def render_patient_summary(assessment: Assessment, model_title: str) -> str:
+def render_patient_summary(assessment: Assessment, model_title: str, doubt: str = "") -> str:
     case, steps = assessment.case, assessment.account.steps()
     levels = np.cumsum([0, *(step.contribution for step in steps)])
     edges = 100 * (levels - levels.min()) / (np.ptp(levels) or 1)
@@ -22,6 +22,7 @@ def render_patient_summary(assessment: Assessment, model_title: str) -> str:
     return template("patient_summary.html", points=points).render(
         assessment=assessment,
         model_title=model_title,
+        doubt=doubt,
         today=f"{date.today():%d %b %Y}",
         bars=zip(steps, np.minimum(edges[:-1], edges[1:]), np.abs(np.diff(edges)), strict=True),
         person=[" ".join(f"{z.real:.3f},{-z.imag:.3f}" for z in part) for part in PERSON],

@@ -49,8 +49,7 @@ def unit_of(judged: Judged) -> str:
 
 def the_event(judged: Judged) -> str:
     cohort = judged.run.cohort
-    schema = judged.run.model.cohort.but(spec=cohort.spec)
-    name, value = outcome_name(schema, judged.event, cohort.dated), cohort.spec.event
+    name, value = outcome_name(cohort, judged.event, cohort.dated), cohort.spec.event
     recorded = "" if value in (None, cohort.classes[judged.event]) else f", recorded as “{value}”"
     column = "" if cohort.spec.outcome in name else f", in the column “{cohort.spec.outcome}”"
     return f"Event: {name}{recorded}{column}."
@@ -96,15 +95,17 @@ def at_threshold(judged: Judged, threshold: float) -> str:
     return (
         f"At a threshold of {percent(threshold)}: "
         f"{about}{counts.caught + counts.false_alarms:,} flagged, {counts.missed:,} missed, "
-        f"among the {sum(counts):,} {unit_of(judged)} that it was tested on"
+        f"among {sum(counts):,} test {unit_of(judged)}"
     )
 
 
 def expected_in_new_patients(judged: Judged) -> str:
     rates = judged.in_new_patients.rates
+    own = judged.run.fold_youden[:, judged.event]
     why = (
-        "This allows for the threshold itself being an estimate: each patient is judged at one "
-        "that was found without them."
+        "That can differ from the counts at one threshold, since the threshold is an estimate too: "
+        f"here each patient is judged at one found without them ({percent(own.min())} to "
+        f"{percent(own.max())})."
         if judged.has_folds
         else "The patients judged here played no part in choosing it."
     )

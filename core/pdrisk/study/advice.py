@@ -11,4 +11,6 @@ def sample_size_advice_for(cohort: Cohort, expected_auc: float = TYPICAL_AUC) ->
     parameters = sum(max(1, len(variable.levels) - 1) for variable in cohort.patients.variables)
     share = cohort.class_shares.min()
     patients = len(np.unique(cohort.patients.group[cohort.weight > 0]))
-    return sample_size_advice(patients, parameters, float(share), expected_auc)
+    advice = sample_size_advice(patients, parameters, float(share), expected_auc)
+    lost = len(np.unique(cohort.patients.group)) - patients
+    return advice + f" That leaves out {lost:,} whose follow-up was too short." * (lost > 0)

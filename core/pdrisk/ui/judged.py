@@ -11,7 +11,7 @@ from pdrisk.runs.judged import Judged
 from pdrisk.runs.run import Run
 from pdrisk.runs.view import View
 from pdrisk.ui.once import once
-from pdrisk.ui.widgets import card, chart
+from pdrisk.ui.widgets import SQUARISH, card, chart
 
 Made = TypeVar("Made")
 
@@ -27,9 +27,10 @@ def kept(make: Callable[..., Made], judged: Judged, *arguments: object) -> Made:
 
 
 def show(*panels: Panel | None) -> None:
-    """Side by side."""
+    """Side by side. One whose partner is absent does not take all of its room."""
     present = [panel for panel in panels if panel is not None]
-    for column, panel in zip(st.columns(len(present)), present, strict=True):
+    columns = st.columns(len(present), width=SQUARISH if len(present) < len(panels) else "stretch")
+    for column, panel in zip(columns, present, strict=True):
         with column, card(panel.question, panel.caption, panel.method):
             chart(panel.figure, panel.question)
 

@@ -8,6 +8,7 @@ import streamlit as st
 
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
+from pdrisk.explain.wording import outcome_name
 from pdrisk.phrases import counted
 from pdrisk.plain_text import in_markdown
 from pdrisk.runs.job import Job
@@ -44,11 +45,12 @@ def job_line(job: Job) -> str:
 
 
 def cohort_line(cohort: Cohort) -> str:
+    several = len(cohort.classes) > 2
     parts = (
         cohort.name,
         counted(len(cohort), cohort.row_name),
         counted(len(cohort.patients.variables), "variable"),
-        f"predicting {cohort.spec.outcome}",
+        f"predicting {cohort.spec.outcome if several else outcome_name(cohort, 1, cohort.dated)}",
     )
     return in_markdown(" · ".join(parts)) + SYNTHETIC * cohort.synthetic
 

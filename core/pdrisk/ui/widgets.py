@@ -13,6 +13,8 @@ from pdrisk.charts.theme import CONFIG, figure
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.plain_text import csv_bytes, in_markdown
 
+SQUARISH = 720  # pixels: wider, a ROC curve looks flatter than it is
+
 
 @contextmanager
 def card(title: str, caption: str = "", help: str | None = None) -> Iterator[None]:
@@ -38,8 +40,15 @@ def preload_charts() -> None:
 
 def table(rows: pd.DataFrame, name: str, **options: Any) -> Any:
     """With a button that downloads it as `name`.csv. `options` are `st.dataframe`'s."""
+    # Headings stand to the left, and in a wide column a number would be nearer the next one.
+    config = options.pop("column_config", {})
+    config |= {
+        one: config.get(one, {}) | {"alignment": "left"} for one in rows.select_dtypes("number")
+    }
+    if "Level" in rows:  # Streamlit would size it by the first few rows
+        config["Level"] = {"width": min(260, 50 + 6 * int(rows["Level"].str.len().max()))}
     with st.container(gap="xxsmall"):
-        shown = st.dataframe(rows, hide_index=True, key=name, **options)
+        shown = st.dataframe(rows, hide_index=True, key=name, column_config=config, **options)
         download("Download CSV", lambda: csv_bytes(rows), f"{name}.csv")
     return shown
 
@@ -96,11 +105,13 @@ def class_choice(
         return 1
     st.session_state.setdefault(key, len(classes) - 1)
     st.segmented_control(
-        "Outcome to set against the rest",
+        "Show the risk of",
         range(len(classes)),
         format_func=lambda event: in_markdown(classes[event]),
         key=key,
         required=True,
         on_change=on_change,
+        help="The outcome has several classes. The one chosen here counts as the event, and the "
+        "others together as no event.",
     )
     return st.session_state[key]

@@ -32,8 +32,8 @@ def given_roles(given: Given, schema: Schema) -> CohortSpec:
             spec = spec.but(**{role: name})
     if spec.horizon is not None:
         st.caption(
-            f"The horizon is {spec.horizon:g}: days if this file has dates, and otherwise in the "
-            "unit of its follow-up column."
+            f"The horizon is {spec.horizon:g} days if this file has dates. Otherwise it is "
+            f"{spec.horizon:g} in the unit of its follow-up column."
         )
     return spec
 

@@ -40,7 +40,7 @@ def score_section(chosen: Chosen) -> None:
     with card(
         "Which new patients should be seen first?",
         "New patients get the final model's risk. For a patient of the training cohort it can "
-        "differ from the held-out risk on Patient. The file is not stored.",
+        "differ from the one on the Patient screen. The file is not stored.",
     ):
         if (given := given_files(model.cohort, "score")) is None:
             return

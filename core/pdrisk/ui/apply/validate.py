@@ -57,12 +57,13 @@ def _matched(_given: Given, _chosen: Chosen, _spec: CohortSpec, key: Key) -> Coh
 
 def _counts(cohort: Cohort, chosen: Chosen) -> None:
     findings, event = cohort.findings, chosen.yardstick.event
-    outcome = outcome_name(chosen.model.cohort.but(spec=cohort.spec), event, cohort.dated)
+    outcome = outcome_name(cohort, event, cohort.dated)
     has_event = cohort.outcome == event
     st.markdown(
         f"It has {len(cohort):,} {'episodes' if cohort.episodic else 'patients'}, and "
         f"{has_event.sum():,} with the outcome “{in_markdown(outcome)}”: a risk of "
-        f"{cohort.class_shares[event]:.1%}."
+        f"{cohort.class_shares[event]:.1%}"
+        + (", allowing for short follow-up." if cohort.follow_up else ".")
     )
     if findings.flattery:
         st.warning(findings.flattery, icon=":material/warning:")

@@ -9,6 +9,7 @@ from pdrisk.charts.cohort import differences_chart, distribution_chart
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.describe import table_one
 from pdrisk.cohort.spread import distribution
+from pdrisk.phrases import counted
 from pdrisk.ui.cohort.shown import Shown
 from pdrisk.ui.widgets import card, chart, table_with_shares
 
@@ -63,4 +64,6 @@ def _spread(cohort: Cohort, place: int) -> go.Figure:
 
 
 def _weighted(cohort: Cohort) -> str:
-    return " Figures by outcome allow for short follow-up." * (cohort.follow_up is not None)
+    if not (lost := int((cohort.weight == 0).sum())):
+        return ""
+    return f" Follow-up was too short for {counted(lost, cohort.row_name)}; the others stand in."

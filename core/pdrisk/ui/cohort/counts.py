@@ -4,6 +4,7 @@ import streamlit as st
 
 from pdrisk.charts.cohort import flow_chart
 from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.reading.table import YES
 from pdrisk.evaluate.sample_size import TYPICAL_AUC
 from pdrisk.phrases import counted, on_lines, percent
 from pdrisk.plain_text import in_markdown
@@ -28,8 +29,10 @@ def headline(cohort: Cohort) -> None:
     found, variables = cohort.findings, cohort.patients.variables
     derived = sum(variable.derived for variable in variables)
     row, share = cohort.row_name, cohort.class_shares
-    of = f"of {row}s" + ", by the horizon" * (cohort.follow_up is not None)
-    events = "Events" if len(share) == 2 else "Rarest class"
+    of = f"of {row}s" if cohort.follow_up is None else "after allowing for short follow-up"
+    events = "Episodes with the event" if cohort.episodic else "Events"
+    if len(share) > 2:
+        events = f"Rarest class: {in_markdown(cohort.classes[share.argmin()])}"
     figures = {
         "Patients": (found.patients, f"{counted(len(cohort), row)} counted"),
         events: (found.events, f"{percent(share[1] if len(share) == 2 else share.min())} {of}"),
@@ -37,7 +40,7 @@ def headline(cohort: Cohort) -> None:
             len(variables),
             f"{derived} added from dates and history" if derived else "from the file",
         ),
-        "Set aside": (len(found.set_aside), "not used to predict"),
+        "Columns set aside": (len(found.set_aside), "not used to predict"),
     }
     for place, (label, (value, detail)) in zip(st.columns(4), figures.items(), strict=True):
         place.metric(label, f"{value:,}", delta_description=detail, border=True)
@@ -49,6 +52,8 @@ def _aim(cohort: Cohort) -> str:
     if spec.event is None:
         return f"To predict: which of the {len(cohort.classes)} values {outcome} takes."
     aim = f"To predict: the risk that {outcome} is **{in_markdown(spec.event)}**"
+    if spec.event == YES:
+        aim = f"To predict: {outcome}"
     if spec.horizon is None:
         return f"{aim}."
     unit = "days" if cohort.dated else f"(in the unit of {in_markdown(spec.follow_up)})"

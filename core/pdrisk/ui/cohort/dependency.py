@@ -45,7 +45,7 @@ def _heatmap(shown: Shown, found: DependencyMap) -> None:
     view = st.selectbox("Show", views, width=480)
     drawn = [members[:_MOST_MAPPED] for members in views[view]]
     st.caption(
-        f"{counted(sum(len(g) > 1 for g in groups), 'group')} found, each in a frame; "
+        f"{counted(sum(len(g) > 1 for g in groups), 'group')} found and framed; "
         f"{sum(map(len, drawn)):,} of {len(found.names):,} variables are shown. "
         "Point at a square to see its pair."
     )
@@ -69,7 +69,7 @@ def _views(names: tuple[str, ...], groups: list[Ints]) -> dict[str, list[Ints]]:
 def _verdicts(shown: Shown, found: DependencyMap) -> None:
     with card(
         "Which variables tell most about the outcome?",
-        "The mapping score: each variable's share of what was learned.",
+        "The highest mapping scores: each is a variable's share of what was learned.",
         help="Random forests do the learning, and are scored on rows that they did not see.",
     ):
         chart(shown.once("mapping", lambda: mapping_chart(found)), "mapping")

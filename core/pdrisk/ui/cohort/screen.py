@@ -82,8 +82,8 @@ def _file(shown: Shown, tables: list[Table]) -> None:
 def _roles(shown: Shown, tables: list[Table]) -> None:
     roles_card(shown.upload, tables, shown)
     download(
-        "Download the cohort spec",
+        "Download these answers",
         lambda: shown.cohort.spec.model_dump_json(indent=2, exclude_defaults=True),
         "cohort-spec.json",
-        help="Every answer on this screen, for `pdrisk train FILE --cohort-spec cohort-spec.json`.",
+        help="A cohort spec, for `pdrisk train FILE --cohort-spec cohort-spec.json`.",
     )

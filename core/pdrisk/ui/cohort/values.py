@@ -24,7 +24,7 @@ def _missing(shown: Shown) -> None:
     gaps = rows[rows["All"] > 0]
     caption = (
         f"Gaps in {len(gaps):,} of {counted(len(rows), 'predictor')}. By default, training fills "
-        "them in. A test that is missing far more often with one outcome may have been ordered "
+        "them in. A test that is done far more often with one outcome may have been ordered "
         "because of it."
     )
     with card(

@@ -13,7 +13,7 @@ from pdrisk.compare.measures import MEASURES, Curves
 from pdrisk.compare.significance import Duel, against
 from pdrisk.compare.verdict import Verdict
 from pdrisk.plain_text import in_markdown
-from pdrisk.ui.widgets import card, chart, whole_table
+from pdrisk.ui.widgets import SQUARISH, card, chart, whole_table
 
 OVERLAYS = {
     "ROC": (roc_overlay, "The nearer the top left corner, the better it separates patients."),
@@ -51,7 +51,7 @@ def measures_table(rows: pd.DataFrame, name: str, width: int | None = None) -> N
 def overlay(name: str, curves: Mapping[str, Curves], styles: Styles) -> None:
     draw, reading = OVERLAYS[name]
     st.caption(reading)
-    chart(draw(curves, styles), "compare-overlay")
+    chart(draw(curves, styles), "compare-overlay", width=SQUARISH + 280)  # and a legend
 
 
 def differences_card(
@@ -76,12 +76,17 @@ def differences_card(
                 "Difference in AUC": duel.difference.text(".3f"),
                 shared: duel.shared,
                 "p (Holm)": _p(duel.p_holm),
-                "Wilcoxon p": _p(duel.wilcoxon_p),
-                "Wilcoxon p (Holm)": _p(duel.wilcoxon_p_holm),
+                **_wilcoxon(duel),
             }
             for name, duel in own.items()
         )
         whole_table(rows.dropna(axis=1, how="all").fillna("–"), "differences")
+
+
+def _wilcoxon(duel: Duel) -> dict[str, str | None]:
+    if duel.shared < 6:  # with fewer splits it cannot reach 0.05
+        return {}
+    return {"Wilcoxon p": _p(duel.wilcoxon_p), "Wilcoxon p (Holm)": _p(duel.wilcoxon_p_holm)}
 
 
 def _p(p: float) -> str | None:

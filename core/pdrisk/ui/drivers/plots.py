@@ -27,7 +27,8 @@ def importance_card(sample: Drivers, key: Key) -> None:
     extent = f"The top {SHOWN} of {len(reasons.variables):,}. " * (len(reasons.variables) > SHOWN)
     with card(
         "Which variables matter most?",
-        f"{extent}How far each moves a patient's risk on average, in percentage points.",
+        f"{extent}How far each moves a patient's risk on average, in percentage points."
+        + f" “{HISTORY.name}” is all that was found at those." * (HISTORY in reasons.variables),
         _METHOD,
     ):
         chart(once(("importance", key), lambda: importance_figure(reasons, SHOWN)), "importance")
@@ -38,11 +39,11 @@ def importance_card(sample: Drivers, key: Key) -> None:
             table(pd.DataFrame({"Variable": names, "Average change (points)": sizes}), "drivers")
 
 
-def beeswarm_card(sample: Drivers, key: Key) -> None:
+def beeswarm_card(sample: Drivers, key: Key, dot: str) -> None:
     with card(
         "Which values raise the risk, and which lower it?",
-        "Each dot is a patient. To the right of the line, the value raises that patient's risk. "
-        "Large orange dots are high values. Click a dot to open the patient.",
+        f"Each dot is {dot}: click it to open it. To the right of the line, the value raises the risk. "
+        "Large orange dots are high values. For a grey row's categories, see “One variable”.",
         _METHOD,
     ):
         figure = once(("beeswarm", key), lambda: beeswarm_figure(sample.reasons, SHOWN))
@@ -50,11 +51,12 @@ def beeswarm_card(sample: Drivers, key: Key) -> None:
 
 
 @st.fragment
-def dependence_card(sample: Drivers) -> None:
+def dependence_card(sample: Drivers, dot: str) -> None:
     reasons = sample.reasons
     with card(
         "How does the risk change with one variable?",
-        "Each dot is a patient. Dots at one value differ because the patients' other values matter "
+        f"Each dot is {dot}, whose risk is raised if it is above the line. "
+        "Dots at one value differ because the patients' other values matter "
         "too. Click a dot to open the patient.",
     ):
         place = st.selectbox(

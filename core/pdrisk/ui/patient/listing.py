@@ -69,8 +69,8 @@ def _list(run: Run, listed: pd.DataFrame, position: int, yardstick: Yardstick) -
 def _extent(found: pd.DataFrame, episodic: bool) -> str:
     if len(found) < 2:
         return "One patient matches." if len(found) else "No patient's identifier contains that."
-    shown = f"{MOST_LISTED} of " * (len(found) > MOST_LISTED)
-    return f"{shown}{len(found):,}, highest risk first{', at their latest episode' * episodic}."
+    rest = f" Search finds any of the {len(found):,}." * (len(found) > MOST_LISTED)
+    return f"Tested patients, highest risk first{', at their latest episode' * episodic}.{rest}"
 
 
 def _matching(everyone: pd.DataFrame, wanted: str) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from pdrisk.phrases import percent
 from pdrisk.plain_text import in_markdown
 from pdrisk.report.patient_summary import render_patient_summary
 from pdrisk.runs.run import Run
+from pdrisk.ui.judged import judge
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.patient.assessing import TRAINED_ON
 from pdrisk.ui.widgets import card, chart, download
@@ -45,7 +46,7 @@ def risk_card(run: Run, assessment: Assessment, happened: str = "") -> None:
             chart(_icons(assessment.of_hundred), "icons")
         with words:
             low, high = map(percent, yardstick.bands)
-            st.caption(f"Risk: {in_markdown(assessment.outcome)}")
+            st.caption(f"Risk of “{in_markdown(assessment.outcome)}”")
             st.metric("Risk", percent(risk), label_visibility="collapsed")
             st.markdown(
                 badges(yardstick, risk)
@@ -56,13 +57,18 @@ def risk_card(run: Run, assessment: Assessment, happened: str = "") -> None:
             st.markdown(assessment.frequency)
             spread = " to ".join(map(percent, assessment.spread))
             st.caption(f"The models behind it give {spread}.", help=_SPREAD)
+            if len(classes := case.model.cohort.classes) > 2:
+                each = zip(classes, map(percent, case.risks.risk[case.index]), strict=True)
+                st.caption(in_markdown("Every class: " + ", ".join(map(" ".join, each)) + "."))
         st.caption(in_markdown(f"{happened} {assessment.source} {assessment.filled_in}".strip()))
         if np.isnan(case.values).mean() > 0.5:
             st.warning("Most values are missing, so this risk is rough.", icon=":material/warning:")
         say_if_beyond(case)
+        if doubt := judge(run, yardstick.event).verdict.doubt:
+            warn_quietly(f"{doubt} See Performance.")
         download(
             "Download a one-page summary",
-            lambda: render_patient_summary(assessment, run.job.label),
+            lambda: render_patient_summary(assessment, run.job.label, doubt),
             "patient-summary.html",
             icon=":material/print:",
         )

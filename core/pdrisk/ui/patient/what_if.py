@@ -18,7 +18,7 @@ from pdrisk.ui.widgets import card, chart, section_choice
 
 FIELDS = 6
 _USUAL_GAP, _RECENT = 30, 730  # days
-_OTHER_VALUES, _ANOTHER_EPISODE = "This episode had other values", "Another episode happened today"
+_OTHER_VALUES, _ANOTHER_EPISODE = "This episode had other values", "Another episode happened"
 
 
 @st.fragment

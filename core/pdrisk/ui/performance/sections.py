@@ -44,15 +44,11 @@ def _measures(judged: Judged, threshold: float) -> None:
     caption = "Each with its 95% interval. From sensitivity down, they depend on the threshold."
     with card("What are all the figures?", caption):
         whole_table(kept(tables.measures_table, judged, threshold), "measures")
-    matrices = kept(panels.confusion, judged, threshold), kept(panels.classes, judged)
-    with st.container(width="stretch" if all(matrices) else 540):
-        show(*matrices)
+    show(kept(panels.confusion, judged, threshold), kept(panels.classes, judged))
 
 
 def _overfitting(judged: Judged, threshold: float) -> None:
     show(kept(panels.overfitting, judged), kept(panels.folds, judged))
-    if not judged.has_folds:
-        st.caption("This run held out one set of patients, so there are no folds to compare.")
 
 
 def _subgroups(judged: Judged, threshold: float) -> None:

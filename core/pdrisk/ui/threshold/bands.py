@@ -16,9 +16,11 @@ _LABELS = ("Medium starts at (%)", "High starts at (%)")
 
 def risk_bands(judged: Judged, view: View) -> None:
     run = judged.run
+    several = len(run.model.cohort.classes) > 2
     with card(
         "Who counts as low, medium or high risk?",
-        "Bands label a patient's risk on the other screens. They do not change who is flagged.",
+        "Bands label a patient's risk on the other screens. They do not change who is flagged."
+        + " They grade the chance of the chosen class, and are not the classes." * several,
         "They start as the thirds of the training patients' risks, rounded.",
     ):
         with (

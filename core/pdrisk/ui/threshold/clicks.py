@@ -9,7 +9,7 @@ import streamlit as st
 from pdrisk.ui.widgets import chart
 
 
-def clickable(figure: go.Figure, name: str, act: Callable[[Any], None]) -> None:
+def clickable(figure: go.Figure, name: str, act: Callable[[Any], None], **options: Any) -> None:
     """`act` is given the clicked point's `customdata`, before the page is drawn again."""
     clicks = st.session_state.setdefault("clicks", {})
     # Only a new key clears a selection, so that the same point can be clicked again.
@@ -21,4 +21,4 @@ def clickable(figure: go.Figure, name: str, act: Callable[[Any], None]) -> None:
         if found := [point["customdata"] for point in points if "customdata" in point]:
             act(found[0][0])
 
-    chart(figure, key, on_select=clicked, selection_mode="points")
+    chart(figure, key, on_select=clicked, selection_mode="points", **options)

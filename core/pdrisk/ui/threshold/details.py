@@ -6,18 +6,18 @@ import streamlit as st
 from pdrisk.charts.performance import roc_figure
 from pdrisk.charts.threshold import per_100_figure, trade_off_figure
 from pdrisk.report import words
-from pdrisk.report.tables import on_offer, thresholds_table
+from pdrisk.report.tables import OF_FLAGS, on_offer, thresholds_table
 from pdrisk.runs.judged import Judged
 from pdrisk.runs.view import View
 from pdrisk.ui.judged import kept
 from pdrisk.ui.threshold.clicks import clickable
 from pdrisk.ui.threshold.own import save_own
-from pdrisk.ui.widgets import card, chart, whole_table
+from pdrisk.ui.widgets import SQUARISH, card, chart, whole_table
 
 _ADVICE = """
 No threshold is right for everyone. A lower one misses fewer events and raises more false alarms.
 
-- **Even odds** flags a risk of 50% or more. It suits a miss and a false alarm that are equally bad.
+- **Even odds** flags a risk of 50% or more. Use it if a miss is no worse than a false alarm.
 - **Youden's** is the best balance of events caught and others cleared, as found in training.
 - **Lower of the two** takes whichever of those misses fewer events.
 - **My own** suits a known cost, or a clinic with only so many places. Set it with the slider.
@@ -42,6 +42,7 @@ def on_the_roc(judged: Judged, view: View) -> None:
             kept(_roc, judged, view),
             "roc",
             lambda threshold: save_own(judged.run, threshold, "Picked on the ROC curve."),
+            width=SQUARISH,
         )
 
 
@@ -56,12 +57,18 @@ def per_100(judged: Judged, view: View) -> None:
 
 
 def all_measures(judged: Judged, view: View) -> None:
-    with card("How do the four compare?", "Brackets hold 95% intervals."):
-        whole_table(thresholds_table(on_offer(judged, view)), "thresholds")
+    glossary = "\n".join(f"- **{one.title}:** {one.meaning}." for one in OF_FLAGS)
+    with card("How do the four compare?", "Brackets hold 95% intervals.", glossary):
+        first = {"Measure": st.column_config.TextColumn(width=250)}
+        whole_table(thresholds_table(on_offer(judged, view)), "thresholds", column_config=first)
 
 
 def _roc(judged: Judged, view: View) -> go.Figure:
+    marks: dict[float, list[str]] = {}
+    for rule, threshold in judged.run.thresholds(view).items():
+        marks.setdefault(threshold, []).append(words.RULE_NAMES[rule])
+    named = {", ".join(names): judged.at(threshold) for threshold, names in marks.items()}
     # Fixed margins spare the browser several layouts at every move of the threshold.
-    return roc_figure(judged.roc, marks=on_offer(judged, view)).update_layout(
+    return roc_figure(judged.roc, marks=named).update_layout(
         margin={"l": 80, "b": 65}, xaxis_automargin=False, yaxis_automargin=False
     )

@@ -5,7 +5,7 @@ import streamlit as st
 
 from pdrisk.charts.threshold import confusion_figure
 from pdrisk.phrases import percent
-from pdrisk.report.words import RULE_MEANINGS, RULE_NAMES, censoring
+from pdrisk.report.words import RULE_MEANINGS, RULE_NAMES, censoring, unit_of
 from pdrisk.runs.judged import Judged
 from pdrisk.runs.run import Run
 from pdrisk.runs.view import Rule, View
@@ -14,12 +14,20 @@ from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.threshold.clicks import clickable
 from pdrisk.ui.threshold.patients import open_cell
 
+_GISTS: dict[Rule, str] = {
+    "half": "More likely than not",
+    "youden": "The best balance in training",
+    "lower": "Whichever misses fewer",
+    "own": "As you set it",
+}
+
 
 def side_by_side(judged: Judged, view: View) -> None:
     offered = judged.run.thresholds(view)
     per_100 = st.session_state.get("per_100", False)
     for column, (rule, threshold) in zip(st.columns(4), offered.items(), strict=True):
         with column, st.container(border=True, gap="xsmall", key=f"threshold-{rule}"):
+            _heading(rule, offered)
             _matrix(judged, rule, threshold, per_100)
             in_use = rule == view.rule
             st.button(
@@ -31,18 +39,26 @@ def side_by_side(judged: Judged, view: View) -> None:
                 icon=":material/check:" if in_use else None,
                 width="stretch",
             )
+    whole = "out of 100" if per_100 else f"all {len(judged.risks.risk):,} tested"
     note, switch = st.columns([6, 1])
     note.caption(
-        "Brackets hold 95% intervals. Click a square to see who is in it. The threshold in use "
-        f"holds on every screen, and in the report. {censoring(judged)}"
+        f"The squares count {whole} {unit_of(judged)}: click one to see who is in it. Brackets hold "
+        f"95% intervals. The threshold in use holds on every screen. {censoring(judged)}"
     )
     switch.toggle("Show per 100", key="per_100")
     if cell := st.session_state.pop("clicked_cell", None):
         open_cell(judged, *cell)
 
 
+def _heading(rule: Rule, offered: dict[Rule, float]) -> None:
+    first = next(other for other, threshold in offered.items() if threshold == offered[rule])
+    gist = _GISTS[rule] if first == rule else f"Same as {RULE_NAMES[first]} for now"
+    with st.container(gap=None):
+        st.markdown(f"**{RULE_NAMES[rule]}: {percent(offered[rule])}**", help=RULE_MEANINGS[rule])
+        st.caption(gist)
+
+
 def _matrix(judged: Judged, rule: Rule, threshold: float, per_100: bool) -> None:
-    st.markdown(f"**{RULE_NAMES[rule]}: {percent(threshold)}**", help=RULE_MEANINGS[rule])
     clickable(
         kept(_figure, judged, threshold, per_100),
         f"matrix-{rule}",
@@ -57,7 +73,7 @@ def _matrix(judged: Judged, rule: Rule, threshold: float, per_100: bool) -> None
 
 
 def _figure(judged: Judged, threshold: float, per_100: bool) -> go.Figure:
-    return confusion_figure(judged.at(threshold), per_100)
+    return confusion_figure(judged.at(threshold), per_100, height=176)
 
 
 def _use(run: Run, rule: Rule) -> None:

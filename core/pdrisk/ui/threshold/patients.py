@@ -64,6 +64,8 @@ def _listed(judged: Judged, rows: Ints, name: str) -> None:
         when = time[position]
         columns["Episode"] = pd.to_datetime(when, unit="D").date if cohort.dated else when
     outcome = np.where(risks.weight > 0, np.where(risks.event, "Event", "No event"), "Not known")
+    if len(cohort.classes) > 2:
+        outcome = np.array(cohort.classes)[cohort.outcome[position]]
     shown = pd.DataFrame({**columns, "Risk": risks.risk, "Outcome": outcome})
     bar = st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.001)
     st.caption(f"Click a row to open that patient. {NOT_A_DEVICE}")

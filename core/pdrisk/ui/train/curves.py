@@ -123,7 +123,8 @@ class Curves:
         caption = f"The best of {latest.evaluations:,} candidates"
         if latest.budget == 1:
             title, caption = "Which settings were used?", "One candidate, without a search"
-        with card(title, f"{caption}, with a validation loss of {latest.best_loss:.4f}."):
+        about = "They steer how the model learns. They are here for the record, and need no action."
+        with card(title, f"{caption}, with a validation loss of {latest.best_loss:.4f}.", about):
             words = in_words(latest.best_settings, self.recipe.family)
             with st.container(horizontal=True, gap="medium"):
                 for label, value in words.items():

@@ -45,7 +45,8 @@ def blend_card(run: Run) -> None:
     if len(run.model.shares) > 1:
         with card(
             "What is the blend made of?",
-            "Each kind of model is weighed by how well it did on validation patients.",
+            "Each kind of model is weighted by how well it did on validation patients.",
+            "XGBoost and the random forest are two ways of combining many decision trees.",
         ):
             chart(shares_chart(run.model.shares), "blend-shares")
 
