@@ -8,6 +8,7 @@ import tempfile
 PARTS = (
     "networks",
     "tuning",
+    "validating",
     "explaining",
     "reading",
     "presets",

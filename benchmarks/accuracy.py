@@ -12,6 +12,7 @@ from joblib import Memory, Parallel, delayed
 from scipy import stats
 
 from benchmarks import cohorts
+from pdrisk.cohort.cohort import judged_classes
 from pdrisk.evaluate.calibration import calibration_slope
 from pdrisk.evaluate.discrimination import auc
 from pdrisk.study.fit import fit
@@ -72,7 +73,7 @@ def held_out_risks(method: str, name: str, folder: Path, seed: int, fold: int):
 
 
 def mean_auc(cohort, rows, risk) -> float:
-    judged = range(risk.shape[1]) if risk.shape[1] > 2 else [1]
+    judged = judged_classes(risk.shape[1])
     return np.mean(
         [auc(cohort.outcome[rows] == k, risk[:, k], cohort.weight[rows]) for k in judged]
     )

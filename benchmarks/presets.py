@@ -31,7 +31,7 @@ def cardio(patients: int, variables: int) -> None:
     run = against_truth(cohort, truth, preset="pro-pd")
     planted = api.demo("pd-cardio", 100, variables).drivers
     reasons = drivers(run, 1).reasons
-    top = np.array(reasons.names)[np.argsort(-reasons.importance)[:10]]
+    top = np.array(reasons.names)[reasons.leading(10)]
     selected = [name for name, share in run.model.selected.items() if share > 0.5]
     print(
         f"  planted drivers: {np.isin(top, planted).sum()} of the top 10 by SHAP, "
