@@ -66,3 +66,13 @@ def test_a_steady_small_lead_convinces_wilcoxon_but_not_the_verdict():
     lead = np.array([1, 1, 1, 2, 2, 2, 3, 4, 15, 20]) / 1000
     [duel] = split_duels(pd.DataFrame({"A": 0.8 + lead, "B": 0.8}))
     assert duel.wilcoxon_p_holm < 0.01 and duel.result == "tie"
+
+
+def test_rivals_of_a_shaky_leader_are_not_all_called_tied():
+    steady = np.random.default_rng(0).normal(0, 0.001, 10)
+    shaky = 0.83 + np.tile([0.1, -0.1], 5)
+    scores = pd.DataFrame({"A": shaky, "B": 0.82 + steady, "C": np.full(10, 0.8)})
+    aucs = {name: share_estimate(scores[name].to_numpy()) for name in scores}
+    found = verdict(aucs, split_duels(scores), "C")
+    assert found.headline == "No clear winner: the leader ties with each of the other 2."
+    assert "B beats logistic regression. That lead is smaller" in " ".join(found.details)

@@ -58,3 +58,9 @@ def test_degenerate_rows_are_never_praised(risks):
 )
 def test_sample_size_advice(patients, words):
     assert words in sample_size_advice(patients, 20, 0.2)
+
+
+def test_only_risks_that_agree_leave_no_doubt_for_a_patient():
+    assert verdict(quality(simulated(count=5000)), None).doubt == ""
+    extreme = verdict(quality(simulated(count=5000, slope=0.5, shift=1)), None)
+    assert extreme.doubt == "About this model: its risks are too high and too extreme."
