@@ -88,5 +88,5 @@ def _add_lanes(chart: go.Figure, names: Sequence[str], episodes: dict[str, Any])
 def _with_threshold(chart: go.Figure, threshold: float) -> go.Figure:
     at, drawn = {"xref": "paper", "yref": "y"}, {"color": theme.GREY, "dash": "dash", "width": 1.5}
     chart.add_shape(at, type="line", x0=0, x1=1, y0=threshold, y1=threshold, line=drawn)
-    label = f"Threshold<br>{percent(threshold)}"
-    return chart.add_annotation(at, x=1, y=threshold, text=label, showarrow=False, xanchor="left")
+    words = f"Threshold<br>{percent(threshold)}"
+    return chart.add_annotation(at, x=1, y=threshold, text=words, showarrow=False, xanchor="left")

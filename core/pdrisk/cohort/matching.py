@@ -48,10 +48,8 @@ def match_patients(
     units: Mapping[str, str] | None = None,
 ) -> Matched:
     """`units` is the user's word for a column's unit, which is then not judged by its values."""
-    trained, timed = (
-        schema.spec.but(reading=reading),
-        any(variable.derived for variable in schema.variables),
-    )
+    trained = schema.spec.but(reading=reading)
+    timed = any(variable.derived for variable in schema.variables)
     time = trained.time if timed or schema.episodic else None
     needed = [trained.patient if schema.episodic else None, time]
     joined = read_for_model(source, episodes, schema, trained, needed, [trained.patient])

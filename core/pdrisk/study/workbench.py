@@ -88,7 +88,8 @@ class Workbench:
         """
         group, hand = self.cohort.patients.group, np.full(len(self.cohort), -1)
         inside = np.flatnonzero(~np.isin(group, () if without is None else group[without]))
-        hand[inside] = deal(self.cohort.take(inside), hands, self.rng)
+        dealt = self.cohort if without is None else self.cohort.take(inside)
+        hand[inside] = deal(dealt, hands, self.rng)
         sides = [((hand != k) & (hand >= 0), hand == k) for k in range(used or hands)]
         known = self.cohort.weight > 0
         folds = [Fold(*(np.flatnonzero(known & side) for side in pair)) for pair in sides]
