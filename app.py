@@ -3,7 +3,7 @@
 import streamlit as st
 
 if __name__ == "__main__":
-    from pdrisk.ui.home.screen import home_screen
+    from pdrisk.ui.home.welcome import home_screen
 
     home_screen()
 else:

@@ -15,10 +15,10 @@ from benchmarks import cohorts
 from pdrisk.cohort.cohort import judged_classes
 from pdrisk.evaluate.calibration import calibration_slope
 from pdrisk.evaluate.discrimination import auc
-from pdrisk.study.fit import fit
-from pdrisk.study.libraries import ready_to_train
-from pdrisk.study.recipe import Recipe
-from pdrisk.study.splits import outer_splits
+from pdrisk.training.fit import fit
+from pdrisk.training.libraries import ready_to_train
+from pdrisk.training.recipe import Recipe
+from pdrisk.training.splits import outer_splits
 
 PEERS = ("logistic", "forest", "xgboost", "catboost")
 SEEDS = 5

@@ -12,7 +12,7 @@ from benchmarks.timing import say, synthetic, timed, timed_with_memory
 from pdrisk import api
 from pdrisk.compare.plan import Contender, Plan
 from pdrisk.features.encoder import Encoder
-from pdrisk.study.presets import make_recipe
+from pdrisk.training.presets import make_recipe
 
 SAMPLE = 20
 

@@ -10,7 +10,7 @@ import psutil
 
 from benchmarks.timing import memory_watch, synthetic, timed
 from pdrisk import api
-from pdrisk.locations import home
+from pdrisk.support.locations import home
 from tests.browser.dashboard import browsing, open_screen, press, serving, settle
 
 EMPTY = 'import streamlit as st, time\nst.button("Go")\nst.caption(time.time())\n'

@@ -12,9 +12,9 @@ import shap
 
 from benchmarks.timing import say, synthetic, timed
 from pdrisk.explain import shapley
-from pdrisk.study.fit import fit
-from pdrisk.study.libraries import ready_to_train
-from pdrisk.study.recipe import Recipe
+from pdrisk.training.fit import fit
+from pdrisk.training.libraries import ready_to_train
+from pdrisk.training.recipe import Recipe
 
 PATIENTS = 4
 

@@ -20,15 +20,15 @@ import psutil
 from benchmarks.dashboard import QUIET
 from benchmarks.timing import memory_watch
 from pdrisk import api
-from pdrisk.cohort.reading.read import read_table
-from pdrisk.cohort.reading.source import Source
 from pdrisk.cohort.spec import CohortSpec
-from pdrisk.locations import home
 from pdrisk.models import MODELS
-from pdrisk.runs.judged import Judged
-from pdrisk.runs.uploads import Upload
-from pdrisk.study.libraries import load_libraries
-from pdrisk.study.presets import PRESETS, make_recipe
+from pdrisk.storage.evaluation import Judged
+from pdrisk.storage.workspace import Upload
+from pdrisk.support.locations import home
+from pdrisk.tables.read import read_table
+from pdrisk.tables.source import Source
+from pdrisk.training.libraries import load_libraries
+from pdrisk.training.presets import PRESETS, make_recipe
 from tests.browser.dashboard import (
     PDRISK,
     browsing,

@@ -13,15 +13,16 @@ from torch import nn
 
 from benchmarks.timing import say, synthetic, timed, timed_with_memory
 from pdrisk.features.word_vectors import SIZE
-from pdrisk.models.family import Examples, Fold, Member, Training
-from pdrisk.models.lstm import starting_vectors
-from pdrisk.models.stack import belief, loop
+from pdrisk.models.families.family import Examples, Fold, Member, Training
+from pdrisk.models.families.lstm import starting_vectors
+from pdrisk.models.stack import belief
+from pdrisk.models.stack import trainer as loop
 from pdrisk.models.stack.feed_forward import FeedForward
-from pdrisk.models.stack.lstm import Lstms
+from pdrisk.models.stack.recurrent import Lstms
 from pdrisk.models.stack.trainer import train_stacks
 from pdrisk.progress import silent
-from pdrisk.study.recipe import Recipe
-from pdrisk.study.workbench import Workbench
+from pdrisk.training.context import Workbench
+from pdrisk.training.recipe import Recipe
 
 PLAIN = {
     "learning_rate": 1e-3,

@@ -17,15 +17,14 @@ import pandas as pd
 
 from benchmarks.timing import synthetic
 from pdrisk import api
-from pdrisk.cli.progress_bar import progress_bar
+from pdrisk.cli.terminal import progress_bar
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.stored import fingerprint
-from pdrisk.compare.plan import LOGISTIC, REPEATS, Contender, Plan
+from pdrisk.compare.plan import LOGISTIC, REPEATS, STUDIES, Contender, Plan
 from pdrisk.compare.results import Results
 from pdrisk.compare.significance import share_estimate, split_duels
-from pdrisk.compare.studies import STUDIES
-from pdrisk.study.presets import PRESETS
-from pdrisk.study.recipe import Recipe
+from pdrisk.storage.cohort_file import fingerprint
+from pdrisk.training.presets import PRESETS
+from pdrisk.training.recipe import Recipe
 
 # What the papers print, by contender and measure. They flag a patient at 50%.
 Reported = Mapping[str, Mapping[str, float]]

@@ -7,10 +7,10 @@ from pdrisk import api
 from pdrisk.evaluate.calibration import calibration_slope
 from pdrisk.evaluate.discrimination import auc
 from pdrisk.evaluate.triage import triage
-from pdrisk.runs.drivers import drivers
-from pdrisk.study.fit import fit
-from pdrisk.study.libraries import ready_to_train
-from pdrisk.study.presets import make_recipe
+from pdrisk.storage.evaluation import drivers
+from pdrisk.training.fit import fit
+from pdrisk.training.libraries import ready_to_train
+from pdrisk.training.presets import make_recipe
 
 
 def against_truth(cohort, truth, **choices):

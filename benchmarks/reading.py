@@ -14,8 +14,8 @@ import pandas as pd
 
 from benchmarks.timing import synthetic, timed, timed_with_memory
 from pdrisk import api
-from pdrisk.cohort.reading.read import read_table
-from pdrisk.cohort.reading.source import Source
+from pdrisk.tables.read import read_table
+from pdrisk.tables.source import Source
 
 COLUMNS = 140
 

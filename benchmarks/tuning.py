@@ -17,10 +17,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.timing import say, synthetic, timed
-from pdrisk.study.fit import fit
-from pdrisk.study.libraries import ready_to_train
-from pdrisk.study.recipe import Recipe
-from pdrisk.study.tuning import ROWS_FOR_ONE_SPLIT
+from pdrisk.training.fit import fit
+from pdrisk.training.libraries import ready_to_train
+from pdrisk.training.recipe import Recipe
+from pdrisk.training.tuning import ROWS_FOR_ONE_SPLIT
 
 JOBS = 2
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pdrisk.phrases import NOT_A_DEVICE
+from pdrisk.support.phrases import NOT_A_DEVICE
 from pdrisk.ui.apply.chosen import chosen_model
 from pdrisk.ui.apply.score import score_section
 from pdrisk.ui.apply.share import import_section, share_section

@@ -2,12 +2,17 @@
 
 import streamlit as st
 
-from pdrisk.ui.compare.form import form
-from pdrisk.ui.compare.outcome import comparison_view
-from pdrisk.ui.compare.runs import runs_view
-from pdrisk.ui.compare.sections import NEW, RESULTS, chosen_comparison, chosen_section
+from pdrisk.ui.compare.comparison import (
+    NEW,
+    RESULTS,
+    chosen_comparison,
+    chosen_section,
+    comparison_view,
+)
+from pdrisk.ui.compare.setup import form
+from pdrisk.ui.compare.side_by_side import runs_view
 from pdrisk.ui.frame import frame
-from pdrisk.ui.jobs import listed
+from pdrisk.ui.runs import listed
 
 with frame("Compare"):
     entries = listed()

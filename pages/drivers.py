@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from pdrisk.explain.wording import outcome_name
-from pdrisk.plain_text import in_markdown
-from pdrisk.ui.chosen_run import chosen_view, finished_run
-from pdrisk.ui.drivers.plots import beeswarm_card, dependence_card, importance_card
-from pdrisk.ui.drivers.sample import explained_sample
+from pdrisk.support.plain_text import in_markdown
+from pdrisk.ui.drivers import beeswarm_card, dependence_card, importance_card
+from pdrisk.ui.evaluation import explained_sample
 from pdrisk.ui.frame import frame
 from pdrisk.ui.messages import show_cautions
+from pdrisk.ui.runs import chosen_view, finished_run
 from pdrisk.ui.widgets import section_choice
+from pdrisk.wording.risks import outcome_name
 
 BARS, SWARM, ONE = "What matters most", "Patient by patient", "One variable"
 

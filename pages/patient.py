@@ -2,17 +2,22 @@
 
 import streamlit as st
 
-from pdrisk.phrases import NOT_A_DEVICE
-from pdrisk.ui.chosen_run import chosen_view, finished_run
+from pdrisk.support.phrases import NOT_A_DEVICE
+from pdrisk.ui.evaluation import threshold_line
 from pdrisk.ui.frame import frame
-from pdrisk.ui.judged import threshold_line
 from pdrisk.ui.messages import show_cautions
-from pdrisk.ui.patient.assessing import assess_cohort_patient, assess_new_patient, what_happened
+from pdrisk.ui.patient.fields import typed_patient
 from pdrisk.ui.patient.listing import patient_list
-from pdrisk.ui.patient.new_patient import typed_patient
-from pdrisk.ui.patient.risk import reasons_card, risk_card
-from pdrisk.ui.patient.timeline import timeline_card
+from pdrisk.ui.patient.risk import (
+    assess_cohort_patient,
+    assess_new_patient,
+    reasons_card,
+    risk_card,
+    timeline_card,
+    what_happened,
+)
 from pdrisk.ui.patient.what_if import what_if_card
+from pdrisk.ui.runs import chosen_view, finished_run
 from pdrisk.ui.widgets import section_choice
 
 FROM_COHORT, TYPED_IN = "From the cohort", "Type in a new patient"

@@ -2,12 +2,11 @@
 
 import streamlit as st
 
-from pdrisk.ui.chosen_run import chosen_view, finished_run
+from pdrisk.ui.evaluation import judge, threshold_line
 from pdrisk.ui.frame import frame
-from pdrisk.ui.judged import judge, threshold_line
 from pdrisk.ui.navigation import link
-from pdrisk.ui.performance.headline import key_figures, verdict
-from pdrisk.ui.performance.sections import evidence
+from pdrisk.ui.performance import evidence, key_figures, verdict
+from pdrisk.ui.runs import chosen_view, finished_run
 
 with frame("Performance", "How good is the model?"):
     run = finished_run()

@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from pdrisk.ui.chosen_run import selected_run
 from pdrisk.ui.frame import frame
-from pdrisk.ui.jobs import launcher
+from pdrisk.ui.runs import launcher, selected_run
 from pdrisk.ui.train.form import form
 from pdrisk.ui.train.live import live_view
 from pdrisk.ui.train.sections import SELECTED, chosen_section

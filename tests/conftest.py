@@ -5,7 +5,7 @@ import pytest
 
 from pdrisk import api
 from pdrisk.demo import cardio
-from pdrisk.runs.store import new_run_path
+from pdrisk.storage.workspace import new_run_path
 from tests.made_up import demo_cohort
 
 PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

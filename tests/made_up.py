@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from pdrisk.cohort.build import load_cohort
+from pdrisk.cohort.assemble.build import load_cohort
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.patients import Patients
+from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.cohort.spec import CohortSpec
-from pdrisk.cohort.variable import Variable
-from pdrisk.study.recipe import Recipe
+from pdrisk.training.recipe import Recipe
 
 
 def tiny(**choices):

@@ -7,7 +7,7 @@ import textwrap
 import pytest
 
 from pdrisk.cli import main
-from pdrisk.locations import APP
+from pdrisk.support.locations import APP
 
 PAGES = [APP / "README.md", *sorted((APP / "docs").glob("*.md"))]
 # Blocks marked `text` are patterns, or need another machine.

@@ -6,34 +6,30 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from pdrisk.cohort.build import load_cohort
+from pdrisk.cohort.assemble.build import load_cohort
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.matching import Matched, match_cohort, match_patients
-from pdrisk.cohort.reading.options import Reading
-from pdrisk.cohort.reading.source import Source
 from pdrisk.cohort.spec import CohortSpec
-from pdrisk.compare.cluster import connected
 from pdrisk.compare.comparison import Comparison
-from pdrisk.compare.plan import Plan
-from pdrisk.compare.planning import make_plan
-from pdrisk.compare.running import compare_now
+from pdrisk.compare.plan import Plan, make_plan
+from pdrisk.compare.running import compare_now, connected
 from pdrisk.demo import DEMOS
-from pdrisk.demo.demo import Demo
+from pdrisk.demo.synthetic import Demo
 from pdrisk.errors import InputError
-from pdrisk.explain.reasons import Reasons
-from pdrisk.explain.shapley import Explainer
-from pdrisk.explain.tables import risk_table
-from pdrisk.files import make_folder, write_whole
-from pdrisk.parallel import default_jobs
+from pdrisk.explain.shapley import Explainer, Reasons
+from pdrisk.jobs.work import train_now, validate_now
 from pdrisk.progress import Progress, silent
-from pdrisk.runs import model_file
-from pdrisk.runs.overlap import with_overlap
-from pdrisk.runs.run import Run
-from pdrisk.runs.store import new_run_path
-from pdrisk.runs.work import train_now, validate_now
-from pdrisk.study.presets import make_recipe
-from pdrisk.study.recipe import Recipe
-from pdrisk.study.risk_model import RiskModel
+from pdrisk.scoring.matching import Matched, match_cohort, match_patients
+from pdrisk.scoring.overlap import with_overlap
+from pdrisk.scoring.worklist import risk_table
+from pdrisk.storage import model_file
+from pdrisk.storage.run import Run
+from pdrisk.storage.workspace import new_run_path
+from pdrisk.support.files import make_folder, write_whole
+from pdrisk.support.parallel import default_jobs
+from pdrisk.tables.source import Reading, Source
+from pdrisk.training.presets import make_recipe
+from pdrisk.training.recipe import Recipe
+from pdrisk.training.risk_model import RiskModel
 
 Place = str | Path
 Data: TypeAlias = Place | pd.DataFrame
@@ -171,7 +167,7 @@ def compare(
 
 def report(run: Run | Place, out: Place, progress: Progress = silent) -> None:
     """One self-contained HTML file, at the threshold that the run was last given."""
-    from pdrisk.report.report import render_report  # Plotly is slow to import
+    from pdrisk.report.documents import render_report  # Plotly is slow to import
 
     html = render_report(run if isinstance(run, Run) else open_run(run), progress)
     write_whole(make_folder(Path(out).parent) / Path(out).name, html)

@@ -21,3 +21,7 @@ def unwritable(path: Path, error: OSError) -> InputError:
     return InputError(
         f"Could not write to {path}: {error.strerror}. Free some space or choose another folder."
     )
+
+
+class Stopped(Exception):
+    """Raised by a progress callback to end the work."""

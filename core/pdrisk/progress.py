@@ -5,11 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from pdrisk.frozen import Frozen
-
-
-class Stopped(Exception):
-    """Raised by a progress callback to end the work."""
+from pdrisk.support.frozen import Frozen
 
 
 class _Event(Frozen):

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.running import compare_into
+from pdrisk.jobs.work import train_into
 from pdrisk.models import MODELS
-from pdrisk.parallel import default_jobs
-from pdrisk.runs.job import JobFolder
-from pdrisk.runs.work import train_into
-from pdrisk.study.libraries import load_libraries
+from pdrisk.storage.job_folder import JobFolder
+from pdrisk.support.parallel import default_jobs
+from pdrisk.training.libraries import load_libraries
 
 
 def _do(folder: JobFolder) -> None:

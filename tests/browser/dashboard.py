@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
-from pdrisk.cohort.reading.source import Source
+from pdrisk.tables.source import Source
 
 PDRISK = [sys.executable, "-c", "from pdrisk.cli import main; main()"]
 PATIENCE = 90_000  # milliseconds: the tests share two cores with the training

@@ -3,8 +3,8 @@
 from playwright.sync_api import expect
 
 from pdrisk import api
-from pdrisk.phrases import percent
-from pdrisk.runs.store import stored_runs
+from pdrisk.storage.workspace import stored_runs
+from pdrisk.support.phrases import percent
 from tests.browser.dashboard import browsing, choose, give, open_screen, press, serving, settle
 
 

@@ -4,9 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from pdrisk import api
-from pdrisk.runs.store import stored_runs
-from pdrisk.study.presets import make_recipe
-from pdrisk.study.recipe import Recipe
+from pdrisk.storage.workspace import stored_runs
+from pdrisk.training.presets import make_recipe
+from pdrisk.training.recipe import Recipe
 from tests.browser.dashboard import browsing, choose, open_screen, press, serving, settle
 from tests.conftest import PUBLIC_DATA
 

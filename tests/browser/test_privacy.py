@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from pdrisk.locations import APP
+from pdrisk.support.locations import APP
 from tests.browser.dashboard import PDRISK, browsing, serving, settle
 
 # Loaded by every Python process that the server starts. It notes each attempt to reach or look up

@@ -4,9 +4,9 @@ import re
 
 from playwright.sync_api import expect
 
-from pdrisk.locations import home
-from pdrisk.phrases import percent
-from pdrisk.report.report import render_report
+from pdrisk.report.documents import render_report
+from pdrisk.support.locations import home
+from pdrisk.support.phrases import percent
 from tests.browser.dashboard import browsing, open_screen, serving, settle
 
 

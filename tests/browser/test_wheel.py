@@ -9,7 +9,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from pdrisk.locations import APP
+from pdrisk.support.locations import APP
 from tests.browser.dashboard import browsing, open_screen, press, serving
 
 

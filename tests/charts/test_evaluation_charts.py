@@ -3,15 +3,16 @@ import json
 import numpy as np
 import pytest
 
-from pdrisk.charts import calibration, performance, subgroups, theme, threshold
-from pdrisk.evaluate.calibration_curve import calibration_curve
-from pdrisk.evaluate.curves import precision_recall_curve, roc_curve
-from pdrisk.evaluate.decision import decision_curve
-from pdrisk.evaluate.distributions import risk_distributions
-from pdrisk.evaluate.loss_table import loss_table
-from pdrisk.evaluate.referrals import referrals
+from pdrisk.charts import performance, theme, threshold
+from pdrisk.evaluate.calibration import calibration_curve
+from pdrisk.evaluate.curves import (
+    decision_curve,
+    precision_recall_curve,
+    risk_distributions,
+    roc_curve,
+)
 from pdrisk.evaluate.subgroups import by_group
-from pdrisk.evaluate.triage import rows_in_cell, triage
+from pdrisk.evaluate.triage import loss_table, referrals, rows_in_cell, triage
 from tests.evaluate.samples import DEGENERATE, simulated
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -33,9 +34,9 @@ def every_chart(risks, name="Mine"):
         performance.precision_recall_figure(recall, recall),
         performance.distributions_figure(risk_distributions(risks), 0.3),
         performance.decision_figure(decision, decision, 0.3),
-        calibration.calibration_figure({name: calibration_curve(risks)}),
-        subgroups.forest_figure(groups, roc.auc, groups),
-        subgroups.group_risk_figure(groups),
+        performance.calibration_figure({name: calibration_curve(risks)}),
+        performance.forest_figure(groups, roc.auc, groups),
+        performance.group_risk_figure(groups),
     ]
 
 

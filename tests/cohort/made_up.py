@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from pdrisk.cohort.build import load_cohort
-from pdrisk.cohort.reading.source import Source
+from pdrisk.cohort.assemble.build import load_cohort
 from pdrisk.cohort.spec import CohortSpec
+from pdrisk.tables.source import Source
 
 FOLLOWED = {"follow_up": "until", "horizon": 180, "event": "hd", "competing": ("died",)}
 EPISODES = {"outcome": "state", "patient": "who", "time": "when", **FOLLOWED}

@@ -2,11 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pdrisk.cohort.correlations import correlations
-from pdrisk.cohort.describe import DIFFERENCE, case_mix, table_one
-from pdrisk.cohort.matching import match_patients
+from pdrisk.cohort.describe import (
+    DIFFERENCE,
+    case_mix,
+    correlations,
+    missingness,
+    outliers,
+    table_one,
+)
 from pdrisk.cohort.schema import Schema
-from pdrisk.cohort.spread import missingness, outliers
+from pdrisk.scoring.matching import match_patients
 from tests import made_up
 from tests.cohort.made_up import as_file, cohort_of, plain
 

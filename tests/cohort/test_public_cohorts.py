@@ -4,13 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pdrisk.cohort.build import load_cohort
-from pdrisk.cohort.matching import match_cohort, match_patients
-from pdrisk.cohort.reading.options import Reading
-from pdrisk.cohort.reading.source import Source
+from pdrisk.cohort.assemble.build import load_cohort
 from pdrisk.cohort.schema import Schema
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
+from pdrisk.scoring.matching import match_cohort, match_patients
+from pdrisk.tables.source import Reading, Source
 from tests.cohort.made_up import as_file, cohort_of
 
 ROLES = {

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from pdrisk import api
-from pdrisk.cohort.build import load_cohort
+from pdrisk.cohort.assemble.build import load_cohort
 from pdrisk.compare.plan import Contender, Plan
-from pdrisk.study.recipe import Recipe
+from pdrisk.training.recipe import Recipe
 
 
 def cohort_of(demo):

@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 
 from pdrisk import api
-from pdrisk.compare.plan import LOGISTIC
-from pdrisk.compare.planning import make_plan
-from pdrisk.compare.studies import STUDIES
+from pdrisk.compare.plan import LOGISTIC, STUDIES, make_plan
 from pdrisk.errors import InputError
 from tests.compare.small import cardio, cohort_of, with_a_gap_in_every_row
 

@@ -11,7 +11,7 @@ from pdrisk.compare.results import Results
 from pdrisk.demo import cardio as cardio_demo
 from pdrisk.errors import InputError
 from pdrisk.evaluate.difference import paired_difference
-from pdrisk.study.fit import fit
+from pdrisk.training.fit import fit
 from tests.compare.small import cardio, cohort_of, plan_of, untimed
 
 

@@ -13,7 +13,7 @@ from pdrisk import api
 from pdrisk.cli import main
 from pdrisk.compare.comparison import Comparison
 from pdrisk.errors import InputError
-from pdrisk.runs.launcher import Launcher
+from pdrisk.jobs.launcher import Launcher
 from tests.compare.small import cardio, plan_of, untimed, with_a_gap_in_every_row
 
 TABLES = ("leaderboard", "cells", "differences", "convergence")

@@ -5,8 +5,7 @@ import pytest
 from scipy.special import expit, logit
 
 from pdrisk.evaluate.bootstrap import MOST_UNITS
-from pdrisk.evaluate.calibration import calibration_slope
-from pdrisk.evaluate.calibration_curve import calibration_curve
+from pdrisk.evaluate.calibration import calibration_curve, calibration_slope
 from pdrisk.evaluate.curves import roc_curve
 from pdrisk.evaluate.difference import paired_difference
 from pdrisk.evaluate.discrimination import auc, auc_estimate

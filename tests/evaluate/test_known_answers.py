@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pdrisk.evaluate.decision import decision_curve
+from pdrisk.evaluate.curves import decision_curve
 from pdrisk.evaluate.difference import paired_difference
 from pdrisk.evaluate.performance import quality
 from pdrisk.evaluate.sample_size import patients_needed, r_squared_from_auc, riley_criteria

@@ -6,8 +6,8 @@ import pytest
 from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 
+from pdrisk.evaluate.performance import summarise
 from pdrisk.evaluate.predictions import Predictions
-from pdrisk.evaluate.summary import summarise
 from pdrisk.evaluate.thresholds import youden_threshold
 from tests.evaluate.samples import DEGENERATE, as_predictions, rows, simulated
 

@@ -8,11 +8,9 @@ from scipy.special import expit, logit
 
 from pdrisk.errors import InputError
 from pdrisk.evaluate import thresholds
-from pdrisk.evaluate.bands import band_of, default_bands
-from pdrisk.evaluate.decision import decision_curve
-from pdrisk.evaluate.loss_table import loss_table
-from pdrisk.evaluate.referrals import Referrals, referrals
-from pdrisk.evaluate.triage import Cells, rows_in_cell, triage
+from pdrisk.evaluate.curves import decision_curve
+from pdrisk.evaluate.thresholds import band_of, default_bands
+from pdrisk.evaluate.triage import Cells, Referrals, loss_table, referrals, rows_in_cell, triage
 from tests.evaluate.samples import DEGENERATE, rows, simulated
 
 SIX = rows([1, 1, 0, 1, 0, 0], [0.9, 0.7, 0.5, 0.5, 0.2, 0.6], weight=[1, 2, 1, 1, 5, 0])

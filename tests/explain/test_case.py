@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 from pdrisk import api
+from pdrisk.cohort.episodes import own_rows
 from pdrisk.errors import InputError
-from pdrisk.explain.account import Account, Reason
-from pdrisk.explain.case import Case, changeable, own_rows
-from pdrisk.explain.typed import as_typed, read_typed
-from pdrisk.explain.wording import outcome_name
+from pdrisk.explain.case import Case, changeable
+from pdrisk.explain.explanation import Account, Reason
+from pdrisk.scoring.typed import as_typed, read_typed
+from pdrisk.wording.risks import outcome_name
 
 
 def place_of(run, name):

@@ -4,7 +4,7 @@ import shap
 
 from pdrisk import api
 from pdrisk.explain.shapley import Explainer
-from pdrisk.study.fit import fit
+from pdrisk.training.fit import fit
 from tests.made_up import cohort_of, demo_cohort, linear_cohort, tiny
 
 

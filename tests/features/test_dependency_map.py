@@ -5,9 +5,8 @@ import pytest
 from scipy import stats
 
 from pdrisk import api
-from pdrisk.cohort.variable import Variable
-from pdrisk.features.association import associations
-from pdrisk.features.dependency_map import DependencyMap
+from pdrisk.cohort.patients import Variable
+from pdrisk.features.dependency_map import DependencyMap, associations
 from tests.made_up import cohort_of, demo_cohort, linear_cohort
 
 

@@ -6,10 +6,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from pdrisk.cohort.variable import Variable
+from pdrisk.cohort.patients import Variable
 from pdrisk.errors import InputError
-from pdrisk.features.encoder import Encoder
-from pdrisk.features.projection import Projection
+from pdrisk.features.encoder import Encoder, Projection
 from tests.made_up import cohort_of
 
 

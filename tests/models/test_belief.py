@@ -5,7 +5,7 @@ import torch
 
 from pdrisk.models.stack.belief import Machines
 from pdrisk.progress import Reconstruction
-from pdrisk.study.fit import fit
+from pdrisk.training.fit import fit
 from tests.made_up import cohort_of, tiny
 
 

@@ -9,10 +9,11 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from pdrisk.models import MODELS, boosting, svm
-from pdrisk.models.family import Examples, Fold, Member, Training
-from pdrisk.models.log_odds import from_shares, probabilities
-from pdrisk.models.predictors.walks import Walks
+from pdrisk.models import MODELS
+from pdrisk.models.families import boosting, svm
+from pdrisk.models.families.family import Examples, Fold, Member, Training
+from pdrisk.models.fitted.base import Walks
+from pdrisk.models.objectives import from_shares, probabilities
 
 RNG = np.random.default_rng(0)
 INPUTS = RNG.normal(size=(300, 5)).round(1).astype(np.float32)  # rounded, so values meet thresholds

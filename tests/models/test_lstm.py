@@ -6,9 +6,9 @@ import torch
 
 from pdrisk import api
 from pdrisk.features.sequences import Sequences
-from pdrisk.models import lstm
+from pdrisk.models.families import lstm
 from pdrisk.progress import silent
-from pdrisk.study.workbench import Workbench
+from pdrisk.training.context import Workbench
 from tests.made_up import tiny
 
 

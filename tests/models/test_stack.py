@@ -7,7 +7,7 @@ import pytest
 import torch
 from torch import nn
 
-from pdrisk.models.family import Examples, Fold, Member, Training
+from pdrisk.models.families.family import Examples, Fold, Member, Training
 from pdrisk.models.stack.feed_forward import FeedForward
 from pdrisk.models.stack.parameters import BETAS, EPSILON
 from pdrisk.models.stack.trainer import train_stacks

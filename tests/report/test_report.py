@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from pdrisk.evaluate.subgroups import Subgroup
-from pdrisk.report.report import render_report
+from pdrisk.report.documents import render_report
 from pdrisk.report.small_cells import large_groups
 from tests.report import odd_runs
 from tests.report.odd_runs import FORMULA, IMAGE, SCRIPT, TAG, elsewhere, odd_run, odd_table

@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
 
-from pdrisk.search.gwm import GreyWolfMarking
-from pdrisk.search.gwo import GreyWolf
-from pdrisk.search.qsao import QuartileSnowAblation
-from pdrisk.search.sao import melt_rate
+from pdrisk.search.gwo import GreyWolf, GreyWolfMarking
+from pdrisk.search.sao import QuartileSnowAblation, melt_rate
 
 
 @pytest.fixture

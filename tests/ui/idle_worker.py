@@ -4,8 +4,8 @@ from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
 
-from pdrisk.runs.launcher import Launcher
-from pdrisk.ui import jobs
+from pdrisk.jobs.launcher import Launcher
+from pdrisk.ui import runs as jobs
 
 APP = Path(__file__).resolve().parents[2] / "app.py"
 

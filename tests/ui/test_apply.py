@@ -4,9 +4,7 @@ import pandas as pd
 import pytest
 
 from pdrisk import api, cli
-from pdrisk.runs.imported import ImportedModel
-from pdrisk.runs.store import delete_run, stored_runs
-from pdrisk.runs.uploads import Upload
+from pdrisk.storage.workspace import ImportedModel, Upload, delete_run, stored_runs
 from tests.ui.handed_out import labelled, record_downloads
 from tests.ui.idle_worker import opened, text_of
 

@@ -9,11 +9,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from pdrisk import api
-from pdrisk.cohort.correlations import correlated_pairs, correlations
-from pdrisk.cohort.describe import table_one
-from pdrisk.cohort.spread import distribution
-from pdrisk.runs.store import stored_runs
-from pdrisk.runs.uploads import Upload
+from pdrisk.cohort.describe import correlated_pairs, correlations, distribution, table_one
+from pdrisk.storage.workspace import Upload, stored_runs
 from pdrisk.ui.cohorts import cohort_of
 from tests.cohort import made_up
 

@@ -8,11 +8,10 @@ from pdrisk.compare.cell import Step, run_cell
 from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.running import compare_into
 from pdrisk.demo import cardio as cardio_demo
+from pdrisk.jobs.work import recording
 from pdrisk.progress import silent
-from pdrisk.runs.recording import recording
-from pdrisk.runs.store import stored_runs
-from pdrisk.runs.uploads import Upload
-from pdrisk.ui.compare.sections import NEW, RUNS
+from pdrisk.storage.workspace import Upload, stored_runs
+from pdrisk.ui.compare.comparison import NEW, RUNS
 from tests.compare.small import cardio, cohort_of, plan_of, with_a_gap_in_every_row
 from tests.ui.idle_worker import IdleLauncher, opened, text_of
 

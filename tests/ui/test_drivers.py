@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pdrisk.runs.drivers import drivers
+from pdrisk.storage.evaluation import drivers
 from tests.ui.handed_out import figure_of, labelled
 from tests.ui.idle_worker import opened, text_of
 

@@ -1,9 +1,8 @@
 import pytest
 
-from pdrisk.runs.store import stored_runs
-from pdrisk.runs.uploads import Upload
-from pdrisk.study.presets import make_recipe
-from pdrisk.ui.home.tour import STEPS
+from pdrisk.storage.workspace import Upload, stored_runs
+from pdrisk.training.presets import make_recipe
+from pdrisk.ui.tour import STEPS
 from tests.ui.idle_worker import IdleLauncher, opened, text_of
 
 

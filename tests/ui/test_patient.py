@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from pdrisk import api
-from pdrisk.phrases import percent
+from pdrisk.support.phrases import percent
 from pdrisk.ui.patient import what_if
 from tests.ui.handed_out import figure_of, labelled, record_downloads
 from tests.ui.idle_worker import opened, text_of

@@ -6,8 +6,8 @@ import weakref
 
 import pytest
 
-from pdrisk.runs.run import Run
-from pdrisk.runs.store import delete_run
+from pdrisk.storage.run import Run
+from pdrisk.storage.workspace import delete_run
 from pdrisk.ui.navigation import SCREENS
 from tests.ui.idle_worker import IdleLauncher, opened, text_of
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import confusion_matrix
 
-from pdrisk.report.by_patient import by_patient
-from pdrisk.runs.judged import Judged
+from pdrisk.report.panels import by_patient
+from pdrisk.storage.evaluation import Judged
 from tests.ui.results import charts, checked, labelled, screen, section, words
 
 

@@ -5,16 +5,14 @@ import numpy as np
 import pytest
 
 from pdrisk import api
-from pdrisk.files import delete_folder
+from pdrisk.jobs.work import recording, train_into
 from pdrisk.models import MODELS
 from pdrisk.progress import Epoch, Generation, Reconstruction, Round, Stage, silent
-from pdrisk.runs.job import End
-from pdrisk.runs.recording import recording
-from pdrisk.runs.store import stored_runs
-from pdrisk.runs.uploads import Upload
-from pdrisk.runs.work import train_into
-from pdrisk.study.presets import PRESETS, make_recipe
-from pdrisk.study.recipe import Recipe
+from pdrisk.storage.job_folder import End
+from pdrisk.storage.workspace import Upload, stored_runs
+from pdrisk.support.files import delete_folder
+from pdrisk.training.presets import PRESETS, make_recipe
+from pdrisk.training.recipe import Recipe
 from pdrisk.ui.train.sections import NEW, SELECTED
 from tests.ui.idle_worker import IdleLauncher, opened, text_of
 

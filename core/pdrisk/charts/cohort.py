@@ -7,11 +7,10 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.bars import bars
-from pdrisk.charts.labels import label, wrapped
+from pdrisk.charts.elements import bars, label, wrapped
 from pdrisk.cohort.describe import DIFFERENCE
 from pdrisk.cohort.findings import Step
-from pdrisk.plain_text import in_chart
+from pdrisk.support.plain_text import in_chart
 
 _MOST_ROWS = 15
 _MOST_LEVELS = 12

@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from pdrisk.arrays import Floats, Ints
 from pdrisk.charts import theme
-from pdrisk.charts.bars import bars
-from pdrisk.charts.labels import label
+from pdrisk.charts.elements import bars, label
 from pdrisk.features.dependency_map import STRONG, DependencyMap
-from pdrisk.plain_text import in_chart
+from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.plain_text import in_chart
 
 MOST_LABELLED = 40
 _MOST_BARS = 15

@@ -8,8 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.bars import bars
-from pdrisk.charts.labels import label
+from pdrisk.charts.elements import bars, label
 from pdrisk.evaluate.intervals import Band
 from pdrisk.progress import Epoch, Generation, Reconstruction, Round
 

@@ -1,6 +1,6 @@
-"""Charts of how well a model separates patients, and of what acting on it would gain."""
+"""Charts of how well a model separates patients, how far its risks hold, and in whom."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle, pairwise
 
@@ -8,13 +8,21 @@ import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
+from pdrisk.charts.elements import interval_points, label
 from pdrisk.charts.theme import CONTRAST, LOGISTIC, MODEL, Style, percent_axis
-from pdrisk.evaluate.curves import PrecisionRecall, Roc
-from pdrisk.evaluate.decision import DecisionCurve
-from pdrisk.evaluate.distributions import RiskDistributions
+from pdrisk.evaluate.calibration import CalibrationCurve
+from pdrisk.evaluate.curves import (
+    DecisionCurve,
+    PrecisionRecall,
+    RiskDistributions,
+    Roc,
+    round_limit,
+)
+from pdrisk.evaluate.intervals import SMALLEST_SHOWN, Estimate
+from pdrisk.evaluate.subgroups import Subgroup
 from pdrisk.evaluate.triage import Triage
-from pdrisk.phrases import percent
-from pdrisk.plain_text import in_chart
+from pdrisk.support.phrases import percent
+from pdrisk.support.plain_text import in_chart
 
 CAUGHT = "Events caught (sensitivity)"
 FALSE_ALARMS = "False alarms (1 − specificity)"
@@ -182,3 +190,115 @@ def _roc_line(roc: Roc, name: str, style: Style) -> go.Scatter:
 
 def _with_figure(name: str, label: str, value: float) -> str:
     return name if np.isnan(value) else f"{name}, {label} {value:.2f}"
+
+
+def calibration_figure(
+    curves: Mapping[str, CalibrationCurve], x_title: str = "Predicted risk"
+) -> go.Figure:
+    """One or more named curves, such as the risk and the score. The first is the one in use."""
+    top = round_limit(max(map(_highest, curves.values())))
+    chart = theme.figure(
+        x_title, "Share who had the event", 440, xaxis=percent_axis(top), yaxis=percent_axis(top)
+    )
+    for (name, curve), style in zip(curves.items(), cycle((MODEL, CONTRAST, LOGISTIC))):
+        together = {"legendgroup": in_chart(name)}
+        if (band := curve.smooth) is not None:
+            hover = "Predicted %{x:.1%}<br>Observed %{y:.1%}<extra></extra>"
+            chart.add_trace(theme.shading(band, style.colour, **together))
+            chart.add_trace(
+                theme.line(
+                    band.x, band.y, name, style, hovertemplate=hover, showlegend=False, **together
+                )
+            )
+        notes = [
+            f"Predicted {percent(part.mean_risk)}<br>Observed {part.observed.text('.1%')}<br>"
+            f"{part.rows:,} rows"
+            for part in curve.bins
+        ]
+        observed = [part.observed for part in curve.bins]
+        predicted = [part.mean_risk for part in curve.bins]
+        chart.add_trace(
+            interval_points(
+                observed, "y", style, notes, x=predicted, name=in_chart(name), **together
+            )
+        )
+    return chart.add_trace(theme.guide([0, top], [0, top], "Perfect agreement"))
+
+
+def _highest(curve: CalibrationCurve) -> float:
+    ends = [max(part.mean_risk, part.observed.high) for part in curve.bins]
+    if curve.smooth is not None:
+        ends += [curve.smooth.x.max(), curve.smooth.y.max()]
+    return float(max(ends))
+
+
+AUC_TITLE = "AUC, with its 95% interval"
+TOO_SMALL = Style(theme.GREY, symbol="circle-open")
+
+
+def forest_figure(
+    groups: Sequence[Subgroup], overall: Estimate, logistic: Sequence[Subgroup] = ()
+) -> go.Figure:
+    """The AUC of each group or fold, against that of everyone."""
+    lows = [group.auc.low for group in (*groups, *logistic)]
+    chart = theme.rows_figure(
+        list(map(_label, groups)),
+        AUC_TITLE,
+        xaxis={"range": [np.nanmin([0.5, *lows]) - 0.02, 1.02]},
+    )
+    shift = 0.15 if logistic else 0.0
+    _add_groups(chart, groups, [group.auc for group in groups], "Model", ".2f", -shift)
+    if logistic:
+        areas = [group.auc for group in logistic]
+        hover = [area.text() for area in areas]
+        rows = np.arange(len(logistic)) + shift
+        chart.add_trace(
+            interval_points(areas, "x", LOGISTIC, hover, y=rows, name="Logistic regression")
+        )
+    return chart.add_trace(theme.guide([overall.value] * 2, [-1, len(groups)], "All patients"))
+
+
+def group_risk_figure(groups: Sequence[Subgroup]) -> go.Figure:
+    """Observed beside predicted risk, to show where the model runs high or low."""
+    observed = [group.observed_risk for group in groups]
+    predicted = [group.mean_risk.value for group in groups]
+    top = round_limit(np.nanmax([0, *predicted, *(risk.high for risk in observed)]))
+    chart = theme.rows_figure(
+        list(map(_label, groups)), "Risk of the event", xaxis=theme.percent_axis(top)
+    )
+    _add_groups(chart, groups, observed, "Observed", ".1%")
+    return chart.add_scatter(
+        x=predicted,
+        y=np.arange(len(groups)),
+        name="Predicted",
+        mode="markers",
+        marker={"symbol": "line-ns-open", "size": 16, "color": theme.ORANGE, "line": {"width": 3}},
+        hovertemplate="Predicted %{x:.1%}<extra></extra>",
+    )
+
+
+def _label(group: Subgroup) -> str:
+    size = f"{group.events:,} of {group.patients:,} with event"
+    if group.patients < SMALLEST_SHOWN:
+        size = f"under {SMALLEST_SHOWN} patients"
+    return f"<b>{label(group.name, 24)}</b>{' *' * group.too_small}<br>{size}"
+
+
+def _add_groups(
+    chart: go.Figure,
+    groups: Sequence[Subgroup],
+    estimates: Sequence[Estimate],
+    name: str,
+    number_style: str,
+    shift: float = 0.0,
+) -> None:
+    for small, title, style in ((False, name, MODEL), (True, "* Too small to judge", TOO_SMALL)):
+        rows = [row for row, group in enumerate(groups) if group.too_small == small]
+        hover = [
+            f"{in_chart(groups[row].name)}<br>{estimates[row].text(number_style)}" for row in rows
+        ]
+        if rows:
+            shown = [estimates[row] for row in rows]
+            chart.add_trace(
+                interval_points(shown, "x", style, hover, y=np.add(rows, shift), name=title)
+            )

@@ -3,14 +3,14 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from pdrisk.arrays import Floats, Ints
 from pdrisk.charts import theme
-from pdrisk.charts.labels import label, wrapped
-from pdrisk.cohort.reading.table import NO, YES
-from pdrisk.cohort.variable import Variable
-from pdrisk.explain.reasons import Reasons
-from pdrisk.explain.wording import points
-from pdrisk.plain_text import in_chart
+from pdrisk.charts.elements import label, wrapped
+from pdrisk.cohort.patients import Variable
+from pdrisk.explain.shapley import Reasons
+from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.plain_text import in_chart
+from pdrisk.tables.table import NO, YES
+from pdrisk.wording.risks import points
 
 EFFECT = "Change in risk (percentage points)"
 _LOW_TO_HIGH = [[0, "#2B8FCB"], [0.5, "#B9A9B4"], [1, theme.VERMILION]]

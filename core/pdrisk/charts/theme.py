@@ -11,8 +11,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.evaluate.intervals import Band
-from pdrisk.phrases import percent
-from pdrisk.plain_text import in_chart
+from pdrisk.support.phrases import percent
+from pdrisk.support.plain_text import in_chart
 
 VERMILION = "#D55E00"
 BLUE = "#0072B2"

@@ -5,19 +5,15 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from pdrisk.arrays import Floats
 from pdrisk.charts import theme
-from pdrisk.charts.bars import bars
-from pdrisk.charts.points import interval_points
+from pdrisk.charts.elements import bars, interval_points
 from pdrisk.charts.theme import DARK, Style, percent_axis
-from pdrisk.evaluate.curves import Roc
-from pdrisk.evaluate.distributions import round_limit
+from pdrisk.evaluate.curves import Roc, round_limit
 from pdrisk.evaluate.intervals import ratio
-from pdrisk.evaluate.loss_table import LossRow
-from pdrisk.evaluate.referrals import Referrals
-from pdrisk.evaluate.triage import Cells, Triage
-from pdrisk.phrases import percent
-from pdrisk.plain_text import in_chart
+from pdrisk.evaluate.triage import Cells, LossRow, Referrals, Triage
+from pdrisk.support.arrays import Floats
+from pdrisk.support.phrases import percent
+from pdrisk.support.plain_text import in_chart
 
 # In the order of `Cells`. Hue is the outcome, and the paler of each pair is the model's mistake.
 CELL_NAMES = ("Caught", "Missed", "False alarms", "Rightly cleared")

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from pdrisk.cli.findings import describe, facts
 from pdrisk.cli.options import ROLES, Answers, File, with_options
+from pdrisk.cli.terminal import describe, facts
 from pdrisk.errors import InputError
 
 
@@ -22,9 +22,9 @@ def demo(
     import pandas as pd
 
     from pdrisk import api
-    from pdrisk.cohort.reading.source import Source
-    from pdrisk.files import make_folder, write_whole
-    from pdrisk.plain_text import csv_bytes
+    from pdrisk.support.files import make_folder, write_whole
+    from pdrisk.support.plain_text import csv_bytes
+    from pdrisk.tables.source import Source
 
     made = api.demo(name, patients, variables, seed)
     table, episodes = made.sources()

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from pdrisk.cli.findings import changes
 from pdrisk.cli.options import ROLES, Answers, File, Jobs, with_options
-from pdrisk.cli.progress_bar import progress_bar
+from pdrisk.cli.terminal import changes, progress_bar
 
 if TYPE_CHECKING:
     from pdrisk.compare.comparison import Comparison
@@ -34,7 +33,7 @@ def compare(
 ) -> None:
     """Compare models and optimizers on the same splits and budget."""
     from pdrisk import api
-    from pdrisk.compare.planning import make_plan
+    from pdrisk.compare.plan import make_plan
 
     cohort = api.read_cohort(file, **answers)
     plan = make_plan(cohort, model or (), optimizer or (), study, repeats, seed, effort)
@@ -52,7 +51,7 @@ def compare(
 
 
 def _summarise(comparison: "Comparison") -> None:
-    from pdrisk.compare.measures import MEASURES
+    from pdrisk.compare.cell import MEASURES
     from pdrisk.compare.results import mean_and_sd
 
     job, results = comparison.job, comparison.results()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pdrisk.locations import APP
+from pdrisk.support.locations import APP
 
 # Flags outrank environment variables and any other config.toml.
 PRIVATE = ("--server.address=127.0.0.1", "--browser.gatherUsageStats=false")

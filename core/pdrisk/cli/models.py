@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from pdrisk.cli.findings import changes
 from pdrisk.cli.options import (
     ROLES,
     Answers,
@@ -17,16 +16,15 @@ from pdrisk.cli.options import (
     reading,
     with_options,
 )
-from pdrisk.cli.progress_bar import progress_bar
-from pdrisk.cli.summary import summarise_run
+from pdrisk.cli.terminal import changes, progress_bar, summarise_run
 from pdrisk.errors import InputError
-from pdrisk.phrases import NOT_A_DEVICE
+from pdrisk.support.phrases import NOT_A_DEVICE
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pdrisk.cohort.matching import Matched
-    from pdrisk.study.risk_model import RiskModel
+    from pdrisk.scoring.matching import Matched
+    from pdrisk.training.risk_model import RiskModel
 
 RunOut = Annotated[Path, typer.Option(metavar="RUN", help="A new folder for the run.")]
 CsvOut = Annotated[Path, typer.Option(metavar="CSV", help="The file to write.")]
@@ -165,8 +163,8 @@ def _read(
 
 
 def _write(out: Path, table: "pd.DataFrame") -> None:
-    from pdrisk.files import write_whole
-    from pdrisk.plain_text import csv_bytes
+    from pdrisk.support.files import write_whole
+    from pdrisk.support.plain_text import csv_bytes
 
     write_whole(out, csv_bytes(table))
     typer.echo(f"Wrote {len(table):,} rows to {out}. {NOT_A_DEVICE}")
@@ -174,7 +172,7 @@ def _write(out: Path, table: "pd.DataFrame") -> None:
 
 def _check_output(out: Path, *inputs: Path | None) -> None:
     """Before the work starts, so that none is wasted and no input is overwritten."""
-    from pdrisk.files import make_folder
+    from pdrisk.support.files import make_folder
 
     if out.is_dir() or out.resolve() in [path.resolve() for path in inputs if path]:
         raise InputError(f"{out} is a folder or one of the inputs. Give --out another file name.")

@@ -1,1 +1,1 @@
-"""A hospital's file to a cohort that can be trained on."""
+"""A cohort: its patients, outcomes and clock, the answers that define it, and its description."""

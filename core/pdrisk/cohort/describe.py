@@ -1,4 +1,4 @@
-"""Tables that set groups of patients side by side: Table 1, and the case mix.
+"""Tables that describe a cohort: Table 1, case mix, gaps, distributions and correlations.
 
 Figures by outcome use the censoring weights. Those for everyone need none, since the predictors of
 censored patients are known.
@@ -10,12 +10,11 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from pdrisk.arrays import Floats
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.patients import Patients
-from pdrisk.cohort.reading.table import NO, YES
+from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.cohort.schema import Schema, Summary
-from pdrisk.cohort.variable import Variable
+from pdrisk.support.arrays import Floats
+from pdrisk.tables.table import NO, YES
 
 DIFFERENCE = "Standardised difference"
 
@@ -107,3 +106,105 @@ def _cell(moments: Moments, is_share: bool) -> str:
     if 0 < sd < 10.0 ** (1 - decimals):
         decimals = min(6, int(1 - np.floor(np.log10(sd))))
     return f"{mean:,.{decimals}f} ({sd:,.{decimals}f})"
+
+
+_FEW_VALUES = 10
+
+
+def missingness(cohort: Cohort) -> pd.DataFrame:
+    """The share of rows without a value, for everyone and by outcome; the emptiest first."""
+    missing = np.isnan(cohort.patients.values)
+    table = {"Variable": [v.name for v in cohort.patients.variables], "All": missing.mean(axis=0)}
+    for place, title in enumerate(outcome_headings(cohort)):
+        weight = cohort.weight * (cohort.outcome == place)
+        table[title] = weight @ missing / weight.sum()
+    # A first episode has no time since the last, and that is no gap.
+    recorded = [not (v.origin and v.origin.rule == "since_last") for v in cohort.patients.variables]
+    return pd.DataFrame(table)[recorded].sort_values(
+        "All", ascending=False, kind="stable", ignore_index=True
+    )
+
+
+def outliers(cohort: Cohort) -> pd.DataFrame:
+    """Each measurement's values that lie over 1.5 interquartile ranges beyond its quartiles."""
+    numbers = cohort.patients.frame().select_dtypes(float)
+    first, third = numbers.quantile(0.25), numbers.quantile(0.75)
+    reach = 1.5 * (third - first)
+    low, high = numbers.lt(first - reach).sum(), numbers.gt(third + reach).sum()
+    table = pd.DataFrame(
+        {
+            "Far below": low,
+            "Far above": high,
+            "Lowest": numbers.min(),
+            "Median": numbers.median(),
+            "Highest": numbers.max(),
+        }
+    )
+    count = (low + high)[reach > 0].sort_values(ascending=False, kind="stable")
+    return table.loc[count.index[count > 0]].reset_index(names="Variable")
+
+
+def distribution(cohort: Cohort, place: int) -> pd.DataFrame:
+    """A variable's filled-in values: a column of shares for each outcome.
+
+    A row is a level or, for a measurement, the middle of a bin. The end bins hold the extremes.
+    """
+    variable, values = cohort.patients.variables[place], cohort.patients.values[:, place]
+    known = ~np.isnan(values)
+    distinct, codes = np.unique(values[known], return_inverse=True)
+    index: list[str] | Floats
+    if variable.kind == "category" or len(distinct) <= _FEW_VALUES:
+        index = [variable.show(v) if variable.levels else f"{v:.10g}" for v in distinct]
+    else:
+        edges = _bin_edges(values[known], distinct)
+        codes, index = np.digitize(values[known], edges[1:-1]), (edges[:-1] + edges[1:]) / 2
+    counts = np.zeros((len(index), len(cohort.classes)))
+    np.add.at(counts, (codes, cohort.outcome[known]), cohort.weight[known])
+    table = pd.DataFrame(counts, index, list(cohort.classes))
+    return table / table.sum()
+
+
+def _bin_edges(values: Floats, distinct: Floats) -> Floats:
+    """Each bin spans a whole number of the steps that the values were rounded to."""
+    low, high = np.quantile(values, [0.005, 0.995], method="nearest")
+    step = np.median(np.diff(distinct))
+    bins = np.clip(np.sqrt(len(values)), 8, 30)
+    width = step * max(1, np.ceil((high - low) / bins / step))
+    return low - step / 2 + width * np.arange((high - low + step / 2) // width + 2)
+
+
+_ROWS_FOR_CORRELATION = 20_000
+
+
+def correlations(cohort: Cohort) -> pd.DataFrame:
+    """Correlations of ranks, between numbers and two-level categories, where both are filled."""
+    step = -(-len(cohort) // _ROWS_FOR_CORRELATION)
+    ordered = {
+        _rising(v): values[::step] for v, values in cohort.patients.columns() if len(v.levels) < 3
+    }
+    ranks = pd.DataFrame(ordered).rank()
+    # As `ranks.corr()`, in matrix products, which are far quicker on a wide cohort.
+    filled, centred = (
+        ranks.notna().to_numpy(float),
+        (ranks - ranks.mean()).fillna(0).to_numpy(float),
+    )
+    both, sums = np.maximum(filled.T @ filled, 1), centred.T @ filled
+    spread = (centred**2).T @ filled - sums**2 / both
+    spread[(spread < 0.1) | (both < 3)] = np.nan  # ranks that differ at all spread further
+    matrix = (centred.T @ centred - sums * sums.T / both) / np.sqrt(spread * spread.T)
+    return pd.DataFrame(matrix.clip(-1, 1), ranks.columns, ranks.columns)
+
+
+def _rising(variable: Variable) -> str:
+    """A category of two levels rises towards its second."""
+    named = len(variable.levels) == 2 and variable.levels != (NO, YES)
+    return f"{variable.name}: {variable.levels[1]}" if named else variable.name
+
+
+def correlated_pairs(matrix: pd.DataFrame, most: int = 200) -> pd.DataFrame:
+    """The strongest of `correlations`, in either direction."""
+    first, second = np.triu_indices(len(matrix), 1)
+    pairs = pd.Series(matrix.to_numpy()[first, second])
+    top = pairs.abs().dropna().nlargest(most).index
+    names = {"Variable": matrix.index[first[top]], "Other variable": matrix.index[second[top]]}
+    return pd.DataFrame(names | {"Correlation": pairs[top].to_numpy()})

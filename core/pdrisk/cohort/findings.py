@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from pdrisk.frozen import Frozen
+from pdrisk.support.frozen import Frozen
 
 LINES_LISTED = 200
 

@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from pdrisk.arrays import Floats
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.reading.options import Reading
+from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.spec import CohortSpec
-from pdrisk.cohort.variable import Variable
-from pdrisk.frozen import Frozen
+from pdrisk.support.arrays import Floats
+from pdrisk.support.frozen import Frozen
+from pdrisk.tables.source import Reading
 
 _FEWEST_FOR_CONTINUOUS = 10  # distinct values
 

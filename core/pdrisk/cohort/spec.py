@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from pdrisk.cohort.reading.options import Reading
-from pdrisk.frozen import Frozen
+from pdrisk.support.frozen import Frozen
+from pdrisk.tables.source import Reading
 
 
 class CohortSpec(Frozen):

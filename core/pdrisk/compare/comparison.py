@@ -10,14 +10,14 @@ from typing import Self
 from pydantic import ValidationError
 
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.stored import fingerprint
 from pdrisk.compare.cell import Cell, Step
 from pdrisk.compare.plan import Plan
 from pdrisk.compare.results import Results
 from pdrisk.errors import InputError
-from pdrisk.files import make_folder, whole_folder, write_whole
-from pdrisk.frozen import Frozen
-from pdrisk.runs.job import Job, JobFolder
+from pdrisk.storage.cohort_file import fingerprint
+from pdrisk.storage.job_folder import Job, JobFolder
+from pdrisk.support.files import make_folder, whole_folder, write_whole
+from pdrisk.support.frozen import Frozen
 
 
 class _Stored(Frozen):

@@ -8,14 +8,14 @@ from typing import Self
 import numpy as np
 
 from pdrisk.cohort.cohort import judged_classes
-from pdrisk.compare.measures import Curves, figures
+from pdrisk.compare.cell import Curves, figures
 from pdrisk.compare.significance import Duel, with_holm
 from pdrisk.compare.verdict import Verdict, verdict
 from pdrisk.errors import InputError
 from pdrisk.evaluate.difference import macro_difference
 from pdrisk.evaluate.discrimination import auc_estimate
 from pdrisk.evaluate.intervals import SMALLEST_SHOWN, Estimate
-from pdrisk.runs.run import Run
+from pdrisk.storage.run import Run
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,18 @@
-"""Who is compared, and on which splits."""
+"""Who is compared and on which splits, with logistic regression and random search always there."""
 
-from typing import Self
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
-from pdrisk.frozen import Frozen
-from pdrisk.study.recipe import Recipe
-from pdrisk.study.splits import Split, deal, outer_splits
+from pdrisk.support.frozen import Frozen
+from pdrisk.training.presets import PRESETS
+from pdrisk.training.recipe import OPTIMIZER_TEXTS, Recipe, optimizers_for
+from pdrisk.training.splits import Split, deal, outer_splits, require_every_class
 
 TRAINING_SHARE = 0.8
 REPEATS = 10
@@ -82,3 +85,168 @@ class Plan(Frozen):
         # Sixteen hands of 5% each; stepping by 7 spreads the kept ones along each stratum.
         hand = deal(cohort.take(split.training), 16, np.random.default_rng(seed)) * 7 % 16
         return Split(split.training[hand < round(20 * training_share)], split.held_out)
+
+
+@dataclass(frozen=True)
+class Study:
+    title: str
+    question: str
+    variants: dict[str, dict[str, Any]]  # name → changes to the recipe
+    base: Recipe | None = None  # None: any model and optimizer
+
+
+_ALONE = {"optimizer": "none", "feature_mask": False}
+
+STUDIES: dict[str, Study] = {
+    "ablation": Study(
+        "Pro-PD, part by part",
+        "Do the dependency map and grey wolf marking each add anything to the network?",
+        {
+            "Network alone": _ALONE | {"dependency_map": False},
+            "With the map": _ALONE,
+            "With grey wolf marking": {"dependency_map": False},
+            "Whole Pro-PD": {},
+            "Pro-PD with random search": {"optimizer": "random"},
+        },
+        PRESETS["pro-pd"].recipe,
+    ),
+    "inputs": Study(
+        "Values or targets",
+        "Is it better to give the model each value, its distance from the clinical target, or both?",
+        {
+            "Own values (local)": {"inputs": "local"},
+            "Against targets (global)": {"inputs": "global"},
+            "Both inputs": {"inputs": "both"},
+        },
+    ),
+    "learning-curve": Study(
+        "Learning curve",
+        "Would more patients help? Trains on 40%, 60% and 80% of them.",
+        {f"{share:.0%} of patients": {"training_share": share} for share in (0.4, 0.6, 0.8)},
+    ),
+    "pca": Study(
+        "With and without PCA",
+        "Does it help to condense the variables first, by principal component analysis?",
+        {"Without PCA": {}, "With PCA": {"pca": True}},
+    ),
+    "missing": Study(
+        "Missing values",
+        "Is it better to fill in missing values, or to train on complete rows only?",
+        {"Gaps filled in": {}, "Incomplete rows deleted": {"missing": "delete"}},
+    ),
+    "loss": Study(
+        "Plain or weighted loss",
+        "Does it help to give the rarer outcome more weight in training?",
+        {"Plain loss": {}, "Weighted loss": {"loss": "weighted"}},
+    ),
+}
+
+
+DEFAULT_MODELS = ("network", "tree", "xgboost")
+
+
+def make_plan(
+    cohort: Cohort,
+    models: Sequence[str] = (),
+    optimizers: Sequence[str] = (),
+    study: str | None = None,
+    repeats: int = REPEATS,
+    seed: int = 0,
+    effort: str = "quick",
+    **budget: int,
+) -> Plan:
+    """Raises now whatever would stop it. `budget` is `candidates`, `population` or `epochs`."""
+    shared = {"validation": "holdout", "seed": seed, "effort": effort, **budget}
+    yardstick = Recipe.checked({"model": "logistic", "optimizer": "random"} | shared)
+    chosen = _study(cohort, study) if study else None
+    if chosen and chosen.base:
+        if models or optimizers:
+            raise InputError(
+                f"The study {study!r} has its own model and optimizer. Leave out --model and --optimizer."
+            )
+        recipes, skipped = {"": chosen.base.but(**shared)}, list[str]()
+    else:
+        models = models or (["network"] if study or optimizers else DEFAULT_MODELS)
+        paired, skipped = _pairings(cohort, yardstick, models, optimizers or ["random"])
+        recipes = _named(paired, yardstick)
+    if study == "learning-curve":
+        recipes = {name or one.family.title: one for name, one in recipes.items()}
+        recipes[LOGISTIC] = yardstick
+    contenders = [
+        Contender(
+            name=" · ".join(filter(None, (name, variant))) or recipe.family.title,
+            recipe=recipe.but(**changes),
+        )
+        for name, recipe in recipes.items()
+        for variant, changes in (chosen.variants if chosen else {"": {}}).items()
+    ]
+    if all(contender.recipe != yardstick for contender in contenders):
+        contenders.append(Contender(name=LOGISTIC, recipe=yardstick))
+    if len(contenders) < 2:
+        raise InputError("Logistic regression needs a rival. Add another model or optimizer.")
+    title = chosen.title if chosen else _title(contenders)
+    fields: dict[str, Any] = {"repeats": repeats, "seed": seed, "study": study, "skipped": skipped}
+    plan = Plan.checked({"title": title, "contenders": contenders, **fields})
+    plan.split(cohort, 0)
+    return plan
+
+
+def _study(cohort: Cohort, name: str) -> Study:
+    if name not in STUDIES:
+        raise InputError(f"There is no study {name!r}. Choose from: {', '.join(STUDIES)}.")
+    if name == "missing":
+        complete = np.flatnonzero(~np.isnan(cohort.patients.values).any(axis=1))
+        if len(complete) == len(cohort):
+            raise InputError("This cohort has no missing values, so there is nothing to delete.")
+        require_every_class(
+            cohort.take(complete), "Once incomplete rows are deleted", "Fill the gaps in instead."
+        )
+    return STUDIES[name]
+
+
+def _pairings(
+    cohort: Cohort, yardstick: Recipe, models: Sequence[str], optimizers: Sequence[str]
+) -> tuple[list[Recipe], list[str]]:
+    """Each model under each optimizer that suits it and under random search; and what was skipped."""
+    recipes, skipped, asked_for = [], [], 0
+    for name in optimizers:
+        yardstick.but(model="network", optimizer=name)  # refuses an unknown name
+    for model in dict.fromkeys(models):
+        random = yardstick.but(model=model)
+        if random.family.sequential and not cohort.episodic:
+            skipped.append(f"{random.family.title}: it reads episodes, and this cohort has none.")
+            continue
+        suited = [name for name in optimizers if name in optimizers_for(model)]
+        skipped += [
+            f"{random.family.title} with {name}: it has no network weights for {name} to train."
+            for name in dict.fromkeys(optimizers)
+            if name not in suited
+        ]
+        asked_for += len(suited)
+        recipes += [random.but(optimizer=name) for name in dict.fromkeys([*suited, "random"])]
+    if not asked_for:
+        raise InputError(f"{' '.join(skipped)} Choose another model or optimizer.")
+    return recipes, skipped
+
+
+def _named(recipes: list[Recipe], yardstick: Recipe) -> dict[str, Recipe]:
+    """By what tells them apart, which for a lone recipe is nothing."""
+    models, optimizers = {one.model for one in recipes}, {one.optimizer for one in recipes}
+
+    def name(recipe: Recipe) -> str:
+        if recipe == yardstick:
+            return LOGISTIC
+        if len(optimizers) == 1:
+            return recipe.family.title if len(models) > 1 else ""
+        one_model = models - {"logistic"} == {recipe.model}
+        return OPTIMIZER_TEXTS[recipe.optimizer].title if one_model else recipe.title
+
+    return {name(recipe): recipe for recipe in recipes}
+
+
+def _title(contenders: list[Contender]) -> str:
+    rivals = [one.recipe for one in contenders if one.name != LOGISTIC]
+    models = list(dict.fromkeys(recipe.family.title for recipe in rivals))
+    optimizers = len({recipe.optimizer for recipe in rivals})
+    title = ", ".join(models) if len(models) <= 3 else f"{len(models)} models"
+    return title + f" under {optimizers} optimizers" * (optimizers > 1)

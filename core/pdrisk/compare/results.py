@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pdrisk.compare.cell import Cell, Step
-from pdrisk.compare.measures import MEASURES, Curves, Cut, column
+from pdrisk.compare.cell import MEASURES, Cell, Curves, Cut, Step, column
 from pdrisk.compare.plan import Plan
 from pdrisk.compare.significance import Duel, share_estimate, split_duels
 from pdrisk.compare.verdict import Verdict, verdict

@@ -1,24 +1,82 @@
-"""Doing the cells that a comparison still lacks, and writing its tables."""
+"""Doing the cells that a comparison still lacks, here or on a Dask cluster, and writing its tables."""
 
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
+from importlib import metadata
 from typing import Any
 
 import pandas as pd
 from filelock import Timeout
 
-from pdrisk.cohort.cohort import judged_classes
-from pdrisk.compare.cell import Cell, Step, run_cell
-from pdrisk.compare.cluster import run_on_cluster
+from pdrisk.cohort.cohort import Cohort, judged_classes
+from pdrisk.compare.cell import Cell, Step, failed_cell, run_cell
 from pdrisk.compare.comparison import Comparison
+from pdrisk.compare.plan import Plan
 from pdrisk.compare.results import duel_table
 from pdrisk.errors import InputError, unwritable
-from pdrisk.files import write_whole
-from pdrisk.plain_text import csv_bytes
-from pdrisk.processes import Watch, across_processes
+from pdrisk.jobs.work import recording, run_to_end
 from pdrisk.progress import Progress, Pulse, Stage, silent
-from pdrisk.runs.job import library_versions
-from pdrisk.runs.recording import recording, run_to_end
-from pdrisk.study.libraries import get_ready
+from pdrisk.storage.job_folder import library_versions
+from pdrisk.support.files import write_whole
+from pdrisk.support.plain_text import csv_bytes
+from pdrisk.support.processes import Watch, across_processes
+from pdrisk.training.libraries import get_ready
+
+PATIENCE = 15  # seconds, for the scheduler and then for its first worker
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Any]:
+    """A client of a cluster that is fit to run cells."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError(
+            '--scheduler needs Dask. Install it with: pip install "dask[distributed]"'
+        ) from error
+    try:
+        client = Client(address, timeout=PATIENCE, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Start one, or correct the address."
+        ) from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=PATIENCE)
+        except TimeoutError as error:
+            raise InputError(f"The scheduler at {address} has no workers. Start some.") from error
+        ours = metadata.version("pdrisk")
+        for worker, theirs in client.run(metadata.version, "pdrisk", on_error="return").items():
+            if theirs != ours:
+                raise InputError(f"The worker {worker} lacks pdrisk {ours}. Install it there.")
+        yield client
+
+
+def run_on_cluster(
+    cohort: Cohort,
+    plan: Plan,
+    places: Sequence[tuple[int, int]],
+    keep: Callable[[Cell], None],
+    client: Any,
+) -> None:
+    """Not through joblib's Dask backend, which waits for ever on a cell that kills its worker."""
+    from distributed import as_completed
+
+    [sent] = client.scatter([cohort], broadcast=True, hash=False)
+    futures = {
+        client.submit(run_cell, sent, plan, *place, pure=False, priority=-order): place
+        for order, place in enumerate(places)
+    }
+    for future in as_completed(futures, loop=client.loop):
+        if future.status == "error":
+            keep(failed_cell(*futures[future], future.exception()))
+        elif future.status == "finished":
+            keep(future.result())
+        else:
+            raise InputError(
+                "The cluster was lost. Finished results are kept: resume once it is back."
+            )
 
 
 def compare_now(

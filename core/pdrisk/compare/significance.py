@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from pdrisk.arrays import Floats
 from pdrisk.compare.plan import TRAINING_SHARE
 from pdrisk.evaluate.intervals import TAIL, Estimate
+from pdrisk.support.arrays import Floats
 
 ALPHA = 2 * TAIL
 OVERLAP = (1 - TRAINING_SHARE) / TRAINING_SHARE

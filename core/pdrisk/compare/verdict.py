@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pdrisk.compare.significance import Duel, against
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.evaluate.verdict import SUSPICIOUS_AUC
-from pdrisk.phrases import joined
+from pdrisk.support.phrases import joined
 
 MATTERS = 0.01  # in AUC
 _DECIDED = ("better", "worse")

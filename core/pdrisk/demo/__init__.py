@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from pdrisk.demo import cardio, peritonitis
-from pdrisk.demo.demo import Demo
+from pdrisk.demo.synthetic import Demo
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,28 @@
 import numpy as np
 import pandas as pd
 
-from pdrisk.arrays import Floats, Ints
-from pdrisk.cohort.reading.table import NO, YES
 from pdrisk.cohort.spec import CohortSpec
-from pdrisk.demo.course import ORGANISMS, OTHER_TRANSFER_RATE, YEAR, Course, Episodes
-from pdrisk.demo.demo import CENTRE, PATIENT, SYNTHETIC, Demo
-from pdrisk.demo.drawing import checked_size, enrol, generator, labelled
-from pdrisk.demo.transfer_risk import transfer_risk
+from pdrisk.demo.peritonitis_course import (
+    ORGANISMS,
+    OTHER_TRANSFER_RATE,
+    YEAR,
+    Course,
+    Episodes,
+    transfer_risk,
+)
+from pdrisk.demo.synthetic import (
+    CENTRE,
+    PATIENT,
+    SYNTHETIC,
+    Demo,
+    checked_size,
+    enrol,
+    generator,
+    labelled,
+)
 from pdrisk.errors import InputError
+from pdrisk.support.arrays import Floats, Ints
+from pdrisk.tables.table import NO, YES
 
 NAME = "pd-peritonitis"
 HORIZON = 183

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
-from pdrisk.arrays import Bools, Floats, Ints
+from pdrisk.evaluate.calibration import log_odds
 from pdrisk.evaluate.intervals import Estimate, effective_count, proportion
-from pdrisk.evaluate.logistic import log_odds
 from pdrisk.evaluate.predictions import EventRisks
+from pdrisk.support.arrays import Bools, Floats, Ints
 
 DRAWS = 1000
 SEED = 0

@@ -1,11 +1,61 @@
-"""Whether risks can be believed. Weights have shape (..., rows)."""
+"""Whether risks can be believed: slope, intercept and curve. Weights have shape (..., rows)."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, logit
 
-from pdrisk.arrays import Bools, Floats
-from pdrisk.evaluate.logistic import fit_logistic, log_odds
+from pdrisk.evaluate.bootstrap import Drawn, PatientTotals
+from pdrisk.evaluate.discrimination import class_counts
+from pdrisk.evaluate.intervals import FEW, SMALLEST_SHOWN, Band, Estimate, wilson
+from pdrisk.evaluate.predictions import EventRisks
+from pdrisk.support.arrays import Bools, Floats
+
+SUREST = 1e-12  # risks of exactly 0 and 1 are moved this far inside
+MOST_STEPS = 200
+TOLERANCE = 1e-4  # of the last step, on the log odds; the error left is about its square
+
+
+def log_odds(risk: Floats) -> Floats:
+    return logit(np.clip(np.asarray(risk, dtype=float), SUREST, 1 - SUREST))
+
+
+def fit_logistic(
+    design: Floats,
+    event: Bools,
+    weight: Floats,
+    offset: Floats | float = 0.0,
+    ridge: Floats | float = 0.0,
+    start: Floats | float = 0.0,
+) -> Floats:
+    """Coefficients (..., terms) for a design (rows, terms) and weights (..., rows).
+
+    They are NaN where the weights are all zero, and where the fit does not settle.
+    """
+    terms = design.shape[1]
+    weights = weight.reshape(-1, len(event))
+    products = (design[:, :, None] * design[:, None, :]).reshape(len(event), -1)
+    furthest = np.abs(design).max(axis=0)
+    penalty = np.eye(terms) * (ridge + 1e-12)
+    fitted = np.zeros((len(weights), terms)) + start
+    fitted[weights.sum(axis=1) <= 0] = np.nan
+    moving = np.flatnonzero(np.isfinite(fitted[:, 0]))
+    for _ in range(MOST_STEPS):
+        if not len(moving):
+            break
+        now, held = fitted[moving], weights[moving]
+        risk = expit(now @ design.T + offset)
+        gradient = (held * (event - risk)) @ design - ridge * now
+        curvature = ((held * risk * (1 - risk)) @ products).reshape(-1, terms, terms)
+        curvature *= 1 + 1e-12 * np.eye(terms)  # never singular, whatever the weights' scale
+        step = np.linalg.solve(curvature + penalty, gradient[..., None])[..., 0]
+        # Newton's step, shortened so that the loss is sure to fall however far off the start is.
+        reach = np.maximum(np.abs(step) @ furthest, 1e-300)
+        fitted[moving] += step * (np.log1p(reach) / reach)[:, None]
+        moving = moving[reach > TOLERANCE]
+    fitted[moving] = np.nan
+    return fitted.reshape(*weight.shape[:-1], terms)
 
 
 def calibration_slope(event: Bools, risk: Floats, weight: Floats) -> Any:
@@ -56,3 +106,85 @@ def _fit_where(
     # Draws lie close together, so the fit to their average saves most of the steps.
     start = fit_logistic(design, event, weight.reshape(-1, len(event)).mean(axis=0), offset)
     return fit_logistic(design, event, weight, offset, start=np.nan_to_num(start))
+
+
+ROWS_A_BIN = 30
+MOST_BINS = 10
+POINTS = 80
+RIDGE = 0.01  # just enough to keep the fit to a draw without overlap finite
+
+
+@dataclass(frozen=True)
+class Bin:
+    mean_risk: float
+    observed: Estimate
+    rows: int
+
+
+@dataclass(frozen=True)
+class CalibrationCurve:
+    smooth: Band | None  # None where the data cannot bear a curve
+    bins: tuple[Bin, ...]
+
+
+def calibration_curve(risks: EventRisks, bins: int | None = None) -> CalibrationCurve:
+    """For the score's curve, pass `risks.uncalibrated()`."""
+    risks = risks.take(risks.weight > 0)
+    bins = bins or int(np.clip(len(risks.risk) // ROWS_A_BIN, 3, MOST_BINS))
+    return CalibrationCurve(_smooth(risks), _bins(risks, bins))
+
+
+def _bins(risks: EventRisks, count: int) -> tuple[Bin, ...]:
+    """Equal risks stay together, and a bin that is left too small joins its neighbour."""
+    order = np.argsort(risks.risk, kind="stable")
+    ordered, rows = risks.risk[order], len(order)
+    starts = [0]
+    for risk in ordered[np.arange(1, count) * rows // count]:
+        for side in ("left", "right"):
+            start = int(np.searchsorted(ordered, risk, side))
+            if min(start - starts[-1], rows - start) >= SMALLEST_SHOWN:
+                starts.append(start)
+                break
+    return tuple(
+        Bin(
+            float(np.average(part.risk, weights=part.weight)),
+            PatientTotals(part.group).share(part.event, part.weight),
+            len(part.risk),
+        )
+        for part in map(risks.take, np.split(order, starts[1:]))
+    )
+
+
+def _smooth(risks: EventRisks) -> Band | None:
+    """A logistic regression of the outcome on a natural cubic spline of the risk's log odds."""
+    patients = PatientTotals(risks.group)
+    counts = class_counts(risks, patients)
+    if min(counts) < FEW or np.isnan(calibration_slope(risks.event, risks.risk, risks.weight)):
+        return None
+    odds = log_odds(risks.risk)
+    shares = [0.05, 0.35, 0.65, 0.95] if min(counts) >= 100 else [0.1, 0.5, 0.9]
+    knots = np.unique(np.quantile(odds, shares))
+    # The ends are left off: few patients lie there, and the very ends are single patients' risks.
+    end = max(0.01, SMALLEST_SHOWN / len(odds))
+    lowest, highest = np.quantile(risks.risk, [end, 1 - end])
+    shown = np.linspace(lowest, highest, POINTS)
+    at = _spline(log_odds(shown), knots)
+    fitted = fit_logistic(_spline(odds, knots), risks.event, risks.weight, ridge=RIDGE)
+    if np.isnan(fitted).any():
+        return None
+    drawn = Drawn.of(risks, patients)
+    design = _spline(log_odds(drawn.risk), knots)
+    draws = fit_logistic(design, drawn.event, drawn.draws, ridge=RIDGE, start=fitted)
+    band = Band.from_draws(shown, expit(at @ fitted), expit(draws @ at.T))
+    # No point of the curve is known better than if every patient stood there.
+    return band.widened(*wilson(band.y, patients.effective_count(risks.weight)))
+
+
+def _spline(odds: Floats, knots: Floats) -> Floats:
+    """The design of a curve that is cubic between the knots and straight outside them."""
+    terms = [np.ones_like(odds), odds]
+    if len(knots) > 2:
+        cubes = np.maximum(odds - knots[:, None], 0) ** 3
+        bends = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1, None])
+        terms += list((bends[:-1] - bends[-1]) / (knots[-1] - knots[0]))
+    return np.column_stack(terms)

@@ -1,10 +1,9 @@
-"""ROC and precision-recall curves, with bands."""
+"""ROC, precision-recall and decision curves, and how the risks are spread."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from pdrisk.arrays import Floats, Ints
 from pdrisk.evaluate.bootstrap import Drawn, PatientTotals
 from pdrisk.evaluate.discrimination import (
     Ranking,
@@ -15,6 +14,7 @@ from pdrisk.evaluate.discrimination import (
 )
 from pdrisk.evaluate.intervals import Band, Estimate, ratio, wilson
 from pdrisk.evaluate.predictions import EventRisks
+from pdrisk.support.arrays import Bools, Floats, Ints
 
 MOST_POINTS = 300
 GRID = np.linspace(0, 1, 101)
@@ -101,3 +101,65 @@ def _spaced_along(distance: Floats) -> Ints:
     after = np.searchsorted(distance, marks)
     # Both ends of a long straight stretch, such as a tie, are kept.
     return np.unique(np.concatenate([after, np.maximum(after - 1, 0)]))
+
+
+@dataclass(frozen=True)
+class DecisionCurve:
+    """Net benefit, in events caught per patient. Flagging no one gives 0."""
+
+    model: Band  # by threshold
+    flag_all: Floats
+
+
+def decision_curve(risks: EventRisks, thresholds: Floats | None = None) -> DecisionCurve:
+    """`thresholds` rise, and lie below 1. By default they span the risks that the model gives."""
+    if thresholds is None:
+        # Past 80% a few false alarms swamp the curve, and no clinic waits to be that sure.
+        limit = min(round_limit(float(np.quantile(risks.risk, 0.99))), 0.8)
+        thresholds = np.round(np.linspace(0, limit, 81), 6)
+    cell = 2 * np.searchsorted(thresholds, risks.risk, side="right") + risks.event
+    cells = 2 * (len(thresholds) + 1)
+    totals = np.bincount(cell, risks.weight, cells).astype(float)
+    draws = PatientTotals(risks.group).drawn_totals(risks.weight, cell, cells)
+    share = ratio(totals[1::2].sum(), totals.sum())
+    return DecisionCurve(
+        Band.from_draws(
+            thresholds, _net_benefit(totals, thresholds), _net_benefit(draws, thresholds)
+        ),
+        share - (1 - share) * thresholds / (1 - thresholds),
+    )
+
+
+def _net_benefit(totals: Floats, thresholds: Floats) -> Floats:
+    """From the weights of non-events and events, in turn, by how many thresholds they reach."""
+    by_step = totals.reshape(*totals.shape[:-1], -1, 2)
+    reaching = np.flip(np.flip(by_step, -2).cumsum(axis=-2), -2)[..., 1:, :]
+    # A threshold's odds price one false alarm in caught events.
+    gain = reaching[..., 1] - reaching[..., 0] * thresholds / (1 - thresholds)
+    return ratio(gain, totals.sum(axis=-1, keepdims=True))
+
+
+ROUND_LIMITS = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.5, 0.8, 1.0])
+
+
+@dataclass(frozen=True)
+class RiskDistributions:
+    edges: Floats
+    events: Floats  # the share of the events in each bin
+    others: Floats
+
+
+def risk_distributions(risks: EventRisks) -> RiskDistributions:
+    bins = 20 if len(risks.risk) < 2000 else 40
+    edges = np.linspace(0, round_limit(float(risks.risk.max())), bins + 1)
+
+    def shares(side: Bools) -> Floats:
+        totals, _ = np.histogram(risks.risk[side], edges, weights=risks.weight[side])
+        return ratio(totals, totals.sum())
+
+    return RiskDistributions(edges, shares(risks.event), shares(~risks.event))
+
+
+def round_limit(risk: float) -> float:
+    """A round risk at or above this one, for the end of an axis."""
+    return float(ROUND_LIMITS[np.searchsorted(ROUND_LIMITS[:-1], risk)])

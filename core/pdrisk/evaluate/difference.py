@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from pdrisk.arrays import Floats
 from pdrisk.evaluate.bootstrap import PatientTotals
 from pdrisk.evaluate.discrimination import Ranking, auc, auc_estimate, class_counts, too_few_errors
 from pdrisk.evaluate.intervals import Estimate, Z, ratio
 from pdrisk.evaluate.predictions import EventRisks
+from pdrisk.support.arrays import Floats
 
 
 @dataclass(frozen=True)

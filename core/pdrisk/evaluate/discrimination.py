@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from pdrisk.arrays import Bools, Floats
 from pdrisk.evaluate.bootstrap import Drawn, PatientTotals
 from pdrisk.evaluate.intervals import FEW, Estimate, Z, ratio
 from pdrisk.evaluate.predictions import EventRisks
+from pdrisk.support.arrays import Bools, Floats
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from pdrisk.arrays import Floats
+from pdrisk.support.arrays import Floats
 
 Z = 1.959963984540054
 TAIL = 0.025

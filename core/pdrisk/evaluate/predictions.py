@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
-from pdrisk.arrays import Bools, Floats, Ints
+from pdrisk.support.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)

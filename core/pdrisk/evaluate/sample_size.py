@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logit, ndtri
 
 from pdrisk.errors import InputError
-from pdrisk.phrases import counted
+from pdrisk.support.phrases import counted
 
 TYPICAL_AUC = 0.75
 SHRINKAGE = 0.9

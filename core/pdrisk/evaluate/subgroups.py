@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pdrisk.arrays import Floats
 from pdrisk.evaluate.bootstrap import PatientTotals
 from pdrisk.evaluate.discrimination import auc_estimate
 from pdrisk.evaluate.intervals import FEW, SMALLEST_SHOWN, Estimate
 from pdrisk.evaluate.performance import observed_and_expected
 from pdrisk.evaluate.predictions import EventRisks
+from pdrisk.support.arrays import Floats
 
 MOST_GROUPS = 40
 MOST_NUMBERED_LEVELS = 6

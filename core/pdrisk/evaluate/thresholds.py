@@ -1,11 +1,13 @@
-"""Ways to choose a threshold. A patient is flagged when risk >= threshold."""
+"""Ways to choose a threshold and the bands. A patient is flagged when risk >= threshold."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from pdrisk.arrays import Bools, Floats, Ints
 from pdrisk.errors import InputError
 from pdrisk.evaluate.discrimination import Ranking, known_ranking
 from pdrisk.evaluate.predictions import EventRisks
+from pdrisk.support.arrays import Bools, Floats, Ints
 
 HALF = 0.5
 ROUNDING = 1e-12
@@ -66,3 +68,38 @@ def changing_side(risk: Floats, one: float, other: float) -> Ints:
 def _require_share(name: str, share: float) -> None:
     if not 0 <= share <= 1:
         raise InputError(f"A {name} of {share:.0%} is not possible. Give one from 0% to 100%.")
+
+
+BAND_NAMES = ("Low", "Medium", "High")
+
+
+def default_bands(risk: Floats) -> tuple[float, float]:
+    """Two distinct cut-offs inside 0 to 1: the thirds of the risks, as round as they can be."""
+    thirds = np.quantile(np.asarray(risk, dtype=float), [1 / 3, 2 / 3]).tolist()
+    for decimals in (2, 3, 4):
+        low, high = (round(third, decimals) for third in thirds)
+        if 0 < low < high < 1:
+            return low, high
+    low = min(max(round(thirds[0], 2), 0.01), 0.98)
+    return low, round(min(max(thirds[1], low + 0.01), 0.99), 2)
+
+
+def band_of(risk: Floats | float, cut_offs: tuple[float, float]) -> Ints:
+    """Each risk's place in `BAND_NAMES`. A risk at a cut-off is in the band above it."""
+    return np.asarray(np.searchsorted(cut_offs, risk, side="right"))
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """What a risk is of, and what it is held against."""
+
+    event: int
+    threshold: float
+    bands: tuple[float, float]
+    dated: bool = False  # times are dates
+
+    def band(self, risk: float) -> str:
+        return BAND_NAMES[int(band_of(risk, self.bands))]
+
+    def flag(self, risk: float) -> str:
+        return "Flagged" if risk >= self.threshold else "Not flagged"

@@ -1,14 +1,17 @@
-"""What happens if everyone at or above a threshold is flagged."""
+"""What happens if everyone at or above a threshold is flagged: by row, by loss and by patient."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from pdrisk.arrays import Floats, Ints
 from pdrisk.evaluate.bootstrap import SEED, PatientTotals
+from pdrisk.evaluate.discrimination import auc_estimate
 from pdrisk.evaluate.intervals import Estimate, proportion, ratio
 from pdrisk.evaluate.predictions import EventRisks, Predictions
+from pdrisk.evaluate.thresholds import HALF, threshold_for_capacity
+from pdrisk.support.arrays import Bools, Floats, Ints
 
 Count = TypeVar("Count", int, float)
 CAUGHT, MISSED, FALSE_ALARM, CLEARED = range(4)
@@ -133,3 +136,78 @@ def _apportion(counts: Cells[float], total: int) -> Cells[int]:
         return Cells(0, 0, 0, 0)
     events, others = split(total, sum(counts[:2]), sum(counts[2:]))
     return Cells(*split(events, *counts[:2]), *split(others, *counts[2:]))
+
+
+@dataclass(frozen=True)
+class LossRow:
+    loss: str
+    rule: str
+    score_threshold: float  # for Youden's, the score that flags as many patients
+    auc: Estimate  # of the score
+    triage: Triage  # `rates.fnr` gives the missed events, and `rates.fpr` the false alarms
+
+
+def loss_table(runs: Mapping[str, tuple[EventRisks, float]]) -> tuple[LossRow, ...]:
+    """Two rows for each loss, from its run's held-out rows and its Youden's threshold.
+
+    That threshold is the run's own, on the risk. One chosen on these rows would flatter itself.
+    """
+    rows = []
+    for loss, (risks, youden) in runs.items():
+        scores, at_youden = risks.uncalibrated(), triage(risks, youden)
+        area = auc_estimate(scores)
+        as_score = threshold_for_capacity(scores, np.nan_to_num(at_youden.rates.flagged.value))
+        rows += [
+            LossRow(loss, "0.5", HALF, area, triage(scores, HALF)),
+            LossRow(loss, "Youden", as_score, area, at_youden),
+        ]
+    return tuple(rows)
+
+
+@dataclass(frozen=True)
+class Referrals:
+    """Plain counts of patients. The first three had the event within the horizon of an episode."""
+
+    in_time: int
+    too_late: int
+    never_flagged: int
+    used_later: int  # flagged, with the event only beyond every episode's horizon
+    unused: int  # flagged, and a competing event ruled the event out
+    still_open: int  # flagged, and follow-up ended first: the event may yet come
+    reachable: int  # of the events, those with any episode early enough for a flag to be in time
+
+    @property
+    def events(self) -> int:
+        return self.in_time + self.too_late + self.never_flagged
+
+    @property
+    def referred(self) -> int:
+        return self.in_time + self.too_late + self.used_later + self.unused + self.still_open
+
+
+def referrals(
+    risks: EventRisks, threshold: float, to_event: Floats, competing: Bools, ahead: float
+) -> Referrals:
+    """`to_event` is the time from each row to its patient's event, NaN if none was seen.
+
+    `competing` marks the rows whose follow-up ended with a competing event, however late.
+    `ahead` is the warning that is needed, in the unit of `to_event`.
+    """
+
+    def ever(rows: Bools) -> set[int]:
+        return set(risks.group[rows].tolist())
+
+    flag, early = np.asarray(risks.risk, dtype=float) >= threshold, to_event >= ahead
+    flagged, events = ever(flag), ever(risks.event)
+    in_time = events & ever(flag & early)
+    others = flagged - events
+    not_used = others - ever(np.isfinite(to_event))
+    return Referrals(
+        in_time=len(in_time),
+        too_late=len(events & flagged - in_time),
+        never_flagged=len(events - flagged),
+        used_later=len(others - not_used),
+        unused=len(not_used & ever(competing)),
+        still_open=len(not_used - ever(competing)),
+        reachable=len(events & ever(early)),
+    )

@@ -7,13 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from pdrisk.arrays import Floats, Ints
-from pdrisk.cohort.history import episode_order, with_episode, with_history
-from pdrisk.cohort.patients import Patients
-from pdrisk.cohort.variable import Origin, Variable
-from pdrisk.explain.account import Account
+from pdrisk.cohort.episodes import days_a_step, own_rows, with_episode, with_history
+from pdrisk.cohort.patients import Origin, Patients, Variable
+from pdrisk.explain.explanation import Account
 from pdrisk.explain.shapley import Explainer
-from pdrisk.study.risk_model import RiskModel, Risks
+from pdrisk.support.arrays import Floats
+from pdrisk.training.risk_model import RiskModel, Risks
 
 
 @dataclass(frozen=True)
@@ -75,23 +74,6 @@ class Case:
         time = np.asarray(self.patients.time)[-1] + days_later / days_a_step(self.patients)
         longer = with_episode(self.patients, self.index, time)
         return type(self)(self.model, longer, len(longer) - 1)
-
-
-def own_rows(patients: Patients, position: int) -> Ints:
-    """The episodes of the patient on that row, in time order."""
-    rows = np.flatnonzero(patients.group == patients.group[position])
-    return rows[episode_order(patients.take(rows))]
-
-
-def latest_rows(patients: Patients) -> Ints:
-    """Each patient's latest episode."""
-    order = episode_order(patients)
-    return order[np.append(np.diff(patients.group[order]) != 0, True)]
-
-
-def days_a_step(patients: Patients) -> float:
-    """Of the cohort's clock."""
-    return max((v.origin.days for v in patients.variables if v.origin), default=1)
 
 
 def changeable(variables: tuple[Variable, ...]) -> list[int]:

@@ -1,4 +1,4 @@
-"""Shapley values from walks between reference rows and the patient.
+"""SHAP values: why each patient's risk is what it is.
 
 Each reference row gets its own random order of the variables, walked forwards and backwards. That
 pair is exact for log-odds in which no more than two variables interact. What is left comes mostly
@@ -6,19 +6,78 @@ from the bend of the logistic curve, and is removed with a control variate: the 
 additive log-odds is cheap enough to walk in many more orders.
 """
 
+from dataclasses import dataclass
 from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from pdrisk.arrays import Floats, Ints
-from pdrisk.cohort.patients import Patients
-from pdrisk.cohort.variable import Variable
-from pdrisk.explain.reasons import HISTORY, Reasons
-from pdrisk.models.predictors.walks import Walks
-from pdrisk.parallel import in_blocks
+from pdrisk.cohort.patients import Patients, Variable
+from pdrisk.models.fitted.base import Walks
 from pdrisk.progress import Progress, Stage, silent
-from pdrisk.study.calibrator import bounded_risk
-from pdrisk.study.risk_model import RiskModel
+from pdrisk.support.arrays import Floats, Ints, Texts
+from pdrisk.support.parallel import in_blocks
+from pdrisk.training.calibrator import bounded_risk
+from pdrisk.training.risk_model import RiskModel
+
+# An LSTM's memory of the episodes before this one, explained as one more variable.
+HISTORY = Variable(name="Earlier episodes", kind="category", levels=("as recorded",), derived=True)
+
+
+@dataclass(frozen=True)
+class Reasons:
+    """SHAP values for one class. In each row, `reference` and the contributions sum to `risk`."""
+
+    variables: tuple[Variable, ...]
+    row: Ints  # in the file
+    values: Floats  # (rows, variables) as in `Patients`
+    contributions: Floats  # (rows, variables) in risk, from -1 to 1
+    reference: Floats  # (rows,)
+    risk: Floats
+
+    @property
+    def names(self) -> list[str]:
+        return [variable.name for variable in self.variables]
+
+    @property
+    def importance(self) -> Floats:
+        return np.abs(self.contributions).mean(axis=0)
+
+    def leading(self, most: int | None = None) -> Ints:
+        """The variables' places, the most important first."""
+        return np.argsort(-self.importance, kind="stable")[:most]
+
+    def shown_values(self) -> Texts:
+        return np.array(
+            [
+                [v.show(value) for v, value in zip(self.variables, row, strict=True)]
+                for row in self.values
+            ],
+            object,
+        )
+
+    def table(self) -> pd.DataFrame:
+        columns = {"row": self.row, "risk": self.risk, "reference": self.reference}
+        for name, contribution in zip(self.names, self.contributions.T, strict=True):
+            free = name
+            while free in columns or (free != name and free in self.names):
+                free += "_variable"
+            columns[free] = contribution.round(12)
+        return pd.DataFrame(columns)
+
+    def to_shap(self) -> Any:
+        """A `shap.Explanation`, for shap's own plots."""
+        import shap
+
+        return shap.Explanation(
+            self.contributions,
+            self.reference,
+            self.values,
+            self.shown_values(),
+            feature_names=self.names,
+        )
+
 
 FEWEST_POINTS = 1900  # for one patient; with few variables, each reference is walked more often
 CHEAP_ORDERS = 12

@@ -1,4 +1,4 @@
-"""Imputing, encoding and scaling. Each input column depends on one variable alone."""
+"""Imputing, encoding, scaling and PCA. Before PCA, each input depends on one variable alone."""
 
 from collections.abc import Iterator
 from enum import IntEnum
@@ -7,11 +7,10 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from pdrisk.arrays import Bools, Floats
-from pdrisk.cohort.patients import Patients
-from pdrisk.cohort.variable import Variable
+from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.errors import InputError
-from pdrisk.frozen import Array, Frozen
+from pdrisk.support.arrays import Bools, Floats
+from pdrisk.support.frozen import Array, Frozen
 
 Scaling = Literal["robust", "standard", "minmax"]
 # Pro-PD's dual input: the values themselves, their distances outside target ranges, or both.
@@ -178,3 +177,28 @@ def _scale(columns: Floats, form: Floats, scaling: Scaling) -> tuple[Floats, Flo
             np.ptp(columns[:, numbers], axis=0),
         )
     return centre, np.where(spread > 1e-12, spread, 1)
+
+
+# Outcomes often hang on small differences between near-equal columns, which 95% would discard.
+VARIANCE_KEPT = 0.999
+
+
+class Projection(Frozen):
+    weight: Array  # (columns, components)
+    bias: Array
+
+    @classmethod
+    def fit(cls, columns: Floats, to_unit_range: bool) -> Self:
+        """Components are rescaled to 0-1, or else to unit variance."""
+        from sklearn.decomposition import PCA
+
+        weight = PCA(VARIANCE_KEPT, svd_solver="full").fit(columns).components_.T
+        components = columns @ weight
+        if to_unit_range:
+            centre, spread = components.min(axis=0), np.ptp(components, axis=0)
+        else:
+            centre, spread = components.mean(axis=0), components.std(axis=0)
+        return cls(weight=weight / spread, bias=-centre / spread)
+
+    def __call__(self, columns: Floats) -> Floats:
+        return columns @ self.weight.astype(columns.dtype) + self.bias.astype(columns.dtype)

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from pdrisk.arrays import Ints
-from pdrisk.cohort.history import episode_order
+from pdrisk.cohort.episodes import episode_order
 from pdrisk.cohort.patients import Patients
+from pdrisk.support.arrays import Ints
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pdrisk.arrays import Bools, Floats
 from pdrisk.features.sequences import Sequences
+from pdrisk.support.arrays import Bools, Floats
 
 SIZE = 50
 WINDOW = 5

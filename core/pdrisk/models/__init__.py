@@ -1,7 +1,18 @@
 """Model families: how each is tuned, trained and stored. To add one, add a file and a line."""
 
-from pdrisk.models import bayes, blend, boosting, dbn, forest, knn, logistic, lstm, network, svm
-from pdrisk.models.family import Family
+from pdrisk.models.families import (
+    bayes,
+    blend,
+    boosting,
+    dbn,
+    forest,
+    knn,
+    logistic,
+    lstm,
+    network,
+    svm,
+)
+from pdrisk.models.families.family import Family
 
 MODELS: dict[str, Family] = {
     "blend": blend.FAMILY,

@@ -6,18 +6,26 @@ from dataclasses import dataclass
 import plotly.graph_objects as go
 
 from pdrisk.charts import performance as charts
-from pdrisk.charts.calibration import calibration_figure
-from pdrisk.charts.subgroups import forest_figure, group_risk_figure
-from pdrisk.charts.threshold import class_confusion_figure, confusion_figure, loss_table_figure
-from pdrisk.evaluate.calibration_curve import calibration_curve
-from pdrisk.evaluate.curves import precision_recall_curve, roc_curve
-from pdrisk.evaluate.decision import decision_curve
-from pdrisk.evaluate.distributions import risk_distributions
+from pdrisk.charts.performance import calibration_figure, forest_figure, group_risk_figure
+from pdrisk.charts.threshold import (
+    class_confusion_figure,
+    confusion_figure,
+    loss_table_figure,
+    referrals_figure,
+)
+from pdrisk.clinical.lexicon import words
+from pdrisk.evaluate.calibration import calibration_curve
+from pdrisk.evaluate.curves import (
+    decision_curve,
+    precision_recall_curve,
+    risk_distributions,
+    roc_curve,
+)
 from pdrisk.evaluate.subgroups import Subgroup, by_fold
 from pdrisk.evaluate.triage import class_confusion
-from pdrisk.phrases import percent
-from pdrisk.report.words import censoring, unit_of
-from pdrisk.runs.judged import Judged
+from pdrisk.storage.evaluation import Judged
+from pdrisk.support.phrases import percent
+from pdrisk.wording.evaluation import censoring, unit_of
 
 
 @dataclass(frozen=True)
@@ -174,3 +182,51 @@ def losses_calibration(judged: Judged) -> tuple[Panel, Panel]:
         Panel("Can the score be believed?", "Below the diagonal, it is too high.", method, before),
         Panel("Can the risk be believed?", "The same models, once recalibrated.", method, after),
     )
+
+
+_NEEDS_A_FISTULA = ("transfer", "haemodial", "hemodial", "hd")
+
+
+@dataclass(frozen=True)
+class Count:
+    title: str
+    figure: str
+    caption: str
+
+
+@dataclass(frozen=True)
+class ByPatient:
+    counts: tuple[Count, Count]
+    panel: Panel
+
+
+def by_patient(judged: Judged, threshold: float) -> ByPatient | None:
+    if (found := judged.referrals(threshold)) is None:
+        return None
+    named = words(judged.run.cohort.classes[judged.event])
+    fistula = any(word.startswith(_NEEDS_A_FISTULA) for word in named)
+    events, action = ("Transfers", "sent for a fistula") if fistula else ("Events", "referred")
+    most_unused = found.unused + found.still_open
+    unused = f"{found.unused:,}" + f" to {most_unused:,}" * (found.still_open > 0)
+    counts = (
+        Count(
+            f"{events} flagged at least three months ahead",
+            f"{found.in_time:,} of {found.events:,}",
+            f"No model could reach more than {found.reachable:,}: the others had no episode that "
+            "early.",
+        ),
+        Count(
+            "Fistulas that would go unused" if fistula else "Referrals that no event would follow",
+            f"{unused} of {found.referred:,}",
+            f"{found.unused:,} are certain, since a competing event came first. The other "
+            f"{found.still_open:,} had no event when last seen, and may yet have one.",
+        ),
+    )
+    panel = Panel(
+        "What becomes of each patient?",
+        f"If each is {action} at their first flagged episode.",
+        "Plain counts of held-out patients, without weights. Short follow-up hides late events, "
+        "which are the easiest to flag in time.",
+        referrals_figure(found),
+    )
+    return ByPatient(counts, panel)

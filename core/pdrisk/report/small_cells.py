@@ -6,14 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pdrisk.arrays import Bools, Floats
 from pdrisk.cohort import describe
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.patients import Patients
+from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.cohort.schema import Schema, Summary
-from pdrisk.cohort.variable import Variable
 from pdrisk.evaluate.intervals import SMALLEST_SHOWN
 from pdrisk.evaluate.subgroups import Subgroup
+from pdrisk.support.arrays import Bools, Floats
 
 _WITHHELD = "\0"  # marks the rows to drop from a finished table; no file's text holds it
 

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import pandas as pd
 
 from pdrisk.charts.threshold import CELL_NAMES
-from pdrisk.evaluate.bands import BAND_NAMES, band_of
 from pdrisk.evaluate.performance import Quality
 from pdrisk.evaluate.subgroups import Subgroup, subgroup
+from pdrisk.evaluate.thresholds import BAND_NAMES, band_of
 from pdrisk.evaluate.triage import Rates, Triage, triage
-from pdrisk.phrases import percent
-from pdrisk.report.words import RULE_NAMES, unit_of
-from pdrisk.runs.judged import Judged
-from pdrisk.runs.view import View
+from pdrisk.storage.evaluation import Judged
+from pdrisk.storage.run import View
+from pdrisk.support.phrases import percent
+from pdrisk.wording.evaluation import RULE_NAMES, unit_of
 
 
 class Measure(NamedTuple):

@@ -4,16 +4,13 @@ from dataclasses import dataclass
 
 from pdrisk.search.bee_colony import BeeColony
 from pdrisk.search.bso import BrainStorm
-from pdrisk.search.gwm import GreyWolfMarking
-from pdrisk.search.gwo import GreyWolf
+from pdrisk.search.gwo import GreyWolf, GreyWolfMarking
 from pdrisk.search.ho import Hippopotamus
 from pdrisk.search.hoa import Hiking
-from pdrisk.search.optimizer import Optimizer
+from pdrisk.search.optimizer import Optimizer, RandomSearch
 from pdrisk.search.po import Puma
 from pdrisk.search.pso import ParticleSwarm
-from pdrisk.search.qsao import QuartileSnowAblation
-from pdrisk.search.random_search import RandomSearch
-from pdrisk.search.sao import SnowAblation
+from pdrisk.search.sao import QuartileSnowAblation, SnowAblation
 from pdrisk.search.sso import SocialSpider
 from pdrisk.search.tpe import TreeParzen
 from pdrisk.search.woa import Whale

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pdrisk.arrays import Floats, Ints
 from pdrisk.search.optimizer import Batches
 from pdrisk.search.swarm import Swarm
+from pdrisk.support.arrays import Floats, Ints
 
 
 class BeeColony(Swarm):

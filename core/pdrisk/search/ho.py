@@ -5,9 +5,9 @@ from itertools import count
 
 import numpy as np
 
-from pdrisk.arrays import Bools, Floats
 from pdrisk.search.optimizer import Batches
 from pdrisk.search.swarm import EDGE, WIDTH, Swarm
+from pdrisk.support.arrays import Bools, Floats
 
 
 class Hippopotamus(Swarm):

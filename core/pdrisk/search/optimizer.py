@@ -1,4 +1,4 @@
-"""What every optimizer promises: it asks for points of the unit cube and is told their losses."""
+"""What every optimizer promises, and random search, which the others have to beat."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator
@@ -6,8 +6,8 @@ from collections.abc import Generator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pdrisk.arrays import Floats
 from pdrisk.errors import InputError
+from pdrisk.support.arrays import Floats
 
 # Yields batches of points, and receives each batch's losses.
 Batches = Generator[Floats, Floats, None]
@@ -71,3 +71,9 @@ class Optimizer(ABC):
         self._worst = losses[finite].max(initial=self._worst)
         failed = np.nextafter(self._worst, np.inf) if np.isfinite(self._worst) else _FAILED
         return np.where(finite, losses, failed)
+
+
+class RandomSearch(Optimizer):
+    def _search(self) -> Batches:
+        while True:
+            yield self.rng.random((self.population, self.dimensions))

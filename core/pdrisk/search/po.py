@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pdrisk.arrays import Floats
 from pdrisk.search.optimizer import Batches
 from pdrisk.search.swarm import Swarm, fittest
+from pdrisk.support.arrays import Floats
 
 
 @dataclass(eq=False)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pdrisk.arrays import Floats
+from pdrisk.support.arrays import Floats
 
 Settings = dict[str, Any]
 

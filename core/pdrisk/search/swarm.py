@@ -10,8 +10,8 @@ from collections.abc import Generator
 
 import numpy as np
 
-from pdrisk.arrays import Floats, Ints
 from pdrisk.search.optimizer import Batches, Optimizer
+from pdrisk.support.arrays import Floats, Ints
 
 EDGE = 5.0
 WIDTH = 2 * EDGE

@@ -6,17 +6,16 @@ from typing import TypeVar
 
 import streamlit as st
 
-from pdrisk.cohort.build import build_cohort
+from pdrisk.cohort.assemble.build import build_cohort
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.reading.options import Reading
-from pdrisk.cohort.reading.read import read_table
-from pdrisk.cohort.reading.source import Source
-from pdrisk.cohort.reading.table import Table
 from pdrisk.cohort.spec import CohortSpec
-from pdrisk.demo.demo import Demo
+from pdrisk.demo.synthetic import Demo
 from pdrisk.errors import InputError
-from pdrisk.plain_text import in_markdown
-from pdrisk.runs.uploads import Upload
+from pdrisk.storage.workspace import Upload
+from pdrisk.support.plain_text import in_markdown
+from pdrisk.tables.read import read_table
+from pdrisk.tables.source import Reading, Source
+from pdrisk.tables.table import Table
 from pdrisk.ui.navigation import dead_end
 from pdrisk.ui.selection import select, selection
 

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from pdrisk.locations import ASSETS
-from pdrisk.ui.chosen_run import run_selector
-from pdrisk.ui.home.tour import tour_bar
+from pdrisk.support.locations import ASSETS
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.navigation import SCREENS, link
+from pdrisk.ui.runs import run_selector
+from pdrisk.ui.tour import tour_bar
 
 PRODUCT = "PD Risk Studio"
 

@@ -8,11 +8,11 @@ import streamlit as st
 
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
-from pdrisk.explain.wording import outcome_name
-from pdrisk.phrases import counted
-from pdrisk.plain_text import in_markdown
-from pdrisk.runs.job import Job
-from pdrisk.study.risk_model import RiskModel
+from pdrisk.storage.job_folder import Job
+from pdrisk.support.phrases import counted
+from pdrisk.support.plain_text import in_markdown
+from pdrisk.training.risk_model import RiskModel
+from pdrisk.wording.risks import outcome_name
 
 SYNTHETIC = " :orange-badge[:material/science: Synthetic patients]"
 _FLAG = re.compile(r" \(--[a-z][a-z ,-]*\)")

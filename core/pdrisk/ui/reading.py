@@ -5,9 +5,8 @@ from typing import TypeVar
 
 import streamlit as st
 
-from pdrisk.cohort.reading.options import Reading
-from pdrisk.cohort.reading.source import Source
-from pdrisk.cohort.reading.workbook import is_workbook, sheet_names
+from pdrisk.tables.source import Reading, Source
+from pdrisk.tables.workbook import is_workbook, sheet_names
 
 Answer = TypeVar("Answer")
 

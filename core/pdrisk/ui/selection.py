@@ -11,9 +11,9 @@ from typing import Any
 import streamlit as st
 
 from pdrisk.errors import InputError
-from pdrisk.files import make_folder, write_whole
-from pdrisk.frozen import Frozen
-from pdrisk.locations import home
+from pdrisk.support.files import make_folder, write_whole
+from pdrisk.support.frozen import Frozen
+from pdrisk.support.locations import home
 
 
 class Selection(Frozen):

@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager
 import streamlit as st
 from streamlit import net_util
 
-from pdrisk.files import remove_abandoned
-from pdrisk.locations import home
+from pdrisk.support.files import remove_abandoned
+from pdrisk.support.locations import home
 
 
 @asynccontextmanager

@@ -11,7 +11,7 @@ import streamlit as st
 
 from pdrisk.charts.theme import CONFIG, figure
 from pdrisk.evaluate.intervals import Estimate
-from pdrisk.plain_text import csv_bytes, in_markdown
+from pdrisk.support.plain_text import csv_bytes, in_markdown
 
 SQUARISH = 720  # pixels: wider, a ROC curve looks flatter than it is
 

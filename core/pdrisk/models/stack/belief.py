@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor
 
-from pdrisk.arrays import Floats
-from pdrisk.models.family import Member
-from pdrisk.models.predictors.layers import Layers
+from pdrisk.models.families.family import Member
+from pdrisk.models.fitted.networks import Layers
 from pdrisk.models.stack.feed_forward import FeedForward
 from pdrisk.progress import Progress, Reconstruction
+from pdrisk.support.arrays import Floats
 
 RATE = 0.12
 STEPS_A_LAYER = 100

@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pdrisk.arrays import Floats, Ints
-from pdrisk.models.family import Examples, Member
-from pdrisk.models.predictors.layers import Activation, Layers
+from pdrisk.models.families.family import Examples, Member
+from pdrisk.models.fitted.networks import Activation, Layers
 from pdrisk.models.stack.parameters import Parameters
 from pdrisk.models.stack.stack import Stack, batch_for, cross_entropy, cycled, first_units
 from pdrisk.progress import Progress
+from pdrisk.support.arrays import Floats, Ints
 
 VALIDATION_BLOCK = 256
 SMALLEST_NORM = 0.01  # lets a faded input come back

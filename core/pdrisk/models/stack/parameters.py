@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from pdrisk.arrays import Floats, Ints
+from pdrisk.support.arrays import Floats, Ints
 
 BETAS = (0.9, 0.99)
 EPSILON = 1e-12  # gradients here carry a factor of the learning rate, so this must be tiny

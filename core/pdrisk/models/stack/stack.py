@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pdrisk.arrays import Floats, Ints
-from pdrisk.models.family import Examples, Member
-from pdrisk.models.log_odds import from_logs, width
-from pdrisk.models.predictors import AnyPredictor
+from pdrisk.models.families.family import Examples, Member
+from pdrisk.models.fitted import AnyPredictor
+from pdrisk.models.objectives import from_logs, width
 from pdrisk.models.stack.parameters import Parameters
+from pdrisk.support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)

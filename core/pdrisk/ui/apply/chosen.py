@@ -5,12 +5,12 @@ from pathlib import Path
 
 import streamlit as st
 
-from pdrisk.explain.assessment import Yardstick
-from pdrisk.plain_text import in_markdown
-from pdrisk.runs.imported import ImportedModel
-from pdrisk.runs.run import Run
-from pdrisk.study.risk_model import RiskModel
-from pdrisk.ui.chosen_run import chosen_view, finished_run, selected_run
+from pdrisk.evaluate.thresholds import Yardstick
+from pdrisk.storage.run import Run
+from pdrisk.storage.workspace import ImportedModel
+from pdrisk.support.plain_text import in_markdown
+from pdrisk.training.risk_model import RiskModel
+from pdrisk.ui.runs import chosen_view, finished_run, selected_run
 from pdrisk.ui.widgets import class_choice
 
 MODEL = "apply-model"  # the key of the choice: an imported model's own, or empty for the run

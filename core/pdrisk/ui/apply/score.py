@@ -6,18 +6,19 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pdrisk.cohort.matching import Matched, match_patients
 from pdrisk.cohort.schema import Schema
-from pdrisk.explain.wording import outcome_name
-from pdrisk.explain.workbook import workbook_bytes
-from pdrisk.explain.worklist import explained_count, with_reasons, worklist
-from pdrisk.phrases import NOT_A_DEVICE, percent
-from pdrisk.plain_text import csv_bytes, in_markdown
+from pdrisk.explain.explanation import explained_count, with_reasons
+from pdrisk.report.spreadsheet import workbook_bytes
+from pdrisk.scoring.matching import Matched, match_patients
+from pdrisk.scoring.worklist import worklist
+from pdrisk.support.phrases import NOT_A_DEVICE, percent
+from pdrisk.support.plain_text import csv_bytes, in_markdown
 from pdrisk.ui.apply.chosen import Chosen
-from pdrisk.ui.apply.files import Given, given_files
+from pdrisk.ui.apply.new_file import Given, given_files
+from pdrisk.ui.caches import worked_out_once
 from pdrisk.ui.messages import warn_quietly
-from pdrisk.ui.once import worked_out_once
 from pdrisk.ui.widgets import card, download
+from pdrisk.wording.risks import outcome_name
 
 MOST_SHOWN = 1000
 _ROW_HEIGHT = 64  # pixels: enough for the table to wrap its text

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from pdrisk.cohort.reading.source import Source
 from pdrisk.errors import InputError
-from pdrisk.runs.imported import ImportedModel
-from pdrisk.runs.run import Run
+from pdrisk.storage.run import Run
+from pdrisk.storage.workspace import ImportedModel
+from pdrisk.tables.source import Source
 from pdrisk.ui.apply.chosen import MODEL, Chosen
-from pdrisk.ui.drivers.sample import explained_sample
+from pdrisk.ui.evaluation import explained_sample
 from pdrisk.ui.messages import show_refusal
 from pdrisk.ui.widgets import card, download
 
@@ -30,7 +30,7 @@ def share_section(chosen: Chosen) -> None:
 
 def _report_card(run: Run, event: int) -> None:
     def report() -> str:
-        from pdrisk.report.report import render_report
+        from pdrisk.report.documents import render_report
 
         return render_report(run)
 

@@ -7,16 +7,16 @@ from functools import partial
 
 import streamlit as st
 
-from pdrisk.cohort.reading.source import Source
 from pdrisk.errors import InputError
-from pdrisk.locations import ASSETS
-from pdrisk.phrases import counted
-from pdrisk.plain_text import in_markdown
-from pdrisk.runs.uploads import Upload
+from pdrisk.storage.workspace import Upload
+from pdrisk.support.locations import ASSETS
+from pdrisk.support.phrases import counted
+from pdrisk.support.plain_text import in_markdown
+from pdrisk.tables.source import Source
 from pdrisk.ui.cohorts import sources_of
-from pdrisk.ui.jobs import forget
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.navigation import link
+from pdrisk.ui.runs import forget
 from pdrisk.ui.selection import select, selector
 from pdrisk.ui.widgets import card, download
 

@@ -6,19 +6,18 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from pdrisk.cohort.levels import levels_of
-from pdrisk.cohort.lookup import value_key
-from pdrisk.cohort.outcome import MOST_CODES, default_event
-from pdrisk.cohort.propose import propose_roles
-from pdrisk.cohort.reading.table import Column, Table
+from pdrisk.cohort.assemble.outcome import MOST_CODES, default_event
+from pdrisk.cohort.assemble.propose import propose_roles
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
-from pdrisk.phrases import counted
-from pdrisk.runs.uploads import Upload
-from pdrisk.ui.cohort.shown import Shown, without
+from pdrisk.storage.workspace import Upload
+from pdrisk.support.phrases import counted
+from pdrisk.tables.lookup import levels_of, value_key
+from pdrisk.tables.table import Column, Table
+from pdrisk.ui.caches import once
+from pdrisk.ui.cohort.open_cohort import Shown, without
 from pdrisk.ui.cohorts import cohort_of
 from pdrisk.ui.messages import show_refusal
-from pdrisk.ui.once import once
 from pdrisk.ui.widgets import card
 
 _EACH_A_CLASS = ""  # no level is blank

@@ -4,18 +4,20 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from pdrisk.cohort.reading.table import Table
-from pdrisk.cohort.rows import is_synthetic
+from pdrisk.cohort.assemble.rows import is_synthetic
 from pdrisk.errors import InputError
-from pdrisk.runs.uploads import Upload
-from pdrisk.ui.cohort.by_outcome import distributions_section, table_one_section
-from pdrisk.ui.cohort.columns import chosen_table, columns_card, file_options, questions
-from pdrisk.ui.cohort.correlations import correlations_section
-from pdrisk.ui.cohort.counts import flow_card, headline, size_card
-from pdrisk.ui.cohort.dependency import dependency_section
-from pdrisk.ui.cohort.leaks import known_card, set_aside_card
+from pdrisk.storage.workspace import Upload
+from pdrisk.tables.table import Table
+from pdrisk.ui.cohort.exploring import (
+    correlations_section,
+    dependency_section,
+    distributions_section,
+    table_one_section,
+)
+from pdrisk.ui.cohort.file import chosen_table, columns_card, file_options, questions
+from pdrisk.ui.cohort.open_cohort import Shown
+from pdrisk.ui.cohort.overview import flow_card, headline, known_card, set_aside_card, size_card
 from pdrisk.ui.cohort.roles import roles_card
-from pdrisk.ui.cohort.shown import Shown
 from pdrisk.ui.cohort.values import values_section
 from pdrisk.ui.cohorts import cohort_of, tables_of
 from pdrisk.ui.messages import SYNTHETIC, show_refusal

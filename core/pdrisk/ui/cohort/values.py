@@ -4,11 +4,11 @@ import pandas as pd
 import streamlit as st
 
 from pdrisk.charts.cohort import missing_chart
+from pdrisk.cohort.describe import missingness, outliers
 from pdrisk.cohort.findings import LINES_LISTED, Findings
-from pdrisk.cohort.spread import missingness, outliers
-from pdrisk.phrases import counted
-from pdrisk.ui.cohort.columns import unit_choice
-from pdrisk.ui.cohort.shown import Shown
+from pdrisk.support.phrases import counted
+from pdrisk.ui.cohort.file import unit_choice
+from pdrisk.ui.cohort.open_cohort import Shown
 from pdrisk.ui.widgets import card, chart, table, table_with_shares
 
 

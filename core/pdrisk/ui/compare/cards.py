@@ -7,12 +7,17 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pdrisk.charts.compare import Styles, differences_figure
-from pdrisk.charts.compare_curves import calibration_overlay, decision_overlay, roc_overlay
-from pdrisk.compare.measures import MEASURES, Curves
+from pdrisk.charts.comparison import (
+    Styles,
+    calibration_overlay,
+    decision_overlay,
+    differences_figure,
+    roc_overlay,
+)
+from pdrisk.compare.cell import MEASURES, Curves
 from pdrisk.compare.significance import Duel, against
 from pdrisk.compare.verdict import Verdict
-from pdrisk.plain_text import in_markdown
+from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.widgets import SQUARISH, card, chart, whole_table
 
 OVERLAYS = {

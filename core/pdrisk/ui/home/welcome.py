@@ -1,4 +1,4 @@
-"""What this is, the three ways to begin, and what it promises."""
+"""The Home screen: what this is, the ways to begin, and the recent runs."""
 
 from importlib.resources import files
 from typing import NamedTuple, NoReturn
@@ -6,13 +6,24 @@ from typing import NamedTuple, NoReturn
 import streamlit as st
 
 from pdrisk.demo import DEMOS
-from pdrisk.phrases import NOT_A_DEVICE
-from pdrisk.study.presets import make_recipe
-from pdrisk.study.recipe import Recipe
+from pdrisk.errors import InputError
+from pdrisk.evaluate.intervals import Estimate
+from pdrisk.storage.job_folder import UNDER_WAY, Status
+from pdrisk.storage.run import Run
+from pdrisk.support.phrases import NOT_A_DEVICE
+from pdrisk.support.plain_text import in_markdown
+from pdrisk.training.presets import make_recipe
+from pdrisk.training.recipe import Recipe
 from pdrisk.ui.cohorts import cohort_of, keep_demo
-from pdrisk.ui.home.tour import STEPS, begin_tour
+from pdrisk.ui.frame import frame
+from pdrisk.ui.messages import SYNTHETIC
 from pdrisk.ui.navigation import go_to, link
-from pdrisk.ui.train.sections import train_and_watch
+from pdrisk.ui.runs import Listed, delete_button, launcher, listed
+from pdrisk.ui.selection import select
+from pdrisk.ui.tour import STEPS, begin_tour
+from pdrisk.ui.train.live import AUC_HELP, auc_title
+from pdrisk.ui.train.sections import train_and_watch, watch
+from pdrisk.ui.widgets import card, preload_charts
 
 
 class OneClick(NamedTuple):
@@ -84,3 +95,86 @@ def _start_demo(name: str) -> NoReturn:
     with st.spinner("Making the synthetic patients"):
         cohort = cohort_of(keep_demo(DEMOS[name].make()))
     train_and_watch(cohort, ONE_CLICK[name].recipe)
+
+
+RECENT = 5
+TICK = 3  # seconds
+_BADGES: dict[Status, str] = {
+    "finished": ":green-badge[:material/check: Finished]",
+    "running": ":blue-badge[:material/autorenew: Training]",
+    "queued": ":gray-badge[:material/schedule: Waiting]",
+    "stopped": ":gray-badge[:material/stop: Stopped]",
+    "interrupted": ":orange-badge[:material/warning: Interrupted]",
+    "failed": ":red-badge[:material/error: Failed]",
+}
+_DAMAGED = ":red-badge[:material/error: Damaged]"
+
+
+def recent_runs() -> None:
+    entries = listed()
+    if not entries:
+        return
+    with card("Recent runs", help=f"AUC: {AUC_HELP}"):
+        every = len(entries) > RECENT and st.toggle(f"Show all {len(entries)}", key="every-run")
+        for entry in entries if every else entries[:RECENT]:
+            _row(entry)
+    if under_way := [entry for entry in entries if entry.status in UNDER_WAY]:
+        _redraw_on_change(under_way)
+
+
+@st.fragment(run_every=TICK)
+def _redraw_on_change(entries: list[Listed]) -> None:
+    if any(entry.folder.status() != entry.status for entry in entries):
+        st.rerun()
+
+
+def _row(entry: Listed) -> None:
+    name, state, actions = st.columns([5, 3, 2], vertical_alignment="center")
+    name.markdown(_description(entry))
+    state.markdown(_state(entry))
+    with actions.container(horizontal=True, horizontal_alignment="right"):
+        if entry.job is not None and st.button("Open", f"open-{entry.folder.name}"):
+            _open(entry, is_comparison=entry.job.kind == "compare")
+        delete_button(entry)
+
+
+def _description(entry: Listed) -> str:
+    if (job := entry.job) is None:
+        return in_markdown(entry.label)
+    detail = in_markdown(f"{job.cohort_name} · {job.created.astimezone():%d %b %Y, %H:%M}")
+    kind = "Comparison: " * (job.kind == "compare")
+    return f"**{kind}{in_markdown(job.title)}**  \n:small[{detail}]" + SYNTHETIC * job.synthetic
+
+
+def _state(entry: Listed) -> str:
+    if entry.job is None:
+        return _DAMAGED
+    if entry.status != "finished" or entry.job.kind == "compare":
+        return _BADGES[entry.status]
+    try:
+        run = Run(entry.folder.path)
+        auc = Estimate.from_json(run.metrics, "auc")
+    except InputError:
+        return _DAMAGED
+    return f"{_BADGES['finished']} &nbsp; {auc_title(run)} {auc.text()}"
+
+
+def _open(entry: Listed, is_comparison: bool) -> None:
+    if is_comparison:
+        select(comparison=entry.folder.name)
+        go_to("Compare")
+    if entry.status != "finished":
+        watch(entry.folder)
+    select(run=entry.folder.name)
+    go_to("Performance")
+
+
+def home_screen() -> None:
+    with frame("Home"):
+        launcher()
+        hero()
+        ways_to_begin()
+        promises()
+        tour_card()
+        recent_runs()
+        preload_charts()

@@ -1,17 +1,20 @@
-"""A form of variables in their own units: a few at first, and any other on request."""
+"""A form of variables in their own units, for a what-if or for a patient who is typed in."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import streamlit as st
 
+from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.schema import Schema
-from pdrisk.cohort.variable import Variable
 from pdrisk.errors import InputError
 from pdrisk.explain.case import Case, changeable
-from pdrisk.explain.typed import Typed, as_typed, read_typed
-from pdrisk.plain_text import in_markdown
+from pdrisk.scoring.typed import Typed, as_typed, read_typed
+from pdrisk.storage.run import Run
+from pdrisk.support.plain_text import in_markdown
+from pdrisk.ui.evaluation import explained_sample
 from pdrisk.ui.messages import show_refusal, warn_quietly
+from pdrisk.ui.widgets import card
 
 _MISSING = -1
 _USUAL_WIDTH = 22  # letters
@@ -77,3 +80,26 @@ def _field(schema: Schema, place: int, value: float, form: str) -> Typed | None:
 @st.cache_data(max_entries=2000, show_spinner=False)
 def _read(_schema: Schema, form: str, place: int, text: str) -> Typed:
     return read_typed(_schema, place, text)
+
+
+ALL_AT_ONCE = 24  # variables; of more, the form starts with the most important
+MOST_IMPORTANT = 16
+
+
+def typed_patient(run: Run, event: int) -> Case | None:
+    """None until there is something to score."""
+    schema = run.model.cohort
+    places = changeable(schema.variables)
+    first, advice = places, "Leave blank what is not known."
+    if len(places) > ALL_AT_ONCE:
+        ranked = explained_sample(run, event).reasons.leading().tolist()
+        first = [place for place in ranked if place in set(places)][:MOST_IMPORTANT]
+        advice += f" These are the {len(first)} most important of {len(places):,} variables."
+    if schema.episodic:
+        advice += " This is taken as a first episode: score a longer history on Apply."
+    with card("What are the patient's values?", f"{advice} Nothing typed here is stored."):
+        case = changed_by_form(Case.blank(run.model), first, f"new-{run.folder.name}", across=4)
+        if case is not None and np.isnan(case.values[places]).all():
+            st.caption("The risk appears below once there is a value.")
+            return None
+    return case

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pdrisk.explain.assessment import Yardstick
-from pdrisk.explain.case import latest_rows
-from pdrisk.runs.run import Run
+from pdrisk.cohort.episodes import latest_rows
+from pdrisk.evaluate.thresholds import Yardstick
+from pdrisk.storage.run import Run
 from pdrisk.ui.selection import select, selection
 from pdrisk.ui.widgets import table
 

@@ -5,16 +5,15 @@ from datetime import date
 import numpy as np
 import streamlit as st
 
-from pdrisk.charts.timeline import timeline_figure
-from pdrisk.explain.assessment import Assessment
+from pdrisk.charts.patient import timeline_figure
 from pdrisk.explain.case import Case, changeable
-from pdrisk.explain.wording import points
-from pdrisk.phrases import percent
-from pdrisk.runs.run import Run
+from pdrisk.storage.run import Run
+from pdrisk.support.phrases import percent
 from pdrisk.ui.patient.fields import changed_by_form
-from pdrisk.ui.patient.risk import badges, say_if_beyond
-from pdrisk.ui.patient.timeline import episode_columns, episode_names
+from pdrisk.ui.patient.risk import badges, episode_columns, episode_names, say_if_beyond
 from pdrisk.ui.widgets import card, chart, section_choice
+from pdrisk.wording.assessment import Assessment
+from pdrisk.wording.risks import points
 
 FIELDS = 6
 _USUAL_GAP, _RECENT = 30, 730  # days

@@ -1,18 +1,22 @@
-"""The four thresholds in words, on the ROC curve, per 100, and in full."""
+"""The sections under the four thresholds: advice, curves, measures, bands, losses and patients."""
 
 import plotly.graph_objects as go
 import streamlit as st
 
 from pdrisk.charts.performance import roc_figure
 from pdrisk.charts.threshold import per_100_figure, trade_off_figure
-from pdrisk.report import words
-from pdrisk.report.tables import OF_FLAGS, on_offer, thresholds_table
-from pdrisk.runs.judged import Judged
-from pdrisk.runs.view import View
-from pdrisk.ui.judged import kept
-from pdrisk.ui.threshold.clicks import clickable
+from pdrisk.errors import InputError
+from pdrisk.report import panels
+from pdrisk.report.panels import by_patient
+from pdrisk.report.tables import OF_FLAGS, bands_table, losses_table, on_offer, thresholds_table
+from pdrisk.storage.evaluation import Judged
+from pdrisk.storage.run import Run, View
+from pdrisk.ui.evaluation import kept, show
+from pdrisk.ui.messages import errors_shown
+from pdrisk.ui.threshold.matrices import clickable
 from pdrisk.ui.threshold.own import save_own
 from pdrisk.ui.widgets import SQUARISH, card, chart, whole_table
+from pdrisk.wording import evaluation as words
 
 _ADVICE = """
 No threshold is right for everyone. A lower one misses fewer events and raises more false alarms.
@@ -72,3 +76,69 @@ def _roc(judged: Judged, view: View) -> go.Figure:
     return roc_figure(judged.roc, marks=named).update_layout(
         margin={"l": 80, "b": 65}, xaxis_automargin=False, yaxis_automargin=False
     )
+
+
+def losses(judged: Judged, view: View) -> None:
+    panel = kept(panels.losses, judged)
+    with card(panel.question, panel.caption, panel.method):
+        whole_table(losses_table(judged), "losses")
+        chart(panel.figure, "losses-chart")
+    show(*kept(panels.losses_calibration, judged))
+
+
+def patients(judged: Judged, view: View) -> None:
+    found = kept(by_patient, judged, judged.run.threshold(view))
+    if found is None:
+        st.markdown(
+            "To count how early each patient was flagged, name the follow-up column and a horizon "
+            "on the Cohort screen, and train again."
+        )
+        return
+    for column, count in zip(st.columns(2, border=True), found.counts, strict=True):
+        column.metric(count.title, count.figure)
+        column.caption(count.caption)
+    show(found.panel)
+
+
+_LABELS = ("Medium starts at (%)", "High starts at (%)")
+
+
+def risk_bands(judged: Judged, view: View) -> None:
+    run = judged.run
+    several = len(run.model.cohort.classes) > 2
+    with card(
+        "Who counts as low, medium or high risk?",
+        "Bands label a patient's risk on the other screens. They do not change who is flagged."
+        + " They grade the chance of the chosen class, and are not the classes." * several,
+        "They start as the thirds of the training patients' risks, rounded.",
+    ):
+        with (
+            st.form("bands", border=False),
+            st.container(horizontal=True, vertical_alignment="bottom"),
+        ):
+            typed = [
+                st.number_input(label, 0.0, 100.0, round(100 * cut, 4), 1.0, "%g", width=200)
+                for label, cut in zip(_LABELS, run.bands(view), strict=True)
+            ]
+            save = st.form_submit_button("Save bands", type="primary")
+            reset = st.form_submit_button("Back to thirds", disabled=view.event not in view.bands)
+        if save or reset:
+            with errors_shown():
+                _save(
+                    run,
+                    view,
+                    None if reset else (round(typed[0] / 100, 6), round(typed[1] / 100, 6)),
+                )
+                st.rerun()
+        whole_table(kept(bands_table, judged, run.bands(view)), "bands")
+
+
+def _save(run: Run, view: View, cut_offs: tuple[float, float] | None) -> None:
+    bands = {event: own for event, own in view.bands.items() if event != view.event}
+    if cut_offs is not None:
+        if not 0 < cut_offs[0] < cut_offs[1] < 1:
+            raise InputError(
+                "Medium must start below high, and both between 0% and 100%. Nothing was saved."
+            )
+        bands[view.event] = cut_offs
+    run.save_view(view.but(bands=bands))

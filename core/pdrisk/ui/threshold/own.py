@@ -7,12 +7,11 @@ import numpy as np
 import streamlit as st
 
 from pdrisk.evaluate import thresholds
-from pdrisk.evaluate.distributions import round_limit
-from pdrisk.report.words import unit_of
-from pdrisk.runs.judged import Judged
-from pdrisk.runs.run import Run
-from pdrisk.runs.view import View
+from pdrisk.evaluate.curves import round_limit
+from pdrisk.storage.evaluation import Judged
+from pdrisk.storage.run import Run, View
 from pdrisk.ui.messages import errors_shown
+from pdrisk.wording.evaluation import unit_of
 
 
 @dataclass(frozen=True)

@@ -4,20 +4,18 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from pdrisk.plain_text import in_markdown
-from pdrisk.report import words
-from pdrisk.runs.judged import Judged
-from pdrisk.runs.run import Run
-from pdrisk.runs.view import View
-from pdrisk.ui.chosen_run import chosen_view
-from pdrisk.ui.judged import judge, kept, threshold_line
+from pdrisk.storage.evaluation import Judged
+from pdrisk.storage.run import Run, View
+from pdrisk.support.plain_text import in_markdown
+from pdrisk.ui.evaluation import judge, kept, threshold_line
 from pdrisk.ui.messages import errors_shown
-from pdrisk.ui.threshold import details, episodes
-from pdrisk.ui.threshold.bands import risk_bands
-from pdrisk.ui.threshold.matrices import side_by_side
+from pdrisk.ui.runs import chosen_view
+from pdrisk.ui.threshold import details
+from pdrisk.ui.threshold.details import risk_bands
+from pdrisk.ui.threshold.matrices import side_by_side, who_changes_side
 from pdrisk.ui.threshold.own import own_threshold
-from pdrisk.ui.threshold.patients import who_changes_side
 from pdrisk.ui.widgets import section_choice
+from pdrisk.wording import evaluation as words
 
 
 @st.fragment
@@ -45,8 +43,8 @@ def _chosen_section(judged: Judged, view: View) -> None:
         "Risk bands": risk_bands,
     }
     if judged.by_loss:
-        sections["Plain or weighted loss"] = episodes.losses
+        sections["Plain or weighted loss"] = details.losses
     if judged.run.model.cohort.episodic:
-        sections["By patient"] = episodes.patients
+        sections["By patient"] = details.patients
     name = section_choice("Section", sections, "threshold-section")
     sections[name](judged, view)

@@ -8,10 +8,10 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from pdrisk.charts import live
-from pdrisk.runs.history import History
-from pdrisk.study.recipe import Recipe
-from pdrisk.ui.train.words import in_words
+from pdrisk.storage.history import History
+from pdrisk.training.recipe import Recipe
 from pdrisk.ui.widgets import card, chart
+from pdrisk.wording.settings import in_words
 
 
 class Picture(NamedTuple):

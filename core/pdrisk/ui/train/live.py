@@ -2,17 +2,94 @@
 
 from pathlib import Path
 
+import numpy as np
 import streamlit as st
 
-from pdrisk.runs.history import History
-from pdrisk.runs.job import UNDER_WAY, JobFolder, Status
-from pdrisk.ui.chosen_run import finished_run
-from pdrisk.ui.job_cards import ending_card, progress_card
-from pdrisk.ui.jobs import Listed
+from pdrisk.charts.live import shares_chart
+from pdrisk.evaluate.intervals import Estimate
+from pdrisk.evaluate.verdict import SUSPICIOUS_AUC, has_signal
+from pdrisk.storage.history import History
+from pdrisk.storage.job_folder import UNDER_WAY, JobFolder, Status
+from pdrisk.storage.run import Run
 from pdrisk.ui.messages import job_line
+from pdrisk.ui.navigation import go_to
+from pdrisk.ui.runs import Listed, ending_card, finished_run, progress_card
 from pdrisk.ui.train.curves import Curves
 from pdrisk.ui.train.form import download_recipe
-from pdrisk.ui.train.result import blend_card, result_card
+from pdrisk.ui.widgets import card, chart, estimate_metric
+from pdrisk.wording.settings import duration
+
+AUC_HELP = (
+    "How often a patient with the event is given a higher risk than one without, among patients "
+    "whom the model never saw: 0.5 is a coin toss and 1 is perfect. With more than two outcomes, "
+    "it is their average. The range is the 95% interval."
+)
+
+
+def result_card(run: Run) -> None:
+    auc = Estimate.from_json(run.metrics, "auc")
+    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
+        _auc_metric(f"{auc_title(run)} on unseen patients", auc, AUC_HELP)
+        if "logistic" in run.metrics:
+            _auc_metric(
+                "Logistic regression",
+                Estimate.from_json(run.metrics["logistic"], "auc"),
+                "The classical risk score's AUC, on the same patients.",
+            )
+        with st.container(gap="xxsmall"):
+            st.markdown(f"**{_finding(run, auc)}**")
+            st.caption(_work_done(run))
+        if st.button(
+            "See its performance",
+            key="onward",
+            type="primary",
+            icon=":material/arrow_forward:",
+            icon_position="right",
+        ):
+            go_to("Performance")
+
+
+def blend_card(run: Run) -> None:
+    if len(run.model.shares) > 1:
+        with card(
+            "What is the blend made of?",
+            "Each kind of model is weighted by how well it did on validation patients.",
+            "XGBoost and the random forest are two ways of combining many decision trees.",
+        ):
+            chart(shares_chart(run.model.shares), "blend-shares")
+
+
+def _auc_metric(label: str, auc: Estimate, help: str) -> None:
+    estimate_metric(label, auc, ".2f", help=help, width="content")
+
+
+def auc_title(run: Run) -> str:
+    return "Mean AUC" if "classes" in run.metrics else "AUC"
+
+
+def _finding(run: Run, auc: Estimate) -> str:
+    if not has_signal(auc):
+        return "No usable signal: these patients do not show that it beats a coin toss."
+    difference = Estimate.from_json(run.metrics, "auc_difference")
+    finding = "It ties with logistic regression."
+    if np.isnan(difference.value):
+        finding = "It was not compared with logistic regression."
+    elif difference.excludes(0):
+        finding = (
+            f"It {'beats' if difference.value > 0 else 'does worse than'} logistic regression."
+        )
+    if auc.value > SUSPICIOUS_AUC:
+        return f"{finding} So high an AUC is rare: was everything known when you would predict?"
+    return finding
+
+
+def _work_done(run: Run) -> str:
+    if run.job.kind == "external":
+        return "A saved model was tested on another cohort, so there are no training curves."
+    end, networks = run.folder.end(), run.metrics["networks_trained"]
+    took = f" in {duration(end.seconds)}" if end else ""
+    return f"Finished{took}" + (f", after training {networks:,} networks." if networks else ".")
+
 
 TICK = 0.5  # seconds
 # Streamlit dims what a slow tick has not yet redrawn, which on a busy computer is a flicker.

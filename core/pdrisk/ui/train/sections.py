@@ -6,12 +6,12 @@ from typing import NoReturn
 import streamlit as st
 
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.stored import fingerprint
 from pdrisk.errors import InputError
-from pdrisk.runs.job import UNDER_WAY, JobFolder
-from pdrisk.runs.work import training_job
-from pdrisk.study.recipe import Recipe
-from pdrisk.ui import jobs
+from pdrisk.jobs.work import training_job
+from pdrisk.storage.cohort_file import fingerprint
+from pdrisk.storage.job_folder import UNDER_WAY, JobFolder
+from pdrisk.training.recipe import Recipe
+from pdrisk.ui import runs
 from pdrisk.ui.cohorts import cohort_of, selected_upload
 from pdrisk.ui.navigation import go_to
 from pdrisk.ui.selection import select
@@ -21,7 +21,7 @@ _ICONS = {NEW: ":material/add:", SELECTED: ":material/show_chart:"}
 
 
 def train_and_watch(cohort: Cohort, recipe: Recipe) -> NoReturn:
-    watch(jobs.start(training_job(cohort, recipe), cohort))
+    watch(runs.start(training_job(cohort, recipe), cohort))
 
 
 def watch(folder: JobFolder) -> NoReturn:
@@ -30,7 +30,7 @@ def watch(folder: JobFolder) -> NoReturn:
     go_to("Train")
 
 
-def chosen_section(entry: jobs.Listed) -> str:
+def chosen_section(entry: runs.Listed) -> str:
     state = st.session_state
     arriving = "train_section" not in state  # a widget's state ends with its page
     if state.pop("asked_to_watch", False):
@@ -51,7 +51,7 @@ def chosen_section(entry: jobs.Listed) -> str:
     return state.train_section
 
 
-def _has_moved_on(entry: jobs.Listed) -> bool:
+def _has_moved_on(entry: runs.Listed) -> bool:
     """Whether the selected cohort is another than that of a run which has ended."""
     upload = selected_upload()
     if upload is None or entry.status in UNDER_WAY:

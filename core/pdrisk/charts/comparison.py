@@ -1,0 +1,211 @@
+"""Charts that set contenders' figures and curves side by side."""
+
+from collections.abc import Iterable, Mapping
+from itertools import count
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from pdrisk.charts import theme
+from pdrisk.charts.elements import interval_points
+from pdrisk.charts.performance import CAUGHT, FALSE_ALARMS, NET_BENEFIT, WOULD_ACT
+from pdrisk.charts.theme import Style, percent_axis
+from pdrisk.compare.cell import FALSE_ALARM_RATES, MEASURES, Curves, Measure
+from pdrisk.compare.plan import LOGISTIC
+from pdrisk.compare.results import Results
+from pdrisk.compare.significance import Duel
+from pdrisk.evaluate.curves import round_limit
+from pdrisk.support.plain_text import in_chart
+
+Styles = Mapping[str, Style]
+
+_RESULTS = {
+    "better": Style(theme.BLUE, symbol="triangle-right"),
+    "worse": Style(theme.VERMILION, symbol="triangle-left"),
+    "tie": Style(theme.GREY),
+}
+_NOTICEABLE = 0.1  # a spread in a heatmap's column smaller than this stays pale
+
+
+def styles_of(names: Iterable[str]) -> dict[str, Style]:
+    """A contender keeps its look in every chart, and logistic regression is grey as elsewhere."""
+    looks = map(theme.series_style, count())
+    return {name: theme.LOGISTIC if name == LOGISTIC else next(looks) for name in names}
+
+
+def _rows(names: Iterable[str], x_title: str) -> go.Figure:
+    labels = list(map(in_chart, names))
+    chart = theme.rows_figure(labels, x_title, showlegend=False, margin_t=10)
+    return chart.update_layout(height=90 + max(30, 60 - 3 * len(labels)) * len(labels))
+
+
+def box_figure(scores: pd.DataFrame, styles: Styles, title: str) -> go.Figure:
+    """From a table of splits by contenders. Each dot is a split."""
+    chart = _rows(scores.columns, title)
+    for row, name in enumerate(scores.columns):
+        colour = styles[name].colour
+        chart.add_box(
+            x=scores[name].dropna().to_numpy(),
+            y0=row,
+            orientation="h",
+            name=in_chart(name),
+            width=0.6,
+            boxpoints="all",
+            pointpos=0,
+            jitter=0.4,
+            fillcolor=theme.faded(colour, 0.15),
+            line={"color": colour, "width": 1.5},
+            marker={"color": colour, "size": 5},
+            hoveron="points",
+            hovertemplate="%{x:.3f}",
+        )
+    return chart
+
+
+def heatmap_figure(board: pd.DataFrame) -> go.Figure:
+    """A leaderboard's means. Blue is better than the column's median, and its best is bold."""
+    shown = {name: measure for name, measure in MEASURES.items() if name != "seconds"}
+    merit = pd.DataFrame({name: _merit(board[name], one) for name, one in shown.items()})
+    lead = merit - merit.median()
+    figures = pd.DataFrame({name: board[name].map(one.text) for name, one in shown.items()})
+    chart = _rows(board["contender"], "")
+    chart.add_heatmap(
+        z=(lead / lead.abs().max().clip(lower=_NOTICEABLE)).to_numpy(),
+        x=[measure.title.replace(" ", "<br>") for measure in shown.values()],
+        text=figures.mask(merit == merit.max(), "<b>" + figures + "</b>").to_numpy(),
+        texttemplate="%{text}",
+        textfont={"color": theme.DARK, "size": 13},
+        colorscale=[(0, "#EE9A5C"), (0.5, "#EEF0F3"), (1, "#62ADD9")],
+        zmin=-1,
+        zmax=1,
+        xgap=2,
+        ygap=2,
+        showscale=False,
+        hoverinfo="skip",
+    )
+    return chart.update_xaxes(side="top", showgrid=False, tickangle=0)
+
+
+def _merit(figures: pd.Series, measure: Measure) -> pd.Series:
+    if measure.better == "nearer 1":
+        return -(figures - 1).abs() / 5  # a slope strays about five times as far as a share
+    return figures if measure.better == "higher" else -figures
+
+
+def differences_figure(duels: Mapping[str, Duel], rival: str) -> go.Figure:
+    """Each contender's AUC less the rival's, with its interval."""
+    tested = {name: duel for name, duel in duels.items() if duel.result in _RESULTS}
+    labels = [f"{name} ({duel.result})" for name, duel in tested.items()]
+    chart = _rows(labels, f"Difference in AUC from {rival}")
+    for row, duel in enumerate(tested.values()):
+        hover = [duel.difference.text(".3f")]
+        chart.add_trace(
+            interval_points([duel.difference], "x", _RESULTS[duel.result], hover, y=[row])
+        )
+    return chart.add_trace(theme.guide([0, 0], [-0.5, len(tested) - 0.5], "No difference"))
+
+
+_BESIDE = {"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top"}
+
+
+def _overlay(x_title: str, y_title: str, height: int = 440, **layout: Any) -> go.Figure:
+    return theme.figure(x_title, y_title, height, legend=_BESIDE, showlegend=True, **layout)
+
+
+def roc_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figure:
+    chart = _overlay(FALSE_ALARMS, CAUGHT, xaxis=percent_axis(), yaxis=percent_axis())
+    hover = "Catches %{y:.0%} of events<br>Flags %{x:.0%} of the others"
+    for name, one in curves.items():
+        x, y = np.append(0, FALSE_ALARM_RATES), np.append(0, one.sensitivity)
+        chart.add_trace(theme.line(x, y, name, styles[name], hovertemplate=hover))
+    return chart.add_trace(theme.guide([0, 1], [0, 1], "Chance"))
+
+
+def calibration_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figure:
+    top = round_limit(max(max(one.predicted + one.observed) for one in curves.values()))
+    chart = _overlay(
+        "Predicted risk",
+        "Share who had the event",
+        xaxis=percent_axis(top),
+        yaxis=percent_axis(top),
+    )
+    hover = "Predicted %{x:.1%}<br>Observed %{y:.1%}"
+    for name, one in curves.items():
+        chart.add_trace(
+            theme.marked_line(one.predicted, one.observed, name, styles[name], hovertemplate=hover)
+        )
+    return chart.add_trace(theme.guide([0, top], [0, top], "Perfect agreement"))
+
+
+def decision_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figure:
+    first = next(iter(curves.values()))
+    x, top = first.thresholds, 100 * first.flag_all[0]
+    chart = _overlay(
+        WOULD_ACT,
+        NET_BENEFIT,
+        xaxis=percent_axis(x[-1]),
+        yaxis_range=[-0.12 * top, 1.12 * top],
+    )
+    hover = "At %{x:.0%}, as good as catching %{y:.1f} in 100<br>with no false alarms"
+    for name, one in curves.items():
+        benefit = 100 * np.array(one.net_benefit)
+        chart.add_trace(theme.line(x, benefit, name, styles[name], hovertemplate=hover))
+    everyone = theme.guide(x, 100 * np.array(first.flag_all), "Flag everyone")
+    return chart.add_traces(
+        [everyone.update(line_dash="longdashdot"), theme.guide([0, x[-1]], [0, 0], "Flag no one")]
+    )
+
+
+def convergence_figure(panels: Mapping[str, pd.DataFrame], styles: Styles) -> go.Figure:
+    """Titled tables of evaluations by contenders, side by side under one legend."""
+    chart, named = _overlay("", "Best validation loss so far", 360), set()
+    for place, (title, losses) in enumerate(panels.items()):
+        axis = str(place + 1) * (place > 0)
+        left, right = (place + 0.12 * (place > 0)) / len(panels), (place + 1) / len(panels)
+        across = {"domain": [left, right], "title": {"text": "Candidates tried"}}
+        chart.update_layout(
+            {
+                f"xaxis{axis}": across | {"anchor": f"y{axis}", "rangemode": "tozero"},
+                f"yaxis{axis}": {"anchor": f"x{axis}"},
+            }
+        )
+        above = {"xref": "paper", "yref": "paper", "x": left, "y": 1, "xanchor": "left"}
+        chart.add_annotation(above, text=in_chart(title), yanchor="bottom", showarrow=False)
+        for name in losses.columns:
+            curve = losses[name].dropna()
+            chart.add_trace(
+                theme.marked_line(curve.index, curve.to_numpy(), name, styles[name]).update(
+                    xaxis=f"x{axis}",
+                    yaxis=f"y{axis}",
+                    legendgroup=in_chart(name),
+                    showlegend=name not in named,
+                    hovertemplate="%{y:.4f} after %{x}",
+                )
+            )
+            named.add(name)
+    return chart.update_layout(legend_tracegroupgap=0)
+
+
+def learning_curve_figure(results: Results) -> go.Figure:
+    """AUC by training share, as mean ± sd, for each method of the learning-curve study."""
+    scores, methods = results.scores(), dict[str, dict[float, str]]()
+    for one in results.plan.contenders:
+        methods.setdefault(one.name.rpartition(" · ")[0], {})[one.recipe.training_share] = one.name
+    shares = sorted({share for names in methods.values() for share in names})
+    chart = _overlay(
+        "Share of the patients trained on",
+        "AUC on the held-out fifth",
+        380,
+        xaxis={"tickformat": ".0%", "tickvals": shares},
+    )
+    for (method, names), style in zip(methods.items(), styles_of(methods).values(), strict=True):
+        own = scores[list(names.values())]
+        spread = {"array": own.std().to_numpy(), "thickness": 1, "width": 4}
+        chart.add_trace(
+            theme.marked_line(list(names), own.mean().to_numpy(), method, style).update(
+                error_y=spread, hovertemplate="AUC %{y:.3f}"
+            )
+        )
+    return chart

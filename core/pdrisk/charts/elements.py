@@ -1,0 +1,75 @@
+"""What many charts are made of: the user's names on an axis, bars, and points with intervals."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from pdrisk.charts import theme
+from pdrisk.charts.theme import Style
+from pdrisk.evaluate.intervals import Estimate
+from pdrisk.support.phrases import shortened
+from pdrisk.support.plain_text import in_chart
+
+
+def label(name: str, most: int = 44) -> str:
+    return in_chart(shortened(name, most))
+
+
+def wrapped(name: str, width: int, lines: int = 2) -> str:
+    return "<br>".join(map(in_chart, textwrap.wrap(name, width, max_lines=lines, placeholder="…")))
+
+
+def bars(
+    labels: Sequence[str], values: Any, texts: Iterable[str], colours: Any, x_title: str = ""
+) -> go.Figure:
+    """A row for each label, which the caller escapes, with its text at the end of the bar."""
+    low, high = min(0, np.min(values)), max(0, np.max(values))
+    room = 0.18 * (high - low or 1)
+    chart = theme.rows_figure(
+        labels,
+        x_title,
+        margin_t=24,
+        xaxis_range=[low - room * (low < 0), high + room],
+        xaxis_visible=bool(x_title),
+        bargap=0.35,
+    )
+    return chart.update_layout(height=34 + 50 * bool(x_title) + 32 * len(labels)).add_bar(
+        x=values,
+        orientation="h",
+        text=list(texts),
+        textposition="outside",
+        cliponaxis=False,
+        marker_color=colours,
+        hoverinfo="skip",
+    )
+
+
+def error_bars(estimates: Sequence[Estimate], colour: str) -> dict[str, Any]:
+    return {
+        "array": [estimate.high - estimate.value for estimate in estimates],
+        "arrayminus": [estimate.value - estimate.low for estimate in estimates],
+        "color": colour,
+        "thickness": 1.5,
+        "width": 0,
+    }
+
+
+def interval_points(
+    estimates: Sequence[Estimate], axis: str, style: Style, hover: Sequence[str], **trace: Any
+) -> go.Scatter:
+    """The estimates run along `axis`, "x" or "y". The caller gives the other axis."""
+    placed = {
+        axis: [estimate.value for estimate in estimates],
+        f"error_{axis}": error_bars(estimates, style.colour),
+    }
+    return go.Scatter(
+        placed,
+        mode="markers",
+        marker={"color": style.colour, "symbol": style.symbol, "size": 9},
+        hovertext=hover,
+        hoverinfo="text",
+        **trace,
+    )

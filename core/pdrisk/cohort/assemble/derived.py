@@ -1,0 +1,102 @@
+"""Which variables a cohort's dates and episodes allow to be derived."""
+
+import numpy as np
+
+from pdrisk.clinical.lexicon import TIME, mentions, says_only
+from pdrisk.cohort.assemble.timing import clock_values, days_per_step
+from pdrisk.cohort.patients import Origin, Patients, Variable
+from pdrisk.cohort.spec import CohortSpec
+from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.time_units import DAYS_IN
+from pdrisk.tables.table import NO, YES, Column, Table
+
+_MONTH, _YEAR = DAYS_IN["months"], DAYS_IN["years"]
+
+
+def derived_variables(
+    table: Table, spec: CohortSpec, patients: Patients, episodic: bool
+) -> list[Variable]:
+    if spec.time is None:
+        return []
+    days = days_per_step(table, spec)
+    origins = _of_episodes(patients, days) if episodic else {}
+    origins |= _of_clocks(table, table.columns[spec.time], spec, patients, episodic, days)
+    return [
+        Variable(
+            name=f"{name} (computed)" if name in table.columns else name,
+            kind="category" if origin.rule == "same" else "number",
+            levels=(NO, YES) if origin.rule == "same" else (),
+            derived=True,
+            origin=origin,
+        )
+        for name, origin in origins.items()
+    ]
+
+
+def _of_episodes(patients: Patients, days: float) -> dict[str, Origin]:
+    origins = {
+        "Episodes so far": Origin(rule="so_far"),
+        "Episodes in the last 6 months": Origin(rule="recent", days=days),
+        "Days since last episode": Origin(rule="since_last", days=days),
+    }
+    for variable, values in patients.columns():
+        named_levels = variable.kind == "category" and not set(variable.levels) <= {NO, YES}
+        if named_levels and _changes(values, patients.group):
+            origins[f"Same {variable.name} as last episode"] = Origin(
+                rule="same", column=variable.name
+            )
+    return origins
+
+
+def _changes(values: Floats, group: Ints) -> bool:
+    """Within any patient."""
+    known = ~np.isnan(values)
+    return len(np.unique(group[known] + 1j * values[known])) > len(np.unique(group[known]))
+
+
+def _of_clocks(
+    table: Table, time: Column, spec: CohortSpec, patients: Patients, episodic: bool, days: float
+) -> dict[str, Origin]:
+    earlier = [
+        column.name
+        for column in table.columns.values()
+        if column.name not in spec.exclude and _comes_before(column, time)
+    ]
+    start = next(filter(is_pd_start, earlier), None)
+    if start is None and episodic and time.kind == "number" and mentions(time.name, "dialysis"):
+        start = ""  # the clock itself counts from the start of dialysis
+    birth = next((name for name in earlier if mentions(name, "birth")), None)
+    ages = [v.name for v in patients.variables if v.kind == "number" and mentions(v.name, "age")]
+    age_at_start = next(filter(_is_age_at_start, ages), None)
+    origins = {}
+    if start is not None:
+        origins["Months on PD"] = Origin(rule="elapsed", days=days, column=start, per=_MONTH)
+    if birth is not None and time.kind == "date" and (episodic or not ages):
+        origins["Current age"] = Origin(rule="elapsed", column=birth, per=_YEAR)
+    elif start is not None and age_at_start is not None:
+        origins["Current age"] = origins["Months on PD"].but(per=_YEAR, plus=age_at_start)
+    return origins
+
+
+def is_pd_start(name: str) -> bool:
+    return mentions(name, "dialysis") and says_only(name, ("start",), ("dialysis", "date", *TIME))
+
+
+def _is_age_at_start(name: str) -> bool:
+    return says_only(name, ("start",), ("age", "dialysis", "years"))
+
+
+def _comes_before(column: Column, time: Column) -> bool:
+    if column.kind != time.kind or not (is_pd_start(column.name) or mentions(column.name, "birth")):
+        return False
+    waits = time.values - column.values
+    return bool((waits > 0).sum() > 4 * (waits < 0).sum())
+
+
+def elapsed(origin: Origin, table: Table, patients: Patients) -> Floats:
+    """Time from `origin.column` to each row's prediction; blank where that is yet to come."""
+    start = clock_values(table.columns[origin.column]) if origin.column else 0.0
+    span = (np.asarray(patients.time) - start) * origin.days / origin.per
+    names = [variable.name for variable in patients.variables]
+    base = patients.values[:, names.index(origin.plus)] if origin.plus else 0
+    return np.where(span >= 0, span + base, np.nan)

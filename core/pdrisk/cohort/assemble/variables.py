@@ -1,0 +1,161 @@
+"""A table's columns as a model's variables, in one way for training and for new patients."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pdrisk.clinical.dictionary import Concept, Range, dictionary, look_up
+from pdrisk.cohort.assemble.derived import elapsed
+from pdrisk.cohort.episodes import with_history
+from pdrisk.cohort.findings import LINES_LISTED, Match, OddValues
+from pdrisk.cohort.patients import Patients, Variable
+from pdrisk.errors import InputError
+from pdrisk.support.arrays import Bools, Floats
+from pdrisk.support.time_units import DAYS_IN
+from pdrisk.tables.lookup import levels_of, positions_among
+from pdrisk.tables.spellings import fold
+from pdrisk.tables.table import Column, Table
+
+_FEWEST_VALUES = 8  # fewer may be grades or codes under a laboratory name
+_MOST_IMPOSSIBLE = 0.1  # more suggests another quantity than errors
+
+
+def outside(values: ArrayLike, limits: Range) -> Bools:
+    return np.less(values, limits[0]) | np.greater(values, limits[1])
+
+
+def recognise(column: Column, stated: str | None) -> tuple[Variable, Match | None]:
+    """`stated` is the user's unit; an empty one or `none` turns the dictionary off."""
+    if stated is not None and fold(stated) in ("", "none"):
+        return Variable(name=column.name, kind="number"), None
+    plain = Variable(name=column.name, kind="number", unit=stated or column.unit)
+    if (found := look_up(column.name, bool(plain.unit))) is None:
+        return plain, None
+    title, named_unit = found
+    concept = dictionary().concepts[title]
+    written = plain.unit or named_unit
+    units = _fitting_units(concept, column.values, written)
+    if stated and not units and concept.unit_called(stated):
+        raise InputError(
+            f"Column {column.name!r} is said to be in {stated}, but its values do not fit "
+            f"{title.lower()} in that unit. State another unit, or 'none' to leave it alone."
+        )
+    unit = units[0] if len({concept.units[unit] for unit in units}) == 1 else ""
+    basis = _basis(units, unit, written, stated)
+    match = Match(
+        column=column.name, concept=title, unit=unit, basis=basis, units=tuple(concept.units)
+    )
+    if not units:
+        return plain, match
+    variable = plain.but(
+        concept=title,
+        unit=unit,
+        target=concept.target_in(unit) if unit else (None, None),
+        plausible=concept.widest(concept.plausible, units),
+        possible=concept.widest(concept.possible, units),
+    )
+    return variable, match
+
+
+def _fitting_units(concept: Concept, values: Floats, written: str) -> list[str]:
+    # Zero often stands for "not measured", so it says nothing about the unit.
+    measured = values[np.isfinite(values) & (values != 0)]
+    rescaled = np.nanmin(values) == 0 and np.nanmax(values) == 1
+    if rescaled or not len(measured):
+        return []
+    if written:
+        units = [unit for unit in [concept.unit_called(written)] if unit]
+    else:
+        units = list(concept.units) if len(np.unique(measured)) >= _FEWEST_VALUES else []
+    low, high = concept.plausible if written else concept.typical
+    median = np.median(measured)
+    return [
+        unit
+        for unit in units
+        if low <= median * concept.units[unit] <= high
+        and outside(measured * concept.units[unit], concept.possible).mean() <= _MOST_IMPOSSIBLE
+    ]
+
+
+def _basis(units: list[str], unit: str, written: str, stated: str | None) -> str:
+    if not units:
+        return "Its values or unit do not fit this variable, so it was left as it is."
+    if not unit:
+        return f"It could be in {' or '.join(units)}. State the unit to use its target."
+    if stated:
+        return "You stated the unit."
+    return "The file states the unit." if written else "Only this unit fits its values."
+
+
+_DATE_UNIT = "(year)"
+
+
+def variable_of(column: Column, unit: str | None) -> tuple[Variable, Match | None]:
+    if column.kind == "number":
+        return recognise(column, unit)
+    if column.kind == "date":
+        return Variable(name=column.name, kind="number", unit=_DATE_UNIT), None
+    return Variable(name=column.name, kind="category", levels=levels_of(column)[1]), None
+
+
+def holds_dates(variable: Variable) -> bool:
+    return variable.unit == _DATE_UNIT
+
+
+def values_of(column: Column, variable: Variable) -> Floats:
+    """NaN for a blank, an impossible number or a level that the variable does not have."""
+    if variable.kind == "category":
+        numbers = positions_among(column.texts, variable.levels)
+    elif holds_dates(variable):
+        numbers = 1970 + column.numbers / DAYS_IN["years"]
+    else:
+        numbers = np.where(outside(column.numbers, variable.possible), np.nan, column.numbers)
+    return np.append(numbers, np.nan)[column.codes]
+
+
+def values_in(table: Table, variables: Sequence[Variable]) -> Floats:
+    values = np.empty((len(table), len(variables)), order="F")
+    for place, variable in enumerate(variables):
+        values[:, place] = values_of(table.columns[variable.name], variable)
+    return values
+
+
+def with_derived(patients: Patients, table: Table, derived: Sequence[Variable]) -> Patients:
+    """`patients` has a row for each of the table's."""
+    if not derived:
+        return patients
+    added = np.full((len(patients), len(derived)), np.nan)
+    for place, variable in enumerate(derived):
+        if variable.origin is not None and variable.origin.rule == "elapsed":
+            added[:, place] = elapsed(variable.origin, table, patients)
+    variables, values = (*patients.variables, *derived), np.hstack([patients.values, added])
+    return with_history(replace(patients, variables=variables, values=values))
+
+
+def odd_values(
+    table: Table, variables: Sequence[Variable]
+) -> tuple[tuple[OddValues, ...], tuple[OddValues, ...]]:
+    """Those that were blanked, and those that are only unusual."""
+    blanked: list[OddValues] = []
+    unusual: list[OddValues] = []
+    for variable in (variable for variable in variables if variable.concept):
+        values = table.columns[variable.name].values
+        impossible = outside(values, variable.possible)
+        for found, (low, high), odd in (
+            (blanked, variable.possible, impossible),
+            (unusual, variable.plausible, outside(values, variable.plausible) & ~impossible),
+        ):
+            if odd.any():
+                found.append(
+                    OddValues(
+                        column=variable.name,
+                        count=int(odd.sum()),
+                        low=low,
+                        high=high,
+                        lines=table.lines[odd][:LINES_LISTED].tolist(),
+                        values=values[odd][:LINES_LISTED].tolist(),
+                    )
+                )
+    return tuple(blanked), tuple(unusual)

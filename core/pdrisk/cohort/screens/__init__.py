@@ -1,1 +1,0 @@
-"""The leak screens: columns that would not be known at the time of a prediction."""

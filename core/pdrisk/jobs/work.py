@@ -1,0 +1,132 @@
+"""Doing a run's work, with its progress and its end recorded in its folder."""
+
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.errors import InputError, Stopped, unwritable
+from pdrisk.progress import Event, Progress, Pulse, Stage, silent
+from pdrisk.storage.job_folder import End, Job, JobFolder
+from pdrisk.storage.run import save_results
+from pdrisk.storage.workspace import new_run_path
+from pdrisk.support.files import whole_folder
+from pdrisk.training.presets import PRESETS
+from pdrisk.training.recipe import Recipe
+from pdrisk.training.risk_model import RiskModel
+from pdrisk.training.splits import chosen_validation
+from pdrisk.training.validation import check_trainable, validate, validate_externally
+
+_CHECK_EVERY = 0.05  # seconds between looks at the stop flag
+
+
+@contextmanager
+def recording(folder: JobFolder, watcher: Progress) -> Iterator[Progress]:
+    """Of the fits that are only for validation, stages alone are kept."""
+    path, turn, checked = folder.path / "progress.jsonl", threading.Lock(), 0.0
+
+    def record(event: Event) -> None:
+        nonlocal checked
+        with turn:
+            if file.closed:
+                raise Stopped  # another thread has failed
+            if time.monotonic() - checked > _CHECK_EVERY:
+                if folder.should_stop():
+                    raise Stopped
+                checked = time.monotonic()
+            if isinstance(event, Stage) or (event.fit == 0 and not isinstance(event, Pulse)):
+                file.write(event.model_dump_json().encode() + b"\n")
+            watcher(event)
+
+    try:
+        path.touch(mode=0o600)
+        with path.open("ab", buffering=0) as file:
+            yield record
+    except OSError as error:
+        raise unwritable(path, error) from error
+
+
+def run_to_end(folder: JobFolder, work: Callable[[], None]) -> None:
+    """Do the work, and leave a marker that says how it ended. Errors are raised again."""
+    started, end = time.monotonic(), End(outcome="stopped")
+    try:
+        with suppress(Stopped):
+            work()
+            end = End(outcome="finished")
+    except InputError as error:
+        end = End(outcome="failed", message=str(error))
+        raise
+    except Exception as error:
+        # An exception's own message may quote a cell, so only its type and place are kept.
+        place = traceback.extract_tb(error.__traceback__)[-1].name
+        cause = (
+            "The computer ran out of memory"
+            if isinstance(error, MemoryError)
+            else "An unexpected error ended the run"
+        )
+        end = End(
+            outcome="failed",
+            message=f"{cause} ({type(error).__name__} in {place}). Try a smaller effort or another model.",
+        )
+        raise
+    finally:
+        folder.mark_end(end.but(seconds=time.monotonic() - started))
+
+
+def training_job(cohort: Cohort, recipe: Recipe) -> Job:
+    """Raises now whatever would stop this recipe on this cohort."""
+    check_trainable(cohort, recipe)
+    preset = PRESETS.get(recipe.preset or "")
+    title = f"{preset.title} ({recipe.title})" if preset else recipe.title
+    return Job.on(cohort, "train", title, recipe, chosen_validation(cohort, recipe))
+
+
+def train_into(folder: JobFolder, jobs: int, watcher: Progress = silent) -> None:
+    def work() -> None:
+        cohort = folder.cohort()
+        with recording(folder, watcher) as progress:
+            validated = validate(cohort, folder.job().recipe, jobs, progress)
+        save_results(folder, cohort, validated)
+
+    run_to_end(folder, work)
+
+
+def train_now(
+    cohort: Cohort, recipe: Recipe, out: Path | None, jobs: int, watcher: Progress = silent
+) -> Path:
+    return _whole_run(
+        training_job(cohort, recipe), cohort, out, lambda folder: train_into(folder, jobs, watcher)
+    )
+
+
+def validate_now(model: RiskModel, cohort: Cohort, recalibrate: bool, out: Path | None) -> Path:
+    if not model.recipe.family.exportable:
+        raise InputError(
+            f"This model ({model.recipe.family.title.lower()}) is made of its patients' rows, and "
+            "a validation run would hold a copy of them. Train another kind of model to validate."
+        )
+    title = f"{model.recipe.title}, {'recalibrated' if recalibrate else 'validated'} elsewhere"
+    job = Job.on(
+        cohort, "external", title, model.recipe, "recalibrated" if recalibrate else "external"
+    )
+
+    def validate_into(folder: JobFolder) -> None:
+        run_to_end(
+            folder,
+            lambda: save_results(folder, cohort, validate_externally(model, cohort, recalibrate)),
+        )
+
+    return _whole_run(job, cohort, out, validate_into)
+
+
+def _whole_run(
+    job: Job, cohort: Cohort, out: Path | None, work: Callable[[JobFolder], None]
+) -> Path:
+    """In this process. Without `out`, it goes among the dashboard's runs."""
+    path = out or new_run_path(cohort.source)
+    with whole_folder(path) as draft:
+        work(JobFolder.create(draft, job, cohort))
+    return path

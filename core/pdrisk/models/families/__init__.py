@@ -1,0 +1,1 @@
+"""How each kind of model is tuned and trained."""

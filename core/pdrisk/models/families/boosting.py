@@ -1,0 +1,157 @@
+"""Gradient-boosted trees, grown by XGBoost."""
+
+import json
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pdrisk.models.families.family import Examples, Family, Member, Team, Trained, Training
+from pdrisk.models.fitted.trees import Tree, Trees
+from pdrisk.models.objectives import from_logs, row_losses
+from pdrisk.progress import Epoch, Progress, muted
+from pdrisk.search.space import Choice, Real
+from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.parallel import side_by_side
+
+TREES_AN_EPOCH = 10
+PATIENCE = 3
+
+
+class _Booster:
+    """One member, grown a few trees at a time so that its team can stop together."""
+
+    def __init__(self, examples: Examples, member: Member, seed: int) -> None:
+        import xgboost
+
+        self.examples, self.fold, self.kept = examples, member.fold, np.flatnonzero(member.scale)
+        rows = member.fold.training
+        outcome, weight = examples.outcome[rows], examples.weight[rows]
+        self.base = from_logs(np.log(np.bincount(outcome, weight)))
+        self.training = xgboost.QuantileDMatrix(
+            label=outcome, weight=weight, max_bin=64, **self._matrix(rows)
+        )
+        self.validation = xgboost.DMatrix(**self._matrix(member.fold.validation))
+        objective: dict[str, Any] = (
+            {"objective": "binary:logistic"}
+            if examples.classes == 2
+            else {"objective": "multi:softprob", "num_class": examples.classes}
+        )
+        settings = member.settings
+        self.booster = xgboost.Booster(
+            objective
+            | {
+                "eta": settings["learning_rate"],
+                "max_depth": settings["depth"],
+                "min_child_weight": settings["leaf_weight"],
+                "lambda": settings["penalty"],
+                "colsample_bynode": settings["column_share"],
+                "subsample": settings["row_share"],
+                "max_bin": 64,
+                "nthread": 1,
+                "seed": seed,
+                "seed_per_iteration": True,
+            },
+            [self.training, self.validation],
+        )
+
+    def _matrix(self, rows: Ints) -> dict[str, Any]:
+        margin = np.tile(self.base, (len(rows), 1))
+        return {
+            "data": self.examples.inputs[rows][:, self.kept],
+            "base_margin": margin,
+            "nthread": 1,
+        }
+
+    def grow(self, epoch: int) -> tuple[Floats, float, float]:
+        """The validation log-odds, and the training and validation losses."""
+        for tree in range(TREES_AN_EPOCH):
+            self.booster.update(self.training, epoch * TREES_AN_EPOCH + tree)
+        _, training_loss = self._judge(self.training, self.fold.training)
+        log_odds, validation_loss = self._judge(self.validation, self.fold.validation)
+        return log_odds, training_loss, validation_loss
+
+    def _judge(self, matrix: Any, rows: Ints) -> tuple[Floats, float]:
+        log_odds = self.booster.predict(matrix, output_margin=True).reshape(len(rows), -1).copy()
+        losses = row_losses(log_odds, self.examples.outcome[rows])
+        return log_odds, float(np.average(losses, weights=self.examples.weight[rows]))
+
+
+def _plain(saved: bytes, kept: Ints, base: Floats) -> Trees:
+    model = json.loads(saved)["learner"]["gradient_booster"]["model"]
+    trees = []
+    for nodes, output in zip(model["trees"], model["tree_info"], strict=True):
+        # A leaf keeps its value where a split keeps its threshold, and "less than" goes left.
+        condition = np.array(nodes["split_conditions"], np.float32)
+        trees.append(
+            Tree(
+                kept[nodes["split_indices"]],
+                np.nextafter(condition, -np.inf),
+                np.array(nodes["left_children"]),
+                np.array(nodes["right_children"]),
+                np.outer(condition, np.arange(len(base)) == output),
+            )
+        )
+    return Trees.of(trees, base, votes=False)
+
+
+def _train_team(
+    examples: Examples, team: Team, epochs: int, seed: int, jobs: int, progress: Progress
+) -> list[Trained]:
+    boosters = [_Booster(examples, member, seed + place) for place, member in enumerate(team)]
+    best_loss, best_epoch = np.inf, 0
+    for epoch in range(epochs):
+        grown = side_by_side([partial(booster.grow, epoch) for booster in boosters], jobs)
+        log_odds, training, validation = zip(*grown, strict=True)
+        loss = float(np.mean(validation))
+        progress(
+            Epoch(epoch=epoch + 1, training_loss=float(np.mean(training)), validation_loss=loss)
+        )
+        if loss < best_loss - 1e-4:
+            best_loss, best_epoch, best = loss, epoch, log_odds
+        if epoch - best_epoch >= PATIENCE:
+            break
+    trees = (best_epoch + 1) * TREES_AN_EPOCH
+    return [
+        Trained(
+            partial(_plain, bytes(one.booster[:trees].save_raw("json")), one.kept, one.base),
+            log_odds,
+        )
+        for one, log_odds in zip(boosters, best, strict=True)
+    ]
+
+
+def _train(examples: Examples, teams: Sequence[Team], training: Training) -> list[list[Trained]]:
+    seed = int(training.rng.integers(2**30))
+    jobs = max(1, training.jobs // len(teams))
+    tasks = [
+        partial(
+            _train_team,
+            examples,
+            team,
+            training.epochs,
+            seed,
+            jobs,
+            muted(training.progress) if place else training.progress,
+        )
+        for place, team in enumerate(teams)
+    ]
+    return side_by_side(tasks, training.jobs)
+
+
+FAMILY = Family(
+    "XGBoost",
+    "Small decision trees, each correcting the ones before it.",
+    {
+        "learning_rate": Real(0.04, 0.3, default=0.08, log=True),
+        "depth": Choice((1, 2, 3, 4, 5, 6), default=3),
+        "leaf_weight": Real(0.75, 20, default=1, log=True),
+        "penalty": Real(0.5, 50, default=5, log=True),
+        "column_share": Real(0.1, 1, default=0.3),
+        "row_share": Real(0.5, 1, default=0.7),
+    },
+    _train,
+    seconds=(0.03, 0.07),
+    libraries=("xgboost",),
+)

@@ -1,0 +1,189 @@
+"""What a model family is given to train, what it gives back, and the plainest way to train one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from pdrisk.errors import InputError
+from pdrisk.features.encoder import Scaling
+from pdrisk.features.sequences import Sequences
+from pdrisk.models.fitted import AnyPredictor
+from pdrisk.progress import Progress, Pulse, silent
+from pdrisk.search.space import Dimension, Real, Settings, Space
+from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.parallel import side_by_side
+
+_MAY_BE_ZERO = ("dropout", "sparsity", "skip", "batch")
+
+
+@dataclass(frozen=True)
+class Examples:
+    inputs: Floats  # (rows, inputs), float32
+    outcome: Ints
+    weight: Floats  # for censoring and, under a weighted loss, for the class; 1 on average
+    classes: int
+    sequences: Sequences | None = None
+    categories: tuple[Ints, ...] = ()  # for each category, the inputs that mark its levels
+    word_vectors: dict["Fold", Floats] = field(default_factory=dict)  # filled as folds ask
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Positions in the examples. Rows that weigh nothing are in neither list."""
+
+    training: Ints
+    validation: Ints
+
+
+@dataclass(frozen=True)
+class Member:
+    """One model to train."""
+
+    settings: Settings
+    fold: Fold
+    scale: Floats  # (inputs,) multiplies each input; 0 leaves it out
+
+
+# One candidate on each fold. A team stops at one epoch, chosen on all its validation rows, which
+# is steadier than each member's own choice and flatters those rows far less.
+Team = Sequence[Member]
+
+
+@dataclass(frozen=True)
+class Trained:
+    predictor: Callable[[], AnyPredictor]  # most candidates are never kept, so never converted
+    log_odds: Floats  # on the member's validation rows
+
+
+@dataclass(frozen=True)
+class Training:
+    rng: np.random.Generator
+    epochs: int
+    jobs: int = 1
+    race: bool = False  # end the teams that fall behind
+    flock: int = 1  # above 1, POA trains this many networks for each member
+    progress: Progress = silent
+
+
+# One list for each team, empty if the team diverged.
+Trainer = Callable[[Examples, Sequence[Team], Training], list[list[Trained]]]
+
+
+@dataclass(frozen=True)
+class Family:
+    title: str
+    summary: str
+    dimensions: dict[str, Dimension]
+    train: Trainer
+    constants: Settings = field(default_factory=dict)  # not searched, but a recipe may fix them
+    scaling: Scaling = "robust"
+    neural: bool = False
+    sequential: bool = False  # reads a patient's earlier episodes
+    exportable: bool = True
+    bagged: int = 1  # how many of the best candidates are kept
+    partners: Callable[[int], list["Partner"]] = lambda rows: []
+    # About how long one model takes: a fixed part, and a part for each 100,000 values.
+    seconds: tuple[float, float] = (0.002, 0.004)
+    libraries: tuple[str, ...] = ()  # slow to import, so only loaded for training
+
+    @property
+    def defaults(self) -> Settings:
+        return self.constants | Space(self.dimensions).defaults
+
+    def check_setting(self, name: str, value: float) -> None:
+        """A recipe may fix a setting outside the searched range, but not at a meaningless value."""
+        if name not in self.defaults:
+            raise InputError(
+                f"{self.title} has no setting {name!r}. Its settings are: {', '.join(self.defaults)}."
+            )
+        is_count = (
+            not isinstance(self.dimensions.get(name), Real) and type(self.defaults[name]) is int
+        )
+        too_low = value < 0 or (value == 0 and name not in _MAY_BE_ZERO)
+        too_high = (
+            value >= 1 if name == "dropout" else value > (1 if name.endswith("share") else 4096)
+        )
+        if too_low or too_high or (is_count and type(value) is not int):
+            raise InputError(f"{name} cannot be {value}. Its default is {self.defaults[name]}.")
+
+
+class Partner(NamedTuple):
+    """Another family that is blended in, with the best of these settings."""
+
+    family: Family
+    options: list[Settings]
+
+
+def with_layers(teams: Sequence[Team], sizes: Callable[[Settings], list[int]]) -> list[Team]:
+    """The same teams, with the sizes of their hidden layers spelt out for the stack trainer."""
+    return [
+        [
+            replace(member, settings=member.settings | {"layers": sizes(member.settings)})
+            for member in team
+        ]
+        for team in teams
+    ]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A member's training rows."""
+
+    inputs: Floats  # not yet scaled
+    outcome: Ints
+    weight: Floats
+    classes: int
+    scale: Floats
+    seed: int
+
+    @property
+    def scaled(self) -> Floats:
+        return self.inputs * self.scale
+
+    @property
+    def kept(self) -> Ints:
+        return np.flatnonzero(self.scale)
+
+
+def one_by_one(
+    fit: Callable[[Sample, Settings], AnyPredictor], most_rows: int | None = None
+) -> Trainer:
+    """`most_rows` caps the training rows of a family whose cost grows with their square."""
+
+    def train(examples: Examples, teams: Sequence[Team], training: Training) -> list[list[Trained]]:
+        seed = int(training.rng.integers(2**31))
+
+        def train_member(member: Member) -> Trained:
+            training.progress(Pulse())
+            rows, weight = _at_most(most_rows, member.fold.training, examples, seed)
+            sample = Sample(
+                examples.inputs[rows],
+                examples.outcome[rows],
+                weight,
+                examples.classes,
+                member.scale,
+                seed,
+            )
+            predictor = fit(sample, member.settings)
+            log_odds = predictor.log_odds(examples.inputs[member.fold.validation])
+            return Trained(lambda: predictor, log_odds)
+
+        tasks = [partial(train_member, member) for team in teams for member in team]
+        trained = iter(side_by_side(tasks, training.jobs))
+        return [[next(trained) for _ in team] for team in teams]
+
+    return train
+
+
+def _at_most(most: int | None, rows: Ints, examples: Examples, seed: int) -> tuple[Ints, Floats]:
+    """Thin the commoner classes, and weigh the rows that stay to stand for those that go."""
+    if most is None or len(rows) <= most:
+        return rows, examples.weight[rows]
+    outcome = examples.outcome[rows]
+    chance = np.minimum(1, most / examples.classes / np.bincount(outcome)[outcome])
+    stays = np.random.default_rng(seed).random(len(rows)) < chance
+    weight = (examples.weight[rows] / chance)[stays]
+    return rows[stays], weight / weight.mean()

@@ -1,0 +1,69 @@
+"""The LSTM over a patient's episodes."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from pdrisk.features.sequences import Sequences
+from pdrisk.features.word_vectors import SIZE, word_vectors
+from pdrisk.models.families.family import (
+    Examples,
+    Family,
+    Fold,
+    Team,
+    Trained,
+    Training,
+    with_layers,
+)
+from pdrisk.search.space import Choice, Real
+from pdrisk.support.arrays import Floats
+
+
+def starting_vectors(examples: Examples, sequences: Sequences, fold: Fold) -> Floats:
+    """(inputs, SIZE): Word2Vec on the fold's training patients, once however often it is asked."""
+    if fold not in examples.word_vectors:
+        vectors = np.zeros((examples.inputs.shape[1], SIZE), np.float32)
+        if examples.categories:
+            columns = np.concatenate(examples.categories)
+            marks = examples.inputs[:, columns]
+            patients = sequences.among([fold.training])
+            vectors[columns] = word_vectors(
+                marks > marks.min(axis=0), patients, seed=len(fold.training)
+            )
+        examples.word_vectors[fold] = vectors
+    return examples.word_vectors[fold]
+
+
+def _train(examples: Examples, teams: Sequence[Team], training: Training) -> list[list[Trained]]:
+    from pdrisk.models.stack.recurrent import Lstms
+    from pdrisk.models.stack.trainer import train_stacks
+
+    sequences = examples.sequences
+    assert sequences is not None
+    vectors = {
+        member.fold: starting_vectors(examples, sequences, member.fold) for member in teams[0]
+    }
+    sized = with_layers(teams, lambda settings: [settings["units"], settings["dense_units"]])
+    return train_stacks(
+        partial(Lstms, sequences=sequences, vectors=vectors), examples, sized, training
+    )
+
+
+FAMILY = Family(
+    "LSTM",
+    "Reads a patient's episodes in order, and gives a risk after each one.",
+    {
+        "units": Choice((8, 16, 32), default=16),
+        "dense_units": Choice((8, 16), default=16),
+        "learning_rate": Real(2e-3, 2e-2, default=6e-3, log=True),
+        "penalty": Real(0.1, 30, default=3, log=True),
+        "dropout": Real(0, 0.4, default=0.1),
+    },
+    _train,
+    constants={"batch": 0},  # patients a batch; 0: sized to the cohort
+    neural=True,
+    seconds=(0.02, 0.15),
+    sequential=True,
+    libraries=("torch", "gensim.models"),
+)

@@ -1,0 +1,94 @@
+"""Decision trees, summed: one tree, a forest or a boosted ensemble."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from pdrisk.models.fitted.base import Predictor, Walks
+from pdrisk.models.objectives import from_shares
+from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.frozen import Array
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Nodes in an order that has parents first. A leaf's children are -1."""
+
+    column: Ints
+    threshold: Floats  # float32; a greater value goes right
+    left: Ints
+    right: Ints
+    value: Floats  # (nodes, outputs)
+
+
+class Trees(Predictor):
+    kind: Literal["trees"] = "trees"
+    roots: Array
+    column: Array
+    threshold: Array
+    children: Array  # (nodes, 2); a leaf is its own child
+    value: Array
+    base: Array
+    votes: bool  # the leaves hold shares of each class, not log-odds
+
+    @classmethod
+    def of(cls, trees: Sequence[Tree], base: Floats, votes: bool) -> Self:
+        sizes = np.array([len(tree.left) for tree in trees])
+        roots = np.cumsum(sizes) - sizes
+        children = np.concatenate([np.column_stack([tree.left, tree.right]) for tree in trees])
+        leaf = children[:, :1] < 0
+        nodes = np.arange(len(leaf))[:, None]
+        return cls(
+            roots=roots.astype(np.uint32),
+            column=np.concatenate([tree.column for tree in trees]).astype(np.uint32),
+            threshold=np.concatenate([tree.threshold for tree in trees]).astype(np.float32),
+            children=np.where(leaf, nodes, children + roots.repeat(sizes)[:, None]).astype(
+                np.uint32
+            ),
+            value=(leaf * np.concatenate([tree.value for tree in trees])).astype(np.float32),
+            base=base,
+            votes=votes,
+        )
+
+    @model_validator(mode="after")
+    def _every_path_ends(self) -> Self:
+        """The compiled loops check no bounds, and a model file may come from anywhere."""
+        count = len(self.column)
+        nodes = np.arange(count)[:, None]
+        sound = (
+            all(array.dtype == np.uint32 for array in (self.roots, self.column, self.children))
+            and (self.children.shape, self.threshold.shape) == ((count, 2), (count,))
+            and self.value.shape == (count, len(self.base))
+            and max(self.children.max(), self.roots.max()) < count
+            and ((self.children > nodes).all(axis=1) | (self.children == nodes).all(axis=1)).all()
+        )
+        if not sound:
+            raise ValueError("the trees are malformed")
+        return self
+
+    def log_odds(self, inputs: Floats) -> Floats:
+        from pdrisk.models.fitted.tree_loops import sum_leaves
+
+        return self._link(sum_leaves(self._checked(inputs), *self._nodes)).astype(inputs.dtype)
+
+    def along(self, walks: Walks) -> Floats:
+        from pdrisk.models.fitted.tree_loops import leaf_changes
+
+        start, end = self._checked(walks.start), self._checked(walks.end)
+        changes = leaf_changes(start, end, walks.turn, walks.steps, *self._nodes)
+        return self._link(changes.cumsum(axis=1)[:, :-1].swapaxes(0, 1))
+
+    @property
+    def _nodes(self) -> tuple[Floats, ...]:
+        return self.roots, self.column, self.threshold, self.children, self.value
+
+    def _checked(self, inputs: Floats) -> Floats:
+        if self.column.max() >= inputs.shape[1]:
+            raise ValueError("the trees read a column that does not exist")
+        return np.ascontiguousarray(inputs, np.float32)
+
+    def _link(self, total: Floats) -> Floats:
+        return from_shares(total) if self.votes else total + self.base

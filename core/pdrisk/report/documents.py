@@ -1,0 +1,190 @@
+"""The HTML documents: a run's report, of aggregates only, and one patient's page. Neither fetches."""
+
+import json
+from base64 import b64encode
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from markupsafe import Markup
+from plotly.io import to_json
+from plotly.offline import get_plotlyjs
+
+from pdrisk.charts import theme
+from pdrisk.charts.patient import PERSON
+from pdrisk.charts.performance import POINTS
+from pdrisk.charts.shap import importance_figure
+from pdrisk.charts.threshold import confusion_figure
+from pdrisk.progress import Progress, silent
+from pdrisk.report import panels, small_cells, tables
+from pdrisk.report.panels import by_patient
+from pdrisk.storage.evaluation import Judged, drivers
+from pdrisk.storage.run import Run, View
+from pdrisk.support.locations import ASSETS
+from pdrisk.support.phrases import percent
+from pdrisk.support.plain_text import csv_bytes
+from pdrisk.training.estimates import sample_size_advice_for
+from pdrisk.training.presets import PRESETS
+from pdrisk.training.recipe import OPTIMIZER_TEXTS
+from pdrisk.wording import evaluation as words
+from pdrisk.wording.assessment import Assessment, beyond_training
+from pdrisk.wording.risks import points
+
+
+def template(name: str, **filters: Callable[[Any], str]) -> Template:
+    environment = Environment(
+        loader=FileSystemLoader(ASSETS),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"percent": percent, **filters}
+    return environment.get_template(name)
+
+
+def render_report(run: Run, progress: Progress = silent) -> str:
+    """At the run's saved class, threshold and bands. `progress` follows the SHAP values."""
+    view = run.view()
+    judged, reasons = Judged(run, view.event), drivers(run, view.event, progress=progress).reasons
+    return template("report.html", plot=_plot, csv_link=_csv_link).render(
+        _study(judged) | _performance(judged, run.threshold(view)) | _threshold(judged, view),
+        importance=importance_figure(reasons),
+        explained=len(reasons.risk),
+        today=date.today(),
+        plotly=Markup(get_plotlyjs()),
+        config=theme.CONFIG,
+    )
+
+
+def _study(judged: Judged) -> dict[str, Any]:
+    run, cohort, recipe = judged.run, judged.run.cohort, judged.run.job.recipe
+    findings, external = cohort.findings, run.job.kind == "external"
+    # The findings also hold single cells and line numbers, so the template gets only their counts.
+    return {
+        "job": run.job,
+        "recipe": recipe,
+        "recipe_json": json.dumps(recipe.model_dump(), separators=(", ", ": ")),
+        "preset": PRESETS.get(recipe.preset or ""),
+        "optimizer": OPTIMIZER_TEXTS[recipe.optimizer],
+        "settings": {k: v for k, v in run.model.settings.items() if isinstance(v, int | float)},
+        "shares": run.model.shares,
+        "training_rows": run.model.cohort.rows,
+        "cautions": _cautions(run),
+        "external": external,
+        "spec": cohort.spec,
+        "episodic": cohort.episodic,
+        "patients": findings.patients,
+        "predictors": [variable.name for variable in cohort.patients.variables],
+        "flow": pd.DataFrame(
+            {"Step": "Left out: " * step.left_out + step.what, "Rows": f"{step.rows:,}"}
+            for step in findings.flow
+        ),
+        "set_aside": pd.DataFrame(
+            findings.set_aside.items(), columns=["Column", "Set aside since"]
+        ),
+        "kept": findings.kept,
+        "blanked": sum(odd.count for odd in findings.blanked),
+        "unusual": sum(odd.count for odd in findings.unusual),
+        "notes": len(findings.notes),
+        "missing": float(pd.isna(cohort.patients.values).mean()),
+        "sample_size": "" if external else sample_size_advice_for(cohort),
+        "characteristics": small_cells.characteristics(cohort),
+        "case_mix": small_cells.case_mix(run.model.cohort, cohort.patients) if external else None,
+        "case_mix_key": words.CASE_MIX,
+    }
+
+
+def _cautions(run: Run) -> list[str]:
+    only_these = run.job.synthetic and not run.model.cohort.synthetic
+    cautions = run.model.cautions() + ["It is judged here on synthetic patients."] * only_these
+    return [*cautions, *filter(None, [run.cohort.findings.flattery])]
+
+
+def _performance(judged: Judged, threshold: float) -> dict[str, Any]:
+    charts = [
+        panels.roc(judged, threshold),
+        panels.calibration(judged, with_score=True),
+        panels.distributions(judged, threshold),
+        panels.decision(judged, threshold),
+        panels.precision_recall(judged),
+        panels.overfitting(judged),
+        panels.folds(judged),
+        panels.classes(judged),
+    ]
+    return {
+        "verdict": judged.verdict,
+        "unit": words.unit_of(judged),
+        "event": words.the_event(judged),
+        "how_judged": words.how_judged(judged),
+        "censoring": words.censoring(judged),
+        "class_average": words.class_average(judged),
+        "measures": tables.measures_table(judged, threshold),
+        "charts": [chart for chart in charts if chart is not None],
+        "subgroups": {column: _subgroups(judged, column) for column in judged.usual_groupings},
+    }
+
+
+def _subgroups(judged: Judged, column: str) -> dict[str, Any]:
+    groups = judged.subgroups(column)
+    shown = small_cells.large_groups(groups)
+    return {"table": tables.subgroups_table(shown), "withheld": len(groups) - len(shown)}
+
+
+def _threshold(judged: Judged, view: View) -> dict[str, Any]:
+    threshold, offered = judged.run.threshold(view), tables.on_offer(judged, view)
+    result = judged.at(threshold)
+    if view.event not in view.own and view.rule != "own":
+        del offered[words.RULE_NAMES["own"]]
+    return {
+        "threshold": threshold,
+        "rule": words.RULE_NAMES[view.rule],
+        "rationale": words.threshold_rationale(view),
+        "at_threshold": words.at_threshold(judged, threshold),
+        "in_100": words.in_100(judged, result),
+        "expected": words.expected_in_new_patients(judged),
+        "matrices": [(name, one.threshold, confusion_figure(one)) for name, one in offered.items()],
+        "thresholds": tables.thresholds_table(offered),
+        "bands": tables.bands_table(judged, judged.run.bands(view)),
+        "bands_edited": view.event in view.bands,
+        "losses": tables.losses_table(judged),
+        "loss_charts": panels.losses_calibration(judged) if judged.by_loss else (),
+        "by_patient": by_patient(judged, threshold),
+    }
+
+
+def _plot(figure: go.Figure) -> str:
+    content = figure.to_dict()
+    # In a small cohort, the thresholds along the ROC come close to listing every patient's risk.
+    content["data"] = [trace for trace in content["data"] if trace.get("name") != POINTS]
+    return to_json(content, validate=False)
+
+
+def _csv_link(table: pd.DataFrame) -> str:
+    return f"data:text/csv;base64,{b64encode(csv_bytes(table)).decode()}"
+
+
+MOST_EPISODES = 6  # more would not fit the page
+
+
+def render_patient_summary(assessment: Assessment, model_title: str, doubt: str = "") -> str:
+    case, steps = assessment.case, assessment.account.steps()
+    levels = np.cumsum([0, *(step.contribution for step in steps)])
+    edges = 100 * (levels - levels.min()) / (np.ptp(levels) or 1)
+    risks = case.risks.risk[:, assessment.yardstick.event]
+    episodes = list(zip(assessment.episodes, risks, strict=False))[: case.index + 1]
+    return template("patient_summary.html", points=points).render(
+        assessment=assessment,
+        model_title=model_title,
+        doubt=doubt,
+        today=f"{date.today():%d %b %Y}",
+        bars=zip(steps, np.minimum(edges[:-1], edges[1:]), np.abs(np.diff(edges)), strict=True),
+        person=[" ".join(f"{z.real:.3f},{-z.imag:.3f}" for z in part) for part in PERSON],
+        episodes=episodes[-MOST_EPISODES:] if len(risks) > 1 else [],
+        beyond=beyond_training(case),
+        theme=theme,
+    )

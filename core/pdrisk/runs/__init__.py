@@ -1,1 +1,0 @@
-"""Run folders, model files, and starting and watching a job."""

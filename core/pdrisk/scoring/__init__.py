@@ -1,0 +1,1 @@
+"""New patients matched to a model, and their risks as tables."""

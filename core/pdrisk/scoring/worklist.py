@@ -1,0 +1,65 @@
+"""New patients' risks: a row for each of the file's, or ranked from the highest down."""
+
+import numpy as np
+import pandas as pd
+
+from pdrisk.cohort.episodes import latest_rows
+from pdrisk.evaluate.thresholds import BAND_NAMES, Yardstick, band_of
+from pdrisk.scoring.matching import Matched
+from pdrisk.support.arrays import Floats
+from pdrisk.support.parallel import default_jobs
+from pdrisk.training.risk_model import RiskModel
+
+
+def risk_table(
+    model: RiskModel,
+    matched: Matched,
+    event: int = -1,
+    threshold: float | None = None,
+    bands: tuple[float, float] | None = None,
+) -> pd.DataFrame:
+    """One row for each row of the file. The threshold and bands default to the model's own."""
+    risks = model.predict(matched.patients, default_jobs())
+    risk = risks.risk[:, event]
+    return pd.DataFrame(
+        {
+            "row": matched.patients.row,
+            "risk": risk,
+            "score": risks.score[:, event],
+            **class_columns(model.cohort.classes, risks.risk),
+            "band": np.array(BAND_NAMES)[
+                band_of(risk, bands or tuple(model.cut_offs.bands[event]))
+            ],
+            "flagged": (
+                risk >= (model.threshold(event) if threshold is None else threshold)
+            ).astype(int),
+            "patient": matched.patients.label,
+            "note": matched.notes,
+        }
+    )
+
+
+def class_columns(classes: tuple[str, ...], risk: Floats) -> dict[str, Floats]:
+    return {
+        f"risk_{name}": one for name, one in zip(classes, risk.T, strict=True) if len(classes) > 2
+    }
+
+
+_FIRST = ("rank", "patient", "episode", "risk", "band", "flagged", "main_reasons", "note")
+
+
+def worklist(
+    model: RiskModel, matched: Matched, yardstick: Yardstick, every_episode: bool = False
+) -> pd.DataFrame:
+    """Indexed by position in `matched`. A patient with episodes is listed at their latest."""
+    rows = risk_table(model, matched, yardstick.event, yardstick.threshold, yardstick.bands)
+    if model.cohort.episodic:
+        time = matched.patients.time
+        rows["episode"] = (
+            pd.to_datetime(time, unit="D").strftime("%Y-%m-%d") if matched.dated else time
+        )
+        if not every_episode:
+            rows = rows.iloc[np.sort(latest_rows(matched.patients))]
+    rows = rows.drop(columns="score").sort_values("risk", ascending=False, kind="stable")
+    rows = rows.assign(rank=np.arange(1, len(rows) + 1), main_reasons="")
+    return rows[list(dict.fromkeys([*(name for name in _FIRST if name in rows), *rows]))]

@@ -1,0 +1,166 @@
+"""What is worked out from a stored run when first asked for: its statistics and its SHAP values."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors import numpy as safetensors
+
+from pdrisk.clinical.lexicon import mentions
+from pdrisk.cohort.episodes import days_a_step
+from pdrisk.errors import InputError
+from pdrisk.evaluate.curves import Roc, roc_curve
+from pdrisk.evaluate.difference import paired_difference
+from pdrisk.evaluate.performance import Quality, quality
+from pdrisk.evaluate.predictions import EventRisks
+from pdrisk.evaluate.subgroups import Subgroup, by_group
+from pdrisk.evaluate.triage import LossRow, Referrals, Triage, loss_table, referrals, triage
+from pdrisk.evaluate.verdict import Verdict, verdict
+from pdrisk.explain.shapley import Explainer, Reasons, explained_variables
+from pdrisk.progress import Event, Progress, Stage, silent
+from pdrisk.storage.run import Run
+from pdrisk.support.arrays import Arrays, Ints
+from pdrisk.support.files import write_whole
+
+WARNING_DAYS = 91  # a fistula needs about three months to mature
+
+
+class Judged:
+    def __init__(self, run: Run, event: int) -> None:
+        self.run, self.event = run, event
+        self.risks = run.predictions.of(event)
+        self.logistic = None if run.baseline is None else run.baseline.of(event)
+        self.at = lru_cache(maxsize=32)(self._at)
+        self.subgroups = lru_cache(maxsize=8)(self._subgroups)
+
+    @cached_property
+    def quality(self) -> Quality:
+        return quality(self.risks)
+
+    @cached_property
+    def logistic_quality(self) -> Quality | None:
+        return None if self.logistic is None else quality(self.logistic)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        rival = self.logistic
+        return verdict(self.quality, paired_difference(self.risks, rival) if rival else None)
+
+    @cached_property
+    def roc(self) -> Roc:
+        return roc_curve(self.risks)
+
+    def _at(self, threshold: float) -> Triage:
+        return triage(self.risks, threshold)
+
+    @cached_property
+    def one_row_each(self) -> bool:
+        return len(np.unique(self.risks.group)) == len(self.risks.group)
+
+    @property
+    def has_folds(self) -> bool:
+        return len(self.run.fold_youden) > 1
+
+    @cached_property
+    def in_new_patients(self) -> Triage:
+        """Each fold at the Youden's threshold that its own training rows chose."""
+        return triage(self.risks, self.run.fold_youden[self.risks.fold, self.event])
+
+    @cached_property
+    def groupings(self) -> list[str]:
+        """The columns by which patients can be grouped, with the usual ones first."""
+        names = [variable.name for variable in self.run.cohort.patients.variables]
+        return list(dict.fromkeys([*self.usual_groupings, *names]))
+
+    @cached_property
+    def usual_groupings(self) -> list[str]:
+        """Sex, age and centre, where the cohort has them."""
+        cohort = self.run.cohort
+        names = [variable.name for variable in cohort.patients.variables]
+        sex = [name for name in names if mentions(name, "sex")]
+        age = [name for name in names if mentions(name, "age")]
+        centre = [cohort.spec.centre] if cohort.spec.centre and cohort.centre is not None else []
+        return [*sex[:1], *age[:1], *centre]
+
+    def _subgroups(self, column: str) -> tuple[Subgroup, ...]:
+        cohort, position = self.run.cohort, self.run.predictions.position
+        if column == cohort.spec.centre and cohort.centre is not None:
+            return by_group(self.risks, cohort.centre[position])
+        others = {variable.name for variable in cohort.patients.variables} - {column}
+        values = cohort.patients.without(others).take(position).frame()[column]
+        return by_group(self.risks, values.values)
+
+    @cached_property
+    def by_loss(self) -> dict[str, tuple[EventRisks, float]]:
+        """The held-out risks and Youden's threshold under each loss, if both were trained."""
+        run = self.run
+        if run.other_loss is None:
+            return {}
+        own = self.risks, float(run.model.cut_offs.youden[self.event])
+        other = run.other_loss.of(self.event), run.metrics["other_loss_youden_threshold"]
+        plain, weighted = (own, other) if run.job.recipe.loss == "plain" else (other, own)
+        return {"Plain": plain, "Weighted": weighted}
+
+    @cached_property
+    def loss_rows(self) -> tuple[LossRow, ...]:
+        return loss_table(self.by_loss)
+
+    def referrals(self, threshold: float) -> Referrals | None:
+        """Only for episodes with follow-up, which say how long before the event each flag came."""
+        cohort = self.run.cohort
+        if not cohort.episodic or cohort.follow_up is None:
+            return None
+        follow_up = cohort.follow_up.take(self.run.predictions.position)
+        days = follow_up.duration * days_a_step(cohort.patients)
+        days_left = np.where(follow_up.event, days, np.nan)
+        return referrals(self.risks, threshold, days_left, follow_up.competing, WARNING_DAYS)
+
+
+MOST_PATIENTS = 400
+MOST_VALUES = 24_000  # patients x variables
+_STORED = ("row", "values", "contributions", "reference", "risk")
+
+
+@dataclass(frozen=True)
+class Drivers:
+    position: Ints  # of each explained row in the cohort
+    reasons: Reasons
+
+
+def drivers(run: Run, event: int, jobs: int = 1, progress: Progress = silent) -> Drivers:
+    """A random sample of the held-out rows. It is worked out once, and then kept in the folder."""
+    name = f"drivers-{event}.safetensors"
+    try:
+        arrays = safetensors.load(run.folder.read(name))
+    except (InputError, SafetensorError):
+        arrays = _explain_sample(run, event, jobs, progress)
+        with suppress(InputError):  # a read-only run can still be explained
+            write_whole(run.folder.path / name, safetensors.save(arrays))
+    reasons = Reasons(explained_variables(run.model), *(arrays[field] for field in _STORED))
+    return Drivers(arrays["position"], reasons)
+
+
+def _explain_sample(run: Run, event: int, jobs: int, progress: Progress) -> Arrays:
+    held_out = run.predictions
+    size = int(np.clip(MOST_VALUES // len(run.model.cohort.variables), 30, MOST_PATIENTS))
+    if not run.job.recipe.family.exportable or run.job.recipe.pca:  # these have no short cut
+        size //= 3
+    sample = np.sort(np.random.default_rng(0).permutation(len(held_out.position))[:size])
+    folds = np.unique(held_out.fold[sample])
+    positions = [held_out.position[sample[held_out.fold[sample] == fold]] for fold in folds]
+    parts = []
+    for done, (fold, rows) in enumerate(zip(folds, positions, strict=True)):
+
+        def overall(stage: Event, done: int = done) -> None:
+            if isinstance(stage, Stage):
+                progress(stage.but(share=(done + stage.share) / len(folds)))
+
+        parts.append(
+            Explainer(run.fold_model(int(fold)), event).reasons(
+                run.cohort.patients, rows, jobs, overall
+            )
+        )
+    arrays = {field: np.concatenate([getattr(part, field) for part in parts]) for field in _STORED}
+    return arrays | {"position": np.concatenate(positions)}

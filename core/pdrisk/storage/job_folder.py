@@ -1,0 +1,169 @@
+"""A job's folder: what was asked for, whether it is still going, and how it ended.
+
+The folder is the truth. Whoever is responsible for an unfinished job holds its lock, so a free
+lock with no end marker means that the job was cut off.
+"""
+
+import json
+import shutil
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+from typing import Literal, Self
+
+from filelock import FileLock, Timeout
+from pydantic import Field, ValidationError
+
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.errors import InputError
+from pdrisk.storage import cohort_file
+from pdrisk.support.files import make_folder, write_whole
+from pdrisk.support.frozen import Frozen
+from pdrisk.training.recipe import Recipe
+
+VERSION = 1
+_LIBRARIES = ("pdrisk", "numpy", "pandas", "scikit-learn", "scipy", "torch")
+
+Kind = Literal["train", "external", "compare"]
+Outcome = Literal["finished", "stopped", "failed"]
+Status = Literal["queued", "running", "interrupted"] | Outcome
+UNDER_WAY = ("queued", "running")
+
+
+def library_versions() -> dict[str, str]:
+    return {name: metadata.version(name) for name in _LIBRARIES}
+
+
+class Job(Frozen):
+    version: int = VERSION
+    kind: Kind
+    title: str
+    recipe: Recipe
+    validation: str  # what `auto` came to; for an external run, "external" or "recalibrated"
+    cohort_name: str
+    fingerprint: str
+    synthetic: bool
+    upload: str = ""  # the key that the cohort's files have, or would have, as an upload
+    created: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    libraries: dict[str, str] = Field(default_factory=library_versions)
+
+    @property
+    def label(self) -> str:
+        return f"{self.title} · {self.cohort_name}"
+
+    @classmethod
+    def on(cls, cohort: Cohort, kind: Kind, title: str, recipe: Recipe, validation: str) -> Self:
+        return cls(
+            kind=kind,
+            title=title,
+            recipe=recipe,
+            validation=validation,
+            cohort_name=cohort.name,
+            fingerprint=cohort_file.fingerprint(cohort),
+            synthetic=cohort.synthetic,
+            upload=cohort.source,
+        )
+
+
+class End(Frozen):
+    outcome: Outcome
+    message: str = ""
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
+class JobFolder:
+    path: Path
+
+    @classmethod
+    def create(cls, path: Path, job: Job, cohort: Cohort) -> Self:
+        make_folder(path)
+        try:
+            write_whole(path / "cohort.zip", cohort_file.to_bytes(cohort))
+            write_whole(path / "cohort-spec.json", cohort.spec.model_dump_json(indent=2))
+            write_whole(path / "recipe.json", job.recipe.model_dump_json(indent=2))
+            write_whole(path / "job.json", job.model_dump_json(indent=2))
+        except InputError:
+            shutil.rmtree(path, ignore_errors=True)
+            raise
+        return cls(path)
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    def read(self, name: str) -> bytes:
+        try:
+            return (self.path / name).read_bytes()
+        except OSError as error:
+            raise self.damaged(name) from error
+
+    def damaged(self, name: str) -> InputError:
+        if not self.path.is_dir():
+            return InputError(f"There is no run at {self.path}. It may have been deleted.")
+        return InputError(
+            f"The run {self.name} is damaged: its {name} is missing or unreadable. Train it again."
+        )
+
+    def job(self) -> Job:
+        try:
+            content = json.loads(self.read("job.json"))
+            if content["version"] > VERSION:
+                raise InputError(
+                    f"The run {self.name} was made by a newer PD Risk Studio. Upgrade to open it."
+                )
+            return Job.model_validate(content)
+        except (ValueError, KeyError, TypeError) as error:
+            raise self.damaged("job.json") from error
+
+    def cohort(self) -> Cohort:
+        try:
+            return cohort_file.from_bytes(self.read("cohort.zip"))
+        except InputError as error:
+            raise self.damaged("cohort.zip") from error
+
+    def lock(self) -> FileLock:
+        return FileLock(self.path / "lock", mode=0o600, thread_local=False)
+
+    def end(self) -> End | None:
+        try:
+            return End.model_validate_json((self.path / "end.json").read_bytes())
+        except FileNotFoundError:
+            return None
+        except (OSError, ValidationError):
+            return End(outcome="failed", message=str(self.damaged("end.json")))
+
+    def mark_end(self, end: End) -> None:
+        write_whole(self.path / "end.json", end.model_dump_json())
+
+    def status(self) -> Status:
+        # In this order: a job writes its end marker before it lets go of its lock.
+        held = not (self.path / "end.json").exists() and self.is_held()
+        if end := self.end():
+            return end.outcome
+        if not held:
+            return "interrupted"
+        return "running" if (self.path / "progress.jsonl").exists() else "queued"
+
+    def is_held(self) -> bool:
+        if not self.path.is_dir():  # taking a lock would make the folder again
+            return False
+        try:
+            with self.lock().acquire(blocking=False):
+                return False
+        except Timeout:
+            return True
+        except OSError:
+            return False
+
+    def stop(self) -> None:
+        write_whole(self.path / "stop", b"")
+
+    def should_stop(self) -> bool:
+        return (self.path / "stop").exists() or not (self.path / "job.json").exists()
+
+    def reopen(self) -> None:
+        """Let a job that did not finish be started again."""
+        for name in ("stop", "end.json", "progress.jsonl"):
+            (self.path / name).unlink(missing_ok=True)

@@ -1,1 +1,0 @@
-"""Recipes, fitting and validation."""

@@ -1,0 +1,137 @@
+"""Dates in common spellings, as days since 1970."""
+
+import re
+import unicodedata
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pdrisk.support.arrays import Bools, Floats
+from pdrisk.tables.cells import Readings, distinct, matching
+from pdrisk.tables.spellings import fold
+
+_EPOCH = date(1970, 1, 1)
+_EXCEL_EPOCH = (date(1899, 12, 30) - _EPOCH).days
+# Excel's numbers for the years 1910 to 2064. Lower ones are more often something else.
+_SERIALS = (3_654, 60_000)
+_MONTH_NAMES = (
+    "january januar jänner janvier enero gennaio janeiro januari",
+    "february februar février fevrier febrero febbraio fevereiro februari",
+    "march märz mrz mars marzo março maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei maj",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août aout agosto augustus augusti",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre decembre diciembre dicembre dezembro",
+)
+_MONTHS = {
+    name[:length]: month
+    for month, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
+    for length in (3, 4, len(name))
+    if name[:length] != "jui"
+}
+_FILLERS = {"st", "nd", "rd", "th", "er", "de", "del", "of", "年", "月", "日", "号"}
+_WORTH_A_LOOK = r"^[^<>≤≥]{0,24}(?:\d[-/.] ?\d\d?[-/.] ?\d|(?:^|\D)\d{4}(?:\D|$)|\pL[-/ ]?\d\d\b)"
+_DAY_AND_CLOCK = (
+    r"(?i)^(?P<day>.*?)(?:(?:T|,? |:)(?P<clock>\d\d?:\d\d(?::\d\d)?)(?:[.,]\d+)? ?(?P<half>[ap]m)?"
+    r" ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?$"
+)
+_DATE_NAME = re.compile(
+    r"(?<![a-z])(?:dt|dob|data|fecha|start|end|begin|time|visit|birth)(?![a-z])|date(?![a-z])|^date"
+    r"|datum|日期|时间"
+)
+
+
+def parse_dates(texts: pa.Array, candidates: Bools) -> Readings:
+    """True is day first. Each distinct day, and each distinct time of day, is parsed once."""
+    days = np.full((len(texts), 2), np.nan)
+    tried = np.flatnonzero(candidates)
+    tried = tried[matching(texts.take(tried), _WORTH_A_LOOK)]
+    if len(tried):
+        parts = pc.extract_regex(texts.take(tried), _DAY_AND_CLOCK)
+        codes, written = distinct(parts.field("day"))
+        days[tried] = np.array([_day(text) for text in written.to_pylist()])[codes]
+        clocks = pc.binary_join_element_wise(parts.field("clock"), parts.field("half"), " ")
+        codes, written = distinct(clocks)
+        days[tried] += np.array([_share_of_day(text) for text in written.to_pylist()])[codes, None]
+    return Readings(days[:, 0], days[:, 1])
+
+
+def from_numbers(numbers: Floats) -> Floats:
+    """Excel's day numbers and dates written as 20210304; NaN for any other number."""
+    days = np.where(
+        (numbers >= _SERIALS[0]) & (numbers < _SERIALS[1]), numbers + _EXCEL_EPOCH, np.nan
+    )
+    for position in np.flatnonzero((numbers > 1900_00_00) & (numbers < 2100_00_00)):
+        number = int(numbers[position])
+        days[position] = _days(str(number // 10_000), number // 100 % 100, number % 100)
+    return days
+
+
+def are_numbered_dates(name: str, numbers: Floats) -> bool:
+    """Numbers pass for dates only under a name that says so, and if all of them could be."""
+    words = fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    if not _DATE_NAME.search(words):
+        return False
+    says_date = re.search("date|datum|fecha|dob|日期", words)
+    # A long follow-up in days, under a name like "time", is no date in 1920.
+    return not np.isnan(from_numbers(numbers)).any() and bool(says_date or numbers.min() > 30_000)
+
+
+def may_start_with_year(texts: pa.Array) -> bool:
+    """Whether, in dates like 21-03-04, the last part varies as a day would and a year would not."""
+    if not matching(texts, r"^\d\d[-/.](?:0[1-9]|1[0-2])[-/.](?:0[1-9]|[12]\d|3[01])\b").all():
+        return False
+    first, last = (len(pc.unique(pc.utf8_slice_codeunits(texts, at, at + 2))) for at in (0, 6))
+    return last > max(first, 5)
+
+
+def _day(text: str) -> tuple[float, float]:
+    """The day if the text has the day first, and if it has the month first."""
+    text = unicodedata.normalize("NFKC", text).lower()
+    parts = [part for part in re.findall(r"[0-9]+|[^\W\d]+", text) if part not in _FILLERS]
+    digits = [part for part in parts if part.isdecimal()]
+    words = [part for part in parts if not part.isdecimal()]
+    day = np.nan
+    if max(map(len, digits), default=0) > 4:
+        return day, day
+    match words, digits:
+        case [], [year, month, day_of_month] if len(year) == 4:
+            day = _days(year, int(month), int(day_of_month))
+        case [], [first, second, year]:
+            return _days(year, int(second), int(first)), _days(year, int(first), int(second))
+        case [], [_, _] if re.fullmatch(r"\d{4}(?:[-/]\d\d|年\d\d?月)|\d\d/\d{4}", text):
+            month, year = sorted(digits, key=len)
+            day = _days(year, int(month), 1)
+        case [word], [first, second] if word in _MONTHS:
+            year, day_of_month = (first, second) if len(first) == 4 else (second, first)
+            day = _days(year, _MONTHS[word], int(day_of_month))
+        case [word], [year] if word in _MONTHS and len(year) == 4:
+            day = _days(year, _MONTHS[word], 1)
+    return day, day
+
+
+def _days(year: str, month: int, day: int) -> float:
+    full_year = int(year)
+    if len(year) == 2:
+        # A cohort's dates are in the past: 55 is a birth in 1955.
+        full_year += 2000 if 2000 + full_year <= date.today().year + 1 else 1900
+    try:
+        return (date(full_year, month, day) - _EPOCH).days if 1850 < full_year < 2200 else np.nan
+    except ValueError:
+        return np.nan
+
+
+def _share_of_day(text: str) -> float:
+    clock, _, half = text.lower().partition(" ")
+    hours, minutes, seconds = [*map(int, (clock or "0:0").split(":")), 0][:3]
+    if half:
+        hours = hours % 12 + 12 * (half == "pm")
+    return (hours * 3600 + minutes * 60 + seconds) / 86_400

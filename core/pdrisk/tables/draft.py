@@ -1,0 +1,135 @@
+"""A column parsed every way that it might be meant, and the kind that it turns out to be."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from pdrisk.support.arrays import Bools, Floats, Ints
+from pdrisk.support.phrases import counted, quoted, some
+from pdrisk.tables.cells import Cells, Readings, matching
+from pdrisk.tables.dates import are_numbered_dates, parse_dates
+from pdrisk.tables.numbers import Numbers, parse_numbers
+from pdrisk.tables.source import ColumnKind
+from pdrisk.tables.spellings import MISSING, NOT_KNOWN
+from pdrisk.tables.table import Column, text_sequence
+
+
+@dataclass(frozen=True)
+class Draft:
+    """Arrays other than `lines` have one entry for each distinct text."""
+
+    name: str
+    cells: Cells
+    lines: Ints
+    counts: Ints
+    numbers: Numbers
+    dates: Readings
+    blank: Bools  # empty, or a mark for it such as NA
+    known: Bools  # neither blank nor a word such as "unknown"
+
+    @classmethod
+    def of(cls, name: str, cells: Cells, lines: Ints) -> Self:
+        numbers = parse_numbers(cells.texts, cells.stored)
+        wordy = ~numbers.readings.readable
+        words = cells.texts.filter(wordy)
+        blank, unknown = np.zeros((2, len(wordy)), bool)
+        blank[wordy], unknown[wordy] = matching(words, MISSING), matching(words, NOT_KNOWN)
+        known = ~blank & ~unknown
+        dates = parse_dates(cells.texts, wordy & known)
+        return cls(name, cells, lines, cells.counts, numbers, dates, blank, known)
+
+    def rows(self, texts: Bools) -> int:
+        return int(self.counts[texts].sum())
+
+    def share(self, texts: Bools) -> float:
+        """Of the rows whose value is known."""
+        return self.rows(texts) / max(1, self.rows(self.known))
+
+    def matching(self, pattern: str, among: Bools) -> Bools:
+        found = np.zeros_like(among)
+        found[among] = matching(self.cells.texts.filter(among), pattern)
+        return found
+
+    def cite(self, texts: Bools) -> str:
+        """Such as "2 cells ('x' on line 4, 'y' on line 9)"."""
+        rows = np.flatnonzero(texts[self.cells.codes])
+        examples = (
+            f"{quoted(self.cells.texts[self.cells.codes[row]].as_py())} on line {self.lines[row]}"
+            for row in rows
+        )
+        return f"{counted(len(rows), 'cell')} ({some(examples, len(rows))})"
+
+    def marked_missing(self, kept: Bools) -> list[str]:
+        marks = self.matching(".", ~kept)
+        return [f"Read as missing: {self.cite(marks)}."] if marks.any() else []
+
+    def column(
+        self, kind: ColumnKind, values: Floats, unit: str, notes: list[str], questions: list[str]
+    ) -> Column:
+        """A column of numbers or dates, which keeps every known text as it was written."""
+        positions = np.where(self.known, np.cumsum(self.known, dtype=np.int32) - 1, -1)
+        return Column(
+            self.name,
+            kind,
+            positions[self.cells.codes],
+            text_sequence(self.cells.texts.filter(self.known)),
+            values[self.known],
+            unit,
+            (*notes, *self.marked_missing(self.known)),
+            " ".join(questions),
+        )
+
+
+_MOST_GRADES = 10
+_RANGE = r"^[\[(]? ?-?[\d.,]+ ?(?:[-–~]|to|, ) ?<?-?[\d.,]+"
+_GRADE = r"^(?:\d ?(?:[a-cA-CT+]|[HP]?D)|(?i:none))$"
+_LETTERED = r"^\pL+[-_ ]?\d+\pL?$|^\d+[-_]?\pL$"
+# Padded with zeros, or too long for a float to tell from its neighbour.
+_CODE = r"^(?:0\d{2,}|\d{16,})$"
+
+
+def infer_kind(draft: Draft) -> ColumnKind:
+    """Labels come back as "category"; how many there are decides later if they are text."""
+    if not draft.known.any():
+        return "number"
+    readable = draft.numbers.readings.readable
+    values = draft.numbers.readings.pick(True)
+    if draft.dates.readable.any():
+        numbered = (values > 20_000) & (values < 60_000)
+        if draft.share(draft.dates.readable | numbered) > 0.5:
+            return "date"
+    whole = np.array_equal(values, np.floor(values), equal_nan=True)
+    if not _mostly_numbers(draft) or _are_bins(draft) or _are_labels(draft, whole):
+        return "category"
+    if whole and draft.matching(_CODE, readable).any():
+        return "text"
+    return "date" if are_numbered_dates(draft.name, values[readable]) else "number"
+
+
+def _mostly_numbers(draft: Draft) -> bool:
+    """By rows, or by distinct values where one word such as "negative" fills most rows."""
+    readable = draft.numbers.readings.readable
+    varied = readable.sum() > max(_MOST_GRADES, 0.8 * draft.known.sum())
+    return draft.share(readable) > 0.5 or bool(varied)
+
+
+def _are_bins(draft: Draft) -> bool:
+    bounded = draft.numbers.bounded
+    ranges = draft.matching(_RANGE, draft.known & ~draft.numbers.readings.readable)
+    if ranges.any():
+        return draft.share(bounded | ranges) > 0.5 and draft.known.sum() <= 3 * _MOST_GRADES
+    return bool(bounded.sum() == draft.known.sum() > 1)
+
+
+def _are_labels(draft: Draft, whole: bool) -> bool:
+    """Whole numbers among words that are no slips: stages 2, 3a and 5D, or patients 17 and A18."""
+    readable = draft.numbers.readings.readable
+    words = draft.known & ~readable
+    if not whole:
+        return False
+    if readable.sum() > _MOST_GRADES:
+        words = draft.matching(_LETTERED, words)
+    elif draft.matching(_GRADE, draft.known).any():
+        return True
+    return draft.rows(words) > 1 and draft.share(words) > 0.05

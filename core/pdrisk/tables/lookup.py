@@ -1,0 +1,119 @@
+"""Finding the columns and levels that the user names, however they are typed."""
+
+import difflib
+import re
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+
+from pdrisk.errors import InputError
+from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.phrases import listed
+from pdrisk.tables.spellings import fold, level_key, match_level
+from pdrisk.tables.table import Column, Table
+
+_TRAILING_ZEROS = re.compile(r"^(-?\d+)[.,]0{1,2}$")
+
+
+def _squeezed(name: str) -> str:
+    return fold(name).replace(" ", "").replace("_", "")
+
+
+def find_names(wanted: Collection[str], names: Collection[str]) -> dict[str, str]:
+    """For each wanted name that is among `names`, its spelling there."""
+    found = {name: name for name in wanted if name in names}
+    for key in (fold, _squeezed):
+        spellings: dict[str, list[str]] = {}
+        for name in set(names) - set(found.values()):
+            spellings.setdefault(key(name), []).append(name)
+        for name in wanted:
+            if len(alike := spellings.get(key(name), [])) == 1:
+                found.setdefault(name, alike[0])
+    return found
+
+
+def no_such_columns(wanted: Collection[str], table: Table) -> InputError:
+    folded = {fold(name): name for name in table.columns}
+    close = [key for name in wanted for key in difflib.get_close_matches(fold(name), folded)]
+    advice = (
+        f"Did you mean {listed(dict.fromkeys(folded[key] for key in close))}?"
+        if close
+        else f"Its columns are {listed(table.columns, most=20)}."
+    )
+    return InputError(f"{table.name} has no column {listed(wanted, most=20)}. {advice}")
+
+
+def find_column(table: Table, name: str) -> Column:
+    if not (found := find_names([name], table.columns)):
+        raise no_such_columns([name], table)
+    return table.columns[found[name]]
+
+
+def label_key(text: str) -> str:
+    """The same for `1`, `1.0` and `1,0`, and for words that differ in case or spaces."""
+    if text.isascii() and text.isalnum():  # the short way, for a long list of identifiers
+        return text.lower()
+    return _TRAILING_ZEROS.sub(r"\1", fold(text))
+
+
+def value_key(text: str) -> str:
+    """Like `label_key`, and the same for every spelling of yes, and of no."""
+    return level_key(label_key(text))
+
+
+_GRADES = (
+    "none", "very low", "low", "mild", "medium", "mid", "moderate", "intermediate", "high",
+    "severe", "very high",
+)  # fmt: skip
+
+
+def levels_of(column: Column) -> tuple[Ints, tuple[str, ...]]:
+    """Each row's position (-1 if missing) among the levels, which are in natural order."""
+    if column.kind == "number":
+        return _numbered_levels(column)
+    used = np.flatnonzero(column.used).tolist()
+    keys = {code: label_key(column.texts[code]) for code in used}
+    spelling = {key: column.texts[code] for code, key in keys.items()}
+    ordered = sorted(spelling, key=_grade if all(map(_is_grade, spelling)) else _natural)
+    position = {key: place for place, key in enumerate(ordered)}
+    recode = np.full(len(column.texts) + 1, -1)
+    recode[list(keys)] = [position[key] for key in keys.values()]
+    return recode[column.codes], tuple(spelling[key] for key in ordered)
+
+
+def _numbered_levels(column: Column) -> tuple[Ints, tuple[str, ...]]:
+    used = column.used & np.isfinite(column.numbers)
+    numbers, positions = np.unique(column.numbers[used], return_inverse=True)
+    recode = np.full(len(used) + 1, -1)
+    recode[np.flatnonzero(used)] = positions
+    return recode[column.codes], tuple(f"{number + 0:.15g}" for number in numbers)
+
+
+def positions_among(texts: Iterable[str], levels: Sequence[str]) -> Floats:
+    """For each text, the position of the level that it means, or NaN."""
+    places = {label_key(level): place for place, level in enumerate(levels)}
+
+    def position(text: str) -> float:
+        if (key := label_key(text)) not in places:
+            key = label_key(match_level(key, levels) or "")
+        return places.get(key, np.nan)
+
+    return np.array([position(text) for text in texts], float)
+
+
+def _bare(key: str) -> str:
+    return fold(re.sub(r"[_-]|risk", " ", key))
+
+
+def _is_grade(key: str) -> bool:
+    return _bare(key) in _GRADES
+
+
+def _grade(key: str) -> list[str | float]:
+    return [_GRADES.index(_bare(key))]
+
+
+def _natural(key: str) -> list[str | float]:
+    """Puts `stage 2` before `stage 10`."""
+    parts = re.split(r"(\d+(?:\.\d+)?)", key)
+    return [float(part) if place % 2 else part for place, part in enumerate(parts)]

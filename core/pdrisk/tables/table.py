@@ -1,0 +1,92 @@
+"""A file as read: typed columns that remember how they were written."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self, overload
+
+import numpy as np
+import pyarrow as pa
+
+from pdrisk.errors import InputError
+from pdrisk.support.arrays import Bools, Floats, Ints
+from pdrisk.tables.source import ColumnKind
+
+# The two levels that every spelling of no and yes is read as.
+NO, YES = "no", "yes"
+
+
+@dataclass(frozen=True)
+class _ArrowTexts(Sequence[str]):
+    array: pa.Array
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.array.to_pylist())
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[str]: ...
+    def __getitem__(self, index: int | slice) -> str | Sequence[str]:
+        found = self.array[index]
+        return text_sequence(found) if isinstance(index, slice) else found.as_py()
+
+
+def text_sequence(texts: pa.Array) -> Sequence[str]:
+    """A tuple, unless there are so many texts that making Python strings would slow the reading."""
+    return tuple(texts.to_pylist()) if len(texts) <= 1_000 else _ArrowTexts(texts)
+
+
+@dataclass(frozen=True)
+class Column:
+    """Each distinct cell is parsed once; `codes` spreads the results over the rows."""
+
+    name: str
+    kind: ColumnKind
+    codes: Ints  # a position in `texts` for each row, or -1 where the cell is missing
+    texts: Sequence[str]  # distinct cells, trimmed; categories have one spelling and are sorted
+    numbers: Floats  # for each text, its value (days since 1970 for a date) or NaN
+    unit: str = ""  # as written in the cells, such as "g/dL"
+    notes: tuple[str, ...] = ()  # what was done to read it, in the user's words
+    question: str = ""  # an ambiguity that must be answered before the values are used
+
+    @property
+    def missing(self) -> Bools:
+        """A cell that is no number keeps its text in a column of numbers, but has no value."""
+        return np.isnan(self.values) if self.kind in ("number", "date") else self.codes < 0
+
+    @property
+    def values(self) -> Floats:
+        return np.append(self.numbers, np.nan)[self.codes]
+
+    @property
+    def used(self) -> Bools:
+        """Which of the `texts` are on any row."""
+        return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:] > 0
+
+    def settled(self) -> Self:
+        """The column, once it is clear that its values were read as they were meant."""
+        if self.question:
+            raise InputError(self.question)
+        return self
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: dict[str, Column]
+    lines: Ints  # for each data row, its line in the file counted from 1, for messages
+    notes: tuple[str, ...] = ()  # titles, notes and totals that were passed over
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def take(self, rows: Ints) -> Self:
+        """A row of -1 is blank."""
+        columns = {
+            name: replace(column, codes=np.append(column.codes, -1)[rows])
+            for name, column in self.columns.items()
+        }
+        return replace(self, columns=columns, lines=self.lines[rows])

@@ -1,0 +1,1 @@
+"""Recipes, splits, fitting and validation."""

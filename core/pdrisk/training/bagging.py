@@ -1,0 +1,115 @@
+"""Training the search's winners on fresh folds, and mixing them by their out-of-fold loss."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pdrisk.errors import InputError
+from pdrisk.models import MODELS
+from pdrisk.models.families.family import Fold, Partner, Trained
+from pdrisk.models.objectives import probabilities, row_losses
+from pdrisk.progress import muted
+from pdrisk.search.space import Settings
+from pdrisk.support.arrays import Floats, Ints
+from pdrisk.training.context import Workbench
+from pdrisk.training.risk_model import Bag
+
+BAG_FOLDS = 5
+PULL_TO_EQUAL = 4.0  # in rows' worth of log loss: a small cohort cannot tell the parts apart
+SMALLEST_WEIGHT = 0.02
+
+Winners = dict[Fold, list[Settings]]  # for each of the bag's folds, the best first
+
+
+@dataclass(frozen=True)
+class Bagged:
+    bag: Bag
+    rows: Ints
+    log_odds: Floats  # for those rows, each from the member that did not train on it
+    shares: dict[str, float]  # of each family in the mix
+    selected: dict[str, float]
+
+
+def train_bag(bench: Workbench, winners: Winners) -> Bagged:
+    folds, chosen = list(winners), list(winners.values())
+    rows = np.concatenate([fold.validation for fold in folds])
+    teams = [
+        [bench.member(settings, fold) for settings, fold in zip(ranked, folds, strict=True)]
+        for ranked in zip(*chosen, strict=False)
+    ]
+    own = [team for team in bench.train(teams) if team]
+    if not own:
+        raise InputError(
+            "Every network diverged: its loss became infinite. Lower the learning rate, or use robust scaling."
+        )
+    partners, best = (
+        bench.recipe.family.partners(len(bench.cohort)),
+        [ranked[0] for ranked in chosen],
+    )
+    groups = [own, *([_best_of(bench, partner, best, folds, rows)] for partner in partners)]
+    log_odds = np.array(
+        [np.mean([_out_of_fold(team) for team in group], axis=0) for group in groups], float
+    )
+    mix = _mix(log_odds, bench.examples.outcome[rows], bench.examples.weight[rows])
+    parts = [
+        (share / len(group), team)
+        for share, group in zip(mix, groups, strict=True)
+        for team in group
+        if share
+    ]
+    bag = Bag(
+        members=tuple(tuple(team[k].predictor() for _, team in parts) for k in range(len(folds))),
+        weights=np.array([weight for weight, _ in parts]),
+        projection=bench.projection,
+    )
+    shares: dict[str, float] = {}
+    own_title = (MODELS["network"] if partners else bench.recipe.family).title
+    for title, share in zip([own_title, *(one.family.title for one in partners)], mix, strict=True):
+        shares[title] = shares.get(title, 0) + float(share)
+    selected = bench.kept_shares([member for team in teams for member in team])
+    return Bagged(bag, rows, np.tensordot(mix, log_odds, 1), shares, selected)
+
+
+def _out_of_fold(team: list[Trained]) -> Floats:
+    return np.concatenate([member.log_odds for member in team])
+
+
+def _best_of(
+    bench: Workbench,
+    partner: Partner,
+    winners: list[Settings],
+    folds: list[Fold],
+    rows: Ints,
+) -> list[Trained]:
+    """A partner reads the same variables as the winner does."""
+    family, options = partner
+    masks = [{"mask": winner["mask"]} if "mask" in winner else {} for winner in winners]
+    teams = [
+        [bench.member(option | mask, fold, family) for mask, fold in zip(masks, folds, strict=True)]
+        for option in options
+    ]
+    trained = family.train(
+        bench.examples, teams, replace(bench.training(), progress=muted(bench.progress))
+    )
+    outcome, weight = bench.examples.outcome[rows], bench.examples.weight[rows]
+    return min(trained, key=lambda team: float(weight @ row_losses(_out_of_fold(team), outcome)))
+
+
+def _mix(log_odds: Floats, outcome: Ints, weight: Floats) -> Floats:
+    """Shares, summing to 1, of (parts, rows, width) that minimise the log loss."""
+    from scipy.optimize import minimize
+
+    equal = np.full(len(log_odds), 1 / len(log_odds))
+    if len(equal) == 1:
+        return equal
+    observed = np.eye(max(2, log_odds.shape[2]))[outcome]
+
+    def loss_and_gradient(shares: Floats) -> tuple[float, Floats]:
+        mixed = np.tensordot(shares, log_odds, 1)
+        error = (weight[:, None] * (probabilities(mixed) - observed))[:, -mixed.shape[1] :]
+        loss = weight @ row_losses(mixed, outcome) + PULL_TO_EQUAL * ((shares - equal) ** 2).sum()
+        return loss, np.tensordot(log_odds, error, 2) + 2 * PULL_TO_EQUAL * (shares - equal)
+
+    shares = minimize(loss_and_gradient, equal, jac=True, bounds=[(0, 1)] * len(equal)).x
+    shares[shares < SMALLEST_WEIGHT] = 0
+    return shares / shares.sum() if shares.any() else equal

@@ -1,0 +1,163 @@
+"""A fit's training rows, made ready: arrays, folds, and what a candidate's settings select."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.patients import Variable
+from pdrisk.errors import InputError
+from pdrisk.features.dependency_map import DependencyMap
+from pdrisk.features.encoder import Encoder, Form, Projection
+from pdrisk.features.sequences import Sequences
+from pdrisk.models.families.family import Examples, Family, Fold, Member, Team, Trained, Training
+from pdrisk.progress import Progress, Pulse
+from pdrisk.search.space import Mask, Real, Settings, Space
+from pdrisk.support.arrays import Bools, Floats, Ints
+from pdrisk.support.parallel import side_by_side
+from pdrisk.training.recipe import Recipe
+from pdrisk.training.splits import deal
+
+POA_FLOCK = 4
+
+
+class Workbench:
+    def __init__(
+        self,
+        cohort: Cohort,
+        recipe: Recipe,
+        rng: np.random.Generator,
+        jobs: int,
+        progress: Progress,
+    ):
+        self.cohort, self.recipe, self.rng = cohort, recipe, rng
+        self.jobs, self.progress = jobs, progress
+        self.flock = POA_FLOCK if recipe.optimizer == "poa" else 1
+        self.networks_trained = 0
+        self.encoder = Encoder.fit(
+            cohort.patients, recipe.scaling or recipe.family.scaling, recipe.inputs
+        )
+        self.columns = self.encoder(cohort.patients.values).astype(np.float32)
+        self.projection = (
+            Projection.fit(self.columns, self.encoder.scaling == "minmax") if recipe.pca else None
+        )
+        inputs = self.columns if self.projection is None else self.projection(self.columns)
+        # Selection acts on the variables or, after PCA, on the components.
+        self.selectable, self.owner = cohort, self.encoder.owner
+        if self.projection is not None:
+            self.selectable, self.owner = _as_components(cohort, inputs), np.arange(inputs.shape[1])
+        self.names = [variable.name for variable in self.selectable.patients.variables]
+        self.examples = Examples(
+            inputs,
+            cohort.outcome,
+            _training_weight(cohort, recipe),
+            len(cohort.classes),
+            Sequences.of(cohort.patients) if recipe.family.sequential else None,
+            () if recipe.pca else self._categories(),
+        )
+        self.maps: dict[Fold, DependencyMap] = {}
+
+    def _categories(self) -> tuple[Ints, ...]:
+        marks = self.encoder.form == Form.EQUALS
+        columns = [
+            np.flatnonzero(marks & (self.owner == owner))
+            for owner, variable in enumerate(self.cohort.patients.variables)
+            if variable.kind == "category"
+        ]
+        return tuple(levels for levels in columns if len(levels))
+
+    @property
+    def space(self) -> Space:
+        recipe = self.recipe
+        dimensions = {
+            name: d for name, d in recipe.family.dimensions.items() if name not in recipe.fixed
+        }
+        if recipe.inputs == "both" and not recipe.pca:
+            dimensions["local_weight"] = Real(0.1, 0.9, default=0.5)
+        if recipe.feature_mask:
+            dimensions["mask"] = Mask(len(self.names))
+        return Space(dimensions)
+
+    def folds(self, hands: int, used: int | None = None, without: Ints | None = None) -> list[Fold]:
+        """Fresh folds. Selection is repeated in each, so their validation rows have no say in it.
+
+        The patients of `without` are on neither side.
+        """
+        group, hand = self.cohort.patients.group, np.full(len(self.cohort), -1)
+        inside = np.flatnonzero(~np.isin(group, () if without is None else group[without]))
+        dealt = self.cohort if without is None else self.cohort.take(inside)
+        hand[inside] = deal(dealt, hands, self.rng)
+        sides = [((hand != k) & (hand >= 0), hand == k) for k in range(used or hands)]
+        known = self.cohort.weight > 0
+        folds = [Fold(*(np.flatnonzero(known & side) for side in pair)) for pair in sides]
+        for fold in folds:
+            if len(np.unique(self.cohort.outcome[fold.training])) < len(self.cohort.classes):
+                raise InputError(
+                    "One outcome occurs in too few patients to be learnt. Merge it with another, or add patients."
+                )
+        if self.recipe.dependency_map:
+            tasks = [
+                partial(self._map, np.flatnonzero(training), rng)
+                for (training, _), rng in zip(sides, self.rng.spawn(len(folds)), strict=True)
+            ]
+            self.maps.update(zip(folds, side_by_side(tasks, self.jobs), strict=True))
+        return folds
+
+    def _map(self, rows: Ints, rng: np.random.Generator) -> DependencyMap:
+        self.progress(Pulse())
+        return DependencyMap.fit(self.selectable.take(rows), rng)
+
+    def kept(self, settings: Settings, fold: Fold) -> Bools:
+        """Under a map, the mask decides only the variables whose worth is in doubt."""
+        kept = np.array(settings["mask"]) if "mask" in settings else np.ones(len(self.names), bool)
+        if fold in self.maps:
+            kept = (kept | self.maps[fold].proven) & self.maps[fold].kept
+        return kept if kept[self.owner].any() else np.ones_like(kept)
+
+    def kept_shares(self, members: Sequence[Member]) -> dict[str, float]:
+        """How many of the members read each variable; empty if the recipe selects none."""
+        if not (self.recipe.feature_mask or self.recipe.dependency_map):
+            return {}
+        shares = np.mean([self.kept(member.settings, member.fold) for member in members], axis=0)
+        return dict(zip(self.names, shares.round(3).tolist(), strict=True))
+
+    def member(self, settings: Settings, fold: Fold, family: Family | None = None) -> Member:
+        scale = self.kept(settings, fold)[self.owner].astype(np.float32)
+        if "local_weight" in settings:
+            local = settings["local_weight"]
+            scale *= 2 * np.where(self.encoder.is_global, 1 - local, local)
+        others = family.defaults if family else self.recipe.family.defaults | self.recipe.fixed
+        return Member(others | settings, fold, scale)
+
+    def train(self, teams: Sequence[Team], race: bool = False) -> list[list[Trained]]:
+        family = self.recipe.family
+        self.networks_trained += family.neural * self.flock * sum(map(len, teams))
+        return family.train(self.examples, teams, self.training(race))
+
+    def training(self, race: bool = False) -> Training:
+        return Training(
+            self.rng.spawn(1)[0],
+            self.recipe.budget.epochs,
+            self.jobs,
+            race,
+            self.flock,
+            self.progress,
+        )
+
+
+def _training_weight(cohort: Cohort, recipe: Recipe) -> Floats:
+    weight = cohort.weight
+    if recipe.loss == "weighted":
+        weight = weight / np.bincount(cohort.outcome, weight)[cohort.outcome]
+    return weight / weight[weight > 0].mean()
+
+
+def _as_components(cohort: Cohort, components: Floats) -> Cohort:
+    variables = tuple(
+        Variable(name=f"Component {k + 1}", kind="number") for k in range(components.shape[1])
+    )
+    return replace(
+        cohort, patients=replace(cohort.patients, variables=variables, values=components)
+    )

@@ -1,0 +1,41 @@
+"""What to tell a user before training: how long it will take, and whether there are enough events."""
+
+import numpy as np
+
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.evaluate.sample_size import TYPICAL_AUC, sample_size_advice
+from pdrisk.models.families.family import Family
+from pdrisk.training.bagging import BAG_FOLDS
+from pdrisk.training.recipe import Recipe
+from pdrisk.training.splits import OUTER_FOLDS, chosen_validation
+from pdrisk.training.tuning import inner_folds, searches_each_fold
+
+USUAL_WIDTH = 24
+
+
+def expected_seconds(cohort: Cohort, recipe: Recipe, jobs: int) -> float:
+    rows = round(len(cohort) * recipe.training_share)
+    size = rows * (len(cohort.patients.variables) + 10) / 1e5
+
+    def one_model(family: Family) -> float:
+        return family.seconds[0] + family.seconds[1] * size
+
+    folds = BAG_FOLDS if searches_each_fold(rows, recipe) else inner_folds(rows, recipe)
+    searched = 0 if recipe.optimizer == "none" else recipe.budget.candidates * folds
+    width = max(1, recipe.fixed.get("width", USUAL_WIDTH) / USUAL_WIDTH) ** 1.4
+    # Bagged models are not raced, and so train about twice as long.
+    fit = (searched + 2 * BAG_FOLDS * recipe.family.bagged) * one_model(recipe.family) * width
+    fit += BAG_FOLDS * sum(one_model(partner.family) for partner in recipe.family.partners(rows))
+    fit += recipe.dependency_map * (folds + BAG_FOLDS) * (0.08 + 0.25 * min(size, 4))
+    fits = 1 if chosen_validation(cohort, recipe) in ("holdout", "temporal") else OUTER_FOLDS + 1
+    return 1 + fits * fit / (1.3 if jobs > 1 else 1)
+
+
+def sample_size_advice_for(cohort: Cohort, expected_auc: float = TYPICAL_AUC) -> str:
+    """Riley's advice; with more than two classes, for the rarest against the rest."""
+    parameters = sum(max(1, len(variable.levels) - 1) for variable in cohort.patients.variables)
+    share = cohort.class_shares.min()
+    patients = len(np.unique(cohort.patients.group[cohort.weight > 0]))
+    advice = sample_size_advice(patients, parameters, float(share), expected_auc)
+    lost = len(np.unique(cohort.patients.group)) - patients
+    return advice + f" That leaves out {lost:,} whose follow-up was too short." * (lost > 0)

@@ -1,0 +1,183 @@
+"""A fitted model: all that is needed to score and explain a patient."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pdrisk.cohort.patients import Patients
+from pdrisk.cohort.schema import Schema
+from pdrisk.errors import InputError
+from pdrisk.features.encoder import Encoder, Projection
+from pdrisk.features.sequences import Sequences
+from pdrisk.models.fitted import AnyPredictor
+from pdrisk.models.fitted.base import Walks
+from pdrisk.models.fitted.networks import Recurrent
+from pdrisk.models.objectives import probabilities
+from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.frozen import Array, Frozen
+from pdrisk.support.parallel import in_blocks
+from pdrisk.training.calibrator import Calibrator, CutOffs
+from pdrisk.training.recipe import Recipe
+from pdrisk.training.reference import Reference
+
+
+class Bag(Frozen):
+    """One member for each fold; each member is the same weighted mix of parts, in log-odds.
+
+    Its inputs are the encoder's columns, then each LSTM's memory of the earlier episodes. With
+    that memory spelt out, every model is a function of one row, and is explained the same way.
+    """
+
+    members: tuple[tuple[AnyPredictor, ...], ...]
+    weights: Array  # (parts,)
+    projection: Projection | None = None
+
+    @property
+    def _parts(self) -> list[AnyPredictor]:
+        return [part for member in self.members for part in member]
+
+    @property
+    def memory_size(self) -> int:
+        return sum(part.memory_size for part in self._parts if isinstance(part, Recurrent))
+
+    def with_memories(self, columns: Floats, patients: Patients) -> Floats:
+        if not self.memory_size:
+            return columns
+        steps, own = Sequences.of(patients).steps(), self._projected(columns)
+        memories = [
+            part.memories(own, steps) for part in self._parts if isinstance(part, Recurrent)
+        ]
+        return np.hstack([columns, *memories])
+
+    def log_odds(self, inputs: Floats) -> Floats:
+        """(members, rows, width)"""
+        inputs = self._projected(inputs, self.memory_size)
+        return self._mixed(
+            [
+                part.log_odds(inputs if read is None else inputs[:, read])
+                for part, read in self._readers(inputs.shape[1])
+            ]
+        )
+
+    def along(self, walks: Walks) -> Floats:
+        """The members' mean at every point of the walks."""
+        if self.projection is not None:  # a component moves with every variable, so no short cut
+            return walks.evaluate(lambda rows: self.log_odds(rows).mean(axis=0))
+        readers = self._readers(walks.start.shape[1])
+        return self._mixed(
+            [part.along(walks if read is None else walks.columns(read)) for part, read in readers]
+        ).mean(axis=0)
+
+    def _projected(self, inputs: Floats, memory_size: int = 0) -> Floats:
+        if self.projection is None:
+            return inputs
+        columns, memories = np.hsplit(inputs, [inputs.shape[1] - memory_size])
+        return np.hstack([self.projection(columns), memories])
+
+    def _readers(self, inputs: int) -> Iterator[tuple[AnyPredictor, Ints | None]]:
+        """Each part, with the inputs that it reads if not all."""
+        shared = start = inputs - self.memory_size
+        for part in self._parts:
+            if isinstance(part, Recurrent):
+                yield part, np.r_[:shared, start : start + part.memory_size]
+                start += part.memory_size
+            else:
+                yield part, None
+
+    def _mixed(self, log_odds: list[Floats]) -> Floats:
+        parts = np.reshape(log_odds, (len(self.members), len(self.weights), *log_odds[0].shape))
+        return np.einsum("p,mp...->m...", self.weights.astype(parts.dtype), parts)
+
+
+BLOCK = 1024  # rows that stay in the cache together
+DECIMALS = 10  # past these, a sum depends on which rows were computed beside it
+
+
+@dataclass(frozen=True)
+class Risks:
+    """Each (rows, classes)."""
+
+    risk: Floats
+    score: Floats  # before calibration
+    low: Floats  # the lowest risk from any one of the bagged models
+    high: Floats
+
+
+class RiskModel(Frozen):
+    cohort: Schema
+    recipe: Recipe
+    encoder: Encoder
+    bag: Bag
+    calibrator: Calibrator
+    reference: Reference
+    cut_offs: CutOffs
+    has_signal: bool  # False: its out-of-fold ranking was no better than chance
+    settings: dict[str, Any]  # the search's winner
+    shares: dict[str, float]  # of each family in a blend
+    selected: dict[str, float]  # variable or component → share of the bag that reads it
+    networks_trained: int
+
+    def inputs(self, patients: Patients) -> Floats:
+        return self.bag.with_memories(self.encoder(patients.values), patients)
+
+    def predict(self, patients: Patients, jobs: int = 1) -> Risks:
+        if self.bag.memory_size:
+            return self.risks(self.inputs(patients))
+
+        def log_odds(values: Floats) -> Floats:
+            return self.bag.log_odds(self.encoder(values))
+
+        return self._risks(
+            in_blocks([partial(log_odds, block) for block in _blocks(patients.values)], jobs)
+        )
+
+    def risks(self, inputs: Floats) -> Risks:
+        return self._risks([self.bag.log_odds(block) for block in _blocks(inputs)])
+
+    def _risks(self, blocks: list[Floats]) -> Risks:
+        members = np.concatenate(blocks, axis=1)
+        mean, each = members.mean(axis=0), self.calibrator(members)
+        values = (self.calibrator(mean), probabilities(mean), each.min(axis=0), each.max(axis=0))
+        return Risks(*(value.round(DECIMALS) for value in values))
+
+    def reference_risk(self, event: int) -> float:
+        """Where every explanation starts."""
+        return float(self.reference.weight @ self.risks(self.reference.rows).risk[:, event])
+
+    def reference_is_average(self, event: int) -> bool:
+        """Whether that may be called the training patients' average risk."""
+        return bool(abs(self.reference_risk(event) - self.reference.cohort_risk[event]) < 0.005)
+
+    def cautions(self) -> list[str]:
+        """What anyone who is shown this model's risks must be told."""
+        cautions = []
+        if self.cohort.synthetic:
+            cautions.append(
+                "This model was trained on synthetic patients, and says nothing about real ones."
+            )
+        if not self.has_signal:
+            cautions.append(
+                "This model found no usable signal: do not rely on how it ranks patients."
+            )
+        return cautions
+
+    def class_named(self, name: str | None) -> int:
+        """By default the event, or the last of several classes."""
+        classes = self.cohort.classes
+        if name is not None and name not in classes:
+            raise InputError(
+                f"The model has no class {name!r}. Its classes are: {', '.join(classes)}."
+            )
+        return len(classes) - 1 if name is None else classes.index(name)
+
+    def threshold(self, event: int) -> float:
+        """The recipe's own threshold."""
+        youden = float(self.cut_offs.youden[event])
+        return min(youden, 0.5) if self.recipe.threshold == "lower" else youden
+
+
+def _blocks(rows: Floats) -> list[Floats]:
+    return np.array_split(rows, 1 + len(rows) // BLOCK)

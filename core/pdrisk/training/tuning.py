@@ -1,0 +1,106 @@
+"""The search: the optimizer asks, the model family trains, and validation losses are told."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pdrisk.models.families.family import Fold, Trained
+from pdrisk.models.objectives import row_losses
+from pdrisk.progress import Generation, Stage
+from pdrisk.search import OPTIMIZERS
+from pdrisk.search.optimizer import Optimizer
+from pdrisk.search.space import Settings
+from pdrisk.training.context import Workbench
+from pdrisk.training.recipe import Recipe
+
+ROWS_FOR_ONE_SPLIT = 5000
+SEARCH_SHARE = 0.8  # of a fit's progress bar
+
+
+def inner_folds(rows: int, recipe: Recipe) -> int:
+    """An LSTM costs several times more for each row, so it makes do with one split sooner."""
+    enough = ROWS_FOR_ONE_SPLIT / (2 if recipe.family.sequential else 1)
+    return 1 if rows > enough else recipe.budget.inner_folds
+
+
+def searches_each_fold(rows: int, recipe: Recipe) -> bool:
+    """Whether each of the bag's folds needs a search of its own.
+
+    On few rows a mask fits the noise of those that judged it. If they then taught the calibrator,
+    the risks would be too extreme. Under a dependency map it has too little say for that.
+    """
+    return recipe.feature_mask and not recipe.dependency_map and inner_folds(rows, recipe) > 1
+
+
+class Search:
+    def __init__(self, bench: Workbench, folds: list[Fold]) -> None:
+        self.bench, self.folds, self.optimizer = bench, folds, _optimizer(bench)
+        self.tried: list[Settings] = []
+        self.losses: list[float] = []  # infinite for a candidate that diverged
+
+    def best(self, count: int) -> list[Settings]:
+        return [self.tried[place] for place in np.argsort(self.losses, kind="stable")[:count]]
+
+    def step(self) -> Generation:
+        """Ask for one batch, train it, and tell."""
+        bench, optimizer = self.bench, self.optimizer
+        asked = [bench.space.decode(point) for point in optimizer.ask()]
+        # The untuned settings join the last batch, so that an unlucky search cannot end far below them.
+        is_last = optimizer.told + len(asked) == optimizer.budget
+        self._try([*asked, bench.space.defaults] if is_last else asked)
+        told = np.array([self.losses[self.tried.index(settings)] for settings in asked])
+        optimizer.tell(told)
+        return Generation(
+            evaluations=optimizer.told * bench.flock,
+            budget=optimizer.budget * bench.flock,
+            losses=told[np.isfinite(told)].tolist(),
+            best_loss=min(self.losses),
+            best_settings=shown(self.best(1)[0]),
+            kept=bench.kept_shares([bench.member(one, k) for one in asked for k in self.folds]),
+        )
+
+    def _try(self, batch: list[Settings]) -> None:
+        fresh = [one for place, one in enumerate(batch) if one not in self.tried + batch[:place]]
+        if fresh:
+            teams = [[self.bench.member(one, fold) for fold in self.folds] for one in fresh]
+            self.losses += map(self._loss, self.bench.train(teams, race=True))
+            self.tried += fresh
+
+    def _loss(self, team: list[Trained]) -> float:
+        if not team:
+            return np.inf
+        rows, examples = np.concatenate([k.validation for k in self.folds]), self.bench.examples
+        losses = row_losses(np.concatenate([one.log_odds for one in team]), examples.outcome[rows])
+        weight = examples.weight[rows]
+        return float((losses * weight / weight.sum()).astype(np.float32).sum())
+
+
+def tune(bench: Workbench, bag_folds: Sequence[Fold] = ()) -> list[Search]:
+    """One search, or one inside each of `bag_folds`. They take turns, and the first is on show."""
+    count = inner_folds(len(bench.cohort), bench.recipe)
+    splits = [bench.folds(4, used=1, without=fold.validation) for fold in bag_folds]
+    splits = splits or [bench.folds(count) if count > 1 else bench.folds(4, used=1)]
+    searches = [Search(bench, folds) for folds in splits]
+    while unfinished := [search for search in searches if not search.optimizer.done]:
+        for search in unfinished:
+            generation = search.step()
+            if search is searches[0]:
+                bench.progress(generation)
+        done = np.mean([search.optimizer.progress for search in searches])
+        bench.progress(Stage(name="Searching", share=SEARCH_SHARE * done))
+    return searches
+
+
+def _optimizer(bench: Workbench) -> Optimizer:
+    """Each network of a POA flock counts as an evaluation, so all train as many networks."""
+    name, budget = bench.recipe.optimizer, bench.recipe.budget
+    return OPTIMIZERS["optuna" if name == "poa" else name].build(
+        bench.space.size,
+        budget.population // bench.flock,
+        max(1, budget.candidates // bench.flock),
+        bench.rng.spawn(1)[0],
+    )
+
+
+def shown(settings: Settings) -> Settings:
+    return {name: value for name, value in settings.items() if name != "mask"}

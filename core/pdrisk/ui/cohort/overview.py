@@ -1,0 +1,175 @@
+"""Who is counted, what was set aside, what else might leak, and whether there are enough events."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import streamlit as st
+
+from pdrisk.charts.cohort import flow_chart
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.findings import Findings
+from pdrisk.evaluate.sample_size import TYPICAL_AUC
+from pdrisk.support.phrases import counted, on_lines, percent
+from pdrisk.support.plain_text import in_markdown
+from pdrisk.tables.table import YES
+from pdrisk.training.estimates import sample_size_advice_for
+from pdrisk.ui.cohort.open_cohort import Shown, without
+from pdrisk.ui.messages import SYNTHETIC, for_screen
+from pdrisk.ui.navigation import go_to
+from pdrisk.ui.widgets import card, chart
+
+_FOLLOW_UP = (
+    "The horizon is the time within which the event is predicted. A competing event, such as a "
+    "transplant, rules the event out. A censored patient was lost from view before the horizon, so "
+    "those who stayed in view count a little more in their place."
+)
+
+
+def headline(cohort: Cohort) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"{_aim(cohort)} {SYNTHETIC * cohort.synthetic}", width="stretch")
+        if st.button("Train a model", type="primary", icon=":material/arrow_forward:"):
+            go_to("Train")
+    found, variables = cohort.findings, cohort.patients.variables
+    derived = sum(variable.derived for variable in variables)
+    row, share = cohort.row_name, cohort.class_shares
+    of = f"of {row}s" if cohort.follow_up is None else "after allowing for short follow-up"
+    events = "Episodes with the event" if cohort.episodic else "Events"
+    if len(share) > 2:
+        events = f"Rarest class: {in_markdown(cohort.classes[share.argmin()])}"
+    figures = {
+        "Patients": (found.patients, f"{counted(len(cohort), row)} counted"),
+        events: (found.events, f"{percent(share[1] if len(share) == 2 else share.min())} {of}"),
+        "Predictors": (
+            len(variables),
+            f"{derived} added from dates and history" if derived else "from the file",
+        ),
+        "Columns set aside": (len(found.set_aside), "not used to predict"),
+    }
+    for place, (label, (value, detail)) in zip(st.columns(4), figures.items(), strict=True):
+        place.metric(label, f"{value:,}", delta_description=detail, border=True)
+
+
+def _aim(cohort: Cohort) -> str:
+    spec = cohort.spec
+    outcome = f"**{in_markdown(spec.outcome)}**"
+    if spec.event is None:
+        return f"To predict: which of the {len(cohort.classes)} values {outcome} takes."
+    aim = f"To predict: the risk that {outcome} is **{in_markdown(spec.event)}**"
+    if spec.event == YES:
+        aim = f"To predict: {outcome}"
+    if spec.horizon is None:
+        return f"{aim}."
+    unit = "days" if cohort.dated else f"(in the unit of {in_markdown(spec.follow_up)})"
+    competing = f" Competing: {in_markdown(', '.join(spec.competing))}." * bool(spec.competing)
+    return f"{aim} within **{spec.horizon:g}** {unit}.{competing}"
+
+
+def flow_card(shown: Shown) -> None:
+    found = shown.cohort.findings
+    with card("Who is counted?", help=_FOLLOW_UP if shown.cohort.follow_up else None):
+        chart(shown.once("flow", lambda: flow_chart(found.flow)), "flow")
+        for step in found.flow:
+            if step.left_out:
+                st.caption(f"{step.what}: {on_lines(step.lines, step.rows)}.")
+        for note in found.notes:
+            st.caption(for_screen(note))
+
+
+@st.fragment
+def size_card(cohort: Cohort) -> None:
+    with card(
+        "Are there enough events?",
+        help="By the three criteria of Riley and others, “Calculating the sample size required for "
+        "developing a clinical prediction model”. A number takes one parameter, and a category one "
+        "for each level but the first.",
+    ):
+        advice = st.empty()
+        auc = st.slider(
+            "Expected AUC",
+            0.6,
+            0.95,
+            TYPICAL_AUC,
+            0.01,
+            key="expected_auc",
+            persist_state="page",
+            help="How well you expect the model to tell the outcomes apart: 0.5 is chance and 1 is "
+            "perfect. Take it from published models for this outcome.",
+        )
+        advice.markdown(sample_size_advice_for(cohort, auc))
+
+
+_PAGE = 6
+_MOST_LEVELS = 2
+
+
+def set_aside_card(shown: Shown) -> None:
+    found = shown.cohort.findings
+    none = "Nothing: every column but the outcome is a predictor."
+    with card("What was set aside?", "" if found.set_aside or found.kept else none):
+        with _paged([*found.kept, *found.set_aside], "aside") as page:
+            for name in page:
+                _set_aside_row(shown, name)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            names = st.multiselect(
+                "Exclude predictors",
+                [variable.name for variable in shown.cohort.patients.variables],
+                placeholder="Choose any",
+            )
+            if st.button("Exclude these", disabled=not names):
+                shown.exclude(names)
+
+
+def _set_aside_row(shown: Shown, name: str) -> None:
+    found, spec = shown.cohort.findings, shown.cohort.spec
+    reason = in_markdown((found.set_aside | found.kept)[name])
+    if name in found.kept:
+        if _row(name, f":orange-badge[:material/warning: Brought back] {reason}", "Set aside"):
+            shown.revise(keep=without(spec.keep, [name]))
+    elif name in spec.exclude:
+        if _row(name, reason, "Bring back"):
+            shown.revise(exclude=without(spec.exclude, [name]))
+    elif _row(name, reason, "Bring back" if name in found.can_keep else ""):
+        shown.revise(keep=[*spec.keep, name])
+
+
+def known_card(shown: Shown) -> None:
+    with card(
+        "Was this known when you would predict?",
+        "These say most about the outcome on their own. Exclude any that was recorded afterwards: "
+        "it would flatter the model, and no check finds them all.",
+        help="AUC is how well the column alone tells the outcomes apart: 0.5 is chance and 1 is "
+        "perfect.",
+    ):
+        suspects = _suspects(shown.cohort.findings)
+        with _paged(list(suspects), "known") as page:
+            for name in page:
+                if _row(name, in_markdown(" ".join(suspects[name])), "Exclude"):
+                    shown.exclude([name])
+
+
+def _suspects(found: Findings) -> dict[str, list[str]]:
+    """The strongest columns, then any others that have a level with one outcome."""
+    remarks = {one.column: [f"AUC {one.auc:.2f} on its own."] for one in found.strongest}
+    for one in found.one_outcome_levels:
+        if len(said := remarks.setdefault(one.column, [])) <= _MOST_LEVELS:
+            said.append(f"All {one.rows:,} rows where it is “{one.level}” are “{one.outcome}”.")
+    return remarks
+
+
+@contextmanager
+def _paged(names: Sequence[str], key: str) -> Iterator[Sequence[str]]:
+    """One page of the names. What is drawn for each goes above the page numbers."""
+    rows, pages = st.container(), -(-len(names) // _PAGE)
+    page = st.pagination(pages, key=f"{key}-page-{pages}") if pages > 1 else 1
+    with rows:
+        yield names[(page - 1) * _PAGE : page * _PAGE]
+
+
+def _row(name: str, remark: str, action: str) -> bool:
+    """Whether its button, if it has one, was clicked. `remark` is Markdown."""
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        with st.container(gap=None):
+            st.markdown(f"**{in_markdown(name)}**")
+            st.caption(remark)
+        return bool(action) and st.button(action, key=f"{action}-{name}")

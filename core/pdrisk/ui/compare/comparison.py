@@ -1,0 +1,221 @@
+"""The selected comparison: its progress while it runs, its leaderboard and its charts."""
+
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from pdrisk.charts.comparison import (
+    box_figure,
+    convergence_figure,
+    heatmap_figure,
+    learning_curve_figure,
+    styles_of,
+)
+from pdrisk.charts.live import held_still
+from pdrisk.compare.cell import MEASURES, Cut, column
+from pdrisk.compare.comparison import Comparison
+from pdrisk.compare.results import Results, mean_and_sd
+from pdrisk.storage.job_folder import UNDER_WAY, Status
+from pdrisk.support.plain_text import csv_bytes, in_markdown
+from pdrisk.ui.compare.cards import (
+    OVERLAYS,
+    differences_card,
+    measures_table,
+    overlay,
+    verdict_card,
+)
+from pdrisk.ui.messages import SYNTHETIC
+from pdrisk.ui.runs import Listed, delete_button, ending_card, progress_card, restart_button
+from pdrisk.ui.selection import selection, selector
+from pdrisk.ui.widgets import card, chart, class_choice, download, section_choice
+
+RESULTS, NEW, RUNS = "Results", "New comparison", "Finished runs"
+
+
+def chosen_section(any_stored: bool) -> str:
+    """Results, unless the user has turned elsewhere since that comparison was selected."""
+    sections = [RESULTS, NEW, RUNS] if any_stored else [NEW, RUNS]
+    key = f"compare-section-{selection().comparison}-{any_stored}"
+    return section_choice("Section", sections, key)
+
+
+def chosen_comparison(stored: list[Listed]) -> Listed:
+    by_name = {one.folder.name: one for one in stored}
+    entry = by_name.get(selection().comparison, stored[0])
+    with st.container(horizontal=True, vertical_alignment="center"):
+        names = {name: one.label for name, one in by_name.items()}
+        selector("comparison", "Comparison", names, entry.folder.name, label_visibility="collapsed")
+        delete_button(entry)
+    return entry
+
+
+def chosen_class(classes: tuple[str, ...]) -> int:
+    event = class_choice(classes, f"compare-class-{len(classes)}")
+    if len(classes) > 2:
+        st.caption("It applies to every figure but the AUC, which is the mean over the outcomes.")
+    return event
+
+
+_CUTS: dict[Cut, str] = {
+    "": "Youden's threshold",
+    "_at_half": "50% risk",
+    "_at_half_score": "50% score",
+}
+_CUT_HELP = (
+    "Each model finds its own Youden's threshold on its training patients. The score is the "
+    "model's output before calibration: papers usually cut it at 50%, where a weighted loss flags "
+    "many more patients. AUC and calibration need no threshold."
+)
+SEARCH_CAPTION = (
+    "Lower is better. This loss is measured inside the training patients, so a lower curve need "
+    "not mean a better model for new ones."
+)
+_MEAN_AND_SD_WIDTH = 112  # pixels; a table that fills in keeps the widths that it began with
+SPREAD, HEATMAP, SEARCH, LEARNING = "Spread", "Heatmap", "Search", "Learning curve"
+
+
+def leaderboard_card(results: Results) -> Cut:
+    with card(
+        "How did each do?",
+        "Mean ± standard deviation over the splits, best AUC first. "
+        "Scroll sideways for more, and point at a heading for its meaning.",
+    ):
+        start: Cut = "_at_half_score" if results.plan.study == "loss" else ""
+        cut: Cut = st.segmented_control(
+            "Flag patients at",
+            list(_CUTS),
+            default=start,
+            format_func=_CUTS.__getitem__,
+            required=True,
+            help=_CUT_HELP,
+        )
+        board = results.leaderboard(cut)
+        splits = [
+            f"{done} of {results.plan.repeats}" + f", {failed} failed" * bool(failed)
+            for done, failed in zip(board["repeats"], board["failed"], strict=True)
+        ]
+        rows = {"Contender": board["contender"], "Splits": splits}
+        rows |= {one.title: mean_and_sd(board, name) for name, one in MEASURES.items()}
+        measures_table(pd.DataFrame(rows), "leaderboard", _MEAN_AND_SD_WIDTH)
+        for failure in results.failures():
+            st.caption(f":red[:material/error:] {in_markdown(failure)}")
+    return cut
+
+
+def charts_card(results: Results, cut: Cut) -> None:
+    styles, searched = styles_of(results.plan.names), any(cell.steps for cell in results.cells)
+    views = [LEARNING] * (results.plan.study == "learning-curve")
+    views += [SPREAD, HEATMAP, *OVERLAYS] + [SEARCH] * (searched and bool(results.whole_repeats))
+    with card("Where do they differ?"):
+        view = section_choice("Chart", views, f"compare-chart-{views[0]}")
+        if view == LEARNING:
+            st.caption(
+                "A curve that is still rising suggests that more patients would help. "
+                "Bars are one standard deviation."
+            )
+            chart(learning_curve_figure(results), "compare-learning")
+        elif view == SPREAD:
+            name = st.selectbox(
+                "Measure", MEASURES, format_func=lambda name: MEASURES[name].title, width=240
+            )
+            st.caption(f"{MEASURES[name].meaning} Each dot is one split.")
+            scores = results.scores(column(name, cut))[results.ranking]
+            chart(box_figure(scores, styles, MEASURES[name].title), "compare-boxes")
+        elif view == HEATMAP:
+            st.caption(
+                "The best in a column is bold. Blue is better than its middle, and orange worse."
+            )
+            chart(heatmap_figure(results.leaderboard(cut)), "compare-heatmap")
+        elif view == SEARCH:
+            st.caption(SEARCH_CAPTION)
+            whole = results.whole_repeats
+            panel = {f"Mean over splits ({len(whole)})": results.convergence(whole)}
+            chart(convergence_figure(panel, styles), "compare-search")
+        else:
+            overlay(view, results.curves(), styles)
+
+
+TICK = 1.0  # seconds
+_METHOD = (
+    "The splits share patients, so they are not independent. The result rests on Nadeau and "
+    "Bengio's corrected t-test, which allows for that, with Holm's correction over all pairs. "
+    "Wilcoxon's signed-rank test, which papers often use, does not, and finds winners too easily."
+)
+
+
+def comparison_view(entry: Listed) -> None:
+    comparison = _opened(entry.folder.path)
+    plan = comparison.plan
+    design = f"{plan.repeats} splits · {plan.contenders[0].recipe.effort} effort · seed {plan.seed}"
+    st.caption(design + SYNTHETIC * comparison.job.synthetic)
+    event = chosen_class(comparison.classes)
+    if entry.status in UNDER_WAY:
+        _watch(comparison, entry.status, event)
+    elif entry.status == "finished":
+        _finished(comparison, event)
+    else:
+        _unfinished(comparison, entry.status, event)
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
+def _opened(path: Path) -> Comparison:
+    return Comparison(path)
+
+
+@st.cache_resource(max_entries=6, show_spinner=False)
+def _final_results(path: Path, event: int, end: str) -> Results:
+    """`end` tells apart the attempts of a comparison whose failures were tried again."""
+    return _opened(path).results(event)
+
+
+def _finished(comparison: Comparison, event: int) -> None:
+    results = _final_results(comparison.folder.path, event, repr(comparison.folder.end()))
+    verdict_card(results.verdict)
+    cut = leaderboard_card(results)
+    if results.failures():
+        restart_button(comparison.folder, "Try the failed ones again")
+    charts_card(results, cut)
+    first = results.plan.yardstick or results.ranking[0]
+    differences_card(results.duels, results.ranking, first, "Splits", _METHOD)
+    download("Download every split's figures", lambda: csv_bytes(results.table), "cells.csv")
+
+
+def _unfinished(comparison: Comparison, status: Status, event: int) -> None:
+    results = comparison.results(event)
+    left = (
+        f"{results.plan.extent(len(results.cells))}, and nothing is lost. The verdict waits for "
+        "the last split, since stopping while one is ahead would favour it."
+    )
+    ending_card(comparison.folder, status, left, "Resume")
+    if any(not cell.error for cell in results.cells):
+        charts_card(results, leaderboard_card(results))
+
+
+@st.fragment(run_every=TICK)
+def _watch(comparison: Comparison, status: Status, event: int) -> None:
+    results = comparison.results(event)
+    share = len(results.cells) / len(results.plan.places)
+    progress_card(comparison.folder, status, share, results.plan.extent(len(results.cells)))
+    with card("How fast does each search improve?", SEARCH_CAPTION):
+        _live_curves(comparison, results)
+    leaderboard_card(results)
+
+
+def _live_curves(comparison: Comparison, results: Results) -> None:
+    steps, whole = comparison.steps(), results.whole_repeats
+    panels = {}
+    # The earliest split that is still open: its curves are the furthest along.
+    if begun := {step.repeat for step in steps}:
+        now = min(begun - set(whole), default=max(begun))
+        panels[f"Split {now + 1}"] = results.convergence([now], steps)
+    if whole:
+        panels[f"Mean over finished splits ({len(whole)})"] = results.convergence(whole)
+    if any(len(losses) for losses in panels.values()):
+        figure = convergence_figure(panels, styles_of(results.plan.names))
+        chart(held_still(figure), "compare-live")
+    else:
+        with st.container(height=360, border=False, vertical_alignment="center"):
+            st.caption(
+                "The curves appear once the first candidates are in.", text_alignment="center"
+            )

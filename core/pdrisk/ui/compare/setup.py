@@ -1,0 +1,116 @@
+"""Setting up a comparison, or starting a ready-made study."""
+
+import streamlit as st
+
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.compare.comparison import Comparison
+from pdrisk.compare.plan import DEFAULT_MODELS, MOST_REPEATS, REPEATS, STUDIES, Plan, make_plan
+from pdrisk.errors import InputError
+from pdrisk.models import MODELS
+from pdrisk.storage.workspace import new_run_path
+from pdrisk.support.plain_text import in_markdown
+from pdrisk.training.recipe import EFFORTS, OPTIMIZER_TEXTS
+from pdrisk.ui.cohorts import confirmed_cohort
+from pdrisk.ui.messages import cohort_line, errors_shown
+from pdrisk.ui.runs import launcher
+from pdrisk.ui.selection import select
+from pdrisk.ui.widgets import card
+
+_ACROSS = 3  # studies in a row
+
+
+def form() -> None:
+    cohort = confirmed_cohort()
+    launcher()
+    st.caption(cohort_line(cohort))
+    with card(
+        "Which model and optimizer is really better?",
+        "All are tested on the same random splits with the same budget. Logistic regression and "
+        "random search always take part, as the ones to beat.",
+    ):
+        models, optimizers = _contenders(cohort)
+        effort, repeats, seed = _budget()
+        with errors_shown():
+            plan = make_plan(cohort, models, optimizers, None, repeats, seed, effort)
+            _start_row(plan, cohort)
+    st.subheader("Or ask a ready-made question", anchor=False)
+    for place, (name, study) in enumerate(STUDIES.items()):
+        if place % _ACROSS == 0:
+            columns = st.columns(_ACROSS, border=True)
+        with columns[place % _ACROSS]:
+            st.markdown(f"**{study.title}**  \n:small[:gray[{study.question}]]")
+            if st.button("Run", key=f"study-{name}", icon=":material/play_arrow:"):
+                with errors_shown():
+                    plan = make_plan(cohort, (), (), name, repeats, seed, effort)
+                    _start(plan, cohort)
+
+
+def _contenders(cohort: Cohort) -> tuple[list[str], list[str]]:
+    left, right = st.columns(2)
+    models = left.multiselect(
+        "Models",
+        [name for name, family in MODELS.items() if cohort.episodic or not family.sequential],
+        DEFAULT_MODELS,
+        format_func=lambda name: MODELS[name].title,
+        key="compare-models",
+        placeholder="Choose at least one",
+    )
+    optimizers = right.multiselect(
+        "Optimizers",
+        [name for name in OPTIMIZER_TEXTS if name != "random"],
+        format_func=lambda name: OPTIMIZER_TEXTS[name].title,
+        key="compare-optimizers",
+        placeholder="Random search only",
+        help="An optimizer searches for the settings with which a model does best.",
+    )
+    return models, optimizers
+
+
+def _budget() -> tuple[str, int, int]:
+    with st.container(horizontal=True, gap="medium"):
+        effort = st.segmented_control(
+            "Effort",
+            list(EFFORTS),
+            default="quick",
+            format_func=str.capitalize,
+            key="compare-effort",
+            required=True,
+            help="How many candidate settings each contender may try on each split.",
+        )
+        repeats = st.number_input(
+            "Splits",
+            2,
+            MOST_REPEATS,
+            REPEATS,
+            key="compare-repeats",
+            width=150,
+            help="Each trains on four fifths of the patients and tests on the rest.",
+        )
+        seed = st.number_input(
+            "Seed", 0, key="compare-seed", width=150, help="The same seed gives the same results."
+        )
+    return effort, repeats, seed
+
+
+def _start_row(plan: Plan, cohort: Cohort) -> None:
+    if not st.session_state["compare-models"]:
+        raise InputError("Choose at least one model.")
+    for reason in plan.skipped:
+        st.caption(f":material/block: Left out: {in_markdown(reason)}")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        clicked = st.button(
+            "Start comparing", key="start-comparison", type="primary", icon=":material/play_arrow:"
+        )
+        st.caption(
+            f"{len(plan.names)} contenders × {plan.repeats} splits: {len(plan.places):,} models "
+            "to tune. You can stop and resume at any time."
+        )
+    if clicked:
+        _start(plan, cohort)
+
+
+def _start(plan: Plan, cohort: Cohort) -> None:
+    folder = Comparison.create(new_run_path(cohort.source), plan, cohort).folder
+    launcher().submit(folder)
+    select(comparison=folder.name)
+    st.rerun()

@@ -1,0 +1,94 @@
+"""Finished runs on one cohort, side by side."""
+
+from collections import Counter
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from pdrisk.charts.comparison import styles_of
+from pdrisk.compare.cell import MEASURES
+from pdrisk.compare.finished_runs import SideBySide
+from pdrisk.storage.job_folder import Job
+from pdrisk.storage.run import Run
+from pdrisk.support.phrases import percent
+from pdrisk.ui.compare.cards import (
+    OVERLAYS,
+    differences_card,
+    measures_table,
+    overlay,
+    verdict_card,
+)
+from pdrisk.ui.compare.comparison import chosen_class
+from pdrisk.ui.navigation import dead_end
+from pdrisk.ui.runs import Listed, finished_run
+from pdrisk.ui.widgets import card, section_choice
+
+AT_FIRST = 6  # runs
+_METHOD = (
+    "DeLong's paired test on the rows that both runs held out, with Holm's correction over all "
+    "pairs. It compares these very models. To compare methods, whose models vary from one "
+    "training to the next, start a new comparison."
+)
+
+
+def runs_view(entries: list[Listed]) -> None:
+    run = finished_run()
+    alike = {
+        one.folder.path: one.job
+        for one in entries
+        if one.job and one.job.kind != "compare" and one.status == "finished"
+        if one.job.fingerprint == run.job.fingerprint
+    }
+    if len(alike) < 2:
+        dead_end(
+            "No other finished run has the same patients, outcome and variables as this one.",
+            "Train",
+            "Train another model on this cohort",
+        )
+    paths = _named(alike)
+    own_first = sorted(paths, key=lambda name: paths[name] != run.folder.path)
+    chosen = st.multiselect("Runs on the same cohort", paths, own_first[:AT_FIRST])
+    if len(chosen) < 2:
+        st.caption("Choose at least two runs.")
+        return
+    event = chosen_class(run.model.cohort.classes)
+    views = [Run(paths[name]).view().model_dump_json() for name in chosen]
+    _draw(_side_by_side(tuple((name, paths[name]) for name in chosen), event, views))
+
+
+def _named(jobs: dict[Path, Job]) -> dict[str, Path]:
+    """Oldest first. Runs that share a title are numbered."""
+    titles, seen, named = Counter(job.title for job in jobs.values()), Counter[str](), {}
+    for path, job in reversed(jobs.items()):
+        seen[job.title] += 1
+        when = f" ({seen[job.title]}, {job.created.astimezone():%d %b %H:%M})"
+        named[job.title + when * (titles[job.title] > 1)] = path
+    return named
+
+
+@st.cache_resource(max_entries=4, show_spinner="Comparing the runs…")
+def _side_by_side(paths: tuple[tuple[str, Path], ...], event: int, views: list[str]) -> SideBySide:
+    """`views` hold the runs' thresholds, which may have been changed since."""
+    return SideBySide.of({name: Run(path) for name, path in paths}, event)
+
+
+def _draw(runs: SideBySide) -> None:
+    verdict_card(runs.verdict)
+    with card(
+        "How did each do?",
+        "On its own held-out patients, at its own threshold. "
+        "Scroll sideways for more, and point at a heading for its meaning.",
+    ):
+        rows = [
+            {"Run": name, "AUC": runs.aucs[name].text(".3f")}
+            | {"Threshold": percent(figures["threshold"])}
+            | {one.title: one.text(figures[key]) for key, one in MEASURES.items() if key in figures}
+            for name, figures in runs.figures.items()
+        ]
+        measures_table(pd.DataFrame(rows), "runs")
+    with card("Where do they differ?"):
+        view = section_choice("Chart", OVERLAYS, "runs-chart")
+        overlay(view, runs.curves, styles_of(runs.curves))
+    names = list(runs.aucs)
+    differences_card(runs.duels, names, names[0], "Shared rows", _METHOD)

@@ -1,0 +1,75 @@
+"""The three views of what drives the risk. A click on a dot opens its patient."""
+
+from pathlib import Path
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from pdrisk.charts.shap import beeswarm_figure, dependence_figure, importance_figure
+from pdrisk.explain.shapley import HISTORY
+from pdrisk.storage.evaluation import Drivers
+from pdrisk.ui.caches import once
+from pdrisk.ui.navigation import go_to
+from pdrisk.ui.selection import select
+from pdrisk.ui.widgets import card, chart, table
+
+SHOWN = 12
+_METHOD = (
+    "Each patient's risk is split among the variables by SHAP values, which add up exactly from a "
+    "reference risk to the patient's. Variables that go together share their part."
+)
+Key = tuple[Path, int]  # the run's folder and the class
+
+
+def importance_card(sample: Drivers, key: Key) -> None:
+    reasons = sample.reasons
+    extent = f"The top {SHOWN} of {len(reasons.variables):,}. " * (len(reasons.variables) > SHOWN)
+    with card(
+        "Which variables matter most?",
+        f"{extent}How far each moves a patient's risk on average, in percentage points."
+        + f" “{HISTORY.name}” is all that was found at those." * (HISTORY in reasons.variables),
+        _METHOD,
+    ):
+        chart(once(("importance", key), lambda: importance_figure(reasons, SHOWN)), "importance")
+        if st.toggle("List every variable"):
+            places = reasons.leading()
+            names = [reasons.names[place] for place in places]
+            sizes = (100 * reasons.importance[places]).round(3)
+            table(pd.DataFrame({"Variable": names, "Average change (points)": sizes}), "drivers")
+
+
+def beeswarm_card(sample: Drivers, key: Key, dot: str) -> None:
+    with card(
+        "Which values raise the risk, and which lower it?",
+        f"Each dot is {dot}: click it to open it. To the right of the line, the value raises the risk. "
+        "Large orange dots are high values. For a grey row's categories, see “One variable”.",
+        _METHOD,
+    ):
+        figure = once(("beeswarm", key), lambda: beeswarm_figure(sample.reasons, SHOWN))
+        _patients_chart(figure, "beeswarm", sample)
+
+
+@st.fragment
+def dependence_card(sample: Drivers, dot: str) -> None:
+    reasons = sample.reasons
+    with card(
+        "How does the risk change with one variable?",
+        f"Each dot is {dot}, whose risk is raised if it is above the line. "
+        "Dots at one value differ because the patients' other values matter "
+        "too. Click a dot to open the patient.",
+    ):
+        place = st.selectbox(
+            "Variable, most important first",
+            [place for place in reasons.leading().tolist() if reasons.variables[place] != HISTORY],
+            format_func=lambda place: reasons.variables[place].bare_name,
+            width=380,
+        )
+        _patients_chart(dependence_figure(reasons, place), "dependence", sample)
+
+
+def _patients_chart(figure: go.Figure, name: str, sample: Drivers) -> None:
+    clicked = chart(figure, name, on_select="rerun", selection_mode="points")
+    for point in clicked["selection"]["points"]:
+        select(position=int(sample.position[point["customdata"]]))
+        go_to("Patient")

@@ -1,0 +1,67 @@
+"""A run's statistics, SHAP values and charts, kept between clicks, and the cards that show them."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import streamlit as st
+
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.describe import DIFFERENCE, case_mix
+from pdrisk.cohort.schema import Schema
+from pdrisk.report.panels import Panel
+from pdrisk.storage.evaluation import Drivers, Judged, drivers
+from pdrisk.storage.run import Run, View
+from pdrisk.ui.caches import Key, once, worked_out_once
+from pdrisk.ui.widgets import SQUARISH, card, chart, table_with_shares
+from pdrisk.wording.evaluation import CASE_MIX, at_threshold
+
+Made = TypeVar("Made")
+
+
+def judge(run: Run, event: int) -> Judged:
+    return _judged(str(run.folder.path), event, run)
+
+
+def kept(make: Callable[..., Made], judged: Judged, *arguments: object) -> Made:
+    """`make(judged, *arguments)`, made once."""
+    key = make.__module__, make.__name__, judged.run.folder.path, judged.event, arguments
+    return once(key, lambda: make(judged, *arguments))
+
+
+def show(*panels: Panel | None) -> None:
+    """Side by side. One whose partner is absent does not take all of its room."""
+    present = [panel for panel in panels if panel is not None]
+    columns = st.columns(len(present), width=SQUARISH if len(present) < len(panels) else "stretch")
+    for column, panel in zip(columns, present, strict=True):
+        with column, card(panel.question, panel.caption, panel.method):
+            chart(panel.figure, panel.question)
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _judged(path: str, event: int, _run: Run) -> Judged:
+    return Judged(_run, event)
+
+
+def threshold_line(run: Run, view: View) -> None:
+    judged = judge(run, view.event)
+    st.caption(at_threshold(judged, run.threshold(view)))
+
+
+LARGE = 0.5  # standard deviations
+
+
+def case_mix_card(schema: Schema, cohort: Cohort, key: Key) -> None:
+    mix = once(("case mix", *key), lambda: case_mix(schema, cohort.patients))
+    large = mix["Variable"][mix[DIFFERENCE].abs() >= LARGE].nunique()
+    with card("How do these patients differ from those the model learned from?", CASE_MIX):
+        st.markdown(f"Variables with a large difference: **{large or 'none'}**.")
+        largest_first = mix.sort_values(DIFFERENCE, key=abs, ascending=False)
+        table_with_shares(largest_first, "case-mix", mix.filter(like="Missing").columns)
+
+
+def explained_sample(run: Run, event: int) -> Drivers:
+    return worked_out_once(
+        ("drivers", run.folder.path, event),
+        "Working out each patient's reasons. This is done once.",
+        lambda progress: drivers(run, event, progress=progress),
+    )

@@ -1,0 +1,183 @@
+"""The stored runs: the launcher, the selector, and the cards for progress, endings and deletion."""
+
+import threading
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import streamlit as st
+
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.errors import InputError
+from pdrisk.jobs.launcher import Launcher
+from pdrisk.storage.job_folder import UNDER_WAY, Job, JobFolder, Status
+from pdrisk.storage.run import Run, View
+from pdrisk.storage.workspace import delete_run, new_run_path, stored_runs
+from pdrisk.support.plain_text import in_markdown
+from pdrisk.ui.messages import errors_shown, job_line
+from pdrisk.ui.navigation import dead_end
+from pdrisk.ui.selection import select, selection, selector
+from pdrisk.ui.widgets import class_choice
+
+# Not one of Streamlit's caches: clearing those must not start a second worker.
+_launcher = cache(Launcher)
+_one_at_a_time = threading.Lock()
+
+
+def launcher() -> Launcher:
+    """Call it on a page from which training can start, so that the worker is warm by the click."""
+    with _one_at_a_time:
+        return _launcher()
+
+
+def start(job: Job, cohort: Cohort) -> JobFolder:
+    folder = JobFolder.create(new_run_path(cohort.source), job, cohort)
+    launcher().submit(folder)
+    return folder
+
+
+@dataclass(frozen=True)
+class Listed:
+    folder: JobFolder
+    job: Job | None  # None: its folder is damaged
+    status: Status
+
+    @property
+    def label(self) -> str:
+        """Plain text."""
+        if self.job is None:
+            return f"Damaged run {self.folder.name[:15]}"  # when it was made
+        made = f"{self.job.created.astimezone():%d %b %H:%M:%S}"
+        state = "" if self.status == "finished" else f" ({self.status})"
+        return f"{self.job.label} · {made}{state}"
+
+
+def listed() -> list[Listed]:
+    """Runs and comparisons, newest first."""
+    return [Listed(folder, _job(folder), folder.status()) for folder in stored_runs()]
+
+
+def _job(folder: JobFolder) -> Job | None:
+    try:
+        return folder.job()
+    except InputError:
+        return None
+
+
+def forget() -> None:
+    """After a deletion: drop every cached copy of patients' data from the server's memory."""
+    st.cache_data.clear()
+    st.cache_resource.clear()
+
+
+def run_selector() -> None:
+    """Also leaves the selected run's entry where `selected_run` finds it."""
+    runs = {
+        one.folder.name: one for one in listed() if one.job is None or one.job.kind != "compare"
+    }
+    if selection().run and selection().run not in runs:
+        st.toast("The run that was on screen has been deleted.", icon=":material/delete:")
+    if selection().run not in runs:
+        select(run=next(iter(runs), ""))
+    st.session_state.selected_run = runs.get(selection().run)
+    if runs:
+        names = {name: entry.label for name, entry in runs.items()}
+        about = "Every screen from Performance on shows this run."
+        selector("run", "Run", names, selection().run, help=about)
+
+
+def selected_run() -> Listed | None:
+    return st.session_state.selected_run
+
+
+def finished_run() -> Run:
+    """The selected run, named under the title. If it has no results, the page ends here."""
+    entry = selected_run()
+    if entry is None:
+        dead_end(
+            "There is no model to look at yet.", "Home", "Try a demo, or upload your own cohort"
+        )
+    if entry.status in UNDER_WAY:
+        dead_end("This run is still training.", "Train", "Watch it")
+    if entry.job is not None and entry.status != "finished":
+        dead_end(
+            f"This run has no results: it is marked {entry.status}.",
+            "Train",
+            "See why, and train again",
+        )
+    run = _opened(entry.folder.path)
+    st.caption(job_line(run.job))
+    return run
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
+def _opened(path: Path) -> Run:
+    return Run(path)
+
+
+def chosen_view(run: Run) -> View:
+    """The run's view. With more than two classes, first draws the choice of class."""
+    view = run.view()
+    st.session_state.event = view.event
+    class_choice(
+        run.model.cohort.classes,
+        "event",
+        lambda: run.save_view(view.but(event=st.session_state.event)),
+    )
+    return view
+
+
+_ENDINGS = {
+    "stopped": ":material/stop_circle: **It was stopped.**",
+    "failed": ":red[:material/error:] **It failed.**",
+    "interrupted": ":orange[:material/warning:] **It was interrupted.** The dashboard may have "
+    "been closed, or the computer may have run out of memory.",
+}
+
+
+def progress_card(folder: JobFolder, status: Status, share: float, doing: str) -> None:
+    """For a fragment that reruns by itself. The page is drawn again once `status` is past."""
+    if folder.status() != status:
+        st.rerun()
+    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
+        bar = st.empty()
+        if st.button("Stop", key="stop", icon=":material/stop:"):
+            with errors_shown():
+                folder.stop()
+        text = f"**{doing}** · {share:.0%} done · :gray[It goes on if you leave this page.]"
+        if folder.should_stop():
+            text = "**Stopping**"
+        elif status == "queued":
+            text = "**Waiting to start** · :gray[Runs take turns, and the first needs a moment.]"
+        bar.progress(share, text)
+
+
+def ending_card(folder: JobFolder, status: Status, left: str, action: str) -> None:
+    """`left` says what there is to show. An `action` is the label for starting again."""
+    end = folder.end()
+    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
+        message = in_markdown(end.message if end else "")
+        st.markdown(f"{_ENDINGS[status]} {message}  \n:small[{left}]", width="stretch")
+        if action:
+            restart_button(folder, action)
+
+
+def restart_button(folder: JobFolder, label: str) -> None:
+    if st.button(label, key="again", type="primary", icon=":material/replay:"):
+        with errors_shown():
+            launcher().submit(folder)
+            st.rerun()
+
+
+def delete_button(entry: Listed) -> None:
+    name = entry.folder.name
+    with st.popover("Delete", type="tertiary", key=f"ask-{name}"):
+        st.markdown("Delete this, with its results and its copy of the patients?")
+        st.caption("This cannot be undone. An uploaded file stays until you delete it on Cohort.")
+        if st.button("Delete for good", f"delete-{name}", type="primary"):
+            with errors_shown():
+                delete_run(entry.folder)
+                forget()
+                if selection().run == name:
+                    select(run="")
+                st.rerun()

@@ -1,0 +1,1 @@
+"""Findings, questions and figures as sentences. All of it is plain text."""

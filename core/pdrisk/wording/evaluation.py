@@ -1,0 +1,120 @@
+"""What a run's figures mean, in plain text. The user's own words are not escaped."""
+
+import numpy as np
+
+from pdrisk.evaluate.discrimination import auc_estimate
+from pdrisk.evaluate.triage import Triage
+from pdrisk.storage.evaluation import Judged
+from pdrisk.storage.run import Rule, View
+from pdrisk.support.phrases import counted, percent
+from pdrisk.wording.risks import outcome_name
+
+RULE_NAMES: dict[Rule, str] = {
+    "half": "Even odds",
+    "youden": "Youden's",
+    "lower": "Lower of the two",
+    "own": "My own",
+}
+RULE_MEANINGS: dict[Rule, str] = {
+    "half": "It flags only when the event is more likely than not.",
+    "youden": "It is where the share of events caught plus the share of the others cleared was "
+    "highest in training. It ignores what a miss or a false alarm costs.",
+    "lower": "It is whichever of 50% and Youden's threshold misses fewer events.",
+    "own": "If it was picked by looking at these results, they flatter it a little.",
+}
+CASE_MIX = (
+    "Mean (SD), or share. The difference is in standard deviations: beyond 0.2 either way is "
+    "noticeable, and beyond 0.5 is large."
+)
+_VALIDATIONS = {
+    "nested": "Nested cross-validation: each of {patients} was scored by a model that was tuned "
+    "and trained without them",
+    "holdout": "Hold-out validation: {patients}, drawn at random, played no part in training",
+    "centre": "Validation by centre: each of {patients} was scored by a model that never saw "
+    "their centre",
+    "temporal": "Temporal validation: the latest {patients} played no part in training",
+    "external": "External validation: the finished model, unchanged, scored {patients} from "
+    "another cohort",
+    "recalibrated": "External validation with recalibration: each of {patients} from another "
+    "cohort was scored with a calibration learned from the rest of them",
+}
+
+
+def unit_of(judged: Judged) -> str:
+    """What the figures count, in the plural."""
+    if judged.run.model.cohort.episodic:
+        return "episodes"
+    return "patients" if judged.one_row_each else "rows"
+
+
+def the_event(judged: Judged) -> str:
+    cohort = judged.run.cohort
+    name, value = outcome_name(cohort, judged.event, cohort.dated), cohort.spec.event
+    recorded = "" if value in (None, cohort.classes[judged.event]) else f", recorded as “{value}”"
+    column = "" if cohort.spec.outcome in name else f", in the column “{cohort.spec.outcome}”"
+    return f"Event: {name}{recorded}{column}."
+
+
+def how_judged(judged: Judged) -> str:
+    quality, unit = judged.quality, unit_of(judged)
+    text = _VALIDATIONS[judged.run.job.validation].format(patients=f"{quality.patients:,} patients")
+    among = "them" if unit == "patients" else f"their {quality.rows:,} {unit}"
+    return f"{text}. Of {among}, {quality.events:,} had the event."
+
+
+def censoring(judged: Judged) -> str:
+    """Empty if every outcome is known."""
+    if not (lost := np.count_nonzero(judged.risks.weight == 0)):
+        return ""
+    return (
+        f"Follow-up ended too early to know the outcome of {lost:,} {unit_of(judged)}. The others "
+        "are weighted to stand for them, so the counts are estimates."
+    )
+
+
+def class_average(judged: Judged) -> str:
+    """Empty with two classes."""
+    if (classes := len(judged.run.model.cohort.classes)) == 2:
+        return ""
+    area = auc_estimate(*map(judged.run.predictions.of, range(classes)))
+    return f"Averaged over the {classes} classes, each against the rest, the AUC is {area.text()}."
+
+
+def in_100(judged: Judged, result: Triage) -> str:
+    caught, missed, alarms, _ = result.per_100
+    return (
+        f"Of 100 {unit_of(judged)} like these, {caught + missed} have the event. A threshold of "
+        f"{percent(result.threshold)} flags {caught + alarms} of the 100: it catches {caught}, "
+        f"misses {missed}, and raises {counted(alarms, 'false alarm')}."
+    )
+
+
+def at_threshold(judged: Judged, threshold: float) -> str:
+    counts = judged.at(threshold).whole_counts
+    about = "about " * bool(censoring(judged))
+    return (
+        f"At a threshold of {percent(threshold)}: "
+        f"{about}{counts.caught + counts.false_alarms:,} flagged, {counts.missed:,} missed, "
+        f"among {sum(counts):,} test {unit_of(judged)}"
+    )
+
+
+def expected_in_new_patients(judged: Judged) -> str:
+    rates = judged.in_new_patients.rates
+    own = judged.run.fold_youden[:, judged.event]
+    why = (
+        "That can differ from the counts at one threshold, since the threshold is an estimate too: "
+        f"here each patient is judged at one found without them ({percent(own.min())} to "
+        f"{percent(own.max())})."
+        if judged.has_folds
+        else "The patients judged here played no part in choosing it."
+    )
+    return (
+        f"At Youden's threshold, expect to catch {rates.sensitivity.text('.0%')} of events and to "
+        f"clear {rates.specificity.text('.0%')} of the others. {why}"
+    )
+
+
+def threshold_rationale(view: View) -> str:
+    own_reason = view.own_reason.get(view.event, "") if view.rule == "own" else ""
+    return f"{own_reason} {RULE_MEANINGS[view.rule]}".strip()
