@@ -47,9 +47,9 @@ def reaction(page, act, *selectors: str) -> float:
     return seconds
 
 
-def say(what: str, seconds: list[float], yardstick: float) -> None:
+def say(what: str, seconds: list[float], decision_rule: float) -> None:
     median = statistics.median(seconds)
-    print(f"{what:44} {median:6.3f} s  {median / yardstick:4.1f}x", flush=True)
+    print(f"{what:44} {median:6.3f} s  {median / decision_rule:4.1f}x", flush=True)
 
 
 def empty_click() -> float:

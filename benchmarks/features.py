@@ -22,7 +22,7 @@ from benchmarks.timing import memory_watch
 from pdrisk import api
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.models import MODELS
-from pdrisk.storage.evaluation import Judged
+from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.workspace import Upload
 from pdrisk.support.locations import home
 from pdrisk.tables.read import read_table
@@ -104,7 +104,7 @@ def python(files: Files) -> dict[str, str]:
         ).folder.path
         for name, recipe in RECIPES.items()
     }
-    measure("evaluate", lambda: Judged(api.open_run(runs["default"]), 1).verdict)
+    measure("evaluate", lambda: RunEvaluation(api.open_run(runs["default"]), 1).verdict)
     measure("explain", api.explain, runs["default"], files.folder / "few.csv")
     measure("predict", api.predict, runs["default"], files.table)
     measure("compare", api.compare, cohort, models=["network"], repeats=2)

@@ -13,7 +13,7 @@ from torch import nn
 
 from benchmarks.timing import say, synthetic, timed, timed_with_memory
 from pdrisk.features.word_vectors import SIZE
-from pdrisk.models.families.family import Examples, Fold, Member, Training
+from pdrisk.models.families.family import Fold, Member, TrainerOptions, TrainingSet
 from pdrisk.models.families.lstm import starting_vectors
 from pdrisk.models.stack import belief
 from pdrisk.models.stack import trainer as loop
@@ -21,7 +21,7 @@ from pdrisk.models.stack.feed_forward import FeedForward
 from pdrisk.models.stack.recurrent import Lstms
 from pdrisk.models.stack.trainer import train_stacks
 from pdrisk.progress import silent
-from pdrisk.training.context import Workbench
+from pdrisk.training.context import FitContext
 from pdrisk.training.recipe import Recipe
 
 PLAIN = {
@@ -40,7 +40,7 @@ def task(rows: int, inputs: int):
     rng = np.random.default_rng(0)
     values = rng.random((rows + rows // 4, inputs), np.float32)
     outcome = (4 * (values[:, 0] - values[:, 1]) + rng.logistic(size=len(values)) > 0).astype(int)
-    return Examples(values, outcome, np.ones(len(values)), 2), Fold(
+    return TrainingSet(values, outcome, np.ones(len(values)), 2), Fold(
         np.arange(rows), np.arange(rows, len(values))
     )
 
@@ -53,7 +53,9 @@ def stacked(build, examples, teams, epochs: int, flock: int = 1) -> None:
         stack.patience = epochs + 1
         return stack
 
-    train_stacks(patient, examples, teams, Training(np.random.default_rng(0), epochs, flock=flock))
+    train_stacks(
+        patient, examples, teams, TrainerOptions(np.random.default_rng(0), epochs, flock=flock)
+    )
 
 
 def teams_of(count: int, fold, inputs: int, layers, **settings):
@@ -163,11 +165,11 @@ def belief_networks(members: int = 24, epochs: int = 30) -> None:
 
 def lstms(epochs: int = 3, units: int = 32, batch: int = 512, steps: int = 20) -> None:
     cohort, _ = synthetic(15_800, None, name="pd-peritonitis")
-    bench = Workbench(cohort, Recipe(model="lstm"), np.random.default_rng(0), 1, silent)
-    examples, sequences, folds = bench.examples, bench.examples.sequences, bench.folds(5)
+    context = FitContext(cohort, Recipe(model="lstm"), np.random.default_rng(0), 1, silent)
+    examples, sequences, folds = context.examples, context.examples.sequences, context.folds(5)
     vectors = {fold: starting_vectors(examples, sequences, fold) for fold in folds}
     team = [
-        bench.member({"layers": [units, 16], "batch": batch * 5 // 4, "dropout": 0}, fold)
+        context.member({"layers": [units, 16], "batch": batch * 5 // 4, "dropout": 0}, fold)
         for fold in folds
     ]
     build = partial(Lstms, sequences=sequences, vectors=vectors)

@@ -21,7 +21,7 @@ from pdrisk.cli.terminal import progress_bar
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.compare.plan import LOGISTIC, REPEATS, STUDIES, Contender, Plan
 from pdrisk.compare.results import Results
-from pdrisk.compare.significance import share_estimate, split_duels
+from pdrisk.compare.significance import share_estimate, tests_over_splits
 from pdrisk.storage.cohort_file import fingerprint
 from pdrisk.training.presets import PRESETS
 from pdrisk.training.recipe import Recipe
@@ -113,10 +113,10 @@ def show_claims(title: str, scores: pd.DataFrame, pairs: Iterable[tuple[str, str
     """These pairs are named beforehand, so Holm's correction is over them alone."""
     rows = [
         [
-            *(duel.first, duel.second, duel.difference.text(".3f")),
-            *(f"{duel.p_holm:.3f}", f"{duel.wilcoxon_p_holm:.3f}", duel.result),
+            *(pair.first, pair.second, pair.difference.text(".3f")),
+            *(f"{pair.p_holm:.3f}", f"{pair.wilcoxon_p_holm:.3f}", pair.result),
         ]
-        for duel in split_duels(scores, pairs)
+        for pair in tests_over_splits(scores, pairs)
     ]
     tests = ["Corrected t, Holm p", "Wilcoxon, Holm p", "Result"]
     show(title, ["Method", "Against", "Difference", *tests], rows)
@@ -130,12 +130,12 @@ def show_rivals(results: Results, method: str) -> None:
     show_claims("Which optimizers beat random search, in AUC?", results.scores(), twins)
 
 
-def qsao_table(bench: Bench, cohort: Cohort, title: str, columns: slice) -> Results:
+def qsao_table(context: Bench, cohort: Cohort, title: str, columns: slice) -> Results:
     network = PRESETS["qsao-bp"].recipe
     recipes = {name.upper(): network.but(optimizer=name) for name in SWARMS}
     recipes |= {RANDOM: network.but(optimizer="random"), NETWORK: network.but(optimizer="none")}
     recipes |= {TREE: untuned("tree"), FOREST: untuned("forest"), XGBOOST: untuned("xgboost")}
-    results = bench.compare(cohort, recipes)
+    results = context.compare(cohort, recipes)
     paper = {
         name: dict(zip((ACCURACY, AUC), figures[columns], strict=True))
         for name, figures in QSAO_TABLES.items()
@@ -145,20 +145,24 @@ def qsao_table(bench: Bench, cohort: Cohort, title: str, columns: slice) -> Resu
     return results
 
 
-def cleveland(bench: Bench) -> None:
-    cohort, network = bench.public("cleveland.csv", outcome="disease"), PRESETS["qsao-bp"].recipe
-    qsao_table(bench, cohort, "QSAO-BP on Cleveland", slice(0, 2))
-    results = bench.compare(cohort, {"Deleted": network.but(missing="delete"), "Imputed": network})
+def cleveland(context: Bench) -> None:
+    cohort, network = context.public("cleveland.csv", outcome="disease"), PRESETS["qsao-bp"].recipe
+    qsao_table(context, cohort, "QSAO-BP on Cleveland", slice(0, 2))
+    results = context.compare(
+        cohort, {"Deleted": network.but(missing="delete"), "Imputed": network}
+    )
     paper = {"Deleted": {ACCURACY: 0.873, AUC: 0.921}, "Imputed": {ACCURACY: 0.858, AUC: 0.903}}
     show_figures("QSAO-BP on Cleveland: missing values", results, paper)
 
 
-def heart_failure(bench: Bench) -> None:
-    honest = bench.public("heart_failure.csv", outcome="DEATH_EVENT")
-    leaking = bench.public("heart_failure.csv", outcome="DEATH_EVENT", keep=["time"])
-    kept = qsao_table(bench, leaking, "QSAO-BP on heart failure, follow-up time kept", slice(2, 4))
+def heart_failure(context: Bench) -> None:
+    honest = context.public("heart_failure.csv", outcome="DEATH_EVENT")
+    leaking = context.public("heart_failure.csv", outcome="DEATH_EVENT", keep=["time"])
+    kept = qsao_table(
+        context, leaking, "QSAO-BP on heart failure, follow-up time kept", slice(2, 4)
+    )
     recipes = {"QSAO": PRESETS["qsao-bp"].recipe, FOREST: untuned("forest")}
-    without = bench.compare(honest, recipes)
+    without = context.compare(honest, recipes)
     show_figures("Heart failure without follow-up time", without, {})
     # Splits depend on the outcomes and the seed alone, so these two are paired.
     for measure in (ACCURACY, AUC):
@@ -174,18 +178,18 @@ def with_copies(cohort: Cohort, rows: int) -> Cohort:
     return replace(grown, patients=replace(grown.patients, group=np.arange(rows)))
 
 
-def debrecen(bench: Bench) -> None:
-    cohort, method = bench.public("debrecen.csv", outcome="Class"), PRESETS["i-dbn"].recipe
+def debrecen(context: Bench) -> None:
+    cohort, method = context.public("debrecen.csv", outcome="Class"), PRESETS["i-dbn"].recipe
     recipes = {"I-DBN": method, RANDOM: method.but(optimizer="random")}
     for model in ("network", "svm", "tree", "knn", "bayes", "xgboost"):
         name = f"{untuned(model).family.title}, untuned"
         recipes |= {name: untuned(model), f"{name}, PCA": untuned(model, pca=True)}
-    results = bench.compare(cohort, recipes | {FOREST: untuned("forest")})
+    results = context.compare(cohort, recipes | {FOREST: untuned("forest")})
     show_figures("I-DBN on Debrecen", results, {"I-DBN": {ACCURACY: 0.9395}})
     show_rivals(results, "I-DBN")
 
     leakers = {"I-DBN": method, FOREST: untuned("forest"), XGBOOST: untuned("xgboost")}
-    copied = bench.compare(with_copies(cohort, DEBRECEN_COPIED_ROWS), leakers)
+    copied = context.compare(with_copies(cohort, DEBRECEN_COPIED_ROWS), leakers)
     show_figures(
         "Debrecen, with rows copied before the split", copied, {"I-DBN": {ACCURACY: 0.9895}}
     )
@@ -197,17 +201,17 @@ def debrecen(bench: Bench) -> None:
     show("What copying adds: accuracy", ["Method", "Original rows", "Copied", "Added"], rows)
 
 
-def ckd(bench: Bench) -> None:
-    cohort = bench.public("ckd.csv", outcome="classification", event="ckd")
+def ckd(context: Bench) -> None:
+    cohort = context.public("ckd.csv", outcome="classification", event="ckd")
     method = PRESETS["optinet"].recipe
     recipes = {"OptiNet": method, RANDOM: method.but(optimizer="random")}
     recipes |= {NETWORK: method.but(optimizer="none"), TREE: untuned("tree")}
-    results = bench.compare(cohort, recipes)
+    results = context.compare(cohort, recipes)
     show_figures("OptiNet on chronic kidney disease", results, {"OptiNet": {ACCURACY: 1, AUC: 1}})
     show_rivals(results, "OptiNet")
 
 
-def pro_pd(bench: Bench) -> None:
+def pro_pd(context: Bench) -> None:
     method = PRESETS["pro-pd"].recipe
     recipes = {name: method.but(**part) for name, part in STUDIES["ablation"].variants.items()}
     recipes |= {FOREST: untuned("forest"), "SVM, untuned": untuned("svm")}
@@ -219,7 +223,7 @@ def pro_pd(bench: Bench) -> None:
         f"Network alone, {share:.0%} to train": alone.but(training_share=share)
         for share in (0.4, 0.6)
     }
-    results = bench.compare(synthetic(1000, 20)[0], recipes)
+    results = context.compare(synthetic(1000, 20)[0], recipes)
     printed = {"Network alone": 0.8712, "With the map": 0.9241, "With grey wolf marking": 0.9418}
     printed |= {"Whole Pro-PD": 0.9562, FOREST: 0.7412, "SVM, untuned": 0.7218}
     paper = {name: {ACCURACY: accuracy} for name, accuracy in printed.items()}
@@ -227,10 +231,10 @@ def pro_pd(bench: Bench) -> None:
     show_rivals(results, "Whole Pro-PD")
 
 
-def peritonitis(bench: Bench) -> None:
+def peritonitis(context: Bench) -> None:
     method = PRESETS["peritonitis-lstm"].recipe.but(optimizer="none")
     recipes = {"Plain loss, untuned": method.but(loss="plain"), "Weighted loss, untuned": method}
-    results = bench.compare(synthetic(1000, None, name="pd-peritonitis")[0], recipes)
+    results = context.compare(synthetic(1000, None, name="pd-peritonitis")[0], recipes)
     paper = {
         "Plain loss, untuned": {AUC: 0.946, MISSED: 0.363},
         "Weighted loss, untuned": {AUC: 0.949, MISSED: 0.119, FALSE_ALARMS: 0.158, "fpr": 0.198},
@@ -257,10 +261,10 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, help="in place of the effort's or the paper's")
     given = vars(parser.parse_args())
     budget = {name: given[name] for name in ("effort", "candidates", "epochs") if given[name]}
-    bench = Bench(given["data"], given["out"], given["repeats"], given["jobs"], budget)
-    print(f"Means over {bench.repeats} splits of 80/20, with corrected 95% intervals. {budget}")
+    context = Bench(given["data"], given["out"], given["repeats"], given["jobs"], budget)
+    print(f"Means over {context.repeats} splits of 80/20, with corrected 95% intervals. {budget}")
     for name in given["part"] or PARTS:
-        PARTS[name](bench)
+        PARTS[name](context)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ with frame("Patient", "What is this patient's risk?"):
     run = finished_run()
     show_cautions(run.model)
     view = chosen_view(run)
-    yardstick = run.yardstick(view)
+    decision_rule = run.decision_rule(view)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         source = section_choice("Patient", (FROM_COHORT, TYPED_IN), "patient-source")
         threshold_line(run, view)
@@ -34,16 +34,16 @@ with frame("Patient", "What is this patient's risk?"):
     if source == FROM_COHORT:
         left, right = st.columns([3, 5])
         with left, st.container(border=True, height="stretch"):
-            position = patient_list(run, yardstick)
+            position = patient_list(run, decision_rule)
         with right:
-            assessment = assess_cohort_patient(run, position, yardstick)
+            assessment = assess_cohort_patient(run, position, decision_rule)
             risk_card(run, assessment, what_happened(run, position, view.event))
         if run.cohort.episodic:
             timeline_card(run, position, assessment)
         reasons_card(assessment)
         what_if_card(run, position, assessment)
     elif case := typed_patient(run, view.event):
-        assessment = assess_new_patient(case, yardstick)
+        assessment = assess_new_patient(case, decision_rule)
         risk_card(run, assessment)
         reasons_card(assessment)
     st.caption(NOT_A_DEVICE)

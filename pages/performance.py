@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pdrisk.ui.evaluation import judge, threshold_line
+from pdrisk.ui.evaluation import evaluation_of, threshold_line
 from pdrisk.ui.frame import frame
 from pdrisk.ui.navigation import link
 from pdrisk.ui.performance import evidence, key_figures, verdict
@@ -11,10 +11,10 @@ from pdrisk.ui.runs import chosen_view, finished_run
 with frame("Performance", "How good is the model?"):
     run = finished_run()
     view = chosen_view(run)
-    judged, threshold = judge(run, view.event), run.threshold(view)
-    verdict(judged)
-    key_figures(judged, threshold)
+    evaluation, threshold = evaluation_of(run, view.event), run.threshold(view)
+    verdict(evaluation)
+    key_figures(evaluation, threshold)
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         threshold_line(run, view)
         link("Threshold", "Try another threshold")
-    evidence(judged, threshold)
+    evidence(evaluation, threshold)

@@ -15,10 +15,10 @@ from pdrisk.compare.running import compare_now, connected
 from pdrisk.demo import DEMOS
 from pdrisk.demo.synthetic import Demo
 from pdrisk.errors import InputError
-from pdrisk.explain.shapley import Explainer, Reasons
+from pdrisk.explain.shapley import Explainer, ShapValues
 from pdrisk.jobs.work import train_now, validate_now
 from pdrisk.progress import Progress, silent
-from pdrisk.scoring.matching import Matched, match_cohort, match_patients
+from pdrisk.scoring.matching import MatchedPatients, match_cohort, match_patients
 from pdrisk.scoring.overlap import with_overlap
 from pdrisk.scoring.worklist import risk_table
 from pdrisk.storage import model_file
@@ -26,7 +26,7 @@ from pdrisk.storage.run import Run
 from pdrisk.storage.workspace import new_run_path
 from pdrisk.support.files import make_folder, write_whole
 from pdrisk.support.parallel import default_jobs
-from pdrisk.tables.source import Reading, Source
+from pdrisk.tables.source import ReadOptions, Source
 from pdrisk.training.presets import make_recipe
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.risk_model import RiskModel
@@ -88,23 +88,27 @@ def load_model(model: Model) -> RiskModel:
 
 def read_patients(
     model: Model,
-    file: Data | Matched,
+    file: Data | MatchedPatients,
     *,
     episodes: Data | None = None,
     convert_units: bool = False,
     **reading: Any,
-) -> Matched:
+) -> MatchedPatients:
     """New patients, checked against the model's variables."""
-    if isinstance(file, Matched):
+    if isinstance(file, MatchedPatients):
         return file
-    schema = load_model(model).cohort
+    schema = load_model(model).schema
     return match_patients(
-        _source(file), schema, Reading.checked(_given(reading)), _optional(episodes), convert_units
+        _source(file),
+        schema,
+        ReadOptions.checked(_given(reading)),
+        _optional(episodes),
+        convert_units,
     )
 
 
 def predict(
-    model: Model, file: Data | Matched, *, event: str | None = None, **reading: Any
+    model: Model, file: Data | MatchedPatients, *, event: str | None = None, **reading: Any
 ) -> pd.DataFrame:
     model = load_model(model)
     return risk_table(model, read_patients(model, file, **reading), model.class_named(event))
@@ -112,13 +116,13 @@ def predict(
 
 def explain(
     model: Model,
-    file: Data | Matched,
+    file: Data | MatchedPatients,
     *,
     event: str | None = None,
     jobs: int | None = None,
     progress: Progress = silent,
     **reading: Any,
-) -> Reasons:
+) -> ShapValues:
     """SHAP values for every row. `.to_shap()` gives a `shap.Explanation`, and `.table()` a DataFrame."""
     model = load_model(model)
     patients = read_patients(model, file, **reading).patients
@@ -139,8 +143,8 @@ def validate(
 ) -> Run:
     """On another cohort. Its roles are the model's own unless `answers` give others."""
     kept = load_model(model)
-    spec = _answered(kept.cohort.roles, answers)
-    cohort = match_cohort(_source(file), kept.cohort, spec, _optional(episodes), convert_units)
+    spec = _answered(kept.schema.roles, answers)
+    cohort = match_cohort(_source(file), kept.schema, spec, _optional(episodes), convert_units)
     cohort = with_overlap(cohort, _run_of(model))
     return Run(validate_now(kept, cohort, recalibrate, _folder(out)))
 
@@ -206,6 +210,6 @@ def _answered(spec: CohortSpec | None, answers: dict[str, Any]) -> CohortSpec:
         raise InputError(
             "Name the outcome column (--outcome), or give a cohort spec (--cohort-spec)."
         )
-    reading = {name: roles.pop(name) for name in Reading.model_fields if name in roles}
+    reading = {name: roles.pop(name) for name in ReadOptions.model_fields if name in roles}
     reading = dict(spec.reading if spec else {}) | reading
     return CohortSpec.checked(dict(spec or {}) | roles | {"reading": reading})

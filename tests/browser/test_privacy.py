@@ -56,7 +56,9 @@ def websocket_status(address, **headers):
 @pytest.mark.parametrize("start", STARTS)
 def test_nothing_leaves_the_machine(start, calls_out, tmp_path):
     with serving(tmp_path / "home", *STARTS[start], cwd=tmp_path) as (server, address):
-        assert websocket_status(address, Origin="https://foreign.invalid") == 403  # before any page
+        assert (
+            websocket_status(address, Derivation="https://foreign.invalid") == 403
+        )  # before any page
         with browsing() as page:
             page.goto(address)
             page.get_by_role("button", name="Train this demo").first.wait_for()

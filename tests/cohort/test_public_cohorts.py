@@ -9,7 +9,7 @@ from pdrisk.cohort.schema import Schema
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
 from pdrisk.scoring.matching import match_cohort, match_patients
-from pdrisk.tables.source import Reading, Source
+from pdrisk.tables.source import ReadOptions, Source
 from tests.cohort.made_up import as_file, cohort_of
 
 ROLES = {
@@ -37,7 +37,7 @@ ROLES = {
     ),
     "readmission": CohortSpec(outcome="event", patient="id", exclude=("death",)),
     "triage": CohortSpec(
-        outcome="mistriage", exclude=("KTAS_expert",), reading=Reading(encoding="cp1254")
+        outcome="mistriage", exclude=("KTAS_expert",), reading=ReadOptions(encoding="cp1254")
     ),
     "glioma": CohortSpec(outcome="Grade", event="GBM"),
     "ckd_binned": CohortSpec(outcome="class", event="ckd"),

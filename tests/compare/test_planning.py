@@ -17,7 +17,7 @@ def cohort():
 def test_logistic_regression_and_random_search_always_take_part_on_one_budget(cohort):
     plan = make_plan(cohort, ["network"], ["gwm", "qsao", "gwm"], effort="standard")
     assert plan.names == ["Grey wolf marking", "Quartile snow ablation", "Random search", LOGISTIC]
-    assert set(plan.random_twins.values()) == {"Random search"} and plan.yardstick == LOGISTIC
+    assert set(plan.random_twins.values()) == {"Random search"} and plan.baseline == LOGISTIC
     assert {one.recipe.budget.candidates for one in plan.contenders} == {160}
 
 
@@ -64,8 +64,8 @@ def test_a_studys_contenders_all_differ(cohort, study, models):
     plan = make_plan(cohort, [] if STUDIES[study].base else models, study=study)
     recipes = [one.recipe.model_dump_json() for one in plan.contenders]
     assert len(set(recipes)) == len(recipes) >= len(STUDIES[study].variants)
-    yardstick = plan.contenders[plan.names.index(plan.yardstick)].recipe
-    assert yardstick == make_plan(cohort).contenders[-1].recipe
+    baseline = plan.contenders[plan.names.index(plan.baseline)].recipe
+    assert baseline == make_plan(cohort).contenders[-1].recipe
 
 
 def test_splits_keep_patients_whole_and_smaller_shares_are_tested_on_the_same_ones():

@@ -25,7 +25,7 @@ def test_a_method_seldom_beats_itself_under_another_seed():
         plan = plan_of(10, trial, one={"seed": trial}, other={"seed": 100 + trial})
         results = results_of(cardio(trial, 200), plan)
         winners += results.verdict.winner is not None
-        gaps.append(results.duels[0].difference.value)
+        gaps.append(results.pairwise_tests[0].difference.value)
     assert winners <= 2
     assert np.count_nonzero(gaps) >= 18  # the seed did change the models
 
@@ -98,7 +98,7 @@ def test_one_failing_cell_is_shown_costs_no_other_and_is_tried_again(tmp_path, m
         [3, 0],
         [2, 1],
     ]
-    assert results.duels[0].shared == 2
+    assert results.pairwise_tests[0].shared == 2
     again = api.compare(cohort, tmp_path / "out", plan=plan, jobs=1).results()
     pd.testing.assert_frame_equal(untimed(again.table), untimed(results_of(cohort, plan).table))
 
@@ -110,8 +110,8 @@ def test_finished_runs_are_tested_on_the_rows_that_both_held_out():
     both = SideBySide.of({"nested": nested, "holdout": holdout}, 1)
     rows = holdout.predictions.position
     expected = paired_difference(nested.predictions.of(1).take(rows), holdout.predictions.of(1))
-    [duel] = both.duels
-    assert duel.shared == len(rows) == 100 and duel.p == pytest.approx(expected.p_value)
+    [pair] = both.pairwise_tests
+    assert pair.shared == len(rows) == 100 and pair.p == pytest.approx(expected.p_value)
     assert "validated in different ways" in both.verdict.details[-1]
     elsewhere = api.train(cardio(1), model="bayes", validation="holdout", **choices)
     with pytest.raises(InputError, match="different cohorts"):

@@ -3,7 +3,13 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from pdrisk.compare.significance import corrected_t, holm, share_estimate, split_duels, wilcoxon
+from pdrisk.compare.significance import (
+    corrected_t,
+    holm,
+    share_estimate,
+    tests_over_splits,
+    wilcoxon,
+)
 from pdrisk.compare.verdict import verdict
 
 
@@ -39,11 +45,11 @@ def test_holm_by_hand():
     )
 
 
-def said(yardstick=None, twins=None, **means):
+def said(baseline=None, twins=None, **means):
     rng = np.random.default_rng(0)
     scores = pd.DataFrame({name: rng.normal(mean, 0.005, 10) for name, mean in means.items()})
     aucs = {name: share_estimate(scores[name].to_numpy()) for name in means}
-    found = verdict(aucs, split_duels(scores), yardstick, twins)
+    found = verdict(aucs, tests_over_splits(scores), baseline, twins)
     return found.winner, " ".join([found.headline, *found.details])
 
 
@@ -64,8 +70,8 @@ def test_nobody_wins_because_a_rival_failed():
 
 def test_a_steady_small_lead_convinces_wilcoxon_but_not_the_verdict():
     lead = np.array([1, 1, 1, 2, 2, 2, 3, 4, 15, 20]) / 1000
-    [duel] = split_duels(pd.DataFrame({"A": 0.8 + lead, "B": 0.8}))
-    assert duel.wilcoxon_p_holm < 0.01 and duel.result == "tie"
+    [pair] = tests_over_splits(pd.DataFrame({"A": 0.8 + lead, "B": 0.8}))
+    assert pair.wilcoxon_p_holm < 0.01 and pair.result == "tie"
 
 
 def test_rivals_of_a_shaky_leader_are_not_all_called_tied():
@@ -73,6 +79,6 @@ def test_rivals_of_a_shaky_leader_are_not_all_called_tied():
     shaky = 0.83 + np.tile([0.1, -0.1], 5)
     scores = pd.DataFrame({"A": shaky, "B": 0.82 + steady, "C": np.full(10, 0.8)})
     aucs = {name: share_estimate(scores[name].to_numpy()) for name in scores}
-    found = verdict(aucs, split_duels(scores), "C")
+    found = verdict(aucs, tests_over_splits(scores), "C")
     assert found.headline == "No clear winner: the leader ties with each of the other 2."
     assert "B beats logistic regression. That lead is smaller" in " ".join(found.details)

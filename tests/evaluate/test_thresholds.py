@@ -10,7 +10,14 @@ from pdrisk.errors import InputError
 from pdrisk.evaluate import thresholds
 from pdrisk.evaluate.curves import decision_curve
 from pdrisk.evaluate.thresholds import band_of, default_bands
-from pdrisk.evaluate.triage import Cells, Referrals, loss_table, referrals, rows_in_cell, triage
+from pdrisk.evaluate.triage import (
+    ConfusionCounts,
+    Referrals,
+    loss_table,
+    referrals,
+    rows_in_cell,
+    triage,
+)
 from tests.evaluate.samples import DEGENERATE, rows, simulated
 
 SIX = rows([1, 1, 0, 1, 0, 0], [0.9, 0.7, 0.5, 0.5, 0.2, 0.6], weight=[1, 2, 1, 1, 5, 0])
@@ -19,7 +26,7 @@ SIX = rows([1, 1, 0, 1, 0, 0], [0.9, 0.7, 0.5, 0.5, 0.2, 0.6], weight=[1, 2, 1, 
 def test_a_risk_at_the_threshold_is_flagged_and_a_censored_row_is_in_no_cell():
     result = triage(SIX, 0.5)
     assert (result.counts, result.per_100) == ((4, 0, 1, 5), (40, 0, 10, 50))
-    assert [rows_in_cell(SIX, 0.5, cell).tolist() for cell in Cells._fields] == [
+    assert [rows_in_cell(SIX, 0.5, cell).tolist() for cell in ConfusionCounts._fields] == [
         [0, 1, 3],
         [],
         [2],

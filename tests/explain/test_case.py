@@ -5,13 +5,13 @@ from pdrisk import api
 from pdrisk.cohort.episodes import own_rows
 from pdrisk.errors import InputError
 from pdrisk.explain.case import Case, changeable
-from pdrisk.explain.explanation import Account, Reason
+from pdrisk.explain.explanation import Contribution, PatientExplanation
 from pdrisk.scoring.typed import as_typed, read_typed
 from pdrisk.wording.risks import outcome_name
 
 
 def place_of(run, name):
-    return [variable.name for variable in run.model.cohort.variables].index(name)
+    return [variable.name for variable in run.model.schema.variables].index(name)
 
 
 @pytest.mark.parametrize("name", ["binary_run", "three_class_run", "episode_run"])
@@ -20,17 +20,17 @@ def test_a_patient_alone_gets_their_held_out_risk_and_reasons_that_sum_to_it(nam
     for held_out in range(0, len(run.predictions.position), 41):
         position = int(run.predictions.position[held_out])
         case = Case.among(run.fold_model(run.fold_of(position)), run.cohort.patients, position)
-        account = case.account(1)
+        explanation = case.explanation(1)
         assert case.risk(1) == pytest.approx(run.predictions.risk[held_out, 1], abs=1e-9)
-        steps = sum(step.contribution for step in account.steps())
-        assert account.reference + steps == pytest.approx(case.risk(1), abs=1e-9)
+        steps = sum(step.contribution for step in explanation.steps())
+        assert explanation.reference + steps == pytest.approx(case.risk(1), abs=1e-9)
 
 
 @pytest.mark.parametrize("text", ["31.7", "31,7", " 31.7 g/L", "", "n/a", "-4", "58"])
 def test_a_typed_value_is_read_as_a_file_would_be(binary_run, text):
     place, file = place_of(binary_run, "Albumin (g/L)"), api.demo("pd-cardio", 500, 12).table[:1]
     matched = api.read_patients(binary_run, file.assign(**{"Albumin (g/L)": text}))
-    typed = read_typed(binary_run.model.cohort, place, text)
+    typed = read_typed(binary_run.model.schema, place, text)
     np.testing.assert_equal(typed.value, matched.patients.values[0, place])
     assert typed.note == matched.notes[0]
     assert bool(typed.note) == (text in ("-4", "58"))
@@ -39,7 +39,7 @@ def test_a_typed_value_is_read_as_a_file_would_be(binary_run, text):
 @pytest.mark.parametrize("text", ["3.2", "3.2 g/dL", "low"])
 def test_a_typed_value_in_another_unit_or_in_none_is_refused(binary_run, text):
     with pytest.raises(InputError, match=r"Albumin: .* in g/L"):
-        read_typed(binary_run.model.cohort, place_of(binary_run, "Albumin (g/L)"), text)
+        read_typed(binary_run.model.schema, place_of(binary_run, "Albumin (g/L)"), text)
 
 
 @pytest.fixture
@@ -78,7 +78,7 @@ def test_another_episode_gets_the_risk_of_a_file_that_has_it(episode_run, one_pa
 
 def test_a_typed_first_episode_gets_the_risk_of_a_filed_one(episode_run, one_patient):
     case, table, episodes = one_patient
-    schema, first = episode_run.model.cohort, case.patients.values[0]
+    schema, first = episode_run.model.schema, case.patients.values[0]
     typed = {
         place: first[place]
         if schema.variables[place].levels
@@ -90,14 +90,17 @@ def test_a_typed_first_episode_gets_the_risk_of_a_filed_one(episode_run, one_pat
 
 
 def test_the_sentence_starts_with_the_side_that_won_and_names_no_trifle():
-    reasons = [Reason(n, n, c) for n, c in (("a", -0.2), ("b", 0.1), ("c", -0.05), ("d", 1e-5))]
-    account = Account(tuple(reasons), reference=0.3, risk=0.15)
+    reasons = [
+        Contribution(n, n, c) for n, c in (("a", -0.2), ("b", 0.1), ("c", -0.05), ("d", 1e-5))
+    ]
+    explanation = PatientExplanation(tuple(reasons), reference=0.3, risk=0.15)
     assert (
-        account.sentence() == "The risk is lowered most by “a” and “c”. It is raised most by “b”."
+        explanation.sentence()
+        == "The risk is lowered most by “a” and “c”. It is raised most by “b”."
     )
-    assert account.in_brief() == "a (−20.0); b (+10.0); c (−5.0)"
+    assert explanation.in_brief() == "a (−20.0); b (+10.0); c (−5.0)"
 
 
 def test_a_horizon_is_stated_only_where_there_is_one(binary_run, episode_run):
-    assert outcome_name(binary_run.model.cohort, 1) == binary_run.cohort.spec.outcome
-    assert outcome_name(episode_run.model.cohort, 1, dated=True) == "transfer within 183 days"
+    assert outcome_name(binary_run.model.schema, 1) == binary_run.cohort.spec.outcome
+    assert outcome_name(episode_run.model.schema, 1, dated=True) == "transfer within 183 days"

@@ -10,7 +10,7 @@ from tests.made_up import cohort_of, demo_cohort, linear_cohort, tiny
 
 def exact_values(model, patient, event):
     """shap's exact explainer on which variables are the patient's, and which the reference's."""
-    reference, count = model.reference, len(model.cohort.variables)
+    reference, count = model.reference, len(model.schema.variables)
 
     def risk(masks):
         mixed = np.where(masks[:, None, model.encoder.owner] > 0.5, patient, reference.rows)

@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 
 from pdrisk.models import MODELS
 from pdrisk.models.families import boosting, svm
-from pdrisk.models.families.family import Examples, Fold, Member, Training
+from pdrisk.models.families.family import Fold, Member, TrainerOptions, TrainingSet
 from pdrisk.models.fitted.base import Walks
 from pdrisk.models.objectives import from_shares, probabilities
 
@@ -28,9 +28,9 @@ def outcome(classes):
 
 
 def trained(model, classes, inputs=INPUTS, scale=(1, 1, 1, 1, 1)):
-    family, examples = MODELS[model], Examples(inputs, outcome(classes), np.ones(300), classes)
+    family, examples = MODELS[model], TrainingSet(inputs, outcome(classes), np.ones(300), classes)
     team = [Member(family.defaults, FOLD, np.float32(scale))]
-    return family.train(examples, [team], Training(np.random.default_rng(1), 8))[0][0]
+    return family.train(examples, [team], TrainerOptions(np.random.default_rng(1), 8))[0][0]
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -91,11 +91,11 @@ def test_boosted_trees_match(classes):
 )
 def test_walks_and_masks_agree_with_plain_prediction(model):
     one = trained(model, 3, scale=(1, 0, 1, 0.5, 1))
-    predictor = one.predictor()
+    fitted_model = one.fitted_model()
     changed = TEST + np.float32([0, 5, 0, 0, 0])
-    np.testing.assert_allclose(predictor.log_odds(changed), one.log_odds, atol=1e-3)
+    np.testing.assert_allclose(fitted_model.log_odds(changed), one.log_odds, atol=1e-3)
 
     walks = Walks(TRAIN[:20], TEST[:20], RNG.integers(1, 5, (20, 5)).astype(np.int32), 4)
-    expected = walks.evaluate(predictor.log_odds)
+    expected = walks.evaluate(fitted_model.log_odds)
     np.testing.assert_allclose(expected[-1], one.log_odds[:20], atol=1e-3)
-    np.testing.assert_allclose(predictor.along(walks), expected, atol=1e-3)
+    np.testing.assert_allclose(fitted_model.along(walks), expected, atol=1e-3)

@@ -8,7 +8,7 @@ from pdrisk import api
 from pdrisk.features.sequences import Sequences
 from pdrisk.models.families import lstm
 from pdrisk.progress import silent
-from pdrisk.training.context import Workbench
+from pdrisk.training.context import FitContext
 from tests.made_up import tiny
 
 
@@ -51,13 +51,13 @@ def test_no_patient_crosses_a_split(episode_run):
 
 
 @pytest.fixture(scope="module")
-def bench(episode_run):
-    return Workbench(episode_run.cohort, tiny(model="lstm"), np.random.default_rng(0), 1, silent)
+def context(episode_run):
+    return FitContext(episode_run.cohort, tiny(model="lstm"), np.random.default_rng(0), 1, silent)
 
 
-def test_embeddings_and_weights_learn_nothing_from_validation_patients(bench):
-    folds, group = bench.folds(3), bench.cohort.patients.group
-    fold, examples = folds[0], bench.examples
+def test_embeddings_and_weights_learn_nothing_from_validation_patients(context):
+    folds, group = context.folds(3), context.cohort.patients.group
+    fold, examples = folds[0], context.examples
     assert not set(group[fold.training]) & set(group[fold.validation])
     inputs = examples.inputs.copy()
     inputs[fold.validation] = inputs[fold.validation[::-1]]
@@ -66,12 +66,12 @@ def test_embeddings_and_weights_learn_nothing_from_validation_patients(bench):
     assert np.abs(vectors[0]).max() > 0
     np.testing.assert_array_equal(*vectors)
 
-    team = [bench.member({}, one) for one in folds]
+    team = [context.member({}, one) for one in folds]
     outcome = examples.outcome.copy()
     outcome[fold.validation] = 1 - outcome[fold.validation]
     first, second = (
         lstm.FAMILY.train(
-            one, [team], replace(bench.training(), rng=np.random.default_rng(0), epochs=1)
+            one, [team], replace(context.training(), rng=np.random.default_rng(0), epochs=1)
         )[0]
         for one in (examples, replace(examples, outcome=outcome))
     )
@@ -79,22 +79,24 @@ def test_embeddings_and_weights_learn_nothing_from_validation_patients(bench):
     assert not np.array_equal(first[1].log_odds, second[1].log_odds)
 
 
-def test_the_stack_and_the_predictor_match_torchs_own_lstm(bench):
-    fold, inputs = bench.folds(3)[0], bench.examples.inputs
-    teams = [[bench.member({"units": units, "dense_units": 8}, fold)] for units in (16, 8)]
-    trained = bench.train(teams)[1][0]
-    predictor, columns = trained.predictor(), inputs.shape[1]
-    sequences = Sequences.of(bench.cohort.patients)
-    ours = predictor.log_odds(np.hstack([inputs, predictor.memories(inputs, sequences.steps())]))
+def test_the_stack_and_the_predictor_match_torchs_own_lstm(context):
+    fold, inputs = context.folds(3)[0], context.examples.inputs
+    teams = [[context.member({"units": units, "dense_units": 8}, fold)] for units in (16, 8)]
+    trained = context.train(teams)[1][0]
+    fitted_model, columns = trained.fitted_model(), inputs.shape[1]
+    sequences = Sequences.of(context.cohort.patients)
+    ours = fitted_model.log_odds(
+        np.hstack([inputs, fitted_model.memories(inputs, sequences.steps())])
+    )
     np.testing.assert_allclose(ours[fold.validation], trained.log_odds, atol=1e-4)
 
     theirs = torch.nn.LSTM(columns, 8).requires_grad_(False)
-    theirs.weight_ih_l0[:], theirs.weight_hh_l0[:] = torch.from_numpy(predictor.weight.T).split(
+    theirs.weight_ih_l0[:], theirs.weight_hh_l0[:] = torch.from_numpy(fitted_model.weight.T).split(
         [columns, 8], 1
     )
-    theirs.bias_ih_l0[:], theirs.bias_hh_l0[:] = torch.from_numpy(predictor.bias), 0
+    theirs.bias_ih_l0[:], theirs.bias_hh_l0[:] = torch.from_numpy(fitted_model.bias), 0
     longest = sequences.take(sequences.length.argmax(keepdims=True))
     rows = np.concatenate(longest.steps())
-    expected = predictor.head.log_odds(theirs(torch.from_numpy(inputs[rows]))[0].numpy())
+    expected = fitted_model.head.log_odds(theirs(torch.from_numpy(inputs[rows]))[0].numpy())
     assert len(rows) > 4
     np.testing.assert_allclose(ours[rows], expected, atol=1e-4)

@@ -7,7 +7,7 @@ import pytest
 import torch
 from torch import nn
 
-from pdrisk.models.families.family import Examples, Fold, Member, Training
+from pdrisk.models.families.family import Fold, Member, TrainerOptions, TrainingSet
 from pdrisk.models.stack.feed_forward import FeedForward
 from pdrisk.models.stack.parameters import BETAS, EPSILON
 from pdrisk.models.stack.trainer import train_stacks
@@ -21,7 +21,7 @@ def examples(classes=2):
     rng = np.random.default_rng(0)
     inputs = rng.normal(size=(ROWS, INPUTS)).astype(np.float32)
     outcome = np.digitize(inputs[:, 0] + rng.normal(size=ROWS), [0] if classes == 2 else [-1, 1])
-    return Examples(inputs, outcome, rng.uniform(0.5, 1.5, ROWS), classes)
+    return TrainingSet(inputs, outcome, rng.uniform(0.5, 1.5, ROWS), classes)
 
 
 def member(fold, layers=(8, 4), scale=None, **settings):
@@ -95,7 +95,7 @@ def test_a_member_matches_the_same_network_trained_alone(classes, activation):
 
 def train(teams, **options):
     return train_stacks(
-        FeedForward, examples(), teams, Training(np.random.default_rng(0), 30, **options)
+        FeedForward, examples(), teams, TrainerOptions(np.random.default_rng(0), 30, **options)
     )
 
 
@@ -103,7 +103,7 @@ def test_the_kept_weights_are_those_that_were_judged():
     teams = [[member(fold, (width, 4), dropout=0.2) for fold in FOLDS] for width in (8, 16, 12)]
     for team in train(teams, race=True):
         for trained, fold in zip(team, FOLDS, strict=True):
-            again = trained.predictor().log_odds(examples().inputs[fold.validation])
+            again = trained.fitted_model().log_odds(examples().inputs[fold.validation])
             np.testing.assert_allclose(again, trained.log_odds, atol=1e-4)
 
 
@@ -118,7 +118,7 @@ def test_sparsity_fades_the_inputs_that_tell_nothing():
     def reach(sparsity):
         ((trained,),) = train([[member(FOLDS[0], sparsity=sparsity, learning_rate=0.03)]])
         norms = np.linalg.norm(
-            np.hstack([trained.predictor().weights[0], trained.predictor().skip]), axis=1
+            np.hstack([trained.fitted_model().weights[0], trained.fitted_model().skip]), axis=1
         )
         return np.median(norms[1:]) / norms[0]
 

@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 
 from pdrisk import api, cli
-from pdrisk.evaluate.thresholds import Yardstick
-from pdrisk.explain.explanation import Account
+from pdrisk.evaluate.thresholds import DecisionRule
+from pdrisk.explain.explanation import PatientExplanation
 from pdrisk.report.spreadsheet import workbook_bytes
 from pdrisk.scoring import worklist as lists
 from pdrisk.scoring.overlap import shared_rows
 
-YARDSTICK = Yardstick(event=1, threshold=0.3, bands=(0.1, 0.4))
+YARDSTICK = DecisionRule(event=1, threshold=0.3, bands=(0.1, 0.4))
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +52,7 @@ def test_episodes_are_listed_at_the_latest_with_reasons_that_know_the_history(
     assert dict(zip(rows["patient"], rows["episode"], strict=True)) == latest.to_dict()
     assert len(lists.worklist(model, matched, YARDSTICK, every_episode=True)) == len(demo.episodes)
     whole = api.explain(model, matched, jobs=1)
-    expected = [Account.of(whole, row).in_brief() for row in rows["row"][:20]]
+    expected = [PatientExplanation.of(whole, row).in_brief() for row in rows["row"][:20]]
     assert rows["main_reasons"].tolist() == expected + [""] * (len(rows) - 20)
 
 

@@ -4,14 +4,14 @@ import pytest
 import xlsxwriter
 
 from pdrisk.tables.read import read_table
-from pdrisk.tables.source import Reading, Source
+from pdrisk.tables.source import ReadOptions, Source
 
 
 @pytest.fixture(scope="session")
 def read():
     def read(content, **answers):
         data = content.encode() if isinstance(content, str) else content
-        return read_table(Source("file", data), Reading(**answers))
+        return read_table(Source("file", data), ReadOptions(**answers))
 
     return read
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from pdrisk import api
-from pdrisk.compare.cell import Step, run_cell
+from pdrisk.compare.cell import FlowStep, run_cell
 from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.running import compare_into
 from pdrisk.demo import cardio as cardio_demo
@@ -55,7 +55,7 @@ def test_a_comparison_fills_in_stops_resumes_after_a_reload_and_is_deleted(form,
     cell = run_cell(comparison.folder.cohort(), comparison.plan, 0, 0)
     comparison.keep(cell)
     with recording(comparison.folder, silent), comparison.new_steps() as log:
-        log(Step(contender=1, repeat=0, evaluations=8, best_loss=0.5))
+        log(FlowStep(contender=1, repeat=0, evaluations=8, best_loss=0.5))
     app = opened(COMPARE)
     assert "1 of 4 models tested" in text_of(app)
     assert [trace["name"] for trace in traces(app)] == comparison.plan.names

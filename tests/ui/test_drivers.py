@@ -54,6 +54,6 @@ def test_an_lstms_history_has_a_bar_and_a_category_has_its_levels(episode_run, i
     listed = app.toggle[0].set_value(True).run().dataframe[0].value
     assert "Earlier episodes" in listed["Variable"].tolist()
     app.segmented_control("drivers-section").set_value("One variable").run()
-    names = [variable.name for variable in episode_run.model.cohort.variables]
+    names = [variable.name for variable in episode_run.model.schema.variables]
     labelled(app.selectbox, "Variable").set_value(names.index("Organism")).run()
     assert "Fungal" in figure_of(app, "dependence")["layout"]["xaxis"]["ticktext"]

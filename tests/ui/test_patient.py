@@ -33,7 +33,7 @@ def albumin_field(app, run):
     """Asked for by name if it is not among the main reasons."""
     others = app.multiselect[0]
     if "Albumin (g/L)" in others.options:
-        names = [variable.name for variable in run.model.cohort.variables]
+        names = [variable.name for variable in run.model.schema.variables]
         others.set_value([names.index("Albumin (g/L)")]).run()
     return labelled(app.text_input, "Albumin")
 
@@ -95,7 +95,7 @@ def test_a_typed_patient_gets_the_risk_of_a_filed_one(binary_run, in_dashboard, 
     row = api.demo("pd-cardio", 300, 12, seed=3).table[:1].assign(**{"Age (years)": np.nan})
     app = opened(PAGE).segmented_control("patient-source").set_value("Type in a new patient").run()
     assert not app.metric
-    for variable in run.model.cohort.variables:
+    for variable in run.model.schema.variables:
         if pd.isna(cell := row[variable.name][0]):
             continue
         if variable.levels:

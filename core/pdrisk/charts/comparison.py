@@ -15,7 +15,7 @@ from pdrisk.charts.theme import Style, percent_axis
 from pdrisk.compare.cell import FALSE_ALARM_RATES, MEASURES, Curves, Measure
 from pdrisk.compare.plan import LOGISTIC
 from pdrisk.compare.results import Results
-from pdrisk.compare.significance import Duel
+from pdrisk.compare.significance import PairwiseTest
 from pdrisk.evaluate.curves import round_limit
 from pdrisk.support.plain_text import in_chart
 
@@ -94,15 +94,15 @@ def _merit(figures: pd.Series, measure: Measure) -> pd.Series:
     return figures if measure.better == "higher" else -figures
 
 
-def differences_figure(duels: Mapping[str, Duel], rival: str) -> go.Figure:
+def differences_figure(pairwise_tests: Mapping[str, PairwiseTest], rival: str) -> go.Figure:
     """Each contender's AUC less the rival's, with its interval."""
-    tested = {name: duel for name, duel in duels.items() if duel.result in _RESULTS}
-    labels = [f"{name} ({duel.result})" for name, duel in tested.items()]
+    tested = {name: pair for name, pair in pairwise_tests.items() if pair.result in _RESULTS}
+    labels = [f"{name} ({pair.result})" for name, pair in tested.items()]
     chart = _rows(labels, f"Difference in AUC from {rival}")
-    for row, duel in enumerate(tested.values()):
-        hover = [duel.difference.text(".3f")]
+    for row, pair in enumerate(tested.values()):
+        hover = [pair.difference.text(".3f")]
         chart.add_trace(
-            interval_points([duel.difference], "x", _RESULTS[duel.result], hover, y=[row])
+            interval_points([pair.difference], "x", _RESULTS[pair.result], hover, y=[row])
         )
     return chart.add_trace(theme.guide([0, 0], [-0.5, len(tested) - 0.5], "No difference"))
 

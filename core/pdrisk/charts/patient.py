@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from pdrisk.charts import theme
 from pdrisk.charts.elements import label
-from pdrisk.evaluate.thresholds import Yardstick
+from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case
 from pdrisk.support.arrays import Floats
 from pdrisk.support.phrases import percent
@@ -24,9 +24,9 @@ PERSON = (_HEAD, _SHOULDERS)  # outlines in a unit square around 0, as x + iy
 
 def icon_figure(affected: int) -> go.Figure:
     """100 people, with those affected filled in and kept together."""
-    outline = np.concatenate([np.append(part, complex(np.nan, np.nan)) for part in PERSON])
+    count_rows = np.concatenate([np.append(part, complex(np.nan, np.nan)) for part in PERSON])
     row, column = np.divmod(np.arange(100), 10)
-    people = (column - 1j * row)[:, None] + outline
+    people = (column - 1j * row)[:, None] + count_rows
     hidden = {"visible": False, "fixedrange": True}
     chart = theme.figure(
         height=250,
@@ -46,10 +46,10 @@ def icon_figure(affected: int) -> go.Figure:
 
 def waterfall_figure(assessment: Assessment) -> go.Figure:
     """From the reference risk to the patient's. A missing value's bar is hatched."""
-    account = assessment.account
-    steps = account.steps()
+    explanation = assessment.explanation
+    steps = explanation.steps()
     changes = np.array([step.contribution for step in steps])
-    levels = account.reference + np.append(0, changes.cumsum())
+    levels = explanation.reference + np.append(0, changes.cumsum())
     labels = [label(step.text) + " *" * step.imputed for step in steps]
     chart = theme.rows_figure(
         [f"<b>{assessment.start}</b>", *labels, "<b>This patient</b>"],
@@ -80,11 +80,11 @@ def waterfall_figure(assessment: Assessment) -> go.Figure:
         hovertemplate="%{hovertext}<br>%{text} points<extra></extra>",
     )
     chart.add_scatter(
-        x=[account.reference, account.risk],
+        x=[explanation.reference, explanation.risk],
         y=[0, len(levels)],
         mode="markers+text",
         marker={"color": theme.INK, "size": 11, "symbol": ["circle", "diamond"]},
-        text=[f"<b>{percent(risk)}</b>" for risk in (account.reference, account.risk)],
+        text=[f"<b>{percent(risk)}</b>" for risk in (explanation.reference, explanation.risk)],
         textposition="middle right",
         cliponaxis=False,
         hoverinfo="skip",
@@ -102,23 +102,23 @@ _RISKS, _LANE = 220, 22  # pixels
 _DAY = 86_400_000  # milliseconds
 
 
-def timeline_figure(case: Case, yardstick: Yardstick, names: Sequence[str]) -> go.Figure:
+def timeline_figure(case: Case, decision_rule: DecisionRule, names: Sequence[str]) -> go.Figure:
     """`names` are the episodes' own, such as their organisms. `customdata` is the episode."""
-    times, risks = np.asarray(case.patients.time), case.risks.risk[:, yardstick.event]
-    flagged, chosen = risks >= yardstick.threshold, np.arange(len(risks)) == case.index
-    x = times * _DAY if yardstick.dated else times
-    room = 0.06 * np.ptp(x) or (90 * _DAY if yardstick.dated else 1)
+    times, risks = np.asarray(case.patients.time), case.risks.risk[:, decision_rule.event]
+    flagged, chosen = risks >= decision_rule.threshold, np.arange(len(risks)) == case.index
+    x = times * _DAY if decision_rule.dated else times
+    room = 0.06 * np.ptp(x) or (90 * _DAY if decision_rule.dated else 1)
     chart = theme.figure(
-        "" if yardstick.dated else case.model.cohort.spec.time or "",
+        "" if decision_rule.dated else case.model.schema.spec.time or "",
         "",
         _RISKS + 60,
         showlegend=False,
         margin={"t": 15, "r": 70},
         xaxis={
-            "type": "date" if yardstick.dated else "linear",
+            "type": "date" if decision_rule.dated else "linear",
             "range": [x[0] - room, x[-1] + room],
         },
-        yaxis=theme.percent_axis(min(1.12, 1.3 * max(risks.max(), yardstick.threshold))),
+        yaxis=theme.percent_axis(min(1.12, 1.3 * max(risks.max(), decision_rule.threshold))),
     )
     episodes = {
         "x": x.tolist(),
@@ -131,8 +131,8 @@ def timeline_figure(case: Case, yardstick: Yardstick, names: Sequence[str]) -> g
         "cliponaxis": False,
         "customdata": list(range(len(risks))),
         "hovertext": [
-            f"{moment(time, yardstick.dated)} {in_chart(name)}<br>{percent(risk)}: "
-            + yardstick.flag(risk).lower()
+            f"{moment(time, decision_rule.dated)} {in_chart(name)}<br>{percent(risk)}: "
+            + decision_rule.flag(risk).lower()
             for time, name, risk in zip(times, names, risks, strict=True)
         ],
         "hoverinfo": "text",
@@ -147,7 +147,7 @@ def timeline_figure(case: Case, yardstick: Yardstick, names: Sequence[str]) -> g
     )
     if any(names):
         _add_lanes(chart, names, episodes)
-    return _with_threshold(chart, yardstick.threshold)
+    return _with_threshold(chart, decision_rule.threshold)
 
 
 def _add_lanes(chart: go.Figure, names: Sequence[str], episodes: dict[str, Any]) -> None:

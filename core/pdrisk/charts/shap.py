@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 from pdrisk.charts import theme
 from pdrisk.charts.elements import label, wrapped
 from pdrisk.cohort.patients import Variable
-from pdrisk.explain.shapley import Reasons
+from pdrisk.explain.shapley import ShapValues
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.plain_text import in_chart
 from pdrisk.tables.table import NO, YES
@@ -17,7 +17,7 @@ _LOW_TO_HIGH = [[0, "#2B8FCB"], [0.5, "#B9A9B4"], [1, theme.VERMILION]]
 _ZERO_LINE = {"zeroline": True, "zerolinecolor": theme.GREY, "zerolinewidth": 1}
 
 
-def importance_figure(reasons: Reasons, most: int = 12) -> go.Figure:
+def importance_figure(reasons: ShapValues, most: int = 12) -> go.Figure:
     """Averages only, so a report may hold it."""
     places = reasons.leading(most)
     sizes = 100 * reasons.importance[places]
@@ -37,7 +37,7 @@ def importance_figure(reasons: Reasons, most: int = 12) -> go.Figure:
     return chart.add_trace(bars).update_xaxes(range=[0, 1.12 * max(sizes[0], 0.1)])
 
 
-def beeswarm_figure(reasons: Reasons, most: int = 12) -> go.Figure:
+def beeswarm_figure(reasons: ShapValues, most: int = 12) -> go.Figure:
     places = reasons.leading(most)
     variables = [reasons.variables[place] for place in places]
     values, effects = reasons.values.T[places], 100 * reasons.contributions.T[places]
@@ -81,7 +81,7 @@ def beeswarm_figure(reasons: Reasons, most: int = 12) -> go.Figure:
     return chart
 
 
-def dependence_figure(reasons: Reasons, place: int) -> go.Figure:
+def dependence_figure(reasons: ShapValues, place: int) -> go.Figure:
     """One variable's value against what it adds to each patient's risk."""
     variable, values = reasons.variables[place], reasons.values[:, place]
     effects, missing = 100 * reasons.contributions[:, place], np.isnan(values)
@@ -107,7 +107,7 @@ def dependence_figure(reasons: Reasons, place: int) -> go.Figure:
     return chart
 
 
-def _variable_rows(reasons: Reasons, places: Ints, x_title: str) -> go.Figure:
+def _variable_rows(reasons: ShapValues, places: Ints, x_title: str) -> go.Figure:
     labels = [label(reasons.variables[place].bare_name) for place in places]
     return theme.rows_figure(labels, x_title).update_layout(height=110 + 32 * len(labels))
 

@@ -10,12 +10,12 @@ from pdrisk.charts.elements import bars, interval_points
 from pdrisk.charts.theme import DARK, Style, percent_axis
 from pdrisk.evaluate.curves import Roc, round_limit
 from pdrisk.evaluate.intervals import ratio
-from pdrisk.evaluate.triage import Cells, LossRow, Referrals, Triage
+from pdrisk.evaluate.triage import ConfusionCounts, LossRow, Referrals, Triage
 from pdrisk.support.arrays import Floats
 from pdrisk.support.phrases import percent
 from pdrisk.support.plain_text import in_chart
 
-# In the order of `Cells`. Hue is the outcome, and the paler of each pair is the model's mistake.
+# In the order of `ConfusionCounts`. Hue is the outcome, and the paler of each pair is the model's mistake.
 CELL_NAMES = ("Caught", "Missed", "False alarms", "Rightly cleared")
 CELL_FILLS = (theme.RAISES, "#F5C6A0", "#B3DBF3", theme.LOWERS)
 CELL_INKS = ("white", DARK, DARK, "white")
@@ -24,7 +24,7 @@ ALARMS = Style(theme.LOWERS, "solid", "square")
 
 
 def confusion_figure(result: Triage, per_100: bool = False, height: int = 200) -> go.Figure:
-    """A click on a cell gives `customdata` of [its field in `Cells`], as `rows_in_cell` takes."""
+    """A click on a cell gives `customdata` of [its field in `ConfusionCounts`], as `rows_in_cell` takes."""
     fixed = {"tickvals": [0, 1], "showgrid": False, "fixedrange": True, "automargin": False}
     chart = theme.figure(
         height=height,
@@ -51,7 +51,7 @@ def confusion_figure(result: Triage, per_100: bool = False, height: int = 200) -
         base=[-0.48, -0.48, 0.52, 0.52],
         y=[0.96] * 4,
         width=0.97,
-        customdata=[[cell] for cell in Cells._fields],
+        customdata=[[cell] for cell in ConfusionCounts._fields],
         marker={"color": CELL_FILLS, "line": {"width": 0}, "cornerradius": 6},
         text=[
             f"<span style='font-size:24px'><b>{count:,}</b></span><br>{name}"

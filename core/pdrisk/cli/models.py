@@ -23,7 +23,7 @@ from pdrisk.support.phrases import NOT_A_DEVICE
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pdrisk.scoring.matching import Matched
+    from pdrisk.scoring.matching import MatchedPatients
     from pdrisk.training.risk_model import RiskModel
 
 RunOut = Annotated[Path, typer.Option(metavar="RUN", help="A new folder for the run.")]
@@ -145,7 +145,7 @@ def report(
 
 def _read(
     model: Path, file: Path, out: Path, convert_units: bool, answers: Answers
-) -> tuple["RiskModel", "Matched"]:
+) -> tuple["RiskModel", "MatchedPatients"]:
     from pdrisk import api
 
     _check_output(out, model, file, answers["episodes"])

@@ -12,7 +12,7 @@ import pandas as pd
 
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients, Variable
-from pdrisk.cohort.schema import Schema, Summary
+from pdrisk.cohort.schema import Schema, VariableSummary
 from pdrisk.support.arrays import Floats
 from pdrisk.tables.table import NO, YES
 
@@ -80,7 +80,7 @@ def _moments(values: Floats, weight: Floats) -> Moments:
     return float(mean), float(np.average((values[known] - mean) ** 2, weights=weight[known]))
 
 
-def _trained(variable: Variable, summary: Summary, level: str) -> Moments:
+def _trained(variable: Variable, summary: VariableSummary, level: str) -> Moments:
     if summary.shares:
         share = summary.shares[variable.levels.index(level)]
         return share, share * (1 - share)
@@ -119,7 +119,9 @@ def missingness(cohort: Cohort) -> pd.DataFrame:
         weight = cohort.weight * (cohort.outcome == place)
         table[title] = weight @ missing / weight.sum()
     # A first episode has no time since the last, and that is no gap.
-    recorded = [not (v.origin and v.origin.rule == "since_last") for v in cohort.patients.variables]
+    recorded = [
+        not (v.derivation and v.derivation.rule == "since_last") for v in cohort.patients.variables
+    ]
     return pd.DataFrame(table)[recorded].sort_values(
         "All", ascending=False, kind="stable", ignore_index=True
     )

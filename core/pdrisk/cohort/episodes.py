@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pdrisk.cohort.patients import Origin, Patients
+from pdrisk.cohort.patients import Derivation, Patients
 from pdrisk.errors import InputError
 from pdrisk.support.arrays import Floats, Ints
 
@@ -18,7 +18,7 @@ def episode_order(patients: Patients) -> Ints:
     _, moment, counts = np.unique(moments, return_inverse=True, return_counts=True)
     tied = np.flatnonzero(counts[moment] > 1)
     # The last key decides first: an episode added to a day has a higher count, so it stays last.
-    counted = [bool(v.origin and v.origin.rule == "so_far") for v in patients.variables]
+    counted = [bool(v.derivation and v.derivation.rule == "so_far") for v in patients.variables]
     keys = patients.values[tied][:, np.argsort(counted, kind="stable")]
     rank = np.zeros(len(patients), int)
     rank[tied[np.lexsort(keys.T)]] = np.arange(len(tied))
@@ -35,26 +35,26 @@ def with_history(patients: Patients) -> Patients:
     """The same rows, with whatever depends on a patient's other episodes worked out afresh."""
     values = patients.values.copy()
     for place, variable in enumerate(patients.variables):
-        if variable.origin is not None and variable.origin.rule != "elapsed":
-            values[:, place] = _history(patients, variable.origin)
+        if variable.derivation is not None and variable.derivation.rule != "elapsed":
+            values[:, place] = _history(patients, variable.derivation)
     return replace(patients, values=values)
 
 
-def _history(patients: Patients, origin: Origin) -> Floats:
+def _history(patients: Patients, derivation: Derivation) -> Floats:
     moments = _moments(patients)
     ordered = np.sort(moments)
     first = np.searchsorted(ordered.real, patients.group)
     today = np.searchsorted(ordered, moments)
     after_today = np.searchsorted(ordered, moments, side="right")
     previous, has_previous = ordered[today - 1], today > first
-    if origin.rule == "so_far":
+    if derivation.rule == "so_far":
         return (after_today - first).astype(float)
-    if origin.rule == "recent":
-        since = moments - 1j * SIX_MONTHS / origin.days
+    if derivation.rule == "recent":
+        since = moments - 1j * SIX_MONTHS / derivation.days
         return (after_today - np.searchsorted(ordered, since)).astype(float)
-    if origin.rule == "since_last":
-        return np.where(has_previous, (moments - previous).imag * origin.days, np.nan)
-    level = patients.values[:, _places(patients)[origin.column]]
+    if derivation.rule == "since_last":
+        return np.where(has_previous, (moments - previous).imag * derivation.days, np.nan)
+    level = patients.values[:, _places(patients)[derivation.column]]
     seen = today + 1j * np.nan_to_num(level, nan=-1)
     again = np.isin(np.searchsorted(ordered, previous) + 1j * seen.imag, seen)
     return np.where(np.isnan(level), np.nan, has_previous & again)
@@ -78,8 +78,10 @@ def with_episode(
         raise InputError("The new episode comes before the patient's first. Choose a later time.")
     longer = theirs.take(np.append(past, past[-1]))
     for place, variable in enumerate(patients.variables):
-        if (origin := variable.origin) is not None and origin.rule == "elapsed":
-            longer.values[-1, place] += (time - theirs.time[past[-1]]) * origin.days / origin.per
+        if (derivation := variable.derivation) is not None and derivation.rule == "elapsed":
+            longer.values[-1, place] += (
+                (time - theirs.time[past[-1]]) * derivation.days / derivation.per
+            )
     for name, value in (changes or {}).items():
         longer.values[-1, _places(patients)[name]] = value
     longer = replace(
@@ -103,4 +105,4 @@ def latest_rows(patients: Patients) -> Ints:
 
 def days_a_step(patients: Patients) -> float:
     """Of the cohort's clock."""
-    return max((v.origin.days for v in patients.variables if v.origin), default=1)
+    return max((v.derivation.days for v in patients.variables if v.derivation), default=1)

@@ -7,7 +7,7 @@ from pdrisk.support.frozen import Frozen
 LINES_LISTED = 200
 
 
-class Step(Frozen):
+class FlowStep(Frozen):
     """One line of the flow from the file's rows to those that are counted."""
 
     what: str
@@ -16,7 +16,7 @@ class Step(Frozen):
     lines: tuple[int, ...] = ()  # the first `LINES_LISTED` of those left out
 
 
-class Match(Frozen):
+class ConceptMatch(Frozen):
     """A column whose name is in the clinical dictionary."""
 
     column: str
@@ -55,11 +55,11 @@ class Findings(Frozen):
     set_aside: dict[str, str] = Field(default_factory=dict)  # column → reason
     can_keep: tuple[str, ...] = ()  # those set aside that `keep` would bring back
     kept: dict[str, str] = Field(default_factory=dict)  # column → the reason that was overruled
-    flow: tuple[Step, ...] = ()
+    flow: tuple[FlowStep, ...] = ()
     patients: int = 0
     events: int = 0  # rows with the event, or in the rarest of several classes
     copies: int = 0  # rows that repeat another and were grouped with it
-    matches: tuple[Match, ...] = ()
+    matches: tuple[ConceptMatch, ...] = ()
     blanked: tuple[OddValues, ...] = ()
     unusual: tuple[OddValues, ...] = ()
     strongest: tuple[Strength, ...] = ()

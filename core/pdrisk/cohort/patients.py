@@ -16,7 +16,7 @@ from pdrisk.support.frozen import Frozen
 _BRACKETED_END = re.compile(r"(.+?)\s*[(\[]([^()\[\]]+)[)\]]")
 
 
-class Origin(Frozen):
+class Derivation(Frozen):
     """How a derived variable is computed, so that new patients get it the same way."""
 
     rule: Literal["so_far", "since_last", "recent", "same", "elapsed"]
@@ -34,7 +34,7 @@ class Variable(Frozen):
     concept: str = ""  # its entry in the clinical dictionary, if it was recognised
     target: tuple[float | None, float | None] = (None, None)  # clinical limits, in `unit`
     derived: bool = False  # computed from a patient's episodes, not read from a column
-    origin: Origin | None = None  # of a derived variable
+    derivation: Derivation | None = None  # of a derived variable
     plausible: tuple[float, float] = (-math.inf, math.inf)  # a value outside is unusual
     possible: tuple[float, float] = (-math.inf, math.inf)  # a value outside is blanked
 

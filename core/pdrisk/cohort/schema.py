@@ -11,12 +11,12 @@ from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.support.arrays import Floats
 from pdrisk.support.frozen import Frozen
-from pdrisk.tables.source import Reading
+from pdrisk.tables.source import ReadOptions
 
 _FEWEST_FOR_CONTINUOUS = 10  # distinct values
 
 
-class Bulk(Frozen):
+class Centiles(Frozen):
     """The 1st, 50th and 99th centiles of a measurement's values above zero."""
 
     low: float
@@ -24,13 +24,13 @@ class Bulk(Frozen):
     high: float
 
 
-class Summary(Frozen):
+class VariableSummary(Frozen):
     missing: float  # share of rows
     mean: float | None = None
     sd: float | None = None
     low: float = -math.inf
     high: float = math.inf
-    bulk: Bulk | None = None  # only for a continuous variable that is never negative
+    centiles: Centiles | None = None  # only for a continuous variable that is never negative
     shares: tuple[float, ...] = ()  # of each level, among the rows that have one
 
     @classmethod
@@ -42,17 +42,19 @@ class Summary(Frozen):
         if variable.kind == "category":
             counts = np.bincount(known.astype(int), minlength=len(variable.levels))
             return cls(missing=missing, shares=(counts / len(known)).tolist())
-        bulk = None
+        centiles = None
         if known[0] >= 0 and np.count_nonzero(np.diff(known)) + 1 >= _FEWEST_FOR_CONTINUOUS:
             low, median, high = np.quantile(known[known > 0], [0.01, 0.5, 0.99])
-            bulk = Bulk(low=low, median=median, high=high)
+            centiles = Centiles(low=low, median=median, high=high)
         mean, sd = known.mean(), known.std()
-        return cls(missing=missing, mean=mean, sd=sd, low=known[0], high=known[-1], bulk=bulk)
+        return cls(
+            missing=missing, mean=mean, sd=sd, low=known[0], high=known[-1], centiles=centiles
+        )
 
 
 class Schema(Frozen):
     variables: tuple[Variable, ...]
-    summaries: tuple[Summary, ...]  # one for each variable
+    summaries: tuple[VariableSummary, ...]  # one for each variable
     classes: tuple[str, ...]
     statuses: tuple[str, ...]  # every value of the outcome column
     spec: CohortSpec
@@ -63,13 +65,13 @@ class Schema(Frozen):
     @property
     def roles(self) -> CohortSpec:
         """The spec without the answers that were about the training file alone."""
-        return self.spec.but(exclude=(), keep=(), units={}, reading=Reading())
+        return self.spec.but(exclude=(), keep=(), units={}, reading=ReadOptions())
 
     @classmethod
     def of(cls, cohort: Cohort) -> Self:
         return cls(
             variables=cohort.patients.variables,
-            summaries=tuple(starmap(Summary.of, cohort.patients.columns())),
+            summaries=tuple(starmap(VariableSummary.of, cohort.patients.columns())),
             classes=cohort.classes,
             statuses=cohort.statuses,
             spec=cohort.spec,

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from pdrisk.support.frozen import Frozen
-from pdrisk.tables.source import Reading
+from pdrisk.tables.source import ReadOptions
 
 
 class CohortSpec(Frozen):
@@ -18,4 +18,4 @@ class CohortSpec(Frozen):
     exclude: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     units: dict[str, str] = Field(default_factory=dict)
-    reading: Reading = Field(default_factory=Reading)
+    reading: ReadOptions = Field(default_factory=ReadOptions)

@@ -146,7 +146,7 @@ def _bins(risks: EventRisks, count: int) -> tuple[Floats, Floats]:
 _importing = threading.Lock()  # a Dask worker may run cells on several threads
 
 
-class Step(NamedTuple):
+class SearchStep(NamedTuple):
     """One more point of a cell's convergence curve."""
 
     contender: int
@@ -155,7 +155,7 @@ class Step(NamedTuple):
     best_loss: float
 
 
-def unwatched(step: Step | None) -> None:
+def unwatched(step: SearchStep | None) -> None:
     """For a cell whose curve is only seen once it is done."""
 
 
@@ -165,7 +165,7 @@ class Cell(Frozen):
     error: str = ""
     figures: dict[int, dict[str, float]] = Field(default_factory=dict)  # by class
     curves: dict[int, Curves] = Field(default_factory=dict)
-    steps: list[Step] = Field(default_factory=list)
+    steps: list[SearchStep] = Field(default_factory=list)
     networks_trained: int = 0
 
 
@@ -193,7 +193,7 @@ def _measured(cohort: Cohort, plan: Plan, contender: int, repeat: int, watch: Wa
 
     def follow(event: Event) -> None:
         if isinstance(event, Generation) and recipe.optimizer != "none":
-            steps.append(Step(contender, repeat, event.evaluations, event.best_loss))
+            steps.append(SearchStep(contender, repeat, event.evaluations, event.best_loss))
             watch(steps[-1])
         else:
             watch(None)

@@ -10,7 +10,7 @@ from typing import Self
 from pydantic import ValidationError
 
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.compare.cell import Cell, Step
+from pdrisk.compare.cell import Cell, SearchStep
 from pdrisk.compare.plan import Plan
 from pdrisk.compare.results import Results
 from pdrisk.errors import InputError
@@ -97,17 +97,19 @@ class Comparison:
         return Results(self.plan, self.cells(), len(self.classes) - 1 if event is None else event)
 
     @contextmanager
-    def new_steps(self) -> Iterator[Callable[[Step], object]]:
+    def new_steps(self) -> Iterator[Callable[[SearchStep], object]]:
         """Gives the function that logs a step for the live curves."""
         path = self.folder.path / "steps.jsonl"
         path.touch(mode=0o600)
         with path.open("wb", buffering=0) as file:
             yield lambda step: file.write(json.dumps(step).encode() + b"\n")
 
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[SearchStep]:
         """Since it was last started, with those of the cells that are under way."""
         try:
             lines = (self.folder.path / "steps.jsonl").read_bytes().split(b"\n")
         except OSError:
             return []
-        return [Step(*json.loads(line)) for line in lines[:-1]]  # the last may be half written
+        return [
+            SearchStep(*json.loads(line)) for line in lines[:-1]
+        ]  # the last may be half written

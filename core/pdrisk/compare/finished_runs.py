@@ -9,8 +9,8 @@ import numpy as np
 
 from pdrisk.cohort.cohort import judged_classes
 from pdrisk.compare.cell import Curves, figures
-from pdrisk.compare.significance import Duel, with_holm
-from pdrisk.compare.verdict import Verdict, verdict
+from pdrisk.compare.significance import PairwiseTest, with_holm
+from pdrisk.compare.verdict import ComparisonVerdict, verdict
 from pdrisk.errors import InputError
 from pdrisk.evaluate.difference import macro_difference
 from pdrisk.evaluate.discrimination import auc_estimate
@@ -20,13 +20,13 @@ from pdrisk.storage.run import Run
 
 @dataclass(frozen=True)
 class SideBySide:
-    """Each run's figures are from all of its held-out rows; a duel uses those that both held out."""
+    """Each run's figures are from all of its held-out rows; a pair's test uses those that both held out."""
 
     aucs: dict[str, Estimate]  # best first
     figures: dict[str, dict[str, float]]  # at each run's own threshold
     curves: dict[str, Curves]
-    duels: list[Duel]
-    verdict: Verdict
+    pairwise_tests: list[PairwiseTest]
+    verdict: ComparisonVerdict
 
     @classmethod
     def of(cls, runs: Mapping[str, Run], event: int) -> Self:
@@ -36,15 +36,15 @@ class SideBySide:
         judged = judged_classes(len(cohort.classes))
         aucs = {name: auc_estimate(*map(run.predictions.of, judged)) for name, run in runs.items()}
         aucs = dict(sorted(aucs.items(), key=lambda item: -np.nan_to_num(item[1].value)))
-        duels = with_holm([_duel(runs, *pair) for pair in combinations(aucs, 2)])
-        said = verdict(aucs, duels)
+        pairwise_tests = with_holm([_pairwise_test(runs, *pair) for pair in combinations(aucs, 2)])
+        said = verdict(aucs, pairwise_tests)
         share = float(cohort.class_shares[event])
         risks = {name: run.predictions.of(event) for name, run in runs.items()}
         return cls(
             aucs,
             {name: figures(risks[name], own_threshold(runs[name], event)) for name in aucs},
             {name: Curves.of(one, share, len(cohort)) for name, one in risks.items()},
-            duels,
+            pairwise_tests,
             said._replace(details=said.details + _cautions(runs)),
         )
 
@@ -53,7 +53,7 @@ def own_threshold(run: Run, event: int) -> float:
     return run.threshold(run.view().but(event=event))
 
 
-def _duel(runs: Mapping[str, Run], first: str, second: str) -> Duel:
+def _pairwise_test(runs: Mapping[str, Run], first: str, second: str) -> PairwiseTest:
     both = runs[first].predictions, runs[second].predictions
     rows, *own = np.intersect1d(both[0].position, both[1].position, return_indices=True)
     shared = runs[first].cohort.take(rows)
@@ -61,13 +61,13 @@ def _duel(runs: Mapping[str, Run], first: str, second: str) -> Duel:
     if not len(rows) or (
         np.bincount(shared.outcome[shared.weight > 0], minlength=classes).min() < SMALLEST_SHOWN
     ):
-        return Duel(first, second, len(rows), Estimate(), np.nan)
+        return PairwiseTest(first, second, len(rows), Estimate(), np.nan)
     ours, theirs = (
         [replace(side.of(k).take(places), weight=shared.weight) for k in judged_classes(classes)]
         for side, places in zip(both, own, strict=True)
     )
     difference = macro_difference(ours, theirs)
-    return Duel(first, second, len(rows), difference.auc, difference.p_value)
+    return PairwiseTest(first, second, len(rows), difference.auc, difference.p_value)
 
 
 def _cautions(runs: Mapping[str, Run]) -> list[str]:

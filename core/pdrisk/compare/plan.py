@@ -12,7 +12,7 @@ from pdrisk.errors import InputError
 from pdrisk.support.frozen import Frozen
 from pdrisk.training.presets import PRESETS
 from pdrisk.training.recipe import OPTIMIZER_TEXTS, Recipe, optimizers_for
-from pdrisk.training.splits import Split, deal, outer_splits, require_every_class
+from pdrisk.training.splits import Split, assign_folds, outer_splits, require_every_class
 
 TRAINING_SHARE = 0.8
 REPEATS = 10
@@ -50,7 +50,7 @@ class Plan(Frozen):
         return [(one, repeat) for repeat in range(self.repeats) for one in range(len(self.names))]
 
     @property
-    def yardstick(self) -> str | None:
+    def baseline(self) -> str | None:
         """Logistic regression, with none of a study's changes."""
         for one in self.contenders:
             choices = one.recipe.model_dump(exclude_defaults=True, exclude=_SHARED)
@@ -82,9 +82,11 @@ class Plan(Frozen):
                 f"Column {cohort.spec.outcome!r} has an outcome too rare for a fifth of its patients "
                 "to be held out. Merge it with another, or add patients."
             ) from error
-        # Sixteen hands of 5% each; stepping by 7 spreads the kept ones along each stratum.
-        hand = deal(cohort.take(split.training), 16, np.random.default_rng(seed)) * 7 % 16
-        return Split(split.training[hand < round(20 * training_share)], split.held_out)
+        # Sixteen folds of 5% each; stepping by 7 spreads the kept ones along each stratum.
+        assigned = (
+            assign_folds(cohort.take(split.training), 16, np.random.default_rng(seed)) * 7 % 16
+        )
+        return Split(split.training[assigned < round(20 * training_share)], split.held_out)
 
 
 @dataclass(frozen=True)
@@ -157,7 +159,7 @@ def make_plan(
 ) -> Plan:
     """Raises now whatever would stop it. `budget` is `candidates`, `population` or `epochs`."""
     shared = {"validation": "holdout", "seed": seed, "effort": effort, **budget}
-    yardstick = Recipe.checked({"model": "logistic", "optimizer": "random"} | shared)
+    baseline = Recipe.checked({"model": "logistic", "optimizer": "random"} | shared)
     chosen = _study(cohort, study) if study else None
     if chosen and chosen.base:
         if models or optimizers:
@@ -167,11 +169,11 @@ def make_plan(
         recipes, skipped = {"": chosen.base.but(**shared)}, list[str]()
     else:
         models = models or (["network"] if study or optimizers else DEFAULT_MODELS)
-        paired, skipped = _pairings(cohort, yardstick, models, optimizers or ["random"])
-        recipes = _named(paired, yardstick)
+        paired, skipped = _pairings(cohort, baseline, models, optimizers or ["random"])
+        recipes = _named(paired, baseline)
     if study == "learning-curve":
         recipes = {name or one.family.title: one for name, one in recipes.items()}
-        recipes[LOGISTIC] = yardstick
+        recipes[LOGISTIC] = baseline
     contenders = [
         Contender(
             name=" · ".join(filter(None, (name, variant))) or recipe.family.title,
@@ -180,8 +182,8 @@ def make_plan(
         for name, recipe in recipes.items()
         for variant, changes in (chosen.variants if chosen else {"": {}}).items()
     ]
-    if all(contender.recipe != yardstick for contender in contenders):
-        contenders.append(Contender(name=LOGISTIC, recipe=yardstick))
+    if all(contender.recipe != baseline for contender in contenders):
+        contenders.append(Contender(name=LOGISTIC, recipe=baseline))
     if len(contenders) < 2:
         raise InputError("Logistic regression needs a rival. Add another model or optimizer.")
     title = chosen.title if chosen else _title(contenders)
@@ -205,14 +207,14 @@ def _study(cohort: Cohort, name: str) -> Study:
 
 
 def _pairings(
-    cohort: Cohort, yardstick: Recipe, models: Sequence[str], optimizers: Sequence[str]
+    cohort: Cohort, baseline: Recipe, models: Sequence[str], optimizers: Sequence[str]
 ) -> tuple[list[Recipe], list[str]]:
     """Each model under each optimizer that suits it and under random search; and what was skipped."""
     recipes, skipped, asked_for = [], [], 0
     for name in optimizers:
-        yardstick.but(model="network", optimizer=name)  # refuses an unknown name
+        baseline.but(model="network", optimizer=name)  # refuses an unknown name
     for model in dict.fromkeys(models):
-        random = yardstick.but(model=model)
+        random = baseline.but(model=model)
         if random.family.sequential and not cohort.episodic:
             skipped.append(f"{random.family.title}: it reads episodes, and this cohort has none.")
             continue
@@ -229,12 +231,12 @@ def _pairings(
     return recipes, skipped
 
 
-def _named(recipes: list[Recipe], yardstick: Recipe) -> dict[str, Recipe]:
+def _named(recipes: list[Recipe], baseline: Recipe) -> dict[str, Recipe]:
     """By what tells them apart, which for a lone recipe is nothing."""
     models, optimizers = {one.model for one in recipes}, {one.optimizer for one in recipes}
 
     def name(recipe: Recipe) -> str:
-        if recipe == yardstick:
+        if recipe == baseline:
             return LOGISTIC
         if len(optimizers) == 1:
             return recipe.family.title if len(models) > 1 else ""

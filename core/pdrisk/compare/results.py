@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pdrisk.compare.cell import MEASURES, Cell, Curves, Cut, Step, column
+from pdrisk.compare.cell import MEASURES, Cell, Curves, Cut, SearchStep, column
 from pdrisk.compare.plan import Plan
-from pdrisk.compare.significance import Duel, share_estimate, split_duels
-from pdrisk.compare.verdict import Verdict, verdict
+from pdrisk.compare.significance import PairwiseTest, share_estimate, tests_over_splits
+from pdrisk.compare.verdict import ComparisonVerdict, verdict
 
 
 @dataclass(frozen=True)
@@ -69,15 +69,15 @@ class Results:
         return rows.reset_index(names="contender")
 
     @cached_property
-    def duels(self) -> list[Duel]:
+    def pairwise_tests(self) -> list[PairwiseTest]:
         """Every pair, on AUC: one measure that is fixed beforehand leaves no room to pick."""
-        return split_duels(self.scores()[self.ranking])
+        return tests_over_splits(self.scores()[self.ranking])
 
     @cached_property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> ComparisonVerdict:
         scores = self.scores()
         aucs = {name: share_estimate(scores[name].to_numpy()) for name in self.ranking}
-        return verdict(aucs, self.duels, self.plan.yardstick, self.plan.random_twins)
+        return verdict(aucs, self.pairwise_tests, self.plan.baseline, self.plan.random_twins)
 
     def failures(self) -> list[str]:
         repeats: dict[tuple[int, str], list[str]] = {}
@@ -103,24 +103,26 @@ class Results:
         done = np.bincount([cell.repeat for cell in self.cells], minlength=self.plan.repeats)
         return np.flatnonzero(done == len(self.plan.contenders)).tolist()
 
-    def convergence(self, repeats: Sequence[int], under_way: Iterable[Step] = ()) -> pd.DataFrame:
+    def convergence(
+        self, repeats: Sequence[int], under_way: Iterable[SearchStep] = ()
+    ) -> pd.DataFrame:
         """The best validation loss so far, averaged over repeats: evaluations by contenders."""
         steps = {*under_way, *(step for cell in self.cells for step in cell.steps)}
         chosen = sorted(step for step in steps if step.repeat in repeats)
         curves = {}
-        for contender, own in pd.DataFrame(chosen, columns=Step._fields).groupby("contender"):
+        for contender, own in pd.DataFrame(chosen, columns=SearchStep._fields).groupby("contender"):
             by_repeat = own.pivot_table("best_loss", "evaluations", "repeat")
             # Some optimizers ask for batches of other sizes in each repeat.
             curves[self.plan.names[contender]] = by_repeat.ffill().dropna().mean(axis=1)
         return pd.DataFrame(curves).sort_index().rename_axis("evaluations")
 
 
-def duel_table(duels: Sequence[Duel]) -> pd.DataFrame:
+def pairwise_table(pairwise_tests: Sequence[PairwiseTest]) -> pd.DataFrame:
     rows = [
-        asdict(duel)
-        | {"difference": duel.difference.value, "low": duel.difference.low}
-        | {"high": duel.difference.high, "result": duel.result}
-        for duel in duels
+        asdict(pair)
+        | {"difference": pair.difference.value, "low": pair.difference.low}
+        | {"high": pair.difference.high, "result": pair.result}
+        for pair in pairwise_tests
     ]
     first = ["first", "second", "result", "difference", "low", "high", "shared"]
     return pd.DataFrame(rows, columns=[*first, "p", "p_holm", "wilcoxon_p", "wilcoxon_p_holm"])

@@ -10,10 +10,10 @@ import pandas as pd
 from filelock import Timeout
 
 from pdrisk.cohort.cohort import Cohort, judged_classes
-from pdrisk.compare.cell import Cell, Step, failed_cell, run_cell
+from pdrisk.compare.cell import Cell, SearchStep, failed_cell, run_cell
 from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.plan import Plan
-from pdrisk.compare.results import duel_table
+from pdrisk.compare.results import pairwise_table
 from pdrisk.errors import InputError, unwritable
 from pdrisk.jobs.work import recording, run_to_end
 from pdrisk.progress import Progress, Pulse, Stage, silent
@@ -102,7 +102,7 @@ def compare_into(
     def work() -> None:
         with recording(comparison.folder, progress) as record, comparison.new_steps() as log:
 
-            def watch(step: Step | None) -> None:
+            def watch(step: SearchStep | None) -> None:
                 record(Pulse())
                 if step:
                     log(step)
@@ -157,7 +157,7 @@ def _write_tables(comparison: Comparison) -> None:
     tables = {
         "leaderboard": by_class([one.leaderboard() for one in each.values()]),
         "cells": by_class([one.table for one in each.values()]),
-        "differences": duel_table(results.duels),
+        "differences": pairwise_table(results.pairwise_tests),
         "convergence": results.convergence(results.whole_repeats).reset_index(),
     }
     for name, table in tables.items():

@@ -21,7 +21,7 @@ MOST_COUNTED = 13
 
 
 @dataclass(frozen=True)
-class Duel:
+class PairwiseTest:
     first: str
     second: str
     shared: int  # the splits, or the rows, on which both were tested
@@ -46,10 +46,10 @@ class Duel:
         return replace(self, first=self.second, second=self.first, difference=theirs)
 
 
-def against(duels: Sequence[Duel], name: str) -> dict[str, Duel]:
-    """Each other contender's duel with this one, which comes second."""
-    both_ways = [*duels, *(duel.flipped() for duel in duels)]
-    return {duel.first: duel for duel in both_ways if duel.second == name}
+def against(pairwise_tests: Sequence[PairwiseTest], name: str) -> dict[str, PairwiseTest]:
+    """Each other contender's test against this one, which comes second."""
+    both_ways = [*pairwise_tests, *(pair.flipped() for pair in pairwise_tests)]
+    return {pair.first: pair for pair in both_ways if pair.second == name}
 
 
 def corrected_t(values: Floats) -> tuple[Estimate, float]:
@@ -101,18 +101,25 @@ def holm(p: Sequence[float]) -> Floats:
     return values
 
 
-def with_holm(duels: Sequence[Duel]) -> list[Duel]:
-    ours, theirs = holm([one.p for one in duels]), holm([one.wilcoxon_p for one in duels])
+def with_holm(pairwise_tests: Sequence[PairwiseTest]) -> list[PairwiseTest]:
+    ours, theirs = (
+        holm([one.p for one in pairwise_tests]),
+        holm([one.wilcoxon_p for one in pairwise_tests]),
+    )
     return [
-        replace(duel, p_holm=p, wilcoxon_p_holm=wilcoxon_p)
-        for duel, p, wilcoxon_p in zip(duels, ours.tolist(), theirs.tolist(), strict=True)
+        replace(pair, p_holm=p, wilcoxon_p_holm=wilcoxon_p)
+        for pair, p, wilcoxon_p in zip(pairwise_tests, ours.tolist(), theirs.tolist(), strict=True)
     ]
 
 
-def split_duels(scores: pd.DataFrame, pairs: Iterable[Sequence[str]] | None = None) -> list[Duel]:
+def tests_over_splits(
+    scores: pd.DataFrame, pairs: Iterable[Sequence[str]] | None = None
+) -> list[PairwiseTest]:
     """From a table of splits by contenders. By default every pair counts, since any might lead."""
-    duels = []
+    pairwise_tests = []
     for first, second in combinations(scores.columns, 2) if pairs is None else pairs:
         gaps = (scores[first] - scores[second]).dropna().to_numpy().round(DECIMALS)
-        duels.append(Duel(first, second, len(gaps), *corrected_t(gaps), wilcoxon(gaps)))
-    return with_holm(duels)
+        pairwise_tests.append(
+            PairwiseTest(first, second, len(gaps), *corrected_t(gaps), wilcoxon(gaps))
+        )
+    return with_holm(pairwise_tests)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from pdrisk.compare.significance import Duel, against
+from pdrisk.compare.significance import PairwiseTest, against
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.evaluate.verdict import SUSPICIOUS_AUC
 from pdrisk.support.phrases import joined
@@ -12,7 +12,7 @@ MATTERS = 0.01  # in AUC
 _DECIDED = ("better", "worse")
 
 
-class Verdict(NamedTuple):
+class ComparisonVerdict(NamedTuple):
     """Plain text."""
 
     headline: str
@@ -22,15 +22,15 @@ class Verdict(NamedTuple):
 
 def verdict(
     aucs: Mapping[str, Estimate],
-    duels: Sequence[Duel],
-    yardstick: str | None = None,
+    pairwise_tests: Sequence[PairwiseTest],
+    baseline: str | None = None,
     random_twins: Mapping[str, str] | None = None,
-) -> Verdict:
+) -> ComparisonVerdict:
     """`aucs` come best first."""
-    results = {name: _by_result(against(duels, name)) for name in aucs}
+    results = {name: _by_result(against(pairwise_tests, name)) for name in aucs}
     tested = [name for name, rivals in results.items() if set(rivals) - {"untested"}]
     if not tested:
-        return Verdict(
+        return ComparisonVerdict(
             "There is too little to go on.",
             [
                 "No two of them were tested on enough of the same patients and splits to be compared."
@@ -39,7 +39,7 @@ def verdict(
     leader = min(tested, key=lambda name: len(results[name].get("better", [])))
     behind, untested = (results[leader].get(one, []) for one in ("worse", "untested"))
     tied = [name for name in aucs if name not in (leader, *behind, *untested)]
-    with_leader = against(duels, leader)
+    with_leader = against(pairwise_tests, leader)
     details = [
         f"{leader} leads, with an AUC of {aucs[leader].text('.3f')}. That figure is flattered by "
         f"having been picked from {len(aucs)}: expect a little less in new patients."
@@ -47,7 +47,9 @@ def verdict(
     if aucs[leader].low <= 0.5:
         details.append("Even the leader is not shown to beat a coin toss.")
     if tied:
-        headline = _tie([leader, *tied], len(aucs), any(d.result in _DECIDED for d in duels))
+        headline = _tie(
+            [leader, *tied], len(aucs), any(d.result in _DECIDED for d in pairwise_tests)
+        )
         if len(tied) > 1 and (behind or untested):
             details.append(f"Tied with the leader: {joined(tied)}.")
         details.append(_meaning_of_a_tie([with_leader[name] for name in tied]))
@@ -64,8 +66,8 @@ def verdict(
         headline = f"{leader} {'leads those that could be tested' if untested else 'wins'}"
         headline += ", though by too little to matter." if margin < MATTERS else "."
         details.append(f"It beats {joined(behind)} by more than chance explains.")
-    if yardstick in tested and leader != yardstick:
-        better = results[yardstick].get("better", [])
+    if baseline in tested and leader != baseline:
+        better = results[baseline].get("better", [])
         steadier = " That lead is smaller than the leader's, but steadier."
         details.append(
             _beating(better, "logistic regression")
@@ -78,13 +80,13 @@ def verdict(
         details.append(f"Too few shared results to set against the leader: {joined(untested)}.")
     if aucs[leader].value > SUSPICIOUS_AUC:
         details.append("So high an AUC is rare: was everything known when you would predict?")
-    return Verdict(headline, details, None if tied or untested else leader)
+    return ComparisonVerdict(headline, details, None if tied or untested else leader)
 
 
-def _by_result(duels: Mapping[str, Duel]) -> dict[str, list[str]]:
+def _by_result(pairwise_tests: Mapping[str, PairwiseTest]) -> dict[str, list[str]]:
     rivals: dict[str, list[str]] = {}
-    for name, duel in duels.items():
-        rivals.setdefault(duel.result, []).append(name)
+    for name, pair in pairwise_tests.items():
+        rivals.setdefault(pair.result, []).append(name)
     return rivals
 
 
@@ -98,7 +100,7 @@ def _tie(tied: list[str], everyone: int, some_differ: bool) -> str:
     return f"No clear winner: {count} tie."
 
 
-def _meaning_of_a_tie(with_leader: list[Duel]) -> str:
+def _meaning_of_a_tie(with_leader: list[PairwiseTest]) -> str:
     widest = max((-one.difference.low for one in with_leader if one.difference.low < 0), default=0)
     room = f": the gap in AUC could be as wide as {widest:.2f}" * (MATTERS <= widest < 0.5)
     return f"A tie means that there is too little data to tell them apart, not that they are equal{room}."

@@ -49,7 +49,7 @@ class PatientTotals:
 
 
 @dataclass(frozen=True)
-class Drawn:
+class BootstrapSample:
     """Every draw of a set of risks, as weights on a few hundred stand-in rows.
 
     Rows with one outcome and nearly one risk share a stand-in, so that a metric costs the same at

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from pdrisk.evaluate.bootstrap import Drawn, PatientTotals
+from pdrisk.evaluate.bootstrap import BootstrapSample, PatientTotals
 from pdrisk.evaluate.discrimination import class_counts
 from pdrisk.evaluate.intervals import FEW, SMALLEST_SHOWN, Band, Estimate, wilson
 from pdrisk.evaluate.predictions import EventRisks
@@ -172,7 +172,7 @@ def _smooth(risks: EventRisks) -> Band | None:
     fitted = fit_logistic(_spline(odds, knots), risks.event, risks.weight, ridge=RIDGE)
     if np.isnan(fitted).any():
         return None
-    drawn = Drawn.of(risks, patients)
+    drawn = BootstrapSample.of(risks, patients)
     design = _spline(log_odds(drawn.risk), knots)
     draws = fit_logistic(design, drawn.event, drawn.draws, ridge=RIDGE, start=fitted)
     band = Band.from_draws(shown, expit(at @ fitted), expit(draws @ at.T))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pdrisk.evaluate.bootstrap import Drawn, PatientTotals
+from pdrisk.evaluate.bootstrap import BootstrapSample, PatientTotals
 from pdrisk.evaluate.discrimination import (
     Ranking,
     auc_from_draws,
@@ -41,7 +41,7 @@ class PrecisionRecall:
 def roc_curve(risks: EventRisks) -> Roc:
     """With one outcome only, the rates are NaN."""
     patients = PatientTotals(risks.group)
-    drawn, ranking = Drawn.of(risks, patients), known_ranking(risks)
+    drawn, ranking = BootstrapSample.of(risks, patients), known_ranking(risks)
     draws = Ranking.of(drawn.event, drawn.risk, drawn.draws)
     x, y = ranking.false_alarm_rate, ranking.sensitivity
     band = Band.from_draws(
@@ -60,7 +60,7 @@ def roc_curve(risks: EventRisks) -> Roc:
 
 def precision_recall_curve(risks: EventRisks) -> PrecisionRecall:
     patients = PatientTotals(risks.group)
-    drawn, ranking = Drawn.of(risks, patients), known_ranking(risks)
+    drawn, ranking = BootstrapSample.of(risks, patients), known_ranking(risks)
     recall = GRID[1:]
     band = Band.from_draws(
         recall,

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from pdrisk.evaluate.bootstrap import Drawn, PatientTotals
+from pdrisk.evaluate.bootstrap import BootstrapSample, PatientTotals
 from pdrisk.evaluate.intervals import FEW, Estimate, Z, ratio
 from pdrisk.evaluate.predictions import EventRisks
 from pdrisk.support.arrays import Bools, Floats
@@ -77,11 +77,13 @@ def average_precision(event: Bools, risk: Floats, weight: Floats) -> Any:
 def auc_estimate(*classes: EventRisks) -> Estimate:
     """The AUC with its interval; of several classes on the same rows, their macro average."""
     patients = PatientTotals(classes[0].group)
-    return auc_from_draws(classes, [Drawn.of(risks, patients) for risks in classes], patients)
+    return auc_from_draws(
+        classes, [BootstrapSample.of(risks, patients) for risks in classes], patients
+    )
 
 
 def auc_from_draws(
-    classes: Sequence[EventRisks], drawn: Sequence[Drawn], patients: PatientTotals
+    classes: Sequence[EventRisks], drawn: Sequence[BootstrapSample], patients: PatientTotals
 ) -> Estimate:
     values = np.array([auc(risks.event, risks.risk, risks.weight) for risks in classes])
     if np.isnan(values).any():

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pdrisk.cohort.cohort import judged_classes
-from pdrisk.evaluate.bootstrap import Drawn, PatientTotals
+from pdrisk.evaluate.bootstrap import BootstrapSample, PatientTotals
 from pdrisk.evaluate.calibration import (
     calibration_intercept,
     calibration_slope,
@@ -29,7 +29,7 @@ from pdrisk.support.arrays import Bools, Floats
 
 
 @dataclass(frozen=True)
-class Quality:
+class Metrics:
     """The figures that need no threshold."""
 
     rows: int
@@ -54,7 +54,7 @@ class Quality:
 
 @dataclass(frozen=True)
 class Performance:
-    quality: Quality
+    quality: Metrics
     at_youden: Triage
     at_half: Triage
     in_new_patients: Triage  # each fold judged by the threshold that its own training rows chose
@@ -78,9 +78,9 @@ def performance(risks: EventRisks, youden: float, fold_thresholds: Floats) -> Pe
     )
 
 
-def quality(risks: EventRisks) -> Quality:
+def quality(risks: EventRisks) -> Metrics:
     patients = PatientTotals(risks.group)
-    drawn = Drawn.of(risks, patients)
+    drawn = BootstrapSample.of(risks, patients)
     observed, expected, observed_expected = observed_and_expected(risks, patients)
     area = auc_from_draws([risks], [drawn], patients)
     slope = _fitted(calibration_slope, risks, drawn)
@@ -88,7 +88,7 @@ def quality(risks: EventRisks) -> Quality:
         # With few errors a fitted slope runs steep, and its draws run steeper still.
         reach = (slope.high - slope.low) / 2
         slope = slope.widened(slope.value - reach, slope.value + reach)
-    return Quality(
+    return Metrics(
         rows=len(risks.event),
         patients=patients.count,
         events=int((risks.event & (risks.weight > 0)).sum()),
@@ -124,7 +124,7 @@ def _mean_loss(
 
 
 def _fitted(
-    metric: Callable[[Bools, Floats, Floats], Any], risks: EventRisks, drawn: Drawn
+    metric: Callable[[Bools, Floats, Floats], Any], risks: EventRisks, drawn: BootstrapSample
 ) -> Estimate:
     value = metric(risks.event, risks.risk, risks.weight)
     if np.isnan(value):

@@ -90,7 +90,7 @@ def band_of(risk: Floats | float, cut_offs: tuple[float, float]) -> Ints:
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class DecisionRule:
     """What a risk is of, and what it is held against."""
 
     event: int

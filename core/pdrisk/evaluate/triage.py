@@ -17,7 +17,7 @@ Count = TypeVar("Count", int, float)
 CAUGHT, MISSED, FALSE_ALARM, CLEARED = range(4)
 
 
-class Cells(NamedTuple, Generic[Count]):
+class ConfusionCounts(NamedTuple, Generic[Count]):
     """A confusion matrix."""
 
     caught: Count
@@ -50,26 +50,26 @@ class Rates:
 @dataclass(frozen=True)
 class Triage:
     threshold: float  # NaN where rows were judged by different thresholds
-    counts: Cells[float]  # weighted, so that they stand for the censored rows too
+    counts: ConfusionCounts[float]  # weighted, so that they stand for the censored rows too
     rates: Rates
 
     @property
-    def whole_counts(self) -> Cells[int]:
+    def whole_counts(self) -> ConfusionCounts[int]:
         return _apportion(self.counts, round(sum(self.counts)))
 
     @property
-    def per_100(self) -> Cells[int]:
+    def per_100(self) -> ConfusionCounts[int]:
         return _apportion(self.counts, 100)
 
 
 def cell_of(risks: EventRisks, threshold: float | Floats) -> Ints:
-    """Each row's place in `Cells`."""
+    """Each row's place in `ConfusionCounts`."""
     return 2 * ~risks.event + (np.asarray(risks.risk, dtype=float) < threshold)
 
 
 def rows_in_cell(risks: EventRisks, threshold: float, cell: str) -> Ints:
-    """The rows behind a field of `Cells`. A row censored early is in none of them."""
-    inside = cell_of(risks, threshold) == Cells._fields.index(cell)
+    """The rows behind a field of `ConfusionCounts`. A row censored early is in none of them."""
+    inside = cell_of(risks, threshold) == ConfusionCounts._fields.index(cell)
     return np.flatnonzero(inside & (risks.weight > 0))
 
 
@@ -99,7 +99,7 @@ def triage(risks: EventRisks, threshold: float | Floats) -> Triage:
     )
     return Triage(
         np.nan if isinstance(threshold, np.ndarray) else float(threshold),
-        Cells(*counts.tolist()),
+        ConfusionCounts(*counts.tolist()),
         rates,
     )
 
@@ -124,7 +124,7 @@ def _mcc_estimate(counts: Floats, draws: Floats) -> Estimate:
     return Estimate.from_draws(mcc(counts), mcc(draws + unseen))
 
 
-def _apportion(counts: Cells[float], total: int) -> Cells[int]:
+def _apportion(counts: ConfusionCounts[float], total: int) -> ConfusionCounts[int]:
     """Whole numbers that add up to `total`, with as many events at one threshold as at another."""
 
     def split(whole: int, one: float, other: float) -> tuple[int, int]:
@@ -133,9 +133,9 @@ def _apportion(counts: Cells[float], total: int) -> Cells[int]:
         return part, whole - part
 
     if not any(counts):
-        return Cells(0, 0, 0, 0)
+        return ConfusionCounts(0, 0, 0, 0)
     events, others = split(total, sum(counts[:2]), sum(counts[2:]))
-    return Cells(*split(events, *counts[:2]), *split(others, *counts[2:]))
+    return ConfusionCounts(*split(events, *counts[:2]), *split(others, *counts[2:]))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from pdrisk.evaluate.difference import Difference
 from pdrisk.evaluate.intervals import Estimate
-from pdrisk.evaluate.performance import Quality
+from pdrisk.evaluate.performance import Metrics
 
 CHANCE = 0.5 + 1e-9
 SUSPICIOUS_AUC = 0.9
@@ -34,7 +34,7 @@ class Verdict(NamedTuple):
         return "" if finding == _AGREE else f"About this model: {finding[0].lower()}{finding[1:]}."
 
 
-def verdict(quality: Quality, against_logistic: Difference | None) -> Verdict:
+def verdict(quality: Metrics, against_logistic: Difference | None) -> Verdict:
     return Verdict(_separation(quality.auc), _calibration(quality), _comparison(against_logistic))
 
 
@@ -67,7 +67,7 @@ def _separation(auc: Estimate) -> str:
     return f"{sentence}."
 
 
-def _calibration(quality: Quality) -> str:
+def _calibration(quality: Metrics) -> str:
     slope, level = quality.calibration_slope, quality.observed_expected
     style = ".1%" if quality.observed_risk.value < 0.1 else ".0%"
     average = (

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from pdrisk.cohort.episodes import days_a_step, own_rows, with_episode, with_history
-from pdrisk.cohort.patients import Origin, Patients, Variable
-from pdrisk.explain.explanation import Account
+from pdrisk.cohort.patients import Derivation, Patients, Variable
+from pdrisk.explain.explanation import PatientExplanation
 from pdrisk.explain.shapley import Explainer
 from pdrisk.support.arrays import Floats
 from pdrisk.training.risk_model import RiskModel, Risks
@@ -23,13 +23,13 @@ class Case:
 
     @classmethod
     def among(cls, model: RiskModel, patients: Patients, position: int) -> Self:
-        rows = own_rows(patients, position) if model.cohort.episodic else np.array([position])
+        rows = own_rows(patients, position) if model.schema.episodic else np.array([position])
         return cls(model, patients.take(rows), rows.tolist().index(position))
 
     @classmethod
     def blank(cls, model: RiskModel) -> Self:
         """A new patient of whom nothing is known yet; with episodes, at their first."""
-        variables, one = model.cohort.variables, np.zeros(1, int)
+        variables, one = model.schema.variables, np.zeros(1, int)
         values, label = np.full((1, len(variables)), np.nan), np.array(["New patient"], object)
         return cls(model, with_history(Patients(variables, values, one, one, label, np.zeros(1))))
 
@@ -49,9 +49,9 @@ class Case:
     def risk(self, event: int) -> float:
         return float(self.risks.risk[self.index, event])
 
-    def account(self, event: int) -> Account:
+    def explanation(self, event: int) -> PatientExplanation:
         reasons = Explainer(self.model, event).reasons(self.patients, np.array([self.index]))
-        return Account.of(reasons)
+        return PatientExplanation.of(reasons)
 
     def changed(self, changes: Mapping[int, float]) -> Self:
         """From a variable's place to its new value. Only what follows from a change moves too."""
@@ -63,9 +63,17 @@ class Case:
         row[list(changes)] = list(changes.values())
         names = {variables[place].name for place in changes}
         for place, variable in enumerate(variables):
-            if (origin := variable.origin) and origin.rule == "same" and origin.column in names:
+            if (
+                (derivation := variable.derivation)
+                and derivation.rule == "same"
+                and derivation.column in names
+            ):
                 row[place] = with_history(patients).values[self.index, place]
-            elif origin and (terms := _terms(origin, variables)) and terms.keys() & changes.keys():
+            elif (
+                derivation
+                and (terms := _terms(derivation, variables))
+                and terms.keys() & changes.keys()
+            ):
                 row[place] = sum(row[term] * factor for term, factor in terms.items())
         return replace(self, patients=patients)
 
@@ -81,8 +89,8 @@ def changeable(variables: tuple[Variable, ...]) -> list[int]:
     return [
         place
         for place, variable in enumerate(variables)
-        if (origin := variable.origin) is None
-        or (origin.rule == "elapsed" and not _terms(origin, variables))
+        if (derivation := variable.derivation) is None
+        or (derivation.rule == "elapsed" and not _terms(derivation, variables))
     ]
 
 
@@ -96,14 +104,16 @@ def episode_level(patients: Patients) -> list[int]:
     return sorted(read, key=lambda place: -len(variables[place].levels))
 
 
-def _terms(origin: Origin, variables: tuple[Variable, ...]) -> dict[int, float]:
+def _terms(derivation: Derivation, variables: tuple[Variable, ...]) -> dict[int, float]:
     """Place → factor, for a sum of two variables: the age at the start and the time since."""
-    if not origin.plus:
+    if not derivation.plus:
         return {}
     terms = {}
     for place, variable in enumerate(variables):
-        if variable.name == origin.plus:
+        if variable.name == derivation.plus:
             terms[place] = 1.0
-        elif (span := variable.origin) and span.but(per=origin.per, plus=origin.plus) == origin:
-            terms |= {} if span.plus else {place: span.per / origin.per}
+        elif (span := variable.derivation) and span.but(
+            per=derivation.per, plus=derivation.plus
+        ) == derivation:
+            terms |= {} if span.plus else {place: span.per / derivation.per}
     return terms if len(terms) == 2 else {}

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pdrisk.cohort.patients import Patients, Variable
-from pdrisk.explain.shapley import HISTORY, Explainer, Reasons
+from pdrisk.explain.shapley import HISTORY, Explainer, ShapValues
 from pdrisk.progress import Progress, silent
 from pdrisk.support.arrays import Ints
 from pdrisk.support.phrases import joined
@@ -17,7 +17,7 @@ from pdrisk.wording.risks import points
 NOTICEABLE = 0.0005  # of risk: less than this rounds to nothing, and is never called a reason
 
 
-class Reason(NamedTuple):
+class Contribution(NamedTuple):
     name: str  # the variable's own; empty for the sum of the smaller reasons
     text: str  # such as "Albumin 28 g/L"
     contribution: float
@@ -25,27 +25,30 @@ class Reason(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Account:
-    reasons: tuple[Reason, ...]
+class PatientExplanation:
+    reasons: tuple[Contribution, ...]
     reference: float
     risk: float
 
     @classmethod
-    def of(cls, reasons: Reasons, index: int = 0) -> Self:
+    def of(cls, reasons: ShapValues, index: int = 0) -> Self:
         values, contributions = reasons.values[index], reasons.contributions[index]
         told = [
-            _reason(reasons.variables[place], values[place], float(contributions[place]))
+            _contribution(reasons.variables[place], values[place], float(contributions[place]))
             for place in np.argsort(-np.abs(contributions), kind="stable")
         ]
         return cls(tuple(told), float(reasons.reference[index]), float(reasons.risk[index]))
 
-    def steps(self, most: int = 10) -> list[Reason]:
+    def steps(self, most: int = 10) -> list[Contribution]:
         """No more than `most`, which still lead from the reference to the risk."""
         if len(self.reasons) <= most:
             return list(self.reasons)
         rest = self.reasons[most - 1 :]
         total = sum(reason.contribution for reason in rest)
-        return [*self.reasons[: most - 1], Reason("", f"{len(rest):,} other variables", total)]
+        return [
+            *self.reasons[: most - 1],
+            Contribution("", f"{len(rest):,} other variables", total),
+        ]
 
     def sentence(self) -> str:
         named = [one for one in self.steps() if one.name]
@@ -70,17 +73,19 @@ class Account:
         return "; ".join(f"{one.text} ({points(one.contribution)})" for one in main)
 
 
-def _reason(variable: Variable, value: float, contribution: float) -> Reason:
+def _contribution(variable: Variable, value: float, contribution: float) -> Contribution:
     name, missing = variable.bare_name, bool(np.isnan(value))
     if variable == HISTORY:
-        return Reason(variable.name, name, contribution)
-    if missing and variable.origin and variable.origin.rule == "since_last":
-        return Reason(variable.name, "No earlier episode", contribution)
+        return Contribution(variable.name, name, contribution)
+    if missing and variable.derivation and variable.derivation.rule == "since_last":
+        return Contribution(variable.name, "No earlier episode", contribution)
     joint = " " if variable.unit and not missing else ": "
-    return Reason(variable.name, f"{name}{joint}{variable.show(value)}", contribution, missing)
+    return Contribution(
+        variable.name, f"{name}{joint}{variable.show(value)}", contribution, missing
+    )
 
 
-def _joined(reasons: list[Reason]) -> str:
+def _joined(reasons: list[Contribution]) -> str:
     return joined([f"“{reason.text}”" for reason in reasons])
 
 
@@ -92,7 +97,7 @@ MOST_VALUES = 40_000  # patients x variables that are explained in a few seconds
 
 def explained_count(model: RiskModel) -> int:
     """How many rows at the top of a worklist get their reasons."""
-    return int(np.clip(MOST_VALUES // len(model.cohort.variables), 20, MOST_EXPLAINED))
+    return int(np.clip(MOST_VALUES // len(model.schema.variables), 20, MOST_EXPLAINED))
 
 
 def with_reasons(
@@ -107,5 +112,5 @@ def with_reasons(
     reasons = Explainer(model, event).reasons(
         patients.take(theirs), np.searchsorted(theirs, top), progress=progress
     )
-    texts = [Account.of(reasons, index).in_brief() for index in range(len(top))]
+    texts = [PatientExplanation.of(reasons, index).in_brief() for index in range(len(top))]
     return rows.assign(main_reasons=texts + [""] * (len(rows) - len(top)))

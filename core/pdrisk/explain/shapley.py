@@ -26,7 +26,7 @@ HISTORY = Variable(name="Earlier episodes", kind="category", levels=("as recorde
 
 
 @dataclass(frozen=True)
-class Reasons:
+class ShapValues:
     """SHAP values for one class. In each row, `reference` and the contributions sum to `risk`."""
 
     variables: tuple[Variable, ...]
@@ -85,7 +85,7 @@ POINTS_AT_ONCE = 6000
 
 
 def explained_variables(model: RiskModel) -> tuple[Variable, ...]:
-    return model.cohort.variables + (HISTORY,) * bool(model.bag.memory_size)
+    return model.schema.variables + (HISTORY,) * bool(model.bag.memory_size)
 
 
 @lru_cache(maxsize=4)
@@ -122,7 +122,7 @@ class Explainer:
         rows: Ints | None = None,
         jobs: int = 1,
         progress: Progress = silent,
-    ) -> Reasons:
+    ) -> ShapValues:
         """For `rows` of the patients, or all. An LSTM needs the earlier episodes to be there too."""
         rows = np.arange(len(patients)) if rows is None else rows
         has_memory = bool(self.model.bag.memory_size)
@@ -150,7 +150,9 @@ class Explainer:
             * (risk - reference - contributions.sum(axis=1))[:, None]
         )
         values = np.hstack([patients.values[rows], np.zeros((len(rows), int(has_memory)))])
-        return Reasons(self.variables, patients.row[rows], values, contributions, reference, risk)
+        return ShapValues(
+            self.variables, patients.row[rows], values, contributions, reference, risk
+        )
 
     def contributions(self, inputs: Floats) -> Floats:
         count, walked = len(self.variables), self.places[0].reshape(-1, len(self.variables))

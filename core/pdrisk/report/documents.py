@@ -22,7 +22,7 @@ from pdrisk.charts.threshold import confusion_figure
 from pdrisk.progress import Progress, silent
 from pdrisk.report import panels, small_cells, tables
 from pdrisk.report.panels import by_patient
-from pdrisk.storage.evaluation import Judged, drivers
+from pdrisk.storage.evaluation import RunEvaluation, drivers
 from pdrisk.storage.run import Run, View
 from pdrisk.support.locations import ASSETS
 from pdrisk.support.phrases import percent
@@ -50,9 +50,14 @@ def template(name: str, **filters: Callable[[Any], str]) -> Template:
 def render_report(run: Run, progress: Progress = silent) -> str:
     """At the run's saved class, threshold and bands. `progress` follows the SHAP values."""
     view = run.view()
-    judged, reasons = Judged(run, view.event), drivers(run, view.event, progress=progress).reasons
+    evaluation, reasons = (
+        RunEvaluation(run, view.event),
+        drivers(run, view.event, progress=progress).reasons,
+    )
     return template("report.html", plot=_plot, csv_link=_csv_link).render(
-        _study(judged) | _performance(judged, run.threshold(view)) | _threshold(judged, view),
+        _study(evaluation)
+        | _performance(evaluation, run.threshold(view))
+        | _threshold(evaluation, view),
         importance=importance_figure(reasons),
         explained=len(reasons.risk),
         today=date.today(),
@@ -61,8 +66,8 @@ def render_report(run: Run, progress: Progress = silent) -> str:
     )
 
 
-def _study(judged: Judged) -> dict[str, Any]:
-    run, cohort, recipe = judged.run, judged.run.cohort, judged.run.job.recipe
+def _study(evaluation: RunEvaluation) -> dict[str, Any]:
+    run, cohort, recipe = evaluation.run, evaluation.run.cohort, evaluation.run.job.recipe
     findings, external = cohort.findings, run.job.kind == "external"
     # The findings also hold single cells and line numbers, so the template gets only their counts.
     return {
@@ -73,7 +78,7 @@ def _study(judged: Judged) -> dict[str, Any]:
         "optimizer": OPTIMIZER_TEXTS[recipe.optimizer],
         "settings": {k: v for k, v in run.model.settings.items() if isinstance(v, int | float)},
         "shares": run.model.shares,
-        "training_rows": run.model.cohort.rows,
+        "training_rows": run.model.schema.rows,
         "cautions": _cautions(run),
         "external": external,
         "spec": cohort.spec,
@@ -94,66 +99,68 @@ def _study(judged: Judged) -> dict[str, Any]:
         "missing": float(pd.isna(cohort.patients.values).mean()),
         "sample_size": "" if external else sample_size_advice_for(cohort),
         "characteristics": small_cells.characteristics(cohort),
-        "case_mix": small_cells.case_mix(run.model.cohort, cohort.patients) if external else None,
+        "case_mix": small_cells.case_mix(run.model.schema, cohort.patients) if external else None,
         "case_mix_key": words.CASE_MIX,
     }
 
 
 def _cautions(run: Run) -> list[str]:
-    only_these = run.job.synthetic and not run.model.cohort.synthetic
+    only_these = run.job.synthetic and not run.model.schema.synthetic
     cautions = run.model.cautions() + ["It is judged here on synthetic patients."] * only_these
     return [*cautions, *filter(None, [run.cohort.findings.flattery])]
 
 
-def _performance(judged: Judged, threshold: float) -> dict[str, Any]:
+def _performance(evaluation: RunEvaluation, threshold: float) -> dict[str, Any]:
     charts = [
-        panels.roc(judged, threshold),
-        panels.calibration(judged, with_score=True),
-        panels.distributions(judged, threshold),
-        panels.decision(judged, threshold),
-        panels.precision_recall(judged),
-        panels.overfitting(judged),
-        panels.folds(judged),
-        panels.classes(judged),
+        panels.roc(evaluation, threshold),
+        panels.calibration(evaluation, with_score=True),
+        panels.distributions(evaluation, threshold),
+        panels.decision(evaluation, threshold),
+        panels.precision_recall(evaluation),
+        panels.overfitting(evaluation),
+        panels.folds(evaluation),
+        panels.classes(evaluation),
     ]
     return {
-        "verdict": judged.verdict,
-        "unit": words.unit_of(judged),
-        "event": words.the_event(judged),
-        "how_judged": words.how_judged(judged),
-        "censoring": words.censoring(judged),
-        "class_average": words.class_average(judged),
-        "measures": tables.measures_table(judged, threshold),
+        "verdict": evaluation.verdict,
+        "unit": words.unit_of(evaluation),
+        "event": words.the_event(evaluation),
+        "how_judged": words.how_judged(evaluation),
+        "censoring": words.censoring(evaluation),
+        "class_average": words.class_average(evaluation),
+        "measures": tables.measures_table(evaluation, threshold),
         "charts": [chart for chart in charts if chart is not None],
-        "subgroups": {column: _subgroups(judged, column) for column in judged.usual_groupings},
+        "subgroups": {
+            column: _subgroups(evaluation, column) for column in evaluation.usual_groupings
+        },
     }
 
 
-def _subgroups(judged: Judged, column: str) -> dict[str, Any]:
-    groups = judged.subgroups(column)
+def _subgroups(evaluation: RunEvaluation, column: str) -> dict[str, Any]:
+    groups = evaluation.subgroups(column)
     shown = small_cells.large_groups(groups)
     return {"table": tables.subgroups_table(shown), "withheld": len(groups) - len(shown)}
 
 
-def _threshold(judged: Judged, view: View) -> dict[str, Any]:
-    threshold, offered = judged.run.threshold(view), tables.on_offer(judged, view)
-    result = judged.at(threshold)
+def _threshold(evaluation: RunEvaluation, view: View) -> dict[str, Any]:
+    threshold, offered = evaluation.run.threshold(view), tables.on_offer(evaluation, view)
+    result = evaluation.at(threshold)
     if view.event not in view.own and view.rule != "own":
         del offered[words.RULE_NAMES["own"]]
     return {
         "threshold": threshold,
         "rule": words.RULE_NAMES[view.rule],
         "rationale": words.threshold_rationale(view),
-        "at_threshold": words.at_threshold(judged, threshold),
-        "in_100": words.in_100(judged, result),
-        "expected": words.expected_in_new_patients(judged),
+        "at_threshold": words.at_threshold(evaluation, threshold),
+        "in_100": words.in_100(evaluation, result),
+        "expected": words.expected_in_new_patients(evaluation),
         "matrices": [(name, one.threshold, confusion_figure(one)) for name, one in offered.items()],
         "thresholds": tables.thresholds_table(offered),
-        "bands": tables.bands_table(judged, judged.run.bands(view)),
+        "bands": tables.bands_table(evaluation, evaluation.run.bands(view)),
         "bands_edited": view.event in view.bands,
-        "losses": tables.losses_table(judged),
-        "loss_charts": panels.losses_calibration(judged) if judged.by_loss else (),
-        "by_patient": by_patient(judged, threshold),
+        "losses": tables.losses_table(evaluation),
+        "loss_charts": panels.losses_calibration(evaluation) if evaluation.by_loss else (),
+        "by_patient": by_patient(evaluation, threshold),
     }
 
 
@@ -172,10 +179,10 @@ MOST_EPISODES = 6  # more would not fit the page
 
 
 def render_patient_summary(assessment: Assessment, model_title: str, doubt: str = "") -> str:
-    case, steps = assessment.case, assessment.account.steps()
+    case, steps = assessment.case, assessment.explanation.steps()
     levels = np.cumsum([0, *(step.contribution for step in steps)])
     edges = 100 * (levels - levels.min()) / (np.ptp(levels) or 1)
-    risks = case.risks.risk[:, assessment.yardstick.event]
+    risks = case.risks.risk[:, assessment.decision_rule.event]
     episodes = list(zip(assessment.episodes, risks, strict=False))[: case.index + 1]
     return template("patient_summary.html", points=points).render(
         assessment=assessment,

@@ -23,7 +23,7 @@ from pdrisk.evaluate.curves import (
 )
 from pdrisk.evaluate.subgroups import Subgroup, by_fold
 from pdrisk.evaluate.triage import class_confusion
-from pdrisk.storage.evaluation import Judged
+from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.support.phrases import percent
 from pdrisk.wording.evaluation import censoring, unit_of
 
@@ -38,21 +38,21 @@ class Panel:
     figure: go.Figure
 
 
-def roc(judged: Judged, threshold: float) -> Panel:
-    logistic = roc_curve(judged.logistic) if judged.logistic else None
+def roc(evaluation: RunEvaluation, threshold: float) -> Panel:
+    logistic = roc_curve(evaluation.logistic) if evaluation.logistic else None
     return Panel(
         "Does it tell patients apart?",
         "ROC curve. The nearer the top left corner, the better.",
         "Each point is one threshold. The AUC is the area under the curve: 0.5 is a coin toss and "
         "1 is perfect. The shading is a 95% band.",
-        charts.roc_figure(judged.roc, logistic, {"In use": judged.at(threshold)}),
+        charts.roc_figure(evaluation.roc, logistic, {"In use": evaluation.at(threshold)}),
     )
 
 
-def calibration(judged: Judged, with_score: bool) -> Panel:
-    curves = {"Risk (calibrated)": calibration_curve(judged.risks)}
+def calibration(evaluation: RunEvaluation, with_score: bool) -> Panel:
+    curves = {"Risk (calibrated)": calibration_curve(evaluation.risks)}
     if with_score:
-        curves["Score (before)"] = calibration_curve(judged.risks.uncalibrated())
+        curves["Score (before)"] = calibration_curve(evaluation.risks.uncalibrated())
     return Panel(
         "Can its risks be believed?",
         "Calibration. On the diagonal, what was predicted is what happened.",
@@ -62,28 +62,28 @@ def calibration(judged: Judged, with_score: bool) -> Panel:
     )
 
 
-def precision_recall(judged: Judged) -> Panel:
-    logistic = precision_recall_curve(judged.logistic) if judged.logistic else None
+def precision_recall(evaluation: RunEvaluation) -> Panel:
+    logistic = precision_recall_curve(evaluation.logistic) if evaluation.logistic else None
     return Panel(
         "How often is a flag right?",
         "Precision-recall curve. Catching more events costs more wrong flags.",
         "Chance is the share of patients with the event. The shading is a 95% band.",
-        charts.precision_recall_figure(precision_recall_curve(judged.risks), logistic),
+        charts.precision_recall_figure(precision_recall_curve(evaluation.risks), logistic),
     )
 
 
-def distributions(judged: Judged, threshold: float) -> Panel:
+def distributions(evaluation: RunEvaluation, threshold: float) -> Panel:
     return Panel(
         "What risks did patients get?",
         "Risk by outcome. The less the two overlap, the better.",
         "The bars on each side of the line add up to 100% of that group.",
-        charts.distributions_figure(risk_distributions(judged.risks), threshold),
+        charts.distributions_figure(risk_distributions(evaluation.risks), threshold),
     )
 
 
-def decision(judged: Judged, threshold: float) -> Panel:
-    curve = decision_curve(judged.risks)
-    logistic = decision_curve(judged.logistic, curve.model.x) if judged.logistic else None
+def decision(evaluation: RunEvaluation, threshold: float) -> Panel:
+    curve = decision_curve(evaluation.risks)
+    logistic = decision_curve(evaluation.logistic, curve.model.x) if evaluation.logistic else None
     return Panel(
         "Would acting on it do good?",
         "Decision curve. The model helps wherever its line is the highest.",
@@ -93,23 +93,23 @@ def decision(judged: Judged, threshold: float) -> Panel:
     )
 
 
-def overfitting(judged: Judged) -> Panel | None:
-    if (training := judged.run.training) is None:
+def overfitting(evaluation: RunEvaluation) -> Panel | None:
+    if (training := evaluation.run.training) is None:
         return None
     return Panel(
         "Did it learn its patients by heart?",
         "A wide gap between the curves is overfitting. Believe the held-out one.",
         "The training curve is the kept model on the patients that it learned from. Every other "
         "figure here is from held-out patients.",
-        charts.overfitting_figure(judged.roc, roc_curve(training.of(judged.event))),
+        charts.overfitting_figure(evaluation.roc, roc_curve(training.of(evaluation.event))),
     )
 
 
-def folds(judged: Judged) -> Panel | None:
-    if not judged.has_folds:
+def folds(evaluation: RunEvaluation) -> Panel | None:
+    if not evaluation.has_folds:
         return None
-    logistic = by_fold(judged.logistic) if judged.logistic else ()
-    chart = forest_figure(by_fold(judged.risks), judged.quality.auc, logistic)
+    logistic = by_fold(evaluation.logistic) if evaluation.logistic else ()
+    chart = forest_figure(by_fold(evaluation.risks), evaluation.quality.auc, logistic)
     return Panel(
         "Is it steady from fold to fold?",
         "A fold is one part of the patients. Overlapping intervals mean that it matters little which.",
@@ -118,38 +118,38 @@ def folds(judged: Judged) -> Panel | None:
     )
 
 
-def subgroups(judged: Judged, groups: Sequence[Subgroup]) -> tuple[Panel, Panel]:
+def subgroups(evaluation: RunEvaluation, groups: Sequence[Subgroup]) -> tuple[Panel, Panel]:
     return (
         Panel(
             "Does it work as well in each group?",
             "An interval that crosses the dotted line fits the overall figure.",
             "A group needs ten patients with the event and ten without to be judged. Among many "
             "groups, one will stand out by chance.",
-            forest_figure(groups, judged.quality.auc),
+            forest_figure(groups, evaluation.quality.auc),
         ),
         Panel(
             "Are its risks right in each group?",
             "A prediction outside the interval runs high or low in that group."
-            + " Risks are per episode; the labels count patients." * judged.run.cohort.episodic,
+            + " Risks are per episode; the labels count patients." * evaluation.run.cohort.episodic,
             "The mean predicted risk, beside the share who had the event and its 95% interval.",
             group_risk_figure(groups),
         ),
     )
 
 
-def confusion(judged: Judged, threshold: float) -> Panel:
+def confusion(evaluation: RunEvaluation, threshold: float) -> Panel:
     return Panel(
         "Who is caught, and who is missed?",
-        f"Confusion matrix of the held-out {unit_of(judged)}, at {percent(threshold)}."
-        + " Counts are estimates, which allow for short follow-up." * bool(censoring(judged)),
+        f"Confusion matrix of the held-out {unit_of(evaluation)}, at {percent(threshold)}."
+        + " Counts are estimates, which allow for short follow-up." * bool(censoring(evaluation)),
         "A risk at or above the threshold is flagged.",
-        confusion_figure(judged.at(threshold), height=300),
+        confusion_figure(evaluation.at(threshold), height=300),
     )
 
 
-def classes(judged: Judged) -> Panel | None:
-    run = judged.run
-    if len(names := run.model.cohort.classes) == 2:
+def classes(evaluation: RunEvaluation) -> Panel | None:
+    run = evaluation.run
+    if len(names := run.model.schema.classes) == 2:
         return None
     return Panel(
         "Which classes get mixed up?",
@@ -159,19 +159,19 @@ def classes(judged: Judged) -> Panel | None:
     )
 
 
-def losses(judged: Judged) -> Panel:
+def losses(evaluation: RunEvaluation) -> Panel:
     return Panel(
         "Plain or weighted loss, 0.5 or Youden's?",
         "Weighting raises the scores of a rare event, much as a lower threshold would. Here alone, "
         "0.5 is a raw score, and not a risk of 50%.",
         "A weighted loss counts the rarer outcome more heavily in training. The same settings were "
         "trained under each loss.",
-        loss_table_figure(judged.loss_rows),
+        loss_table_figure(evaluation.loss_rows),
     )
 
 
-def losses_calibration(judged: Judged) -> tuple[Panel, Panel]:
-    risks = {f"{loss} loss": own for loss, (own, _) in judged.by_loss.items()}
+def losses_calibration(evaluation: RunEvaluation) -> tuple[Panel, Panel]:
+    risks = {f"{loss} loss": own for loss, (own, _) in evaluation.by_loss.items()}
     scores = {name: own.uncalibrated() for name, own in risks.items()}
     before, after = (
         calibration_figure({name: calibration_curve(own, 5) for name, own in each.items()}, title)
@@ -200,10 +200,10 @@ class ByPatient:
     panel: Panel
 
 
-def by_patient(judged: Judged, threshold: float) -> ByPatient | None:
-    if (found := judged.referrals(threshold)) is None:
+def by_patient(evaluation: RunEvaluation, threshold: float) -> ByPatient | None:
+    if (found := evaluation.referrals(threshold)) is None:
         return None
-    named = words(judged.run.cohort.classes[judged.event])
+    named = words(evaluation.run.cohort.classes[evaluation.event])
     fistula = any(word.startswith(_NEEDS_A_FISTULA) for word in named)
     events, action = ("Transfers", "sent for a fistula") if fistula else ("Events", "referred")
     most_unused = found.unused + found.still_open

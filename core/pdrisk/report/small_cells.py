@@ -9,7 +9,7 @@ import pandas as pd
 from pdrisk.cohort import describe
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients, Variable
-from pdrisk.cohort.schema import Schema, Summary
+from pdrisk.cohort.schema import Schema, VariableSummary
 from pdrisk.evaluate.intervals import SMALLEST_SHOWN
 from pdrisk.evaluate.subgroups import Subgroup
 from pdrisk.support.arrays import Bools, Floats
@@ -64,7 +64,7 @@ def _counts(patients: Patients) -> list[Floats]:
     ]
 
 
-def _training_counts(summary: Summary, rows: int) -> Floats:
+def _training_counts(summary: VariableSummary, rows: int) -> Floats:
     return np.round(rows * (1 - summary.missing) * np.array(summary.shares or [1.0]))
 
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import pandas as pd
 
 from pdrisk.charts.threshold import CELL_NAMES
-from pdrisk.evaluate.performance import Quality
+from pdrisk.evaluate.performance import Metrics
 from pdrisk.evaluate.subgroups import Subgroup, subgroup
 from pdrisk.evaluate.thresholds import BAND_NAMES, band_of
 from pdrisk.evaluate.triage import Rates, Triage, triage
-from pdrisk.storage.evaluation import Judged
+from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import View
 from pdrisk.support.phrases import percent
 from pdrisk.wording.evaluation import RULE_NAMES, unit_of
@@ -22,7 +22,7 @@ class Measure(NamedTuple):
     meaning: str
     style: str = ".1%"
 
-    def of(self, figures: Quality | Rates) -> str:
+    def of(self, figures: Metrics | Rates) -> str:
         return getattr(figures, self.field).text(self.style)
 
 
@@ -50,10 +50,13 @@ OF_FLAGS = (
 )
 
 
-def measures_table(judged: Judged, threshold: float) -> pd.DataFrame:
-    models = {"This model": (judged.quality, judged.at(threshold))}
-    if judged.logistic and judged.logistic_quality:
-        models["Logistic regression"] = judged.logistic_quality, triage(judged.logistic, threshold)
+def measures_table(evaluation: RunEvaluation, threshold: float) -> pd.DataFrame:
+    models = {"This model": (evaluation.quality, evaluation.at(threshold))}
+    if evaluation.logistic and evaluation.logistic_quality:
+        models["Logistic regression"] = (
+            evaluation.logistic_quality,
+            triage(evaluation.logistic, threshold),
+        )
     measures = (*OF_RISKS, *OF_FLAGS)
     columns = {
         name: [m.of(quality) for m in OF_RISKS] + [m.of(result.rates) for m in OF_FLAGS]
@@ -68,9 +71,11 @@ def measures_table(judged: Judged, threshold: float) -> pd.DataFrame:
     )
 
 
-def on_offer(judged: Judged, view: View) -> dict[str, Triage]:
+def on_offer(evaluation: RunEvaluation, view: View) -> dict[str, Triage]:
     """The result of each of the four thresholds, under its title."""
-    return {RULE_NAMES[rule]: judged.at(at) for rule, at in judged.run.thresholds(view).items()}
+    return {
+        RULE_NAMES[rule]: evaluation.at(at) for rule, at in evaluation.run.thresholds(view).items()
+    }
 
 
 def thresholds_table(results: Mapping[str, Triage]) -> pd.DataFrame:
@@ -100,19 +105,21 @@ def subgroups_table(groups: Sequence[Subgroup], heading: str = "Group") -> pd.Da
     )
 
 
-def bands_table(judged: Judged, cut_offs: tuple[float, float]) -> pd.DataFrame:
+def bands_table(evaluation: RunEvaluation, cut_offs: tuple[float, float]) -> pd.DataFrame:
     low, high = map(percent, cut_offs)
     spans = (f"Under {low}", f"{low} to under {high}", f"{high} or more")
-    band, rows = band_of(judged.risks.risk, cut_offs), []
+    band, rows = band_of(evaluation.risks.risk, cut_offs), []
     for place, (name, span) in enumerate(zip(BAND_NAMES, spans, strict=True)):
         inside = band == place
-        observed = subgroup(name, judged.risks.take(inside)).observed_risk
+        observed = subgroup(name, evaluation.risks.take(inside)).observed_risk
         rows.append([name, span, f"{inside.sum():,} ({inside.mean():.0%})", observed.text(".1%")])
-    return pd.DataFrame(rows, columns=["Band", "Risk", unit_of(judged).title(), "Had the event"])
+    return pd.DataFrame(
+        rows, columns=["Band", "Risk", unit_of(evaluation).title(), "Had the event"]
+    )
 
 
-def losses_table(judged: Judged) -> pd.DataFrame:
-    own = judged.run.job.recipe.loss.title()
+def losses_table(evaluation: RunEvaluation) -> pd.DataFrame:
+    own = evaluation.run.job.recipe.loss.title()
     return pd.DataFrame(
         {
             "Loss": row.loss + " (this model)" * (row.loss == own),
@@ -122,5 +129,5 @@ def losses_table(judged: Judged) -> pd.DataFrame:
             "Events missed": row.triage.rates.fnr.text(".1%"),
             "False alarms": row.triage.rates.fpr.text(".1%"),
         }
-        for row in judged.loss_rows
+        for row in evaluation.loss_rows
     )

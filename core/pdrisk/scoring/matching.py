@@ -5,15 +5,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pdrisk.cohort.assemble.outcome import Status, check_enough, read_status, status_as_trained
+from pdrisk.cohort.assemble.outcome import (
+    OutcomeCodes,
+    check_enough,
+    read_status,
+    status_as_trained,
+)
 from pdrisk.cohort.assemble.roles import resolve_roles
-from pdrisk.cohort.assemble.rows import is_synthetic, outline, place_rows, undated_apart
+from pdrisk.cohort.assemble.rows import count_rows, is_synthetic, place_rows, undated_apart
 from pdrisk.cohort.assemble.variables import odd_values, outside, values_in, with_derived
 from pdrisk.cohort.checks.grouping import likely_patient
-from pdrisk.cohort.checks.profile import Shape
+from pdrisk.cohort.checks.profile import ColumnProfile
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients, Variable
-from pdrisk.cohort.schema import Schema, Summary
+from pdrisk.cohort.schema import Schema, VariableSummary
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
 from pdrisk.scoring.model_columns import read_for_model
@@ -21,15 +26,15 @@ from pdrisk.scoring.model_units import in_model_unit
 from pdrisk.support.arrays import Bools, Floats, Texts
 from pdrisk.support.phrases import quoted
 from pdrisk.tables.lookup import find_column, levels_of
-from pdrisk.tables.source import Reading, Source, digest
+from pdrisk.tables.source import ReadOptions, Source, digest
 from pdrisk.tables.table import Column, Table
 
-_NO_ANSWERS = Reading()
+_NO_ANSWERS = ReadOptions()
 _FEWEST_TO_JUDGE = 2  # the intervals then say how little so few events show
 
 
 @dataclass(frozen=True)
-class Matched:
+class MatchedPatients:
     patients: Patients  # every data row, in the file's order
     notes: Texts  # for each row; empty if nothing is unusual
     file_notes: tuple[str, ...] = ()
@@ -40,11 +45,11 @@ class Matched:
 def match_patients(
     source: Source,
     schema: Schema,
-    reading: Reading = _NO_ANSWERS,
+    reading: ReadOptions = _NO_ANSWERS,
     episodes: Source | None = None,
     convert: bool = False,
     units: Mapping[str, str] | None = None,
-) -> Matched:
+) -> MatchedPatients:
     """`units` is the user's word for a column's unit, which is then not judged by its values."""
     trained = schema.spec.but(reading=reading)
     timed = any(variable.derived for variable in schema.variables)
@@ -65,7 +70,7 @@ def match_patients(
         if not variable.derived:
             note_cells(notes, table.columns[variable.name], values, variable, summary)
     add_note(notes, np.asarray(np.isnan(columns).all(axis=0)), "Every predictor is missing.")
-    return Matched(
+    return MatchedPatients(
         replace(patients, values=np.ascontiguousarray(patients.values)),
         notes,
         (*table.notes, *file_notes, *_mostly_missing(patients, schema)),
@@ -93,7 +98,7 @@ def match_cohort(
     _check_same_question(roles, schema)
     table, file_notes = _in_model_units(joined.table, schema, roles.units, convert)
     status = _status(table.columns[roles.outcome], roles, schema)
-    rows = outline(replace(joined, table=table), roles, status, schema.episodic)
+    rows = count_rows(replace(joined, table=table), roles, status, schema.episodic)
     check_enough(rows.cohort, _FEWEST_TO_JUDGE)
     everyone = _with_variables(rows.everyone, table, schema)
     blanked, unusual = odd_values(rows.counted, schema.variables)
@@ -103,7 +108,7 @@ def match_cohort(
     return replace(cohort, classes=schema.classes, source=digest(source, episodes))
 
 
-def _status(column: Column, roles: CohortSpec, schema: Schema) -> Status:
+def _status(column: Column, roles: CohortSpec, schema: Schema) -> OutcomeCodes:
     """Beside the model's own event, a new third value, such as 9 for unknown, is no non-event."""
     as_trained = roles.event == schema.spec.event and roles.follow_up is None
     if len(schema.classes) > 2 or (as_trained and len(levels_of(column)[1]) > 2):
@@ -123,7 +128,7 @@ def _patient_column(table: Table, schema: Schema) -> str | None:
     if schema.spec.patient in table.columns:
         return schema.spec.patient
     used = {variable.name for variable in schema.variables}
-    return likely_patient(Shape.of(c) for c in table.columns.values() if c.name not in used)
+    return likely_patient(ColumnProfile.of(c) for c in table.columns.values() if c.name not in used)
 
 
 def _in_model_units(
@@ -162,7 +167,7 @@ def add_note(notes: Texts, rows: Bools, note: str | Texts) -> None:
 
 
 def note_cells(
-    notes: Texts, column: Column, values: Floats, variable: Variable, summary: Summary
+    notes: Texts, column: Column, values: Floats, variable: Variable, summary: VariableSummary
 ) -> None:
     for rows, finding in _findings(column, values, variable, summary):
         if rows.any():
@@ -172,7 +177,7 @@ def note_cells(
 
 
 def _findings(
-    column: Column, values: Floats, variable: Variable, summary: Summary
+    column: Column, values: Floats, variable: Variable, summary: VariableSummary
 ) -> Iterator[tuple[Bools, str]]:
     lost = (column.codes >= 0) & np.isnan(values)
     if variable.kind == "category":

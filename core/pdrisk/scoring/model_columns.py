@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from pdrisk.cohort.assemble.join import Joined, join
 from pdrisk.cohort.assemble.variables import holds_dates
-from pdrisk.cohort.patients import Origin, Variable
+from pdrisk.cohort.patients import Derivation, Variable
 from pdrisk.cohort.schema import Schema
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
 from pdrisk.tables.lookup import find_names, no_such_columns
 from pdrisk.tables.read import read_table
-from pdrisk.tables.source import ColumnKind, Reading, Source
+from pdrisk.tables.source import ColumnKind, ReadOptions, Source
 from pdrisk.tables.spellings import fold
 from pdrisk.tables.table import Table
 
@@ -30,8 +30,10 @@ def read_for_model(
     kinds = {
         variable.name: _kind(variable) for variable in schema.variables if not variable.derived
     }
-    clocks = [v.origin for v in schema.variables if v.origin and v.origin.rule != "same"]
-    starts = [origin.column for origin in clocks]
+    clocks = [
+        v.derivation for v in schema.variables if v.derivation and v.derivation.rule != "same"
+    ]
+    starts = [derivation.column for derivation in clocks]
     required = list(dict.fromkeys(filter(None, [*kinds, *starts, *needed])))
     wanted, reading = [*required, *filter(None, optional)], roles.reading
     episode_table = None if episodes is None else _read(episodes, reading, kinds, wanted)
@@ -51,7 +53,7 @@ def _kind(variable: Variable) -> ColumnKind:
 
 
 def _read(
-    source: Source, reading: Reading, kinds: dict[str, ColumnKind], wanted: Collection[str]
+    source: Source, reading: ReadOptions, kinds: dict[str, ColumnKind], wanted: Collection[str]
 ) -> Table:
     table = read_table(source, reading.but(kinds=reading.kinds | kinds))
     found = find_names(wanted, table.columns)
@@ -67,16 +69,16 @@ def _read(
     return replace(table, columns={column.name: column for column in columns})
 
 
-def _check_clocks(table: Table, time: str | None, origins: list[Origin]) -> None:
-    if not origins:
+def _check_clocks(table: Table, time: str | None, derivations: list[Derivation]) -> None:
+    if not derivations:
         return
     if time is None:
         raise InputError("This model needs the time of each prediction. Name that column (--time).")
     kind = table.columns[time].kind
-    for origin in origins:
-        start = table.columns[origin.column or time]
+    for derivation in derivations:
+        start = table.columns[derivation.column or time]
         unlike = start.kind != kind and not start.missing.all()
-        if unlike or (kind == "date" and origin.days != 1):
+        if unlike or (kind == "date" and derivation.days != 1):
             raise InputError(
                 f"Column {start.name!r} is not on the clock that the model learned with. "
                 "Give all times as dates, or all as numbers, as its own file did."

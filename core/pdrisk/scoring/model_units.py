@@ -7,7 +7,7 @@ import numpy as np
 from pdrisk.clinical.dictionary import Concept, dictionary, spelling
 from pdrisk.cohort.assemble.variables import outside
 from pdrisk.cohort.patients import Variable
-from pdrisk.cohort.schema import Bulk, Summary
+from pdrisk.cohort.schema import Centiles, VariableSummary
 from pdrisk.errors import InputError
 from pdrisk.support.arrays import Floats
 from pdrisk.tables.table import Column
@@ -19,7 +19,7 @@ _SLACK = 1.5  # how far another centre's values may stray, as a ratio
 
 
 def in_model_unit(
-    column: Column, variable: Variable, summary: Summary, stated: str | None, convert: bool
+    column: Column, variable: Variable, summary: VariableSummary, stated: str | None, convert: bool
 ) -> tuple[Column, str]:
     """The column, and a note if it was converted. `stated` is the user's word for its unit."""
     concept = dictionary().concepts.get(variable.concept)
@@ -33,14 +33,14 @@ def in_model_unit(
     else:
         values = column.values[:: 1 + len(column.codes) // _ENOUGH]
         values = values[values > 0]
-        if stated or summary.bulk is None or not len(values):
+        if stated or summary.centiles is None or not len(values):
             return column, ""
-        units = _better_units(values, variable, summary, summary.bulk, factors)
-        if not units and not _off_scale(values, variable, summary, summary.bulk, concept):
+        units = _better_units(values, variable, summary, summary.centiles, factors)
+        if not units and not _off_scale(values, variable, summary, summary.centiles, concept):
             return column, ""
         finding = (
-            f"has values around {np.median(values):.4g}, where the model saw {summary.bulk.low:.4g}"
-            f" to {summary.bulk.high:.4g}, so it seems to be in "
+            f"has values around {np.median(values):.4g}, where the model saw {summary.centiles.low:.4g}"
+            f" to {summary.centiles.high:.4g}, so it seems to be in "
             + (" or ".join(units) if units and variable.unit else "another unit")
         )
     convertible = len(units) == 1 and bool(variable.unit)
@@ -64,12 +64,16 @@ def _factors(concept: Concept | None, unit: str) -> dict[str, float]:
     return {f"{a} to {b}": first / second for a, first in sizes for b, second in sizes}
 
 
-def _inside(values: Floats, bulk: Bulk, slack: float = 1) -> float:
-    return float(1 - outside(values, (bulk.low / slack, bulk.high * slack)).mean())
+def _inside(values: Floats, centiles: Centiles, slack: float = 1) -> float:
+    return float(1 - outside(values, (centiles.low / slack, centiles.high * slack)).mean())
 
 
 def _better_units(
-    values: Floats, variable: Variable, summary: Summary, bulk: Bulk, factors: dict[str, float]
+    values: Floats,
+    variable: Variable,
+    summary: VariableSummary,
+    centiles: Centiles,
+    factors: dict[str, float],
 ) -> list[str]:
     """The dictionary's units in which these values would look like the model's, if they do not."""
     median = np.median(values)
@@ -77,21 +81,25 @@ def _better_units(
         beyond = summary.low / _SLACK, summary.high * _SLACK
         strays = bool(outside(median, variable.plausible) or outside(median, beyond))
     else:
-        strays = _inside(values, bulk) < 0.5
+        strays = _inside(values, centiles) < 0.5
     # Two names for one size, such as mL and mL/day, are one choice.
     others = {factor: unit for unit, factor in reversed(factors.items()) if factor != 1}
-    distance = {factor: abs(np.log(median * factor / bulk.median)) for factor in (1, *others)}
+    distance = {factor: abs(np.log(median * factor / centiles.median)) for factor in (1, *others)}
     closer = [factor for factor in others if distance[factor] < distance[1]]
     if not strays:
         # A skewed variable such as CRP spans so much that tenfold values still overlap it.
         shifted = len(values) >= _MANY and distance[1] > np.log(5)
         return [others[f] for f in closer if shifted and distance[f] < np.log(_SLACK)]
-    snug = [others[factor] for factor in closer if _inside(values * factor, bulk) >= 0.8]
-    return snug or [others[f] for f in closer if _inside(values * f, bulk, _SLACK) >= 0.5]
+    snug = [others[factor] for factor in closer if _inside(values * factor, centiles) >= 0.8]
+    return snug or [others[f] for f in closer if _inside(values * f, centiles, _SLACK) >= 0.5]
 
 
 def _off_scale(
-    values: Floats, variable: Variable, summary: Summary, bulk: Bulk, concept: Concept | None
+    values: Floats,
+    variable: Variable,
+    summary: VariableSummary,
+    centiles: Centiles,
+    concept: Concept | None,
 ) -> bool:
     """Too far from the training values to be the same measurement of other patients."""
     median = np.median(values)
@@ -100,9 +108,9 @@ def _off_scale(
         if len(values) < _FEW or not outside(median, usual):
             return False
     if len(values) < _FEW:
-        reach = max(2, np.sqrt(bulk.high / bulk.low))
-        lowest, highest = min(summary.low / 2, bulk.low / reach), bulk.high * reach
+        reach = max(2, np.sqrt(centiles.high / centiles.low))
+        lowest, highest = min(summary.low / 2, centiles.low / reach), centiles.high * reach
         return bool(outside(median, (lowest, max(highest, summary.high * _SLACK))))
-    far = abs(np.log(median / bulk.median)) > np.log(1.8) and _inside(values, bulk) < 0.5
+    far = abs(np.log(median / centiles.median)) > np.log(1.8) and _inside(values, centiles) < 0.5
     never_seen = outside(values, (summary.low, summary.high)).mean() > 0.5
     return bool(far or (never_seen and len(values) >= _MANY))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from pdrisk.cohort.assemble.variables import holds_dates
 from pdrisk.cohort.patients import Variable
-from pdrisk.cohort.schema import Schema, Summary
+from pdrisk.cohort.schema import Schema, VariableSummary
 from pdrisk.errors import InputError
 from pdrisk.scoring.matching import match_patients
 from pdrisk.support.time_units import DAYS_IN
@@ -28,7 +28,7 @@ def as_typed(variable: Variable, value: float) -> str:
     return f"{value:.0f}" if abs(value) >= 1e5 else f"{value:.6g}"
 
 
-def seen_range(variable: Variable, summary: Summary) -> str:
+def seen_range(variable: Variable, summary: VariableSummary) -> str:
     return " to ".join(as_typed(variable, limit) for limit in (summary.low, summary.high))
 
 
@@ -36,7 +36,7 @@ def read_typed(schema: Schema, place: int, text: str) -> Typed:
     if not text.strip():
         return Typed(np.nan)
     variable, summary = schema.variables[place], schema.summaries[place]
-    column = variable.but(derived=False, origin=None)
+    column = variable.but(derived=False, derivation=None)
     alone = schema.but(variables=(column,), summaries=(summary,), episodic=False)
     file = pd.DataFrame({"Typed into the form": ["here"], variable.name: [text]})
     try:

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from pdrisk.cohort.episodes import latest_rows
-from pdrisk.evaluate.thresholds import BAND_NAMES, Yardstick, band_of
-from pdrisk.scoring.matching import Matched
+from pdrisk.evaluate.thresholds import BAND_NAMES, DecisionRule, band_of
+from pdrisk.scoring.matching import MatchedPatients
 from pdrisk.support.arrays import Floats
 from pdrisk.support.parallel import default_jobs
 from pdrisk.training.risk_model import RiskModel
@@ -13,7 +13,7 @@ from pdrisk.training.risk_model import RiskModel
 
 def risk_table(
     model: RiskModel,
-    matched: Matched,
+    matched: MatchedPatients,
     event: int = -1,
     threshold: float | None = None,
     bands: tuple[float, float] | None = None,
@@ -26,7 +26,7 @@ def risk_table(
             "row": matched.patients.row,
             "risk": risk,
             "score": risks.score[:, event],
-            **class_columns(model.cohort.classes, risks.risk),
+            **class_columns(model.schema.classes, risks.risk),
             "band": np.array(BAND_NAMES)[
                 band_of(risk, bands or tuple(model.cut_offs.bands[event]))
             ],
@@ -49,11 +49,16 @@ _FIRST = ("rank", "patient", "episode", "risk", "band", "flagged", "main_reasons
 
 
 def worklist(
-    model: RiskModel, matched: Matched, yardstick: Yardstick, every_episode: bool = False
+    model: RiskModel,
+    matched: MatchedPatients,
+    decision_rule: DecisionRule,
+    every_episode: bool = False,
 ) -> pd.DataFrame:
     """Indexed by position in `matched`. A patient with episodes is listed at their latest."""
-    rows = risk_table(model, matched, yardstick.event, yardstick.threshold, yardstick.bands)
-    if model.cohort.episodic:
+    rows = risk_table(
+        model, matched, decision_rule.event, decision_rule.threshold, decision_rule.bands
+    )
+    if model.schema.episodic:
         time = matched.patients.time
         rows["episode"] = (
             pd.to_datetime(time, unit="D").strftime("%Y-%m-%d") if matched.dated else time

@@ -13,12 +13,12 @@ from pdrisk.cohort.episodes import days_a_step
 from pdrisk.errors import InputError
 from pdrisk.evaluate.curves import Roc, roc_curve
 from pdrisk.evaluate.difference import paired_difference
-from pdrisk.evaluate.performance import Quality, quality
+from pdrisk.evaluate.performance import Metrics, quality
 from pdrisk.evaluate.predictions import EventRisks
 from pdrisk.evaluate.subgroups import Subgroup, by_group
 from pdrisk.evaluate.triage import LossRow, Referrals, Triage, loss_table, referrals, triage
 from pdrisk.evaluate.verdict import Verdict, verdict
-from pdrisk.explain.shapley import Explainer, Reasons, explained_variables
+from pdrisk.explain.shapley import Explainer, ShapValues, explained_variables
 from pdrisk.progress import Event, Progress, Stage, silent
 from pdrisk.storage.run import Run
 from pdrisk.support.arrays import Arrays, Ints
@@ -27,7 +27,7 @@ from pdrisk.support.files import write_whole
 WARNING_DAYS = 91  # a fistula needs about three months to mature
 
 
-class Judged:
+class RunEvaluation:
     def __init__(self, run: Run, event: int) -> None:
         self.run, self.event = run, event
         self.risks = run.predictions.of(event)
@@ -36,11 +36,11 @@ class Judged:
         self.subgroups = lru_cache(maxsize=8)(self._subgroups)
 
     @cached_property
-    def quality(self) -> Quality:
+    def quality(self) -> Metrics:
         return quality(self.risks)
 
     @cached_property
-    def logistic_quality(self) -> Quality | None:
+    def logistic_quality(self) -> Metrics | None:
         return None if self.logistic is None else quality(self.logistic)
 
     @cached_property
@@ -126,7 +126,7 @@ _STORED = ("row", "values", "contributions", "reference", "risk")
 @dataclass(frozen=True)
 class Drivers:
     position: Ints  # of each explained row in the cohort
-    reasons: Reasons
+    reasons: ShapValues
 
 
 def drivers(run: Run, event: int, jobs: int = 1, progress: Progress = silent) -> Drivers:
@@ -138,13 +138,13 @@ def drivers(run: Run, event: int, jobs: int = 1, progress: Progress = silent) ->
         arrays = _explain_sample(run, event, jobs, progress)
         with suppress(InputError):  # a read-only run can still be explained
             write_whole(run.folder.path / name, safetensors.save(arrays))
-    reasons = Reasons(explained_variables(run.model), *(arrays[field] for field in _STORED))
+    reasons = ShapValues(explained_variables(run.model), *(arrays[field] for field in _STORED))
     return Drivers(arrays["position"], reasons)
 
 
 def _explain_sample(run: Run, event: int, jobs: int, progress: Progress) -> Arrays:
     held_out = run.predictions
-    size = int(np.clip(MOST_VALUES // len(run.model.cohort.variables), 30, MOST_PATIENTS))
+    size = int(np.clip(MOST_VALUES // len(run.model.schema.variables), 30, MOST_PATIENTS))
     if not run.job.recipe.family.exportable or run.job.recipe.pca:  # these have no short cut
         size //= 3
     sample = np.sort(np.random.default_rng(0).permutation(len(held_out.position))[:size])

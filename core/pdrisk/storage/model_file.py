@@ -122,7 +122,7 @@ def _arrays(archive: zipfile.ZipFile, name: str, rows: Path | None) -> bytes:
 
 def _check_arithmetic(model: RiskModel) -> None:
     """Score one blank patient, which fails if any array has the wrong shape."""
-    variables, classes, one = model.cohort.variables, len(model.cohort.classes), np.zeros(1, int)
+    variables, classes, one = model.schema.variables, len(model.schema.classes), np.zeros(1, int)
     blank = Patients(variables, np.full((1, len(variables)), np.nan), one, one, one.astype(object))
     risk = model.predict(blank).risk
     expected = [

@@ -17,7 +17,7 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
 from pdrisk.evaluate.performance import summarise
 from pdrisk.evaluate.predictions import Predictions
-from pdrisk.evaluate.thresholds import HALF, Yardstick
+from pdrisk.evaluate.thresholds import HALF, DecisionRule
 from pdrisk.scoring.worklist import class_columns
 from pdrisk.storage.job_folder import JobFolder
 from pdrisk.storage.model_file import load_model, save_model
@@ -26,7 +26,7 @@ from pdrisk.support.files import make_folder, write_whole
 from pdrisk.support.frozen import Frozen
 from pdrisk.support.plain_text import csv_bytes
 from pdrisk.training.risk_model import RiskModel
-from pdrisk.training.validation import Validated
+from pdrisk.training.validation import ValidationResult
 
 Rule = Literal["youden", "half", "lower", "own"]
 
@@ -141,15 +141,15 @@ class Run:
     def threshold(self, view: View) -> float:
         return self.thresholds(view)[view.rule]
 
-    def yardstick(self, view: View) -> Yardstick:
-        return Yardstick(view.event, self.threshold(view), self.bands(view), self.cohort.dated)
+    def decision_rule(self, view: View) -> DecisionRule:
+        return DecisionRule(view.event, self.threshold(view), self.bands(view), self.cohort.dated)
 
     def bands(self, view: View) -> tuple[float, float]:
         low, high = view.bands.get(view.event) or self.model.cut_offs.bands[view.event]
         return float(low), float(high)
 
 
-def save_results(folder: JobFolder, cohort: Cohort, validated: Validated) -> None:
+def save_results(folder: JobFolder, cohort: Cohort, validated: ValidationResult) -> None:
     save_model(validated.model, folder.path / "model.pdrisk")
     if len(validated.fold_models) > 1:
         for fold, model in enumerate(validated.fold_models):

@@ -24,7 +24,7 @@ from pdrisk.support.files import (
 )
 from pdrisk.support.frozen import Frozen
 from pdrisk.support.locations import home
-from pdrisk.tables.source import Reading, Source, digest
+from pdrisk.tables.source import ReadOptions, Source, digest
 from pdrisk.training.risk_model import RiskModel
 
 STOP_WAIT = 5.0  # seconds
@@ -55,7 +55,9 @@ def delete_run(folder: JobFolder) -> None:
 class Answers(Frozen):
     name: str
     episodes_name: str | None = None
-    reading: Reading = Field(default_factory=Reading)  # answers about the file, before any roles
+    reading: ReadOptions = Field(
+        default_factory=ReadOptions
+    )  # answers about the file, before any roles
     spec: CohortSpec | None = None  # once the roles are confirmed
 
 

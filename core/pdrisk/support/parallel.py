@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 Result = TypeVar("Result")
 
 
-def side_by_side(tasks: Sequence[Callable[[], Result]], jobs: int) -> list[Result]:
+def in_threads(tasks: Sequence[Callable[[], Result]], jobs: int) -> list[Result]:
     """Threads: the arithmetic releases the GIL, and they start at once and share the cohort.
 
     Every task brings its own seed, so the results do not depend on `jobs`.
@@ -22,9 +22,9 @@ def side_by_side(tasks: Sequence[Callable[[], Result]], jobs: int) -> list[Resul
 
 
 def in_blocks(tasks: Sequence[Callable[[], Result]], jobs: int) -> list[Result]:
-    """`side_by_side` for NumPy's matrix products, whose own threads would crowd ours out."""
+    """`in_threads` for NumPy's matrix products, whose own threads would crowd ours out."""
     with threadpool_limits(1, "blas") if jobs > 1 and len(tasks) > 1 else nullcontext():
-        return side_by_side(tasks, jobs)
+        return in_threads(tasks, jobs)
 
 
 def default_jobs() -> int:

@@ -86,7 +86,7 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Readings:
+class RivalParses:
     """Each text's value under both conventions, or NaN where one cannot have produced it.
 
     A convention is a bool: True is the decimal point for numbers, and day first for dates.

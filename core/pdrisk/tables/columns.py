@@ -7,11 +7,11 @@ import numpy as np
 
 from pdrisk.support.arrays import Bools, Floats
 from pdrisk.support.time_units import DAYS_IN
-from pdrisk.tables.cells import Readings
+from pdrisk.tables.cells import RivalParses
 from pdrisk.tables.dates import from_numbers, may_start_with_year
-from pdrisk.tables.draft import Draft, infer_kind
+from pdrisk.tables.draft import ParsedColumn, infer_kind
 from pdrisk.tables.labels import label_column, yes_no_spellings
-from pdrisk.tables.source import ColumnKind, Reading
+from pdrisk.tables.source import ColumnKind, ReadOptions
 from pdrisk.tables.spellings import fold
 from pdrisk.tables.table import YES, Column
 
@@ -21,16 +21,16 @@ _SLIP_CELLS = 2
 
 
 @dataclass(frozen=True)
-class Habits:
+class FileConventions:
     """The user's answers, and what the whole file shows about how it writes numbers and dates."""
 
-    reading: Reading
+    reading: ReadOptions
     separator: str
     decimal_point: set[bool]
     day_first: set[bool]
 
     @classmethod
-    def of(cls, drafts: list[Draft], reading: Reading, separator: str) -> Self:
+    def of(cls, drafts: list[ParsedColumn], reading: ReadOptions, separator: str) -> Self:
         numbers = [(draft, draft.numbers.readings) for draft in drafts]
         dates = [(draft, draft.dates) for draft in drafts]
         marks, orders = (
@@ -45,7 +45,9 @@ class Habits:
         return cls(reading, separator, marks, orders)
 
 
-def finish(draft: Draft, habits: Habits, forced: ColumnKind | None, unit: str) -> Column:
+def finish(
+    draft: ParsedColumn, habits: FileConventions, forced: ColumnKind | None, unit: str
+) -> Column:
     answers = yes_no_spellings(draft)
     kind = forced or ("category" if answers else infer_kind(draft))
     if kind == "date":
@@ -59,7 +61,7 @@ def finish(draft: Draft, habits: Habits, forced: ColumnKind | None, unit: str) -
     return _number_column(draft, values, point, forced, unit)
 
 
-def _decimal_point(draft: Draft, habits: Habits) -> bool | None:
+def _decimal_point(draft: ParsedColumn, habits: FileConventions) -> bool | None:
     """Whether the column's decimal mark is the point, or None if the user must say."""
     readings, decimal = draft.numbers.readings, habits.reading.decimal
     answer = None if decimal is None else decimal == "."
@@ -81,18 +83,18 @@ def _decimal_point(draft: Draft, habits: Habits) -> bool | None:
     return usual if in_scale and not _as_thousands(readings, usual) else None
 
 
-def _sizes(readings: Readings, point: bool) -> tuple[Floats, float]:
+def _sizes(readings: RivalParses, point: bool) -> tuple[Floats, float]:
     """The sizes of the ambiguous numbers under a convention, and of the largest other number."""
     sizes = np.abs(readings.pick(point))
     return sizes[readings.ambiguous], sizes[readings.readable & ~readings.ambiguous].max(initial=0)
 
 
-def _as_thousands(readings: Readings, point: bool) -> bool:
+def _as_thousands(readings: RivalParses, point: bool) -> bool:
     return bool((np.abs(readings.pick(point)) > np.abs(readings.pick(not point))).any())
 
 
 def _number_column(
-    draft: Draft, values: Floats, point: bool | None, forced: ColumnKind | None, unit: str
+    draft: ParsedColumn, values: Floats, point: bool | None, forced: ColumnKind | None, unit: str
 ) -> Column:
     readings = draft.numbers.readings
     notes, questions = _unreadable(draft, values, "number", forced)
@@ -116,7 +118,7 @@ def _number_column(
     return draft.column("number", converted.values, converted.unit or unit, notes, questions)
 
 
-def _date_column(draft: Draft, habits: Habits, forced: ColumnKind | None) -> Column:
+def _date_column(draft: ParsedColumn, habits: FileConventions, forced: ColumnKind | None) -> Column:
     dates = draft.dates
     day_first = dates.convention(habits.reading.day_first, habits.day_first)
     # Nobody writes the month first with points, as in 03.04.2021.
@@ -148,7 +150,7 @@ def _date_column(draft: Draft, habits: Habits, forced: ColumnKind | None) -> Col
 
 
 def _unreadable(
-    draft: Draft, values: Floats, kind: ColumnKind, forced: ColumnKind | None
+    draft: ParsedColumn, values: Floats, kind: ColumnKind, forced: ColumnKind | None
 ) -> tuple[list[str], list[str]]:
     """A note on the cells that have no value, or a question if they are too many to be slips."""
     unreadable = draft.known & np.isnan(values)
@@ -175,7 +177,7 @@ class InOneUnit:
     question: str = ""
 
 
-def in_one_unit(draft: Draft, values: Floats) -> InOneUnit:
+def in_one_unit(draft: ParsedColumn, values: Floats) -> InOneUnit:
     units = _by_unit(draft)
     if not units:
         return InOneUnit(values)
@@ -195,7 +197,7 @@ def in_one_unit(draft: Draft, values: Floats) -> InOneUnit:
     return InOneUnit(np.where(others, np.nan, values), main, question=question)
 
 
-def _by_unit(draft: Draft) -> dict[str, Bools]:
+def _by_unit(draft: ParsedColumn) -> dict[str, Bools]:
     """The texts in each unit, commonest first. Spellings that differ in case are one unit."""
     spellings: dict[str, str] = {}
     units: dict[str, Bools] = {}

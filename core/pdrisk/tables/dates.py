@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pdrisk.support.arrays import Bools, Floats
-from pdrisk.tables.cells import Readings, distinct, matching
+from pdrisk.tables.cells import RivalParses, distinct, matching
 from pdrisk.tables.spellings import fold
 
 _EPOCH = date(1970, 1, 1)
@@ -49,7 +49,7 @@ _DATE_NAME = re.compile(
 )
 
 
-def parse_dates(texts: pa.Array, candidates: Bools) -> Readings:
+def parse_dates(texts: pa.Array, candidates: Bools) -> RivalParses:
     """True is day first. Each distinct day, and each distinct time of day, is parsed once."""
     days = np.full((len(texts), 2), np.nan)
     tried = np.flatnonzero(candidates)
@@ -61,7 +61,7 @@ def parse_dates(texts: pa.Array, candidates: Bools) -> Readings:
         clocks = pc.binary_join_element_wise(parts.field("clock"), parts.field("half"), " ")
         codes, written = distinct(clocks)
         days[tried] += np.array([_share_of_day(text) for text in written.to_pylist()])[codes, None]
-    return Readings(days[:, 0], days[:, 1])
+    return RivalParses(days[:, 0], days[:, 1])
 
 
 def from_numbers(numbers: Floats) -> Floats:

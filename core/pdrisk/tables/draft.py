@@ -7,7 +7,7 @@ import numpy as np
 
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.phrases import counted, quoted, some
-from pdrisk.tables.cells import Cells, Readings, matching
+from pdrisk.tables.cells import Cells, RivalParses, matching
 from pdrisk.tables.dates import are_numbered_dates, parse_dates
 from pdrisk.tables.numbers import Numbers, parse_numbers
 from pdrisk.tables.source import ColumnKind
@@ -16,7 +16,7 @@ from pdrisk.tables.table import Column, text_sequence
 
 
 @dataclass(frozen=True)
-class Draft:
+class ParsedColumn:
     """Arrays other than `lines` have one entry for each distinct text."""
 
     name: str
@@ -24,7 +24,7 @@ class Draft:
     lines: Ints
     counts: Ints
     numbers: Numbers
-    dates: Readings
+    dates: RivalParses
     blank: Bools  # empty, or a mark for it such as NA
     known: Bools  # neither blank nor a word such as "unknown"
 
@@ -89,7 +89,7 @@ _LETTERED = r"^\pL+[-_ ]?\d+\pL?$|^\d+[-_]?\pL$"
 _CODE = r"^(?:0\d{2,}|\d{16,})$"
 
 
-def infer_kind(draft: Draft) -> ColumnKind:
+def infer_kind(draft: ParsedColumn) -> ColumnKind:
     """Labels come back as "category"; how many there are decides later if they are text."""
     if not draft.known.any():
         return "number"
@@ -107,14 +107,14 @@ def infer_kind(draft: Draft) -> ColumnKind:
     return "date" if are_numbered_dates(draft.name, values[readable]) else "number"
 
 
-def _mostly_numbers(draft: Draft) -> bool:
+def _mostly_numbers(draft: ParsedColumn) -> bool:
     """By rows, or by distinct values where one word such as "negative" fills most rows."""
     readable = draft.numbers.readings.readable
     varied = readable.sum() > max(_MOST_GRADES, 0.8 * draft.known.sum())
     return draft.share(readable) > 0.5 or bool(varied)
 
 
-def _are_bins(draft: Draft) -> bool:
+def _are_bins(draft: ParsedColumn) -> bool:
     bounded = draft.numbers.bounded
     ranges = draft.matching(_RANGE, draft.known & ~draft.numbers.readings.readable)
     if ranges.any():
@@ -122,7 +122,7 @@ def _are_bins(draft: Draft) -> bool:
     return bool(bounded.sum() == draft.known.sum() > 1)
 
 
-def _are_labels(draft: Draft, whole: bool) -> bool:
+def _are_labels(draft: ParsedColumn, whole: bool) -> bool:
     """Whole numbers among words that are no slips: stages 2, 3a and 5D, or patients 17 and A18."""
     readable = draft.numbers.readings.readable
     words = draft.known & ~readable

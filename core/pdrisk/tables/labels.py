@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.phrases import quoted, some
 from pdrisk.tables.cells import distinct, matching, rewritten
-from pdrisk.tables.draft import Draft
+from pdrisk.tables.draft import ParsedColumn
 from pdrisk.tables.source import ColumnKind
 from pdrisk.tables.spellings import answers, fold
 from pdrisk.tables.table import Column, text_sequence
@@ -16,7 +16,7 @@ _ALWAYS_CATEGORY = 10  # distinct labels
 _MOST_CATEGORIES = 100
 
 
-def yes_no_spellings(draft: Draft) -> list[str] | None:
+def yes_no_spellings(draft: ParsedColumn) -> list[str] | None:
     """`NO` or `YES` for each known text, if the column holds nothing else."""
     if draft.known.sum() > _MOST_CATEGORIES:
         return None
@@ -25,7 +25,7 @@ def yes_no_spellings(draft: Draft) -> list[str] | None:
     return [found[key] for key in keys] if found else None
 
 
-def label_column(draft: Draft, kind: ColumnKind | None, values: Floats) -> Column:
+def label_column(draft: ParsedColumn, kind: ColumnKind | None, values: Floats) -> Column:
     """With no `kind`, the number of labels decides between category and text."""
     spellings = None if kind == "text" else yes_no_spellings(draft)
     kept = draft.known if spellings else ~draft.blank | _minus_as_result(draft, kind)
@@ -48,14 +48,14 @@ def label_column(draft: Draft, kind: ColumnKind | None, values: Floats) -> Colum
     )
 
 
-def _minus_as_result(draft: Draft, kind: ColumnKind | None) -> Bools:
+def _minus_as_result(draft: ParsedColumn, kind: ColumnKind | None) -> Bools:
     """Beside + and ++, or alone in a column known to hold categories, a dash is a negative test."""
     beside_plus = draft.matching(r"^(?:\d?\++|\+/?-|±)$", draft.known).any()
     alone = kind == "category" and not draft.known.any()
     return draft.matching("^[-–—]$", draft.blank) & (beside_plus or alone)
 
 
-def _plain_values(draft: Draft, values: Floats) -> Floats:
+def _plain_values(draft: ParsedColumn, values: Floats) -> Floats:
     """Labels are matched by number, and <65 is not ≥65, nor 5 mg the same as 5 g."""
     values = np.where(draft.numbers.bounded, np.nan, values)
     if len(draft.numbers.with_unit) > 1:

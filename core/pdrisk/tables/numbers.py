@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from pdrisk.support.arrays import Bools, Floats
 from pdrisk.support.time_units import DAYS_IN
-from pdrisk.tables.cells import Readings, matching
+from pdrisk.tables.cells import RivalParses, matching
 from pdrisk.tables.spellings import either
 
 _PERIODS = {
@@ -50,7 +50,7 @@ _SIGNS = str.maketrans("−–’⩽⩾≦≧", "--'≤≥≤≥")
 class Numbers:
     """One entry for each distinct text of a column."""
 
-    readings: Readings  # True is the decimal point
+    readings: RivalParses  # True is the decimal point
     bounded: Bools  # such as <5
     with_unit: dict[str, list[int]]  # a unit as written, and the texts that carry it
 
@@ -73,7 +73,7 @@ def parse_numbers(texts: pa.Array, stored: Bools) -> Numbers:
             point[position], comma[position], bounded[position], unit = parsed
             if unit:
                 with_unit.setdefault(unit, []).append(position)
-    return Numbers(Readings(point, comma), bounded, with_unit)
+    return Numbers(RivalParses(point, comma), bounded, with_unit)
 
 
 def _normal(text: str) -> str:

@@ -3,19 +3,19 @@
 import numpy as np
 import pandas as pd
 
-from pdrisk.tables.columns import Habits, finish
+from pdrisk.tables.columns import FileConventions, finish
 from pdrisk.tables.delimited import read_delimited
-from pdrisk.tables.draft import Draft
+from pdrisk.tables.draft import ParsedColumn
 from pdrisk.tables.layout import find_body
-from pdrisk.tables.source import Reading, Source, check_size
+from pdrisk.tables.source import ReadOptions, Source, check_size
 from pdrisk.tables.spellings import fold
 from pdrisk.tables.table import Column, Table
 from pdrisk.tables.workbook import is_workbook, read_workbook
 
-_NO_ANSWERS = Reading()
+_NO_ANSWERS = ReadOptions()
 
 
-def read_table(source: Source, reading: Reading = _NO_ANSWERS) -> Table:
+def read_table(source: Source, reading: ReadOptions = _NO_ANSWERS) -> Table:
     """Raises `InputError` if there is no table. What is unclear in one column is its `question`."""
     check_size(source.name, len(source.data))
     grid = (
@@ -24,8 +24,8 @@ def read_table(source: Source, reading: Reading = _NO_ANSWERS) -> Table:
         else read_delimited(source, reading.encoding)
     )
     body = find_body(source.name, grid)
-    drafts = [Draft.of(name, cells, body.lines) for name, cells in body.columns.items()]
-    habits = Habits.of(drafts, reading, grid.separator)
+    drafts = [ParsedColumn.of(name, cells, body.lines) for name, cells in body.columns.items()]
+    habits = FileConventions.of(drafts, reading, grid.separator)
     kinds = {fold(name): kind for name, kind in reading.kinds.items()}
     columns = {
         draft.name: finish(draft, habits, kinds.get(fold(draft.name)), body.units[draft.name])

@@ -61,7 +61,7 @@ def digest(file: Source, second: Source | None = None) -> str:
 ColumnKind = Literal["number", "category", "date", "text"]
 
 
-class Reading(Frozen):
+class ReadOptions(Frozen):
     """`None` leaves a question to the file's own evidence."""
 
     sheet: str | None = None

@@ -94,14 +94,14 @@ def _named(source: Source, names: tuple[str, ...], wanted: str) -> str:
 
 
 @dataclass(frozen=True)
-class _Outline:
+class _SheetSize:
     name: str
     rows: int
     cells: int
     holds_figures: bool
 
     @classmethod
-    def of(cls, sheet: calamine.CalamineSheet) -> "_Outline":
+    def of(cls, sheet: calamine.CalamineSheet) -> "_SheetSize":
         filled = [
             str(cell) for row in sheet.to_python(nrows=HEAD_ROWS) for cell in row if cell != ""
         ]
@@ -109,7 +109,7 @@ class _Outline:
         holds_figures = sheet.width > 1 and figures > len(filled) / 10
         return cls(sheet.name, sheet.height, sheet.height * sheet.width, holds_figures)
 
-    def rivals(self, largest: "_Outline") -> bool:
+    def rivals(self, largest: "_SheetSize") -> bool:
         """Whether this could be the cohort as well, unlike a cover page or a list of codes."""
         substantial = self.rows > 15 or self.cells > largest.cells / 10
         return self.rows > 1 and (
@@ -125,9 +125,9 @@ def _only_table(source: Source, book: calamine.CalamineWorkbook) -> str:
         raise not_a_table(source)
     if len(names) == 1:
         return names[0]
-    outlines = [_Outline.of(_load(source, book, name)) for name in names]
-    largest = max(outlines, key=lambda outline: outline.cells)
-    tables = [outline.name for outline in outlines if outline.rivals(largest)]
+    outlines = [_SheetSize.of(_load(source, book, name)) for name in names]
+    largest = max(outlines, key=lambda count_rows: count_rows.cells)
+    tables = [count_rows.name for count_rows in outlines if count_rows.rivals(largest)]
     if len(tables) > 1:
         raise InputError(
             f"{source.name} has tables on several sheets: {listed(tables, 30)}. {_CHOOSE}"

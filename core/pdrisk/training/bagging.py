@@ -11,7 +11,7 @@ from pdrisk.models.objectives import probabilities, row_losses
 from pdrisk.progress import muted
 from pdrisk.search.space import Settings
 from pdrisk.support.arrays import Floats, Ints
-from pdrisk.training.context import Workbench
+from pdrisk.training.context import FitContext
 from pdrisk.training.risk_model import Bag
 
 BAG_FOLDS = 5
@@ -30,27 +30,27 @@ class Bagged:
     selected: dict[str, float]
 
 
-def train_bag(bench: Workbench, winners: Winners) -> Bagged:
+def train_bag(context: FitContext, winners: Winners) -> Bagged:
     folds, chosen = list(winners), list(winners.values())
     rows = np.concatenate([fold.validation for fold in folds])
     teams = [
-        [bench.member(settings, fold) for settings, fold in zip(ranked, folds, strict=True)]
+        [context.member(settings, fold) for settings, fold in zip(ranked, folds, strict=True)]
         for ranked in zip(*chosen, strict=False)
     ]
-    own = [team for team in bench.train(teams) if team]
+    own = [team for team in context.train(teams) if team]
     if not own:
         raise InputError(
             "Every network diverged: its loss became infinite. Lower the learning rate, or use robust scaling."
         )
     partners, best = (
-        bench.recipe.family.partners(len(bench.cohort)),
+        context.recipe.family.partners(len(context.cohort)),
         [ranked[0] for ranked in chosen],
     )
-    groups = [own, *([_best_of(bench, partner, best, folds, rows)] for partner in partners)]
+    groups = [own, *([_best_of(context, partner, best, folds, rows)] for partner in partners)]
     log_odds = np.array(
         [np.mean([_out_of_fold(team) for team in group], axis=0) for group in groups], float
     )
-    mix = _mix(log_odds, bench.examples.outcome[rows], bench.examples.weight[rows])
+    mix = _mix(log_odds, context.examples.outcome[rows], context.examples.weight[rows])
     parts = [
         (share / len(group), team)
         for share, group in zip(mix, groups, strict=True)
@@ -58,15 +58,17 @@ def train_bag(bench: Workbench, winners: Winners) -> Bagged:
         if share
     ]
     bag = Bag(
-        members=tuple(tuple(team[k].predictor() for _, team in parts) for k in range(len(folds))),
+        members=tuple(
+            tuple(team[k].fitted_model() for _, team in parts) for k in range(len(folds))
+        ),
         weights=np.array([weight for weight, _ in parts]),
-        projection=bench.projection,
+        projection=context.projection,
     )
     shares: dict[str, float] = {}
-    own_title = (MODELS["network"] if partners else bench.recipe.family).title
+    own_title = (MODELS["network"] if partners else context.recipe.family).title
     for title, share in zip([own_title, *(one.family.title for one in partners)], mix, strict=True):
         shares[title] = shares.get(title, 0) + float(share)
-    selected = bench.kept_shares([member for team in teams for member in team])
+    selected = context.kept_shares([member for team in teams for member in team])
     return Bagged(bag, rows, np.tensordot(mix, log_odds, 1), shares, selected)
 
 
@@ -75,7 +77,7 @@ def _out_of_fold(team: list[Trained]) -> Floats:
 
 
 def _best_of(
-    bench: Workbench,
+    context: FitContext,
     partner: Partner,
     winners: list[Settings],
     folds: list[Fold],
@@ -85,13 +87,16 @@ def _best_of(
     family, options = partner
     masks = [{"mask": winner["mask"]} if "mask" in winner else {} for winner in winners]
     teams = [
-        [bench.member(option | mask, fold, family) for mask, fold in zip(masks, folds, strict=True)]
+        [
+            context.member(option | mask, fold, family)
+            for mask, fold in zip(masks, folds, strict=True)
+        ]
         for option in options
     ]
     trained = family.train(
-        bench.examples, teams, replace(bench.training(), progress=muted(bench.progress))
+        context.examples, teams, replace(context.training(), progress=muted(context.progress))
     )
-    outcome, weight = bench.examples.outcome[rows], bench.examples.weight[rows]
+    outcome, weight = context.examples.outcome[rows], context.examples.weight[rows]
     return min(trained, key=lambda team: float(weight @ row_losses(_out_of_fold(team), outcome)))
 
 

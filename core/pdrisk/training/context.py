@@ -12,18 +12,26 @@ from pdrisk.errors import InputError
 from pdrisk.features.dependency_map import DependencyMap
 from pdrisk.features.encoder import Encoder, Form, Projection
 from pdrisk.features.sequences import Sequences
-from pdrisk.models.families.family import Examples, Family, Fold, Member, Team, Trained, Training
+from pdrisk.models.families.family import (
+    Family,
+    Fold,
+    Member,
+    Team,
+    Trained,
+    TrainerOptions,
+    TrainingSet,
+)
 from pdrisk.progress import Progress, Pulse
 from pdrisk.search.space import Mask, Real, Settings, Space
 from pdrisk.support.arrays import Bools, Floats, Ints
-from pdrisk.support.parallel import side_by_side
+from pdrisk.support.parallel import in_threads
 from pdrisk.training.recipe import Recipe
-from pdrisk.training.splits import deal
+from pdrisk.training.splits import assign_folds
 
 POA_FLOCK = 4
 
 
-class Workbench:
+class FitContext:
     def __init__(
         self,
         cohort: Cohort,
@@ -49,7 +57,7 @@ class Workbench:
         if self.projection is not None:
             self.selectable, self.owner = _as_components(cohort, inputs), np.arange(inputs.shape[1])
         self.names = [variable.name for variable in self.selectable.patients.variables]
-        self.examples = Examples(
+        self.examples = TrainingSet(
             inputs,
             cohort.outcome,
             _training_weight(cohort, recipe),
@@ -80,16 +88,18 @@ class Workbench:
             dimensions["mask"] = Mask(len(self.names))
         return Space(dimensions)
 
-    def folds(self, hands: int, used: int | None = None, without: Ints | None = None) -> list[Fold]:
+    def folds(
+        self, n_folds: int, used: int | None = None, without: Ints | None = None
+    ) -> list[Fold]:
         """Fresh folds. Selection is repeated in each, so their validation rows have no say in it.
 
         The patients of `without` are on neither side.
         """
-        group, hand = self.cohort.patients.group, np.full(len(self.cohort), -1)
+        group, assigned = self.cohort.patients.group, np.full(len(self.cohort), -1)
         inside = np.flatnonzero(~np.isin(group, () if without is None else group[without]))
-        dealt = self.cohort if without is None else self.cohort.take(inside)
-        hand[inside] = deal(dealt, hands, self.rng)
-        sides = [((hand != k) & (hand >= 0), hand == k) for k in range(used or hands)]
+        remaining = self.cohort if without is None else self.cohort.take(inside)
+        assigned[inside] = assign_folds(remaining, n_folds, self.rng)
+        sides = [((assigned != k) & (assigned >= 0), assigned == k) for k in range(used or n_folds)]
         known = self.cohort.weight > 0
         folds = [Fold(*(np.flatnonzero(known & side) for side in pair)) for pair in sides]
         for fold in folds:
@@ -102,7 +112,7 @@ class Workbench:
                 partial(self._map, np.flatnonzero(training), rng)
                 for (training, _), rng in zip(sides, self.rng.spawn(len(folds)), strict=True)
             ]
-            self.maps.update(zip(folds, side_by_side(tasks, self.jobs), strict=True))
+            self.maps.update(zip(folds, in_threads(tasks, self.jobs), strict=True))
         return folds
 
     def _map(self, rows: Ints, rng: np.random.Generator) -> DependencyMap:
@@ -136,8 +146,8 @@ class Workbench:
         self.networks_trained += family.neural * self.flock * sum(map(len, teams))
         return family.train(self.examples, teams, self.training(race))
 
-    def training(self, race: bool = False) -> Training:
-        return Training(
+    def training(self, race: bool = False) -> TrainerOptions:
+        return TrainerOptions(
             self.rng.spawn(1)[0],
             self.recipe.budget.epochs,
             self.jobs,

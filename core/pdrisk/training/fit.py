@@ -11,7 +11,7 @@ from pdrisk.search.space import Settings
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.training.bagging import BAG_FOLDS, Bagged, Winners, train_bag
 from pdrisk.training.calibrator import Calibrator, CutOffs
-from pdrisk.training.context import Workbench
+from pdrisk.training.context import FitContext
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.reference import Reference
 from pdrisk.training.risk_model import RiskModel
@@ -42,20 +42,20 @@ def fit(
         require_every_class(
             cohort, "Once rows with a missing value are deleted", "Impute them instead."
         )
-    bench = Workbench(
+    context = FitContext(
         cohort, recipe, np.random.default_rng([recipe.seed, 1, stream]), jobs, progress
     )
-    searches = settings is None and recipe.optimizer != "none" and bench.space.size > 0
-    given = [settings or bench.space.defaults]
-    winners = _search(bench) if searches else dict.fromkeys(bench.folds(BAG_FOLDS), given)
+    searches = settings is None and recipe.optimizer != "none" and context.space.size > 0
+    given = [settings or context.space.defaults]
+    winners = _search(context) if searches else dict.fromkeys(context.folds(BAG_FOLDS), given)
     settings = next(iter(winners.values()))[0]
     progress(Stage(name="Training the final models", share=SEARCH_SHARE * searches))
-    bagged = train_bag(bench, winners)
+    bagged = train_bag(context, winners)
     if not searches:
-        _report_only_candidate(bench, bagged, settings)
+        _report_only_candidate(context, bagged, settings)
 
-    sample = bench.rng.permutation(len(cohort))[:MOST_SAMPLED_ROWS]
-    inputs = bagged.bag.with_memories(bench.columns, cohort.patients)[sample]
+    sample = context.rng.permutation(len(cohort))[:MOST_SAMPLED_ROWS]
+    inputs = bagged.bag.with_memories(context.columns, cohort.patients)[sample]
     members = bagged.bag.log_odds(inputs)
     outcome, weight = cohort.outcome[bagged.rows], cohort.weight[bagged.rows]
     evidence = _errors_above_chance(bagged.log_odds, outcome, weight, cohort.patients_by_class)
@@ -67,15 +67,15 @@ def fit(
     calibrator = calibrator.steepened(steadiness, like_the_mean, outcome, weight)
     reference = Reference.fit(
         inputs,
-        bench.encoder.owner,
+        context.encoder.owner,
         cohort.patients.group[sample],
         calibrator(members.mean(axis=0)),
         lambda rows: calibrator(bagged.bag.log_odds(rows).mean(axis=0)),
     )
     model = RiskModel(
-        cohort=schema,
+        schema=schema,
         recipe=recipe,
-        encoder=bench.encoder,
+        encoder=context.encoder,
         bag=bagged.bag,
         calibrator=calibrator,
         reference=reference,
@@ -84,27 +84,27 @@ def fit(
         settings=settings,
         shares=bagged.shares,
         selected=bagged.selected,
-        networks_trained=bench.networks_trained,
+        networks_trained=context.networks_trained,
     )
     progress(Stage(name="Done", share=1))
     return model
 
 
-def _search(bench: Workbench) -> Winners:
+def _search(context: FitContext) -> Winners:
     # Several winners steady a small cohort's model. A flock or a huge cohort is steady already.
-    count = bench.recipe.family.bagged if bench.flock == 1 and len(bench.cohort) < HUGE else 1
-    if searches_each_fold(len(bench.cohort), bench.recipe):
-        folds = bench.folds(BAG_FOLDS)
-        searches = zip(folds, tune(bench, folds), strict=True)
+    count = context.recipe.family.bagged if context.flock == 1 and len(context.cohort) < HUGE else 1
+    if searches_each_fold(len(context.cohort), context.recipe):
+        folds = context.folds(BAG_FOLDS)
+        searches = zip(folds, tune(context, folds), strict=True)
         return {fold: search.best(count) for fold, search in searches}
-    [search] = tune(bench)
-    return dict.fromkeys(bench.folds(BAG_FOLDS), search.best(count))
+    [search] = tune(context)
+    return dict.fromkeys(context.folds(BAG_FOLDS), search.best(count))
 
 
-def _report_only_candidate(bench: Workbench, bagged: Bagged, settings: Settings) -> None:
-    losses = row_losses(bagged.log_odds, bench.examples.outcome[bagged.rows])
-    loss = float(np.average(losses, weights=bench.examples.weight[bagged.rows]))
-    bench.progress(
+def _report_only_candidate(context: FitContext, bagged: Bagged, settings: Settings) -> None:
+    losses = row_losses(bagged.log_odds, context.examples.outcome[bagged.rows])
+    loss = float(np.average(losses, weights=context.examples.weight[bagged.rows]))
+    context.progress(
         Generation(
             evaluations=1,
             budget=1,

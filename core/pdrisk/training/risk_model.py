@@ -12,7 +12,7 @@ from pdrisk.cohort.schema import Schema
 from pdrisk.errors import InputError
 from pdrisk.features.encoder import Encoder, Projection
 from pdrisk.features.sequences import Sequences
-from pdrisk.models.fitted import AnyPredictor
+from pdrisk.models.fitted import AnyFittedModel
 from pdrisk.models.fitted.base import Walks
 from pdrisk.models.fitted.networks import Recurrent
 from pdrisk.models.objectives import probabilities
@@ -31,12 +31,12 @@ class Bag(Frozen):
     that memory spelt out, every model is a function of one row, and is explained the same way.
     """
 
-    members: tuple[tuple[AnyPredictor, ...], ...]
+    members: tuple[tuple[AnyFittedModel, ...], ...]
     weights: Array  # (parts,)
     projection: Projection | None = None
 
     @property
-    def _parts(self) -> list[AnyPredictor]:
+    def _parts(self) -> list[AnyFittedModel]:
         return [part for member in self.members for part in member]
 
     @property
@@ -77,7 +77,7 @@ class Bag(Frozen):
         columns, memories = np.hsplit(inputs, [inputs.shape[1] - memory_size])
         return np.hstack([self.projection(columns), memories])
 
-    def _readers(self, inputs: int) -> Iterator[tuple[AnyPredictor, Ints | None]]:
+    def _readers(self, inputs: int) -> Iterator[tuple[AnyFittedModel, Ints | None]]:
         """Each part, with the inputs that it reads if not all."""
         shared = start = inputs - self.memory_size
         for part in self._parts:
@@ -107,7 +107,7 @@ class Risks:
 
 
 class RiskModel(Frozen):
-    cohort: Schema
+    schema: Schema
     recipe: Recipe
     encoder: Encoder
     bag: Bag
@@ -154,7 +154,7 @@ class RiskModel(Frozen):
     def cautions(self) -> list[str]:
         """What anyone who is shown this model's risks must be told."""
         cautions = []
-        if self.cohort.synthetic:
+        if self.schema.synthetic:
             cautions.append(
                 "This model was trained on synthetic patients, and says nothing about real ones."
             )
@@ -166,7 +166,7 @@ class RiskModel(Frozen):
 
     def class_named(self, name: str | None) -> int:
         """By default the event, or the last of several classes."""
-        classes = self.cohort.classes
+        classes = self.schema.classes
         if name is not None and name not in classes:
             raise InputError(
                 f"The model has no class {name!r}. Its classes are: {', '.join(classes)}."

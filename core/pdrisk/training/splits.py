@@ -30,14 +30,14 @@ def require_every_class(cohort: Cohort, where: str, remedy: str) -> None:
         )
 
 
-def deal(cohort: Cohort, hands: int, rng: np.random.Generator) -> Ints:
-    """Each row's hand. Patients are dealt in turn, stratified by the rarest class that they reach."""
+def assign_folds(cohort: Cohort, n_folds: int, rng: np.random.Generator) -> Ints:
+    """Each row's fold. Patients are assigned in turn, stratified by the rarest class that they reach."""
     patient = cohort.patients.number
     rarity = np.argsort(np.argsort(-cohort.patients_by_class, kind="stable")) + 1
     stratum = np.zeros(patient.max() + 1, int)
     np.maximum.at(stratum, patient, rarity[cohort.outcome] * (cohort.weight > 0))
     place = np.argsort(np.lexsort((rng.random(len(stratum)), stratum)))
-    return place[patient] % hands
+    return place[patient] % n_folds
 
 
 def chosen_validation(cohort: Cohort, recipe: Recipe) -> ValidationName:
@@ -54,11 +54,13 @@ def outer_splits(cohort: Cohort, recipe: Recipe) -> list[Split]:
     if validation == "temporal":
         splits = [_latest(cohort, recipe.training_share)]
     elif validation == "holdout":
-        # Stepping by 7 in 20 spreads the held-out hands evenly along each stratum.
-        held_out = deal(cohort, 20, rng) * 7 % 20 < round(20 * (1 - recipe.training_share))
+        # Stepping by 7 in 20 spreads the held-out folds evenly along each stratum.
+        held_out = assign_folds(cohort, 20, rng) * 7 % 20 < round(20 * (1 - recipe.training_share))
         splits = [Split(np.flatnonzero(~held_out), np.flatnonzero(held_out))]
     else:
-        fold = _by_centre(cohort) if validation == "centre" else deal(cohort, OUTER_FOLDS, rng)
+        fold = (
+            _by_centre(cohort) if validation == "centre" else assign_folds(cohort, OUTER_FOLDS, rng)
+        )
         splits = [
             Split(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)
         ]

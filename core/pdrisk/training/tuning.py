@@ -10,7 +10,7 @@ from pdrisk.progress import Generation, Stage
 from pdrisk.search import OPTIMIZERS
 from pdrisk.search.optimizer import Optimizer
 from pdrisk.search.space import Settings
-from pdrisk.training.context import Workbench
+from pdrisk.training.context import FitContext
 from pdrisk.training.recipe import Recipe
 
 ROWS_FOR_ONE_SPLIT = 5000
@@ -33,8 +33,8 @@ def searches_each_fold(rows: int, recipe: Recipe) -> bool:
 
 
 class Search:
-    def __init__(self, bench: Workbench, folds: list[Fold]) -> None:
-        self.bench, self.folds, self.optimizer = bench, folds, _optimizer(bench)
+    def __init__(self, context: FitContext, folds: list[Fold]) -> None:
+        self.context, self.folds, self.optimizer = context, folds, _optimizer(context)
         self.tried: list[Settings] = []
         self.losses: list[float] = []  # infinite for a candidate that diverged
 
@@ -43,62 +43,62 @@ class Search:
 
     def step(self) -> Generation:
         """Ask for one batch, train it, and tell."""
-        bench, optimizer = self.bench, self.optimizer
-        asked = [bench.space.decode(point) for point in optimizer.ask()]
+        context, optimizer = self.context, self.optimizer
+        asked = [context.space.decode(point) for point in optimizer.ask()]
         # The untuned settings join the last batch, so that an unlucky search cannot end far below them.
         is_last = optimizer.told + len(asked) == optimizer.budget
-        self._try([*asked, bench.space.defaults] if is_last else asked)
+        self._try([*asked, context.space.defaults] if is_last else asked)
         told = np.array([self.losses[self.tried.index(settings)] for settings in asked])
         optimizer.tell(told)
         return Generation(
-            evaluations=optimizer.told * bench.flock,
-            budget=optimizer.budget * bench.flock,
+            evaluations=optimizer.told * context.flock,
+            budget=optimizer.budget * context.flock,
             losses=told[np.isfinite(told)].tolist(),
             best_loss=min(self.losses),
             best_settings=shown(self.best(1)[0]),
-            kept=bench.kept_shares([bench.member(one, k) for one in asked for k in self.folds]),
+            kept=context.kept_shares([context.member(one, k) for one in asked for k in self.folds]),
         )
 
     def _try(self, batch: list[Settings]) -> None:
         fresh = [one for place, one in enumerate(batch) if one not in self.tried + batch[:place]]
         if fresh:
-            teams = [[self.bench.member(one, fold) for fold in self.folds] for one in fresh]
-            self.losses += map(self._loss, self.bench.train(teams, race=True))
+            teams = [[self.context.member(one, fold) for fold in self.folds] for one in fresh]
+            self.losses += map(self._loss, self.context.train(teams, race=True))
             self.tried += fresh
 
     def _loss(self, team: list[Trained]) -> float:
         if not team:
             return np.inf
-        rows, examples = np.concatenate([k.validation for k in self.folds]), self.bench.examples
+        rows, examples = np.concatenate([k.validation for k in self.folds]), self.context.examples
         losses = row_losses(np.concatenate([one.log_odds for one in team]), examples.outcome[rows])
         weight = examples.weight[rows]
         return float((losses * weight / weight.sum()).astype(np.float32).sum())
 
 
-def tune(bench: Workbench, bag_folds: Sequence[Fold] = ()) -> list[Search]:
+def tune(context: FitContext, bag_folds: Sequence[Fold] = ()) -> list[Search]:
     """One search, or one inside each of `bag_folds`. They take turns, and the first is on show."""
-    count = inner_folds(len(bench.cohort), bench.recipe)
-    splits = [bench.folds(4, used=1, without=fold.validation) for fold in bag_folds]
-    splits = splits or [bench.folds(count) if count > 1 else bench.folds(4, used=1)]
-    searches = [Search(bench, folds) for folds in splits]
+    count = inner_folds(len(context.cohort), context.recipe)
+    splits = [context.folds(4, used=1, without=fold.validation) for fold in bag_folds]
+    splits = splits or [context.folds(count) if count > 1 else context.folds(4, used=1)]
+    searches = [Search(context, folds) for folds in splits]
     while unfinished := [search for search in searches if not search.optimizer.done]:
         for search in unfinished:
             generation = search.step()
             if search is searches[0]:
-                bench.progress(generation)
+                context.progress(generation)
         done = np.mean([search.optimizer.progress for search in searches])
-        bench.progress(Stage(name="Searching", share=SEARCH_SHARE * done))
+        context.progress(Stage(name="Searching", share=SEARCH_SHARE * done))
     return searches
 
 
-def _optimizer(bench: Workbench) -> Optimizer:
+def _optimizer(context: FitContext) -> Optimizer:
     """Each network of a POA flock counts as an evaluation, so all train as many networks."""
-    name, budget = bench.recipe.optimizer, bench.recipe.budget
+    name, budget = context.recipe.optimizer, context.recipe.budget
     return OPTIMIZERS["optuna" if name == "poa" else name].build(
-        bench.space.size,
-        budget.population // bench.flock,
-        max(1, budget.candidates // bench.flock),
-        bench.rng.spawn(1)[0],
+        context.space.size,
+        budget.population // context.flock,
+        max(1, budget.candidates // context.flock),
+        context.rng.spawn(1)[0],
     )
 
 

@@ -12,7 +12,7 @@ from pdrisk.evaluate.predictions import Predictions
 from pdrisk.progress import Event, Progress, Pulse, Stage, muted, silent
 from pdrisk.search.space import Settings
 from pdrisk.support.arrays import Floats, Ints
-from pdrisk.support.parallel import side_by_side
+from pdrisk.support.parallel import in_threads
 from pdrisk.support.processes import across_processes
 from pdrisk.training.calibrator import Calibrator, CutOffs
 from pdrisk.training.estimates import expected_seconds
@@ -20,7 +20,13 @@ from pdrisk.training.fit import fit
 from pdrisk.training.libraries import get_ready, ready_to_train
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.risk_model import RiskModel
-from pdrisk.training.splits import OUTER_FOLDS, Split, deal, outer_splits, require_every_class
+from pdrisk.training.splits import (
+    OUTER_FOLDS,
+    Split,
+    assign_folds,
+    outer_splits,
+    require_every_class,
+)
 
 WORTH_A_PROCESS = 10  # seconds in all; one takes about four to load its libraries
 MOST_PROCESSES = 3  # each takes 0.4 GB, and three do six fits in two rounds
@@ -28,7 +34,7 @@ MOST_VALUES_COPIED = 2_000_000  # past these arithmetic dominates, and threads s
 
 
 @dataclass(frozen=True)
-class Validated:
+class ValidationResult:
     model: RiskModel  # the one that is kept
     fold_models: list[RiskModel]  # with a single split, the kept model alone
     predictions: Predictions
@@ -50,7 +56,7 @@ def check_trainable(cohort: Cohort, recipe: Recipe) -> list[Split]:
 
 def validate(
     cohort: Cohort, recipe: Recipe, jobs: int = 1, progress: Progress = silent
-) -> Validated:
+) -> ValidationResult:
     splits = check_trainable(cohort, recipe)
     everyone = np.arange(len(cohort))
     shares = [split.training for split in splits]
@@ -72,7 +78,7 @@ def validate(
             other = recipe.but(loss="plain" if recipe.loss == "weighted" else "weighted")
             twins = _fit_each(cohort, other, shares, jobs, muted(progress), fold_models)
         held_out = [split.held_out for split in splits]
-        return Validated(
+        return ValidationResult(
             models[0],
             fold_models,
             predict_rows(cohort, fold_models, held_out),
@@ -96,7 +102,7 @@ def _fit_each(
         own_jobs = max(1, jobs // len(shares))
         return _numbered_fit(cohort, shares[number], recipe, number, own_jobs, settings, progress)
 
-    return side_by_side([partial(fit_share, number) for number in range(len(shares))], jobs)
+    return in_threads([partial(fit_share, number) for number in range(len(shares))], jobs)
 
 
 def _pays_for_processes(cohort: Cohort, recipe: Recipe, shares: Sequence[Ints], jobs: int) -> bool:
@@ -157,19 +163,21 @@ def predict_rows(cohort: Cohort, models: Sequence[RiskModel], rows: Sequence[Int
     )
 
 
-def validate_externally(model: RiskModel, cohort: Cohort, recalibrate: bool = False) -> Validated:
+def validate_externally(
+    model: RiskModel, cohort: Cohort, recalibrate: bool = False
+) -> ValidationResult:
     """With `recalibrate`, each row is judged by a calibrator and a threshold that it did not teach."""
     everyone = np.arange(len(cohort))
     if not recalibrate:
-        return Validated(model, [model], predict_rows(cohort, [model], [everyone]))
+        return ValidationResult(model, [model], predict_rows(cohort, [model], [everyone]))
     require_every_class(cohort, "In this cohort", "Validate without recalibrating.")
     log_odds = model.bag.log_odds(model.inputs(cohort.patients)).mean(axis=0)
-    fold = deal(cohort, OUTER_FOLDS, np.random.default_rng(model.recipe.seed))
+    fold = assign_folds(cohort, OUTER_FOLDS, np.random.default_rng(model.recipe.seed))
     models = [
         _recalibrated(model, cohort, log_odds, everyone[fold != k]) for k in range(OUTER_FOLDS)
     ]
     predictions = predict_rows(cohort, models, [everyone[fold == k] for k in range(OUTER_FOLDS)])
-    return Validated(_recalibrated(model, cohort, log_odds, everyone), models, predictions)
+    return ValidationResult(_recalibrated(model, cohort, log_odds, everyone), models, predictions)
 
 
 def _recalibrated(model: RiskModel, cohort: Cohort, log_odds: Floats, rows: Ints) -> RiskModel:

@@ -14,7 +14,7 @@ from pdrisk.errors import InputError
 from pdrisk.storage.workspace import Upload
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.read import read_table
-from pdrisk.tables.source import Reading, Source
+from pdrisk.tables.source import ReadOptions, Source
 from pdrisk.tables.table import Table
 from pdrisk.ui.navigation import dead_end
 from pdrisk.ui.selection import select, selection
@@ -32,7 +32,7 @@ def sources_of(upload: Upload) -> tuple[Source, Source | None]:
     return _sources(upload.path)
 
 
-def tables_of(upload: Upload, reading: Reading) -> tuple[Table, Table | None]:
+def tables_of(upload: Upload, reading: ReadOptions) -> tuple[Table, Table | None]:
     """The patient table and the episode table."""
     return _raised(_tables(upload.path, reading.model_dump_json()))
 
@@ -75,7 +75,7 @@ def _sources(path: Path) -> tuple[Source, Source | None]:
 @st.cache_resource(max_entries=3, show_spinner="Reading the file…")
 def _tables(path: Path, reading: str) -> tuple[Table, Table | None] | str:
     table, episodes = sources_of(Upload(path))
-    answers = Reading.model_validate_json(reading)
+    answers = ReadOptions.model_validate_json(reading)
     try:
         return read_table(table, answers), read_table(episodes, answers) if episodes else None
     except InputError as error:

@@ -9,7 +9,7 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.describe import DIFFERENCE, case_mix
 from pdrisk.cohort.schema import Schema
 from pdrisk.report.panels import Panel
-from pdrisk.storage.evaluation import Drivers, Judged, drivers
+from pdrisk.storage.evaluation import Drivers, RunEvaluation, drivers
 from pdrisk.storage.run import Run, View
 from pdrisk.ui.caches import Key, once, worked_out_once
 from pdrisk.ui.widgets import SQUARISH, card, chart, table_with_shares
@@ -18,14 +18,14 @@ from pdrisk.wording.evaluation import CASE_MIX, at_threshold
 Made = TypeVar("Made")
 
 
-def judge(run: Run, event: int) -> Judged:
+def evaluation_of(run: Run, event: int) -> RunEvaluation:
     return _judged(str(run.folder.path), event, run)
 
 
-def kept(make: Callable[..., Made], judged: Judged, *arguments: object) -> Made:
-    """`make(judged, *arguments)`, made once."""
-    key = make.__module__, make.__name__, judged.run.folder.path, judged.event, arguments
-    return once(key, lambda: make(judged, *arguments))
+def kept(make: Callable[..., Made], evaluation: RunEvaluation, *arguments: object) -> Made:
+    """`make(evaluation, *arguments)`, made once."""
+    key = make.__module__, make.__name__, evaluation.run.folder.path, evaluation.event, arguments
+    return once(key, lambda: make(evaluation, *arguments))
 
 
 def show(*panels: Panel | None) -> None:
@@ -38,13 +38,13 @@ def show(*panels: Panel | None) -> None:
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
-def _judged(path: str, event: int, _run: Run) -> Judged:
-    return Judged(_run, event)
+def _judged(path: str, event: int, _run: Run) -> RunEvaluation:
+    return RunEvaluation(_run, event)
 
 
 def threshold_line(run: Run, view: View) -> None:
-    judged = judge(run, view.event)
-    st.caption(at_threshold(judged, run.threshold(view)))
+    evaluation = evaluation_of(run, view.event)
+    st.caption(at_threshold(evaluation, run.threshold(view)))
 
 
 LARGE = 0.5  # standard deviations

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from pdrisk.report import panels, tables
-from pdrisk.storage.evaluation import Judged
+from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.evaluation import case_mix_card, kept, show
 from pdrisk.ui.messages import errors_shown, warn_quietly
@@ -15,26 +15,26 @@ from pdrisk.wording import evaluation as words
 _ICONS = (":material/swap_vert:", ":material/target:", ":material/balance:")
 
 
-def verdict(judged: Judged) -> None:
-    if flattery := judged.run.cohort.findings.flattery:
+def verdict(evaluation: RunEvaluation) -> None:
+    if flattery := evaluation.run.cohort.findings.flattery:
         st.warning(flattery, icon=":material/warning:")
     with st.container(border=True, gap="xsmall"):
-        for icon, sentence in zip(_ICONS, judged.verdict, strict=True):
+        for icon, sentence in zip(_ICONS, evaluation.verdict, strict=True):
             finding, colon, figures = in_markdown(sentence).partition("\\:")
             if not colon:
                 finding, colon, figures = finding.partition("\\,")
             st.markdown(f"{icon}&ensp;**{finding}**{colon}{figures}")
         method = (
-            words.the_event(judged),
-            words.how_judged(judged),
-            words.censoring(judged),
-            kept(words.class_average, judged),
+            words.the_event(evaluation),
+            words.how_judged(evaluation),
+            words.censoring(evaluation),
+            kept(words.class_average, evaluation),
         )
         st.caption(in_markdown(" ".join(filter(None, method))) + " Brackets hold 95% intervals.")
 
 
-def key_figures(judged: Judged, threshold: float) -> None:
-    quality, rates = judged.quality, judged.at(threshold).rates
+def key_figures(evaluation: RunEvaluation, threshold: float) -> None:
+    quality, rates = evaluation.quality, evaluation.at(threshold).rates
     figures = (
         ("Separation (AUC)", quality.auc, ".2f", "0.5 is a coin toss, and 1 is perfect."),
         ("Calibration slope", quality.calibration_slope, ".2f", "Below 1, risks are too extreme."),
@@ -46,60 +46,62 @@ def key_figures(judged: Judged, threshold: float) -> None:
             estimate_metric(title, estimate, style, help=meaning, border=True)
 
 
-Section = Callable[[Judged, float], None]
+Section = Callable[[RunEvaluation, float], None]
 
 
 @st.fragment
-def evidence(judged: Judged, threshold: float) -> None:
+def evidence(evaluation: RunEvaluation, threshold: float) -> None:
     sections: dict[str, Section] = {
         "ROC and calibration": _curves,
         "Usefulness": _usefulness,
         "All measures": _measures,
         "Subgroups": _subgroups,
     }
-    external = judged.run.job.kind == "external"
+    external = evaluation.run.job.kind == "external"
     sections |= {"Case mix": _case_mix} if external else {"Overfitting": _overfitting}
     name = section_choice("Section", sections, "performance-section")
     with errors_shown():
-        sections[name](judged, threshold)
+        sections[name](evaluation, threshold)
 
 
-def _curves(judged: Judged, threshold: float) -> None:
+def _curves(evaluation: RunEvaluation, threshold: float) -> None:
     with_score = st.session_state.get("with_score", False)
-    show(kept(panels.roc, judged, threshold), kept(panels.calibration, judged, with_score))
+    show(kept(panels.roc, evaluation, threshold), kept(panels.calibration, evaluation, with_score))
     st.columns(2)[1].toggle("Show the score before recalibration too", key="with_score")
 
 
-def _usefulness(judged: Judged, threshold: float) -> None:
-    show(kept(panels.distributions, judged, threshold), kept(panels.precision_recall, judged))
-    show(kept(panels.decision, judged, threshold))
+def _usefulness(evaluation: RunEvaluation, threshold: float) -> None:
+    show(
+        kept(panels.distributions, evaluation, threshold), kept(panels.precision_recall, evaluation)
+    )
+    show(kept(panels.decision, evaluation, threshold))
 
 
-def _measures(judged: Judged, threshold: float) -> None:
+def _measures(evaluation: RunEvaluation, threshold: float) -> None:
     caption = "Each with its 95% interval. From sensitivity down, they depend on the threshold."
     with card("What are all the figures?", caption):
-        whole_table(kept(tables.measures_table, judged, threshold), "measures")
-    show(kept(panels.confusion, judged, threshold), kept(panels.classes, judged))
+        whole_table(kept(tables.measures_table, evaluation, threshold), "measures")
+    show(kept(panels.confusion, evaluation, threshold), kept(panels.classes, evaluation))
 
 
-def _overfitting(judged: Judged, threshold: float) -> None:
-    show(kept(panels.overfitting, judged), kept(panels.folds, judged))
+def _overfitting(evaluation: RunEvaluation, threshold: float) -> None:
+    show(kept(panels.overfitting, evaluation), kept(panels.folds, evaluation))
 
 
-def _subgroups(judged: Judged, threshold: float) -> None:
+def _subgroups(evaluation: RunEvaluation, threshold: float) -> None:
     column = st.selectbox(
-        "Group patients by", judged.groupings, width=420, help="Numbers are cut into thirds."
+        "Group patients by", evaluation.groupings, width=420, help="Numbers are cut into thirds."
     )
-    show(*kept(_subgroup_panels, judged, column))
-    whole_table(tables.subgroups_table(judged.subgroups(column)), "subgroups")
+    show(*kept(_subgroup_panels, evaluation, column))
+    whole_table(tables.subgroups_table(evaluation.subgroups(column)), "subgroups")
 
 
-def _subgroup_panels(judged: Judged, column: str) -> tuple[panels.Panel, panels.Panel]:
-    return panels.subgroups(judged, judged.subgroups(column))
+def _subgroup_panels(evaluation: RunEvaluation, column: str) -> tuple[panels.Panel, panels.Panel]:
+    return panels.subgroups(evaluation, evaluation.subgroups(column))
 
 
-def _case_mix(judged: Judged, threshold: float) -> None:
-    run = judged.run
+def _case_mix(evaluation: RunEvaluation, threshold: float) -> None:
+    run = evaluation.run
     for note in run.cohort.findings.notes:
         warn_quietly(note)
-    case_mix_card(run.model.cohort, run.cohort, (run.folder.path,))
+    case_mix_card(run.model.schema, run.cohort, (run.folder.path,))

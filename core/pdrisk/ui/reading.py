@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import streamlit as st
 
-from pdrisk.tables.source import Reading, Source
+from pdrisk.tables.source import ReadOptions, Source
 from pdrisk.tables.workbook import is_workbook, sheet_names
 
 Answer = TypeVar("Answer")
@@ -32,7 +32,7 @@ _ENCODINGS = {
 }
 
 
-def reading_options(source: Source, reading: Reading, key: str) -> Reading:
+def reading_options(source: Source, reading: ReadOptions, key: str) -> ReadOptions:
     """One row of widgets that start from `reading`. Give each file a `key` of its own."""
     first, second, third = st.columns(3)
     with first:

@@ -37,7 +37,7 @@ def start(job: Job, cohort: Cohort) -> JobFolder:
 
 
 @dataclass(frozen=True)
-class Listed:
+class RunEntry:
     folder: JobFolder
     job: Job | None  # None: its folder is damaged
     status: Status
@@ -52,9 +52,9 @@ class Listed:
         return f"{self.job.label} · {made}{state}"
 
 
-def listed() -> list[Listed]:
+def listed() -> list[RunEntry]:
     """Runs and comparisons, newest first."""
-    return [Listed(folder, _job(folder), folder.status()) for folder in stored_runs()]
+    return [RunEntry(folder, _job(folder), folder.status()) for folder in stored_runs()]
 
 
 def _job(folder: JobFolder) -> Job | None:
@@ -86,7 +86,7 @@ def run_selector() -> None:
         selector("run", "Run", names, selection().run, help=about)
 
 
-def selected_run() -> Listed | None:
+def selected_run() -> RunEntry | None:
     return st.session_state.selected_run
 
 
@@ -120,7 +120,7 @@ def chosen_view(run: Run) -> View:
     view = run.view()
     st.session_state.event = view.event
     class_choice(
-        run.model.cohort.classes,
+        run.model.schema.classes,
         "event",
         lambda: run.save_view(view.but(event=st.session_state.event)),
     )
@@ -169,7 +169,7 @@ def restart_button(folder: JobFolder, label: str) -> None:
             st.rerun()
 
 
-def delete_button(entry: Listed) -> None:
+def delete_button(entry: RunEntry) -> None:
     name = entry.folder.name
     with st.popover("Delete", type="tertiary", key=f"ask-{name}"):
         st.markdown("Delete this, with its results and its copy of the patients?")

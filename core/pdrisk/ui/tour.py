@@ -7,26 +7,26 @@ import streamlit as st
 from pdrisk.ui.navigation import link
 
 
-class Step(NamedTuple):
+class TourStep(NamedTuple):
     screen: str
     title: str
     look_at: str
 
 
 STEPS = (
-    Step("Train", "Watch it learn", "The blue curves fall as the model's errors shrink."),
-    Step(
+    TourStep("Train", "Watch it learn", "The blue curves fall as the model's errors shrink."),
+    TourStep(
         "Performance",
         "Judge it",
         "Read the verdict: does it tell patients apart, and can its risks be believed?",
     ),
-    Step(
+    TourStep(
         "Threshold",
         "Draw the line",
         "Change the threshold: fewer missed patients cost more false alarms.",
     ),
-    Step("Drivers", "Ask why", "The longest bars are the variables that move the risk most."),
-    Step(
+    TourStep("Drivers", "Ask why", "The longest bars are the variables that move the risk most."),
+    TourStep(
         "Patient",
         "Meet a patient",
         "See what raises and lowers one person's risk, then change a value.",

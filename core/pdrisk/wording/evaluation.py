@@ -4,7 +4,7 @@ import numpy as np
 
 from pdrisk.evaluate.discrimination import auc_estimate
 from pdrisk.evaluate.triage import Triage
-from pdrisk.storage.evaluation import Judged
+from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Rule, View
 from pdrisk.support.phrases import counted, percent
 from pdrisk.wording.risks import outcome_name
@@ -40,73 +40,77 @@ _VALIDATIONS = {
 }
 
 
-def unit_of(judged: Judged) -> str:
+def unit_of(evaluation: RunEvaluation) -> str:
     """What the figures count, in the plural."""
-    if judged.run.model.cohort.episodic:
+    if evaluation.run.model.schema.episodic:
         return "episodes"
-    return "patients" if judged.one_row_each else "rows"
+    return "patients" if evaluation.one_row_each else "rows"
 
 
-def the_event(judged: Judged) -> str:
-    cohort = judged.run.cohort
-    name, value = outcome_name(cohort, judged.event, cohort.dated), cohort.spec.event
-    recorded = "" if value in (None, cohort.classes[judged.event]) else f", recorded as “{value}”"
+def the_event(evaluation: RunEvaluation) -> str:
+    cohort = evaluation.run.cohort
+    name, value = outcome_name(cohort, evaluation.event, cohort.dated), cohort.spec.event
+    recorded = (
+        "" if value in (None, cohort.classes[evaluation.event]) else f", recorded as “{value}”"
+    )
     column = "" if cohort.spec.outcome in name else f", in the column “{cohort.spec.outcome}”"
     return f"Event: {name}{recorded}{column}."
 
 
-def how_judged(judged: Judged) -> str:
-    quality, unit = judged.quality, unit_of(judged)
-    text = _VALIDATIONS[judged.run.job.validation].format(patients=f"{quality.patients:,} patients")
+def how_judged(evaluation: RunEvaluation) -> str:
+    quality, unit = evaluation.quality, unit_of(evaluation)
+    text = _VALIDATIONS[evaluation.run.job.validation].format(
+        patients=f"{quality.patients:,} patients"
+    )
     among = "them" if unit == "patients" else f"their {quality.rows:,} {unit}"
     return f"{text}. Of {among}, {quality.events:,} had the event."
 
 
-def censoring(judged: Judged) -> str:
+def censoring(evaluation: RunEvaluation) -> str:
     """Empty if every outcome is known."""
-    if not (lost := np.count_nonzero(judged.risks.weight == 0)):
+    if not (lost := np.count_nonzero(evaluation.risks.weight == 0)):
         return ""
     return (
-        f"Follow-up ended too early to know the outcome of {lost:,} {unit_of(judged)}. The others "
+        f"Follow-up ended too early to know the outcome of {lost:,} {unit_of(evaluation)}. The others "
         "are weighted to stand for them, so the counts are estimates."
     )
 
 
-def class_average(judged: Judged) -> str:
+def class_average(evaluation: RunEvaluation) -> str:
     """Empty with two classes."""
-    if (classes := len(judged.run.model.cohort.classes)) == 2:
+    if (classes := len(evaluation.run.model.schema.classes)) == 2:
         return ""
-    area = auc_estimate(*map(judged.run.predictions.of, range(classes)))
+    area = auc_estimate(*map(evaluation.run.predictions.of, range(classes)))
     return f"Averaged over the {classes} classes, each against the rest, the AUC is {area.text()}."
 
 
-def in_100(judged: Judged, result: Triage) -> str:
+def in_100(evaluation: RunEvaluation, result: Triage) -> str:
     caught, missed, alarms, _ = result.per_100
     return (
-        f"Of 100 {unit_of(judged)} like these, {caught + missed} have the event. A threshold of "
+        f"Of 100 {unit_of(evaluation)} like these, {caught + missed} have the event. A threshold of "
         f"{percent(result.threshold)} flags {caught + alarms} of the 100: it catches {caught}, "
         f"misses {missed}, and raises {counted(alarms, 'false alarm')}."
     )
 
 
-def at_threshold(judged: Judged, threshold: float) -> str:
-    counts = judged.at(threshold).whole_counts
-    about = "about " * bool(censoring(judged))
+def at_threshold(evaluation: RunEvaluation, threshold: float) -> str:
+    counts = evaluation.at(threshold).whole_counts
+    about = "about " * bool(censoring(evaluation))
     return (
         f"At a threshold of {percent(threshold)}: "
         f"{about}{counts.caught + counts.false_alarms:,} flagged, {counts.missed:,} missed, "
-        f"among {sum(counts):,} test {unit_of(judged)}"
+        f"among {sum(counts):,} test {unit_of(evaluation)}"
     )
 
 
-def expected_in_new_patients(judged: Judged) -> str:
-    rates = judged.in_new_patients.rates
-    own = judged.run.fold_youden[:, judged.event]
+def expected_in_new_patients(evaluation: RunEvaluation) -> str:
+    rates = evaluation.in_new_patients.rates
+    own = evaluation.run.fold_youden[:, evaluation.event]
     why = (
         "That can differ from the counts at one threshold, since the threshold is an estimate too: "
         f"here each patient is judged at one found without them ({percent(own.min())} to "
         f"{percent(own.max())})."
-        if judged.has_folds
+        if evaluation.has_folds
         else "The patients judged here played no part in choosing it."
     )
     return (

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from pdrisk.errors import InputError
-from pdrisk.tables.source import Reading
+from pdrisk.tables.source import ReadOptions
 from tests.cohort.made_up import cohort_of, names, plain
 
 
@@ -83,7 +83,7 @@ def test_an_unclear_column_is_asked_about_only_if_it_is_used():
     assert "seen" in cohort_of(frame).findings.set_aside
     with pytest.raises(InputError, match="day-first"):
         cohort_of(frame, time="seen")
-    assert cohort_of(frame, time="seen", reading=Reading(day_first=True)).dated
+    assert cohort_of(frame, time="seen", reading=ReadOptions(day_first=True)).dated
 
 
 def refusals():

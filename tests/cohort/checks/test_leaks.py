@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from pdrisk.cohort.findings import Findings
-from pdrisk.tables.source import Reading
+from pdrisk.tables.source import ReadOptions
 from tests.cohort.made_up import cohort_of, names, plain, variable
 
 KNOWN_AFTERWARDS = [
@@ -185,7 +185,7 @@ def test_codes_stay_numbers_unless_they_are_called_categories():
     frame, random = plain()
     frame["code"] = random.choice(["1", "2.0", "2", "10"], 300)
     assert variable(cohort_of(frame), "code").kind == "number"
-    cohort = cohort_of(frame, reading=Reading(kinds={"code": "category"}))
+    cohort = cohort_of(frame, reading=ReadOptions(kinds={"code": "category"}))
     assert [float(level) for level in variable(cohort, "code").levels] == [1, 2, 10]
 
 

@@ -7,9 +7,9 @@ from pdrisk.cohort.assemble.derived import derived_variables
 from pdrisk.cohort.assemble.join import join
 from pdrisk.cohort.assemble.outcome import check_enough, read_status
 from pdrisk.cohort.assemble.roles import resolve_roles
-from pdrisk.cohort.assemble.rows import Outline, outline
+from pdrisk.cohort.assemble.rows import CountedRows, count_rows
 from pdrisk.cohort.assemble.variables import odd_values, values_in, variable_of, with_derived
-from pdrisk.cohort.checks.leaks import screen_names, screen_values
+from pdrisk.cohort.checks.leaks import check_names, check_values
 from pdrisk.cohort.checks.names import EXCLUDED
 from pdrisk.cohort.checks.outcome_leaks import one_outcome_levels
 from pdrisk.cohort.cohort import Cohort
@@ -36,7 +36,7 @@ def build_cohort(table: Table, spec: CohortSpec, episodes: Table | None = None) 
     rows = _counted_rows(table, spec, episodes)
     spec = rows.cohort.spec
 
-    firm, doubts = screen_names(rows)
+    firm, doubts = check_names(rows)
     unread = {spec.outcome, *firm, *doubts} - (set(spec.keep) - set(firm))
     read = [
         variable_of(column, spec.units.get(name))
@@ -45,8 +45,8 @@ def build_cohort(table: Table, spec: CohortSpec, episodes: Table | None = None) 
     ]
     variables = tuple(variable for variable, _ in read)
     everyone = replace(rows.everyone, variables=variables, values=values_in(rows.table, variables))
-    screened = screen_values(rows, everyone)
-    doubts = screened.reasons | doubts
+    checked = check_values(rows, everyone)
+    doubts = checked.reasons | doubts
     aside = firm | {name: reason for name, reason in doubts.items() if name not in spec.keep}
     everyone = everyone.without(aside)
     used = [rows.table.columns[variable.name].settled().name for variable in everyone.variables]
@@ -55,11 +55,11 @@ def build_cohort(table: Table, spec: CohortSpec, episodes: Table | None = None) 
     _check_some_left(everyone, aside)
     for name in aside:
         if made := [
-            repr(v.name) for v in everyone.variables if v.origin and v.origin.column == name
+            repr(v.name) for v in everyone.variables if v.derivation and v.derivation.column == name
         ]:
             aside[name] += f" It is used to work out {joined(made)}."
 
-    strongest = sorted(used, key=lambda name: -screened.strength[name])[:_STRONGEST_LISTED]
+    strongest = sorted(used, key=lambda name: -checked.strength[name])[:_STRONGEST_LISTED]
     counted = rows.filled(everyone, rows.cohort.findings)
     findings = rows.cohort.findings.but(
         set_aside={name: aside[name] for name in rows.table.columns if name in aside}
@@ -69,22 +69,22 @@ def build_cohort(table: Table, spec: CohortSpec, episodes: Table | None = None) 
         matches=[match for _, match in read if match is not None and match.column in used],
         blanked=blanked,
         unusual=unusual,
-        strongest=[Strength(column=name, auc=screened.strength[name]) for name in strongest],
+        strongest=[Strength(column=name, auc=checked.strength[name]) for name in strongest],
         one_outcome_levels=one_outcome_levels(counted),
     )
     return replace(counted, findings=findings)
 
 
-def _counted_rows(table: Table, spec: CohortSpec, episodes: Table | None) -> Outline:
+def _counted_rows(table: Table, spec: CohortSpec, episodes: Table | None) -> CountedRows:
     both = join(table, episodes, spec)
     spec = resolve_roles(both.table, spec)
     status = read_status(both.table.columns[spec.outcome], spec)
-    rows = outline(both, spec, status, episodic=None if episodes is None else True)
+    rows = count_rows(both, spec, status, episodic=None if episodes is None else True)
     check_enough(rows.cohort)
     return rows
 
 
-def _with_derived(rows: Outline, everyone: Patients) -> tuple[Patients, Collection[str]]:
+def _with_derived(rows: CountedRows, everyone: Patients) -> tuple[Patients, Collection[str]]:
     """Also gives the derived variables that the user excluded."""
     spec = rows.cohort.spec
     derived = derived_variables(rows.table, spec, everyone, rows.cohort.episodic)

@@ -4,7 +4,7 @@ import numpy as np
 
 from pdrisk.clinical.lexicon import TIME, mentions, says_only
 from pdrisk.cohort.assemble.timing import clock_values, days_per_step
-from pdrisk.cohort.patients import Origin, Patients, Variable
+from pdrisk.cohort.patients import Derivation, Patients, Variable
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.time_units import DAYS_IN
@@ -19,33 +19,33 @@ def derived_variables(
     if spec.time is None:
         return []
     days = days_per_step(table, spec)
-    origins = _of_episodes(patients, days) if episodic else {}
-    origins |= _of_clocks(table, table.columns[spec.time], spec, patients, episodic, days)
+    derivations = _of_episodes(patients, days) if episodic else {}
+    derivations |= _of_clocks(table, table.columns[spec.time], spec, patients, episodic, days)
     return [
         Variable(
             name=f"{name} (computed)" if name in table.columns else name,
-            kind="category" if origin.rule == "same" else "number",
-            levels=(NO, YES) if origin.rule == "same" else (),
+            kind="category" if derivation.rule == "same" else "number",
+            levels=(NO, YES) if derivation.rule == "same" else (),
             derived=True,
-            origin=origin,
+            derivation=derivation,
         )
-        for name, origin in origins.items()
+        for name, derivation in derivations.items()
     ]
 
 
-def _of_episodes(patients: Patients, days: float) -> dict[str, Origin]:
-    origins = {
-        "Episodes so far": Origin(rule="so_far"),
-        "Episodes in the last 6 months": Origin(rule="recent", days=days),
-        "Days since last episode": Origin(rule="since_last", days=days),
+def _of_episodes(patients: Patients, days: float) -> dict[str, Derivation]:
+    derivations = {
+        "Episodes so far": Derivation(rule="so_far"),
+        "Episodes in the last 6 months": Derivation(rule="recent", days=days),
+        "Days since last episode": Derivation(rule="since_last", days=days),
     }
     for variable, values in patients.columns():
         named_levels = variable.kind == "category" and not set(variable.levels) <= {NO, YES}
         if named_levels and _changes(values, patients.group):
-            origins[f"Same {variable.name} as last episode"] = Origin(
+            derivations[f"Same {variable.name} as last episode"] = Derivation(
                 rule="same", column=variable.name
             )
-    return origins
+    return derivations
 
 
 def _changes(values: Floats, group: Ints) -> bool:
@@ -56,7 +56,7 @@ def _changes(values: Floats, group: Ints) -> bool:
 
 def _of_clocks(
     table: Table, time: Column, spec: CohortSpec, patients: Patients, episodic: bool, days: float
-) -> dict[str, Origin]:
+) -> dict[str, Derivation]:
     earlier = [
         column.name
         for column in table.columns.values()
@@ -68,14 +68,16 @@ def _of_clocks(
     birth = next((name for name in earlier if mentions(name, "birth")), None)
     ages = [v.name for v in patients.variables if v.kind == "number" and mentions(v.name, "age")]
     age_at_start = next(filter(_is_age_at_start, ages), None)
-    origins = {}
+    derivations = {}
     if start is not None:
-        origins["Months on PD"] = Origin(rule="elapsed", days=days, column=start, per=_MONTH)
+        derivations["Months on PD"] = Derivation(
+            rule="elapsed", days=days, column=start, per=_MONTH
+        )
     if birth is not None and time.kind == "date" and (episodic or not ages):
-        origins["Current age"] = Origin(rule="elapsed", column=birth, per=_YEAR)
+        derivations["Current age"] = Derivation(rule="elapsed", column=birth, per=_YEAR)
     elif start is not None and age_at_start is not None:
-        origins["Current age"] = origins["Months on PD"].but(per=_YEAR, plus=age_at_start)
-    return origins
+        derivations["Current age"] = derivations["Months on PD"].but(per=_YEAR, plus=age_at_start)
+    return derivations
 
 
 def is_pd_start(name: str) -> bool:
@@ -93,10 +95,10 @@ def _comes_before(column: Column, time: Column) -> bool:
     return bool((waits > 0).sum() > 4 * (waits < 0).sum())
 
 
-def elapsed(origin: Origin, table: Table, patients: Patients) -> Floats:
-    """Time from `origin.column` to each row's prediction; blank where that is yet to come."""
-    start = clock_values(table.columns[origin.column]) if origin.column else 0.0
-    span = (np.asarray(patients.time) - start) * origin.days / origin.per
+def elapsed(derivation: Derivation, table: Table, patients: Patients) -> Floats:
+    """Time from `derivation.column` to each row's prediction; blank where that is yet to come."""
+    start = clock_values(table.columns[derivation.column]) if derivation.column else 0.0
+    span = (np.asarray(patients.time) - start) * derivation.days / derivation.per
     names = [variable.name for variable in patients.variables]
-    base = patients.values[:, names.index(origin.plus)] if origin.plus else 0
+    base = patients.values[:, names.index(derivation.plus)] if derivation.plus else 0
     return np.where(span >= 0, span + base, np.nan)

@@ -20,7 +20,7 @@ _YES, _NO = {YES, "1"}, {NO, "0", "-1"}
 
 
 @dataclass(frozen=True)
-class Status:
+class OutcomeCodes:
     """What the outcome column says of each row, before any horizon."""
 
     name: str
@@ -62,12 +62,12 @@ def default_event(levels: tuple[str, ...]) -> str | None:
     return yes[0] if len(levels) == 2 and yes and no else None
 
 
-def read_status(column: Column, spec: CohortSpec) -> Status:
+def read_status(column: Column, spec: CohortSpec) -> OutcomeCodes:
     codes, levels = levels_of(column.settled())
     _check_classes(column, levels, spec)
     competing = tuple(_position(column.name, levels, value) for value in spec.competing)
     if spec.event is None and spec.follow_up is None and len(levels) > 2:
-        return Status(column.name, codes, levels, None, ())
+        return OutcomeCodes(column.name, codes, levels, None, ())
     remaining = tuple(level for place, level in enumerate(levels) if place not in competing)
     named = default_event(remaining) if spec.event is None else spec.event
     if named is None:
@@ -77,10 +77,10 @@ def read_status(column: Column, spec: CohortSpec) -> Status:
     event = _position(column.name, levels, named)
     if event in competing:
         raise InputError(f"{named!r} is given as both the event and a competing event. Choose one.")
-    return Status(column.name, codes, levels, event, competing)
+    return OutcomeCodes(column.name, codes, levels, event, competing)
 
 
-def status_as_trained(column: Column, levels: tuple[str, ...], spec: CohortSpec) -> Status:
+def status_as_trained(column: Column, levels: tuple[str, ...], spec: CohortSpec) -> OutcomeCodes:
     """Another cohort's outcome, which may hold only values that the model's cohort held."""
     codes, theirs = levels_of(column.settled())
     places = [_find(levels, level) for level in theirs]
@@ -91,7 +91,7 @@ def status_as_trained(column: Column, levels: tuple[str, ...], spec: CohortSpec)
         )
     event = None if spec.event is None else _find(levels, spec.event)
     competing = tuple(_find(levels, value) for value in spec.competing)
-    return Status(column.name, np.array([*places, -1])[codes], levels, event, competing)
+    return OutcomeCodes(column.name, np.array([*places, -1])[codes], levels, event, competing)
 
 
 def _find(levels: tuple[str, ...], value: str) -> int:

@@ -7,7 +7,7 @@ from pdrisk.cohort.assemble.derived import is_pd_start
 from pdrisk.cohort.assemble.outcome import MOST_CLASSES, default_event
 from pdrisk.cohort.checks.grouping import likely_patient
 from pdrisk.cohort.checks.names import records_follow_up
-from pdrisk.cohort.checks.profile import Shape
+from pdrisk.cohort.checks.profile import ColumnProfile
 from pdrisk.support.frozen import Frozen
 from pdrisk.tables.lookup import find_names, levels_of
 from pdrisk.tables.table import Table
@@ -24,13 +24,13 @@ class Proposal(Frozen):
 
 
 def propose_roles(table: Table, episodes: Table | None = None) -> Proposal:
-    own = [Shape.of(column) for column in table.columns.values()]
-    theirs = [] if episodes is None else [Shape.of(c) for c in episodes.columns.values()]
-    shapes = [*theirs, *own]
-    centre = next((shape.name for shape in shapes if shape.is_centre), None)
-    possible = [shape for shape in reversed(shapes) if _could_be_outcome(shape)]
-    possible.sort(key=lambda shape: -_named_as_outcome(shape.name))
-    outcomes = {shape.name: levels_of(shape.column)[1] for shape in possible}
+    own = [ColumnProfile.of(column) for column in table.columns.values()]
+    theirs = [] if episodes is None else [ColumnProfile.of(c) for c in episodes.columns.values()]
+    profiles = [*theirs, *own]
+    centre = next((profile.name for profile in profiles if profile.is_centre), None)
+    possible = [profile for profile in reversed(profiles) if _could_be_outcome(profile)]
+    possible.sort(key=lambda profile: -_named_as_outcome(profile.name))
+    outcomes = {profile.name: levels_of(profile.column)[1] for profile in possible}
     # Any other yes/no column, such as sex, would be a guess that one click confirms.
     last = [each[-1].name for each in (own, theirs) if each]
     outcome = next((name for name in outcomes if _named_as_outcome(name) or name in last), None)
@@ -40,9 +40,11 @@ def propose_roles(table: Table, episodes: Table | None = None) -> Proposal:
         unique = (s.name for s in own if s.name in shared and s.distinct == s.filled)
         patient = patient if patient in shared else next(unique, None)
     repeats = episodes is not None or any(s.name == patient and s.distinct < s.filled for s in own)
-    clocks = [s for s in shapes if s.column.kind in ("number", "date") and s.distinct > 5]
+    clocks = [s for s in profiles if s.column.kind in ("number", "date") and s.distinct > 5]
     time = _time(theirs or clocks, outcome or "", repeats)
-    follow_up = _follow_up([shape for shape in clocks if shape is not time], time, outcome or "")
+    follow_up = _follow_up(
+        [profile for profile in clocks if profile is not time], time, outcome or ""
+    )
     if time is not None and follow_up is None and not repeats and time.column.kind != "date":
         time = None
     if time is None and repeats:
@@ -58,9 +60,9 @@ def propose_roles(table: Table, episodes: Table | None = None) -> Proposal:
     )
 
 
-def _could_be_outcome(shape: Shape) -> bool:
-    few = 2 <= shape.distinct <= MOST_CLASSES and not (shape.numbers % 1).any()
-    return few and shape.column.kind != "date" and not shape.is_centre
+def _could_be_outcome(profile: ColumnProfile) -> bool:
+    few = 2 <= profile.distinct <= MOST_CLASSES and not (profile.numbers % 1).any()
+    return few and profile.column.kind != "date" and not profile.is_centre
 
 
 def _named_as_outcome(name: str) -> int:
@@ -71,40 +73,44 @@ def _named_as_outcome(name: str) -> int:
     return int(named and not mentions(name, "earlier"))
 
 
-def _time(shapes: Iterable[Shape], outcome: str, repeats: bool) -> Shape | None:
+def _time(profiles: Iterable[ColumnProfile], outcome: str, repeats: bool) -> ColumnProfile | None:
     when = (*TIME, "date")
-    clocks = [shape for shape in shapes if shape.column.kind in ("number", "date")]
+    clocks = [profile for profile in profiles if profile.column.kind in ("number", "date")]
     topics = ("episode", "date", "days") if repeats else ("entry", "episode", "start")
     named = [
-        shape
-        for shape in clocks
-        if says_only(shape.name, topics, when)
-        and shape.distinct > 5
-        and (mentions(shape.name, *when, "entry") or shape.column.kind == "date")
+        profile
+        for profile in clocks
+        if says_only(profile.name, topics, when)
+        and profile.distinct > 5
+        and (mentions(profile.name, *when, "entry") or profile.column.kind == "date")
     ]
     dated = [
-        shape
-        for shape in clocks
-        if shape.column.kind == "date"
-        and not (mentions(shape.name, "birth") or records_follow_up(shape, outcome))
-        and not (repeats and is_pd_start(shape.name))
+        profile
+        for profile in clocks
+        if profile.column.kind == "date"
+        and not (mentions(profile.name, "birth") or records_follow_up(profile, outcome))
+        and not (repeats and is_pd_start(profile.name))
     ]
     return next(iter(named or (dated if len(dated) == 1 else [])), None)
 
 
-def _follow_up(shapes: Iterable[Shape], time: Shape | None, outcome: str) -> str | None:
+def _follow_up(
+    profiles: Iterable[ColumnProfile], time: ColumnProfile | None, outcome: str
+) -> str | None:
     """It must be filled for nearly everyone, and end after the time on the same clock."""
-    for shape in sorted(shapes, key=lambda shape: not mentions(shape.name, "follow_up", "end")):
-        column = shape.column
-        if records_follow_up(shape, outcome) and shape.filled > 0.9 * len(column.codes):
+    for profile in sorted(
+        profiles, key=lambda profile: not mentions(profile.name, "follow_up", "end")
+    ):
+        column = profile.column
+        if records_follow_up(profile, outcome) and profile.filled > 0.9 * len(column.codes):
             if time is None and column.kind == "number":
-                return shape.name
-            if time is not None and column.kind == time.column.kind and _ends_later(shape, time):
-                return shape.name
+                return profile.name
+            if time is not None and column.kind == time.column.kind and _ends_later(profile, time):
+                return profile.name
     return None
 
 
-def _ends_later(end: Shape, time: Shape) -> bool:
+def _ends_later(end: ColumnProfile, time: ColumnProfile) -> bool:
     if len(end.column.codes) != len(time.column.codes):  # they are in two tables
         return True
     return bool((end.column.values < time.column.values).mean() < 0.05)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pdrisk.cohort.assemble.join import Joined
-from pdrisk.cohort.assemble.outcome import Status
+from pdrisk.cohort.assemble.outcome import OutcomeCodes
 from pdrisk.cohort.assemble.timing import (
     check_everyone_followed,
     check_horizon,
@@ -13,10 +13,10 @@ from pdrisk.cohort.assemble.timing import (
     durations,
 )
 from pdrisk.cohort.checks.grouping import by_copies, by_patient, likely_patient, set_apart
-from pdrisk.cohort.checks.profile import Shape
+from pdrisk.cohort.checks.profile import ColumnProfile
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.episodes import episode_order
-from pdrisk.cohort.findings import LINES_LISTED, Findings, Step
+from pdrisk.cohort.findings import LINES_LISTED, Findings, FlowStep
 from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
@@ -28,11 +28,11 @@ from pdrisk.tables.table import YES, Column, Table
 
 
 @dataclass(frozen=True)
-class Outline:
+class CountedRows:
     table: Table  # every row
     everyone: Patients  # every row, since an episode without an outcome is still history
     counted: Table
-    shapes: dict[str, Shape]  # of the counted rows
+    profiles: dict[str, ColumnProfile]  # of the counted rows
     cohort: Cohort
 
     def filled(self, everyone: Patients, findings: Findings) -> Cohort:
@@ -56,7 +56,9 @@ def undated_apart(patients: Patients) -> Patients:
     return replace(patients, group=set_apart(patients.group, undated))
 
 
-def outline(joined: Joined, spec: CohortSpec, status: Status, episodic: bool | None) -> Outline:
+def count_rows(
+    joined: Joined, spec: CohortSpec, status: OutcomeCodes, episodic: bool | None
+) -> CountedRows:
     """With `episodic` open, patients with several timed rows make it so."""
     table = joined.table
     everyone = place_rows(table, spec.patient, spec.time)
@@ -71,10 +73,10 @@ def outline(joined: Joined, spec: CohortSpec, status: Status, episodic: bool | N
     if follow_up is not None:
         check_horizon(follow_up.duration, spec, follow_up.horizon)
     kept = table if counted.all() else table.take(rows)
-    shapes = {name: Shape.of(column) for name, column in kept.columns.items()}
+    profiles = {name: ColumnProfile.of(column) for name, column in kept.columns.items()}
     patients, copies, notes = everyone.take(rows), 0, [*table.notes, *_censoring(status, spec)]
     if not episodic:
-        patients, copies, note = _grouped(patients, kept, shapes, spec)
+        patients, copies, note = _grouped(patients, kept, profiles, spec)
         notes += note
     if joined.without_episodes:
         notes.append(f"{joined.without_episodes:,} patients have no episode and are not counted.")
@@ -91,7 +93,7 @@ def outline(joined: Joined, spec: CohortSpec, status: Status, episodic: bool | N
         dated=spec.time is not None and table.columns[spec.time].kind == "date",
         statuses=status.levels,
     )
-    flow = (Step(what="Rows in the file", rows=len(table)), *left_out, *_outcomes(cohort))
+    flow = (FlowStep(what="Rows in the file", rows=len(table)), *left_out, *_outcomes(cohort))
     sizes = np.bincount(outcome, minlength=len(cohort.classes))
     findings = Findings(
         flow=flow,
@@ -101,7 +103,7 @@ def outline(joined: Joined, spec: CohortSpec, status: Status, episodic: bool | N
         notes=tuple(notes),
     )
     everyone = undated_apart(everyone) if episodic else everyone
-    return Outline(table, everyone, kept, shapes, replace(cohort, findings=findings))
+    return CountedRows(table, everyone, kept, profiles, replace(cohort, findings=findings))
 
 
 def is_synthetic(table: Table) -> bool:
@@ -119,7 +121,7 @@ def _has_repeats(patients: Patients) -> bool:
 
 
 def _reasons(
-    table: Table, spec: CohortSpec, status: Status, duration: Floats | None, episodic: bool
+    table: Table, spec: CohortSpec, status: OutcomeCodes, duration: Floats | None, episodic: bool
 ) -> dict[str, Bools]:
     columns, reasons = table.columns, {}
     if episodic and spec.patient is not None and spec.time is not None:
@@ -132,12 +134,12 @@ def _reasons(
     return reasons
 
 
-def _count(table: Table, reasons: dict[str, Bools]) -> tuple[Bools, list[Step]]:
+def _count(table: Table, reasons: dict[str, Bools]) -> tuple[Bools, list[FlowStep]]:
     counted, steps = np.ones(len(table), bool), []
     for what, applies in reasons.items():
         if len(lines := table.lines[applies & counted]):
             first = tuple(lines[:LINES_LISTED].tolist())
-            steps.append(Step(what=what, rows=len(lines), left_out=True, lines=first))
+            steps.append(FlowStep(what=what, rows=len(lines), left_out=True, lines=first))
         counted &= ~applies
     if not counted.any():
         found = "; ".join(f"{step.what.lower()}: {step.rows:,}" for step in steps)
@@ -145,7 +147,7 @@ def _count(table: Table, reasons: dict[str, Bools]) -> tuple[Bools, list[Step]]:
     return counted, steps
 
 
-def _censoring(status: Status, spec: CohortSpec) -> list[str]:
+def _censoring(status: OutcomeCodes, spec: CohortSpec) -> list[str]:
     ended = (status.event, *status.competing)
     censored = [level for place, level in enumerate(status.levels) if place not in ended]
     if spec.follow_up is None or len(censored) < 2:
@@ -157,18 +159,20 @@ def _censoring(status: Status, spec: CohortSpec) -> list[str]:
 
 
 def _grouped(
-    patients: Patients, table: Table, shapes: dict[str, Shape], spec: CohortSpec
+    patients: Patients, table: Table, profiles: dict[str, ColumnProfile], spec: CohortSpec
 ) -> tuple[Patients, int, list[str]]:
     """Keeps together the rows of a patient whom the user did not name, or else copied rows."""
     roles = (spec.outcome, spec.centre, spec.time, spec.follow_up, *spec.keep)
-    found = spec.patient or likely_patient(s for s in shapes.values() if s.name not in roles)
+    found = spec.patient or likely_patient(s for s in profiles.values() if s.name not in roles)
     if found != spec.patient:
         group, label = by_patient(table, found)
         patients = replace(patients, group=group, label=label)
     if _has_repeats(patients):
         note = f"Rows with the same {found!r} are taken as one patient's, and stay together."
         return patients, 0, [note] * (found != spec.patient)
-    alike = by_copies([shape for shape in shapes.values() if shape.name != found], len(table))
+    alike = by_copies(
+        [profile for profile in profiles.values() if profile.name != found], len(table)
+    )
     if alike is None:
         return patients, 0, []
     copies = len(alike) - int(alike.max()) - 1
@@ -176,7 +180,7 @@ def _grouped(
     return replace(patients, group=alike), copies, [note]
 
 
-def _outcomes(cohort: Cohort) -> list[Step]:
+def _outcomes(cohort: Cohort) -> list[FlowStep]:
     counts = {"Rows counted": len(cohort)}
     if (follow_up := cohort.follow_up) is None:
         sizes = np.bincount(cohort.outcome, minlength=len(cohort.classes))
@@ -190,4 +194,4 @@ def _outcomes(cohort: Cohort) -> list[Step]:
             "Reached the horizon without the event": free.sum(),
             "Censored before the horizon, and made up for by weights": (cohort.weight == 0).sum(),
         }
-    return [Step(what=what, rows=int(rows)) for what, rows in counts.items() if rows]
+    return [FlowStep(what=what, rows=int(rows)) for what, rows in counts.items() if rows]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pdrisk.clinical.lexicon import mentions
-from pdrisk.cohort.assemble.outcome import Status
+from pdrisk.cohort.assemble.outcome import OutcomeCodes
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
 from pdrisk.support.arrays import Floats
@@ -66,7 +66,7 @@ def _check_same_clock(start: Column | None, end: Column) -> None:
         )
 
 
-def check_everyone_followed(duration: Floats, status: Status, spec: CohortSpec) -> None:
+def check_everyone_followed(duration: Floats, status: OutcomeCodes, spec: CohortSpec) -> None:
     """A date of death, say, is blank for survivors, and leaving them out would inflate risks."""
     blanks = [np.isnan(duration[status.codes == place]) for place in range(len(status.levels))]
     usual = min((blank.mean() for blank in blanks if len(blank) >= 10), default=0)

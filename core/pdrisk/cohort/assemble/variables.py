@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pdrisk.clinical.dictionary import Concept, Range, dictionary, look_up
 from pdrisk.cohort.assemble.derived import elapsed
 from pdrisk.cohort.episodes import with_history
-from pdrisk.cohort.findings import LINES_LISTED, Match, OddValues
+from pdrisk.cohort.findings import LINES_LISTED, ConceptMatch, OddValues
 from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.errors import InputError
 from pdrisk.support.arrays import Bools, Floats
@@ -26,7 +26,7 @@ def outside(values: ArrayLike, limits: Range) -> Bools:
     return np.less(values, limits[0]) | np.greater(values, limits[1])
 
 
-def recognise(column: Column, stated: str | None) -> tuple[Variable, Match | None]:
+def recognise(column: Column, stated: str | None) -> tuple[Variable, ConceptMatch | None]:
     """`stated` is the user's unit; an empty one or `none` turns the dictionary off."""
     if stated is not None and fold(stated) in ("", "none"):
         return Variable(name=column.name, kind="number"), None
@@ -44,7 +44,7 @@ def recognise(column: Column, stated: str | None) -> tuple[Variable, Match | Non
         )
     unit = units[0] if len({concept.units[unit] for unit in units}) == 1 else ""
     basis = _basis(units, unit, written, stated)
-    match = Match(
+    match = ConceptMatch(
         column=column.name, concept=title, unit=unit, basis=basis, units=tuple(concept.units)
     )
     if not units:
@@ -92,7 +92,7 @@ def _basis(units: list[str], unit: str, written: str, stated: str | None) -> str
 _DATE_UNIT = "(year)"
 
 
-def variable_of(column: Column, unit: str | None) -> tuple[Variable, Match | None]:
+def variable_of(column: Column, unit: str | None) -> tuple[Variable, ConceptMatch | None]:
     if column.kind == "number":
         return recognise(column, unit)
     if column.kind == "date":
@@ -128,8 +128,8 @@ def with_derived(patients: Patients, table: Table, derived: Sequence[Variable]) 
         return patients
     added = np.full((len(patients), len(derived)), np.nan)
     for place, variable in enumerate(derived):
-        if variable.origin is not None and variable.origin.rule == "elapsed":
-            added[:, place] = elapsed(variable.origin, table, patients)
+        if variable.derivation is not None and variable.derivation.rule == "elapsed":
+            added[:, place] = elapsed(variable.derivation, table, patients)
     variables, values = (*patients.variables, *derived), np.hstack([patients.values, added])
     return with_history(replace(patients, variables=variables, values=values))
 

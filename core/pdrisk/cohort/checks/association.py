@@ -1,4 +1,4 @@
-"""Measures that the leak screens share."""
+"""Measures that the leak checks share."""
 
 from collections.abc import Iterable
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from pdrisk.clinical.lexicon import mentions
 from pdrisk.cohort.checks.association import row_hashes
-from pdrisk.cohort.checks.profile import Shape
+from pdrisk.cohort.checks.profile import ColumnProfile
 from pdrisk.errors import InputError
 from pdrisk.support.arrays import Floats, Ints, Texts
 from pdrisk.tables.lookup import label_key
@@ -52,22 +52,26 @@ def set_apart(group: Ints, rows: Ints) -> Ints:
     return group
 
 
-def likely_patient(shapes: Iterable[Shape]) -> str | None:
+def likely_patient(profiles: Iterable[ColumnProfile]) -> str | None:
     """The column that names patients, for choice one whose values repeat, and not a name."""
-    named = [shape for shape in shapes if shape.names_patients]
-    numbered = [shape for shape in named if not mentions(shape.name, "personal_name")]
-    per_patient = [shape for shape in numbered if mentions(shape.name, "person", "patient_id")]
-    best = min(per_patient or named, key=lambda shape: _preference(shape, numbered), default=None)
+    named = [profile for profile in profiles if profile.names_patients]
+    numbered = [profile for profile in named if not mentions(profile.name, "personal_name")]
+    per_patient = [
+        profile for profile in numbered if mentions(profile.name, "person", "patient_id")
+    ]
+    best = min(
+        per_patient or named, key=lambda profile: _preference(profile, numbered), default=None
+    )
     return None if best is None else best.name
 
 
-def _preference(shape: Shape, numbered: list[Shape]) -> tuple[bool, bool]:
-    return shape.distinct == shape.filled, not any(shape is other for other in numbered)
+def _preference(profile: ColumnProfile, numbered: list[ColumnProfile]) -> tuple[bool, bool]:
+    return profile.distinct == profile.filled, not any(profile is other for other in numbered)
 
 
-def by_copies(shapes: Iterable[Shape], rows: int) -> Ints | None:
+def by_copies(profiles: Iterable[ColumnProfile], rows: int) -> Ints | None:
     """Groups of rows that are equal but for identifiers, if chance does not explain them."""
-    columns = [shape.column for shape in shapes if not shape.is_identifier]
+    columns = [profile.column for profile in profiles if not profile.is_identifier]
     hashes = row_hashes(map(_comparable, columns), rows)
     distinct, group = np.unique(hashes, return_inverse=True)
     if len(distinct) == rows:

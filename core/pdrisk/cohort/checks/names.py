@@ -1,7 +1,7 @@
-"""The first screen: columns whose role, name or form says that they are not predictors."""
+"""The first check: columns whose role, name or form says that they are not predictors."""
 
 from pdrisk.clinical.lexicon import TIME, mentions, other_words, says_only
-from pdrisk.cohort.checks.profile import Shape
+from pdrisk.cohort.checks.profile import ColumnProfile
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.tables.lookup import value_key
 from pdrisk.tables.table import YES
@@ -21,21 +21,21 @@ _RISK = "It is a risk of the outcome that was worked out already, not a fact abo
 _TEXT = "It is free text, or has too many different values to learn from."
 
 
-def unusable(shape: Shape) -> str | None:
+def unusable(profile: ColumnProfile) -> str | None:
     """Why the column cannot be a predictor even if it is kept."""
-    if shape.distinct == 0:
+    if profile.distinct == 0:
         return "It is empty."
-    if shape.distinct == 1 and not _is_tick_box(shape):
+    if profile.distinct == 1 and not _is_tick_box(profile):
         return "It has the same value for everyone."
-    if shape.column.kind in ("category", "text") and shape.distinct > MOST_LEVELS:
-        return IDENTIFIER if shape.is_identifier else _TEXT
+    if profile.column.kind in ("category", "text") and profile.distinct > MOST_LEVELS:
+        return IDENTIFIER if profile.is_identifier else _TEXT
     return None
 
 
-def _is_tick_box(shape: Shape) -> bool:
+def _is_tick_box(profile: ColumnProfile) -> bool:
     """Ticked or left blank."""
-    tick = value_key(shape.column.texts[int(shape.column.used.argmax())])
-    return tick in (YES, "1", "x") and 5 <= shape.filled <= len(shape.column.codes) - 5
+    tick = value_key(profile.column.texts[int(profile.column.used.argmax())])
+    return tick in (YES, "1", "x") and 5 <= profile.filled <= len(profile.column.codes) - 5
 
 
 def role_reasons(spec: CohortSpec) -> dict[str, str]:
@@ -48,34 +48,34 @@ def role_reasons(spec: CohortSpec) -> dict[str, str]:
     return {name: reason for name, reason in reasons.items() if name is not None}
 
 
-def suspected(shape: Shape, spec: CohortSpec) -> str | None:
+def suspected(profile: ColumnProfile, spec: CohortSpec) -> str | None:
     """Why the column should not be a predictor, unless the user knows better."""
-    if shape.is_centre:
+    if profile.is_centre:
         return CENTRE
-    if shape.is_identifier:
+    if profile.is_identifier:
         return IDENTIFIER
-    if records_follow_up(shape, spec.outcome, spec.event or ""):
+    if records_follow_up(profile, spec.outcome, spec.event or ""):
         return FOLLOW_UP
-    if mentions(shape.name, "death") and not mentions(shape.name, "earlier"):
+    if mentions(profile.name, "death") and not mentions(profile.name, "earlier"):
         return _DEATH
-    if _is_risk(shape, spec.outcome):
+    if _is_risk(profile, spec.outcome):
         return _RISK
-    if shape.column.kind == "date" or shape.is_calendar:
+    if profile.column.kind == "date" or profile.is_calendar:
         return CALENDAR
-    if shape.column.kind == "text" or (
-        shape.column.kind == "category" and shape.mostly_unique and shape.distinct > 10
+    if profile.column.kind == "text" or (
+        profile.column.kind == "category" and profile.mostly_unique and profile.distinct > 10
     ):
         return _TEXT
     return None
 
 
-def records_follow_up(shape: Shape, *outcome_names: str) -> bool:
-    name, when = shape.name, (*TIME, "date")
+def records_follow_up(profile: ColumnProfile, *outcome_names: str) -> bool:
+    name, when = profile.name, (*TIME, "date")
     if mentions(name, "earlier"):
         return False
     if mentions(name, "follow_up") or says_only(name, ("end",)):
         return True
-    if shape.distinct <= 5 or shape.column.kind not in ("number", "date"):
+    if profile.distinct <= 5 or profile.column.kind not in ("number", "date"):
         return False
     if says_only(name, ("end",), (*when, "dialysis", "age")):
         return True
@@ -84,18 +84,18 @@ def records_follow_up(shape: Shape, *outcome_names: str) -> bool:
     own_words = other_words(name, *when)
     outcome_words = other_words(" ".join(outcome_names), *when, "dialysis")
     return (
-        (shape.column.kind == "number" and says_only(name, TIME))
+        (profile.column.kind == "number" and says_only(name, TIME))
         or mentions(name, "death")
         or (mentions(name, "until") and mentions(name, *when))
         or (bool(own_words) and own_words <= outcome_words)
     )
 
 
-def _is_risk(shape: Shape, outcome: str) -> bool:
-    own_words = other_words(shape.name, "risk", "predicted", *TIME) - {"score"}
+def _is_risk(profile: ColumnProfile, outcome: str) -> bool:
+    own_words = other_words(profile.name, "risk", "predicted", *TIME) - {"score"}
     about_outcome = own_words <= other_words(outcome)
-    if mentions(shape.name, "predicted"):
-        named = mentions(shape.name, "risk")
-        return named or (about_outcome and not says_only(shape.name, ("predicted",)))
-    chances = shape.distinct > 10 and len(shape.numbers) > 0 and shape.numbers[-1] <= 1
-    return mentions(shape.name, "risk") and about_outcome and bool(chances)
+    if mentions(profile.name, "predicted"):
+        named = mentions(profile.name, "risk")
+        return named or (about_outcome and not says_only(profile.name, ("predicted",)))
+    chances = profile.distinct > 10 and len(profile.numbers) > 0 and profile.numbers[-1] <= 1
+    return mentions(profile.name, "risk") and about_outcome and bool(chances)

@@ -1,4 +1,4 @@
-"""The screen for columns whose values or blanks alone give the outcome away."""
+"""The check for columns whose values or blanks alone give the outcome away."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ _ENOUGH_TO_TRUST = 40  # patients in the rarer class
 
 
 @dataclass(frozen=True)
-class _Question:
+class _Contrast:
     """One yes-or-no fact about the outcome, on the rows where it is known."""
 
     rows: Ints
@@ -33,25 +33,27 @@ class _Question:
 
 
 @dataclass(frozen=True)
-class _Answer:
+class _Separation:
     auc: float  # to rank the columns by
     proven: float  # the highest AUC, on all rows or the filled ones, that is more than luck
     by_blanks: bool
 
 
-def screen_outcome(cohort: Cohort) -> tuple[dict[str, str], dict[str, float]]:
+def check_outcome(cohort: Cohort) -> tuple[dict[str, str], dict[str, float]]:
     """The reason for each column that leaks, and every column's AUC alone."""
-    classes, endings = _questions(cohort)
+    classes, endings = _contrasts(cohort)
     reasons, strength = {}, {}
     for variable, values in cohort.patients.columns():
         codes = coded(values)
         ordered = variable.kind == "number"
-        answers = [_ask(question, values, codes, ordered) for question in classes + endings]
-        own, others = answers[: len(classes)], answers[len(classes) :]
-        strength[variable.name] = float(np.mean([answer.auc for answer in own]))
+        separations = [
+            _separation(contrast, values, codes, ordered) for contrast in classes + endings
+        ]
+        own, others = separations[: len(classes)], separations[len(classes) :]
+        strength[variable.name] = float(np.mean([separation.auc for separation in own]))
         auc = max([float(np.mean([a.proven for a in own])), *(a.proven for a in others)])
-        best = max(answer.proven for answer in own)
-        if any(answer.by_blanks for answer in answers):
+        best = max(separation.proven for separation in own)
+        if any(separation.by_blanks for separation in separations):
             reasons[variable.name] = (
                 "It is filled in only for patients with one outcome, "
                 "so it was probably recorded afterwards."
@@ -64,26 +66,26 @@ def screen_outcome(cohort: Cohort) -> tuple[dict[str, str], dict[str, float]]:
     return reasons, strength
 
 
-def _questions(cohort: Cohort) -> tuple[list[_Question], list[_Question]]:
+def _contrasts(cohort: Cohort) -> tuple[list[_Contrast], list[_Contrast]]:
     """About the classes, and about how follow-up ended, which may be after the horizon."""
     group = cohort.patients.number
     known, everyone = np.flatnonzero(cohort.weight > 0), np.arange(len(cohort))
     asked = judged_classes(len(cohort.classes))
-    classes = [_Question(known, cohort.outcome[known] == place, group[known]) for place in asked]
+    classes = [_Contrast(known, cohort.outcome[known] == place, group[known]) for place in asked]
     if (follow_up := cohort.follow_up) is None:
         return classes, []
     endings = [follow_up.event]
     if follow_up.competing.any():
         endings += [follow_up.competing, follow_up.event | follow_up.competing]
-    return classes, [_Question(everyone, ending, group) for ending in endings]
+    return classes, [_Contrast(everyone, ending, group) for ending in endings]
 
 
-def _ask(question: _Question, values: Floats, codes: Ints, ordered: bool) -> _Answer:
-    codes, event, group = codes[question.rows], question.event, question.group
+def _separation(contrast: _Contrast, values: Floats, codes: Ints, ordered: bool) -> _Separation:
+    codes, event, group = codes[contrast.rows], contrast.event, contrast.group
     filled = codes > 0
-    sides, everyone = question.patients(filled), question.patients(np.ones_like(filled))
+    sides, everyone = contrast.patients(filled), contrast.patients(np.ones_like(filled))
     if min(everyone) < FEWEST_EVENTS:
-        return _Answer(0.5, 0.5, False)
+        return _Separation(0.5, 0.5, False)
     auc = proven = held_out_auc(codes, event, group)
     if ordered and codes.max() > _FEW_VALUES:
         # Many levels can hide a leak, but they flatter an honest column.
@@ -95,12 +97,12 @@ def _ask(question: _Question, values: Floats, codes: Ints, ordered: bool) -> _An
     if ordered and min(sides) > 0:
         rising = 0.5 + abs(ordered_auc(codes[filled], event[filled]) - 0.5)
         auc = max(auc, 0.5 + (rising - 0.5) * filled[event].mean() * filled[~event].mean())
-        measured = values[question.rows][filled]
+        measured = values[contrast.rows][filled]
         if rising >= GIVES_AWAY and _more_than_luck(rising, min(sides), measured, event[filled]):
             proven = max(proven, rising)
     share = everyone[sides[1] > 0] / sum(everyone)
     one_sided = min(sides) == 0 and (share ** max(sides) < 1e-9 or sides in _whole_side(everyone))
-    return _Answer(max(auc, proven) if proven >= GIVES_AWAY else auc, proven, one_sided)
+    return _Separation(max(auc, proven) if proven >= GIVES_AWAY else auc, proven, one_sided)
 
 
 def _whole_side(everyone: tuple[int, int]) -> tuple[tuple[int, int], ...]:

@@ -16,7 +16,7 @@ _CODED = re.compile(r"(\D{1,12})\d{3,}")
 
 
 @dataclass(frozen=True)
-class Shape:
+class ColumnProfile:
     column: Column
     filled: int
     distinct: int

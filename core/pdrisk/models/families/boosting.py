@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from pdrisk.models.families.family import Examples, Family, Member, Team, Trained, Training
+from pdrisk.models.families.family import Family, Member, Team, Trained, TrainerOptions, TrainingSet
 from pdrisk.models.fitted.trees import Tree, Trees
 from pdrisk.models.objectives import from_logs, row_losses
 from pdrisk.progress import Epoch, Progress, muted
 from pdrisk.search.space import Choice, Real
 from pdrisk.support.arrays import Floats, Ints
-from pdrisk.support.parallel import side_by_side
+from pdrisk.support.parallel import in_threads
 
 TREES_AN_EPOCH = 10
 PATIENCE = 3
@@ -22,7 +22,7 @@ PATIENCE = 3
 class _Booster:
     """One member, grown a few trees at a time so that its team can stop together."""
 
-    def __init__(self, examples: Examples, member: Member, seed: int) -> None:
+    def __init__(self, examples: TrainingSet, member: Member, seed: int) -> None:
         import xgboost
 
         self.examples, self.fold, self.kept = examples, member.fold, np.flatnonzero(member.scale)
@@ -97,12 +97,12 @@ def _plain(saved: bytes, kept: Ints, base: Floats) -> Trees:
 
 
 def _train_team(
-    examples: Examples, team: Team, epochs: int, seed: int, jobs: int, progress: Progress
+    examples: TrainingSet, team: Team, epochs: int, seed: int, jobs: int, progress: Progress
 ) -> list[Trained]:
     boosters = [_Booster(examples, member, seed + place) for place, member in enumerate(team)]
     best_loss, best_epoch = np.inf, 0
     for epoch in range(epochs):
-        grown = side_by_side([partial(booster.grow, epoch) for booster in boosters], jobs)
+        grown = in_threads([partial(booster.grow, epoch) for booster in boosters], jobs)
         log_odds, training, validation = zip(*grown, strict=True)
         loss = float(np.mean(validation))
         progress(
@@ -122,7 +122,9 @@ def _train_team(
     ]
 
 
-def _train(examples: Examples, teams: Sequence[Team], training: Training) -> list[list[Trained]]:
+def _train(
+    examples: TrainingSet, teams: Sequence[Team], training: TrainerOptions
+) -> list[list[Trained]]:
     seed = int(training.rng.integers(2**30))
     jobs = max(1, training.jobs // len(teams))
     tasks = [
@@ -137,7 +139,7 @@ def _train(examples: Examples, teams: Sequence[Team], training: Training) -> lis
         )
         for place, team in enumerate(teams)
     ]
-    return side_by_side(tasks, training.jobs)
+    return in_threads(tasks, training.jobs)
 
 
 FAMILY = Family(

@@ -10,17 +10,17 @@ import numpy as np
 from pdrisk.errors import InputError
 from pdrisk.features.encoder import Scaling
 from pdrisk.features.sequences import Sequences
-from pdrisk.models.fitted import AnyPredictor
+from pdrisk.models.fitted import AnyFittedModel
 from pdrisk.progress import Progress, Pulse, silent
 from pdrisk.search.space import Dimension, Real, Settings, Space
 from pdrisk.support.arrays import Floats, Ints
-from pdrisk.support.parallel import side_by_side
+from pdrisk.support.parallel import in_threads
 
 _MAY_BE_ZERO = ("dropout", "sparsity", "skip", "batch")
 
 
 @dataclass(frozen=True)
-class Examples:
+class TrainingSet:
     inputs: Floats  # (rows, inputs), float32
     outcome: Ints
     weight: Floats  # for censoring and, under a weighted loss, for the class; 1 on average
@@ -54,12 +54,12 @@ Team = Sequence[Member]
 
 @dataclass(frozen=True)
 class Trained:
-    predictor: Callable[[], AnyPredictor]  # most candidates are never kept, so never converted
+    fitted_model: Callable[[], AnyFittedModel]  # most candidates are never kept, so never converted
     log_odds: Floats  # on the member's validation rows
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainerOptions:
     rng: np.random.Generator
     epochs: int
     jobs: int = 1
@@ -69,7 +69,7 @@ class Training:
 
 
 # One list for each team, empty if the team diverged.
-Trainer = Callable[[Examples, Sequence[Team], Training], list[list[Trained]]]
+Trainer = Callable[[TrainingSet, Sequence[Team], TrainerOptions], list[list[Trained]]]
 
 
 @dataclass(frozen=True)
@@ -149,11 +149,13 @@ class Sample:
 
 
 def one_by_one(
-    fit: Callable[[Sample, Settings], AnyPredictor], most_rows: int | None = None
+    fit: Callable[[Sample, Settings], AnyFittedModel], most_rows: int | None = None
 ) -> Trainer:
     """`most_rows` caps the training rows of a family whose cost grows with their square."""
 
-    def train(examples: Examples, teams: Sequence[Team], training: Training) -> list[list[Trained]]:
+    def train(
+        examples: TrainingSet, teams: Sequence[Team], training: TrainerOptions
+    ) -> list[list[Trained]]:
         seed = int(training.rng.integers(2**31))
 
         def train_member(member: Member) -> Trained:
@@ -167,18 +169,18 @@ def one_by_one(
                 member.scale,
                 seed,
             )
-            predictor = fit(sample, member.settings)
-            log_odds = predictor.log_odds(examples.inputs[member.fold.validation])
-            return Trained(lambda: predictor, log_odds)
+            fitted_model = fit(sample, member.settings)
+            log_odds = fitted_model.log_odds(examples.inputs[member.fold.validation])
+            return Trained(lambda: fitted_model, log_odds)
 
         tasks = [partial(train_member, member) for team in teams for member in team]
-        trained = iter(side_by_side(tasks, training.jobs))
+        trained = iter(in_threads(tasks, training.jobs))
         return [[next(trained) for _ in team] for team in teams]
 
     return train
 
 
-def _at_most(most: int | None, rows: Ints, examples: Examples, seed: int) -> tuple[Ints, Floats]:
+def _at_most(most: int | None, rows: Ints, examples: TrainingSet, seed: int) -> tuple[Ints, Floats]:
     """Thin the commoner classes, and weigh the rows that stay to stand for those that go."""
     if most is None or len(rows) <= most:
         return rows, examples.weight[rows]

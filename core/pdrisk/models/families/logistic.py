@@ -1,4 +1,4 @@
-"""Logistic regression with a ridge penalty: the yardstick for every other model."""
+"""Logistic regression with a ridge penalty: the baseline for every other model."""
 
 import numpy as np
 

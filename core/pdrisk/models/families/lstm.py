@@ -8,19 +8,19 @@ import numpy as np
 from pdrisk.features.sequences import Sequences
 from pdrisk.features.word_vectors import SIZE, word_vectors
 from pdrisk.models.families.family import (
-    Examples,
     Family,
     Fold,
     Team,
     Trained,
-    Training,
+    TrainerOptions,
+    TrainingSet,
     with_layers,
 )
 from pdrisk.search.space import Choice, Real
 from pdrisk.support.arrays import Floats
 
 
-def starting_vectors(examples: Examples, sequences: Sequences, fold: Fold) -> Floats:
+def starting_vectors(examples: TrainingSet, sequences: Sequences, fold: Fold) -> Floats:
     """(inputs, SIZE): Word2Vec on the fold's training patients, once however often it is asked."""
     if fold not in examples.word_vectors:
         vectors = np.zeros((examples.inputs.shape[1], SIZE), np.float32)
@@ -35,7 +35,9 @@ def starting_vectors(examples: Examples, sequences: Sequences, fold: Fold) -> Fl
     return examples.word_vectors[fold]
 
 
-def _train(examples: Examples, teams: Sequence[Team], training: Training) -> list[list[Trained]]:
+def _train(
+    examples: TrainingSet, teams: Sequence[Team], training: TrainerOptions
+) -> list[list[Trained]]:
     from pdrisk.models.stack.recurrent import Lstms
     from pdrisk.models.stack.trainer import train_stacks
 

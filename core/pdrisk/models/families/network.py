@@ -2,11 +2,20 @@
 
 from collections.abc import Sequence
 
-from pdrisk.models.families.family import Examples, Family, Team, Trained, Training, with_layers
+from pdrisk.models.families.family import (
+    Family,
+    Team,
+    Trained,
+    TrainerOptions,
+    TrainingSet,
+    with_layers,
+)
 from pdrisk.search.space import Choice, Real
 
 
-def _train(examples: Examples, teams: Sequence[Team], training: Training) -> list[list[Trained]]:
+def _train(
+    examples: TrainingSet, teams: Sequence[Team], training: TrainerOptions
+) -> list[list[Trained]]:
     from pdrisk.models.stack.feed_forward import FeedForward
     from pdrisk.models.stack.trainer import train_stacks
 

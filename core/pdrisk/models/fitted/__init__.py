@@ -9,6 +9,6 @@ from pdrisk.models.fitted.networks import Layers, Recurrent
 from pdrisk.models.fitted.similarity import Kernel, Neighbours
 from pdrisk.models.fitted.trees import Trees
 
-AnyPredictor = Annotated[
+AnyFittedModel = Annotated[
     Layers | Trees | Neighbours | Kernel | Gaussians | Recurrent, Field(discriminator="kind")
 ]

@@ -61,7 +61,7 @@ def row_by_row(function: Callable[[Floats], Floats], points: Floats) -> Floats:
     return function(points.reshape(-1, points.shape[-1])).reshape(*points.shape[:-1], -1)
 
 
-class Predictor(Frozen):
+class FittedModel(Frozen):
     @abstractmethod
     def log_odds(self, inputs: Floats) -> Floats:
         """(rows, inputs) to (rows, width), at the precision of the inputs."""

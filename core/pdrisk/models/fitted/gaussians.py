@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Literal
 
-from pdrisk.models.fitted.base import Predictor, Walks
+from pdrisk.models.fitted.base import FittedModel, Walks
 from pdrisk.models.objectives import from_logs
 from pdrisk.support.arrays import Floats
 from pdrisk.support.frozen import Array
 
 
-class Gaussians(Predictor):
+class Gaussians(FittedModel):
     """Each class's log-density, multiplied out."""
 
     kind: Literal["gaussians"] = "gaussians"

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from pdrisk.models.fitted.base import Predictor, Walks, row_by_row
+from pdrisk.models.fitted.base import FittedModel, Walks, row_by_row
 from pdrisk.models.objectives import sigmoid
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.frozen import Array
@@ -13,7 +13,7 @@ from pdrisk.support.frozen import Array
 Activation = Literal["relu", "sigmoid", "tanh"]
 
 
-class Layers(Predictor):
+class Layers(FittedModel):
     kind: Literal["layers"] = "layers"
     weights: tuple[Array, ...]  # each (in, out), float32
     biases: tuple[Array, ...]
@@ -41,7 +41,7 @@ class Layers(Predictor):
         return sigmoid(signal) if self.activation == "sigmoid" else np.tanh(signal)
 
 
-class Recurrent(Predictor):
+class Recurrent(FittedModel):
     """Its inputs are an episode's columns followed by `memories`."""
 
     kind: Literal["recurrent"] = "recurrent"

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from pdrisk.models.fitted.base import Predictor
+from pdrisk.models.fitted.base import FittedModel
 from pdrisk.models.objectives import from_shares
 from pdrisk.support.arrays import Floats
 from pdrisk.support.frozen import Array
@@ -13,7 +13,7 @@ from pdrisk.support.frozen import Array
 MOST_DISTANCES = 2_000_000  # held at once
 
 
-class Similarity(Predictor):
+class Similarity(FittedModel):
     rows: Array  # already scaled
     scale: Array
 

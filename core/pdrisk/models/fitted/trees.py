@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from pdrisk.models.fitted.base import Predictor, Walks
+from pdrisk.models.fitted.base import FittedModel, Walks
 from pdrisk.models.objectives import from_shares
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.frozen import Array
@@ -24,7 +24,7 @@ class Tree:
     value: Floats  # (nodes, outputs)
 
 
-class Trees(Predictor):
+class Trees(FittedModel):
     kind: Literal["trees"] = "trees"
     roots: Array
     column: Array

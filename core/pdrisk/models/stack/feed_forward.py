@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pdrisk.models.families.family import Examples, Member
+from pdrisk.models.families.family import Member, TrainingSet
 from pdrisk.models.fitted.networks import Activation, Layers
 from pdrisk.models.stack.parameters import Parameters
 from pdrisk.models.stack.stack import Stack, batch_for, cross_entropy, cycled, first_units
@@ -33,7 +33,7 @@ class FeedForward(Stack):
 
     def __init__(
         self,
-        examples: Examples,
+        examples: TrainingSet,
         members: Sequence[Member],
         rng: np.random.Generator,
         progress: Progress,

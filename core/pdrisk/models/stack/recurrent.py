@@ -9,7 +9,7 @@ from torch import Tensor
 from pdrisk.evaluate.discrimination import auc
 from pdrisk.features.sequences import Sequences
 from pdrisk.features.word_vectors import SIZE
-from pdrisk.models.families.family import Examples, Fold, Member
+from pdrisk.models.families.family import Fold, Member, TrainingSet
 from pdrisk.models.fitted.networks import Layers, Recurrent
 from pdrisk.models.stack.parameters import Parameters
 from pdrisk.models.stack.stack import Stack, Validation, cross_entropy, first_units
@@ -31,7 +31,7 @@ class Lstms(Stack):
 
     def __init__(
         self,
-        examples: Examples,
+        examples: TrainingSet,
         members: Sequence[Member],
         rng: np.random.Generator,
         progress: Progress,

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pdrisk.models.families.family import Examples, Member
-from pdrisk.models.fitted import AnyPredictor
+from pdrisk.models.families.family import Member, TrainingSet
+from pdrisk.models.fitted import AnyFittedModel
 from pdrisk.models.objectives import from_logs, width
 from pdrisk.models.stack.parameters import Parameters
 from pdrisk.support.arrays import Floats, Ints
@@ -27,7 +27,7 @@ class Stack(ABC):
     parameters: Parameters
     patience: int  # epochs without a better criterion before a team stops
 
-    def __init__(self, examples: Examples, members: Sequence[Member], rng: np.random.Generator):
+    def __init__(self, examples: TrainingSet, members: Sequence[Member], rng: np.random.Generator):
         self.examples, self.members, self.rng = examples, list(members), rng
         self.generator = torch.Generator().manual_seed(int(rng.integers(2**63)))
         self.folds = list(dict.fromkeys(member.fold for member in members))
@@ -53,7 +53,7 @@ class Stack(ABC):
         """(members, width, rows), for each member's fold of `validation_rows`."""
 
     @abstractmethod
-    def plain(self, arrays: list[Floats], member: Member) -> AnyPredictor:
+    def plain(self, arrays: list[Floats], member: Member) -> AnyFittedModel:
         """One member's share of the parameters as a predictor."""
 
     def validate(self) -> Validation:

@@ -10,11 +10,11 @@ from itertools import pairwise
 import numpy as np
 import torch
 
-from pdrisk.models.families.family import Examples, Member, Team, Trained, Training
+from pdrisk.models.families.family import Member, Team, Trained, TrainerOptions, TrainingSet
 from pdrisk.models.stack.stack import Stack, Validation, batch_for
 from pdrisk.progress import Epoch, Progress, Round, muted
 from pdrisk.support.arrays import Bools, Floats, Ints
-from pdrisk.support.parallel import side_by_side
+from pdrisk.support.parallel import in_threads
 
 EPOCHS_A_ROUND = 3
 NOISE = 0.1  # POA's η, relative to each layer's spread of weights
@@ -25,7 +25,7 @@ RUNGS = (1 / 10, 1 / 5, 2 / 5)  # shares of the epochs at which a race loses its
 class Loop:
     """The stack's members are laid out as (teams, flock, folds)."""
 
-    def __init__(self, stack: Stack, teams: Sequence[Team], training: Training) -> None:
+    def __init__(self, stack: Stack, teams: Sequence[Team], training: TrainerOptions) -> None:
         self.stack, self.training = stack, training
         self.shape = (-1, training.flock, len(teams[0]))
         self.results: list[list[Trained]] = [[] for _ in teams]
@@ -129,7 +129,7 @@ class Loop:
         ]
 
 
-Build = Callable[[Examples, Sequence[Member], np.random.Generator, Progress], Stack]
+Build = Callable[[TrainingSet, Sequence[Member], np.random.Generator, Progress], Stack]
 
 MOST_WEIGHTS = 250_000  # in one stack, so that it stays in the cache
 STACK_OVERHEAD = 25_000  # weights whose arithmetic costs as much as one more stack's Python
@@ -138,13 +138,13 @@ _light_work = threading.Lock()
 
 
 def train_stacks(
-    build: Build, examples: Examples, teams: Sequence[Team], training: Training
+    build: Build, examples: TrainingSet, teams: Sequence[Team], training: TrainerOptions
 ) -> list[list[Trained]]:
     weights = _weights(teams, training.flock)
     first = teams[0][0]
     batch = first.settings["batch"] or batch_for(len(first.fold.training))
 
-    def train(stacked: list[int], training: Training) -> list[list[Trained]]:
+    def train(stacked: list[int], training: TrainerOptions) -> list[list[Trained]]:
         members = [one for team in stacked for _ in range(training.flock) for one in teams[team]]
         is_light = weights[stacked].sum() * batch < WORTH_A_THREAD
         with _light_work if is_light else nullcontext(), _plain_arithmetic():
@@ -163,7 +163,7 @@ def train_stacks(
         )
     ]
     results: dict[int, list[Trained]] = {}
-    for stacked, trained in zip(stacks, side_by_side(tasks, training.jobs), strict=True):
+    for stacked, trained in zip(stacks, in_threads(tasks, training.jobs), strict=True):
         results.update(zip(stacked, trained, strict=True))
     return [results[team] for team in range(len(teams))]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from pdrisk.evaluate.thresholds import Yardstick
+from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.storage.run import Run
 from pdrisk.storage.workspace import ImportedModel
 from pdrisk.support.plain_text import in_markdown
@@ -17,15 +17,15 @@ MODEL = "apply-model"  # the key of the choice: an imported model's own, or empt
 
 
 @dataclass(frozen=True)
-class Chosen:
+class ChosenModel:
     model: RiskModel
     title: str  # plain text
     path: Path  # of its folder, which is what caches know it by
-    yardstick: Yardstick
+    decision_rule: DecisionRule
     run: Run | None = None
 
 
-def chosen_model() -> Chosen | None:
+def chosen_model() -> ChosenModel | None:
     imported = {one.key: one for one in ImportedModel.stored()}
     names = {key: f"Imported: {one.name}" for key, one in imported.items()}
     if (entry := selected_run()) and entry.job and entry.status == "finished":
@@ -40,17 +40,21 @@ def chosen_model() -> Chosen | None:
     return _imported(imported[key]) if key else _of_run(finished_run())
 
 
-def _of_run(run: Run) -> Chosen:
-    return Chosen(run.model, run.job.label, run.folder.path, run.yardstick(chosen_view(run)), run)
+def _of_run(run: Run) -> ChosenModel:
+    return ChosenModel(
+        run.model, run.job.label, run.folder.path, run.decision_rule(chosen_view(run)), run
+    )
 
 
-def _imported(imported: ImportedModel) -> Chosen:
+def _imported(imported: ImportedModel) -> ChosenModel:
     model = _opened(imported.path)
-    st.caption(in_markdown(f"{model.recipe.title} · trained on {model.cohort.rows:,} rows"))
-    event = class_choice(model.cohort.classes, f"class-{imported.key}")
+    st.caption(in_markdown(f"{model.recipe.title} · trained on {model.schema.rows:,} rows"))
+    event = class_choice(model.schema.classes, f"class-{imported.key}")
     low, high = model.cut_offs.bands[event].tolist()
-    yardstick = Yardstick(event, model.threshold(event), (low, high))
-    return Chosen(model, f"{model.recipe.title} · {imported.name}", imported.path, yardstick)
+    decision_rule = DecisionRule(event, model.threshold(event), (low, high))
+    return ChosenModel(
+        model, f"{model.recipe.title} · {imported.name}", imported.path, decision_rule
+    )
 
 
 @st.cache_resource(max_entries=3, show_spinner=False)

@@ -7,7 +7,7 @@ import streamlit as st
 
 from pdrisk.cohort.schema import Schema
 from pdrisk.scoring.typed import seen_range
-from pdrisk.tables.source import Reading, Source
+from pdrisk.tables.source import ReadOptions, Source
 from pdrisk.ui.reading import reading_options
 from pdrisk.ui.widgets import table
 
@@ -18,11 +18,11 @@ _CONVERT = (
 
 
 @dataclass(frozen=True)
-class Given:
+class NewFile:
     name: str  # the same for as long as the same files are in the uploaders
     table: Source
     episodes: Source | None
-    reading: Reading
+    reading: ReadOptions
     convert: bool
     units: dict[str, str]  # of the columns that the user says are in the model's unit already
 
@@ -32,7 +32,7 @@ class Given:
         return repr((self.name, self.reading, self.convert, self.units))
 
 
-def given_files(schema: Schema, purpose: str) -> Given | None:
+def given_files(schema: Schema, purpose: str) -> NewFile | None:
     """None until there is a file. Every answer, consent included, is for those files alone."""
     cells = st.columns(1 + schema.episodic)
     file = cells[0].file_uploader("Patients, as CSV or Excel", key=f"{purpose}-table")
@@ -50,10 +50,10 @@ def given_files(schema: Schema, purpose: str) -> Given | None:
         "Convert other units to the model's", key=f"{name}-convert", help=_CONVERT
     )
     with st.expander("How the file is written"):
-        reading = reading_options(source, Reading(), name)
+        reading = reading_options(source, ReadOptions(), name)
         units = _vouched_for(schema, name)
     second = Source(episodes.name, episodes.getvalue()) if episodes else None
-    return Given(name, source, second, reading, convert, units)
+    return NewFile(name, source, second, reading, convert, units)
 
 
 def _vouched_for(schema: Schema, name: str) -> dict[str, str]:
@@ -69,10 +69,10 @@ def _vouched_for(schema: Schema, name: str) -> dict[str, str]:
 
 
 def _needed(schema: Schema) -> pd.DataFrame:
-    origins = [variable.origin for variable in schema.variables if variable.origin]
+    derivations = [variable.derivation for variable in schema.variables if variable.derivation]
     rows = [(schema.spec.patient, "The patient's identifier", "")] * schema.episodic
-    if origins or schema.episodic:
-        starts = dict.fromkeys(o.column for o in origins if o.rule == "elapsed" and o.column)
+    if derivations or schema.episodic:
+        starts = dict.fromkeys(o.column for o in derivations if o.rule == "elapsed" and o.column)
         rows += [
             (name, "A date or time, as in training", "") for name in (schema.spec.time, *starts)
         ]

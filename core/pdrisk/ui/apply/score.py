@@ -9,12 +9,12 @@ import streamlit as st
 from pdrisk.cohort.schema import Schema
 from pdrisk.explain.explanation import explained_count, with_reasons
 from pdrisk.report.spreadsheet import workbook_bytes
-from pdrisk.scoring.matching import Matched, match_patients
+from pdrisk.scoring.matching import MatchedPatients, match_patients
 from pdrisk.scoring.worklist import worklist
 from pdrisk.support.phrases import NOT_A_DEVICE, percent
 from pdrisk.support.plain_text import csv_bytes, in_markdown
-from pdrisk.ui.apply.chosen import Chosen
-from pdrisk.ui.apply.new_file import Given, given_files
+from pdrisk.ui.apply.chosen import ChosenModel
+from pdrisk.ui.apply.new_file import NewFile, given_files
 from pdrisk.ui.caches import worked_out_once
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.widgets import card, download
@@ -36,25 +36,25 @@ _COLUMNS: dict[str, Any] = {
 }
 
 
-def score_section(chosen: Chosen) -> None:
-    model, yardstick = chosen.model, chosen.yardstick
+def score_section(chosen: ChosenModel) -> None:
+    model, decision_rule = chosen.model, chosen.decision_rule
     with card(
         "Which new patients should be seen first?",
         "New patients get the final model's risk. For a patient of the training cohort it can "
         "differ from the one on the Patient screen. The file is not stored.",
     ):
-        if (given := given_files(model.cohort, "score")) is None:
+        if (given := given_files(model.schema, "score")) is None:
             return
-        every = model.cohort.episodic and st.toggle("List every episode, not just the latest")
-    matched = _matched(given, model.cohort, given.key, chosen.path)
+        every = model.schema.episodic and st.toggle("List every episode, not just the latest")
+    matched = _matched(given, model.schema, given.key, chosen.path)
     rows = worked_out_once(
-        ("worklist", given.key, chosen.path, repr(yardstick), every),
+        ("worklist", given.key, chosen.path, repr(decision_rule), every),
         "Scoring, and working out the main reasons",
         lambda progress: with_reasons(
-            worklist(model, matched, yardstick, every),
+            worklist(model, matched, decision_rule, every),
             model,
             matched.patients,
-            yardstick.event,
+            decision_rule.event,
             progress,
         ),
     )
@@ -70,16 +70,16 @@ def score_section(chosen: Chosen) -> None:
 
 
 @st.cache_resource(max_entries=2, show_spinner="Reading the file")
-def _matched(_given: Given, _schema: Schema, key: str, model: Path) -> Matched:
+def _matched(_given: NewFile, _schema: Schema, key: str, model: Path) -> MatchedPatients:
     return match_patients(
         _given.table, _schema, _given.reading, _given.episodes, _given.convert, _given.units
     )
 
 
-def _headline(rows: pd.DataFrame, chosen: Chosen, episodes: bool) -> None:
+def _headline(rows: pd.DataFrame, chosen: ChosenModel, episodes: bool) -> None:
     figures = {
         "Episodes" if episodes else "Patients": f"{len(rows):,}",
-        f"Flagged at {percent(chosen.yardstick.threshold)}": f"{rows['flagged'].sum():,}",
+        f"Flagged at {percent(chosen.decision_rule.threshold)}": f"{rows['flagged'].sum():,}",
         "Average risk": percent(rows["risk"].mean()),
         "With a note to check": f"{(rows['note'] != '').sum():,}",
     }
@@ -87,12 +87,12 @@ def _headline(rows: pd.DataFrame, chosen: Chosen, episodes: bool) -> None:
         cell.metric(label, value, border=True)
 
 
-def _about(chosen: Chosen, matched: Matched, count: int) -> list[str]:
-    yardstick, explained = chosen.yardstick, explained_count(chosen.model)
-    low, high = map(percent, yardstick.bands)
+def _about(chosen: ChosenModel, matched: MatchedPatients, count: int) -> list[str]:
+    decision_rule, explained = chosen.decision_rule, explained_count(chosen.model)
+    low, high = map(percent, decision_rule.bands)
     lines = [
-        f"Risk: {outcome_name(chosen.model.cohort, yardstick.event, matched.dated)}.",
-        f"A risk of {percent(yardstick.threshold)} or more is flagged.",
+        f"Risk: {outcome_name(chosen.model.schema, decision_rule.event, matched.dated)}.",
+        f"A risk of {percent(decision_rule.threshold)} or more is flagged.",
         f"The medium band runs from {low} to {high}.",
         "The reasons are associations, not causes.",
     ]

@@ -6,7 +6,7 @@ from pdrisk.errors import InputError
 from pdrisk.storage.run import Run
 from pdrisk.storage.workspace import ImportedModel
 from pdrisk.tables.source import Source
-from pdrisk.ui.apply.chosen import MODEL, Chosen
+from pdrisk.ui.apply.chosen import MODEL, ChosenModel
 from pdrisk.ui.evaluation import explained_sample
 from pdrisk.ui.messages import show_refusal
 from pdrisk.ui.widgets import card, download
@@ -14,7 +14,7 @@ from pdrisk.ui.widgets import card, download
 _UPLOADER = "model-file"
 
 
-def share_section(chosen: Chosen) -> None:
+def share_section(chosen: ChosenModel) -> None:
     if (run := chosen.run) is None:
         st.markdown(
             "An imported model has no results to report yet. Validate it on a cohort of your own, "
@@ -25,7 +25,7 @@ def share_section(chosen: Chosen) -> None:
     with right:
         _export_card(run)
     with left:
-        _report_card(run, chosen.yardstick.event)
+        _report_card(run, chosen.decision_rule.event)
 
 
 def _report_card(run: Run, event: int) -> None:

@@ -13,8 +13,8 @@ from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.lookup import find_names, levels_of
 from pdrisk.tables.read import read_table
 from pdrisk.tables.table import Column
-from pdrisk.ui.apply.chosen import Chosen
-from pdrisk.ui.apply.new_file import Given, given_files
+from pdrisk.ui.apply.chosen import ChosenModel
+from pdrisk.ui.apply.new_file import NewFile, given_files
 from pdrisk.ui.caches import Key
 from pdrisk.ui.evaluation import case_mix_card
 from pdrisk.ui.messages import warn_quietly
@@ -32,7 +32,7 @@ _LABELS = {
 }
 
 
-def given_roles(given: Given, schema: Schema) -> CohortSpec:
+def given_roles(given: NewFile, schema: Schema) -> CohortSpec:
     """Each starts as the model's own."""
     spec = schema.roles.but(units=given.units, reading=given.reading)
     columns = _columns(given, given.key)
@@ -85,7 +85,7 @@ def _choice(label: str, options: list[str], trained: str | None, form: str) -> s
 
 
 @st.cache_resource(max_entries=2, show_spinner="Reading the file")
-def _columns(_given: Given, key: str) -> dict[str, tuple[str, ...]]:
+def _columns(_given: NewFile, key: str) -> dict[str, tuple[str, ...]]:
     """Each column's name, with its values if they are few enough to be an outcome's."""
     tables = [read_table(one, _given.reading) for one in (_given.table, _given.episodes) if one]
     return {name: _levels(column) for table in tables for name, column in table.columns.items()}
@@ -101,14 +101,14 @@ _RECALIBRATE = (
 )
 
 
-def validate_section(chosen: Chosen) -> None:
+def validate_section(chosen: ChosenModel) -> None:
     with card(
         "Does the model hold at another hospital?",
         "Give a cohort that the model has never seen, with what happened to each patient.",
     ):
-        if (given := given_files(chosen.model.cohort, "validate")) is None:
+        if (given := given_files(chosen.model.schema, "validate")) is None:
             return
-        spec = given_roles(given, chosen.model.cohort)
+        spec = given_roles(given, chosen.model.schema)
     key = given.key, chosen.path, spec.model_dump_json()
     cohort = _matched(given, chosen, spec, key)
     with card("Is this the cohort that you meant?"):
@@ -119,19 +119,19 @@ def validate_section(chosen: Chosen) -> None:
                 select(run=_validated(chosen, given, cohort, recalibrate))
             go_to("Performance")
         st.caption("The file is then stored on this computer, and the result becomes a run.")
-    case_mix_card(chosen.model.cohort, cohort, key)
+    case_mix_card(chosen.model.schema, cohort, key)
 
 
 @st.cache_resource(max_entries=2, show_spinner="Checking the file against the model")
-def _matched(_given: Given, _chosen: Chosen, _spec: CohortSpec, key: Key) -> Cohort:
+def _matched(_given: NewFile, _chosen: ChosenModel, _spec: CohortSpec, key: Key) -> Cohort:
     cohort = match_cohort(
-        _given.table, _chosen.model.cohort, _spec, _given.episodes, _given.convert
+        _given.table, _chosen.model.schema, _spec, _given.episodes, _given.convert
     )
     return with_overlap(cohort, _chosen.run)
 
 
-def _counts(cohort: Cohort, chosen: Chosen) -> None:
-    findings, event = cohort.findings, chosen.yardstick.event
+def _counts(cohort: Cohort, chosen: ChosenModel) -> None:
+    findings, event = cohort.findings, chosen.decision_rule.event
     outcome = outcome_name(cohort, event, cohort.dated)
     has_event = cohort.outcome == event
     st.markdown(
@@ -151,7 +151,7 @@ def _counts(cohort: Cohort, chosen: Chosen) -> None:
         warn_quietly(note)
 
 
-def _validated(chosen: Chosen, given: Given, cohort: Cohort, recalibrate: bool) -> str:
+def _validated(chosen: ChosenModel, given: NewFile, cohort: Cohort, recalibrate: bool) -> str:
     """The new run's name. The file is stored too, so that deleting it deletes the run."""
     run = validate_now(chosen.model, cohort, recalibrate, None)
     upload = Upload.keep(given.table, given.episodes)

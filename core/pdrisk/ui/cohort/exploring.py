@@ -19,23 +19,23 @@ from pdrisk.features.dependency_map import DependencyMap
 from pdrisk.support.arrays import Ints
 from pdrisk.support.phrases import counted
 from pdrisk.ui.caches import shelf
-from pdrisk.ui.cohort.open_cohort import Shown
+from pdrisk.ui.cohort.open_cohort import OpenCohort
 from pdrisk.ui.widgets import card, chart, table, table_with_shares
 
 _FIRST_SHOWN, _MOST_SHOWN = 4, 8
 
 
-def table_one_section(shown: Shown) -> None:
-    rows = shown.once("table 1", lambda: table_one(shown.cohort))
+def table_one_section(opened: OpenCohort) -> None:
+    rows = opened.once("table 1", lambda: table_one(opened.cohort))
     with card(
         "Who is in the cohort?",
-        f"Mean (standard deviation), or per cent of those with a value.{_weighted(shown.cohort)}",
+        f"Mean (standard deviation), or per cent of those with a value.{_weighted(opened.cohort)}",
     ):
         table_with_shares(rows, "table-1", ["Missing"])
-    if figure := shown.once("differences", lambda: differences_chart(rows)):
+    if figure := opened.once("differences", lambda: differences_chart(rows)):
         direction = (
             "Bars to the right are higher, or commoner, in patients with the event."
-            if len(shown.cohort.classes) == 2
+            if len(opened.cohort.classes) == 2
             else "Each bar is the largest gap between two classes."
         )
         with card(
@@ -46,8 +46,8 @@ def table_one_section(shown: Shown) -> None:
             chart(figure, "differences")
 
 
-def distributions_section(shown: Shown) -> None:
-    cohort = shown.cohort
+def distributions_section(opened: OpenCohort) -> None:
+    cohort = opened.cohort
     places = {variable.name: place for place, variable in enumerate(cohort.patients.variables)}
     with card(
         "How do the values differ by outcome?",
@@ -63,7 +63,7 @@ def distributions_section(shown: Shown) -> None:
         sides = st.columns(2)
         for count, name in enumerate(names):
             with sides[count % 2]:
-                figure = shown.once(f"spread of {name}", partial(_spread, cohort, places[name]))
+                figure = opened.once(f"spread of {name}", partial(_spread, cohort, places[name]))
                 chart(figure, f"distribution-{name}")
 
 
@@ -78,8 +78,8 @@ def _weighted(cohort: Cohort) -> str:
     return f" Follow-up was too short for {counted(lost, cohort.row_name)}; the others stand in."
 
 
-def correlations_section(shown: Shown) -> None:
-    matrix = shown.once("correlations", lambda: correlations(shown.cohort))
+def correlations_section(opened: OpenCohort) -> None:
+    matrix = opened.once("correlations", lambda: correlations(opened.cohort))
     with card(
         "Which variables rise and fall together?",
         help="Correlations of ranks, from −1 to 1, over the rows where both are filled. Categories "
@@ -93,9 +93,9 @@ def correlations_section(shown: Shown) -> None:
             "Orange pairs (+) rise together; in blue pairs (−), one falls as the other rises."
             + some * (len(matrix) > MOST_LABELLED)
         )
-        chart(shown.once("heatmap", lambda: correlation_heatmap(matrix)), "correlation-heatmap")
+        chart(opened.once("heatmap", lambda: correlation_heatmap(matrix)), "correlation-heatmap")
     with card("Which pairs are closest?"):
-        pairs = shown.once("correlated pairs", lambda: correlated_pairs(matrix))
+        pairs = opened.once("correlated pairs", lambda: correlated_pairs(matrix))
         number = st.column_config.NumberColumn(format="%.2f")
         table(pairs, "correlations", column_config={"Correlation": number})
 
@@ -104,8 +104,8 @@ _MOST_MAPPED = 200
 _SCORE = st.column_config.NumberColumn(format="%.1f%%")
 
 
-def dependency_section(shown: Shown) -> None:
-    made = shelf(("dependency map", shown.key))
+def dependency_section(opened: OpenCohort) -> None:
+    made = shelf(("dependency map", opened.key))
     with card(
         "Which variables tell the same story?",
         "The dependency map groups the variables that go together, and finds those that add "
@@ -117,15 +117,15 @@ def dependency_section(shown: Shown) -> None:
         if not made:
             if st.button("Draw the dependency map", type="primary", icon=":material/hub:"):
                 with st.spinner("Comparing every pair, then growing forests…", show_time=True):
-                    made.append(DependencyMap.fit(shown.cohort, np.random.default_rng(0)))
+                    made.append(DependencyMap.fit(opened.cohort, np.random.default_rng(0)))
                 st.rerun()
             return
-        _heatmap(shown, made[0])
-    _verdicts(shown, made[0])
+        _heatmap(opened, made[0])
+    _verdicts(opened, made[0])
 
 
-def _heatmap(shown: Shown, found: DependencyMap) -> None:
-    groups = shown.once("groups", found.groups)
+def _heatmap(opened: OpenCohort, found: DependencyMap) -> None:
+    groups = opened.once("groups", found.groups)
     views = _views(found.names, groups)
     view = st.selectbox("Show", views, width=480)
     drawn = [members[:_MOST_MAPPED] for members in views[view]]
@@ -134,7 +134,7 @@ def _heatmap(shown: Shown, found: DependencyMap) -> None:
         f"{sum(map(len, drawn)):,} of {len(found.names):,} variables are shown. "
         "Point at a square to see its pair."
     )
-    chart(shown.once(f"map of {view}", lambda: dependency_heatmap(found, drawn)), "dependency-map")
+    chart(opened.once(f"map of {view}", lambda: dependency_heatmap(found, drawn)), "dependency-map")
 
 
 def _views(names: tuple[str, ...], groups: list[Ints]) -> dict[str, list[Ints]]:
@@ -151,21 +151,21 @@ def _views(names: tuple[str, ...], groups: list[Ints]) -> dict[str, list[Ints]]:
     }
 
 
-def _verdicts(shown: Shown, found: DependencyMap) -> None:
+def _verdicts(opened: OpenCohort, found: DependencyMap) -> None:
     with card(
         "Which variables tell most about the outcome?",
         "The highest mapping scores: each is a variable's share of what was learned.",
         help="Random forests do the learning, and are scored on rows that they did not see.",
     ):
-        chart(shown.once("mapping", lambda: mapping_chart(found)), "mapping")
+        chart(opened.once("mapping", lambda: mapping_chart(found)), "mapping")
     with card(
         "What would be dropped, and why?",
         f"{len(found.dropped):,} of {counted(len(found.names), 'variable')}. Do not exclude them "
         "for this: a choice made with every patient's outcome in view would flatter the results.",
     ):
-        rows = shown.once("verdicts", found.verdicts)
+        rows = opened.once("verdicts", found.verdicts)
         table(rows, "dependency-verdicts", column_config={"Mapping score": _SCORE}, placeholder="")
     if len(found.names) > 1:
         with card("Which pairs depend on each other most?"):
-            pairs = shown.once("dependent pairs", found.pairs)
+            pairs = opened.once("dependent pairs", found.pairs)
             table(pairs, "dependency-pairs", column_config=dict.fromkeys(pairs.columns[3:], _SCORE))

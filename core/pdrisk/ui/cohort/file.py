@@ -10,10 +10,10 @@ from pdrisk.storage.workspace import Upload
 from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.read import preview, remarks
-from pdrisk.tables.source import ColumnKind, Reading
+from pdrisk.tables.source import ColumnKind, ReadOptions
 from pdrisk.tables.table import Column, Table
 from pdrisk.ui.caches import once
-from pdrisk.ui.cohort.open_cohort import Shown
+from pdrisk.ui.cohort.open_cohort import OpenCohort
 from pdrisk.ui.cohorts import sources_of
 from pdrisk.ui.messages import for_screen, without_flags
 from pdrisk.ui.reading import DATE_ORDERS, DECIMAL_MARKS, reading_options
@@ -22,13 +22,13 @@ from pdrisk.ui.widgets import card, table_with_shares
 _MOST_QUESTIONS = 3
 
 
-def save_reading(upload: Upload, reading: Reading) -> None:
+def save_reading(upload: Upload, reading: ReadOptions) -> None:
     answers = upload.answers()
     spec = answers.spec and answers.spec.but(reading=reading)
     upload.save(answers.but(reading=reading, spec=spec))
 
 
-def file_options(upload: Upload, reading: Reading, which: int) -> None:
+def file_options(upload: Upload, reading: ReadOptions, which: int) -> None:
     source = sources_of(upload)[which]
     if source and (chosen := reading_options(source, reading, f"{upload.key}-{which}")) != reading:
         save_reading(upload, chosen)
@@ -43,7 +43,7 @@ def chosen_table(upload: Upload) -> int:
     return names.index(st.segmented_control("Table", names, default=names[0], required=True))
 
 
-def questions(upload: Upload, reading: Reading, tables: list[Table]) -> None:
+def questions(upload: Upload, reading: ReadOptions, tables: list[Table]) -> None:
     """What the file leaves open. One answer about dates or decimals serves every column."""
     unclear = [column for each in tables for column in each.columns.values() if column.question]
     if not unclear:
@@ -66,7 +66,7 @@ def questions(upload: Upload, reading: Reading, tables: list[Table]) -> None:
 
 
 def _ask(
-    upload: Upload, reading: Reading, column: Column, field: str, answers: Mapping[Any, str]
+    upload: Upload, reading: ReadOptions, column: Column, field: str, answers: Mapping[Any, str]
 ) -> None:
     st.markdown(for_screen(column.question))
     with st.container(horizontal=True):
@@ -75,7 +75,7 @@ def _ask(
 
 
 def columns_card(
-    upload: Upload, reading: Reading, tables: list[Table], shown: Shown | None
+    upload: Upload, reading: ReadOptions, tables: list[Table], opened: OpenCohort | None
 ) -> None:
     with card("Was my file read right?"):
         which = chosen_table(upload)
@@ -83,11 +83,11 @@ def columns_card(
         size = f"{counted(len(read), 'row')} and {counted(len(read.columns), 'column')}."
         st.caption(" ".join([f"{in_markdown(read.name)}: {size}", *map(for_screen, read.notes)]))
         rows = once(("preview", upload.path, which, reading), lambda: _preview(read))
-        if shown is not None:
-            units = {v.name: v.unit for v in shown.cohort.patients.variables if v.unit}
+        if opened is not None:
+            units = {v.name: v.unit for v in opened.cohort.patients.variables if v.unit}
             rows = rows.assign(Unit=rows["Column"].map(units).fillna(rows["Unit"]))
         table_with_shares(rows, "columns", ["Missing"])
-        _column_options(upload, reading, read, shown)
+        _column_options(upload, reading, read, opened)
         file_options(upload, reading, which)
 
 
@@ -96,7 +96,9 @@ def _preview(read: Table) -> pd.DataFrame:
     return rows.assign(Notes=rows["Notes"].map(without_flags))
 
 
-def _column_options(upload: Upload, reading: Reading, read: Table, shown: Shown | None) -> None:
+def _column_options(
+    upload: Upload, reading: ReadOptions, read: Table, opened: OpenCohort | None
+) -> None:
     first, second, third = st.columns(3)
     name = first.selectbox("Column to change", read.columns, key=f"column-{upload.key}")
     column = read.columns[name]
@@ -115,23 +117,23 @@ def _column_options(upload: Upload, reading: Reading, read: Table, shown: Shown 
         "Text is not used to predict.",
     )
     with third:
-        unit_choice(shown, name, "Unit")
+        unit_choice(opened, name, "Unit")
     if remarks(column):
         st.caption(for_screen(remarks(column)))
 
 
-def unit_choice(shown: Shown | None, name: str, label: str) -> None:
+def unit_choice(opened: OpenCohort | None, name: str, label: str) -> None:
     """Only a predictor that is a number has a unit to state."""
-    variables = () if shown is None else shown.cohort.patients.variables
-    if shown is None or not any(v.name == name and v.kind == "number" for v in variables):
-        why = "Confirm the outcome first" if shown is None else "Only for numeric predictors"
+    variables = () if opened is None else opened.cohort.patients.variables
+    if opened is None or not any(v.name == name and v.kind == "number" for v in variables):
+        why = "Confirm the outcome first" if opened is None else "Only for numeric predictors"
         st.selectbox(label, [], placeholder=why, disabled=True)
         return
-    stated, matches = shown.cohort.spec.units, shown.cohort.findings.matches
+    stated, matches = opened.cohort.spec.units, opened.cohort.findings.matches
     known = [unit for match in matches if match.column == name for unit in (*match.units, "none")]
     now = stated.get(name)
     units = list(dict.fromkeys(known if now is None else [*known, now]))
-    key = f"unit-{shown.upload.key}-{name}-{now}"
+    key = f"unit-{opened.upload.key}-{name}-{now}"
     unit = st.selectbox(
         label,
         units,
@@ -142,7 +144,7 @@ def unit_choice(shown: Shown | None, name: str, label: str) -> None:
         help="No value is converted. With “none”, the clinical dictionary leaves the column alone.",
     )
     if unit != now:
-        shown.revise(units=_answered(stated, name, unit))
+        opened.revise(units=_answered(stated, name, unit))
 
 
 def _answered(answers: Mapping[str, str], name: str, answer: str | None) -> dict[str, str]:

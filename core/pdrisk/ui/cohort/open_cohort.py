@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Shown:
+class OpenCohort:
     upload: Upload
     cohort: Cohort
 

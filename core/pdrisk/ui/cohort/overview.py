@@ -13,7 +13,7 @@ from pdrisk.support.phrases import counted, on_lines, percent
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.table import YES
 from pdrisk.training.estimates import sample_size_advice_for
-from pdrisk.ui.cohort.open_cohort import Shown, without
+from pdrisk.ui.cohort.open_cohort import OpenCohort, without
 from pdrisk.ui.messages import SYNTHETIC, for_screen
 from pdrisk.ui.navigation import go_to
 from pdrisk.ui.widgets import card, chart
@@ -65,10 +65,10 @@ def _aim(cohort: Cohort) -> str:
     return f"{aim} within **{spec.horizon:g}** {unit}.{competing}"
 
 
-def flow_card(shown: Shown) -> None:
-    found = shown.cohort.findings
-    with card("Who is counted?", help=_FOLLOW_UP if shown.cohort.follow_up else None):
-        chart(shown.once("flow", lambda: flow_chart(found.flow)), "flow")
+def flow_card(opened: OpenCohort) -> None:
+    found = opened.cohort.findings
+    with card("Who is counted?", help=_FOLLOW_UP if opened.cohort.follow_up else None):
+        chart(opened.once("flow", lambda: flow_chart(found.flow)), "flow")
         for step in found.flow:
             if step.left_out:
                 st.caption(f"{step.what}: {on_lines(step.lines, step.rows)}.")
@@ -103,37 +103,37 @@ _PAGE = 6
 _MOST_LEVELS = 2
 
 
-def set_aside_card(shown: Shown) -> None:
-    found = shown.cohort.findings
+def set_aside_card(opened: OpenCohort) -> None:
+    found = opened.cohort.findings
     none = "Nothing: every column but the outcome is a predictor."
     with card("What was set aside?", "" if found.set_aside or found.kept else none):
         with _paged([*found.kept, *found.set_aside], "aside") as page:
             for name in page:
-                _set_aside_row(shown, name)
+                _set_aside_row(opened, name)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             names = st.multiselect(
                 "Exclude predictors",
-                [variable.name for variable in shown.cohort.patients.variables],
+                [variable.name for variable in opened.cohort.patients.variables],
                 placeholder="Choose any",
             )
             if st.button("Exclude these", disabled=not names):
-                shown.exclude(names)
+                opened.exclude(names)
 
 
-def _set_aside_row(shown: Shown, name: str) -> None:
-    found, spec = shown.cohort.findings, shown.cohort.spec
+def _set_aside_row(opened: OpenCohort, name: str) -> None:
+    found, spec = opened.cohort.findings, opened.cohort.spec
     reason = in_markdown((found.set_aside | found.kept)[name])
     if name in found.kept:
         if _row(name, f":orange-badge[:material/warning: Brought back] {reason}", "Set aside"):
-            shown.revise(keep=without(spec.keep, [name]))
+            opened.revise(keep=without(spec.keep, [name]))
     elif name in spec.exclude:
         if _row(name, reason, "Bring back"):
-            shown.revise(exclude=without(spec.exclude, [name]))
+            opened.revise(exclude=without(spec.exclude, [name]))
     elif _row(name, reason, "Bring back" if name in found.can_keep else ""):
-        shown.revise(keep=[*spec.keep, name])
+        opened.revise(keep=[*spec.keep, name])
 
 
-def known_card(shown: Shown) -> None:
+def known_card(opened: OpenCohort) -> None:
     with card(
         "Was this known when you would predict?",
         "These say most about the outcome on their own. Exclude any that was recorded afterwards: "
@@ -141,11 +141,11 @@ def known_card(shown: Shown) -> None:
         help="AUC is how well the column alone tells the outcomes apart: 0.5 is chance and 1 is "
         "perfect.",
     ):
-        suspects = _suspects(shown.cohort.findings)
+        suspects = _suspects(opened.cohort.findings)
         with _paged(list(suspects), "known") as page:
             for name in page:
                 if _row(name, in_markdown(" ".join(suspects[name])), "Exclude"):
-                    shown.exclude([name])
+                    opened.exclude([name])
 
 
 def _suspects(found: Findings) -> dict[str, list[str]]:

@@ -15,7 +15,7 @@ from pdrisk.support.phrases import counted
 from pdrisk.tables.lookup import levels_of, value_key
 from pdrisk.tables.table import Column, Table
 from pdrisk.ui.caches import once
-from pdrisk.ui.cohort.open_cohort import Shown, without
+from pdrisk.ui.cohort.open_cohort import OpenCohort, without
 from pdrisk.ui.cohorts import cohort_of
 from pdrisk.ui.messages import show_refusal
 from pdrisk.ui.widgets import card
@@ -34,10 +34,10 @@ _OPTIONAL = {
 
 
 @st.fragment
-def roles_card(upload: Upload, tables: list[Table], shown: Shown | None) -> None:
+def roles_card(upload: Upload, tables: list[Table], opened: OpenCohort | None) -> None:
     answers = upload.answers()
     proposal = once(("roles", upload.path, answers.reading), lambda: propose_roles(*tables))
-    before = answers.spec if shown is None else shown.cohort.spec
+    before = answers.spec if opened is None else opened.cohort.spec
     start = dict(before or proposal)
     columns = {name: column for table in tables for name, column in table.columns.items()}
     key = f"{upload.key}-{answers.reading.sheet}"
@@ -54,15 +54,15 @@ def roles_card(upload: Upload, tables: list[Table], shown: Shown | None) -> None
         in_classes = before is not None and outcome == before.outcome and before.event is None
         with right:
             event = _event(sizes, _EACH_A_CLASS if in_classes else start.get("event"), key, outcome)
-        opened = len(tables) > 1 or any(start[role] for role in _OPTIONAL)
-        with st.expander("Patient, centre and follow-up (optional)", opened, type="compact"):
+        unfolded = len(tables) > 1 or any(start[role] for role in _OPTIONAL)
+        with st.expander("Patient, centre and follow-up (optional)", unfolded, type="compact"):
             roles = _optional_roles(columns, start, key)
             others = without(sizes, [event])
             roles |= _follow_up(columns, roles, start, others, key, f"{outcome}-{event}")
         if st.button("Confirm", type="primary", icon=":material/check:"):
             try:
                 spec = _spec(outcome, event, sizes, roles).but(reading=answers.reading)
-                spec = _with_earlier_choices(spec, before, shown is not None, columns)
+                spec = _with_earlier_choices(spec, before, opened is not None, columns)
                 cohort_of(upload, spec)
                 upload.save(answers.but(spec=spec))
             except InputError as error:

@@ -15,7 +15,7 @@ from pdrisk.ui.cohort.exploring import (
     table_one_section,
 )
 from pdrisk.ui.cohort.file import chosen_table, columns_card, file_options, questions
-from pdrisk.ui.cohort.open_cohort import Shown
+from pdrisk.ui.cohort.open_cohort import OpenCohort
 from pdrisk.ui.cohort.overview import flow_card, headline, known_card, set_aside_card, size_card
 from pdrisk.ui.cohort.roles import roles_card
 from pdrisk.ui.cohort.values import values_section
@@ -35,11 +35,11 @@ def show(upload: Upload) -> None:
         return
     if answers.spec is not None:
         try:
-            shown = Shown(upload, cohort_of(upload, answers.spec))
+            opened = OpenCohort(upload, cohort_of(upload, answers.spec))
         except InputError as error:
             show_refusal(error)
         else:
-            _confirmed(shown, tables)
+            _confirmed(opened, tables)
             return
     if is_synthetic(tables[0]):
         st.markdown(SYNTHETIC)
@@ -48,44 +48,44 @@ def show(upload: Upload) -> None:
     columns_card(upload, answers.reading, tables, None)
 
 
-def _confirmed(shown: Shown, tables: list[Table]) -> None:
-    headline(shown.cohort)
-    sections: dict[str, Callable[[Shown], None]] = {
+def _confirmed(opened: OpenCohort, tables: list[Table]) -> None:
+    headline(opened.cohort)
+    sections: dict[str, Callable[[OpenCohort], None]] = {
         "Checks": _checks,
         "Values": values_section,
         "Table 1": table_one_section,
         "Distributions": distributions_section,
         "Correlations": correlations_section,
         "Dependency map": dependency_section,
-        "File": lambda shown: _file(shown, tables),
-        "Outcome and roles": lambda shown: _roles(shown, tables),
+        "File": lambda opened: _file(opened, tables),
+        "Outcome and roles": lambda opened: _roles(opened, tables),
     }
     key = f"section-{st.session_state.get('confirmations', 0)}"
     section = section_choice("Section", sections, key, width="stretch")
-    sections[section](shown)
+    sections[section](opened)
 
 
-def _checks(shown: Shown) -> None:
+def _checks(opened: OpenCohort) -> None:
     left, right = st.columns(2)
     with left:
-        flow_card(shown)
-        set_aside_card(shown)
+        flow_card(opened)
+        set_aside_card(opened)
     with right:
-        known_card(shown)
-        size_card(shown.cohort)
+        known_card(opened)
+        size_card(opened.cohort)
 
 
-def _file(shown: Shown, tables: list[Table]) -> None:
-    reading = shown.cohort.spec.reading
-    questions(shown.upload, reading, tables)
-    columns_card(shown.upload, reading, tables, shown)
+def _file(opened: OpenCohort, tables: list[Table]) -> None:
+    reading = opened.cohort.spec.reading
+    questions(opened.upload, reading, tables)
+    columns_card(opened.upload, reading, tables, opened)
 
 
-def _roles(shown: Shown, tables: list[Table]) -> None:
-    roles_card(shown.upload, tables, shown)
+def _roles(opened: OpenCohort, tables: list[Table]) -> None:
+    roles_card(opened.upload, tables, opened)
     download(
         "Download these answers",
-        lambda: shown.cohort.spec.model_dump_json(indent=2, exclude_defaults=True),
+        lambda: opened.cohort.spec.model_dump_json(indent=2, exclude_defaults=True),
         "cohort-spec.json",
         help="A cohort spec, for `pdrisk train FILE --cohort-spec cohort-spec.json`.",
     )

@@ -8,19 +8,19 @@ from pdrisk.cohort.describe import missingness, outliers
 from pdrisk.cohort.findings import LINES_LISTED, Findings
 from pdrisk.support.phrases import counted
 from pdrisk.ui.cohort.file import unit_choice
-from pdrisk.ui.cohort.open_cohort import Shown
+from pdrisk.ui.cohort.open_cohort import OpenCohort
 from pdrisk.ui.widgets import card, chart, table, table_with_shares
 
 
-def values_section(shown: Shown) -> None:
-    _missing(shown)
-    _odd(shown)
-    _outliers(shown)
-    _matches(shown)
+def values_section(opened: OpenCohort) -> None:
+    _missing(opened)
+    _odd(opened)
+    _outliers(opened)
+    _matches(opened)
 
 
-def _missing(shown: Shown) -> None:
-    rows = shown.once("missing", lambda: missingness(shown.cohort))
+def _missing(opened: OpenCohort) -> None:
+    rows = opened.once("missing", lambda: missingness(opened.cohort))
     gaps = rows[rows["All"] > 0]
     caption = (
         f"Gaps in {len(gaps):,} of {counted(len(rows), 'predictor')}. By default, training fills "
@@ -33,14 +33,14 @@ def _missing(shown: Shown) -> None:
         if len(gaps):
             left, right = st.columns([2, 3])
             with left:
-                chart(shown.once("missing chart", lambda: missing_chart(rows)), "missing-chart")
+                chart(opened.once("missing chart", lambda: missing_chart(rows)), "missing-chart")
             with right:
                 height = min(500, 36 + 33 * len(gaps))
                 table_with_shares(gaps, "missing", rows.columns[1:], height=height)
 
 
-def _odd(shown: Shown) -> None:
-    found = shown.cohort.findings
+def _odd(opened: OpenCohort) -> None:
+    found = opened.cohort.findings
     blanked, unusual = (sum(one.count for one in odd) for odd in (found.blanked, found.unusual))
     caption = (
         f"{counted(blanked, 'impossible value')} blanked, and {counted(unusual, 'unusual value')} "
@@ -49,7 +49,7 @@ def _odd(shown: Shown) -> None:
     none = "None. Only the variables that the clinical dictionary recognised are checked."
     with card("Which values look wrong?", caption if blanked + unusual else none):
         if blanked + unusual:
-            table(shown.once("odd", lambda: _odd_values(found)), "odd-values")
+            table(opened.once("odd", lambda: _odd_values(found)), "odd-values")
 
 
 def _odd_values(found: Findings) -> pd.DataFrame:
@@ -63,8 +63,8 @@ def _odd_values(found: Findings) -> pd.DataFrame:
     return pd.DataFrame(lines, columns=["Column", "Line", "Value", "Verdict", "Outside"])
 
 
-def _outliers(shown: Shown) -> None:
-    rows = shown.once("outliers", lambda: outliers(shown.cohort))
+def _outliers(opened: OpenCohort) -> None:
+    rows = opened.once("outliers", lambda: outliers(opened.cohort))
     if len(rows):
         with card(
             "Which values stand far from the rest?",
@@ -76,8 +76,8 @@ def _outliers(shown: Shown) -> None:
             table(rows, "outliers", column_config=formats, height=min(300, 36 + 33 * len(rows)))
 
 
-def _matches(shown: Shown) -> None:
-    matches = shown.cohort.findings.matches
+def _matches(opened: OpenCohort) -> None:
+    matches = opened.cohort.findings.matches
     caption = "A recognised variable is checked against its range, and shown with its target."
     none = "None. Names such as “Albumin (g/L)” are recognised; every column is used all the same."
     with card("Which clinical variables were recognised?", caption if matches else none):
@@ -87,4 +87,4 @@ def _matches(shown: Shown) -> None:
             left, right = st.columns(2)
             name = left.selectbox("Variable to correct", [one.column for one in matches])
             with right:
-                unit_choice(shown, name, "Its unit")
+                unit_choice(opened, name, "Its unit")

@@ -15,8 +15,8 @@ from pdrisk.charts.comparison import (
     roc_overlay,
 )
 from pdrisk.compare.cell import MEASURES, Curves
-from pdrisk.compare.significance import Duel, against
-from pdrisk.compare.verdict import Verdict
+from pdrisk.compare.significance import PairwiseTest, against
+from pdrisk.compare.verdict import ComparisonVerdict
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.widgets import SQUARISH, card, chart, whole_table
 
@@ -33,7 +33,7 @@ OVERLAYS = {
 }
 
 
-def verdict_card(verdict: Verdict) -> None:
+def verdict_card(verdict: ComparisonVerdict) -> None:
     with st.container(border=True):
         icon = ":material/trophy:" if verdict.winner else ":material/balance:"
         st.subheader(f"{icon} {in_markdown(verdict.headline)}", anchor=False)
@@ -60,9 +60,13 @@ def overlay(name: str, curves: Mapping[str, Curves], styles: Styles) -> None:
 
 
 def differences_card(
-    duels: Sequence[Duel], names: Sequence[str], first: str, shared: str, method: str
+    pairwise_tests: Sequence[PairwiseTest],
+    names: Sequence[str],
+    first: str,
+    shared: str,
+    method: str,
 ) -> None:
-    """`first` is the rival to start with, and `shared` says what a duel counts."""
+    """`first` is the rival to start with, and `shared` says what a test counts."""
     with card(
         "Is the difference real?",
         "Bars are 95% intervals for one pair alone. A result must also survive a correction for "
@@ -70,28 +74,28 @@ def differences_card(
         method,
     ):
         rival = st.selectbox("Set each against", names, names.index(first), width=460)
-        own = against(duels, rival)
+        own = against(pairwise_tests, rival)
         own = {name: own[name] for name in names if name in own}
-        if any(duel.result != "untested" for duel in own.values()):
+        if any(pair.result != "untested" for pair in own.values()):
             chart(differences_figure(own, rival), "compare-differences")
         rows = pd.DataFrame(
             {
                 "Name": name,
-                "Result": duel.result.capitalize(),
-                "Difference in AUC": duel.difference.text(".3f"),
-                shared: duel.shared,
-                "p (Holm)": _p(duel.p_holm),
-                **_wilcoxon(duel),
+                "Result": pair.result.capitalize(),
+                "Difference in AUC": pair.difference.text(".3f"),
+                shared: pair.shared,
+                "p (Holm)": _p(pair.p_holm),
+                **_wilcoxon(pair),
             }
-            for name, duel in own.items()
+            for name, pair in own.items()
         )
         whole_table(rows.dropna(axis=1, how="all").fillna("–"), "differences")
 
 
-def _wilcoxon(duel: Duel) -> dict[str, str | None]:
-    if duel.shared < 6:  # with fewer splits it cannot reach 0.05
+def _wilcoxon(pair: PairwiseTest) -> dict[str, str | None]:
+    if pair.shared < 6:  # with fewer splits it cannot reach 0.05
         return {}
-    return {"Wilcoxon p": _p(duel.wilcoxon_p), "Wilcoxon p (Holm)": _p(duel.wilcoxon_p_holm)}
+    return {"Wilcoxon p": _p(pair.wilcoxon_p), "Wilcoxon p (Holm)": _p(pair.wilcoxon_p_holm)}
 
 
 def _p(p: float) -> str | None:

@@ -26,7 +26,7 @@ from pdrisk.ui.compare.cards import (
     verdict_card,
 )
 from pdrisk.ui.messages import SYNTHETIC
-from pdrisk.ui.runs import Listed, delete_button, ending_card, progress_card, restart_button
+from pdrisk.ui.runs import RunEntry, delete_button, ending_card, progress_card, restart_button
 from pdrisk.ui.selection import selection, selector
 from pdrisk.ui.widgets import card, chart, class_choice, download, section_choice
 
@@ -40,7 +40,7 @@ def chosen_section(any_stored: bool) -> str:
     return section_choice("Section", sections, key)
 
 
-def chosen_comparison(stored: list[Listed]) -> Listed:
+def chosen_comparison(stored: list[RunEntry]) -> RunEntry:
     by_name = {one.folder.name: one for one in stored}
     entry = by_name.get(selection().comparison, stored[0])
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -144,7 +144,7 @@ _METHOD = (
 )
 
 
-def comparison_view(entry: Listed) -> None:
+def comparison_view(entry: RunEntry) -> None:
     comparison = _opened(entry.folder.path)
     plan = comparison.plan
     design = f"{plan.repeats} splits · {plan.contenders[0].recipe.effort} effort · seed {plan.seed}"
@@ -176,8 +176,8 @@ def _finished(comparison: Comparison, event: int) -> None:
     if results.failures():
         restart_button(comparison.folder, "Try the failed ones again")
     charts_card(results, cut)
-    first = results.plan.yardstick or results.ranking[0]
-    differences_card(results.duels, results.ranking, first, "Splits", _METHOD)
+    first = results.plan.baseline or results.ranking[0]
+    differences_card(results.pairwise_tests, results.ranking, first, "Splits", _METHOD)
     download("Download every split's figures", lambda: csv_bytes(results.table), "cells.csv")
 
 

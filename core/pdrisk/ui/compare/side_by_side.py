@@ -21,7 +21,7 @@ from pdrisk.ui.compare.cards import (
 )
 from pdrisk.ui.compare.comparison import chosen_class
 from pdrisk.ui.navigation import dead_end
-from pdrisk.ui.runs import Listed, finished_run
+from pdrisk.ui.runs import RunEntry, finished_run
 from pdrisk.ui.widgets import card, section_choice
 
 AT_FIRST = 6  # runs
@@ -32,7 +32,7 @@ _METHOD = (
 )
 
 
-def runs_view(entries: list[Listed]) -> None:
+def runs_view(entries: list[RunEntry]) -> None:
     run = finished_run()
     alike = {
         one.folder.path: one.job
@@ -52,7 +52,7 @@ def runs_view(entries: list[Listed]) -> None:
     if len(chosen) < 2:
         st.caption("Choose at least two runs.")
         return
-    event = chosen_class(run.model.cohort.classes)
+    event = chosen_class(run.model.schema.classes)
     views = [Run(paths[name]).view().model_dump_json() for name in chosen]
     _draw(_side_by_side(tuple((name, paths[name]) for name in chosen), event, views))
 
@@ -91,4 +91,4 @@ def _draw(runs: SideBySide) -> None:
         view = section_choice("Chart", OVERLAYS, "runs-chart")
         overlay(view, runs.curves, styles_of(runs.curves))
     names = list(runs.aucs)
-    differences_card(runs.duels, names, names[0], "Shared rows", _METHOD)
+    differences_card(runs.pairwise_tests, names, names[0], "Shared rows", _METHOD)

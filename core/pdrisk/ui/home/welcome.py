@@ -18,7 +18,7 @@ from pdrisk.ui.cohorts import cohort_of, keep_demo
 from pdrisk.ui.frame import frame
 from pdrisk.ui.messages import SYNTHETIC
 from pdrisk.ui.navigation import go_to, link
-from pdrisk.ui.runs import Listed, delete_button, launcher, listed
+from pdrisk.ui.runs import RunEntry, delete_button, launcher, listed
 from pdrisk.ui.selection import select
 from pdrisk.ui.tour import STEPS, begin_tour
 from pdrisk.ui.train.live import AUC_HELP, auc_title
@@ -123,12 +123,12 @@ def recent_runs() -> None:
 
 
 @st.fragment(run_every=TICK)
-def _redraw_on_change(entries: list[Listed]) -> None:
+def _redraw_on_change(entries: list[RunEntry]) -> None:
     if any(entry.folder.status() != entry.status for entry in entries):
         st.rerun()
 
 
-def _row(entry: Listed) -> None:
+def _row(entry: RunEntry) -> None:
     name, state, actions = st.columns([5, 3, 2], vertical_alignment="center")
     name.markdown(_description(entry))
     state.markdown(_state(entry))
@@ -138,7 +138,7 @@ def _row(entry: Listed) -> None:
         delete_button(entry)
 
 
-def _description(entry: Listed) -> str:
+def _description(entry: RunEntry) -> str:
     if (job := entry.job) is None:
         return in_markdown(entry.label)
     detail = in_markdown(f"{job.cohort_name} · {job.created.astimezone():%d %b %Y, %H:%M}")
@@ -146,7 +146,7 @@ def _description(entry: Listed) -> str:
     return f"**{kind}{in_markdown(job.title)}**  \n:small[{detail}]" + SYNTHETIC * job.synthetic
 
 
-def _state(entry: Listed) -> str:
+def _state(entry: RunEntry) -> str:
     if entry.job is None:
         return _DAMAGED
     if entry.status != "finished" or entry.job.kind == "compare":
@@ -159,7 +159,7 @@ def _state(entry: Listed) -> str:
     return f"{_BADGES['finished']} &nbsp; {auc_title(run)} {auc.text()}"
 
 
-def _open(entry: Listed, is_comparison: bool) -> None:
+def _open(entry: RunEntry, is_comparison: bool) -> None:
     if is_comparison:
         select(comparison=entry.folder.name)
         go_to("Compare")

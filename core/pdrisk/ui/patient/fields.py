@@ -22,7 +22,7 @@ _USUAL_WIDTH = 22  # letters
 
 def changed_by_form(case: Case, first: Sequence[int], key: str, across: int) -> Case | None:
     """The case with whatever the user has changed; None while a value is refused."""
-    schema = case.model.cohort
+    schema = case.model.schema
     grid = st.container()
     places, changes, refused = [*first, *_others(schema, first, key)], {}, False
     for number, place in enumerate(places):
@@ -88,7 +88,7 @@ MOST_IMPORTANT = 16
 
 def typed_patient(run: Run, event: int) -> Case | None:
     """None until there is something to score."""
-    schema = run.model.cohort
+    schema = run.model.schema
     places = changeable(schema.variables)
     first, advice = places, "Leave blank what is not known."
     if len(places) > ALL_AT_ONCE:

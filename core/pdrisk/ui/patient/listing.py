@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from pdrisk.cohort.episodes import latest_rows
-from pdrisk.evaluate.thresholds import Yardstick
+from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.storage.run import Run
 from pdrisk.ui.selection import select, selection
 from pdrisk.ui.widgets import table
@@ -16,9 +16,9 @@ MOST_LISTED = 500
 _TABLE, _SEARCH = "patients", "patient-search"
 
 
-def patient_list(run: Run, yardstick: Yardstick) -> int:
+def patient_list(run: Run, decision_rule: DecisionRule) -> int:
     """Draws the list, and gives the position of the open patient: at first, the highest risk."""
-    everyone = _by_risk(run, run.folder.path, yardstick.event)
+    everyone = _by_risk(run, run.folder.path, decision_rule.event)
     position = selection().position
     if position is None or position >= len(run.cohort):
         position = int(everyone.index[0])
@@ -37,12 +37,12 @@ def patient_list(run: Run, yardstick: Yardstick) -> int:
     )
     found = _matching(everyone, wanted)
     if len(found):
-        _list(run, found.head(MOST_LISTED), position, yardstick)
+        _list(run, found.head(MOST_LISTED), position, decision_rule)
     st.caption(_extent(found, run.cohort.episodic))
     return position
 
 
-def _list(run: Run, listed: pd.DataFrame, position: int, yardstick: Yardstick) -> None:
+def _list(run: Run, listed: pd.DataFrame, position: int, decision_rule: DecisionRule) -> None:
     def open_clicked() -> None:
         clicked = st.session_state[_TABLE]["selection"]
         if rows := [row for row, _ in clicked.get("cells", [])] or clicked["rows"]:
@@ -52,7 +52,9 @@ def _list(run: Run, listed: pd.DataFrame, position: int, yardstick: Yardstick) -
     whose = patients.group if run.cohort.episodic else np.arange(len(patients))
     marked = np.flatnonzero(whose[listed.index] == whose[position]).tolist()
     st.session_state[_TABLE] = {"selection": {"rows": marked, "columns": [], "cells": []}}
-    status = ["Trained on" if np.isnan(risk) else yardstick.flag(risk) for risk in listed["Risk"]]
+    status = [
+        "Trained on" if np.isnan(risk) else decision_rule.flag(risk) for risk in listed["Risk"]
+    ]
     table(
         listed.assign(Risk=100 * listed["Risk"], Status=status).rename(
             columns={"Risk": "Risk (%)"}

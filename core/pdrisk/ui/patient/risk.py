@@ -8,15 +8,15 @@ import streamlit as st
 
 from pdrisk.charts.patient import icon_figure, timeline_figure, waterfall_figure
 from pdrisk.cohort.episodes import own_rows
-from pdrisk.evaluate.thresholds import Yardstick
+from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case, episode_level
-from pdrisk.explain.explanation import Account
+from pdrisk.explain.explanation import PatientExplanation
 from pdrisk.report.documents import render_patient_summary
 from pdrisk.storage.run import Run
 from pdrisk.support.phrases import percent
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.caches import once
-from pdrisk.ui.evaluation import judge
+from pdrisk.ui.evaluation import evaluation_of
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.selection import select
 from pdrisk.ui.widgets import card, chart, download
@@ -30,10 +30,10 @@ TRAINED_ON = (
 FINAL_MODEL = "A new patient gets the final model's risk, as on Apply."
 
 
-def assess_cohort_patient(run: Run, position: int, yardstick: Yardstick) -> Assessment:
-    case, account = _explained(run, run.folder.path, position, yardstick.event)
+def assess_cohort_patient(run: Run, position: int, decision_rule: DecisionRule) -> Assessment:
+    case, explanation = _explained(run, run.folder.path, position, decision_rule.event)
     source = TRAINED_ON if run.fold_of(position) is None else HELD_OUT
-    return Assessment(case, account, yardstick, source)
+    return Assessment(case, explanation, decision_rule, source)
 
 
 def what_happened(run: Run, position: int, event: int) -> str:
@@ -43,15 +43,15 @@ def what_happened(run: Run, position: int, event: int) -> str:
     return f"In fact, the patient {had} this outcome."
 
 
-def assess_new_patient(case: Case, yardstick: Yardstick) -> Assessment:
+def assess_new_patient(case: Case, decision_rule: DecisionRule) -> Assessment:
     with st.spinner("Working out the reasons"):
-        return Assessment(case, case.account(yardstick.event), yardstick, FINAL_MODEL)
+        return Assessment(case, case.explanation(decision_rule.event), decision_rule, FINAL_MODEL)
 
 
 @st.cache_resource(max_entries=32, show_spinner="Working out the reasons")
-def _explained(_run: Run, path: Path, position: int, event: int) -> tuple[Case, Account]:
+def _explained(_run: Run, path: Path, position: int, event: int) -> tuple[Case, PatientExplanation]:
     case = Case.among(_run.fold_model(_run.fold_of(position)), _run.cohort.patients, position)
-    return case, case.account(event)
+    return case, case.explanation(event)
 
 
 _BAND_COLOURS = {"Low": "blue", "Medium": "yellow", "High": "orange"}
@@ -66,14 +66,14 @@ _WATERFALL = (
 )
 
 
-def badges(yardstick: Yardstick, risk: float) -> str:
-    band = yardstick.band(risk)
-    flag = "red-badge[:material/flag: " if risk >= yardstick.threshold else "gray-badge["
-    return f":{_BAND_COLOURS[band]}-badge[{band} risk] :{flag}{yardstick.flag(risk)}]"
+def badges(decision_rule: DecisionRule, risk: float) -> str:
+    band = decision_rule.band(risk)
+    flag = "red-badge[:material/flag: " if risk >= decision_rule.threshold else "gray-badge["
+    return f":{_BAND_COLOURS[band]}-badge[{band} risk] :{flag}{decision_rule.flag(risk)}]"
 
 
 def risk_card(run: Run, assessment: Assessment, happened: str = "") -> None:
-    case, yardstick, risk = assessment.case, assessment.yardstick, assessment.risk
+    case, decision_rule, risk = assessment.case, assessment.decision_rule, assessment.risk
     title = in_markdown(case.label)
     if len(episodes := assessment.episodes) > 1:
         title += f" · episode {case.index + 1} of {len(episodes)}"
@@ -83,26 +83,26 @@ def risk_card(run: Run, assessment: Assessment, happened: str = "") -> None:
         with people:
             chart(_icons(assessment.of_hundred), "icons")
         with words:
-            low, high = map(percent, yardstick.bands)
+            low, high = map(percent, decision_rule.bands)
             st.caption(f"Risk of “{in_markdown(assessment.outcome)}”")
             st.metric("Risk", percent(risk), label_visibility="collapsed")
             st.markdown(
-                badges(yardstick, risk)
+                badges(decision_rule, risk)
                 + " :violet-badge[Trained on]" * (assessment.source == TRAINED_ON),
                 help=f"Medium runs from {low} to {high}. A risk of "
-                f"{percent(yardstick.threshold)} or more is flagged.",
+                f"{percent(decision_rule.threshold)} or more is flagged.",
             )
             st.markdown(assessment.frequency)
             spread = " to ".join(map(percent, assessment.spread))
             st.caption(f"The models behind it give {spread}.", help=_SPREAD)
-            if len(classes := case.model.cohort.classes) > 2:
+            if len(classes := case.model.schema.classes) > 2:
                 each = zip(classes, map(percent, case.risks.risk[case.index]), strict=True)
                 st.caption(in_markdown("Every class: " + ", ".join(map(" ".join, each)) + "."))
         st.caption(in_markdown(f"{happened} {assessment.source} {assessment.filled_in}".strip()))
         if np.isnan(case.values).mean() > 0.5:
             st.warning("Most values are missing, so this risk is rough.", icon=":material/warning:")
         say_if_beyond(case)
-        if doubt := judge(run, yardstick.event).verdict.doubt:
+        if doubt := evaluation_of(run, decision_rule.event).verdict.doubt:
             warn_quietly(f"{doubt} See Performance.")
         download(
             "Download a one-page summary",
@@ -119,9 +119,9 @@ def say_if_beyond(case: Case) -> None:
 
 def reasons_card(assessment: Assessment) -> None:
     with card("Why is the risk what it is?", help=_WATERFALL):
-        st.markdown(in_markdown(assessment.account.sentence()))
+        st.markdown(in_markdown(assessment.explanation.sentence()))
         chart(waterfall_figure(assessment), "waterfall")
-        hatched = any(step.imputed for step in assessment.account.steps())
+        hatched = any(step.imputed for step in assessment.explanation.steps())
         st.caption(
             "Each bar is in percentage points of risk."
             + r" \* Hatched: the value is missing, and was filled in." * hatched
@@ -145,7 +145,7 @@ def timeline_card(run: Run, position: int, assessment: Assessment) -> None:
         "How did the risk change from episode to episode?",
         "Each risk uses that day and earlier only. A triangle is flagged. Click an episode to open it.",
     ):
-        figure = timeline_figure(assessment.case, assessment.yardstick, names)
+        figure = timeline_figure(assessment.case, assessment.decision_rule, names)
         chart(figure, key, on_select=open_clicked, selection_mode="points")
         st.session_state.episode = assessment.case.index
         st.selectbox(

@@ -41,7 +41,7 @@ def what_if_card(run: Run, position: int, assessment: Assessment) -> None:
             _result(assessment, changed, another)
         if another and changed is not None:
             names = episode_names(run, changed)
-            chart(timeline_figure(changed, assessment.yardstick, names), "what-if-timeline")
+            chart(timeline_figure(changed, assessment.decision_rule, names), "what-if-timeline")
 
 
 def _kind() -> str:
@@ -51,7 +51,9 @@ def _kind() -> str:
 def _main_reasons(assessment: Assessment) -> list[int]:
     variables = assessment.case.patients.variables
     places = {variables[place].name: place for place in changeable(variables)}
-    return [places[reason.name] for reason in assessment.account.reasons if reason.name in places]
+    return [
+        places[reason.name] for reason in assessment.explanation.reasons if reason.name in places
+    ]
 
 
 def _days_later(assessment: Assessment, key: str) -> int:
@@ -62,7 +64,7 @@ def _days_later(assessment: Assessment, key: str) -> int:
         f"Days since the latest episode ({assessment.episodes[-1]})",
         1,
         36_500,
-        gap if assessment.yardstick.dated and 0 < gap <= _RECENT else _USUAL_GAP,
+        gap if assessment.decision_rule.dated and 0 < gap <= _RECENT else _USUAL_GAP,
         key=f"{key}-days",
         width=320,
         help="Counted up to today if the latest episode was within two years. For an older "
@@ -72,7 +74,7 @@ def _days_later(assessment: Assessment, key: str) -> int:
 
 def _result(assessment: Assessment, changed: Case | None, another: bool) -> None:
     if changed is not None:
-        event = assessment.yardstick.event
+        event = assessment.decision_rule.event
         risk = changed.risk(event)
         before = float(assessment.case.risks.risk[-1, event]) if another else assessment.risk
         st.metric(
@@ -81,7 +83,7 @@ def _result(assessment: Assessment, changed: Case | None, another: bool) -> None
             None if risk == before else f"{points(risk - before).replace('−', '-')} points",
             delta_color="orange" if risk > before else "blue",
         )
-        st.markdown(badges(assessment.yardstick, risk))
+        st.markdown(badges(assessment.decision_rule, risk))
         st.caption(f"{'At the latest episode' if another else 'As recorded'}: {percent(before)}")
         say_if_beyond(changed)
     st.button("Start again", on_click=_reset, type="tertiary", icon=":material/undo:")

@@ -9,7 +9,7 @@ from pdrisk.errors import InputError
 from pdrisk.report import panels
 from pdrisk.report.panels import by_patient
 from pdrisk.report.tables import OF_FLAGS, bands_table, losses_table, on_offer, thresholds_table
-from pdrisk.storage.evaluation import Judged
+from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Run, View
 from pdrisk.ui.evaluation import kept, show
 from pdrisk.ui.messages import errors_shown
@@ -28,66 +28,66 @@ No threshold is right for everyone. A lower one misses fewer events and raises m
 """
 
 
-def advice(judged: Judged, view: View) -> None:
+def advice(evaluation: RunEvaluation, view: View) -> None:
     left, right = st.columns([3, 2])
     with left, card("Which should you use?"):
         st.markdown(_ADVICE)
     with right, card("What is expected in new patients?"):
-        st.markdown(words.expected_in_new_patients(judged))
+        st.markdown(words.expected_in_new_patients(evaluation))
 
 
-def on_the_roc(judged: Judged, view: View) -> None:
+def on_the_roc(evaluation: RunEvaluation, view: View) -> None:
     with card(
         "What does catching more cost?",
         "Each point on the curve is a threshold. Click one to make it your own.",
         "Further up, more events are caught. Further right, more of the others are flagged too.",
     ):
         clickable(
-            kept(_roc, judged, view),
+            kept(_roc, evaluation, view),
             "roc",
-            lambda threshold: save_own(judged.run, threshold, "Picked on the ROC curve."),
+            lambda threshold: save_own(evaluation.run, threshold, "Picked on the ROC curve."),
             width=SQUARISH,
         )
 
 
-def per_100(judged: Judged, view: View) -> None:
+def per_100(evaluation: RunEvaluation, view: View) -> None:
     left, right = st.columns(2)
-    unit = words.unit_of(judged)
+    unit = words.unit_of(evaluation)
     with left, card(f"What becomes of 100 {unit}?", "The pale parts are the model's mistakes."):
-        figure = per_100_figure(on_offer(judged, view), unit)
+        figure = per_100_figure(on_offer(evaluation, view), unit)
         chart(figure.update_layout(height=400), "per-100")
     with right, card("Which mistake would you rather make?", "As one falls, the other rises."):
-        chart(trade_off_figure(judged.roc, judged.run.threshold(view)), "trade-off")
+        chart(trade_off_figure(evaluation.roc, evaluation.run.threshold(view)), "trade-off")
 
 
-def all_measures(judged: Judged, view: View) -> None:
+def all_measures(evaluation: RunEvaluation, view: View) -> None:
     glossary = "\n".join(f"- **{one.title}:** {one.meaning}." for one in OF_FLAGS)
     with card("How do the four compare?", "Brackets hold 95% intervals.", glossary):
         first = {"Measure": st.column_config.TextColumn(width=250)}
-        whole_table(thresholds_table(on_offer(judged, view)), "thresholds", column_config=first)
+        whole_table(thresholds_table(on_offer(evaluation, view)), "thresholds", column_config=first)
 
 
-def _roc(judged: Judged, view: View) -> go.Figure:
+def _roc(evaluation: RunEvaluation, view: View) -> go.Figure:
     marks: dict[float, list[str]] = {}
-    for rule, threshold in judged.run.thresholds(view).items():
+    for rule, threshold in evaluation.run.thresholds(view).items():
         marks.setdefault(threshold, []).append(words.RULE_NAMES[rule])
-    named = {", ".join(names): judged.at(threshold) for threshold, names in marks.items()}
+    named = {", ".join(names): evaluation.at(threshold) for threshold, names in marks.items()}
     # Fixed margins spare the browser several layouts at every move of the threshold.
-    return roc_figure(judged.roc, marks=named).update_layout(
+    return roc_figure(evaluation.roc, marks=named).update_layout(
         margin={"l": 80, "b": 65}, xaxis_automargin=False, yaxis_automargin=False
     )
 
 
-def losses(judged: Judged, view: View) -> None:
-    panel = kept(panels.losses, judged)
+def losses(evaluation: RunEvaluation, view: View) -> None:
+    panel = kept(panels.losses, evaluation)
     with card(panel.question, panel.caption, panel.method):
-        whole_table(losses_table(judged), "losses")
+        whole_table(losses_table(evaluation), "losses")
         chart(panel.figure, "losses-chart")
-    show(*kept(panels.losses_calibration, judged))
+    show(*kept(panels.losses_calibration, evaluation))
 
 
-def patients(judged: Judged, view: View) -> None:
-    found = kept(by_patient, judged, judged.run.threshold(view))
+def patients(evaluation: RunEvaluation, view: View) -> None:
+    found = kept(by_patient, evaluation, evaluation.run.threshold(view))
     if found is None:
         st.markdown(
             "To count how early each patient was flagged, name the follow-up column and a horizon "
@@ -103,9 +103,9 @@ def patients(judged: Judged, view: View) -> None:
 _LABELS = ("Medium starts at (%)", "High starts at (%)")
 
 
-def risk_bands(judged: Judged, view: View) -> None:
-    run = judged.run
-    several = len(run.model.cohort.classes) > 2
+def risk_bands(evaluation: RunEvaluation, view: View) -> None:
+    run = evaluation.run
+    several = len(run.model.schema.classes) > 2
     with card(
         "Who counts as low, medium or high risk?",
         "Bands label a patient's risk on the other screens. They do not change who is flagged."
@@ -130,7 +130,7 @@ def risk_bands(judged: Judged, view: View) -> None:
                     None if reset else (round(typed[0] / 100, 6), round(typed[1] / 100, 6)),
                 )
                 st.rerun()
-        whole_table(kept(bands_table, judged, run.bands(view)), "bands")
+        whole_table(kept(bands_table, evaluation, run.bands(view)), "bands")
 
 
 def _save(run: Run, view: View, cut_offs: tuple[float, float] | None) -> None:

@@ -10,8 +10,8 @@ import streamlit as st
 
 from pdrisk.charts.threshold import CELL_NAMES, confusion_figure
 from pdrisk.evaluate.thresholds import changing_side
-from pdrisk.evaluate.triage import Cells, rows_in_cell
-from pdrisk.storage.evaluation import Judged
+from pdrisk.evaluate.triage import ConfusionCounts, rows_in_cell
+from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Rule, Run, View
 from pdrisk.support.arrays import Ints
 from pdrisk.support.phrases import NOT_A_DEVICE, percent
@@ -39,17 +39,21 @@ def clickable(figure: go.Figure, name: str, act: Callable[[Any], None], **option
 
 
 @st.dialog("Who is in this square?", width="medium")
-def open_cell(judged: Judged, threshold: float, cell: str) -> None:
-    rows = rows_in_cell(judged.risks, threshold, cell)
-    name = CELL_NAMES[Cells._fields.index(cell)]
-    st.markdown(f"**{name} at {percent(threshold)}:** {len(rows):,} {unit_of(judged)}")
-    if len(rows) != getattr(judged.at(threshold).whole_counts, cell):
+def open_cell(evaluation: RunEvaluation, threshold: float, cell: str) -> None:
+    rows = rows_in_cell(evaluation.risks, threshold, cell)
+    name = CELL_NAMES[ConfusionCounts._fields.index(cell)]
+    st.markdown(f"**{name} at {percent(threshold)}:** {len(rows):,} {unit_of(evaluation)}")
+    if len(rows) != getattr(evaluation.at(threshold).whole_counts, cell):
         st.caption("The square's count also stands for those whose follow-up ended too early.")
-    _listed(judged, rows[np.argsort(-judged.risks.risk[rows], kind="stable")], "patients-in-cell")
+    _listed(
+        evaluation,
+        rows[np.argsort(-evaluation.risks.risk[rows], kind="stable")],
+        "patients-in-cell",
+    )
 
 
-def who_changes_side(judged: Judged, view: View) -> None:
-    offered, in_use = judged.run.thresholds(view), judged.run.threshold(view)
+def who_changes_side(evaluation: RunEvaluation, view: View) -> None:
+    offered, in_use = evaluation.run.thresholds(view), evaluation.run.threshold(view)
     others = [rule for rule, threshold in offered.items() if threshold != in_use]
     with card("Who would be treated differently?"):
         if not others:
@@ -63,23 +67,23 @@ def who_changes_side(judged: Judged, view: View) -> None:
                 format_func=lambda rule: f"{RULE_NAMES[rule]}: {percent(offered[rule])}",
                 horizontal=True,
             )
-        rows = changing_side(judged.risks.risk, in_use, offered[rule])
-        unknown = int((judged.risks.weight[rows] == 0).sum())
+        rows = changing_side(evaluation.risks.risk, in_use, offered[rule])
+        unknown = int((evaluation.risks.weight[rows] == 0).sum())
         lower, higher = map(percent, sorted((in_use, offered[rule])))
         st.markdown(
-            f"**{len(rows):,} {unit_of(judged)}** are flagged at {lower} but not at {higher}, and "
-            f"**{judged.risks.event[rows].sum():,}** of them had the event."
+            f"**{len(rows):,} {unit_of(evaluation)}** are flagged at {lower} but not at {higher}, and "
+            f"**{evaluation.risks.event[rows].sum():,}** of them had the event."
             + f" For {unknown:,}, follow-up ended too early to tell."
             * (unknown > 0)
         )
-        _listed(judged, rows, "who-changes-side")
+        _listed(evaluation, rows, "who-changes-side")
 
 
-def _listed(judged: Judged, rows: Ints, name: str) -> None:
+def _listed(evaluation: RunEvaluation, rows: Ints, name: str) -> None:
     if not len(rows):
         return
-    cohort, risks = judged.run.cohort, judged.risks.take(rows)
-    position = judged.run.predictions.position[rows]
+    cohort, risks = evaluation.run.cohort, evaluation.risks.take(rows)
+    position = evaluation.run.predictions.position[rows]
     columns: dict[str, object] = {"Patient": cohort.patients.label[position]}
     if cohort.episodic and (time := cohort.patients.time) is not None:
         when = time[position]
@@ -106,32 +110,32 @@ _GISTS: dict[Rule, str] = {
 }
 
 
-def side_by_side(judged: Judged, view: View) -> None:
-    offered = judged.run.thresholds(view)
+def side_by_side(evaluation: RunEvaluation, view: View) -> None:
+    offered = evaluation.run.thresholds(view)
     per_100 = st.session_state.get("per_100", False)
     for column, (rule, threshold) in zip(st.columns(4), offered.items(), strict=True):
         with column, st.container(border=True, gap="xsmall", key=f"threshold-{rule}"):
             _heading(rule, offered)
-            _matrix(judged, rule, threshold, per_100)
+            _matrix(evaluation, rule, threshold, per_100)
             in_use = rule == view.rule
             st.button(
                 "In use" if in_use else "Use this",
                 key=f"use-{rule}",
                 on_click=_use,
-                args=(judged.run, rule),
+                args=(evaluation.run, rule),
                 type="primary" if in_use else "secondary",
                 icon=":material/check:" if in_use else None,
                 width="stretch",
             )
-    whole = "out of 100" if per_100 else f"all {len(judged.risks.risk):,} tested"
+    whole = "out of 100" if per_100 else f"all {len(evaluation.risks.risk):,} tested"
     note, switch = st.columns([6, 1])
     note.caption(
-        f"The squares count {whole} {unit_of(judged)}: click one to see who is in it. Brackets hold "
-        f"95% intervals. The threshold in use holds on every screen. {censoring(judged)}"
+        f"The squares count {whole} {unit_of(evaluation)}: click one to see who is in it. Brackets hold "
+        f"95% intervals. The threshold in use holds on every screen. {censoring(evaluation)}"
     )
     switch.toggle("Show per 100", key="per_100")
     if cell := st.session_state.pop("clicked_cell", None):
-        open_cell(judged, *cell)
+        open_cell(evaluation, *cell)
 
 
 def _heading(rule: Rule, offered: dict[Rule, float]) -> None:
@@ -142,13 +146,13 @@ def _heading(rule: Rule, offered: dict[Rule, float]) -> None:
         st.caption(gist)
 
 
-def _matrix(judged: Judged, rule: Rule, threshold: float, per_100: bool) -> None:
+def _matrix(evaluation: RunEvaluation, rule: Rule, threshold: float, per_100: bool) -> None:
     clickable(
-        kept(_figure, judged, threshold, per_100),
+        kept(_figure, evaluation, threshold, per_100),
         f"matrix-{rule}",
         lambda cell: st.session_state.update(clicked_cell=(threshold, cell)),
     )
-    rates = judged.at(threshold).rates
+    rates = evaluation.at(threshold).rates
     st.caption(
         f"Events caught: {rates.sensitivity.text('.0%')}  \n"
         f"Flags right: {rates.precision.text('.0%')}  \n"
@@ -156,8 +160,8 @@ def _matrix(judged: Judged, rule: Rule, threshold: float, per_100: bool) -> None
     )
 
 
-def _figure(judged: Judged, threshold: float, per_100: bool) -> go.Figure:
-    return confusion_figure(judged.at(threshold), per_100, height=176)
+def _figure(evaluation: RunEvaluation, threshold: float, per_100: bool) -> go.Figure:
+    return confusion_figure(evaluation.at(threshold), per_100, height=176)
 
 
 def _use(run: Run, rule: Rule) -> None:

@@ -8,14 +8,14 @@ import streamlit as st
 
 from pdrisk.evaluate import thresholds
 from pdrisk.evaluate.curves import round_limit
-from pdrisk.storage.evaluation import Judged
+from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Run, View
 from pdrisk.ui.messages import errors_shown
 from pdrisk.wording.evaluation import unit_of
 
 
 @dataclass(frozen=True)
-class Way:
+class ThresholdSlider:
     """A slider. Its value goes in the braces of `reason`."""
 
     prompt: str
@@ -26,15 +26,15 @@ class Way:
     threshold: Callable[[float], float]
 
 
-def own_threshold(judged: Judged, view: View) -> None:
-    ways = _ways(judged, judged.run.thresholds(view)["own"])
+def own_threshold(evaluation: RunEvaluation, view: View) -> None:
+    ways = _ways(evaluation, evaluation.run.thresholds(view)["own"])
     with st.container(border=True):
         left, right = st.columns([9, 11], gap="medium", vertical_alignment="center")
         name = left.segmented_control(
             "Set my own threshold by", list(ways), default="Risk", required=True
         )
         with right:
-            _slider(judged.run, view, ways[name], f"own-{name}")
+            _slider(evaluation.run, view, ways[name], f"own-{name}")
 
 
 def save_own(run: Run, threshold: float, reason: str) -> None:
@@ -44,7 +44,7 @@ def save_own(run: Run, threshold: float, reason: str) -> None:
         run.save_view(view.but(rule="own", own=own, own_reason=reasons))
 
 
-def _slider(run: Run, view: View, way: Way, key: str) -> None:
+def _slider(run: Run, view: View, way: ThresholdSlider, key: str) -> None:
     def moved() -> None:
         value = st.session_state[key]
         save_own(run, way.threshold(value), way.reason.format(value))
@@ -58,13 +58,13 @@ def _slider(run: Run, view: View, way: Way, key: str) -> None:
     st.slider(way.prompt, lowest, highest, step=step, format=way.format, key=key, on_change=moved)
 
 
-def _ways(judged: Judged, own: float) -> dict[str, Way]:
-    risks, rates, unit = judged.risks, judged.at(own).rates, unit_of(judged)
+def _ways(evaluation: RunEvaluation, own: float) -> dict[str, ThresholdSlider]:
+    risks, rates, unit = evaluation.risks, evaluation.at(own).rates, unit_of(evaluation)
     top = 100 * round_limit(max(float(risks.risk.max()), own))
     decimals = 1 if top > 10 else 2
     step = 10.0**-decimals
     return {
-        "Risk": Way(
+        "Risk": ThresholdSlider(
             "Flag everyone whose risk is at least",
             "Set to a risk of {:g}%.",
             f"%.{decimals}f%%",
@@ -72,7 +72,7 @@ def _ways(judged: Judged, own: float) -> dict[str, Way]:
             100 * own,
             lambda value: round(value / 100, decimals + 2),
         ),
-        "Events to catch": Way(
+        "Events to catch": ThresholdSlider(
             "Of 100 events, we must catch",
             "Set to catch at least {:g} in 100 events.",
             "%.0f in 100",
@@ -80,7 +80,7 @@ def _ways(judged: Judged, own: float) -> dict[str, Way]:
             100 * rates.sensitivity.value,
             lambda value: thresholds.threshold_for_sensitivity(risks, value / 100),
         ),
-        "Clinic capacity": Way(
+        "Clinic capacity": ThresholdSlider(
             f"Of 100 {unit}, we can see",
             f"Set to flag at most {{:g}} in 100 {unit}.",
             "%.0f in 100",
@@ -88,7 +88,7 @@ def _ways(judged: Judged, own: float) -> dict[str, Way]:
             100 * rates.flagged.value,
             lambda value: thresholds.threshold_for_capacity(risks, value / 100),
         ),
-        "Trade-off": Way(
+        "Trade-off": ThresholdSlider(
             "One missed event is as bad as",
             "Set so that one missed event is as bad as {:g} false alarms.",
             "%.1f false alarms",

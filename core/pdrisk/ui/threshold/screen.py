@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from pdrisk.storage.evaluation import Judged
+from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Run, View
 from pdrisk.support.plain_text import in_markdown
-from pdrisk.ui.evaluation import judge, kept, threshold_line
+from pdrisk.ui.evaluation import evaluation_of, kept, threshold_line
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.runs import chosen_view
 from pdrisk.ui.threshold import details
@@ -22,19 +22,19 @@ from pdrisk.wording import evaluation as words
 def threshold_screen(run: Run) -> None:
     with errors_shown():
         view = chosen_view(run)
-        judged = judge(run, view.event)
+        evaluation = evaluation_of(run, view.event)
         with st.container(gap="xxsmall"):
-            st.markdown(f"**{words.in_100(judged, judged.at(run.threshold(view)))}**")
+            st.markdown(f"**{words.in_100(evaluation, evaluation.at(run.threshold(view)))}**")
             with st.container(horizontal=True, horizontal_alignment="distribute"):
                 threshold_line(run, view)
-                st.caption(in_markdown(kept(words.the_event, judged)), text_alignment="right")
-        own_threshold(judged, view)
-        side_by_side(judged, view)
-        _chosen_section(judged, view)
+                st.caption(in_markdown(kept(words.the_event, evaluation)), text_alignment="right")
+        own_threshold(evaluation, view)
+        side_by_side(evaluation, view)
+        _chosen_section(evaluation, view)
 
 
-def _chosen_section(judged: Judged, view: View) -> None:
-    sections: dict[str, Callable[[Judged, View], None]] = {
+def _chosen_section(evaluation: RunEvaluation, view: View) -> None:
+    sections: dict[str, Callable[[RunEvaluation, View], None]] = {
         "Which to use": details.advice,  # first, since a chart would halve the slider's speed
         "On the ROC curve": details.on_the_roc,
         "Per 100": details.per_100,
@@ -42,9 +42,9 @@ def _chosen_section(judged: Judged, view: View) -> None:
         "Who changes side": who_changes_side,
         "Risk bands": risk_bands,
     }
-    if judged.by_loss:
+    if evaluation.by_loss:
         sections["Plain or weighted loss"] = details.losses
-    if judged.run.model.cohort.episodic:
+    if evaluation.run.model.schema.episodic:
         sections["By patient"] = details.patients
     name = section_choice("Section", sections, "threshold-section")
-    sections[name](judged, view)
+    sections[name](evaluation, view)

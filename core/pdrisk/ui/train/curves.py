@@ -14,7 +14,7 @@ from pdrisk.ui.widgets import card, chart
 from pdrisk.wording.settings import in_words
 
 
-class Picture(NamedTuple):
+class LiveChart(NamedTuple):
     key: str
     title: str
     caption: str
@@ -22,7 +22,7 @@ class Picture(NamedTuple):
     draw: Callable[..., go.Figure]
 
 
-SEARCH = Picture(
+SEARCH = LiveChart(
     "search",
     "Is the search finding better settings?",
     "Loss is the error of prediction: lower is better.",
@@ -31,7 +31,7 @@ SEARCH = Picture(
     "The held-out patients of the final test play no part in it.",
     live.search_chart,
 )
-EPOCHS = Picture(
+EPOCHS = LiveChart(
     "epochs",
     "Is the model learning?",
     "An epoch is one pass over the training patients.",
@@ -39,7 +39,7 @@ EPOCHS = Picture(
     "begun to memorise, so its best epoch is the one kept.",
     live.epoch_chart,
 )
-KEPT = Picture(
+KEPT = LiveChart(
     "kept",
     "Which variables are kept?",
     f"The bluer, the more candidates read it. Up to {live.MOST_VARIABLES} are shown, most kept first.",
@@ -47,14 +47,14 @@ KEPT = Picture(
     "shows that.",
     live.kept_chart,
 )
-ROUNDS = Picture(
+ROUNDS = LiveChart(
     "rounds",
     "How does each network fare?",
     "After each round, the others restart close to the best.",
     "Every network of the leading population, on validation patients.",
     live.round_chart,
 )
-LAYERS = Picture(
+LAYERS = LiveChart(
     "layers",
     "Do the layers learn what patients look like?",
     "Each layer learns to rebuild its input, before any outcome is shown.",
@@ -64,7 +64,7 @@ LAYERS = Picture(
 
 
 @dataclass
-class Curves:
+class LiveCurves:
     """Remembers its figures: a tick in which a curve has not grown does not build it again."""
 
     recipe: Recipe
@@ -82,14 +82,14 @@ class Curves:
         with columns[len(pictures) % 2] if has_room else st.container():
             self._settings()
 
-    def _pictures(self) -> list[tuple[Picture, list[list[Any]]]]:
+    def _pictures(self) -> list[tuple[LiveChart, list[list[Any]]]]:
         """Those that have points or, while the run goes on, will have."""
         recipe, history = self.recipe, self.history
         searches = recipe.optimizer != "none"
         scored = [one for one in history.generations if one.losses and one.budget > 1]
         earlier = history.previous_epochs if self.growing else []
         selects = recipe.feature_mask or recipe.dependency_map
-        every: list[tuple[Picture, bool, list[list[Any]]]] = [
+        every: list[tuple[LiveChart, bool, list[list[Any]]]] = [
             (SEARCH, searches, [scored]),
             (LAYERS, recipe.model == "dbn", [history.reconstructions]),
             (ROUNDS, recipe.optimizer == "poa", [history.rounds]),
@@ -102,7 +102,7 @@ class Curves:
             if events[0] or (expected and self.growing)
         ]
 
-    def _chart(self, picture: Picture, events: list[list[Any]]) -> None:
+    def _chart(self, picture: LiveChart, events: list[list[Any]]) -> None:
         if not events[0]:
             with st.container(height=live.HEIGHT, border=False, vertical_alignment="center"):
                 st.caption(

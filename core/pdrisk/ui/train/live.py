@@ -13,8 +13,8 @@ from pdrisk.storage.job_folder import UNDER_WAY, JobFolder, Status
 from pdrisk.storage.run import Run
 from pdrisk.ui.messages import job_line
 from pdrisk.ui.navigation import go_to
-from pdrisk.ui.runs import Listed, ending_card, finished_run, progress_card
-from pdrisk.ui.train.curves import Curves
+from pdrisk.ui.runs import RunEntry, ending_card, finished_run, progress_card
+from pdrisk.ui.train.curves import LiveCurves
 from pdrisk.ui.train.form import download_recipe
 from pdrisk.ui.widgets import card, chart, estimate_metric
 from pdrisk.wording.settings import duration
@@ -96,7 +96,7 @@ TICK = 0.5  # seconds
 _UNDIMMED = "<style>[data-stale=true] {opacity: 1 !important}</style>"
 
 
-def live_view(entry: Listed) -> None:
+def live_view(entry: RunEntry) -> None:
     folder, job = entry.folder, entry.job or entry.folder.job()  # a damaged one says so
     if entry.status == "finished":
         run = finished_run()
@@ -107,7 +107,7 @@ def live_view(entry: Listed) -> None:
         st.caption(job_line(job))
         if entry.status in UNDER_WAY:
             st.html(_UNDIMMED)
-            _watch(folder, entry.status, Curves(job.recipe, History(), growing=True))
+            _watch(folder, entry.status, LiveCurves(job.recipe, History(), growing=True))
         else:
             action = "Start again" * (job.kind == "train")
             ending_card(folder, entry.status, "This run has no results.", action)
@@ -116,23 +116,23 @@ def live_view(entry: Listed) -> None:
 
 
 @st.fragment(run_every=TICK)
-def _watch(folder: JobFolder, status: Status, curves: Curves) -> None:
+def _watch(folder: JobFolder, status: Status, curves: LiveCurves) -> None:
     """Every tick gets the same `curves`, and so reads only the progress that is new."""
     history = curves.history.update(folder)
     progress_card(folder, status, history.share, history.doing)
     curves.draw()
 
 
-def _final_curves(folder: JobFolder) -> Curves:
+def _final_curves(folder: JobFolder) -> LiveCurves:
     end = folder.end()
     return _curves_until(folder.path, end.seconds) if end else _read_curves(folder)
 
 
 @st.cache_resource(max_entries=3, show_spinner=False)
-def _curves_until(path: Path, seconds: float) -> Curves:
+def _curves_until(path: Path, seconds: float) -> LiveCurves:
     """`seconds` tells apart the attempts of a run that was started again."""
     return _read_curves(JobFolder(path))
 
 
-def _read_curves(folder: JobFolder) -> Curves:
-    return Curves(folder.job().recipe, History().update(folder), growing=False)
+def _read_curves(folder: JobFolder) -> LiveCurves:
+    return LiveCurves(folder.job().recipe, History().update(folder), growing=False)

@@ -30,7 +30,7 @@ def watch(folder: JobFolder) -> NoReturn:
     go_to("Train")
 
 
-def chosen_section(entry: runs.Listed) -> str:
+def chosen_section(entry: runs.RunEntry) -> str:
     state = st.session_state
     arriving = "train_section" not in state  # a widget's state ends with its page
     if state.pop("asked_to_watch", False):
@@ -51,7 +51,7 @@ def chosen_section(entry: runs.Listed) -> str:
     return state.train_section
 
 
-def _has_moved_on(entry: runs.Listed) -> bool:
+def _has_moved_on(entry: runs.RunEntry) -> bool:
     """Whether the selected cohort is another than that of a run which has ended."""
     upload = selected_upload()
     if upload is None or entry.status in UNDER_WAY:
