@@ -10,7 +10,7 @@ import psutil
 
 from benchmarks.timing import memory_watch, synthetic, timed
 from pdrisk import api
-from pdrisk.support.locations import home
+from pdrisk.storage.workspace import Workspace
 from tests.browser.dashboard import browsing, open_screen, press, serving, settle
 
 EMPTY = 'import streamlit as st, time\nst.button("Go")\nst.caption(time.time())\n'
@@ -53,11 +53,14 @@ def say(what: str, seconds: list[float], decision_rule: float) -> None:
 
 
 def empty_click() -> float:
-    script = Path(home(), "empty.py")
+    script = Path(Workspace.default().root, "empty.py")
     script.write_text(EMPTY, encoding="utf-8")
     private = ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
     command = [sys.executable, "-m", "streamlit", "run", script, *private]
-    with serving(home(), command, "--server.port", **QUIET) as (_, address), browsing() as page:
+    with (
+        serving(Workspace.default().root, command, "--server.port", **QUIET) as (_, address),
+        browsing() as page,
+    ):
         page.goto(address)
         page.get_by_test_id("stCaptionContainer").wait_for()
         clicks = [
@@ -72,7 +75,10 @@ def demos() -> None:
     torch, _ = timed(lambda: subprocess.run([sys.executable, "-c", "import torch"], check=True), 3)
     print(f"A bare `import torch`: {torch:.2f} s")
     for place, name in enumerate(("pd-cardio", "pd-peritonitis")):
-        with serving(home() / name, **QUIET) as (server, address), browsing() as page:
+        with (
+            serving(Workspace.default().root / name, **QUIET) as (server, address),
+            browsing() as page,
+        ):
             page.goto(address)
             button = page.get_by_role("button", name="Train this demo").nth(place)
             button.wait_for()
@@ -92,7 +98,7 @@ def demos() -> None:
 
 def screens(empty: float) -> None:
     api.train(synthetic(7539, 139)[0], effort="quick")
-    with serving(home(), **QUIET) as (server, address), browsing() as page:
+    with serving(Workspace.default().root, **QUIET) as (server, address), browsing() as page:
         page.goto(address)
         times: dict[str, list[float]] = {name: [] for name in DRAWN}
         for _ in range(6):

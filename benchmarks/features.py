@@ -23,8 +23,7 @@ from pdrisk import api
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.models import MODELS
 from pdrisk.storage.evaluation import RunEvaluation
-from pdrisk.storage.workspace import Upload
-from pdrisk.support.locations import home
+from pdrisk.storage.workspace import Workspace
 from pdrisk.tables.read import read_table
 from pdrisk.tables.source import Source
 from pdrisk.training.libraries import load_libraries
@@ -144,7 +143,10 @@ def command_line(files: Files) -> dict[str, str]:
 
 
 def dashboard(files: Files) -> dict[str, str]:
-    with serving(home() / files.folder.name, **QUIET) as (server, address), browsing() as page:
+    with (
+        serving(Workspace.default().root / files.folder.name, **QUIET) as (server, address),
+        browsing() as page,
+    ):
         measure = Stopwatch(psutil.Process(server.pid))
 
         def until(feature: str, act, sign: str) -> None:
@@ -189,9 +191,11 @@ def dashboard(files: Files) -> dict[str, str]:
         until("compare", lambda: press(page, "Start comparing"), "flattered")
 
         given = files.cohort(LSTM)
-        with patch.dict(os.environ, PDRISK_HOME=str(home() / files.folder.name)):
-            upload = Upload.keep(Source.at(given["file"]), Source.at(given["episodes"]))
-        upload.save(upload.answers().but(spec=CohortSpec.from_file(given["spec"])))
+        with patch.dict(os.environ, PDRISK_HOME=str(Workspace.default().root / files.folder.name)):
+            upload = Workspace.default().keep_upload(
+                Source.at(given["file"]), Source.at(given["episodes"])
+            )
+        upload.save(upload.record().but(spec=CohortSpec.from_file(given["spec"])))
         page.goto(f"{address}/cohort")
         choose(page, "Cohort", "pd-peritonitis.csv + pd-peritonitis-episodes.csv")
         train(LSTM)

@@ -21,7 +21,7 @@ from pdrisk.cli.terminal import progress_bar
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.compare.plan import LOGISTIC, REPEATS, STUDIES, Contender, Plan
 from pdrisk.compare.results import Results
-from pdrisk.compare.significance import share_estimate, tests_over_splits
+from pdrisk.compare.significance import pairwise_over_splits, share_estimate
 from pdrisk.storage.cohort_file import fingerprint
 from pdrisk.training.presets import PRESETS
 from pdrisk.training.recipe import Recipe
@@ -116,7 +116,7 @@ def show_claims(title: str, scores: pd.DataFrame, pairs: Iterable[tuple[str, str
             *(pair.first, pair.second, pair.difference.text(".3f")),
             *(f"{pair.p_holm:.3f}", f"{pair.wilcoxon_p_holm:.3f}", pair.result),
         ]
-        for pair in tests_over_splits(scores, pairs)
+        for pair in pairwise_over_splits(scores, pairs)
     ]
     tests = ["Corrected t, Holm p", "Wilcoxon, Holm p", "Result"]
     show(title, ["Method", "Against", "Difference", *tests], rows)

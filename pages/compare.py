@@ -1,7 +1,6 @@
 """Compare: models and optimizers on the same splits, and finished runs side by side."""
 
 import streamlit as st
-from pdrisk.ui.compare.side_by_side import runs_view
 
 from pdrisk.ui.compare.comparison import (
     NEW,
@@ -11,6 +10,7 @@ from pdrisk.ui.compare.comparison import (
     comparison_view,
 )
 from pdrisk.ui.compare.setup import form
+from pdrisk.ui.compare.side_by_side import runs_view
 from pdrisk.ui.frame import frame
 from pdrisk.ui.runs import listed
 

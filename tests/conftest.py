@@ -5,7 +5,7 @@ import pytest
 
 from pdrisk import api
 from pdrisk.demo import cardio
-from pdrisk.storage.workspace import new_run_path
+from pdrisk.storage.workspace import Workspace
 from tests.made_up import demo_cohort
 
 PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -50,4 +50,6 @@ def episode_run(tmp_path_factory):
 @pytest.fixture
 def in_dashboard():
     """Copies a run into this test's own home, where it may be changed."""
-    return lambda run: api.open_run(shutil.copytree(run.folder.path, new_run_path()))
+    return lambda run: api.open_run(
+        shutil.copytree(run.folder.path, Workspace.default().new_run_path())
+    )

@@ -7,6 +7,7 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.training.recipe import Recipe
+from pdrisk.wording.findings import about_cells, on_command_line
 
 
 def tiny(**choices):
@@ -33,3 +34,14 @@ def linear_cohort(rows, variables, strength=1.0, seed=0, classes=2):
 def demo_cohort(demo):
     table, episodes = demo.sources()
     return load_cohort(table, demo.spec, episodes)
+
+
+def asked(column):
+    """Its question as the command line prints it, or nothing."""
+    return on_command_line(column.question) if column.question else ""
+
+
+def noted(read):
+    """The sentences about a table, or about a column and its cells."""
+    cells = getattr(read, "blanked", ()) + getattr(read, "changed", ())
+    return (*map(about_cells, cells), *map(str, read.notes))

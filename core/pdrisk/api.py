@@ -1,5 +1,6 @@
-"""The Python interface. The command line is a thin layer over it; docs/reference.md has examples."""
+"""What a user can do. The command line and the dashboard call this; docs/reference.md has examples."""
 
+import warnings
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -7,8 +8,9 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from pdrisk.cohort.assemble.build import load_cohort
+from pdrisk.cohort.assemble.roles import without_columns
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.spec import CohortSpec
+from pdrisk.cohort.spec import CohortSpec, FileSpec
 from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.plan import Plan, make_plan
 from pdrisk.compare.running import compare_now, connected
@@ -16,24 +18,32 @@ from pdrisk.demo import DEMOS
 from pdrisk.demo.synthetic import Demo
 from pdrisk.errors import InputError
 from pdrisk.explain.shapley import Explainer, ShapValues
+from pdrisk.findings import Answers
 from pdrisk.jobs.work import train_now, validate_now
 from pdrisk.progress import Progress, silent
 from pdrisk.scoring.matching import MatchedPatients, match_cohort, match_patients
-from pdrisk.scoring.overlap import with_overlap
+from pdrisk.scoring.overlap import SeenRows
 from pdrisk.scoring.worklist import risk_table
 from pdrisk.storage import model_file
+from pdrisk.storage.outputs import check_output
 from pdrisk.storage.run import Run
-from pdrisk.storage.workspace import new_run_path
-from pdrisk.support.files import make_folder, write_whole
+from pdrisk.storage.workspace import Upload, Workspace
+from pdrisk.support.files import write_whole
 from pdrisk.support.parallel import default_jobs
-from pdrisk.tables.source import ReadOptions, Source
+from pdrisk.tables.read import read_body
+from pdrisk.tables.source import Source
 from pdrisk.training.presets import make_recipe
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.risk_model import RiskModel
+from pdrisk.wording.findings import file_notes
 
 Place = str | Path
-Data: TypeAlias = Place | pd.DataFrame
+Data: TypeAlias = Place | pd.DataFrame | Source
 Model = RiskModel | Run | Place
+
+
+class FileWarning(UserWarning):
+    """Something about a whole file of new patients that bears on their risks."""
 
 
 def demo(
@@ -52,9 +62,32 @@ def read_cohort(
     spec: CohortSpec | Place | None = None,
     **answers: Any,
 ) -> Cohort:
-    """`answers` are roles, such as `outcome`, and reading options, such as `sheet`."""
-    spec = spec if isinstance(spec, CohortSpec | None) else CohortSpec.from_file(Path(spec))
-    return load_cohort(_source(file), _answered(spec, answers), _optional(episodes))
+    """`answers` are roles, such as `outcome`, and reading options, such as `sheet`.
+
+    Raises `OpenQuestions` if the cohort depends on an answer that was not given.
+    """
+    if spec is None:
+        if answers.get("outcome") is None:
+            raise InputError("Name the outcome column, or give a cohort spec.", "outcome")
+        spec = CohortSpec.checked({"outcome": answers["outcome"]})
+    spec = spec if isinstance(spec, CohortSpec) else CohortSpec.from_file(Path(spec))
+    return load_cohort(_source(file), spec.answered(answers), _optional(episodes))
+
+
+def set_episodes(upload: Upload, episodes: Source | None) -> None:
+    """Adds, replaces or removes a stored cohort's episodes. Its answers stay, where they still apply."""
+    spec, (table, before) = upload.spec(), upload.sources()
+    gone: set[str] = set()
+    with suppress(InputError):
+        gone = set(read_body(before, spec.reading).columns) if before else set()
+        gone -= {
+            name
+            for one in (table, episodes)
+            if one
+            for name in read_body(one, spec.reading).columns
+        }
+    upload.set_episodes(episodes)
+    upload.save(without_columns(spec, gone))
 
 
 def train(
@@ -65,12 +98,15 @@ def train(
     recipe: Recipe | Place | None = None,
     jobs: int | None = None,
     progress: Progress = silent,
+    workspace: Workspace | None = None,
     **choices: Any,
 ) -> Run:
     """`choices` are a recipe's fields, such as `model`. Without `out`, the dashboard gets the run."""
     base = recipe if isinstance(recipe, Recipe | None) else Recipe.from_file(Path(recipe))
     recipe = make_recipe(preset, base, **choices)
-    return Run(train_now(cohort, recipe, _folder(out), jobs or default_jobs(), progress))
+    return Run(
+        train_now(cohort, recipe, _folder(out, cohort, workspace), jobs or default_jobs(), progress)
+    )
 
 
 def open_run(folder: Place) -> Run:
@@ -78,40 +114,41 @@ def open_run(folder: Place) -> Run:
 
 
 def load_model(model: Model) -> RiskModel:
-    """From a model file, or a run or its folder."""
+    """From a model file, or from a run with the threshold and bands that were set for it."""
     if isinstance(model, RiskModel):
         return model
-    if isinstance(model, Run):
-        return model.model
+    if run := _run_of(model):
+        return run.model_in_use()
+    assert not isinstance(model, Run)
     return Run(Path(model)).model if Path(model).is_dir() else model_file.load_model(Path(model))
 
 
+def export_model(run: Run | Place, out: Place) -> None:
+    """A model file to share, with the run's threshold and bands."""
+    check_output(Path(out), "model")
+    write_whole(Path(out), (run if isinstance(run, Run) else open_run(run)).export())
+
+
 def read_patients(
-    model: Model,
-    file: Data | MatchedPatients,
-    *,
-    episodes: Data | None = None,
-    convert_units: bool = False,
-    **reading: Any,
+    model: Model, file: Data | MatchedPatients, *, episodes: Data | None = None, **answers: Any
 ) -> MatchedPatients:
-    """New patients, checked against the model's variables."""
+    """New patients, checked against the model's variables. Raises `OpenQuestions` too."""
     if isinstance(file, MatchedPatients):
         return file
+    FileSpec().answered(answers)  # refuses a role, which is the model's to say
     schema = load_model(model).schema
-    return match_patients(
-        _source(file),
-        schema,
-        ReadOptions.checked(_given(reading)),
-        _optional(episodes),
-        convert_units,
-    )
+    return match_patients(_source(file), schema, schema.spec.answered(answers), _optional(episodes))
 
 
 def predict(
-    model: Model, file: Data | MatchedPatients, *, event: str | None = None, **reading: Any
+    model: Model, file: Data | MatchedPatients, *, event: str | None = None, **answers: Any
 ) -> pd.DataFrame:
+    """What was noticed about the whole file is a `FileWarning`, and is in `.attrs["notes"]`."""
     model = load_model(model)
-    return risk_table(model, read_patients(model, file, **reading), model.class_named(event))
+    matched, notes = _noted_patients(model, file, answers)
+    table = risk_table(model, matched, model.decision_rule(model.class_named(event)))
+    table.attrs["notes"] = notes
+    return table
 
 
 def explain(
@@ -121,32 +158,59 @@ def explain(
     event: str | None = None,
     jobs: int | None = None,
     progress: Progress = silent,
-    **reading: Any,
+    **answers: Any,
 ) -> ShapValues:
     """SHAP values for every row. `.to_shap()` gives a `shap.Explanation`, and `.table()` a DataFrame."""
     model = load_model(model)
-    patients = read_patients(model, file, **reading).patients
+    patients = _noted_patients(model, file, answers)[0].patients
     return Explainer(model, model.class_named(event)).reasons(
         patients, None, jobs or default_jobs(), progress
     )
 
 
-def validate(
+def read_validation_cohort(
     model: Model,
     file: Data,
-    out: Place | None = None,
     *,
     episodes: Data | None = None,
+    workspace: Workspace | None = None,
+    **answers: Any,
+) -> Cohort:
+    """Another cohort in the model's terms, without the patients whom the model learned from.
+
+    Its roles are the model's own unless `answers` give others.
+    """
+    schema, teachers = load_model(model).schema, _teachers(model, workspace)
+    parts = [
+        SeenRows.of(cohort.patients, schema) for run in teachers if (cohort := run.learned_from())
+    ]
+    seen = SeenRows.joined(parts) if parts else None
+    return match_cohort(
+        _source(file), schema, schema.spec.answered(answers), _optional(episodes), seen
+    )
+
+
+def validate(
+    model: Model,
+    file: Data | Cohort,
+    out: Place | None = None,
+    *,
     recalibrate: bool = False,
-    convert_units: bool = False,
+    workspace: Workspace | None = None,
     **answers: Any,
 ) -> Run:
-    """On another cohort. Its roles are the model's own unless `answers` give others."""
-    kept = load_model(model)
-    spec = _answered(kept.schema.roles, answers)
-    cohort = match_cohort(_source(file), kept.schema, spec, _optional(episodes), convert_units)
-    cohort = with_overlap(cohort, _run_of(model))
-    return Run(validate_now(kept, cohort, recalibrate, _folder(out)))
+    """On another cohort: a file, or what `read_validation_cohort` made of one."""
+    cohort = (
+        file
+        if isinstance(file, Cohort)
+        else read_validation_cohort(model, file, workspace=workspace, **answers)
+    )
+    teachers = [run.folder.path for run in _teachers(model, workspace)]
+    return Run(
+        validate_now(
+            load_model(model), cohort, recalibrate, _folder(out, cohort, workspace), teachers
+        )
+    )
 
 
 def compare(
@@ -157,6 +221,7 @@ def compare(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
+    workspace: Workspace | None = None,
     **choices: Any,
 ) -> Comparison:
     """`choices` are `make_plan`'s, such as `models`. If `out` holds the same comparison, it resumes."""
@@ -164,7 +229,7 @@ def compare(
         raise InputError(f"A plan already settles {', '.join(choices)}. Give one or the other.")
     plan = plan or make_plan(cohort, **_given(choices))
     with connected(scheduler) if scheduler else nullcontext() as client:
-        comparison = Comparison.at(_folder(out) or new_run_path(cohort.source), plan, cohort)
+        comparison = Comparison.at(_folder(out, cohort, workspace), plan, cohort)
         compare_now(comparison, jobs or default_jobs(), client, progress)
     return comparison
 
@@ -173,8 +238,9 @@ def report(run: Run | Place, out: Place, progress: Progress = silent) -> None:
     """One self-contained HTML file, at the threshold that the run was last given."""
     from pdrisk.report.documents import render_report  # Plotly is slow to import
 
+    check_output(Path(out), "report")
     html = render_report(run if isinstance(run, Run) else open_run(run), progress)
-    write_whole(make_folder(Path(out).parent) / Path(out).name, html)
+    write_whole(Path(out), html)
 
 
 def _run_of(model: Model) -> Run | None:
@@ -186,14 +252,58 @@ def _run_of(model: Model) -> Run | None:
     return model if isinstance(model, Run) else None
 
 
-def _folder(out: Place | None) -> Path | None:
-    return None if out is None else Path(out)
+def _teachers(model: Model, workspace: Workspace | None) -> list[Run]:
+    """The runs that hold patients whom this model learned from. A model file itself holds none."""
+    kept, own = load_model(model), _run_of(model)
+    named = [] if own is None else [own.folder.path, *map(Path, own.job.learned_from)]
+    stored = [folder.path for folder in (workspace or Workspace.default()).runs()]
+    found = []
+    for path in dict.fromkeys(path.resolve() for path in [*named, *stored]):
+        with suppress(InputError):
+            run = Run(path)
+            if (
+                run.job.recipe == kept.recipe
+                and run.job.validation != "external"
+                and _learned_alike(run.model, kept)
+            ):
+                recalibrated_otherwise = (
+                    run.job.kind == "external"
+                    and run.model.calibrator.slope != kept.calibrator.slope
+                )
+                found += [run] * (not recalibrated_otherwise or path in named)
+    return found
+
+
+def _learned_alike(first: RiskModel, second: RiskModel) -> bool:
+    """From the same rows, whatever was done to either model since."""
+    ours, theirs = (
+        [(one.mean, one.shares) for one in model.schema.summaries if one.missing < 0.9]
+        for model in (first, second)
+    )
+    return first.schema.rows == second.schema.rows and ours == theirs
+
+
+def _noted_patients(
+    model: RiskModel, file: Data | MatchedPatients, answers: Answers
+) -> tuple[MatchedPatients, list[str]]:
+    matched = read_patients(model, file, **answers)
+    notes = file_notes(matched.findings)
+    if not isinstance(file, MatchedPatients):  # whoever read it has seen them
+        for note in notes:
+            warnings.warn(note, FileWarning, stacklevel=3)
+    return matched, notes
+
+
+def _folder(out: Place | None, cohort: Cohort, workspace: Workspace | None) -> Path:
+    return (
+        (workspace or Workspace.default()).new_run_path(cohort.source) if out is None else Path(out)
+    )
 
 
 def _source(file: Data) -> Source:
     if isinstance(file, pd.DataFrame):
-        return Source("the data frame", file.to_csv(index=False).encode())
-    return Source.at(Path(file))
+        return Source("the data frame", frame=file)
+    return file if isinstance(file, Source) else Source.at(Path(file))
 
 
 def _optional(file: Data | None) -> Source | None:
@@ -202,14 +312,3 @@ def _optional(file: Data | None) -> Source | None:
 
 def _given(answers: dict[str, Any]) -> dict[str, Any]:
     return {name: answer for name, answer in answers.items() if answer is not None}
-
-
-def _answered(spec: CohortSpec | None, answers: dict[str, Any]) -> CohortSpec:
-    roles = _given(answers)
-    if spec is None and "outcome" not in roles:
-        raise InputError(
-            "Name the outcome column (--outcome), or give a cohort spec (--cohort-spec)."
-        )
-    reading = {name: roles.pop(name) for name in ReadOptions.model_fields if name in roles}
-    reading = dict(spec.reading if spec else {}) | reading
-    return CohortSpec.checked(dict(spec or {}) | roles | {"reading": reading})

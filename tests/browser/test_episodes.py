@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from pdrisk import api
-from pdrisk.storage.workspace import stored_runs
+from pdrisk.storage.workspace import Workspace
 from pdrisk.support.phrases import percent
 from tests.browser.dashboard import browsing, choose, give, open_screen, press, serving, settle
 
@@ -41,7 +41,7 @@ def test_from_two_tables_to_a_patients_timeline(tmp_path):
         page.goto(address)
         upload(page, demo)
         train(page)
-        run = api.open_run(stored_runs()[0].path)
+        run = api.open_run(Workspace.default().runs()[0].path)
         order = run.predictions.position.argsort()
         risks = run.predictions.risk[order, 1][run.cohort.patients.label == patient]
         assert run.job.recipe.model == "lstm"

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pdrisk import api
-from pdrisk.storage.workspace import stored_runs
+from pdrisk.storage.workspace import Workspace
 from pdrisk.training.presets import make_recipe
 from pdrisk.training.recipe import Recipe
 from tests.browser.dashboard import browsing, choose, open_screen, press, serving, settle
@@ -83,7 +83,7 @@ def test_from_a_file_to_a_patients_waterfall(cohort_file, tmp_path):
         upload(page, path, outcome)
         watch_reload_and_stop(page)
         train_to_the_end(page)
-        recipes = [folder.job().recipe for folder in stored_runs()]
+        recipes = [folder.job().recipe for folder in Workspace.default().runs()]
         assert recipes == [make_recipe(model="network", optimizer="qsao", effort="quick"), ENDLESS]
 
         for question in ("tell-patients-apart", "risks-be-believed"):  # ROC and calibration

@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from pdrisk.report.documents import render_report
-from pdrisk.support.locations import home
+from pdrisk.storage.workspace import Workspace
 from pdrisk.support.phrases import percent
 from tests.browser.dashboard import browsing, open_screen, serving, settle
 
@@ -34,7 +34,7 @@ def image_of(page, chart):
 
 def test_a_moved_threshold_holds_everywhere(binary_run, in_dashboard, tmp_path):
     run = in_dashboard(binary_run)
-    with serving(home()) as (_, address), browsing() as page:
+    with serving(Workspace.default().root) as (_, address), browsing() as page:
         page.goto(f"{address}/threshold")
         line = page.get_by_text(re.compile("^At a threshold of")).first
         expect(line).to_contain_text(at_youden := caption(run))
@@ -69,7 +69,9 @@ def test_a_moved_threshold_holds_everywhere(binary_run, in_dashboard, tmp_path):
         expect(listed.get_by_test_id("data-grid-canvas")).to_be_attached()
         listed.get_by_test_id("stDataFrame").click(position={"x": 60, "y": 50}, delay=100)
         page.wait_for_function("document.title.startsWith('Patient')")
-        assert f'"position":{nearest_miss}' in (home() / "selection.json").read_text("utf-8")
+        assert f'"position":{nearest_miss}' in (
+            Workspace.default().root / "selection.json"
+        ).read_text("utf-8")
 
         (report := tmp_path / "report.html").write_text(render_report(run), encoding="utf-8")
         page.context.set_offline(True)

@@ -1,4 +1,6 @@
 import json
+import re
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from benchmarks.cohorts import PUBLIC
 from pdrisk import api
 from pdrisk.demo import cardio
+from tests.cohort.made_up import ward
 from tests.made_up import tiny
 
 CARDIO = ("pd-cardio.csv", "--cohort-spec", "pd-cardio-spec.json")
@@ -154,6 +157,10 @@ def test_nothing_of_the_users_is_overwritten(pdrisk, small):
         "train", *CARDIO, *UNTUNED, "--seed", 1, "--out", "run", status=2
     )
     assert "inputs" in pdrisk("predict", "run", "pd-cardio.csv", "--out", "pd-cardio.csv", status=2)
+    for command in (["report", "run"], ["export", "run"], ["predict", "run", "pd-cardio.csv"]):
+        assert "left as it is" in pdrisk(*command, "--out", "pd-cardio-true-risk.csv", status=2)
+        assert "belongs to a run" in pdrisk(*command, "--out", "run/model.pdrisk", status=2)
+        assert "belongs to a run" in pdrisk(*command, "--out", "run/predictions.csv", status=2)
     assert "already exists" in pdrisk("demo", "pd-cardio", "--out", ".", status=2)
     assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
 
@@ -165,8 +172,11 @@ def test_every_public_cohort_is_checked_and_trained(pdrisk, public_data, name):
         for role, values in PUBLIC[name].items()
         for value in (values if isinstance(values, list) else [values])
         for part in (f"--{role.replace('_', '-')}", value)
+        if part is not True
     ]
-    assert "Who is counted" in pdrisk("check", public_data / f"{name}.csv", *roles)
+    checked = pdrisk("check", public_data / f"{name}.csv", *roles)
+    assert "Who is counted" in checked
+    assert "Question" not in checked
     pdrisk(
         "train",
         public_data / f"{name}.csv",
@@ -178,3 +188,28 @@ def test_every_public_cohort_is_checked_and_trained(pdrisk, public_data, name):
         "run",
     )
     assert api.open_run("run").metrics["auc"] > 0.5
+
+
+def test_a_command_may_replace_what_it_wrote_before(pdrisk, small):
+    pdrisk("train", *CARDIO, *UNTUNED, "--out", "run")
+    for command in (["report", "run"], ["export", "run"], ["predict", "run", "pd-cardio.csv"]):
+        for _ in range(2):
+            assert "Wrote" in pdrisk(*command, "--out", f"my-{command[0]}")
+
+
+def test_the_option_that_a_question_prints_answers_it(pdrisk):
+    table, rng = ward(300)
+    table = table.rename(columns={"Died": "Alive at 2 years"}).assign(
+        **{"Cause (1=other)": rng.choice(["Hypertensive", "Diabetic", "Hypertensiv"], 300)},
+        Grip=np.where(rng.random(300) < 0.2, "weak", rng.normal(25, 5, 300).round(1)),
+    )
+    table.to_csv("ward.csv", index=False)
+    roles = ["ward.csv", "--outcome", "Alive at 2 years"]
+    asked = pdrisk("train", *roles, *UNTUNED, "--out", "run", status=2)
+    assert asked.count("Question:") == 3
+    assert pdrisk("check", *roles).count("Question:") == 3
+    options = [
+        word for line in re.findall(r"\(likely\):  (.*)", asked) for word in shlex.split(line)
+    ]
+    pdrisk("train", *roles, *options, *UNTUNED, "--out", "run")
+    assert api.open_run("run").metrics["events"] == (table["Alive at 2 years"] == 0).sum()

@@ -68,8 +68,8 @@ def test_the_impossible_is_blanked_and_the_unusual_only_flagged():
     cohort, _, _ = with_column("potassium", 4.4, first=[47, 0, 9.1])
     assert cohort.patients.frame()["potassium"][:3].fillna(-1).tolist() == [-1, -1, 9.1]
     (blanked,), (unusual,) = cohort.findings.blanked, cohort.findings.unusual
-    assert (blanked.lines, blanked.values) == ((2, 3), (47, 0))
-    assert (unusual.lines, unusual.values) == ((4,), (9.1,))
+    assert (blanked.lines, blanked.texts) == ((2, 3), ("47.0", "0.0"))
+    assert (unusual.lines, unusual.texts) == ((4,), ("9.1",))
 
 
 @pytest.mark.parametrize(

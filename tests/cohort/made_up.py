@@ -2,9 +2,12 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
+from pdrisk import api
 from pdrisk.cohort.assemble.build import load_cohort
 from pdrisk.cohort.spec import CohortSpec
+from pdrisk.findings import OpenQuestions
 from pdrisk.tables.source import Source
 
 FOLLOWED = {"follow_up": "until", "horizon": 180, "event": "hd", "competing": ("died",)}
@@ -54,3 +57,30 @@ def names(cohort):
 
 def variable(cohort, name):
     return cohort.patients.variables[names(cohort).index(name)]
+
+
+def ward(rows=400, seed=0):
+    """Patients whose risk of `Died` rises with age and falls with albumin, and the generator."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "Age": rng.normal(62, 12, rows).round(),
+            "Sex": rng.choice(["Female", "Male"], rows),
+            "Albumin": rng.normal(34, 4.5, rows).round(1),
+        }
+    )
+    return table.assign(Died=(rng.logistic(size=rows) < log_risk(table) - 1) * 1), rng
+
+
+def log_risk(table):
+    return (0.05 * (table["Age"] - 62) - 0.12 * (table["Albumin"] - 34)).to_numpy()
+
+
+def died(frame, **answers):
+    return api.read_cohort(frame, **{"outcome": "Died"} | answers)
+
+
+def questions(frame, **answers):
+    with pytest.raises(OpenQuestions) as raised:
+        died(frame, **answers)
+    return raised.value.questions

@@ -31,7 +31,7 @@ def test_table_one_worked_by_hand():
 def test_figures_by_outcome_are_weighted_for_censoring():
     # Half of those at risk on day 2 are lost, so the event on day 3 counts twice.
     block = pd.DataFrame(
-        {"x": [0, 9, 9, 3, 3], "m": [None, 1, 2, 1, 2], "t": [1, 2, 2, 3, 9], "y": [1, 0, 0, 1, 0]}
+        {"x": [0, 6, 6, 3, 3], "m": [None, 1, 2, 1, 2], "t": [1, 2, 2, 3, 6], "y": [1, 0, 0, 1, 0]}
     )
     cohort = cohort_of(pd.concat([block] * 20), follow_up="t", horizon=5, keep=("x", "m"))
     assert table_one(cohort)["Outcome: y"][1].startswith("2.00")
@@ -49,7 +49,7 @@ def test_case_mix_shows_a_shift_in_standard_deviations():
     frame, _ = plain()
     schema = Schema.of(cohort_of(frame))
     shifted = frame.assign(marker=frame["marker"] + frame["marker"].std(ddof=0) / 2)
-    table = case_mix(schema, match_patients(as_file(shifted), schema).patients)
+    table = case_mix(schema, match_patients(as_file(shifted), schema, schema.spec).patients)
     assert table[DIFFERENCE].tolist() == pytest.approx([0.5, 0, 0, 0])
 
 

@@ -17,7 +17,7 @@ ROLES = {
     "cleveland": CohortSpec(outcome="disease"),
     "heart_four_centres": CohortSpec(outcome="disease", centre="centre"),
     "heart_with_copies": CohortSpec(outcome="target"),
-    "heart_failure": CohortSpec(outcome="DEATH_EVENT"),
+    "heart_failure": CohortSpec(outcome="DEATH_EVENT", ignore_follow_up=True),
     "debrecen": CohortSpec(outcome="Class"),
     "hd_brazil": CohortSpec(
         outcome="event", centre="center", time="begin", follow_up="end", horizon=12
@@ -35,7 +35,9 @@ ROLES = {
         follow_up="futime",
         horizon=730,
     ),
-    "readmission": CohortSpec(outcome="event", patient="id", exclude=("death",)),
+    "readmission": CohortSpec(
+        outcome="event", patient="id", exclude=("death",), ignore_follow_up=True
+    ),
     "triage": CohortSpec(
         outcome="mistriage", exclude=("KTAS_expert",), reading=ReadOptions(encoding="cp1254")
     ),
@@ -65,7 +67,12 @@ def load(folder, name, **changes):
         ("mgus2", {}, 1384, "id,dxyr,months"),
         ("pbcseq", {}, 1945, "id,futime,day"),
         ("readmission", {}, 861, "id,t.stop,time,death"),
-        ("triage", {}, 1267, "Chief_complain,Diagnosis in ED,KTAS_expert,Error_group"),
+        (
+            "triage",
+            {},
+            1267,
+            "Chief_complain,Diagnosis in ED,KTAS_expert,Error_group,Length of stay_min",
+        ),
         ("glioma", {}, 862, "Project,Case_ID,Primary_Diagnosis"),
         ("ckd_binned", {}, 200, "affected"),
     ],
@@ -77,9 +84,15 @@ def test_the_leaks_go_and_the_file_matches_its_own_model(
     assert len(cohort) == rows
     assert ",".join(cohort.findings.set_aside) == set_aside
     source, schema = Source.at(public_data / f"{name}.csv"), Schema.of(cohort)
-    matched = match_patients(source, schema, cohort.spec.reading).patients
-    np.testing.assert_array_equal(matched.values[cohort.patients.row], cohort.patients.values)
-    again = match_cohort(source, schema, schema.roles.but(reading=cohort.spec.reading))
+    spec = schema.spec.answered({"encoding": cohort.spec.reading.encoding})
+    matched = match_patients(source, schema, spec).patients
+    expected = cohort.patients.values.copy()
+    for place, variable in enumerate(schema.variables):
+        expected[np.isin(expected[:, place], variable.unnamed), place] = min(
+            variable.unnamed, default=0
+        )
+    np.testing.assert_array_equal(matched.values[cohort.patients.row], expected)
+    again = match_cohort(source, schema, spec)
     np.testing.assert_array_equal(again.outcome, cohort.outcome)
     np.testing.assert_array_equal(again.patients.group, cohort.patients.group)
 
@@ -113,7 +126,10 @@ def test_copies_and_visits_are_grouped(public_data):
 
 def test_impossible_values_are_blanked(public_data):
     blanked = {odd.column: odd for odd in load(public_data, "ckd").findings.blanked}
-    assert {name: odd.values for name, odd in blanked.items()} == {"sod": (4.5,), "pot": (39, 47)}
+    assert {name: odd.texts for name, odd in blanked.items()} == {
+        "sod": ("4.5",),
+        "pot": ("39.0", "47.0"),
+    }
     assert load(public_data, "heart_four_centres").patients.frame()["chol"].min() == 85
 
 
@@ -123,8 +139,8 @@ def test_centres_differ_without_being_refused_but_other_units_are(public_data):
         if (ours["disease"] == 0).sum() < 10:
             continue
         schema = Schema.of(cohort_of(ours, outcome="disease", centre="centre"))
-        assert len(match_cohort(as_file(theirs), schema)) == len(theirs)
+        assert len(match_cohort(as_file(theirs), schema, schema.spec)) == len(theirs)
         chol = pd.to_numeric(theirs["chol"], errors="coerce")
         if chol.max() > 0:
             with pytest.raises(InputError, match="mmol/L"):
-                match_cohort(as_file(theirs.assign(chol=chol * 0.02586)), schema)
+                match_cohort(as_file(theirs.assign(chol=chol * 0.02586)), schema, schema.spec)

@@ -6,8 +6,8 @@ from scipy import stats
 from pdrisk.compare.significance import (
     corrected_t,
     holm,
+    pairwise_over_splits,
     share_estimate,
-    tests_over_splits,
     wilcoxon,
 )
 from pdrisk.compare.verdict import verdict
@@ -49,7 +49,7 @@ def said(baseline=None, twins=None, **means):
     rng = np.random.default_rng(0)
     scores = pd.DataFrame({name: rng.normal(mean, 0.005, 10) for name, mean in means.items()})
     aucs = {name: share_estimate(scores[name].to_numpy()) for name in means}
-    found = verdict(aucs, tests_over_splits(scores), baseline, twins)
+    found = verdict(aucs, pairwise_over_splits(scores), baseline, twins)
     return found.winner, " ".join([found.headline, *found.details])
 
 
@@ -70,7 +70,7 @@ def test_nobody_wins_because_a_rival_failed():
 
 def test_a_steady_small_lead_convinces_wilcoxon_but_not_the_verdict():
     lead = np.array([1, 1, 1, 2, 2, 2, 3, 4, 15, 20]) / 1000
-    [pair] = tests_over_splits(pd.DataFrame({"A": 0.8 + lead, "B": 0.8}))
+    [pair] = pairwise_over_splits(pd.DataFrame({"A": 0.8 + lead, "B": 0.8}))
     assert pair.wilcoxon_p_holm < 0.01 and pair.result == "tie"
 
 
@@ -79,6 +79,6 @@ def test_rivals_of_a_shaky_leader_are_not_all_called_tied():
     shaky = 0.83 + np.tile([0.1, -0.1], 5)
     scores = pd.DataFrame({"A": shaky, "B": 0.82 + steady, "C": np.full(10, 0.8)})
     aucs = {name: share_estimate(scores[name].to_numpy()) for name in scores}
-    found = verdict(aucs, tests_over_splits(scores), "C")
+    found = verdict(aucs, pairwise_over_splits(scores), "C")
     assert found.headline == "No clear winner: the leader ties with each of the other 2."
     assert "B beats logistic regression. That lead is smaller" in " ".join(found.details)

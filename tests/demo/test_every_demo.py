@@ -6,6 +6,7 @@ import pytest
 
 from pdrisk.demo import DEMOS
 from pdrisk.errors import InputError
+from pdrisk.tables.source import digest
 
 
 @pytest.fixture(params=DEMOS)
@@ -19,9 +20,9 @@ def tables(demo):
 
 def test_the_seed_alone_decides_the_patients(make):
     first, again, other = (make(100, seed=seed) for seed in (1, 1, 2))
-    assert first.sources() == again.sources()
+    assert digest(*first.sources()) == digest(*again.sources())
     assert np.array_equal(first.true_risk, again.true_risk)
-    assert first.sources() != other.sources()
+    assert digest(*first.sources()) != digest(*other.sources())
 
 
 def test_files_hold_the_tables_labelled_synthetic_and_no_true_risk(make):

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from pdrisk.evaluate.calibration import calibration_intercept, calibration_slope
 from pdrisk.evaluate.curves import precision_recall_curve, roc_curve
 from pdrisk.evaluate.discrimination import auc, average_precision
-from pdrisk.evaluate.performance import quality
+from pdrisk.evaluate.performance import headline_metrics
 from pdrisk.evaluate.thresholds import youden_threshold
 from pdrisk.evaluate.triage import triage
 from tests.evaluate.samples import rows, simulated
@@ -23,7 +23,7 @@ def risks(request):
 
 
 def test_threshold_free_metrics(risks):
-    found, weighted = quality(risks), {"sample_weight": risks.weight}
+    found, weighted = headline_metrics(risks), {"sample_weight": risks.weight}
     for value, reference in (
         (found.auc.value, metrics.roc_auc_score),
         (found.brier.value, metrics.brier_score_loss),

@@ -9,7 +9,7 @@ from pdrisk.evaluate.calibration import calibration_curve, calibration_slope
 from pdrisk.evaluate.curves import roc_curve
 from pdrisk.evaluate.difference import paired_difference
 from pdrisk.evaluate.discrimination import auc, auc_estimate
-from pdrisk.evaluate.performance import quality
+from pdrisk.evaluate.performance import headline_metrics
 from pdrisk.evaluate.triage import triage
 from tests.evaluate.samples import DEGENERATE, rows, simulated
 
@@ -27,7 +27,7 @@ def noisier(risks):
 def test_intervals_match_a_plain_bootstrap_of_the_real_rows(count):
     risks = simulated(count, censored=True)
     times = np.random.default_rng(1).multinomial(count, np.full(count, 1 / count), 600)
-    found = quality(risks)
+    found = headline_metrics(risks)
     for figure, metric in ((found.auc, auc), (found.calibration_slope, calibration_slope)):
         ends = np.quantile(metric(risks.event, risks.risk, times * risks.weight), [0.025, 0.975])
         assert (figure.low, figure.high) == pytest.approx(ends, abs=0.12 * width(figure))
@@ -37,7 +37,7 @@ def test_repeating_a_patients_rows_adds_no_certainty():
     once, copies = simulated(300), np.repeat(np.arange(300), 4)
 
     def widths(risks, other):
-        found = quality(risks)
+        found = headline_metrics(risks)
         figures = found.auc, found.calibration_slope, found.observed_risk
         figures += triage(risks, 0.3).rates.sensitivity, paired_difference(risks, other).auc
         return [width(figure) for figure in figures]
@@ -48,7 +48,7 @@ def test_repeating_a_patients_rows_adds_no_certainty():
 
 def test_a_perfect_small_sample_is_not_called_certain():
     risks = DEGENERATE["certain"]
-    found, rates = quality(risks), triage(risks, 0.5).rates
+    found, rates = headline_metrics(risks), triage(risks, 0.5).rates
     assert all(
         f.value == 1 and f.low < 0.93 for f in (found.auc, rates.sensitivity, rates.mcc, rates.f1)
     )
@@ -96,5 +96,5 @@ def test_bins_keep_ties_together_and_never_show_a_few_patients():
 
 
 def test_the_slopes_interval_holds_the_truth_in_small_cohorts():
-    slopes = [quality(simulated(60, seed)).calibration_slope for seed in range(60)]
+    slopes = [headline_metrics(simulated(60, seed)).calibration_slope for seed in range(60)]
     assert sum(slope.excludes(1) for slope in slopes) <= 5

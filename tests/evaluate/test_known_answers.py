@@ -6,7 +6,7 @@ import pytest
 
 from pdrisk.evaluate.curves import decision_curve
 from pdrisk.evaluate.difference import paired_difference
-from pdrisk.evaluate.performance import quality
+from pdrisk.evaluate.performance import headline_metrics
 from pdrisk.evaluate.sample_size import patients_needed, r_squared_from_auc, riley_criteria
 from pdrisk.evaluate.thresholds import youden_threshold
 from pdrisk.evaluate.triage import triage
@@ -24,7 +24,7 @@ def pima(table):
 
 
 def test_headline_figures(pima):
-    found = quality(pima)
+    found = headline_metrics(pima)
     figures = found.auc, found.calibration_slope, found.calibration_intercept
     figures += found.observed_expected, found.brier
     expected = [0.865882, 0.953382, -0.064608, 0.973453, 0.139311]

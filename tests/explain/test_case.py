@@ -3,10 +3,12 @@ import pytest
 
 from pdrisk import api
 from pdrisk.cohort.episodes import own_rows
+from pdrisk.cohort.patients import Variable
 from pdrisk.errors import InputError
 from pdrisk.explain.case import Case, changeable
 from pdrisk.explain.explanation import Contribution, PatientExplanation
 from pdrisk.scoring.typed import as_typed, read_typed
+from pdrisk.wording.assessment import in_brief, main_reasons
 from pdrisk.wording.risks import outcome_name
 
 
@@ -91,16 +93,17 @@ def test_a_typed_first_episode_gets_the_risk_of_a_filed_one(episode_run, one_pat
 
 def test_the_sentence_starts_with_the_side_that_won_and_names_no_trifle():
     reasons = [
-        Contribution(n, n, c) for n, c in (("a", -0.2), ("b", 0.1), ("c", -0.05), ("d", 1e-5))
+        Contribution(Variable(name=n, kind="number"), 1, c)
+        for n, c in (("a", -0.2), ("b", 0.1), ("c", -0.05), ("d", 1e-5))
     ]
     explanation = PatientExplanation(tuple(reasons), reference=0.3, risk=0.15)
     assert (
-        explanation.sentence()
-        == "The risk is lowered most by “a” and “c”. It is raised most by “b”."
+        main_reasons(explanation)
+        == "The risk is lowered most by “a: 1” and “c: 1”. It is raised most by “b: 1”."
     )
-    assert explanation.in_brief() == "a (−20.0); b (+10.0); c (−5.0)"
+    assert in_brief(explanation) == "a: 1 (−20.0); b: 1 (+10.0); c: 1 (−5.0)"
 
 
 def test_a_horizon_is_stated_only_where_there_is_one(binary_run, episode_run):
     assert outcome_name(binary_run.model.schema, 1) == binary_run.cohort.spec.outcome
-    assert outcome_name(episode_run.model.schema, 1, dated=True) == "transfer within 183 days"
+    assert outcome_name(episode_run.model.schema, 1) == "transfer within 183 days"

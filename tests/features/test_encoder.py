@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.preprocessing import StandardScaler
 
 from pdrisk.cohort.patients import Variable
 from pdrisk.errors import InputError
@@ -17,14 +17,15 @@ def patients(values, *variables):
     return replace(made, variables=variables) if variables else made
 
 
-@pytest.mark.parametrize(
-    ("scaling", "scaler"), [("standard", StandardScaler()), ("minmax", MinMaxScaler())]
-)
-def test_numbers_are_imputed_and_scaled_as_scikit_learn_does(scaling, scaler):
+def test_numbers_are_imputed_and_scaled_as_scikit_learn_does():
     values = np.random.default_rng(0).lognormal(size=(103, 3))
     values[:2] = np.nan
-    expected = make_pipeline(SimpleImputer(strategy="median"), scaler).fit_transform(values)
-    np.testing.assert_allclose(Encoder.fit(patients(values), scaling)(values), expected, atol=1e-12)
+    expected = make_pipeline(SimpleImputer(strategy="median"), StandardScaler()).fit_transform(
+        values
+    )
+    np.testing.assert_allclose(
+        Encoder.fit(patients(values), "standard")(values), expected, atol=1e-12
+    )
 
 
 def test_robust_scaling_bounds_a_wild_value():
@@ -32,14 +33,19 @@ def test_robust_scaling_bounds_a_wild_value():
     assert encoder(np.array([[24.5], [1e9], [-1e9]]))[:, 0] == pytest.approx([0, 3, -3])
 
 
+def test_minmax_scaling_is_by_round_limits_that_are_no_patients_value():
+    encoder = Encoder.fit(patients(np.linspace(23.4, 103.7, 50)[:, None]), "minmax")
+    assert encoder(np.array([[20.0], [105.0]]))[:, 0] == pytest.approx([0, 1])
+
+
 def test_global_inputs_are_the_distances_outside_the_target():
     potassium = Variable(name="K", kind="number", target=(3.5, 5.5))
     encoder = Encoder.fit(
         patients(np.linspace(2.5, 7.5, 51)[:, None], potassium), "minmax", "global"
     )
-    # Scaled by the largest distances seen: 1 below and 2 above.
+    # Scaled by round limits just past the largest distances seen: 1 below and 2 above.
     np.testing.assert_allclose(
-        encoder(np.array([[3.0], [4.5], [6.0]])), [[0.5, 0], [0, 0], [0, 0.25]]
+        encoder(np.array([[3.0], [4.5], [6.0]])), [[0.5 / 1.1, 0], [0, 0], [0, 0.5 / 2.2]]
     )
 
 

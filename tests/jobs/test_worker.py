@@ -14,7 +14,7 @@ from pdrisk.jobs.work import training_job
 from pdrisk.storage.history import History
 from pdrisk.storage.job_folder import JobFolder
 from pdrisk.storage.run import Run
-from pdrisk.storage.workspace import delete_run, new_run_path
+from pdrisk.storage.workspace import Workspace, delete_run
 from tests.made_up import linear_cohort, tiny
 
 COHORT = linear_cohort(200, 4)
@@ -22,7 +22,9 @@ SHORT, ENDLESS = tiny(validation="holdout"), tiny(optimizer="random", candidates
 
 
 def new_job(recipe):
-    return JobFolder.create(new_run_path(), training_job(COHORT, recipe), COHORT)
+    return JobFolder.create(
+        Workspace.default().new_run_path(), training_job(COHORT, recipe), COHORT
+    )
 
 
 def wait_for(condition):

@@ -3,10 +3,20 @@ import pandas as pd
 import pytest
 
 from pdrisk.cohort.schema import Schema
-from pdrisk.cohort.spec import CohortSpec
+from pdrisk.cohort.spec import merged
 from pdrisk.errors import InputError
-from pdrisk.scoring.matching import match_cohort, match_patients
+from pdrisk.findings import OpenQuestions
+from pdrisk.scoring import matching
+from pdrisk.storage.formats import decode, encode
 from tests.cohort.made_up import EPISODES, as_file, cohort_of, plain, with_episodes
+
+
+def match_patients(source, schema, episodes=None, **answers):
+    return matching.match_patients(source, schema, schema.spec.answered(answers), episodes)
+
+
+def match_cohort(source, schema, episodes=None, **answers):
+    return matching.match_cohort(source, schema, schema.spec.answered(answers), episodes)
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +35,7 @@ def trained():
     frame.loc[0, "potassium"], frame.loc[1, "chol"] = 47, 0
     frame = frame.rename(columns={"marker": "the marker"})
     cohort = cohort_of(frame)
-    return frame, cohort, Schema.model_validate_json(Schema.of(cohort).model_dump_json())
+    return frame, cohort, decode(Schema, encode(Schema.of(cohort)))
 
 
 def test_a_schema_holds_no_identifier(trained):
@@ -72,8 +82,14 @@ def test_odd_cells_are_marked_on_their_row(trained):
 def test_missing_columns_are_named(trained):
     frame, _, schema = trained
     new = frame.drop(columns="smoker").rename(columns={"potassium": "potasium"})
-    with pytest.raises(InputError, match=r"'potassium', 'smoker'\. Did you mean 'potasium'"):
+    with pytest.raises(OpenQuestions) as raised:
         match_patients(as_file(new), schema)
+    likely = [question.likely for question in raised.value.questions]
+    assert likely == [{"columns": {"potassium": "potasium"}}, {"absent": ["smoker"]}]
+    matched = match_patients(as_file(new), schema, **merged(likely))
+    assert matched.patients.frame()["potassium"][5] == frame["potassium"][5]
+    assert matched.patients.frame()["smoker"].isna().all()
+    assert all("smoker is missing" in note for note in matched.notes)
 
 
 @pytest.mark.parametrize("rows", [slice(2, 3), slice(2, 10), slice(None)])
@@ -82,11 +98,11 @@ def test_other_units_are_refused_or_converted(trained, rows):
     millimoles = frame["chol"] * 0.02586
     for chol in (millimoles, millimoles.astype(str) + " mmol/L"):
         source = as_file(frame.assign(chol=chol)[rows])
-        with pytest.raises(InputError, match=r"'chol'.*mmol/L.*--convert-units"):
+        with pytest.raises(InputError, match=r"(?s)'chol'.*mmol/L.*convert_units=True"):
             match_patients(source, schema)
-        converted = match_patients(source, schema, convert=True)
+        converted = match_patients(source, schema, convert_units=True)
         np.testing.assert_allclose(converted.patients.values, cohort.patients.values[rows])
-        assert "converted" in converted.file_notes[0]
+        assert str(converted.findings.changed[0].finding) == "Converted from mmol/L to mg/dL"
 
 
 @pytest.mark.parametrize("rows", [slice(2, 3), slice(None)])
@@ -95,7 +111,7 @@ def test_other_units_are_refused_without_the_dictionary(trained, rows, factor):
     frame, _, schema = trained
     source = as_file(frame.assign(**{"the marker": frame["the marker"] * factor})[rows])
     with pytest.raises(InputError, match=r"'the marker'.*another unit"):
-        match_patients(source, schema, convert=True)
+        match_patients(source, schema, convert_units=True)
 
 
 def test_a_skewed_variable_in_a_tenfold_unit_is_refused_unless_vouched_for(trained):
@@ -130,10 +146,13 @@ def test_another_cohort_keeps_the_models_classes():
     assert cohort.classes == ("dead", "alive")
     assert (cohort.outcome == (frame["y"] == "alive")).all()
     renamed = as_file(frame.assign(y=frame["y"].replace({"alive": "living"})))
-    with pytest.raises(InputError, match="never holds 'alive'"):
+    with pytest.raises(InputError, match="holds 'living'"):
         match_cohort(renamed, schema)
-    own_roles = match_cohort(renamed, schema, spec=CohortSpec(outcome="y", event="living"))
+    own_roles = match_cohort(renamed, schema, event="living")
     assert (own_roles.outcome == cohort.outcome).all()
+    assert (
+        match_cohort(renamed, schema, same={"y": {"living": "alive"}}).outcome == cohort.outcome
+    ).all()
 
 
 def test_episodes_are_matched_in_file_order_without_an_outcome():
@@ -153,5 +172,5 @@ def test_episodes_are_matched_in_file_order_without_an_outcome():
     again = match_cohort(as_file(table), schema, episodes=as_file(episodes))
     np.testing.assert_array_equal(again.patients.values, cohort.patients.values)
     np.testing.assert_array_equal(again.weight, cohort.weight)
-    with pytest.raises(InputError, match="no column 'germ'"):
+    with pytest.raises(InputError, match="no column 'when'"):
         match_patients(as_file(baseline), schema)

@@ -10,7 +10,6 @@ from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.explanation import PatientExplanation
 from pdrisk.report.spreadsheet import workbook_bytes
 from pdrisk.scoring import worklist as lists
-from pdrisk.scoring.overlap import shared_rows
 
 YARDSTICK = DecisionRule(event=1, threshold=0.3, bands=(0.1, 0.4))
 
@@ -66,11 +65,3 @@ def test_a_workbook_keeps_numbers_and_holds_no_formula_or_link():
         sheets = b"".join(archive.read(f"xl/worksheets/sheet{number}.xml") for number in (1, 2))
     assert b"<f" not in sheets
     assert b"<hyperlink" not in sheets
-
-
-def test_training_rows_are_noticed_among_new_ones(binary_run, newcomers):
-    mixed = pd.concat([newcomers, api.demo("pd-cardio", 500, 12).table[:25]])
-    trained, new = binary_run.cohort.patients, api.read_patients(binary_run, mixed).patients
-    assert shared_rows(trained, new) == 25
-    numbers = [variable.name for variable in trained.variables if not variable.levels]
-    assert shared_rows(trained.without(numbers), new.without(numbers)) == 0

@@ -17,9 +17,8 @@ from pdrisk.models.stack.parameters import Parameters
 from pdrisk.storage.evaluation import drivers
 from pdrisk.storage.history import History
 from pdrisk.storage.job_folder import JobFolder
-from pdrisk.storage.workspace import Upload, new_run_path, stored_runs
+from pdrisk.storage.workspace import Workspace, delete_run
 from pdrisk.support.files import remove_abandoned, whole_folder
-from pdrisk.support.locations import home
 from pdrisk.tables.source import Source
 from tests.made_up import linear_cohort, tiny
 
@@ -52,7 +51,7 @@ def test_a_full_disk_leaves_no_half_written_run(
         api.train(linear_cohort(100, 2), recipe=RECIPE)
     with pytest.raises(InputError, match="No space left"):
         finished.save_view(view.but(rule="youden"))
-    assert list((home() / "runs").iterdir()) == [finished.folder.path]
+    assert list((Workspace.default().root / "runs").iterdir()) == [finished.folder.path]
     assert api.open_run(finished.folder.path).view() == view
 
 
@@ -116,7 +115,9 @@ def test_an_absurd_learning_rate_does_not_give_confident_risks():
 
 def test_an_unexpected_error_is_recorded_without_its_text(monkeypatch):
     cohort = linear_cohort(100, 2)
-    folder = JobFolder.create(new_run_path(), work.training_job(cohort, RECIPE), cohort)
+    folder = JobFolder.create(
+        Workspace.default().new_run_path(), work.training_job(cohort, RECIPE), cohort
+    )
     monkeypatch.setattr(work, "validate", lambda *_: float("a cell's text"))
     with pytest.raises(ValueError, match="cell"):
         work.train_into(folder, 1)
@@ -174,7 +175,7 @@ api.train(api.read_cohort(sys.argv[1], outcome="y"), progress=lambda event: os._
 def test_deleting_a_cohort_deletes_every_copy(binary_run, in_dashboard, tmp_path):
     other, file = in_dashboard(binary_run), tmp_path / "mine.csv"
     table().assign(id=[f"SECRET{row}" for row in range(200)]).to_csv(file, index=False)
-    upload = Upload.keep(Source.at(file))
+    upload = Workspace.default().keep_upload(Source.at(file))
     whole = api.train(api.read_cohort(file, outcome="y"), recipe=RECIPE)
     damaged = api.validate(whole, file)
     (damaged.folder.path / "job.json").unlink()
@@ -182,21 +183,32 @@ def test_deleting_a_cohort_deletes_every_copy(binary_run, in_dashboard, tmp_path
 
     def copies():
         return [
-            path for path in home().rglob("*") if path.is_file() and b"SECRET" in path.read_bytes()
+            path
+            for path in Workspace.default().root.rglob("*")
+            if path.is_file() and b"SECRET" in path.read_bytes()
         ]
 
     assert len(copies()) == 4
     if os.name == "posix":
         run = whole.folder.path
-        mine = [home(), *upload.path.parent.rglob("*"), run, *run.rglob("*")]
+        mine = [Workspace.default().root, *upload.path.parent.rglob("*"), run, *run.rglob("*")]
         assert not any(path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO) for path in mine)
-    upload.delete()
+    Workspace.default().delete_upload(upload)
     assert copies() == []
-    assert stored_runs() == [other.folder]
+    assert Workspace.default().runs() == [other.folder]
 
 
 def test_a_folder_that_is_still_being_written_is_not_swept_away():
-    with whole_folder(path := new_run_path()) as draft:
+    with whole_folder(path := Workspace.default().new_run_path()) as draft:
         (draft / "part").write_bytes(b"kept")
-        remove_abandoned(home())
+        remove_abandoned(Workspace.default().root)
     assert (path / "part").read_bytes() == b"kept"
+
+
+def test_a_run_that_is_deleted_while_it_is_watched_does_not_come_back(binary_run, in_dashboard):
+    folder = in_dashboard(binary_run).folder
+    delete_run(folder)
+    with folder.lock():  # as a tab does that saw the folder a moment ago
+        assert Workspace.default().runs() == []
+    assert not folder.is_held()
+    assert not folder.path.exists()

@@ -1,8 +1,10 @@
 import io
 import json
 import pickle
+import re
 import shutil
 import zipfile
+from dataclasses import fields
 
 import numpy as np
 import pytest
@@ -10,15 +12,12 @@ from safetensors import numpy as safetensors
 
 from pdrisk import api
 from pdrisk.errors import InputError
-from pdrisk.storage.model_file import (
-    ARRAYS,
-    DESCRIPTION,
-    MANIFEST,
-    load_model,
-    read_model,
-    save_model,
-)
+from pdrisk.storage import formats
+from pdrisk.storage.formats import ARRAYS, MANIFEST, VERSION, declare, decode, encode, stored_keys
+from pdrisk.storage.model_file import load_model, model_bytes, read_model, save_model
+from pdrisk.support.frozen import Frozen
 from pdrisk.training.fit import fit
+from tests.cohort.made_up import ward
 from tests.made_up import demo_cohort, tiny
 
 
@@ -56,7 +55,7 @@ def test_a_model_file_holds_no_identifier_and_no_row(model, cohort, tmp_path):
     fitted = fit(cohort, tiny(model=model, optimizer="none"))
     save_model(fitted, tmp_path / "model.pdrisk")
     entries, few = entries_of(tmp_path / "model.pdrisk"), cohort.patients.take(np.arange(15))
-    assert set(entries) <= {MANIFEST, DESCRIPTION, ARRAYS}
+    assert set(entries) <= {MANIFEST, "model.json", ARRAYS}
     assert not any(label.encode() in b"".join(entries.values()) for label in cohort.patients.label)
     if fitted.recipe.family.exportable:
         arrays = safetensors.load(entries[ARRAYS])
@@ -102,13 +101,76 @@ def test_any_array_of_the_wrong_shape_is_refused(entries):
 
 def test_a_tree_that_loops_is_refused(entries):
     arrays = safetensors.load(entries[ARRAYS])
-    name = json.loads(entries[DESCRIPTION])["bag"]["members"][0][0]["children"]
+    name = json.loads(entries["model.json"])["bag"]["members"][0][0]["children"]
     arrays[name] = arrays[name][::-1].copy()
     with pytest.raises(InputError, match="damaged"):
         read_model(zipped(entries | {ARRAYS: safetensors.save(arrays)}), "x.pdrisk")
 
 
 def test_a_newer_format_is_named(entries):
-    newer = json.dumps({"format": "pdrisk-model", "version": 2})
+    newer = json.dumps({"format": "pdrisk-model", "version": VERSION + 1})
     with pytest.raises(InputError, match="newer PD Risk Studio"):
         read_model(zipped(entries | {MANIFEST: newer}), "x.pdrisk")
+
+
+@pytest.mark.parametrize("scaling", ["robust", "minmax"])
+def test_a_model_file_holds_nothing_that_only_a_few_patients_have(scaling):
+    table, rng = ward()
+    table = table.assign(
+        Note=rng.choice(["stable", "frail"], 400),
+        Card=rng.integers(4 * 10**9, 8 * 10**9, 400),
+        Dose=0.0,
+        Status=table.pop("Died").map({0: "alive", 1: "dead"}),
+    )
+    table.loc[0, ["Note", "Age", "Dose", "Status"]] = (
+        "lives at the lighthouse",
+        101.37,
+        737.3,
+        "emigrated to Tuvalu",
+    )
+    table.loc[1:9, "Dose"] = np.arange(9) + 0.5
+    table.loc[10:13, "Note"] = "twin of a nurse"
+    cohort = api.read_cohort(table, outcome="Status", event="dead")
+    with zipfile.ZipFile(
+        io.BytesIO(model_bytes(fit(cohort, tiny(optimizer="none", scaling=scaling))))
+    ) as file:
+        text, arrays = file.read("model.json").decode(), safetensors.load(file.read(ARRAYS))
+    assert not re.search(r"lighthouse|nurse|Tuvalu|101\.37|737\.3|\b\d{10}\b(?<!\.\d{10})", text)
+    encoder = {
+        name: arrays[key] for name, key in json.loads(text)["encoder"].items() if key in arrays
+    }
+    for extreme in (101.37, 737.3, table["Albumin"].min(), table["Albumin"].max()):
+        assert not np.isclose(
+            [encoder["centre"], encoder["centre"] + encoder["spread"]], extreme
+        ).any()
+
+
+def test_the_users_threshold_and_bands_go_with_the_model(binary_run, in_dashboard, tmp_path):
+    run, new = in_dashboard(binary_run), api.demo("pd-cardio", 200, 12, seed=1).table
+    run.save_view(run.view().with_threshold(0.61, "Ours.").with_bands((0.05, 0.7)))
+    api.export_model(run, tmp_path / "sent.pdrisk")
+    for model in (run, run.folder.path / "model.pdrisk", tmp_path / "sent.pdrisk"):
+        risks = api.predict(model, api.read_patients(model, new))
+        assert risks["flagged"].tolist() == (risks["risk"] >= 0.61).tolist()
+        assert (risks["band"] == "High").tolist() == (risks["risk"] >= 0.7).tolist()
+    for recalibrate in (False, True):
+        validated = api.validate(tmp_path / "sent.pdrisk", new, recalibrate=recalibrate)
+        assert validated.decision_rule(validated.view()) == run.decision_rule(run.view())
+
+
+def test_every_field_of_a_stored_record_has_its_key():
+    for record in formats._KEYS:
+        own = (
+            record.model_fields
+            if issubclass(record, Frozen)
+            else [one.name for one in fields(record)]
+        )
+        assert set(stored_keys(record).values()) == set(own), record
+
+
+def test_a_renamed_attribute_reads_the_same_stored_key():
+    @declare("size=magnitude")
+    class Renamed(Frozen):
+        magnitude: int
+
+    assert encode(decode(Renamed, {"size": 3})) == {"size": 3}

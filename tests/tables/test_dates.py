@@ -1,6 +1,9 @@
 from datetime import date
 
+import pandas as pd
 import pytest
+
+from tests.made_up import asked, noted
 
 
 def day(*parts):
@@ -18,7 +21,7 @@ def day(*parts):
 )
 def test_spellings_of_one_day(column, text):
     found = column(text)
-    assert (found.kind, found.values[0], found.question) == ("date", day(2021, 3, 24), "")
+    assert (found.kind, found.values[0], asked(found)) == ("date", day(2021, 3, 24), "")
 
 
 def test_the_time_of_day_is_kept(column):
@@ -31,20 +34,20 @@ def test_two_digit_years_are_in_the_past(column):
 
 
 def test_day_or_month_first_is_asked_and_the_answer_used(column):
-    assert "--day-first" in column("03/04/2021", "05/06/2021").question
+    assert "--day-first" in asked(column("03/04/2021", "05/06/2021"))
     assert column("03/04/2021", day_first=True).values == [day(2021, 4, 3)]
     assert column("03/04/2021", day_first=False).values == [day(2021, 3, 4)]
-    assert column("25/03/2021", "03/25/2021", "03/04/2021").question
-    assert not column("01/01/2021", "02/02/2021").question
+    assert asked(column("25/03/2021", "03/25/2021", "03/04/2021"))
+    assert not asked(column("01/01/2021", "02/02/2021"))
 
 
 def test_another_column_settles_the_order(read):
     found = read("a,b\n03/04/2021,12/25/2021").columns["a"]
-    assert (found.values[0], found.question) == (day(2021, 3, 4), "")
+    assert (found.values[0], asked(found)) == (day(2021, 3, 4), "")
 
 
 def test_a_short_year_that_may_come_first_is_asked(column):
-    assert "four-digit" in column(*(f"21-03-{number}" for number in range(10, 20))).question
+    assert "--year-first" in asked(column(*(f"21-03-{number}" for number in range(10, 20))))
 
 
 def test_numbers_are_dates_only_under_a_name_or_kind_that_says_so(column):
@@ -58,4 +61,31 @@ def test_numbers_are_dates_only_under_a_name_or_kind_that_says_so(column):
 def test_an_impossible_date_is_noted(column):
     found = column("2021-03-24", "2021-03-25", "2021-02-30")
     assert found.missing.tolist() == [False, False, True]
-    assert "'2021-02-30' on line 4" in found.notes[0]
+    assert "'2021-02-30' on line 4" in noted(found)[0]
+
+
+@pytest.mark.parametrize("typed", ["%d/%m/%Y", "%m/%d/%Y"])
+def test_dates_that_a_spreadsheet_half_swapped_are_put_back(read, workbook, typed):
+    true = pd.date_range("2019-01-03", periods=60, freq="9D")
+    cells = [
+        [day.replace(month=day.day, day=day.month) if day.day <= 12 else day.strftime(typed), 1]
+        for day in true
+    ]
+    column = read(workbook(Sheet=[["start", "n"], *cells])).columns["start"]
+    assert pd.to_datetime(column.values, unit="D").tolist() == true.tolist()
+    assert column.changed[0].count == ((true.day <= 12) & (true.day != true.month)).sum()
+
+
+def test_real_dates_beside_typed_ones_stay_as_they_are(read, workbook):
+    true = pd.date_range("2019-01-03", periods=60, freq="9D")
+    cells = [[day if row % 2 else f"{day:%d/%m/%Y}", 1] for row, day in enumerate(true)]
+    column = read(workbook(Sheet=[["start", "n"], *cells])).columns["start"]
+    assert pd.to_datetime(column.values, unit="D").tolist() == true.tolist()
+
+
+def test_a_short_year_comes_first_if_the_user_says_so(column):
+    dates = column(*(f"21-03-{day}" for day in range(10, 20)), year_first=True)
+    assert (pd.to_datetime(dates.values[0], unit="D"), dates.question) == (
+        pd.Timestamp("2021-03-10"),
+        None,
+    )

@@ -2,12 +2,18 @@ import io
 import zipfile
 from datetime import date
 
+import numpy as np
+import pandas as pd
+import pyreadstat
 import pytest
+import xlsxwriter
 
 from pdrisk.errors import InputError
 from pdrisk.tables import source as limits
+from pdrisk.tables.read import read_table
 from pdrisk.tables.source import Source
 from pdrisk.tables.workbook import sheet_names
+from tests.made_up import asked, noted
 
 PATIENTS = [["id", "age"], *([row, 40 + row] for row in range(30))]
 
@@ -27,9 +33,9 @@ def test_encodings_are_recognised(read, name, encoding):
 
 def test_another_encoding_can_be_named(read):
     data = "yaş,id\n3,1\n".encode("cp1254")
-    assert "--encoding" in read(data).notes[0]
+    assert "another encoding" in noted(read(data))[0]
     assert "yaş" in read(data, encoding="cp1254").columns
-    with pytest.raises(InputError, match=r"no text encoding called 'klingon'.*--encoding"):
+    with pytest.raises(InputError, match=r"no text encoding called 'klingon'.*keyword: encoding"):
         read(data, encoding="klingon")
     with pytest.raises(InputError, match=r"Line 1 .* not utf-8 text"):
         read(data, encoding="utf-8")
@@ -96,14 +102,14 @@ def test_a_merged_cell_belongs_to_each_of_its_rows(read, workbook):
 def test_the_only_table_among_the_sheets_is_used(read, workbook):
     table = read(workbook(Cover=[["Renal unit"], ["Rows", 30]], Data=PATIENTS, Spare=[]))
     assert len(table) == 30
-    assert "'Data'" in table.notes[0]
+    assert "'Data'" in noted(table)[0]
 
 
 def test_several_tables_are_asked_about(read, workbook):
     data = workbook(Old=PATIENTS, New=PATIENTS[:10])
     assert sheet_names(Source("file", data)) == ("Old", "New")
     assert len(read(data, sheet=" new")) == 9
-    with pytest.raises(InputError, match=r"'Old', 'New'.*--sheet"):
+    with pytest.raises(InputError, match=r"(?s)'Old', 'New'.*sheet='Old'"):
         read(data)
     with pytest.raises(InputError, match="no sheet 'Other', only 'Old', 'New'"):
         read(data, sheet="Other")
@@ -158,4 +164,80 @@ def test_real_files_need_no_answers(read, public_data, file, rows, name, kind, m
     table = read((public_data / file).read_bytes())
     found = table.columns[name]
     assert (len(table), found.kind, found.missing.sum()) == (rows, kind, missing)
-    assert not any(column.question for column in table.columns.values())
+    assert not any(asked(column) for column in table.columns.values())
+
+
+@pytest.mark.parametrize("name", ["Gefäße", "Avaliação", "Größe (cm)"])
+def test_one_accented_name_among_many_plain_rows_is_western(read, name):
+    text = f"id,{name}\n" + "".join(f"{row},{row % 40}\n" for row in range(500))
+    assert list(read(text.encode("cp1252")).columns) == ["id", name]
+
+
+@pytest.mark.parametrize("gap", [" ", "    "])
+def test_spaces_may_separate_the_cells(read, labels, gap):
+    rows = [["age", '"first name"'], ["61", '"Mary Ann"'], ["7", "Li"], ["58", "Omar"]]
+    table = read("\n".join(" " + gap.join(row) for row in rows))
+    assert table.columns["age"].values.tolist() == [61, 7, 58]
+    assert labels(table.columns["first name"])[0] == "Mary Ann"
+
+
+def test_a_percentage_is_the_same_in_a_workbook_and_in_its_csv(read):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["built in", "custom", "quoted"])
+        for column, style in enumerate((9, "0.000%", '0.00"%"')):
+            sheet.write_column(1, column, [0.4, 0.12345], book.add_format({"num_format": style}))
+    columns = read(file.getvalue()).columns.values()
+    assert [one.values.tolist() for one in columns] == [[40, 12.345], [40, 12.345], [0.4, 0.12345]]
+    assert read("a,b\n40%,1\n12.3%,2\n").columns["a"].values[0] == 40
+
+
+@pytest.mark.parametrize("kind", ["dta", "sav"])
+def test_stata_and_spss_files_keep_their_labels_and_missing_values(read, labels, tmp_path, kind):
+    frame = pd.DataFrame(
+        {"sex": [1, 2, 2], "pain": [1, 3, 5], "crp": [4.5, 77.0 if kind == "sav" else "a", 9.0]}
+    )
+    named = {"sex": {1: "male", 2: "female"}, "pain": {1: "none", 5: "worst"}}
+    missing = (
+        {"missing_ranges": {"crp": [77]}}
+        if kind == "sav"
+        else {"missing_user_values": {"crp": ["a"]}}
+    )
+    getattr(pyreadstat, f"write_{kind}")(
+        frame, tmp_path / "file", variable_value_labels=named, **missing
+    )
+    data = (tmp_path / "file").read_bytes()
+    columns = read(data).columns
+    assert labels(columns["sex"]) == ["male", "female", "female"]
+    assert columns["pain"].values.tolist() == [1, 3, 5]
+    assert columns["crp"].missing.tolist() == [False, True, False]
+    with pytest.raises(InputError, match="damaged"):
+        read(data[:200])
+
+
+def test_statas_missing_values_in_a_csv_are_missing(column):
+    assert column("3.1", ".a", ".z", ".").missing.tolist() == [False, True, True, True]
+
+
+def test_a_data_frame_is_read_as_its_csv_would_be(read):
+    frame = pd.DataFrame(
+        {
+            "x": [1.234, np.nan, 1e-7],
+            "n": pd.array([1, None, 3], "Int64"),
+            "b": [True, False, True],
+            "c": pd.Categorical(["a", None, "b"]),
+            "d": pd.to_datetime(["2020-01-31", None, "2021-02-01"]),
+            "o": [1, "2", None],
+        }
+    )
+    ours, theirs = (
+        read_table(Source("frame", frame=frame)).columns,
+        read(frame.to_csv(index=False)).columns,
+    )
+    for name in frame:
+        assert (ours[name].kind, ours[name].missing.tolist()) == (
+            theirs[name].kind,
+            theirs[name].missing.tolist(),
+        )
+        np.testing.assert_array_equal(ours[name].values, theirs[name].values)

@@ -3,7 +3,8 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from pdrisk.tables.spellings import fold, level_key, match_level
+from pdrisk.tables.spellings import fold, level_key, match_levels
+from tests.made_up import asked
 
 
 def test_one_spelling_whatever_the_order_of_rows(column):
@@ -67,7 +68,7 @@ def test_labels_that_are_numbers_have_values_but_bounds_do_not(column):
 def test_an_empty_column_has_no_texts(column):
     for kind in (None, "number", "date", "category", "text"):
         found = column("", "NA", kind=kind)
-        assert (found.texts, found.missing.all(), found.question) == ((), True, "")
+        assert (found.texts, found.missing.all(), asked(found)) == ((), True, "")
 
 
 def test_kinds_are_forced_by_loose_name_even_in_one_row(read):
@@ -83,7 +84,7 @@ def test_kinds_are_forced_by_loose_name_even_in_one_row(read):
 def test_keys_for_matching_what_a_user_types():
     assert fold(" MALE\u00a0") == fold("Ｍale")
     assert (level_key("Ja"), level_key("否"), level_key("F")) == ("yes", "no", "f")
-    assert match_level("MALE", ["Female", "Male"]) == "Male"
-    assert match_level("F", ["no", "yes"]) == "no"
-    assert match_level("no", ["F", "M", "N"]) == "N"
-    assert match_level("0", ["F", "M", "N"]) is None
+    assert match_levels(["MALE"], ["Female", "Male"]).get("MALE") == "Male"
+    assert match_levels(["F"], ["no", "yes"]).get("F") == "no"
+    assert match_levels(["no"], ["F", "M", "N"]).get("no") == "N"
+    assert match_levels(["0"], ["F", "M", "N"]).get("0") is None

@@ -1,6 +1,7 @@
 import pytest
 
 from pdrisk.errors import InputError
+from tests.made_up import noted
 
 NAMES = "id,sex,age\n"
 ROWS = "P1,F,50\nP2,M,60\nP3,F,70\nP4,M,40\nP5,F,30\n"
@@ -55,13 +56,13 @@ def test_what_surrounds_the_table_is_passed_over(read, labels, text):
 )
 def test_odd_looking_patients_are_kept(read, text):
     table = read(text)
-    assert (len(table), table.notes) == (6, ())
+    assert (len(table), noted(table)) == (6, ())
 
 
 def test_lines_count_every_line_of_the_file(read):
     table = read('Title\n\nid,note\n1,"two\nlines"\n\n2,x\n')
     assert table.lines.tolist() == [4, 7]
-    assert table.notes == ("Passed over 1 row above the column names: line 1 ('Title').",)
+    assert noted(table) == ("Passed over 1 row above the column names: line 1 ('Title').",)
 
 
 def test_blank_and_repeated_names_are_told_apart(read):
@@ -88,7 +89,7 @@ def test_a_short_row_is_filled_out_and_noted(read):
     table = read("a,b,c\n1,2,3\n4,5\n6,7,8\n")
     assert table.columns["b"].values.tolist() == [2, 5, 7]
     assert table.columns["c"].missing.tolist() == [False, True, False]
-    assert "line 3" in table.notes[0]
+    assert "line 3" in noted(table)[0]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@ import pytest
 from numpy import nan
 from numpy.testing import assert_allclose
 
+from tests.made_up import asked, noted
+
 MANY = [f"{3 + i / 10:.1f}" for i in range(20)]
 
 
@@ -29,18 +31,18 @@ MANY = [f"{3 + i / 10:.1f}" for i in range(20)]
 )
 def test_numbers_as_people_write_them(column, cells, values, unit):
     found = column(*cells)
-    assert (found.kind, found.unit, found.question) == ("number", unit, "")
+    assert (found.kind, found.unit, asked(found)) == ("number", unit, "")
     assert_allclose(found.values, values)
 
 
 def test_a_mark_that_could_be_either_is_asked_and_the_answer_used(column):
-    assert "--decimal" in column("1,234", "2,500").question
+    assert "--decimal" in asked(column("1,234", "2,500"))
     assert column("1,234", decimal=",").values == [1.234]
     assert column("1,234", decimal=".").values == [1234]
-    assert column("1.234", "2.500", separator=";").question
-    assert column("850", "1.200", separator="\t").question
-    assert column("3.5", "3,7", "1,234").question
-    assert column("1.02", "1,015").question
+    assert asked(column("1.234", "2.500", separator=";"))
+    assert asked(column("850", "1.200", separator="\t"))
+    assert asked(column("3.5", "3,7", "1,234"))
+    assert asked(column("1.02", "1,015"))
     assert column("1.02", "1,015", decimal=",").values.tolist() == [1.02, 1.015]
 
 
@@ -56,7 +58,7 @@ def test_a_mark_that_could_be_either_is_asked_and_the_answer_used(column):
 )
 def test_the_rest_of_the_file_settles_the_mark(read, text, value):
     found = read(text).columns["a"]
-    assert (found.values[0], found.question) == (value, "")
+    assert (found.values[0], asked(found)) == (value, "")
 
 
 def test_one_stray_comma_does_not_multiply_another_column(read):
@@ -72,22 +74,22 @@ def test_a_slip_is_missing_and_noted_with_its_line(column):
     found = column(*MANY, "3..4")
     assert found.kind == "number"
     assert found.missing.tolist() == [False] * 20 + [True]
-    assert "'3..4' on line 22" in found.notes[0]
+    assert "'3..4' on line 22" in noted(found)[0]
 
 
 def test_many_unreadable_cells_are_asked_about_until_the_kind_is_chosen(column):
     cells = [*MANY, *["haemolysed"] * 5]
-    assert "'haemolysed' on line 22" in column(*cells).question
-    assert not column(*cells, kind="number").question
-    assert "'high' on line 2" in column("high", kind="number").question
+    assert "'haemolysed' on line 22" in asked(column(*cells))
+    assert not asked(column(*cells, kind="number"))
+    assert "'high' on line 2" in asked(column("high", kind="number"))
 
 
 @pytest.mark.parametrize("cells", [["3.4 g/dL", "3.1 g/dL", "34 g/L"], ["12%", "30%", "0.25"]])
 @pytest.mark.parametrize("kind", [None, "number"])
 def test_mixed_units_are_never_merged(column, cells, kind):
     found = column(*cells, kind=kind)
-    assert "mixes units" in found.question
-    assert found.missing.tolist() == [False, False, True]
+    assert "mixes units" in asked(found)
+    assert found.question.choices[1] == {"missing": {"x": cells[2:]}}
 
 
 def test_many_distinct_texts_are_still_a_sequence(column):

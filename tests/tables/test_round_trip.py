@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pdrisk.errors import InputError
+from tests.made_up import asked
 
 NAMES = ["id", "Größe", "cost", "start", "ward", "dead"]
 WARDS = ["Köln", "Lee, Wei; East", "None", 'the "annexe"']
@@ -63,7 +64,7 @@ def check(read, labels, data, patients, form, encoding=None):
         data, encoding=encoding, decimal=form["marks"][0], day_first=form["date"][1] != "m"
     ).columns
     assert list(columns) == NAMES
-    assert not any(column.question for column in columns.values())
+    assert not any(asked(column) for column in columns.values())
     assert labels(columns["id"]) == [f"{row:04}" for row in range(len(patients))]
     assert [ward.lower() for ward in labels(columns["ward"])] == [ward.lower() for ward in wards]
     assert labels(columns["dead"]) == ["yes" if dead else "no" for dead in deaths]
@@ -71,7 +72,7 @@ def check(read, labels, data, patients, form, encoding=None):
         np.testing.assert_allclose(columns[name].values, values)
     # With no answers given, dates are right or asked about.
     unaided = read(data).columns["start"]
-    assert unaided.question or unaided.values.tolist() == days
+    assert asked(unaided) or unaided.values.tolist() == days
 
 
 @QUICK

@@ -1,5 +1,6 @@
 """What a screen hands out: its downloads and its charts."""
 
+import fnmatch
 import json
 
 import streamlit as st
@@ -26,3 +27,9 @@ def labelled(widgets, label):
     """By the label as it is read, without Markdown's escapes."""
     (widget,) = (one for one in widgets if one.label.replace("\\", "").startswith(label))
     return widget
+
+
+def named(downloads, pattern):
+    """The content of the one download whose name fits."""
+    [name] = fnmatch.filter(downloads, pattern)
+    return downloads[name]()

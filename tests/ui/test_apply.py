@@ -4,8 +4,9 @@ import pandas as pd
 import pytest
 
 from pdrisk import api, cli
-from pdrisk.storage.workspace import ImportedModel, Upload, delete_run, stored_runs
-from tests.ui.handed_out import labelled, record_downloads
+from pdrisk.storage.workspace import Workspace, delete_run
+from pdrisk.tables.source import Source
+from tests.ui.handed_out import labelled, named, record_downloads
 from tests.ui.idle_worker import opened, text_of
 
 PAGE = "pages/apply.py"
@@ -46,7 +47,13 @@ def give(app, table, uploader=0):
 
 
 def downloaded(downloads):
-    return pd.read_csv(io.BytesIO(downloads["worklist.csv"]()))
+    content = named(downloads, "worklist-*.csv")
+    assert content.startswith(b"\xef\xbb\xbf")  # or Excel garbles µmol/L
+    return pd.read_csv(io.BytesIO(content))
+
+
+def answered(app):
+    return labelled(app.button, "Use th").click().run()
 
 
 def test_a_worklist_is_flagged_at_the_one_threshold(binary_run, in_dashboard, newcomers, downloads):
@@ -58,16 +65,16 @@ def test_a_worklist_is_flagged_at_the_one_threshold(binary_run, in_dashboard, ne
     rows = downloaded(downloads)
     assert rows["risk"].tolist() == sorted(risk, reverse=True)
     assert rows["main_reasons"].notna().all()
-    book = pd.read_excel(io.BytesIO(downloads["worklist.xlsx"]()), engine="calamine")
+    book = pd.read_excel(io.BytesIO(named(downloads, "worklist-*.xlsx")), engine="calamine")
     pd.testing.assert_frame_equal(book, rows)
-    assert Upload.stored() == []
+    assert Workspace.default().uploads() == []
 
 
 def test_two_tables_of_episodes_are_scored(episode_run, in_dashboard):
     in_dashboard(episode_run)
     demo = api.demo("pd-peritonitis", 100, seed=3)
     app = give(opened(PAGE), demo.table)
-    assert "Organism" in app.error[0].value
+    assert "Organism" in text_of(app)
     assert labelled(give(app, demo.episodes, 1).metric, "Patients").value == "100"
 
 
@@ -77,12 +84,12 @@ def test_other_units_are_refused_until_the_user_consents(
     run, hungary = in_dashboard(heart_run), centres["hungarian"][:50]
     in_mmol = hungary.assign(chol=hungary["chol"] / MG_IN_MMOL)
     app = give(opened(PAGE), in_mmol)
-    assert "mmol/L" in app.error[0].value.replace("\\", "")
+    assert "mmol/L" in text_of(app).replace("\\", "")
     assert not app.dataframe
-    assert "was converted" in text_of(labelled(app.checkbox, "Convert").check().run())
+    assert "Converted from" in text_of(answered(app))
     expected = sorted(api.predict(run, hungary)["risk"], reverse=True)
     assert downloaded(downloads)["risk"].tolist() == pytest.approx(expected, abs=1e-3)
-    assert give(app, in_mmol[:40]).error  # consent was for the first file alone
+    assert give(app, in_mmol[:40]).radio  # consent was for the first file alone
 
 
 def test_the_command_line_refuses_other_units_and_names_a_missing_column(
@@ -112,7 +119,7 @@ def test_a_model_from_one_centre_validates_on_each_other(
         assert not app.warning
         assert "chol" in " ".join(app.dataframe[0].value["Variable"])
         assert not labelled(app.button, "Validate").click().run().exception
-        validated = api.open_run(stored_runs()[0].path)
+        validated = api.open_run(Workspace.default().runs()[0].path)
         assert app.session_state.selection.run == validated.folder.name
         assert validated.metrics == api.validate(heart_run, centres[name], tmp_path / name).metrics
         assert validated.metrics["auc_low"] > 0.5
@@ -126,41 +133,42 @@ def test_a_recalibrated_run_has_its_own_roles_works_everywhere_and_goes_with_its
     table = api.demo("pd-cardio", 300, 12, seed=3).table
     table["Course"] = table.pop(run.cohort.spec.outcome).map({"yes": "ill", "no": "well"})
     app = give(section("Validate at another hospital"), table)
-    assert "no column" in app.error[0].value
+    assert "no column" in text_of(app)
     labelled(app.selectbox, "Outcome").set_value("Course").run()
-    labelled(app.selectbox, "Event").set_value("ill").run()
+
+    answered(app)
     assert f"{(table['Course'] == 'ill').sum()} with the outcome" in text_of(app)
     labelled(app.checkbox, "Recalibrate").check()
     labelled(app.button, "Validate").click().run()
-    assert stored_runs()[0].job().validation == "recalibrated"
+    assert Workspace.default().runs()[0].job().validation == "recalibrated"
     for page in ("drivers", "patient"):
         assert opened(f"pages/{page}.py").get("plotly_chart")
-    (upload,) = Upload.stored()
-    upload.delete()
-    assert stored_runs() == [run.folder]
+    (upload,) = Workspace.default().uploads()
+    Workspace.default().delete_upload(upload)
+    assert Workspace.default().runs() == [run.folder]
 
 
-def test_validating_on_the_training_file_is_warned_of(binary_run, in_dashboard):
+def test_validating_on_the_training_file_is_refused(binary_run, in_dashboard):
     in_dashboard(binary_run)
     app = give(section("Validate at another hospital"), api.demo("pd-cardio", 500, 12).table)
-    assert "500 of these rows" in app.warning[0].value
+    assert "learned from every patient" in app.error[0].value
 
 
 def test_an_exported_model_works_with_no_run_at_all(binary_run, in_dashboard, newcomers, downloads):
     run = in_dashboard(binary_run)
     section("Report and export")
-    assert "pd-cardio" in downloads["report.html"]()
-    exported = downloads["model.pdrisk"]()
+    assert "pd-cardio" in named(downloads, "report-*.html")
+    exported = named(downloads, "cardiovascular-event*-pd-cardio-network-*.pdrisk")
     delete_run(run.folder)
 
     assert "damaged" in give(opened(PAGE), exported[:-40]).error[0].value
-    assert ImportedModel.stored() == []
+    assert Workspace.default().models() == []
     give(opened(PAGE), exported)
     give(opened(PAGE), newcomers)
     expected = sorted(api.predict(binary_run, newcomers)["risk"], reverse=True)
     assert downloaded(downloads)["risk"].tolist() == expected
 
-    (imported,) = ImportedModel.stored()
+    (imported,) = Workspace.default().models()
     app = section("Import a model").button(f"delete-{imported.key}").click().run()
     assert "no finished model" in text_of(app)
     assert not imported.path.exists()
@@ -169,4 +177,15 @@ def test_an_exported_model_works_with_no_run_at_all(binary_run, in_dashboard, ne
 def test_a_model_made_of_rows_is_not_exported(newcomers, binary_run, downloads):
     api.train(binary_run.cohort, model="knn", optimizer="none", validation="holdout", jobs=1)
     assert "made of patients' rows" in text_of(section("Report and export"))
-    assert list(downloads) == ["report.html"]
+    assert [name[-5:] for name in downloads] == [".html"]
+
+
+def test_two_imports_of_one_name_are_told_apart_and_the_choice_lasts(binary_run, heart_run):
+    keys = [
+        Workspace.default().import_model(Source("model.pdrisk", run.export())).key
+        for run in (binary_run, heart_run)
+    ]
+    assert len(set(opened(PAGE).selectbox("model_selector").options)) == 2
+    for key, run in zip(keys, (binary_run, heart_run), strict=True):
+        opened(PAGE).selectbox("model_selector").set_value(key).run()
+        assert f"trained on {run.model.schema.rows} rows" in text_of(opened(PAGE))

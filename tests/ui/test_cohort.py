@@ -10,7 +10,8 @@ from streamlit.testing.v1 import AppTest
 
 from pdrisk import api
 from pdrisk.cohort.describe import correlated_pairs, correlations, distribution, table_one
-from pdrisk.storage.workspace import Upload, stored_runs
+from pdrisk.cohort.spec import FileSpec
+from pdrisk.storage.workspace import Workspace
 from pdrisk.ui.cohorts import cohort_of
 from tests.cohort import made_up
 
@@ -34,7 +35,15 @@ class Screen:
         return self
 
     def widget(self, label):
-        kinds = ("selectbox", "multiselect", "number_input", "slider", "file_uploader", "button")
+        kinds = (
+            "selectbox",
+            "multiselect",
+            "number_input",
+            "slider",
+            "file_uploader",
+            "button",
+            "radio",
+        )
         every = [*(w for kind in kinds for w in getattr(self.app, kind)), *self.app.button_group]
         return next(w for w in every if label in (w.label, w.key))
 
@@ -63,7 +72,7 @@ class Screen:
 
 
 def stored():
-    return cohort_of(Upload.stored()[0])
+    return cohort_of(Workspace.default().uploads()[0])
 
 
 def predictors():
@@ -97,11 +106,11 @@ def test_one_click_confirms_a_plain_file_and_a_reload_finds_it(patients):
     assert "the risk that **outcome** is **1**" in reloaded.text
 
 
-def test_an_event_that_is_not_obvious_must_be_named(patients):
-    labelled = patients.assign(outcome=patients["outcome"].map({0: "stayed", 1: "moved"}))
-    screen = Screen().upload(labelled).click("Confirm")
-    assert "Choose the event" in screen.text
-    assert screen.set("Event", "moved").click("Confirm").figures["Events"] == "60"
+def test_under_a_name_such_as_survived_the_proposed_event_is_no(patients):
+    survived = patients.assign(Survived=patients.pop("outcome").map({0: "Yes", 1: "No"}))
+    screen = Screen().upload(survived)
+    assert screen.widget("Event").value == "no"
+    assert screen.click("Confirm").figures["Events"] == "60"
 
 
 def test_no_other_column_is_proposed_in_place_of_an_outcome_with_one_value(patients):
@@ -113,12 +122,12 @@ def test_no_other_column_is_proposed_in_place_of_an_outcome_with_one_value(patie
 def test_too_few_events_are_refused_and_nothing_is_confirmed(patients):
     screen = Screen().upload(patients.assign(outcome=[1] * 4 + [0] * 196)).click("Confirm")
     assert "too few events" in screen.text
-    assert Upload.stored()[0].answers().spec is None
+    assert Workspace.default().uploads()[0].spec() == FileSpec()
 
 
 def test_an_empty_file_is_named_and_the_earlier_cohort_is_still_there(patients):
     screen = Screen().upload(patients).click("Confirm")
-    first = Upload.stored()[0].key
+    first = Workspace.default().uploads()[0].key
     assert "blank.csv" in screen.upload(b"", "blank.csv").app.error[0].value.replace("\\", "")
     assert screen.set("Cohort", first).figures["Patients"] == "200"
 
@@ -129,15 +138,19 @@ def test_a_workbook_with_two_tables_asks_for_the_sheet(patients, tmp_path):
         patients.head(150).to_excel(book, sheet_name="2024", index=False)
     screen = Screen().upload((tmp_path / "two.xlsx").read_bytes(), "two.xlsx")
     assert "several sheets" in screen.text and "--sheet" not in screen.text
-    assert screen.set("Sheet", "2024").click("Confirm").figures["Patients"] == "150"
+    assert (
+        screen.set("Your answer", 1).click("Use this answer").click("Confirm").figures["Patients"]
+        == "150"
+    )
 
 
 def test_an_ambiguous_date_is_asked_and_the_answer_shows_in_the_preview(patients):
     patients.insert(0, "seen", [f"0{1 + row % 9}/03/2021" for row in range(200)])
-    screen = Screen().upload(patients).set("Centre", "sex").click("Month first: 12/31/2024")
+    screen = Screen().upload(patients).set("Time of prediction", "seen").click("Confirm")
+    assert "could be first or second" in screen.text
+    screen.set("Your answer", 1).click("Use this answer").set("Section", "File")
     assert screen.table("Examples")["Examples"][0].startswith("03 Jan 2021 · 03 Feb 2021")
     assert "could be first or second" not in screen.text
-    assert screen.widget("Centre").value == "sex"
 
 
 def test_a_kind_and_a_unit_can_be_stated(patients):
@@ -151,9 +164,50 @@ def test_a_kind_and_a_unit_can_be_stated(patients):
 def test_a_column_with_many_words_among_its_numbers_is_settled_by_its_kind(patients):
     patients["CRP"] = patients["CRP"].astype(str).mask(patients.index % 8 == 0, "clotted")
     screen = Screen().upload(patients).click("Confirm")
-    assert "should hold numbers" in screen.app.error[0].value
-    screen.set("Column to change", "CRP").set("Read as", "number").click("Confirm")
+    assert "should hold numbers" in screen.text
+    screen.click("Use this answer")
     assert screen.set("Section", "Values").table("All")["All"][0] == 12.5
+    assert "should hold numbers" in screen.set("Section", "File").click("Take back").text
+
+
+def test_a_value_can_be_called_missing_or_the_same_as_another(patients):
+    patients.insert(0, "cause", ["GN", "glomerular", "other", "n.d.a"] * 50)
+    screen = Screen().upload(patients).click("Confirm").set("Section", "File")
+    screen.set("A value in it", "n.d.a").click("Read it that way")
+    screen.set("A value in it", "GN").set("Means", "glomerular").click("Read it that way")
+    assert made_up.variable(stored(), "cause").levels == ("glomerular", "other")
+
+
+def test_episodes_are_added_and_removed_without_losing_answers_or_runs(patients):
+    patients.insert(0, "id", [f"P{row:03}" for row in range(200)])
+    screen = (
+        Screen()
+        .upload(patients)
+        .click("Confirm")
+        .set("Exclude predictors", ["CRP"])
+        .click("Exclude these")
+    )
+    [upload] = Workspace.default().uploads()
+    api.train(stored(), model="logistic", optimizer="none", validation="holdout")
+    episodes = pd.DataFrame(
+        {"id": patients["id"].repeat(2), "Episode date": pd.date_range("2020-01-01", periods=400)}
+    )
+    screen.upload(episodes, "episodes.csv", "Episode table").click("Confirm")
+    assert stored().episodic and "CRP" not in made_up.names(stored())
+    api.train(stored(), model="logistic", optimizer="none", validation="holdout")
+    screen.click("Remove these episodes")
+    assert not stored().episodic and "CRP" not in made_up.names(stored())
+    assert Workspace.default().uploads() == [upload] and not (upload.path / "episodes").exists()
+    assert len(Workspace.default().runs()) == 2
+    screen.click("Delete").click("Delete for good")
+    assert Workspace.default().runs() == []
+
+
+def test_delete_in_a_stale_tab_never_offers_another_cohort(patients):
+    Screen().upload(patients[:150], "first.csv")
+    stale = Screen().upload(patients, "second.csv")
+    Screen().click("Delete").click("Delete for good")
+    assert "Delete for good" not in [button.label for button in stale.click("Delete").app.button]
 
 
 def test_an_impossible_value_is_listed_by_its_line(patients):
@@ -161,8 +215,8 @@ def test_an_impossible_value_is_listed_by_its_line(patients):
     assert screen.table("Line").iloc[0, :4].tolist() == [
         "Potassium",
         2,
-        47,
-        "Impossible: blanked",
+        "47.0",
+        "Impossible (outside 0.7 to 15), so blanked",
     ]
 
 
@@ -193,7 +247,7 @@ def test_two_tables_become_one_cohort_of_episodes():
     screen = Screen().upload(table.data).upload(episodes.data, "episodes.csv", "Episode table")
     screen.set("Event", demo.spec.event).set("Horizon", demo.spec.horizon)
     screen.set("Competing events", list(demo.spec.competing)).click("Confirm")
-    assert len(Upload.stored()) == 1
+    assert len(Workspace.default().uploads()) == 1
     assert len(stored()) == len(demo.episodes) and stored().episodic
     assert "Synthetic patients" in screen.text
     for section in SECTIONS:
@@ -203,19 +257,19 @@ def test_two_tables_become_one_cohort_of_episodes():
 def test_deleting_asks_first_and_takes_the_runs_too(patients, binary_run, in_dashboard):
     screen = Screen().upload(patients)
     run = in_dashboard(binary_run)
-    job = run.job.but(upload=Upload.stored()[0].key)
+    job = run.job.but(upload=Workspace.default().uploads()[0].key)
     (run.folder.path / "job.json").write_text(job.model_dump_json(), encoding="utf-8")
-    assert "**1 run**" in screen.click("Delete").text and stored_runs()
+    assert "**1 run**" in screen.click("Delete").text and Workspace.default().runs()
     screen.click("Delete for good")
-    assert Upload.stored() == [] == stored_runs()
+    assert Workspace.default().uploads() == [] == Workspace.default().runs()
 
 
 def test_a_damaged_cohort_can_be_deleted(patients):
     Screen().upload(patients)
-    (Upload.stored()[0].path / "answers.json").write_bytes(b"{")
+    (Workspace.default().uploads()[0].path / "answers.json").write_bytes(b"{")
     assert "damaged" in Screen().text
     Screen().click("Delete").click("Delete for good")
-    assert Upload.stored() == []
+    assert Workspace.default().uploads() == []
 
 
 def test_the_users_words_stay_text(patients):
@@ -243,7 +297,7 @@ def test_the_dependency_map_groups_twins_and_drops_one(patients):
 
 def test_follow_up_gives_the_known_risk_at_the_horizon(public_data):
     screen = Screen().upload((public_data / "mgus2.csv").read_bytes()).set("Event", "progression")
-    assert "needs a horizon" in screen.click("Confirm").text
+    assert "By when should" in screen.click("Confirm").text
     screen.set("Horizon", 120).set("Competing events", ["death"]).click("Confirm")
     assert (
         screen.app.metric[1].proto.delta_description == "6.37% after allowing for short follow-up"

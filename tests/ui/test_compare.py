@@ -4,13 +4,13 @@ from dataclasses import replace
 import pytest
 
 from pdrisk import api
-from pdrisk.compare.cell import FlowStep, run_cell
+from pdrisk.compare.cell import SearchStep, run_cell
 from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.running import compare_into
 from pdrisk.demo import cardio as cardio_demo
 from pdrisk.jobs.work import recording
 from pdrisk.progress import silent
-from pdrisk.storage.workspace import Upload, stored_runs
+from pdrisk.storage.workspace import Workspace
 from pdrisk.ui.compare.comparison import NEW, RUNS
 from tests.compare.small import cardio, cohort_of, plan_of, with_a_gap_in_every_row
 from tests.ui.idle_worker import IdleLauncher, opened, text_of
@@ -26,8 +26,8 @@ def launcher(monkeypatch):
 @pytest.fixture
 def form():
     demo = api.demo("pd-cardio", 300, 8)
-    upload = Upload.keep(*demo.sources())
-    upload.save(upload.answers().but(spec=demo.spec))
+    upload = Workspace.default().keep_upload(*demo.sources())
+    upload.save(demo.spec)
     return opened(COMPARE)
 
 
@@ -49,13 +49,13 @@ def test_a_comparison_fills_in_stops_resumes_after_a_reload_and_is_deleted(form,
     form.multiselect("compare-models").set_value(["bayes"])
     form.number_input("compare-repeats").set_value(2)
     assert "Waiting to start" in text_of(form.button("start-comparison").click().run())
-    comparison = Comparison(stored_runs()[0].path)
-    assert comparison.job.upload == Upload.stored()[0].key
+    comparison = Comparison(Workspace.default().runs()[0].path)
+    assert comparison.job.upload == Workspace.default().uploads()[0].key
 
     cell = run_cell(comparison.folder.cohort(), comparison.plan, 0, 0)
     comparison.keep(cell)
     with recording(comparison.folder, silent), comparison.new_steps() as log:
-        log(FlowStep(contender=1, repeat=0, evaluations=8, best_loss=0.5))
+        log(SearchStep(contender=1, repeat=0, evaluations=8, best_loss=0.5))
     app = opened(COMPARE)
     assert "1 of 4 models tested" in text_of(app)
     assert [trace["name"] for trace in traces(app)] == comparison.plan.names
@@ -73,13 +73,16 @@ def test_a_comparison_fills_in_stops_resumes_after_a_reload_and_is_deleted(form,
     assert "p (Holm)" in app.dataframe[1].value
 
     app.button(f"delete-{comparison.folder.name}").click().run()
-    assert not stored_runs() and app.button("start-comparison")
+    assert not Workspace.default().runs() and app.button("start-comparison")
 
 
 def test_a_study_starts_with_one_click(form):
     form.button("study-pca").click().run()
     assert "Waiting to start" in text_of(form)
-    assert Comparison(stored_runs()[0].path).plan.names[:2] == ["Without PCA", "With PCA"]
+    assert Comparison(Workspace.default().runs()[0].path).plan.names[:2] == [
+        "Without PCA",
+        "With PCA",
+    ]
     choose(form, "Section", NEW)
     form.multiselect("compare-models").set_value(["tree"])
     assert "no network weights" in text_of(

@@ -1,6 +1,6 @@
 import pytest
 
-from pdrisk.storage.workspace import Upload, stored_runs
+from pdrisk.storage.workspace import Workspace
 from pdrisk.training.presets import make_recipe
 from pdrisk.ui.tour import STEPS
 from tests.ui.idle_worker import IdleLauncher, opened, text_of
@@ -27,11 +27,11 @@ def test_a_first_visit_makes_its_promises_and_lists_no_runs():
 )
 def test_one_click_queues_a_demo_and_shows_it_live(demo, recipe):
     app = opened().button(f"demo-{demo}").click().run()
-    (folder,) = stored_runs()
+    (folder,) = Workspace.default().runs()
     job = folder.job()
     assert job.recipe == recipe
     assert job.synthetic
-    assert [upload.key for upload in Upload.stored()] == [job.upload]
+    assert [upload.key for upload in Workspace.default().uploads()] == [job.upload]
     assert "Waiting to start" in text_of(app)
     assert "Tour" not in "".join(one.value for one in app.markdown)
 
@@ -59,7 +59,7 @@ def test_a_run_is_listed_with_its_auc_and_can_be_opened(binary_run, in_dashboard
 def test_deleting_a_run_leaves_the_others(binary_run, in_dashboard):
     kept, deleted = in_dashboard(binary_run), in_dashboard(binary_run)
     app = opened().button(f"delete-{deleted.folder.name}").click().run()
-    assert stored_runs() == [kept.folder]
+    assert Workspace.default().runs() == [kept.folder]
     assert text_of(app).count("Finished") == 1
 
 
@@ -70,7 +70,7 @@ def test_a_damaged_run_says_so_and_can_be_deleted(binary_run, in_dashboard, file
     app = opened()
     assert "Damaged]" in text_of(app)
     app.button(f"delete-{folder.name}").click().run()
-    assert stored_runs() == []
+    assert Workspace.default().runs() == []
 
 
 def test_a_cohorts_name_stays_text(binary_run, in_dashboard):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from pdrisk import api
-from tests.ui.handed_out import labelled, record_downloads
+from tests.ui.handed_out import labelled, named, record_downloads
 from tests.ui.idle_worker import opened
 
 FORMULA, IMAGE, TAG = "=1+1", "![x](y)", "<b>x"
@@ -74,6 +74,6 @@ def test_on_apply_and_its_worklist(odd_run, table, in_dashboard, monkeypatch):
         for rows in (table.drop(columns=IMAGE), table):
             file = (f"{IMAGE}.csv", rows.to_csv(index=False).encode(), "text/csv")
             check(app.file_uploader[0].set_value(file).run())
-    worklist = downloads["worklist.csv"]().decode()
+    worklist = named(downloads, "worklist-*.csv").decode()
     assert ",'=1+1" in worklist
     assert ",=" not in worklist.replace('"', "")

@@ -111,9 +111,8 @@ def test_every_section_of_every_kind_of_run_shows_something(page, kind, request,
 
 
 def test_a_section_that_the_next_run_lacks_gives_way_to_the_first(binary_run, in_dashboard):
-    external = api.validate(binary_run, api.demo("pd-cardio", 500, 12).table)
+    external = api.validate(binary_run, api.demo("pd-cardio", 200, 12, seed=1).table)
     in_dashboard(binary_run)
     app = section(screen("performance"), "Overfitting")
     app.selectbox("run_selector").set_value(external.folder.name).run()
     assert "Does it tell patients apart?" in words(app)
-    assert "holds 500 of these rows too" in app.warning[0].value

@@ -9,7 +9,7 @@ from pdrisk.jobs.work import recording, train_into
 from pdrisk.models import MODELS
 from pdrisk.progress import Epoch, Generation, Reconstruction, Round, Stage, silent
 from pdrisk.storage.job_folder import End
-from pdrisk.storage.workspace import Upload, stored_runs
+from pdrisk.storage.workspace import Workspace
 from pdrisk.support.files import delete_folder
 from pdrisk.training.presets import PRESETS, make_recipe
 from pdrisk.training.recipe import Recipe
@@ -25,8 +25,8 @@ def launcher(monkeypatch):
 
 
 def keep(demo):
-    upload = Upload.keep(*demo.sources())
-    upload.save(upload.answers().but(spec=demo.spec))
+    upload = Workspace.default().keep_upload(*demo.sources())
+    upload.save(demo.spec)
     return upload
 
 
@@ -39,7 +39,7 @@ def app():
 def start(app):
     app.button("start").click().run()
     assert not app.exception
-    return stored_runs()[0]
+    return Workspace.default().runs()[0]
 
 
 def upload_recipe(app, content):
@@ -83,7 +83,7 @@ def test_without_a_cohort_it_says_what_to_do():
 def test_an_untouched_form_gives_the_command_lines_recipe(app):
     job = start(app).job()
     assert job.recipe == make_recipe()
-    assert job.upload == Upload.stored()[0].key
+    assert job.upload == Workspace.default().uploads()[0].key
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -143,7 +143,7 @@ def test_a_bad_recipe_is_refused_and_changes_nothing(app, content, message):
 def test_a_recipe_that_cannot_run_here_starts_nothing(app):
     upload_recipe(app, '{"model": "lstm"}').button("start").click().run()
     assert "no episodes" in app.error[0].value
-    assert stored_runs() == []
+    assert Workspace.default().runs() == []
 
 
 def test_the_curves_are_the_workers_own_and_survive_a_reload(app):
@@ -242,6 +242,6 @@ def test_another_cohorts_result_is_not_taken_for_the_selected_ones(binary_run, i
     in_dashboard(binary_run)
     upload = keep(api.demo("pd-cardio", 500, 12))
     assert opened(TRAIN).session_state.train_section == SELECTED
-    answers, first = upload.answers(), binary_run.cohort.patients.variables[0]
-    upload.save(answers.but(spec=answers.spec.but(exclude=(first.name,))))
+    first = binary_run.cohort.patients.variables[0]
+    upload.save(upload.spec().but(exclude=(first.name,)))
     assert opened(TRAIN).session_state.train_section == NEW

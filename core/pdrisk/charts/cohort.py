@@ -8,8 +8,8 @@ import plotly.graph_objects as go
 
 from pdrisk.charts import theme
 from pdrisk.charts.elements import bars, label, wrapped
+from pdrisk.cohort.audit import FlowStep
 from pdrisk.cohort.describe import DIFFERENCE
-from pdrisk.cohort.findings import FlowStep
 from pdrisk.support.plain_text import in_chart
 
 _MOST_ROWS = 15
@@ -20,7 +20,9 @@ _PATTERNS = ("", "/", ".", "x", "\\")
 def flow_chart(flow: Sequence[FlowStep]) -> go.Figure:
     """From the file's rows, less those left out, to the outcomes of those counted."""
     counted = 1 + sum(step.left_out for step in flow)
-    labels = [f"Left out: {step.what.lower()}" if step.left_out else step.what for step in flow]
+    labels = [
+        f"Left out: {str(step.what).lower()}" if step.left_out else str(step.what) for step in flow
+    ]
     colours = [theme.GREY, *[theme.ORANGE] * (counted - 1), theme.BLUE]
     return bars(
         [wrapped(name, 30) for name in labels],

@@ -13,7 +13,7 @@ from pdrisk.explain.case import Case
 from pdrisk.support.arrays import Floats
 from pdrisk.support.phrases import percent
 from pdrisk.support.plain_text import in_chart
-from pdrisk.wording.assessment import Assessment
+from pdrisk.wording.assessment import Assessment, contribution_text
 from pdrisk.wording.risks import moment, points
 
 _TURN = np.linspace(0, np.pi, 9)
@@ -50,7 +50,7 @@ def waterfall_figure(assessment: Assessment) -> go.Figure:
     steps = explanation.steps()
     changes = np.array([step.contribution for step in steps])
     levels = explanation.reference + np.append(0, changes.cumsum())
-    labels = [label(step.text) + " *" * step.imputed for step in steps]
+    labels = [label(contribution_text(step)) + " *" * step.imputed for step in steps]
     chart = theme.rows_figure(
         [f"<b>{assessment.start}</b>", *labels, "<b>This patient</b>"],
         "Risk",
@@ -76,7 +76,7 @@ def waterfall_figure(assessment: Assessment) -> go.Figure:
         text=list(map(points, changes)),
         textposition="outside",
         cliponaxis=False,
-        hovertext=[in_chart(step.text) for step in steps],
+        hovertext=[in_chart(contribution_text(step)) for step in steps],
         hovertemplate="%{hovertext}<br>%{text} points<extra></extra>",
     )
     chart.add_scatter(
@@ -106,16 +106,16 @@ def timeline_figure(case: Case, decision_rule: DecisionRule, names: Sequence[str
     """`names` are the episodes' own, such as their organisms. `customdata` is the episode."""
     times, risks = np.asarray(case.patients.time), case.risks.risk[:, decision_rule.event]
     flagged, chosen = risks >= decision_rule.threshold, np.arange(len(risks)) == case.index
-    x = times * _DAY if decision_rule.dated else times
-    room = 0.06 * np.ptp(x) or (90 * _DAY if decision_rule.dated else 1)
+    x = times * _DAY if case.patients.clock.dated else times
+    room = 0.06 * np.ptp(x) or (90 * _DAY if case.patients.clock.dated else 1)
     chart = theme.figure(
-        "" if decision_rule.dated else case.model.schema.spec.time or "",
+        "" if case.patients.clock.dated else case.model.schema.spec.time or "",
         "",
         _RISKS + 60,
         showlegend=False,
         margin={"t": 15, "r": 70},
         xaxis={
-            "type": "date" if decision_rule.dated else "linear",
+            "type": "date" if case.patients.clock.dated else "linear",
             "range": [x[0] - room, x[-1] + room],
         },
         yaxis=theme.percent_axis(min(1.12, 1.3 * max(risks.max(), decision_rule.threshold))),
@@ -131,7 +131,7 @@ def timeline_figure(case: Case, decision_rule: DecisionRule, names: Sequence[str
         "cliponaxis": False,
         "customdata": list(range(len(risks))),
         "hovertext": [
-            f"{moment(time, decision_rule.dated)} {in_chart(name)}<br>{percent(risk)}: "
+            f"{moment(time, case.patients.clock.dated)} {in_chart(name)}<br>{percent(risk)}: "
             + decision_rule.flag(risk).lower()
             for time, name, risk in zip(times, names, risks, strict=True)
         ],

@@ -30,7 +30,7 @@ def importance_figure(reasons: ShapValues, most: int = 12) -> go.Figure:
         text=[f"{size:.1f}" for size in sizes],
         textposition="outside",
         cliponaxis=False,
-        hovertext=[in_chart(reasons.names[place]) for place in places],
+        hovertext=[in_chart(reasons.labels[place]) for place in places],
         hovertemplate="%{hovertext}<br>%{x:.2f} points on average<extra></extra>",
     )
     chart = _variable_rows(reasons, places, "Average change in risk, up or down (points)")

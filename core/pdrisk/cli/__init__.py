@@ -6,6 +6,7 @@ import sys
 import typer
 
 from pdrisk.cli import cohorts, compare, dashboard, models
+from pdrisk.cli.terminal import refusal
 from pdrisk.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -19,6 +20,7 @@ for command in (
     models.validate,
     compare.compare,
     models.report,
+    models.export,
 ):
     app.command()(command)
 
@@ -30,5 +32,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="pdrisk")
     except InputError as error:
-        typer.echo(f"Error: {error}", err=True)
+        typer.echo(refusal(error), err=True)
         sys.exit(2)

@@ -54,8 +54,16 @@ def check(
     file: File,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Show how a file was read, who is counted and what was set aside."""
+    """Show how a file was read, who is counted what was set aside and what is still open."""
     from pdrisk import api
+    from pdrisk.findings import OpenQuestions
 
-    cohort = api.read_cohort(file, **answers)
-    typer.echo(json.dumps(facts(cohort), indent=2) if as_json else "\n".join(describe(cohort)))
+    try:
+        cohort, questions = api.read_cohort(file, **answers), []
+    except OpenQuestions as error:
+        cohort, questions = error.provisional, list(error.questions)
+    typer.echo(
+        json.dumps(facts(cohort, questions), indent=2)
+        if as_json
+        else "\n".join(describe(cohort, questions))
+    )

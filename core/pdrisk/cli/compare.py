@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from pdrisk.cli.options import ROLES, Answers, File, Jobs, with_options
-from pdrisk.cli.terminal import changes, progress_bar
+from pdrisk.cli.terminal import progress_bar, say_changes
 
 if TYPE_CHECKING:
     from pdrisk.compare.comparison import Comparison
@@ -37,8 +37,7 @@ def compare(
 
     cohort = api.read_cohort(file, **answers)
     plan = make_plan(cohort, model or (), optimizer or (), study, repeats, seed, effort)
-    if lines := changes(cohort) + [f"Skipped {reason}" for reason in plan.skipped]:
-        typer.echo("\n".join(lines).lstrip() + "\n")
+    say_changes(cohort, *(f"Skipped {reason}" for reason in plan.skipped))
     try:
         with progress_bar() as progress:
             done = api.compare(

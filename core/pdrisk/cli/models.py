@@ -6,18 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from pdrisk.cli.options import (
+    FOR_A_MODEL,
     ROLES,
     Answers,
-    Convert,
     File,
     Jobs,
     ModelFile,
     outcome_roles,
-    reading,
     with_options,
 )
-from pdrisk.cli.terminal import changes, progress_bar, summarise_run
-from pdrisk.errors import InputError
+from pdrisk.cli.terminal import progress_bar, say_changes, summarise_run
 from pdrisk.support.phrases import NOT_A_DEVICE
 
 if TYPE_CHECKING:
@@ -52,8 +50,7 @@ def train(
     from pdrisk import api
 
     cohort = api.read_cohort(file, **answers)
-    if lines := changes(cohort):
-        typer.echo("\n".join(lines).lstrip() + "\n")
+    say_changes(cohort)
     with progress_bar() as progress:
         run = api.train(
             cohort,
@@ -72,42 +69,40 @@ def train(
     summarise_run(run)
 
 
-@with_options(reading)
+@with_options(*FOR_A_MODEL)
 def predict(
     answers: Answers,
     model: ModelFile,
     file: File,
     out: CsvOut,
     event: ForClass = None,
-    convert_units: Convert = False,
 ) -> None:
     """Give each row of a file its risk."""
     from pdrisk import api
 
-    loaded, patients = _read(model, file, out, convert_units, answers)
+    loaded, patients = _read(model, file, out, answers)
     _write(out, api.predict(loaded, patients, event=event))
 
 
-@with_options(reading)
+@with_options(*FOR_A_MODEL)
 def explain(
     answers: Answers,
     model: ModelFile,
     file: File,
     out: CsvOut,
     event: ForClass = None,
-    convert_units: Convert = False,
     jobs: Jobs = None,
 ) -> None:
     """Split each row's risk among its variables (SHAP values)."""
     from pdrisk import api
 
-    loaded, patients = _read(model, file, out, convert_units, answers)
+    loaded, patients = _read(model, file, out, answers)
     with progress_bar() as progress:
         reasons = api.explain(loaded, patients, event=event, jobs=jobs, progress=progress)
     _write(out, reasons.table())
 
 
-@with_options(outcome_roles, reading)
+@with_options(outcome_roles, *FOR_A_MODEL)
 def validate(
     answers: Answers,
     model: ModelFile,
@@ -116,17 +111,16 @@ def validate(
     recalibrate: Annotated[
         bool, typer.Option("--recalibrate", help="Adjust the risks to this cohort.")
     ] = False,
-    convert_units: Convert = False,
+    other_horizon: Annotated[
+        bool, typer.Option("--other-horizon", help="Judge it at another horizon than its own.")
+    ] = False,
 ) -> None:
     """Test a saved model on another cohort. Roles default to the model's own."""
     from pdrisk import api
 
-    run = api.validate(
-        model, file, out, recalibrate=recalibrate, convert_units=convert_units, **answers
-    )
-    findings = run.cohort.findings
-    for note in filter(None, (*findings.notes, findings.flattery)):
-        typer.echo(f"Note: {note}", err=True)
+    cohort = api.read_validation_cohort(model, file, other_horizon=other_horizon, **answers)
+    say_changes(cohort)
+    run = api.validate(model, cohort, out, recalibrate=recalibrate)
     summarise_run(run)
 
 
@@ -137,22 +131,35 @@ def report(
     """Write a run's report as one HTML file."""
     from pdrisk import api
 
-    _check_output(out, *run.glob("*.json"), run / "model.pdrisk")
     with progress_bar() as progress:
         api.report(run, out, progress)
     typer.echo(f"Wrote {out}.")
 
 
-def _read(
-    model: Path, file: Path, out: Path, convert_units: bool, answers: Answers
-) -> tuple["RiskModel", "MatchedPatients"]:
+def export(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The model file to write.")],
+) -> None:
+    """Write a run's model as a file to share, with its threshold and bands."""
     from pdrisk import api
 
-    _check_output(out, model, file, answers["episodes"])
+    api.export_model(run, out)
+    typer.echo(f"Wrote {out}.")
+
+
+def _read(
+    model: Path, file: Path, out: Path, answers: Answers
+) -> tuple["RiskModel", "MatchedPatients"]:
+    from pdrisk import api
+    from pdrisk.storage.outputs import check_output
+    from pdrisk.wording.findings import file_notes
+    from pdrisk.wording.verdict import cautions
+
+    check_output(out, "table", [model, file, answers["episodes"]])
     loaded = api.load_model(model)
-    matched = api.read_patients(loaded, file, convert_units=convert_units, **answers)
+    matched = api.read_patients(loaded, file, **answers)
     marked = sum(map(bool, matched.notes))
-    notes = [*loaded.cautions(), *matched.file_notes]
+    notes = [*cautions(loaded), *file_notes(matched.findings)]
     if marked:
         notes.append(
             f"{marked:,} rows have an unusual value; `pdrisk predict` names each in its `note` column."
@@ -168,12 +175,3 @@ def _write(out: Path, table: "pd.DataFrame") -> None:
 
     write_whole(out, csv_bytes(table))
     typer.echo(f"Wrote {len(table):,} rows to {out}. {NOT_A_DEVICE}")
-
-
-def _check_output(out: Path, *inputs: Path | None) -> None:
-    """Before the work starts, so that none is wasted and no input is overwritten."""
-    from pdrisk.support.files import make_folder
-
-    if out.is_dir() or out.resolve() in [path.resolve() for path in inputs if path]:
-        raise InputError(f"{out} is a folder or one of the inputs. Give --out another file name.")
-    make_folder(out.parent)

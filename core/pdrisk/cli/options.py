@@ -8,19 +8,31 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from pdrisk.support.time_units import TimeUnit
+
 Answers = dict[str, Any]
 Command = Callable[..., None]
 
-File = Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, TSV or Excel file.")]
+Pairs = list[tuple[str, str]] | None
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, Excel, Stata or SPSS file.")]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file or a run folder.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use. Results do not depend on it.")]
-Convert = Annotated[
-    bool, typer.Option("--convert-units", help="Convert known units to the model's.")
-]
 
 
 def _column(help: str) -> Any:
     return typer.Option(metavar="COL", help=help)
+
+
+def _about_column(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=f"COL {metavar}", help=help)
+
+
+def _grouped(pairs: Pairs) -> dict[str, list[str]]:
+    return {
+        column: [value for name, value in pairs or () if name == column]
+        for column, _ in pairs or ()
+    }
 
 
 def reading(
@@ -30,11 +42,56 @@ def reading(
     day_first: Annotated[
         bool | None, typer.Option("--day-first/--month-first", help="How to read 03/04/2021.")
     ] = None,
+    year_first: Annotated[
+        bool | None, typer.Option("--year-first/--year-last", help="How to read 21-03-04.")
+    ] = None,
     decimal: Annotated[
         Literal["point", "comma"] | None, typer.Option(help="The decimal mark.")
     ] = None,
+    time_unit: Annotated[
+        TimeUnit | None, typer.Option(help="What a clock of numbers counts.")
+    ] = None,
+    convert_units: Annotated[
+        bool, typer.Option("--convert-units", help="Convert values that are in another unit.")
+    ] = False,
 ) -> Answers:
-    return locals() | {"decimal": {"point": ".", "comma": ",", None: None}[decimal]}
+    return locals() | {
+        "decimal": {"point": ".", "comma": ",", None: None}[decimal],
+        "convert_units": convert_units or None,
+    }
+
+
+def meanings(
+    type: Annotated[Pairs, _about_column("TYPE", "number, category, date or text.")] = None,
+    unit: Annotated[Pairs, _about_column("UNIT", "The unit that it is really in.")] = None,
+    missing: Annotated[Pairs, _about_column("VALUE", "A code for not known.")] = None,
+    real: Annotated[Pairs, _about_column("VALUE", "An odd value that is meant as written.")] = None,
+    same: Annotated[
+        list[tuple[str, str, str]] | None,
+        _about_column("VALUE MEANT", "A value that means another."),
+    ] = None,
+) -> Answers:
+    mappings: dict[str, dict[str, str]] = {}
+    for column, value, meant in same or ():
+        mappings.setdefault(column, {})[value] = meant
+    return {
+        "kinds": dict(type or ()),
+        "units": dict(unit or ()),
+        "missing": _grouped(missing),
+        "real": _grouped(real),
+        "same": mappings,
+    }
+
+
+def model_columns(
+    column: Annotated[
+        Pairs, _about_column("NAME", "What the file calls the model's column.")
+    ] = None,
+    absent: Annotated[
+        list[str] | None, _column("A model's column that the file goes without.")
+    ] = None,
+) -> Answers:
+    return {"columns": dict(column or ()), "absent": absent}
 
 
 def outcome_roles(
@@ -47,13 +104,22 @@ def outcome_roles(
     time: Annotated[str | None, _column("When each row's prediction is made.")] = None,
     follow_up: Annotated[str | None, _column("When follow-up ends, or how long it lasts.")] = None,
     horizon: Annotated[
-        float | None, typer.Option(metavar="N", help="Predict the event within this time.")
+        str | None,
+        typer.Option(
+            metavar="SPAN", help="Predict the event within this time: a number, 90d, 6m or 2y."
+        ),
     ] = None,
     competing: Annotated[
         list[str] | None, typer.Option(metavar="VALUE", help="An outcome that rules out the event.")
     ] = None,
+    ignore_follow_up: Annotated[
+        bool,
+        typer.Option(
+            "--ignore-follow-up", help="Every outcome is known, however short the follow-up."
+        ),
+    ] = False,
 ) -> Answers:
-    return locals()
+    return locals() | {"ignore_follow_up": ignore_follow_up or None}
 
 
 def predictor_roles(
@@ -64,7 +130,8 @@ def predictor_roles(
     return {"exclude": exclude, "keep": keep, "spec": cohort_spec}
 
 
-ROLES = (outcome_roles, predictor_roles, reading)
+ROLES = (outcome_roles, predictor_roles, reading, meanings)
+FOR_A_MODEL = (reading, meanings, model_columns)
 
 
 def with_options(*groups: Callable[..., Answers]) -> Callable[[Command], Command]:

@@ -1,12 +1,13 @@
 """What the commands print: progress, what the checks found, and a finished run in a few lines."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import typer
 
-from pdrisk.support.phrases import on_lines
+from pdrisk.errors import InputError
+from pdrisk.support.phrases import counted, on_lines, quoted
 
 if TYPE_CHECKING:
     from pdrisk.progress import Event, Progress
@@ -49,16 +50,18 @@ if TYPE_CHECKING:
 
 
 def summarise_run(run: "Run") -> None:
-    from pdrisk.evaluate.difference import paired_difference
+
     from pdrisk.evaluate.intervals import Estimate
-    from pdrisk.evaluate.performance import quality
-    from pdrisk.evaluate.verdict import verdict
+    from pdrisk.storage.evaluation import RunEvaluation
+    from pdrisk.wording.risks import outcome_name
+    from pdrisk.wording.verdict import statements
 
     metrics, event = run.metrics, run.view().event
     cohort = run.job.cohort_name + " (synthetic)" * run.job.synthetic
     typer.echo(
         f"{run.job.title} on {cohort}: {run.job.validation} validation, {metrics['rows']:,} held-out rows"
     )
+    typer.echo(f"Risk of: {outcome_name(run.cohort, event)}")
     if "classes" in metrics:
         typer.echo(f"AUC is the mean over the classes; the rest is for {metrics['event']!r}.")
     typer.echo(
@@ -76,23 +79,66 @@ def summarise_run(run: "Run") -> None:
         )
         typer.echo(f"{title:24}{Estimate.from_json(metrics, key).text(form):28}{baseline}")
     typer.echo(f"{'Youden threshold':24}{metrics['youden_threshold']:.1%}")
-    risks = run.predictions.of(event)
-    difference = paired_difference(risks, run.baseline.of(event)) if run.baseline else None
-    typer.echo("\n".join(["", *verdict(quality(risks), difference), f"Saved in {run.folder.path}"]))
+    said = statements(RunEvaluation(run, event).verdict)
+    typer.echo("\n".join(["", *map(str, said), f"Saved in {run.folder.path}"]))
 
 
 if TYPE_CHECKING:
     from pdrisk.cohort.cohort import Cohort
+    from pdrisk.findings import CellFinding, Question
 
 
-def facts(cohort: "Cohort") -> dict[str, Any]:
-    return {
+def refusal(error: InputError) -> str:
+    """In the command line's own words."""
+    from pdrisk.findings import OpenQuestions
+    from pdrisk.wording.findings import on_command_line, option_name
+
+    if isinstance(error, OpenQuestions):
+        return "\n\n".join(
+            [
+                *(f"Question: {on_command_line(one)}" for one in error.questions),
+                "Run the command again with your answers added.",
+            ]
+        )
+    return f"Error: {error.message}" + (f" ({option_name(error.option)})" if error.option else "")
+
+
+def facts(cohort: "Cohort | None", questions: Sequence["Question"]) -> dict[str, Any]:
+    """Beside open questions, the cohort is the one that their likely answers give."""
+    from pdrisk.wording.findings import on_command_line
+
+    asked = {
+        "questions": [
+            {"code": one.finding.code, "text": on_command_line(one), "choices": one.choices}
+            for one in questions
+        ]
+    }
+    if cohort is None:
+        return asked
+    return asked | {
         "rows": len(cohort),
         "classes": cohort.classes,
         "synthetic": cohort.synthetic,
         "predictors": {variable.name: variable.kind for variable in cohort.patients.variables},
-        **cohort.findings.model_dump(mode="json"),
+        "set_aside": cohort.findings.set_aside,
+        **_worded({name: found for name, found in cohort.findings if name != "reasons"}),
     }
+
+
+def _worded(value: Any) -> Any:
+    from pdrisk.findings import Finding
+    from pdrisk.support.frozen import Frozen
+
+    if isinstance(value, Finding):
+        return str(value)
+    if isinstance(value, Frozen | dict):
+        return {name: _worded(one) for name, one in dict(value).items()}
+    return [_worded(one) for one in value] if isinstance(value, tuple) else value
+
+
+def say_changes(cohort: "Cohort", *more: str) -> None:
+    if lines := [*changes(cohort), *more]:
+        typer.echo("\n".join(lines).lstrip() + "\n")
 
 
 def changes(cohort: "Cohort") -> list[str]:
@@ -104,12 +150,13 @@ def changes(cohort: "Cohort") -> list[str]:
         for step in found.flow
         if step.left_out and step.rows
     ]
-    blanked = [f"{one.column}: {one.count}{_where(one.lines, one.count)}" for one in found.blanked]
+
     return [
         *_section("Set aside (--keep brings a predictor back)", aside),
         *_section("Rows left out", left_out),
-        *_section("Impossible values, blanked", blanked),
-        *_section("Notes", list(found.notes)),
+        *_section("Cells blanked", _cells(found.blanked)),
+        *_section("Cells changed", _cells(found.changed)),
+        *_section("Notes", list(map(str, found.notes))),
     ]
 
 
@@ -117,8 +164,30 @@ def _where(lines: tuple[int, ...], total: int) -> str:
     return f" ({on_lines(lines, total)})"
 
 
-def describe(cohort: "Cohort") -> list[str]:
-    from pdrisk.training.estimates import sample_size_advice_for
+def _cells(found: Iterable["CellFinding"]) -> list[str]:
+    return [
+        f"{one.column}: {one.finding}. {counted(one.count, 'cell')}"
+        + "".join(f", such as {quoted(text)}" for text in one.texts[:1] if text)
+        + _where(one.lines, one.count)
+        for one in found
+    ]
+
+
+def describe(cohort: "Cohort | None", questions: Sequence["Question"]) -> list[str]:
+    from pdrisk.wording.findings import on_command_line
+
+    asked = [f"Question: {on_command_line(one)}\n" for one in questions]
+    if cohort is None:
+        return asked
+    return [
+        *asked,
+        *["Training needs your answers. With the likely ones:\n"] * bool(asked),
+        *_described(cohort),
+    ]
+
+
+def _described(cohort: "Cohort") -> list[str]:
+    from pdrisk.wording.sample_size import sample_size_advice_for
 
     found, variables = cohort.findings, cohort.patients.variables
     kinds = {kind: [v.name for v in variables if v.kind == kind] for kind in ("number", "category")}
@@ -140,14 +209,14 @@ def describe(cohort: "Cohort") -> list[str]:
         ),
         *_section(
             "Unusual values, kept",
-            [f"{one.column}: {one.count}{_where(one.lines, one.count)}" for one in found.unusual],
+            _cells(found.unusual),
         ),
         *_section(
             "Was each of these known when you would predict? If not, --exclude it",
             [f"{one.column}: AUC {one.auc:.2f} on its own" for one in found.strongest]
             + [
                 f"{one.column} = {one.level}: all {one.rows} rows are {one.outcome}"
-                for one in found.one_outcome_levels
+                for one in found.one_outcome_levels[:10]
             ],
         ),
         *_section("Sample size", [sample_size_advice_for(cohort)]),

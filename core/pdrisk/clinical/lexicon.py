@@ -15,12 +15,39 @@ _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # Chinese has no spaces, so each character is a word.
 _WORD = re.compile(r"[\u3400-\u9fff]|\d+|(?:[^\W\d_\u3400-\u9fff]|\*)+")
 
+_CHINESE = re.compile(r"[\u3400-\u9fff]{2}")
+
 
 @lru_cache(maxsize=8192)
 def words(name: str) -> tuple[str, ...]:
     """`PatientID`, `patient_id` and `Patient Id` give the same words."""
     letters = unicodedata.normalize("NFKD", fold(_HUMP.sub(" ", name)).replace("ı", "i"))
     return tuple(_WORD.findall("".join(c for c in letters if not unicodedata.combining(c))))
+
+
+@lru_cache(maxsize=8192)
+def _spaced(name: str) -> str:
+    """The name's words, with those that were run together parted, and accidental ones hidden."""
+    known = _pattern(tuple(_phrases()))
+    text = " ".join(_parted(word, known) for word in words(name))
+    unknown = known.sub(lambda found: " " * len(found[0]), text)
+    for found in known.finditer(text):
+        # Chinese has no spaces, so a known word between two unknown characters is part of theirs.
+        start, end = found.span()
+        beside = unknown[max(0, start - 2) : start] + unknown[end : end + 2]
+        if _CHINESE.fullmatch(beside.replace(" ", "")) and not found[0].isascii():
+            text = text[:start] + found[0].replace(" ", "_") + text[end:]
+    return text
+
+
+def _parted(word: str, known: re.Pattern[str]) -> str:
+    """As in fuyears or survmonths: a word for time, and another that is known."""
+    if word.isascii() and not known.fullmatch(word):
+        for place in range(2, len(word) - 2):
+            parts = word[:place], word[place:]
+            if all(map(known.fullmatch, parts)) and any(map(_pattern(TIME).fullmatch, parts)):
+                return " ".join(parts)
+    return word
 
 
 @cache
@@ -36,12 +63,12 @@ def _pattern(topics: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def mentions(name: str, *topics: str) -> bool:
-    return _pattern(topics).search(" ".join(words(name))) is not None
+    return _pattern(topics).search(_spaced(name)) is not None
 
 
 def other_words(name: str, *topics: str) -> set[str]:
     """The name's words, apart from numbers, fillers and those of these topics."""
-    rest = _pattern((*topics, "filler")).sub("", " ".join(words(name)))
+    rest = _pattern((*topics, "filler")).sub("", _spaced(name))
     return {word for word in rest.split() if not word.isdigit()}
 
 

@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from pdrisk.cohort.findings import Findings
+from pdrisk.cohort.audit import Findings
+from pdrisk.cohort.clock import Clock
 from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.support.arrays import Bools, Floats, Ints, Texts
@@ -47,12 +48,21 @@ class Cohort:
     episodic: bool = False  # patients have rows in time order, and history variables
     synthetic: bool = False
     findings: Findings = field(default_factory=Findings)
-    dated: bool = False  # `patients.time` is in days since 1970
+
     statuses: tuple[str, ...] = ()  # every value of the outcome column
     source: str = ""  # the `digest` of the files that it was read from
 
     def __len__(self) -> int:
         return len(self.outcome)
+
+    @property
+    def clock(self) -> Clock:
+        return self.patients.clock
+
+    @property
+    def horizon(self) -> float | None:
+        """In the clock's unit."""
+        return None if self.follow_up is None else self.follow_up.horizon
 
     @cached_property
     def weight(self) -> Floats:
@@ -88,3 +98,8 @@ class Cohort:
 def judged_classes(classes: int) -> range:
     """Those that are set against the rest in turn: of two, the event alone."""
     return range(classes) if classes > 2 else range(1, 2)
+
+
+def event_name(spec: CohortSpec, classes: tuple[str, ...]) -> str:
+    """What is predicted: the event or, of several classes, their column."""
+    return spec.outcome if len(classes) > 2 or classes[1] == "event" else classes[1]

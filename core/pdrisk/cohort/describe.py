@@ -114,7 +114,7 @@ _FEW_VALUES = 10
 def missingness(cohort: Cohort) -> pd.DataFrame:
     """The share of rows without a value, for everyone and by outcome; the emptiest first."""
     missing = np.isnan(cohort.patients.values)
-    table = {"Variable": [v.name for v in cohort.patients.variables], "All": missing.mean(axis=0)}
+    table = {"Variable": [v.label for v in cohort.patients.variables], "All": missing.mean(axis=0)}
     for place, title in enumerate(outcome_headings(cohort)):
         weight = cohort.weight * (cohort.outcome == place)
         table[title] = weight @ missing / weight.sum()
@@ -129,7 +129,8 @@ def missingness(cohort: Cohort) -> pd.DataFrame:
 
 def outliers(cohort: Cohort) -> pd.DataFrame:
     """Each measurement's values that lie over 1.5 interquartile ranges beyond its quartiles."""
-    numbers = cohort.patients.frame().select_dtypes(float)
+    labels = {variable.name: variable.label for variable in cohort.patients.variables}
+    numbers = cohort.patients.frame().select_dtypes(float).rename(columns=labels)
     first, third = numbers.quantile(0.25), numbers.quantile(0.75)
     reach = 1.5 * (third - first)
     low, high = numbers.lt(first - reach).sum(), numbers.gt(third + reach).sum()
@@ -200,7 +201,7 @@ def correlations(cohort: Cohort) -> pd.DataFrame:
 def _rising(variable: Variable) -> str:
     """A category of two levels rises towards its second."""
     named = len(variable.levels) == 2 and variable.levels != (NO, YES)
-    return f"{variable.name}: {variable.levels[1]}" if named else variable.name
+    return f"{variable.name}: {variable.levels[1]}" if named else variable.label
 
 
 def correlated_pairs(matrix: pd.DataFrame, most: int = 200) -> pd.DataFrame:

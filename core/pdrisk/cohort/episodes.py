@@ -50,10 +50,10 @@ def _history(patients: Patients, derivation: Derivation) -> Floats:
     if derivation.rule == "so_far":
         return (after_today - first).astype(float)
     if derivation.rule == "recent":
-        since = moments - 1j * SIX_MONTHS / derivation.days
+        since = moments - 1j * SIX_MONTHS / patients.clock.days
         return (after_today - np.searchsorted(ordered, since)).astype(float)
     if derivation.rule == "since_last":
-        return np.where(has_previous, (moments - previous).imag * derivation.days, np.nan)
+        return np.where(has_previous, (moments - previous).imag * patients.clock.days, np.nan)
     level = patients.values[:, _places(patients)[derivation.column]]
     seen = today + 1j * np.nan_to_num(level, nan=-1)
     again = np.isin(np.searchsorted(ordered, previous) + 1j * seen.imag, seen)
@@ -80,7 +80,7 @@ def with_episode(
     for place, variable in enumerate(patients.variables):
         if (derivation := variable.derivation) is not None and derivation.rule == "elapsed":
             longer.values[-1, place] += (
-                (time - theirs.time[past[-1]]) * derivation.days / derivation.per
+                (time - theirs.time[past[-1]]) * patients.clock.days / derivation.per
             )
     for name, value in (changes or {}).items():
         longer.values[-1, _places(patients)[name]] = value
@@ -101,8 +101,3 @@ def latest_rows(patients: Patients) -> Ints:
     """Each patient's latest episode."""
     order = episode_order(patients)
     return order[np.append(np.diff(patients.group[order]) != 0, True)]
-
-
-def days_a_step(patients: Patients) -> float:
-    """Of the cohort's clock."""
-    return max((v.derivation.days for v in patients.variables if v.derivation), default=1)

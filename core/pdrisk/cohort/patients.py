@@ -1,26 +1,24 @@
 """Rows that a model can score, and the variables that describe them."""
 
 import math
-import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from pdrisk.clinical.dictionary import spelling
+from pdrisk.clinical.dictionary import spelling, split_unit
+from pdrisk.cohort.clock import Clock
 from pdrisk.support.arrays import Floats, Ints, Texts
 from pdrisk.support.frozen import Frozen
-
-_BRACKETED_END = re.compile(r"(.+?)\s*[(\[]([^()\[\]]+)[)\]]")
 
 
 class Derivation(Frozen):
     """How a derived variable is computed, so that new patients get it the same way."""
 
     rule: Literal["so_far", "since_last", "recent", "same", "elapsed"]
-    days: float = 1  # in one step of the cohort's clock
+
     column: str = ""  # `same`: the category compared. `elapsed`: the time counted from, or 0
     per: float = 1  # `elapsed`: days in the variable's unit
     plus: str = ""  # `elapsed`: a variable that is added, such as the age at the start
@@ -33,16 +31,27 @@ class Variable(Frozen):
     unit: str = ""
     concept: str = ""  # its entry in the clinical dictionary, if it was recognised
     target: tuple[float | None, float | None] = (None, None)  # clinical limits, in `unit`
-    derived: bool = False  # computed from a patient's episodes, not read from a column
-    derivation: Derivation | None = None  # of a derived variable
+
+    derivation: Derivation | None = None  # unless it is read from a column
+    blank_is_no: bool = False  # its column is ticked or left empty
+    unnamed: tuple[int, ...] = ()  # in a model, the levels that are too rare for it to name
     plausible: tuple[float, float] = (-math.inf, math.inf)  # a value outside is unusual
     possible: tuple[float, float] = (-math.inf, math.inf)  # a value outside is blanked
 
     @property
+    def derived(self) -> bool:
+        return self.derivation is not None
+
+    @property
     def bare_name(self) -> str:
-        """Without the unit, where the column's name ends in it."""
-        found = _BRACKETED_END.fullmatch(self.name)
-        return found[1] if found and spelling(found[2]) == spelling(self.unit) else self.name
+        """Without the unit, where the column's name ends in one."""
+        return split_unit(self.name)[0] if self.unit else self.name
+
+    @property
+    def label(self) -> str:
+        """Its name, unless that ends in a unit which the user has corrected."""
+        named = split_unit(self.name)[1]
+        return self.title if named and spelling(named) != spelling(self.unit) else self.name
 
     @property
     def title(self) -> str:
@@ -69,6 +78,7 @@ class Patients:
     group: Ints  # rows that share a number are one patient's, or copies, and are never split
     label: Texts  # what the user calls each row's patient; never stored in a model or report
     time: Floats | None = None  # when each row's prediction is made
+    clock: Clock = field(default_factory=Clock)
 
     def __len__(self) -> int:
         return len(self.row)
@@ -90,6 +100,7 @@ class Patients:
             self.group[rows],
             self.label[rows],
             time,
+            self.clock,
         )
 
     def without(self, names: Collection[str]) -> Self:

@@ -1,81 +1,183 @@
-"""What a model knows of the cohort that it learned from: no identifier and no row."""
+"""What a model knows of the cohort that it learned from. Models are shared, so it names nobody."""
 
 import math
-from itertools import starmap
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import Self
 
 import numpy as np
 
+from pdrisk.cohort.clock import Clock
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.spec import CohortSpec
-from pdrisk.support.arrays import Floats
+from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.frozen import Frozen
-from pdrisk.tables.source import ReadOptions
+from pdrisk.tables.table import NO, YES
 
+FEWEST_PATIENTS = 5  # a category or a value of fewer could point to a person
+MOST_CODES = 7  # a whole number with so few values may be a category's code
 _FEWEST_FOR_CONTINUOUS = 10  # distinct values
+
+_LASTING = (
+    "outcome",
+    "event",
+    "patient",
+    "centre",
+    "time",
+    "follow_up",
+    "competing",
+    "ignore_follow_up",
+)
 
 
 class Centiles(Frozen):
-    """The 1st, 50th and 99th centiles of a measurement's values above zero."""
+    """About the 1st, 50th and 99th of a measurement's values above zero."""
 
     low: float
     median: float
     high: float
+
+    @classmethod
+    def of(cls, low: float, median: float, high: float) -> Self:
+        """In a small cohort the outer two are all but its extremes, so they keep two digits."""
+        return cls(
+            low=_two_digits(low, math.floor),
+            median=float(f"{median:.4g}"),
+            high=_two_digits(high, math.ceil),
+        )
+
+
+def _two_digits(value: float, way: Callable[[float], int]) -> float:
+    step = 10.0 ** (math.floor(math.log10(value)) - 1)
+    return float(f"{way(value / step) * step:.2g}")
+
+
+def rounded_out(low: float, high: float) -> tuple[float, float]:
+    """Round limits a little beyond the smallest and the largest value, which are a patient's."""
+    rough = (high - low or abs(high) or 1) / 10
+    power = 10.0 ** math.floor(math.log10(rough))
+    step = power * max(size for size in (1, 2, 5) if size * power <= rough * 1.000001)
+    below, above = (
+        (math.ceil(low / step - 1e-9) - 1) * step,
+        (math.floor(high / step + 1e-9) + 1) * step,
+    )
+    return float(f"{max(below, 0) if low >= 0 else below:.12g}"), float(f"{above:.12g}")
+
+
+def safe_range(values: Floats, group: Ints) -> tuple[float, float]:
+    """Of values that are all known. An end is exact only if enough patients share it, as 0 and 1."""
+    ends = float(values.min()), float(values.max())
+    low, high = (
+        end if len(np.unique(group[values == end])) >= FEWEST_PATIENTS else rounded
+        for end, rounded in zip(ends, rounded_out(*ends), strict=True)
+    )
+    return low, high
 
 
 class VariableSummary(Frozen):
     missing: float  # share of rows
     mean: float | None = None
     sd: float | None = None
-    low: float = -math.inf
+    low: float = -math.inf  # see `safe_range`
     high: float = math.inf
     centiles: Centiles | None = None  # only for a continuous variable that is never negative
     shares: tuple[float, ...] = ()  # of each level, among the rows that have one
+    codes: tuple[float, ...] = ()  # its values, if they are a few whole numbers
 
     @classmethod
-    def of(cls, variable: Variable, values: Floats) -> Self:
-        known = np.sort(values[~np.isnan(values)])
-        missing = 1 - len(known) / len(values)
-        if not len(known):
+    def of(cls, variable: Variable, values: Floats, group: Ints) -> Self:
+        filled = ~np.isnan(values)
+        known, missing = values[filled], 1 - float(filled.mean())
+        if np.count_nonzero(np.bincount(group[filled])) < FEWEST_PATIENTS:
             return cls(missing=missing)
         if variable.kind == "category":
             counts = np.bincount(known.astype(int), minlength=len(variable.levels))
             return cls(missing=missing, shares=(counts / len(known)).tolist())
-        centiles = None
-        if known[0] >= 0 and np.count_nonzero(np.diff(known)) + 1 >= _FEWEST_FOR_CONTINUOUS:
-            low, median, high = np.quantile(known[known > 0], [0.01, 0.5, 0.99])
-            centiles = Centiles(low=low, median=median, high=high)
-        mean, sd = known.mean(), known.std()
+        distinct, centiles, codes = np.unique(known), None, []
+        if distinct[0] >= 0 and len(distinct) >= _FEWEST_FOR_CONTINUOUS:
+            centiles = Centiles.of(*np.quantile(known[known > 0], [0.01, 0.5, 0.99]).tolist())
+        elif len(distinct) <= MOST_CODES and not (distinct % 1).any():
+            codes = [code for code in distinct if _is_common(values == code, group)]
+        low, high = safe_range(known, group[filled])
         return cls(
-            missing=missing, mean=mean, sd=sd, low=known[0], high=known[-1], centiles=centiles
+            missing=missing,
+            mean=known.mean(),
+            sd=known.std(),
+            low=low,
+            high=high,
+            centiles=centiles,
+            codes=codes,
         )
+
+
+def _is_common(rows: Bools, group: Ints) -> bool:
+    return len(np.unique(group[rows])) >= FEWEST_PATIENTS
+
+
+def without_rare_names(variable: Variable, common: Sequence[bool]) -> Variable:
+    """Each level keeps its position, which is what the model reads."""
+    if variable.levels == (NO, YES):
+        return variable
+    unnamed = [place for place, named in enumerate(common) if not named]
+    levels = [
+        f"(rare {unnamed.index(place) + 1})" if place in unnamed else level
+        for place, level in enumerate(variable.levels)
+    ]
+    return variable.but(levels=levels, unnamed=unnamed)
 
 
 class Schema(Frozen):
     variables: tuple[Variable, ...]
     summaries: tuple[VariableSummary, ...]  # one for each variable
     classes: tuple[str, ...]
-    statuses: tuple[str, ...]  # every value of the outcome column
-    spec: CohortSpec
+    statuses: tuple[str, ...]  # the outcome column's values, but for rare ones
+    spec: CohortSpec  # the roles, and the answers that hold for any later file too
     episodic: bool
     synthetic: bool
     rows: int
-
-    @property
-    def roles(self) -> CohortSpec:
-        """The spec without the answers that were about the training file alone."""
-        return self.spec.but(exclude=(), keep=(), units={}, reading=ReadOptions())
+    clock: Clock
+    horizon: float | None  # in the clock's unit
+    usual_follow_up: float | None  # the median, by which another file's unit of time shows
+    anonymous: bool = True  # False for a version 1 model, until it is exported
 
     @classmethod
     def of(cls, cohort: Cohort) -> Self:
+        group, follow_up = cohort.patients.number, cohort.follow_up
+        variables, summaries = [], []
+        for variable, values in cohort.patients.columns():
+            common = [_is_common(values == place, group) for place in range(len(variable.levels))]
+            variables.append(without_rare_names(variable, common))
+            summaries.append(VariableSummary.of(variable, values, group))
         return cls(
-            variables=cohort.patients.variables,
-            summaries=tuple(starmap(VariableSummary.of, cohort.patients.columns())),
+            variables=variables,
+            summaries=summaries,
             classes=cohort.classes,
             statuses=cohort.statuses,
-            spec=cohort.spec,
+            spec=_lasting_answers(cohort),
             episodic=cohort.episodic,
             synthetic=cohort.synthetic,
             rows=len(cohort),
+            clock=cohort.clock,
+            horizon=cohort.horizon,
+            usual_follow_up=None
+            if follow_up is None
+            else float(f"{np.median(follow_up.duration):.2g}"),
         )
+
+
+def _lasting_answers(cohort: Cohort) -> CohortSpec:
+    """One new patient cannot show that 999 is a code, so the model remembers it."""
+    spec = CohortSpec(**{role: getattr(cohort.spec, role) for role in _LASTING})
+    for cells in (*cohort.findings.blanked, *cohort.findings.changed):
+        code, facts = cells.finding.code, cells.finding.facts
+        if code == "missing_code":
+            common = [
+                text
+                for text, count in Counter(cells.texts).items()
+                if count >= FEWEST_PATIENTS or len(text) < 6
+            ]
+            spec = spec.answered({"missing": {cells.column: common}})
+        elif code == "same" and cells.count >= FEWEST_PATIENTS:
+            spec = spec.answered({"same": {cells.column: {facts["value"]: facts["meant"]}}})
+    return spec

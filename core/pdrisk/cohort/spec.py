@@ -1,21 +1,154 @@
-"""Every answer that the Cohort screen takes."""
+"""Every answer that a user can give about a file, and the loop that finds all that is still open."""
 
-from pydantic import Field
+from collections.abc import Callable, Iterable
+from typing import Any, Self, TypeVar, cast
 
+from pydantic import Field, field_validator
+
+from pdrisk.errors import InputError
+from pdrisk.findings import Answers, OpenQuestions, Question
 from pdrisk.support.frozen import Frozen
+from pdrisk.support.time_units import TimeUnit, parse_span
+from pdrisk.tables.lookup import value_key
 from pdrisk.tables.source import ReadOptions
 
+Spec = TypeVar("Spec", bound="FileSpec")
+Result = TypeVar("Result")
+_MOST_ROUNDS = 20
+_OPPOSITES = {"exclude": "keep", "keep": "exclude"}
+# These name columns, and an answer adds to them. Any other answer replaces the one before.
+_LISTS = ("exclude", "keep", "absent")
 
-class CohortSpec(Frozen):
+
+class FileSpec(Frozen):
+    """What a file's columns and values mean."""
+
+    reading: ReadOptions = Field(default_factory=ReadOptions)
+    units: dict[str, str] = Field(default_factory=dict)
+    real: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # odd values, meant as written
+    convert_units: bool = False
+    time_unit: TimeUnit | None = None
+    # For a file that is given to a model:
+    columns: dict[str, str] = Field(default_factory=dict)  # the model's name → the file's
+    absent: tuple[str, ...] = ()
+
+    def answered(self, answers: Answers) -> Self:
+        """With these answers too. `None` is no answer."""
+        fields = self._flat()
+        for name, answer in answers.items():
+            if answer is not None:
+                fields[name] = _added(fields.get(name), answer, name in _LISTS)
+                if (opposite := _OPPOSITES.get(name)) and not answers.get(opposite):
+                    fields[opposite] = [
+                        one for one in fields.get(opposite, ()) if one not in answer
+                    ]
+        return self._from_flat(fields)
+
+    def given(self, *names: str) -> list[Answers]:
+        """The answers in these fields, one at a time."""
+        fields, each = self._flat(), list[Answers]()
+        for name in names:
+            answer = fields.get(name)
+            if answer is None:
+                continue
+            if isinstance(answer, dict):
+                each += [{name: {column: one}} for column, one in answer.items()]
+            elif name in _LISTS:
+                each += [{name: [column]} for column in answer]
+            elif answer or name in ReadOptions.model_fields:
+                each.append({name: answer})
+        return each
+
+    def without(self, answers: Answers) -> Self:
+        """With one of the `given` answers taken back."""
+        fields = self._flat()
+        for name, answer in answers.items():
+            if isinstance(answer, dict):
+                fields[name] = {key: one for key, one in fields[name].items() if key not in answer}
+            elif name in _LISTS:
+                fields[name] = [column for column in fields[name] if column not in answer]
+            else:
+                del fields[name]
+        return self._from_flat(fields)
+
+    def is_real(self, column: str, value: str) -> bool:
+        return value_key(value) in map(value_key, self.real.get(column, ()))
+
+    def _flat(self) -> dict[str, Any]:
+        return {name: one for name, one in self if name != "reading"} | dict(self.reading)
+
+    def _from_flat(self, fields: dict[str, Any]) -> Self:
+        reading = {name: fields.pop(name) for name in ReadOptions.model_fields if name in fields}
+        return self.checked(fields | {"reading": reading})
+
+
+def _added(before: Any, answer: Any, extends: bool) -> Any:
+    if isinstance(before, dict) and isinstance(answer, dict):
+        return before | {key: _added(before.get(key), one, True) for key, one in answer.items()}
+    if extends and isinstance(before, list | tuple) and isinstance(answer, list | tuple):
+        return list(dict.fromkeys([*before, *answer]))
+    return answer
+
+
+class CohortSpec(FileSpec):
+    """And what is to be predicted, for whom and from what."""
+
     outcome: str
     event: str | None = None
     patient: str | None = None
     centre: str | None = None
     time: str | None = None
     follow_up: str | None = None
-    horizon: float | None = None
+    horizon: float | str | None = None  # a number in the follow-up's unit, or a span such as 2y
     competing: tuple[str, ...] = ()
+    ignore_follow_up: bool = False
+    other_horizon: bool = False  # the user means to validate at another than the model's
     exclude: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
-    units: dict[str, str] = Field(default_factory=dict)
-    reading: ReadOptions = Field(default_factory=ReadOptions)
+
+    @field_validator("horizon")
+    @classmethod
+    def _is_a_span(cls, horizon: float | str | None) -> float | str | None:
+        if horizon is None:
+            return None
+        length, unit = parse_span(horizon)
+        return horizon if unit else length
+
+
+def unless_questions(work: Callable[[Spec], Result], spec: Spec) -> Result:
+    """Raises every open question at once, each as if those before it had their likely answers."""
+    asked: list[Question] = []
+    result = None
+    for _ in range(_MOST_ROUNDS):
+        try:
+            result = work(spec)
+            break
+        except OpenQuestions as error:
+            # One answer about dates or decimals serves every column.
+            fresh = {
+                repr(one.choices): one for one in reversed(error.questions) if one not in asked
+            }
+            if not fresh:
+                break
+            for one in reversed(fresh.values()):
+                asked.append(one)
+                spec = spec.answered(one.likely)
+        except InputError:
+            if not asked:
+                raise
+            break  # it may be the fault of a likely answer, which was never the user's
+    if asked:
+        raise OpenQuestions(*asked, provisional=result)
+    return cast(Result, result)
+
+
+def merged(each: Iterable[Answers]) -> Answers:
+    """Several answers as one set of keywords."""
+    together: Answers = {}
+    for answers in each:
+        together |= {
+            name: _added(together.get(name), one, name in _LISTS)
+            for name, one in answers.items()
+            if one is not None
+        }
+    return together

@@ -17,6 +17,7 @@ from pdrisk.evaluate.predictions import EventRisks, Predictions
 from pdrisk.evaluate.thresholds import HALF
 from pdrisk.evaluate.triage import triage
 from pdrisk.progress import Event, Generation
+from pdrisk.storage.formats import declare
 from pdrisk.support.arrays import Floats
 from pdrisk.support.frozen import Frozen
 from pdrisk.support.processes import Watch
@@ -94,6 +95,7 @@ def figures(risks: EventRisks, threshold: float) -> dict[str, float]:
     }
 
 
+@declare("sensitivity predicted observed thresholds net_benefit flag_all")
 class Curves(Frozen):
     """On grids that depend on the cohort alone, so that splits can be averaged point by point."""
 
@@ -159,6 +161,7 @@ def unwatched(step: SearchStep | None) -> None:
     """For a cell whose curve is only seen once it is done."""
 
 
+@declare("contender repeat error figures curves steps networks_trained")
 class Cell(Frozen):
     contender: int
     repeat: int
@@ -183,8 +186,11 @@ def run_cell(
 
 def failed_cell(contender: int, repeat: int, error: BaseException) -> Cell:
     # Any other exception's own message may quote the cohort.
-    known = isinstance(error, InputError)
-    message = str(error) if known else f"Training ended unexpectedly ({type(error).__name__})."
+    message = (
+        error.message
+        if isinstance(error, InputError)
+        else f"Training ended unexpectedly ({type(error).__name__})."
+    )
     return Cell(contender=contender, repeat=repeat, error=message)
 
 
@@ -205,7 +211,7 @@ def _measured(cohort: Cohort, plan: Plan, contender: int, repeat: int, watch: Wa
         started = time.thread_time()
         model = fit(cohort.take(split.training), recipe, repeat, 1, follow)
         seconds = time.thread_time() - started
-        predictions = predict_rows(cohort, [model], [split.held_out])
+        predictions = predict_rows(cohort, [model], [split.held_out], as_then=True)
         whole = {"auc": mean_auc(predictions), "seconds": seconds}
         risks = {event: predictions.of(event) for event in judged_classes(len(cohort.classes))}
         shares = cohort.class_shares

@@ -7,19 +7,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from pydantic import ValidationError
-
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.compare.cell import Cell, SearchStep
 from pdrisk.compare.plan import Plan
 from pdrisk.compare.results import Results
 from pdrisk.errors import InputError
 from pdrisk.storage.cohort_file import fingerprint
+from pdrisk.storage.formats import DAMAGE, as_json, declare, decode, encode
 from pdrisk.storage.job_folder import Job, JobFolder
 from pdrisk.support.files import make_folder, whole_folder, write_whole
 from pdrisk.support.frozen import Frozen
 
 
+@declare("plan classes")
 class _Stored(Frozen):
     plan: Plan
     classes: tuple[str, ...]
@@ -37,7 +37,7 @@ class Comparison:
         with whole_folder(path) as draft:
             JobFolder.create(draft, job, cohort)
             stored = _Stored(plan=plan, classes=cohort.classes)
-            write_whole(draft / "plan.json", stored.model_dump_json(indent=2))
+            write_whole(draft / "plan.json", as_json(stored))
             make_folder(draft / "cells")
         return cls(path)
 
@@ -61,8 +61,8 @@ class Comparison:
     @cached_property
     def _stored(self) -> _Stored:
         try:
-            return _Stored.model_validate_json(self.folder.read("plan.json"))
-        except ValidationError as error:
+            return decode(_Stored, json.loads(self.folder.read("plan.json")))
+        except DAMAGE as error:
             raise self.folder.damaged("plan.json") from error
 
     @property
@@ -77,15 +77,15 @@ class Comparison:
         return self.folder.path / "cells" / f"{contender}-{repeat}.json"
 
     def keep(self, cell: Cell) -> None:
-        write_whole(self._cell_path(cell.contender, cell.repeat), cell.model_dump_json())
+        write_whole(self._cell_path(cell.contender, cell.repeat), json.dumps(encode(cell)))
 
     def cells(self) -> list[Cell]:
         """In the plan's order. A damaged one counts as not done."""
         cells = []
         for place in self.plan.places:
-            with suppress(OSError, ValidationError):
-                cell = self._finished.get(place) or Cell.model_validate_json(
-                    self._cell_path(*place).read_bytes()
+            with suppress(OSError, *DAMAGE):
+                cell = self._finished.get(place) or decode(
+                    Cell, json.loads(self._cell_path(*place).read_bytes())
                 )
                 cells.append(cell)
                 if not cell.error:  # a failed cell may be tried again

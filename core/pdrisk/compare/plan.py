@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
+from pdrisk.storage.formats import declare
 from pdrisk.support.frozen import Frozen
 from pdrisk.training.presets import PRESETS
 from pdrisk.training.recipe import OPTIMIZER_TEXTS, Recipe, optimizers_for
@@ -21,11 +22,13 @@ LOGISTIC = "Logistic regression"
 _SHARED = {"effort", "validation", "seed", "population", "candidates", "epochs"}
 
 
+@declare("name recipe")
 class Contender(Frozen):
     name: str
     recipe: Recipe
 
 
+@declare("title contenders repeats seed study skipped")
 class Plan(Frozen):
     title: str
     contenders: tuple[Contender, ...] = Field(min_length=2)
@@ -164,7 +167,7 @@ def make_plan(
     if chosen and chosen.base:
         if models or optimizers:
             raise InputError(
-                f"The study {study!r} has its own model and optimizer. Leave out --model and --optimizer."
+                f"The study {study!r} has its own model and optimizer. Choose none beside it."
             )
         recipes, skipped = {"": chosen.base.but(**shared)}, list[str]()
     else:

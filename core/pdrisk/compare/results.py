@@ -9,7 +9,7 @@ import pandas as pd
 
 from pdrisk.compare.cell import MEASURES, Cell, Curves, Cut, SearchStep, column
 from pdrisk.compare.plan import Plan
-from pdrisk.compare.significance import PairwiseTest, share_estimate, tests_over_splits
+from pdrisk.compare.significance import PairwiseTest, pairwise_over_splits, share_estimate
 from pdrisk.compare.verdict import ComparisonVerdict, verdict
 
 
@@ -71,7 +71,7 @@ class Results:
     @cached_property
     def pairwise_tests(self) -> list[PairwiseTest]:
         """Every pair, on AUC: one measure that is fixed beforehand leaves no room to pick."""
-        return tests_over_splits(self.scores()[self.ranking])
+        return pairwise_over_splits(self.scores()[self.ranking])
 
     @cached_property
     def verdict(self) -> ComparisonVerdict:

@@ -112,7 +112,7 @@ def with_holm(pairwise_tests: Sequence[PairwiseTest]) -> list[PairwiseTest]:
     ]
 
 
-def tests_over_splits(
+def pairwise_over_splits(
     scores: pd.DataFrame, pairs: Iterable[Sequence[str]] | None = None
 ) -> list[PairwiseTest]:
     """From a table of splits by contenders. By default every pair counts, since any might lead."""

@@ -49,11 +49,15 @@ class Estimate:
 
     def text(self, style: str = ".2f") -> str:
         """Such as "0.81 (0.77 to 0.85)", or "81% (77% to 85%)" in the style ".0%"."""
+        interval = self.interval(style)
+        return interval if np.isnan(self.value) else f"{self.value:z{style}} ({interval})"
+
+    def interval(self, style: str) -> str:
         if np.isnan(self.value):
             return "cannot be estimated"
-        if np.isnan(self.low):
-            return f"{self.value:z{style}} (no interval)"
-        return f"{self.value:z{style}} ({self.low:z{style}} to {self.high:z{style}})"
+        return (
+            "no interval" if np.isnan(self.low) else f"{self.low:z{style}} to {self.high:z{style}}"
+        )
 
 
 @dataclass(frozen=True)

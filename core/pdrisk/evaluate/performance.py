@@ -54,14 +54,14 @@ class Metrics:
 
 @dataclass(frozen=True)
 class Performance:
-    quality: Metrics
+    metrics: Metrics
     at_youden: Triage
     at_half: Triage
     in_new_patients: Triage  # each fold judged by the threshold that its own training rows chose
 
     def as_json(self) -> dict[str, Any]:
         return {
-            **self.quality.as_json(),
+            **self.metrics.as_json(),
             "youden_threshold": finite_or_none(self.at_youden.threshold),
             **self.at_youden.rates.as_json("_at_youden"),
             **self.at_half.rates.as_json("_at_half"),
@@ -71,14 +71,14 @@ class Performance:
 
 def performance(risks: EventRisks, youden: float, fold_thresholds: Floats) -> Performance:
     return Performance(
-        quality(risks),
+        headline_metrics(risks),
         triage(risks, youden),
         triage(risks, HALF),
         triage(risks, fold_thresholds[risks.fold]),
     )
 
 
-def quality(risks: EventRisks) -> Metrics:
+def headline_metrics(risks: EventRisks) -> Metrics:
     patients = PatientTotals(risks.group)
     drawn = BootstrapSample.of(risks, patients)
     observed, expected, observed_expected = observed_and_expected(risks, patients)

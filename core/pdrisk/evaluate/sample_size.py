@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import logit, ndtri
 
 from pdrisk.errors import InputError
-from pdrisk.support.phrases import counted
 
 TYPICAL_AUC = 0.75
 SHRINKAGE = 0.9
@@ -44,25 +43,6 @@ def patients_needed(parameters: int, event_share: float, auc: float = TYPICAL_AU
     if not 0 < event_share < 1:
         raise InputError("Every patient has the same outcome. Choose another outcome or horizon.")
     return max(riley_criteria(parameters, event_share, r_squared_from_auc(auc, event_share)))
-
-
-def sample_size_advice(
-    patients: int, parameters: int, event_share: float, auc: float = TYPICAL_AUC
-) -> str:
-    needed = patients_needed(parameters, event_share, auc)
-    finding = (
-        f"With {counted(parameters, 'parameter')} and an expected AUC of {auc:.2f}, a regression needs about "
-        f"{needed:,} patients, and you have {patients:,}"
-    )
-    if patients >= needed:
-        return f"{finding}: enough for a regression, though a network may need more."
-    affordable = parameters * patients // needed
-    if affordable and patients_needed(affordable, event_share, auc) <= patients:
-        return (
-            f"{finding}: you can still train, but expect less stable risks, or keep to about "
-            f"{counted(affordable, 'parameter')} chosen on clinical grounds."
-        )
-    return f"{finding}: you can still train, but treat the result as a first look."
 
 
 def _entropy(share: float) -> float:

@@ -96,7 +96,6 @@ class DecisionRule:
     event: int
     threshold: float
     bands: tuple[float, float]
-    dated: bool = False  # times are dates
 
     def band(self, risk: float) -> str:
         return BAND_NAMES[int(band_of(risk, self.bands))]

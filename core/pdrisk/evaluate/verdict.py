@@ -1,97 +1,126 @@
-"""Three sentences in plain words, made from the numbers."""
+"""What a model's held-out figures amount to. wording/verdict.py says it."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
-from pdrisk.evaluate.difference import Difference
-from pdrisk.evaluate.intervals import Estimate
+from pdrisk.evaluate.intervals import TAIL, Estimate
 from pdrisk.evaluate.performance import Metrics
+from pdrisk.evaluate.predictions import EventRisks
 
 CHANCE = 0.5 + 1e-9
 SUSPICIOUS_AUC = 0.9
-GRADES = ((0.9, "very well"), (0.8, "well"), (0.7, "moderately well"), (0.0, "only weakly"))
+AUC_MATTERS = 0.01
 # A fault is named if its interval excludes 1 and it is large enough to matter. Risks are believed
 # only if both intervals rule out a large fault.
 SLOPE_MATTERS, SLOPE_RULED_OUT = (0.87, 1.15), (0.7, 1.4)
 LEVEL_MATTERS, LEVEL_RULED_OUT = (0.9, 1.1), (0.75, 1.3)
+_FEWEST_IN_A_GROUP = 20  # patients
+
+Separation = Literal["one_outcome", "reversed", "no_signal", "suspicious", "uncertain", "shown"]
+Calibration = Literal[
+    "unusable", "faulty", "uneven", "any_time", "agrees", "too_few_errors", "too_wide"
+]
+Fault = Literal["too high", "too low", "too extreme", "too close together"]
+AgainstBaseline = Literal["none", "is_baseline", "tie", "level", "better", "worse"]
 
 
-_AGREE = "Its risks agree with what happened"
+@dataclass(frozen=True)
+class Unevenness:
+    """Centres or periods in which the mean risk is clearly not what happened."""
+
+    kind: Literal["centres", "periods"]
+    judged: int
+    gaps: tuple[float, ...]  # of those that are off
 
 
-class Verdict(NamedTuple):
-    """Plain text, without any of the user's words."""
-
-    separation: str
-    calibration: str
-    comparison: str
+@dataclass(frozen=True)
+class Verdict:
+    metrics: Metrics
+    difference: Estimate = field(default_factory=Estimate)  # in AUC, from the baseline's
+    is_baseline: bool = False
+    uneven: tuple[Unevenness, ...] = ()
+    any_time: bool = False  # follow-up was ignored, so what happened is not fully known
+    drift: tuple[float, float] | None = None  # the mean risk at the first dates' level, and today's
 
     @property
-    def doubt(self) -> str:
-        """What to say beside one patient's risk; nothing if the risks agree with what happened."""
-        finding = self.calibration.partition(":")[0]
-        return "" if finding == _AGREE else f"About this model: {finding[0].lower()}{finding[1:]}."
+    def separation(self) -> Separation:
+        auc = self.metrics.auc
+        if np.isnan(auc.value):
+            return "one_outcome"
+        if not has_signal(auc):
+            return "reversed" if auc.high < 1 - CHANCE else "no_signal"
+        if auc.value > SUSPICIOUS_AUC:
+            return "suspicious"
+        return "uncertain" if auc.low < 0.6 and auc.value >= 0.7 else "shown"
 
+    @property
+    def faults(self) -> list[Fault]:
+        slope, level = self.metrics.calibration_slope, self.metrics.observed_expected
+        faults: list[Fault] = []
+        if _at_fault(level, LEVEL_MATTERS):
+            faults.append("too high" if level.value < 1 else "too low")
+        if has_signal(self.metrics.auc) and _at_fault(slope, SLOPE_MATTERS):
+            faults.append("too extreme" if slope.value < 1 else "too close together")
+        return faults
 
-def verdict(quality: Metrics, against_logistic: Difference | None) -> Verdict:
-    return Verdict(_separation(quality.auc), _calibration(quality), _comparison(against_logistic))
+    @property
+    def calibration(self) -> Calibration:
+        slope, level = self.metrics.calibration_slope, self.metrics.observed_expected
+        if not has_signal(self.metrics.auc):
+            return "unusable"
+        if self.faults:
+            return "faulty"
+        if self.uneven:
+            return "uneven"
+        if self.any_time:
+            return "any_time"
+        if _inside(slope, SLOPE_RULED_OUT) and _inside(level, LEVEL_RULED_OUT):
+            return "agrees"
+        return "too_few_errors" if np.isnan(slope.low) else "too_wide"
+
+    @property
+    def comparison(self) -> AgainstBaseline:
+        gap = self.difference.value
+        if self.is_baseline or np.isnan(gap):
+            return "is_baseline" if self.is_baseline else "none"
+        if not self.difference.excludes(0):
+            return "tie"
+        if abs(gap) < AUC_MATTERS:
+            return "level"
+        return "better" if gap > 0 else "worse"
 
 
 def has_signal(auc: Estimate) -> bool:
     return auc.low > CHANCE
 
 
-def _separation(auc: Estimate) -> str:
-    if np.isnan(auc.value):
-        return "These patients all had the same outcome, so the model's ranking cannot be judged."
-    figure = f"AUC {auc.text()}"
-    if auc.high < 1 - CHANCE:
-        return (
-            "There is no usable signal: the model ranks patients the wrong way round, "
-            f"with {figure}."
-        )
-    if not has_signal(auc):
-        return (
-            f"There is no usable signal: with {figure}, these patients do not show that the model "
-            "beats a coin toss."
-        )
-    grade = next(words for least, words in GRADES if round(auc.value, 2) >= least)
-    sentence = f"The model separates patients with and without the event {grade}, with {figure}"
-    if auc.value > SUSPICIOUS_AUC:
-        return (
-            f"{sentence}, which is rare in real data: was everything known when you would predict?"
-        )
-    if auc.low < 0.6 and auc.value >= 0.7:
-        return f"{sentence}, though with so few patients it may be much weaker."
-    return f"{sentence}."
+def unevenness(
+    kind: Literal["centres", "periods"], groups: Iterable[EventRisks]
+) -> list[Unevenness]:
+    """Each group brings its own censoring weights. The list is empty if none is off."""
+    from scipy.special import ndtri
 
-
-def _calibration(quality: Metrics) -> str:
-    slope, level = quality.calibration_slope, quality.observed_expected
-    style = ".1%" if quality.observed_risk.value < 0.1 else ".0%"
-    average = (
-        f"it predicts {quality.mean_risk.value:{style}} on average "
-        f"where {quality.observed_risk.value:{style}} had the event"
+    figures = []
+    for risks in groups:
+        patient = np.unique(risks.group, return_inverse=True)[1]
+        # Weights that fall short mean that nobody in the group was followed to the horizon.
+        if patient.max(initial=0) + 1 >= _FEWEST_IN_A_GROUP and risks.weight.mean() > 0.95:
+            expected, observed = risks.risk.mean(), np.average(risks.event, weights=risks.weight)
+            errors = risks.weight * (risks.event - risks.risk - observed + expected)
+            by_chance = risks.weight**2 @ (risks.risk * (1 - risks.risk))
+            error = (
+                np.sqrt(max(by_chance, np.square(np.bincount(patient, errors)).sum()))
+                / risks.weight.sum()
+            )
+            figures.append((abs(observed - expected), error, min(expected, 1 - expected)))
+    clearly = ndtri(1 - TAIL / max(1, len(figures)))
+    gaps = tuple(
+        float(gap) for gap, error, rarer in figures if gap > max(clearly * error, 0.2 * rarer)
     )
-    faults = []
-    if _at_fault(level, LEVEL_MATTERS):
-        faults.append("too high" if level.value < 1 else "too low")
-    if not has_signal(quality.auc):
-        also = f", and they are {faults[0]}" if faults else ""
-        return f"Its risks should not be used to tell patients apart{also}: {average}."
-    if _at_fault(slope, SLOPE_MATTERS):
-        faults.append("too extreme" if slope.value < 1 else "too close together")
-    figures = average
-    if not np.isnan(slope.value):
-        figures += f", with a calibration slope of {slope.text()} against an ideal of 1"
-    if faults:
-        return f"Its risks are {' and '.join(faults)}: {figures}."
-    if _inside(slope, SLOPE_RULED_OUT) and _inside(level, LEVEL_RULED_OUT):
-        return f"{_AGREE}: {figures}."
-    if np.isnan(slope.low):
-        return f"It makes too few errors to tell whether its risks can be believed: {figures}."
-    return f"The intervals are too wide to tell whether its risks can be believed: {figures}."
+    return [Unevenness(kind, len(figures), gaps)] if gaps and len(figures) > 1 else []
 
 
 def _at_fault(figure: Estimate, matters: tuple[float, float]) -> bool:
@@ -100,16 +129,3 @@ def _at_fault(figure: Estimate, matters: tuple[float, float]) -> bool:
 
 def _inside(figure: Estimate, limits: tuple[float, float]) -> bool:
     return limits[0] <= figure.low and figure.high <= limits[1]
-
-
-def _comparison(difference: Difference | None) -> str:
-    if difference is None or np.isnan(difference.auc.value):
-        return "It was not compared with a separate logistic regression."
-    figure = difference.auc.text(".3f")
-    if difference.tie:
-        return (
-            f"It ties with logistic regression: the difference in AUC, {figure}, is within noise."
-        )
-    margin = ", though by too little to matter" if abs(difference.auc.value) < 0.01 else ""
-    outcome = "beats" if difference.auc.value > 0 else "does worse than"
-    return f"It {outcome} logistic regression{margin}: the difference in AUC is {figure}."

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from pdrisk.cohort.episodes import days_a_step, own_rows, with_episode, with_history
+from pdrisk.cohort.episodes import own_rows, with_episode, with_history
 from pdrisk.cohort.patients import Derivation, Patients, Variable
 from pdrisk.explain.explanation import PatientExplanation
 from pdrisk.explain.shapley import Explainer
@@ -24,14 +24,23 @@ class Case:
     @classmethod
     def among(cls, model: RiskModel, patients: Patients, position: int) -> Self:
         rows = own_rows(patients, position) if model.schema.episodic else np.array([position])
-        return cls(model, patients.take(rows), rows.tolist().index(position))
+        return cls(
+            model.as_of(patients.take(np.array([position]))),
+            patients.take(rows),
+            rows.tolist().index(position),
+        )
 
     @classmethod
     def blank(cls, model: RiskModel) -> Self:
         """A new patient of whom nothing is known yet; with episodes, at their first."""
         variables, one = model.schema.variables, np.zeros(1, int)
         values, label = np.full((1, len(variables)), np.nan), np.array(["New patient"], object)
-        return cls(model, with_history(Patients(variables, values, one, one, label, np.zeros(1))))
+        return cls(
+            model,
+            with_history(
+                Patients(variables, values, one, one, label, np.zeros(1), model.schema.clock)
+            ),
+        )
 
     @property
     def label(self) -> str:
@@ -79,7 +88,7 @@ class Case:
 
     def with_episode(self, days_later: float) -> Self:
         """One more episode like the latest, that many days after it."""
-        time = np.asarray(self.patients.time)[-1] + days_later / days_a_step(self.patients)
+        time = np.asarray(self.patients.time)[-1] + days_later / self.patients.clock.days
         longer = with_episode(self.patients, self.index, time)
         return type(self)(self.model, longer, len(longer) - 1)
 

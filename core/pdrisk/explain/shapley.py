@@ -22,7 +22,7 @@ from pdrisk.training.calibrator import bounded_risk
 from pdrisk.training.risk_model import RiskModel
 
 # An LSTM's memory of the episodes before this one, explained as one more variable.
-HISTORY = Variable(name="Earlier episodes", kind="category", levels=("as recorded",), derived=True)
+HISTORY = Variable(name="Earlier episodes", kind="category", levels=("as recorded",))
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,10 @@ class ShapValues:
     @property
     def names(self) -> list[str]:
         return [variable.name for variable in self.variables]
+
+    @property
+    def labels(self) -> list[str]:
+        return [variable.label for variable in self.variables]
 
     @property
     def importance(self) -> Floats:

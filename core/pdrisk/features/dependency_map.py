@@ -122,7 +122,7 @@ class DependencyMap(Frozen):
 
     @classmethod
     def fit(cls, cohort: Cohort, rng: np.random.Generator) -> Self:
-        names = tuple(variable.name for variable in cohort.patients.variables)
+        names = tuple(variable.label for variable in cohort.patients.variables)
         strength, p_value = associations(cohort.patients)
         dependent = (strength >= STRONG) & (p_value < FALSE_DISCOVERY)
         order, group = _clusters(strength * dependent)

@@ -8,15 +8,15 @@ import numpy as np
 from pydantic import model_validator
 
 from pdrisk.cohort.patients import Patients, Variable
+from pdrisk.cohort.schema import MOST_CODES, safe_range
 from pdrisk.errors import InputError
-from pdrisk.support.arrays import Bools, Floats
+from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.frozen import Array, Frozen
 
 Scaling = Literal["robust", "standard", "minmax"]
 # Pro-PD's dual input: the values themselves, their distances outside target ranges, or both.
 Inputs = Literal["local", "global", "both"]
 
-MOST_CODES = 7  # a whole number with so few values may be a category's code
 FEWEST_ROWS = 5  # a level or a blank seen less often than this gets no column
 BLANK_SHARE = 0.03
 SKEWED = 1.0
@@ -74,7 +74,7 @@ class Encoder(Frozen):
             spread=np.ones(len(owners)),
             scaling=scaling,
         )
-        centre, spread = _scale(unscaled._columns(patients.values), forms_, scaling)
+        centre, spread = _scale(unscaled._columns(patients.values), forms_, scaling, patients.group)
         return unscaled.but(centre=centre, spread=spread)
 
     @property
@@ -160,9 +160,15 @@ def _limit_forms(variable: Variable, seen: Floats) -> Iterator[tuple[Form, float
         yield Form.ABOVE, high
 
 
-def _scale(columns: Floats, form: Floats, scaling: Scaling) -> tuple[Floats, Floats]:
+def _scale(columns: Floats, form: Floats, scaling: Scaling, group: Ints) -> tuple[Floats, Floats]:
+    """No figure is a patient's own extreme, since the model is shared."""
     if scaling == "minmax":
-        centre, spread = columns.min(axis=0), np.ptp(columns, axis=0)
+        ranges = np.array([safe_range(column, group) for column in columns.T])
+        marks = np.isin(form, (Form.EQUALS, Form.BLANK))
+        centre, spread = (
+            np.where(marks, 0, ranges[:, 0]),
+            np.where(marks, 1, np.ptp(ranges, axis=1)),
+        )
     else:
         centre, spread = columns.mean(axis=0), columns.std(axis=0)
         spread[np.isin(form, (Form.EQUALS, Form.BLANK))] = 1  # or a rare level would be huge
@@ -174,7 +180,7 @@ def _scale(columns: Floats, form: Floats, scaling: Scaling) -> tuple[Floats, Flo
         spread[numbers] = np.where(
             high > low,
             np.maximum(high - low, spread[numbers] / 2),
-            np.ptp(columns[:, numbers], axis=0),
+            [float(f"{reach:.1g}") for reach in np.ptp(columns[:, numbers], axis=0)],
         )
     return centre, np.where(spread > 1e-12, spread, 1)
 

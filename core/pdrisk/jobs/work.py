@@ -1,20 +1,22 @@
 """Doing a run's work, with its progress and its end recorded in its folder."""
 
+import json
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError, Stopped, unwritable
 from pdrisk.progress import Event, Progress, Pulse, Stage, silent
+from pdrisk.storage.formats import encode
 from pdrisk.storage.job_folder import End, Job, JobFolder
+from pdrisk.storage.model_file import check_exportable
 from pdrisk.storage.run import save_results
-from pdrisk.storage.workspace import new_run_path
 from pdrisk.support.files import whole_folder
-from pdrisk.training.presets import PRESETS
+from pdrisk.training.presets import PRESETS, named_truly
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.risk_model import RiskModel
 from pdrisk.training.splits import chosen_validation
@@ -38,7 +40,7 @@ def recording(folder: JobFolder, watcher: Progress) -> Iterator[Progress]:
                     raise Stopped
                 checked = time.monotonic()
             if isinstance(event, Stage) or (event.fit == 0 and not isinstance(event, Pulse)):
-                file.write(event.model_dump_json().encode() + b"\n")
+                file.write(json.dumps(encode(event)).encode() + b"\n")
             watcher(event)
 
     try:
@@ -57,7 +59,7 @@ def run_to_end(folder: JobFolder, work: Callable[[], None]) -> None:
             work()
             end = End(outcome="finished")
     except InputError as error:
-        end = End(outcome="failed", message=str(error))
+        end = End(outcome="failed", message=error.message)
         raise
     except Exception as error:
         # An exception's own message may quote a cell, so only its type and place are kept.
@@ -79,6 +81,7 @@ def run_to_end(folder: JobFolder, work: Callable[[], None]) -> None:
 def training_job(cohort: Cohort, recipe: Recipe) -> Job:
     """Raises now whatever would stop this recipe on this cohort."""
     check_trainable(cohort, recipe)
+    recipe = named_truly(recipe)
     preset = PRESETS.get(recipe.preset or "")
     title = f"{preset.title} ({recipe.title})" if preset else recipe.title
     return Job.on(cohort, "train", title, recipe, chosen_validation(cohort, recipe))
@@ -95,23 +98,25 @@ def train_into(folder: JobFolder, jobs: int, watcher: Progress = silent) -> None
 
 
 def train_now(
-    cohort: Cohort, recipe: Recipe, out: Path | None, jobs: int, watcher: Progress = silent
+    cohort: Cohort, recipe: Recipe, out: Path, jobs: int, watcher: Progress = silent
 ) -> Path:
     return _whole_run(
         training_job(cohort, recipe), cohort, out, lambda folder: train_into(folder, jobs, watcher)
     )
 
 
-def validate_now(model: RiskModel, cohort: Cohort, recalibrate: bool, out: Path | None) -> Path:
-    if not model.recipe.family.exportable:
-        raise InputError(
-            f"This model ({model.recipe.family.title.lower()}) is made of its patients' rows, and "
-            "a validation run would hold a copy of them. Train another kind of model to validate."
-        )
+def validate_now(
+    model: RiskModel,
+    cohort: Cohort,
+    recalibrate: bool,
+    out: Path,
+    learned_from: Iterable[Path] = (),
+) -> Path:
+    check_exportable(model, "a validation run would hold a copy of them")
     title = f"{model.recipe.title}, {'recalibrated' if recalibrate else 'validated'} elsewhere"
     job = Job.on(
         cohort, "external", title, model.recipe, "recalibrated" if recalibrate else "external"
-    )
+    ).but(learned_from=[str(path.resolve()) for path in learned_from])
 
     def validate_into(folder: JobFolder) -> None:
         run_to_end(
@@ -122,11 +127,8 @@ def validate_now(model: RiskModel, cohort: Cohort, recalibrate: bool, out: Path 
     return _whole_run(job, cohort, out, validate_into)
 
 
-def _whole_run(
-    job: Job, cohort: Cohort, out: Path | None, work: Callable[[JobFolder], None]
-) -> Path:
-    """In this process. Without `out`, it goes among the dashboard's runs."""
-    path = out or new_run_path(cohort.source)
-    with whole_folder(path) as draft:
+def _whole_run(job: Job, cohort: Cohort, out: Path, work: Callable[[JobFolder], None]) -> Path:
+    """In this process."""
+    with whole_folder(out) as draft:
         work(JobFolder.create(draft, job, cohort))
-    return path
+    return out

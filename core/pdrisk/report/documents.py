@@ -26,13 +26,14 @@ from pdrisk.storage.evaluation import RunEvaluation, drivers
 from pdrisk.storage.run import Run, View
 from pdrisk.support.locations import ASSETS
 from pdrisk.support.phrases import percent
-from pdrisk.support.plain_text import csv_bytes
-from pdrisk.training.estimates import sample_size_advice_for
+from pdrisk.support.plain_text import csv_for_excel
 from pdrisk.training.presets import PRESETS
 from pdrisk.training.recipe import OPTIMIZER_TEXTS
 from pdrisk.wording import evaluation as words
-from pdrisk.wording.assessment import Assessment, beyond_training
+from pdrisk.wording.assessment import Assessment, beyond_training, contribution_text, main_reasons
 from pdrisk.wording.risks import points
+from pdrisk.wording.sample_size import sample_size_advice_for
+from pdrisk.wording.verdict import cautions, statements
 
 
 def template(name: str, **filters: Callable[[Any], str]) -> Template:
@@ -84,9 +85,12 @@ def _study(evaluation: RunEvaluation) -> dict[str, Any]:
         "spec": cohort.spec,
         "episodic": cohort.episodic,
         "patients": findings.patients,
-        "predictors": [variable.name for variable in cohort.patients.variables],
+        "predictors": [variable.label for variable in cohort.patients.variables],
         "flow": pd.DataFrame(
-            {"Step": "Left out: " * step.left_out + step.what, "Rows": f"{step.rows:,}"}
+            {
+                "Step": f"Left out: {step.what}" if step.left_out else str(step.what),
+                "Rows": f"{step.rows:,}",
+            }
             for step in findings.flow
         ),
         "set_aside": pd.DataFrame(
@@ -94,6 +98,7 @@ def _study(evaluation: RunEvaluation) -> dict[str, Any]:
         ),
         "kept": findings.kept,
         "blanked": sum(odd.count for odd in findings.blanked),
+        "changed": sum(odd.count for odd in findings.changed),
         "unusual": sum(odd.count for odd in findings.unusual),
         "notes": len(findings.notes),
         "missing": float(pd.isna(cohort.patients.values).mean()),
@@ -106,8 +111,8 @@ def _study(evaluation: RunEvaluation) -> dict[str, Any]:
 
 def _cautions(run: Run) -> list[str]:
     only_these = run.job.synthetic and not run.model.schema.synthetic
-    cautions = run.model.cautions() + ["It is judged here on synthetic patients."] * only_these
-    return [*cautions, *filter(None, [run.cohort.findings.flattery])]
+    said = cautions(run.model) + ["It is judged here on synthetic patients."] * only_these
+    return [*said, *(str(note) for note in run.cohort.findings.notes if note.code == "seen_before")]
 
 
 def _performance(evaluation: RunEvaluation, threshold: float) -> dict[str, Any]:
@@ -122,7 +127,7 @@ def _performance(evaluation: RunEvaluation, threshold: float) -> dict[str, Any]:
         panels.classes(evaluation),
     ]
     return {
-        "verdict": evaluation.verdict,
+        "verdict": statements(evaluation.verdict),
         "unit": words.unit_of(evaluation),
         "event": words.the_event(evaluation),
         "how_judged": words.how_judged(evaluation),
@@ -172,7 +177,7 @@ def _plot(figure: go.Figure) -> str:
 
 
 def _csv_link(table: pd.DataFrame) -> str:
-    return f"data:text/csv;base64,{b64encode(csv_bytes(table)).decode()}"
+    return f"data:text/csv;base64,{b64encode(csv_for_excel(table)).decode()}"
 
 
 MOST_EPISODES = 6  # more would not fit the page
@@ -184,10 +189,16 @@ def render_patient_summary(assessment: Assessment, model_title: str, doubt: str 
     edges = 100 * (levels - levels.min()) / (np.ptp(levels) or 1)
     risks = case.risks.risk[:, assessment.decision_rule.event]
     episodes = list(zip(assessment.episodes, risks, strict=False))[: case.index + 1]
-    return template("patient_summary.html", points=points).render(
+    return template(
+        "patient_summary.html",
+        points=points,
+        main_reasons=main_reasons,
+        contribution_text=contribution_text,
+    ).render(
         assessment=assessment,
         model_title=model_title,
         doubt=doubt,
+        cautions=cautions(case.model),
         today=f"{date.today():%d %b %Y}",
         bars=zip(steps, np.minimum(edges[:-1], edges[1:]), np.abs(np.diff(edges)), strict=True),
         person=[" ".join(f"{z.real:.3f},{-z.imag:.3f}" for z in part) for part in PERSON],

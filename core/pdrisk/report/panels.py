@@ -109,7 +109,7 @@ def folds(evaluation: RunEvaluation) -> Panel | None:
     if not evaluation.has_folds:
         return None
     logistic = by_fold(evaluation.logistic) if evaluation.logistic else ()
-    chart = forest_figure(by_fold(evaluation.risks), evaluation.quality.auc, logistic)
+    chart = forest_figure(by_fold(evaluation.risks), evaluation.metrics.auc, logistic)
     return Panel(
         "Is it steady from fold to fold?",
         "A fold is one part of the patients. Overlapping intervals mean that it matters little which.",
@@ -125,7 +125,7 @@ def subgroups(evaluation: RunEvaluation, groups: Sequence[Subgroup]) -> tuple[Pa
             "An interval that crosses the dotted line fits the overall figure.",
             "A group needs ten patients with the event and ten without to be judged. Among many "
             "groups, one will stand out by chance.",
-            forest_figure(groups, evaluation.quality.auc),
+            forest_figure(groups, evaluation.metrics.auc),
         ),
         Panel(
             "Are its risks right in each group?",

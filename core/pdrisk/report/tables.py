@@ -51,16 +51,16 @@ OF_FLAGS = (
 
 
 def measures_table(evaluation: RunEvaluation, threshold: float) -> pd.DataFrame:
-    models = {"This model": (evaluation.quality, evaluation.at(threshold))}
-    if evaluation.logistic and evaluation.logistic_quality:
+    models = {"This model": (evaluation.metrics, evaluation.at(threshold))}
+    if evaluation.logistic and evaluation.logistic_metrics:
         models["Logistic regression"] = (
-            evaluation.logistic_quality,
+            evaluation.logistic_metrics,
             triage(evaluation.logistic, threshold),
         )
     measures = (*OF_RISKS, *OF_FLAGS)
     columns = {
-        name: [m.of(quality) for m in OF_RISKS] + [m.of(result.rates) for m in OF_FLAGS]
-        for name, (quality, result) in models.items()
+        name: [m.of(metrics) for m in OF_RISKS] + [m.of(result.rates) for m in OF_FLAGS]
+        for name, (metrics, result) in models.items()
     }
     return pd.DataFrame(
         {

@@ -1,127 +1,261 @@
 """New patients' files, checked against the cohort that a model learned from."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import permutations
 
 import numpy as np
 
 from pdrisk.cohort.assemble.outcome import (
     OutcomeCodes,
     check_enough,
+    find_level,
     read_status,
     status_as_trained,
 )
 from pdrisk.cohort.assemble.roles import resolve_roles
-from pdrisk.cohort.assemble.rows import count_rows, is_synthetic, place_rows, undated_apart
-from pdrisk.cohort.assemble.variables import odd_values, outside, values_in, with_derived
-from pdrisk.cohort.checks.grouping import likely_patient
+from pdrisk.cohort.assemble.rows import count_rows, in_order, is_synthetic, place_rows
+from pdrisk.cohort.assemble.timing import ask_time_unit, read_timing
+from pdrisk.cohort.assemble.variables import cell_findings, outside, values_in, with_derived
+from pdrisk.cohort.audit import Findings
+from pdrisk.cohort.checks.follow_up import check_follow_up, unit_named
+from pdrisk.cohort.checks.grouping import by_patient, likely_patient
 from pdrisk.cohort.checks.profile import ColumnProfile
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.cohort.schema import Schema, VariableSummary
-from pdrisk.cohort.spec import CohortSpec
+from pdrisk.cohort.spec import CohortSpec, FileSpec, unless_questions
 from pdrisk.errors import InputError
+from pdrisk.findings import Finding, OpenQuestions, ask, finding
 from pdrisk.scoring.model_columns import read_for_model
-from pdrisk.scoring.model_units import in_model_unit
+from pdrisk.scoring.model_values import in_model_terms
+from pdrisk.scoring.overlap import SeenRows
 from pdrisk.support.arrays import Bools, Floats, Texts
-from pdrisk.support.phrases import quoted
+from pdrisk.support.time_units import DAYS_IN
 from pdrisk.tables.lookup import find_column, levels_of
-from pdrisk.tables.source import ReadOptions, Source, digest
+from pdrisk.tables.source import Source, digest
 from pdrisk.tables.table import Column, Table
 
-_NO_ANSWERS = ReadOptions()
 _FEWEST_TO_JUDGE = 2  # the intervals then say how little so few events show
+_SAME_HORIZON = 0.02  # 730 days pass for 24 months
+_OTHER_UNIT = 3.5  # times longer or shorter than the model's follow-up
 
 
 @dataclass(frozen=True)
 class MatchedPatients:
     patients: Patients  # every data row, in the file's order
     notes: Texts  # for each row; empty if nothing is unusual
-    file_notes: tuple[str, ...] = ()
-    dated: bool = False
+    findings: Findings  # about the whole file
     synthetic: bool = False
 
 
 def match_patients(
-    source: Source,
-    schema: Schema,
-    reading: ReadOptions = _NO_ANSWERS,
-    episodes: Source | None = None,
-    convert: bool = False,
-    units: Mapping[str, str] | None = None,
+    source: Source, schema: Schema, spec: CohortSpec, episodes: Source | None = None
 ) -> MatchedPatients:
-    """`units` is the user's word for a column's unit, which is then not judged by its values."""
-    trained = schema.spec.but(reading=reading)
-    timed = any(variable.derived for variable in schema.variables)
-    time = trained.time if timed or schema.episodic else None
-    needed = [trained.patient if schema.episodic else None, time]
-    joined = read_for_model(source, episodes, schema, trained, needed, [trained.patient])
-    table, file_notes = _in_model_units(joined.table, schema, units or {}, convert)
-    patients = place_rows(table, _patient_column(table, schema), time)
-    notes = np.full(len(table), "", object)
-    if schema.episodic:
-        patients = undated_apart(patients)
-        nobody = table.columns[str(trained.patient)].codes < 0
-        add_note(notes, nobody, "The episode's patient is not known.")
-        add_note(notes, np.isnan(np.asarray(patients.time)), "The episode has no time.")
-    patients = _with_variables(patients, table, schema)
-    columns = np.asfortranarray(patients.values).T
-    for variable, summary, values in zip(schema.variables, schema.summaries, columns, strict=True):
-        if not variable.derived:
-            note_cells(notes, table.columns[variable.name], values, variable, summary)
-    add_note(notes, np.asarray(np.isnan(columns).all(axis=0)), "Every predictor is missing.")
-    return MatchedPatients(
-        replace(patients, values=np.ascontiguousarray(patients.values)),
-        notes,
-        (*table.notes, *file_notes, *_mostly_missing(patients, schema)),
-        dated=time is not None and table.columns[time].kind == "date",
-        synthetic=is_synthetic(table),
-    )
+    """`spec` is the schema's own, with the answers about this file."""
+    return unless_questions(partial(_patients, source, episodes, schema), spec)
 
 
 def match_cohort(
     source: Source,
     schema: Schema,
-    spec: CohortSpec | None = None,
+    spec: CohortSpec,
     episodes: Source | None = None,
-    convert: bool = False,
+    seen: SeenRows | None = None,
 ) -> Cohort:
-    """`spec` has this file's roles, units and reading. It starts as `schema.roles`."""
-    roles = spec or schema.roles
-    timed = roles.follow_up or any(variable.derived for variable in schema.variables)
-    needed = [roles.outcome, roles.follow_up, roles.time if timed else None]
-    needed += [roles.patient if schema.episodic else None]
-    optional = {"patient": roles.patient, "centre": roles.centre, "time": roles.time}
-    joined = read_for_model(source, episodes, schema, roles, needed, optional.values())
-    absent = {role: None for role, name in optional.items() if name not in joined.table.columns}
-    roles = resolve_roles(joined.table, roles.but(**absent))
-    _check_same_question(roles, schema)
-    table, file_notes = _in_model_units(joined.table, schema, roles.units, convert)
-    status = _status(table.columns[roles.outcome], roles, schema)
-    rows = count_rows(replace(joined, table=table), roles, status, schema.episodic)
-    check_enough(rows.cohort, _FEWEST_TO_JUDGE)
-    everyone = _with_variables(rows.everyone, table, schema)
-    blanked, unusual = odd_values(rows.counted, schema.variables)
-    notes = (*rows.cohort.findings.notes, *file_notes, *_mostly_missing(everyone, schema))
-    findings = rows.cohort.findings.but(blanked=blanked, unusual=unusual, notes=notes)
-    cohort = rows.filled(everyone, findings)
-    return replace(cohort, classes=schema.classes, source=digest(source, episodes))
+    """The same for a file with outcomes, from which the `seen` patients are left out."""
+    return unless_questions(partial(_cohort, source, episodes, schema, seen), spec)
 
 
-def _status(column: Column, roles: CohortSpec, schema: Schema) -> OutcomeCodes:
-    """Beside the model's own event, a new third value, such as 9 for unknown, is no non-event."""
-    as_trained = roles.event == schema.spec.event and roles.follow_up is None
-    if len(schema.classes) > 2 or (as_trained and len(levels_of(column)[1]) > 2):
-        return status_as_trained(column, schema.statuses, schema.spec)
-    return read_status(column, roles)
-
-
-def _check_same_question(roles: CohortSpec, schema: Schema) -> None:
-    if schema.spec.horizon is not None and roles.horizon is None:
-        raise InputError(
-            f"The model predicts the event by a horizon of {schema.spec.horizon:g}. "
-            "Name this file's follow-up column and horizon too."
+def _patients(
+    source: Source, episodes: Source | None, schema: Schema, spec: CohortSpec
+) -> MatchedPatients:
+    timed = schema.episodic or any(variable.derived for variable in schema.variables)
+    spec = spec.but(time=spec.time if timed else None, follow_up=None)
+    needed = [spec.patient if schema.episodic else None, spec.time]
+    joined = read_for_model(source, episodes, schema, spec, needed, [spec.patient])
+    table = _in_model_terms(joined.table, schema, spec)
+    timing = read_timing(table, _with_time_unit(table, spec, schema), schema.episodic)
+    patients = place_rows(
+        *by_patient(table, _patient_column(table, schema)), timing, schema.episodic
+    )
+    patients = _with_variables(patients, table, schema)
+    notes = np.full(len(table), "", object)
+    if schema.episodic:
+        _add_note(
+            notes, table.columns[str(spec.patient)].codes < 0, str(finding("row_without_patient"))
         )
+        _add_note(notes, np.isnan(np.asarray(patients.time)), str(finding("row_without_time")))
+    gaps = _mostly_missing(patients, schema)
+    for (variable, values), summary in zip(patients.columns(), schema.summaries, strict=True):
+        if not variable.derived:
+            note_cells(notes, table.columns[variable.name], values, variable, summary)
+        if variable.name in gaps and len(table) > 1:
+            _add_note(
+                notes,
+                table.columns[variable.name].codes < 0,
+                str(finding("row_lacks", column=variable.name)),
+            )
+    _add_note(
+        notes, np.asarray(np.isnan(patients.values).all(axis=1)), str(finding("row_is_empty"))
+    )
+    unscored = [finding("without_episodes", patients=joined.without_episodes)] * bool(
+        joined.without_episodes
+    )
+    findings = Findings.checked(
+        {"notes": (*table.notes, *unscored, *gaps.values())}
+        | cell_findings(table, schema.variables)
+    )
+    return MatchedPatients(
+        replace(patients, values=np.ascontiguousarray(patients.values)),
+        notes,
+        findings,
+        is_synthetic(table),
+    )
+
+
+def _cohort(
+    source: Source, episodes: Source | None, schema: Schema, seen: SeenRows | None, spec: CohortSpec
+) -> Cohort:
+    # Beside dates, follow-up has a start. A duration needs none.
+    timed = any(variable.derived for variable in schema.variables)
+    needed = [
+        spec.outcome,
+        spec.follow_up,
+        spec.time if timed else None,
+        spec.patient if schema.episodic else None,
+    ]
+    optional = {"patient": spec.patient, "centre": spec.centre, "time": spec.time}
+    joined = read_for_model(source, episodes, schema, spec, needed, optional.values())
+    spec = spec.but(
+        **{role: None for role, name in optional.items() if name not in joined.table.columns}
+    )
+    spec = resolve_roles(joined.table, spec)
+    if schema.spec.time and spec.time is None and spec.follow_up and not schema.clock.dated:
+        read_for_model(
+            source, episodes, schema, spec, [*needed, schema.spec.time], []
+        )  # asks for it
+    table = _in_model_terms(joined.table, schema, spec)
+    spec = _with_model_horizon(table, spec, schema)
+    count = partial(
+        count_rows,
+        replace(joined, table=table),
+        spec,
+        partial(_status, spec=spec, schema=schema),
+        schema.episodic,
+    )
+    counted = count()
+    everyone = _with_variables(counted.everyone, counted.table, schema)
+    if seen is not None and (trained_on := seen.among(everyone, schema)).any():
+        if trained_on[counted.rows].all():
+            raise InputError(
+                f"The model learned from every patient in {source.name}, so that file cannot test it. "
+                "Give a cohort of other patients. Performance has its results on its own held-out patients."
+            )
+        counted = count({"trained_on": trained_on})
+    check_enough(counted.cohort(everyone), _FEWEST_TO_JUDGE)
+    spec = counted.spec
+    if counted.status.event is not None:
+        event = counted.status.codes[counted.rows] == counted.status.event
+        predictors = {variable.name for variable in schema.variables}
+        others = {name: one for name, one in counted.profiles.items() if name not in predictors}
+        spec = spec.but(
+            ignore_follow_up=check_follow_up(
+                others, spec, event, everyone.group[counted.rows], []
+            ).ignored
+        )
+    findings = counted.findings.but(
+        notes=(*counted.findings.notes, *_mostly_missing(everyone, schema).values()),
+        **cell_findings(
+            counted.table.take(counted.rows), schema.variables, [spec.outcome, spec.follow_up]
+        ),
+    )
+    return in_order(
+        counted.cohort(
+            everyone,
+            spec=spec,
+            findings=findings,
+            classes=schema.classes,
+            source=digest(source, episodes),
+        )
+    )
+
+
+def _status(column: Column, spec: CohortSpec, schema: Schema) -> OutcomeCodes:
+    """Unless the user names another event, the outcome's values must be the model's own."""
+    trained = schema.spec
+    as_trained = (spec.event, spec.competing) == (trained.event, trained.competing)
+    levels = levels_of(column)[1]
+    named = spec.event is not None and find_level(levels, spec.event) >= 0
+    if named and len(levels) == 2 and all(level.isdigit() for level in levels):
+        # Of 1 and 2, where the model knows 0 and 1, it is seldom the 1 that is the event.
+        named = all(find_level(schema.statuses, level) >= 0 for level in levels)
+    if len(schema.classes) > 2 or (
+        as_trained and not (named and (len(levels) == 2 or spec.follow_up))
+    ):
+        return status_as_trained(column, schema.statuses, trained, spec)
+    absent = [value for value in spec.competing if as_trained and find_level(levels, value) < 0]
+    return read_status(
+        column, spec.but(competing=[value for value in spec.competing if value not in absent])
+    )
+
+
+def _with_time_unit(table: Table, spec: CohortSpec, schema: Schema) -> CohortSpec:
+    """A clock of numbers that does not name its unit has the model's."""
+    columns = [table.columns[name] for name in (spec.follow_up, spec.time) if name]
+    named = next(
+        filter(None, (unit_named(column) for column in columns if column.kind != "date")), ""
+    )
+    return spec.but(time_unit=spec.time_unit or named or schema.clock.unit or None)
+
+
+def _with_model_horizon(table: Table, given: CohortSpec, schema: Schema) -> CohortSpec:
+    """The model's horizon on this file's clock, unless the user means to test another."""
+    spec = _with_time_unit(table, given, schema)
+    if schema.horizon is None or spec.follow_up is None:
+        return spec
+    timing, unit = read_timing(table, spec, schema.episodic), schema.clock.unit
+    own = f"{schema.horizon:.10g}{unit[0]}" if unit else schema.horizon
+    in_model_units = np.asarray(timing.duration) * (
+        timing.clock.days / schema.clock.days if unit else 1
+    )
+    longer = float(np.nanmedian(in_model_units) / (schema.usual_follow_up or schema.horizon))
+    numbered = table.columns[spec.follow_up].kind != "date"
+    if longer > 0 and abs(np.log(longer)) > np.log(_OTHER_UNIT) and not spec.other_horizon:
+        about = finding(
+            "ask_follow_up_unit",
+            column=spec.follow_up,
+            longer=longer,
+            horizon=schema.horizon,
+            unit=unit,
+        )
+        if not unit:
+            factor = min(
+                (a / b for a, b in permutations(DAYS_IN.values(), 2)),
+                key=lambda f: abs(np.log(f / longer)),
+            )
+            horizons = float(f"{schema.horizon * factor:.4g}"), schema.horizon
+            raise ask(about, *({"horizon": one, "other_horizon": True} for one in horizons))
+        likely = min(
+            DAYS_IN, key=lambda name: abs(np.log(longer * DAYS_IN[name] / DAYS_IN[timing.unit]))
+        )
+        if numbered and given.time_unit is None and likely != timing.unit:
+            raise ask_time_unit(about, likely)
+    if spec.horizon is None:
+        return spec.but(horizon=own)
+    if (
+        abs(timing.length(spec.horizon) / timing.length(own) - 1) > _SAME_HORIZON
+        and not spec.other_horizon
+    ):
+        about = finding(
+            "ask_other_horizon",
+            horizon=schema.horizon,
+            unit=unit,
+            given=timing.length(spec.horizon),
+            given_unit=timing.clock.unit,
+        )
+        raise ask(about, {"horizon": own}, {"other_horizon": True})
+    return spec
 
 
 def _patient_column(table: Table, schema: Schema) -> str | None:
@@ -131,19 +265,19 @@ def _patient_column(table: Table, schema: Schema) -> str | None:
     return likely_patient(ColumnProfile.of(c) for c in table.columns.values() if c.name not in used)
 
 
-def _in_model_units(
-    table: Table, schema: Schema, units: Mapping[str, str], convert: bool
-) -> tuple[Table, list[str]]:
-    columns, notes = dict(table.columns), []
-    units = {find_column(table, name).name: unit for name, unit in units.items()}
-    for variable, summary in zip(schema.variables, schema.summaries, strict=True):
-        if variable.derived:
-            continue
-        column, stated = columns[variable.name].settled(), units.get(variable.name)
-        if column.kind == "number":
-            columns[variable.name], note = in_model_unit(column, variable, summary, stated, convert)
-            notes += [note] * bool(note)
-    return replace(table, columns=columns), notes
+def _in_model_terms(table: Table, schema: Schema, spec: FileSpec) -> Table:
+    spec = spec.but(
+        units={find_column(table, name).name: unit for name, unit in spec.units.items()},
+        real={find_column(table, name).name: values for name, values in spec.real.items()},
+    )
+    columns = {
+        variable.name: in_model_terms(table, variable, summary, spec)
+        for variable, summary in zip(schema.variables, schema.summaries, strict=True)
+        if not variable.derived
+    }
+    if questions := [column.question for column in columns.values() if column.question]:
+        raise OpenQuestions(*questions)
+    return replace(table, columns=table.columns | columns)
 
 
 def _with_variables(patients: Patients, table: Table, schema: Schema) -> Patients:
@@ -152,40 +286,44 @@ def _with_variables(patients: Patients, table: Table, schema: Schema) -> Patient
     return with_derived(patients, table, schema.variables[len(read) :])
 
 
-def _mostly_missing(patients: Patients, schema: Schema) -> list[str]:
-    shares = np.isnan(patients.values).mean(axis=0)
-    return [
-        f"{variable.name!r} is missing or unrecognised in {share:.0%} of these rows, against "
-        f"{summary.missing:.0%} in training."
+def _mostly_missing(patients: Patients, schema: Schema) -> dict[str, Finding]:
+    shares = np.isnan(patients.values).mean(axis=0).tolist()
+    return {
+        variable.name: finding(
+            "mostly_missing", column=variable.name, share=share, trained=summary.missing
+        )
         for variable, summary, share in zip(schema.variables, schema.summaries, shares, strict=True)
         if share - summary.missing > 0.5 and not variable.derived
-    ]
+    }
 
 
-def add_note(notes: Texts, rows: Bools, note: str | Texts) -> None:
+def _add_note(notes: Texts, rows: Bools, note: str | Texts) -> None:
     notes[rows] += np.where(notes[rows] == "", "", " ").astype(object) + note
 
 
 def note_cells(
     notes: Texts, column: Column, values: Floats, variable: Variable, summary: VariableSummary
 ) -> None:
-    for rows, finding in _findings(column, values, variable, summary):
+    """Adds what is unusual about each row's value to its note."""
+    lost = (column.codes >= 0) & np.isnan(values)
+    kinds = {"cell_unseen": lost, "cell_rare": np.isin(values, variable.unnamed)}
+    if variable.kind == "number":
+        beyond = outside(values, (summary.low, summary.high))
+        kinds = {
+            "cell_unreadable": lost & column.missing,
+            "cell_impossible": lost & ~column.missing,
+            "cell_beyond": beyond,
+        }
+    for code, rows in kinds.items():
         if rows.any():
             codes, each = np.unique(column.codes[rows], return_inverse=True)
-            texts = [f"{variable.name}: {quoted(column.texts[code])} {finding}." for code in codes]
-            add_note(notes, rows, np.array(texts, object)[each])
-
-
-def _findings(
-    column: Column, values: Floats, variable: Variable, summary: VariableSummary
-) -> Iterator[tuple[Bools, str]]:
-    lost = (column.codes >= 0) & np.isnan(values)
-    if variable.kind == "category":
-        yield lost, "is a category that the model has not seen, and counts as missing"
-        return
-    if lost.any():
-        yield lost & column.missing, "is not a number, and counts as missing"
-        yield lost & ~column.missing, "is impossible, and counts as missing"
-    seen = summary.low, summary.high
-    limits = " to ".join(map(variable.show, seen))
-    yield outside(values, seen), f"is outside the range that the model saw ({limits})"
+            facts = (
+                {"limits": [variable.show(summary.low), variable.show(summary.high)]}
+                if code == "cell_beyond"
+                else {}
+            )
+            texts = [
+                str(finding(code, column=variable.label, text=column.texts[k], **facts))
+                for k in codes
+            ]
+            _add_note(notes, rows, np.array(texts, object)[each])

@@ -1,48 +1,82 @@
-"""Reading a new file with the column names and types that a model expects."""
+"""Finding a model's columns in a new file, and reading them as the model's own were read."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+import numpy as np
+
+from pdrisk.clinical.dictionary import look_up, spelling, split_unit
 from pdrisk.cohort.assemble.join import Joined, join
 from pdrisk.cohort.assemble.variables import holds_dates
-from pdrisk.cohort.patients import Derivation, Variable
+from pdrisk.cohort.checks.follow_up import unit_named
+from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.schema import Schema
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
-from pdrisk.tables.lookup import find_names, no_such_columns
-from pdrisk.tables.read import read_table
-from pdrisk.tables.source import ColumnKind, ReadOptions, Source
+from pdrisk.findings import Answers, OpenQuestions, Question, finding, question
+from pdrisk.support.phrases import listed
+from pdrisk.tables.lookup import find_names, similar_names
+from pdrisk.tables.read import read_body, read_table
+from pdrisk.tables.source import ColumnKind, Source
 from pdrisk.tables.spellings import fold
-from pdrisk.tables.table import Table
+from pdrisk.tables.table import Column
 
 
 def read_for_model(
     source: Source,
     episodes: Source | None,
     schema: Schema,
-    roles: CohortSpec,
+    spec: CohortSpec,
     needed: Iterable[str | None],
     optional: Iterable[str | None],
 ) -> Joined:
-    """The table, with the model's columns and those named here spelt as they are asked for."""
+    """The table, with the model's columns and those named here under the model's names."""
     if episodes is not None and not schema.episodic:
         raise InputError("This model learned from no episodes. Leave the episode table out.")
-    kinds = {
-        variable.name: _kind(variable) for variable in schema.variables if not variable.derived
-    }
-    clocks = [
-        v.derivation for v in schema.variables if v.derivation and v.derivation.rule != "same"
+    kinds = {v.name: _kind(v) for v in schema.variables if not v.derived}
+    starts = [
+        v.derivation.column
+        for v in schema.variables
+        if v.derivation and v.derivation.rule == "elapsed"
     ]
-    starts = [derivation.column for derivation in clocks]
     required = list(dict.fromkeys(filter(None, [*kinds, *starts, *needed])))
-    wanted, reading = [*required, *filter(None, optional)], roles.reading
-    episode_table = None if episodes is None else _read(episodes, reading, kinds, wanted)
-    joined = join(_read(source, reading, kinds, wanted), episode_table, roles)
-    if missing := [name for name in required if name not in joined.table.columns]:
-        spare = {name: c for name, c in joined.table.columns.items() if name not in wanted}
-        raise no_such_columns(missing, replace(joined.table, columns=spare or joined.table.columns))
-    _check_clocks(joined.table, roles.time, clocks)
-    return joined
+    sources = [one for one in (source, episodes) if one]
+    written = list(
+        dict.fromkeys(name for one in sources for name in read_body(one, spec.reading).columns)
+    )
+    found = _found([*required, *filter(None, optional)], written, spec.columns, source.name)
+    absent = find_names(spec.absent, kinds).values()
+    if lacking := [name for name in required if name not in found and name not in absent]:
+        spare = [name for name in written if name not in found.values()]
+        raise OpenQuestions(
+            *(_which_column(source.name, name, spare, name in kinds) for name in lacking)
+        )
+
+    reading, names = (
+        spec.reading.but(kinds=kinds | spec.reading.kinds),
+        {theirs: ours for ours, theirs in found.items()},
+    )
+    tables = [read_table(one, reading, names) for one in sources]
+    joined = join(tables[0], tables[1] if episodes else None, spec)
+    columns, notes = dict(joined.table.columns), list(joined.table.notes)
+    for name in kinds:
+        if name in absent:
+            columns[name] = Column(
+                name, kinds[name], np.full(len(joined.table), -1), (), np.empty(0)
+            )
+        elif spelling(found[name]) != spelling(name):
+            # The model's own name may end in a unit that was since corrected, and is no evidence.
+            columns[name] = replace(
+                columns[name], unit=columns[name].unit or split_unit(found[name])[1]
+            )
+            notes.append(finding("matched_column", column=name, written=found[name]))
+    for name in filter(None, (spec.time, spec.follow_up)):
+        if name in found and found[name] != name:  # its own name says what it counts
+            columns[name] = replace(
+                columns[name], unit=unit_named(replace(columns[name], name=found[name]))
+            )
+    _check_starts(columns, spec.time, filter(None, starts))
+    return replace(joined, table=replace(joined.table, columns=columns, notes=tuple(notes)))
 
 
 def _kind(variable: Variable) -> ColumnKind:
@@ -52,34 +86,61 @@ def _kind(variable: Variable) -> ColumnKind:
     return "category" if "-" in map(fold, variable.levels) else "text"
 
 
-def _read(
-    source: Source, reading: ReadOptions, kinds: dict[str, ColumnKind], wanted: Collection[str]
-) -> Table:
-    table = read_table(source, reading.but(kinds=reading.kinds | kinds))
-    found = find_names(wanted, table.columns)
-    respelt = {
-        found[name]: kind
-        for name, kind in kinds.items()
-        if name in found and fold(found[name]) != fold(name)
-    }
-    if respelt:
-        table = read_table(source, reading.but(kinds=reading.kinds | kinds | respelt))
-    renamed = {theirs: ours for ours, theirs in found.items()}
-    columns = [replace(c, name=renamed.get(name, name)) for name, c in table.columns.items()]
-    return replace(table, columns={column.name: column for column in columns})
-
-
-def _check_clocks(table: Table, time: str | None, derivations: list[Derivation]) -> None:
-    if not derivations:
-        return
-    if time is None:
-        raise InputError("This model needs the time of each prediction. Name that column (--time).")
-    kind = table.columns[time].kind
-    for derivation in derivations:
-        start = table.columns[derivation.column or time]
-        unlike = start.kind != kind and not start.missing.all()
-        if unlike or (kind == "date" and derivation.days != 1):
+def _found(
+    wanted: list[str], written: list[str], answered: Mapping[str, str], file: str
+) -> dict[str, str]:
+    """The model's name → the file's: as answered, as spelt, or as spelt but for its unit."""
+    found, theirs = {}, find_names(answered.values(), written)
+    for name, ours in find_names(answered, wanted).items():
+        if answered[name] not in theirs:
             raise InputError(
-                f"Column {start.name!r} is not on the clock that the model learned with. "
-                "Give all times as dates, or all as numbers, as its own file did."
+                f"{file} has no column {answered[name]!r}. Its columns are {listed(written, 20)}.",
+                "columns",
+            )
+        found[ours] = theirs[answered[name]]
+    found = (
+        find_names(
+            [name for name in wanted if name not in found], set(written) - set(found.values())
+        )
+        | found
+    )
+    spare = [name for name in written if name not in found.values()]
+    for name in wanted:
+        alike = [
+            other
+            for other in spare
+            if spelling(split_unit(other)[0]) == spelling(split_unit(name)[0])
+        ]
+        if (
+            name not in found
+            and len(alike) == 1
+            and (split_unit(name)[1] or split_unit(alike[0])[1])
+        ):
+            found[name] = spare.pop(spare.index(alike[0]))
+    return found
+
+
+def _which_column(file: str, name: str, spare: list[str], may_be_absent: bool) -> Question:
+    concept = look_up(name, True)
+    same_concept = [
+        other
+        for other in spare
+        if concept and (theirs := look_up(other, True)) and theirs[0] == concept[0]
+    ]
+    close = list(dict.fromkeys([*same_concept, *similar_names(name, spare)]))
+    likeliest_first = list(dict.fromkeys([*close, *similar_names(name, spare, 0)]))
+    choices: list[Answers] = [{"columns": {name: other}} for other in likeliest_first]
+    if may_be_absent:
+        choices.insert(min(len(close), 1), {"absent": [name]})
+    if not choices:
+        raise InputError(f"{file} has no column {name!r}, which this model needs. Add it.")
+    return question(finding("ask_column", file=file, column=name), *choices)
+
+
+def _check_starts(columns: Mapping[str, Column], time: str | None, starts: Iterable[str]) -> None:
+    for start in (columns[name] for name in starts):
+        if time is not None and start.kind != columns[time].kind and not start.missing.all():
+            raise InputError(
+                f"{start.name!r} holds {start.kind}s and {time!r} holds {columns[time].kind}s, but the "
+                "model counts the time from one to the other. Give both as dates, or both as numbers."
             )

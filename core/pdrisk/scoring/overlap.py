@@ -1,30 +1,55 @@
-"""Noticing that a cohort meant to validate a model holds the patients that it learned from."""
+"""Noticing that a cohort meant to validate a model holds patients whom it learned from."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.checks.association import row_hashes
 from pdrisk.cohort.patients import Patients
-from pdrisk.storage.run import Run
-
-_DISTINCT = 0.99  # with a smaller share of distinct rows, two patients may be equal by chance
-
-
-def with_overlap(cohort: Cohort, run: Run | None) -> Cohort:
-    """Only the run that trained a model holds its patients: a model file has none to compare."""
-    if run is None or run.job.kind != "train":
-        return cohort
-    seen_before = shared_rows(run.cohort.patients, cohort.patients)
-    return replace(cohort, findings=cohort.findings.but(seen_before=seen_before))
+from pdrisk.cohort.schema import Schema
+from pdrisk.support.arrays import Bools, Ints
 
 
-def shared_rows(trained: Patients, new: Patients) -> int:
-    """How many new rows equal a training row in every variable."""
-    theirs, ours = (
-        pd.util.hash_pandas_object(pd.DataFrame(patients.values), index=False)
-        for patients in (trained, new)
-    )
-    distinct = theirs.nunique() / len(np.unique(trained.group))
-    return int(ours.isin(theirs).sum()) if distinct >= _DISTINCT else 0
+@dataclass(frozen=True)
+class SeenRows:
+    """Hashes of the rows that a model learned from. They stay in run folders, never in a model."""
+
+    values: Ints
+    labels: Ints  # of what each row's patient was called
+
+    @classmethod
+    def of(cls, patients: Patients, schema: Schema) -> Self:
+        """A level that the model does not name is like any other such in a later file."""
+        columns = []
+        for (variable, values), kept in zip(patients.columns(), schema.variables, strict=True):
+            if not variable.derived:
+                columns.append(
+                    np.where(np.isin(values, kept.unnamed), -1, np.nan_to_num(values, nan=np.inf))
+                )
+        return cls(row_hashes(columns, len(patients)), pd.util.hash_array(patients.label))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            np.concatenate([one.values for one in parts]),
+            np.concatenate([one.labels for one in parts]),
+        )
+
+    def among(self, patients: Patients, schema: Schema) -> Bools:
+        """Every row of each patient who is there, unless chance would give as many equal rows."""
+        new = self.of(patients, schema)
+        _, first = np.unique(self.values ^ self.labels, return_index=True)
+        _, counts = np.unique(self.values[first], return_counts=True)
+        twins = (counts * (counts - 1)).sum() / len(first)  # that a stranger would have
+        seen = np.zeros(len(patients), bool)
+        for equal, chance in (
+            (np.isin(new.values ^ new.labels, self.values ^ self.labels), twins / len(first)),
+            (np.isin(new.values, self.values), (counts[counts > 1].sum() / len(first))),
+        ):
+            expected = chance * len(patients)
+            if equal.sum() > 2 * expected + 3 * np.sqrt(expected):
+                seen |= equal
+        return np.isin(patients.group, patients.group[seen])

@@ -1,16 +1,18 @@
-"""A typed number, read as a file of one row so that it passes the very same checks."""
+"""A typed number, read as a column of one row so that it passes the very same checks as a file's."""
 
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pdrisk.cohort.assemble.variables import holds_dates
+from pdrisk.cohort.assemble.variables import holds_dates, values_of
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.schema import Schema, VariableSummary
 from pdrisk.errors import InputError
-from pdrisk.scoring.matching import match_patients
+from pdrisk.scoring.matching import note_cells
+from pdrisk.scoring.model_values import in_model_terms
 from pdrisk.support.time_units import DAYS_IN
+from pdrisk.tables.read import read_table
 from pdrisk.tables.source import Source
 
 
@@ -25,7 +27,7 @@ def as_typed(variable: Variable, value: float) -> str:
         return ""
     if holds_dates(variable):
         return str(np.datetime64(round((value - 1970) * DAYS_IN["years"]), "D"))
-    return f"{value:.0f}" if abs(value) >= 1e5 else f"{value:.6g}"
+    return f"{value:.0f}" if abs(value) >= 1e5 else f"{value:.{3 if variable.derived else 6}g}"
 
 
 def seen_range(variable: Variable, summary: VariableSummary) -> str:
@@ -36,17 +38,20 @@ def read_typed(schema: Schema, place: int, text: str) -> Typed:
     if not text.strip():
         return Typed(np.nan)
     variable, summary = schema.variables[place], schema.summaries[place]
-    column = variable.but(derived=False, derivation=None)
-    alone = schema.but(variables=(column,), summaries=(summary,), episodic=False)
-    file = pd.DataFrame({"Typed into the form": ["here"], variable.name: [text]})
-    try:
-        matched = match_patients(Source("The form", file.to_csv(index=False).encode()), alone)
-    except InputError as error:
+    kinds = {variable.name: "date" if holds_dates(variable) else "number"}
+    spec = schema.spec.answered({"kinds": kinds})
+    table = read_table(
+        Source("The form", frame=pd.DataFrame({variable.name: [text]})), spec.reading
+    )
+    column = in_model_terms(table, variable, summary, spec)
+    # In a form a value is what the user means, unless it may be in another unit.
+    if column.question and column.question.finding.code != "ask_level":
         unit = f"in {variable.unit}" if variable.unit else "in the model's unit"
         wanted = "a date" if holds_dates(variable) else f"a number {unit}"
         raise InputError(
             f"{variable.bare_name}: “{text}” is not clearly {wanted}. The model saw "
             f"{seen_range(variable, summary)}. Check the value and its unit."
-        ) from error
-    note = matched.notes[0].removesuffix("Every predictor is missing.").strip()
-    return Typed(float(matched.patients.values[0, 0]), note)
+        )
+    values, notes = values_of(column, variable), np.full(1, "", object)
+    note_cells(notes, column, values, variable, summary)
+    return Typed(float(values[0]), notes[0])

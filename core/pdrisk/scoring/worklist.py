@@ -11,14 +11,9 @@ from pdrisk.support.parallel import default_jobs
 from pdrisk.training.risk_model import RiskModel
 
 
-def risk_table(
-    model: RiskModel,
-    matched: MatchedPatients,
-    event: int = -1,
-    threshold: float | None = None,
-    bands: tuple[float, float] | None = None,
-) -> pd.DataFrame:
-    """One row for each row of the file. The threshold and bands default to the model's own."""
+def risk_table(model: RiskModel, matched: MatchedPatients, rule: DecisionRule) -> pd.DataFrame:
+    """One row for each row of the file."""
+    event = rule.event
     risks = model.predict(matched.patients, default_jobs())
     risk = risks.risk[:, event]
     return pd.DataFrame(
@@ -27,12 +22,8 @@ def risk_table(
             "risk": risk,
             "score": risks.score[:, event],
             **class_columns(model.schema.classes, risks.risk),
-            "band": np.array(BAND_NAMES)[
-                band_of(risk, bands or tuple(model.cut_offs.bands[event]))
-            ],
-            "flagged": (
-                risk >= (model.threshold(event) if threshold is None else threshold)
-            ).astype(int),
+            "band": np.array(BAND_NAMES)[band_of(risk, rule.bands)],
+            "flagged": (risk >= rule.threshold).astype(int),
             "patient": matched.patients.label,
             "note": matched.notes,
         }
@@ -55,13 +46,13 @@ def worklist(
     every_episode: bool = False,
 ) -> pd.DataFrame:
     """Indexed by position in `matched`. A patient with episodes is listed at their latest."""
-    rows = risk_table(
-        model, matched, decision_rule.event, decision_rule.threshold, decision_rule.bands
-    )
+    rows = risk_table(model, matched, decision_rule)
     if model.schema.episodic:
         time = matched.patients.time
         rows["episode"] = (
-            pd.to_datetime(time, unit="D").strftime("%Y-%m-%d") if matched.dated else time
+            pd.to_datetime(time, unit="D").strftime("%Y-%m-%d")
+            if matched.patients.clock.dated
+            else time
         )
         if not every_episode:
             rows = rows.iloc[np.sort(latest_rows(matched.patients))]

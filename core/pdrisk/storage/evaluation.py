@@ -1,30 +1,35 @@
 """What is worked out from a stored run when first asked for: its statistics and its SHAP values."""
 
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
+import pandas as pd
 from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
 from pdrisk.clinical.lexicon import mentions
-from pdrisk.cohort.episodes import days_a_step
 from pdrisk.errors import InputError
 from pdrisk.evaluate.curves import Roc, roc_curve
 from pdrisk.evaluate.difference import paired_difference
-from pdrisk.evaluate.performance import Metrics, quality
+from pdrisk.evaluate.intervals import Estimate
+from pdrisk.evaluate.performance import Metrics, headline_metrics
 from pdrisk.evaluate.predictions import EventRisks
 from pdrisk.evaluate.subgroups import Subgroup, by_group
 from pdrisk.evaluate.triage import LossRow, Referrals, Triage, loss_table, referrals, triage
-from pdrisk.evaluate.verdict import Verdict, verdict
+from pdrisk.evaluate.verdict import Verdict, unevenness
 from pdrisk.explain.shapley import Explainer, ShapValues, explained_variables
 from pdrisk.progress import Event, Progress, Stage, silent
 from pdrisk.storage.run import Run
-from pdrisk.support.arrays import Arrays, Ints
+from pdrisk.support.arrays import Arrays, Floats, Ints
 from pdrisk.support.files import write_whole
+from pdrisk.training.drift import calendar_days
 
 WARNING_DAYS = 91  # a fistula needs about three months to mature
+
+_PERIODS = 4
 
 
 class RunEvaluation:
@@ -36,17 +41,47 @@ class RunEvaluation:
         self.subgroups = lru_cache(maxsize=8)(self._subgroups)
 
     @cached_property
-    def quality(self) -> Metrics:
-        return quality(self.risks)
+    def metrics(self) -> Metrics:
+        return headline_metrics(self.risks)
 
     @cached_property
-    def logistic_quality(self) -> Metrics | None:
-        return None if self.logistic is None else quality(self.logistic)
+    def logistic_metrics(self) -> Metrics | None:
+        return None if self.logistic is None else headline_metrics(self.logistic)
 
     @cached_property
     def verdict(self) -> Verdict:
-        rival = self.logistic
-        return verdict(self.quality, paired_difference(self.risks, rival) if rival else None)
+        cohort, position = self.run.cohort, self.run.predictions.position
+        uneven = []
+        if cohort.centre is not None:
+            uneven += unevenness("centres", self._each(pd.factorize(cohort.centre[position])[0]))
+        if (days := calendar_days(cohort.patients)) is not None:
+            periods = pd.qcut(days[position], _PERIODS, labels=False, duplicates="drop")
+            uneven += unevenness("periods", self._each(periods))
+        return Verdict(
+            self.metrics,
+            Estimate()
+            if self.logistic is None
+            else paired_difference(self.risks, self.logistic).auc,
+            self.run.job.kind == "train" and self.run.job.recipe.model == "logistic",
+            tuple(uneven),
+            cohort.spec.ignore_follow_up,
+            self._drift(),
+        )
+
+    def _each(self, labels: Floats | Ints) -> Iterator[EventRisks]:
+        for label in np.unique(labels[labels >= 0]):
+            rows = np.flatnonzero(labels == label)
+            yield replace(
+                self.risks.take(rows),
+                weight=self.run.cohort.take(self.run.predictions.position[rows]).weight,
+            )
+
+    def _drift(self) -> tuple[float, float] | None:
+        model = self.run.model
+        if model.drift is None or self.run.job.validation in ("external", "temporal"):
+            return None
+        first = replace(model, calibrator=model.calibrator.shifted(model.drift.shifts[0]))
+        return first.reference_risk(self.event), model.reference_risk(self.event)
 
     @cached_property
     def roc(self) -> Roc:
@@ -113,7 +148,7 @@ class RunEvaluation:
         if not cohort.episodic or cohort.follow_up is None:
             return None
         follow_up = cohort.follow_up.take(self.run.predictions.position)
-        days = follow_up.duration * days_a_step(cohort.patients)
+        days = follow_up.duration * cohort.clock.days
         days_left = np.where(follow_up.event, days, np.nan)
         return referrals(self.risks, threshold, days_left, follow_up.competing, WARNING_DAYS)
 

@@ -1,14 +1,12 @@
 """A job's progress, read back from its folder for the live curves."""
 
+import json
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from pydantic import TypeAdapter, ValidationError
-
 from pdrisk.progress import Epoch, Event, Generation, Reconstruction, Round, Stage
+from pdrisk.storage.formats import DAMAGE, decode_event
 from pdrisk.storage.job_folder import JobFolder
-
-_EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 
 
 @dataclass
@@ -28,8 +26,8 @@ class History:
             file.seek(self._bytes_read)
             for line in file.read().split(b"\n")[:-1]:  # the last may be half written
                 self._bytes_read += len(line) + 1
-                with suppress(ValidationError):
-                    self.add(_EVENT.validate_json(line))
+                with suppress(*DAMAGE):
+                    self.add(decode_event(json.loads(line)))
         return self
 
     def add(self, event: Event) -> None:

@@ -13,16 +13,17 @@ from pathlib import Path
 from typing import Literal, Self
 
 from filelock import FileLock, Timeout
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.cohort import Cohort, event_name
 from pdrisk.errors import InputError
 from pdrisk.storage import cohort_file
+from pdrisk.storage.formats import DAMAGE, VERSION, as_json, declare, decode
+from pdrisk.storage.migrations import job_v1
 from pdrisk.support.files import make_folder, write_whole
 from pdrisk.support.frozen import Frozen
 from pdrisk.training.recipe import Recipe
 
-VERSION = 1
 _LIBRARIES = ("pdrisk", "numpy", "pandas", "scikit-learn", "scipy", "torch")
 
 Kind = Literal["train", "external", "compare"]
@@ -35,6 +36,10 @@ def library_versions() -> dict[str, str]:
     return {name: metadata.version(name) for name in _LIBRARIES}
 
 
+@declare(
+    "version kind title recipe validation cohort_name outcome horizon unit fingerprint synthetic "
+    "upload learned_from created libraries"
+)
 class Job(Frozen):
     version: int = VERSION
     kind: Kind
@@ -42,15 +47,15 @@ class Job(Frozen):
     recipe: Recipe
     validation: str  # what `auto` came to; for an external run, "external" or "recalibrated"
     cohort_name: str
+    outcome: str
+    horizon: float | None
+    unit: str  # of the horizon
     fingerprint: str
     synthetic: bool
     upload: str = ""  # the key that the cohort's files have, or would have, as an upload
+    learned_from: tuple[str, ...] = ()  # of a validation: the runs that hold the model's patients
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
     libraries: dict[str, str] = Field(default_factory=library_versions)
-
-    @property
-    def label(self) -> str:
-        return f"{self.title} · {self.cohort_name}"
 
     @classmethod
     def on(cls, cohort: Cohort, kind: Kind, title: str, recipe: Recipe, validation: str) -> Self:
@@ -60,12 +65,16 @@ class Job(Frozen):
             recipe=recipe,
             validation=validation,
             cohort_name=cohort.name,
+            outcome=event_name(cohort.spec, cohort.classes),
+            horizon=cohort.horizon,
+            unit=cohort.clock.unit,
             fingerprint=cohort_file.fingerprint(cohort),
             synthetic=cohort.synthetic,
             upload=cohort.source,
         )
 
 
+@declare("outcome message seconds")
 class End(Frozen):
     outcome: Outcome
     message: str = ""
@@ -83,7 +92,7 @@ class JobFolder:
             write_whole(path / "cohort.zip", cohort_file.to_bytes(cohort))
             write_whole(path / "cohort-spec.json", cohort.spec.model_dump_json(indent=2))
             write_whole(path / "recipe.json", job.recipe.model_dump_json(indent=2))
-            write_whole(path / "job.json", job.model_dump_json(indent=2))
+            write_whole(path / "job.json", as_json(job))
         except InputError:
             shutil.rmtree(path, ignore_errors=True)
             raise
@@ -113,8 +122,10 @@ class JobFolder:
                 raise InputError(
                     f"The run {self.name} was made by a newer PD Risk Studio. Upgrade to open it."
                 )
-            return Job.model_validate(content)
-        except (ValueError, KeyError, TypeError) as error:
+            if content["version"] == 1:
+                content = job_v1(content, json.loads(self.read("cohort-spec.json")))
+            return decode(Job, content)
+        except DAMAGE as error:
             raise self.damaged("job.json") from error
 
     def cohort(self) -> Cohort:
@@ -126,16 +137,26 @@ class JobFolder:
     def lock(self) -> FileLock:
         return FileLock(self.path / "lock", mode=0o600, thread_local=False)
 
+    def given_name(self) -> str:
+        """What the user has called it, if anything."""
+        try:
+            return (self.path / "name.txt").read_text(encoding="utf-8")
+        except (OSError, ValueError):
+            return ""
+
+    def rename(self, name: str) -> None:
+        write_whole(self.path / "name.txt", " ".join(name.split()))
+
     def end(self) -> End | None:
         try:
-            return End.model_validate_json((self.path / "end.json").read_bytes())
+            return decode(End, json.loads((self.path / "end.json").read_bytes()))
         except FileNotFoundError:
             return None
-        except (OSError, ValidationError):
+        except (OSError, *DAMAGE):
             return End(outcome="failed", message=str(self.damaged("end.json")))
 
     def mark_end(self, end: End) -> None:
-        write_whole(self.path / "end.json", end.model_dump_json())
+        write_whole(self.path / "end.json", as_json(end))
 
     def status(self) -> Status:
         # In this order: a job writes its end marker before it lets go of its lock.
@@ -147,15 +168,22 @@ class JobFolder:
         return "running" if (self.path / "progress.jsonl").exists() else "queued"
 
     def is_held(self) -> bool:
-        if not self.path.is_dir():  # taking a lock would make the folder again
+        if not self.path.is_dir():
             return False
         try:
             with self.lock().acquire(blocking=False):
                 return False
-        except Timeout:
-            return True
-        except OSError:
-            return False
+        except OSError as error:
+            return isinstance(error, Timeout)
+        finally:
+            if self.was_deleted():
+                shutil.rmtree(self.path, ignore_errors=True)
+
+    def was_deleted(self) -> bool:
+        """Taking a lock makes its folder again, so one that holds nothing else is no job's."""
+        return not (self.path / "job.json").exists() and [
+            one.name for one in self.path.glob("*")
+        ] == ["lock"]
 
     def stop(self) -> None:
         write_whole(self.path / "stop", b"")

@@ -3,52 +3,44 @@
 import io
 import json
 import zipfile
-import zlib
 from pathlib import Path
 
 import numpy as np
-from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
 from pdrisk.cohort.patients import Patients
 from pdrisk.errors import InputError, unreadable
+from pdrisk.storage.formats import ARRAYS, DAMAGE, MANIFEST, VERSION, decode, encode, packed
+from pdrisk.storage.migrations import model_v1
 from pdrisk.support.arrays import Arrays
 from pdrisk.support.files import write_whole
 from pdrisk.training.risk_model import RiskModel
 
-FORMAT = "pdrisk-model"
-VERSION = 1
 MOST_BYTES = 200 * 1024**2
 MOST_JSON_BYTES = 20 * 1024**2
-MANIFEST, DESCRIPTION, ARRAYS = "manifest.json", "model.json", "arrays.safetensors"
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    SafetensorError,
-    EOFError,
-    LookupError,
-    ValueError,
-    TypeError,
-    RuntimeError,
-)
+
+
+def model_bytes(model: RiskModel) -> bytes:
+    arrays: Arrays = {}
+    return packed("model", encode(model, arrays), arrays)
+
+
+def check_exportable(model: RiskModel, harm: str) -> None:
+    if not model.recipe.family.exportable:
+        raise InputError(
+            f"This model ({model.recipe.family.title.lower()}) is made of its patients' rows, so {harm}. "
+            "Train another kind of model."
+        )
 
 
 def save_model(model: RiskModel, path: Path) -> None:
     """A model made of patients' rows leaves its arrays in a file beside it, which is never shared."""
-    arrays: Arrays = {}
-    entries = {
-        MANIFEST: json.dumps({"format": FORMAT, "version": VERSION}).encode(),
-        DESCRIPTION: model.model_dump_json(context=arrays).encode(),
-    }
     if model.recipe.family.exportable:
-        entries[ARRAYS] = safetensors.save(arrays)
-    else:
-        write_whole(_rows_beside(path), safetensors.save(arrays))
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in entries.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
-    write_whole(path, packed.getvalue())
+        return write_whole(path, model_bytes(model))
+    arrays: Arrays = {}
+    content = encode(model, arrays)
+    write_whole(_rows_beside(path), safetensors.save(arrays))
+    return write_whole(path, packed("model", content, None))
 
 
 def load_model(path: Path) -> RiskModel:
@@ -64,11 +56,12 @@ def read_model(data: bytes, name: str, rows: Path | None = None) -> RiskModel:
         raise _too_large(name)
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            _check_container(archive, name)
+            version = _checked_version(archive, name)
             arrays = safetensors.load(_arrays(archive, name, rows))
-            model = RiskModel.model_validate_json(_entry(archive, DESCRIPTION), context=arrays)
+            content = json.loads(_entry(archive, "model.json"))
+        model = decode(RiskModel, model_v1(content) if version == 1 else content, arrays)
         _check_arithmetic(model)
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise InputError(
             f"{name} is damaged, or is not a PD Risk Studio model. Export the model again, "
             "and use the file that ends in .pdrisk."
@@ -92,7 +85,7 @@ def _too_large(name: str) -> InputError:
     )
 
 
-def _check_container(archive: zipfile.ZipFile, name: str) -> None:
+def _checked_version(archive: zipfile.ZipFile, name: str) -> int:
     sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
     if (
         sum(sizes.values()) > MOST_BYTES
@@ -100,13 +93,14 @@ def _check_container(archive: zipfile.ZipFile, name: str) -> None:
     ):
         raise _too_large(name)
     manifest = json.loads(_entry(archive, MANIFEST))
-    if manifest["format"] != FORMAT:
+    if manifest["format"] != "pdrisk-model":
         raise ValueError("another program's format")
     if manifest["version"] > VERSION:
         raise InputError(
             f"{name} was made by a newer PD Risk Studio (model format {manifest['version']}; this "
             f"one reads up to {VERSION}). Upgrade PD Risk Studio to open it."
         )
+    return int(manifest["version"])
 
 
 def _arrays(archive: zipfile.ZipFile, name: str, rows: Path | None) -> bytes:

@@ -2,14 +2,14 @@
 
 import json
 from contextlib import suppress
-from dataclasses import asdict, fields
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, ValidationError
+from pydantic import Field
 from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
@@ -19,8 +19,10 @@ from pdrisk.evaluate.performance import summarise
 from pdrisk.evaluate.predictions import Predictions
 from pdrisk.evaluate.thresholds import HALF, DecisionRule
 from pdrisk.scoring.worklist import class_columns
+from pdrisk.storage.formats import DAMAGE, as_json, declare, decode, stored_keys
 from pdrisk.storage.job_folder import JobFolder
-from pdrisk.storage.model_file import load_model, save_model
+from pdrisk.storage.migrations import anonymous
+from pdrisk.storage.model_file import check_exportable, load_model, model_bytes, save_model
 from pdrisk.support.arrays import Arrays, Floats
 from pdrisk.support.files import make_folder, write_whole
 from pdrisk.support.frozen import Frozen
@@ -31,12 +33,31 @@ from pdrisk.training.validation import ValidationResult
 Rule = Literal["youden", "half", "lower", "own"]
 
 
+@declare("event rule own own_reason bands")
 class View(Frozen):
     event: int  # the class that is set against the rest
     rule: Rule
     own: dict[int, float] = Field(default_factory=dict)  # class → the user's threshold
     own_reason: dict[int, str] = Field(default_factory=dict)  # how it was chosen, for the report
     bands: dict[int, tuple[float, float]] = Field(default_factory=dict)  # class → edited cut-offs
+
+    def with_bands(self, cut_offs: tuple[float, float] | None) -> Self:
+        """For the class on show. `None` goes back to the model's own."""
+        others = {event: own for event, own in self.bands.items() if event != self.event}
+        if cut_offs is not None and not 0 < cut_offs[0] < cut_offs[1] < 1:
+            raise InputError(
+                "Medium must start below high, and both between 0% and 100%. Nothing was saved."
+            )
+        return self.but(bands=others if cut_offs is None else others | {self.event: cut_offs})
+
+    def with_threshold(self, threshold: float, reason: str) -> Self:
+        if not 0 <= threshold <= 1:
+            raise InputError(f"A threshold is a share from 0 to 1, and cannot be {threshold:g}.")
+        return self.but(
+            rule="own",
+            own=self.own | {self.event: threshold},
+            own_reason=self.own_reason | {self.event: reason},
+        )
 
 
 class Run:
@@ -77,7 +98,9 @@ class Run:
     def _stored(self, name: str) -> Predictions | None:
         if f"{name}.risk" not in self._arrays:
             return None
-        return Predictions(*(self._arrays[f"{name}.{field.name}"] for field in fields(Predictions)))
+        return decode(
+            Predictions, {key: f"{name}.{key}" for key in stored_keys(Predictions)}, self._arrays
+        )
 
     @cached_property
     def predictions(self) -> Predictions:
@@ -121,12 +144,20 @@ class Run:
 
     def view(self) -> View:
         """Read afresh each time, since another tab may have changed it."""
-        with suppress(InputError, ValidationError):
-            return View.model_validate_json(self.folder.read("view.json"))
-        return View(event=self.predictions.risk.shape[1] - 1, rule=self.job.recipe.threshold)
+        with suppress(InputError, *DAMAGE):
+            return decode(View, json.loads(self.folder.read("view.json")))
+        classes = self.model.schema.classes
+        own = {classes.index(name): one for name, one in self.model.cut_offs.chosen.items()}
+        reasons = dict.fromkeys(own, "It came with the model.")
+        return View(
+            event=len(classes) - 1,
+            rule="own" if own else self.job.recipe.threshold,
+            own=own,
+            own_reason=reasons,
+        )
 
     def save_view(self, view: View) -> None:
-        write_whole(self.folder.path / "view.json", view.model_dump_json())
+        write_whole(self.folder.path / "view.json", as_json(view))
 
     def thresholds(self, view: View) -> dict[Rule, float]:
         """The four on offer. The user's own starts at Youden's."""
@@ -142,11 +173,40 @@ class Run:
         return self.thresholds(view)[view.rule]
 
     def decision_rule(self, view: View) -> DecisionRule:
-        return DecisionRule(view.event, self.threshold(view), self.bands(view), self.cohort.dated)
+        return DecisionRule(view.event, self.threshold(view), self.bands(view))
 
     def bands(self, view: View) -> tuple[float, float]:
         low, high = view.bands.get(view.event) or self.model.cut_offs.bands[view.event]
         return float(low), float(high)
+
+    def model_in_use(self) -> RiskModel:
+        """The kept model, with the threshold and the bands that the user has set."""
+        view, model = self.view(), self.model
+        if view.rule == self.job.recipe.threshold and not view.bands and not model.cut_offs.chosen:
+            return model
+        views = [view.but(event=event) for event in range(len(model.schema.classes))]
+        chosen = dict(zip(model.schema.classes, map(self.threshold, views), strict=True))
+        return replace(
+            model,
+            cut_offs=model.cut_offs.but(
+                chosen=chosen, bands=np.array([self.bands(one) for one in views])
+            ),
+        )
+
+    def learned_from(self) -> Cohort | None:
+        """The rows of this run's own cohort that taught its model."""
+        if self.training is not None:
+            return self.cohort.take(self.training.position)
+        return self.cohort if self.job.validation == "recalibrated" else None
+
+    def export(self) -> bytes:
+        """A model file to share."""
+        check_exportable(self.model, "sharing it would share them")
+        return model_bytes(
+            anonymous(
+                self.model_in_use(), self.learned_from() if self.job.kind == "train" else None
+            )
+        )
 
 
 def save_results(folder: JobFolder, cohort: Cohort, validated: ValidationResult) -> None:
@@ -159,8 +219,8 @@ def save_results(folder: JobFolder, cohort: Cohort, validated: ValidationResult)
     for name in ("predictions", "training", "baseline", "other_loss"):
         if predictions := getattr(validated, name):
             arrays |= {
-                f"{name}.{field}": np.ascontiguousarray(array)
-                for field, array in asdict(predictions).items()
+                f"{name}.{key}": np.ascontiguousarray(getattr(predictions, attribute))
+                for key, attribute in stored_keys(Predictions).items()
             }
     write_whole(folder.path / "predictions.safetensors", safetensors.save(arrays))
     write_whole(folder.path / "predictions.csv", csv_bytes(_table(cohort, validated.predictions)))

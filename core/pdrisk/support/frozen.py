@@ -1,23 +1,19 @@
-"""The base of every record that is stored as JSON."""
+"""The base of records that are checked as they are made, and never changed."""
 
 import json
 from pathlib import Path
-from typing import Annotated, Any, Self, cast
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import (
     BaseModel,
     ConfigDict,
-    PlainSerializer,
     PlainValidator,
-    SerializationInfo,
     ValidationError,
-    ValidationInfo,
 )
 
 from pdrisk.errors import InputError, unreadable
-from pdrisk.support.arrays import Arrays
 
 
 class Frozen(BaseModel):
@@ -58,16 +54,4 @@ class Frozen(BaseModel):
             raise unreadable(path, error) from error
 
 
-def _store(array: NDArray[Any], info: SerializationInfo) -> str:
-    arrays = cast(Arrays, info.context)
-    name = str(len(arrays))
-    arrays[name] = np.ascontiguousarray(array)
-    return name
-
-
-def _fetch(value: Any, info: ValidationInfo) -> NDArray[Any]:
-    return np.asarray(value) if info.context is None else info.context[value]
-
-
-# An array field. JSON holds its name, and the array itself goes in the dict given as `context`.
-Array = Annotated[NDArray[Any], PlainValidator(_fetch), PlainSerializer(_store)]
+Array = Annotated[NDArray[Any], PlainValidator(np.asarray)]

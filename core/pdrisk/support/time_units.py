@@ -1,3 +1,28 @@
-"""Units of time."""
+"""Units of time, and spans such as 90d, 6m and 2y."""
+
+import math
+import re
+from typing import Literal
+
+from pdrisk.errors import InputError
 
 DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
+
+
+TimeUnit = Literal["days", "weeks", "months", "years"]
+_SPAN = re.compile(r"(\d+(?:[.,]\d+)?) ?([a-z]*)")
+
+
+def parse_span(span: float | str) -> tuple[float, str]:
+    """Its length and its unit, which is empty for a bare number."""
+    length, unit = span, ""
+    if isinstance(span, str) and (found := _SPAN.fullmatch(span.strip().lower())):
+        letters = found[2].removesuffix("s").replace("yr", "y").replace("wk", "w")
+        units = [name for name in DAYS_IN if name.startswith(letters)] if found[2] else [""]
+        if len(units) == 1:
+            length, unit = float(found[1].replace(",", ".")), units[0]
+    if isinstance(length, str) or not 0 < length < math.inf:
+        raise InputError(
+            f"{span!r} is not a length of time. Give a number above 0, or a span such as 90d, 6m or 2y."
+        )
+    return length, unit

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pdrisk.findings import LINES_LISTED, CellFinding, Finding
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.tables.spellings import clean
 
@@ -70,6 +71,19 @@ class Cells:
         codes = (np.cumsum(used) - 1).astype(self.codes.dtype)[kept.codes]
         return type(self)(codes, self.texts.filter(used), self.stored[used])
 
+    def respelt(self, texts: pa.Array) -> Self:
+        """With these in place of the distinct texts, some of which may now be equal."""
+        merged, kept = distinct(texts)
+        stored = np.zeros(len(kept), bool)
+        stored[merged[self.stored]] = True
+        return type(self)(merged[self.codes].astype(self.codes.dtype), kept, stored)
+
+    def found(self, name: str, lines: Ints, texts: Bools, what: Finding) -> list[CellFinding]:
+        """The cells that hold any of these texts; an empty list if there are none."""
+        rows = np.flatnonzero(texts[self.codes]) if texts.any() else np.empty(0, int)
+        written = self.at(rows[:LINES_LISTED]).to_pylist()
+        return [CellFinding.of(name, what, lines[rows], written)] if len(rows) else []
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -79,7 +93,7 @@ class Grid:
     lines: Ints
     widths: Ints  # how many cells each row was written with
     separator: str = ""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Finding, ...] = ()
 
     def rows(self, positions: Ints) -> list[tuple[str, ...]]:
         return list(zip(*(cells.at(positions).to_pylist() for cells in self.columns), strict=True))

@@ -5,10 +5,17 @@ from typing import Self
 
 import numpy as np
 
+from pdrisk.findings import Answers, CellFinding, Question, finding, question
 from pdrisk.support.arrays import Bools, Floats
 from pdrisk.support.time_units import DAYS_IN
 from pdrisk.tables.cells import RivalParses
-from pdrisk.tables.dates import from_numbers, may_start_with_year
+from pdrisk.tables.dates import (
+    from_numbers,
+    may_start_with_year,
+    parse_dates,
+    swapped_by_spreadsheet,
+    with_year_last,
+)
 from pdrisk.tables.draft import ParsedColumn, infer_kind
 from pdrisk.tables.labels import label_column, yes_no_spellings
 from pdrisk.tables.source import ColumnKind, ReadOptions
@@ -96,30 +103,47 @@ def _as_thousands(readings: RivalParses, point: bool) -> bool:
 def _number_column(
     draft: ParsedColumn, values: Floats, point: bool | None, forced: ColumnKind | None, unit: str
 ) -> Column:
-    readings = draft.numbers.readings
-    notes, questions = _unreadable(draft, values, "number", forced)
+    readings, notes = draft.numbers.readings, []
+    blanked, asked = _unreadable(draft, values, "number", forced)
     if point is None:
-        questions.append(
-            f"In column {draft.name!r}, the mark in {draft.cite(readings.ambiguous)} could set off "
-            "decimals or thousands. Choose the file's decimal mark (--decimal point or "
-            "--decimal comma)."
-        )
+        [cells] = draft.found(readings.ambiguous, "ambiguous")
+        marks = ".," if "." in cells.texts[0] else ",."
+        asked = question(finding("ask_decimal", cells=cells), *({"decimal": m} for m in marks))
     elif len(readings.evidence) == 2:
-        notes.append("Both the point and the comma were read as decimal marks.")
+        notes.append(finding("both_decimal_marks"))
     elif not point and (readings.evidence or readings.ambiguous.any()):
-        notes.append("The decimal mark is a comma.")
-    elif (grouped := readings.if_true > readings.if_false).any():
-        notes.append(f"The comma sets off thousands in {draft.cite(grouped)}.")
-    if draft.numbers.bounded.any():
-        notes.append(f"Read as the number alone: {draft.cite(draft.numbers.bounded)}.")
-    converted = in_one_unit(draft, values)
-    notes += filter(None, [converted.note])
-    questions += filter(None, [converted.question])
-    return draft.column("number", converted.values, converted.unit or unit, notes, questions)
+        notes.append(finding("decimal_comma"))
+    else:
+        grouped = draft.found(readings.if_true > readings.if_false, "ambiguous")
+        notes += [finding("thousands_comma", cells=cells) for cells in grouped]
+    units, flagged = _units_and_flags(draft, values)
+    changed = draft.found(draft.numbers.bounded, "bound") + draft.found(flagged, "flag")
+    main = next(iter(units), "")
+    if len(units) > 1 and units.keys() <= DAYS_IN.keys():
+        main = max(units, key=DAYS_IN.__getitem__)
+        values = values * sum(
+            texts * DAYS_IN[name] / DAYS_IN[main] for name, texts in units.items()
+        )
+        changed += draft.found(~np.isnan(values) & ~units[main], "converted", unit=main)
+        units = {}
+    elif len(units) > 1:
+        others = ~np.isnan(values) & ~units[main]
+        about = finding("ask_written_units", cells=draft.found(others, "ambiguous")[0], unit=main)
+        asked = asked or question(about, {"exclude": [draft.name]}, _as_missing(draft, others))
+    return draft.column(
+        "number",
+        values,
+        notes,
+        unit=main or unit,
+        question=asked,
+        blanked=tuple(blanked),
+        changed=tuple(changed),
+        written_units={name: texts[draft.known] for name, texts in units.items() if len(units) > 1},
+    )
 
 
 def _date_column(draft: ParsedColumn, habits: FileConventions, forced: ColumnKind | None) -> Column:
-    dates = draft.dates
+    dates, texts, year_first = draft.dates, draft.cells.texts, habits.reading.year_first
     day_first = dates.convention(habits.reading.day_first, habits.day_first)
     # Nobody writes the month first with points, as in 03.04.2021.
     if (
@@ -128,73 +152,81 @@ def _date_column(draft: ParsedColumn, habits: FileConventions, forced: ColumnKin
         and not draft.matching(r"^\d+[^.\d]", dates.ambiguous).any()
     ):
         day_first = True
+    short_years = dates.readable.any() and may_start_with_year(texts.filter(dates.readable))
+    if short_years and year_first:
+        dates, day_first = parse_dates(with_year_last(texts), draft.known), True
     numbered = from_numbers(draft.numbers.readings.pick(True))
     values = np.where(dates.readable, dates.pick(day_first is not False), numbered)
-    notes, questions = _unreadable(draft, values, "date", forced)
-    if dates.readable.any() and may_start_with_year(draft.cells.texts.filter(dates.readable)):
-        questions.append(
-            f"In column {draft.name!r}, the year could be first or last in "
-            f"{draft.cite(dates.readable)}. Save the dates with four-digit years."
+    unswapped = swapped_by_spreadsheet(texts, dates, draft.counts)
+    changed = draft.found(np.abs(unswapped - values) > 0, "day_and_month_swapped")
+    values = np.where(np.isnan(unswapped), values, unswapped)
+    notes = [
+        finding("numbers_as_dates", cells=cells)
+        for cells in draft.found(~np.isnan(numbered), "ambiguous")
+    ]
+    blanked, asked = _unreadable(draft, values, "date", forced)
+    if short_years and year_first is None:
+        [cells] = draft.found(dates.readable, "ambiguous")
+        asked = question(
+            finding("ask_year_first", cells=cells), {"year_first": True}, {"year_first": False}
         )
     elif day_first is None and dates.ambiguous.any():
-        questions.append(
-            f"In column {draft.name!r}, the day could be first or second in "
-            f"{draft.cite(dates.ambiguous)}. Choose whether dates start with the day (--day-first) "
-            "or the month (--month-first)."
+        [cells] = draft.found(dates.ambiguous, "ambiguous")
+        asked = question(
+            finding("ask_day_first", cells=cells), {"day_first": True}, {"day_first": False}
         )
-    elif dates.ambiguous.any():
-        notes.append(f"Dates start with the {'day' if day_first else 'month'}.")
-    if (were_numbers := ~np.isnan(numbered)).any():
-        notes.append(f"Numbers were read as dates in {draft.cite(were_numbers)}.")
-    return draft.column("date", values, "", notes, questions)
+    elif dates.ambiguous.any() and not (short_years and year_first):
+        notes.append(finding("date_order", day_first=bool(day_first)))
+    return draft.column(
+        "date", values, notes, question=asked, blanked=tuple(blanked), changed=tuple(changed)
+    )
 
 
 def _unreadable(
     draft: ParsedColumn, values: Floats, kind: ColumnKind, forced: ColumnKind | None
-) -> tuple[list[str], list[str]]:
-    """A note on the cells that have no value, or a question if they are too many to be slips."""
+) -> tuple[list[CellFinding], Question | None]:
+    """The cells that have no value, and a question if they are too many to be slips."""
     unreadable = draft.known & np.isnan(values)
-    if not unreadable.any():
-        return [], []
-    share, cited = draft.share(unreadable), draft.cite(unreadable)
+    blanked, share = draft.found(unreadable, "unreadable", kind=kind), draft.share(unreadable)
     slips = share <= _SLIP_SHARE or draft.rows(unreadable) <= _SLIP_CELLS
-    if share < 1 and (slips or forced):
-        return [f"Not a {kind}, so counted as missing: {cited}."], []
-    choice = f"set the column's type: {kind} counts them as missing, and category keeps them"
-    advice = "Correct the file" if forced else f"Correct the file, or {choice}"
-    return [], [f"Column {draft.name!r} should hold {kind}s, but not so in {cited}. {advice}."]
+    if not blanked or (share < 1 and (slips or forced)):
+        return blanked, None
+    about, name = finding("ask_type", cells=blanked[0], kind=kind), draft.name
+    if forced:
+        return blanked, question(about, _as_missing(draft, unreadable), {"exclude": [name]})
+    return blanked, question(
+        about, {"kinds": {name: kind}}, {"kinds": {name: "category"}}, {"exclude": [name]}
+    )
+
+
+def _as_missing(draft: ParsedColumn, texts: Bools) -> Answers:
+    return {"missing": {draft.name: sorted(draft.cells.texts.filter(texts).to_pylist())}}
 
 
 # Values with a unit and without are on one scale unless their medians are this far apart.
 _OTHER_SCALE = 5
 
 
-@dataclass(frozen=True)
-class InOneUnit:
-    values: Floats  # NaN where a text is in a unit that cannot be converted
-    unit: str = ""
-    note: str = ""
-    question: str = ""
+def _units_and_flags(draft: ParsedColumn, values: Floats) -> tuple[dict[str, Bools], Bools]:
+    """The texts in each unit, with "" last for bare numbers that cannot be in the first.
 
-
-def in_one_unit(draft: ParsedColumn, values: Floats) -> InOneUnit:
-    units = _by_unit(draft)
-    if not units:
-        return InOneUnit(values)
-    main = next(iter(units))
-    bare = ~np.isnan(values) & ~np.any(list(units.values()), axis=0)
-    if len(units) == 1 and not _other_scale(values[bare], values[units[main]]):
-        return InOneUnit(values, main, f"The unit {main} is written in the cells.")
-    if units.keys() <= DAYS_IN.keys() and not bare.any():
-        main = max(units, key=DAYS_IN.__getitem__)
-        factors = sum(texts * DAYS_IN[unit] / DAYS_IN[main] for unit, texts in units.items())
-        return InOneUnit(values * factors, main, f"Durations were converted to {main}.")
-    others = ~np.isnan(values) & ~units[main]
-    question = (
-        f"Column {draft.name!r} mixes units: {draft.cite(units[main])} in {main}, but "
-        f"{draft.cite(others)} in another or in none. Convert them to one unit in the file."
-    )
-    return InOneUnit(np.where(others, np.nan, values), main, question=question)
+    H and L are a laboratory's flags, and not hours and litres, if they mark the ends of one scale.
+    """
+    units, flagged = _by_unit(draft), draft.numbers.flagged
+    bare = ~np.isnan(values) & ~np.any([np.zeros_like(flagged), *units.values()], axis=0)
+    if units and bare.any():
+        usual = np.median(np.abs(values[bare]))
+        for name in [name for name in units if fold(name) in ("h", "l")]:
+            theirs = np.median(np.abs(values[units[name]]))
+            if theirs > usual if fold(name) == "h" else usual / 100 < theirs < usual:
+                flagged = flagged | units.pop(name)
+    if (
+        units
+        and bare.any()
+        and (len(units) > 1 or _other_scale(values[bare], values[next(iter(units.values()))]))
+    ):
+        units[""] = bare
+    return units, flagged
 
 
 def _by_unit(draft: ParsedColumn) -> dict[str, Bools]:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pdrisk.support.arrays import Bools, Floats
+from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.tables.cells import RivalParses, distinct, matching
 from pdrisk.tables.spellings import fold
 
@@ -91,6 +91,30 @@ def may_start_with_year(texts: pa.Array) -> bool:
         return False
     first, last = (len(pc.unique(pc.utf8_slice_codeunits(texts, at, at + 2))) for at in (0, 6))
     return last > max(first, 5)
+
+
+def with_year_last(texts: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(texts, r"^(\d\d)[-/.](\d\d)[-/.](\d\d)\b", r"\3-\2-\1")
+
+
+def swapped_by_spreadsheet(texts: pa.Array, dates: RivalParses, counts: Ints) -> Floats:
+    """The true day of each date that a spreadsheet misread; NaN for all the others.
+
+    Set to the other date order, it converts every date whose day could be a month, wrongly, and
+    leaves the rest as text. So no converted date has a day past 12, and every text has.
+    """
+    days = np.full(len(texts), np.nan)
+    converted = dates.readable & matching(texts, r"^\d{4}-\d\d-\d\d")
+    typed = dates.readable & (np.isnan(dates.if_true) | np.isnan(dates.if_false))
+    share = counts[typed].sum() / max(1, counts[dates.readable].sum())
+    if share < 0.25 or converted.sum() < 3 or (dates.readable & ~converted & ~typed).any():
+        return days
+    turned = pc.replace_substring_regex(texts, r"^(\d{4})-(\d\d)-(\d\d)", r"\1-\3-\2")
+    days = parse_dates(turned, converted).if_true
+    on_the_first = matching(
+        texts.filter(converted), r"^\d{4}-\d\d-01"
+    ).all()  # only months are known
+    return days * np.nan if on_the_first or np.isnan(days[converted]).any() else days
 
 
 def _day(text: str) -> tuple[float, float]:

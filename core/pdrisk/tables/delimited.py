@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from pdrisk.errors import InputError
+from pdrisk.findings import finding
 from pdrisk.support.arrays import Ints
 from pdrisk.tables.cells import Cells, Grid
 from pdrisk.tables.source import HEAD_ROWS, MAX_BYTES, Source, check_shape, check_size
@@ -25,6 +26,8 @@ _EXCEL_COLUMNS = 16_384
 _OTHER_FORMAT = re.compile(rb'\s*(?:%PDF|<[?!]|<html|<table|\{\s*["\\]|\[\s*[{\[])', re.I)
 _RIVAL = re.compile(r"[\t;|]|(?<!\d),|,(?!\d)")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+
+_NOT_ASCII = re.compile(rb"[A-Za-z]*[\x80-\xff][A-Za-z\x80-\xff]*")
 
 
 def read_delimited(source: Source, encoding: str | None) -> Grid:
@@ -39,11 +42,12 @@ def read_delimited(source: Source, encoding: str | None) -> Grid:
         separator, data = declared[1].decode(), data[declared.end() :]
     else:
         separator = _separator(head.decode(errors="ignore"))
+    if separator == " ":
+        data, separator = re.sub(rb'("[^"]*")|(?m:^ +| +$)|( +)', _tab_for_spaces, data), "\t"
     grid = _grid(source.name, _trimmed(data, separator), separator)
     if encoding or used.lower().startswith("utf") or data.isascii():
         return grid
-    note = f"Read as {used} text. If letters look wrong, choose another encoding (--encoding)."
-    return replace(grid, notes=(note,))
+    return replace(grid, notes=(finding("encoding", encoding=used),))
 
 
 def not_a_table(source: Source) -> InputError:
@@ -61,8 +65,17 @@ def row_too_long(name: str, line: int) -> InputError:
     )
 
 
+def _tab_for_spaces(found: re.Match[bytes]) -> bytes:
+    return found[1] or b"\t" * bool(found[2])
+
+
 def _detected(source: Source) -> str:
-    found = chardet.detect(source.data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)
+    # Where letters are single bytes, plain words and digits would drown the few that tell.
+    telling = source.data
+    if b"\0" not in telling[:_BLOCK_BYTES]:
+        lines = islice((line for line in telling.split(b"\n") if not line.isascii()), 100_000)
+        telling = b" ".join(word for line in lines for word in _NOT_ASCII.findall(line))
+    found = chardet.detect(telling, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)
     if found["encoding"] is None:
         raise not_a_table(source)
     return found["encoding"]
@@ -70,14 +83,18 @@ def _detected(source: Source) -> str:
 
 def _as_utf8(source: Source, encoding: str) -> bytes:
     data = source.data
-    advice = "Choose the file's encoding (--encoding), such as cp1250, or save it as CSV UTF-8."
+    advice = "Choose the file's encoding, such as cp1250, or save it as CSV UTF-8."
     try:
         return data.decode(encoding).removeprefix("\ufeff").encode()
     except LookupError:
-        raise InputError(f"There is no text encoding called {encoding!r}. {advice}") from None
+        raise InputError(
+            f"There is no text encoding called {encoding!r}. {advice}", "encoding"
+        ) from None
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(f"Line {line} of {source.name} is not {encoding} text. {advice}") from None
+        raise InputError(
+            f"Line {line} of {source.name} is not {encoding} text. {advice}", "encoding"
+        ) from None
 
 
 def _head_rows(head: str, separator: str) -> list[list[str]]:
@@ -91,12 +108,25 @@ def _head_rows(head: str, separator: str) -> list[list[str]]:
 
 def _separator(head: str) -> str:
     lines = [line for line in head.split("\n", 2 * HEAD_ROWS)[: 2 * HEAD_ROWS] if line.strip()]
+    if _split_by_spaces(lines):
+        return " "
     if all(re.fullmatch(r"[-+\d\s.,]+", line) for line in lines[1:]) and not any(
         separator in "".join(lines[:1]) for separator in _SEPARATORS
     ):
         return "\t"  # one column, whose commas are inside its numbers
     head = "\n".join(lines)
     return max(_SEPARATORS, key=lambda mark: _fit(_head_rows(head, mark), mark))
+
+
+def _split_by_spaces(lines: list[str]) -> bool:
+    """Every line has as many words, and the names have no other separator between them."""
+    widths = {len(row) for row in _head_rows("\n".join(line.strip() for line in lines), " ")}
+    return (
+        len(lines) > 2
+        and len(widths) == 1
+        and widths != {1}
+        and not set(lines[0]) & set(_SEPARATORS)
+    )
 
 
 def _fit(rows: list[list[str]], separator: str) -> tuple[float, ...]:

@@ -1,12 +1,13 @@
 """A column parsed every way that it might be meant, and the kind that it turns out to be."""
 
+import re
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from pdrisk.findings import CellFinding, Finding, finding
 from pdrisk.support.arrays import Bools, Floats, Ints
-from pdrisk.support.phrases import counted, quoted, some
 from pdrisk.tables.cells import Cells, RivalParses, matching
 from pdrisk.tables.dates import are_numbered_dates, parse_dates
 from pdrisk.tables.numbers import Numbers, parse_numbers
@@ -51,22 +52,14 @@ class ParsedColumn:
         found[among] = matching(self.cells.texts.filter(among), pattern)
         return found
 
-    def cite(self, texts: Bools) -> str:
-        """Such as "2 cells ('x' on line 4, 'y' on line 9)"."""
-        rows = np.flatnonzero(texts[self.cells.codes])
-        examples = (
-            f"{quoted(self.cells.texts[self.cells.codes[row]].as_py())} on line {self.lines[row]}"
-            for row in rows
-        )
-        return f"{counted(len(rows), 'cell')} ({some(examples, len(rows))})"
+    def found(self, texts: Bools, code: str, **facts: Any) -> list[CellFinding]:
+        return self.cells.found(self.name, self.lines, texts, finding(code, **facts))
 
-    def marked_missing(self, kept: Bools) -> list[str]:
-        marks = self.matching(".", ~kept)
-        return [f"Read as missing: {self.cite(marks)}."] if marks.any() else []
+    def marked_missing(self, kept: Bools) -> list[Finding]:
+        marks = self.found(self.matching(".", ~kept), "missing_mark")
+        return [finding("missing_marks", cells=cells) for cells in marks]
 
-    def column(
-        self, kind: ColumnKind, values: Floats, unit: str, notes: list[str], questions: list[str]
-    ) -> Column:
+    def column(self, kind: ColumnKind, values: Floats, notes: list[Finding], **more: Any) -> Column:
         """A column of numbers or dates, which keeps every known text as it was written."""
         positions = np.where(self.known, np.cumsum(self.known, dtype=np.int32) - 1, -1)
         return Column(
@@ -75,9 +68,8 @@ class ParsedColumn:
             positions[self.cells.codes],
             text_sequence(self.cells.texts.filter(self.known)),
             values[self.known],
-            unit,
-            (*notes, *self.marked_missing(self.known)),
-            " ".join(questions),
+            notes=(*notes, *self.marked_missing(self.known)),
+            **more,
         )
 
 
@@ -100,7 +92,12 @@ def infer_kind(draft: ParsedColumn) -> ColumnKind:
         if draft.share(draft.dates.readable | numbered) > 0.5:
             return "date"
     whole = np.array_equal(values, np.floor(values), equal_nan=True)
-    if not _mostly_numbers(draft) or _are_bins(draft) or _are_labels(draft, whole):
+    if (
+        not _mostly_numbers(draft)
+        or _are_bins(draft)
+        or _are_labels(draft, whole)
+        or _are_code_lists(draft)
+    ):
         return "category"
     if whole and draft.matching(_CODE, readable).any():
         return "text"
@@ -133,3 +130,19 @@ def _are_labels(draft: ParsedColumn, whole: bool) -> bool:
     elif draft.matching(_GRADE, draft.known).any():
         return True
     return draft.rows(words) > 1 and draft.share(words) > 0.05
+
+
+def _are_code_lists(draft: ParsedColumn) -> bool:
+    """A few whole codes, and some cells that list two of them: 1,2 is then no decimal."""
+    if draft.known.sum() > 10 * _MOST_GRADES:
+        return False
+    texts = draft.cells.texts.to_pylist()
+    single = draft.matching(r"^\d\d?$", draft.known)
+    lists = [re.split(r" ?[,;/+&] ?", texts[k]) for k in np.flatnonzero(draft.known & ~single)]
+    codes = {texts[k] for k in np.flatnonzero(single)}
+    return (
+        draft.share(single) > 0.5
+        and len(codes) <= 2 * _MOST_GRADES
+        and all(len(set(parts)) == len(parts) > 1 and set(parts) <= codes for parts in lists)
+        and any(parts[-1] != "5" for parts in lists)  # 1,5 and 2,5 are halves
+    )

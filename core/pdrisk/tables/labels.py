@@ -4,12 +4,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pdrisk.findings import CellFinding
 from pdrisk.support.arrays import Bools, Floats, Ints
-from pdrisk.support.phrases import quoted, some
 from pdrisk.tables.cells import distinct, matching, rewritten
 from pdrisk.tables.draft import ParsedColumn
 from pdrisk.tables.source import ColumnKind
-from pdrisk.tables.spellings import answers, fold
+from pdrisk.tables.spellings import answers, fold, meanings
 from pdrisk.tables.table import Column, text_sequence
 
 _ALWAYS_CATEGORY = 10  # distinct labels
@@ -44,7 +44,8 @@ def label_column(draft: ParsedColumn, kind: ColumnKind | None, values: Floats) -
         positions[draft.cells.codes],
         text_sequence(levels),
         numbers,
-        notes=(*_respelt(written, chosen), *draft.marked_missing(kept)),
+        notes=tuple(draft.marked_missing(kept)),
+        changed=_respelt(draft, kept, chosen),
     )
 
 
@@ -64,17 +65,26 @@ def _plain_values(draft: ParsedColumn, values: Floats) -> Floats:
 
 
 def _commonest(texts: pa.Array, counts: Ints) -> pa.Array:
-    """For each text, the commonest spelling of its label; on a tie, the first in sort order."""
-    lowered = pc.ascii_lower(texts)
-    groups, keys = distinct(rewritten(lowered, matching(texts, r"[^ -~]|\.$"), fold))
+    """For each text, its label's commonest spelling in full; on a tie, the first in sort order."""
+    if len(texts) <= _MOST_CATEGORIES:
+        keyed = pa.array(meanings(texts.to_pylist()).values(), pa.string())
+    else:
+        keyed = rewritten(pc.ascii_lower(texts), matching(texts, r"[^ -~]|\.$"), fold)
+    groups, keys = distinct(keyed)
     if len(keys) == len(texts):
         return texts
-    order = np.lexsort((pc.rank(texts).to_numpy(), -counts, groups))
+    initial = pc.utf8_length(texts).to_numpy() == 1
+    order = np.lexsort((pc.rank(texts).to_numpy(), -counts, initial, groups))
     leaders = order[np.searchsorted(groups[order], np.arange(len(keys)))]
     return texts.take(leaders[groups])
 
 
-def _respelt(written: pa.Array, chosen: pa.Array) -> list[str]:
-    changed = np.flatnonzero(pc.not_equal(written, chosen).to_numpy(zero_copy_only=False))
-    examples = (f"{quoted(written[i].as_py())} as {quoted(chosen[i].as_py())}" for i in changed)
-    return [f"Read {some(examples, len(changed))}."] if len(changed) else []
+def _respelt(draft: ParsedColumn, kept: Bools, chosen: pa.Array) -> tuple[CellFinding, ...]:
+    """The cells that were joined to a label which is mostly spelt another way."""
+    labels, names = distinct(chosen)
+    if len(names) == len(chosen):
+        return ()
+    order = np.lexsort((-draft.counts[kept], labels))
+    joined = np.zeros_like(kept)
+    joined[np.flatnonzero(kept)[order[1:][np.diff(labels[order]) == 0]]] = True
+    return tuple(draft.found(joined, "respelt"))

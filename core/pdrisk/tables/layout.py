@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pdrisk.errors import InputError
+from pdrisk.findings import Finding, finding
 from pdrisk.support.arrays import Bools, Ints
-from pdrisk.support.phrases import counted, quoted, some
 from pdrisk.tables.cells import Cells, Grid, matching
 from pdrisk.tables.delimited import row_too_long
 from pdrisk.tables.header import FIGURE, Header, find_header, shape
@@ -28,7 +28,8 @@ class Body:
     columns: dict[str, Cells]
     units: dict[str, str]  # from a row of units under the names
     lines: Ints
-    notes: tuple[str, ...]
+    notes: tuple[Finding, ...]
+    separator: str
 
 
 def find_body(name: str, grid: Grid) -> Body:
@@ -41,12 +42,12 @@ def find_body(name: str, grid: Grid) -> Body:
     at = rows[header.position]
     body: Ints = rows[header.end :]
     passed: dict[str, Ints] = {
-        "above the column names": rows[: header.position],
-        "of units or notes under the column names": rows[header.position + 1 : header.end],
+        "above_names": rows[: header.position],
+        "under_names": rows[header.position + 1 : header.end],
     }
-    body, passed["repeating the column names"] = _without(body, _repeats(grid, body, at))
-    body, passed["of notes"] = _without(body, _notes(grid, body, filled, first))
-    body, passed["of totals or averages"] = _without(body, _totals(grid, body, first))
+    body, passed["repeated_names"] = _without(body, _repeats(grid, body, at))
+    body, passed["notes"] = _without(body, _notes(grid, body, filled, first))
+    body, passed["totals"] = _without(body, _totals(grid, body, first))
     if not len(body):
         raise InputError(
             f"{name} has column names on line {grid.lines[at]} but no rows of data under them. "
@@ -55,7 +56,7 @@ def find_body(name: str, grid: Grid) -> Body:
     check_shape(name, rows=len(body))
     notes = [_passed_over(grid, left, first, why) for why, left in passed.items() if len(left)]
     notes += _ragged(name, grid, body, at)
-    return _named(name, grid, header, body, notes)
+    return named_body(name, grid, header, body, notes)
 
 
 def _filling(grid: Grid) -> tuple[Ints, Ints]:
@@ -145,15 +146,14 @@ def _ends_in_sums(grid: Grid, rows: Ints) -> bool:
     return True
 
 
-def _passed_over(grid: Grid, rows: Ints, first: Ints, why: str) -> str:
-    examples = (
-        f"line {grid.lines[row]} ({quoted(grid.columns[first[row]].at(rows[[i]])[0].as_py())})"
-        for i, row in enumerate(rows)
+def _passed_over(grid: Grid, rows: Ints, first: Ints, why: str) -> Finding:
+    texts = [grid.columns[first[row]].at(np.array([row]))[0].as_py() for row in rows[:3]]
+    return finding(
+        "passed_over", why=why, count=len(rows), lines=grid.lines[rows[:3]].tolist(), texts=texts
     )
-    return f"Passed over {counted(len(rows), 'row')} {why}: {some(examples, len(rows))}."
 
 
-def _ragged(name: str, grid: Grid, rows: Ints, header: int) -> list[str]:
+def _ragged(name: str, grid: Grid, rows: Ints, header: int) -> list[Finding]:
     widths, named = grid.widths[rows], grid.widths[header]
     # Some programs end every data row with a separator.
     long = widths > max(named, np.median(widths))
@@ -162,12 +162,10 @@ def _ragged(name: str, grid: Grid, rows: Ints, header: int) -> list[str]:
     if long.any():
         raise row_too_long(name, grid.lines[rows[long][0]])
     short = grid.lines[rows[widths < min(named, widths.max())]]
-    examples = some((f"line {line}" for line in short), len(short))
-    note = f"{counted(len(short), 'row')} ended early; the absent cells are missing: {examples}."
-    return [note] if len(short) else []
+    return [finding("short_rows", count=len(short), lines=short[:8].tolist())] if len(short) else []
 
 
-def _named(file: str, grid: Grid, header: Header, rows: Ints, notes: list[str]) -> Body:
+def named_body(file: str, grid: Grid, header: Header, rows: Ints, notes: list[Finding]) -> Body:
     columns: dict[str, Cells] = {}
     units: dict[str, str] = {}
     written, taken = set(map(fold, header.names)), set()
@@ -180,9 +178,8 @@ def _named(file: str, grid: Grid, header: Header, rows: Ints, notes: list[str]) 
             copy += 1
             name = f"{stem} ({copy})"
         if name != given:
-            problem = "repeats an earlier name" if given else "has no name"
-            notes.append(f"Column {position + 1} {problem}, so it is called {name!r}.")
+            notes.append(finding("renamed", position=position + 1, repeated=bool(given), name=name))
         taken.add(fold(name))
         columns[name], units[name] = cells.only(rows), header.units[position]
     check_shape(file, columns=len(columns))
-    return Body(columns, units, grid.lines[rows], tuple(notes))
+    return Body(columns, units, grid.lines[rows], (*grid.notes, *notes), grid.separator)

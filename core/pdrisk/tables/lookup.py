@@ -9,7 +9,7 @@ import numpy as np
 from pdrisk.errors import InputError
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.phrases import listed
-from pdrisk.tables.spellings import fold, level_key, match_level
+from pdrisk.tables.spellings import fold, level_key, match_levels
 from pdrisk.tables.table import Column, Table
 
 _TRAILING_ZEROS = re.compile(r"^(-?\d+)[.,]0{1,2}$")
@@ -32,11 +32,16 @@ def find_names(wanted: Collection[str], names: Collection[str]) -> dict[str, str
     return found
 
 
+def similar_names(name: str, names: Iterable[str], cutoff: float = 0.6) -> list[str]:
+    """The closest first."""
+    folded = {fold(other): other for other in names}
+    return [folded[key] for key in difflib.get_close_matches(fold(name), folded, 200, cutoff)]
+
+
 def no_such_columns(wanted: Collection[str], table: Table) -> InputError:
-    folded = {fold(name): name for name in table.columns}
-    close = [key for name in wanted for key in difflib.get_close_matches(fold(name), folded)]
+    close = [other for name in wanted for other in similar_names(name, table.columns)[:3]]
     advice = (
-        f"Did you mean {listed(dict.fromkeys(folded[key] for key in close))}?"
+        f"Did you mean {listed(dict.fromkeys(close))}?"
         if close
         else f"Its columns are {listed(table.columns, most=20)}."
     )
@@ -92,13 +97,16 @@ def _numbered_levels(column: Column) -> tuple[Ints, tuple[str, ...]]:
 def positions_among(texts: Iterable[str], levels: Sequence[str]) -> Floats:
     """For each text, the position of the level that it means, or NaN."""
     places = {label_key(level): place for place, level in enumerate(levels)}
+    keys = [label_key(text) for text in texts]
+    if not places.keys() >= set(keys):
+        places = {key: places[level] for key, level in match_levels(keys, places).items()}
+    return np.array([places.get(key, np.nan) for key in keys], float)
 
-    def position(text: str) -> float:
-        if (key := label_key(text)) not in places:
-            key = label_key(match_level(key, levels) or "")
-        return places.get(key, np.nan)
 
-    return np.array([position(text) for text in texts], float)
+def likely_levels(level: str, theirs: Sequence[str], ours: Sequence[str]) -> list[str]:
+    """`ours`, from the likeliest to be what `level` means: by spelling, or else by its place."""
+    in_place = [ours[theirs.index(level)]] if len(theirs) == len(ours) else []
+    return list(dict.fromkeys([*similar_names(level, ours, 0.7), *in_place, *ours]))
 
 
 def _bare(key: str) -> str:

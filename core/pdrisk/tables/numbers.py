@@ -45,6 +45,11 @@ _MAY_HOLD_A_DIGIT = r"[^\x00-/:-\x7f]"
 _WORTH_A_LOOK = r"(?i)^(?:ca|approx|about)?[^\pL\pN]{0,4}\pN.{0,40}$"
 _SIGNS = str.maketrans("−–’⩽⩾≦≧", "--'≤≥≤≥")
 
+# Laboratories mark results outside their reference range. A lone L or h may be a unit.
+_FLAG = re.compile(
+    r"(?:(?:^| )(?:H|HH|LL|(?i:high|low|hi|lo))|(?<=\w) L|[(\[](?i:hh?|ll?|high|low)[)\]]|[↑↓*! ]+)+$"
+)
+
 
 @dataclass(frozen=True)
 class Numbers:
@@ -52,6 +57,7 @@ class Numbers:
 
     readings: RivalParses  # True is the decimal point
     bounded: Bools  # such as <5
+    flagged: Bools  # as high or low, by a laboratory
     with_unit: dict[str, list[int]]  # a unit as written, and the texts that carry it
 
 
@@ -63,17 +69,17 @@ def parse_numbers(texts: pa.Array, stored: Bools) -> Numbers:
     plain = matching(texts, _PLAIN)
     point, comma = np.full((2, len(texts)), np.nan)
     point[plain], comma[plain] = _plain(texts.filter(plain), stored[plain])
-    bounded = np.zeros(len(texts), bool)
+    bounded, flagged = np.zeros((2, len(texts)), bool)
     with_unit: dict[str, list[int]] = {}
     rest = np.flatnonzero(~plain)
     for pattern in (_MAY_HOLD_A_DIGIT, _WORTH_A_LOOK):  # the second is slow to compile
         rest = rest[matching(texts.take(rest), pattern)]
     for position, text in zip(rest.tolist(), texts.take(rest).to_pylist(), strict=True):
         if parsed := _decorated(_normal(text)):
-            point[position], comma[position], bounded[position], unit = parsed
+            point[position], comma[position], bounded[position], flagged[position], unit = parsed
             if unit:
                 with_unit.setdefault(unit, []).append(position)
-    return Numbers(RivalParses(point, comma), bounded, with_unit)
+    return Numbers(RivalParses(point, comma), bounded, flagged, with_unit)
 
 
 def _normal(text: str) -> str:
@@ -95,21 +101,20 @@ def _plain(texts: pa.Array, stored: Bools) -> tuple[Floats, Floats]:
     )
 
 
-def _decorated(text: str) -> tuple[float, float, bool, str] | None:
-    """The value with a decimal point and with a comma, whether it is a bound, and its unit."""
+def _decorated(text: str) -> tuple[float, float, bool, bool, str] | None:
+    """The value with a decimal point and with a comma, whether it is a bound or flagged, and its unit."""
     if (duration := _DURATION.fullmatch(text)) and duration.lastgroup:
         parts = {unit: int(count) for unit, count in duration.groupdict().items() if count}
         unit = next(iter(parts))
         value = sum(count * DAYS_IN[part] for part, count in parts.items()) / DAYS_IN[unit]
-        return value, value, False, unit
+        return value, value, False, False, unit
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]  # as accountants write it
     if not (found := _DECORATED.fullmatch(text)):
         return None
     rest = found["rest"]
     negative = "-" in (found["sign"], found["late_sign"], rest)
-    # Laboratories mark results outside their reference range.
-    unit = "" if rest == "-" else rest.rstrip("↑↓* ")
+    unit, flags = ("", 0) if rest == "-" else _FLAG.subn("", rest)
     if unit and not _UNIT.fullmatch(unit):
         return None
     unit = next((name for name, words in _PERIODS.items() if re.fullmatch(words, unit, re.I)), unit)
@@ -117,7 +122,7 @@ def _decorated(text: str) -> tuple[float, float, bool, str] | None:
         (-1 if negative else 1) * _value(found["digits"], found["power"] or "", mark, grouping)
         for mark, grouping in (".,", ",.")
     )
-    return point, comma, bool(found["bound"]), unit or found["currency"] or ""
+    return point, comma, bool(found["bound"]), bool(flags), unit or found["currency"] or ""
 
 
 def _value(digits: str, power: str, mark: str, grouping: str) -> float:

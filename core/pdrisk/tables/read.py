@@ -1,65 +1,94 @@
-"""The one way in: a file's bytes to a `Table`, and a preview of how it was read."""
+"""The one way in: a file's bytes to a `Table`."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 
+from pdrisk.findings import CellFinding, finding
+from pdrisk.support.arrays import Ints
+from pdrisk.tables.cells import Cells
 from pdrisk.tables.columns import FileConventions, finish
 from pdrisk.tables.delimited import read_delimited
 from pdrisk.tables.draft import ParsedColumn
-from pdrisk.tables.layout import find_body
+from pdrisk.tables.frames import frame_body, is_statistics_file, read_statistics_file
+from pdrisk.tables.layout import Body, find_body
+from pdrisk.tables.lookup import find_names, value_key
 from pdrisk.tables.source import ReadOptions, Source, check_size
-from pdrisk.tables.spellings import fold
-from pdrisk.tables.table import Column, Table
+from pdrisk.tables.table import Table
 from pdrisk.tables.workbook import is_workbook, read_workbook
 
 _NO_ANSWERS = ReadOptions()
 
 
-def read_table(source: Source, reading: ReadOptions = _NO_ANSWERS) -> Table:
-    """Raises `InputError` if there is no table. What is unclear in one column is its `question`."""
-    check_size(source.name, len(source.data))
-    grid = (
-        read_workbook(source, reading.sheet)
-        if is_workbook(source)
-        else read_delimited(source, reading.encoding)
-    )
-    body = find_body(source.name, grid)
-    drafts = [ParsedColumn.of(name, cells, body.lines) for name, cells in body.columns.items()]
-    habits = FileConventions.of(drafts, reading, grid.separator)
-    kinds = {fold(name): kind for name, kind in reading.kinds.items()}
-    columns = {
-        draft.name: finish(draft, habits, kinds.get(fold(draft.name)), body.units[draft.name])
-        for draft in drafts
-    }
-    return Table(source.name, columns, body.lines, grid.notes + body.notes)
+def read_table(
+    source: Source, reading: ReadOptions = _NO_ANSWERS, names: Mapping[str, str] | None = None
+) -> Table:
+    """Raises `InputError` if there is no table. What is unclear in one column is its `question`.
 
-
-_EXAMPLES = 4
-_ROWS_FOR_EXAMPLES = 500
-
-
-def preview(table: Table) -> pd.DataFrame:
-    lines = [
-        (c.name, c.kind, c.unit, c.missing.mean(), _examples(c), remarks(c))
-        for c in table.columns.values()
-    ]
-    return pd.DataFrame(
-        lines, columns=["Column", "Read as", "Unit", "Missing", "Examples", "Notes"]
+    `names` gives some columns another name, which the answers in `reading` then go by.
+    """
+    body = read_body(source, reading)
+    return source.stage(
+        "table", (reading, names), lambda: _typed(source.name, body, reading, names or {})
     )
 
 
-def remarks(column: Column) -> str:
-    return " ".join([column.question, *column.notes]).strip()
+def read_body(source: Source, reading: ReadOptions) -> Body:
+    """The cells under their names, before they have a type."""
+
+    def read() -> Body:
+        check_size(source.name, len(source.data))
+        if source.frame is not None:
+            return frame_body(source.name, source.frame)
+        if is_statistics_file(source):
+            return frame_body(source.name, read_statistics_file(source))
+        if is_workbook(source):
+            return find_body(source.name, read_workbook(source, reading.sheet))
+        return find_body(source.name, read_delimited(source, reading.encoding))
+
+    return source.stage("body", (reading.sheet, reading.encoding), read)
 
 
-def _examples(column: Column) -> str:
-    """As they were understood and not as they were written, so that a misreading shows."""
-    codes = pd.unique(column.codes[~column.missing][:_ROWS_FOR_EXAMPLES])[:_EXAMPLES].tolist()
-    if column.kind == "number":
-        shown = [f"{n:.7g}" if n % 1 else f"{n:.0f}" for n in column.numbers[codes]]
-    elif column.kind == "date":
-        days = np.floor(column.numbers[codes]).astype("datetime64[D]").tolist()
-        shown = [f"{day:%d %b %Y}" for day in days]
-    else:
-        shown = [column.texts[code] for code in codes]
-    return " · ".join(shown)
+def _typed(file: str, body: Body, reading: ReadOptions, names: Mapping[str, str]) -> Table:
+    # A column whose name has been given to another makes way.
+    taken = set(names.values()) - set(names)
+    written = {names.get(name, name): name for name in body.columns if name not in taken}
+    kinds, missing, same = (
+        {found: answers[name] for name, found in find_names(answers, written).items()}
+        for answers in cast(list[dict[str, Any]], [reading.kinds, reading.missing, reading.same])
+    )
+    drafts, edits = [], []
+    for name, own in written.items():
+        cells, *edited = _as_answered(
+            name, body.columns[own], body.lines, missing.get(name, ()), same.get(name, {})
+        )
+        drafts.append(ParsedColumn.of(name, cells, body.lines))
+        edits.append(edited)
+    habits, columns = FileConventions.of(drafts, reading, body.separator), {}
+    for draft, (blanked, changed) in zip(drafts, edits, strict=True):
+        column = finish(draft, habits, kinds.get(draft.name), body.units[written[draft.name]])
+        columns[draft.name] = replace(
+            column, blanked=(*blanked, *column.blanked), changed=(*changed, *column.changed)
+        )
+    return Table(file, columns, body.lines, body.notes)
+
+
+def _as_answered(
+    name: str, cells: Cells, lines: Ints, missing: Collection[str], same: Mapping[str, str]
+) -> tuple[Cells, list[CellFinding], list[CellFinding]]:
+    """The cells as the user says that they are meant, those blanked, and those changed."""
+    if not missing and not same:
+        return cells, [], []
+    texts = np.array(cells.texts.to_pylist(), object)
+    keys, changed = np.array([value_key(text) for text in texts], object), []
+    for value, meant in same.items():
+        theirs = keys == value_key(value)
+        texts[theirs] = meant
+        changed += cells.found(name, lines, theirs, finding("same", value=value, meant=meant))
+    coded = np.isin(keys, [value_key(code) for code in missing])
+    texts[coded] = ""
+    blanked = cells.found(name, lines, coded, finding("missing_code"))
+    return cells.respelt(pa.array(texts, pa.string())), blanked, changed

@@ -1,10 +1,12 @@
 """A file's bytes before they are read, how large they may be, and the answers on how to read them."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
+import pandas as pd
 from pydantic import Field
 
 from pdrisk.errors import InputError, unreadable
@@ -16,6 +18,8 @@ MAX_ROWS = 1_000_000
 MAX_COLUMNS = 2_000
 # The header is looked for in this many rows from the top.
 HEAD_ROWS = 100
+
+Result = TypeVar("Result")
 
 
 def check_size(subject: str, size: int) -> None:
@@ -35,12 +39,15 @@ def check_shape(subject: str, rows: int = 0, columns: int = 0) -> None:
             )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
-    """A file's bytes. The name is for messages only."""
+    """A file's bytes, or a DataFrame. The name is for messages only."""
 
     name: str
-    data: bytes
+    data: bytes = b""
+    frame: pd.DataFrame | None = None
+    # The latest result of each stage of reading, since an answer seldom changes all of them.
+    stages: dict[str, tuple[object, Any]] = field(default_factory=dict, repr=False)
 
     @classmethod
     def at(cls, path: Path) -> Self:
@@ -50,11 +57,26 @@ class Source:
         except OSError as error:
             raise unreadable(path, error) from None
 
+    def stage(self, name: str, given: object, read: Callable[[], Result]) -> Result:
+        kept = self.stages.get(name)
+        if kept is None or kept[0] != given:
+            try:
+                kept = given, read()
+            except InputError as error:
+                kept = given, error
+            self.stages[name] = kept
+        if isinstance(kept[1], InputError):
+            raise kept[1].with_traceback(None)
+        return kept[1]
 
-def digest(file: Source, second: Source | None = None) -> str:
-    """The same for the same bytes, whatever the files are called."""
-    hashed = hashlib.sha256(file.data)
-    hashed.update(second.data if second else b"")
+
+def digest(*sources: Source | None) -> str:
+    """The same for the same content, whatever the files are called."""
+    hashed = hashlib.sha256()
+    for source in filter(None, sources):
+        hashed.update(source.data)
+        if source.frame is not None:
+            hashed.update(pd.util.hash_pandas_object(source.frame, index=False).to_numpy().data)
     return hashed.hexdigest()[:16]
 
 
@@ -67,5 +89,9 @@ class ReadOptions(Frozen):
     sheet: str | None = None
     encoding: str | None = None
     day_first: bool | None = None
+    year_first: bool | None = None  # only for dates such as 21-03-04
     decimal: Literal[".", ","] | None = None
+    # By column:
     kinds: dict[str, ColumnKind] = Field(default_factory=dict)
+    missing: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # codes for "not known"
+    same: dict[str, dict[str, str]] = Field(default_factory=dict)  # a value → the one that it means

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from pdrisk.tables.table import NO, YES
 
@@ -12,10 +12,10 @@ def either(words: str) -> str:
     return "(?:" + "|".join(words.split()).replace("_", " ") + ")"
 
 
-# Marks of an empty cell, and spreadsheet errors in any language.
+# Marks of an empty cell, spreadsheet errors in any language, and Stata's .a to .z.
 MISSING = (
     r"(?i)^(?:[-–—_.?？/*\s]*|n[./]?a\.?|<na>|nan|null|\(null\)|\\n"
-    r"|#+|#\S*[!?]|#n[./]?[abdv]\.?|#yok|#н/д|err:\d+)$"
+    r"|#+|#\S*[!?]|#n[./]?[abdv]\.?|#yok|#н/д|err:\d+|\.[a-z])$"
 )
 # Missing among numbers, dates or yes and no. Among other labels, "unknown" is a finding.
 NOT_KNOWN = "(?i)^{}\\.?$".format(
@@ -38,8 +38,12 @@ _ANSWERS = {
     for word in words.split()
 }
 # Alone, or beside other labels, these mean something else: F is also female.
-_SIGNS = {"t": YES, "s": YES, "o": YES, "1": YES, "f": NO, "0": NO}
+_SIGNS = {"t": YES, "s": YES, "o": YES, "1": YES, "x": YES, "✓": YES, "f": NO, "0": NO}
 _PAIRS = ({"t", "f"}, {"s", "n"}, {"o", "n"})
+
+_SEXES = dict.fromkeys(("man", "men", "boy"), "male") | dict.fromkeys(
+    ("woman", "women", "girl"), "female"
+)
 
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\ufeff]")
 _TYPOGRAPHY = str.maketrans("‘’“”‐‑–—−", "''\"\"-----")
@@ -63,16 +67,67 @@ def level_key(text: str) -> str:
     return _ANSWERS.get(key, key)
 
 
-def match_level(text: str, levels: Iterable[str]) -> str | None:
-    """The level that `text` means. Its own spelling wins, so N stays N among M, F and N."""
-    by_key = {fold(level): level for level in levels}
-    key = fold(text)
-    if key in by_key:
-        return by_key[key]
-    if by_key.keys() <= {NO, YES}:
-        key = _SIGNS.get(key, key)
-    meant = [level for level in by_key.values() if level_key(level) == level_key(key)]
-    return meant[0] if len(meant) == 1 else None
+def meanings(texts: Collection[str]) -> dict[str, str]:
+    """For each of a column's labels, a key that the other spellings of that label share."""
+    keys = {text: _without_punctuation(fold(text)) for text in texts}
+    keys = {text: _SEXES.get(key, key) for text, key in keys.items()}
+    distinct = set(keys.values())
+    meant = _spelt_answers(distinct) or _initials(distinct)
+    return {text: meant.get(key, key) for text, key in keys.items()}
+
+
+def _without_punctuation(key: str) -> str:
+    """Only between letters, as in E. coli and E.coli: 1.5 is not 15, nor A- the same as A."""
+    return re.sub(r"(?<=[^\W\d_])[ ._-]+(?=[^\W\d_])", "", key)
+
+
+def _spelt_answers(keys: set[str]) -> dict[str, str]:
+    """Yes and Y are one label, unless the letters are codes: N is not no among M, F and N."""
+    known = (
+        _ANSWERS
+        if any(key.isdigit() for key in keys - {"0", "1"})
+        else _ANSWERS | {"1": YES, "0": NO}
+    )
+    found = {key: known[key] for key in keys if key in known}
+    spelt = any(len(key) > 1 for key in found) and set(found.values()) == {NO, YES}
+    return found if spelt and 2 * len(found) >= len(keys) else {}
+
+
+def _initials(keys: set[str]) -> dict[str, str]:
+    """M and F beside Male and Female, if every lone letter starts exactly one of the words."""
+    letters = [key for key in keys if len(key) == 1 and key.isascii() and key.isalpha()]
+    started = {
+        k: [key for key in keys if len(key) > 3 and key.isalpha() and key[0] == k] for k in letters
+    }
+    if any(len(words) != 1 for words in started.values()) or (len(letters) < 2 and len(keys) > 3):
+        return {}
+    return {letter: words[0] for letter, words in started.items()}
+
+
+def match_levels(texts: Collection[str], levels: Collection[str]) -> dict[str, str]:
+    """For each text that means one of the levels, that level. Its own spelling wins."""
+    by_spelling = {fold(level): level for level in levels}
+    keys = meanings([*levels, *texts])
+    by_meaning: dict[str, list[str]] = {}
+    for level in levels:
+        by_meaning.setdefault(keys[level], []).append(level)
+    yes_or_no = {level_key(level): level for level in levels}
+    found = {}
+    for text in texts:
+        if fold(text) in by_spelling:
+            found[text] = by_spelling[fold(text)]
+        elif yes_or_no.keys() <= {NO, YES}:
+            answer = _SIGNS.get(fold(text)) or leading_answer(text)
+            found |= {text: yes_or_no[answer]} if answer in yes_or_no else {}
+        elif len(meant := by_meaning.get(keys[text], [])) == 1:
+            found[text] = meant[0]
+    return found
+
+
+def leading_answer(text: str) -> str:
+    """`YES` for "Y" and for "Yes - diet", likewise `NO`, and otherwise nothing."""
+    first, *rest = re.split(r" ?[-,;:(]", fold(text), maxsplit=1)
+    return "" if rest and len(first) < 2 else _ANSWERS.get(first, "")
 
 
 def answers(keys: Collection[str]) -> dict[str, str] | None:

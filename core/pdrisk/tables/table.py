@@ -1,13 +1,13 @@
 """A file as read: typed columns that remember how they were written."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self, overload
 
 import numpy as np
 import pyarrow as pa
 
-from pdrisk.errors import InputError
+from pdrisk.findings import CellFinding, Finding, OpenQuestions, Question
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.tables.source import ColumnKind
 
@@ -49,8 +49,12 @@ class Column:
     texts: Sequence[str]  # distinct cells, trimmed; categories have one spelling and are sorted
     numbers: Floats  # for each text, its value (days since 1970 for a date) or NaN
     unit: str = ""  # as written in the cells, such as "g/dL"
-    notes: tuple[str, ...] = ()  # what was done to read it, in the user's words
-    question: str = ""  # an ambiguity that must be answered before the values are used
+    notes: tuple[Finding, ...] = ()  # on how it was read
+    question: Question | None = None  # must be answered before the values are used
+    blanked: tuple[CellFinding, ...] = ()
+    changed: tuple[CellFinding, ...] = ()
+    # If the cells are in several units, which of the `texts` are in each; "" for none.
+    written_units: dict[str, Bools] = field(default_factory=dict)
 
     @property
     def missing(self) -> Bools:
@@ -69,7 +73,7 @@ class Column:
     def settled(self) -> Self:
         """The column, once it is clear that its values were read as they were meant."""
         if self.question:
-            raise InputError(self.question)
+            raise OpenQuestions(self.question)
         return self
 
 
@@ -78,10 +82,14 @@ class Table:
     name: str
     columns: dict[str, Column]
     lines: Ints  # for each data row, its line in the file counted from 1, for messages
-    notes: tuple[str, ...] = ()  # titles, notes and totals that were passed over
+    notes: tuple[Finding, ...] = ()  # titles, notes and totals that were passed over
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    def cells(self, column: Column, rows: Bools, what: Finding) -> CellFinding:
+        texts = (column.texts[code] if code >= 0 else "" for code in column.codes[rows])
+        return CellFinding.of(column.name, what, self.lines[rows], texts)
 
     def take(self, rows: Ints) -> Self:
         """A row of -1 is blank."""

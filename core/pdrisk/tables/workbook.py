@@ -15,6 +15,7 @@ import pyarrow as pa
 import python_calamine as calamine
 
 from pdrisk.errors import InputError
+from pdrisk.findings import ask, finding
 from pdrisk.support.phrases import listed
 from pdrisk.tables.cells import Cells, Grid
 from pdrisk.tables.delimited import not_a_table
@@ -23,7 +24,6 @@ from pdrisk.tables.spellings import fold
 
 _XLSX, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, ParseError, KeyError, EOFError)
-_CHOOSE = "Choose the sheet that holds the patients (--sheet)."
 
 
 def is_workbook(source: Source) -> bool:
@@ -47,9 +47,11 @@ def read_workbook(source: Source, wanted: str | None) -> Grid:
         name = _only_table(source, book) if wanted is None else _named(source, names, wanted)
         sheet = _load(source, book, name)
         rows: list[list[object]] = [list(row) for row in sheet.to_python(skip_empty_area=False)]
+        if source.data.startswith(_XLSX):
+            _show_percentages(rows, source, name)
         _fill_merged(rows, sheet)
     chosen_for_user = wanted is None and len(names) > 1
-    notes = (f"Read sheet {name!r}, the only one that looks like a table of patients.",)
+    notes = (finding("sheet", sheet=name),)
     return Grid(
         [_cells(column) for column in zip(*rows, strict=True)],
         lines=np.arange(len(rows)) + 1,
@@ -90,7 +92,10 @@ def _named(source: Source, names: tuple[str, ...], wanted: str) -> str:
     for name in sorted(names, key=lambda name: name != wanted):
         if fold(name) == fold(wanted):
             return name
-    raise InputError(f"{source.name} has no sheet {wanted!r}, only {listed(names, 30)}. {_CHOOSE}")
+    raise InputError(
+        f"{source.name} has no sheet {wanted!r}, only {listed(names, 30)}. Choose one of those.",
+        "sheet",
+    )
 
 
 @dataclass(frozen=True)
@@ -129,8 +134,9 @@ def _only_table(source: Source, book: calamine.CalamineWorkbook) -> str:
     largest = max(outlines, key=lambda count_rows: count_rows.cells)
     tables = [count_rows.name for count_rows in outlines if count_rows.rivals(largest)]
     if len(tables) > 1:
-        raise InputError(
-            f"{source.name} has tables on several sheets: {listed(tables, 30)}. {_CHOOSE}"
+        raise ask(
+            finding("ask_sheet", file=source.name, sheets=tables),
+            *({"sheet": name} for name in tables),
         )
     return largest.name
 
@@ -201,3 +207,33 @@ def _part(archive: zipfile.ZipFile, sheet: str) -> str:
 
 def _position(letters: bytes) -> int:
     return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _show_percentages(rows: list[list[object]], source: Source, sheet: str) -> None:
+    """A cell that shows 40% holds 0.4. It is read as shown, as it would be saved in a CSV."""
+    with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
+        styles = "|".join(_percent_styles(archive)).encode()
+        xml = archive.read(_part(archive, sheet)) if styles else b""
+    styled = rb"""<(?:\w+:)?c (?=[^>]*\bs=["'](?:%b)["'])[^>]*\br=["']([A-Z]+)(\d+)""" % styles
+    for letters, number in re.findall(styled, xml):
+        row, column = int(number) - 1, _position(letters) - 1
+        cell = rows[row][column] if row < len(rows) and column < len(rows[row]) else None
+        if isinstance(cell, int | float):
+            # A fourth decimal keeps 12.345 from passing for thousands.
+            rows[row][column] = re.sub(r"(\.\d{3})$", r"\g<1>0", f"{100 * cell:.13g}") + "%"
+
+
+def _percent_styles(archive: zipfile.ZipFile) -> list[str]:
+    if "xl/styles.xml" not in archive.namelist():
+        return []
+    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    formats = {"9", "10"} | {  # the first two are built in
+        one.get("numFmtId")
+        for one in styles.iterfind("{*}numFmts/*")
+        if "%" in re.sub(r'"[^"]*"|\\.', "", one.get("formatCode", ""))
+    }
+    return [
+        str(place)
+        for place, one in enumerate(styles.iterfind("{*}cellXfs/*"))
+        if one.get("numFmtId") in formats
+    ]

@@ -3,6 +3,7 @@
 from typing import Self
 
 import numpy as np
+from pydantic import Field
 
 from pdrisk.evaluate.thresholds import default_bands, youden_threshold
 from pdrisk.models.objectives import from_logs, probabilities
@@ -59,6 +60,9 @@ class Calibrator(Frozen):
             intercept = intercept + from_logs(np.log(observed / expected))
         return type(self)(slope=slope, intercept=intercept)
 
+    def shifted(self, shift: Floats) -> Self:
+        return self.but(intercept=self.intercept + shift)
+
     def log_odds(self, raw: Floats) -> Floats:
         return self.slope * raw + self.intercept.astype(raw.dtype)
 
@@ -77,6 +81,7 @@ class CutOffs(Frozen):
 
     youden: Array  # (classes,)
     bands: Array  # (classes, 2)
+    chosen: dict[str, float] = Field(default_factory=dict)  # a class → the user's own threshold
 
     @classmethod
     def fit(cls, risk: Floats, outcome: Ints, weight: Floats) -> Self:

@@ -1,9 +1,6 @@
-"""What to tell a user before training: how long it will take, and whether there are enough events."""
-
-import numpy as np
+"""A rough idea of how long training will take, for the user to choose an effort by."""
 
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.evaluate.sample_size import TYPICAL_AUC, sample_size_advice
 from pdrisk.models.families.family import Family
 from pdrisk.training.bagging import BAG_FOLDS
 from pdrisk.training.recipe import Recipe
@@ -29,13 +26,3 @@ def expected_seconds(cohort: Cohort, recipe: Recipe, jobs: int) -> float:
     fit += recipe.dependency_map * (folds + BAG_FOLDS) * (0.08 + 0.25 * min(size, 4))
     fits = 1 if chosen_validation(cohort, recipe) in ("holdout", "temporal") else OUTER_FOLDS + 1
     return 1 + fits * fit / (1.3 if jobs > 1 else 1)
-
-
-def sample_size_advice_for(cohort: Cohort, expected_auc: float = TYPICAL_AUC) -> str:
-    """Riley's advice; with more than two classes, for the rarest against the rest."""
-    parameters = sum(max(1, len(variable.levels) - 1) for variable in cohort.patients.variables)
-    share = cohort.class_shares.min()
-    patients = len(np.unique(cohort.patients.group[cohort.weight > 0]))
-    advice = sample_size_advice(patients, parameters, float(share), expected_auc)
-    lost = len(np.unique(cohort.patients.group)) - patients
-    return advice + f" That leaves out {lost:,} whose follow-up was too short." * (lost > 0)

@@ -10,8 +10,9 @@ from pdrisk.progress import Generation, Progress, Stage, silent
 from pdrisk.search.space import Settings
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.training.bagging import BAG_FOLDS, Bagged, Winners, train_bag
-from pdrisk.training.calibrator import Calibrator, CutOffs
+from pdrisk.training.calibrator import Calibrator, CutOffs, bounded_risk
 from pdrisk.training.context import FitContext
+from pdrisk.training.drift import calendar_days, fit_drift
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.reference import Reference
 from pdrisk.training.risk_model import RiskModel
@@ -65,6 +66,13 @@ def fit(
     steadiness, centre = _steadiness(members), bagged.log_odds.mean(axis=0)
     like_the_mean = centre + (bagged.log_odds - centre) / np.sqrt(steadiness)
     calibrator = calibrator.steepened(steadiness, like_the_mean, outcome, weight)
+    drift, own_period = None, calibrator.log_odds(like_the_mean)
+    if drifted := fit_drift(cohort, bagged.rows, own_period):
+        drift, latest = drifted
+        calibrator = calibrator.shifted(latest)
+        own_period = (
+            own_period + latest + drift.at(np.asarray(calendar_days(cohort.patients))[bagged.rows])
+        )
     reference = Reference.fit(
         inputs,
         context.encoder.owner,
@@ -78,8 +86,9 @@ def fit(
         encoder=context.encoder,
         bag=bagged.bag,
         calibrator=calibrator,
+        drift=drift,
         reference=reference,
-        cut_offs=CutOffs.fit(calibrator(like_the_mean), outcome, weight),
+        cut_offs=CutOffs.fit(bounded_risk(own_period), outcome, weight),
         has_signal=evidence > 2,
         settings=settings,
         shares=bagged.shares,

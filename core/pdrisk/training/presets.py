@@ -18,6 +18,19 @@ class Preset:
 # The papers' networks have neither our skip path nor our penalty on inputs.
 _PLAIN_NETWORK = {"skip": False, "sparsity": 0.0}
 
+# How long to search, how to test and what to do about gaps are no part of a method.
+_METHOD = (
+    "model",
+    "optimizer",
+    "loss",
+    "scaling",
+    "inputs",
+    "pca",
+    "dependency_map",
+    "feature_mask",
+    "fixed",
+)
+
 PRESETS: dict[str, Preset] = {
     "pro-pd": Preset(
         "Pro-PD",
@@ -103,4 +116,14 @@ def make_recipe(preset: str | None = None, base: Recipe | None = None, **choices
     if changes.get("model", recipe.model) != recipe.model:
         # What was fixed for one model means nothing to another.
         changes = {"fixed": {}, "scaling": None, "epochs": None, "preset": None} | changes
-    return Recipe.checked(dict(recipe) | changes)
+    return named_truly(Recipe.checked(dict(recipe) | changes))
+
+
+def named_truly(recipe: Recipe) -> Recipe:
+    """A preset keeps its paper's name only while it keeps the paper's method."""
+    preset = PRESETS.get(recipe.preset or "")
+    return (
+        recipe
+        if preset and all(getattr(recipe, part) == getattr(preset.recipe, part) for part in _METHOD)
+        else recipe.but(preset=None)
+    )

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from pdrisk.features.encoder import MOST_CODES
+from pdrisk.cohort.schema import MOST_CODES
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.frozen import Array, Frozen
 
-FEWEST_PATIENTS = 10
+FEWEST_AVERAGED = 10
 RISK_BANDS = 6
 HALVINGS = 2
 
@@ -47,7 +47,7 @@ class Reference(Frozen):
 
 
 def _hide_everyone(cells: Sequence[Ints], group: Ints) -> bool:
-    return all(len(np.unique(group[cell])) >= FEWEST_PATIENTS for cell in cells)
+    return all(len(np.unique(group[cell])) >= FEWEST_AVERAGED for cell in cells)
 
 
 def _halves(cell: Ints, inputs: Floats, group: Ints) -> list[Ints]:

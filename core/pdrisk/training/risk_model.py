@@ -1,15 +1,16 @@
 """A fitted model: all that is needed to score and explain a patient."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.schema import Schema
 from pdrisk.errors import InputError
+from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.features.encoder import Encoder, Projection
 from pdrisk.features.sequences import Sequences
 from pdrisk.models.fitted import AnyFittedModel
@@ -19,7 +20,8 @@ from pdrisk.models.objectives import probabilities
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.frozen import Array, Frozen
 from pdrisk.support.parallel import in_blocks
-from pdrisk.training.calibrator import Calibrator, CutOffs
+from pdrisk.training.calibrator import Calibrator, CutOffs, bounded_risk
+from pdrisk.training.drift import Drift, calendar_days
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.reference import Reference
 
@@ -106,12 +108,14 @@ class Risks:
     high: Floats
 
 
-class RiskModel(Frozen):
+@dataclass(frozen=True, eq=False)
+class RiskModel:
     schema: Schema
     recipe: Recipe
     encoder: Encoder
     bag: Bag
-    calibrator: Calibrator
+    calibrator: Calibrator  # for patients seen now
+    drift: Drift | None
     reference: Reference
     cut_offs: CutOffs
     has_signal: bool  # False: its out-of-fold ranking was no better than chance
@@ -123,24 +127,38 @@ class RiskModel(Frozen):
     def inputs(self, patients: Patients) -> Floats:
         return self.bag.with_memories(self.encoder(patients.values), patients)
 
-    def predict(self, patients: Patients, jobs: int = 1) -> Risks:
+    def predict(self, patients: Patients, jobs: int = 1, as_then: bool = False) -> Risks:
+        """`as_then` gives each row the level of risk of its own date, and not today's."""
         if self.bag.memory_size:
-            return self.risks(self.inputs(patients))
+            blocks = [self.bag.log_odds(block) for block in _blocks(self.inputs(patients))]
+        else:
+            blocks = in_blocks(
+                [partial(self._log_odds, block) for block in _blocks(patients.values)], jobs
+            )
+        days = calendar_days(patients) if as_then else None
+        return self._risks(blocks, 0 if days is None or self.drift is None else self.drift.at(days))
 
-        def log_odds(values: Floats) -> Floats:
-            return self.bag.log_odds(self.encoder(values))
+    def as_of(self, patients: Patients) -> Self:
+        """With the level of risk of this one row's date."""
+        if self.drift is None or (days := calendar_days(patients)) is None:
+            return self
+        return replace(self, calibrator=self.calibrator.shifted(self.drift.at(days)[0]), drift=None)
 
-        return self._risks(
-            in_blocks([partial(log_odds, block) for block in _blocks(patients.values)], jobs)
-        )
+    def _log_odds(self, values: Floats) -> Floats:
+        return self.bag.log_odds(self.encoder(values))
 
     def risks(self, inputs: Floats) -> Risks:
         return self._risks([self.bag.log_odds(block) for block in _blocks(inputs)])
 
-    def _risks(self, blocks: list[Floats]) -> Risks:
+    def _risks(self, blocks: list[Floats], shift: Floats | float = 0) -> Risks:
         members = np.concatenate(blocks, axis=1)
-        mean, each = members.mean(axis=0), self.calibrator(members)
-        values = (self.calibrator(mean), probabilities(mean), each.min(axis=0), each.max(axis=0))
+        mean, each = members.mean(axis=0), bounded_risk(self.calibrator.log_odds(members) + shift)
+        values = (
+            bounded_risk(self.calibrator.log_odds(mean) + shift),
+            probabilities(mean),
+            each.min(axis=0),
+            each.max(axis=0),
+        )
         return Risks(*(value.round(DECIMALS) for value in values))
 
     def reference_risk(self, event: int) -> float:
@@ -150,19 +168,6 @@ class RiskModel(Frozen):
     def reference_is_average(self, event: int) -> bool:
         """Whether that may be called the training patients' average risk."""
         return bool(abs(self.reference_risk(event) - self.reference.cohort_risk[event]) < 0.005)
-
-    def cautions(self) -> list[str]:
-        """What anyone who is shown this model's risks must be told."""
-        cautions = []
-        if self.schema.synthetic:
-            cautions.append(
-                "This model was trained on synthetic patients, and says nothing about real ones."
-            )
-        if not self.has_signal:
-            cautions.append(
-                "This model found no usable signal: do not rely on how it ranks patients."
-            )
-        return cautions
 
     def class_named(self, name: str | None) -> int:
         """By default the event, or the last of several classes."""
@@ -174,9 +179,14 @@ class RiskModel(Frozen):
         return len(classes) - 1 if name is None else classes.index(name)
 
     def threshold(self, event: int) -> float:
-        """The recipe's own threshold."""
+        """The one that the user chose, or else the recipe's."""
         youden = float(self.cut_offs.youden[event])
-        return min(youden, 0.5) if self.recipe.threshold == "lower" else youden
+        own = min(youden, 0.5) if self.recipe.threshold == "lower" else youden
+        return self.cut_offs.chosen.get(self.schema.classes[event], own)
+
+    def decision_rule(self, event: int) -> DecisionRule:
+        low, high = self.cut_offs.bands[event].tolist()
+        return DecisionRule(event, self.threshold(event), (low, high))
 
 
 def _blocks(rows: Floats) -> list[Floats]:

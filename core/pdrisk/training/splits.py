@@ -83,7 +83,7 @@ def _by_centre(cohort: Cohort) -> Ints:
     """A patient who was seen at two centres goes with the first."""
     if cohort.centre is None:
         raise InputError(
-            "Validation by centre needs to know the centres. Name their column (--centre)."
+            "Validation by centre needs to know the centres. Name their column.", "centre"
         )
     _, first, patient = np.unique(cohort.patients.group, return_index=True, return_inverse=True)
     _, centre, sizes = np.unique(
@@ -106,7 +106,7 @@ def _latest(cohort: Cohort, training_share: float) -> Split:
     """Patients who came too late to reach the horizon are on neither side."""
     time = cohort.patients.time
     if time is None:
-        raise InputError("Temporal validation needs each row's date. Name its column (--time).")
+        raise InputError("Temporal validation needs each row's date. Name its column.", "time")
     patient = cohort.patients.number
     entries = np.full(patient.max() + 1, np.inf)
     np.fmin.at(entries, patient, time)

@@ -1,7 +1,7 @@
 """Validation, on a cohort's own held-out rows or on another cohort. It only calls `fit` and `predict`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -24,6 +24,7 @@ from pdrisk.training.splits import (
     OUTER_FOLDS,
     Split,
     assign_folds,
+    chosen_validation,
     outer_splits,
     require_every_class,
 )
@@ -49,7 +50,8 @@ def check_trainable(cohort: Cohort, recipe: Recipe) -> list[Split]:
     if recipe.family.sequential and not cohort.episodic:
         raise InputError(
             "The LSTM reads each patient's episodes in order, and this cohort has no episodes. "
-            "Name the patient and time columns (--patient, --time), or choose another model."
+            "Name the patient and time columns, or choose another model.",
+            "time",
         )
     return outer_splits(cohort, recipe)
 
@@ -78,13 +80,17 @@ def validate(
             other = recipe.but(loss="plain" if recipe.loss == "weighted" else "weighted")
             twins = _fit_each(cohort, other, shares, jobs, muted(progress), fold_models)
         held_out = [split.held_out for split in splits]
+        # The latest patients stand for new ones. Any others are judged at their own period's level.
+        judge = partial(
+            predict_rows, cohort, as_then=chosen_validation(cohort, recipe) != "temporal"
+        )
         return ValidationResult(
             models[0],
             fold_models,
-            predict_rows(cohort, fold_models, held_out),
-            predict_rows(cohort, models[:1], fits[:1]),
-            predict_rows(cohort, baseline, held_out),
-            predict_rows(cohort, twins, held_out) if twins else None,
+            judge(fold_models, held_out),
+            judge(models[:1], fits[:1]),
+            judge(baseline, held_out),
+            judge(twins, held_out) if twins else None,
             float(np.median([twin.cut_offs.youden[1] for twin in twins])) if twins else None,
         )
 
@@ -144,10 +150,13 @@ def _numbered_fit(
     return fit(cohort.take(share), recipe, number, jobs, numbered, settings)
 
 
-def predict_rows(cohort: Cohort, models: Sequence[RiskModel], rows: Sequence[Ints]) -> Predictions:
+def predict_rows(
+    cohort: Cohort, models: Sequence[RiskModel], rows: Sequence[Ints], as_then: bool = False
+) -> Predictions:
     """Each model on its own rows, put back in the cohort's order."""
     risks = [
-        model.predict(cohort.patients.take(own)) for model, own in zip(models, rows, strict=True)
+        model.predict(cohort.patients.take(own), as_then=as_then)
+        for model, own in zip(models, rows, strict=True)
     ]
     order = np.argsort(np.concatenate(rows))
     position = np.concatenate(rows)[order]
@@ -185,6 +194,10 @@ def _recalibrated(model: RiskModel, cohort: Cohort, log_odds: Floats, rows: Ints
     known = rows[weight > 0]
     evidence = cohort.outcome[known], weight[weight > 0]
     calibrator = Calibrator.fit(log_odds[known], *evidence, expected_slope=model.calibrator.slope)
-    return model.but(
-        calibrator=calibrator, cut_offs=CutOffs.fit(calibrator(log_odds[known]), *evidence)
-    )
+    cut_offs = CutOffs.fit(calibrator(log_odds[known]), *evidence)
+    if model.cut_offs.chosen:  # the user's threshold and bands are risks, whatever the calibration
+        cut_offs = model.cut_offs.but(youden=cut_offs.youden)
+    schema = model.schema
+    if cohort.spec.other_horizon:
+        schema = schema.but(horizon=cohort.horizon, clock=cohort.clock, usual_follow_up=None)
+    return replace(model, schema=schema, calibrator=calibrator, drift=None, cut_offs=cut_offs)

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from pdrisk.errors import InputError
 from pdrisk.progress import Event, Progress, Stage
 
 Result = TypeVar("Result")
@@ -14,6 +15,23 @@ Key = tuple[object, ...]  # all that the result depends on
 def once(key: Key, work: Callable[[], Result]) -> Result:
     """For a table or a chart."""
     return _small(repr(key), work)
+
+
+def checked_once(key: Key, text: str, work: Callable[[], Result]) -> Result:
+    """For a file. A refusal is kept too, so that a bad file is not checked again at every click."""
+    with st.spinner(text):
+        found = _checked(repr(key), work)
+    if isinstance(found, InputError):
+        raise found.with_traceback(None)
+    return found
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _checked(key: str, _work: Callable[[], Any]) -> Any:
+    try:
+        return _work()
+    except InputError as error:
+        return error
 
 
 def worked_out_once(key: Key, text: str, work: Callable[[Progress], Result]) -> Result:

@@ -34,7 +34,7 @@ def importance_card(sample: Drivers, key: Key) -> None:
         chart(once(("importance", key), lambda: importance_figure(reasons, SHOWN)), "importance")
         if st.toggle("List every variable"):
             places = reasons.leading()
-            names = [reasons.names[place] for place in places]
+            names = [reasons.labels[place] for place in places]
             sizes = (100 * reasons.importance[places]).round(3)
             table(pd.DataFrame({"Variable": names, "Average change (points)": sizes}), "drivers")
 

@@ -11,19 +11,18 @@ from pdrisk.ui.evaluation import case_mix_card, kept, show
 from pdrisk.ui.messages import errors_shown, warn_quietly
 from pdrisk.ui.widgets import card, estimate_metric, section_choice, whole_table
 from pdrisk.wording import evaluation as words
+from pdrisk.wording.verdict import statements
 
-_ICONS = (":material/swap_vert:", ":material/target:", ":material/balance:")
+_ICONS = (":material/swap_vert:", ":material/target:", ":material/balance:", ":material/history:")
 
 
 def verdict(evaluation: RunEvaluation) -> None:
-    if flattery := evaluation.run.cohort.findings.flattery:
-        st.warning(flattery, icon=":material/warning:")
+    findings = evaluation.run.cohort.findings
+    for note in (note for note in findings.notes if note.code == "seen_before"):
+        st.warning(str(note), icon=":material/warning:")
     with st.container(border=True, gap="xsmall"):
-        for icon, sentence in zip(_ICONS, evaluation.verdict, strict=True):
-            finding, colon, figures = in_markdown(sentence).partition("\\:")
-            if not colon:
-                finding, colon, figures = finding.partition("\\,")
-            st.markdown(f"{icon}&ensp;**{finding}**{colon}{figures}")
+        for icon, (claim, evidence) in zip(_ICONS, statements(evaluation.verdict), strict=False):
+            st.markdown(f"{icon}&ensp;**{in_markdown(claim)}**{in_markdown(evidence)}")
         method = (
             words.the_event(evaluation),
             words.how_judged(evaluation),
@@ -34,10 +33,10 @@ def verdict(evaluation: RunEvaluation) -> None:
 
 
 def key_figures(evaluation: RunEvaluation, threshold: float) -> None:
-    quality, rates = evaluation.quality, evaluation.at(threshold).rates
+    metrics, rates = evaluation.metrics, evaluation.at(threshold).rates
     figures = (
-        ("Separation (AUC)", quality.auc, ".2f", "0.5 is a coin toss, and 1 is perfect."),
-        ("Calibration slope", quality.calibration_slope, ".2f", "Below 1, risks are too extreme."),
+        ("Separation (AUC)", metrics.auc, ".2f", "0.5 is a coin toss, and 1 is perfect."),
+        ("Calibration slope", metrics.calibration_slope, ".2f", "Below 1, risks are too extreme."),
         ("Events caught", rates.sensitivity, ".0%", "Sensitivity, at the threshold in use."),
         ("Flags that are right", rates.precision, ".0%", "Positive predictive value, likewise."),
     )

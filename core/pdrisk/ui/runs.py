@@ -12,12 +12,13 @@ from pdrisk.errors import InputError
 from pdrisk.jobs.launcher import Launcher
 from pdrisk.storage.job_folder import UNDER_WAY, Job, JobFolder, Status
 from pdrisk.storage.run import Run, View
-from pdrisk.storage.workspace import delete_run, new_run_path, stored_runs
+from pdrisk.storage.workspace import delete_run
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.messages import errors_shown, job_line
 from pdrisk.ui.navigation import dead_end
-from pdrisk.ui.selection import select, selection, selector
+from pdrisk.ui.selection import select, selection, selector, workspace
 from pdrisk.ui.widgets import class_choice
+from pdrisk.wording.risks import run_name
 
 # Not one of Streamlit's caches: clearing those must not start a second worker.
 _launcher = cache(Launcher)
@@ -31,7 +32,7 @@ def launcher() -> Launcher:
 
 
 def start(job: Job, cohort: Cohort) -> JobFolder:
-    folder = JobFolder.create(new_run_path(cohort.source), job, cohort)
+    folder = JobFolder.create(workspace().new_run_path(cohort.source), job, cohort)
     launcher().submit(folder)
     return folder
 
@@ -43,18 +44,23 @@ class RunEntry:
     status: Status
 
     @property
+    def name(self) -> str:
+        """The user's own, if they have given one."""
+        return self.folder.given_name() or (run_name(self.job) if self.job else "")
+
+    @property
     def label(self) -> str:
         """Plain text."""
         if self.job is None:
             return f"Damaged run {self.folder.name[:15]}"  # when it was made
         made = f"{self.job.created.astimezone():%d %b %H:%M:%S}"
         state = "" if self.status == "finished" else f" ({self.status})"
-        return f"{self.job.label} · {made}{state}"
+        return f"{self.name} · {made}{state}"
 
 
 def listed() -> list[RunEntry]:
     """Runs and comparisons, newest first."""
-    return [RunEntry(folder, _job(folder), folder.status()) for folder in stored_runs()]
+    return [RunEntry(folder, _job(folder), folder.status()) for folder in workspace().runs()]
 
 
 def _job(folder: JobFolder) -> Job | None:
@@ -106,7 +112,7 @@ def finished_run() -> Run:
             "See why, and train again",
         )
     run = _opened(entry.folder.path)
-    st.caption(job_line(run.job))
+    st.caption(job_line(run.job, run.folder.given_name()))
     return run
 
 
@@ -180,4 +186,24 @@ def delete_button(entry: RunEntry) -> None:
                 forget()
                 if selection().run == name:
                     select(run="")
+                st.rerun()
+
+
+def rename_button(entry: RunEntry) -> None:
+    key = f"name-{entry.folder.name}"
+    with (
+        st.popover("Rename", type="tertiary", key=f"rename-{entry.folder.name}-{entry.name}"),
+        st.form(f"form-{key}", border=False),
+    ):
+        name = st.text_input(
+            "Name",
+            entry.name,
+            max_chars=120,
+            key=key,
+            width=420,
+            help="Leave it empty for the usual name.",
+        )
+        if st.form_submit_button("Save", type="primary"):
+            with errors_shown():
+                entry.folder.rename(name)
                 st.rerun()

@@ -11,34 +11,40 @@ from typing import Any
 import streamlit as st
 
 from pdrisk.errors import InputError
+from pdrisk.storage.workspace import Workspace
 from pdrisk.support.files import make_folder, write_whole
 from pdrisk.support.frozen import Frozen
-from pdrisk.support.locations import home
 
 
 class Selection(Frozen):
     upload: str = ""  # a stored cohort's key
     run: str = ""  # a run's folder name
     comparison: str = ""
+    model: str = ""  # an imported model's key; empty for the run's own
     position: int | None = None  # the patient's row in that run's cohort
+
+
+def workspace() -> Workspace:
+    """The one that this server was started on."""
+    return Workspace.default()
 
 
 def selection() -> Selection:
     if "selection" not in st.session_state:
         st.session_state.selection = Selection()
         with suppress(InputError):
-            st.session_state.selection = Selection.from_file(home() / "selection.json")
+            st.session_state.selection = Selection.from_file(workspace().root / "selection.json")
     return st.session_state.selection
 
 
 def select(**changes: Any) -> None:
     before = selection()
     if changes.get("run", before.run) != before.run:
-        changes = {"position": None} | changes
+        changes = {"position": None, "model": ""} | changes
     after = st.session_state.selection = before.but(**changes)
     if after != before:
         with suppress(InputError):  # on a read-only disk, the choice lasts until a reload
-            write_whole(make_folder(home()) / "selection.json", after.model_dump_json())
+            write_whole(make_folder(workspace().root) / "selection.json", after.model_dump_json())
 
 
 def selector(field: str, label: str, names: Mapping[str, str], now: str, **options: Any) -> None:

@@ -8,14 +8,14 @@ from contextlib import asynccontextmanager
 import streamlit as st
 from streamlit import net_util
 
+from pdrisk.storage.workspace import Workspace
 from pdrisk.support.files import remove_abandoned
-from pdrisk.support.locations import home
 
 
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     _stop_address_look_ups()
-    remove_abandoned(home())
+    remove_abandoned(Workspace.default().root)
     address = f"http://{st.get_option('server.address')}:{st.get_option('server.port')}"
     print(f"PD Risk Studio is at {address}. Keep this window open; Ctrl+C ends it.", flush=True)
     if not st.get_option("server.headless"):  # Streamlit opens no browser for an `st.App`

@@ -11,7 +11,7 @@ import streamlit as st
 
 from pdrisk.charts.theme import CONFIG, figure
 from pdrisk.evaluate.intervals import Estimate
-from pdrisk.support.plain_text import csv_bytes, in_markdown
+from pdrisk.support.plain_text import csv_for_excel, in_markdown
 
 SQUARISH = 720  # pixels: wider, a ROC curve looks flatter than it is
 
@@ -49,7 +49,7 @@ def table(rows: pd.DataFrame, name: str, **options: Any) -> Any:
         config["Level"] = {"width": min(260, 50 + 6 * int(rows["Level"].str.len().max()))}
     with st.container(gap="xxsmall"):
         shown = st.dataframe(rows, hide_index=True, key=name, column_config=config, **options)
-        download("Download CSV", lambda: csv_bytes(rows), f"{name}.csv")
+        download("Download CSV", lambda: csv_for_excel(rows), f"{name}.csv")
     return shown
 
 
@@ -78,10 +78,10 @@ def download(label: str, make: Callable[[], str | bytes], name: str, **options: 
 
 def estimate_metric(label: str, estimate: Estimate, style: str, **options: Any) -> None:
     """A figure, with its 95% interval beneath."""
-    figure, _, interval = estimate.text(style).partition(" (")
-    if np.isnan(estimate.value):
-        figure, interval = "–", figure
-    st.metric(label, figure, interval.rstrip(")"), delta_color="off", delta_arrow="off", **options)
+    figure = "–" if np.isnan(estimate.value) else f"{estimate.value:z{style}}"
+    st.metric(
+        label, figure, estimate.interval(style), delta_color="off", delta_arrow="off", **options
+    )
 
 
 def section_choice(label: str, sections: Collection[str], key: str, **options: Any) -> str:

@@ -4,13 +4,19 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from pdrisk.cohort.assemble.variables import outside
+from pdrisk.cohort.patients import Patients
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case
-from pdrisk.explain.explanation import PatientExplanation
-from pdrisk.support.phrases import some
-from pdrisk.wording.risks import moment, outcome_name
+from pdrisk.explain.explanation import Contribution, PatientExplanation
+from pdrisk.explain.shapley import HISTORY, Explainer
+from pdrisk.progress import Progress, silent
+from pdrisk.support.arrays import Ints
+from pdrisk.support.phrases import joined, some
+from pdrisk.training.risk_model import RiskModel
+from pdrisk.wording.risks import moment, outcome_name, points
 
 
 @dataclass(frozen=True)
@@ -32,9 +38,7 @@ class Assessment:
 
     @property
     def outcome(self) -> str:
-        return outcome_name(
-            self.case.model.schema, self.decision_rule.event, self.decision_rule.dated
-        )
+        return outcome_name(self.case.model.schema, self.decision_rule.event)
 
     @property
     def of_hundred(self) -> int:
@@ -59,12 +63,14 @@ class Assessment:
         patients = self.case.patients
         if not self.case.model.schema.episodic or patients.time is None:
             return []
-        return [moment(time, self.decision_rule.dated) for time in patients.time]
+        return [moment(time, patients.clock.dated) for time in patients.time]
 
     @property
     def filled_in(self) -> str:
         """A sentence on the missing values, if there are any."""
-        names = [reason.name for reason in self.explanation.reasons if reason.imputed]
+        names = [
+            one.variable.label for one in self.explanation.reasons if one.variable and one.imputed
+        ]
         if not names:
             return ""
         return (
@@ -80,3 +86,72 @@ def beyond_training(case: Case) -> str:
     beyond = np.flatnonzero(outside(case.values, tuple(limits)))
     names = [schema.variables[place].bare_name for place in beyond]
     return f"Outside the range that the model saw: {some(names, len(names), 4)}." if names else ""
+
+
+def contribution_text(one: Contribution) -> str:
+    """Such as "Albumin 28 g/L"."""
+    if (variable := one.variable) is None:
+        return f"{one.value:,.0f} other variables"
+    if variable == HISTORY or one.is_first_episode:
+        return "No earlier episode" if one.is_first_episode else variable.name
+    joint = " " if variable.unit and not one.imputed else ": "
+    return f"{variable.bare_name}{joint}{variable.show(one.value)}"
+
+
+def main_reasons(explanation: PatientExplanation) -> str:
+    noticeable = [
+        one for one in explanation.steps() if one.name and abs(one.contribution) >= NOTICEABLE
+    ]
+    sides = {
+        "raised": [f"“{contribution_text(one)}”" for one in noticeable if one.contribution > 0],
+        "lowered": [f"“{contribution_text(one)}”" for one in noticeable if one.contribution < 0],
+    }
+    order = (
+        ("raised", "lowered")
+        if explanation.risk >= explanation.reference
+        else ("lowered", "raised")
+    )
+    clauses = [
+        f"{side} most by {joined(sides[side][:most])}"
+        for side, most in zip(order, (3, 2), strict=True)
+        if sides[side]
+    ]
+    if not clauses:
+        return "No variable moves this risk noticeably."
+    return f"The risk is {'. It is '.join(clauses)}."
+
+
+def in_brief(explanation: PatientExplanation, most: int = 3) -> str:
+    """For one cell of a table."""
+    main = [one for one in explanation.reasons[:most] if abs(one.contribution) >= NOTICEABLE]
+    return "; ".join(f"{contribution_text(one)} ({points(one.contribution)})" for one in main)
+
+
+NOTICEABLE = 0.0005  # of risk: less than this rounds to nothing, and is never called a reason
+
+
+MOST_EXPLAINED = 300
+
+
+MOST_VALUES = 40_000  # patients x variables that are explained in a few seconds
+
+
+def explained_count(model: RiskModel) -> int:
+    """How many rows at the top of a worklist get their reasons."""
+    return int(np.clip(MOST_VALUES // len(model.schema.variables), 20, MOST_EXPLAINED))
+
+
+def with_reasons(
+    rows: pd.DataFrame,
+    model: RiskModel,
+    patients: Patients,
+    event: int,
+    progress: Progress = silent,
+) -> pd.DataFrame:
+    top: Ints = rows.index.to_numpy()[: explained_count(model)]
+    theirs = np.flatnonzero(np.isin(patients.group, patients.group[top]))  # an LSTM reads them all
+    reasons = Explainer(model, event).reasons(
+        patients.take(theirs), np.searchsorted(theirs, top), progress=progress
+    )
+    texts = [in_brief(PatientExplanation.of(reasons, index)) for index in range(len(top))]
+    return rows.assign(main_reasons=texts + [""] * (len(rows) - len(top)))

@@ -49,7 +49,7 @@ def unit_of(evaluation: RunEvaluation) -> str:
 
 def the_event(evaluation: RunEvaluation) -> str:
     cohort = evaluation.run.cohort
-    name, value = outcome_name(cohort, evaluation.event, cohort.dated), cohort.spec.event
+    name, value = outcome_name(cohort, evaluation.event), cohort.spec.event
     recorded = (
         "" if value in (None, cohort.classes[evaluation.event]) else f", recorded as “{value}”"
     )
@@ -58,12 +58,18 @@ def the_event(evaluation: RunEvaluation) -> str:
 
 
 def how_judged(evaluation: RunEvaluation) -> str:
-    quality, unit = evaluation.quality, unit_of(evaluation)
+    metrics, unit = evaluation.metrics, unit_of(evaluation)
     text = _VALIDATIONS[evaluation.run.job.validation].format(
-        patients=f"{quality.patients:,} patients"
+        patients=f"{metrics.patients:,} patients"
     )
-    among = "them" if unit == "patients" else f"their {quality.rows:,} {unit}"
-    return f"{text}. Of {among}, {quality.events:,} had the event."
+    among = "them" if unit == "patients" else f"their {metrics.rows:,} {unit}"
+    seen = sum(
+        step.rows for step in evaluation.run.cohort.findings.flow if step.what.code == "trained_on"
+    )
+    left_out = (
+        f" Left out, since the model learned from them: {counted(seen, 'row')}." if seen else ""
+    )
+    return f"{text}. Of {among}, {metrics.events:,} had the event.{left_out}"
 
 
 def censoring(evaluation: RunEvaluation) -> str:

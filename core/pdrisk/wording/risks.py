@@ -1,11 +1,14 @@
 """Variables, outcomes and changes of risk in a clinician's words. All of it is plain text."""
 
+import math
+import re
 from datetime import date, timedelta
+from pathlib import Path
 
-from pdrisk.clinical.lexicon import mentions
-from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.cohort import Cohort, event_name
 from pdrisk.cohort.schema import Schema
-from pdrisk.cohort.spec import CohortSpec
+from pdrisk.storage.job_folder import Job
+from pdrisk.support.phrases import shortened
 from pdrisk.support.time_units import DAYS_IN
 
 _FIRST_DAY = date(1970, 1, 1)
@@ -17,23 +20,49 @@ def points(change: float) -> str:
     return f"{rounded:+}".replace("-", "−") if rounded else "0"
 
 
-def outcome_name(schema: Schema | Cohort, event: int, dated: bool = False) -> str:
-    """What the risk is of, and by when. `dated` says that the cohort's times were dates."""
-    spec, name = schema.spec, schema.classes[event]
+def outcome_name(schema: Schema | Cohort, event: int) -> str:
+    """What the risk is of, and by when."""
+    name = event_name(schema.spec, schema.classes)
     if len(schema.classes) > 2:
-        name = f"{spec.outcome}: {name}"
-    elif name == "event":
-        name = spec.outcome
-    return f"{name} {within(spec, dated)}".rstrip()
+        name = f"{name}: {schema.classes[event]}"
+    return f"{name} {within(schema)}".rstrip()
 
 
-def within(spec: CohortSpec, dated: bool) -> str:
+def within(schema: Schema | Cohort) -> str:
     """Such as "within 183 days", or nothing if the outcome has no horizon."""
-    if spec.horizon is None:
-        return ""
-    clock = f"{spec.time or ''} {spec.follow_up}"
-    unit = "days" if dated else next((u for u in DAYS_IN if mentions(clock, u)), None)
-    return f"within {spec.horizon:g} {unit or f'units of “{spec.follow_up}”'}"
+    if schema.horizon is None:
+        return "at any time during follow-up" if schema.spec.ignore_follow_up else ""
+    unknown = "" if schema.clock.unit else f" (in the unit of “{schema.spec.follow_up}”)"
+    return f"within {length_of_time(schema.horizon, schema.clock.unit)}{unknown}"
+
+
+def length_of_time(length: float, unit: str) -> str:
+    """Days that make exactly so many years or months were asked for as such."""
+    for longer in ("years", "months"):
+        count = length / DAYS_IN[longer]
+        if unit == "days" and count >= 1 and math.isclose(count, round(count)):
+            length, unit = round(count), longer
+    return f"{length:,.6g} {unit.removesuffix('s') if length == 1 else unit}".rstrip()
+
+
+def run_subject(job: Job) -> str:
+    horizon = "" if job.horizon is None else f" by {length_of_time(job.horizon, job.unit)}"
+    return f"{job.outcome}{horizon} · {job.cohort_name}"
+
+
+def run_name(job: Job) -> str:
+    """What it predicts and for whom come first, since those tell runs apart."""
+    return f"{run_subject(job)} · {job.title}"
+
+
+def file_stem(job: Job) -> str:
+    """For the names of a run's exports."""
+    horizon = "" if job.horizon is None else length_of_time(job.horizon, job.unit)
+    words = re.findall(
+        r"[^\W_]+",
+        f"{shortened(job.outcome)} {horizon} {shortened(Path(job.cohort_name).stem)} {job.recipe.model}",
+    )
+    return "-".join(words).lower() + f"-{job.created.astimezone():%Y-%m-%d}"
 
 
 def moment(time: float, dated: bool) -> str:

@@ -88,7 +88,7 @@ def test_stray_episodes_are_reported_by_line():
     episodes.loc[0, "who"], episodes.loc[1, "who"] = "9999", None
     episodes.loc[2, "when"], episodes.loc[4, "when"] = np.nan, 701
     cohort = cohort_of(table, episodes, **EPISODES)
-    assert {step.what: step.lines for step in cohort.findings.flow if step.left_out} == {
+    assert {str(step.what): step.lines for step in cohort.findings.flow if step.left_out} == {
         "Episodes without a patient": (2, 3),
         "Episodes without a time": (4,),
         "Episodes after the end of follow-up": (6,),
@@ -102,7 +102,7 @@ def test_tables_that_cannot_be_joined_are_refused():
         cohort_of(pd.concat([table, table[:1]]), episodes, **EPISODES)
     with pytest.raises(InputError, match="same way in both"):
         cohort_of(table, episodes.assign(who="P" + episodes["who"]), **EPISODES)
-    with pytest.raises(InputError, match="--time"):
+    with pytest.raises(InputError, match="keyword: time"):
         cohort_of(table, episodes, **EPISODES | {"time": None})
 
 

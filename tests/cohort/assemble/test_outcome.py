@@ -21,7 +21,7 @@ def test_one_yes_and_true_are_the_event(no, yes):
 
 @pytest.mark.parametrize("labels", [("alive", "dead"), (1, 2), ("A", "B")])
 def test_no_other_event_is_guessed(labels):
-    with pytest.raises(InputError, match="which is the event"):
+    with pytest.raises(InputError, match="Which is the event"):
         cohort_of(labelled(*labels))
 
 
@@ -63,7 +63,7 @@ def test_rows_without_an_outcome_are_left_out_and_counted():
     assert cohort.patients.row[:7].tolist() == [1, 2, 3, 4, 5, 6, 8]
     assert cohort.patients.values[0, 0] == frame["marker"][1]
     (step,) = [step for step in cohort.findings.flow if step.left_out]
-    assert (step.what, step.rows, step.lines) == ("No outcome", 2, (2, 9))
+    assert (str(step.what), step.rows, step.lines) == ("No outcome", 2, (2, 9))
 
 
 def test_the_horizon_decides_outcomes_and_the_flow_adds_up():
@@ -81,9 +81,9 @@ def test_an_unclear_column_is_asked_about_only_if_it_is_used():
     frame, random = plain()
     frame["seen"] = [f"{day}/{month}/2021" for day, month in random.integers(1, 13, (300, 2))]
     assert "seen" in cohort_of(frame).findings.set_aside
-    with pytest.raises(InputError, match="day-first"):
+    with pytest.raises(InputError, match="day_first"):
         cohort_of(frame, time="seen")
-    assert cohort_of(frame, time="seen", reading=ReadOptions(day_first=True)).dated
+    assert cohort_of(frame, time="seen", reading=ReadOptions(day_first=True)).clock.dated
 
 
 def refusals():
@@ -102,8 +102,8 @@ def refusals():
     yield frame, {"keep": ("kind",), "exclude": ("kind",)}, "both kept and excluded"
     yield frame, {"keep": ("span",), **followed}, "cannot be kept"
     yield frame, {"event": "1", "competing": ("1",), **followed}, "both the event and a competing"
-    yield frame, {"horizon": 5}, "--follow-up"
-    yield frame, {"follow_up": "span"}, "--horizon"
+    yield frame, {"horizon": 5}, "keyword: follow_up"
+    yield frame, {"follow_up": "span"}, "horizon=50"
     yield frame, {"follow_up": "span", "horizon": 100}, "Nobody was followed"
     yield frame, {"follow_up": "kind", "horizon": 1}, "dates or numbers"
     yield (
@@ -112,8 +112,8 @@ def refusals():
         "negative on line 5",
     )
     yield frame.assign(span=frame["span"].where(frame["y"] == 1)), followed, "last seen"
-    yield frame.assign(span="2021-03-15"), followed, "--time"
-    yield frame.assign(d="2021-03-15"), {"time": "d", **followed}, "one clock"
+    yield frame.assign(span="2021-03-15"), followed, "keyword: time"
+    yield frame.assign(d="2021-03-15"), {"time": "d", **followed}, "time_unit="
     yield pd.concat([frame] * 4).assign(p="A"), {"patient": "p"}, "1,000 rows a patient"
 
 

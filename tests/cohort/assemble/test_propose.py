@@ -13,10 +13,10 @@ def proposed(*frames):
     return proposal.model_dump(exclude={"outcomes"}, exclude_none=True)
 
 
-def test_only_one_yes_or_true_is_proposed_as_the_event():
+def test_the_likelier_of_two_values_is_proposed_as_the_event():
     frame, _ = plain()
     assert proposed(frame) == {"outcome": "y", "event": "1"}
-    assert proposed(frame.assign(y=frame["y"] + 1)) == {"outcome": "y"}
+    assert proposed(frame.assign(y=frame["y"] + 1)) == {"outcome": "y", "event": "2"}
     assert proposed(frame.assign(smoking_status=frame["kind"]))["outcome"] == "y"
 
 

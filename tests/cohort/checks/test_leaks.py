@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pdrisk.cohort.findings import Findings
+from pdrisk.cohort.audit import Findings
 from pdrisk.tables.source import ReadOptions
 from tests.cohort.made_up import cohort_of, names, plain, variable
 
@@ -27,7 +27,9 @@ KNOWN_BEFORE = [
 def test_names_tell_follow_up_from_time_before_the_prediction():
     frame, random = plain()
     columns = {name: random.integers(1, 90, 300) for name in KNOWN_AFTERWARDS + KNOWN_BEFORE}
-    assert set(cohort_of(frame.assign(**columns)).findings.set_aside) == set(KNOWN_AFTERWARDS)
+    assert set(cohort_of(frame.assign(**columns), ignore_follow_up=True).findings.set_aside) == set(
+        KNOWN_AFTERWARDS
+    )
 
 
 def test_a_column_is_known_by_its_form_whatever_its_name():
@@ -202,3 +204,32 @@ def test_the_synthetic_label_is_read_from_the_file():
     frame, _ = plain()
     assert cohort_of(frame.assign(synthetic="yes")).synthetic
     assert not cohort_of(frame.assign(synthetic=np.resize(["yes", "no"], 300))).synthetic
+
+
+def test_a_name_is_not_enough_to_set_a_measurement_aside():
+    frame, random = plain()
+    honest = {
+        name: random.lognormal(2, 0.5, 300).round(1)
+        for name in ("坏死因子水平", "Dead space", "Death receptor 5")
+    }
+    honest["肿瘤坏死因子分级"] = random.choice(["高", "低"], 300)
+    leaks = {
+        name: random.integers(1, 30, 300)
+        for name in ("lenfol", "ICU LOS (days)", "osmonths", "主要死因")
+    }
+    assert set(
+        cohort_of(frame.assign(**honest, **leaks), ignore_follow_up=True).findings.set_aside
+    ) == set(leaks)
+
+
+@pytest.mark.parametrize("exclude", [(), ("ending",)])
+def test_tick_boxes_go_with_the_leak_that_they_spell_out(exclude):
+    frame, random = plain()
+    frame["ending"] = np.where(
+        frame["y"], random.choice(["a", "b", "c"], 300), random.choice(["d", "e"], 300)
+    )
+    ticks = pd.get_dummies(frame["ending"], prefix="box", dtype=int)
+    assert set(cohort_of(frame.join(ticks), exclude=exclude).findings.set_aside) == {
+        "ending",
+        *ticks,
+    }

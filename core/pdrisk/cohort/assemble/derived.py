@@ -3,7 +3,7 @@
 import numpy as np
 
 from pdrisk.clinical.lexicon import TIME, mentions, says_only
-from pdrisk.cohort.assemble.timing import clock_values, days_per_step
+from pdrisk.cohort.assemble.timing import clock_values
 from pdrisk.cohort.patients import Derivation, Patients, Variable
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.support.arrays import Floats, Ints
@@ -18,26 +18,25 @@ def derived_variables(
 ) -> list[Variable]:
     if spec.time is None:
         return []
-    days = days_per_step(table, spec)
-    derivations = _of_episodes(patients, days) if episodic else {}
-    derivations |= _of_clocks(table, table.columns[spec.time], spec, patients, episodic, days)
+
+    derivations = _of_episodes(patients) if episodic else {}
+    derivations |= _of_clocks(table, table.columns[spec.time], spec, patients, episodic)
     return [
         Variable(
             name=f"{name} (computed)" if name in table.columns else name,
             kind="category" if derivation.rule == "same" else "number",
             levels=(NO, YES) if derivation.rule == "same" else (),
-            derived=True,
             derivation=derivation,
         )
         for name, derivation in derivations.items()
     ]
 
 
-def _of_episodes(patients: Patients, days: float) -> dict[str, Derivation]:
+def _of_episodes(patients: Patients) -> dict[str, Derivation]:
     derivations = {
         "Episodes so far": Derivation(rule="so_far"),
-        "Episodes in the last 6 months": Derivation(rule="recent", days=days),
-        "Days since last episode": Derivation(rule="since_last", days=days),
+        "Episodes in the last 6 months": Derivation(rule="recent"),
+        "Days since last episode": Derivation(rule="since_last"),
     }
     for variable, values in patients.columns():
         named_levels = variable.kind == "category" and not set(variable.levels) <= {NO, YES}
@@ -55,7 +54,7 @@ def _changes(values: Floats, group: Ints) -> bool:
 
 
 def _of_clocks(
-    table: Table, time: Column, spec: CohortSpec, patients: Patients, episodic: bool, days: float
+    table: Table, time: Column, spec: CohortSpec, patients: Patients, episodic: bool
 ) -> dict[str, Derivation]:
     earlier = [
         column.name
@@ -70,9 +69,7 @@ def _of_clocks(
     age_at_start = next(filter(_is_age_at_start, ages), None)
     derivations = {}
     if start is not None:
-        derivations["Months on PD"] = Derivation(
-            rule="elapsed", days=days, column=start, per=_MONTH
-        )
+        derivations["Months on PD"] = Derivation(rule="elapsed", column=start, per=_MONTH)
     if birth is not None and time.kind == "date" and (episodic or not ages):
         derivations["Current age"] = Derivation(rule="elapsed", column=birth, per=_YEAR)
     elif start is not None and age_at_start is not None:
@@ -98,7 +95,7 @@ def _comes_before(column: Column, time: Column) -> bool:
 def elapsed(derivation: Derivation, table: Table, patients: Patients) -> Floats:
     """Time from `derivation.column` to each row's prediction; blank where that is yet to come."""
     start = clock_values(table.columns[derivation.column]) if derivation.column else 0.0
-    span = (np.asarray(patients.time) - start) * derivation.days / derivation.per
+    span = (np.asarray(patients.time) - start) * patients.clock.days / derivation.per
     names = [variable.name for variable in patients.variables]
     base = patients.values[:, names.index(derivation.plus)] if derivation.plus else 0
     return np.where(span >= 0, span + base, np.nan)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from pdrisk.cohort.checks.grouping import patient_keys, spelled_out
+from pdrisk.cohort.checks.grouping import patient_keys, spelled_out, with_merged_cells_filled
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
 from pdrisk.support.arrays import Bools, Texts
@@ -25,12 +25,14 @@ class Joined:
 
 def join(patients: Table, episodes: Table | None, spec: CohortSpec) -> Joined:
     if episodes is None:
-        return Joined(patients.name, patients, 0)
+        return Joined(patients.name, with_merged_cells_filled(patients, spec), 0)
     if spec.patient is None or spec.time is None:
         raise InputError(
-            "An episode table needs the column that names the patient in both tables (--patient) "
-            "and the column with each episode's date or day (--time). Name both."
+            "An episode table needs the column that names the patient in both tables, "
+            "and the column with each episode's date or day. Name both.",
+            "time" if spec.patient else "patient",
         )
+    episodes = with_merged_cells_filled(episodes, spec)
     ours, theirs = find_column(patients, spec.patient), find_column(episodes, spec.patient)
     find_column(episodes, spec.time)
     _check_listed_once(patients, ours)
@@ -61,7 +63,8 @@ def _check_listed_once(patients: Table, column: Column) -> None:
         lines = patients.lines[keys == keys[twice][0]]
         raise InputError(
             f"Column {column.name!r} of {patients.name} has one patient on {on_lines(lines, len(lines))}. "
-            "Give the table with one row a patient first, and the episodes second (--episodes)."
+            "Give the table with one row a patient first, and the episodes second.",
+            "episodes",
         )
 
 

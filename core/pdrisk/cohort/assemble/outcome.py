@@ -1,20 +1,27 @@
 """The outcome column's values as classes, with the event named and follow-up respected."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
+from pdrisk.clinical.lexicon import mentions
+from pdrisk.cohort.checks.values import is_code
 from pdrisk.cohort.cohort import Cohort, FollowUp
+from pdrisk.cohort.schema import FEWEST_PATIENTS
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
+from pdrisk.findings import Answers, ask, finding
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.phrases import counted, listed
-from pdrisk.tables.lookup import levels_of, value_key
+from pdrisk.tables.lookup import levels_of, likely_levels, positions_among, value_key
+from pdrisk.tables.spellings import NOT_KNOWN
 from pdrisk.tables.table import NO, YES, Column
 
 MOST_CLASSES = 10
 FEWEST_EVENTS = 10
-MOST_CODES = 30  # a registry's reasons for ending follow-up
+MOST_STATUSES = 30  # a registry's reasons for ending follow-up
 _LONGEST_LABEL = 20
 _YES, _NO = {YES, "1"}, {NO, "0", "-1"}
 
@@ -42,6 +49,15 @@ class OutcomeCodes:
         other = others[0] if len(others) == 1 and not followed else f"{negation} {event}"
         return prefix + other, prefix + event
 
+    def common_levels(self, group: Ints) -> tuple[str, ...]:
+        """A model remembers these, so they are those of several patients, or were named."""
+        named = range(len(self.levels)) if self.event is None else (self.event, *self.competing)
+        return tuple(
+            level
+            for place, level in enumerate(self.levels)
+            if place in named or len(np.unique(group[self.codes == place])) >= FEWEST_PATIENTS
+        )
+
     def outcomes(
         self, rows: Ints, duration: Floats | None, horizon: float | None
     ) -> tuple[Ints, FollowUp | None]:
@@ -65,46 +81,132 @@ def default_event(levels: tuple[str, ...]) -> str | None:
 def read_status(column: Column, spec: CohortSpec) -> OutcomeCodes:
     codes, levels = levels_of(column.settled())
     _check_classes(column, levels, spec)
-    competing = tuple(_position(column.name, levels, value) for value in spec.competing)
-    if spec.event is None and spec.follow_up is None and len(levels) > 2:
-        return OutcomeCodes(column.name, codes, levels, None, ())
+    competing = tuple(
+        _position(column.name, levels, value, "competing") for value in spec.competing
+    )
+    event = None if spec.event is None else _position(column.name, levels, spec.event, "event")
     remaining = tuple(level for place, level in enumerate(levels) if place not in competing)
-    named = default_event(remaining) if spec.event is None else spec.event
-    if named is None:
-        raise InputError(
-            f"Column {column.name!r} holds {listed(levels)}. Say which is the event (--event)."
-        )
-    event = _position(column.name, levels, named)
+    _ask_about_unknowns(
+        column.name,
+        [level for level in remaining if event is None or level != levels[event]],
+        levels,
+        spec,
+    )
+    if event is None and spec.follow_up is None and len(levels) > 2:
+        return OutcomeCodes(column.name, codes, levels, None, ())
+    if event is None:
+        named = default_event(remaining)
+        if named is None or means_spared(column.name):
+            about = finding(
+                "ask_event", column=column.name, levels=levels, spared=named is not None
+            )
+            raise ask(
+                about, *({"event": level} for level in likely_events(column) if level in remaining)
+            )
+        event = levels.index(named)
     if event in competing:
-        raise InputError(f"{named!r} is given as both the event and a competing event. Choose one.")
+        raise InputError(
+            f"{levels[event]!r} is given as both the event and a competing event. Choose one."
+        )
     return OutcomeCodes(column.name, codes, levels, event, competing)
 
 
-def status_as_trained(column: Column, levels: tuple[str, ...], spec: CohortSpec) -> OutcomeCodes:
-    """Another cohort's outcome, which may hold only values that the model's cohort held."""
-    codes, theirs = levels_of(column.settled())
-    places = [_find(levels, level) for level in theirs]
-    if unknown := [level for level, place in zip(theirs, places, strict=True) if place < 0]:
-        raise InputError(
-            f"The outcome {column.name!r} holds {listed(unknown)}, but the model's cohort held "
-            f"{listed(levels, 12)}. Write it the same way, or blank it where it is not known."
+def means_spared(name: str) -> bool:
+    """Under a name such as "Survived", yes may be the good news."""
+    return mentions(name, "spared")
+
+
+def likely_events(column: Column) -> list[str]:
+    """The outcome's values, from the likeliest to be the event."""
+    codes, levels = levels_of(column)
+    counts = dict(zip(levels, np.bincount(codes + 1, minlength=len(levels) + 1)[1:], strict=True))
+    # A status of 1 mostly means death, even under the name "Survival status".
+    turned = means_spared(column.name) and not mentions(column.name, "outcome")
+
+    def rank(level: str) -> tuple[bool, bool, bool, int]:
+        yes, no = (value_key(level) in words for words in ((_NO, _YES) if turned else (_YES, _NO)))
+        spared = no or means_spared(level) or bool(re.match(r"(?i)no[nt]?[ _-]?\w", level))
+        return (
+            spared,
+            not mentions(level, "death"),
+            level != "2" if levels == ("1", "2") else not yes,
+            counts[level],
         )
-    event = None if spec.event is None else _find(levels, spec.event)
-    competing = tuple(_find(levels, value) for value in spec.competing)
-    return OutcomeCodes(column.name, np.array([*places, -1])[codes], levels, event, competing)
+
+    return sorted(levels, key=rank)
 
 
-def _find(levels: tuple[str, ...], value: str) -> int:
-    """The position of the level that is meant, or -1."""
+def _ask_about_unknowns(
+    name: str, others: Iterable[str], levels: tuple[str, ...], spec: CohortSpec
+) -> None:
+    """A 9 or an "unknown" would count as a patient who was spared."""
+    for level in others if len(levels) > 2 else ():
+        neighbour = level.isdigit() and str(int(level) - 1) in levels and len(level) == 1
+        lost = spec.follow_up is None and re.match(r"(?i)lost\b|ltfu", level)
+        if (
+            (is_code(level) and not neighbour) or re.match(NOT_KNOWN, level) or lost
+        ) and not spec.is_real(name, level):
+            raise ask(
+                finding("ask_outcome_code", column=name, value=level),
+                {"missing": {name: [level]}},
+                {"real": {name: [level]}},
+            )
+
+
+def status_as_trained(
+    column: Column, levels: tuple[str, ...], trained: CohortSpec, spec: CohortSpec
+) -> OutcomeCodes:
+    """Another cohort's outcome. What a value means that the model's cohort never held is asked."""
+    codes, theirs = levels_of(column.settled())
+    name, event = column.name, None if trained.event is None else find_level(levels, trained.event)
+    for level in theirs:
+        if find_level(levels, level) >= 0:
+            continue
+        if event is not None and spec.is_real(name, level):
+            levels += (level,)
+            continue
+        if len(theirs) == len(levels) == 2:
+            raise ask(
+                finding("ask_level", column=name, value=level, levels=levels),
+                *_both_ways(column, levels, trained),
+            )
+        choices: list[Answers] = [
+            {"same": {name: {level: ours}}} for ours in likely_levels(level, theirs, levels)
+        ]
+        choices += [{"real": {name: [level]}}] * (event is not None)
+        choices.insert(
+            0 if is_code(level) or re.match(NOT_KNOWN, level) else len(choices),
+            {"missing": {name: [level]}},
+        )
+        raise ask(finding("ask_level", column=name, value=level, levels=levels), *choices)
+    places = [find_level(levels, level) for level in theirs]
+    competing = tuple(find_level(levels, value) for value in trained.competing)
+    return OutcomeCodes(name, np.array([*places, -1])[codes], levels, event, competing)
+
+
+def _both_ways(column: Column, levels: tuple[str, ...], trained: CohortSpec) -> list[Answers]:
+    """Of two values either may be the event, and each of the model's gets one."""
+    ours = sorted(levels, key=lambda level: level != trained.event)
+    theirs = likely_events(column)
+    return [
+        {"same": {column.name: dict(zip(order, ours, strict=True))}}
+        for order in (theirs, theirs[::-1])
+    ]
+
+
+def find_level(levels: tuple[str, ...], value: str) -> int:
+    """The position of the level that is meant, or -1. Its own spelling wins."""
+    if not np.isnan(place := positions_among([value], levels)[0]):
+        return int(place)
     key, keys = value_key(value), [value_key(level) for level in levels]
     synonyms = next((same for same in ({YES, "1"}, {NO, "0"}) if key in same), set())
     return next((keys.index(each) for each in (key, *synonyms) if each in keys), -1)
 
 
-def _position(name: str, levels: tuple[str, ...], value: str) -> int:
-    if (place := _find(levels, value)) < 0:
+def _position(name: str, levels: tuple[str, ...], value: str, option: str) -> int:
+    if (place := find_level(levels, value)) < 0:
         raise InputError(
-            f"Column {name!r} never holds {value!r}. Choose among {listed(levels, 12)}."
+            f"Column {name!r} never holds {value!r}. Choose among {listed(levels, 12)}.", option
         )
     return place
 
@@ -117,7 +219,7 @@ def _check_classes(column: Column, levels: tuple[str, ...], spec: CohortSpec) ->
             "event: fill in the outcome for both, or choose another column."
         )
     fractions = column.kind == "number" and len(levels) > 2 and (column.numbers % 1 > 0).any()
-    most = MOST_CLASSES if spec.event is None else MOST_CODES
+    most = MOST_CLASSES if spec.event is None else MOST_STATUSES
     if column.kind == "date" or fractions or len(levels) > most:
         what = {"number": "a measurement", "date": "a date"}.get(column.kind, "free text")
         raise InputError(

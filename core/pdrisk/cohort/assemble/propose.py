@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from pdrisk.clinical.lexicon import TIME, mentions, says_only
 from pdrisk.cohort.assemble.derived import is_pd_start
-from pdrisk.cohort.assemble.outcome import MOST_CLASSES, default_event
+from pdrisk.cohort.assemble.outcome import MOST_CLASSES, likely_events
 from pdrisk.cohort.checks.grouping import likely_patient
 from pdrisk.cohort.checks.names import records_follow_up
 from pdrisk.cohort.checks.profile import ColumnProfile
 from pdrisk.support.frozen import Frozen
 from pdrisk.tables.lookup import find_names, levels_of
-from pdrisk.tables.table import Table
+from pdrisk.tables.table import Column, Table
 
 
 class Proposal(Frozen):
@@ -52,7 +52,9 @@ def propose_roles(table: Table, episodes: Table | None = None) -> Proposal:
     return Proposal(
         outcomes=outcomes,
         outcome=outcome,
-        event=None if outcome is None else default_event(outcomes[outcome]),
+        event=None
+        if outcome is None
+        else proposed_event(next(one.column for one in possible if one.name == outcome)),
         patient=patient,
         centre=centre,
         time=None if time is None else time.name,
@@ -63,6 +65,12 @@ def propose_roles(table: Table, episodes: Table | None = None) -> Proposal:
 def _could_be_outcome(profile: ColumnProfile) -> bool:
     few = 2 <= profile.distinct <= MOST_CLASSES and not (profile.numbers % 1).any()
     return few and profile.column.kind != "date" and not profile.is_centre
+
+
+def proposed_event(column: Column) -> str | None:
+    """Of more than two values each may be a class, and only the user knows."""
+    likeliest_first = likely_events(column)
+    return likeliest_first[0] if len(likeliest_first) == 2 else None
 
 
 def _named_as_outcome(name: str) -> int:

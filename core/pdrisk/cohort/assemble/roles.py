@@ -1,11 +1,17 @@
 """A spec checked against the table that it is for."""
 
-from pdrisk.cohort.spec import CohortSpec
+from collections.abc import Collection, Sequence
+
+from pdrisk.cohort.spec import CohortSpec, FileSpec
 from pdrisk.errors import InputError
-from pdrisk.tables.lookup import find_column, find_names
+from pdrisk.findings import Answers
+from pdrisk.tables.lookup import find_column, find_names, no_such_columns
+from pdrisk.tables.source import ReadOptions
 from pdrisk.tables.table import Table
 
 ROLES = ("outcome", "patient", "centre", "time", "follow_up")
+
+_BY_COLUMN = ("exclude", "keep", "units", "real", "kinds", "missing", "same")
 
 
 def resolve_roles(table: Table, spec: CohortSpec) -> CohortSpec:
@@ -19,7 +25,9 @@ def resolve_roles(table: Table, spec: CohortSpec) -> CohortSpec:
         # A derived variable may be excluded too, so unknown names are refused later.
         exclude=tuple(find_names([name], table.columns).get(name, name) for name in spec.exclude),
         keep=tuple(map(spelled, spec.keep)),
+        ignore_follow_up=spec.ignore_follow_up and spec.follow_up is None,
         units={spelled(name): unit for name, unit in spec.units.items()},
+        real={spelled(name): values for name, values in spec.real.items()},
     )
     _check_follow_up(spec)
     _check_kept(spec)
@@ -40,16 +48,11 @@ def role_columns(spec: CohortSpec) -> dict[str, str]:
 
 
 def _check_follow_up(spec: CohortSpec) -> None:
-    if spec.follow_up is None:
-        if spec.horizon is not None or spec.competing:
-            raise InputError(
-                "A horizon and competing events need to know when follow-up ended. "
-                "Name the follow-up column (--follow-up), or leave them out."
-            )
-    elif spec.horizon is None or not 0 < spec.horizon < float("inf"):
+    if spec.follow_up is None and (spec.horizon is not None or spec.competing):
         raise InputError(
-            f"Follow-up in {spec.follow_up!r} needs a horizon above 0: by when should the event "
-            "have happened? Give it (--horizon) in that column's unit, or in days for dates."
+            "A horizon and competing events need to know when follow-up ended. "
+            "Name the follow-up column, or leave them out.",
+            "follow_up",
         )
 
 
@@ -63,3 +66,52 @@ def _check_kept(spec: CohortSpec) -> None:
                 f"Column {name!r} is the {roles[name]}, so it cannot be kept as a predictor. "
                 "Do not keep it, or give that role to another column."
             )
+
+
+def check_answered_columns(reading: ReadOptions, *tables: Table) -> None:
+    """An answer under a misspelt name would be passed over in silence."""
+    names = {name for table in tables for name in table.columns}
+    answered = [*reading.kinds, *reading.missing, *reading.same]
+    if unknown := [name for name in answered if not find_names([name], names)]:
+        raise no_such_columns(unknown, tables[0])
+
+
+def with_roles(before: FileSpec, roles: Answers, tables: Sequence[Table]) -> CohortSpec:
+    """The roles anew, and the earlier answers that still hold.
+
+    A column that was brought back is checked again when the outcome changes.
+    """
+    spec = CohortSpec.checked(
+        {name: one for name, one in before if name in FileSpec.model_fields} | roles
+    )
+    columns = {name for table in tables for name in table.columns}
+    if isinstance(before, CohortSpec):
+        taken, same_outcome = (
+            (spec.outcome, spec.patient, spec.follow_up),
+            spec.outcome == before.outcome,
+        )
+        spec = spec.but(
+            exclude=[name for name in before.exclude if name not in taken],
+            keep=[name for name in before.keep if same_outcome and name not in taken],
+            ignore_follow_up=before.ignore_follow_up and same_outcome,
+        )
+        if spec.time and (before.patient, before.time) == (spec.patient, spec.time):
+            columns |= set(spec.exclude)  # the same variables are derived
+    named = {name for answers in spec.given(*_BY_COLUMN) for name in set[str](*answers.values())}
+    return CohortSpec.checked(dict(without_columns(spec, named - set(find_names(named, columns)))))
+
+
+def without_columns(spec: FileSpec, gone: Collection[str]) -> FileSpec:
+    """Without the answers and the roles of columns that the cohort no longer has."""
+    if isinstance(spec, CohortSpec):
+        lost = {role: None for role in ROLES if getattr(spec, role) in gone}
+        if "outcome" in lost:
+            spec = FileSpec(**{name: getattr(spec, name) for name in FileSpec.model_fields})
+        else:
+            spec = spec.but(
+                **lost, **({"horizon": None, "competing": ()} if "follow_up" in lost else {})
+            )
+    for answers in spec.given(*_BY_COLUMN):
+        if set[str](*answers.values()) <= set(gone):
+            spec = spec.without(answers)
+    return spec

@@ -1,15 +1,21 @@
-"""When each row's prediction is made, and how long it was followed."""
+"""When each row's prediction is made, how long it was followed, and on which clock."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from pdrisk.clinical.lexicon import mentions
 from pdrisk.cohort.assemble.outcome import OutcomeCodes
+from pdrisk.cohort.checks.follow_up import likely_horizons, unit_named
+from pdrisk.cohort.clock import DATED, Clock
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
+from pdrisk.findings import Finding, OpenQuestions, ask, finding
 from pdrisk.support.arrays import Floats
 from pdrisk.support.phrases import on_lines
-from pdrisk.support.time_units import DAYS_IN
+from pdrisk.support.time_units import DAYS_IN, parse_span
 from pdrisk.tables.table import Column, Table
+
+_LONGEST_MONTHS, _LONGEST_YEARS = 360, 25  # that a cohort is followed for
 
 
 def clock_values(column: Column) -> Floats:
@@ -21,49 +27,79 @@ def clock_values(column: Column) -> Floats:
     return column.settled().values
 
 
-def days_per_step(table: Table, spec: CohortSpec) -> float:
-    """A clock of numbers counts days, unless the time or follow-up column names another unit."""
-    for name in filter(None, (spec.time, spec.follow_up)):
-        column = table.columns[name]
-        for unit, days in DAYS_IN.items():
-            if column.kind == "number" and mentions(f"{name} {column.unit}", unit):
-                return days
-    return 1.0
+@dataclass(frozen=True)
+class Timing:
+    clock: Clock
+    time: Floats | None = None
+    duration: Floats | None = None  # to the end of follow-up; negative only for a late episode
+    unit: str = ""  # of the follow-up column's own numbers, and so of a horizon without a unit
+
+    def length(self, span: float | str) -> float:
+        """On the clock."""
+        length, unit = parse_span(span)
+        unit = unit or self.unit
+        return round(length * DAYS_IN[unit] / self.clock.days, 9) if unit else length
 
 
-def durations(table: Table, spec: CohortSpec, episodic: bool) -> Floats | None:
-    """From each row's prediction to the end of follow-up; negative only for a late episode."""
-    if spec.follow_up is None:
-        return None
-    end = table.columns[spec.follow_up]
-    start = None if spec.time is None else table.columns[spec.time]
-    duration = clock_values(end) - (0 if start is None else clock_values(start))
-    _check_same_clock(start, end)
+def read_timing(table: Table, spec: CohortSpec, episodic: bool) -> Timing:
+    start, end = (
+        None if name is None else table.columns[name] for name in (spec.time, spec.follow_up)
+    )
+    time = None if start is None else clock_values(start)
+    dated = start is not None and start.kind == "date"
+    numbered = [column for column in (end, start) if column is not None and column.kind != "date"]
+    unit = _unit(numbered, spec, dated, episodic) if numbered else "days" * dated
+    clock = DATED if dated else Clock(unit=unit)
+    if end is None:
+        return Timing(clock, time, None, unit)
+    duration = clock_values(end)
+    if end.kind == "date" and not dated:
+        raise InputError(
+            f"Follow-up in {end.name!r} holds dates, so its start is needed too. "
+            "Name the column of dates on which the prediction is made.",
+            "time",
+        )
+    if dated and end.kind == "number":  # beside a date, a number is a duration
+        duration = duration * DAYS_IN[unit]
+    elif time is not None:
+        duration = duration - time
     # Subtraction can leave an event on the horizon a hair beyond it.
     duration = duration.round(9)
     early = duration < 0
     if early.sum() > (len(table) / 2 if episodic else 0):
-        finding = "is negative" if start is None else f"ends before {start.name!r}"
+        found = "is negative" if start is None else f"ends before {start.name!r}"
         advice = "" if start is None else ", or leave the time out if follow-up is a duration"
         raise InputError(
-            f"Follow-up in {end.name!r} {finding} on {on_lines(table.lines[early], early.sum())} "
+            f"Follow-up in {end.name!r} {found} on {on_lines(table.lines[early], early.sum())} "
             f"of {table.name}. Correct or blank those cells{advice}."
         )
-    return duration
+    return Timing(clock, time, duration, unit)
 
 
-def _check_same_clock(start: Column | None, end: Column) -> None:
-    if start is None and end.kind == "date":
-        raise InputError(
-            f"Follow-up in {end.name!r} holds dates, so its start is needed too. "
-            "Name the column of dates on which the prediction is made (--time)."
+def _unit(columns: list[Column], spec: CohortSpec, dated: bool, episodic: bool) -> str:
+    """It may stay unknown, where no result depends on it."""
+    named = next(filter(None, map(unit_named, columns)), "")
+    if unit := spec.time_unit or named:
+        return unit
+    longest = max(np.nanmax(np.abs(clock_values(column)), initial=0) for column in columns)
+    if episodic and not dated and longest > _LONGEST_MONTHS:
+        return "days"
+    if episodic or dated or isinstance(spec.horizon, str):
+        likely = (
+            "days"
+            if longest > _LONGEST_MONTHS
+            else "months"
+            if longest > _LONGEST_YEARS
+            else "years"
         )
-    if start is not None and start.kind != end.kind:
-        raise InputError(
-            f"{start.name!r} holds {start.kind}s and {end.name!r} holds {end.kind}s, but time and "
-            "follow-up must be on one clock. Give the end of follow-up in the same form, or leave "
-            "the time out if follow-up is a duration."
+        raise ask_time_unit(
+            finding("ask_time_unit", column=columns[0].name, longest=float(longest)), likely
         )
+    return ""
+
+
+def ask_time_unit(about: Finding, likely: str) -> OpenQuestions:
+    return ask(about, *({"time_unit": unit} for unit in dict.fromkeys([likely, *DAYS_IN])))
 
 
 def check_everyone_followed(duration: Floats, status: OutcomeCodes, spec: CohortSpec) -> None:
@@ -79,11 +115,16 @@ def check_everyone_followed(duration: Floats, status: OutcomeCodes, spec: Cohort
             )
 
 
-def check_horizon(duration: Floats, spec: CohortSpec, horizon: float) -> None:
-    longest = np.max(duration, initial=0)
-    if longest < horizon:
-        raise InputError(
-            f"Nobody was followed up to the horizon of {horizon:g}: the longest follow-up in "
-            f"{spec.follow_up!r} is {longest:g}. Choose a shorter horizon, in that column's unit "
-            "or in days for dates."
-        )
+def settled_horizon(timing: Timing, duration: Floats, spec: CohortSpec) -> float:
+    """`duration` is that of the counted rows."""
+    longest = float(np.max(duration, initial=0))
+    if spec.horizon is not None and (horizon := timing.length(spec.horizon)) <= longest:
+        return horizon
+    about = finding(
+        "ask_horizon",
+        column=spec.follow_up,
+        longest=longest,
+        unit=timing.clock.unit,
+        given=spec.horizon,
+    )
+    raise ask(about, *({"horizon": one} for one in likely_horizons(duration, timing.clock.unit)))

@@ -1,6 +1,6 @@
 """A table's columns as a model's variables, in one way for training and for new patients."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,18 +8,22 @@ from numpy.typing import ArrayLike
 
 from pdrisk.clinical.dictionary import Concept, Range, dictionary, look_up
 from pdrisk.cohort.assemble.derived import elapsed
+from pdrisk.cohort.audit import ConceptMatch
+from pdrisk.cohort.checks.profile import ColumnProfile
 from pdrisk.cohort.episodes import with_history
-from pdrisk.cohort.findings import LINES_LISTED, ConceptMatch, OddValues
 from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.errors import InputError
+from pdrisk.findings import CellFinding, Finding, finding
 from pdrisk.support.arrays import Bools, Floats
 from pdrisk.support.time_units import DAYS_IN
 from pdrisk.tables.lookup import levels_of, positions_among
 from pdrisk.tables.spellings import fold
-from pdrisk.tables.table import Column, Table
+from pdrisk.tables.table import NO, YES, Column, Table
 
 _FEWEST_VALUES = 8  # fewer may be grades or codes under a laboratory name
 _MOST_IMPOSSIBLE = 0.1  # more suggests another quantity than errors
+
+_RIVAL = 1.05
 
 
 def outside(values: ArrayLike, limits: Range) -> Bools:
@@ -71,29 +75,35 @@ def _fitting_units(concept: Concept, values: Floats, written: str) -> list[str]:
         units = list(concept.units) if len(np.unique(measured)) >= _FEWEST_VALUES else []
     low, high = concept.plausible if written else concept.typical
     median = np.median(measured)
-    return [
+    possible = [
         unit
         for unit in units
-        if low <= median * concept.units[unit] <= high
-        and outside(measured * concept.units[unit], concept.possible).mean() <= _MOST_IMPOSSIBLE
+        if outside(measured * concept.units[unit], concept.possible).mean() <= _MOST_IMPOSSIBLE
+    ]
+    if not any(low <= median * concept.units[unit] <= high for unit in possible):
+        return []
+    # A rival that only just misses is no less likely: this may be an unusually ill cohort.
+    return [
+        unit for unit in possible if low / _RIVAL <= median * concept.units[unit] <= high * _RIVAL
     ]
 
 
-def _basis(units: list[str], unit: str, written: str, stated: str | None) -> str:
-    if not units:
-        return "Its values or unit do not fit this variable, so it was left as it is."
+def _basis(units: list[str], unit: str, written: str, stated: str | None) -> Finding:
     if not unit:
-        return f"It could be in {' or '.join(units)}. State the unit to use its target."
-    if stated:
-        return "You stated the unit."
-    return "The file states the unit." if written else "Only this unit fits its values."
+        return finding("unit_open", units=units) if units else finding("unit_unfit")
+    return finding("unit_stated" if stated else "unit_written" if written else "unit_only")
 
 
 _DATE_UNIT = "(year)"
 
 
-def variable_of(column: Column, unit: str | None) -> tuple[Variable, ConceptMatch | None]:
-    if column.kind == "number":
+def variable_of(
+    profile: ColumnProfile, unit: str | None, is_centre: bool
+) -> tuple[Variable, ConceptMatch | None]:
+    column = profile.column
+    if profile.is_tick_box:
+        return Variable(name=column.name, kind="category", levels=(NO, YES), blank_is_no=True), None
+    if column.kind == "number" and not is_centre:
         return recognise(column, unit)
     if column.kind == "date":
         return Variable(name=column.name, kind="number", unit=_DATE_UNIT), None
@@ -105,14 +115,16 @@ def holds_dates(variable: Variable) -> bool:
 
 
 def values_of(column: Column, variable: Variable) -> Floats:
-    """NaN for a blank, an impossible number or a level that the variable does not have."""
+    """NaN for a blank, an impossible number or a level that the variable has no place for."""
     if variable.kind == "category":
         numbers = positions_among(column.texts, variable.levels)
+        if variable.unnamed:  # to fill in the commonest level would be further from the truth
+            numbers[np.isnan(numbers)] = variable.unnamed[0]
     elif holds_dates(variable):
         numbers = 1970 + column.numbers / DAYS_IN["years"]
     else:
         numbers = np.where(outside(column.numbers, variable.possible), np.nan, column.numbers)
-    return np.append(numbers, np.nan)[column.codes]
+    return np.append(numbers, 0 if variable.blank_is_no else np.nan)[column.codes]
 
 
 def values_in(table: Table, variables: Sequence[Variable]) -> Floats:
@@ -134,28 +146,32 @@ def with_derived(patients: Patients, table: Table, derived: Sequence[Variable]) 
     return with_history(replace(patients, variables=variables, values=values))
 
 
-def odd_values(
-    table: Table, variables: Sequence[Variable]
-) -> tuple[tuple[OddValues, ...], tuple[OddValues, ...]]:
-    """Those that were blanked, and those that are only unusual."""
-    blanked: list[OddValues] = []
-    unusual: list[OddValues] = []
-    for variable in (variable for variable in variables if variable.concept):
-        values = table.columns[variable.name].values
-        impossible = outside(values, variable.possible)
-        for found, (low, high), odd in (
-            (blanked, variable.possible, impossible),
-            (unusual, variable.plausible, outside(values, variable.plausible) & ~impossible),
-        ):
-            if odd.any():
-                found.append(
-                    OddValues(
-                        column=variable.name,
-                        count=int(odd.sum()),
-                        low=low,
-                        high=high,
-                        lines=table.lines[odd][:LINES_LISTED].tolist(),
-                        values=values[odd][:LINES_LISTED].tolist(),
-                    )
+def cell_findings(
+    table: Table, variables: Sequence[Variable], roles: Iterable[str | None] = ()
+) -> dict[str, list[CellFinding]]:
+    """Every cell of the columns in use that was `blanked` or `changed`, or is `unusual`."""
+    read = [variable for variable in variables if not variable.derived]
+    columns = [
+        table.columns[name]
+        for name in dict.fromkeys([*filter(None, roles), *(v.name for v in read)])
+    ]
+    blanked = [cells for column in columns for cells in column.blanked]
+    changed = [cells for column in columns for cells in column.changed]
+    unusual = []
+    for variable in read:
+        column = table.columns[variable.name]
+        if variable.blank_is_no:
+            changed.append(table.cells(column, column.codes < 0, finding("blank_is_no")))
+        if variable.concept:
+            impossible = outside(column.values, variable.possible)
+            odd = outside(column.values, variable.plausible) & ~impossible
+            blanked.append(
+                table.cells(
+                    column, impossible, finding("impossible", limits=list(variable.possible))
                 )
-    return tuple(blanked), tuple(unusual)
+            )
+            unusual.append(
+                table.cells(column, odd, finding("unusual", limits=list(variable.plausible)))
+            )
+    found = {"blanked": blanked, "changed": changed, "unusual": unusual}
+    return {name: [cells for cells in each if cells.count] for name, each in found.items()}

@@ -62,3 +62,10 @@ def rank_correlations(values: Floats, reference: Floats) -> Floats:
     x, y = (np.nan_to_num(z - np.nansum(z, axis=0) / np.maximum(count, 1)) for z in (ranks, theirs))
     spread = np.sqrt((x * x).sum(axis=0) * (y * y).sum(axis=0))
     return (x * y).sum(axis=0) / np.where((spread > 0) & (count >= 15), spread, np.inf)
+
+
+def determines(first: Ints, second: Ints) -> bool:
+    """Whether each code of the first column, a blank too, goes with just one of the second's."""
+    filled = second >= 0
+    pairs = first[filled].astype(np.int64) * (int(second.max(initial=0)) + 1) + second[filled]
+    return len(pd.unique(pairs)) == len(pd.unique(first[filled]))

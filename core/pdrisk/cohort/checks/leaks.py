@@ -1,22 +1,18 @@
 """Running the leak checks over a cohort's columns."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pdrisk.cohort.assemble.rows import CountedRows
-from pdrisk.cohort.checks.association import row_hashes
-from pdrisk.cohort.checks.names import (
-    EXCLUDED,
-    records_follow_up,
-    role_reasons,
-    suspected,
-    unusable,
-)
+from pdrisk.cohort.checks.association import determines, row_hashes
+from pdrisk.cohort.checks.names import records_follow_up, role_reasons, suspected, unusable
 from pdrisk.cohort.checks.outcome_leaks import check_outcome
+from pdrisk.cohort.checks.profile import ColumnProfile
 from pdrisk.cohort.checks.time_leaks import foretell_censoring, restate_follow_up, tell_the_future
-from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients
+from pdrisk.findings import Finding, finding
 from pdrisk.support.arrays import Floats, Ints
 
 # Samples this large measure an AUC to about 0.005, and a correlation near 1 far better.
@@ -24,65 +20,89 @@ _ROWS_A_CLASS = 4_000
 _ROWS_FOR_CENSORING = 8_000
 _ROWS_FOR_CORRELATION = 2_000
 
+_MOST_SPELT_OUT = 30  # levels
+_KNOWN_AFTERWARDS = ("gives_away", "filled_by_outcome", "death", "follow_up")
+
 
 @dataclass(frozen=True)
 class LeakCheck:
-    reasons: dict[str, str]
+    reasons: dict[str, Finding]
     strength: dict[str, float]  # each column's AUC alone
 
 
-def check_names(count_rows: CountedRows) -> tuple[dict[str, str], dict[str, str]]:
+def check_names(counted: CountedRows) -> tuple[dict[str, Finding], dict[str, Finding]]:
     """The reasons that `keep` cannot overrule, and those that it can."""
-    spec = count_rows.cohort.spec
-    roles = role_reasons(spec)
+    spec = counted.spec
+    roles = dict.fromkeys(counted.recorded_later, "recorded_later") | role_reasons(spec)
+    if counted.identifier and counted.identifier != spec.patient:
+        roles[counted.identifier] = "identifier"
     firm = {name: roles[name] for name in (spec.patient, spec.follow_up) if name is not None}
     open_to_keep = {}
-    for name, profile in count_rows.profiles.items():
+    for name, profile in counted.profiles.items():
         if name == spec.outcome or name in firm:
             continue
-        doubt = EXCLUDED if name in spec.exclude else roles.get(name) or suspected(profile, spec)
+        doubt = "excluded" if name in spec.exclude else roles.get(name) or suspected(profile, spec)
         if reason := unusable(profile):
             firm[name] = doubt if doubt and profile.distinct > 1 else reason
         elif doubt:
             open_to_keep[name] = doubt
-    return firm, open_to_keep
+    return {name: finding(code) for name, code in firm.items()}, {
+        name: finding(code) for name, code in open_to_keep.items()
+    }
 
 
-def check_values(count_rows: CountedRows, everyone: Patients) -> LeakCheck:
-    cohort, counted = count_rows.cohort, count_rows.cohort.patients.row
+def check_values(counted: CountedRows, everyone: Patients) -> LeakCheck:
+    cohort = counted.cohort(everyone)
     # An order that is as good as random, and the same however the file is sorted.
-    shuffled = np.argsort(row_hashes(everyone.values.T, len(everyone))[counted], kind="stable")
-
-    def sample(rows: Ints) -> Cohort:
-        part = cohort.take(rows)
-        values = np.asfortranarray(everyone.values[counted[rows]])
-        patients = replace(part.patients, variables=everyone.variables, values=values)
-        return replace(part, patients=patients)
-
+    shuffled = np.argsort(row_hashes(cohort.patients.values.T, len(cohort)), kind="stable")
     stratum = np.where(cohort.weight > 0, cohort.outcome, -1)[shuffled]
     of_each = [shuffled[stratum == place][:_ROWS_A_CLASS] for place in np.unique(stratum)]
-    balanced = sample(np.concatenate(of_each))
-    reasons, strength = check_outcome(balanced)
-    few = sample(shuffled[:_ROWS_FOR_CORRELATION]).patients
-    follow_ups, clocks = _times(count_rows, shuffled[:_ROWS_FOR_CORRELATION])
-    reasons = restate_follow_up(few, follow_ups, clocks, strength) | reasons
-    if not cohort.findings.copies:
+    reasons, strength = check_outcome(cohort.take(np.concatenate(of_each)))
+
+    rows = shuffled[:_ROWS_FOR_CORRELATION]
+    few = cohort.patients.take(rows)
+    reasons = restate_follow_up(few, *_times(counted, rows), strength) | reasons
+    if not counted.findings.copies:
         whole = everyone if cohort.episodic else replace(cohort.patients, time=None)
-        places = few.row if cohort.episodic else shuffled[:_ROWS_FOR_CORRELATION]
-        reasons = tell_the_future(few, whole, places) | reasons
+        reasons = tell_the_future(few, whole, few.row if cohort.episodic else rows) | reasons
     if cohort.follow_up is not None:
         rows = shuffled[:_ROWS_FOR_CENSORING]
-        reasons = foretell_censoring(sample(rows), cohort.weight[rows]) | reasons
+        reasons = foretell_censoring(cohort.take(rows), cohort.weight[rows]) | reasons
     return LeakCheck(reasons, strength)
 
 
-def _times(count_rows: CountedRows, rows: Ints) -> tuple[dict[str, Floats], dict[str, Floats]]:
+def spell_out(
+    profiles: Mapping[str, ColumnProfile],
+    reasons: Mapping[str, Finding],
+    others: Iterable[str],
+    outcome: Ints,
+) -> dict[str, Finding]:
+    """Columns that follow wholly from a leak's levels, as one tick box for each level does."""
+    leaks = [
+        profiles[name]
+        for name, why in reasons.items()
+        if why.code in _KNOWN_AFTERWARDS
+        or (why.code == "excluded" and determines(profiles[name].column.codes, outcome))
+    ]
+    leaks = [leak for leak in leaks if 1 < leak.distinct <= min(_MOST_SPELT_OUT, leak.filled / 5)]
+    found = {}
+    for profile in (
+        profiles[name] for name in others if profiles[name].distinct <= _MOST_SPELT_OUT
+    ):
+        codes = profile.column.codes + profile.is_tick_box
+        for leak in leaks:
+            if (codes >= 0).sum() >= 5 * leak.distinct and determines(leak.column.codes, codes):
+                found[profile.name] = finding("restates", source=leak.name)
+    return found
+
+
+def _times(counted: CountedRows, rows: Ints) -> tuple[dict[str, Floats], dict[str, Floats]]:
     """On those counted rows: whatever measures follow-up, and the other dates and times."""
-    spec, follow_up = count_rows.cohort.spec, count_rows.cohort.follow_up
+    spec, follow_up = counted.spec, counted.follow_up
     follow_ups, clocks = {}, {}
     if spec.follow_up is not None and follow_up is not None:
         follow_ups[spec.follow_up] = follow_up.duration[rows]
-    for name, profile in count_rows.profiles.items():
+    for name, profile in counted.profiles.items():
         if name in (spec.follow_up, spec.outcome, *spec.keep) or profile.distinct <= 10:
             continue
         column = profile.column

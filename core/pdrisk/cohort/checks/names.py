@@ -1,49 +1,31 @@
 """The first check: columns whose role, name or form says that they are not predictors."""
 
 from pdrisk.clinical.lexicon import TIME, mentions, other_words, says_only
+from pdrisk.cohort.checks.grouping import is_fine_grained
 from pdrisk.cohort.checks.profile import ColumnProfile
 from pdrisk.cohort.spec import CohortSpec
-from pdrisk.tables.lookup import value_key
-from pdrisk.tables.table import YES
 
 MOST_LEVELS = 200
 
-EXCLUDED = "You excluded it."
-IDENTIFIER = "It identifies a patient or a row, and says nothing about the next patient."
-FOLLOW_UP = "It records follow-up or how it ended, which is known only afterwards."
-CENTRE = "It is the centre. A model that leans on the centre cannot be used at another one."
-CALENDAR = (
-    "It is a calendar date or year. That mostly tells how long a patient could be followed, "
-    "and new patients come later than all of these."
-)
-_DEATH = "It records a death or its cause, which is known only afterwards."
-_RISK = "It is a risk of the outcome that was worked out already, not a fact about the patient."
-_TEXT = "It is free text, or has too many different values to learn from."
-
 
 def unusable(profile: ColumnProfile) -> str | None:
-    """Why the column cannot be a predictor even if it is kept."""
+    """Why the column cannot be a predictor even if it is kept: a finding's code."""
     if profile.distinct == 0:
-        return "It is empty."
-    if profile.distinct == 1 and not _is_tick_box(profile):
-        return "It has the same value for everyone."
+        return "empty"
+    rare = min(profile.filled, len(profile.column.codes) - profile.filled) < 5
+    if profile.distinct == 1 and (rare or not profile.is_tick_box):
+        return "constant"
     if profile.column.kind in ("category", "text") and profile.distinct > MOST_LEVELS:
-        return IDENTIFIER if profile.is_identifier else _TEXT
+        return "identifier" if profile.is_identifier else "free_text"
     return None
-
-
-def _is_tick_box(profile: ColumnProfile) -> bool:
-    """Ticked or left blank."""
-    tick = value_key(profile.column.texts[int(profile.column.used.argmax())])
-    return tick in (YES, "1", "x") and 5 <= profile.filled <= len(profile.column.codes) - 5
 
 
 def role_reasons(spec: CohortSpec) -> dict[str, str]:
     reasons = {
-        spec.patient: "It identifies the patient, whose rows stay together in every split.",
-        spec.centre: CENTRE,
-        spec.time: "It is the time at which each prediction is made.",
-        spec.follow_up: FOLLOW_UP,
+        spec.patient: "patient",
+        spec.centre: "centre",
+        spec.time: "time",
+        spec.follow_up: "follow_up",
     }
     return {name: reason for name, reason in reasons.items() if name is not None}
 
@@ -51,21 +33,30 @@ def role_reasons(spec: CohortSpec) -> dict[str, str]:
 def suspected(profile: ColumnProfile, spec: CohortSpec) -> str | None:
     """Why the column should not be a predictor, unless the user knows better."""
     if profile.is_centre:
-        return CENTRE
+        return "centre"
     if profile.is_identifier:
-        return IDENTIFIER
+        if profile.repeats and mentions(profile.name, "contact", "personal_name"):
+            return "personal"
+        return "identifier" if profile.names_patients or is_fine_grained(profile) else "site_code"
     if records_follow_up(profile, spec.outcome, spec.event or ""):
-        return FOLLOW_UP
-    if mentions(profile.name, "death") and not mentions(profile.name, "earlier"):
-        return _DEATH
+        return "follow_up"
+    if says_only(profile.name, ("stay",), ("beside_stay", *TIME)):
+        return "stay"
+    measured = (
+        len(profile.numbers) > 10
+        and (profile.numbers % 1).any()
+        and not mentions(profile.name, "risk", "predicted")
+    )
+    if mentions(profile.name, "death") and not (measured or mentions(profile.name, "earlier")):
+        return "death"
     if _is_risk(profile, spec.outcome):
-        return _RISK
+        return "risk"
     if profile.column.kind == "date" or profile.is_calendar:
-        return CALENDAR
+        return "calendar"
     if profile.column.kind == "text" or (
         profile.column.kind == "category" and profile.mostly_unique and profile.distinct > 10
     ):
-        return _TEXT
+        return "free_text"
     return None
 
 

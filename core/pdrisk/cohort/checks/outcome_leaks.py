@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from pdrisk.cohort.assemble.outcome import FEWEST_EVENTS
+from pdrisk.cohort.audit import OneOutcomeLevel
 from pdrisk.cohort.checks.association import binned, coded, held_out_auc, ordered_auc
 from pdrisk.cohort.cohort import Cohort, judged_classes
-from pdrisk.cohort.findings import OneOutcomeLevel
+from pdrisk.findings import Finding, finding
 from pdrisk.support.arrays import Bools, Floats, Ints
 
 GIVES_AWAY = 0.99
@@ -39,11 +40,12 @@ class _Separation:
     by_blanks: bool
 
 
-def check_outcome(cohort: Cohort) -> tuple[dict[str, str], dict[str, float]]:
+def check_outcome(cohort: Cohort) -> tuple[dict[str, Finding], dict[str, float]]:
     """The reason for each column that leaks, and every column's AUC alone."""
     classes, endings = _contrasts(cohort)
     reasons, strength = {}, {}
     for variable, values in cohort.patients.columns():
+        values = np.where(values > 0, values, np.nan) if variable.blank_is_no else values
         codes = coded(values)
         ordered = variable.kind == "number"
         separations = [
@@ -54,15 +56,9 @@ def check_outcome(cohort: Cohort) -> tuple[dict[str, str], dict[str, float]]:
         auc = max([float(np.mean([a.proven for a in own])), *(a.proven for a in others)])
         best = max(separation.proven for separation in own)
         if any(separation.by_blanks for separation in separations):
-            reasons[variable.name] = (
-                "It is filled in only for patients with one outcome, "
-                "so it was probably recorded afterwards."
-            )
+            reasons[variable.name] = finding("filled_by_outcome")
         elif auc >= GIVES_AWAY or (best >= _EXACT and codes.max() <= _FEW_VALUES):
-            reasons[variable.name] = (
-                f"On its own it gives the outcome away (AUC {max(auc, best):.2f}), "
-                "so it probably restates the outcome or was recorded afterwards."
-            )
+            reasons[variable.name] = finding("gives_away", auc=max(auc, best))
     return reasons, strength
 
 
@@ -119,9 +115,13 @@ def _more_than_luck(auc: float, rarer: int, values: Floats, event: Bools) -> boo
 
 
 def one_outcome_levels(cohort: Cohort) -> list[OneOutcomeLevel]:
-    """Levels and blanks with a single outcome, where chance would not give that."""
+    """Levels and blanks whose patients all have one outcome, where chance would not give that."""
     known = np.flatnonzero(cohort.weight > 0)
-    outcome, classes = cohort.outcome[known], len(cohort.classes)
+    outcome, classes, group = (
+        cohort.outcome[known],
+        len(cohort.classes),
+        cohort.patients.group[known],
+    )
     shares = np.bincount(outcome, minlength=classes) / len(outcome)
     found = []
     for variable, values in cohort.patients.take(known).columns():
@@ -130,9 +130,11 @@ def one_outcome_levels(cohort: Cohort) -> list[OneOutcomeLevel]:
         else:
             levels, codes = np.unique(values, return_inverse=True)
         counts = np.bincount(codes * classes + outcome, minlength=len(levels) * classes)
-        for level, row in zip(levels, counts.reshape(-1, classes), strict=True):
+        for code, (level, row) in enumerate(zip(levels, counts.reshape(-1, classes), strict=True)):
             place = row.argmax()
-            if row[place] == row.sum() >= 5 and shares[place] ** row[place] < 1e-3:
+            # One patient's sixty visits are one piece of evidence.
+            patients = len(np.unique(group[codes == code])) if row[place] == row.sum() else 0
+            if patients >= 5 and shares[place] ** patients < 1e-3 / len(levels):
                 found.append(
                     OneOutcomeLevel(
                         column=variable.name,

@@ -6,9 +6,11 @@ from typing import Self
 
 import numpy as np
 
+from pdrisk.clinical.dictionary import look_up, split_unit
 from pdrisk.clinical.lexicon import TIME, mentions, says_only
 from pdrisk.support.arrays import Floats
-from pdrisk.tables.table import Column
+from pdrisk.tables.spellings import match_levels
+from pdrisk.tables.table import NO, YES, Column
 
 _NAMING = ("id", "serial", "personal_name")
 _MOST_CODES = 30  # more values than this under a name like `ward_id` are no short list of codes
@@ -37,6 +39,34 @@ class ColumnProfile:
     @property
     def mostly_unique(self) -> bool:
         return self.distinct > max(2, self.filled / 2)
+
+    @property
+    def repeats(self) -> bool:
+        return self.distinct < self.filled
+
+    @property
+    def is_fine_measure(self) -> bool:
+        return self.distinct >= 10 and self.column.kind in ("number", "date")
+
+    @property
+    def ordered(self) -> Floats:
+        """Each row's number, date or place among the labels; NaN for a blank."""
+        column = self.column
+        return (
+            column.values
+            if column.kind in ("number", "date")
+            else np.where(column.codes < 0, np.nan, column.codes)
+        )
+
+    @property
+    def is_tick_box(self) -> bool:
+        """Ticked or left blank."""
+        if self.distinct != 1 or not 0 < self.filled < len(self.column.codes):
+            return False
+        tick = self.column.texts[int(self.column.used.argmax())]
+        return match_levels([tick], (NO, YES)).get(tick) == YES and (
+            self.column.kind != "number" or self.filled < 0.8 * len(self.column.codes)
+        )
 
     @property
     def _could_be_label(self) -> bool:
@@ -69,6 +99,7 @@ class ColumnProfile:
             or (many and mentions(self.name, "id", "contact"))
             or (self.mostly_unique and says_only(self.name, ("serial",)))
             or self._never_repeats
+            or self._long_codes
         )
 
     @property
@@ -81,6 +112,39 @@ class ColumnProfile:
         first, last = self.numbers[[0, -1]]
         surprise = -np.log1p(-np.arange(self.distinct) / (last - first + 1)).sum()
         return bool(surprise > 14 or (first >= 1e7 and last < 2 * first))
+
+    @property
+    def _long_codes(self) -> bool:
+        """Such as hospital numbers, which either never repeat or repeat far more than neighbours do."""
+        if not len(self.numbers) or np.quantile(self.numbers, 0.1) < 1e4 or not self.looks_numbered:
+            return False
+        neighbours = np.count_nonzero(np.diff(self.numbers) == 1)
+        consecutive = neighbours > 0.9 * self.distinct
+        return bool(consecutive or neighbours <= max(2, self.distinct / 30))
+
+    @property
+    def could_be_key(self) -> bool:
+        """Many labels or whole numbers, and nothing to say that they were measured."""
+        measured = self.column.unit or split_unit(self.name)[1] or look_up(self.name, False)
+        round_ = len(self.numbers) > 0 and (self.numbers % 5 == 0).mean() > 0.6
+        return (
+            self._could_be_label
+            and self.distinct >= 20
+            and not (measured or round_ or self.is_calendar or self.is_centre)
+        )
+
+    @property
+    def looks_numbered(self) -> bool:
+        """Measurements crowd around their middle or their lower end. Numbers that are handed out do not."""
+        if not self.could_be_key or not len(self.numbers):
+            return self.could_be_key
+        values = np.sort(self.column.values[~self.column.missing])
+        share = (values - values[0]) / (values[-1] - values[0])
+        flat = np.abs(share - np.linspace(0, 1, len(share))).max() < 0.08 + 0.6 / np.sqrt(
+            self.distinct
+        )
+        long = self.numbers[0] >= 1e4 and mentions(self.name, "serial", "id", "person")
+        return bool(flat or long or np.quantile(self.numbers, 0.1) >= 1e6)
 
     @property
     def is_centre(self) -> bool:

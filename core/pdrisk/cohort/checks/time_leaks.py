@@ -9,12 +9,13 @@ from pdrisk.clinical.lexicon import mentions
 from pdrisk.cohort.checks.association import binned, coded, rank_correlations
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients
+from pdrisk.findings import Finding, finding
 from pdrisk.support.arrays import Floats, Ints
 
 _ROWS_FOR_SUMS = 500
 
 
-def foretell_censoring(cohort: Cohort, weight: Floats) -> dict[str, str]:
+def foretell_censoring(cohort: Cohort, weight: Floats) -> dict[str, Finding]:
     """Censoring weights average 1 in any part of the cohort, unless that part is lost early."""
     if not weight.std():
         return {}
@@ -30,10 +31,7 @@ def foretell_censoring(cohort: Cohort, weight: Floats) -> dict[str, str]:
         followed = np.bincount(codes, weights=weight) / np.maximum(rows, 1)
         errors = (1 - followed) * np.sqrt(rows * patients / len(group)) / weight.std()
         if rows[(followed < 0.4) & (errors > 4.5)].sum() >= 0.05 * len(group):
-            reasons[variable.name] = (
-                "It foretells whose follow-up stops before the horizon, as a time of entry does. "
-                "Among those patients mostly the events are seen, so their risks would be too high."
-            )
+            reasons[variable.name] = finding("foretells_censoring")
     return reasons
 
 
@@ -42,16 +40,16 @@ def restate_follow_up(
     follow_ups: Mapping[str, Floats],
     clocks: Mapping[str, Floats],
     strength: Mapping[str, float],
-) -> dict[str, str]:
+) -> dict[str, Finding]:
     """Columns that give one of `follow_ups` alone, or with another column or one of `clocks`."""
     names = [variable.name for variable in patients.variables]
     rows = slice(_ROWS_FOR_SUMS)
     values = patients.values[rows]
-    reasons: dict[str, str] = {}
+    reasons: dict[str, Finding] = {}
     for source, column in follow_ups.items():
         alone = np.abs(rank_correlations(values, column[rows])) >= 0.98
         for place in np.flatnonzero(alone):
-            reasons[names[place]] = f"It restates {source!r}, which is known only afterwards."
+            reasons[names[place]] = finding("restates", source=source)
         others = {name: values[:, place] for place, name in enumerate(names) if name not in reasons}
         others |= {name: clock[rows] for name, clock in clocks.items()}
         terms = list(others)
@@ -62,9 +60,7 @@ def restate_follow_up(
             later = _later(pair, slopes, strength)
             if later in strength and not reasons.keys() & set(pair):
                 partner = pair[later == pair[0]]
-                reasons[later] = (
-                    f"With {partner!r} it gives {source!r}, which is known only afterwards."
-                )
+                reasons[later] = finding("restates_with", source=source, partner=partner)
     return reasons
 
 
@@ -102,7 +98,7 @@ _SAME = 0.97
 _FEWEST_REPEATED = 5  # patients with several rows
 
 
-def tell_the_future(sample: Patients, patients: Patients, rows: Ints) -> dict[str, str]:
+def tell_the_future(sample: Patients, patients: Patients, rows: Ints) -> dict[str, Finding]:
     """The future is worked out from all of `patients`, whose `rows` are those of `sample`."""
     if (np.bincount(patients.group) > 1).sum() < _FEWEST_REPEATED:
         return {}
@@ -111,14 +107,14 @@ def tell_the_future(sample: Patients, patients: Patients, rows: Ints) -> dict[st
     if patients.time is not None:
         wait = _next_time(patients) - patients.time
         checks += [
-            ("when the next episode comes", values, wait),
-            ("when the next episode comes", values - patients.time[rows, None], wait),
-            ("whether another episode follows", np.isnan(values) * 1.0, np.isnan(wait) * 1.0),
+            ("next_time", values, wait),
+            ("next_time", values - patients.time[rows, None], wait),
+            ("another", np.isnan(values) * 1.0, np.isnan(wait) * 1.0),
         ]
-    reasons: dict[str, str] = {}
+    reasons: dict[str, Finding] = {}
     for what, columns, fact in checks:
         for place in np.flatnonzero(np.abs(rank_correlations(columns, fact[rows])) >= _SAME):
-            reason = f"It tells {what}, which is not known at the time of the prediction."
+            reason = finding("tells_future", what=what)
             reasons.setdefault(sample.variables[place].name, reason)
     return reasons
 
@@ -126,17 +122,17 @@ def tell_the_future(sample: Patients, patients: Patients, rows: Ints) -> dict[st
 def _futures(patients: Patients) -> dict[str, Floats]:
     total = np.bincount(patients.group)[patients.group] * 1.0
     futures = {
-        "how many rows the patient has in the end": total,
-        "whether the patient ever has a second row": np.minimum(total, 2),
+        "total": total,
+        "second": np.minimum(total, 2),
     }
     if patients.time is None:
         return futures
     times = pd.Series(patients.time).groupby(patients.group)
     later = total - times.rank(method="max").to_numpy()
     return futures | {
-        "how many episodes are still to come": later,
-        "whether another episode follows": np.minimum(later, 1),
-        "when the patient's last episode comes": times.transform("max").to_numpy(),
+        "to_come": later,
+        "another": np.minimum(later, 1),
+        "last_time": times.transform("max").to_numpy(),
     }
 
 

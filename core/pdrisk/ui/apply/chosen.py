@@ -1,59 +1,79 @@
 """The model that Apply works with: the selected run's, or an imported one."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
+from pdrisk.cohort.schema import Schema
+from pdrisk.errors import InputError
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.storage.run import Run
 from pdrisk.storage.workspace import ImportedModel
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.risk_model import RiskModel
+from pdrisk.ui.caches import once
 from pdrisk.ui.runs import chosen_view, finished_run, selected_run
+from pdrisk.ui.selection import selection, selector, workspace
 from pdrisk.ui.widgets import class_choice
-
-MODEL = "apply-model"  # the key of the choice: an imported model's own, or empty for the run
+from pdrisk.wording.risks import file_stem, outcome_name, run_name
 
 
 @dataclass(frozen=True)
 class ChosenModel:
     model: RiskModel
     title: str  # plain text
+    stem: str  # for the names of downloads
     path: Path  # of its folder, which is what caches know it by
     decision_rule: DecisionRule
     run: Run | None = None
 
 
+def imported_names(models: Sequence[ImportedModel]) -> dict[str, str]:
+    """By key. Most are called model.pdrisk, so each says what it predicts and when it came."""
+    names = {}
+    for one in models:
+        came = datetime.fromtimestamp(one.path.stat().st_mtime)
+        names[one.key] = f"{one.name} · imported {came:%d %b %H:%M} · {one.key[:4]}"
+        with suppress(InputError):
+            schema = once(("schema", one.path), partial(_schema, one))
+            names[one.key] = f"{outcome_name(schema, -1)} · {names[one.key]}"
+    return names
+
+
+def _schema(imported: ImportedModel) -> Schema:
+    return imported.model().schema
+
+
 def chosen_model() -> ChosenModel | None:
-    imported = {one.key: one for one in ImportedModel.stored()}
-    names = {key: f"Imported: {one.name}" for key, one in imported.items()}
+    imported = {one.key: one for one in workspace().models()}
+    names = imported_names(list(imported.values()))
     if (entry := selected_run()) and entry.job and entry.status == "finished":
         names = {"": "The run selected in the sidebar"} | names
     if not names:
         return None
-    key = (
-        st.selectbox("Model", names, format_func=names.__getitem__, key=MODEL, width=420)
-        if imported
-        else ""
-    )
+    key = selection().model if selection().model in names else next(iter(names))
+    if imported:
+        selector("model", "Model", names, key, width=720)
     return _imported(imported[key]) if key else _of_run(finished_run())
 
 
 def _of_run(run: Run) -> ChosenModel:
-    return ChosenModel(
-        run.model, run.job.label, run.folder.path, run.decision_rule(chosen_view(run)), run
-    )
+    rule = run.decision_rule(chosen_view(run))
+    return ChosenModel(run.model, run_name(run.job), file_stem(run.job), run.folder.path, rule, run)
 
 
 def _imported(imported: ImportedModel) -> ChosenModel:
     model = _opened(imported.path)
     st.caption(in_markdown(f"{model.recipe.title} · trained on {model.schema.rows:,} rows"))
     event = class_choice(model.schema.classes, f"class-{imported.key}")
-    low, high = model.cut_offs.bands[event].tolist()
-    decision_rule = DecisionRule(event, model.threshold(event), (low, high))
+    title = f"{model.recipe.title} · {imported.name}"
     return ChosenModel(
-        model, f"{model.recipe.title} · {imported.name}", imported.path, decision_rule
+        model, title, Path(imported.name).stem, imported.path, model.decision_rule(event)
     )
 
 

@@ -1,39 +1,62 @@
-"""Taking a file for a model, with the answers on how it is written."""
+"""Taking a file for a model, and the answers that it needs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
 
 from pdrisk.cohort.schema import Schema
+from pdrisk.cohort.spec import merged
+from pdrisk.findings import Answers, OpenQuestions
 from pdrisk.scoring.typed import seen_range
 from pdrisk.tables.source import ReadOptions, Source
+from pdrisk.ui.apply.chosen import ChosenModel
+from pdrisk.ui.caches import Key, checked_once
+from pdrisk.ui.questions import answers_list, questions_card
 from pdrisk.ui.reading import reading_options
 from pdrisk.ui.widgets import table
 
-_CONVERT = (
-    "Without your consent, a column that seems to be in another unit is refused. With it, the "
-    "column is converted if the factor is known, and each conversion is listed."
-)
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
 class NewFile:
-    name: str  # the same for as long as the same files are in the uploaders
+    key: str  # the same for as long as the same files are in the uploaders, for the same model
     table: Source
     episodes: Source | None
     reading: ReadOptions
-    convert: bool
-    units: dict[str, str]  # of the columns that the user says are in the model's unit already
 
     @property
-    def key(self) -> str:
-        """For caches."""
-        return repr((self.name, self.reading, self.convert, self.units))
+    def given(self) -> list[Answers]:
+        """The answers to its questions. They are for these files alone, consent included."""
+        return st.session_state.setdefault(f"answers-{self.key}", [])
+
+    def answers(self, *more: Answers) -> Answers:
+        return merged([self.reading.model_dump(exclude_defaults=True), *self.given, *more])
+
+    def read(self, work: Callable[..., Result], *more: Answers, also: Key = ()) -> Result | None:
+        """`work` is one of `api`'s readers. None while it has a question, which is then on show."""
+        answers = self.answers(*more)
+        try:
+            return checked_once(
+                (self.key, answers, also),
+                "Checking the file against the model…",
+                lambda: work(self.table, episodes=self.episodes, **answers),
+            )
+        except OpenQuestions as error:
+            questions_card(error.questions, self.key, self.given.extend)
+            return None
+        finally:
+            if self.given:
+                with st.expander(f"Your answers about this file ({len(self.given)})"):
+                    answers_list(self.given, self.key, self.given.remove)
 
 
-def given_files(schema: Schema, purpose: str) -> NewFile | None:
-    """None until there is a file. Every answer, consent included, is for those files alone."""
+def given_files(chosen: ChosenModel, purpose: str) -> NewFile | None:
+    """None until there is a file."""
+    schema = chosen.model.schema
     cells = st.columns(1 + schema.episodic)
     file = cells[0].file_uploader("Patients, as CSV or Excel", key=f"{purpose}-table")
     episodes = None
@@ -44,28 +67,17 @@ def given_files(schema: Schema, purpose: str) -> NewFile | None:
         if st.toggle("Show the columns that the model needs", key=f"{purpose}-columns"):
             table(_needed(schema), "columns-needed")
         return None
-    name = f"{file.file_id}-{episodes.file_id if episodes else ''}"
-    source = Source(file.name, file.getvalue())
-    convert = st.checkbox(
-        "Convert other units to the model's", key=f"{name}-convert", help=_CONVERT
-    )
+    key = f"{chosen.path.name}-{file.file_id}-{episodes.file_id if episodes else ''}"
+    source = _source(file, file.file_id)
     with st.expander("How the file is written"):
-        reading = reading_options(source, ReadOptions(), name)
-        units = _vouched_for(schema, name)
-    second = Source(episodes.name, episodes.getvalue()) if episodes else None
-    return NewFile(name, source, second, reading, convert, units)
+        reading = reading_options(source, ReadOptions(), key)
+    return NewFile(key, source, _source(episodes, episodes.file_id) if episodes else None, reading)
 
 
-def _vouched_for(schema: Schema, name: str) -> dict[str, str]:
-    units = {v.name: v.unit for v in schema.variables if v.kind == "number" and not v.derived}
-    chosen = st.multiselect(
-        "Columns that are in the model's unit, however unusual their values look",
-        units,
-        key=f"{name}-units",
-        placeholder="None",
-        help="For a column that was refused although you have checked its unit.",
-    )
-    return {column: units[column] or "as in training" for column in chosen}
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _source(_file: Any, file_id: str) -> Source:
+    """Kept, since it remembers how it was read."""
+    return Source(_file.name, _file.getvalue())
 
 
 def _needed(schema: Schema) -> pd.DataFrame:

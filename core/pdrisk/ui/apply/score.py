@@ -1,24 +1,26 @@
 """A file of new patients as a ranked worklist."""
 
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from pdrisk.cohort.schema import Schema
-from pdrisk.explain.explanation import explained_count, with_reasons
+from pdrisk import api
 from pdrisk.report.spreadsheet import workbook_bytes
-from pdrisk.scoring.matching import MatchedPatients, match_patients
+from pdrisk.scoring.matching import MatchedPatients
 from pdrisk.scoring.worklist import worklist
 from pdrisk.support.phrases import NOT_A_DEVICE, percent
-from pdrisk.support.plain_text import csv_bytes, in_markdown
+from pdrisk.support.plain_text import csv_for_excel, in_markdown
 from pdrisk.ui.apply.chosen import ChosenModel
-from pdrisk.ui.apply.new_file import NewFile, given_files
+from pdrisk.ui.apply.new_file import given_files
 from pdrisk.ui.caches import worked_out_once
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.widgets import card, download
+from pdrisk.wording.assessment import explained_count, with_reasons
+from pdrisk.wording.findings import file_notes
 from pdrisk.wording.risks import outcome_name
+from pdrisk.wording.verdict import cautions
 
 MOST_SHOWN = 1000
 _ROW_HEIGHT = 64  # pixels: enough for the table to wrap its text
@@ -43,12 +45,13 @@ def score_section(chosen: ChosenModel) -> None:
         "New patients get the final model's risk. For a patient of the training cohort it can "
         "differ from the one on the Patient screen. The file is not stored.",
     ):
-        if (given := given_files(model.schema, "score")) is None:
+        if (given := given_files(chosen, "score")) is None:
             return
         every = model.schema.episodic and st.toggle("List every episode, not just the latest")
-    matched = _matched(given, model.schema, given.key, chosen.path)
+    if (matched := given.read(partial(api.read_patients, model))) is None:
+        return
     rows = worked_out_once(
-        ("worklist", given.key, chosen.path, repr(decision_rule), every),
+        ("worklist", given.key, repr(given.answers()), repr(decision_rule), every),
         "Scoring, and working out the main reasons",
         lambda progress: with_reasons(
             worklist(model, matched, decision_rule, every),
@@ -61,19 +64,15 @@ def score_section(chosen: ChosenModel) -> None:
     _headline(rows, chosen, every)
     about = _about(chosen, matched, len(rows))
     with card("Worklist, highest risk first", in_markdown(" ".join(about))):
-        for note in matched.file_notes:
+        notes = file_notes(matched.findings)
+        for note in notes:
             warn_quietly(note)
         _show(rows)
         _downloads(
-            rows, [chosen.title, *about, *matched.file_notes, *model.cautions(), NOT_A_DEVICE]
+            rows,
+            [chosen.title, *about, *notes, *cautions(model), NOT_A_DEVICE],
+            f"worklist-{chosen.stem}",
         )
-
-
-@st.cache_resource(max_entries=2, show_spinner="Reading the file")
-def _matched(_given: NewFile, _schema: Schema, key: str, model: Path) -> MatchedPatients:
-    return match_patients(
-        _given.table, _schema, _given.reading, _given.episodes, _given.convert, _given.units
-    )
 
 
 def _headline(rows: pd.DataFrame, chosen: ChosenModel, episodes: bool) -> None:
@@ -91,7 +90,7 @@ def _about(chosen: ChosenModel, matched: MatchedPatients, count: int) -> list[st
     decision_rule, explained = chosen.decision_rule, explained_count(chosen.model)
     low, high = map(percent, decision_rule.bands)
     lines = [
-        f"Risk: {outcome_name(chosen.model.schema, decision_rule.event, matched.dated)}.",
+        f"Risk: {outcome_name(chosen.model.schema, decision_rule.event)}.",
         f"A risk of {percent(decision_rule.threshold)} or more is flagged.",
         f"The medium band runs from {low} to {high}.",
         "The reasons are associations, not causes.",
@@ -119,12 +118,12 @@ def _show(rows: pd.DataFrame) -> None:
         st.caption(f"The first {MOST_SHOWN:,} are shown. The downloads hold every row.")
 
 
-def _downloads(rows: pd.DataFrame, about: list[str]) -> None:
+def _downloads(rows: pd.DataFrame, about: list[str], stem: str) -> None:
     with st.container(horizontal=True):
         download(
             "Download for Excel",
             lambda: workbook_bytes(rows, about),
-            "worklist.xlsx",
+            f"{stem}.xlsx",
             type="secondary",
         )
-        download("Download CSV", lambda: csv_bytes(rows), "worklist.csv", type="secondary")
+        download("Download CSV", lambda: csv_for_excel(rows), f"{stem}.csv", type="secondary")

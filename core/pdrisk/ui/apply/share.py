@@ -4,12 +4,13 @@ import streamlit as st
 
 from pdrisk.errors import InputError
 from pdrisk.storage.run import Run
-from pdrisk.storage.workspace import ImportedModel
 from pdrisk.tables.source import Source
-from pdrisk.ui.apply.chosen import MODEL, ChosenModel
+from pdrisk.ui.apply.chosen import ChosenModel, imported_names
 from pdrisk.ui.evaluation import explained_sample
 from pdrisk.ui.messages import show_refusal
+from pdrisk.ui.selection import select, workspace
 from pdrisk.ui.widgets import card, download
+from pdrisk.wording.risks import file_stem
 
 _UPLOADER = "model-file"
 
@@ -40,7 +41,9 @@ def _report_card(run: Run, event: int) -> None:
             "your threshold, and holds no patient's identifier or row."
         )
         explained_sample(run, event)  # the slow part, done here where progress can show
-        download("Download the report", report, "report.html", type="secondary")
+        download(
+            "Download the report", report, f"report-{file_stem(run.job)}.html", type="secondary"
+        )
 
 
 def _export_card(run: Run) -> None:
@@ -53,10 +56,9 @@ def _export_card(run: Run) -> None:
             return
         st.markdown(
             "The model file holds no patient's identifier or row. It carries the threshold and "
-            "bands from training, not any that you have chosen since."
+            "bands that are in use now."
         )
-        name = "model.pdrisk"
-        download("Export the model", lambda: run.folder.read(name), name, type="secondary")
+        download("Export the model", run.export, f"{file_stem(run.job)}.pdrisk", type="secondary")
 
 
 def import_section() -> None:
@@ -68,14 +70,15 @@ def import_section() -> None:
         st.file_uploader("Model file, ending in .pdrisk", key=key, on_change=_import, args=(key,))
         if refusal := st.session_state.pop("import_refusal", None):
             show_refusal(refusal)
-        for imported in ImportedModel.stored():
+        models = workspace().models()
+        for imported, name in zip(models, imported_names(models).values(), strict=True):
             with st.container(horizontal=True, vertical_alignment="center"):
-                st.text(imported.name)
-                if st.button(
-                    "Delete", f"delete-{imported.key}", type="tertiary", icon=":material/delete:"
-                ):
-                    imported.delete()
-                    st.rerun()
+                st.text(name)
+                with st.popover("Delete", type="tertiary", key=f"ask-{imported.key}"):
+                    st.markdown("Delete this imported model? Runs that validated it stay.")
+                    if st.button("Delete for good", f"delete-{imported.key}", type="primary"):
+                        imported.delete()
+                        st.rerun()
 
 
 def _import(key: str) -> None:
@@ -83,6 +86,6 @@ def _import(key: str) -> None:
     file = st.session_state[key]
     st.session_state.imports += 1
     try:
-        st.session_state[MODEL] = ImportedModel.keep(Source(file.name, file.getvalue())).key
+        select(model=workspace().import_model(Source(file.name, file.getvalue())).key)
     except InputError as error:
         st.session_state.import_refusal = error

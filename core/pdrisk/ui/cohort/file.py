@@ -1,125 +1,130 @@
 """Was my file read right? Each column as it was read, and the means to put it right."""
 
-from collections.abc import Mapping
-from typing import Any, get_args
+from typing import get_args
 
-import pandas as pd
+import numpy as np
 import streamlit as st
 
+from pdrisk.cohort.spec import FileSpec, merged
+from pdrisk.findings import Answers
 from pdrisk.storage.workspace import Upload
 from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
-from pdrisk.tables.read import preview, remarks
-from pdrisk.tables.source import ColumnKind, ReadOptions
+from pdrisk.tables.source import ColumnKind
 from pdrisk.tables.table import Column, Table
 from pdrisk.ui.caches import once
 from pdrisk.ui.cohort.open_cohort import OpenCohort
 from pdrisk.ui.cohorts import sources_of
-from pdrisk.ui.messages import for_screen, without_flags
-from pdrisk.ui.reading import DATE_ORDERS, DECIMAL_MARKS, reading_options
+from pdrisk.ui.messages import errors_shown
+from pdrisk.ui.questions import ANSWERED, answers_list
+from pdrisk.ui.reading import reading_options
 from pdrisk.ui.widgets import card, table_with_shares
+from pdrisk.wording.preview import preview, remarks
 
-_MOST_QUESTIONS = 3
-
-
-def save_reading(upload: Upload, reading: ReadOptions) -> None:
-    answers = upload.answers()
-    spec = answers.spec and answers.spec.but(reading=reading)
-    upload.save(answers.but(reading=reading, spec=spec))
+_MOST_VALUES = 300  # on offer in a list
 
 
-def file_options(upload: Upload, reading: ReadOptions, which: int) -> None:
-    source = sources_of(upload)[which]
-    if source and (chosen := reading_options(source, reading, f"{upload.key}-{which}")) != reading:
-        save_reading(upload, chosen)
+def answer(upload: Upload, each: list[Answers]) -> None:
+    with errors_shown():
+        upload.save(upload.spec().answered(merged(each)))
+
+
+def file_options(upload: Upload, which: int) -> None:
+    source, spec = sources_of(upload)[which], upload.spec()
+    if (
+        source
+        and (chosen := reading_options(source, spec.reading, f"{upload.digest}-{which}"))
+        != spec.reading
+    ):
+        upload.save(spec.but(reading=chosen))
         st.rerun()
 
 
 def chosen_table(upload: Upload) -> int:
     """0 for the patient table, 1 for the episode table."""
-    if upload.answers().episodes_name is None:
+    if upload.record().episodes_name is None:
         return 0
     names = ("Patients", "Episodes")
     return names.index(st.segmented_control("Table", names, default=names[0], required=True))
 
 
-def questions(upload: Upload, reading: ReadOptions, tables: list[Table]) -> None:
-    """What the file leaves open. One answer about dates or decimals serves every column."""
-    unclear = [column for each in tables for column in each.columns.values() if column.question]
-    if not unclear:
-        return
-    dates = [column for column in unclear if "--day-first" in column.question]
-    numbers = [column for column in unclear if "--decimal" in column.question]
-    settled = {column.name for column in dates + numbers}
-    others = [column for column in unclear if column.name not in settled]
-    with card("The file leaves something open", "It matters only if that column is used."):
-        for asked, field, answers in (
-            (dates, "day_first", DATE_ORDERS),
-            (numbers, "decimal", DECIMAL_MARKS),
-        ):
-            if asked:
-                _ask(upload, reading, asked[0], field, answers)
-        for column in others[:_MOST_QUESTIONS]:
-            st.markdown(for_screen(column.question))
-        if others:
-            st.caption("Change a column's type under “Was my file read right?”, which lists all.")
+def answers_card(upload: Upload) -> None:
+    spec = upload.spec()
+
+    if given := spec.given(*ANSWERED, "ignore_follow_up", "keep", "exclude"):
+        with card("What have you told it about this file?"):
+            answers_list(
+                given, upload.key, lambda answers: upload.save(upload.spec().without(answers))
+            )
 
 
-def _ask(
-    upload: Upload, reading: ReadOptions, column: Column, field: str, answers: Mapping[Any, str]
-) -> None:
-    st.markdown(for_screen(column.question))
-    with st.container(horizontal=True):
-        for answer, label in answers.items():
-            st.button(label, on_click=save_reading, args=(upload, reading.but(**{field: answer})))
-
-
-def columns_card(
-    upload: Upload, reading: ReadOptions, tables: list[Table], opened: OpenCohort | None
-) -> None:
+def columns_card(upload: Upload, tables: list[Table], opened: OpenCohort | None) -> None:
     with card("Was my file read right?"):
         which = chosen_table(upload)
         read = tables[which]
         size = f"{counted(len(read), 'row')} and {counted(len(read.columns), 'column')}."
-        st.caption(" ".join([f"{in_markdown(read.name)}: {size}", *map(for_screen, read.notes)]))
-        rows = once(("preview", upload.path, which, reading), lambda: _preview(read))
+        st.caption(" ".join([f"{in_markdown(read.name)}: {size}", *map(in_markdown, read.notes)]))
+        rows = once(("preview", upload.digest, which, upload.spec().reading), lambda: preview(read))
         if opened is not None:
             units = {v.name: v.unit for v in opened.cohort.patients.variables if v.unit}
             rows = rows.assign(Unit=rows["Column"].map(units).fillna(rows["Unit"]))
         table_with_shares(rows, "columns", ["Missing"])
-        _column_options(upload, reading, read, opened)
-        file_options(upload, reading, which)
+        _column_options(upload, read, opened)
+        file_options(upload, which)
 
 
-def _preview(read: Table) -> pd.DataFrame:
-    rows = preview(read)
-    return rows.assign(Notes=rows["Notes"].map(without_flags))
-
-
-def _column_options(
-    upload: Upload, reading: ReadOptions, read: Table, opened: OpenCohort | None
-) -> None:
+def _column_options(upload: Upload, read: Table, opened: OpenCohort | None) -> None:
     first, second, third = st.columns(3)
     name = first.selectbox("Column to change", read.columns, key=f"column-{upload.key}")
-    column = read.columns[name]
+    column, spec = read.columns[name], upload.spec()
     key = f"kind-{upload.key}-{name}"
-    st.session_state[key] = reading.kinds.get(name)
+    st.session_state[key] = spec.reading.kinds.get(name)
     second.selectbox(
         "Read as",
         get_args(ColumnKind),
         None,
         key=key,
-        on_change=lambda: save_reading(
-            upload, reading.but(kinds=_answered(reading.kinds, name, st.session_state[key]))
-        ),
+        on_change=lambda: upload.save(_with(upload.spec(), "kinds", name, st.session_state[key])),
         placeholder=f"As the file suggests: {column.kind}",
         help="Choose category for codes such as 1, 2 and 3 that have no order. "
         "Text is not used to predict.",
     )
     with third:
         unit_choice(opened, name, "Unit")
+    _value_options(upload, column)
     if remarks(column):
-        st.caption(for_screen(remarks(column)))
+        st.caption(in_markdown(remarks(column)))
+
+
+def _value_options(upload: Upload, column: Column) -> None:
+    counts = np.bincount(column.codes + 1, minlength=len(column.texts) + 1)[1:]
+    values = [column.texts[k] for k in np.argsort(-counts, kind="stable")[:_MOST_VALUES].tolist()]
+    first, second, third = st.columns(3, vertical_alignment="bottom")
+    key = f"{upload.key}-{column.name}-{len(column.texts)}"
+    value = first.selectbox(
+        "A value in it",
+        values,
+        None,
+        key=f"value-{key}",
+        placeholder="Choose or type one",
+        accept_new_options=True,
+    )
+    others = [other for other in values if other != value]
+    meant = second.selectbox(
+        "Means",
+        [None, *others],
+        format_func=lambda other: "Not known" if other is None else f"The same as {other}",
+        key=f"means-{key}",
+        disabled=value is None,
+    )
+    answers: Answers = (
+        {"missing": {column.name: [value]}}
+        if meant is None
+        else {"same": {column.name: {value: meant}}}
+    )
+    third.button(
+        "Read it that way", on_click=answer, args=(upload, [answers]), disabled=value is None
+    )
 
 
 def unit_choice(opened: OpenCohort | None, name: str, label: str) -> None:
@@ -133,20 +138,20 @@ def unit_choice(opened: OpenCohort | None, name: str, label: str) -> None:
     known = [unit for match in matches if match.column == name for unit in (*match.units, "none")]
     now = stated.get(name)
     units = list(dict.fromkeys(known if now is None else [*known, now]))
-    key = f"unit-{opened.upload.key}-{name}-{now}"
     unit = st.selectbox(
         label,
         units,
         None if now is None else units.index(now),
-        key=key,
+        key=f"unit-{opened.upload.key}-{name}-{now}",
         placeholder="Choose or type a unit",
         accept_new_options=True,
         help="No value is converted. With “none”, the clinical dictionary leaves the column alone.",
     )
     if unit != now:
-        opened.revise(units=_answered(stated, name, unit))
+        opened.revise(_with(opened.upload.spec(), "units", name, unit))
 
 
-def _answered(answers: Mapping[str, str], name: str, answer: str | None) -> dict[str, str]:
+def _with(spec: FileSpec, field: str, column: str, one: str | None) -> FileSpec:
     """`None` takes the column's answer back."""
-    return {column: each for column, each in {**answers, name: answer}.items() if each is not None}
+    answers = {field: {column: one}}
+    return spec.without(answers) if one is None else spec.answered(answers)

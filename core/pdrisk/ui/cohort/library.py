@@ -2,22 +2,23 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 
 import streamlit as st
 
+from pdrisk import api
 from pdrisk.errors import InputError
 from pdrisk.storage.workspace import Upload
 from pdrisk.support.locations import ASSETS
 from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.source import Source
-from pdrisk.ui.cohorts import sources_of
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.navigation import link
 from pdrisk.ui.runs import forget
-from pdrisk.ui.selection import select, selector
+from pdrisk.ui.selection import select, selector, workspace
 from pdrisk.ui.widgets import card, download
 
 
@@ -32,44 +33,60 @@ def first_upload() -> None:
 
 
 def toolbar(upload: Upload) -> None:
-    labels = _labels(Upload.stored())
+    labels = _labels(workspace().uploads())
     with st.container(horizontal=True, vertical_alignment="bottom"):
         selector("upload", "Cohort", labels, upload.key, label_visibility="collapsed")
         # A new key closes the panel once its file is stored.
         uploads = st.session_state.get("uploads", 0)
         with st.popover("Upload another", icon=":material/upload:", key=f"another-{uploads}"):
             _cohort_uploader()
-        with st.popover("Add episodes", icon=":material/timeline:", key=f"episodes-{uploads}"):
-            _uploader("Episode table", partial(_keep_with_episodes, upload))
-            st.caption("A row for each episode or visit, with the patient's identifier and a date.")
-        if st.button("Delete", icon=":material/delete:"):
+        with suppress(InputError):  # a damaged cohort can only be deleted
+            _episodes(upload, uploads)
+        # Its own key, so that a click in a stale tab never reaches another cohort.
+        if st.button("Delete", icon=":material/delete:", key=f"delete-{upload.key}"):
             _confirm_deletion(upload, labels[upload.key])
 
 
+def _episodes(upload: Upload, uploads: int) -> None:
+    name = upload.record().episodes_name
+    key = f"episodes-{upload.key}-{uploads}"
+    with st.popover("Episodes" if name else "Add episodes", icon=":material/timeline:", key=key):
+        if name:
+            st.markdown(
+                f"Replacing or removing {in_markdown(name)} deletes its stored copy. The runs stay."
+            )
+            if st.button("Remove these episodes", key=f"remove-{key}", icon=":material/delete:"):
+                _with_episodes(upload, None)
+                st.session_state.uploads = uploads + 1
+                st.rerun()
+        _uploader(
+            "Another episode table" if name else "Episode table",
+            partial(_with_episodes, upload),
+            upload.key,
+        )
+        st.caption("A row for each episode or visit, with the patient's identifier and a date.")
+
+
 def _cohort_uploader() -> None:
-    _uploader("Cohort file", Upload.keep)
+    _uploader("Cohort file", workspace().keep_upload)
     st.caption("If the episodes are in a second file, upload the patients first, then add it.")
     download("Download a template", (ASSETS / "template.csv").read_bytes, "template.csv")
 
 
-def _uploader(label: str, keep: Callable[[Source], Upload]) -> None:
+def _uploader(label: str, keep: Callable[[Source], Upload], owner: str = "") -> None:
     """A stored file leaves the widget, so that it cannot come back after it is deleted."""
     uploads = st.session_state.get("uploads", 0)
-    if (file := st.file_uploader(label, key=f"{label}-{uploads}")) is not None:
+    if (file := st.file_uploader(label, key=f"{label}-{owner}-{uploads}")) is not None:
         with errors_shown():
             select(upload=keep(Source(file.name, file.getvalue())).key)
             st.session_state.uploads = uploads + 1
             st.rerun()
 
 
-def _keep_with_episodes(upload: Upload, episodes: Source) -> Upload:
-    before, pair = upload.answers(), Upload.keep(sources_of(upload)[0], episodes)
-    if pair.answers().spec is None:
-        pair.save(pair.answers().but(reading=before.reading))
-    # The patient table alone was only the first half of this upload.
-    if before.spec is None and before.episodes_name is None:
-        upload.delete()
-    return pair
+def _with_episodes(upload: Upload, episodes: Source | None) -> Upload:
+    api.set_episodes(upload, episodes)
+    forget()
+    return upload
 
 
 def _labels(uploads: list[Upload]) -> dict[str, str]:
@@ -83,7 +100,7 @@ def _labels(uploads: list[Upload]) -> dict[str, str]:
 
 def _name(upload: Upload) -> str:
     try:
-        answers = upload.answers()
+        answers = upload.record()
     except InputError:
         return "Damaged cohort"
     return " + ".join(filter(None, (answers.name, answers.episodes_name)))
@@ -96,7 +113,7 @@ def _told_apart(upload: Upload) -> str:
 
 @st.dialog("Delete this cohort?")
 def _confirm_deletion(upload: Upload, label: str) -> None:
-    runs = len(upload.runs())
+    runs = len(workspace().runs_from(upload))
     st.markdown(
         f"This deletes the stored copy of {in_markdown(label)}"
         + f" and the **{counted(runs, 'run')}** made from it" * bool(runs)
@@ -104,7 +121,7 @@ def _confirm_deletion(upload: Upload, label: str) -> None:
     )
     with st.container(horizontal=True), errors_shown():
         if st.button("Delete for good", type="primary", icon=":material/delete:"):
-            upload.delete()
+            workspace().delete_upload(upload)
             forget()
             select(upload="")
             st.rerun()

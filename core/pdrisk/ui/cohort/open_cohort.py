@@ -1,17 +1,20 @@
 """The cohort on screen: what is worked out from it once, and the changes that it accepts."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import streamlit as st
 
 from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.spec import FileSpec
 from pdrisk.errors import InputError
+from pdrisk.findings import Answers, OpenQuestions
 from pdrisk.storage.workspace import Upload
+from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.caches import once
 from pdrisk.ui.cohorts import cohort_of
-from pdrisk.ui.messages import for_screen
 
 Result = TypeVar("Result")
 
@@ -23,28 +26,25 @@ class OpenCohort:
 
     @property
     def key(self) -> str:
-        return f"{self.upload.path} {self.cohort.spec.model_dump_json()}"
+        return f"{self.cohort.source} {self.cohort.spec.model_dump_json()}"
 
     def once(self, name: str, compute: Callable[[], Result]) -> Result:
         with st.spinner("Working it out…"):
             return once((name, self.key), compute)
 
-    def revise(self, **changes: Any) -> None:
+    def revise(self, spec: FileSpec) -> None:
         """Stores the changed spec and draws the page again, unless the change is refused."""
-        spec = self.cohort.spec.but(**changes)
         try:
-            cohort_of(self.upload, spec)
-            self.upload.save(self.upload.answers().but(spec=spec))
+            with suppress(OpenQuestions):  # they are shown next
+                cohort_of(self.upload, spec)
+            self.upload.save(spec)
         except InputError as error:
-            message = f"Nothing was changed. {for_screen(error)}"
-            st.toast(message, icon=":material/error:", duration="infinite")
+            st.error(f"Nothing was changed. {in_markdown(error.message)}", icon=":material/error:")
         else:
             st.rerun()
 
-    def exclude(self, names: Collection[str]) -> None:
-        spec = self.cohort.spec
-        self.revise(exclude=[*spec.exclude, *names], keep=without(spec.keep, names))
+    def answer(self, answers: Answers) -> None:
+        self.revise(self.upload.spec().answered(answers))
 
-
-def without(names: Collection[str], unwanted: Collection[str | None]) -> list[str]:
-    return [name for name in names if name not in unwanted]
+    def take_back(self, answers: Answers) -> None:
+        self.revise(self.upload.spec().without(answers))

@@ -6,17 +6,18 @@ from contextlib import contextmanager
 import streamlit as st
 
 from pdrisk.charts.cohort import flow_chart
+from pdrisk.cohort.audit import Findings
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.findings import Findings
 from pdrisk.evaluate.sample_size import TYPICAL_AUC
 from pdrisk.support.phrases import counted, on_lines, percent
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.table import YES
-from pdrisk.training.estimates import sample_size_advice_for
-from pdrisk.ui.cohort.open_cohort import OpenCohort, without
-from pdrisk.ui.messages import SYNTHETIC, for_screen
+from pdrisk.ui.cohort.open_cohort import OpenCohort
+from pdrisk.ui.messages import SYNTHETIC
 from pdrisk.ui.navigation import go_to
 from pdrisk.ui.widgets import card, chart
+from pdrisk.wording.risks import within
+from pdrisk.wording.sample_size import sample_size_advice_for
 
 _FOLLOW_UP = (
     "The horizon is the time within which the event is predicted. A competing event, such as a "
@@ -44,7 +45,7 @@ def headline(cohort: Cohort) -> None:
             len(variables),
             f"{derived} added from dates and history" if derived else "from the file",
         ),
-        "Columns set aside": (len(found.set_aside), "not used to predict"),
+        "Columns set aside": (len(found.reasons), "not used to predict"),
     }
     for place, (label, (value, detail)) in zip(st.columns(4), figures.items(), strict=True):
         place.metric(label, f"{value:,}", delta_description=detail, border=True)
@@ -58,11 +59,9 @@ def _aim(cohort: Cohort) -> str:
     aim = f"To predict: the risk that {outcome} is **{in_markdown(spec.event)}**"
     if spec.event == YES:
         aim = f"To predict: {outcome}"
-    if spec.horizon is None:
-        return f"{aim}."
-    unit = "days" if cohort.dated else f"(in the unit of {in_markdown(spec.follow_up)})"
-    competing = f" Competing: {in_markdown(', '.join(spec.competing))}." * bool(spec.competing)
-    return f"{aim} within **{spec.horizon:g}** {unit}.{competing}"
+    when = f" **{in_markdown(within(cohort))}**" if within(cohort) else ""
+    competing = f" Competing: {in_markdown(', '.join(spec.competing))}." if spec.competing else ""
+    return f"{aim}{when}.{competing}"
 
 
 def flow_card(opened: OpenCohort) -> None:
@@ -73,7 +72,9 @@ def flow_card(opened: OpenCohort) -> None:
             if step.left_out:
                 st.caption(f"{step.what}: {on_lines(step.lines, step.rows)}.")
         for note in found.notes:
-            st.caption(for_screen(note))
+            st.caption(in_markdown(note))
+        if edited := sum(cells.count for cells in (*found.blanked, *found.changed)):
+            st.caption(f"Blanked or changed: {counted(edited, 'cell')}, listed under Values.")
 
 
 @st.fragment
@@ -106,8 +107,8 @@ _MOST_LEVELS = 2
 def set_aside_card(opened: OpenCohort) -> None:
     found = opened.cohort.findings
     none = "Nothing: every column but the outcome is a predictor."
-    with card("What was set aside?", "" if found.set_aside or found.kept else none):
-        with _paged([*found.kept, *found.set_aside], "aside") as page:
+    with card("What was set aside?", "" if found.reasons or found.kept else none):
+        with _paged([*found.kept, *found.reasons], "aside") as page:
             for name in page:
                 _set_aside_row(opened, name)
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -117,20 +118,20 @@ def set_aside_card(opened: OpenCohort) -> None:
                 placeholder="Choose any",
             )
             if st.button("Exclude these", disabled=not names):
-                opened.exclude(names)
+                opened.answer({"exclude": names})
 
 
 def _set_aside_row(opened: OpenCohort, name: str) -> None:
     found, spec = opened.cohort.findings, opened.cohort.spec
-    reason = in_markdown((found.set_aside | found.kept)[name])
+    reason = in_markdown((found.reasons | found.kept)[name])
     if name in found.kept:
         if _row(name, f":orange-badge[:material/warning: Brought back] {reason}", "Set aside"):
-            opened.revise(keep=without(spec.keep, [name]))
+            opened.take_back({"keep": [name]})
     elif name in spec.exclude:
         if _row(name, reason, "Bring back"):
-            opened.revise(exclude=without(spec.exclude, [name]))
+            opened.take_back({"exclude": [name]})
     elif _row(name, reason, "Bring back" if name in found.can_keep else ""):
-        opened.revise(keep=[*spec.keep, name])
+        opened.answer({"keep": [name]})
 
 
 def known_card(opened: OpenCohort) -> None:
@@ -145,7 +146,7 @@ def known_card(opened: OpenCohort) -> None:
         with _paged(list(suspects), "known") as page:
             for name in page:
                 if _row(name, in_markdown(" ".join(suspects[name])), "Exclude"):
-                    opened.exclude([name])
+                    opened.answer({"exclude": [name]})
 
 
 def _suspects(found: Findings) -> dict[str, list[str]]:

@@ -1,11 +1,14 @@
 """The order of the screen: read the file, confirm its roles, then look at the cohort."""
 
 from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
 from pdrisk.cohort.assemble.rows import is_synthetic
+from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
+from pdrisk.findings import OpenQuestions
 from pdrisk.storage.workspace import Upload
 from pdrisk.tables.table import Table
 from pdrisk.ui.cohort.exploring import (
@@ -14,38 +17,45 @@ from pdrisk.ui.cohort.exploring import (
     distributions_section,
     table_one_section,
 )
-from pdrisk.ui.cohort.file import chosen_table, columns_card, file_options, questions
+from pdrisk.ui.cohort.file import answer, answers_card, chosen_table, columns_card, file_options
 from pdrisk.ui.cohort.open_cohort import OpenCohort
 from pdrisk.ui.cohort.overview import flow_card, headline, known_card, set_aside_card, size_card
 from pdrisk.ui.cohort.roles import roles_card
 from pdrisk.ui.cohort.values import values_section
 from pdrisk.ui.cohorts import cohort_of, tables_of
 from pdrisk.ui.messages import SYNTHETIC, show_refusal
+from pdrisk.ui.questions import questions_card
 from pdrisk.ui.widgets import card, download, section_choice
 
 
 def show(upload: Upload) -> None:
-    answers = upload.answers()
+    spec = upload.spec()
     try:
-        tables = [table for table in tables_of(upload, answers.reading) if table is not None]
+        tables = tables_of(upload, spec.reading)
     except InputError as error:
-        show_refusal(error)
+        _not_yet(upload, error)
         with card("How is the file written?", "Answer here, or correct it and upload it again."):
-            file_options(upload, answers.reading, chosen_table(upload))
+            file_options(upload, chosen_table(upload))
         return
-    if answers.spec is not None:
+    if isinstance(spec, CohortSpec):
         try:
-            opened = OpenCohort(upload, cohort_of(upload, answers.spec))
+            opened = OpenCohort(upload, cohort_of(upload, spec))
         except InputError as error:
-            show_refusal(error)
+            _not_yet(upload, error)
         else:
             _confirmed(opened, tables)
             return
     if is_synthetic(tables[0]):
         st.markdown(SYNTHETIC)
-    questions(upload, answers.reading, tables)
     roles_card(upload, tables, None)
-    columns_card(upload, answers.reading, tables, None)
+    _file(upload, tables, None)
+
+
+def _not_yet(upload: Upload, error: InputError) -> None:
+    if isinstance(error, OpenQuestions):
+        questions_card(error.questions, upload.key, partial(answer, upload))
+    else:
+        show_refusal(error)
 
 
 def _confirmed(opened: OpenCohort, tables: list[Table]) -> None:
@@ -57,7 +67,7 @@ def _confirmed(opened: OpenCohort, tables: list[Table]) -> None:
         "Distributions": distributions_section,
         "Correlations": correlations_section,
         "Dependency map": dependency_section,
-        "File": lambda opened: _file(opened, tables),
+        "File": lambda opened: _file(opened.upload, tables, opened),
         "Outcome and roles": lambda opened: _roles(opened, tables),
     }
     key = f"section-{st.session_state.get('confirmations', 0)}"
@@ -75,10 +85,9 @@ def _checks(opened: OpenCohort) -> None:
         size_card(opened.cohort)
 
 
-def _file(opened: OpenCohort, tables: list[Table]) -> None:
-    reading = opened.cohort.spec.reading
-    questions(opened.upload, reading, tables)
-    columns_card(opened.upload, reading, tables, opened)
+def _file(upload: Upload, tables: list[Table], opened: OpenCohort | None) -> None:
+    columns_card(upload, tables, opened)
+    answers_card(upload)
 
 
 def _roles(opened: OpenCohort, tables: list[Table]) -> None:

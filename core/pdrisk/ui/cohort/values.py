@@ -5,11 +5,12 @@ import streamlit as st
 
 from pdrisk.charts.cohort import missing_chart
 from pdrisk.cohort.describe import missingness, outliers
-from pdrisk.cohort.findings import LINES_LISTED, Findings
+from pdrisk.findings import LINES_LISTED
 from pdrisk.support.phrases import counted
 from pdrisk.ui.cohort.file import unit_choice
 from pdrisk.ui.cohort.open_cohort import OpenCohort
 from pdrisk.ui.widgets import card, chart, table, table_with_shares
+from pdrisk.wording.preview import cell_table
 
 
 def values_section(opened: OpenCohort) -> None:
@@ -41,26 +42,19 @@ def _missing(opened: OpenCohort) -> None:
 
 def _odd(opened: OpenCohort) -> None:
     found = opened.cohort.findings
-    blanked, unusual = (sum(one.count for one in odd) for odd in (found.blanked, found.unusual))
-    caption = (
-        f"{counted(blanked, 'impossible value')} blanked, and {counted(unusual, 'unusual value')} "
-        f"kept. Up to {LINES_LISTED} of each are listed for a column, by their line in the file."
+    blanked, changed, unusual = (
+        sum(one.count for one in odd) for odd in (found.blanked, found.changed, found.unusual)
     )
-    none = "None. Only the variables that the clinical dictionary recognised are checked."
-    with card("Which values look wrong?", caption if blanked + unusual else none):
-        if blanked + unusual:
-            table(opened.once("odd", lambda: _odd_values(found)), "odd-values")
-
-
-def _odd_values(found: Findings) -> pd.DataFrame:
-    kinds = {"Impossible: blanked": found.blanked, "Unusual: kept": found.unusual}
-    lines = [
-        (one.column, line, value, verdict, f"{one.low:.4g} to {one.high:g}")
-        for verdict, odd in kinds.items()
-        for one in odd
-        for line, value in zip(one.lines, one.values, strict=True)
-    ]
-    return pd.DataFrame(lines, columns=["Column", "Line", "Value", "Verdict", "Outside"])
+    caption = (
+        f"{counted(blanked, 'cell')} blanked, {changed:,} changed, and {unusual:,} unusual but kept. "
+        f"Up to {LINES_LISTED} of each kind are listed for a column, by their line in the file."
+    )
+    none = (
+        "None. Ranges are checked only for the variables that the clinical dictionary recognised."
+    )
+    with card("Which values look wrong?", caption if blanked + changed + unusual else none):
+        if blanked + changed + unusual:
+            table(opened.once("odd", lambda: cell_table(found)), "odd-values")
 
 
 def _outliers(opened: OpenCohort) -> None:
@@ -82,7 +76,7 @@ def _matches(opened: OpenCohort) -> None:
     none = "None. Names such as “Albumin (g/L)” are recognised; every column is used all the same."
     with card("Which clinical variables were recognised?", caption if matches else none):
         if matches:
-            lines = [(one.column, one.concept, one.unit, one.basis) for one in matches]
+            lines = [(one.column, one.concept, one.unit, str(one.basis)) for one in matches]
             table(pd.DataFrame(lines, columns=["Column", "Taken as", "Unit", "Why"]), "recognised")
             left, right = st.columns(2)
             name = left.selectbox("Variable to correct", [one.column for one in matches])

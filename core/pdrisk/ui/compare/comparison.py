@@ -17,7 +17,7 @@ from pdrisk.compare.cell import MEASURES, Cut, column
 from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.results import Results, mean_and_sd
 from pdrisk.storage.job_folder import UNDER_WAY, Status
-from pdrisk.support.plain_text import csv_bytes, in_markdown
+from pdrisk.support.plain_text import csv_for_excel, in_markdown
 from pdrisk.ui.compare.cards import (
     OVERLAYS,
     differences_card,
@@ -178,7 +178,7 @@ def _finished(comparison: Comparison, event: int) -> None:
     charts_card(results, cut)
     first = results.plan.baseline or results.ranking[0]
     differences_card(results.pairwise_tests, results.ranking, first, "Splits", _METHOD)
-    download("Download every split's figures", lambda: csv_bytes(results.table), "cells.csv")
+    download("Download every split's figures", lambda: csv_for_excel(results.table), "cells.csv")
 
 
 def _unfinished(comparison: Comparison, status: Status, event: int) -> None:

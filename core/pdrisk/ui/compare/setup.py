@@ -7,13 +7,12 @@ from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.plan import DEFAULT_MODELS, MOST_REPEATS, REPEATS, STUDIES, Plan, make_plan
 from pdrisk.errors import InputError
 from pdrisk.models import MODELS
-from pdrisk.storage.workspace import new_run_path
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.recipe import EFFORTS, OPTIMIZER_TEXTS
 from pdrisk.ui.cohorts import confirmed_cohort
 from pdrisk.ui.messages import cohort_line, errors_shown
 from pdrisk.ui.runs import launcher
-from pdrisk.ui.selection import select
+from pdrisk.ui.selection import select, workspace
 from pdrisk.ui.widgets import card
 
 _ACROSS = 3  # studies in a row
@@ -110,7 +109,7 @@ def _start_row(plan: Plan, cohort: Cohort) -> None:
 
 
 def _start(plan: Plan, cohort: Cohort) -> None:
-    folder = Comparison.create(new_run_path(cohort.source), plan, cohort).folder
+    folder = Comparison.create(workspace().new_run_path(cohort.source), plan, cohort).folder
     launcher().submit(folder)
     select(comparison=folder.name)
     st.rerun()

@@ -18,12 +18,13 @@ from pdrisk.ui.cohorts import cohort_of, keep_demo
 from pdrisk.ui.frame import frame
 from pdrisk.ui.messages import SYNTHETIC
 from pdrisk.ui.navigation import go_to, link
-from pdrisk.ui.runs import RunEntry, delete_button, launcher, listed
+from pdrisk.ui.runs import RunEntry, delete_button, launcher, listed, rename_button
 from pdrisk.ui.selection import select
 from pdrisk.ui.tour import STEPS, begin_tour
 from pdrisk.ui.train.live import AUC_HELP, auc_title
 from pdrisk.ui.train.sections import train_and_watch, watch
 from pdrisk.ui.widgets import card, preload_charts
+from pdrisk.wording.risks import run_subject
 
 
 class OneClick(NamedTuple):
@@ -129,21 +130,26 @@ def _redraw_on_change(entries: list[RunEntry]) -> None:
 
 
 def _row(entry: RunEntry) -> None:
-    name, state, actions = st.columns([5, 3, 2], vertical_alignment="center")
+    name, state, actions = st.columns([10, 6, 6], vertical_alignment="center")
     name.markdown(_description(entry))
     state.markdown(_state(entry))
     with actions.container(horizontal=True, horizontal_alignment="right"):
         if entry.job is not None and st.button("Open", f"open-{entry.folder.name}"):
             _open(entry, is_comparison=entry.job.kind == "compare")
+        if entry.job is not None:
+            rename_button(entry)
         delete_button(entry)
 
 
 def _description(entry: RunEntry) -> str:
     if (job := entry.job) is None:
         return in_markdown(entry.label)
-    detail = in_markdown(f"{job.cohort_name} · {job.created.astimezone():%d %b %Y, %H:%M}")
+    detail = in_markdown(f"{job.title} · {job.created.astimezone():%d %b %Y, %H:%M}")
     kind = "Comparison: " * (job.kind == "compare")
-    return f"**{kind}{in_markdown(job.title)}**  \n:small[{detail}]" + SYNTHETIC * job.synthetic
+    return (
+        f"**{kind}{in_markdown(entry.folder.given_name() or run_subject(job))}**  \n:small[{detail}]"
+        + SYNTHETIC * job.synthetic
+    )
 
 
 def _state(entry: RunEntry) -> str:

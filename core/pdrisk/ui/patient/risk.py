@@ -20,7 +20,9 @@ from pdrisk.ui.evaluation import evaluation_of
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.selection import select
 from pdrisk.ui.widgets import card, chart, download
-from pdrisk.wording.assessment import Assessment, beyond_training
+from pdrisk.wording.assessment import Assessment, beyond_training, main_reasons
+from pdrisk.wording.risks import run_name
+from pdrisk.wording.verdict import doubt
 
 HELD_OUT = "The risk comes from a model that never saw this patient."
 TRAINED_ON = (
@@ -102,11 +104,11 @@ def risk_card(run: Run, assessment: Assessment, happened: str = "") -> None:
         if np.isnan(case.values).mean() > 0.5:
             st.warning("Most values are missing, so this risk is rough.", icon=":material/warning:")
         say_if_beyond(case)
-        if doubt := evaluation_of(run, decision_rule.event).verdict.doubt:
-            warn_quietly(f"{doubt} See Performance.")
+        if doubted := doubt(evaluation_of(run, decision_rule.event).verdict):
+            warn_quietly(f"{doubted} See Performance.")
         download(
             "Download a one-page summary",
-            lambda: render_patient_summary(assessment, run.job.label, doubt),
+            lambda: render_patient_summary(assessment, run_name(run.job), doubted),
             "patient-summary.html",
             icon=":material/print:",
         )
@@ -119,7 +121,7 @@ def say_if_beyond(case: Case) -> None:
 
 def reasons_card(assessment: Assessment) -> None:
     with card("Why is the risk what it is?", help=_WATERFALL):
-        st.markdown(in_markdown(assessment.explanation.sentence()))
+        st.markdown(in_markdown(main_reasons(assessment.explanation)))
         chart(waterfall_figure(assessment), "waterfall")
         hatched = any(step.imputed for step in assessment.explanation.steps())
         st.caption(

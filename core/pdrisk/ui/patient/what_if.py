@@ -64,7 +64,7 @@ def _days_later(assessment: Assessment, key: str) -> int:
         f"Days since the latest episode ({assessment.episodes[-1]})",
         1,
         36_500,
-        gap if assessment.decision_rule.dated and 0 < gap <= _RECENT else _USUAL_GAP,
+        gap if assessment.case.patients.clock.dated and 0 < gap <= _RECENT else _USUAL_GAP,
         key=f"{key}-days",
         width=320,
         help="Counted up to today if the latest episode was within two years. For an older "

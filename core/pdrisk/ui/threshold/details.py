@@ -5,12 +5,11 @@ import streamlit as st
 
 from pdrisk.charts.performance import roc_figure
 from pdrisk.charts.threshold import per_100_figure, trade_off_figure
-from pdrisk.errors import InputError
 from pdrisk.report import panels
 from pdrisk.report.panels import by_patient
 from pdrisk.report.tables import OF_FLAGS, bands_table, losses_table, on_offer, thresholds_table
 from pdrisk.storage.evaluation import RunEvaluation
-from pdrisk.storage.run import Run, View
+from pdrisk.storage.run import View
 from pdrisk.ui.evaluation import kept, show
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.threshold.matrices import clickable
@@ -124,21 +123,10 @@ def risk_bands(evaluation: RunEvaluation, view: View) -> None:
             reset = st.form_submit_button("Back to thirds", disabled=view.event not in view.bands)
         if save or reset:
             with errors_shown():
-                _save(
-                    run,
-                    view,
-                    None if reset else (round(typed[0] / 100, 6), round(typed[1] / 100, 6)),
+                run.save_view(
+                    view.with_bands(
+                        None if reset else (round(typed[0] / 100, 6), round(typed[1] / 100, 6))
+                    )
                 )
                 st.rerun()
         whole_table(kept(bands_table, evaluation, run.bands(view)), "bands")
-
-
-def _save(run: Run, view: View, cut_offs: tuple[float, float] | None) -> None:
-    bands = {event: own for event, own in view.bands.items() if event != view.event}
-    if cut_offs is not None:
-        if not 0 < cut_offs[0] < cut_offs[1] < 1:
-            raise InputError(
-                "Medium must start below high, and both between 0% and 100%. Nothing was saved."
-            )
-        bands[view.event] = cut_offs
-    run.save_view(view.but(bands=bands))

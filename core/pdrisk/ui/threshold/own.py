@@ -38,10 +38,8 @@ def own_threshold(evaluation: RunEvaluation, view: View) -> None:
 
 
 def save_own(run: Run, threshold: float, reason: str) -> None:
-    view = run.view()
-    own, reasons = view.own | {view.event: threshold}, view.own_reason | {view.event: reason}
     with errors_shown():
-        run.save_view(view.but(rule="own", own=own, own_reason=reasons))
+        run.save_view(run.view().with_threshold(threshold, reason))
 
 
 def _slider(run: Run, view: View, way: ThresholdSlider, key: str) -> None:

@@ -2,15 +2,14 @@
 
 from pathlib import Path
 
-import numpy as np
 import streamlit as st
 
 from pdrisk.charts.live import shares_chart
 from pdrisk.evaluate.intervals import Estimate
-from pdrisk.evaluate.verdict import SUSPICIOUS_AUC, has_signal
 from pdrisk.storage.history import History
 from pdrisk.storage.job_folder import UNDER_WAY, JobFolder, Status
 from pdrisk.storage.run import Run
+from pdrisk.ui.evaluation import evaluation_of
 from pdrisk.ui.messages import job_line
 from pdrisk.ui.navigation import go_to
 from pdrisk.ui.runs import RunEntry, ending_card, finished_run, progress_card
@@ -18,6 +17,7 @@ from pdrisk.ui.train.curves import LiveCurves
 from pdrisk.ui.train.form import download_recipe
 from pdrisk.ui.widgets import card, chart, estimate_metric
 from pdrisk.wording.settings import duration
+from pdrisk.wording.verdict import short_verdict
 
 AUC_HELP = (
     "How often a patient with the event is given a higher risk than one without, among patients "
@@ -37,7 +37,7 @@ def result_card(run: Run) -> None:
                 "The classical risk score's AUC, on the same patients.",
             )
         with st.container(gap="xxsmall"):
-            st.markdown(f"**{_finding(run, auc)}**")
+            st.markdown(f"**{short_verdict(evaluation_of(run, run.view().event).verdict)}**")
             st.caption(_work_done(run))
         if st.button(
             "See its performance",
@@ -65,22 +65,6 @@ def _auc_metric(label: str, auc: Estimate, help: str) -> None:
 
 def auc_title(run: Run) -> str:
     return "Mean AUC" if "classes" in run.metrics else "AUC"
-
-
-def _finding(run: Run, auc: Estimate) -> str:
-    if not has_signal(auc):
-        return "No usable signal: these patients do not show that it beats a coin toss."
-    difference = Estimate.from_json(run.metrics, "auc_difference")
-    finding = "It ties with logistic regression."
-    if np.isnan(difference.value):
-        finding = "It was not compared with logistic regression."
-    elif difference.excludes(0):
-        finding = (
-            f"It {'beats' if difference.value > 0 else 'does worse than'} logistic regression."
-        )
-    if auc.value > SUSPICIOUS_AUC:
-        return f"{finding} So high an AUC is rare: was everything known when you would predict?"
-    return finding
 
 
 def _work_done(run: Run) -> str:

@@ -1,0 +1,254 @@
+"""Version 1 of each stored file, as today's. No older shape goes further than this module."""
+
+import io
+import json
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pdrisk.clinical.lexicon import mentions
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.schema import FEWEST_PATIENTS, Centiles, Schema, rounded_out, without_rare_names
+from pdrisk.features.encoder import Form, Projection
+from pdrisk.models.fitted import AnyFittedModel
+from pdrisk.models.fitted.gaussians import Gaussians
+from pdrisk.models.fitted.networks import Layers, Recurrent
+from pdrisk.models.fitted.trees import Trees
+from pdrisk.support.arrays import Arrays, Floats
+from pdrisk.support.time_units import DAYS_IN
+from pdrisk.training.risk_model import RiskModel
+
+Content = dict[str, Any]
+_OLD_ROLES = ("outcome", "event", "patient", "centre", "time", "follow_up", "competing")
+
+
+def cohort_v1(data: bytes) -> tuple[Content, Arrays]:
+    """From NumPy's own archive, with a JSON header."""
+    with np.load(io.BytesIO(data), allow_pickle=False) as file:
+        arrays = dict(file)
+    old = json.loads(arrays.pop("header").tobytes())
+    patients = {name: name for name in ("values", "row", "group")} | {
+        "variables": [_variable(one) for one in old["variables"]],
+        "label": old["label"],
+        "time": "time" if "time" in arrays else None,
+        "clock": _clock(old, old["dated"]),
+    }
+    follow_up = {name: name for name in ("duration", "event", "competing")} | {
+        "horizon": old["horizon"]
+    }
+    return {"source": ""} | old | {
+        "patients": patients,
+        "outcome": "outcome",
+        "follow_up": None if old["horizon"] is None else follow_up,
+        "findings": _findings(old["findings"]),
+    }, arrays
+
+
+def model_v1(old: Content) -> Content:
+    schema = old["cohort"]
+    summaries = [
+        one | {"centiles": one["bulk"], "codes": _codes(one)} for one in schema["summaries"]
+    ]
+    return old | {
+        "schema": schema
+        | {
+            "variables": [_variable(one) for one in schema["variables"]],
+            "summaries": summaries,
+            "spec": {role: schema["spec"][role] for role in _OLD_ROLES},
+            "clock": _clock(schema, None),
+            "horizon": schema["spec"]["horizon"],
+            "usual_follow_up": None,
+            "anonymous": False,
+        },
+        "drift": None,
+        "cut_offs": old["cut_offs"] | {"chosen": {}},
+    }
+
+
+def job_v1(old: Content, spec: Content) -> Content:
+    unit = _clock({"spec": spec, "variables": []}, None)["unit"]
+    added = {
+        "outcome": spec["outcome"],
+        "horizon": spec["horizon"],
+        "unit": unit,
+        "learned_from": [],
+    }
+    return {"upload": ""} | old | added
+
+
+def upload_v1(old: Content, key: str) -> Content:
+    return old | {
+        "version": 1,
+        "sources": [key],
+        "spec": old["spec"] or {"reading": old["reading"]},
+    }
+
+
+def _variable(old: Content) -> Content:
+    return old | {"derivation": old["origin"], "blank_is_no": False, "unnamed": []}
+
+
+def _codes(summary: Content) -> list[float]:
+    """Only a variable of 0 and 1 has this variance."""
+    mean, sd = summary["mean"], summary["sd"]
+    binary = (summary["low"], summary["high"]) == (0, 1) and math.isclose(sd**2, mean * (1 - mean))
+    return [0, 1] if binary else []
+
+
+def _clock(old: Content, dated: bool | None) -> Content:
+    """Version 1 stored no unit, and its models not even whether times were dates."""
+    names = [name for name in (old["spec"]["time"], old["spec"]["follow_up"]) if name]
+    if dated is None:
+        dated = any(mentions(name, "date") for name in names)
+    steps = [one["origin"]["days"] for one in old["variables"] if one["origin"]]
+    units = [unit for unit, days in DAYS_IN.items() if steps and days == max(steps) > 1]
+    units += [unit for name in names for unit in DAYS_IN if mentions(name, unit)]
+    return {"dated": dated, "unit": "days" if dated else next(iter(units), "days" if steps else "")}
+
+
+def _said(text: str) -> Content:
+    return {"code": "as_recorded", "facts": {"text": text}}
+
+
+def _findings(old: Content) -> Content:
+    def cells(name: str, code: str) -> list[Content]:
+        return [
+            one
+            | {
+                "finding": {"code": code, "facts": {"limits": [one["low"], one["high"]]}},
+                "texts": [f"{value:g}" for value in one["values"]],
+            }
+            for one in old[name]
+        ]
+
+    seen = old.get("seen_before", 0)
+    return old | {
+        "reasons": {name: _said(text) for name, text in old["set_aside"].items()},
+        "kept": {name: _said(text) for name, text in old["kept"].items()},
+        "flow": [step | {"what": _said(step["what"])} for step in old["flow"]],
+        "matches": [one | {"basis": _said(one["basis"])} for one in old["matches"]],
+        "blanked": cells("blanked", "impossible"),
+        "changed": [],
+        "unusual": cells("unusual", "unusual"),
+        "notes": [
+            *map(_said, old["notes"]),
+            *[{"code": "seen_before", "facts": {"rows": seen}}] * bool(seen),
+        ],
+    }
+
+
+def anonymous(model: RiskModel, trained_on: Cohort | None) -> RiskModel:
+    """A version 1 model without the rare categories and exact extremes that it holds."""
+    if model.schema.anonymous:
+        return model
+    schema = Schema.of(trained_on) if trained_on else _blurred(model.schema)
+    encoder = model.encoder
+    numbers = ~np.isin(encoder.form, (Form.EQUALS, Form.BLANK))
+    if encoder.scaling == "minmax":
+        limits = np.array(
+            [
+                rounded_out(low, low + reach)
+                for low, reach in zip(encoder.centre, encoder.spread, strict=True)
+            ]
+        )
+        numbers &= (encoder.centre != 0) | (encoder.spread != 1)
+        centre, spread = (
+            np.where(numbers, limits[:, 0], encoder.centre),
+            np.where(numbers, np.ptp(limits, axis=1), encoder.spread),
+        )
+        model = _rescaled(
+            model, spread / encoder.spread, (centre - encoder.centre) / encoder.spread
+        )
+    else:
+        # A column that is mostly one value was divided by its range.
+        ranges = np.array([one.high - one.low for one in model.schema.summaries])[encoder.owner]
+        by_range = numbers & np.isclose(encoder.spread, ranges)
+        centre, spread = (
+            encoder.centre,
+            np.where(by_range, _digits(encoder.spread, 2), encoder.spread),
+        )
+    # The median of a long number, which may be an identifier, is one patient's.
+    fill, centre, constant = (
+        np.where(np.abs(one) >= 1e5, _digits(one, 4), one)
+        for one in (encoder.fill, centre, encoder.constant)
+    )
+    return replace(
+        model,
+        schema=schema,
+        encoder=encoder.but(fill=fill, centre=centre, spread=spread, constant=constant),
+    )
+
+
+def _digits(values: Floats, digits: int) -> Floats:
+    return np.array([float(f"{value:.{digits}g}") for value in values])
+
+
+def _blurred(schema: Schema) -> Schema:
+    """From its own counts, which are of rows: with episodes, a patient may have several."""
+    fewest = FEWEST_PATIENTS * (5 if schema.episodic else 1)
+    variables, summaries = [], []
+    for variable, summary in zip(schema.variables, schema.summaries, strict=True):
+        rows = (
+            np.array(summary.shares or [0] * len(variable.levels))
+            * schema.rows
+            * (1 - summary.missing)
+        )
+        variables.append(without_rare_names(variable, (rows.round() >= fewest).tolist()))
+        if np.isfinite(summary.low) and not summary.codes:
+            low, high = rounded_out(summary.low, summary.high)
+            summary = summary.but(
+                low=low,
+                high=high,
+                centiles=summary.centiles and Centiles.of(**dict(summary.centiles)),
+            )
+        summaries.append(summary)
+    named = (schema.spec.event, *schema.spec.competing)
+    few = schema.spec.event is None or len(schema.statuses) == 2
+    statuses = [status for status in schema.statuses if few or status in named]
+    return schema.but(variables=variables, summaries=summaries, statuses=statuses, anonymous=True)
+
+
+def _rescaled(model: RiskModel, stretch: Floats, shift: Floats) -> RiskModel:
+    """The same function of new inputs x, where the old ones were `stretch * x + shift`."""
+    rows = model.reference.rows.copy()
+    rows[:, : len(shift)] = (rows[:, : len(shift)] - shift) / stretch
+
+    def affine(weight: Floats, bias: Floats) -> tuple[Floats, Floats]:
+        scaled = weight.copy()
+        scaled[: len(shift)] *= stretch[:, None].astype(weight.dtype)
+        return scaled, (bias + shift @ weight[: len(shift)]).astype(bias.dtype)
+
+    def part(old: AnyFittedModel) -> AnyFittedModel:
+        match old:
+            case Layers():
+                first, bias = affine(old.weights[0], old.biases[0])
+                biases, skip = [bias, *old.biases[1:]], None
+                if old.skip is not None:
+                    skip, biases[-1] = affine(old.skip, biases[-1])
+                return old.but(weights=(first, *old.weights[1:]), biases=biases, skip=skip)
+            case Recurrent():
+                weight, bias = affine(old.weight, old.bias)
+                return old.but(weight=weight, bias=bias)
+            case Trees():  # a value on the cut goes left in a forest, and right in XGBoost
+                cuts = (old.threshold - shift[old.column]) / stretch[old.column] + (
+                    1e-6 if old.votes else -1e-6
+                )
+                return old.but(threshold=cuts.astype(np.float32))
+            case Gaussians():
+                linear = stretch[:, None] * (old.linear + 2 * shift[:, None] * old.quadratic)
+                constant = old.constant + shift**2 @ old.quadratic + shift @ old.linear
+                return old.but(
+                    quadratic=old.quadratic * stretch[:, None] ** 2,
+                    linear=linear,
+                    constant=constant,
+                )
+        raise TypeError("a model made of patients' rows is never exported")
+
+    if (projection := model.bag.projection) is not None:
+        weight, bias = affine(projection.weight, projection.bias)
+        bag = model.bag.but(projection=Projection(weight=weight, bias=bias))
+    else:
+        bag = model.bag.but(members=[[part(one) for one in member] for member in model.bag.members])
+    return replace(model, bag=bag, reference=model.reference.but(rows=rows))

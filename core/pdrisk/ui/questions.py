@@ -1,0 +1,84 @@
+"""Open questions as fields, and the answers that were given, for any screen that takes a file."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import streamlit as st
+
+from pdrisk.findings import Answers, Question
+from pdrisk.support.plain_text import in_markdown
+from pdrisk.ui.widgets import card
+from pdrisk.wording.findings import meaning
+
+_MOST_SHOWN = 12
+_MOST_BUTTONS = 5
+# Those that a question can have, and that no other field shows.
+ANSWERED = ("year_first", "kinds", "missing", "same", "real", "units", "convert_units", "time_unit")
+
+
+def questions_card(
+    questions: Sequence[Question], key: str, answer: Callable[[list[Answers]], None]
+) -> None:
+    """Each field starts at its likely answer. `answer` is called before the page is drawn again."""
+    shown = questions[:_MOST_SHOWN]
+    keys = [f"question-{key}-{zlib.crc32(repr(one).encode())}" for one in shown]
+
+    def confirm() -> None:
+        chosen = []
+        for asked, own in zip(shown, keys, strict=True):
+            chosen.append(asked.choices[st.session_state[own]])
+            # The questions below were found under the likely answer, and may no longer arise.
+            if st.session_state[own] and not all(
+                isinstance(one, dict | list) for one in chosen[-1].values()
+            ):
+                break
+        answer(chosen)
+
+    title = (
+        "One thing needs your answer"
+        if len(questions) == 1
+        else f"{len(questions):,} things need your answer"
+    )
+    with card(title, "The risks depend on it. The likely answer is filled in."):
+        for asked, own in zip(shown, keys, strict=True):
+            _field(asked, own)
+        st.button(
+            "Use this answer" if len(shown) == 1 else "Use these answers",
+            key=f"answer-{key}",
+            on_click=confirm,
+            type="primary",
+            icon=":material/check:",
+        )
+
+
+def _field(asked: Question, key: str) -> None:
+    labels, about = [meaning(choice) for choice in asked.choices], str(asked.finding)
+    with st.container(gap="xxsmall"):
+        st.markdown(f"**{in_markdown(about)}**")
+        look: dict[str, Any] = {"key": key, "label_visibility": "collapsed"}
+        if len(labels) <= _MOST_BUTTONS:
+            st.radio(
+                "Your answer",
+                range(len(labels)),
+                format_func=lambda k: in_markdown(labels[k]),
+                **look,
+            )
+        else:
+            st.selectbox(
+                "Your answer", range(len(labels)), format_func=labels.__getitem__, width=640, **look
+            )
+
+
+def answers_list(given: Sequence[Answers], key: str, take_back: Callable[[Answers], None]) -> None:
+    for place, answers in enumerate(given):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.markdown(in_markdown(meaning(answers)), width="stretch")
+            st.button(
+                "Take back",
+                key=f"back-{key}-{place}",
+                on_click=take_back,
+                args=(answers,),
+                type="tertiary",
+                icon=":material/undo:",
+            )

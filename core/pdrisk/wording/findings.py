@@ -1,0 +1,393 @@
+"""The sentence for each finding, and each answer to a question in each interface's own words."""
+
+import shlex
+from collections.abc import Callable
+from typing import Any
+
+from pdrisk.cohort.audit import Findings
+from pdrisk.findings import Answers, CellFinding, Finding, Question
+from pdrisk.scoring.model_values import SAME_UNIT
+from pdrisk.support.phrases import counted, joined, listed, on_lines, plural, quoted, some
+from pdrisk.support.time_units import parse_span
+from pdrisk.wording.risks import length_of_time
+
+_MOST_CHOICES = 5  # that are printed
+_FUTURES = {
+    "next_time": "when the next episode comes",
+    "another": "whether another episode follows",
+    "total": "how many rows the patient has in the end",
+    "second": "whether the patient ever has a second row",
+    "to_come": "how many episodes are still to come",
+    "last_time": "when the patient's last episode comes",
+}
+_PASSED_OVER = {
+    "above_names": "above the column names",
+    "under_names": "of units or notes under the column names",
+    "repeated_names": "repeating the column names",
+    "notes": "of notes",
+    "totals": "of totals or averages",
+}
+
+
+def cite(cells: CellFinding) -> str:
+    """Such as "2 cells ('x' on line 4, 'y' on line 9)"."""
+    examples = (
+        f"{quoted(text)} on line {line}" if text else f"line {line}"
+        for text, line in zip(cells.texts, cells.lines, strict=True)
+    )
+    return f"{counted(cells.count, 'cell')} ({some(examples, cells.count)})"
+
+
+def about_cells(cells: CellFinding) -> str:
+    return f"{cells.finding}: {cite(cells)}."
+
+
+def file_notes(findings: Findings) -> list[str]:
+    """All that was noticed, blanked or changed in a file."""
+    edits = [
+        f"{cells.column}. {about_cells(cells)}" for cells in (*findings.blanked, *findings.changed)
+    ]
+    return [*map(str, findings.notes), *edits]
+
+
+_SET_ASIDE: dict[str, str | Callable[..., str]] = {
+    "excluded": "You excluded it.",
+    "empty": "It is empty.",
+    "constant": "It has the same value for everyone.",
+    "patient": "It identifies the patient, whose rows stay together in every split.",
+    "identifier": "It identifies a patient or a row, and says nothing about the next patient.",
+    "personal": "It is a name or a contact detail, and says nothing about the next patient.",
+    "site_code": "It is the code of a place or a member of staff, and means nothing anywhere else.",
+    "centre": "It is the centre. A model that leans on the centre cannot be used at another one.",
+    "time": "It is the time at which each prediction is made.",
+    "calendar": "It is a calendar date or year. That mostly tells how long a patient could be "
+    "followed, and new patients come later than all of these.",
+    "follow_up": "It records follow-up or how it ended, which is known only afterwards.",
+    "stay": "It is the length of a stay, which is known only once the stay is over.",
+    "death": "It records a death or its cause, which is known only afterwards.",
+    "risk": "It is a risk of the outcome that was worked out already, not a fact about the patient.",
+    "free_text": "It is free text, or has too many different values to learn from.",
+    "recorded_later": "It is filled in only after the baseline visit.",
+    "filled_by_outcome": "It is filled in only for patients with one outcome, so it was probably "
+    "recorded afterwards.",
+    "gives_away": "On its own it gives the outcome away (AUC {auc:.2f}), so it probably restates "
+    "the outcome or was recorded afterwards.",
+    "foretells_censoring": "It foretells whose follow-up stops before the horizon, as a time of "
+    "entry does. Among those patients mostly the events are seen, so their risks would be too "
+    "high.",
+    "restates": "It restates {source!r}, which is known only afterwards.",
+    "restates_with": "With {partner!r} it gives {source!r}, which is known only afterwards.",
+    "tells_future": lambda what: (
+        f"It tells {_FUTURES[what]}, which is not known at the time of the prediction."
+    ),
+}
+_FLOW: dict[str, str | Callable[..., str]] = {
+    "in_file": "Rows in the file",
+    "trained_on": "Rows of patients whom the model learned from",
+    "later_visit": "Visits after the baseline",
+    "no_patient": "Episodes without a patient",
+    "no_time": "Episodes without a time",
+    "no_outcome": "No outcome",
+    "no_follow_up": "No length of follow-up",
+    "after_follow_up": "Episodes after the end of follow-up",
+    "counted": "Rows counted",
+    "outcome": "Outcome: {name}",
+    "event_by_horizon": "Event by the horizon",
+    "competing_first": "Competing event first",
+    "event_free": "Reached the horizon without the event",
+    "censored_early": "Censored before the horizon, and made up for by weights",
+}
+_CELLS: dict[str, str | Callable[..., str]] = {
+    "ambiguous": "Open to two readings",
+    "missing_mark": "A mark for a missing value",
+    "unreadable": "Not a {kind}, so blanked",
+    "missing_code": "A code for “not known”, so blanked",
+    "impossible": "Impossible (outside {limits[0]:.4g} to {limits[1]:g}), so blanked",
+    "unusual": "Unusual (outside {limits[0]:.4g} to {limits[1]:g}), and kept",
+    "bound": "Read as the number alone",
+    "flag": "Read without the laboratory's flag",
+    "converted": lambda unit, written="": (
+        f"Converted{f' from {written}' if written else ''} to {unit or 'the unit of the rest'}"
+    ),
+    "respelt": "Read as the usual spelling",
+    "same": "Read as {meant!r}",
+    "read_as_answer": "Read as the yes or no that it starts with",
+    "blank_is_no": "Not ticked, so read as no",
+    "filled_down": "Taken from the row above",
+    "day_and_month_swapped": "Day and month put back, since a spreadsheet had swapped them",
+    "cell_unseen": lambda column, text: (
+        f"{column}: {quoted(text)} is a category that the model has not seen, and counts as missing."
+    ),
+    "cell_rare": lambda column, text: (
+        f"{column}: {quoted(text)} is a category that the model has seldom or never seen."
+    ),
+    "cell_unreadable": lambda column, text: (
+        f"{column}: {quoted(text)} is not a number, and counts as missing."
+    ),
+    "cell_impossible": lambda column, text: (
+        f"{column}: {quoted(text)} is impossible, and counts as missing."
+    ),
+    "cell_beyond": lambda column, text, limits: (
+        f"{column}: {quoted(text)} is outside the range that the model saw ({' to '.join(limits)})."
+    ),
+    "row_without_patient": "The episode's patient is not known.",
+    "row_without_time": "The episode has no time.",
+    "row_lacks": "{column} is missing, as in most of this file.",
+    "row_is_empty": "Every predictor is missing.",
+}
+_NOTES: dict[str, str | Callable[..., str]] = {
+    "as_recorded": "{text}",
+    "encoding": "Read as {encoding} text. If letters look wrong, choose another encoding.",
+    "sheet": "Read sheet {sheet!r}, the only one that looks like a table of patients.",
+    "passed_over": lambda why, count, lines, texts: (
+        f"Passed over {counted(count, 'row')} {_PASSED_OVER[why]}: "
+        + some(
+            (f"line {line} ({quoted(text)})" for line, text in zip(lines, texts, strict=True)),
+            count,
+        )
+        + "."
+    ),
+    "short_rows": lambda count, lines: (
+        f"{counted(count, 'row')} ended early; the absent cells are missing: {on_lines(lines, count)}."
+    ),
+    "renamed": lambda position, repeated, name: (
+        f"Column {position} {'repeats an earlier name' if repeated else 'has no name'}, so it is called {name!r}."
+    ),
+    "missing_marks": lambda cells: f"Read as missing: {cite(cells)}.",
+    "both_decimal_marks": "Both the point and the comma were read as decimal marks.",
+    "decimal_comma": "The decimal mark is a comma.",
+    "thousands_comma": lambda cells: f"The comma sets off thousands in {cite(cells)}.",
+    "numbers_as_dates": lambda cells: f"Numbers were read as dates in {cite(cells)}.",
+    "date_order": lambda day_first: f"Dates start with the {'day' if day_first else 'month'}.",
+    "unit_unfit": "Its values or unit do not fit this variable, so it was left as it is.",
+    "unit_open": lambda units: (
+        f"It could be in {' or '.join(units)}. State the unit to use its target."
+    ),
+    "unit_stated": "You stated the unit.",
+    "unit_written": "The file states the unit.",
+    "unit_only": "Only this unit fits its values.",
+    "grouped_by": "Rows with the same {column!r} are taken as one patient's, and stay together.",
+    "linked": lambda columns, patients: (
+        f"Rows share their {listed(columns)} far more often than chance allows, so they are taken as "
+        f"{patients:,} patients, each kept together. If that is wrong, name the column that identifies patients."
+    ),
+    "copies": "Rows that copy another row: {rows:,}. Each stays with its original in every split.",
+    "merged_cells": lambda columns: (
+        f"Blank cells of {listed(columns)} were taken from the row above, as merged cells are."
+    ),
+    "baseline_visits": "{outcome!r} is recorded at a later visit, so each patient's baseline row "
+    "gives the predictors.",
+    "without_episodes": lambda patients: (
+        f"Left out for having no episode: {counted(patients, 'patient')}."
+    ),
+    "all_censored": lambda column, levels: (
+        f"{listed(levels)} in {column!r} all count as censored: the event could still have come. "
+        "Name any that rules it out, such as death, as a competing event."
+    ),
+    "worked_out_from": lambda column, variables: (
+        f"{column!r} is no predictor itself, but is used to work out {joined(list(map(repr, variables)))}."
+    ),
+    "matched_column": "{written!r} was taken for the model's {column!r}.",
+    "mostly_missing": "{column!r} is missing or unrecognised in {share:.0%} of these rows, "
+    "against {trained:.0%} in training.",
+    "seen_before": "The model's own cohort holds {rows:,} of these rows too, which flatters it. "
+    "Validate again to leave them out.",
+}
+_QUESTIONS: dict[str, str | Callable[..., str]] = {
+    "ask_sheet": lambda file, sheets: (
+        f"{file} has tables on several sheets: {listed(sheets, 30)}. Which holds the patients?"
+    ),
+    "ask_decimal": lambda cells: (
+        f"In column {cells.column!r}, the mark in {cite(cells)} could set off decimals or "
+        "thousands. Which is the decimal mark?"
+    ),
+    "ask_day_first": lambda cells: (
+        f"In column {cells.column!r}, the day could be first or second in {cite(cells)}. Which comes first?"
+    ),
+    "ask_year_first": lambda cells: (
+        f"In column {cells.column!r}, the year could be first or last in {cite(cells)}. Where is it?"
+    ),
+    "ask_type": lambda cells, kind: (
+        f"Column {cells.column!r} should hold {kind}s, but not so in {cite(cells)}. What does it hold?"
+    ),
+    "ask_written_units": lambda cells, unit: (
+        f"Column {cells.column!r} mixes units: most is in {unit}, but not {cite(cells)}, and the "
+        "factor is not known. What should be done?"
+    ),
+    "ask_code": "Column {column!r} holds {value} in {rows:,} rows, which stands out from its "
+    "other values. Is that a code for “not known”?",
+    "ask_two_units": "The values of {column!r} fall into two groups, around {lower:.3g} and "
+    "{upper:.3g}. Are they in two units?",
+    "ask_spelling": "Column {column!r} holds both {usual!r} and {other!r}. Are they the same?",
+    "ask_event": lambda column, levels, spared: (
+        f"Column {column!r} holds {listed(levels, 12)}"
+        + (", and by its name yes may be the good news" if spared else "")
+        + ". Which is the event whose risk you want?"
+    ),
+    "ask_outcome_code": "The outcome {column!r} holds {value!r}. Does that mean that it is not known?",
+    "ask_follow_up": "By {column!r}, many patients without the event were followed for less time "
+    "than events took. Counting them as spared "
+    "would miss about {share:.0%} of the events. By when should the event be predicted?",
+    "ask_duration": "Patients with the event have much lower values of {column!r}, as if it were "
+    "a time that ended with the outcome. Was it known when you would predict?",
+    "ask_horizon": lambda column, longest, unit, given: (
+        (
+            ""
+            if given is None
+            else f"Nobody was followed up to the horizon of {length_of_time(*parse_span(given))}. "
+        )
+        + f"The longest follow-up in {column!r} is {length_of_time(longest, unit)}. By when "
+        "should the event be predicted?"
+    ),
+    "ask_time_unit": "Column {column!r} goes up to {longest:g}, and does not say in what unit. What does it count?",
+    "ask_follow_up_unit": lambda column, longer, horizon, unit: (
+        f"Follow-up in {column!r} is about {max(longer, 1 / longer):.0f} times "
+        f"{'longer' if longer > 1 else 'shorter'} "
+        f"than in the model's cohort, whose horizon is {length_of_time(horizon, unit)}. Is it in another unit?"
+    ),
+    "ask_other_horizon": lambda horizon, unit, given, given_unit: (
+        f"The model's horizon is {length_of_time(horizon, unit)}, and it would be judged at "
+        f"{length_of_time(given, given_unit)}. Which do you mean?"
+    ),
+    "ask_column": "{file} has no column {column!r}, which the model needs. Does it have another name?",
+    "ask_level": lambda column, value, levels: (
+        f"Column {column!r} holds {value!r}, but the model's cohort held {listed(levels, 12)}. What does it mean?"
+    ),
+    "ask_written_unit": "Column {column!r} is in {written}, but the model needs {needed}. What should be done?",
+    "ask_unit": lambda column, median, low, high, units, needed: (
+        f"Column {column!r} has values around {median:.4g}, where the model saw {low:.4g} to {high:.4g}"
+        + (f" {needed}" if needed else "")
+        + f". Is it in {' or '.join(units) or 'another unit'}?"
+    ),
+}
+SENTENCES = _SET_ASIDE | _FLOW | _CELLS | _NOTES | _QUESTIONS
+
+
+def sentence(found: Finding) -> str:
+    words = SENTENCES[found.code]
+    return words.format(**found.facts) if isinstance(words, str) else words(**found.facts)
+
+
+def meaning(answers: Answers) -> str:
+    """A choice in plain words."""
+    said = "; ".join(
+        part for name, answer in answers.items() for part in _meaning(name, answer, answers)
+    )
+    return said[:1].upper() + said[1:]
+
+
+def _meaning(name: str, answer: Any, beside: Answers) -> list[str]:
+    if isinstance(answer, dict):
+        return [_about_column(name, column, one) for column, one in answer.items()]
+    if isinstance(answer, list | tuple):
+        words = {
+            "exclude": "leave {!r} out",
+            "keep": "{!r} was known then, and is a predictor",
+            "absent": "go without {!r}, as missing for everyone",
+        }
+        return [words[name].format(column) for column in answer]
+    if name == "horizon":
+        return [f"predict within {length_of_time(*parse_span(answer))}"]
+    if name == "other_horizon" and "horizon" in beside:
+        return []
+    return [
+        {
+            "sheet": f"sheet {answer!r}",
+            "encoding": f"the text is {answer}",
+            "decimal": "the point, as in 1.5" if answer == "." else "the comma, as in 1,5",
+            "day_first": "the day first, as in 31/12/2024"
+            if answer
+            else "the month first, as in 12/31/2024",
+            "year_first": "the year first, as in 24-12-31" if answer else "the year last",
+            "event": f"the event is {answer!r}",
+            "time": f"count from {answer!r}",
+            "follow_up": f"{answer!r} is the follow-up",
+            "time_unit": f"time is in {answer}",
+            "ignore_follow_up": "every outcome is known, so ignore follow-up",
+            "other_horizon": "judge it at the other horizon",
+            "convert_units": "convert the units",
+        }[name]
+    ]
+
+
+def _about_column(name: str, column: str, answer: Any) -> str:
+    match name:
+        case "kinds":
+            rest = ", and anything else is missing" if answer in ("number", "date") else ""
+            return f"{column!r} holds {'categories' if answer == 'category' else plural(2, answer)}{rest}"
+        case "missing":
+            return f"{listed(answer)} in {column!r} means not known"
+        case "real":
+            return f"{listed(answer)} in {column!r} is meant as written"
+        case "same":
+            return f"in {column!r}, " + " and ".join(
+                f"{value!r} means {meant!r}" for value, meant in answer.items()
+            )
+        case "units":
+            return f"{column!r} is right as it is" + (
+                "" if answer in ("none", SAME_UNIT) else f", in {answer}"
+            )
+    return f"{column!r} is called {answer!r} here"
+
+
+def in_python(asked: Question) -> str:
+    return _with_choices(
+        asked, lambda answers: ", ".join(f"{name}={one!r}" for name, one in answers.items())
+    )
+
+
+def on_command_line(asked: Question) -> str:
+    return _with_choices(
+        asked,
+        lambda answers: shlex.join(word for one in answers.items() for word in _options(*one)),
+    )
+
+
+def option_name(keyword: str) -> str:
+    return "--" + {"kinds": "type", "units": "unit", "columns": "column"}.get(
+        keyword, keyword
+    ).replace("_", "-")
+
+
+def _options(name: str, answer: Any) -> list[str]:
+    option = option_name(name)
+    match name, answer:
+        case "day_first", False:
+            return ["--month-first"]
+        case "year_first", False:
+            return ["--year-last"]
+        case "decimal", _:
+            return [option, "point" if answer == "." else "comma"]
+        case _, True:
+            return [option]
+        case "same", dict():
+            return [
+                word
+                for column, pairs in answer.items()
+                for pair in pairs.items()
+                for word in (option, column, *pair)
+            ]
+        case _, dict():
+            return [
+                word
+                for column, one in answer.items()
+                for value in ([one] if isinstance(one, str) else one)
+                for word in (option, column, value)
+            ]
+        case _, list():
+            return [word for column in answer for word in (option, column)]
+    return [option, f"{answer:g}" if isinstance(answer, float) else answer]
+
+
+def _with_choices(asked: Question, written: Callable[[Answers], str]) -> str:
+    lines = [str(asked.finding)]
+    shown = (
+        asked.choices if len(asked.choices) <= _MOST_CHOICES + 1 else asked.choices[:_MOST_CHOICES]
+    )
+    for place, answers in enumerate(shown):
+        lines.append(
+            f"  {meaning(answers)}{' (likely)' if place == 0 else ''}:  {written(answers)}"
+        )
+    if more := len(asked.choices) - len(shown):
+        lines.append(f"  and {more:,} more in the same way")
+    return "\n".join(lines)
