@@ -7,9 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
-from pdrisk.evaluate.calibration import log_odds
 from pdrisk.evaluate.intervals import Estimate, effective_count, proportion
-from pdrisk.evaluate.predictions import EventRisks
+from pdrisk.evaluate.predictions import EventRisks, log_odds
 from pdrisk.support.arrays import Bools, Floats, Ints
 
 DRAWS = 1000

@@ -4,21 +4,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from pdrisk.evaluate.bootstrap import BootstrapSample, PatientTotals
 from pdrisk.evaluate.discrimination import class_counts
 from pdrisk.evaluate.intervals import FEW, SMALLEST_SHOWN, Band, Estimate, wilson
-from pdrisk.evaluate.predictions import EventRisks
+from pdrisk.evaluate.predictions import EventRisks, log_odds
 from pdrisk.support.arrays import Bools, Floats
 
-SUREST = 1e-12  # risks of exactly 0 and 1 are moved this far inside
 MOST_STEPS = 200
 TOLERANCE = 1e-4  # of the last step, on the log odds; the error left is about its square
-
-
-def log_odds(risk: Floats) -> Floats:
-    return logit(np.clip(np.asarray(risk, dtype=float), SUREST, 1 - SUREST))
 
 
 def fit_logistic(

@@ -3,7 +3,16 @@
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
+import numpy as np
+from scipy.special import logit
+
 from pdrisk.support.arrays import Bools, Floats, Ints
+
+SUREST = 1e-12  # risks of exactly 0 and 1 are moved this far inside
+
+
+def log_odds(risk: Floats) -> Floats:
+    return logit(np.clip(np.asarray(risk, dtype=float), SUREST, 1 - SUREST))
 
 
 @dataclass(frozen=True)
