@@ -7,6 +7,7 @@ if __name__ == "__main__":
 
     home_screen()
 else:
-    from pdrisk.ui.server import lifespan
+    from pdrisk.ui.server import Server
 
-    app = st.App(__file__, lifespan=lifespan)
+    server = Server()
+    app = st.App(__file__, lifespan=server.lifespan, middleware=server.middleware)

@@ -31,6 +31,7 @@ from pdrisk.training.libraries import load_libraries
 from pdrisk.training.presets import PRESETS, make_recipe
 from tests.browser.dashboard import (
     PDRISK,
+    at,
     browsing,
     choose,
     give,
@@ -192,7 +193,7 @@ def dashboard(files: Files) -> dict[str, str]:
         with patch.dict(os.environ, PDRISK_HOME=str(home() / files.folder.name)):
             upload = Upload.keep(Source.at(given["file"]), Source.at(given["episodes"]))
         upload.save(upload.answers().but(spec=CohortSpec.from_file(given["spec"])))
-        page.goto(f"{address}/cohort")
+        page.goto(at(address, "/cohort"))
         choose(page, "Cohort", "pd-peritonitis.csv + pd-peritonitis-episodes.csv")
         train(LSTM)
     return measure.results

@@ -1,39 +1,71 @@
 """A real dashboard on loopback, and Chromium to drive it."""
 
+import http.client
 import os
+import secrets
 import shutil
 import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
+from pdrisk.support.locations import APP
 from pdrisk.tables.source import Source
 
 PDRISK = [sys.executable, "-c", "from pdrisk.cli import main; main()"]
+STARTS = {
+    "pdrisk": (PDRISK, "--port"),
+    "streamlit run": ([sys.executable, "-m", "streamlit", "run", APP / "app.py"], "--server.port"),
+}
+WEBSOCKET = {
+    "Upgrade": "websocket",
+    "Connection": "Upgrade",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
+}
 PATIENCE = 90_000  # milliseconds: the tests share two cores with the training
 
 
 @contextmanager
-def serving(home, command=PDRISK, port_flag="--port", **options):
-    """Gives the server's process and its address."""
+def serving(home, command=PDRISK, port_flag="--port", key=None, **options):
+    """Gives the server's process and its address, with the key. If that is "", the server picks."""
+    key = secrets.token_hex() if key is None else key
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    environment = {"STREAMLIT_SERVER_HEADLESS": "true", **os.environ, "PDRISK_HOME": str(home)}
+    environment = {"STREAMLIT_SERVER_HEADLESS": "true", **os.environ}
+    environment |= {"PDRISK_HOME": str(home), "PDRISK_KEY": key}
     server = subprocess.Popen([*command, port_flag, str(port)], env=environment, **options)
     try:
         for _ in range(600):
             with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
                 break
             time.sleep(0.1)
-        yield server, f"http://127.0.0.1:{port}"
+        yield server, f"http://127.0.0.1:{port}/?{urlencode({'key': key})}"
     finally:
         server.kill()
         server.wait()
+
+
+def at(address, path):
+    """Another page of the same server, with the same key."""
+    return urlsplit(address)._replace(path=path).geturl()
+
+
+def ask(address, method="GET", **headers):
+    """The server's response, with no browser and so no cookie but one that is given."""
+    parts = urlsplit(address)
+    connection = http.client.HTTPConnection(parts.netloc)
+    connection.request(method, f"{parts.path}?{parts.query}", headers=headers)
+    return connection.getresponse()
+
+
+def websocket_status(address, **headers):
+    return ask(at(address, "/_stcore/stream"), **WEBSOCKET, **headers).status
 
 
 @contextmanager

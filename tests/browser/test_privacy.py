@@ -1,15 +1,11 @@
 """However it is started, the server listens on loopback alone, and nothing calls out."""
 
-import http.client
 import os
-import sys
-from urllib.parse import urlsplit
 
 import psutil
 import pytest
 
-from pdrisk.support.locations import APP
-from tests.browser.dashboard import PDRISK, browsing, serving, settle
+from tests.browser.dashboard import STARTS, browsing, serving, settle, websocket_status
 
 # Loaded by every Python process that the server starts. It notes each attempt to reach or look up
 # another machine, and stops it before anything is sent.
@@ -31,10 +27,6 @@ def guard(event, arguments):
 sys.addaudithook(guard)
 open(os.environ["CALLS_OUT"], "a").close()
 """
-STARTS = {
-    "pdrisk": (PDRISK, "--port"),
-    "streamlit run": ([sys.executable, "-m", "streamlit", "run", APP / "app.py"], "--server.port"),
-}
 
 
 @pytest.fixture
@@ -45,20 +37,10 @@ def calls_out(tmp_path, monkeypatch):
     return (tmp_path / "calls").read_text
 
 
-def websocket_status(address, **headers):
-    connection = http.client.HTTPConnection(urlsplit(address).netloc)
-    upgrade = {"Upgrade": "websocket", "Connection": "Upgrade", "Sec-WebSocket-Version": "13"}
-    key = {"Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA=="}
-    connection.request("GET", "/_stcore/stream", headers=upgrade | key | headers)
-    return connection.getresponse().status
-
-
 @pytest.mark.parametrize("start", STARTS)
 def test_nothing_leaves_the_machine(start, calls_out, tmp_path):
     with serving(tmp_path / "home", *STARTS[start], cwd=tmp_path) as (server, address):
-        assert (
-            websocket_status(address, Derivation="https://foreign.invalid") == 403
-        )  # before any page
+        assert websocket_status(address, Origin="https://foreign.invalid") == 403  # before any page
         with browsing() as page:
             page.goto(address)
             page.get_by_role("button", name="Train this demo").first.wait_for()

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from pdrisk.report.documents import render_report
 from pdrisk.support.locations import home
 from pdrisk.support.phrases import percent
-from tests.browser.dashboard import browsing, open_screen, serving, settle
+from tests.browser.dashboard import at, browsing, open_screen, serving, settle
 
 
 def caption(run):
@@ -35,7 +35,7 @@ def image_of(page, chart):
 def test_a_moved_threshold_holds_everywhere(binary_run, in_dashboard, tmp_path):
     run = in_dashboard(binary_run)
     with serving(home()) as (_, address), browsing() as page:
-        page.goto(f"{address}/threshold")
+        page.goto(at(address, "/threshold"))
         line = page.get_by_text(re.compile("^At a threshold of")).first
         expect(line).to_contain_text(at_youden := caption(run))
 

@@ -3,25 +3,50 @@
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from urllib.parse import urlencode
 
 import streamlit as st
+from starlette.middleware import Middleware
 from streamlit import net_util
 
-from pdrisk.support.files import remove_abandoned
+from pdrisk.errors import InputError
+from pdrisk.support.files import make_folder, remove_abandoned, write_whole
 from pdrisk.support.locations import home
+from pdrisk.ui.key import RequireKey, dashboard_key
+
+ADDRESS_LOOK_UPS = ("get_external_ip", "get_internal_ip")  # private to Streamlit
 
 
-@asynccontextmanager
-async def lifespan(app: st.App) -> AsyncIterator[None]:
-    _stop_address_look_ups()
-    remove_abandoned(home())
-    address = f"http://{st.get_option('server.address')}:{st.get_option('server.port')}"
-    print(f"PD Risk Studio is at {address}. Keep this window open; Ctrl+C ends it.", flush=True)
-    if not st.get_option("server.headless"):  # Streamlit opens no browser for an `st.App`
-        # A text browser would hold up the server that it is waiting for.
-        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-    yield
+class Server:
+    """What `st.App` needs to serve the home folder to its owner alone."""
+
+    def __init__(self) -> None:
+        self._home = make_folder(home())
+        self._key = dashboard_key(self._home / "key")
+        self.middleware = [Middleware(RequireKey, self._key)]
+
+    @asynccontextmanager
+    async def lifespan(self, app: st.App) -> AsyncIterator[None]:
+        _stop_address_look_ups()
+        remove_abandoned(self._home)
+        host, port = st.get_option("server.address"), st.get_option("server.port")
+        address = f"http://{host}:{port}/?{urlencode({'key': self._key})}"
+        print(f"PD Risk Studio is at {address}\nKeep this window open; Ctrl+C ends it.", flush=True)
+        if not st.get_option("server.headless"):  # Streamlit opens no browser for an `st.App`
+            with suppress(InputError):  # on a full disk, the printed address still works
+                _open_browser(address, self._home / "open.html")
+        yield
+
+
+def _open_browser(address: str, redirect: Path) -> None:
+    """By way of an owner-only file, because every account can read a command line."""
+    write_whole(redirect, f'<!doctype html><meta http-equiv="refresh" content="0;url={address}">')
+    # A text browser would hold up the server that it is waiting for.
+    threading.Thread(
+        target=webbrowser.open, args=(redirect.resolve().as_uri(),), daemon=True
+    ).start()
 
 
 def _stop_address_look_ups() -> None:
@@ -29,5 +54,5 @@ def _stop_address_look_ups() -> None:
 
     It has no setting for that.
     """
-    for look_up in ("get_external_ip", "get_internal_ip"):
+    for look_up in ADDRESS_LOOK_UPS:
         setattr(net_util, look_up, lambda: None)
