@@ -14,7 +14,7 @@ from pdrisk.jobs.work import train_into
 from pdrisk.models import MODELS
 from pdrisk.storage.job_folder import JobFolder
 from pdrisk.support.parallel import default_jobs
-from pdrisk.training.libraries import load_libraries
+from pdrisk.training.libraries import preload
 
 
 def _do(folder: JobFolder) -> None:
@@ -41,7 +41,7 @@ def main() -> None:
     threading.Thread(target=_listen, args=(requests, folders), daemon=True).start()
     for family in MODELS.values():  # the default comes first
         if folders.empty():
-            load_libraries([family])
+            preload([family])
     while True:
         folder = folders.get()
         # The folder's end marker tells the user; the message itself may quote the cohort.

@@ -1,11 +1,14 @@
 """Loading what training needs, before any thread starts."""
 
 import importlib
+import os
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from threadpoolctl import threadpool_limits
 
+from pdrisk.errors import InputError
 from pdrisk.models import MODELS
 from pdrisk.models.families.family import Family
 from pdrisk.support.processes import Watch
@@ -18,12 +21,49 @@ _ALWAYS = (
     "sklearn.decomposition",
     "sklearn.naive_bayes",
 )
+_TITLES = {"torch": "PyTorch", "xgboost": "XGBoost"}
+_VISUAL_CPP = (
+    "Install the Microsoft Visual C++ runtime (https://aka.ms/vs/17/release/vc_redist.x64.exe)"
+)
+# Wheels that need something of the system which pip cannot install.
+_REMEDIES = {
+    ("darwin", "xgboost"): "Install the OpenMP runtime, libomp (brew install libomp)",
+    ("win32", "xgboost"): _VISUAL_CPP,
+    ("win32", "torch"): _VISUAL_CPP,
+}
 
 
 def load_libraries(families: Iterable[Family]) -> None:
     """Two threads that import one package at once can each see the other's half-made modules."""
-    for name in (*(name for family in families for name in family.libraries), *_ALWAYS):
+    if sys.platform == "darwin":
+        # There torch and XGBoost each load an OpenMP of their own, and the threads of one crash in
+        # the other. We use none of those threads: github.com/dmlc/xgboost/issues/11500
+        os.environ["OMP_NUM_THREADS"] = "1"
+    for name in (name for family in families for name in family.libraries):
+        try:
+            importlib.import_module(name)
+        except (ImportError, OSError, ValueError) as error:  # XGBoostError is a ValueError
+            raise _cannot_load(name, error) from error
+    for name in _ALWAYS:
         importlib.import_module(name)
+
+
+def preload(families: Iterable[Family]) -> None:
+    """Ahead of need. A library that fails is reported by the job that needs it, and by no other."""
+    for family in families:
+        with suppress(InputError):
+            load_libraries([family])
+
+
+def _cannot_load(name: str, error: Exception) -> InputError:
+    title = _TITLES.get(name, name)
+    remedy = f"Install {title} again"
+    if not isinstance(error, ModuleNotFoundError):
+        remedy = _REMEDIES.get((sys.platform, name), remedy)
+    return InputError(
+        f"This model needs {title}, which could not be loaded. {remedy} and restart PD Risk Studio, "
+        "or choose another model, such as logistic regression."
+    )
 
 
 @contextmanager
@@ -36,4 +76,4 @@ def ready_to_train(family: Family) -> Iterator[None]:
 
 def get_ready(models: Iterable[str], watch: Watch) -> None:
     """A helper process's first task."""
-    load_libraries(MODELS[name] for name in models)
+    preload(MODELS[name] for name in models)
