@@ -4,37 +4,140 @@ python scripts/start.py [--port N]
 python scripts/start.py test [pytest options]
 """
 
+from __future__ import annotations  # an old Python must get far enough to be told that it is old
+
 import hashlib
 import os
+import platform
 import shutil
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
-PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+PROGRAMS = "Scripts" if os.name == "nt" else "bin"
+
+# Where every package in requirements.txt has a wheel.
+OLDEST_PYTHON, NEWEST_PYTHON = (3, 11), (3, 14)
+OLDEST_MACOS = 14
+PLATFORMS = ("win-amd64", "linux-x86_64", "linux-aarch64")
+
+LONGEST_WINDOWS_PATH = 259
+LONGEST_PATH_IN_TORCH = 167  # a licence file, in the wheel of torch 2.13.0
+TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+
+
+def call(program: str, *arguments: str) -> int:
+    return subprocess.call([str(ENVIRONMENT / PROGRAMS / program), *arguments], cwd=ROOT)
 
 
 def run(program: str, *arguments: str) -> None:
-    try:
-        status = subprocess.call([str(PROGRAMS / program), *arguments], cwd=ROOT)
-    except KeyboardInterrupt:
-        status = 130
+    status = call(program, *arguments)
     if status:
         sys.exit(status)
 
 
+def ask_python(*arguments: str) -> str | None:
+    """What the environment's Python prints, or None if it fails."""
+    command = [str(ENVIRONMENT / PROGRAMS / "python"), *arguments]
+    try:
+        return subprocess.check_output(command, stderr=subprocess.DEVNULL).decode(errors="replace")
+    except (OSError, subprocess.CalledProcessError):
+        return None
+
+
+def check_python() -> None:
+    if not OLDEST_PYTHON <= sys.version_info[:2] <= NEWEST_PYTHON:
+        oldest, newest = (".".join(map(str, one)) for one in (OLDEST_PYTHON, NEWEST_PYTHON))
+        sys.exit(
+            f"PD Risk Studio needs Python {oldest} to {newest}, and this is "
+            f"{platform.python_version()}. Install Python {newest}, and run this again with it."
+        )
+    macos = platform.mac_ver()[0]
+    if macos:
+        if platform.machine() != "arm64" or int(macos.split(".")[0]) < OLDEST_MACOS:
+            sys.exit(
+                f"PyTorch needs macOS {OLDEST_MACOS} or newer, and a Python for Apple silicon. "
+                f"This is macOS {macos}, with a Python for {platform.machine()}."
+            )
+    elif sysconfig.get_platform() not in PLATFORMS:
+        sys.exit(
+            f"PD Risk Studio's libraries are not built for this Python ({sysconfig.get_platform()}). "
+            "On Windows, install the 64-bit (x64) Python."
+        )
+
+
+def paths_are_limited() -> bool:
+    if sys.platform == "win32":
+        import winreg
+
+        settings = r"SYSTEM\CurrentControlSet\Control\FileSystem"
+        try:
+            with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, settings) as key:
+                return not winreg.QueryValueEx(key, "LongPathsEnabled")[0]
+        except OSError:
+            return True
+    return False
+
+
+def check_path_length() -> None:
+    longest = len(str(ENVIRONMENT / "Lib" / "site-packages")) + 1 + LONGEST_PATH_IN_TORCH
+    excess = longest - LONGEST_WINDOWS_PATH
+    if excess > 0 and paths_are_limited():
+        sys.exit(
+            f"The path {ROOT} is too long for Windows to install PyTorch in it. Move this folder "
+            f"to a path of at most {len(str(ROOT)) - excess} characters, such as C:\\pdrisk, "
+            "and run this again."
+        )
+
+
+def make_environment() -> None:
+    """One that exists is used as it is, whichever Python made it."""
+    check = "import runpy, sys; runpy.run_path(sys.argv[1])['check_python']()"
+    if not (ENVIRONMENT / "pyvenv.cfg").exists():
+        check_python()
+        venv.create(ENVIRONMENT, symlinks=os.name != "nt")
+    elif ask_python("-c", check, __file__) is None:
+        sys.exit(
+            f"{ENVIRONMENT} was made by a Python that is gone or is not supported. "
+            "Delete that folder, which holds none of your cohorts, and run this again."
+        )
+
+
+def install_pip() -> None:
+    if ask_python("-c", "import pip") is None and call("python", "-m", "ensurepip"):
+        sys.exit("This Python comes without pip. On Debian and Ubuntu, install python3-venv.")
+
+
+def install_cpu_torch() -> None:
+    """On Linux, PyPI's torch brings gigabytes of GPU libraries that are never used here."""
+    pins = (ROOT / "requirements.txt").read_text(encoding="utf-8").split()
+    [version] = [pin.partition("==")[2] for pin in pins if pin.startswith("torch==")]
+    installed = ask_python("-c", "from importlib.metadata import version; print(version('torch'))")
+    if installed and installed.strip().partition("+")[0] == version:
+        return
+    offered = f"{version}+cpu" in (ask_python("-m", "pip", "index", "versions", "torch") or "")
+    source = [] if offered else ["--index-url", TORCH_CPU_INDEX]
+    if call("python", "-m", "pip", "install", "--no-deps", f"torch=={version}+cpu", *source):
+        print("No CPU build of torch was found. The usual one is gigabytes larger.", flush=True)
+
+
 def install(requirements: str) -> None:
     """Install once, and again only when a file that lists dependencies changes."""
+    check_path_length()
+    make_environment()
     listed = ("pyproject.toml", "requirements.txt", requirements)
     digest = hashlib.sha256(b"".join((ROOT / name).read_bytes() for name in listed))
     stamp = ENVIRONMENT / f"installed-{digest.hexdigest()[:16]}"
     if not stamp.exists():
         print("Installing into .venv. This takes a few minutes, the first time only.", flush=True)
-        venv.create(ENVIRONMENT, with_pip=True)
-        run("python", "-m", "pip", "install", "--quiet", "-r", requirements)
+        install_pip()
+        if sys.platform == "linux":
+            install_cpu_torch()
+        run("python", "-m", "pip", "install", "-r", requirements)
         stamp.touch()
 
 
@@ -50,8 +153,6 @@ def test(options: list[str]) -> None:
 
 
 def main(arguments: list[str]) -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036 - this script runs before anything is installed
-        sys.exit("PD Risk Studio needs Python 3.11 or newer.")
     if arguments[:1] == ["test"]:
         test(arguments[1:])
     else:
@@ -60,4 +161,7 @@ def main(arguments: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    try:
+        main(sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(130)
