@@ -67,5 +67,5 @@ FAMILY = Family(
     neural=True,
     seconds=(0.02, 0.15),
     sequential=True,
-    libraries=("torch", "gensim.models"),
+    libraries=("torch",),
 )
