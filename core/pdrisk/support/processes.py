@@ -1,7 +1,9 @@
 """Sharing long tasks between this process and helpers, which end when it does.
 
 A helper takes seconds to load its libraries. This process works meanwhile, and gives a task only to
-a helper that is ready, so a short job never waits for one.
+a helper that is ready, so a short job never waits for one. Under joblib's `Parallel` this process
+would only wait, which on two cores adds 2 to 7 s and 0.5 GB to a first job, and the helpers would
+outlive it if it were killed.
 """
 
 import os
@@ -110,7 +112,7 @@ def _helper() -> Iterator[Runner]:
         except BrokenProcessPool as error:
             raise InputError(
                 "A training process was ended, most likely for lack of memory. Close other "
-                "programs or use fewer cores (--jobs), and start it again."
+                "programs or use fewer cores, and start it again."
             ) from error
         finally:
             pool.shutdown(kill_workers=True)
