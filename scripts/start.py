@@ -108,7 +108,8 @@ def make_environment() -> None:
 
 
 def install_pip() -> None:
-    if ask_python("-c", "import pip") is None and call("python", "-m", "ensurepip"):
+    missing = ask_python("-c", "import pip") is None
+    if missing and call("python", "-m", "ensurepip", "--default-pip"):
         sys.exit("This Python comes without pip. On Debian and Ubuntu, install python3-venv.")
 
 
