@@ -30,6 +30,7 @@ from pdrisk.training.libraries import load_libraries
 from pdrisk.training.presets import PRESETS, make_recipe
 from tests.browser.dashboard import (
     PDRISK,
+    at,
     browsing,
     choose,
     give,
@@ -195,8 +196,8 @@ def dashboard(files: Files) -> dict[str, str]:
             upload = Workspace.default().keep_upload(
                 Source.at(given["file"]), Source.at(given["episodes"])
             )
-        upload.save(upload.record().but(spec=CohortSpec.from_file(given["spec"])))
-        page.goto(f"{address}/cohort")
+        upload.save(CohortSpec.from_file(given["spec"]))
+        page.goto(at(address, "/cohort"))
         choose(page, "Cohort", "pd-peritonitis.csv + pd-peritonitis-episodes.csv")
         train(LSTM)
     return measure.results

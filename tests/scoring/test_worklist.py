@@ -10,6 +10,7 @@ from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.explanation import PatientExplanation
 from pdrisk.report.spreadsheet import workbook_bytes
 from pdrisk.scoring import worklist as lists
+from pdrisk.wording import assessment
 
 YARDSTICK = DecisionRule(event=1, threshold=0.3, bands=(0.1, 0.4))
 
@@ -43,7 +44,7 @@ def test_a_patient_gets_one_risk_however_the_file_is_written(binary_run, newcome
 def test_episodes_are_listed_at_the_latest_with_reasons_that_know_the_history(
     episode_run, monkeypatch
 ):
-    monkeypatch.setattr(lists, "MOST_EXPLAINED", 20)
+    monkeypatch.setattr(assessment, "MOST_EXPLAINED", 20)
     demo, model = api.demo("pd-peritonitis", 100, seed=3), episode_run.model
     matched = api.read_patients(model, demo.table, episodes=demo.episodes)
     rows = lists.with_reasons(lists.worklist(model, matched, YARDSTICK), model, matched.patients, 1)

@@ -124,7 +124,7 @@ def _independent(profiles: list[ColumnProfile], rows: Ints) -> list[int]:
     for form in (values, values.rank()):
         centred = (form - form.mean()).fillna(0).to_numpy()
         own = np.zeros(len(profiles))
-        own[: min(centred.shape)] = np.linalg.qr(centred, mode="r").diagonal() ** 2
+        own[: min(centred.shape)] = np.diagonal(np.linalg.qr(centred, mode="r")) ** 2
         follows |= own <= (1 - _FOLLOWS) * (centred**2).sum(axis=0)
     return np.flatnonzero(~follows).tolist()
 
