@@ -205,7 +205,7 @@ def validate(
         if isinstance(file, Cohort)
         else read_validation_cohort(model, file, workspace=workspace, **answers)
     )
-    teachers = [run.folder.path for run in _teachers(model, workspace)]
+    teachers = _teachers(model, workspace)
     return Run(
         validate_now(
             load_model(model), cohort, recalibrate, _folder(out, cohort, workspace), teachers

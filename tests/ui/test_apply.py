@@ -148,10 +148,10 @@ def test_a_recalibrated_run_has_its_own_roles_works_everywhere_and_goes_with_its
     assert Workspace.default().runs() == [run.folder]
 
 
-def test_validating_on_the_training_file_is_refused(binary_run, in_dashboard):
+def test_validating_on_the_training_file_is_pointed_out(binary_run, in_dashboard):
     in_dashboard(binary_run)
     app = give(section("Validate at another hospital"), api.demo("pd-cardio", 500, 12).table)
-    assert "learned from every patient" in app.error[0].value
+    assert "learned from every one" in text_of(app)
 
 
 def test_an_exported_model_works_with_no_run_at_all(binary_run, in_dashboard, newcomers, downloads):

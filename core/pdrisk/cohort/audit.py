@@ -59,3 +59,6 @@ class Findings(Frozen):
     @property
     def set_aside(self) -> dict[str, str]:
         return {name: str(reason) for name, reason in self.reasons.items()}
+
+    def noted(self, *codes: str) -> list[Finding]:
+        return [note for note in self.notes if note.code in codes]

@@ -4,17 +4,19 @@ import json
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError, Stopped, unwritable
 from pdrisk.progress import Event, Progress, Pulse, Stage, silent
+from pdrisk.scoring.overlap import SeenRows
 from pdrisk.storage.formats import encode
 from pdrisk.storage.job_folder import End, Job, JobFolder
 from pdrisk.storage.model_file import check_exportable
-from pdrisk.storage.run import save_results
+from pdrisk.storage.run import Run, save_results
+from pdrisk.support.arrays import Ints
 from pdrisk.support.files import whole_folder
 from pdrisk.training.presets import PRESETS, named_truly
 from pdrisk.training.recipe import Recipe
@@ -110,21 +112,40 @@ def validate_now(
     cohort: Cohort,
     recalibrate: bool,
     out: Path,
-    learned_from: Iterable[Path] = (),
+    learned_from: Sequence[Run] = (),
 ) -> Path:
     check_exportable(model, "a validation run would hold a copy of them")
+    held_out_by = (
+        _held_out_by(learned_from, cohort) if cohort.findings.noted("own_patients") else None
+    )
     title = f"{model.recipe.title}, {'recalibrated' if recalibrate else 'validated'} elsewhere"
     job = Job.on(
         cohort, "external", title, model.recipe, "recalibrated" if recalibrate else "external"
-    ).but(learned_from=[str(path.resolve()) for path in learned_from])
+    ).but(learned_from=[str(run.folder.path.resolve()) for run in learned_from])
 
     def validate_into(folder: JobFolder) -> None:
         run_to_end(
             folder,
-            lambda: save_results(folder, cohort, validate_externally(model, cohort, recalibrate)),
+            lambda: save_results(
+                folder, cohort, validate_externally(model, cohort, recalibrate, held_out_by)
+            ),
         )
 
     return _whole_run(job, cohort, out, validate_into)
+
+
+def _held_out_by(runs: Sequence[Run], cohort: Cohort) -> tuple[list[RiskModel], Ints]:
+    """A later export of the same patients can still be judged, by the models that never saw them."""
+    for run in runs:
+        if run.job.kind == "train" and len(run.fold_youden) > 1 and run.job.upload != cohort.source:
+            seen = SeenRows.of(run.cohort.patients.take(run.predictions.position), run.model.schema)
+            if seen.among(cohort.patients, run.model.schema).all():
+                models = [run.fold_model(fold) for fold in range(len(run.fold_youden))]
+                return models, run.predictions.fold[seen.places(cohort.patients, run.model.schema)]
+    raise InputError(
+        f"The model learned from every patient in {cohort.name}, so that file cannot test it. Give a "
+        "cohort of other patients. Its own run has its results on the patients that it held out."
+    )
 
 
 def _whole_run(job: Job, cohort: Cohort, out: Path, work: Callable[[JobFolder], None]) -> Path:

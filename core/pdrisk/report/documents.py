@@ -112,7 +112,7 @@ def _study(evaluation: RunEvaluation) -> dict[str, Any]:
 def _cautions(run: Run) -> list[str]:
     only_these = run.job.synthetic and not run.model.schema.synthetic
     said = cautions(run.model) + ["It is judged here on synthetic patients."] * only_these
-    return [*said, *(str(note) for note in run.cohort.findings.notes if note.code == "seen_before")]
+    return [*said, *map(str, run.cohort.findings.noted("seen_before", "own_patients"))]
 
 
 def _performance(evaluation: RunEvaluation, threshold: float) -> dict[str, Any]:

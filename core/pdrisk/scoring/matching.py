@@ -25,7 +25,6 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.cohort.schema import Schema, VariableSummary
 from pdrisk.cohort.spec import CohortSpec, FileSpec, unless_questions
-from pdrisk.errors import InputError
 from pdrisk.findings import Finding, OpenQuestions, ask, finding
 from pdrisk.scoring.model_columns import read_for_model
 from pdrisk.scoring.model_values import in_model_terms
@@ -146,12 +145,9 @@ def _cohort(
     )
     counted = count()
     everyone = _with_variables(counted.everyone, counted.table, schema)
-    if seen is not None and (trained_on := seen.among(everyone, schema)).any():
-        if trained_on[counted.rows].all():
-            raise InputError(
-                f"The model learned from every patient in {source.name}, so that file cannot test it. "
-                "Give a cohort of other patients. Performance has its results on its own held-out patients."
-            )
+    trained_on = np.zeros(len(table), bool) if seen is None else seen.among(everyone, schema)
+    own = [finding("own_patients")] * bool(trained_on[counted.rows].all())
+    if trained_on.any() and not own:
         counted = count({"trained_on": trained_on})
     check_enough(counted.cohort(everyone), _FEWEST_TO_JUDGE)
     spec = counted.spec
@@ -165,7 +161,7 @@ def _cohort(
             ).ignored
         )
     findings = counted.findings.but(
-        notes=(*counted.findings.notes, *_mostly_missing(everyone, schema).values()),
+        notes=(*own, *counted.findings.notes, *_mostly_missing(everyone, schema).values()),
         **cell_findings(
             counted.table.take(counted.rows), schema.variables, [spec.outcome, spec.follow_up]
         ),

@@ -53,3 +53,13 @@ class SeenRows:
             if equal.sum() > 2 * expected + 3 * np.sqrt(expected):
                 seen |= equal
         return np.isin(patients.group, patients.group[seen])
+
+    def places(self, patients: Patients, schema: Schema) -> Ints:
+        """For patients who are all `among` these, the place here of one of each one's rows."""
+        found = (
+            pd.Series(np.arange(len(self.values)))
+            .groupby(self.values)
+            .first()
+            .reindex(self.of(patients, schema).values)
+        )
+        return found.groupby(patients.group).transform("first").fillna(0).to_numpy(int)

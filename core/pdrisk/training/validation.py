@@ -173,20 +173,38 @@ def predict_rows(
 
 
 def validate_externally(
-    model: RiskModel, cohort: Cohort, recalibrate: bool = False
+    model: RiskModel,
+    cohort: Cohort,
+    recalibrate: bool = False,
+    held_out_by: tuple[list[RiskModel], Ints] | None = None,
 ) -> ValidationResult:
-    """With `recalibrate`, each row is judged by a calibrator and a threshold that it did not teach."""
+    """With `recalibrate`, each row is judged by a calibrator and a threshold that it did not teach.
+
+    The model's own patients come with its fold models, and for each row the one that held it out.
+    """
     everyone = np.arange(len(cohort))
-    if not recalibrate:
-        return ValidationResult(model, [model], predict_rows(cohort, [model], [everyone]))
-    require_every_class(cohort, "In this cohort", "Validate without recalibrating.")
-    log_odds = model.bag.log_odds(model.inputs(cohort.patients)).mean(axis=0)
-    fold = assign_folds(cohort, OUTER_FOLDS, np.random.default_rng(model.recipe.seed))
-    models = [
-        _recalibrated(model, cohort, log_odds, everyone[fold != k]) for k in range(OUTER_FOLDS)
-    ]
-    predictions = predict_rows(cohort, models, [everyone[fold == k] for k in range(OUTER_FOLDS)])
-    return ValidationResult(_recalibrated(model, cohort, log_odds, everyone), models, predictions)
+    if held_out_by:
+        models, fold = held_out_by
+    elif recalibrate:
+        models = [model] * OUTER_FOLDS
+        fold = assign_folds(cohort, OUTER_FOLDS, np.random.default_rng(model.recipe.seed))
+    else:
+        models, fold = [model], np.zeros(len(cohort), int)
+    folds = np.unique(fold)
+    models, rows = [models[k] for k in folds], [everyone[fold == k] for k in folds]
+    if recalibrate:
+        require_every_class(cohort, "In this cohort", "Validate without recalibrating.")
+        parts = [
+            one.bag.log_odds(one.inputs(cohort.patients.take(own))).mean(axis=0)
+            for one, own in zip(models, rows, strict=True)
+        ]
+        log_odds = np.concatenate(parts)[np.argsort(np.concatenate(rows))]
+        models = [
+            _recalibrated(one, cohort, log_odds, everyone[fold != k])
+            for one, k in zip(models, folds, strict=True)
+        ]
+        model = _recalibrated(model, cohort, log_odds, everyone)
+    return ValidationResult(model, models, predict_rows(cohort, models, rows))
 
 
 def _recalibrated(model: RiskModel, cohort: Cohort, log_odds: Floats, rows: Ints) -> RiskModel:

@@ -18,7 +18,7 @@ _ICONS = (":material/swap_vert:", ":material/target:", ":material/balance:", ":m
 
 def verdict(evaluation: RunEvaluation) -> None:
     findings = evaluation.run.cohort.findings
-    for note in (note for note in findings.notes if note.code == "seen_before"):
+    for note in findings.noted("seen_before", "own_patients"):
         st.warning(str(note), icon=":material/warning:")
     with st.container(border=True, gap="xsmall"):
         for icon, (claim, evidence) in zip(_ICONS, statements(evaluation.verdict), strict=False):

@@ -190,6 +190,8 @@ _NOTES: dict[str, str | Callable[..., str]] = {
     "matched_column": "{written!r} was taken for the model's {column!r}.",
     "mostly_missing": "{column!r} is missing or unrecognised in {share:.0%} of these rows, "
     "against {trained:.0%} in training.",
+    "own_patients": "The model learned from every one of these patients, so this is no test "
+    "elsewhere. Each is judged by the model that held them out.",
     "seen_before": "The model's own cohort holds {rows:,} of these rows too, which flatters it. "
     "Validate again to leave them out.",
 }
