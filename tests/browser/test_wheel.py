@@ -26,7 +26,9 @@ def test_an_installed_wheel_trains_the_demo(tmp_path, monkeypatch):
     # The dependencies are borrowed, to spare minutes of installing. The checkout is not among them.
     Path(paths["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     where = subprocess.check_output(
-        [python, "-c", "import pdrisk.support.locations as l; print(l.APP)"], cwd=tmp_path, text=True
+        [python, "-c", "import pdrisk.support.locations as l; print(l.APP)"],
+        cwd=tmp_path,
+        text=True,
     )
     assert Path(where.strip()).is_relative_to(environment)
 
