@@ -130,12 +130,12 @@ def show_rivals(results: Results, method: str) -> None:
     show_claims("Which optimizers beat random search, in AUC?", results.scores(), twins)
 
 
-def qsao_table(context: Bench, cohort: Cohort, title: str, columns: slice) -> Results:
+def qsao_table(bench: Bench, cohort: Cohort, title: str, columns: slice) -> Results:
     network = PRESETS["qsao-bp"].recipe
     recipes = {name.upper(): network.but(optimizer=name) for name in SWARMS}
     recipes |= {RANDOM: network.but(optimizer="random"), NETWORK: network.but(optimizer="none")}
     recipes |= {TREE: untuned("tree"), FOREST: untuned("forest"), XGBOOST: untuned("xgboost")}
-    results = context.compare(cohort, recipes)
+    results = bench.compare(cohort, recipes)
     paper = {
         name: dict(zip((ACCURACY, AUC), figures[columns], strict=True))
         for name, figures in QSAO_TABLES.items()
@@ -145,24 +145,24 @@ def qsao_table(context: Bench, cohort: Cohort, title: str, columns: slice) -> Re
     return results
 
 
-def cleveland(context: Bench) -> None:
-    cohort, network = context.public("cleveland.csv", outcome="disease"), PRESETS["qsao-bp"].recipe
-    qsao_table(context, cohort, "QSAO-BP on Cleveland", slice(0, 2))
-    results = context.compare(
+def cleveland(bench: Bench) -> None:
+    cohort, network = bench.public("cleveland.csv", outcome="disease"), PRESETS["qsao-bp"].recipe
+    qsao_table(bench, cohort, "QSAO-BP on Cleveland", slice(0, 2))
+    results = bench.compare(
         cohort, {"Deleted": network.but(missing="delete"), "Imputed": network}
     )
     paper = {"Deleted": {ACCURACY: 0.873, AUC: 0.921}, "Imputed": {ACCURACY: 0.858, AUC: 0.903}}
     show_figures("QSAO-BP on Cleveland: missing values", results, paper)
 
 
-def heart_failure(context: Bench) -> None:
-    honest = context.public("heart_failure.csv", outcome="DEATH_EVENT")
-    leaking = context.public("heart_failure.csv", outcome="DEATH_EVENT", keep=["time"])
+def heart_failure(bench: Bench) -> None:
+    honest = bench.public("heart_failure.csv", outcome="DEATH_EVENT", ignore_follow_up=True)
+    leaking = bench.public("heart_failure.csv", outcome="DEATH_EVENT", keep=["time"], ignore_follow_up=True)
     kept = qsao_table(
-        context, leaking, "QSAO-BP on heart failure, follow-up time kept", slice(2, 4)
+        bench, leaking, "QSAO-BP on heart failure, follow-up time kept", slice(2, 4)
     )
     recipes = {"QSAO": PRESETS["qsao-bp"].recipe, FOREST: untuned("forest")}
-    without = context.compare(honest, recipes)
+    without = bench.compare(honest, recipes)
     show_figures("Heart failure without follow-up time", without, {})
     # Splits depend on the outcomes and the seed alone, so these two are paired.
     for measure in (ACCURACY, AUC):
@@ -178,18 +178,18 @@ def with_copies(cohort: Cohort, rows: int) -> Cohort:
     return replace(grown, patients=replace(grown.patients, group=np.arange(rows)))
 
 
-def debrecen(context: Bench) -> None:
-    cohort, method = context.public("debrecen.csv", outcome="Class"), PRESETS["i-dbn"].recipe
+def debrecen(bench: Bench) -> None:
+    cohort, method = bench.public("debrecen.csv", outcome="Class"), PRESETS["i-dbn"].recipe
     recipes = {"I-DBN": method, RANDOM: method.but(optimizer="random")}
     for model in ("network", "svm", "tree", "knn", "bayes", "xgboost"):
         name = f"{untuned(model).family.title}, untuned"
         recipes |= {name: untuned(model), f"{name}, PCA": untuned(model, pca=True)}
-    results = context.compare(cohort, recipes | {FOREST: untuned("forest")})
+    results = bench.compare(cohort, recipes | {FOREST: untuned("forest")})
     show_figures("I-DBN on Debrecen", results, {"I-DBN": {ACCURACY: 0.9395}})
     show_rivals(results, "I-DBN")
 
     leakers = {"I-DBN": method, FOREST: untuned("forest"), XGBOOST: untuned("xgboost")}
-    copied = context.compare(with_copies(cohort, DEBRECEN_COPIED_ROWS), leakers)
+    copied = bench.compare(with_copies(cohort, DEBRECEN_COPIED_ROWS), leakers)
     show_figures(
         "Debrecen, with rows copied before the split", copied, {"I-DBN": {ACCURACY: 0.9895}}
     )
@@ -201,17 +201,17 @@ def debrecen(context: Bench) -> None:
     show("What copying adds: accuracy", ["Method", "Original rows", "Copied", "Added"], rows)
 
 
-def ckd(context: Bench) -> None:
-    cohort = context.public("ckd.csv", outcome="classification", event="ckd")
+def ckd(bench: Bench) -> None:
+    cohort = bench.public("ckd.csv", outcome="classification", event="ckd")
     method = PRESETS["optinet"].recipe
     recipes = {"OptiNet": method, RANDOM: method.but(optimizer="random")}
     recipes |= {NETWORK: method.but(optimizer="none"), TREE: untuned("tree")}
-    results = context.compare(cohort, recipes)
+    results = bench.compare(cohort, recipes)
     show_figures("OptiNet on chronic kidney disease", results, {"OptiNet": {ACCURACY: 1, AUC: 1}})
     show_rivals(results, "OptiNet")
 
 
-def pro_pd(context: Bench) -> None:
+def pro_pd(bench: Bench) -> None:
     method = PRESETS["pro-pd"].recipe
     recipes = {name: method.but(**part) for name, part in STUDIES["ablation"].variants.items()}
     recipes |= {FOREST: untuned("forest"), "SVM, untuned": untuned("svm")}
@@ -223,7 +223,7 @@ def pro_pd(context: Bench) -> None:
         f"Network alone, {share:.0%} to train": alone.but(training_share=share)
         for share in (0.4, 0.6)
     }
-    results = context.compare(synthetic(1000, 20)[0], recipes)
+    results = bench.compare(synthetic(1000, 20)[0], recipes)
     printed = {"Network alone": 0.8712, "With the map": 0.9241, "With grey wolf marking": 0.9418}
     printed |= {"Whole Pro-PD": 0.9562, FOREST: 0.7412, "SVM, untuned": 0.7218}
     paper = {name: {ACCURACY: accuracy} for name, accuracy in printed.items()}
@@ -231,10 +231,10 @@ def pro_pd(context: Bench) -> None:
     show_rivals(results, "Whole Pro-PD")
 
 
-def peritonitis(context: Bench) -> None:
+def peritonitis(bench: Bench) -> None:
     method = PRESETS["peritonitis-lstm"].recipe.but(optimizer="none")
     recipes = {"Plain loss, untuned": method.but(loss="plain"), "Weighted loss, untuned": method}
-    results = context.compare(synthetic(1000, None, name="pd-peritonitis")[0], recipes)
+    results = bench.compare(synthetic(1000, None, name="pd-peritonitis")[0], recipes)
     paper = {
         "Plain loss, untuned": {AUC: 0.946, MISSED: 0.363},
         "Weighted loss, untuned": {AUC: 0.949, MISSED: 0.119, FALSE_ALARMS: 0.158, "fpr": 0.198},
@@ -262,9 +262,9 @@ def main() -> None:
     given = vars(parser.parse_args())
     budget = {name: given[name] for name in ("effort", "candidates", "epochs") if given[name]}
     context = Bench(given["data"], given["out"], given["repeats"], given["jobs"], budget)
-    print(f"Means over {context.repeats} splits of 80/20, with corrected 95% intervals. {budget}")
+    print(f"Means over {bench.repeats} splits of 80/20, with corrected 95% intervals. {budget}")
     for name in given["part"] or PARTS:
-        PARTS[name](context)
+        PARTS[name](bench)
 
 
 if __name__ == "__main__":
