@@ -12,9 +12,11 @@ from threadpoolctl import threadpool_limits
 from torch import nn
 
 from benchmarks.timing import say, synthetic, timed, timed_with_memory
+from pdrisk.cohort.cohort import Target
 from pdrisk.features.word_vectors import SIZE
 from pdrisk.models.families.family import Fold, Member, TrainerOptions, TrainingSet
 from pdrisk.models.families.lstm import starting_vectors
+from pdrisk.models.objectives import Classes
 from pdrisk.models.stack import belief
 from pdrisk.models.stack import trainer as loop
 from pdrisk.models.stack.feed_forward import FeedForward
@@ -40,7 +42,7 @@ def task(rows: int, inputs: int):
     rng = np.random.default_rng(0)
     values = rng.random((rows + rows // 4, inputs), np.float32)
     outcome = (4 * (values[:, 0] - values[:, 1]) + rng.logistic(size=len(values)) > 0).astype(int)
-    return TrainingSet(values, outcome, np.ones(len(values)), 2), Fold(
+    return TrainingSet(values, Target(outcome), np.ones(len(values)), Classes(count=2)), Fold(
         np.arange(rows), np.arange(rows, len(values))
     )
 
@@ -196,8 +198,8 @@ def lstms(epochs: int = 3, units: int = 32, batch: int = 512, steps: int = 20) -
 
         def loss(patients):
             looked_up = [table(code[patients]) for table, code in zip(tables, codes, strict=True)]
-            log_odds = head(lstm(torch.cat([numbers[patients], *looked_up], 2))[0])[..., 0]
-            return bce(log_odds, target[patients], weight[patients])
+            margins = head(lstm(torch.cat([numbers[patients], *looked_up], 2))[0])[..., 0]
+            return bce(margins, target[patients], weight[patients])
 
         cut = len(rows) * 4 // 5
         for _ in range(epochs):

@@ -148,19 +148,17 @@ def qsao_table(bench: Bench, cohort: Cohort, title: str, columns: slice) -> Resu
 def cleveland(bench: Bench) -> None:
     cohort, network = bench.public("cleveland.csv", outcome="disease"), PRESETS["qsao-bp"].recipe
     qsao_table(bench, cohort, "QSAO-BP on Cleveland", slice(0, 2))
-    results = bench.compare(
-        cohort, {"Deleted": network.but(missing="delete"), "Imputed": network}
-    )
+    results = bench.compare(cohort, {"Deleted": network.but(missing="delete"), "Imputed": network})
     paper = {"Deleted": {ACCURACY: 0.873, AUC: 0.921}, "Imputed": {ACCURACY: 0.858, AUC: 0.903}}
     show_figures("QSAO-BP on Cleveland: missing values", results, paper)
 
 
 def heart_failure(bench: Bench) -> None:
     honest = bench.public("heart_failure.csv", outcome="DEATH_EVENT", ignore_follow_up=True)
-    leaking = bench.public("heart_failure.csv", outcome="DEATH_EVENT", keep=["time"], ignore_follow_up=True)
-    kept = qsao_table(
-        bench, leaking, "QSAO-BP on heart failure, follow-up time kept", slice(2, 4)
+    leaking = bench.public(
+        "heart_failure.csv", outcome="DEATH_EVENT", keep=["time"], ignore_follow_up=True
     )
+    kept = qsao_table(bench, leaking, "QSAO-BP on heart failure, follow-up time kept", slice(2, 4))
     recipes = {"QSAO": PRESETS["qsao-bp"].recipe, FOREST: untuned("forest")}
     without = bench.compare(honest, recipes)
     show_figures("Heart failure without follow-up time", without, {})
@@ -261,7 +259,7 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, help="in place of the effort's or the paper's")
     given = vars(parser.parse_args())
     budget = {name: given[name] for name in ("effort", "candidates", "epochs") if given[name]}
-    context = Bench(given["data"], given["out"], given["repeats"], given["jobs"], budget)
+    bench = Bench(given["data"], given["out"], given["repeats"], given["jobs"], budget)
     print(f"Means over {bench.repeats} splits of 80/20, with corrected 95% intervals. {budget}")
     for name in given["part"] or PARTS:
         PARTS[name](bench)

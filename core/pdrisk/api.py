@@ -1,14 +1,17 @@
 """What a user can do. The command line and the dashboard call this; docs/reference.md has examples."""
 
 import warnings
+from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from pdrisk.cohort.assemble.build import load_cohort
 from pdrisk.cohort.assemble.roles import without_columns
+from pdrisk.cohort.clock import Horizon
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.spec import CohortSpec, FileSpec
 from pdrisk.compare.comparison import Comparison
@@ -38,6 +41,8 @@ from pdrisk.training.risk_model import RiskModel
 from pdrisk.wording.findings import file_notes
 
 Place = str | Path
+
+Span = float | str
 Data: TypeAlias = Place | pd.DataFrame | Source
 Model = RiskModel | Run | Place
 
@@ -141,12 +146,23 @@ def read_patients(
 
 
 def predict(
-    model: Model, file: Data | MatchedPatients, *, event: str | None = None, **answers: Any
+    model: Model,
+    file: Data | MatchedPatients,
+    *,
+    event: str | None = None,
+    horizon: Sequence[Span] | Span | None = None,
+    threshold: float | None = None,
+    **answers: Any,
 ) -> pd.DataFrame:
     """What was noticed about the whole file is a `FileWarning`, and is in `.attrs["notes"]`."""
-    model = load_model(model)
+    model, horizons = _at_horizons(load_model(model), horizon)
+    rule = model.decision_rule(model.class_named(event))
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise InputError(
+            f"A threshold is a share from 0 to 1, and cannot be {threshold:g}.", "threshold"
+        )
     matched, notes = _noted_patients(model, file, answers)
-    table = risk_table(model, matched, model.decision_rule(model.class_named(event)))
+    table = risk_table(model, matched, rule, horizons, threshold)
     table.attrs["notes"] = notes
     return table
 
@@ -156,12 +172,13 @@ def explain(
     file: Data | MatchedPatients,
     *,
     event: str | None = None,
+    horizon: Span | None = None,
     jobs: int | None = None,
     progress: Progress = silent,
     **answers: Any,
 ) -> ShapValues:
     """SHAP values for every row. `.to_shap()` gives a `shap.Explanation`, and `.table()` a DataFrame."""
-    model = load_model(model)
+    model = _at_horizons(load_model(model), horizon)[0]
     patients = _noted_patients(model, file, answers)[0].patients
     return Explainer(model, model.class_named(event)).reasons(
         patients, None, jobs or default_jobs(), progress
@@ -266,9 +283,8 @@ def _teachers(model: Model, workspace: Workspace | None) -> list[Run]:
                 and run.job.validation != "external"
                 and _learned_alike(run.model, kept)
             ):
-                recalibrated_otherwise = (
-                    run.job.kind == "external"
-                    and run.model.calibrator.slope != kept.calibrator.slope
+                recalibrated_otherwise = run.job.kind == "external" and not np.array_equal(
+                    run.model.calibrator.slope, kept.calibrator.slope
                 )
                 found += [run] * (not recalibrated_otherwise or path in named)
     return found
@@ -281,6 +297,16 @@ def _learned_alike(first: RiskModel, second: RiskModel) -> bool:
         for model in (first, second)
     )
     return first.schema.rows == second.schema.rows and ours == theirs
+
+
+def _at_horizons(
+    model: RiskModel, spans: Sequence[Span] | Span | None
+) -> tuple[RiskModel, list[Horizon] | None]:
+    """The model at the first of them."""
+    if not spans:
+        return model, None
+    horizons = model.horizons([spans] if isinstance(spans, str | float | int) else spans)
+    return model.at(horizons[0].length), horizons
 
 
 def _noted_patients(

@@ -111,7 +111,7 @@ def test_recalibration_mends_another_hospitals_level_of_risk(pdrisk, binary_run)
     plain, mended = api.open_run("plain"), api.open_run("mended")
     assert plain.metrics["mean_risk"] > plain.metrics["observed_risk"] + 0.08
     assert mended.metrics["mean_risk"] == pytest.approx(mended.metrics["observed_risk"], abs=0.005)
-    assert len({mended.fold_model(fold).calibrator.slope for fold in range(5)}) == 5
+    assert len({mended.fold_model(fold).calibrator.slope.item() for fold in range(5)}) == 5
 
 
 def test_names_stay_text_and_never_clash(pdrisk):

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pdrisk.cohort.cohort import FollowUp
+from pdrisk.cohort.survival import FollowUp
 
 
 @pytest.mark.parametrize(("horizon", "aalen_johansen"), [(120, 0.063722), (240, 0.099814)])

@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import scale
 
-from pdrisk.cohort.cohort import FollowUp
+from pdrisk.cohort.survival import FollowUp
 from pdrisk.demo.peritonitis import WHITE_CELLS, make
 
 

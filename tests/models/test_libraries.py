@@ -9,11 +9,12 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
+from pdrisk.cohort.cohort import Target
 from pdrisk.models import MODELS
 from pdrisk.models.families import boosting, svm
 from pdrisk.models.families.family import Fold, Member, TrainerOptions, TrainingSet
 from pdrisk.models.fitted.base import Walks
-from pdrisk.models.objectives import from_shares, probabilities
+from pdrisk.models.objectives import Classes, from_shares, probabilities
 
 RNG = np.random.default_rng(0)
 INPUTS = RNG.normal(size=(300, 5)).round(1).astype(np.float32)  # rounded, so values meet thresholds
@@ -28,7 +29,10 @@ def outcome(classes):
 
 
 def trained(model, classes, inputs=INPUTS, scale=(1, 1, 1, 1, 1)):
-    family, examples = MODELS[model], TrainingSet(inputs, outcome(classes), np.ones(300), classes)
+    family, examples = (
+        MODELS[model],
+        TrainingSet(inputs, Target(outcome(classes)), np.ones(300), Classes(count=classes)),
+    )
     team = [Member(family.defaults, FOLD, np.float32(scale))]
     return family.train(examples, [team], TrainerOptions(np.random.default_rng(1), 8))[0][0]
 
@@ -40,7 +44,7 @@ def trained(model, classes, inputs=INPUTS, scale=(1, 1, 1, 1, 1)):
 )
 def test_probabilities_match(model, theirs, classes):
     expected = theirs.fit(TRAIN, outcome(classes)[:200]).predict_proba(TEST)
-    np.testing.assert_allclose(probabilities(trained(model, classes).log_odds), expected, atol=1e-3)
+    np.testing.assert_allclose(probabilities(trained(model, classes).margins), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -49,7 +53,7 @@ def test_forest_votes_match(classes):
     expected = from_shares(
         forest.fit(TRAIN, outcome(classes)[:200], np.ones(200)).predict_proba(TEST)
     )
-    np.testing.assert_allclose(trained("forest", classes).log_odds, expected, atol=1e-4)
+    np.testing.assert_allclose(trained("forest", classes).margins, expected, atol=1e-4)
 
 
 def test_neighbour_votes_match():
@@ -57,14 +61,14 @@ def test_neighbour_votes_match():
     expected = (
         KNeighborsClassifier(25).fit(untied[:200], outcome(3)[:200]).predict_proba(untied[200:])
     )
-    np.testing.assert_allclose(trained("knn", 3, untied).log_odds, from_shares(expected), atol=1e-4)
+    np.testing.assert_allclose(trained("knn", 3, untied).margins, from_shares(expected), atol=1e-4)
 
 
 def test_support_vector_margins_match():
     theirs = SVC(gamma=0.5 / float(TRAIN.var(axis=0).sum()), class_weight="balanced").fit(
         TRAIN, outcome(2)[:200]
     )
-    gap = trained("svm", 2).log_odds[:, 0] - svm.LOG_ODDS_A_MARGIN * theirs.decision_function(TEST)
+    gap = trained("svm", 2).margins[:, 0] - svm.LOG_ODDS_A_MARGIN * theirs.decision_function(TEST)
     assert np.ptp(gap) < 0.01
 
 
@@ -80,7 +84,7 @@ def test_boosted_trees_match(classes):
         INPUTS, outcome(classes), base_margin=np.tile(base, (300, 1)), nthread=1
     )
     booster = xgboost.train(objective | {"nthread": 1}, matrix, 20)
-    ours = boosting._plain(bytes(booster.save_raw("json")), np.arange(5), base).log_odds(INPUTS)
+    ours = boosting._plain(bytes(booster.save_raw("json")), np.arange(5), base).margins(INPUTS)
     np.testing.assert_allclose(
         ours, booster.predict(matrix, output_margin=True).reshape(300, -1), atol=1e-4
     )
@@ -93,9 +97,9 @@ def test_walks_and_masks_agree_with_plain_prediction(model):
     one = trained(model, 3, scale=(1, 0, 1, 0.5, 1))
     fitted_model = one.fitted_model()
     changed = TEST + np.float32([0, 5, 0, 0, 0])
-    np.testing.assert_allclose(fitted_model.log_odds(changed), one.log_odds, atol=1e-3)
+    np.testing.assert_allclose(fitted_model.margins(changed), one.margins, atol=1e-3)
 
     walks = Walks(TRAIN[:20], TEST[:20], RNG.integers(1, 5, (20, 5)).astype(np.int32), 4)
-    expected = walks.evaluate(fitted_model.log_odds)
-    np.testing.assert_allclose(expected[-1], one.log_odds[:20], atol=1e-3)
+    expected = walks.evaluate(fitted_model.margins)
+    np.testing.assert_allclose(expected[-1], one.margins[:20], atol=1e-3)
     np.testing.assert_allclose(fitted_model.along(walks), expected, atol=1e-3)

@@ -75,8 +75,8 @@ def test_embeddings_and_weights_learn_nothing_from_validation_patients(context):
         )[0]
         for one in (examples, replace(examples, outcome=outcome))
     )
-    np.testing.assert_array_equal(first[0].log_odds, second[0].log_odds)
-    assert not np.array_equal(first[1].log_odds, second[1].log_odds)
+    np.testing.assert_array_equal(first[0].margins, second[0].margins)
+    assert not np.array_equal(first[1].margins, second[1].margins)
 
 
 def test_the_stack_and_the_predictor_match_torchs_own_lstm(context):
@@ -85,10 +85,10 @@ def test_the_stack_and_the_predictor_match_torchs_own_lstm(context):
     trained = context.train(teams)[1][0]
     fitted_model, columns = trained.fitted_model(), inputs.shape[1]
     sequences = Sequences.of(context.cohort.patients)
-    ours = fitted_model.log_odds(
+    ours = fitted_model.margins(
         np.hstack([inputs, fitted_model.memories(inputs, sequences.steps())])
     )
-    np.testing.assert_allclose(ours[fold.validation], trained.log_odds, atol=1e-4)
+    np.testing.assert_allclose(ours[fold.validation], trained.margins, atol=1e-4)
 
     theirs = torch.nn.LSTM(columns, 8).requires_grad_(False)
     theirs.weight_ih_l0[:], theirs.weight_hh_l0[:] = torch.from_numpy(fitted_model.weight.T).split(
@@ -97,6 +97,6 @@ def test_the_stack_and_the_predictor_match_torchs_own_lstm(context):
     theirs.bias_ih_l0[:], theirs.bias_hh_l0[:] = torch.from_numpy(fitted_model.bias), 0
     longest = sequences.take(sequences.length.argmax(keepdims=True))
     rows = np.concatenate(longest.steps())
-    expected = fitted_model.head.log_odds(theirs(torch.from_numpy(inputs[rows]))[0].numpy())
+    expected = fitted_model.head.margins(theirs(torch.from_numpy(inputs[rows]))[0].numpy())
     assert len(rows) > 4
     np.testing.assert_allclose(ours[rows], expected, atol=1e-4)

@@ -7,7 +7,9 @@ import pytest
 import torch
 from torch import nn
 
+from pdrisk.cohort.cohort import Target
 from pdrisk.models.families.family import Fold, Member, TrainerOptions, TrainingSet
+from pdrisk.models.objectives import Classes
 from pdrisk.models.stack.feed_forward import FeedForward
 from pdrisk.models.stack.parameters import BETAS, EPSILON
 from pdrisk.models.stack.trainer import train_stacks
@@ -21,7 +23,7 @@ def examples(classes=2):
     rng = np.random.default_rng(0)
     inputs = rng.normal(size=(ROWS, INPUTS)).astype(np.float32)
     outcome = np.digitize(inputs[:, 0] + rng.normal(size=ROWS), [0] if classes == 2 else [-1, 1])
-    return TrainingSet(inputs, outcome, rng.uniform(0.5, 1.5, ROWS), classes)
+    return TrainingSet(inputs, Target(outcome), rng.uniform(0.5, 1.5, ROWS), Classes(count=classes))
 
 
 def member(fold, layers=(8, 4), scale=None, **settings):
@@ -79,10 +81,10 @@ def test_a_member_matches_the_same_network_trained_alone(classes, activation):
     ]
     adam = torch.optim.Adam(groups, lr=0.03, betas=BETAS, eps=EPSILON / 0.03)
     for rows in torch.cat([replay.shuffled_rows()[:, 1] for _ in range(6)]).numpy():
-        log_odds = forward(rows)
-        logits = torch.hstack([0 * log_odds, log_odds]) if classes == 2 else log_odds
+        margins = forward(rows)
+        logits = torch.hstack([0 * margins, margins]) if classes == 2 else margins
         losses = nn.functional.cross_entropy(
-            logits, torch.from_numpy(data.outcome[rows]), reduction="none"
+            logits, torch.from_numpy(data.target.label[rows]), reduction="none"
         )
         adam.zero_grad()
         (losses * torch.from_numpy(data.weight[rows])).mean().backward()
@@ -90,7 +92,7 @@ def test_a_member_matches_the_same_network_trained_alone(classes, activation):
 
     alone = forward(FOLDS[1].validation).detach().numpy()
     assert alone.std() > 0.3
-    np.testing.assert_allclose(stack.validation_log_odds()[0, :, :55].T, alone, atol=2e-4)
+    np.testing.assert_allclose(stack.validation_margins()[0, :, :55].T, alone, atol=2e-4)
 
 
 def train(teams, **options):
@@ -103,15 +105,15 @@ def test_the_kept_weights_are_those_that_were_judged():
     teams = [[member(fold, (width, 4), dropout=0.2) for fold in FOLDS] for width in (8, 16, 12)]
     for team in train(teams, race=True):
         for trained, fold in zip(team, FOLDS, strict=True):
-            again = trained.fitted_model().log_odds(examples().inputs[fold.validation])
-            np.testing.assert_allclose(again, trained.log_odds, atol=1e-4)
+            again = trained.fitted_model().margins(examples().inputs[fold.validation])
+            np.testing.assert_allclose(again, trained.margins, atol=1e-4)
 
 
 def test_a_team_that_diverges_does_not_harm_its_neighbour():
     broken = [member(fold, scale=np.full(INPUTS, 1e38), learning_rate=1e5) for fold in FOLDS]
     diverged, sound = train([broken, [member(fold) for fold in FOLDS]])
     assert diverged == []
-    assert all(np.isfinite(one.log_odds).all() for one in sound)
+    assert all(np.isfinite(one.margins).all() for one in sound)
 
 
 def test_sparsity_fades_the_inputs_that_tell_nothing():
@@ -132,7 +134,7 @@ def test_poa_reports_every_network_and_returns_the_best_ever_seen():
     assert len(rounds) > 1
     assert all(len(set(one.losses)) == 4 for one in rounds)
     data, rows = examples(), FOLDS[0].validation
-    losses = np.logaddexp(0, trained.log_odds[:, 0] * (1 - 2 * data.outcome[rows]))
+    losses = np.logaddexp(0, trained.margins[:, 0] * (1 - 2 * data.target.label[rows]))
     lowest = min(event.validation_loss for event in events if isinstance(event, Epoch))
     assert np.average(losses, weights=data.weight[rows]) == pytest.approx(lowest, abs=2e-4)
 

@@ -47,7 +47,9 @@ def test_episodes_are_listed_at_the_latest_with_reasons_that_know_the_history(
     monkeypatch.setattr(assessment, "MOST_EXPLAINED", 20)
     demo, model = api.demo("pd-peritonitis", 100, seed=3), episode_run.model
     matched = api.read_patients(model, demo.table, episodes=demo.episodes)
-    rows = assessment.with_reasons(lists.worklist(model, matched, YARDSTICK), model, matched.patients, 1)
+    rows = assessment.with_reasons(
+        lists.worklist(model, matched, YARDSTICK), model, matched.patients, 1
+    )
     latest = demo.episodes.groupby("Patient ID")["Episode date"].max().astype(str)
     assert dict(zip(rows["patient"], rows["episode"], strict=True)) == latest.to_dict()
     assert len(lists.worklist(model, matched, YARDSTICK, every_episode=True)) == len(demo.episodes)

@@ -15,6 +15,7 @@ from pdrisk.training.calibrator import Calibrator
 from pdrisk.training.fit import fit
 from pdrisk.training.libraries import ready_to_train
 from pdrisk.training.presets import make_recipe
+from pdrisk.wording.verdict import cautions
 from tests.made_up import cohort_of, demo_cohort, linear_cohort, tiny
 
 
@@ -62,7 +63,7 @@ def test_noise_gives_a_flat_positive_slope_and_says_so():
     assert all(model.calibrator.slope > 0 for model in models)
     flat = [model for model in models if not model.has_signal]
     assert len(flat) >= 7
-    assert all("no usable signal" in model.cautions()[0] for model in flat)
+    assert all("no usable signal" in cautions(model)[0] for model in flat)
     assert (
         max(model.predict(linear_cohort(500, 10).patients).risk[:, 1].std() for model in flat)
         < 0.06

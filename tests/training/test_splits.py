@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pdrisk.cohort.cohort import FollowUp
+from pdrisk.cohort.survival import FollowUp
 from pdrisk.errors import InputError
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.splits import chosen_validation, outer_splits

@@ -76,12 +76,19 @@ def predict(
     file: File,
     out: CsvOut,
     event: ForClass = None,
+    horizon: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SPAN", help="By default, the model's own. It may be repeated."),
+    ] = None,
+    threshold: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="Flag from this risk, such as 0.2.")
+    ] = None,
 ) -> None:
     """Give each row of a file its risk."""
     from pdrisk import api
 
     loaded, patients = _read(model, file, out, answers)
-    _write(out, api.predict(loaded, patients, event=event))
+    _write(out, api.predict(loaded, patients, event=event, horizon=horizon, threshold=threshold))
 
 
 @with_options(*FOR_A_MODEL)
@@ -91,6 +98,9 @@ def explain(
     file: File,
     out: CsvOut,
     event: ForClass = None,
+    horizon: Annotated[
+        str | None, typer.Option(metavar="SPAN", help="By default, the main one.")
+    ] = None,
     jobs: Jobs = None,
 ) -> None:
     """Split each row's risk among its variables (SHAP values)."""
@@ -98,7 +108,9 @@ def explain(
 
     loaded, patients = _read(model, file, out, answers)
     with progress_bar() as progress:
-        reasons = api.explain(loaded, patients, event=event, jobs=jobs, progress=progress)
+        reasons = api.explain(
+            loaded, patients, event=event, horizon=horizon, jobs=jobs, progress=progress
+        )
     _write(out, reasons.table())
 
 

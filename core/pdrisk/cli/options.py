@@ -97,16 +97,18 @@ def model_columns(
 def outcome_roles(
     outcome: Annotated[str | None, _column("What is to be predicted.")] = None,
     event: Annotated[
-        str | None, typer.Option(metavar="VALUE", help="The outcome that is the event.")
+        list[str] | None,
+        typer.Option(metavar="VALUE", help="An outcome that is the event. It may be repeated."),
     ] = None,
     patient: Annotated[str | None, _column("Identifies the patient.")] = None,
     centre: Annotated[str | None, _column("The hospital or unit.")] = None,
     time: Annotated[str | None, _column("When each row's prediction is made.")] = None,
     follow_up: Annotated[str | None, _column("When follow-up ends, or how long it lasts.")] = None,
     horizon: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(
-            metavar="SPAN", help="Predict the event within this time: a number, 90d, 6m or 2y."
+            metavar="SPAN",
+            help="Predict the event by this time: a number, 90d, 6m or 2y. It may be repeated.",
         ),
     ] = None,
     competing: Annotated[

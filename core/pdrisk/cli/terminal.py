@@ -52,6 +52,7 @@ if TYPE_CHECKING:
 def summarise_run(run: "Run") -> None:
 
     from pdrisk.evaluate.intervals import Estimate
+    from pdrisk.models import MODELS
     from pdrisk.storage.evaluation import RunEvaluation
     from pdrisk.wording.risks import outcome_name
     from pdrisk.wording.verdict import statements
@@ -64,21 +65,28 @@ def summarise_run(run: "Run") -> None:
     typer.echo(f"Risk of: {outcome_name(run.cohort, event)}")
     if "classes" in metrics:
         typer.echo(f"AUC is the mean over the classes; the rest is for {metrics['event']!r}.")
-    typer.echo(
-        f"{'(95% intervals)':24}{'This model':28}{'Logistic regression' * ('logistic' in metrics)}"
-    )
+    plain = run.baseline_model if run.baseline_model in metrics else ""
+    typer.echo(f"{'(95% intervals)':24}{'This model':28}{MODELS[plain].title if plain else ''}")
     for title, key, form in (
         ("AUC", "auc", ".3f"),
+        *[("Concordance", "c_index", ".3f")] * ("c_index" in metrics),
         ("Brier score", "brier", ".3f"),
         ("Calibration slope", "calibration_slope", ".2f"),
         ("Mean risk", "mean_risk", ".1%"),
         ("Observed risk", "observed_risk", ".1%"),
     ):
-        baseline = (
-            Estimate.from_json(metrics["logistic"], key).text(form) if "logistic" in metrics else ""
-        )
+        baseline = Estimate.from_json(metrics[plain], key).text(form) if plain else ""
         typer.echo(f"{title:24}{Estimate.from_json(metrics, key).text(form):28}{baseline}")
     typer.echo(f"{'Youden threshold':24}{metrics['youden_threshold']:.1%}")
+    for span, block in list(metrics.get("horizons", {}).items())[1:]:
+        areas = [
+            Estimate.from_json(one, "auc").text(".3f") for one in (block, block.get(plain)) if one
+        ]
+        typer.echo(f"{f'AUC at {span}':24}" + "".join(f"{area:28}" for area in areas).rstrip())
+    if len(run.cohort.horizons) > len(run.horizons):
+        typer.echo(
+            "This model is a yes or no at the first horizon, and gives no risk at the others."
+        )
     said = statements(RunEvaluation(run, event).verdict)
     typer.echo("\n".join(["", *map(str, said), f"Saved in {run.folder.path}"]))
 

@@ -1,4 +1,6 @@
-"""What a cohort's times mean."""
+"""What a cohort's times mean, and the times by which its event is predicted."""
+
+from collections.abc import Sequence
 
 from pdrisk.support.frozen import Frozen
 from pdrisk.support.time_units import DAYS_IN
@@ -17,3 +19,13 @@ class Clock(Frozen):
 
 
 DATED = Clock(dated=True, unit="days")
+
+
+class Horizon(Frozen):
+    span: str  # as the user typed it
+    length: float  # in the clock's unit
+
+
+def lengths(horizons: Sequence[Horizon]) -> Sequence[float | None]:
+    """An outcome without follow-up is judged once, at no time."""
+    return [one.length for one in horizons] or [None]

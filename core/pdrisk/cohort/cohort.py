@@ -7,33 +7,22 @@ from typing import Self
 import numpy as np
 
 from pdrisk.cohort.audit import Findings
-from pdrisk.cohort.clock import Clock
+from pdrisk.cohort.clock import Clock, Horizon
 from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.spec import CohortSpec
-from pdrisk.support.arrays import Bools, Floats, Ints, Texts
+from pdrisk.cohort.survival import FollowUp, with_leaving
+from pdrisk.support.arrays import Floats, Ints, Texts
 
 
 @dataclass(frozen=True)
-class FollowUp:
-    duration: Floats  # from each row's prediction to its event, competing event or censoring
-    event: Bools  # follow-up ended with the event, whether before or after the horizon
-    competing: Bools
-    horizon: float
+class Target:
+    """What a model learns to give: each row's class, or the cause and the time of its ending."""
+
+    label: Ints
+    time: Floats | None = None
 
     def take(self, rows: Ints) -> Self:
-        return type(self)(self.duration[rows], self.event[rows], self.competing[rows], self.horizon)
-
-    def weights(self) -> Floats:
-        """Inverse Kaplan-Meier chance of staying under follow-up; 0 if censored early."""
-        censored = ~(self.event | self.competing)
-        times, position = np.unique(self.duration, return_inverse=True)
-        lost = np.bincount(position, weights=censored)
-        later = len(position) - np.cumsum(np.bincount(position))
-        # At a tie events come first, so they are not at risk of being censored then.
-        staying = np.cumprod(1 - lost / np.maximum(later + lost, 1))
-        before = np.searchsorted(times, np.minimum(self.duration, self.horizon))
-        known = ~censored | (self.duration >= self.horizon)
-        return known / np.append(1.0, staying)[before]
+        return type(self)(self.label[rows], None if self.time is None else self.time[rows])
 
 
 @dataclass(frozen=True)
@@ -44,7 +33,8 @@ class Cohort:
     spec: CohortSpec
     name: str = ""
     centre: Texts | None = None
-    follow_up: FollowUp | None = None
+    follow_up: FollowUp | None = None  # at the horizon that `outcome` is for
+    horizons: tuple[Horizon, ...] = ()  # the main one first
     episodic: bool = False  # patients have rows in time order, and history variables
     synthetic: bool = False
     findings: Findings = field(default_factory=Findings)
@@ -63,6 +53,33 @@ class Cohort:
     def horizon(self) -> float | None:
         """In the clock's unit."""
         return None if self.follow_up is None else self.follow_up.horizon
+
+    def at(self, horizon: float | None) -> Self:
+        """The same rows, with their outcomes by another time."""
+        if self.follow_up is None or horizon is None or horizon == self.horizon:
+            return self
+        follow_up = replace(self.follow_up, horizon=horizon)
+        return replace(self, outcome=follow_up.outcome, follow_up=follow_up)
+
+    def target(self, hazards: bool) -> Target:
+        if hazards and self.follow_up is not None:
+            return Target(self.follow_up.cause, self.follow_up.duration)
+        return Target(self.outcome)
+
+    def with_own_censoring(self) -> Self:
+        """With the model of censoring, if one is needed, learned from these rows alone."""
+        if self.follow_up is None:
+            return self
+        furthest = replace(
+            self.follow_up,
+            horizon=max((one.length for one in self.horizons), default=self.follow_up.horizon),
+        )
+        return replace(
+            self,
+            follow_up=replace(
+                with_leaving(furthest, self.patients), horizon=self.follow_up.horizon
+            ),
+        )
 
     @cached_property
     def weight(self) -> Floats:

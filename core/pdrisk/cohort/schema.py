@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from pdrisk.cohort.clock import Clock
+from pdrisk.cohort.clock import Clock, Horizon
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.spec import CohortSpec
@@ -137,7 +137,8 @@ class Schema(Frozen):
     synthetic: bool
     rows: int
     clock: Clock
-    horizon: float | None  # in the clock's unit
+    horizon: float | None  # that its risks are for, in the clock's unit
+    horizons: tuple[Horizon, ...]  # that it was trained and judged for, the main one first
     usual_follow_up: float | None  # the median, by which another file's unit of time shows
     anonymous: bool = True  # False for a version 1 model, until it is exported
 
@@ -160,9 +161,20 @@ class Schema(Frozen):
             rows=len(cohort),
             clock=cohort.clock,
             horizon=cohort.horizon,
+            horizons=cohort.horizons,
             usual_follow_up=None
             if follow_up is None
             else float(f"{np.median(follow_up.duration):.2g}"),
+        )
+
+    def steps_in_one_of(self, cohort: Cohort) -> float:
+        """From another cohort's clock to this one. Where a unit is not known, the horizons give it."""
+        if self.clock.unit and cohort.clock.unit:
+            return cohort.clock.days / self.clock.days
+        return (
+            self.horizons[0].length / cohort.horizons[0].length
+            if self.horizons and cohort.horizons
+            else 1.0
         )
 
 

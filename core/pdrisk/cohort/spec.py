@@ -94,25 +94,33 @@ class CohortSpec(FileSpec):
     """And what is to be predicted, for whom and from what."""
 
     outcome: str
-    event: str | None = None
+    event: tuple[str, ...] = ()  # any of these values is the event
     patient: str | None = None
     centre: str | None = None
     time: str | None = None
     follow_up: str | None = None
-    horizon: float | str | None = None  # a number in the follow-up's unit, or a span such as 2y
+    horizon: tuple[float | str, ...] = ()  # numbers in the follow-up's unit, or spans such as 2y
     competing: tuple[str, ...] = ()
     ignore_follow_up: bool = False
     other_horizon: bool = False  # the user means to validate at another than the model's
     exclude: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
 
+    @field_validator("event", "horizon", "competing", mode="before")
+    @classmethod
+    def _one_or_several(cls, given: Any) -> Any:
+        return () if given is None else given if isinstance(given, list | tuple) else (given,)
+
     @field_validator("horizon")
     @classmethod
-    def _is_a_span(cls, horizon: float | str | None) -> float | str | None:
-        if horizon is None:
-            return None
-        length, unit = parse_span(horizon)
-        return horizon if unit else length
+    def _are_spans(cls, horizons: tuple[float | str, ...]) -> tuple[float | str, ...]:
+        spans = (parse_span(horizon) for horizon in horizons)
+        return tuple(
+            dict.fromkeys(
+                given if unit else length
+                for given, (length, unit) in zip(horizons, spans, strict=True)
+            )
+        )
 
 
 def unless_questions(work: Callable[[Spec], Result], spec: Spec) -> Result:

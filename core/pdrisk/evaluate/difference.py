@@ -37,7 +37,7 @@ def macro_difference(first: Sequence[EventRisks], second: Sequence[EventRisks]) 
         return Difference(Estimate(), np.nan)
     patients = PatientTotals(first[0].group)
     ours, theirs = (
-        patients.totals(np.mean([_influence(risks) for risks in side], axis=0))
+        patients.totals(np.mean([auc_influence(risks) for risks in side], axis=0))
         for side in (first, second)
     )
     value = float(areas[0].mean() - areas[1].mean())
@@ -57,7 +57,7 @@ def macro_difference(first: Sequence[EventRisks], second: Sequence[EventRisks]) 
     )
 
 
-def _influence(risks: EventRisks) -> Floats:
+def auc_influence(risks: EventRisks) -> Floats:
     """How far each row pulls the AUC. The squares add up to DeLong's variance."""
     ranking = Ranking.of(risks.event, risks.risk, risks.weight)
     events, others = ranking.events.sum(), ranking.others.sum()

@@ -1,12 +1,12 @@
 """Every headline figure with its interval, and the content of a run's metrics.json."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
-from pdrisk.cohort.cohort import judged_classes
+from pdrisk.cohort.cohort import Cohort, judged_classes
 from pdrisk.evaluate.bootstrap import BootstrapSample, PatientTotals
 from pdrisk.evaluate.calibration import (
     calibration_intercept,
@@ -22,6 +22,7 @@ from pdrisk.evaluate.discrimination import (
     too_few_errors,
 )
 from pdrisk.evaluate.intervals import FEW, Estimate, finite_or_none, ratio, wilson
+from pdrisk.evaluate.over_time import concordance
 from pdrisk.evaluate.predictions import EventRisks, Predictions
 from pdrisk.evaluate.thresholds import HALF
 from pdrisk.evaluate.triage import Triage, triage
@@ -150,27 +151,33 @@ def observed_and_expected(
 
 def summarise(
     predictions: Predictions,
-    baseline: Predictions | None,
-    classes: tuple[str, ...],
+    baselines: Mapping[str, Predictions],
+    cohort: Cohort,
     thresholds: Floats,
     fold_thresholds: Floats,
 ) -> dict[str, Any]:
     """Strict JSON about the last class, and with more than two classes about each.
 
-    `thresholds` has shape (classes,) and `fold_thresholds` (folds, classes). The baseline holds
-    the same rows, and is judged at the same thresholds, since both give calibrated risks.
+    `thresholds` has shape (classes,) and `fold_thresholds` (folds, classes). A baseline holds the
+    same rows, and is judged at the same thresholds, since both give calibrated risks.
     """
-    judged = judged_classes(len(classes))
+    classes, judged = cohort.classes, judged_classes(len(cohort.classes))
+    follow_up = cohort.follow_up and cohort.follow_up.take(predictions.position)
 
     def each_class(source: Predictions) -> list[EventRisks]:
         return [source.of(event) for event in judged]
 
+    def figures(source: Predictions, event: int) -> dict[str, Any]:
+        risks = source.of(event)
+        content = performance(risks, float(thresholds[event]), fold_thresholds[:, event]).as_json()
+        return content | (concordance(follow_up, risks).as_json("c_index") if follow_up else {})
+
     def block(event: int) -> dict[str, Any]:
-        cuts = float(thresholds[event]), fold_thresholds[:, event]
-        content = performance(predictions.of(event), *cuts).as_json()
-        if baseline is not None:
-            content |= _difference(paired_difference(predictions.of(event), baseline.of(event)))
-            content["logistic"] = performance(baseline.of(event), *cuts).as_json()
+        content = figures(predictions, event)
+        for name, baseline in baselines.items():
+            difference = _difference(paired_difference(predictions.of(event), baseline.of(event)))
+            content[name] = figures(baseline, event) | difference
+            content |= difference if name == "logistic" else {}
         return content
 
     blocks = {classes[event]: block(event) for event in judged}
@@ -178,10 +185,10 @@ def summarise(
     if len(classes) == 2:
         return summary
     summary |= auc_estimate(*each_class(predictions)).as_json("auc")
-    if baseline is not None:
-        summary |= _difference(macro_difference(each_class(predictions), each_class(baseline)))
+    if baseline := baselines.get("logistic"):
+        difference = _difference(macro_difference(each_class(predictions), each_class(baseline)))
         macro = auc_estimate(*each_class(baseline)).as_json("auc")
-        summary["logistic"] = summary["logistic"] | macro
+        summary |= difference | {"logistic": summary["logistic"] | macro | difference}
     return summary | {"classes": blocks}
 
 

@@ -44,3 +44,11 @@ class Predictions:
             self.group,
             self.fold,
         )
+
+
+@dataclass(frozen=True)
+class RiskCurves:
+    """Held-out rows' risks of the event over time."""
+
+    times: Floats
+    risk: Floats  # (rows, times)

@@ -44,6 +44,7 @@ class Verdict:
     uneven: tuple[Unevenness, ...] = ()
     any_time: bool = False  # follow-up was ignored, so what happened is not fully known
     drift: tuple[float, float] | None = None  # the mean risk at the first dates' level, and today's
+    baseline: str = "logistic"  # the model that it is set against
 
     @property
     def separation(self) -> Separation:

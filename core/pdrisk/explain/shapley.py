@@ -18,7 +18,7 @@ from pdrisk.models.fitted.base import Walks
 from pdrisk.progress import Progress, Stage, silent
 from pdrisk.support.arrays import Floats, Ints, Texts
 from pdrisk.support.parallel import in_blocks
-from pdrisk.training.calibrator import bounded_risk
+from pdrisk.training.calibrator import bounded
 from pdrisk.training.risk_model import RiskModel
 
 # An LSTM's memory of the episodes before this one, explained as one more variable.
@@ -118,6 +118,7 @@ class Explainer:
         repeats = -(-FEWEST_POINTS // (2 * count * len(reference.weight)))
         self.start = np.tile(reference.rows, (repeats, 1)).astype(np.float32)
         self.weight = np.tile(reference.weight, repeats) / repeats
+        self._condense, self._rough_link = model.calibrator.objective.rough(model.schema.horizon)
         self.places, self._variable_at, self._step_of = _orders(len(self.start), count)
 
     def reasons(
@@ -166,28 +167,31 @@ class Explainer:
             np.tile(walked[:, self.owner] + 1, (len(inputs), 1)).astype(np.int32),
             count,
         )
-        log_odds = self.model.calibrator.log_odds(self.model.bag.along(walks)).astype(np.float32)
-        by_patient = log_odds.reshape(count + 1, len(inputs), 2, len(self.start), -1).swapaxes(0, 1)
+        margins = self.model.calibrator.margins(self.model.bag.along(walks)).astype(np.float32)
+        by_patient = margins.reshape(count + 1, len(inputs), 2, len(self.start), -1).swapaxes(0, 1)
         return np.array([self._from_walks(one) for one in by_patient])
 
-    def _from_walks(self, log_odds: Floats) -> Floats:
+    def _from_walks(self, margins: Floats) -> Floats:
         """From (steps + 1, direction, walk, width)."""
         by_variable = self.places[0].transpose(2, 0, 1)
         sampled = (
-            np.take_along_axis(np.diff(self._risk(log_odds), axis=0), by_variable, 0).mean(axis=1).T
+            np.take_along_axis(np.diff(self._risk(margins), axis=0), by_variable, 0).mean(axis=1).T
         )
-        additive = np.take_along_axis(np.diff(log_odds, axis=0), by_variable[..., None], 0).mean(
+        margins = margins @ self._condense
+        additive = np.take_along_axis(np.diff(margins, axis=0), by_variable[..., None], 0).mean(
             axis=1
         )
-        additive = additive.swapaxes(0, 1).reshape(-1, log_odds.shape[-1])
-        path = np.empty(
-            (len(log_odds), *self._variable_at.shape[1:], log_odds.shape[-1]), np.float32
-        )
-        path[0], path[1:] = log_odds[0], additive.take(self._variable_at, axis=0)
+        additive = additive.swapaxes(0, 1).reshape(-1, margins.shape[-1])
+        path = np.empty((len(margins), *self._variable_at.shape[1:], margins.shape[-1]), np.float32)
+        path[0], path[1:] = margins[0], additive.take(self._variable_at, axis=0)
         for step in range(1, len(path)):
             path[step] += path[step - 1]
-        cheap = np.diff(self._risk(path), axis=0).take(self._step_of).mean(axis=1)
+        cheap = (
+            np.diff(bounded(self._rough_link(path))[..., self.event], axis=0)
+            .take(self._step_of)
+            .mean(axis=1)
+        )
         return self.weight @ (sampled - cheap[0] + cheap.mean(axis=0))
 
-    def _risk(self, log_odds: Floats) -> Floats:
-        return bounded_risk(log_odds)[..., self.event]
+    def _risk(self, margins: Floats) -> Floats:
+        return self.model.calibrator.risks(margins, self.model.schema.horizon)[..., self.event]

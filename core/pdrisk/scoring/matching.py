@@ -14,13 +14,13 @@ from pdrisk.cohort.assemble.outcome import (
     status_as_trained,
 )
 from pdrisk.cohort.assemble.roles import resolve_roles
-from pdrisk.cohort.assemble.rows import count_rows, in_order, is_synthetic, place_rows
+from pdrisk.cohort.assemble.rows import count_rows, finished, is_synthetic, place_rows
 from pdrisk.cohort.assemble.timing import ask_time_unit, read_timing
 from pdrisk.cohort.assemble.variables import cell_findings, outside, values_in, with_derived
 from pdrisk.cohort.audit import Findings
-from pdrisk.cohort.checks.follow_up import check_follow_up, unit_named
 from pdrisk.cohort.checks.grouping import by_patient, likely_patient
 from pdrisk.cohort.checks.profile import ColumnProfile
+from pdrisk.cohort.checks.unnamed_follow_up import check_follow_up, unit_named
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.cohort.schema import Schema, VariableSummary
@@ -30,13 +30,13 @@ from pdrisk.scoring.model_columns import read_for_model
 from pdrisk.scoring.model_values import in_model_terms
 from pdrisk.scoring.overlap import SeenRows
 from pdrisk.support.arrays import Bools, Floats, Texts
-from pdrisk.support.time_units import DAYS_IN
+from pdrisk.support.time_units import DAYS_IN, parse_span
 from pdrisk.tables.lookup import find_column, levels_of
 from pdrisk.tables.source import Source, digest
 from pdrisk.tables.table import Column, Table
+from pdrisk.training.risk_model import SAME_HORIZON
 
 _FEWEST_TO_JUDGE = 2  # the intervals then say how little so few events show
-_SAME_HORIZON = 0.02  # 730 days pass for 24 months
 _OTHER_UNIT = 3.5  # times longer or shorter than the model's follow-up
 
 
@@ -151,8 +151,8 @@ def _cohort(
         counted = count({"trained_on": trained_on})
     check_enough(counted.cohort(everyone), _FEWEST_TO_JUDGE)
     spec = counted.spec
-    if counted.status.event is not None:
-        event = counted.status.codes[counted.rows] == counted.status.event
+    if counted.status.event:
+        event = counted.status.has_event[counted.rows]
         predictors = {variable.name for variable in schema.variables}
         others = {name: one for name, one in counted.profiles.items() if name not in predictors}
         spec = spec.but(
@@ -166,7 +166,7 @@ def _cohort(
             counted.table.take(counted.rows), schema.variables, [spec.outcome, spec.follow_up]
         ),
     )
-    return in_order(
+    return finished(
         counted.cohort(
             everyone,
             spec=spec,
@@ -182,7 +182,7 @@ def _status(column: Column, spec: CohortSpec, schema: Schema) -> OutcomeCodes:
     trained = schema.spec
     as_trained = (spec.event, spec.competing) == (trained.event, trained.competing)
     levels = levels_of(column)[1]
-    named = spec.event is not None and find_level(levels, spec.event) >= 0
+    named = any(find_level(levels, value) >= 0 for value in spec.event)
     if named and len(levels) == 2 and all(level.isdigit() for level in levels):
         # Of 1 and 2, where the model knows 0 and 1, it is seldom the 1 that is the event.
         named = all(find_level(schema.statuses, level) >= 0 for level in levels)
@@ -190,10 +190,10 @@ def _status(column: Column, spec: CohortSpec, schema: Schema) -> OutcomeCodes:
         as_trained and not (named and (len(levels) == 2 or spec.follow_up))
     ):
         return status_as_trained(column, schema.statuses, trained, spec)
-    absent = [value for value in spec.competing if as_trained and find_level(levels, value) < 0]
-    return read_status(
-        column, spec.but(competing=[value for value in spec.competing if value not in absent])
-    )
+    if as_trained:  # a smaller cohort may lack one of the ways of leaving
+        present = partial(filter, lambda value: find_level(levels, value) >= 0)
+        spec = spec.but(event=tuple(present(spec.event)), competing=tuple(present(spec.competing)))
+    return read_status(column, spec)
 
 
 def _with_time_unit(table: Table, spec: CohortSpec, schema: Schema) -> CohortSpec:
@@ -211,7 +211,15 @@ def _with_model_horizon(table: Table, given: CohortSpec, schema: Schema) -> Coho
     if schema.horizon is None or spec.follow_up is None:
         return spec
     timing, unit = read_timing(table, spec, schema.episodic), schema.clock.unit
-    own = f"{schema.horizon:.10g}{unit[0]}" if unit else schema.horizon
+    # A span that names its unit keeps its spelling.
+    own = [
+        one.span
+        if parse_span(one.span)[1]
+        else f"{one.length:.10g}{unit[0]}"
+        if unit
+        else one.length
+        for one in schema.horizons
+    ]
     in_model_units = np.asarray(timing.duration) * (
         timing.clock.days / schema.clock.days if unit else 1
     )
@@ -237,17 +245,23 @@ def _with_model_horizon(table: Table, given: CohortSpec, schema: Schema) -> Coho
         )
         if numbered and given.time_unit is None and likely != timing.unit:
             raise ask_time_unit(about, likely)
-    if spec.horizon is None:
-        return spec.but(horizon=own)
-    if (
-        abs(timing.length(spec.horizon) / timing.length(own) - 1) > _SAME_HORIZON
-        and not spec.other_horizon
-    ):
+    if not spec.horizon:
+        longest = np.nanmax(np.asarray(timing.duration))
+        return spec.but(
+            horizon=[own[0], *(span for span in own[1:] if timing.length(span) <= longest)]
+        )
+    lengths = np.array([timing.length(span) for span in own])
+    others = [
+        span
+        for span in spec.horizon
+        if np.abs(timing.length(span) / lengths - 1).min() > SAME_HORIZON
+    ]
+    if others and not spec.other_horizon:
         about = finding(
             "ask_other_horizon",
             horizon=schema.horizon,
             unit=unit,
-            given=timing.length(spec.horizon),
+            given=timing.length(others[0]),
             given_unit=timing.clock.unit,
         )
         raise ask(about, {"horizon": own}, {"other_horizon": True})

@@ -8,7 +8,7 @@ import numpy as np
 from pdrisk.clinical.dictionary import look_up, spelling, split_unit
 from pdrisk.cohort.assemble.join import Joined, join
 from pdrisk.cohort.assemble.variables import holds_dates
-from pdrisk.cohort.checks.follow_up import unit_named
+from pdrisk.cohort.checks.unnamed_follow_up import unit_named
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.schema import Schema
 from pdrisk.cohort.spec import CohortSpec

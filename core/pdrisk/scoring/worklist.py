@@ -1,8 +1,11 @@
 """New patients' risks: a row for each of the file's, or ranked from the highest down."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
+from pdrisk.cohort.clock import Horizon
 from pdrisk.cohort.episodes import latest_rows
 from pdrisk.evaluate.thresholds import BAND_NAMES, DecisionRule, band_of
 from pdrisk.scoring.matching import MatchedPatients
@@ -11,19 +14,37 @@ from pdrisk.support.parallel import default_jobs
 from pdrisk.training.risk_model import RiskModel
 
 
-def risk_table(model: RiskModel, matched: MatchedPatients, rule: DecisionRule) -> pd.DataFrame:
-    """One row for each row of the file."""
-    event = rule.event
+def risk_table(
+    model: RiskModel,
+    matched: MatchedPatients,
+    rule: DecisionRule,
+    horizons: Sequence[Horizon] | None = None,
+    threshold: float | None = None,
+) -> pd.DataFrame:
+    """One row for each row of the file. With several `horizons`, by default its own, a risk at each."""
+    event, horizons = rule.event, model.schema.horizons if horizons is None else horizons
+    several = {}
+    if len(horizons) > 1:
+        curves = model.curves(matched.patients, np.array([one.length for one in horizons]))
+        several = {f"risk_at_{one.span}": curves[:, place, 0] for place, one in enumerate(horizons)}
     risks = model.predict(matched.patients, default_jobs())
-    risk = risks.risk[:, event]
+    risk = judged = risks.risk[:, event]
+    own = model.schema.horizons[model.place].length if model.schema.horizons else None
+    if (
+        model.at(own) is not model
+    ):  # its cut-offs mean nothing at a time that it was not trained for
+        judged = model.at(own).predict(matched.patients).risk[:, event]
     return pd.DataFrame(
         {
             "row": matched.patients.row,
             "risk": risk,
             "score": risks.score[:, event],
             **class_columns(model.schema.classes, risks.risk),
-            "band": np.array(BAND_NAMES)[band_of(risk, rule.bands)],
-            "flagged": (risk >= rule.threshold).astype(int),
+            **several,
+            "band": np.array(BAND_NAMES)[band_of(judged, rule.bands)],
+            "flagged": (
+                judged >= rule.threshold if threshold is None else risk >= threshold
+            ).astype(int),
             "patient": matched.patients.label,
             "note": matched.notes,
         }

@@ -11,13 +11,16 @@ from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
 from pdrisk.clinical.lexicon import mentions
+from pdrisk.cohort.survival import FollowUp
 from pdrisk.errors import InputError
 from pdrisk.evaluate.curves import Roc, roc_curve
 from pdrisk.evaluate.difference import paired_difference
 from pdrisk.evaluate.intervals import Estimate
+from pdrisk.evaluate.over_time import GroupCurve, OverTime, curves_by_band, over_time
 from pdrisk.evaluate.performance import Metrics, headline_metrics
 from pdrisk.evaluate.predictions import EventRisks
 from pdrisk.evaluate.subgroups import Subgroup, by_group
+from pdrisk.evaluate.thresholds import band_of
 from pdrisk.evaluate.triage import LossRow, Referrals, Triage, loss_table, referrals, triage
 from pdrisk.evaluate.verdict import Verdict, unevenness
 from pdrisk.explain.shapley import Explainer, ShapValues, explained_variables
@@ -62,10 +65,11 @@ class RunEvaluation:
             Estimate()
             if self.logistic is None
             else paired_difference(self.risks, self.logistic).auc,
-            self.run.job.kind == "train" and self.run.job.recipe.model == "logistic",
+            self.run.job.kind == "train" and self.run.job.recipe.model == self.run.baseline_model,
             tuple(uneven),
             cohort.spec.ignore_follow_up,
             self._drift(),
+            self.run.baseline_model,
         )
 
     def _each(self, labels: Floats | Ints) -> Iterator[EventRisks]:
@@ -86,6 +90,23 @@ class RunEvaluation:
     @cached_property
     def roc(self) -> Roc:
         return roc_curve(self.risks)
+
+    @cached_property
+    def follow_up(self) -> FollowUp | None:
+        """Of the held-out rows."""
+        follow_up = self.run.cohort.follow_up
+        return follow_up and follow_up.take(self.run.predictions.position)
+
+    @cached_property
+    def over_time(self) -> list[OverTime]:
+        """The model's, and the baseline's if there is one. Empty unless it gives risk over time."""
+        each = filter(None, (self.run.curves, self.run.baseline_curves))
+        return [over_time(self.follow_up, curves, self.risks) for curves in each if self.follow_up]
+
+    def curves_by_band(self, bands: tuple[float, float]) -> list[GroupCurve]:
+        if self.follow_up is None or self.run.curves is None:
+            return []
+        return curves_by_band(self.follow_up, self.run.curves, band_of(self.risks.risk, bands))
 
     def _at(self, threshold: float) -> Triage:
         return triage(self.risks, threshold)
@@ -166,7 +187,7 @@ class Drivers:
 
 def drivers(run: Run, event: int, jobs: int = 1, progress: Progress = silent) -> Drivers:
     """A random sample of the held-out rows. It is worked out once, and then kept in the folder."""
-    name = f"drivers-{event}.safetensors"
+    name = run.named(f"drivers-{event}.safetensors")
     try:
         arrays = safetensors.load(run.folder.read(name))
     except (InputError, SafetensorError):

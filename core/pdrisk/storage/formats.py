@@ -19,18 +19,20 @@ from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
 from pdrisk.cohort.audit import ConceptMatch, Findings, FlowStep, OneOutcomeLevel, Strength
-from pdrisk.cohort.clock import Clock
-from pdrisk.cohort.cohort import Cohort, FollowUp
+from pdrisk.cohort.clock import Clock, Horizon
+from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Derivation, Patients, Variable
 from pdrisk.cohort.schema import Centiles, Schema, VariableSummary
 from pdrisk.cohort.spec import CohortSpec
-from pdrisk.evaluate.predictions import Predictions
+from pdrisk.cohort.survival import FollowUp
+from pdrisk.evaluate.predictions import Predictions, RiskCurves
 from pdrisk.features.encoder import Encoder, Projection
 from pdrisk.findings import CellFinding, Finding
 from pdrisk.models.fitted.gaussians import Gaussians
 from pdrisk.models.fitted.networks import Layers, Recurrent
 from pdrisk.models.fitted.similarity import Kernel, Neighbours
 from pdrisk.models.fitted.trees import Trees
+from pdrisk.models.objectives import Classes, Hazards
 from pdrisk.progress import Epoch, Event, Generation, Reconstruction, Round, Stage
 from pdrisk.support.arrays import Arrays
 from pdrisk.support.frozen import Frozen
@@ -59,9 +61,11 @@ DAMAGE = (
 
 _KEYS: dict[type, str] = {
     # The cohort
-    Cohort: "patients outcome classes spec name centre follow_up episodic synthetic findings statuses source",
+    Cohort: "patients outcome classes spec name centre follow_up horizons episodic synthetic "
+    "findings statuses source",
     Patients: "variables values row group label time clock",
-    FollowUp: "duration event competing horizon",
+    FollowUp: "duration event competing horizon ending leaving",
+    Horizon: "span length",
     Clock: "dated unit",
     Variable: "name kind levels unit concept target derivation plausible possible  blank_is_no unnamed",
     Derivation: "rule column per plus",
@@ -74,9 +78,9 @@ _KEYS: dict[type, str] = {
     Strength: "column auc",
     OneOutcomeLevel: "column level outcome rows",
     # The model
-    RiskModel: "schema recipe encoder bag calibrator drift reference cut_offs has_signal "
+    RiskModel: "schema recipe encoder bag objective calibrator drift references all_cut_offs has_signal "
     "settings shares selected networks_trained",
-    Schema: "variables summaries classes statuses spec episodic synthetic rows clock horizon "
+    Schema: "variables summaries classes statuses spec episodic synthetic rows clock horizon horizons "
     "usual_follow_up anonymous",
     VariableSummary: "missing mean sd low high centiles shares codes",
     Centiles: "low median high",
@@ -85,16 +89,19 @@ _KEYS: dict[type, str] = {
     Bag: "members weights projection",
     Layers: "kind weights biases activation skip",
     Recurrent: "kind weight bias head",
-    Trees: "kind roots column threshold children value base votes",
+    Trees: "kind roots column threshold children value base leaves",
     Gaussians: "kind quadratic linear constant",
     Neighbours: "kind rows scale votes count",
     Kernel: "kind rows scale gamma weight bias",
-    Calibrator: "slope intercept",
+    Classes: "kind count",
+    Hazards: "kind edges baseline trend",
+    Calibrator: "slope intercept objective",
     Drift: "days shifts",
     Reference: "rows weight cohort_risk",
     CutOffs: "youden bands chosen",
     # A run
     Predictions: "position outcome risk score weight group fold",
+    RiskCurves: "times risk",
     Stage: "fit kind name share",
     Generation: "fit kind evaluations budget losses best_loss best_settings kept",
     Epoch: "fit kind epoch training_loss validation_loss",

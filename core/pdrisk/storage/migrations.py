@@ -36,18 +36,31 @@ def cohort_v1(data: bytes) -> tuple[Content, Arrays]:
         "clock": _clock(old, old["dated"]),
     }
     follow_up = {name: name for name in ("duration", "event", "competing")} | {
-        "horizon": old["horizon"]
+        "horizon": old["horizon"],
+        "ending": None,
+        "leaving": None,
     }
     return {"source": ""} | old | {
         "patients": patients,
         "outcome": "outcome",
         "follow_up": None if old["horizon"] is None else follow_up,
+        "horizons": _horizons(old["horizon"]),
         "findings": _findings(old["findings"]),
     }, arrays
 
 
-def model_v1(old: Content) -> Content:
-    schema = old["cohort"]
+def _horizons(horizon: float | None) -> list[Content]:
+    return [] if horizon is None else [{"span": f"{horizon:g}", "length": horizon}]
+
+
+def model_v1(old: Content, arrays: Arrays) -> Content:
+    """Adds to `arrays` what was a plain number."""
+    schema, objective = old["cohort"], {"kind": "classes", "count": len(old["cohort"]["classes"])}
+    arrays["slope"] = np.array([old["calibrator"]["slope"]], float)
+    members = [
+        [part | {"leaves": "shares" if part.get("votes") else "margins"} for part in member]
+        for member in old["bag"]["members"]
+    ]
     summaries = [
         one | {"centiles": one["bulk"], "codes": _codes(one)} for one in schema["summaries"]
     ]
@@ -59,11 +72,16 @@ def model_v1(old: Content) -> Content:
             "spec": {role: schema["spec"][role] for role in _OLD_ROLES},
             "clock": _clock(schema, None),
             "horizon": schema["spec"]["horizon"],
+            "horizons": _horizons(schema["spec"]["horizon"]),
             "usual_follow_up": None,
             "anonymous": False,
         },
         "drift": None,
-        "cut_offs": old["cut_offs"] | {"chosen": {}},
+        "bag": old["bag"] | {"members": members},
+        "objective": objective,
+        "calibrator": old["calibrator"] | {"slope": "slope", "objective": objective},
+        "references": [old["reference"]],
+        "all_cut_offs": [old["cut_offs"] | {"chosen": {}}],
     }
 
 
@@ -204,8 +222,8 @@ def _blurred(schema: Schema) -> Schema:
                 centiles=summary.centiles and Centiles.of(**dict(summary.centiles)),
             )
         summaries.append(summary)
-    named = (schema.spec.event, *schema.spec.competing)
-    few = schema.spec.event is None or len(schema.statuses) == 2
+    named = (*schema.spec.event, *schema.spec.competing)
+    few = not schema.spec.event or len(schema.statuses) == 2
     statuses = [status for status in schema.statuses if few or status in named]
     return schema.but(variables=variables, summaries=summaries, statuses=statuses, anonymous=True)
 
@@ -233,7 +251,7 @@ def _rescaled(model: RiskModel, stretch: Floats, shift: Floats) -> RiskModel:
                 return old.but(weight=weight, bias=bias)
             case Trees():  # a value on the cut goes left in a forest, and right in XGBoost
                 cuts = (old.threshold - shift[old.column]) / stretch[old.column] + (
-                    1e-6 if old.votes else -1e-6
+                    1e-6 if old.leaves == "shares" else -1e-6
                 )
                 return old.but(threshold=cuts.astype(np.float32))
             case Gaussians():
@@ -251,4 +269,4 @@ def _rescaled(model: RiskModel, stretch: Floats, shift: Floats) -> RiskModel:
         bag = model.bag.but(projection=Projection(weight=weight, bias=bias))
     else:
         bag = model.bag.but(members=[[part(one) for one in member] for member in model.bag.members])
-    return replace(model, bag=bag, reference=model.reference.but(rows=rows))
+    return replace(model, bag=bag, references=(model.reference.but(rows=rows),))

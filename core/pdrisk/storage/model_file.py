@@ -59,7 +59,7 @@ def read_model(data: bytes, name: str, rows: Path | None = None) -> RiskModel:
             version = _checked_version(archive, name)
             arrays = safetensors.load(_arrays(archive, name, rows))
             content = json.loads(_entry(archive, "model.json"))
-        model = decode(RiskModel, model_v1(content) if version == 1 else content, arrays)
+        model = decode(RiskModel, model_v1(content, arrays) if version == 1 else content, arrays)
         _check_arithmetic(model)
     except DAMAGE as error:
         raise InputError(
@@ -127,5 +127,6 @@ def _check_arithmetic(model: RiskModel) -> None:
         (model.reference.cohort_risk, (classes,)),
     ]
     is_finite = np.isfinite(risk.sum() + model.reference_risk(0))
-    if not is_finite or any(array.shape != shape for array, shape in expected):
+    counts = {len(model.references), len(model.all_cut_offs), len(model.schema.horizons) or 1}
+    if not is_finite or len(counts) > 1 or any(array.shape != shape for array, shape in expected):
         raise ValueError("the arrays do not fit together")

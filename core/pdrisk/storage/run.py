@@ -1,11 +1,12 @@
 """A finished run's folder: writing its results, and reading them a piece at a time."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,11 @@ from pydantic import Field
 from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
+from pdrisk.cohort.clock import Horizon
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
 from pdrisk.evaluate.performance import summarise
-from pdrisk.evaluate.predictions import Predictions
+from pdrisk.evaluate.predictions import Predictions, RiskCurves
 from pdrisk.evaluate.thresholds import HALF, DecisionRule
 from pdrisk.scoring.worklist import class_columns
 from pdrisk.storage.formats import DAMAGE, as_json, declare, decode, stored_keys
@@ -60,9 +62,20 @@ class View(Frozen):
         )
 
 
+Result = TypeVar("Result")
+
+_PREDICTIONS = ("predictions", "training", "baseline", "cox", "other_loss")
+
+
+def stored_name(name: str, horizon: int) -> str:
+    return f"{horizon}-{name}" if horizon else name
+
+
 class Run:
+    """At one of its horizons: the cohort, the model, the figures and the view are all for that."""
+
     def __init__(self, path: Path) -> None:
-        self.folder = JobFolder(path)
+        self.folder, self.horizon = JobFolder(path), 0
         self.job = self.folder.job()
         if self.job.kind == "compare":
             raise InputError(
@@ -70,64 +83,129 @@ class Run:
             )
         if (status := self.folder.status()) != "finished":
             raise InputError(f"The run {path.name} has no results: it is {status}. Train it again.")
-        self._fold_models: dict[int, RiskModel] = {}
+        self._read: dict[str, Any] = {}  # shared with the same run at its other horizons
+        self._at = {0: self}
+
+    def at(self, horizon: int) -> "Run":
+        """`horizon` is a place in `horizons`."""
+        if horizon not in self._at:
+            other = self._at[horizon] = object.__new__(Run)
+            other.folder, other.job, other._read, other._at, other.horizon = (
+                self.folder,
+                self.job,
+                self._read,
+                self._at,
+                horizon,
+            )
+        return self._at[horizon]
+
+    @property
+    def key(self) -> tuple[Path, int]:
+        """For caches."""
+        return self.folder.path, self.horizon
+
+    @property
+    def horizons(self) -> tuple[Horizon, ...]:
+        """Those that it gives risks for."""
+        cohort: Cohort = self._once("cohort", self.folder.cohort)
+        return cohort.horizons[: len(self._metrics.get("horizons", [None]))]
+
+    def _once(self, name: str, read: Callable[[], Result]) -> Result:
+        if name not in self._read:
+            self._read[name] = read()
+        return self._read[name]
+
+    def named(self, name: str) -> str:
+        """What belongs to another horizon than the main has its place before its name."""
+        return stored_name(name, self.horizon)
+
+    def _model(self, name: str) -> RiskModel:
+        model = self._once(name, lambda: load_model(self.folder.path / name))
+        return (
+            model.for_cohort(self.cohort)
+            if self.horizon or (model.end and self.job.kind == "external")
+            else model
+        )
 
     @cached_property
     def cohort(self) -> Cohort:
-        return self.folder.cohort()
+        cohort = self._once("cohort", self.folder.cohort)
+        return cohort.at(cohort.horizons[self.horizon].length) if self.horizon else cohort
 
     @cached_property
     def model(self) -> RiskModel:
         """The kept model, which scores new patients."""
-        return load_model(self.folder.path / "model.pdrisk")
+        return self._model("model.pdrisk")
 
-    @cached_property
-    def metrics(self) -> dict[str, Any]:
+    @property
+    def _metrics(self) -> dict[str, Any]:
         try:
-            return dict(json.loads(self.folder.read("metrics.json")))
+            return self._once("metrics", lambda: dict(json.loads(self.folder.read("metrics.json"))))
         except (ValueError, TypeError) as error:
             raise self.folder.damaged("metrics.json") from error
 
-    @cached_property
+    @property
+    def metrics(self) -> dict[str, Any]:
+        return self._metrics | (
+            list(self._metrics["horizons"].values())[self.horizon] if self.horizon else {}
+        )
+
+    @property
     def _arrays(self) -> Arrays:
         try:
-            return safetensors.load(self.folder.read("predictions.safetensors"))
+            return self._once(
+                "arrays", lambda: safetensors.load(self.folder.read("predictions.safetensors"))
+            )
         except SafetensorError as error:
             raise self.folder.damaged("predictions.safetensors") from error
 
-    def _stored(self, name: str) -> Predictions | None:
+    def _stored(self, name: str, record: type[Result]) -> Result | None:
         if f"{name}.risk" not in self._arrays:
             return None
-        return decode(
-            Predictions, {key: f"{name}.{key}" for key in stored_keys(Predictions)}, self._arrays
-        )
+        return decode(record, {key: f"{name}.{key}" for key in stored_keys(record)}, self._arrays)
 
     @cached_property
     def predictions(self) -> Predictions:
         """Of held-out rows."""
-        if (predictions := self._stored("predictions")) is None:
+        if (predictions := self._stored(self.named("predictions"), Predictions)) is None:
             raise self.folder.damaged("predictions.safetensors")
         return predictions
 
     @property
+    def baseline_model(self) -> str:
+        """The plain regression that it is set against."""
+        return "cox" if "cox.risk" in self._arrays else "logistic"
+
+    @property
     def baseline(self) -> Predictions | None:
-        """Logistic regression on the same rows. An external run has none."""
-        return self._stored("baseline")
+        """That regression on the same rows. An external run has none."""
+        return self._stored(
+            self.named("cox" if self.baseline_model == "cox" else "baseline"), Predictions
+        )
+
+    @property
+    def curves(self) -> RiskCurves | None:
+        """Only a model of hazards has them."""
+        return self._stored("curves", RiskCurves)
+
+    @property
+    def baseline_curves(self) -> RiskCurves | None:
+        return self._stored("cox_curves", RiskCurves)
 
     @property
     def training(self) -> Predictions | None:
         """The kept model on its own training rows."""
-        return self._stored("training")
+        return self._stored(self.named("training"), Predictions)
 
     @property
     def other_loss(self) -> Predictions | None:
         """The same settings under the other loss, for episodes or a weighted loss."""
-        return self._stored("other_loss")
+        return self._stored(self.named("other_loss"), Predictions)
 
     @property
     def fold_youden(self) -> Floats:
         """(folds, classes)"""
-        return self._arrays["fold_youden"]
+        return self._arrays[self.named("fold_youden")]
 
     def fold_of(self, position: int) -> int | None:
         """Which model held out this row of the cohort; None if it was only ever trained on."""
@@ -138,14 +216,12 @@ class Run:
         """A cohort patient's risk, reasons and what-ifs all come from the model that held them out."""
         if fold is None or len(self.fold_youden) == 1:
             return self.model
-        if fold not in self._fold_models:
-            self._fold_models[fold] = load_model(self.folder.path / "folds" / f"{fold}.pdrisk")
-        return self._fold_models[fold]
+        return self._model(f"folds/{fold}.pdrisk")
 
     def view(self) -> View:
         """Read afresh each time, since another tab may have changed it."""
         with suppress(InputError, *DAMAGE):
-            return decode(View, json.loads(self.folder.read("view.json")))
+            return decode(View, json.loads(self.folder.read(self.named("view.json"))))
         classes = self.model.schema.classes
         own = {classes.index(name): one for name, one in self.model.cut_offs.chosen.items()}
         reasons = dict.fromkeys(own, "It came with the model.")
@@ -157,7 +233,7 @@ class Run:
         )
 
     def save_view(self, view: View) -> None:
-        write_whole(self.folder.path / "view.json", as_json(view))
+        write_whole(self.folder.path / self.named("view.json"), as_json(view))
 
     def thresholds(self, view: View) -> dict[Rule, float]:
         """The four on offer. The user's own starts at Youden's."""
@@ -180,18 +256,18 @@ class Run:
         return float(low), float(high)
 
     def model_in_use(self) -> RiskModel:
-        """The kept model, with the threshold and the bands that the user has set."""
-        view, model = self.view(), self.model
-        if view.rule == self.job.recipe.threshold and not view.bands and not model.cut_offs.chosen:
-            return model
-        views = [view.but(event=event) for event in range(len(model.schema.classes))]
-        chosen = dict(zip(model.schema.classes, map(self.threshold, views), strict=True))
-        return replace(
-            model,
-            cut_offs=model.cut_offs.but(
-                chosen=chosen, bands=np.array([self.bands(one) for one in views])
-            ),
-        )
+        """The kept model, with the thresholds and the bands that the user has set."""
+        model = self.model
+        cut_offs = list(model.all_cut_offs)
+        for run in map(self.at, range(len(self._metrics.get("horizons", [None])))):
+            view, own = run.view(), run.model.cut_offs
+            if view.rule != self.job.recipe.threshold or view.bands or own.chosen:
+                views = [view.but(event=event) for event in range(len(model.schema.classes))]
+                chosen = dict(zip(model.schema.classes, map(run.threshold, views), strict=True))
+                cut_offs[run.model.place] = own.but(
+                    chosen=chosen, bands=np.array([run.bands(one) for one in views])
+                )
+        return replace(model, all_cut_offs=tuple(cut_offs))
 
     def learned_from(self) -> Cohort | None:
         """The rows of this run's own cohort that taught its model."""
@@ -214,32 +290,60 @@ def save_results(folder: JobFolder, cohort: Cohort, validated: ValidationResult)
     if len(validated.fold_models) > 1:
         for fold, model in enumerate(validated.fold_models):
             save_model(model, make_folder(folder.path / "folds") / f"{fold}.pdrisk")
-    fold_youden = np.array([model.cut_offs.youden for model in validated.fold_models])
-    arrays: Arrays = {"fold_youden": fold_youden}
-    for name in ("predictions", "training", "baseline", "other_loss"):
-        if predictions := getattr(validated, name):
-            arrays |= {
-                f"{name}.{key}": np.ascontiguousarray(getattr(predictions, attribute))
-                for key, attribute in stored_keys(Predictions).items()
-            }
-    write_whole(folder.path / "predictions.safetensors", safetensors.save(arrays))
-    write_whole(folder.path / "predictions.csv", csv_bytes(_table(cohort, validated.predictions)))
 
-    youden = validated.model.cut_offs.youden
-    metrics = summarise(
-        validated.predictions, validated.baseline, cohort.classes, youden, fold_youden
+    arrays, blocks = (
+        _as_arrays({"curves": validated.curves, "cox_curves": validated.cox_curves}),
+        [],
     )
-    models = {id(model): model for model in (validated.model, *validated.fold_models)}.values()
+    for place, judged in enumerate(validated.horizons):
+        by_then = cohort.at(cohort.horizons[place].length) if place else cohort
+        youden, *fold_youden = (
+            model.for_cohort(by_then).cut_offs.youden
+            for model in (validated.model, *validated.fold_models)
+        )
+        arrays[stored_name("fold_youden", place)] = np.array(fold_youden)
+        arrays |= _as_arrays(
+            {stored_name(name, place): getattr(judged, name) for name in _PREDICTIONS}
+        )
+        baselines = {
+            name: one for name, one in (("logistic", judged.baseline), ("cox", judged.cox)) if one
+        }
+        blocks.append(
+            summarise(judged.predictions, baselines, by_then, youden, np.array(fold_youden))
+        )
+    write_whole(folder.path / "predictions.safetensors", safetensors.save(arrays))
+
+    table, metrics = _table(cohort, validated.predictions), dict(blocks[0])
+    if len(blocks) > 1:
+        spans = [one.span for one in cohort.horizons]
+        metrics["horizons"] = dict(zip(spans, blocks, strict=True))
+        for span, judged in zip(spans, validated.horizons, strict=True):
+            table[f"risk_at_{span}"] = judged.predictions.risk[:, 1]
+    write_whole(folder.path / "predictions.csv", csv_bytes(table))
+
+    job, models = (
+        folder.job(),
+        {id(model): model for model in (validated.model, *validated.fold_models)}.values(),
+    )
     metrics |= {
         "networks_trained": sum(model.networks_trained for model in models)
-        if validated.training
+        if job.kind == "train"
         else 0,
         "has_signal": validated.model.has_signal,
-        "validation": folder.job().validation,
+        "validation": job.validation,
         "synthetic": cohort.synthetic,
         "other_loss_youden_threshold": validated.other_loss_youden,
     }
     write_whole(folder.path / "metrics.json", json.dumps(metrics, indent=2, allow_nan=False))
+
+
+def _as_arrays(records: dict[str, Any]) -> Arrays:
+    return {
+        f"{name}.{key}": np.ascontiguousarray(getattr(record, attribute))
+        for name, record in records.items()
+        if record is not None
+        for key, attribute in stored_keys(type(record)).items()
+    }
 
 
 def _table(cohort: Cohort, predictions: Predictions) -> pd.DataFrame:

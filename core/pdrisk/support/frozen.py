@@ -23,7 +23,9 @@ class Frozen(BaseModel):
 
     def but(self, **changes: Any) -> Self:
         """A copy with some fields changed. Unlike `model_copy`, it validates them."""
-        return type(self)(**{**dict(self), **changes})
+        return type(self)(
+            **{name: getattr(self, name) for name in type(self).model_fields} | changes
+        )
 
     @classmethod
     def checked(cls, answers: Any, source: str = "these options") -> Self:

@@ -7,10 +7,11 @@ import numpy as np
 from pdrisk.errors import InputError
 from pdrisk.models import MODELS
 from pdrisk.models.families.family import Fold, Partner, Trained
-from pdrisk.models.objectives import probabilities, row_losses
+from pdrisk.models.objectives import summed_loss
 from pdrisk.progress import muted
 from pdrisk.search.space import Settings
 from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.ridge import SmoothLoss
 from pdrisk.training.context import FitContext
 from pdrisk.training.risk_model import Bag
 
@@ -25,7 +26,7 @@ Winners = dict[Fold, list[Settings]]  # for each of the bag's folds, the best fi
 class Bagged:
     bag: Bag
     rows: Ints
-    log_odds: Floats  # for those rows, each from the member that did not train on it
+    margins: Floats  # for those rows, each from the member that did not train on it
     shares: dict[str, float]  # of each family in the mix
     selected: dict[str, float]
 
@@ -43,14 +44,17 @@ def train_bag(context: FitContext, winners: Winners) -> Bagged:
             "Every network diverged: its loss became infinite. Lower the learning rate, or use robust scaling."
         )
     partners, best = (
-        context.recipe.family.partners(len(context.cohort)),
+        context.recipe.family.partners(len(context.cohort), context.hazards),
         [ranked[0] for ranked in chosen],
     )
     groups = [own, *([_best_of(context, partner, best, folds, rows)] for partner in partners)]
-    log_odds = np.array(
+    margins = np.array(
         [np.mean([_out_of_fold(team) for team in group], axis=0) for group in groups], float
     )
-    mix = _mix(log_odds, context.examples.outcome[rows], context.examples.weight[rows])
+    examples = context.examples
+    mix = _mix(
+        margins, summed_loss(examples.objective, examples.targets[rows], examples.weight[rows])
+    )
     parts = [
         (share / len(group), team)
         for share, group in zip(mix, groups, strict=True)
@@ -69,11 +73,11 @@ def train_bag(context: FitContext, winners: Winners) -> Bagged:
     for title, share in zip([own_title, *(one.family.title for one in partners)], mix, strict=True):
         shares[title] = shares.get(title, 0) + float(share)
     selected = context.kept_shares([member for team in teams for member in team])
-    return Bagged(bag, rows, np.tensordot(mix, log_odds, 1), shares, selected)
+    return Bagged(bag, rows, np.tensordot(mix, margins, 1), shares, selected)
 
 
 def _out_of_fold(team: list[Trained]) -> Floats:
-    return np.concatenate([member.log_odds for member in team])
+    return np.concatenate([member.margins for member in team])
 
 
 def _best_of(
@@ -96,24 +100,21 @@ def _best_of(
     trained = family.train(
         context.examples, teams, replace(context.training(), progress=muted(context.progress))
     )
-    outcome, weight = context.examples.outcome[rows], context.examples.weight[rows]
-    return min(trained, key=lambda team: float(weight @ row_losses(_out_of_fold(team), outcome)))
+    return min(trained, key=lambda team: context.examples.mean_loss(_out_of_fold(team), rows))
 
 
-def _mix(log_odds: Floats, outcome: Ints, weight: Floats) -> Floats:
-    """Shares, summing to 1, of (parts, rows, width) that minimise the log loss."""
+def _mix(margins: Floats, summed: SmoothLoss) -> Floats:
+    """Shares, summing to 1, of (parts, rows, width) that minimise the loss."""
     from scipy.optimize import minimize
 
-    equal = np.full(len(log_odds), 1 / len(log_odds))
+    equal = np.full(len(margins), 1 / len(margins))
     if len(equal) == 1:
         return equal
-    observed = np.eye(max(2, log_odds.shape[2]))[outcome]
 
     def loss_and_gradient(shares: Floats) -> tuple[float, Floats]:
-        mixed = np.tensordot(shares, log_odds, 1)
-        error = (weight[:, None] * (probabilities(mixed) - observed))[:, -mixed.shape[1] :]
-        loss = weight @ row_losses(mixed, outcome) + PULL_TO_EQUAL * ((shares - equal) ** 2).sum()
-        return loss, np.tensordot(log_odds, error, 2) + 2 * PULL_TO_EQUAL * (shares - equal)
+        loss, error = summed(np.tensordot(shares, margins, 1))
+        loss += PULL_TO_EQUAL * ((shares - equal) ** 2).sum()
+        return loss, np.tensordot(margins, error, 2) + 2 * PULL_TO_EQUAL * (shares - equal)
 
     shares = minimize(loss_and_gradient, equal, jac=True, bounds=[(0, 1)] * len(equal)).x
     shares[shares < SMALLEST_WEIGHT] = 0

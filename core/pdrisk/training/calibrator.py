@@ -1,12 +1,13 @@
-"""From a model's log-odds to a risk that can be believed, and the cut-offs on that risk."""
+"""From a model's margins to a risk that can be believed, and the cut-offs on that risk."""
 
 from typing import Self
 
 import numpy as np
 from pydantic import Field
 
+from pdrisk.cohort.cohort import Cohort, Target
 from pdrisk.evaluate.thresholds import default_bands, youden_threshold
-from pdrisk.models.objectives import from_logs, probabilities
+from pdrisk.models.objectives import Classes, Hazards, Objective, from_logs, probabilities
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.frozen import Array, Frozen
 
@@ -16,63 +17,104 @@ SMALLEST_RISK = 1e-4  # no cohort supports more certainty than this
 
 
 class Calibrator(Frozen):
-    """Platt scaling; with more than two classes, one slope and an intercept for each."""
+    """Calibrated margins are `slope * margins + intercept`, which `objective` links to risk."""
 
-    slope: float
+    slope: Array  # one for all the margins, or one for each
     intercept: Array  # (width,)
+    objective: Objective  # for hazards, with a baseline of its own
 
     @classmethod
-    def fit(cls, log_odds: Floats, outcome: Ints, weight: Floats, expected_slope: float) -> Self:
-        from scipy.optimize import minimize
-
-        classes, width = max(2, log_odds.shape[1]), log_odds.shape[1]
-        weight = weight / weight.mean()
-        # Platt's softened targets keep the fit finite when the classes separate.
-        doubt = 1 / (np.bincount(outcome)[outcome, None] + 2)
-        target = np.where(np.eye(classes, dtype=bool)[outcome], 1 - doubt, doubt / (classes - 1))
-        centre = np.average(log_odds, axis=0, weights=weight)
-        centred = log_odds - centre
-
-        def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
-            risk = probabilities(point[0] * centred + point[1:])
-            error = (weight[:, None] * (risk - target))[:, -width:]
-            off = point[0] - expected_slope
-            loss = (
-                -weight @ (target * np.log(risk + 1e-300)).sum(axis=1)
-                + SLOPE_PRECISION * off**2 / 2
+    def fit(
+        cls,
+        objective: Objective,
+        margins: Floats,
+        target: Target,
+        weight: Floats,
+        expected_slope: Floats,
+        steadiness: Floats,
+    ) -> Self:
+        """`margins` are from single models. The slope is made steeper by `steadiness`, for their mean."""
+        centre: Floats = np.average(margins, axis=0, weights=weight)
+        like_the_mean = centre + (margins - centre) / np.sqrt(steadiness)
+        if isinstance(objective, Hazards):
+            slope: Floats = steadiness * _hazard_slopes(
+                objective, margins - centre, target, expected_slope
             )
-            return loss, np.append(
-                (error * centred).sum() + SLOPE_PRECISION * off, error.sum(axis=0)
+            return cls(
+                slope=slope,
+                intercept=-slope * centre,
+                objective=objective.levelled(target, slope * (like_the_mean - centre)),
             )
-
-        start = np.append(1 / (1 + centred.std()), np.zeros(width))
-        bounds = [(SMALLEST_SLOPE, None)] + [(None, None)] * width
-        point = minimize(loss_and_gradient, start, jac=True, bounds=bounds).x
-        return cls(slope=point[0], intercept=point[1:] - point[0] * centre)
-
-    def steepened(self, factor: float, log_odds: Floats, outcome: Ints, weight: Floats) -> Self:
-        """A steeper slope, with the intercept that still gives these rows their observed risk."""
-        observed = np.bincount(outcome, weight) / weight.sum()
-        slope = factor * self.slope
-        intercept = self.intercept + (self.slope - slope) * np.average(log_odds, 0, weight)
+        single, intercept = _platt(
+            objective, margins - centre, target.label, weight, float(expected_slope[0])
+        )
+        slope = steadiness * single
+        # The intercept that gives these rows their observed risk.
+        intercept, observed = (
+            intercept - slope * centre,
+            np.bincount(target.label, weight) / weight.sum(),
+        )
         for _ in range(10):
-            expected = np.average(probabilities(slope * log_odds + intercept), 0, weight)
+            expected = np.average(probabilities(slope * like_the_mean + intercept), 0, weight)
             intercept = intercept + from_logs(np.log(observed / expected))
-        return type(self)(slope=slope, intercept=intercept)
+        return cls(slope=slope, intercept=intercept, objective=objective)
 
     def shifted(self, shift: Floats) -> Self:
         return self.but(intercept=self.intercept + shift)
 
-    def log_odds(self, raw: Floats) -> Floats:
-        return self.slope * raw + self.intercept.astype(raw.dtype)
+    def margins(self, raw: Floats) -> Floats:
+        return self.slope.astype(raw.dtype) * raw + self.intercept.astype(raw.dtype)
 
-    def __call__(self, raw: Floats) -> Floats:
-        return bounded_risk(self.log_odds(raw))
+    def risks(self, margins: Floats, horizon: float | None) -> Floats:
+        """From calibrated margins."""
+        return bounded(self.objective.risks(margins, horizon))
 
 
-def bounded_risk(log_odds: Floats) -> Floats:
+def _platt(
+    objective: Classes, centred: Floats, outcome: Ints, weight: Floats, expected: float
+) -> tuple[float, Floats]:
+    """One slope, and an intercept for each margin."""
+    from scipy.optimize import minimize
+
+    # Platt's softened targets keep the fit finite when the classes separate.
+    classes, doubt = objective.count, 1 / (np.bincount(outcome)[outcome, None] + 2)
+    targets = np.where(np.eye(classes, dtype=bool)[outcome], 1 - doubt, doubt / (classes - 1))
+    weight = weight / weight.mean()
+
+    def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
+        risk, off = probabilities(point[0] * centred + point[1:]), point[0] - expected
+        error = (weight[:, None] * (risk - targets))[:, -objective.width :]
+        loss = (
+            -weight @ (targets * np.log(risk + 1e-300)).sum(axis=1) + SLOPE_PRECISION * off**2 / 2
+        )
+        return loss, np.append((error * centred).sum() + SLOPE_PRECISION * off, error.sum(axis=0))
+
+    start = np.append(1 / (1 + centred.std()), np.zeros(objective.width))
+    bounds = [(SMALLEST_SLOPE, None)] + [(None, None)] * objective.width
+    point = minimize(loss_and_gradient, start, jac=True, bounds=bounds).x
+    return point[0], point[1:]
+
+
+def _hazard_slopes(objective: Hazards, centred: Floats, target: Target, expected: Floats) -> Floats:
+    """One for each margin, with the level of each cause and interval left free."""
+    from scipy.optimize import minimize
+
+    seen, exposed = (one.reshape(len(centred), -1) for one in objective.counts(target))
+    totals, pulls = seen.sum(axis=0), (centred * (seen @ objective.design)).sum(axis=0)
+
+    def loss_and_gradient(slope: Floats) -> tuple[float, Floats]:
+        hazards = exposed * np.exp(np.minimum((slope * centred) @ objective.design.T, 30))
+        sums, off = hazards.sum(axis=0) + 1e-300, slope - expected
+        loss = totals @ np.log(sums) - pulls @ slope + SLOPE_PRECISION * off @ off / 2
+        gradient = (centred * ((hazards * totals / sums) @ objective.design)).sum(axis=0) - pulls
+        return loss, gradient + SLOPE_PRECISION * off
+
+    bounds = [(SMALLEST_SLOPE, None)] + [(0, None)] * (objective.width - 1)
+    return minimize(loss_and_gradient, np.maximum(expected, 0.5), jac=True, bounds=bounds).x
+
+
+def bounded(risk: Floats) -> Floats:
     """Squeezed, not clipped, so that the most extreme patients keep their order."""
-    risk = probabilities(log_odds)
     return risk + SMALLEST_RISK * (1 - risk.shape[-1] * risk)
 
 
@@ -84,8 +126,9 @@ class CutOffs(Frozen):
     chosen: dict[str, float] = Field(default_factory=dict)  # a class → the user's own threshold
 
     @classmethod
-    def fit(cls, risk: Floats, outcome: Ints, weight: Floats) -> Self:
-        """From risks that the model gave to rows it was not trained on."""
+    def fit(cls, risk: Floats, cohort: Cohort, rows: Ints) -> Self:
+        """From the risks that the model gave to these rows without training on them."""
+        outcome, weight = cohort.outcome[rows], cohort.weight[rows]
         return cls(
             youden=np.array(
                 [youden_threshold(outcome == k, one, weight) for k, one in enumerate(risk.T)]

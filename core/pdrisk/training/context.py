@@ -21,6 +21,7 @@ from pdrisk.models.families.family import (
     TrainerOptions,
     TrainingSet,
 )
+from pdrisk.models.objectives import Classes, Hazards, Objective
 from pdrisk.progress import Progress, Pulse
 from pdrisk.search.space import Mask, Real, Settings, Space
 from pdrisk.support.arrays import Bools, Floats, Ints
@@ -57,11 +58,20 @@ class FitContext:
         if self.projection is not None:
             self.selectable, self.owner = _as_components(cohort, inputs), np.arange(inputs.shape[1])
         self.names = [variable.name for variable in self.selectable.patients.variables]
+        self.hazards = recipe.learns_hazards(cohort)
+        target = cohort.target(self.hazards)
+        objective: Objective = Classes(count=len(cohort.classes))
+        if self.hazards and cohort.follow_up is not None:
+            objective = Hazards.of(
+                target,
+                [one.length for one in cohort.horizons],
+                float(f"{cohort.follow_up.end:.2g}"),
+            )
         self.examples = TrainingSet(
             inputs,
-            cohort.outcome,
-            _training_weight(cohort, recipe),
-            len(cohort.classes),
+            target,
+            np.ones(len(cohort)) if self.hazards else _training_weight(cohort, recipe),
+            objective,
             Sequences.of(cohort.patients) if recipe.family.sequential else None,
             () if recipe.pca else self._categories(),
         )
@@ -100,7 +110,7 @@ class FitContext:
         remaining = self.cohort if without is None else self.cohort.take(inside)
         assigned[inside] = assign_folds(remaining, n_folds, self.rng)
         sides = [((assigned != k) & (assigned >= 0), assigned == k) for k in range(used or n_folds)]
-        known = self.cohort.weight > 0
+        known = self.examples.weight > 0
         folds = [Fold(*(np.flatnonzero(known & side) for side in pair)) for pair in sides]
         for fold in folds:
             if len(np.unique(self.cohort.outcome[fold.training])) < len(self.cohort.classes):

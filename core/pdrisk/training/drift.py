@@ -8,19 +8,19 @@ import numpy as np
 
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients
-from pdrisk.models.objectives import probabilities, row_losses
+from pdrisk.models.objectives import Hazards, Objective, summed_loss
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.frozen import Array, Frozen
 from pdrisk.support.time_units import DAYS_IN
 
 CLEAR = 3.0  # standard errors
-MATTERS = 0.25  # in log-odds, between the first patients and the latest
+MATTERS = 0.25  # in log-odds or log hazard, between the first patients and the latest
 _KNOTS = (0.02, 0.35, 0.7, 0.98)  # quantiles of the dates
 _BEND_PRECISION = 25.0  # of its prior: the trend is straight unless the data insist
 
 
 class Drift(Frozen):
-    """The shift in calibrated log-odds at past dates. New patients have none."""
+    """The shift in calibrated margins at past dates. New patients have none."""
 
     days: Array  # since 1970
     shifts: Array  # (days, width), ending in 0
@@ -55,28 +55,35 @@ def fully_followed(cohort: Cohort) -> Ints:
     )
 
 
-def fit_drift(cohort: Cohort, rows: Ints, log_odds: Floats) -> tuple[Drift, Floats] | None:
-    """From the calibrated, out-of-fold log-odds of `rows`. Also gives the latest period's shift."""
+def fit_drift(
+    cohort: Cohort, rows: Ints, margins: Floats, objective: Objective
+) -> tuple[Drift, Floats] | None:
+    """From the calibrated, out-of-fold margins of `rows`. Also gives the latest period's shift."""
     from scipy.optimize import minimize
 
-    if (days := calendar_days(cohort.patients)) is None or len(
-        early := fully_followed(cohort)
-    ) < 100:
+    if (days := calendar_days(cohort.patients)) is None:
         return None
-    weights = np.zeros(len(cohort))
-    weights[early] = cohort.take(early).weight
+    hazards, weights = isinstance(objective, Hazards), np.isfinite(days) * 1.0
+    if not hazards:  # hazards allow for short follow-up by themselves
+        early, weights = fully_followed(cohort), np.zeros(len(cohort))
+        weights[early] = cohort.take(early).weight
+    if np.count_nonzero(weights) < 100:
+        return None
     used = weights[rows] > 0
-    rows, log_odds = rows[used], log_odds[used]
+    rows, margins = rows[used], margins[used]
     knots = np.unique(np.quantile(days[rows], _KNOTS).round(-1))
     if len(knots) < 2:
         return None
-    weight, width = weights[rows], log_odds.shape[1]
-    observed = np.eye(len(cohort.classes))[cohort.outcome[rows]]
+    weight, levels = weights[rows], objective.levels
+    width, summed = (
+        len(levels),
+        summed_loss(objective, objective.targets(cohort.target(hazards).take(rows)), weight),
+    )
     basis = np.column_stack([np.interp(days[rows], knots, unit) for unit in np.eye(len(knots))])
 
     # The score test of a straight trend, with each patient's rows taken together.
     when = basis @ knots - np.average(basis @ knots, weights=weight)
-    pulls = (observed - probabilities(log_odds))[:, -width:] * (weight * when)[:, None]
+    pulls = summed(margins)[1] @ levels.T * when[:, None]
     by_patient = np.array([np.bincount(cohort.patients.group[rows], pull) for pull in pulls.T])
     if (np.abs(by_patient.sum(axis=1)) <= CLEAR * np.linalg.norm(by_patient, axis=1)).all():
         return None
@@ -89,17 +96,13 @@ def fit_drift(cohort: Cohort, rows: Ints, log_odds: Floats) -> tuple[Drift, Floa
 
     def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
         shifts = point.reshape(-1, width)
-        shifted, bent = log_odds + basis @ shifts, bends @ shifts
-        error = (probabilities(shifted) - observed)[:, -width:] * weight[:, None]
-        loss = (
-            weight @ row_losses(shifted, cohort.outcome[rows])
-            + _BEND_PRECISION * (bent**2).sum() / 2
-        )
-        return loss, (basis.T @ error + _BEND_PRECISION * bends.T @ bent).ravel()
+        (loss, error), bent = summed(margins + basis @ shifts @ levels), bends @ shifts
+        gradient = basis.T @ error @ levels.T + _BEND_PRECISION * bends.T @ bent
+        return loss + _BEND_PRECISION * (bent**2).sum() / 2, gradient.ravel()
 
     shifts = minimize(loss_and_gradient, np.zeros(len(knots) * width), jac=True).x.reshape(
         -1, width
     )
     if np.ptp(shifts, axis=0).max() < MATTERS:
         return None
-    return Drift(days=knots, shifts=shifts - shifts[-1]), shifts[-1]
+    return Drift(days=knots, shifts=(shifts - shifts[-1]) @ levels), shifts[-1] @ levels

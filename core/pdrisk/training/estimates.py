@@ -22,7 +22,10 @@ def expected_seconds(cohort: Cohort, recipe: Recipe, jobs: int) -> float:
     width = max(1, recipe.fixed.get("width", USUAL_WIDTH) / USUAL_WIDTH) ** 1.4
     # Bagged models are not raced, and so train about twice as long.
     fit = (searched + 2 * BAG_FOLDS * recipe.family.bagged) * one_model(recipe.family) * width
-    fit += BAG_FOLDS * sum(one_model(partner.family) for partner in recipe.family.partners(rows))
+    fit += BAG_FOLDS * sum(
+        one_model(partner.family)
+        for partner in recipe.family.partners(rows, recipe.learns_hazards(cohort))
+    )
     fit += recipe.dependency_map * (folds + BAG_FOLDS) * (0.08 + 0.25 * min(size, 4))
     fits = 1 if chosen_validation(cohort, recipe) in ("holdout", "temporal") else OUTER_FOLDS + 1
     return 1 + fits * fit / (1.3 if jobs > 1 else 1)

@@ -1,16 +1,19 @@
 """Everything that is learnt from data is learnt here, from the training rows alone."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from pdrisk.cohort.clock import lengths
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.schema import Schema
 from pdrisk.evaluate.discrimination import auc
-from pdrisk.models.objectives import probabilities, row_losses
+from pdrisk.models.objectives import Hazards, Objective, probabilities
 from pdrisk.progress import Generation, Progress, Stage, silent
 from pdrisk.search.space import Settings
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.training.bagging import BAG_FOLDS, Bagged, Winners, train_bag
-from pdrisk.training.calibrator import Calibrator, CutOffs, bounded_risk
+from pdrisk.training.calibrator import Calibrator, CutOffs
 from pdrisk.training.context import FitContext
 from pdrisk.training.drift import calendar_days, fit_drift
 from pdrisk.training.recipe import Recipe
@@ -37,6 +40,9 @@ def fit(
     `stream` tells apart the random numbers of one recipe's fits. With `settings` there is no search.
     """
     progress(Stage(name="Preparing", share=0))
+    cohort = cohort.with_own_censoring()
+    if not recipe.learns_hazards(cohort):
+        cohort = replace(cohort, horizons=cohort.horizons[:1])
     schema = Schema.of(cohort)
     if recipe.missing == "delete":
         cohort = cohort.take(np.flatnonzero(~np.isnan(cohort.patients.values).any(axis=1)))
@@ -57,39 +63,60 @@ def fit(
 
     sample = context.rng.permutation(len(cohort))[:MOST_SAMPLED_ROWS]
     inputs = bagged.bag.with_memories(context.columns, cohort.patients)[sample]
-    members = bagged.bag.log_odds(inputs)
-    outcome, weight = cohort.outcome[bagged.rows], cohort.weight[bagged.rows]
-    evidence = _errors_above_chance(bagged.log_odds, outcome, weight, cohort.patients_by_class)
+    members = bagged.bag.margins(inputs)
+    examples, rows = context.examples, bagged.rows
+    objective, target, steadiness = (
+        examples.objective,
+        examples.target.take(rows),
+        _steadiness(members, context.hazards),
+    )
+    evidence = _errors_above_chance(cohort, rows, bagged.margins, objective)
     # A model is expected to need no correction, unless it may have learnt nothing.
-    expected_slope = float(np.clip(evidence / 3, 0, 1))
-    calibrator = Calibrator.fit(bagged.log_odds, outcome, weight, expected_slope)
-    steadiness, centre = _steadiness(members), bagged.log_odds.mean(axis=0)
-    like_the_mean = centre + (bagged.log_odds - centre) / np.sqrt(steadiness)
-    calibrator = calibrator.steepened(steadiness, like_the_mean, outcome, weight)
-    drift, own_period = None, calibrator.log_odds(like_the_mean)
-    if drifted := fit_drift(cohort, bagged.rows, own_period):
+    weight = examples.weight[rows] if context.hazards else cohort.weight[rows]
+    calibrator = Calibrator.fit(
+        objective, bagged.margins, target, weight, np.clip(evidence / 3, 0, 1), steadiness
+    )
+    centre = bagged.margins.mean(axis=0)
+    drift, own_period = (
+        None,
+        calibrator.margins(centre + (bagged.margins - centre) / np.sqrt(steadiness)),
+    )
+    if drifted := fit_drift(cohort, rows, own_period, calibrator.objective):
         drift, latest = drifted
         calibrator = calibrator.shifted(latest)
         own_period = (
-            own_period + latest + drift.at(np.asarray(calendar_days(cohort.patients))[bagged.rows])
+            own_period + latest + drift.at(np.asarray(calendar_days(cohort.patients))[rows])
         )
+    horizons = lengths(cohort.horizons)
     reference = Reference.fit(
         inputs,
         context.encoder.owner,
         cohort.patients.group[sample],
-        calibrator(members.mean(axis=0)),
-        lambda rows: calibrator(bagged.bag.log_odds(rows).mean(axis=0)),
+        calibrator.risks(calibrator.margins(members.mean(axis=0)), cohort.horizon),
     )
+    references = [
+        reference.tilted(
+            *(
+                calibrator.risks(calibrator.margins(one.mean(axis=0)), horizon)
+                for one in (bagged.bag.margins(reference.rows), members)
+            )
+        )
+        for horizon in horizons
+    ]
     model = RiskModel(
         schema=schema,
         recipe=recipe,
         encoder=context.encoder,
         bag=bagged.bag,
+        objective=objective,
         calibrator=calibrator,
         drift=drift,
-        reference=reference,
-        cut_offs=CutOffs.fit(bounded_risk(own_period), outcome, weight),
-        has_signal=evidence > 2,
+        references=tuple(references),
+        all_cut_offs=tuple(
+            CutOffs.fit(calibrator.risks(own_period, horizon), cohort.at(horizon), rows)
+            for horizon in horizons
+        ),
+        has_signal=bool(evidence[0] > 2),
         settings=settings,
         shares=bagged.shares,
         selected=bagged.selected,
@@ -111,8 +138,7 @@ def _search(context: FitContext) -> Winners:
 
 
 def _report_only_candidate(context: FitContext, bagged: Bagged, settings: Settings) -> None:
-    losses = row_losses(bagged.log_odds, context.examples.outcome[bagged.rows])
-    loss = float(np.average(losses, weights=context.examples.weight[bagged.rows]))
+    loss = context.examples.mean_loss(bagged.margins, bagged.rows)
     context.progress(
         Generation(
             evaluations=1,
@@ -125,18 +151,29 @@ def _report_only_candidate(context: FitContext, bagged: Bagged, settings: Settin
     )
 
 
-def _errors_above_chance(log_odds: Floats, outcome: Ints, weight: Floats, patients: Ints) -> float:
-    """By how many standard errors the best class's AUC beats a random ranking."""
-    areas = [auc(outcome == k, score, weight) for k, score in enumerate(probabilities(log_odds).T)]
+def _errors_above_chance(
+    cohort: Cohort, rows: Ints, margins: Floats, objective: Objective
+) -> Floats:
+    """In standard errors: the best class's AUC or, for hazards, each margin's score test."""
+    if isinstance(objective, Hazards):
+        targets = objective.targets(cohort.target(True).take(rows))
+        residuals = -objective.gradient(np.zeros_like(margins.T), targets.T).T * (
+            margins - margins.mean(axis=0)
+        )
+        pulls = np.array([np.bincount(cohort.patients.group[rows], one) for one in residuals.T])
+        return pulls.sum(axis=1) / (np.linalg.norm(pulls, axis=1) + 1e-12)
+    outcome, weight, patients = cohort.outcome[rows], cohort.weight[rows], cohort.patients_by_class
+    areas = [auc(outcome == k, score, weight) for k, score in enumerate(probabilities(margins).T)]
     error = np.sqrt((1 / patients + 1 / (patients.sum() - patients)) / 12)
-    return float(((np.array(areas) - 0.5) / error).max())
+    return ((np.array(areas) - 0.5) / error).max(keepdims=True)
 
 
-def _steadiness(members: Floats) -> float:
-    """How many times more one member's log-odds vary than the bag's mean does.
+def _steadiness(members: Floats, each_margin: bool) -> Floats:
+    """How many times more one member's margins vary than the bag's mean does.
 
     The calibrator is taught by single members, and shrinks their noise. Averaging removes part of
     that noise and none of the signal, so the mean needs a slope that is steeper by this factor.
     """
-    single, mean = members.var(axis=1).mean(), members.mean(axis=0).var(axis=0).mean()
-    return float(np.clip(single / max(mean, 1e-12), 1, MOST_STEEPENING))
+    spreads = np.array([members.var(axis=1).mean(axis=0), members.mean(axis=0).var(axis=0)], float)
+    single, mean = spreads if each_margin else spreads.mean(axis=1, keepdims=True)
+    return np.clip(single / np.maximum(mean, 1e-12), 1, MOST_STEEPENING)

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
+from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
 from pdrisk.features.encoder import Inputs, Scaling
 from pdrisk.models import MODELS
@@ -52,6 +53,17 @@ def optimizers_for(model: str) -> list[str]:
     return [name for name in OPTIMIZER_TEXTS if name != "poa" or MODELS[model].neural]
 
 
+def why_unsuited(family: Family, cohort: Cohort) -> str:
+    """Empty if the model can be trained on this cohort."""
+    if family.sequential and not cohort.episodic:
+        return "It reads each patient's episodes in order, and this cohort has no episodes."
+    if family.learns == "only hazards" and cohort.follow_up is None:
+        return (
+            "It learns from how long each patient was followed, and this cohort has no follow-up."
+        )
+    return ""
+
+
 class Recipe(Frozen):
     model: str = "blend"
     optimizer: str = "gwm"
@@ -88,6 +100,10 @@ class Recipe(Frozen):
                 f"poa trains the weights of a neural network, and {self.model!r} has none. "
                 "Choose another optimizer, or the model network, dbn or lstm."
             )
+        if self.family.learns == "only hazards" and self.loss == "weighted":
+            raise InputError(
+                f"{self.family.title} has no classes to weigh. Use the plain loss.", "loss"
+            )
         if self.model == "dbn" and self.scaling not in (None, "minmax"):
             raise InputError("A belief network needs inputs from 0 to 1. Use minmax scaling.")
         for name, value in self.fixed.items():
@@ -112,10 +128,15 @@ class Recipe(Frozen):
     def title(self) -> str:
         return f"{self.family.title} · {OPTIMIZER_TEXTS[self.optimizer].title}"
 
-    def baseline(self) -> "Recipe":
-        """Ridge logistic regression on the same splits."""
+    def learns_hazards(self, cohort: Cohort) -> bool:
+        """The papers' presets, and a weighted loss, stay a yes or no at the main horizon."""
+        plain = self.family.learns == "hazards" and self.preset is None and self.loss == "plain"
+        return cohort.follow_up is not None and (plain or self.family.learns == "only hazards")
+
+    def baseline(self, model: str) -> "Recipe":
+        """A ridge regression on the same splits."""
         return Recipe(
-            model="logistic",
+            model=model,
             optimizer="random",
             effort="quick",
             candidates=8,

@@ -1,6 +1,6 @@
 """The reference that SHAP starts from: averages of similar patients, never a patient's own row."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -20,14 +20,7 @@ class Reference(Frozen):
     cohort_risk: Array  # (classes,) the training patients' mean risk
 
     @classmethod
-    def fit(
-        cls,
-        inputs: Floats,
-        owner: Ints,
-        group: Ints,
-        risk: Floats,
-        risk_of: Callable[[Floats], Floats],
-    ) -> Self:
+    def fit(cls, inputs: Floats, owner: Ints, group: Ints, risk: Floats) -> Self:
         """Patients are banded by risk, and each band is halved along its main direction."""
         severity = risk @ np.arange(risk.shape[1])
         cells: Sequence[Ints] = [np.arange(len(inputs))]
@@ -41,9 +34,16 @@ class Reference(Frozen):
         rows = np.array([inputs[cell].mean(axis=0, dtype=float) for cell in cells])
         for variable in np.unique(owner):
             _restore_levels(rows, inputs, cells, np.flatnonzero(owner == variable))
-        risks, cohort_risk = risk_of(rows), risk.mean(axis=0, dtype=float)
-        weight = _tilted(np.array([len(cell) for cell in cells]) / len(inputs), risks, cohort_risk)
-        return cls(rows=rows, weight=weight, cohort_risk=cohort_risk)
+        return cls(
+            rows=rows,
+            weight=np.array([len(cell) for cell in cells]) / len(inputs),
+            cohort_risk=risk.mean(axis=0, dtype=float),
+        )
+
+    def tilted(self, risks: Floats, patients: Floats) -> Self:
+        """Weighted so that its rows' `risks` average as the training patients' do."""
+        cohort_risk = patients.mean(axis=0, dtype=float)
+        return self.but(weight=_tilted(self.weight, risks, cohort_risk), cohort_risk=cohort_risk)
 
 
 def _hide_everyone(cells: Sequence[Ints], group: Ints) -> bool:

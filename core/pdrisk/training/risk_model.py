@@ -1,12 +1,14 @@
 """A fitted model: all that is needed to score and explain a patient."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
+from pdrisk.cohort.clock import Horizon
+from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.schema import Schema
 from pdrisk.errors import InputError
@@ -16,18 +18,19 @@ from pdrisk.features.sequences import Sequences
 from pdrisk.models.fitted import AnyFittedModel
 from pdrisk.models.fitted.base import Walks
 from pdrisk.models.fitted.networks import Recurrent
-from pdrisk.models.objectives import probabilities
+from pdrisk.models.objectives import Hazards, Objective
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.frozen import Array, Frozen
 from pdrisk.support.parallel import in_blocks
-from pdrisk.training.calibrator import Calibrator, CutOffs, bounded_risk
+from pdrisk.support.time_units import DAYS_IN, parse_span
+from pdrisk.training.calibrator import SMALLEST_RISK, Calibrator, CutOffs
 from pdrisk.training.drift import Drift, calendar_days
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.reference import Reference
 
 
 class Bag(Frozen):
-    """One member for each fold; each member is the same weighted mix of parts, in log-odds.
+    """One member for each fold; each member is the same weighted mix of parts, in margins.
 
     Its inputs are the encoder's columns, then each LSTM's memory of the earlier episodes. With
     that memory spelt out, every model is a function of one row, and is explained the same way.
@@ -54,12 +57,12 @@ class Bag(Frozen):
         ]
         return np.hstack([columns, *memories])
 
-    def log_odds(self, inputs: Floats) -> Floats:
+    def margins(self, inputs: Floats) -> Floats:
         """(members, rows, width)"""
         inputs = self._projected(inputs, self.memory_size)
         return self._mixed(
             [
-                part.log_odds(inputs if read is None else inputs[:, read])
+                part.margins(inputs if read is None else inputs[:, read])
                 for part, read in self._readers(inputs.shape[1])
             ]
         )
@@ -67,7 +70,7 @@ class Bag(Frozen):
     def along(self, walks: Walks) -> Floats:
         """The members' mean at every point of the walks."""
         if self.projection is not None:  # a component moves with every variable, so no short cut
-            return walks.evaluate(lambda rows: self.log_odds(rows).mean(axis=0))
+            return walks.evaluate(lambda rows: self.margins(rows).mean(axis=0))
         readers = self._readers(walks.start.shape[1])
         return self._mixed(
             [part.along(walks if read is None else walks.columns(read)) for part, read in readers]
@@ -89,13 +92,15 @@ class Bag(Frozen):
             else:
                 yield part, None
 
-    def _mixed(self, log_odds: list[Floats]) -> Floats:
-        parts = np.reshape(log_odds, (len(self.members), len(self.weights), *log_odds[0].shape))
+    def _mixed(self, margins: list[Floats]) -> Floats:
+        parts = np.reshape(margins, (len(self.members), len(self.weights), *margins[0].shape))
         return np.einsum("p,mp...->m...", self.weights.astype(parts.dtype), parts)
 
 
 BLOCK = 1024  # rows that stay in the cache together
 DECIMALS = 10  # past these, a sum depends on which rows were computed beside it
+
+SAME_HORIZON = 0.02  # 730 days pass for 24 months
 
 
 @dataclass(frozen=True)
@@ -114,29 +119,118 @@ class RiskModel:
     recipe: Recipe
     encoder: Encoder
     bag: Bag
+    objective: Objective
     calibrator: Calibrator  # for patients seen now
     drift: Drift | None
-    reference: Reference
-    cut_offs: CutOffs
+    references: tuple[Reference, ...]  # one for each horizon
+    all_cut_offs: tuple[CutOffs, ...]
     has_signal: bool  # False: its out-of-fold ranking was no better than chance
     settings: dict[str, Any]  # the search's winner
     shares: dict[str, float]  # of each family in a blend
     selected: dict[str, float]  # variable or component → share of the bag that reads it
     networks_trained: int
 
+    @property
+    def place(self) -> int:
+        """Of the horizon that its risks are for. One that it was not trained for goes by the main."""
+        lengths = np.array([one.length for one in self.schema.horizons] or [0])
+        near = np.isclose(lengths, self.schema.horizon or 0, rtol=SAME_HORIZON)
+        return int(near.argmax())
+
+    @property
+    def reference(self) -> Reference:
+        return self.references[self.place]
+
+    @property
+    def cut_offs(self) -> CutOffs:
+        return self.all_cut_offs[self.place]
+
+    @property
+    def end(self) -> float | None:
+        """How far its curves go; None for a model of yes or no."""
+        return float(self.objective.edges[-1]) if isinstance(self.objective, Hazards) else None
+
+    def at(self, horizon: float | None) -> Self:
+        """With its risks for another time, on its own clock, if it gives risk over time."""
+        if self.end is None or horizon is None or horizon == self.schema.horizon:
+            return self
+        if horizon > self.end * (1 + SAME_HORIZON):
+            unit = f" {self.schema.clock.unit}".rstrip()
+            raise InputError(
+                f"The model gives risks up to {self.end:g}{unit}, after which too few of its "
+                "patients remained. Choose an earlier horizon.",
+                "horizon",
+            )
+        return replace(self, schema=self.schema.but(horizon=horizon))
+
+    def for_cohort(self, cohort: Cohort) -> Self:
+        """At that cohort's horizon, whatever its clock."""
+        return (
+            self
+            if cohort.horizon is None
+            else self.at(round(cohort.horizon * self.schema.steps_in_one_of(cohort), 9))
+        )
+
+    def horizons(self, spans: Sequence[float | str]) -> list[Horizon]:
+        """As the user typed them, on its own clock. Raises unless it gives a risk at each."""
+        clock, found = self.schema.clock, []
+        for span in spans:
+            length, unit = parse_span(span)
+            if unit and not clock.unit:
+                raise InputError(
+                    "This model does not know its unit of time. Give the horizon as a plain number.",
+                    "horizon",
+                )
+            length = round(length * DAYS_IN[unit] / clock.days, 9) if unit else length
+            if self.end is None and not np.isclose(
+                length, self.schema.horizon or 0, rtol=SAME_HORIZON
+            ):
+                raise InputError(
+                    "This model gives a risk for its own horizon alone. For risk over time, "
+                    "train the blend or cox on a cohort with follow-up.",
+                    "horizon",
+                )
+            self.at(length)
+            found.append(
+                Horizon(span=span if isinstance(span, str) else f"{span:g}", length=length)
+            )
+        return found
+
     def inputs(self, patients: Patients) -> Floats:
         return self.bag.with_memories(self.encoder(patients.values), patients)
 
     def predict(self, patients: Patients, jobs: int = 1, as_then: bool = False) -> Risks:
         """`as_then` gives each row the level of risk of its own date, and not today's."""
+        return self._risks(*self._members(patients, jobs, as_then))
+
+    def curves(self, patients: Patients, times: Floats, as_then: bool = False) -> Floats:
+        """(rows, times, causes): the chance that the event, or a competing one, has come by then."""
+        members, shift = self._members(patients, 1, as_then)
+        objective, margins = (
+            self.calibrator.objective,
+            self.calibrator.margins(members.mean(axis=0)) + shift,
+        )
+        assert isinstance(objective, Hazards)
+        curves = np.stack([objective.incidence(margins, time) for time in times], axis=1)
+        # Squeezed as its risks are, but from a start at 0.
+        curves *= 1 - 2 * SMALLEST_RISK
+        curves[:, np.asarray(times) > 0, 0] += SMALLEST_RISK
+        return curves.round(DECIMALS)
+
+    def _members(
+        self, patients: Patients, jobs: int, as_then: bool
+    ) -> tuple[Floats, Floats | float]:
+        """Each member's margins, and each row's shift to its own date."""
         if self.bag.memory_size:
-            blocks = [self.bag.log_odds(block) for block in _blocks(self.inputs(patients))]
+            blocks = [self.bag.margins(block) for block in _blocks(self.inputs(patients))]
         else:
             blocks = in_blocks(
-                [partial(self._log_odds, block) for block in _blocks(patients.values)], jobs
+                [partial(self._margins, block) for block in _blocks(patients.values)], jobs
             )
         days = calendar_days(patients) if as_then else None
-        return self._risks(blocks, 0 if days is None or self.drift is None else self.drift.at(days))
+        return np.concatenate(
+            blocks, axis=1
+        ), 0 if days is None or self.drift is None else self.drift.at(days)
 
     def as_of(self, patients: Patients) -> Self:
         """With the level of risk of this one row's date."""
@@ -144,21 +238,21 @@ class RiskModel:
             return self
         return replace(self, calibrator=self.calibrator.shifted(self.drift.at(days)[0]), drift=None)
 
-    def _log_odds(self, values: Floats) -> Floats:
-        return self.bag.log_odds(self.encoder(values))
+    def _margins(self, values: Floats) -> Floats:
+        return self.bag.margins(self.encoder(values))
 
     def risks(self, inputs: Floats) -> Risks:
-        return self._risks([self.bag.log_odds(block) for block in _blocks(inputs)])
-
-    def _risks(self, blocks: list[Floats], shift: Floats | float = 0) -> Risks:
-        members = np.concatenate(blocks, axis=1)
-        mean, each = members.mean(axis=0), bounded_risk(self.calibrator.log_odds(members) + shift)
-        values = (
-            bounded_risk(self.calibrator.log_odds(mean) + shift),
-            probabilities(mean),
-            each.min(axis=0),
-            each.max(axis=0),
+        return self._risks(
+            np.concatenate([self.bag.margins(block) for block in _blocks(inputs)], axis=1)
         )
+
+    def _risks(self, members: Floats, shift: Floats | float = 0) -> Risks:
+        mean, horizon = members.mean(axis=0), self.schema.horizon
+        risk, each = (
+            self.calibrator.risks(self.calibrator.margins(one) + shift, horizon)
+            for one in (mean, members)
+        )
+        values = (risk, self.objective.risks(mean, horizon), each.min(axis=0), each.max(axis=0))
         return Risks(*(value.round(DECIMALS) for value in values))
 
     def reference_risk(self, event: int) -> float:

@@ -36,6 +36,16 @@ def assign_folds(cohort: Cohort, n_folds: int, rng: np.random.Generator) -> Ints
     rarity = np.argsort(np.argsort(-cohort.patients_by_class, kind="stable")) + 1
     stratum = np.zeros(patient.max() + 1, int)
     np.maximum.at(stratum, patient, rarity[cohort.outcome] * (cohort.weight > 0))
+    if (follow_up := cohort.follow_up) is not None:
+        # By cause and time, so that the folds are alike at every horizon.
+        events = follow_up.duration[follow_up.event]
+        cuts = np.quantile(events, np.arange(1, 8) / 8) if len(events) else events
+        interval = np.searchsorted(
+            np.sort([*cuts, *(one.length for one in cohort.horizons)]), follow_up.duration
+        )
+        cause = np.array([0, 2, 1])[follow_up.cause]
+        stratum = np.zeros_like(stratum)
+        np.maximum.at(stratum, patient, 100 * cause + 99 - interval)
     place = np.argsort(np.lexsort((rng.random(len(stratum)), stratum)))
     return place[patient] % n_folds
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from pdrisk.models.families.family import Fold, Trained
-from pdrisk.models.objectives import row_losses
 from pdrisk.progress import Generation, Stage
 from pdrisk.search import OPTIMIZERS
 from pdrisk.search.optimizer import Optimizer
@@ -70,9 +69,9 @@ class Search:
         if not team:
             return np.inf
         rows, examples = np.concatenate([k.validation for k in self.folds]), self.context.examples
-        losses = row_losses(np.concatenate([one.log_odds for one in team]), examples.outcome[rows])
-        weight = examples.weight[rows]
-        return float((losses * weight / weight.sum()).astype(np.float32).sum())
+        return float(
+            np.float32(examples.mean_loss(np.concatenate([one.margins for one in team]), rows))
+        )
 
 
 def tune(context: FitContext, bag_folds: Sequence[Fold] = ()) -> list[Search]:

@@ -6,9 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.clock import lengths
+from pdrisk.cohort.cohort import Cohort, Target
+from pdrisk.cohort.survival import CENSORED
 from pdrisk.errors import InputError
-from pdrisk.evaluate.predictions import Predictions
+from pdrisk.evaluate.predictions import Predictions, RiskCurves
 from pdrisk.progress import Event, Progress, Pulse, Stage, muted, silent
 from pdrisk.search.space import Settings
 from pdrisk.support.arrays import Floats, Ints
@@ -18,7 +20,7 @@ from pdrisk.training.calibrator import Calibrator, CutOffs
 from pdrisk.training.estimates import expected_seconds
 from pdrisk.training.fit import fit
 from pdrisk.training.libraries import get_ready, ready_to_train
-from pdrisk.training.recipe import Recipe
+from pdrisk.training.recipe import Recipe, why_unsuited
 from pdrisk.training.risk_model import RiskModel
 from pdrisk.training.splits import (
     OUTER_FOLDS,
@@ -33,25 +35,38 @@ WORTH_A_PROCESS = 10  # seconds in all; one takes about four to load its librari
 MOST_PROCESSES = 3  # each takes 0.4 GB, and three do six fits in two rounds
 MOST_VALUES_COPIED = 2_000_000  # past these arithmetic dominates, and threads share it well
 
+CURVE_STEPS = 16
+
+
+@dataclass(frozen=True)
+class AtHorizon:
+    predictions: Predictions
+    training: Predictions | None = None  # the kept model on its own rows, to show overfitting
+    baseline: Predictions | None = None  # logistic regression on the same splits
+    cox: Predictions | None = None  # and, with follow-up, Cox regression
+    other_loss: Predictions | None = None  # the same settings under the other loss
+
 
 @dataclass(frozen=True)
 class ValidationResult:
     model: RiskModel  # the one that is kept
     fold_models: list[RiskModel]  # with a single split, the kept model alone
-    predictions: Predictions
-    training: Predictions | None = None  # the kept model on its own rows, to show overfitting
-    baseline: Predictions | None = None  # logistic regression on the same splits
-    other_loss: Predictions | None = None  # the same settings under the other loss
+    horizons: list[AtHorizon]  # the main one first; a single one where there is no follow-up
+    curves: RiskCurves | None = None
+    cox_curves: RiskCurves | None = None
     other_loss_youden: float | None = None
+
+    @property
+    def predictions(self) -> Predictions:
+        return self.horizons[0].predictions
 
 
 def check_trainable(cohort: Cohort, recipe: Recipe) -> list[Split]:
     """Refuses at once what would fail later, and gives the splits."""
-    if recipe.family.sequential and not cohort.episodic:
+    if reason := why_unsuited(recipe.family, cohort):
         raise InputError(
-            "The LSTM reads each patient's episodes in order, and this cohort has no episodes. "
-            "Name the patient and time columns, or choose another model.",
-            "time",
+            f"{recipe.family.title} does not suit this cohort. {reason} Name those columns, or "
+            "choose another model."
         )
     return outer_splits(cohort, recipe)
 
@@ -72,27 +87,54 @@ def validate(
         )
         models = fit_each(cohort, recipe, fits, jobs, progress)
         fold_models = models[-len(splits) :]
-        progress(Stage(name="Comparing with logistic regression", share=1))
-        baseline = _fit_each(cohort, recipe.baseline(), shares, jobs, muted(progress))
+        progress(Stage(name="Comparing with plain regression", share=1))
+        beside = partial(_fit_each, shares=shares, jobs=jobs, progress=muted(progress))
+        logistic = beside(cohort, recipe.baseline("logistic"))
+        cox = [] if cohort.follow_up is None else beside(cohort, recipe.baseline("cox"))
         twins: list[RiskModel] = []
-        if len(cohort.classes) == 2 and (cohort.episodic or recipe.loss == "weighted"):
+        if (
+            len(cohort.classes) == 2
+            and (cohort.episodic or recipe.loss == "weighted")
+            and recipe.model != "cox"
+        ):
             progress(Stage(name="Training under the other loss", share=1))
-            other = recipe.but(loss="plain" if recipe.loss == "weighted" else "weighted")
-            twins = _fit_each(cohort, other, shares, jobs, muted(progress), fold_models)
+            twins = beside(
+                cohort,
+                recipe.but(loss="plain" if recipe.loss == "weighted" else "weighted"),
+                like=fold_models,
+            )
         held_out = [split.held_out for split in splits]
         # The latest patients stand for new ones. Any others are judged at their own period's level.
-        judge = partial(
-            predict_rows, cohort, as_then=chosen_validation(cohort, recipe) != "temporal"
+        as_then = chosen_validation(cohort, recipe) != "temporal"
+        judged = []
+        for place, horizon in enumerate(_horizons(models[0], cohort)):
+            by_then = cohort.at(horizon)
+            if place:  # a yes or no has to be learnt again for each horizon
+                again = replace(by_then, horizons=cohort.horizons[place:])
+                logistic, twins = beside(again, recipe.baseline("logistic"), like=logistic), []
+            judge = partial(predict_rows, by_then, as_then=as_then)
+            others = (judge(each, held_out) if each else None for each in (logistic, cox, twins))
+            judged.append(
+                AtHorizon(judge(fold_models, held_out), judge(models[:1], fits[:1]), *others)
+            )
+            if not place:
+                youden = (
+                    float(np.median([twin.cut_offs.youden[1] for twin in twins])) if twins else None
+                )
+        curves, cox_curves = (
+            predict_curves(cohort, each, held_out, as_then) if models[0].end else None
+            for each in (fold_models, cox)
         )
-        return ValidationResult(
-            models[0],
-            fold_models,
-            judge(fold_models, held_out),
-            judge(models[:1], fits[:1]),
-            judge(baseline, held_out),
-            judge(twins, held_out) if twins else None,
-            float(np.median([twin.cut_offs.youden[1] for twin in twins])) if twins else None,
-        )
+        return ValidationResult(models[0], fold_models, judged, curves, cox_curves, youden)
+
+
+def _horizons(model: RiskModel, cohort: Cohort) -> list[float | None]:
+    """Those of the cohort's at which this model gives a risk."""
+    return (
+        [one.length for one in cohort.horizons]
+        if model.end and cohort.horizons
+        else [cohort.horizon]
+    )
 
 
 def _fit_each(
@@ -155,7 +197,7 @@ def predict_rows(
 ) -> Predictions:
     """Each model on its own rows, put back in the cohort's order."""
     risks = [
-        model.predict(cohort.patients.take(own), as_then=as_then)
+        model.for_cohort(cohort).predict(cohort.patients.take(own), as_then=as_then)
         for model, own in zip(models, rows, strict=True)
     ]
     order = np.argsort(np.concatenate(rows))
@@ -169,6 +211,29 @@ def predict_rows(
         weight=cohort.take(position).weight,
         group=cohort.patients.group[position],
         fold=np.repeat(np.arange(len(rows)), [len(own) for own in rows])[order],
+    )
+
+
+def predict_curves(
+    cohort: Cohort, models: Sequence[RiskModel], rows: Sequence[Ints], as_then: bool = False
+) -> RiskCurves:
+    """The same rows' risks at even steps and at the horizons, as far as every model's curves go."""
+    assert cohort.follow_up is not None
+    scale, horizons = (
+        models[0].schema.steps_in_one_of(cohort),
+        [one.length for one in cohort.horizons],
+    )
+    end = min(
+        cohort.follow_up.take(np.concatenate(rows)).end,
+        *((model.end or 0) / scale for model in models),
+    )
+    times = np.unique([*np.linspace(0, max(end, *horizons), CURVE_STEPS + 1)[1:], *horizons])
+    risks = [
+        model.curves(cohort.patients.take(own), times * scale, as_then)[..., 0]
+        for model, own in zip(models, rows, strict=True)
+    ]
+    return RiskCurves(
+        times, np.concatenate(risks)[np.argsort(np.concatenate(rows))].astype(np.float32)
     )
 
 
@@ -195,27 +260,64 @@ def validate_externally(
     if recalibrate:
         require_every_class(cohort, "In this cohort", "Validate without recalibrating.")
         parts = [
-            one.bag.log_odds(one.inputs(cohort.patients.take(own))).mean(axis=0)
+            one.bag.margins(one.inputs(cohort.patients.take(own))).mean(axis=0)
             for one, own in zip(models, rows, strict=True)
         ]
-        log_odds = np.concatenate(parts)[np.argsort(np.concatenate(rows))]
+        margins = np.concatenate(parts)[np.argsort(np.concatenate(rows))]
         models = [
-            _recalibrated(one, cohort, log_odds, everyone[fold != k])
+            _recalibrated(one, cohort, margins, everyone[fold != k])
             for one, k in zip(models, folds, strict=True)
         ]
-        model = _recalibrated(model, cohort, log_odds, everyone)
-    return ValidationResult(model, models, predict_rows(cohort, models, rows))
+        model = _recalibrated(model, cohort, margins, everyone)
+    judged = [
+        AtHorizon(predict_rows(cohort.at(horizon), models, rows))
+        for horizon in _horizons(model, cohort)
+    ]
+    return ValidationResult(
+        model, models, judged, predict_curves(cohort, models, rows) if model.end else None
+    )
 
 
-def _recalibrated(model: RiskModel, cohort: Cohort, log_odds: Floats, rows: Ints) -> RiskModel:
-    weight = cohort.take(rows).weight
-    known = rows[weight > 0]
-    evidence = cohort.outcome[known], weight[weight > 0]
-    calibrator = Calibrator.fit(log_odds[known], *evidence, expected_slope=model.calibrator.slope)
-    cut_offs = CutOffs.fit(calibrator(log_odds[known]), *evidence)
-    if model.cut_offs.chosen:  # the user's threshold and bands are risks, whatever the calibration
-        cut_offs = model.cut_offs.but(youden=cut_offs.youden)
-    schema = model.schema
-    if cohort.spec.other_horizon:
-        schema = schema.but(horizon=cohort.horizon, clock=cohort.clock, usual_follow_up=None)
-    return replace(model, schema=schema, calibrator=calibrator, drift=None, cut_offs=cut_offs)
+def _recalibrated(model: RiskModel, cohort: Cohort, margins: Floats, rows: Ints) -> RiskModel:
+    taught, hazards, schema = cohort.take(rows), model.end is not None, model.schema
+    weight = np.ones(len(rows)) if hazards else taught.weight
+    known, target, scale = (
+        np.flatnonzero(weight),
+        taught.target(hazards),
+        schema.steps_in_one_of(cohort),
+    )
+    if target.time is not None:
+        # A competing event that the model never saw can only count as censoring.
+        causes = model.objective.width // 2
+        target = Target(
+            np.where(target.label > causes, CENSORED, target.label), target.time * scale
+        )
+    elif cohort.spec.other_horizon:
+        schema = schema.but(
+            horizon=cohort.horizon,
+            horizons=cohort.horizons[:1],
+            clock=cohort.clock,
+            usual_follow_up=None,
+        )
+    before, margins = model.calibrator, margins[rows][known]
+    calibrator = Calibrator.fit(
+        before.objective,
+        margins,
+        target.take(known),
+        weight[known],
+        before.slope,
+        np.ones_like(before.slope),
+    )
+    cut_offs = []
+    for horizon, old in zip(lengths(schema.horizons), model.all_cut_offs, strict=True):
+        by_then = taught.at(horizon / scale) if hazards and horizon else taught
+        new = (
+            CutOffs.fit(calibrator.risks(calibrator.margins(margins), horizon), by_then, known)
+            if by_then.patients_by_class.all()
+            else old
+        )
+        # The user's threshold and bands are risks, whatever the calibration.
+        cut_offs.append(old.but(youden=new.youden) if old.chosen else new)
+    return replace(
+        model, schema=schema, calibrator=calibrator, drift=None, all_cut_offs=tuple(cut_offs)
+    )

@@ -49,10 +49,9 @@ def unit_of(evaluation: RunEvaluation) -> str:
 
 def the_event(evaluation: RunEvaluation) -> str:
     cohort = evaluation.run.cohort
-    name, value = outcome_name(cohort, evaluation.event), cohort.spec.event
-    recorded = (
-        "" if value in (None, cohort.classes[evaluation.event]) else f", recorded as “{value}”"
-    )
+    name, value = outcome_name(cohort, evaluation.event), " or ".join(cohort.spec.event)
+
+    recorded = "" if value in ("", cohort.classes[evaluation.event]) else f", recorded as “{value}”"
     column = "" if cohort.spec.outcome in name else f", in the column “{cohort.spec.outcome}”"
     return f"Event: {name}{recorded}{column}."
 

@@ -72,9 +72,8 @@ _SET_ASIDE: dict[str, str | Callable[..., str]] = {
     "recorded afterwards.",
     "gives_away": "On its own it gives the outcome away (AUC {auc:.2f}), so it probably restates "
     "the outcome or was recorded afterwards.",
-    "foretells_censoring": "It foretells whose follow-up stops before the horizon, as a time of "
-    "entry does. Among those patients mostly the events are seen, so their risks would be too "
-    "high.",
+    "time_of_entry": "It gives how long patients could be followed, as a time of entry does. New "
+    "patients come later than all of these.",
     "restates": "It restates {source!r}, which is known only afterwards.",
     "restates_with": "With {partner!r} it gives {source!r}, which is known only afterwards.",
     "tells_future": lambda what: (
@@ -190,6 +189,8 @@ _NOTES: dict[str, str | Callable[..., str]] = {
     "matched_column": "{written!r} was taken for the model's {column!r}.",
     "mostly_missing": "{column!r} is missing or unrecognised in {share:.0%} of these rows, "
     "against {trained:.0%} in training.",
+    "leaving_depends": "Who leaves follow-up early depends on the predictors. So each patient "
+    "who left is made up for by others like them, and not by everyone alike.",
     "own_patients": "The model learned from every one of these patients, so this is no test "
     "elsewhere. Each is judged by the model that held them out.",
     "seen_before": "The model's own cohort holds {rows:,} of these rows too, which flatters it. "
@@ -281,6 +282,9 @@ def meaning(answers: Answers) -> str:
 def _meaning(name: str, answer: Any, beside: Answers) -> list[str]:
     if isinstance(answer, dict):
         return [_about_column(name, column, one) for column, one in answer.items()]
+    if name == "horizon":
+        spans = answer if isinstance(answer, list | tuple) else [answer]
+        return [f"predict within {joined([length_of_time(*parse_span(span)) for span in spans])}"]
     if isinstance(answer, list | tuple):
         words = {
             "exclude": "leave {!r} out",
@@ -288,8 +292,7 @@ def _meaning(name: str, answer: Any, beside: Answers) -> list[str]:
             "absent": "go without {!r}, as missing for everyone",
         }
         return [words[name].format(column) for column in answer]
-    if name == "horizon":
-        return [f"predict within {length_of_time(*parse_span(answer))}"]
+
     if name == "other_horizon" and "horizon" in beside:
         return []
     return [
@@ -377,7 +380,7 @@ def _options(name: str, answer: Any) -> list[str]:
                 for word in (option, column, value)
             ]
         case _, list():
-            return [word for column in answer for word in (option, column)]
+            return [word for one in answer for word in _options(name, one)]
     return [option, f"{answer:g}" if isinstance(answer, float) else answer]
 
 

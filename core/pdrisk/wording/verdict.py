@@ -8,7 +8,7 @@ from pdrisk.evaluate.verdict import Unevenness, Verdict
 from pdrisk.training.risk_model import RiskModel
 
 GRADES = ((0.9, "very well"), (0.8, "well"), (0.7, "moderately well"), (0.0, "only weakly"))
-BASELINE = "logistic regression"
+BASELINES = {"logistic": "logistic regression", "cox": "Cox regression"}
 
 
 class Statement(NamedTuple):
@@ -108,21 +108,21 @@ def _off(uneven: Unevenness) -> str:
 
 
 def comparison(verdict: Verdict) -> Statement:
-    figure = verdict.difference.text(".3f")
+    figure, baseline = verdict.difference.text(".3f"), BASELINES[verdict.baseline]
 
     return {
-        "none": Statement(f"It was not compared with a separate {BASELINE}"),
-        "is_baseline": Statement(f"It is a {BASELINE}", ", which other models are set against."),
+        "none": Statement(f"It was not compared with a separate {baseline}"),
+        "is_baseline": Statement(f"It is a {baseline}", ", which other models are set against."),
         "tie": Statement(
-            f"It ties with {BASELINE}", f": the difference in AUC, {figure}, is within noise."
+            f"It ties with {baseline}", f": the difference in AUC, {figure}, is within noise."
         ),
         "level": Statement(
-            f"It is level with {BASELINE}",
+            f"It is level with {baseline}",
             f": the difference in AUC, {figure}, is too small to matter.",
         ),
-        "better": Statement(f"It beats {BASELINE}", f": the difference in AUC is {figure}."),
+        "better": Statement(f"It beats {baseline}", f": the difference in AUC is {figure}."),
         "worse": Statement(
-            f"It does worse than {BASELINE}", f": the difference in AUC is {figure}."
+            f"It does worse than {baseline}", f": the difference in AUC is {figure}."
         ),
     }[verdict.comparison]
 

@@ -124,3 +124,12 @@ def test_a_file_of_forms_is_predicted_from_its_baseline(later_first):
     assert cohort.patients.frame()["Albumin"].tolist() == table["Albumin"].tolist()
     assert cohort.outcome.tolist() == table["Died"].tolist()
     assert cohort.spec.centre == "site_code"
+
+
+def test_neither_a_district_nor_a_number_that_repeats_by_chance_is_a_patient():
+    table, rng = ward(1000)
+    district = rng.integers(25, size=1000)
+    east = rng.permutation(25)[district] + rng.random(1000)
+    cohort = died(table.assign(Area=district, East=east, num_x=rng.integers(8000, 9700, 1000)))
+    assert cohort.findings.patients == 1000
+    assert {"Area", "num_x"} <= set(names(cohort))

@@ -8,13 +8,13 @@ from pdrisk.cohort.assemble.derived import derived_variables
 from pdrisk.cohort.assemble.join import join
 from pdrisk.cohort.assemble.outcome import check_enough, read_status
 from pdrisk.cohort.assemble.roles import ROLES, check_answered_columns, resolve_roles
-from pdrisk.cohort.assemble.rows import count_rows, in_order
+from pdrisk.cohort.assemble.rows import count_rows, finished
 from pdrisk.cohort.assemble.variables import cell_findings, values_in, variable_of, with_derived
 from pdrisk.cohort.audit import Strength
-from pdrisk.cohort.checks.follow_up import check_follow_up
 from pdrisk.cohort.checks.leaks import check_names, check_values, spell_out
 from pdrisk.cohort.checks.outcome_leaks import one_outcome_levels
 from pdrisk.cohort.checks.profile import ColumnProfile
+from pdrisk.cohort.checks.unnamed_follow_up import check_follow_up
 from pdrisk.cohort.checks.values import as_meant
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients
@@ -69,8 +69,8 @@ def _cohort(source: Source, episodes: Source | None, spec: CohortSpec) -> Cohort
     doubts |= spell_out(
         profiles, leaks, [name for name in meant if name not in doubts], counted.outcome
     )
-    if counted.status.event is not None:
-        event = counted.status.codes[counted.rows] == counted.status.event
+    if counted.status.event:
+        event = counted.status.has_event[counted.rows]
         follow_up = check_follow_up(
             profiles,
             spec,
@@ -99,7 +99,7 @@ def _cohort(source: Source, episodes: Source | None, spec: CohortSpec) -> Cohort
         notes=(*counted.findings.notes, *_worked_out_from(aside, everyone)),
         **cell_findings(in_use, everyone.variables, [getattr(spec, role) for role in ROLES]),
     )
-    return in_order(
+    return finished(
         counted.cohort(everyone, spec=spec, findings=findings, source=digest(source, episodes))
     )
 

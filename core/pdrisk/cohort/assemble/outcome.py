@@ -8,12 +8,13 @@ import numpy as np
 
 from pdrisk.clinical.lexicon import mentions
 from pdrisk.cohort.checks.values import is_code
-from pdrisk.cohort.cohort import Cohort, FollowUp
+from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.schema import FEWEST_PATIENTS
 from pdrisk.cohort.spec import CohortSpec
+from pdrisk.cohort.survival import FollowUp
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers, ask, finding
-from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.phrases import counted, listed
 from pdrisk.tables.lookup import levels_of, likely_levels, positions_among, value_key
 from pdrisk.tables.spellings import NOT_KNOWN
@@ -33,17 +34,21 @@ class OutcomeCodes:
     name: str
     codes: Ints  # a position in `levels`, or -1
     levels: tuple[str, ...]
-    event: int | None  # None when each level is a class
+    event: tuple[int, ...]  # empty when each level is a class
     competing: tuple[int, ...]
 
+    @property
+    def has_event(self) -> Bools:
+        return np.isin(self.codes, self.event)
+
     def classes(self, followed: bool) -> tuple[str, ...]:
-        if self.event is None:
+        if not self.event:
             return self.levels
-        event = self.levels[self.event]
-        others = [level for level in self.levels if level != event]
+        event = " or ".join(self.levels[place] for place in self.event)
+        others = [level for place, level in enumerate(self.levels) if place not in self.event]
         if default_event(self.levels) == event:
             return "no event", self.name if len(self.name) <= _LONGEST_LABEL else "event"
-        coded = not any(map(str.isalpha, event)) or event in (YES, NO)
+        coded = not any(map(str.isalpha, self.levels[self.event[0]])) or event in (YES, NO)
         prefix = f"{self.name} " * coded
         negation = "no" if followed and not coded else "not"
         other = others[0] if len(others) == 1 and not followed else f"{negation} {event}"
@@ -51,7 +56,7 @@ class OutcomeCodes:
 
     def common_levels(self, group: Ints) -> tuple[str, ...]:
         """A model remembers these, so they are those of several patients, or were named."""
-        named = range(len(self.levels)) if self.event is None else (self.event, *self.competing)
+        named = range(len(self.levels)) if not self.event else (*self.event, *self.competing)
         return tuple(
             level
             for place, level in enumerate(self.levels)
@@ -61,14 +66,12 @@ class OutcomeCodes:
     def outcomes(
         self, rows: Ints, duration: Floats | None, horizon: float | None
     ) -> tuple[Ints, FollowUp | None]:
-        codes = self.codes[rows]
-        if self.event is None:
-            return codes, None
-        event = codes == self.event
+        codes, event = self.codes[rows], self.has_event[rows]
         if duration is None or horizon is None:
-            return event.astype(int), None
-        follow_up = FollowUp(duration[rows], event, np.isin(codes, self.competing), horizon)
-        return (event & (follow_up.duration <= horizon)).astype(int), follow_up
+            return event.astype(int) if self.event else codes, None
+        ending = np.array(self.levels, object)[codes]
+        follow_up = FollowUp(duration[rows], event, np.isin(codes, self.competing), horizon, ending)
+        return follow_up.outcome, follow_up
 
 
 def default_event(levels: tuple[str, ...]) -> str | None:
@@ -84,17 +87,19 @@ def read_status(column: Column, spec: CohortSpec) -> OutcomeCodes:
     competing = tuple(
         _position(column.name, levels, value, "competing") for value in spec.competing
     )
-    event = None if spec.event is None else _position(column.name, levels, spec.event, "event")
+    event = tuple(
+        dict.fromkeys(_position(column.name, levels, value, "event") for value in spec.event)
+    )
     remaining = tuple(level for place, level in enumerate(levels) if place not in competing)
     _ask_about_unknowns(
         column.name,
-        [level for level in remaining if event is None or level != levels[event]],
+        [level for level in remaining if levels.index(level) not in event],
         levels,
         spec,
     )
-    if event is None and spec.follow_up is None and len(levels) > 2:
-        return OutcomeCodes(column.name, codes, levels, None, ())
-    if event is None:
+    if not event and spec.follow_up is None and len(levels) > 2:
+        return OutcomeCodes(column.name, codes, levels, (), ())
+    if not event:
         named = default_event(remaining)
         if named is None or means_spared(column.name):
             about = finding(
@@ -103,10 +108,10 @@ def read_status(column: Column, spec: CohortSpec) -> OutcomeCodes:
             raise ask(
                 about, *({"event": level} for level in likely_events(column) if level in remaining)
             )
-        event = levels.index(named)
-    if event in competing:
+        event = (levels.index(named),)
+    for place in set(event) & set(competing):
         raise InputError(
-            f"{levels[event]!r} is given as both the event and a competing event. Choose one."
+            f"{levels[place]!r} is given as both the event and a competing event. Choose one."
         )
     return OutcomeCodes(column.name, codes, levels, event, competing)
 
@@ -158,11 +163,11 @@ def status_as_trained(
 ) -> OutcomeCodes:
     """Another cohort's outcome. What a value means that the model's cohort never held is asked."""
     codes, theirs = levels_of(column.settled())
-    name, event = column.name, None if trained.event is None else find_level(levels, trained.event)
+    name, event = column.name, tuple(find_level(levels, value) for value in trained.event)
     for level in theirs:
         if find_level(levels, level) >= 0:
             continue
-        if event is not None and spec.is_real(name, level):
+        if event and spec.is_real(name, level):
             levels += (level,)
             continue
         if len(theirs) == len(levels) == 2:
@@ -173,7 +178,7 @@ def status_as_trained(
         choices: list[Answers] = [
             {"same": {name: {level: ours}}} for ours in likely_levels(level, theirs, levels)
         ]
-        choices += [{"real": {name: [level]}}] * (event is not None)
+        choices += [{"real": {name: [level]}}] * bool(event)
         choices.insert(
             0 if is_code(level) or re.match(NOT_KNOWN, level) else len(choices),
             {"missing": {name: [level]}},
@@ -186,7 +191,7 @@ def status_as_trained(
 
 def _both_ways(column: Column, levels: tuple[str, ...], trained: CohortSpec) -> list[Answers]:
     """Of two values either may be the event, and each of the model's gets one."""
-    ours = sorted(levels, key=lambda level: level != trained.event)
+    ours = sorted(levels, key=lambda level: level not in trained.event)
     theirs = likely_events(column)
     return [
         {"same": {column.name: dict(zip(order, ours, strict=True))}}
@@ -219,7 +224,7 @@ def _check_classes(column: Column, levels: tuple[str, ...], spec: CohortSpec) ->
             "event: fill in the outcome for both, or choose another column."
         )
     fractions = column.kind == "number" and len(levels) > 2 and (column.numbers % 1 > 0).any()
-    most = MOST_CLASSES if spec.event is None else MOST_STATUSES
+    most = MOST_STATUSES if spec.event else MOST_CLASSES
     if column.kind == "date" or fractions or len(levels) > most:
         what = {"number": "a measurement", "date": "a date"}.get(column.kind, "free text")
         raise InputError(
@@ -230,10 +235,12 @@ def _check_classes(column: Column, levels: tuple[str, ...], spec: CohortSpec) ->
 
 
 def check_enough(cohort: Cohort, fewest: int = FEWEST_EVENTS) -> None:
-    counts = cohort.patients_by_class
-    if counts.min() < fewest:
-        raise InputError(
-            f"The outcome {cohort.spec.outcome!r} has too few events: the class "
-            f"{cohort.classes[counts.argmin()]!r} is known for {counted(counts.min(), 'patient')}, "
-            f"and at least {fewest} are needed. Add patients, or choose another event or horizon."
-        )
+    for horizon in cohort.horizons or (None,):
+        counts = cohort.at(horizon.length if horizon else None).patients_by_class
+        if counts.min() < fewest:
+            by = f" by the horizon of {horizon.span}" if horizon else ""
+            raise InputError(
+                f"The outcome {cohort.spec.outcome!r} has too few events{by}: the class "
+                f"{cohort.classes[counts.argmin()]!r} is known for {counted(counts.min(), 'patient')}, "
+                f"and at least {fewest} are needed. Add patients, or choose another event or horizon."
+            )

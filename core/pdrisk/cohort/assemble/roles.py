@@ -48,7 +48,7 @@ def role_columns(spec: CohortSpec) -> dict[str, str]:
 
 
 def _check_follow_up(spec: CohortSpec) -> None:
-    if spec.follow_up is None and (spec.horizon is not None or spec.competing):
+    if spec.follow_up is None and (spec.horizon or spec.competing):
         raise InputError(
             "A horizon and competing events need to know when follow-up ended. "
             "Name the follow-up column, or leave them out.",

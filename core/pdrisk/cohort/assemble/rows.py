@@ -13,16 +13,18 @@ from pdrisk.cohort.assemble.timing import (
     Timing,
     check_everyone_followed,
     read_timing,
-    settled_horizon,
+    settled_horizons,
 )
 from pdrisk.cohort.audit import Findings, FlowStep
 from pdrisk.cohort.checks.grouping import Grouping, by_patient, find_patients, set_apart
 from pdrisk.cohort.checks.profile import ColumnProfile
 from pdrisk.cohort.checks.values import without_codes
-from pdrisk.cohort.cohort import Cohort, FollowUp
+from pdrisk.cohort.clock import Horizon
+from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.episodes import episode_order
 from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.spec import CohortSpec
+from pdrisk.cohort.survival import FollowUp
 from pdrisk.errors import InputError
 from pdrisk.findings import LINES_LISTED, Finding, finding
 from pdrisk.support.arrays import Bools, Floats, Ints, Texts
@@ -42,6 +44,7 @@ class CountedRows:
     status: OutcomeCodes
     outcome: Ints
     follow_up: FollowUp | None
+    horizons: tuple[Horizon, ...]
     episodic: bool
     identifier: str | None
     recorded_later: list[str]  # columns that are filled only after the baseline visit
@@ -60,6 +63,7 @@ class CountedRows:
             if self.spec.centre is None
             else _centres(self.profiles[self.spec.centre].column),
             "follow_up": self.follow_up,
+            "horizons": self.horizons,
             "episodic": self.episodic,
             "synthetic": is_synthetic(self.table),
             "findings": self.findings,
@@ -68,9 +72,17 @@ class CountedRows:
         return Cohort(**known | fields)
 
 
-def in_order(cohort: Cohort) -> Cohort:
-    """Episodes by patient and time. Other rows stay as they were filed."""
-    return cohort.take(episode_order(cohort.patients)) if cohort.episodic else cohort
+def finished(cohort: Cohort) -> Cohort:
+    """With episodes in order, by patient and time, and with a model of censoring if it needs one."""
+    cohort = (
+        cohort.take(episode_order(cohort.patients)) if cohort.episodic else cohort
+    ).with_own_censoring()
+    if cohort.follow_up is None or cohort.follow_up.leaving is None:
+        return cohort
+    return replace(
+        cohort,
+        findings=cohort.findings.but(notes=(*cohort.findings.notes, finding("leaving_depends"))),
+    )
 
 
 def place_rows(group: Ints, label: Texts, timing: Timing, episodic: bool) -> Patients:
@@ -120,19 +132,20 @@ def count_rows(
         table = replace(table, columns=table.columns | {end.name: end})
 
     status, timing = read_outcome(table.columns[spec.outcome]), read_timing(table, spec, episodic)
-    if status.event is not None:
-        spec = spec.but(event=status.levels[status.event])
+    spec = spec.but(event=[status.levels[place] for place in status.event])
     counted, steps = _count(
         table, reasons | _reasons(table, spec, status, timing.duration, episodic)
     )
-    rows, horizon = np.flatnonzero(counted), None
+    rows, horizons = np.flatnonzero(counted), tuple[Horizon, ...]()
     if timing.duration is not None:
         wanted = ~np.any([np.zeros(len(table), bool), *reasons.values()], axis=0)
         check_everyone_followed(
             timing.duration[wanted], replace(status, codes=status.codes[wanted]), spec
         )
-        horizon = settled_horizon(timing, timing.duration[rows], spec)
-    outcome, follow_up = status.outcomes(rows, timing.duration, horizon)
+        horizons = settled_horizons(timing, timing.duration[rows], spec)
+    outcome, follow_up = status.outcomes(
+        rows, timing.duration, horizons[0].length if horizons else None
+    )
     notes += _censoring(status, spec)
     if joined.without_episodes:
         notes.append(finding("without_episodes", patients=joined.without_episodes))
@@ -163,6 +176,7 @@ def count_rows(
         status,
         outcome,
         follow_up,
+        horizons,
         episodic,
         grouping.identifier,
         recorded_later,
@@ -250,7 +264,7 @@ def _count(table: Table, reasons: dict[str, Bools]) -> tuple[Bools, list[FlowSte
 
 
 def _censoring(status: OutcomeCodes, spec: CohortSpec) -> list[Finding]:
-    ended = (status.event, *status.competing)
+    ended = (*status.event, *status.competing)
     censored = [level for place, level in enumerate(status.levels) if place not in ended]
     several = spec.follow_up is not None and len(censored) > 1
     return [finding("all_censored", column=status.name, levels=censored)] * several
@@ -265,7 +279,7 @@ def _outcomes(
             (finding("outcome", name=name), (outcome == k).sum()) for k, name in enumerate(classes)
         ]
     else:
-        known = follow_up.weights() > 0
+        known = follow_up.known
         competing = follow_up.competing & (follow_up.duration <= follow_up.horizon)
         counts += [
             (finding("event_by_horizon"), outcome.sum()),

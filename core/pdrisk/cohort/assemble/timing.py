@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from pdrisk.cohort.assemble.outcome import OutcomeCodes
-from pdrisk.cohort.checks.follow_up import likely_horizons, unit_named
-from pdrisk.cohort.clock import DATED, Clock
+from pdrisk.cohort.checks.unnamed_follow_up import likely_horizons, unit_named
+from pdrisk.cohort.clock import DATED, Clock, Horizon
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
-from pdrisk.findings import Finding, OpenQuestions, ask, finding
+from pdrisk.findings import Answers, Finding, OpenQuestions, ask, finding
 from pdrisk.support.arrays import Floats
 from pdrisk.support.phrases import on_lines
 from pdrisk.support.time_units import DAYS_IN, parse_span
@@ -84,7 +84,7 @@ def _unit(columns: list[Column], spec: CohortSpec, dated: bool, episodic: bool) 
     longest = max(np.nanmax(np.abs(clock_values(column)), initial=0) for column in columns)
     if episodic and not dated and longest > _LONGEST_MONTHS:
         return "days"
-    if episodic or dated or isinstance(spec.horizon, str):
+    if episodic or dated or any(isinstance(span, str) for span in spec.horizon):
         likely = (
             "days"
             if longest > _LONGEST_MONTHS
@@ -115,16 +115,26 @@ def check_everyone_followed(duration: Floats, status: OutcomeCodes, spec: Cohort
             )
 
 
-def settled_horizon(timing: Timing, duration: Floats, spec: CohortSpec) -> float:
+def settled_horizons(timing: Timing, duration: Floats, spec: CohortSpec) -> tuple[Horizon, ...]:
     """`duration` is that of the counted rows."""
     longest = float(np.max(duration, initial=0))
-    if spec.horizon is not None and (horizon := timing.length(spec.horizon)) <= longest:
-        return horizon
+    beyond = [span for span in spec.horizon if timing.length(span) > longest]
+    if spec.horizon and not beyond:
+        spans = {
+            timing.length(span): span if isinstance(span, str) else f"{span:g}"
+            for span in reversed(spec.horizon)
+        }
+        lengths = dict.fromkeys(map(timing.length, spec.horizon))
+        return tuple(Horizon(span=spans[length], length=length) for length in lengths)
     about = finding(
         "ask_horizon",
         column=spec.follow_up,
         longest=longest,
         unit=timing.clock.unit,
-        given=spec.horizon,
+        given=next(iter(beyond), None),
     )
-    raise ask(about, *({"horizon": one} for one in likely_horizons(duration, timing.clock.unit)))
+    reached = [span for span in spec.horizon if span not in beyond]
+    others: list[Answers] = [
+        {"horizon": one} for one in likely_horizons(duration, timing.clock.unit)
+    ]
+    raise ask(about, *[{"horizon": reached}] * bool(reached), *others)

@@ -138,7 +138,12 @@ def _repeating_identifier(
         if is_fine_grained(one)
         and (
             one.is_identifier
-            or (one.looks_numbered and len(one.numbers) > 0 and mentions(one.name, "serial", "id"))
+            or (
+                one.looks_numbered
+                and len(one.numbers) > 0
+                and mentions(one.name, "serial", "id")
+                and not one.repeats_by_chance
+            )
         )
     ]
     best = max(sure or hinted, key=lambda one: one.distinct, default=None)
@@ -168,13 +173,10 @@ def _ties_rows_together(key: ColumnProfile, evidence: list[ColumnProfile]) -> bo
         return False
     rows = np.argsort(values, kind="stable")[: min(key.filled, _MOST_PAIRS)]
     others = [one for one in evidence if one is not key and 1 < one.distinct != key.distinct]
-    alike = _more_alike(
-        others,
-        rows[:-1],
-        rows[1:],
-        np.diff(values[rows]) == 0,
-        0.6 if len(key.numbers) or key.is_identifier else 0.1,
-    )
+    ratio = 0.6 if len(key.numbers) or key.is_identifier else 0.1
+    if not (key.is_identifier or is_fine_grained(key)):
+        ratio = 0.02  # a district's patients are alike too, but nothing is the same for all of them
+    alike = _more_alike(others, rows[:-1], rows[1:], np.diff(values[rows]) == 0, ratio)
     return any(one.is_fine_measure for one in alike) or (len(alike) > 1 and is_fine_grained(key))
 
 

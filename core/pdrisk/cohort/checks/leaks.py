@@ -10,7 +10,7 @@ from pdrisk.cohort.checks.association import determines, row_hashes
 from pdrisk.cohort.checks.names import records_follow_up, role_reasons, suspected, unusable
 from pdrisk.cohort.checks.outcome_leaks import check_outcome
 from pdrisk.cohort.checks.profile import ColumnProfile
-from pdrisk.cohort.checks.time_leaks import foretell_censoring, restate_follow_up, tell_the_future
+from pdrisk.cohort.checks.time_leaks import restate_follow_up, tell_the_future, times_of_entry
 from pdrisk.cohort.patients import Patients
 from pdrisk.findings import Finding, finding
 from pdrisk.support.arrays import Floats, Ints
@@ -67,7 +67,7 @@ def check_values(counted: CountedRows, everyone: Patients) -> LeakCheck:
         reasons = tell_the_future(few, whole, few.row if cohort.episodic else rows) | reasons
     if cohort.follow_up is not None:
         rows = shuffled[:_ROWS_FOR_CENSORING]
-        reasons = foretell_censoring(cohort.take(rows), cohort.weight[rows]) | reasons
+        reasons = times_of_entry(cohort.take(rows)) | reasons
     return LeakCheck(reasons, strength)
 
 
@@ -109,7 +109,7 @@ def _times(counted: CountedRows, rows: Ints) -> tuple[dict[str, Floats], dict[st
         if column.kind == "date" or name == spec.time:
             clocks[name] = column.values[rows]
         measured = column.kind in ("number", "date") and name != spec.time
-        if measured and records_follow_up(profile, spec.outcome, spec.event or ""):
+        if measured and records_follow_up(profile, spec.outcome, *spec.event):
             follow_ups[name] = column.values[rows]
             clocks.pop(name, None)
     return follow_ups, clocks

@@ -38,7 +38,7 @@ def suspected(profile: ColumnProfile, spec: CohortSpec) -> str | None:
         if profile.repeats and mentions(profile.name, "contact", "personal_name"):
             return "personal"
         return "identifier" if profile.names_patients or is_fine_grained(profile) else "site_code"
-    if records_follow_up(profile, spec.outcome, spec.event or ""):
+    if records_follow_up(profile, spec.outcome, *spec.event):
         return "follow_up"
     if says_only(profile.name, ("stay",), ("beside_stay", *TIME)):
         return "stay"

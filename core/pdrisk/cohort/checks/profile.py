@@ -114,6 +114,15 @@ class ColumnProfile:
         return bool(surprise > 14 or (first >= 1e7 and last < 2 * first))
 
     @property
+    def repeats_by_chance(self) -> bool:
+        """With gaps, and about as many repeats as numbers drawn at random from its range would have."""
+        span = np.ptp(self.numbers) + 1
+        expected = self.filled + span * np.expm1(-self.filled / span)
+        return bool(
+            self.distinct < 0.9 * span and 0.7 < (self.filled - self.distinct) / expected < 1.4
+        )
+
+    @property
     def _long_codes(self) -> bool:
         """Such as hospital numbers, which either never repeat or repeat far more than neighbours do."""
         if not len(self.numbers) or np.quantile(self.numbers, 0.1) < 1e4 or not self.looks_numbered:

@@ -1,4 +1,4 @@
-"""The checks for columns that restate follow-up, foretell censoring or tell of later rows."""
+"""The checks for columns that restate follow-up, give the time of entry or tell of later rows."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pdrisk.clinical.lexicon import mentions
-from pdrisk.cohort.checks.association import binned, coded, rank_correlations
+from pdrisk.cohort.checks.association import rank_correlations
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients
 from pdrisk.findings import Finding, finding
@@ -15,24 +15,20 @@ from pdrisk.support.arrays import Floats, Ints
 _ROWS_FOR_SUMS = 500
 
 
-def foretell_censoring(cohort: Cohort, weight: Floats) -> dict[str, Finding]:
-    """Censoring weights average 1 in any part of the cohort, unless that part is lost early."""
-    if not weight.std():
+def times_of_entry(cohort: Cohort) -> dict[str, Finding]:
+    """Where follow-up stops on one day for all, the time of entry gives its length.
+
+    A real predictor may foretell who leaves early too, but never so closely.
+    """
+    assert cohort.follow_up is not None
+    censored = np.where(cohort.follow_up.censored, cohort.follow_up.duration, np.nan)
+    if cohort.follow_up.censored.sum() < 30:
         return {}
-    group = cohort.patients.group
-    patients = len(np.unique(group))
-    bins = int(np.clip(patients // 40, 2, 10))
-    reasons = {}
-    for variable, values in cohort.patients.columns():
-        codes = coded(values)
-        if variable.kind == "number" and codes.max() > bins:
-            codes = binned(codes, bins)
-        rows = np.bincount(codes)
-        followed = np.bincount(codes, weights=weight) / np.maximum(rows, 1)
-        errors = (1 - followed) * np.sqrt(rows * patients / len(group)) / weight.std()
-        if rows[(followed < 0.4) & (errors > 4.5)].sum() >= 0.05 * len(group):
-            reasons[variable.name] = finding("foretells_censoring")
-    return reasons
+    close = np.abs(rank_correlations(cohort.patients.values, censored)) >= 0.7
+    return {
+        cohort.patients.variables[place].name: finding("time_of_entry")
+        for place in np.flatnonzero(close)
+    }
 
 
 def restate_follow_up(

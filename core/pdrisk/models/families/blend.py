@@ -2,19 +2,23 @@
 
 from dataclasses import replace
 
-from pdrisk.models.families import boosting, forest, logistic, network
+from pdrisk.models.families import boosting, cox, forest, logistic, network
 from pdrisk.models.families.family import Partner
 
 LARGE = 2500  # rows
 
 
-def _partners(rows: int) -> list[Partner]:
-    ridge = Partner(logistic.FAMILY, [{"penalty": penalty} for penalty in (0.03, 0.5, 5, 50)])
+def _partners(rows: int, hazards: bool) -> list[Partner]:
+    penalties = (1, 5, 25) if hazards else (0.03, 0.5, 5, 50)
+    ridge = Partner(
+        cox.CHANGING if hazards else logistic.FAMILY,
+        [{"penalty": penalty} for penalty in penalties],
+    )
     if rows < LARGE:
         return [
             ridge,
             Partner(boosting.FAMILY, [{"depth": 3}]),
-            Partner(forest.FOREST, [{"leaf_size": 3, "trees": 40}]),
+            Partner(forest.FOREST, [{"leaf_size": 8 if hazards else 3, "trees": 40}]),
         ]
     # With many rows a forest is slow to grow, run and explain, and deep boosted trees replace it.
     return [
@@ -27,7 +31,7 @@ def _partners(rows: int) -> list[Partner]:
 FAMILY = replace(
     network.FAMILY,
     title="Blend",
-    summary="Networks, logistic regression and decision trees, each weighted by how well it does.",
+    summary="Networks, regression and decision trees, each weighted by how well it does.",
     partners=_partners,
     libraries=("torch", "xgboost"),
 )

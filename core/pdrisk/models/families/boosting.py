@@ -9,7 +9,7 @@ import numpy as np
 
 from pdrisk.models.families.family import Family, Member, Team, Trained, TrainerOptions, TrainingSet
 from pdrisk.models.fitted.trees import Tree, Trees
-from pdrisk.models.objectives import from_logs, row_losses
+from pdrisk.models.objectives import Hazards, from_logs
 from pdrisk.progress import Epoch, Progress, muted
 from pdrisk.search.space import Choice, Real
 from pdrisk.support.arrays import Floats, Ints
@@ -27,17 +27,24 @@ class _Booster:
 
         self.examples, self.fold, self.kept = examples, member.fold, np.flatnonzero(member.scale)
         rows = member.fold.training
-        outcome, weight = examples.outcome[rows], examples.weight[rows]
-        self.base = from_logs(np.log(np.bincount(outcome, weight)))
-        self.training = xgboost.QuantileDMatrix(
-            label=outcome, weight=weight, max_bin=64, **self._matrix(rows)
-        )
+        outcome, weight = examples.target.label[rows], examples.weight[rows]
+        objective: dict[str, Any]
+        if isinstance(examples.objective, Hazards):
+            # One row a patient, and one tree for all the margins, with the objective's gradient.
+            self.base: Floats = np.zeros(examples.objective.width)
+            objective = {"multi_strategy": "multi_output_tree", "num_target": len(self.base)}
+            labels: dict[str, Any] = {"label": np.zeros((len(rows), len(self.base)))}
+            self.targets = np.ascontiguousarray(examples.targets[rows].T)
+        else:
+            self.base, labels = (
+                from_logs(np.log(np.bincount(outcome, weight))),
+                {"label": outcome, "weight": weight},
+            )
+            objective = {"objective": "binary:logistic"}
+            if examples.objective.count > 2:
+                objective = {"objective": "multi:softprob", "num_class": examples.objective.count}
+        self.training = xgboost.QuantileDMatrix(max_bin=64, **labels, **self._matrix(rows))
         self.validation = xgboost.DMatrix(**self._matrix(member.fold.validation))
-        objective: dict[str, Any] = (
-            {"objective": "binary:logistic"}
-            if examples.classes == 2
-            else {"objective": "multi:softprob", "num_class": examples.classes}
-        )
         settings = member.settings
         self.booster = xgboost.Booster(
             objective
@@ -66,16 +73,24 @@ class _Booster:
 
     def grow(self, epoch: int) -> tuple[Floats, float, float]:
         """The validation log-odds, and the training and validation losses."""
-        for tree in range(TREES_AN_EPOCH):
-            self.booster.update(self.training, epoch * TREES_AN_EPOCH + tree)
+        objective = self.examples.objective
+        for tree in range(epoch * TREES_AN_EPOCH, (epoch + 1) * TREES_AN_EPOCH):
+            if isinstance(objective, Hazards):
+                margins = self.booster.predict(self.training, output_margin=True).T
+                gradient, curvature = (
+                    objective.gradient(margins, self.targets),
+                    objective.curvature(margins, self.targets),
+                )
+                self.booster.boost(self.training, tree, grad=gradient.T, hess=curvature.T)
+            else:
+                self.booster.update(self.training, tree)
         _, training_loss = self._judge(self.training, self.fold.training)
-        log_odds, validation_loss = self._judge(self.validation, self.fold.validation)
-        return log_odds, training_loss, validation_loss
+        margins, validation_loss = self._judge(self.validation, self.fold.validation)
+        return margins, training_loss, validation_loss
 
     def _judge(self, matrix: Any, rows: Ints) -> tuple[Floats, float]:
-        log_odds = self.booster.predict(matrix, output_margin=True).reshape(len(rows), -1).copy()
-        losses = row_losses(log_odds, self.examples.outcome[rows])
-        return log_odds, float(np.average(losses, weights=self.examples.weight[rows]))
+        margins = self.booster.predict(matrix, output_margin=True).reshape(len(rows), -1).copy()
+        return margins, self.examples.mean_loss(margins, rows)
 
 
 def _plain(saved: bytes, kept: Ints, base: Floats) -> Trees:
@@ -84,16 +99,14 @@ def _plain(saved: bytes, kept: Ints, base: Floats) -> Trees:
     for nodes, output in zip(model["trees"], model["tree_info"], strict=True):
         # A leaf keeps its value where a split keeps its threshold, and "less than" goes left.
         condition = np.array(nodes["split_conditions"], np.float32)
+        left, right = np.array(nodes["left_children"]), np.array(nodes["right_children"])
+        value = np.outer(condition, np.arange(len(base)) == output)
+        if "leaf_weights" in nodes:  # a leaf of several margins points to them with its right child
+            value = np.reshape(nodes["leaf_weights"], (-1, len(base)))[np.where(left < 0, right, 0)]
         trees.append(
-            Tree(
-                kept[nodes["split_indices"]],
-                np.nextafter(condition, -np.inf),
-                np.array(nodes["left_children"]),
-                np.array(nodes["right_children"]),
-                np.outer(condition, np.arange(len(base)) == output),
-            )
+            Tree(kept[nodes["split_indices"]], np.nextafter(condition, -np.inf), left, right, value)
         )
-    return Trees.of(trees, base, votes=False)
+    return Trees.of(trees, base, "margins")
 
 
 def _train_team(
@@ -103,22 +116,22 @@ def _train_team(
     best_loss, best_epoch = np.inf, 0
     for epoch in range(epochs):
         grown = in_threads([partial(booster.grow, epoch) for booster in boosters], jobs)
-        log_odds, training, validation = zip(*grown, strict=True)
+        margins, training, validation = zip(*grown, strict=True)
         loss = float(np.mean(validation))
         progress(
             Epoch(epoch=epoch + 1, training_loss=float(np.mean(training)), validation_loss=loss)
         )
         if loss < best_loss - 1e-4:
-            best_loss, best_epoch, best = loss, epoch, log_odds
+            best_loss, best_epoch, best = loss, epoch, margins
         if epoch - best_epoch >= PATIENCE:
             break
     trees = (best_epoch + 1) * TREES_AN_EPOCH
     return [
         Trained(
             partial(_plain, bytes(one.booster[:trees].save_raw("json")), one.kept, one.base),
-            log_odds,
+            margins,
         )
-        for one, log_odds in zip(boosters, best, strict=True)
+        for one, margins in zip(boosters, best, strict=True)
     ]
 
 
@@ -154,6 +167,7 @@ FAMILY = Family(
         "row_share": Real(0.5, 1, default=0.7),
     },
     _train,
+    learns="hazards",
     seconds=(0.03, 0.07),
     libraries=("xgboost",),
 )

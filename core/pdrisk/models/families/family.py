@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from pdrisk.cohort.cohort import Target
 from pdrisk.errors import InputError
 from pdrisk.features.encoder import Scaling
 from pdrisk.features.sequences import Sequences
 from pdrisk.models.fitted import AnyFittedModel
+from pdrisk.models.objectives import Classes, Objective
 from pdrisk.progress import Progress, Pulse, silent
 from pdrisk.search.space import Dimension, Real, Settings, Space
 from pdrisk.support.arrays import Floats, Ints
@@ -22,12 +24,21 @@ _MAY_BE_ZERO = ("dropout", "sparsity", "skip", "batch")
 @dataclass(frozen=True)
 class TrainingSet:
     inputs: Floats  # (rows, inputs), float32
-    outcome: Ints
+    target: Target
     weight: Floats  # for censoring and, under a weighted loss, for the class; 1 on average
-    classes: int
+    objective: Objective
     sequences: Sequences | None = None
     categories: tuple[Ints, ...] = ()  # for each category, the inputs that mark its levels
     word_vectors: dict["Fold", Floats] = field(default_factory=dict)  # filled as folds ask
+
+    @cached_property
+    def targets(self) -> Floats:
+        """As the objective's loss takes them."""
+        return self.objective.targets(self.target)
+
+    def mean_loss(self, margins: Floats, rows: Ints) -> float:
+        losses = self.objective.losses(margins.T.astype(float), self.targets[rows].T)
+        return float(np.average(losses, weights=self.weight[rows]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +66,7 @@ Team = Sequence[Member]
 @dataclass(frozen=True)
 class Trained:
     fitted_model: Callable[[], AnyFittedModel]  # most candidates are never kept, so never converted
-    log_odds: Floats  # on the member's validation rows
+    margins: Floats  # on the member's validation rows
 
 
 @dataclass(frozen=True)
@@ -84,7 +95,9 @@ class Family:
     sequential: bool = False  # reads a patient's earlier episodes
     exportable: bool = True
     bagged: int = 1  # how many of the best candidates are kept
-    partners: Callable[[int], list["Partner"]] = lambda rows: []
+    # With follow-up, "classes" is the yes or no at the main horizon.
+    learns: Literal["classes", "hazards", "only hazards"] = "classes"
+    partners: Callable[[int, bool], list["Partner"]] = lambda rows, hazards: []
     # About how long one model takes: a fixed part, and a part for each 100,000 values.
     seconds: tuple[float, float] = (0.002, 0.004)
     libraries: tuple[str, ...] = ()  # slow to import, so only loaded for training
@@ -133,11 +146,21 @@ class Sample:
     """A member's training rows."""
 
     inputs: Floats  # not yet scaled
-    outcome: Ints
+    target: Target
+    targets: Floats
     weight: Floats
-    classes: int
+    objective: Objective
     scale: Floats
     seed: int
+
+    @property
+    def outcome(self) -> Ints:
+        return self.target.label
+
+    @property
+    def classes(self) -> int:
+        assert isinstance(self.objective, Classes)
+        return self.objective.count
 
     @property
     def scaled(self) -> Floats:
@@ -163,15 +186,16 @@ def one_by_one(
             rows, weight = _at_most(most_rows, member.fold.training, examples, seed)
             sample = Sample(
                 examples.inputs[rows],
-                examples.outcome[rows],
+                examples.target.take(rows),
+                examples.targets[rows],
                 weight,
-                examples.classes,
+                examples.objective,
                 member.scale,
                 seed,
             )
             fitted_model = fit(sample, member.settings)
-            log_odds = fitted_model.log_odds(examples.inputs[member.fold.validation])
-            return Trained(lambda: fitted_model, log_odds)
+            margins = fitted_model.margins(examples.inputs[member.fold.validation])
+            return Trained(lambda: fitted_model, margins)
 
         tasks = [partial(train_member, member) for team in teams for member in team]
         trained = iter(in_threads(tasks, training.jobs))
@@ -184,8 +208,8 @@ def _at_most(most: int | None, rows: Ints, examples: TrainingSet, seed: int) -> 
     """Thin the commoner classes, and weigh the rows that stay to stand for those that go."""
     if most is None or len(rows) <= most:
         return rows, examples.weight[rows]
-    outcome = examples.outcome[rows]
-    chance = np.minimum(1, most / examples.classes / np.bincount(outcome)[outcome])
+    outcome = examples.target.label[rows]
+    chance = np.minimum(1, most / (examples.target.label.max() + 1) / np.bincount(outcome)[outcome])
     stays = np.random.default_rng(seed).random(len(rows)) < chance
     weight = (examples.weight[rows] / chance)[stays]
     return rows[stays], weight / weight.mean()

@@ -6,7 +6,9 @@ import numpy as np
 
 from pdrisk.models.families.family import Family, Sample, one_by_one
 from pdrisk.models.fitted.trees import Tree, Trees
+from pdrisk.models.objectives import Hazards
 from pdrisk.search.space import Choice, Real, Settings
+from pdrisk.support.arrays import Floats
 
 # A leaf's value is never one patient's outcome.
 LEAF = Choice((3, 5, 8, 12, 20, 35, 60), default=5)
@@ -25,28 +27,48 @@ def _fit_tree(sample: Sample, settings: Settings) -> Trees:
 
 
 def _fit_forest(sample: Sample, settings: Settings) -> Trees:
-    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-    forest = RandomForestClassifier(
+    hazards = sample.objective if isinstance(sample.objective, Hazards) else None
+    forest = (RandomForestRegressor if hazards else RandomForestClassifier)(
         settings["trees"],
         min_samples_leaf=settings["leaf_size"],
         max_features=max(1, round(len(sample.kept) ** settings["breadth"])),
         max_samples=min(len(sample.outcome), MOST_ROWS_A_TREE),
         random_state=sample.seed,
-    ).fit(sample.inputs[:, sample.kept], sample.outcome, sample.weight)
-    return _plain(forest.estimators_, sample)
+    )
+    inputs = np.ascontiguousarray(sample.inputs[:, sample.kept])
+    if hazards is None:
+        return _plain(forest.fit(inputs, sample.outcome, sample.weight).estimators_, sample)
+    # Grown on martingale residuals, which is much as a log-rank test would split, and far quicker.
+    seen, expected = hazards.counts(sample.target)
+    late = hazards.trend > 0
+    halves = np.hstack(
+        [one[..., half].sum(axis=2) for half in (~late, late) for one in (seen, expected)]
+    )
+    residuals = (
+        (seen - expected).cumsum(axis=2)[..., [(~late).sum() - 1, -1]].reshape(len(inputs), -1)
+    )
+    trees = forest.fit(inputs, residuals).estimators_
+    return _plain(trees, sample, [_leaf_means(tree.tree_, inputs, halves) for tree in trees])
 
 
-def _plain(estimators: list[Any], sample: Sample) -> Trees:
+def _leaf_means(nodes: Any, inputs: Floats, values: Floats) -> Floats:
+    leaf = nodes.apply(inputs)
+    sums = np.column_stack([np.bincount(leaf, column, nodes.node_count) for column in values.T])
+    return sums / np.maximum(np.bincount(leaf, minlength=nodes.node_count), 1)[:, None]
+
+
+def _plain(estimators: list[Any], sample: Sample, events: list[Floats] | None = None) -> Trees:
     trees = []
-    for nodes in (estimator.tree_ for estimator in estimators):
+    for place, nodes in enumerate(estimator.tree_ for estimator in estimators):
         # scikit-learn compares float32 values with float64 thresholds: round those down.
         nearest = nodes.threshold.astype(np.float32)
         threshold = np.where(nearest > nodes.threshold, np.nextafter(nearest, -np.inf), nearest)
         column = sample.kept[np.maximum(nodes.feature, 0)]
-        share = nodes.value[:, 0] / len(estimators)
+        share = (events[place] if events else nodes.value[:, 0]) / len(estimators)
         trees.append(Tree(column, threshold, nodes.children_left, nodes.children_right, share))
-    return Trees.of(trees, np.zeros(sample.classes), votes=True)
+    return Trees.of(trees, np.zeros(share.shape[1]), "events" if events else "shares")
 
 
 TREE = Family(
@@ -62,5 +84,6 @@ FOREST = Family(
     {"leaf_size": LEAF, "breadth": Real(0.2, 0.7, default=0.5)},
     one_by_one(_fit_forest),
     constants={"trees": 50},
+    learns="hazards",
     seconds=(0.06, 0.15),
 )

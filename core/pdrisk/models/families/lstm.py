@@ -65,6 +65,7 @@ FAMILY = Family(
     _train,
     constants={"batch": 0},  # patients a batch; 0: sized to the cohort
     neural=True,
+    learns="hazards",
     seconds=(0.02, 0.15),
     sequential=True,
     libraries=("torch",),

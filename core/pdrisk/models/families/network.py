@@ -39,6 +39,7 @@ FAMILY = Family(
     # A batch of 0 is sized to the cohort.
     constants={"depth": 2, "dropout": 0.0, "skip": True, "batch": 0},
     neural=True,
+    learns="hazards",
     bagged=3,
     seconds=(0.0012, 0.006),
     libraries=("torch",),

@@ -63,9 +63,9 @@ def row_by_row(function: Callable[[Floats], Floats], points: Floats) -> Floats:
 
 class FittedModel(Frozen):
     @abstractmethod
-    def log_odds(self, inputs: Floats) -> Floats:
+    def margins(self, inputs: Floats) -> Floats:
         """(rows, inputs) to (rows, width), at the precision of the inputs."""
 
     def along(self, walks: Walks) -> Floats:
         """The log-odds at every point: (steps + 1, walks, width)."""
-        return walks.evaluate(self.log_odds)
+        return walks.evaluate(self.margins)

@@ -17,7 +17,7 @@ class Gaussians(FittedModel):
     linear: Array
     constant: Array
 
-    def log_odds(self, inputs: Floats) -> Floats:
+    def margins(self, inputs: Floats) -> Floats:
         return from_logs(inputs**2 @ self.quadratic + inputs @ self.linear + self.constant)
 
     def along(self, walks: Walks) -> Floats:

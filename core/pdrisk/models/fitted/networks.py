@@ -20,13 +20,13 @@ class Layers(FittedModel):
     activation: Activation = "relu"
     skip: Array | None = None  # straight from the inputs to the log-odds
 
-    def log_odds(self, inputs: Floats) -> Floats:
-        log_odds = self._after_first(inputs @ self.weights[0] + self.biases[0])
-        return log_odds if self.skip is None else log_odds + inputs @ self.skip
+    def margins(self, inputs: Floats) -> Floats:
+        margins = self._after_first(inputs @ self.weights[0] + self.biases[0])
+        return margins if self.skip is None else margins + inputs @ self.skip
 
     def along(self, walks: Walks) -> Floats:
-        log_odds = row_by_row(self._after_first, walks.times(self.weights[0], self.biases[0]))
-        return log_odds if self.skip is None else log_odds + walks.times(self.skip)
+        margins = row_by_row(self._after_first, walks.times(self.weights[0], self.biases[0]))
+        return margins if self.skip is None else margins + walks.times(self.skip)
 
     def _after_first(self, signal: Floats) -> Floats:
         signal = signal.T  # NumPy adds a bias far faster along the long axis
@@ -61,8 +61,8 @@ class Recurrent(FittedModel):
             memories[later] = np.hstack(self._step(np.hstack([columns[rows], memories[rows]])))
         return memories
 
-    def log_odds(self, inputs: Floats) -> Floats:
-        return self.head.log_odds(self._step(inputs)[0])
+    def margins(self, inputs: Floats) -> Floats:
+        return self.head.margins(self._step(inputs)[0])
 
     def _step(self, inputs: Floats) -> tuple[Floats, Floats]:
         seen, cell = np.hsplit(inputs, [len(self.weight)])

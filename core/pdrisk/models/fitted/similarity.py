@@ -17,7 +17,7 @@ class Similarity(FittedModel):
     rows: Array  # already scaled
     scale: Array
 
-    def log_odds(self, inputs: Floats) -> Floats:
+    def margins(self, inputs: Floats) -> Floats:
         rows = self.rows.astype(inputs.dtype)
         lengths = (rows**2).sum(axis=1)
         blocks = np.array_split(inputs * self.scale, 1 + len(inputs) * len(rows) // MOST_DISTANCES)

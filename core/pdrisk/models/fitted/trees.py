@@ -12,6 +12,9 @@ from pdrisk.models.objectives import from_shares
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.frozen import Array
 
+Leaves = Literal["margins", "shares", "events"]
+_PRIOR_EVENTS = 0.02  # for each patient in a leaf, as seen and as expected
+
 
 @dataclass(frozen=True)
 class Tree:
@@ -32,10 +35,11 @@ class Trees(FittedModel):
     children: Array  # (nodes, 2); a leaf is its own child
     value: Array
     base: Array
-    votes: bool  # the leaves hold shares of each class, not log-odds
+    # What the leaves hold: margins, each class's share, or the events seen and expected.
+    leaves: Leaves
 
     @classmethod
-    def of(cls, trees: Sequence[Tree], base: Floats, votes: bool) -> Self:
+    def of(cls, trees: Sequence[Tree], base: Floats, leaves: Leaves) -> Self:
         sizes = np.array([len(tree.left) for tree in trees])
         roots = np.cumsum(sizes) - sizes
         children = np.concatenate([np.column_stack([tree.left, tree.right]) for tree in trees])
@@ -50,7 +54,7 @@ class Trees(FittedModel):
             ),
             value=(leaf * np.concatenate([tree.value for tree in trees])).astype(np.float32),
             base=base,
-            votes=votes,
+            leaves=leaves,
         )
 
     @model_validator(mode="after")
@@ -69,7 +73,7 @@ class Trees(FittedModel):
             raise ValueError("the trees are malformed")
         return self
 
-    def log_odds(self, inputs: Floats) -> Floats:
+    def margins(self, inputs: Floats) -> Floats:
         from pdrisk.models.fitted.tree_loops import sum_leaves
 
         return self._link(sum_leaves(self._checked(inputs), *self._nodes)).astype(inputs.dtype)
@@ -91,4 +95,16 @@ class Trees(FittedModel):
         return np.ascontiguousarray(inputs, np.float32)
 
     def _link(self, total: Floats) -> Floats:
-        return from_shares(total) if self.votes else total + self.base
+        if self.leaves != "events":
+            return from_shares(total) if self.leaves == "shares" else total + self.base
+        # For each cause, seen and expected in the first half of the time and in the second.
+        early, early_expected, late, late_expected = np.split(np.maximum(total, 0), 4, axis=-1)
+        ratio = (early + late + _PRIOR_EVENTS) / (early_expected + late_expected + _PRIOR_EVENTS)
+        steadying = early_expected + late_expected + _PRIOR_EVENTS
+        change = (
+            (late + steadying * ratio)
+            / (late_expected + steadying)
+            * (early_expected + steadying)
+            / (early + steadying * ratio)
+        )
+        return np.concatenate([np.log(ratio), 2 * np.log(change)], axis=-1)

@@ -12,7 +12,7 @@ from torch import Tensor
 from pdrisk.models.families.family import Member, TrainingSet
 from pdrisk.models.fitted.networks import Activation, Layers
 from pdrisk.models.stack.parameters import Parameters
-from pdrisk.models.stack.stack import Stack, batch_for, cross_entropy, cycled, first_units
+from pdrisk.models.stack.stack import TORCH, Stack, batch_for, cycled, first_units
 from pdrisk.progress import Progress
 from pdrisk.support.arrays import Floats, Ints
 
@@ -72,7 +72,7 @@ class FeedForward(Stack):
             ]
             present = units
         head = self.uniform((self.outputs, present.shape[1]), present.sum(1, keepdim=True))
-        return [*initial, head, self.prior_log_odds()]
+        return [*initial, head, self.prior_margins()]
 
     def _derive(self) -> None:
         """What each step would otherwise work out again."""
@@ -121,10 +121,10 @@ class FeedForward(Stack):
                 signal.mul_(self.survivors(signal, self.dropout))
             signals.append(signal)
         head = 2 * len(self.gains)
-        log_odds = torch.baddbmm(values[head + 1], values[head], signals[-1], out=out)
+        margins = torch.baddbmm(values[head + 1], values[head], signals[-1], out=out)
         if self.has_skip:
-            log_odds.baddbmm_(values[-1], signals[0])
-        return [*signals, log_odds.mul_(self.parameters.rate)]
+            margins.baddbmm_(values[-1], signals[0])
+        return [*signals, margins.mul_(self.parameters.rate)]
 
     def _backward(self, inputs: Tensor, signals: list[Tensor], error: Tensor) -> None:
         gradients = self.parameters.gradients
@@ -163,18 +163,18 @@ class FeedForward(Stack):
         targets = torch.embedding(self.target, rows).mT.index_select(1, self.fold_of)
         weights = self.weight.take(rows).index_select(1, self.fold_of)
         shares = weights[:, :, None] * (self.parameters.rate / self.batch)
-        log_odds = torch.empty(targets.shape)
-        for batch, target, share, out in zip(rows, targets, shares, log_odds, strict=True):
+        margins = torch.empty(*targets.shape[:2], self.outputs, self.batch)
+        for batch, target, share, out in zip(rows, targets, shares, margins, strict=True):
             inputs = self.gather(batch)
             signals = self._forward(inputs, training=True, out=out)
-            risk = out.sigmoid() if self.outputs == 1 else out.softmax(1)
-            self._backward(inputs, signals, risk.sub_(target).mul_(share))
+            self._backward(inputs, signals, self.objective.gradient(out, target, TORCH).mul_(share))
             self.parameters.step()
         return (
-            (cross_entropy(log_odds, targets) * weights).sum((0, 2)) / weights.sum((0, 2))
+            (self.objective.losses(margins, targets, TORCH) * weights).sum((0, 2))
+            / weights.sum((0, 2))
         ).numpy()
 
-    def validation_log_odds(self) -> Tensor:
+    def validation_margins(self) -> Tensor:
         blocks = self.validation_rows.split(VALIDATION_BLOCK, 1)
         return torch.cat(
             [self._forward(self.gather(rows), training=False)[-1] for rows in blocks], 2

@@ -12,7 +12,7 @@ from pdrisk.features.word_vectors import SIZE
 from pdrisk.models.families.family import Fold, Member, TrainingSet
 from pdrisk.models.fitted.networks import Layers, Recurrent
 from pdrisk.models.stack.parameters import Parameters
-from pdrisk.models.stack.stack import Stack, Validation, cross_entropy, first_units
+from pdrisk.models.stack.stack import TORCH, Stack, Validation, first_units
 from pdrisk.progress import Progress
 from pdrisk.support.arrays import Floats, Ints
 
@@ -66,7 +66,7 @@ class Lstms(Stack):
             self.uniform((dense, units), fan_in),
             self.uniform((dense, 1), fan_in),
             self.uniform((self.outputs, dense), self.dense_units.sum(1, keepdim=True)),
-            self.prior_log_odds(),
+            self.prior_margins(),
         ]
         l2 = self.setting("penalty") / max(len(fold.training) for fold in self.folds)
         penalties = [l2, l2, None, l2, None, l2, None, l2, None]
@@ -121,8 +121,8 @@ class Lstms(Stack):
             rows = np.concatenate(steps)
             values = [value.detach().requires_grad_() for value in self.parameters.values]
             with torch.enable_grad():
-                losses = cross_entropy(
-                    self._forward(values, steps, training=True), self.target[rows].T
+                losses = self.objective.losses(
+                    self._forward(values, steps, training=True), self.target[rows].T, TORCH
                 )
                 loss = (losses * weight_of[:, rows]).sum(1) * share
                 gradients = torch.autograd.grad(loss.sum(), values, materialize_grads=True)
@@ -132,29 +132,29 @@ class Lstms(Stack):
             total += loss
         return (total / len(batches)).numpy()
 
-    def validation_log_odds(self) -> Tensor:
-        log_odds = torch.empty(len(self.members), self.outputs, len(self.inputs))
+    def validation_margins(self) -> Tensor:
+        margins = torch.empty(len(self.members), self.outputs, len(self.inputs))
         for steps in self.judges.batches(VALIDATION_PATIENTS):
-            log_odds[..., np.concatenate(steps)] = self._forward(
+            margins[..., np.concatenate(steps)] = self._forward(
                 self.parameters.values, steps, training=False
             )
-        return log_odds.take_along_dim(self.validation_rows[self.fold_of, None], 2)
+        return margins.take_along_dim(self.validation_rows[self.fold_of, None], 2)
 
     def validate(self) -> Validation:
-        """The paper stops on AUC; with more than two classes the loss stands in for it."""
+        """The paper stops on AUC; with more than one margin the loss stands in for it."""
         validation = super().validate()
         if self.outputs > 1:
             return validation
         criterion = validation.loss.copy()
         for place in np.flatnonzero(np.isfinite(criterion)):
             rows = self.members[place].fold.validation
-            outcome, log_odds = (
-                self.examples.outcome[rows],
-                validation.log_odds[place, 0, : len(rows)].numpy(),
+            outcome, margins = (
+                self.examples.target.label[rows],
+                validation.margins[place, 0, : len(rows)].numpy(),
             )
             if outcome.min() < outcome.max():
-                criterion[place] = -auc(outcome == 1, log_odds, self.examples.weight[rows])
-        return Validation(validation.log_odds, validation.loss, criterion)
+                criterion[place] = -auc(outcome == 1, margins, self.examples.weight[rows])
+        return Validation(validation.margins, validation.loss, criterion)
 
     def plain(self, arrays: list[Floats], member: Member) -> Recurrent:
         units, dense_units = member.settings["layers"]

@@ -11,14 +11,23 @@ from torch.nn import functional
 
 from pdrisk.models.families.family import Member, TrainingSet
 from pdrisk.models.fitted import AnyFittedModel
-from pdrisk.models.objectives import from_logs, width
+from pdrisk.models.objectives import Maths
 from pdrisk.models.stack.parameters import Parameters
 from pdrisk.support.arrays import Floats, Ints
+
+TORCH = Maths(
+    torch.exp,
+    torch.sigmoid,
+    functional.softplus,
+    torch.softmax,
+    torch.log_softmax,
+    torch.from_numpy,
+)
 
 
 @dataclass(frozen=True)
 class Validation:
-    log_odds: Tensor  # (members, width, rows), padded to the longest fold
+    margins: Tensor  # (members, width, rows), padded to the longest fold
     loss: Floats  # (members,)
     criterion: Floats  # what early stopping minimises
 
@@ -34,9 +43,8 @@ class Stack(ABC):
         self.fold_of = torch.tensor([self.folds.index(member.fold) for member in members])
         self.scale = torch.from_numpy(np.array([member.scale for member in members], np.float32))
         self.inputs = torch.from_numpy(examples.inputs)
-        self.outputs = width(examples.classes)
-        one_hot = np.eye(examples.classes, dtype=np.float32)[examples.outcome]
-        self.target = torch.from_numpy(one_hot[:, -self.outputs :].copy())
+        self.objective, self.outputs = examples.objective, examples.objective.width
+        self.target = torch.from_numpy(np.ascontiguousarray(examples.targets))
         self.weight = torch.from_numpy(examples.weight.astype(np.float32))
         lengths = [len(fold.validation) for fold in self.folds]
         self.validation_rows = cycled([fold.validation for fold in self.folds], max(lengths))
@@ -49,7 +57,7 @@ class Stack(ABC):
         """One pass over each member's training rows; gives their mean losses."""
 
     @abstractmethod
-    def validation_log_odds(self) -> Tensor:
+    def validation_margins(self) -> Tensor:
         """(members, width, rows), for each member's fold of `validation_rows`."""
 
     @abstractmethod
@@ -57,11 +65,11 @@ class Stack(ABC):
         """One member's share of the parameters as a predictor."""
 
     def validate(self) -> Validation:
-        log_odds = self.validation_log_odds()
+        margins = self.validation_margins()
         weight = self._validation_weight[self.fold_of]
-        losses = cross_entropy(log_odds, self._validation_target[self.fold_of])
+        losses = self.objective.losses(margins, self._validation_target[self.fold_of], TORCH)
         loss = ((losses * weight).sum(1) / weight.sum(1)).numpy()
-        return Validation(log_odds, loss, loss)
+        return Validation(margins, loss, loss)
 
     def keep(self, members: Ints) -> None:
         self.members = [self.members[member] for member in members]
@@ -80,19 +88,14 @@ class Stack(ABC):
         draws = torch.rand(len(self.members), *shape, generator=self.generator)
         return (2 * draws - 1) / fan_in**0.5
 
-    def prior_log_odds(self) -> Tensor:
-        """(members, width, 1): the output bias that predicts each training fold's class shares."""
-        counts = [
-            np.bincount(
-                self.examples.outcome[fold.training],
-                self.examples.weight[fold.training],
-                self.examples.classes,
-            )
+    def prior_margins(self) -> Tensor:
+        """(members, width, 1): the output bias that knows only each training fold as a whole."""
+        target, weight = self.examples.target, self.examples.weight
+        priors = [
+            self.objective.prior(target.take(fold.training), weight[fold.training])
             for fold in self.folds
         ]
-        return torch.from_numpy(from_logs(np.log(np.array(counts) + 0.5))).float()[
-            self.fold_of, :, None
-        ]
+        return torch.from_numpy(np.array(priors)).float()[self.fold_of, :, None]
 
     def survivors(self, signal: Tensor, dropout: Tensor) -> Tensor:
         """Dropout's mask. Random numbers are slow, so members threshold one shared field."""
@@ -113,10 +116,3 @@ def cycled(rows: Sequence[Ints], length: int) -> Tensor:
 def first_units(sizes: Sequence[int]) -> Tensor:
     """(members, widest, 1): which units of a padded layer each member has."""
     return (torch.arange(max(sizes)) < torch.tensor(sizes)[:, None]).float()[..., None]
-
-
-def cross_entropy(log_odds: Tensor, target: Tensor) -> Tensor:
-    """(..., width, rows) to (..., rows)."""
-    if log_odds.shape[-2] == 1:
-        return functional.softplus(log_odds * (1 - 2 * target)).squeeze(-2)
-    return -(log_odds.log_softmax(-2) * target).sum(-2)

@@ -33,7 +33,7 @@ class Loop:
         self.best = np.full(len(teams), np.inf)
         self.best_epoch = np.zeros(len(teams), int)
         self.best_members = np.zeros((len(teams), len(teams[0])), int)  # among the team's own
-        self.best_log_odds: list[Floats] = [np.empty(0)] * len(teams)
+        self.best_margins: list[Floats] = [np.empty(0)] * len(teams)
 
     def run(self) -> list[list[Trained]]:
         for epoch in range(1, self.training.epochs + 1):
@@ -68,8 +68,8 @@ class Loop:
             members = self._members[improved, leaders]
             self.best[teams], self.best_epoch[teams] = lowest[improved], epoch
             self.best_members[teams] = self._members[0, leaders]
-            for team, log_odds in zip(teams, validation.log_odds.numpy()[members], strict=True):
-                self.best_log_odds[team] = log_odds
+            for team, margins in zip(teams, validation.margins.numpy()[members], strict=True):
+                self.best_margins[team] = margins
             self.stack.parameters.remember(torch.from_numpy(members.ravel()))
 
     def _report(self, epoch: int, training: Floats, validation: Floats, criterion: Floats) -> None:
@@ -111,19 +111,19 @@ class Loop:
         for place in np.flatnonzero(ended & np.isfinite(self.best[self.running])):
             team = self.running[place]
             self.results[team] = self._trained(
-                members[place].ravel()[self.best_members[team]], self.best_log_odds[team]
+                members[place].ravel()[self.best_members[team]], self.best_margins[team]
             )
         if not ended.all():
             self.stack.keep(members[~ended].ravel())
             self.running = self.running[~ended]
 
-    def _trained(self, positions: Ints, log_odds: Floats) -> list[Trained]:
+    def _trained(self, positions: Ints, margins: Floats) -> list[Trained]:
         arrays = self.stack.parameters.remembered(positions)
         members = [self.stack.members[position] for position in positions]
         return [
             Trained(
                 partial(self.stack.plain, [array[place] for array in arrays], member),
-                log_odds[place, :, : len(member.fold.validation)].T,
+                margins[place, :, : len(member.fold.validation)].T,
             )
             for place, member in enumerate(members)
         ]

@@ -54,10 +54,10 @@ def headline(cohort: Cohort) -> None:
 def _aim(cohort: Cohort) -> str:
     spec = cohort.spec
     outcome = f"**{in_markdown(spec.outcome)}**"
-    if spec.event is None:
+    if not spec.event:
         return f"To predict: which of the {len(cohort.classes)} values {outcome} takes."
-    aim = f"To predict: the risk that {outcome} is **{in_markdown(spec.event)}**"
-    if spec.event == YES:
+    aim = f"To predict: the risk that {outcome} is **{in_markdown(' or '.join(spec.event))}**"
+    if spec.event == (YES,):
         aim = f"To predict: {outcome}"
     when = f" **{in_markdown(within(cohort))}**" if within(cohort) else ""
     competing = f" Competing: {in_markdown(', '.join(spec.competing))}." if spec.competing else ""

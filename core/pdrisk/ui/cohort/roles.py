@@ -11,7 +11,7 @@ import streamlit as st
 from pdrisk.cohort.assemble.outcome import MOST_STATUSES
 from pdrisk.cohort.assemble.propose import propose_roles, proposed_event
 from pdrisk.cohort.assemble.roles import with_roles
-from pdrisk.cohort.checks.follow_up import unit_named
+from pdrisk.cohort.checks.unnamed_follow_up import unit_named
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions

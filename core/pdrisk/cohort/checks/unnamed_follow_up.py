@@ -16,8 +16,8 @@ from pdrisk.cohort.assemble.outcome import FEWEST_EVENTS
 from pdrisk.cohort.checks.association import coded, ordered_auc
 from pdrisk.cohort.checks.names import records_follow_up
 from pdrisk.cohort.checks.profile import ColumnProfile
-from pdrisk.cohort.cohort import FollowUp
 from pdrisk.cohort.spec import CohortSpec
+from pdrisk.cohort.survival import FollowUp
 from pdrisk.findings import Answers, Finding, ask, finding
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.time_units import DAYS_IN
@@ -113,7 +113,7 @@ def _recorded(
     ends = [
         one
         for one in clocks
-        if records_follow_up(one, spec.outcome, spec.event or "")
+        if records_follow_up(one, spec.outcome, *spec.event)
         or (one.name in spec.exclude and _is_duration(one))
     ]
     starts = (

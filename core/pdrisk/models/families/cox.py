@@ -1,0 +1,55 @@
+"""The cause-specific Cox model, and the regression whose effects may change with time."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pdrisk.cohort.survival import cox_loss
+from pdrisk.models.families.family import Family, Sample, one_by_one
+from pdrisk.models.fitted.networks import Layers
+from pdrisk.models.objectives import Hazards, summed_loss
+from pdrisk.search.space import Real, Settings
+from pdrisk.support.arrays import Floats
+from pdrisk.support.ridge import fit_ridge
+
+
+def _fit_cox(sample: Sample, settings: Settings) -> Layers:
+    """Each cause by its own partial likelihood. The baseline hazards are the objective's."""
+    objective, time = sample.objective, np.asarray(sample.target.time)
+    assert isinstance(objective, Hazards)
+    inputs, followed = sample.scaled.astype(float), time <= objective.edges[-1]
+    weight, bias = np.zeros((inputs.shape[1], objective.width)), np.zeros(objective.width)
+    seen, expected = (one.sum(axis=2) for one in objective.counts(sample.target))
+    for cause in np.flatnonzero(seen.any(axis=0)):
+        loss = cox_loss(time, (sample.target.label == cause + 1) & followed)
+        weight[:, cause] = fit_ridge(inputs, loss, 1, settings["penalty"])[0][:, 0]
+        bias[cause] = np.log(
+            seen[:, cause].sum() / (expected[:, cause] @ np.exp(inputs @ weight[:, cause]))
+        )
+    return _layer(weight, bias, sample)
+
+
+def _fit_changing(sample: Sample, settings: Settings) -> Layers:
+    loss = summed_loss(sample.objective, sample.targets, sample.weight)
+    return _layer(
+        *fit_ridge(sample.scaled.astype(float), loss, sample.objective.width, settings["penalty"]),
+        sample,
+    )
+
+
+def _layer(weight: Floats, bias: Floats, sample: Sample) -> Layers:
+    return Layers(
+        weights=((weight * sample.scale[:, None]).astype(np.float32),),
+        biases=(bias.astype(np.float32),),
+    )
+
+
+FAMILY = Family(
+    "Cox regression",
+    "The classical model of time to an event: each variable multiplies the hazard.",
+    {"penalty": Real(0.01, 1000, default=1, log=True)},
+    one_by_one(_fit_cox),
+    learns="only hazards",
+    seconds=(0.004, 0.008),
+)
+CHANGING = replace(FAMILY, title="Regression", train=one_by_one(_fit_changing))
