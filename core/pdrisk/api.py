@@ -1,7 +1,7 @@
 """What a user can do. The command line and the dashboard call this; docs/reference.md has examples."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pdrisk.cohort.assemble.build import load_cohort
+from pdrisk.cohort.assemble.export import Export
 from pdrisk.cohort.assemble.roles import without_columns
 from pdrisk.cohort.clock import Horizon
 from pdrisk.cohort.cohort import Cohort
@@ -33,6 +34,7 @@ from pdrisk.storage.run import Run
 from pdrisk.storage.workspace import Upload, Workspace
 from pdrisk.support.files import write_whole
 from pdrisk.support.parallel import default_jobs
+from pdrisk.tables.lookup import find_names
 from pdrisk.tables.read import read_body
 from pdrisk.tables.source import Source
 from pdrisk.training.presets import make_recipe
@@ -44,6 +46,7 @@ Place = str | Path
 
 Span = float | str
 Data: TypeAlias = Place | pd.DataFrame | Source
+Tables: TypeAlias = Sequence[Data] | Mapping[str, Data] | Data | None  # sheets by name, or files
 Model = RiskModel | Run | Place
 
 
@@ -61,13 +64,9 @@ def demo(
 
 
 def read_cohort(
-    file: Data,
-    *,
-    episodes: Data | None = None,
-    spec: CohortSpec | Place | None = None,
-    **answers: Any,
+    file: Data | Export, *, spec: CohortSpec | Place | None = None, **answers: Any
 ) -> Cohort:
-    """`answers` are roles, such as `outcome`, and reading options, such as `sheet`.
+    """`answers` are roles, such as `outcome`, reading options, such as `sheet`, and dated tables.
 
     Raises `OpenQuestions` if the cohort depends on an answer that was not given.
     """
@@ -76,23 +75,35 @@ def read_cohort(
             raise InputError("Name the outcome column, or give a cohort spec.", "outcome")
         spec = CohortSpec.checked({"outcome": answers["outcome"]})
     spec = spec if isinstance(spec, CohortSpec) else CohortSpec.from_file(Path(spec))
-    return load_cohort(_source(file), spec.answered(answers), _optional(episodes))
+    export, answers = _export(file, **answers)
+    return load_cohort(export, spec.answered(answers))
 
 
-def set_episodes(upload: Upload, episodes: Source | None) -> None:
-    """Adds, replaces or removes a stored cohort's episodes. Its answers stay, where they still apply."""
-    spec, (table, before) = upload.spec(), upload.sources()
-    gone: set[str] = set()
-    with suppress(InputError):
-        gone = set(read_body(before, spec.reading).columns) if before else set()
-        gone -= {
-            name
-            for one in (table, episodes)
-            if one
-            for name in read_body(one, spec.reading).columns
-        }
-    upload.set_episodes(episodes)
+def set_table(upload: Upload, name: str, file: Source | None) -> None:
+    """Adds, replaces or removes a stored cohort's dated table. Its answers stay, where they apply."""
+    spec, before = upload.spec(), upload.export()
+    upload.set_table(name, file)
+    if file is None:
+        spec = spec.but(
+            table=[one for one in spec.table if one != name],
+            episodes=None if spec.episodes == name else spec.episodes,
+            table_options={key: one for key, one in spec.table_options.items() if key != name},
+        )
+    elif name not in (*spec.table, spec.episodes):
+        spec = spec.but(table=[*spec.table, name])
+    gone = _column_names(before, upload.spec()) - _column_names(upload.export(), spec)
     upload.save(without_columns(spec, gone))
+
+
+def _column_names(export: Export, spec: FileSpec) -> set[str]:
+    names: set[str] = set()
+    for table in (None, *spec.table, *filter(None, [spec.episodes])):
+        with suppress(InputError):
+            source, reading = (
+                export.dated(table, spec) if table else (export.main, export.patient_reading(spec))
+            )
+            names |= set(read_body(source, reading).columns)
+    return names
 
 
 def train(
@@ -135,14 +146,15 @@ def export_model(run: Run | Place, out: Place) -> None:
 
 
 def read_patients(
-    model: Model, file: Data | MatchedPatients, *, episodes: Data | None = None, **answers: Any
+    model: Model, file: Data | Export | MatchedPatients, **answers: Any
 ) -> MatchedPatients:
     """New patients, checked against the model's variables. Raises `OpenQuestions` too."""
     if isinstance(file, MatchedPatients):
         return file
+    export, answers = _export(file, **answers)
     FileSpec().answered(answers)  # refuses a role, which is the model's to say
     schema = load_model(model).schema
-    return match_patients(_source(file), schema, schema.spec.answered(answers), _optional(episodes))
+    return match_patients(export, schema, schema.spec.answered(answers))
 
 
 def predict(
@@ -179,17 +191,17 @@ def explain(
 ) -> ShapValues:
     """SHAP values for every row. `.to_shap()` gives a `shap.Explanation`, and `.table()` a DataFrame."""
     model = _at_horizons(load_model(model), horizon)[0]
-    patients = _noted_patients(model, file, answers)[0].patients
+    matched = _noted_patients(model, file, answers)[0]
+    rows = np.flatnonzero(~matched.withheld)
     return Explainer(model, model.class_named(event)).reasons(
-        patients, None, jobs or default_jobs(), progress
+        matched.patients, rows, jobs or default_jobs(), progress
     )
 
 
 def read_validation_cohort(
     model: Model,
-    file: Data,
+    file: Data | Export,
     *,
-    episodes: Data | None = None,
     workspace: Workspace | None = None,
     **answers: Any,
 ) -> Cohort:
@@ -202,9 +214,8 @@ def read_validation_cohort(
         SeenRows.of(cohort.patients, schema) for run in teachers if (cohort := run.learned_from())
     ]
     seen = SeenRows.joined(parts) if parts else None
-    return match_cohort(
-        _source(file), schema, schema.spec.answered(answers), _optional(episodes), seen
-    )
+    export, answers = _export(file, **answers)
+    return match_cohort(export, schema, schema.spec.answered(answers), seen)
 
 
 def validate(
@@ -332,8 +343,32 @@ def _source(file: Data) -> Source:
     return file if isinstance(file, Source) else Source.at(Path(file))
 
 
-def _optional(file: Data | None) -> Source | None:
-    return None if file is None else _source(file)
+def _export(
+    file: Data | Export, table: Tables = None, episodes: Data | None = None, **answers: Any
+) -> tuple[Export, Answers]:
+    """The files, and the answers with each dated table's name in the place of its file."""
+    export = file if isinstance(file, Export) else Export(_source(file))
+    files = dict(export.files)
+
+    def named(given: Data, name: str | None, unnamed: str) -> str:
+        if isinstance(given, str | Path):
+            if found := find_names([str(given)], [*export.sheets, *export.files]):
+                return found[str(given)]
+            if export.sheets and not Path(given).exists():
+                return str(given)  # its refusal lists the sheets
+        name = name or (
+            unnamed if isinstance(given, pd.DataFrame) else Path(_source(given).name).stem
+        )
+        while name in files:
+            name += " 2"
+        files[name] = _source(given)
+        return name
+
+    several = [table] if isinstance(table, str | Path | pd.DataFrame | Source) else table or ()
+    pairs = several.items() if isinstance(several, Mapping) else [(None, one) for one in several]
+    answers["table"] = [named(one, name, "Table") for name, one in pairs] or None
+    answers["episodes"] = None if episodes is None else named(episodes, None, "Episodes")
+    return Export(export.main, files), answers
 
 
 def _given(answers: dict[str, Any]) -> dict[str, Any]:

@@ -37,6 +37,11 @@ class CellFinding(Frozen):
     count: int
     lines: tuple[int, ...]  # the first `LINES_LISTED`
     texts: tuple[str, ...]  # as written
+    table: str = ""  # a dated table's name, if they are in one
+
+    @property
+    def place(self) -> str:
+        return f"{self.column} in {self.table}" if self.table else self.column
 
     @classmethod
     def of(cls, column: str, what: Finding, lines: Ints, texts: Iterable[str]) -> Self:

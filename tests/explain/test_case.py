@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pdrisk import api
-from pdrisk.cohort.episodes import own_rows
+from pdrisk.cohort.history import own_rows
 from pdrisk.cohort.patients import Variable
 from pdrisk.errors import InputError
 from pdrisk.explain.case import Case, changeable

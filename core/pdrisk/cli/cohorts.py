@@ -12,7 +12,7 @@ from pdrisk.errors import InputError
 
 
 def demo(
-    name: Annotated[str, typer.Argument(help="pd-cardio or pd-peritonitis.")],
+    name: Annotated[str, typer.Argument(help="pd-unit, pd-cardio or pd-peritonitis.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")],
     patients: int | None = None,
     variables: int | None = None,
@@ -27,9 +27,12 @@ def demo(
     from pdrisk.tables.source import Source
 
     made = api.demo(name, patients, variables, seed)
-    table, episodes = made.sources()
-    truth = pd.DataFrame({"true_risk": made.true_risk.round(6)}).reset_index(names="row")
-    files = {source.name: source.data for source in (table, episodes) if source}
+    export, later = made.export(), made.later and made.later.export().main
+    table, episodes = export.main, export.files.get("Episodes")
+    truth = pd.DataFrame({"true_risk": made.true_risk.round(6)}).reset_index(
+        names="prediction" if made.tables else "row"
+    )
+    files = {source.name: source.data for source in (table, episodes, later) if source}
     files[f"{name}-spec.json"] = made.spec.model_dump_json(indent=2, exclude_defaults=True).encode()
     files[f"{name}-true-risk.csv"] = csv_bytes(truth)
     for file, content in files.items():
@@ -46,6 +49,11 @@ def demo(
     typer.echo(
         f"pdrisk train {out / table.name}{second} --cohort-spec {out / f'{name}-spec.json'} --out {out / 'run'}"
     )
+    if later:
+        typer.echo(
+            f"Then, for the same unit two years on:\npdrisk clinic {out / 'run'} "
+            f"{out / later.name} --out {out / 'clinic.csv'}"
+        )
 
 
 @with_options(*ROLES)

@@ -126,11 +126,16 @@ def validate(
     other_horizon: Annotated[
         bool, typer.Option("--other-horizon", help="Judge it at another horizon than its own.")
     ] = False,
+    after: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Only the predictions made after this date.")
+    ] = None,
 ) -> None:
     """Test a saved model on another cohort. Roles default to the model's own."""
     from pdrisk import api
 
-    cohort = api.read_validation_cohort(model, file, other_horizon=other_horizon, **answers)
+    cohort = api.read_validation_cohort(
+        model, file, other_horizon=other_horizon, after=after, **answers
+    )
     say_changes(cohort)
     run = api.validate(model, cohort, out, recalibrate=recalibrate)
     summarise_run(run)
@@ -167,14 +172,19 @@ def _read(
     from pdrisk.wording.findings import file_notes
     from pdrisk.wording.verdict import cautions
 
-    check_output(out, "table", [model, file, answers["episodes"]])
+    check_output(
+        out,
+        "table",
+        [model, file, *map(Path, filter(None, [answers["episodes"], *(answers["table"] or ())]))],
+    )
     loaded = api.load_model(model)
     matched = api.read_patients(loaded, file, **answers)
     marked = sum(map(bool, matched.notes))
     notes = [*cautions(loaded), *file_notes(matched.findings)]
     if marked:
         notes.append(
-            f"{marked:,} rows have an unusual value; `pdrisk predict` names each in its `note` column."
+            f"{marked:,} rows have an unusual value or no figure; `pdrisk predict` explains each "
+            "in its `note` column."
         )
     for note in notes:
         typer.echo(f"Note: {note}", err=True)

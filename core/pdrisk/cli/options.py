@@ -36,7 +36,24 @@ def _grouped(pairs: Pairs) -> dict[str, list[str]]:
 
 
 def reading(
-    episodes: Annotated[Path | None, typer.Option(help="A table with one row an episode.")] = None,
+    table: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SHEET_OR_FILE", help="Dated rows about the patients. It may be repeated."
+        ),
+    ] = None,
+    episodes: Annotated[
+        str | None, typer.Option(metavar="SHEET_OR_FILE", help="Predict at each row of this table.")
+    ] = None,
+    table_option: Annotated[
+        list[tuple[str, str, str]] | None,
+        typer.Option(
+            metavar="TABLE OPTION VALUE", help="For one table, such as: Labs day-first yes."
+        ),
+    ] = None,
+    followed_until: Annotated[
+        str | None, typer.Option(metavar="DATE", help="The date of the export, as 2024-12-31.")
+    ] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")] = None,
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1254.")] = None,
     day_first: Annotated[
@@ -55,8 +72,15 @@ def reading(
         bool, typer.Option("--convert-units", help="Convert values that are in another unit.")
     ] = False,
 ) -> Answers:
-    return locals() | {
-        "decimal": {"point": ".", "comma": ",", None: None}[decimal],
+    given, marks = dict(locals()), {"point": ".", "comma": ","}
+    options: dict[str, dict[str, str]] = {}
+    for name, option, value in given.pop("table_option") or ():
+        options.setdefault(name, {})[option.replace("-", "_")] = (
+            marks.get(value, value) if option == "decimal" else value
+        )
+    return given | {
+        "table_options": options,
+        "decimal": marks.get(decimal or ""),
         "convert_units": convert_units or None,
     }
 
@@ -113,6 +137,21 @@ def outcome_roles(
     ] = None,
     competing: Annotated[
         list[str] | None, typer.Option(metavar="VALUE", help="An outcome that rules out the event.")
+    ] = None,
+    landmark: Annotated[
+        str | None, typer.Option(metavar="SPAN", help="Predict this long after --time.")
+    ] = None,
+    every: Annotated[
+        str | None, typer.Option(metavar="SPAN", help="Predict again at this step.")
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="RULE", help='Who is eligible, such as "Age >= 18". It may be repeated.'
+        ),
+    ] = None,
+    comparator: Annotated[
+        list[str] | None, _column("An existing score or risk, to judge beside the model.")
     ] = None,
     ignore_follow_up: Annotated[
         bool,

@@ -158,10 +158,16 @@ def changes(cohort: "Cohort") -> list[str]:
         for step in found.flow
         if step.left_out and step.rows
     ]
+    dated = [
+        f"{table.name}: {step.rows:,} {step.what}{_where(step.lines, step.rows)}"
+        for table in found.tables
+        for step in table.steps[1:]
+    ]
 
     return [
         *_section("Set aside (--keep brings a predictor back)", aside),
         *_section("Rows left out", left_out),
+        *_section("Rows of dated tables", dated),
         *_section("Cells blanked", _cells(found.blanked)),
         *_section("Cells changed", _cells(found.changed)),
         *_section("Notes", list(map(str, found.notes))),
@@ -169,12 +175,12 @@ def changes(cohort: "Cohort") -> list[str]:
 
 
 def _where(lines: tuple[int, ...], total: int) -> str:
-    return f" ({on_lines(lines, total)})"
+    return f" ({on_lines(lines, total)})" if lines else ""
 
 
 def _cells(found: Iterable["CellFinding"]) -> list[str]:
     return [
-        f"{one.column}: {one.finding}. {counted(one.count, 'cell')}"
+        f"{one.place}: {one.finding}.  {counted(one.count, 'cell')}"
         + "".join(f", such as {quoted(text)}" for text in one.texts[:1] if text)
         + _where(one.lines, one.count)
         for one in found

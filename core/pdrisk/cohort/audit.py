@@ -1,8 +1,11 @@
 """What the checks found on the way from a file to a cohort."""
 
+from typing import Self
+
 from pydantic import Field
 
-from pdrisk.findings import CellFinding, Finding
+from pdrisk.findings import LINES_LISTED, CellFinding, Finding
+from pdrisk.support.arrays import Ints
 from pdrisk.support.frozen import Frozen
 
 
@@ -14,6 +17,20 @@ class FlowStep(Frozen):
     rows: int
     left_out: bool = False
     lines: tuple[int, ...] = ()  # the first `LINES_LISTED` of those left out
+
+    @classmethod
+    def of(cls, what: Finding, lines: Ints, left_out: bool = True) -> Self:
+        return cls(
+            what=what, rows=len(lines), left_out=left_out, lines=lines[:LINES_LISTED].tolist()
+        )
+
+
+class TableFlow(Frozen):
+    """What became of a dated table's rows."""
+
+    name: str
+    rows: str  # "results" or "episodes"
+    steps: tuple[FlowStep, ...]
 
 
 class ConceptMatch(Frozen):
@@ -45,6 +62,7 @@ class Findings(Frozen):
     can_keep: tuple[str, ...] = ()  # those set aside that `keep` would bring back
     kept: dict[str, Finding] = Field(default_factory=dict)  # column → the reason that was overruled
     flow: tuple[FlowStep, ...] = ()
+    tables: tuple[TableFlow, ...] = ()
     patients: int = 0
     events: int = 0  # rows with the event, or in the rarest of several classes
     copies: int = 0  # rows that repeat another and were grouped with it

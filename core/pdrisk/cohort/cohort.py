@@ -35,12 +35,14 @@ class Cohort:
     centre: Texts | None = None
     follow_up: FollowUp | None = None  # at the horizon that `outcome` is for
     horizons: tuple[Horizon, ...] = ()  # the main one first
-    episodic: bool = False  # patients have rows in time order, and history variables
+    episodic: bool = False  # patients have rows in time order
     synthetic: bool = False
     findings: Findings = field(default_factory=Findings)
 
     statuses: tuple[str, ...] = ()  # every value of the outcome column
     source: str = ""  # the `digest` of the files that it was read from
+    row_name: str = "row"  # what each row is: an episode, a visit, a prediction, or just a row
+    comparators: dict[str, Floats] = field(default_factory=dict)  # existing scores, by column
 
     def __len__(self) -> int:
         return len(self.outcome)
@@ -98,16 +100,13 @@ class Cohort:
         classes = range(len(self.classes))
         return np.array([len(np.unique(group[known & (self.outcome == k)])) for k in classes])
 
-    @property
-    def row_name(self) -> str:
-        return "episode" if self.episodic else "row"
-
     def take(self, rows: Ints) -> Self:
         return replace(
             self,
             patients=self.patients.take(rows),
             outcome=self.outcome[rows],
             centre=None if self.centre is None else self.centre[rows],
+            comparators={name: values[rows] for name, values in self.comparators.items()},
             follow_up=None if self.follow_up is None else self.follow_up.take(rows),
         )
 

@@ -17,11 +17,14 @@ from pdrisk.support.frozen import Frozen
 class Derivation(Frozen):
     """How a derived variable is computed, so that new patients get it the same way."""
 
-    rule: Literal["so_far", "since_last", "recent", "same", "elapsed"]
-
-    column: str = ""  # `same`: the category compared. `elapsed`: the time counted from, or 0
+    rule: Literal[
+        "so_far", "since_last", "recent", "same", "elapsed", "latest", "average", "change"
+    ]
+    column: str = ""  # that is compared or summed up. `elapsed`: the time counted from, or 0
     per: float = 1  # `elapsed`: days in the variable's unit
     plus: str = ""  # `elapsed`: a variable that is added, such as the age at the start
+    table: str = ""  # the dated table that it is from; empty for the cohort's own rows
+    baseline: str = ""  # `latest`: the patient table's column of the same thing, at the start
 
 
 class Variable(Frozen):
@@ -41,6 +44,11 @@ class Variable(Frozen):
     @property
     def derived(self) -> bool:
         return self.derivation is not None
+
+    @property
+    def table(self) -> str:
+        """The dated table that it is from, if any."""
+        return self.derivation.table if self.derivation else ""
 
     @property
     def bare_name(self) -> str:
@@ -70,7 +78,7 @@ class Variable(Frozen):
 
 @dataclass(frozen=True)
 class Patients:
-    """One row a patient, or one row an episode."""
+    """One row for each prediction. A patient may have several."""
 
     variables: tuple[Variable, ...]
     values: Floats  # (rows, variables); a category is its position in `levels`; NaN is missing

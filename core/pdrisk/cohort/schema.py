@@ -9,10 +9,13 @@ import numpy as np
 
 from pdrisk.cohort.clock import Clock, Horizon
 from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.eligibility import Rule
 from pdrisk.cohort.patients import Variable
-from pdrisk.cohort.spec import CohortSpec
+from pdrisk.cohort.spec import CohortSpec, TableOptions
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.frozen import Frozen
+from pdrisk.support.time_units import day_number
+from pdrisk.tables.source import ReadOptions
 from pdrisk.tables.table import NO, YES
 
 FEWEST_PATIENTS = 5  # a category or a value of fewer could point to a person
@@ -28,6 +31,11 @@ _LASTING = (
     "follow_up",
     "competing",
     "ignore_follow_up",
+    "table",
+    "episodes",
+    "landmark",
+    "every",
+    "comparator",
 )
 
 
@@ -140,6 +148,13 @@ class Schema(Frozen):
     horizon: float | None  # that its risks are for, in the clock's unit
     horizons: tuple[Horizon, ...]  # that it was trained and judged for, the main one first
     usual_follow_up: float | None  # the median, by which another file's unit of time shows
+    row_name: str
+    until: float | None  # the date of its cohort's export, or else the end of its last month
+    open_ended: (
+        bool  # in its cohort's export, a blank end meant that the patient was still followed
+    )
+    sheet: str | None  # on which the patients were
+    events: int  # patients with the event, or in the rarest class
     anonymous: bool = True  # False for a version 1 model, until it is exported
 
     @classmethod
@@ -157,6 +172,11 @@ class Schema(Frozen):
             statuses=cohort.statuses,
             spec=_lasting_answers(cohort),
             episodic=cohort.episodic,
+            row_name=cohort.row_name,
+            until=_until(cohort),
+            open_ended=cohort.spec.followed_until is not None,
+            sheet=cohort.spec.reading.sheet,
+            events=int(cohort.patients_by_class.min()),
             synthetic=cohort.synthetic,
             rows=len(cohort),
             clock=cohort.clock,
@@ -166,6 +186,11 @@ class Schema(Frozen):
             if follow_up is None
             else float(f"{np.median(follow_up.duration):.2g}"),
         )
+
+    @property
+    def tables(self) -> list[str]:
+        """The dated tables that its variables are from."""
+        return list(dict.fromkeys(one.table for one in self.variables if one.table))
 
     def steps_in_one_of(self, cohort: Cohort) -> float:
         """From another cohort's clock to this one. Where a unit is not known, the horizons give it."""
@@ -180,7 +205,15 @@ class Schema(Frozen):
 
 def _lasting_answers(cohort: Cohort) -> CohortSpec:
     """One new patient cannot show that 999 is a code, so the model remembers it."""
-    spec = CohortSpec(**{role: getattr(cohort.spec, role) for role in _LASTING})
+    given, layout = cohort.spec, set(TableOptions.model_fields) - set(ReadOptions.model_fields)
+    spec = CohortSpec(
+        **{role: getattr(given, role) for role in _LASTING},
+        only=[rule for rule in given.only if Rule.parsed(rule).column != given.patient],
+        table_options={
+            table: {name: one for name, one in options.items() if name in layout}
+            for table, options in given.table_options.items()
+        },
+    )
     for cells in (*cohort.findings.blanked, *cohort.findings.changed):
         code, facts = cells.finding.code, cells.finding.facts
         if code == "missing_code":
@@ -193,3 +226,13 @@ def _lasting_answers(cohort: Cohort) -> CohortSpec:
         elif code == "same" and cells.count >= FEWEST_PATIENTS:
             spec = spec.answered({"same": {cells.column: {facts["value"]: facts["meant"]}}})
     return spec
+
+
+def _until(cohort: Cohort) -> float | None:
+    if not cohort.clock.dated or cohort.patients.time is None:
+        return None
+    if cohort.spec.followed_until:
+        return day_number(cohort.spec.followed_until)
+    ends = cohort.patients.time + (0 if cohort.follow_up is None else cohort.follow_up.duration)
+    last = np.datetime64(int(np.nanmax(ends, initial=0)), "D")
+    return float((last.astype("M8[M]") + 1).astype("M8[D]").astype(int) - 1)

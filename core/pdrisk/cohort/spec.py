@@ -1,7 +1,8 @@
 """Every answer that a user can give about a file, and the loop that finds all that is still open."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Self, TypeVar, cast
+from datetime import date
+from typing import Any, Literal, Self, TypeVar, cast
 
 from pydantic import Field, field_validator
 
@@ -9,7 +10,7 @@ from pdrisk.errors import InputError
 from pdrisk.findings import Answers, OpenQuestions, Question
 from pdrisk.support.frozen import Frozen
 from pdrisk.support.time_units import TimeUnit, parse_span
-from pdrisk.tables.lookup import value_key
+from pdrisk.tables.lookup import find_names, value_key
 from pdrisk.tables.source import ReadOptions
 
 Spec = TypeVar("Spec", bound="FileSpec")
@@ -20,6 +21,23 @@ _OPPOSITES = {"exclude": "keep", "keep": "exclude"}
 _LISTS = ("exclude", "keep", "absent")
 
 
+class TableOptions(Frozen):
+    """How one dated table is read and laid out. `None` leaves it to the table's own evidence."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    day_first: bool | None = None
+    year_first: bool | None = None
+    decimal: Literal[".", ","] | None = None
+    patient: str | None = None
+    time: str | None = None
+    rows: Literal["results", "episodes"] | None = None
+    # With one row a test, the columns of its name, value and unit. An empty `test` says it is wide.
+    test: str | None = None
+    value: str | None = None
+    unit: str | None = None
+
+
 class FileSpec(Frozen):
     """What a file's columns and values mean."""
 
@@ -28,9 +46,26 @@ class FileSpec(Frozen):
     real: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # odd values, meant as written
     convert_units: bool = False
     time_unit: TimeUnit | None = None
+    followed_until: date | None = None  # the date of the export; nothing later counts
+    # Dated tables about the patients, each by the name of its sheet or file:
+    table: tuple[str, ...] = ()
+    episodes: str | None = None  # the one at whose rows the predictions are made
+    table_options: dict[str, dict[str, Any]] = Field(default_factory=dict)
     # For a file that is given to a model:
     columns: dict[str, str] = Field(default_factory=dict)  # the model's name → the file's
     absent: tuple[str, ...] = ()
+
+    @field_validator("table_options")
+    @classmethod
+    def _are_options(cls, given: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        return {
+            name: TableOptions.checked(one, f"the options of {name}").model_dump(exclude_none=True)
+            for name, one in given.items()
+        }
+
+    def options_of(self, table: str) -> TableOptions:
+        own = find_names(self.table_options, [table])
+        return TableOptions(**next((self.table_options[name] for name in own), {}))
 
     def answered(self, answers: Answers) -> Self:
         """With these answers too. `None` is no answer."""
@@ -105,8 +140,13 @@ class CohortSpec(FileSpec):
     other_horizon: bool = False  # the user means to validate at another than the model's
     exclude: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
+    landmark: float | str | None = None  # predict this long after `time`
+    every: float | str | None = None  # and again at this step
+    only: tuple[str, ...] = ()  # rules of eligibility, such as "Age >= 18"
+    comparator: tuple[str, ...] = ()  # existing scores, which are judged beside the model
+    after: date | None = None  # in a validation, only predictions made later count
 
-    @field_validator("event", "horizon", "competing", mode="before")
+    @field_validator("event", "horizon", "competing", "only", "comparator", mode="before")
     @classmethod
     def _one_or_several(cls, given: Any) -> Any:
         return () if given is None else given if isinstance(given, list | tuple) else (given,)
@@ -121,6 +161,11 @@ class CohortSpec(FileSpec):
                 for given, (length, unit) in zip(horizons, spans, strict=True)
             )
         )
+
+    @field_validator("landmark", "every")
+    @classmethod
+    def _is_span(cls, span: float | str | None) -> float | str | None:
+        return span and cls._are_spans((span,))[0]
 
 
 def unless_questions(work: Callable[[Spec], Result], spec: Spec) -> Result:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pdrisk.demo import cardio, peritonitis
+from pdrisk.demo import cardio, peritonitis, unit
 from pdrisk.demo.synthetic import Demo
 
 
@@ -15,6 +15,12 @@ class DemoEntry:
 
 
 DEMOS: dict[str, DemoEntry] = {
+    unit.NAME: DemoEntry(
+        unit.make,
+        "A PD unit's export",
+        "A synthetic unit's patients, laboratory results and peritonitis: who dies or transfers "
+        "to haemodialysis within a year?",
+    ),
     cardio.NAME: DemoEntry(
         cardio.make,
         "Cardiovascular events",

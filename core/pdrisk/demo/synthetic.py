@@ -1,13 +1,15 @@
 """A synthetic cohort with the truth behind it, and what its makers share."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
+from pdrisk.cohort.assemble.export import Export
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
 from pdrisk.support.arrays import Floats, Ints
@@ -26,16 +28,28 @@ class Demo:
     table: pd.DataFrame  # one row a patient
     episodes: pd.DataFrame | None
     spec: CohortSpec
-    true_risk: Floats  # for each row of `episodes`, or of `table` where there are none
+    true_risk: Floats  # for each row of `episodes` or `table`, or for each repeated prediction
     drivers: tuple[str, ...]  # the columns that the true risk depends on, the centre apart
     groups: tuple[tuple[str, ...], ...] = ()  # columns that were made to go together
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # dated ones, by name
+    later: "Demo | None" = None  # the same unit's export at a later date
 
-    def sources(self) -> tuple[Source, Source | None]:
-        """The patient table and the episode table, as CSV files."""
-        patients = _as_csv(f"{self.name}.csv", self.table)
-        if self.episodes is None:
-            return patients, None
-        return patients, _as_csv(f"{self.name}-episodes.csv", self.episodes)
+    def export(self) -> Export:
+        """A workbook if it has dated tables, and otherwise CSV files."""
+        if self.tables:
+            name = f"{self.name}-{self.spec.followed_until}.xlsx"
+            return Export(Source(name, _as_workbook({"Patients": self.table, **self.tables})))
+        files = (
+            {}
+            if self.episodes is None
+            else {"Episodes": _as_csv(f"{self.name}-episodes.csv", self.episodes)}
+        )
+        return Export(_as_csv(f"{self.name}.csv", self.table), files)
+
+    @property
+    def export_spec(self) -> CohortSpec:
+        """With the names that `export` gives its tables."""
+        return self.spec.but(episodes=None if self.episodes is None else "Episodes")
 
 
 def _as_csv(name: str, frame: pd.DataFrame) -> Source:
@@ -43,6 +57,25 @@ def _as_csv(name: str, frame: pd.DataFrame) -> Source:
     plain = csv.WriteOptions(quoting_style="none", quoting_header="none")
     csv.write_csv(pa.Table.from_pandas(frame, preserve_index=False), file, plain)
     return Source(name, file.getvalue())
+
+
+def _as_workbook(sheets: dict[str, pd.DataFrame]) -> bytes:
+    """The same bytes each time, so that a demo is stored once."""
+    import xlsxwriter
+
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(
+        file, {"in_memory": True, "default_date_format": "yyyy-mm-dd"}
+    ) as book:
+        book.set_properties({"created": datetime(2025, 1, 1)})
+        for name, frame in sheets.items():
+            sheet = book.add_worksheet(name)
+            sheet.set_column(0, len(frame.columns), 16)
+            for place, (title, column) in enumerate(frame.items()):
+                sheet.write_column(
+                    0, place, [title, *column.astype(object).where(column.notna(), None)]
+                )
+    return file.getvalue()
 
 
 _CENTRES = [f"Centre {number:02}" for number in range(1, 28)]

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from pdrisk.cohort.episodes import own_rows, with_episode, with_history
+from pdrisk.cohort.history import own_rows, with_episode, with_history
 from pdrisk.cohort.patients import Derivation, Patients, Variable
 from pdrisk.explain.explanation import PatientExplanation
 from pdrisk.explain.shapley import Explainer

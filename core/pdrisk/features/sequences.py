@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from pdrisk.cohort.episodes import episode_order
+from pdrisk.cohort.history import episode_order
 from pdrisk.cohort.patients import Patients
 from pdrisk.support.arrays import Ints
 

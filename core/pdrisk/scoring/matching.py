@@ -6,6 +6,8 @@ from itertools import permutations
 
 import numpy as np
 
+from pdrisk.cohort.assemble.export import Export
+from pdrisk.cohort.assemble.join import Joined
 from pdrisk.cohort.assemble.outcome import (
     OutcomeCodes,
     check_enough,
@@ -15,24 +17,33 @@ from pdrisk.cohort.assemble.outcome import (
 )
 from pdrisk.cohort.assemble.roles import resolve_roles
 from pdrisk.cohort.assemble.rows import count_rows, finished, is_synthetic, place_rows
-from pdrisk.cohort.assemble.timing import ask_time_unit, read_timing
+from pdrisk.cohort.assemble.spells import (
+    Reasons,
+    departures,
+    export_date,
+    has_no_end,
+    ineligible,
+    repeated_rows,
+)
+from pdrisk.cohort.assemble.timing import Timing, ask_time_unit, prediction_steps, read_timing
 from pdrisk.cohort.assemble.variables import cell_findings, outside, values_in, with_derived
 from pdrisk.cohort.audit import Findings
 from pdrisk.cohort.checks.grouping import by_patient, likely_patient
 from pdrisk.cohort.checks.profile import ColumnProfile
 from pdrisk.cohort.checks.unnamed_follow_up import check_follow_up, unit_named
 from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.history import later
 from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.cohort.schema import Schema, VariableSummary
-from pdrisk.cohort.spec import CohortSpec, FileSpec, unless_questions
+from pdrisk.cohort.spec import CohortSpec, unless_questions
 from pdrisk.findings import Finding, OpenQuestions, ask, finding
 from pdrisk.scoring.model_columns import read_for_model
+from pdrisk.scoring.model_tables import model_history
 from pdrisk.scoring.model_values import in_model_terms
 from pdrisk.scoring.overlap import SeenRows
-from pdrisk.support.arrays import Bools, Floats, Texts
-from pdrisk.support.time_units import DAYS_IN, parse_span
-from pdrisk.tables.lookup import find_column, levels_of
-from pdrisk.tables.source import Source, digest
+from pdrisk.support.arrays import Bools, Floats, Ints, Texts
+from pdrisk.support.time_units import DAYS_IN, as_date, day_number, parse_span
+from pdrisk.tables.lookup import find_column, find_names, levels_of
 from pdrisk.tables.table import Column, Table
 from pdrisk.training.risk_model import SAME_HORIZON
 
@@ -42,62 +53,101 @@ _OTHER_UNIT = 3.5  # times longer or shorter than the model's follow-up
 
 @dataclass(frozen=True)
 class MatchedPatients:
-    patients: Patients  # every data row, in the file's order
+    patients: Patients  # a row for each prediction, and at least one for each of the file's rows
     notes: Texts  # for each row; empty if nothing is unusual
     findings: Findings  # about the whole file
-    synthetic: bool = False
+    synthetic: bool
+    withheld: Bools  # the model cannot speak for the row, and its note says why
+    left: Bools  # the file shows that the patient is no longer at risk
 
 
-def match_patients(
-    source: Source, schema: Schema, spec: CohortSpec, episodes: Source | None = None
-) -> MatchedPatients:
+@dataclass(frozen=True)
+class Roll:
+    """A new file's rows, each at its first prediction. Dated tables have yet to fill their variables."""
+
+    joined: Joined
+    timing: Timing
+    patients: Patients
+    notes: Texts
+    findings: Findings
+    withheld: Texts  # why the model cannot speak for the row at any time
+    repeated: Bools
+    left: Bools
+    end: Floats  # of the time at risk that the file shows: the export's date for those still in it
+    today: float | None  # the export's date, on a dated clock
+
+
+def match_patients(export: Export, schema: Schema, spec: CohortSpec) -> MatchedPatients:
     """`spec` is the schema's own, with the answers about this file."""
-    return unless_questions(partial(_patients, source, episodes, schema), spec)
+    return unless_questions(partial(_patients, export, schema), spec)
 
 
 def match_cohort(
-    source: Source,
-    schema: Schema,
-    spec: CohortSpec,
-    episodes: Source | None = None,
-    seen: SeenRows | None = None,
+    export: Export, schema: Schema, spec: CohortSpec, seen: SeenRows | None = None
 ) -> Cohort:
     """The same for a file with outcomes, from which the `seen` patients are left out."""
-    return unless_questions(partial(_cohort, source, episodes, schema, seen), spec)
+    return unless_questions(partial(_cohort, export, schema, seen), spec)
 
 
-def _patients(
-    source: Source, episodes: Source | None, schema: Schema, spec: CohortSpec
-) -> MatchedPatients:
-    timed = schema.episodic or any(variable.derived for variable in schema.variables)
-    spec = spec.but(time=spec.time if timed else None, follow_up=None)
-    needed = [spec.patient if schema.episodic else None, spec.time]
-    joined = read_for_model(source, episodes, schema, spec, needed, [spec.patient])
-    table = _in_model_terms(joined.table, schema, spec)
-    timing = read_timing(table, _with_time_unit(table, spec, schema), schema.episodic)
-    patients = place_rows(
-        *by_patient(table, _patient_column(table, schema)), timing, schema.episodic
+def read_roll(export: Export, schema: Schema, spec: CohortSpec, timed: bool = False) -> Roll:
+    """`timed` asks for each row's time even if no variable needs it."""
+    timed = timed or schema.episodic or any(variable.derived for variable in schema.variables)
+    spec = spec.but(time=spec.time if timed else None, landmark=spec.landmark if timed else None)
+    visits = schema.episodic and not spec.every
+    needed = [spec.patient if visits or schema.tables else None, spec.time]
+    joined = read_for_model(
+        export, schema, spec, needed, [spec.patient, spec.follow_up, spec.outcome]
     )
-    patients = _with_variables(patients, table, schema)
-    notes = np.full(len(table), "", object)
-    if schema.episodic:
-        _add_note(
+    table = _in_model_terms(joined, schema)
+    spec = joined.spec.but(follow_up=spec.follow_up if spec.follow_up in table.columns else None)
+    spec = _with_time_unit(table, spec, schema)
+    joined = replace(joined, table=table, spec=spec)
+    timing = read_timing(
+        table,
+        spec.but(follow_up=None, followed_until=spec.followed_until if timed else None),
+        visits,
+    )
+    group, label = by_patient(table, _patient_column(table, schema))
+    patients = _with_variables(place_rows(group, label, timing, visits), table, schema)
+    today = float(day_number(export_date(joined))) if timing.clock.dated else None
+    left, end = departures(joined, timing, today)
+
+    notes, withheld = np.full((2, len(table)), "", object)
+    repeated = (
+        None
+        if visits or spec.patient not in table.columns
+        else repeated_rows(
+            group,
+            replace(timing, duration=end - np.asarray(timing.time))
+            if timing.time is not None
+            else timing,
+            spec.but(landmark=None, every=None),
+        )
+    )
+    reasons: Reasons = (
+        []
+        if repeated is None or not (spec.every or spec.landmark or spec.table)
+        else [(finding("repeats_patient"), repeated)]
+    )
+    if schema.tables or spec.every:
+        reasons.append((finding("no_time"), np.isnan(np.asarray(timing.time))))
+    for why, rows in [*reasons, *ineligible(table, spec, timing, False)][::-1]:
+        withheld[rows] = str(why)
+    if visits:
+        add_note(
             notes, table.columns[str(spec.patient)].codes < 0, str(finding("row_without_patient"))
         )
-        _add_note(notes, np.isnan(np.asarray(patients.time)), str(finding("row_without_time")))
+        add_note(notes, np.isnan(np.asarray(patients.time)), str(finding("row_without_time")))
     gaps = _mostly_missing(patients, schema)
     for (variable, values), summary in zip(patients.columns(), schema.summaries, strict=True):
         if not variable.derived:
             note_cells(notes, table.columns[variable.name], values, variable, summary)
         if variable.name in gaps and len(table) > 1:
-            _add_note(
+            add_note(
                 notes,
                 table.columns[variable.name].codes < 0,
                 str(finding("row_lacks", column=variable.name)),
             )
-    _add_note(
-        notes, np.asarray(np.isnan(patients.values).all(axis=1)), str(finding("row_is_empty"))
-    )
     unscored = [finding("without_episodes", patients=joined.without_episodes)] * bool(
         joined.without_episodes
     )
@@ -105,52 +155,114 @@ def _patients(
         {"notes": (*table.notes, *unscored, *gaps.values())}
         | cell_findings(table, schema.variables)
     )
+    repeated = np.zeros(len(table), bool) if repeated is None else repeated
+    return Roll(joined, timing, patients, notes, findings, withheld, repeated, left, end, today)
+
+
+def _patients(export: Export, schema: Schema, spec: CohortSpec) -> MatchedPatients:
+    roll = read_roll(export, schema, spec)
+    spec, patients, withheld = roll.joined.spec, roll.patients, roll.withheld.copy()
+    rows: Ints = np.arange(len(patients))
+    findings = roll.findings
+    if spec.landmark:
+        withheld[roll.left & (roll.end <= np.asarray(patients.time)) & (withheld == "")] = str(
+            finding("before_landmark")
+        )
+    if spec.every:
+        at_risk = np.where(withheld == "", roll.end - np.asarray(patients.time), 0)
+        rows, wait = prediction_steps(at_risk, roll.timing.length(spec.every))
+        patients = later(patients.take(rows), wait)
+        if roll.today is not None and spec.followed_until is None:
+            findings = findings.but(
+                notes=(
+                    *findings.notes,
+                    finding("export_date", date=as_date(roll.today).isoformat()),
+                )
+            )
+    if schema.tables:
+        history, findings = model_history(
+            roll.joined, schema, roll.timing, _last_times(patients, len(roll.patients)), findings
+        )
+        patients = history.filled(patients)
+    notes, withheld = roll.notes[rows], withheld[rows]
+    add_note(notes, np.asarray(np.isnan(patients.values).all(axis=1)), str(finding("row_is_empty")))
+    notes[withheld != ""] = [
+        str(finding("row_no_figure", why=why)) for why in withheld[withheld != ""]
+    ]
+    patients = replace(patients, values=np.ascontiguousarray(patients.values))
     return MatchedPatients(
-        replace(patients, values=np.ascontiguousarray(patients.values)),
-        notes,
-        findings,
-        is_synthetic(table),
+        patients, notes, findings, is_synthetic(roll.joined.table), withheld != "", roll.left[rows]
     )
 
 
-def _cohort(
-    source: Source, episodes: Source | None, schema: Schema, seen: SeenRows | None, spec: CohortSpec
-) -> Cohort:
+def _last_times(predictions: Patients, rows: int) -> Floats:
+    last = np.full(rows, -np.inf)
+    np.fmax.at(last, predictions.row, np.asarray(predictions.time))
+    return last
+
+
+def _cohort(export: Export, schema: Schema, seen: SeenRows | None, spec: CohortSpec) -> Cohort:
     # Beside dates, follow-up has a start. A duration needs none.
     timed = any(variable.derived for variable in schema.variables)
     needed = [
         spec.outcome,
         spec.follow_up,
         spec.time if timed else None,
-        spec.patient if schema.episodic else None,
+        spec.patient if (schema.episodic and not spec.every) or schema.tables else None,
     ]
     optional = {"patient": spec.patient, "centre": spec.centre, "time": spec.time}
-    joined = read_for_model(source, episodes, schema, spec, needed, optional.values())
-    spec = spec.but(
-        **{role: None for role, name in optional.items() if name not in joined.table.columns}
+    joined = read_for_model(export, schema, spec, needed, [*optional.values(), *spec.comparator])
+    spec = joined.spec.but(
+        **{
+            role: None
+            for role, name in optional.items()
+            if name not in joined.table.columns and not (role == "time" and joined.spec.episodes)
+        },
+        comparator=[
+            name
+            for name in spec.comparator
+            if name in joined.table.columns or name not in schema.spec.comparator
+        ],
     )
-    spec = resolve_roles(joined.table, spec)
+    dated_columns = [
+        one.derivation.column for one in schema.variables if one.derivation and one.table
+    ]
+    spec = resolve_roles(joined.table, spec, dated_columns)
     if schema.spec.time and spec.time is None and spec.follow_up and not schema.clock.dated:
-        read_for_model(
-            source, episodes, schema, spec, [*needed, schema.spec.time], []
-        )  # asks for it
-    table = _in_model_terms(joined.table, schema, spec)
+        read_for_model(export, schema, spec, [*needed, schema.spec.time], [])  # asks for it
+    table, notes = _in_model_terms(joined, schema), []
+    if (
+        schema.open_ended
+        and spec.followed_until is None
+        and spec.time
+        and table.columns[spec.time].kind == "date"
+    ):
+        spec = spec.but(followed_until=export_date(replace(joined, spec=spec)))
+        notes.append(finding("export_date", date=str(spec.followed_until)))
     spec = _with_model_horizon(table, spec, schema)
+    joined = replace(joined, table=table, spec=spec)
     count = partial(
         count_rows,
-        replace(joined, table=table),
-        spec,
+        joined,
         partial(_status, spec=spec, schema=schema),
-        schema.episodic,
+        schema.episodic and not spec.every,
+        training=False,
     )
     counted = count()
     everyone = _with_variables(counted.everyone, counted.table, schema)
-    trained_on = np.zeros(len(table), bool) if seen is None else seen.among(everyone, schema)
+    # A prediction made since the model's data end is new to it, whoever it is for.
+    since = spec.after is not None and day_number(spec.after) >= (schema.until or np.inf)
+    trained_on = (
+        np.zeros(len(table), bool) if seen is None or since else seen.among(everyone, schema)
+    )
     own = [finding("own_patients")] * bool(trained_on[counted.rows].all())
     if trained_on.any() and not own:
-        counted = count({"trained_on": trained_on})
-    check_enough(counted.cohort(everyone), _FEWEST_TO_JUDGE)
-    spec = counted.spec
+        counted = count(trained_on)
+    spec, cohort = (
+        counted.spec,
+        counted.predictions(everyone, classes=schema.classes, source=export.digest),
+    )
+    check_enough(cohort, _FEWEST_TO_JUDGE)
     if counted.status.event:
         event = counted.status.has_event[counted.rows]
         predictors = {variable.name for variable in schema.variables}
@@ -160,21 +272,18 @@ def _cohort(
                 others, spec, event, everyone.group[counted.rows], []
             ).ignored
         )
-    findings = counted.findings.but(
-        notes=(*own, *counted.findings.notes, *_mostly_missing(everyone, schema).values()),
+    findings = cohort.findings.but(
+        notes=(*own, *notes, *cohort.findings.notes, *_mostly_missing(everyone, schema).values()),
         **cell_findings(
             counted.table.take(counted.rows), schema.variables, [spec.outcome, spec.follow_up]
         ),
     )
-    return finished(
-        counted.cohort(
-            everyone,
-            spec=spec,
-            findings=findings,
-            classes=schema.classes,
-            source=digest(source, episodes),
+    if schema.tables:
+        history, findings = model_history(
+            joined, schema, counted.timing, _last_times(cohort.patients, len(table)), findings
         )
-    )
+        cohort = replace(cohort, patients=history.filled(cohort.patients))
+    return finished(replace(cohort, spec=spec, findings=findings))
 
 
 def _status(column: Column, spec: CohortSpec, schema: Schema) -> OutcomeCodes:
@@ -210,7 +319,8 @@ def _with_model_horizon(table: Table, given: CohortSpec, schema: Schema) -> Coho
     spec = _with_time_unit(table, given, schema)
     if schema.horizon is None or spec.follow_up is None:
         return spec
-    timing, unit = read_timing(table, spec, schema.episodic), schema.clock.unit
+    end = table.columns[spec.follow_up]
+    timing, unit = read_timing(table, spec, schema.episodic, has_no_end(end)), schema.clock.unit
     # A span that names its unit keeps its spelling.
     own = [
         one.span
@@ -224,8 +334,13 @@ def _with_model_horizon(table: Table, given: CohortSpec, schema: Schema) -> Coho
         timing.clock.days / schema.clock.days if unit else 1
     )
     longer = float(np.nanmedian(in_model_units) / (schema.usual_follow_up or schema.horizon))
-    numbered = table.columns[spec.follow_up].kind != "date"
-    if longer > 0 and abs(np.log(longer)) > np.log(_OTHER_UNIT) and not spec.other_horizon:
+    numbered = end.kind != "date"
+    if (
+        numbered
+        and longer > 0
+        and abs(np.log(longer)) > np.log(_OTHER_UNIT)
+        and not spec.other_horizon
+    ):
         about = finding(
             "ask_follow_up_unit",
             column=spec.follow_up,
@@ -243,7 +358,7 @@ def _with_model_horizon(table: Table, given: CohortSpec, schema: Schema) -> Coho
         likely = min(
             DAYS_IN, key=lambda name: abs(np.log(longer * DAYS_IN[name] / DAYS_IN[timing.unit]))
         )
-        if numbered and given.time_unit is None and likely != timing.unit:
+        if given.time_unit is None and likely != timing.unit:
             raise ask_time_unit(about, likely)
     if not spec.horizon:
         longest = np.nanmax(np.asarray(timing.duration))
@@ -275,10 +390,19 @@ def _patient_column(table: Table, schema: Schema) -> str | None:
     return likely_patient(ColumnProfile.of(c) for c in table.columns.values() if c.name not in used)
 
 
-def _in_model_terms(table: Table, schema: Schema, spec: FileSpec) -> Table:
+def _in_model_terms(joined: Joined, schema: Schema) -> Table:
+    table, spec = joined.table, joined.spec
+    known = {
+        *table.columns,
+        *(one.derivation.column for one in schema.variables if one.derivation and one.table),
+    }
+
+    def spelled(name: str) -> str:
+        return find_names([name], known).get(name) or find_column(table, name).name
+
     spec = spec.but(
-        units={find_column(table, name).name: unit for name, unit in spec.units.items()},
-        real={find_column(table, name).name: values for name, values in spec.real.items()},
+        units={spelled(name): unit for name, unit in spec.units.items()},
+        real={spelled(name): values for name, values in spec.real.items()},
     )
     columns = {
         variable.name: in_model_terms(table, variable, summary, spec)
@@ -307,7 +431,7 @@ def _mostly_missing(patients: Patients, schema: Schema) -> dict[str, Finding]:
     }
 
 
-def _add_note(notes: Texts, rows: Bools, note: str | Texts) -> None:
+def add_note(notes: Texts, rows: Bools, note: str | Texts) -> None:
     notes[rows] += np.where(notes[rows] == "", "", " ").astype(object) + note
 
 
@@ -336,4 +460,4 @@ def note_cells(
                 str(finding(code, column=variable.label, text=column.texts[k], **facts))
                 for k in codes
             ]
-            _add_note(notes, rows, np.array(texts, object)[each])
+            add_note(notes, rows, np.array(texts, object)[each])

@@ -1,63 +1,91 @@
-"""Finding a model's columns in a new file, and reading them as the model's own were read."""
+"""Finding a model's tables and columns in a new export, and reading them as its own were read."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from pdrisk.clinical.dictionary import look_up, spelling, split_unit
+from pdrisk.clinical.lexicon import mentions
+from pdrisk.cohort.assemble.export import Export, reading_table
 from pdrisk.cohort.assemble.join import Joined, join
 from pdrisk.cohort.assemble.variables import holds_dates
 from pdrisk.cohort.checks.unnamed_follow_up import unit_named
+from pdrisk.cohort.eligibility import Rule
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.schema import Schema
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
-from pdrisk.findings import Answers, OpenQuestions, Question, finding, question
+from pdrisk.findings import Answers, OpenQuestions, Question, ask, finding, question
 from pdrisk.support.phrases import listed
 from pdrisk.tables.lookup import find_names, similar_names
-from pdrisk.tables.read import read_body, read_table
+from pdrisk.tables.read import read_body
 from pdrisk.tables.source import ColumnKind, Source
 from pdrisk.tables.spellings import fold
 from pdrisk.tables.table import Column
 
 
 def read_for_model(
-    source: Source,
-    episodes: Source | None,
+    export: Export,
     schema: Schema,
     spec: CohortSpec,
     needed: Iterable[str | None],
     optional: Iterable[str | None],
 ) -> Joined:
-    """The table, with the model's columns and those named here under the model's names."""
-    if episodes is not None and not schema.episodic:
-        raise InputError("This model learned from no episodes. Leave the episode table out.")
-    kinds = {v.name: _kind(v) for v in schema.variables if not v.derived}
-    starts = [
-        v.derivation.column
-        for v in schema.variables
-        if v.derivation and v.derivation.rule == "elapsed"
+    """The tables, with the model's columns and those named here under the model's names."""
+    export, spec = _with_model_tables(export, schema, spec)
+    kinds = {v.name: kind_of(v) for v in schema.variables if not v.derived}
+    rules = [v.derivation for v in schema.variables if v.derivation]
+    starts = [rule.column for rule in rules if rule.rule == "elapsed"]
+    bodies = [
+        (export.main, spec.reading),
+        *([export.dated(spec.episodes, spec)] if spec.episodes else []),
     ]
-    required = list(dict.fromkeys(filter(None, [*kinds, *starts, *needed])))
-    sources = [one for one in (source, episodes) if one]
     written = list(
-        dict.fromkeys(name for one in sources for name in read_body(one, spec.reading).columns)
+        dict.fromkeys(
+            name for source, reading in bodies for name in read_body(source, reading).columns
+        )
     )
-    found = _found([*required, *filter(None, optional)], written, spec.columns, source.name)
-    absent = find_names(spec.absent, kinds).values()
+    born = any(mentions(name, "birth") for name in written)
+    ruled = [rule.column for rule in map(Rule.parsed, spec.only)]
+    required = list(
+        dict.fromkeys(
+            filter(
+                None,
+                [
+                    *kinds,
+                    *starts,
+                    *needed,
+                    *(name for name in ruled if not (born and mentions(name, "age"))),
+                ],
+            )
+        )
+    )
+    optional = [*optional, *ruled, *(rule.baseline for rule in rules)]
+    found = found_columns(
+        list(dict.fromkeys([*required, *filter(None, optional)])),
+        written,
+        spec.columns,
+        export.main.name,
+    )
+    absent = find_names(spec.absent, {*kinds, *ruled}).values()
     if lacking := [name for name in required if name not in found and name not in absent]:
         spare = [name for name in written if name not in found.values()]
         raise OpenQuestions(
-            *(_which_column(source.name, name, spare, name in kinds) for name in lacking)
+            *(
+                which_column(export.main.name, name, spare, name in (*kinds, *ruled))
+                for name in lacking
+            )
         )
 
-    reading, names = (
-        spec.reading.but(kinds=kinds | spec.reading.kinds),
-        {theirs: ours for ours, theirs in found.items()},
+    spec = spec.but(
+        only=[rule for rule, name in zip(spec.only, ruled, strict=True) if name not in absent]
     )
-    tables = [read_table(one, reading, names) for one in sources]
-    joined = join(tables[0], tables[1] if episodes else None, spec)
+    reading = spec.reading.but(kinds=kinds | spec.reading.kinds)
+    joined = join(
+        export, spec.but(reading=reading), {theirs: ours for ours, theirs in found.items()}
+    )
     columns, notes = dict(joined.table.columns), list(joined.table.notes)
     for name in kinds:
         if name in absent:
@@ -65,10 +93,7 @@ def read_for_model(
                 name, kinds[name], np.full(len(joined.table), -1), (), np.empty(0)
             )
         elif spelling(found[name]) != spelling(name):
-            # The model's own name may end in a unit that was since corrected, and is no evidence.
-            columns[name] = replace(
-                columns[name], unit=columns[name].unit or split_unit(found[name])[1]
-            )
+            columns[name] = under_model_name(columns[name], found[name])
             notes.append(finding("matched_column", column=name, written=found[name]))
     for name in filter(None, (spec.time, spec.follow_up)):
         if name in found and found[name] != name:  # its own name says what it counts
@@ -76,17 +101,126 @@ def read_for_model(
                 columns[name], unit=unit_named(replace(columns[name], name=found[name]))
             )
     _check_starts(columns, spec.time, filter(None, starts))
-    return replace(joined, table=replace(joined.table, columns=columns, notes=tuple(notes)))
+    spec = joined.spec.but(reading=spec.reading)
+    return replace(
+        joined, spec=spec, table=replace(joined.table, columns=columns, notes=tuple(notes))
+    )
 
 
-def _kind(variable: Variable) -> ColumnKind:
+def under_model_name(column: Column, written: str) -> Column:
+    """The model's own name may end in a unit that was since corrected, and is no evidence."""
+    if spelling(written) == spelling(column.name):
+        return column
+    return replace(column, unit=column.unit or split_unit(written)[1])
+
+
+def _with_model_tables(
+    export: Export, schema: Schema, spec: CohortSpec
+) -> tuple[Export, CohortSpec]:
+    """Each of the model's tables is the file or the sheet of that name, or else with its columns."""
+    if spec.episodes and (schema.spec.every or not schema.episodic):
+        raise InputError(
+            "This model makes no predictions at episodes. Leave the episode table out, or give "
+            "it as a dated table.",
+            "table",
+        )
+    episodes = (
+        spec.episodes
+        if spec.episodes in export.files or find_names([spec.episodes or ""], export.sheets)
+        else None
+    )
+    wanted = [
+        name
+        for name in schema.tables
+        if name not in find_names(spec.absent, schema.tables).values()
+    ]
+    main = spec.reading.sheet or next(
+        iter(find_names([schema.sheet or ""], export.sheets).values()), None
+    )
+    on_offer = {name: export.main.on_sheet(name) for name in export.sheets if name != main} | dict(
+        export.files
+    )
+    on_offer.pop(episodes or "", None)
+    named = find_names(wanted, on_offer) | {
+        name: sheet for name in wanted if (sheet := spec.options_of(name).sheet) in on_offer
+    }
+    files, options = (
+        {name: file for name, file in export.files.items() if name == episodes},
+        dict(spec.table_options),
+    )
+    for name in wanted:
+        spare = {key: source for key, source in on_offer.items() if key not in named.values()}
+        key = named[name] = named.get(name) or _table_with_its_columns(name, schema, spec, spare)
+        own = (
+            options.get(name, {})
+            | {"sheet": None if key in export.files else key}
+            | options.get(key, {})
+        )
+        files |= {name: export.files[key]} if key in export.files else {}
+        options[name] = own
+    export, spec = (
+        Export(export.main, files),
+        spec.but(table=wanted, episodes=episodes, table_options=options),
+    )
+    for name in wanted:  # the model's layout holds only if this table has those columns
+        with reading_table(name):
+            written = read_body(*export.dated(name, spec)).columns
+        lacks = [
+            role
+            for role in ("patient", "time", "test", "value", "unit")
+            if (column := options[name].get(role)) and not find_names([column], written)
+        ]
+        lacks += ["test"] * (
+            options[name].get("test") == "" and not find_names(_columns_of(name, schema), written)
+        )
+        options[name] = {role: one for role, one in options[name].items() if role not in lacks}
+    spec = spec.but(table_options=options, reading=spec.reading.but(sheet=main))
+    return export, spec.but(reading=export.patient_reading(spec))
+
+
+def _columns_of(table: str, schema: Schema) -> list[str]:
+    return [
+        one.derivation.column
+        for one in schema.variables
+        if one.derivation and one.table == table and one.derivation.column
+    ]
+
+
+def _table_with_its_columns(
+    name: str, schema: Schema, spec: CohortSpec, spare: Mapping[str, Source]
+) -> str:
+    layout = schema.spec.options_of(name)
+    columns = {
+        *([layout.test, layout.value] if layout.test else _columns_of(name, schema)),
+        layout.time,
+    }
+    shared = dict.fromkeys(spare, 0)
+    for key, source in spare.items():
+        with suppress(InputError):
+            shared[key] = len(
+                find_names(
+                    list(filter(None, columns)),
+                    read_body(source, spec.reading.but(sheet=None)).columns,
+                )
+            )
+    ranked = sorted(shared, key=lambda key: -shared[key])
+    counts = [*(shared[key] for key in ranked), 0, 0]
+    if counts[0] > max(counts[1], len(columns) / 2) or (
+        len(schema.tables) == len(spec.table) == 1 and spec.table[0] in spare
+    ):
+        return ranked[0] if counts[0] > counts[1] else spec.table[0]
+    choices: list[Answers] = [{"table_options": {name: {"sheet": key}}} for key in ranked]
+    raise ask(finding("ask_table", table=name), *choices, {"absent": [name]})
+
+
+def kind_of(variable: Variable) -> ColumnKind:
     """One row cannot show what type a column is. As text, no label is reread as yes or no."""
     if variable.kind == "number":
         return "date" if holds_dates(variable) else "number"
     return "category" if "-" in map(fold, variable.levels) else "text"
 
 
-def _found(
+def found_columns(
     wanted: list[str], written: list[str], answered: Mapping[str, str], file: str
 ) -> dict[str, str]:
     """The model's name → the file's: as answered, as spelt, or as spelt but for its unit."""
@@ -120,7 +254,7 @@ def _found(
     return found
 
 
-def _which_column(file: str, name: str, spare: list[str], may_be_absent: bool) -> Question:
+def which_column(file: str, name: str, spare: list[str], may_be_absent: bool) -> Question:
     concept = look_up(name, True)
     same_concept = [
         other

@@ -12,7 +12,13 @@ from pdrisk.cohort.schema import Centiles, VariableSummary
 from pdrisk.cohort.spec import FileSpec
 from pdrisk.findings import Answers, Question, finding, question
 from pdrisk.support.arrays import Floats
-from pdrisk.tables.lookup import levels_of, likely_levels, positions_among, similar_names
+from pdrisk.tables.lookup import (
+    find_names,
+    levels_of,
+    likely_levels,
+    positions_among,
+    similar_names,
+)
 from pdrisk.tables.table import Column, Table
 
 _FEW = 5  # fewer values than this may all be unusual patients
@@ -116,7 +122,10 @@ def _in_model_unit(
     table: Table, column: Column, variable: Variable, summary: VariableSummary, spec: FileSpec
 ) -> Column:
     name, concept = variable.name, dictionary().concepts.get(variable.concept)
-    stated, needed = spec.units.get(name), variable.unit or split_unit(name)[1]
+    stated, needed = (
+        next((spec.units[key] for key in find_names(spec.units, [name])), None),
+        variable.unit or split_unit(name)[1],
+    )
     written = stated or column.unit
     if written == "%" and not needed and summary.high <= 1.5:
         needed = "fraction"

@@ -56,10 +56,14 @@ class SeenRows:
 
     def places(self, patients: Patients, schema: Schema) -> Ints:
         """For patients who are all `among` these, the place here of one of each one's rows."""
-        found = (
-            pd.Series(np.arange(len(self.values)))
-            .groupby(self.values)
-            .first()
-            .reindex(self.of(patients, schema).values)
+        new, place = self.of(patients, schema), pd.Series(np.arange(len(self.values)))
+        named, unnamed = (
+            place.groupby(ours).first().reindex(theirs).reset_index(drop=True)
+            for ours, theirs in (
+                (self.values ^ self.labels, new.values ^ new.labels),
+                (self.values, new.values),
+            )
         )
-        return found.groupby(patients.group).transform("first").fillna(0).to_numpy(int)
+        return (
+            named.fillna(unnamed).groupby(patients.group).transform("first").fillna(0).to_numpy(int)
+        )

@@ -1,12 +1,14 @@
 """New patients' risks: a row for each of the file's, or ranked from the highest down."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pdrisk.cohort.clock import Horizon
-from pdrisk.cohort.episodes import latest_rows
+from pdrisk.cohort.history import latest_rows
+from pdrisk.cohort.patients import Patients
 from pdrisk.evaluate.thresholds import BAND_NAMES, DecisionRule, band_of
 from pdrisk.scoring.matching import MatchedPatients
 from pdrisk.support.arrays import Floats
@@ -34,9 +36,10 @@ def risk_table(
         model.at(own) is not model
     ):  # its cut-offs mean nothing at a time that it was not trained for
         judged = model.at(own).predict(matched.patients).risk[:, event]
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "row": matched.patients.row,
+            **time_column(matched.patients, bool(model.schema.spec.every)),
             "risk": risk,
             "score": risks.score[:, event],
             **class_columns(model.schema.classes, risks.risk),
@@ -49,6 +52,19 @@ def risk_table(
             "note": matched.notes,
         }
     )
+    if matched.withheld.any():
+        figures = table.columns.difference(["row", "time", "patient", "note"])
+        table = table.astype({"flagged": "Int64"})
+        table.loc[matched.withheld, figures] = None
+    return table
+
+
+def time_column(patients: Patients, wanted: bool = True) -> dict[str, Any]:
+    """When each prediction is made."""
+    if not wanted or patients.time is None:
+        return {}
+    days = pd.to_datetime(np.floor(patients.time), unit="D") if patients.clock.dated else None
+    return {"time": patients.time if days is None else days.strftime("%Y-%m-%d")}
 
 
 def class_columns(classes: tuple[str, ...], risk: Floats) -> dict[str, Floats]:
@@ -66,17 +82,15 @@ def worklist(
     decision_rule: DecisionRule,
     every_episode: bool = False,
 ) -> pd.DataFrame:
-    """Indexed by position in `matched`. A patient with episodes is listed at their latest."""
+    """Indexed by position in `matched`. A patient is listed at their latest row, unless they have left."""
     rows = risk_table(model, matched, decision_rule)
     if model.schema.episodic:
-        time = matched.patients.time
-        rows["episode"] = (
-            pd.to_datetime(time, unit="D").strftime("%Y-%m-%d")
-            if matched.patients.clock.dated
-            else time
+        rows = rows.drop(columns="time", errors="ignore").assign(
+            episode=time_column(matched.patients)["time"]
         )
         if not every_episode:
             rows = rows.iloc[np.sort(latest_rows(matched.patients))]
+    rows = rows[~matched.left[rows.index]]
     rows = rows.drop(columns="score").sort_values("risk", ascending=False, kind="stable")
     rows = rows.assign(rank=np.arange(1, len(rows) + 1), main_reasons="")
     return rows[list(dict.fromkeys([*(name for name in _FIRST if name in rows), *rows]))]

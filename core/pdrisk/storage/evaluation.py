@@ -166,7 +166,7 @@ class RunEvaluation:
     def referrals(self, threshold: float) -> Referrals | None:
         """Only for episodes with follow-up, which say how long before the event each flag came."""
         cohort = self.run.cohort
-        if not cohort.episodic or cohort.follow_up is None:
+        if cohort.row_name != "episode" or cohort.follow_up is None:
             return None
         follow_up = cohort.follow_up.take(self.run.predictions.position)
         days = follow_up.duration * cohort.clock.days

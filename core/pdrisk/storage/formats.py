@@ -18,7 +18,14 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
-from pdrisk.cohort.audit import ConceptMatch, Findings, FlowStep, OneOutcomeLevel, Strength
+from pdrisk.cohort.audit import (
+    ConceptMatch,
+    Findings,
+    FlowStep,
+    OneOutcomeLevel,
+    Strength,
+    TableFlow,
+)
 from pdrisk.cohort.clock import Clock, Horizon
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Derivation, Patients, Variable
@@ -62,26 +69,27 @@ DAMAGE = (
 _KEYS: dict[type, str] = {
     # The cohort
     Cohort: "patients outcome classes spec name centre follow_up horizons episodic synthetic "
-    "findings statuses source",
+    "findings statuses source row_name comparators",
     Patients: "variables values row group label time clock",
     FollowUp: "duration event competing horizon ending leaving",
     Horizon: "span length",
     Clock: "dated unit",
     Variable: "name kind levels unit concept target derivation plausible possible  blank_is_no unnamed",
-    Derivation: "rule column per plus",
-    Findings: "reasons can_keep kept flow patients events copies matches blanked changed unusual "
+    Derivation: "rule column per plus table baseline",
+    Findings: "reasons can_keep kept flow tables patients events copies matches blanked changed unusual "
     "strongest one_outcome_levels notes",
     Finding: "code facts",
     FlowStep: "what rows left_out lines",
+    TableFlow: "name rows steps",
     ConceptMatch: "column concept unit basis units",
-    CellFinding: "column finding count lines texts",
+    CellFinding: "column finding count lines texts table",
     Strength: "column auc",
     OneOutcomeLevel: "column level outcome rows",
     # The model
     RiskModel: "schema recipe encoder bag objective calibrator drift references all_cut_offs has_signal "
     "settings shares selected networks_trained",
     Schema: "variables summaries classes statuses spec episodic synthetic rows clock horizon horizons "
-    "usual_follow_up anonymous",
+    "usual_follow_up anonymous row_name until open_ended sheet events",
     VariableSummary: "missing mean sd low high centiles shares codes",
     Centiles: "low median high",
     Encoder: "fill owner form constant centre spread scaling",

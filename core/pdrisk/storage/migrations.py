@@ -4,6 +4,7 @@ import io
 import json
 import math
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -41,16 +42,22 @@ def cohort_v1(data: bytes) -> tuple[Content, Arrays]:
         "leaving": None,
     }
     return {"source": ""} | old | {
+        "row_name": _row_name(old),
+        "comparators": {},
         "patients": patients,
         "outcome": "outcome",
         "follow_up": None if old["horizon"] is None else follow_up,
         "horizons": _horizons(old["horizon"]),
-        "findings": _findings(old["findings"]),
+        "findings": _findings(old["findings"]) | {"tables": []},
     }, arrays
 
 
 def _horizons(horizon: float | None) -> list[Content]:
     return [] if horizon is None else [{"span": f"{horizon:g}", "length": horizon}]
+
+
+def _row_name(old: Content) -> str:
+    return "episode" if old["episodic"] else "row"
 
 
 def model_v1(old: Content, arrays: Arrays) -> Content:
@@ -75,6 +82,11 @@ def model_v1(old: Content, arrays: Arrays) -> Content:
             "horizons": _horizons(schema["spec"]["horizon"]),
             "usual_follow_up": None,
             "anonymous": False,
+            "row_name": _row_name(schema),
+            "until": None,
+            "open_ended": False,
+            "sheet": None,
+            "events": schema["rows"] // 4,  # it was not kept
         },
         "drift": None,
         "bag": old["bag"] | {"members": members},
@@ -97,15 +109,19 @@ def job_v1(old: Content, spec: Content) -> Content:
 
 
 def upload_v1(old: Content, key: str) -> Content:
+    spec, file = old["spec"] or {"reading": old["reading"]}, old["episodes_name"]
+    table = file and PurePath(file).stem
     return old | {
         "version": 1,
         "sources": [key],
-        "spec": old["spec"] or {"reading": old["reading"]},
+        "files": {table: {"name": file, "stored_as": "episodes"}} if file else {},
+        "spec": spec | {"episodes": table},
     }
 
 
 def _variable(old: Content) -> Content:
-    return old | {"derivation": old["origin"], "blank_is_no": False, "unnamed": []}
+    derivation = old["origin"] and old["origin"] | {"table": "", "baseline": ""}
+    return old | {"derivation": derivation, "blank_is_no": False, "unnamed": []}
 
 
 def _codes(summary: Content) -> list[float]:
@@ -137,6 +153,7 @@ def _findings(old: Content) -> Content:
             | {
                 "finding": {"code": code, "facts": {"limits": [one["low"], one["high"]]}},
                 "texts": [f"{value:g}" for value in one["values"]],
+                "table": "",
             }
             for one in old[name]
         ]

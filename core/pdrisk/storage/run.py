@@ -20,7 +20,7 @@ from pdrisk.errors import InputError
 from pdrisk.evaluate.performance import summarise
 from pdrisk.evaluate.predictions import Predictions, RiskCurves
 from pdrisk.evaluate.thresholds import HALF, DecisionRule
-from pdrisk.scoring.worklist import class_columns
+from pdrisk.scoring.worklist import class_columns, time_column
 from pdrisk.storage.formats import DAMAGE, as_json, declare, decode, stored_keys
 from pdrisk.storage.job_folder import JobFolder
 from pdrisk.storage.migrations import anonymous
@@ -352,6 +352,7 @@ def _table(cohort: Cohort, predictions: Predictions) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "row": cohort.patients.row[predictions.position],
+            **time_column(cohort.patients.take(predictions.position), bool(cohort.spec.every)),
             "outcome": last.event.astype(int),
             "risk": last.risk,
             "score": last.score,

@@ -13,6 +13,7 @@ from typing import Any, Self
 import platformdirs
 from pydantic import Field
 
+from pdrisk.cohort.assemble.export import Export
 from pdrisk.cohort.spec import CohortSpec, FileSpec
 from pdrisk.errors import InputError
 from pdrisk.storage.formats import DAMAGE, VERSION, as_json, declare, decode
@@ -60,20 +61,24 @@ class Workspace:
     def uploads(self) -> list["Upload"]:
         return [Upload(path) for path in folders_in(self.root / "cohorts")]
 
-    def keep_upload(self, table: Source, episodes: Source | None = None) -> "Upload":
-        """The same bytes are the same upload, whatever the file is called."""
-        key = digest(table, episodes)
+    def keep_upload(self, export: Export) -> "Upload":
+        """The same bytes are the same upload, whatever the files are called."""
         for upload in self.uploads():
             with suppress(InputError):
-                if upload.digest == key:
+                if upload.digest == export.digest:
                     return upload
-        if not (path := self._folder("cohorts") / key).exists():
-            with whole_folder(path) as draft:
-                write_whole(draft / "table", table.data)
-                Upload(draft).store(UploadRecord(name=table.name))
-                Upload(draft).set_episodes(episodes)
-        elif episodes is not None:
-            Upload(path).set_episodes(episodes)
+        path = self._folder("cohorts") / export.digest
+        if path.exists():  # it began with these files, and has had others since
+            path = path.with_name(f"{path.name}-{secrets.token_hex(2)}")
+        with whole_folder(path) as draft:
+            write_whole(draft / "table", export.main.data)
+            Upload(draft).store(
+                UploadRecord(
+                    name=export.main.name, sources=[digest(export.main)][: not export.files]
+                )
+            )
+            for name, file in export.files.items():
+                Upload(draft).set_table(name, file)
         return Upload(path)
 
     def runs_from(self, upload: "Upload") -> list[JobFolder]:
@@ -130,18 +135,24 @@ def delete_run(folder: JobFolder) -> None:
     delete_folder(hidden if hidden.exists() else folder.path)
 
 
-@declare("version name episodes_name sources spec")
+@declare("name stored_as")
+class StoredFile(Frozen):
+    name: str
+    stored_as: str
+
+
+@declare("version name files sources spec")
 class UploadRecord(Frozen):
     version: int = VERSION
     name: str
-    episodes_name: str | None = None
+    files: dict[str, StoredFile] = Field(default_factory=dict)  # by the dated table in each
     sources: tuple[str, ...] = ()  # the digest of each set of files that it has had, today's last
     spec: dict[str, Any] = Field(default_factory=dict)  # it has an outcome once that is confirmed
 
 
 @dataclass(frozen=True)
 class Upload:
-    """A file that was given to the dashboard, with its episodes and the answers about it."""
+    """A file that was given to the dashboard, with its dated tables and the answers about it."""
 
     path: Path
 
@@ -179,29 +190,46 @@ class Upload:
     def save(self, spec: FileSpec) -> None:
         self.store(self.record().but(spec=spec.model_dump(mode="json")))
 
-    def sources(self) -> tuple[Source, Source | None]:
+    def export(self) -> Export:
         record = self.record()
         try:
-            table = Source(record.name, (self.path / "table").read_bytes())
-            if record.episodes_name is None:
-                return table, None
-            return table, Source(record.episodes_name, (self.path / "episodes").read_bytes())
+            files = {
+                table: Source(one.name, (self.path / Path(one.stored_as).name).read_bytes())
+                for table, one in record.files.items()
+            }
+            return Export(Source(record.name, (self.path / "table").read_bytes()), files)
         except OSError as error:
             raise _damaged() from error
 
-    def set_episodes(self, episodes: Source | None) -> None:
-        """Adds, replaces or removes them. The answers and the runs stay."""
-        record, table = self.record(), self.sources()[0]
-        if episodes is not None:
-            write_whole(self.path / "episodes", episodes.data)
-        self.store(
-            record.but(
-                episodes_name=episodes and episodes.name,
-                sources=(*record.sources, digest(table, episodes)),
+    def set_table(self, name: str, file: Source | None) -> None:
+        """Adds, replaces or removes a dated table's file. The answers and the runs stay."""
+        record, before = self.record(), self.export()
+        files, sources = dict(record.files), dict(before.files)
+        if file is None:
+            files.pop(name, None)
+            sources.pop(name, None)
+        else:
+            files[name], sources[name] = (
+                StoredFile(name=file.name, stored_as=f"dated-{digest(file)}"),
+                file,
             )
+            write_whole(self.path / files[name].stored_as, file.data)
+        self.store(
+            record.but(files=files, sources=(*record.sources, Export(before.main, sources).digest))
         )
-        if episodes is None:
-            (self.path / "episodes").unlink(missing_ok=True)
+        for unused in {one.stored_as for one in record.files.values()} - {
+            one.stored_as for one in files.values()
+        }:
+            (self.path / Path(unused).name).unlink(missing_ok=True)
+
+    def set_export(self, file: Source) -> None:
+        """A newer file in the place of the main one. Its date is asked for afresh."""
+        record = self.record()
+        write_whole(self.path / "table", file.data)
+        sources = (*record.sources, Export(file, self.export().files).digest)
+        self.store(
+            record.but(name=file.name, sources=sources, spec=record.spec | {"followed_until": None})
+        )
 
 
 def _damaged() -> InputError:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from datetime import date, timedelta
 from typing import Literal
 
 from pdrisk.errors import InputError
@@ -10,6 +11,7 @@ DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
 
 TimeUnit = Literal["days", "weeks", "months", "years"]
+_EPOCH = date(1970, 1, 1)
 _SPAN = re.compile(r"(\d+(?:[.,]\d+)?) ?([a-z]*)")
 
 
@@ -26,3 +28,12 @@ def parse_span(span: float | str) -> tuple[float, str]:
             f"{span!r} is not a length of time. Give a number above 0, or a span such as 90d, 6m or 2y."
         )
     return length, unit
+
+
+def day_number(day: date) -> int:
+    """As a dated clock counts."""
+    return (day - _EPOCH).days
+
+
+def as_date(number: float) -> date:
+    return _EPOCH + timedelta(days=math.floor(number))

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,7 @@ from pdrisk.tables.frames import frame_body, is_statistics_file, read_statistics
 from pdrisk.tables.layout import Body, find_body
 from pdrisk.tables.lookup import find_names, value_key
 from pdrisk.tables.source import ReadOptions, Source, check_size
-from pdrisk.tables.table import Table
+from pdrisk.tables.table import Column, Table
 from pdrisk.tables.workbook import is_workbook, read_workbook
 
 _NO_ANSWERS = ReadOptions()
@@ -31,13 +31,28 @@ def read_table(
     `names` gives some columns another name, which the answers in `reading` then go by.
     """
     body = read_body(source, reading)
-    return source.stage(
-        "table", (reading, names), lambda: _typed(source.name, body, reading, names or {})
-    )
+    parts = {
+        name: Untyped(cells, body.lines, body.units[name]) for name, cells in body.columns.items()
+    }
+
+    def read() -> Table:
+        return Table(
+            source.name,
+            typed_columns(parts, reading, names or {}, body.separator),
+            body.lines,
+            body.notes,
+        )
+
+    return source.stage("table", (reading, names), read)
 
 
 def read_body(source: Source, reading: ReadOptions) -> Body:
     """The cells under their names, before they have a type."""
+
+    if sheet := None if source.sheet or not is_workbook(source) else reading.sheet:
+        return source.stage(
+            f"body of {sheet}", None, lambda: find_body(source.name, read_workbook(source, sheet))
+        )
 
     def read() -> Body:
         check_size(source.name, len(source.data))
@@ -46,34 +61,43 @@ def read_body(source: Source, reading: ReadOptions) -> Body:
         if is_statistics_file(source):
             return frame_body(source.name, read_statistics_file(source))
         if is_workbook(source):
-            return find_body(source.name, read_workbook(source, reading.sheet))
+            return find_body(source.name, read_workbook(source, source.sheet))
         return find_body(source.name, read_delimited(source, reading.encoding))
 
-    return source.stage("body", (reading.sheet, reading.encoding), read)
+    return source.stage("body", reading.encoding, read)
 
 
-def _typed(file: str, body: Body, reading: ReadOptions, names: Mapping[str, str]) -> Table:
+class Untyped(NamedTuple):
+    cells: Cells
+    lines: Ints
+    unit: str
+
+
+def typed_columns(
+    parts: Mapping[str, Untyped], reading: ReadOptions, names: Mapping[str, str], separator: str
+) -> dict[str, Column]:
+    """They are from one file, and so share its ways of writing numbers and dates."""
     # A column whose name has been given to another makes way.
     taken = set(names.values()) - set(names)
-    written = {names.get(name, name): name for name in body.columns if name not in taken}
+    written = {names.get(name, name): part for name, part in parts.items() if name not in taken}
     kinds, missing, same = (
         {found: answers[name] for name, found in find_names(answers, written).items()}
         for answers in cast(list[dict[str, Any]], [reading.kinds, reading.missing, reading.same])
     )
     drafts, edits = [], []
-    for name, own in written.items():
+    for name, part in written.items():
         cells, *edited = _as_answered(
-            name, body.columns[own], body.lines, missing.get(name, ()), same.get(name, {})
+            name, part.cells, part.lines, missing.get(name, ()), same.get(name, {})
         )
-        drafts.append(ParsedColumn.of(name, cells, body.lines))
+        drafts.append(ParsedColumn.of(name, cells, part.lines))
         edits.append(edited)
-    habits, columns = FileConventions.of(drafts, reading, body.separator), {}
+    habits, columns = FileConventions.of(drafts, reading, separator), {}
     for draft, (blanked, changed) in zip(drafts, edits, strict=True):
-        column = finish(draft, habits, kinds.get(draft.name), body.units[written[draft.name]])
+        column = finish(draft, habits, kinds.get(draft.name), written[draft.name].unit)
         columns[draft.name] = replace(
             column, blanked=(*blanked, *column.blanked), changed=(*changed, *column.changed)
         )
-    return Table(file, columns, body.lines, body.notes)
+    return columns
 
 
 def _as_answered(

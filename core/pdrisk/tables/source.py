@@ -46,6 +46,7 @@ class Source:
     name: str
     data: bytes = b""
     frame: pd.DataFrame | None = None
+    sheet: str | None = None  # if it stands for one sheet of a workbook
     # The latest result of each stage of reading, since an answer seldom changes all of them.
     stages: dict[str, tuple[object, Any]] = field(default_factory=dict, repr=False)
 
@@ -56,6 +57,10 @@ class Source:
             return cls(path.name, path.read_bytes())
         except OSError as error:
             raise unreadable(path, error) from None
+
+    def on_sheet(self, sheet: str) -> "Source":
+        name = f"sheet {sheet!r} of {self.name}"
+        return self.stage(name, None, lambda: Source(name, self.data, sheet=sheet))
 
     def stage(self, name: str, given: object, read: Callable[[], Result]) -> Result:
         kept = self.stages.get(name)

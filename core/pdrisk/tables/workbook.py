@@ -5,7 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from xml.etree import ElementTree
 from xml.etree.ElementTree import ParseError
@@ -32,13 +32,13 @@ def is_workbook(source: Source) -> bool:
 
 def sheet_names(source: Source) -> tuple[str, ...]:
     """The sheets to choose from; none for a text file or a workbook that cannot be opened."""
-    if not is_workbook(source):
-        return ()
-    try:
-        with _opened(source) as book:
+
+    def read() -> tuple[str, ...]:
+        with suppress(InputError), _opened(source) as book:
             return _worksheets(book)
-    except InputError:
         return ()
+
+    return source.stage("sheets", None, read) if is_workbook(source) else ()
 
 
 def read_workbook(source: Source, wanted: str | None) -> Grid:
@@ -131,8 +131,8 @@ def _only_table(source: Source, book: calamine.CalamineWorkbook) -> str:
     if len(names) == 1:
         return names[0]
     outlines = [_SheetSize.of(_load(source, book, name)) for name in names]
-    largest = max(outlines, key=lambda count_rows: count_rows.cells)
-    tables = [count_rows.name for count_rows in outlines if count_rows.rivals(largest)]
+    largest = max(outlines, key=lambda outline: outline.cells)
+    tables = [outline.name for outline in outlines if outline.rivals(largest)]
     if len(tables) > 1:
         raise ask(
             finding("ask_sheet", file=source.name, sheets=tables),

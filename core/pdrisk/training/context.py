@@ -65,7 +65,8 @@ class FitContext:
             objective = Hazards.of(
                 target,
                 [one.length for one in cohort.horizons],
-                float(f"{cohort.follow_up.end:.2g}"),
+                # A prediction that is renewed need not look past its horizons.
+                0 if cohort.spec.every else float(f"{cohort.follow_up.end:.2g}"),
             )
         self.examples = TrainingSet(
             inputs,

@@ -94,7 +94,7 @@ def validate(
         twins: list[RiskModel] = []
         if (
             len(cohort.classes) == 2
-            and (cohort.episodic or recipe.loss == "weighted")
+            and (cohort.row_name == "episode" or recipe.loss == "weighted")
             and recipe.model != "cox"
         ):
             progress(Stage(name="Training under the other loss", share=1))

@@ -45,9 +45,14 @@ def about_cells(cells: CellFinding) -> str:
 def file_notes(findings: Findings) -> list[str]:
     """All that was noticed, blanked or changed in a file."""
     edits = [
-        f"{cells.column}. {about_cells(cells)}" for cells in (*findings.blanked, *findings.changed)
+        f"{cells.place}. {about_cells(cells)}" for cells in (*findings.blanked, *findings.changed)
     ]
-    return [*map(str, findings.notes), *edits]
+    rows = [
+        f"{table.name}. {step.what}: {on_lines(step.lines, step.rows)}."
+        for table in findings.tables
+        for step in table.steps[1:]
+    ]
+    return [*map(str, findings.notes), *rows, *edits]
 
 
 _SET_ASIDE: dict[str, str | Callable[..., str]] = {
@@ -67,6 +72,15 @@ _SET_ASIDE: dict[str, str | Callable[..., str]] = {
     "death": "It records a death or its cause, which is known only afterwards.",
     "risk": "It is a risk of the outcome that was worked out already, not a fact about the patient.",
     "free_text": "It is free text, or has too many different values to learn from.",
+    "comparator": "It is an existing score, which is judged beside the model.",
+    "latest": "By its name it holds the latest value, which was not known at the prediction.",
+    "overwritten": lambda table, column: (
+        "It follows "
+        f"{f'the later {column!r} in ' * bool(column)}{table!r}{' to the end' * (not column)}, "
+        "so it was overwritten as time went by and was not known at the start."
+    ),
+    "too_few_results": "Fewer than five patients have it by the time of a prediction.",
+    "of_an_episode": "It is a number about one episode, and may be known only once that is over.",
     "recorded_later": "It is filled in only after the baseline visit.",
     "filled_by_outcome": "It is filled in only for patients with one outcome, so it was probably "
     "recorded afterwards.",
@@ -84,11 +98,24 @@ _FLOW: dict[str, str | Callable[..., str]] = {
     "in_file": "Rows in the file",
     "trained_on": "Rows of patients whom the model learned from",
     "later_visit": "Visits after the baseline",
-    "no_patient": "Episodes without a patient",
-    "no_time": "Episodes without a time",
+    "no_patient": "Rows without a patient",
+    "no_time": "Rows without a time",
     "no_outcome": "No outcome",
     "no_follow_up": "No length of follow-up",
-    "after_follow_up": "Episodes after the end of follow-up",
+    "after_follow_up": "Rows after the end of follow-up",
+    "ends_before_start": "The end is before the start",
+    "before_landmark": "No longer followed at the landmark",
+    "repeats_patient": "Rows that repeat a patient's spell",
+    "after_export": "Started after {date}",
+    "not_eligible": "Not eligible: {rule}",
+    "eligibility_unknown": "Not known if eligible: no {column}",
+    "predictions": lambda every: f"Predictions, one every {length_of_time(*parse_span(every))}",
+    "not_after": "Predictions up to {date}",
+    "in_table": "Rows in the table",
+    "row_of_nobody": "Of nobody in the table of patients",
+    "row_undated": "Without a date",
+    "row_after_end": "After the end of follow-up",
+    "row_before_start": "Before the start, and used as history",
     "counted": "Rows counted",
     "outcome": "Outcome: {name}",
     "event_by_horizon": "Event by the horizon",
@@ -132,6 +159,7 @@ _CELLS: dict[str, str | Callable[..., str]] = {
     "row_without_patient": "The episode's patient is not known.",
     "row_without_time": "The episode has no time.",
     "row_lacks": "{column} is missing, as in most of this file.",
+    "row_no_figure": "No figure: {why}.",
     "row_is_empty": "Every predictor is missing.",
 }
 _NOTES: dict[str, str | Callable[..., str]] = {
@@ -179,6 +207,25 @@ _NOTES: dict[str, str | Callable[..., str]] = {
     "without_episodes": lambda patients: (
         f"Left out for having no episode: {counted(patients, 'patient')}."
     ),
+    "listed_again": lambda count, lines: (
+        f"Some patients are listed more than once: {on_lines(lines, count)}. Each episode goes "
+        "with the spell that it lies in."
+    ),
+    "followed_until": lambda date, blank, later: (
+        f"Followed until {date}, and still at risk then: "
+        + joined(
+            [
+                f"{counted(count, 'row')} with {what}"
+                for count, what in ((blank, "no end"), (later, "a later end"))
+                if count
+            ]
+        )
+        + "."
+    ),
+    "export_date": "The export is taken to be of {date}, the latest date in it.",
+    "one_variable": "{column!r} is taken as the first of its results in {table!r}.",
+    "baseline_unused": "{column!r} is not used: it does not fit the first results in {table!r}.",
+    "without_table": "The table {table!r} is absent, so its variables are missing for everyone.",
     "all_censored": lambda column, levels: (
         f"{listed(levels)} in {column!r} all count as censored: the event could still have come. "
         "Name any that rules it out, such as death, as a competing event."
@@ -242,6 +289,11 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
         + f"The longest follow-up in {column!r} is {length_of_time(longest, unit)}. By when "
         "should the event be predicted?"
     ),
+    "ask_followed_until": "{column!r} is blank in {rows:,} rows without the event, as for "
+    "patients who are still followed. What is the date of the export?",
+    "ask_table_time": "Which column of {table} says when each row was?",
+    "ask_table_value": "In {table}, {column!r} seems to name a test on each row. Which column holds its result?",
+    "ask_table": "The model needs the dated table {table!r}. Give its file too, or say where it is.",
     "ask_time_unit": "Column {column!r} goes up to {longest:g}, and does not say in what unit. What does it count?",
     "ask_follow_up_unit": lambda column, longer, horizon, unit: (
         f"Follow-up in {column!r} is about {max(longer, 1 / longer):.0f} times "
@@ -308,6 +360,7 @@ def _meaning(name: str, answer: Any, beside: Answers) -> list[str]:
             "time": f"count from {answer!r}",
             "follow_up": f"{answer!r} is the follow-up",
             "time_unit": f"time is in {answer}",
+            "followed_until": f"they were followed until {answer}",
             "ignore_follow_up": "every outcome is known, so ignore follow-up",
             "other_horizon": "judge it at the other horizon",
             "convert_units": "convert the units",
@@ -328,6 +381,24 @@ def _about_column(name: str, column: str, answer: Any) -> str:
             return f"in {column!r}, " + " and ".join(
                 f"{value!r} means {meant!r}" for value, meant in answer.items()
             )
+        case "table_options":
+            said = {
+                "time": "rows are dated by {!r}",
+                "patient": "{!r} names the patient",
+                "rows": "the rows are {}",
+                "test": "{!r} names the test",
+                "value": "{!r} holds the result",
+                "unit": "{!r} holds the unit",
+            }
+            parts = [
+                "each column is a variable"
+                if one == ""
+                else said[key].format(one)
+                if key in said
+                else _meaning(key, one, {})[0]
+                for key, one in answer.items()
+            ]
+            return f"for {column!r}, {joined(parts)}"
         case "units":
             return f"{column!r} is right as it is" + (
                 "" if answer in ("none", SAME_UNIT) else f", in {answer}"
@@ -349,9 +420,12 @@ def on_command_line(asked: Question) -> str:
 
 
 def option_name(keyword: str) -> str:
-    return "--" + {"kinds": "type", "units": "unit", "columns": "column"}.get(
-        keyword, keyword
-    ).replace("_", "-")
+    return "--" + {
+        "kinds": "type",
+        "units": "unit",
+        "columns": "column",
+        "table_options": "table-option",
+    }.get(keyword, keyword).replace("_", "-")
 
 
 def _options(name: str, answer: Any) -> list[str]:
@@ -365,6 +439,14 @@ def _options(name: str, answer: Any) -> list[str]:
             return [option, "point" if answer == "." else "comma"]
         case _, True:
             return [option]
+        case "table_options", _:
+            typed = {True: "yes", False: "no", ".": "point", ",": "comma"}
+            return [
+                word
+                for table, pairs in answer.items()
+                for key, one in pairs.items()
+                for word in (option, table, key.replace("_", "-"), typed.get(one, one))
+            ]
         case "same", dict():
             return [
                 word

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pdrisk.cohort.episodes import episode_order, with_episode
+from pdrisk.cohort.history import episode_order, with_episode
 from pdrisk.errors import InputError
 from tests.cohort.made_up import EPISODES, cohort_of, names, with_episodes
 

@@ -5,44 +5,58 @@ from dataclasses import replace
 from functools import partial
 
 from pdrisk.cohort.assemble.derived import derived_variables
+from pdrisk.cohort.assemble.export import Export
 from pdrisk.cohort.assemble.join import join
 from pdrisk.cohort.assemble.outcome import check_enough, read_status
 from pdrisk.cohort.assemble.roles import ROLES, check_answered_columns, resolve_roles
 from pdrisk.cohort.assemble.rows import count_rows, finished
+from pdrisk.cohort.assemble.summaries import Summaries, table_flow, with_table_cells
 from pdrisk.cohort.assemble.variables import cell_findings, values_in, variable_of, with_derived
 from pdrisk.cohort.audit import Strength
-from pdrisk.cohort.checks.leaks import check_names, check_values, spell_out
+from pdrisk.cohort.checks.leaks import check_names, check_summaries, check_values, spell_out
 from pdrisk.cohort.checks.outcome_leaks import one_outcome_levels
+from pdrisk.cohort.checks.overwritten import overwritten
 from pdrisk.cohort.checks.profile import ColumnProfile
 from pdrisk.cohort.checks.unnamed_follow_up import check_follow_up
 from pdrisk.cohort.checks.values import as_meant
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.patients import Patients
+from pdrisk.cohort.history import History
+from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.cohort.spec import CohortSpec, unless_questions
 from pdrisk.errors import InputError
 from pdrisk.findings import Finding, OpenQuestions, finding
 from pdrisk.support.phrases import listed
 from pdrisk.tables.lookup import find_names, no_such_columns
-from pdrisk.tables.read import read_table
-from pdrisk.tables.source import Source, digest
 from pdrisk.tables.table import Table
 
 _STRONGEST_LISTED = 10
 
 
-def load_cohort(source: Source, spec: CohortSpec, episodes: Source | None = None) -> Cohort:
+def load_cohort(export: Export, spec: CohortSpec) -> Cohort:
     """Raises `OpenQuestions` if the result depends on something that the spec does not say."""
-    return unless_questions(partial(_cohort, source, episodes), spec)
+    return assemble(export, spec)[0]
 
 
-def _cohort(source: Source, episodes: Source | None, spec: CohortSpec) -> Cohort:
-    tables = [read_table(one, spec.reading) for one in (source, episodes) if one]
-    check_answered_columns(spec.reading, *tables)
-    joined = join(tables[0], tables[1] if episodes else None, spec)
-    spec = resolve_roles(joined.table, spec)
-    counted = count_rows(joined, spec, partial(read_status, spec=spec), True if episodes else None)
-    check_enough(counted.cohort(counted.everyone))
-    spec = counted.spec
+def assemble(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
+    """With the dated tables' records, which are not stored with a cohort."""
+    try:
+        return unless_questions(partial(_cohort, export), spec)
+    except OpenQuestions as error:
+        error.provisional = error.provisional and error.provisional[0]
+        raise
+
+
+def _cohort(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
+    joined = join(export, spec)
+    elsewhere = {name for one in joined.dated for name in (*one.written, *one.table.columns)}
+    check_answered_columns(spec.reading, joined.table, {*joined.patients.columns, *elsewhere})
+    joined = replace(joined, spec=resolve_roles(joined.table, joined.spec, elsewhere))
+    counted = count_rows(
+        joined, partial(read_status, spec=joined.spec), True if spec.episodes else None
+    )
+    schedule, spec = counted.predictions(counted.everyone), counted.spec
+    check_enough(schedule)
+    summaries = Summaries.of(joined, spec, schedule.patients)
 
     firm, doubts = check_names(counted)
     unread = {spec.outcome, *firm, *doubts} - (set(spec.keep) - set(firm))
@@ -64,7 +78,9 @@ def _cohort(source: Source, episodes: Source | None, spec: CohortSpec) -> Cohort
     everyone = replace(counted.everyone, variables=variables, values=values_in(table, variables))
 
     checked = check_values(counted, everyone)
-    doubts = checked.reasons | doubts
+    at_start = replace(everyone, time=counted.timing.start)
+    rewritten = overwritten(at_start, joined.whose, counted.timing.duration, summaries.whole)
+    doubts = checked.reasons | rewritten | doubts
     leaks = firm | {name: why for name, why in doubts.items() if name not in spec.keep}
     doubts |= spell_out(
         profiles, leaks, [name for name in meant if name not in doubts], counted.outcome
@@ -85,42 +101,100 @@ def _cohort(source: Source, episodes: Source | None, spec: CohortSpec) -> Cohort
     if questions := [one for name in used if (one := meant[name].question)]:
         raise OpenQuestions(*questions)
 
-    everyone, unwanted = _with_derived(table, spec, everyone, counted.episodic)
-    _check_some_left(everyone, aside)
-    strongest = sorted(used, key=lambda name: -checked.strength[name])[:_STRONGEST_LISTED]
-    findings = counted.findings.but(
+    if not counted.episodic:
+        everyone = everyone.without(summaries.merge_baselines(everyone, counted.timing))
+    derived = derived_variables(
+        table, spec, everyone, counted.row_name if counted.episodic else None
+    )
+    derived += summaries.variables(
+        schedule.patients, [one.name for one in (*everyone.variables, *derived)]
+    )
+    unwanted = _unwanted(table, spec, derived, elsewhere)
+    everyone = with_derived(everyone, table, [one for one in derived if one.name not in unwanted])
+    cohort, history = (
+        counted.predictions(everyone, spec=spec, source=export.digest),
+        summaries.history,
+    )
+    cohort = replace(cohort, patients=history.filled(cohort.patients))
+    dated = check_summaries(cohort)
+    telling = {name: why for name, why in dated.reasons.items() if name not in spec.keep}
+    cohort = replace(cohort, patients=cohort.patients.without(telling))
+    _check_some_left(cohort.patients, aside)
+
+    strength = checked.strength | dated.strength
+    in_model = [one.name for one in cohort.patients.variables if one.name in strength]
+    matches = [
+        *(
+            match
+            for _, match in read
+            if match and match.column in used and match.column not in elsewhere
+        ),
+        *(one.match for one in summaries.series if one.match),
+    ]
+    findings = cohort.findings.but(
         reasons={name: aside[name] for name in table.columns if name in aside}
+        | summaries.reasons
+        | telling
         | dict.fromkeys(unwanted, finding("excluded")),
-        can_keep=[name for name in doubts if name in aside and name not in spec.exclude],
+        can_keep=[
+            *(name for name in doubts if name in aside and name not in spec.exclude),
+            *summaries.can_keep,
+        ],
         kept={name: reason for name, reason in doubts.items() if name in spec.keep},
-        matches=[match for _, match in read if match is not None and match.column in used],
-        strongest=[Strength(column=name, auc=checked.strength[name]) for name in strongest],
-        one_outcome_levels=one_outcome_levels(counted.cohort(everyone)),
-        notes=(*counted.findings.notes, *_worked_out_from(aside, everyone)),
-        **cell_findings(in_use, everyone.variables, [getattr(spec, role) for role in ROLES]),
+        tables=[table_flow(joined, one, counted.timing) for one in joined.dated],
+        matches=matches,
+        strongest=[
+            Strength(column=name, auc=strength[name])
+            for name in sorted(in_model, key=lambda name: -strength[name])[:_STRONGEST_LISTED]
+        ],
+        one_outcome_levels=one_outcome_levels(
+            counted.cohort(everyone.without([one.name for one in derived if one.table]))
+        ),
+        notes=(
+            *cohort.findings.notes,
+            *_worked_out_from(aside, everyone),
+            *(
+                finding("one_variable", column=name, table=key[0])
+                for key, name in summaries.baselines.items()
+            ),
+        ),
+        **cell_findings(
+            in_use,
+            [one for one in variables if one.name in used],
+            [getattr(spec, role) for role in ROLES],
+        ),
     )
-    return finished(
-        counted.cohort(everyone, spec=spec, findings=findings, source=digest(source, episodes))
-    )
+    return finished(replace(cohort, findings=with_table_cells(findings, summaries.series))), history
 
 
-def _with_derived(
-    table: Table, spec: CohortSpec, everyone: Patients, episodic: bool
-) -> tuple[Patients, Collection[str]]:
-    """Also gives the derived variables that the user excluded."""
-    derived = derived_variables(table, spec, everyone, episodic)
-    not_columns = [name for name in spec.exclude if name not in table.columns]
+def _unwanted(
+    table: Table, spec: CohortSpec, derived: list[Variable], elsewhere: Collection[str]
+) -> Collection[str]:
+    """The derived variables that the user excluded. An average goes with its latest result."""
+    not_columns = [
+        name for name in spec.exclude if name not in table.columns and name not in elsewhere
+    ]
     unwanted = find_names(not_columns, [variable.name for variable in derived])
     if unknown := [name for name in not_columns if name not in unwanted]:
         raise no_such_columns(unknown, table)
-    wanted = [variable for variable in derived if variable.name not in unwanted.values()]
-    return with_derived(everyone, table, wanted), unwanted.values()
+    rules = {one.name: one.derivation for one in derived if one.derivation and one.table}
+    gone = {
+        (rule.table, rule.column)
+        for name, rule in rules.items()
+        if rule.rule == "latest" and name in unwanted.values()
+    }
+    return [
+        *unwanted.values(),
+        *(name for name, rule in rules.items() if (rule.table, rule.column) in gone),
+    ]
 
 
 def _worked_out_from(aside: Collection[str], patients: Patients) -> Iterator[Finding]:
     for name in aside:
         if made := [
-            v.name for v in patients.variables if v.derivation and v.derivation.column == name
+            v.name
+            for v in patients.variables
+            if v.derivation and not v.table and v.derivation.column == name
         ]:
             yield finding("worked_out_from", column=name, variables=made)
 

@@ -14,13 +14,16 @@ _MONTH, _YEAR = DAYS_IN["months"], DAYS_IN["years"]
 
 
 def derived_variables(
-    table: Table, spec: CohortSpec, patients: Patients, episodic: bool
+    table: Table, spec: CohortSpec, patients: Patients, row_name: str | None
 ) -> list[Variable]:
-    if spec.time is None:
-        return []
-
-    derivations = _of_episodes(patients) if episodic else {}
-    derivations |= _of_clocks(table, table.columns[spec.time], spec, patients, episodic)
+    """`row_name` says what the table's rows are, if they are a patient's in time order."""
+    derivations = _of_episodes(patients, row_name) if row_name else {}
+    if spec.time is not None:
+        derivations |= _of_clocks(
+            table, table.columns[spec.time], spec, patients, bool(row_name or spec.every)
+        )
+    elif spec.every:
+        derivations["Months since the start"] = Derivation(rule="elapsed", per=_MONTH)
     return [
         Variable(
             name=f"{name} (computed)" if name in table.columns else name,
@@ -32,16 +35,16 @@ def derived_variables(
     ]
 
 
-def _of_episodes(patients: Patients) -> dict[str, Derivation]:
+def _of_episodes(patients: Patients, row_name: str) -> dict[str, Derivation]:
     derivations = {
-        "Episodes so far": Derivation(rule="so_far"),
-        "Episodes in the last 6 months": Derivation(rule="recent"),
-        "Days since last episode": Derivation(rule="since_last"),
+        f"{row_name.capitalize()}s so far": Derivation(rule="so_far"),
+        f"{row_name.capitalize()}s in the last 6 months": Derivation(rule="recent"),
+        f"Days since last {row_name}": Derivation(rule="since_last"),
     }
     for variable, values in patients.columns():
         named_levels = variable.kind == "category" and not set(variable.levels) <= {NO, YES}
         if named_levels and _changes(values, patients.group):
-            derivations[f"Same {variable.name} as last episode"] = Derivation(
+            derivations[f"Same {variable.name} as last {row_name}"] = Derivation(
                 rule="same", column=variable.name
             )
     return derivations
@@ -54,7 +57,7 @@ def _changes(values: Floats, group: Ints) -> bool:
 
 
 def _of_clocks(
-    table: Table, time: Column, spec: CohortSpec, patients: Patients, episodic: bool
+    table: Table, time: Column, spec: CohortSpec, patients: Patients, repeated: bool
 ) -> dict[str, Derivation]:
     earlier = [
         column.name
@@ -62,18 +65,32 @@ def _of_clocks(
         if column.name not in spec.exclude and _comes_before(column, time)
     ]
     start = next(filter(is_pd_start, earlier), None)
-    if start is None and episodic and time.kind == "number" and mentions(time.name, "dialysis"):
+    if start is None and spec.every:
+        start = time.name
+    if start is None and repeated and time.kind == "number" and mentions(time.name, "dialysis"):
         start = ""  # the clock itself counts from the start of dialysis
     birth = next((name for name in earlier if mentions(name, "birth")), None)
     ages = [v.name for v in patients.variables if v.kind == "number" and mentions(v.name, "age")]
     age_at_start = next(filter(_is_age_at_start, ages), None)
     derivations = {}
     if start is not None:
-        derivations["Months on PD"] = Derivation(rule="elapsed", column=start, per=_MONTH)
-    if birth is not None and time.kind == "date" and (episodic or not ages):
-        derivations["Current age"] = Derivation(rule="elapsed", column=birth, per=_YEAR)
+        on_pd = not start or mentions(start, "dialysis")
+        months = derivations["Months on PD" if on_pd else "Months since the start"] = Derivation(
+            rule="elapsed", column=start, per=_MONTH
+        )
+    age = (
+        "Current age"
+        if repeated
+        else "Age at the landmark"
+        if spec.landmark
+        else "Age at the start"
+    )
+    if birth is not None and time.kind == "date" and (repeated or not ages):
+        derivations[age] = Derivation(rule="elapsed", column=birth, per=_YEAR)
     elif start is not None and age_at_start is not None:
-        derivations["Current age"] = derivations["Months on PD"].but(per=_YEAR, plus=age_at_start)
+        derivations["Current age" if repeated else "Age at the prediction"] = months.but(
+            per=_YEAR, plus=age_at_start
+        )
     return derivations
 
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from pdrisk.tables.lookup import levels_of, likely_levels, positions_among, valu
 from pdrisk.tables.spellings import NOT_KNOWN
 from pdrisk.tables.table import NO, YES, Column
 
+BLANK = "(blank)"  # as a value of the outcome: still at risk
 MOST_CLASSES = 10
 FEWEST_EVENTS = 10
 MOST_STATUSES = 30  # a registry's reasons for ending follow-up
@@ -40,6 +42,17 @@ class OutcomeCodes:
     @property
     def has_event(self) -> Bools:
         return np.isin(self.codes, self.event)
+
+    @property
+    def has_ended(self) -> Bools:
+        return np.isin(self.codes, (*self.event, *self.competing))
+
+    def at_risk_still(self, rows: Bools) -> Self:
+        """For patients whose end came after the date that counts."""
+        if not rows.any():
+            return self
+        levels = self.levels if BLANK in self.levels else (*self.levels, BLANK)
+        return replace(self, codes=np.where(rows, levels.index(BLANK), self.codes), levels=levels)
 
     def classes(self, followed: bool) -> tuple[str, ...]:
         if not self.event:
@@ -76,6 +89,7 @@ class OutcomeCodes:
 
 def default_event(levels: tuple[str, ...]) -> str | None:
     """1, yes or true against its opposite. Of 1 and 2, either may be the event."""
+    levels = tuple(level for level in levels if level != BLANK)
     yes = [level for level in levels if value_key(level) in _YES]
     no = [level for level in levels if value_key(level) in _NO]
     return yes[0] if len(levels) == 2 and yes and no else None
@@ -130,7 +144,12 @@ def likely_events(column: Column) -> list[str]:
 
     def rank(level: str) -> tuple[bool, bool, bool, int]:
         yes, no = (value_key(level) in words for words in ((_NO, _YES) if turned else (_YES, _NO)))
-        spared = no or means_spared(level) or bool(re.match(r"(?i)no[nt]?[ _-]?\w", level))
+        spared = (
+            no
+            or level == BLANK
+            or mentions(level, "spared", "still")
+            or bool(re.match(r"(?i)no[nt]?[ _-]?\w", level))
+        )
         return (
             spared,
             not mentions(level, "death"),
@@ -167,7 +186,7 @@ def status_as_trained(
     for level in theirs:
         if find_level(levels, level) >= 0:
             continue
-        if event and spec.is_real(name, level):
+        if event and (level == BLANK or spec.is_real(name, level)):
             levels += (level,)
             continue
         if len(theirs) == len(levels) == 2:

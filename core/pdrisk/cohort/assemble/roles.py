@@ -1,6 +1,6 @@
 """A spec checked against the table that it is for."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from pdrisk.cohort.spec import CohortSpec, FileSpec
 from pdrisk.errors import InputError
@@ -14,20 +14,26 @@ ROLES = ("outcome", "patient", "centre", "time", "follow_up")
 _BY_COLUMN = ("exclude", "keep", "units", "real", "kinds", "missing", "same")
 
 
-def resolve_roles(table: Table, spec: CohortSpec) -> CohortSpec:
-    """The spec with the table's own spelling of every column."""
+def resolve_roles(table: Table, spec: CohortSpec, dated: Collection[str] = ()) -> CohortSpec:
+    """The spec with the table's own spelling of every column, or that of a `dated` table."""
 
     def spelled(name: str) -> str:
         return find_column(table, name).name
 
+    def anywhere(name: str) -> str:
+        return find_names([name], {*table.columns, *dated}).get(name) or spelled(name)
+
     spec = spec.but(
         **{role: spelled(name) for role in ROLES if (name := getattr(spec, role)) is not None},
         # A derived variable may be excluded too, so unknown names are refused later.
-        exclude=tuple(find_names([name], table.columns).get(name, name) for name in spec.exclude),
-        keep=tuple(map(spelled, spec.keep)),
+        exclude=tuple(
+            find_names([name], {*table.columns, *dated}).get(name, name) for name in spec.exclude
+        ),
+        keep=tuple(map(anywhere, spec.keep)),
+        comparator=tuple(map(spelled, spec.comparator)),
         ignore_follow_up=spec.ignore_follow_up and spec.follow_up is None,
-        units={spelled(name): unit for name, unit in spec.units.items()},
-        real={spelled(name): values for name, values in spec.real.items()},
+        units={anywhere(name): unit for name, unit in spec.units.items()},
+        real={anywhere(name): values for name, values in spec.real.items()},
     )
     _check_follow_up(spec)
     _check_kept(spec)
@@ -48,9 +54,14 @@ def role_columns(spec: CohortSpec) -> dict[str, str]:
 
 
 def _check_follow_up(spec: CohortSpec) -> None:
-    if spec.follow_up is None and (spec.horizon or spec.competing):
+    if spec.episodes and (spec.landmark or spec.every):
         raise InputError(
-            "A horizon and competing events need to know when follow-up ended. "
+            "Predictions are made either at each episode or at fixed times. Give the episodes as a dated table.",
+            "table",
+        )
+    if spec.follow_up is None and (spec.horizon or spec.competing or spec.landmark or spec.every):
+        raise InputError(
+            "A horizon, competing events and later predictions need to know when follow-up ended. "
             "Name the follow-up column, or leave them out.",
             "follow_up",
         )
@@ -68,15 +79,14 @@ def _check_kept(spec: CohortSpec) -> None:
             )
 
 
-def check_answered_columns(reading: ReadOptions, *tables: Table) -> None:
+def check_answered_columns(reading: ReadOptions, table: Table, others: Collection[str]) -> None:
     """An answer under a misspelt name would be passed over in silence."""
-    names = {name for table in tables for name in table.columns}
     answered = [*reading.kinds, *reading.missing, *reading.same]
-    if unknown := [name for name in answered if not find_names([name], names)]:
-        raise no_such_columns(unknown, tables[0])
+    if unknown := [name for name in answered if not find_names([name], {*table.columns, *others})]:
+        raise no_such_columns(unknown, table)
 
 
-def with_roles(before: FileSpec, roles: Answers, tables: Sequence[Table]) -> CohortSpec:
+def with_roles(before: FileSpec, roles: Answers, names: Collection[str]) -> CohortSpec:
     """The roles anew, and the earlier answers that still hold.
 
     A column that was brought back is checked again when the outcome changes.
@@ -84,7 +94,7 @@ def with_roles(before: FileSpec, roles: Answers, tables: Sequence[Table]) -> Coh
     spec = CohortSpec.checked(
         {name: one for name, one in before if name in FileSpec.model_fields} | roles
     )
-    columns = {name for table in tables for name in table.columns}
+    columns = set(names)
     if isinstance(before, CohortSpec):
         taken, same_outcome = (
             (spec.outcome, spec.patient, spec.follow_up),
@@ -109,7 +119,12 @@ def without_columns(spec: FileSpec, gone: Collection[str]) -> FileSpec:
             spec = FileSpec(**{name: getattr(spec, name) for name in FileSpec.model_fields})
         else:
             spec = spec.but(
-                **lost, **({"horizon": None, "competing": ()} if "follow_up" in lost else {})
+                **lost,
+                **(
+                    {"horizon": None, "competing": (), "landmark": None, "every": None}
+                    if "follow_up" in lost
+                    else {}
+                ),
             )
     for answers in spec.given(*_BY_COLUMN):
         if set[str](*answers.values()) <= set(gone):

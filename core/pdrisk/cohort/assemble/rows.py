@@ -1,17 +1,26 @@
 """Whose each row is, when it was, and whether it is counted: all of a cohort but its variables."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from pdrisk.clinical.dictionary import look_up
 from pdrisk.clinical.lexicon import mentions
 from pdrisk.cohort.assemble.join import Joined
-from pdrisk.cohort.assemble.outcome import OutcomeCodes
+from pdrisk.cohort.assemble.outcome import BLANK, OutcomeCodes
+from pdrisk.cohort.assemble.spells import (
+    Reasons,
+    ineligible,
+    outcome_column,
+    repeated_rows,
+    still_followed,
+)
 from pdrisk.cohort.assemble.timing import (
     Timing,
     check_everyone_followed,
+    prediction_steps,
     read_timing,
     settled_horizons,
 )
@@ -21,13 +30,14 @@ from pdrisk.cohort.checks.profile import ColumnProfile
 from pdrisk.cohort.checks.values import without_codes
 from pdrisk.cohort.clock import Horizon
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.episodes import episode_order
+from pdrisk.cohort.history import episode_order, later
 from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.cohort.survival import FollowUp
 from pdrisk.errors import InputError
-from pdrisk.findings import LINES_LISTED, Finding, finding
+from pdrisk.findings import Finding, finding
 from pdrisk.support.arrays import Bools, Floats, Ints, Texts
+from pdrisk.support.time_units import day_number
 from pdrisk.tables.lookup import levels_of
 from pdrisk.tables.spellings import fold, level_key
 from pdrisk.tables.table import YES, Column, Table
@@ -37,6 +47,7 @@ from pdrisk.tables.table import YES, Column, Table
 class CountedRows:
     name: str
     spec: CohortSpec
+    timing: Timing
     table: Table  # every row
     everyone: Patients  # every row, since an episode without an outcome is still history
     rows: Ints  # those that are counted
@@ -45,13 +56,14 @@ class CountedRows:
     outcome: Ints
     follow_up: FollowUp | None
     horizons: tuple[Horizon, ...]
-    episodic: bool
+    episodic: bool  # the table's own rows are episodes or visits
+    row_name: str
     identifier: str | None
     recorded_later: list[str]  # columns that are filled only after the baseline visit
     findings: Findings
 
     def cohort(self, everyone: Patients, **fields: Any) -> Cohort:
-        """The counted rows, in the file's order, with the variables of `everyone`."""
+        """The counted rows at their first prediction, with the variables of `everyone`."""
         patients = everyone.take(self.rows)
         known: dict[str, Any] = {
             "patients": replace(patients, values=np.ascontiguousarray(patients.values)),
@@ -67,21 +79,66 @@ class CountedRows:
             "episodic": self.episodic,
             "synthetic": is_synthetic(self.table),
             "findings": self.findings,
+            "row_name": self.row_name,
+            "comparators": {
+                name: _score(self.profiles[name].column) for name in self.spec.comparator
+            },
             "statuses": self.status.common_levels(everyone.group),
         }
         return Cohort(**known | fields)
 
+    def predictions(self, everyone: Patients, **fields: Any) -> Cohort:
+        """With every prediction that the spec asks for. Dated tables have yet to fill their variables."""
+        cohort, spec = self.cohort(everyone, **fields), self.spec
+        if spec.every and self.follow_up:
+            rows, wait = prediction_steps(self.follow_up.duration, self.timing.length(spec.every))
+            cohort = cohort.take(rows)
+            follow_up = replace(
+                self.follow_up.take(rows),
+                duration=(self.follow_up.duration[rows] - wait).round(9),
+                horizon=self.horizons[0].length,
+            )
+            cohort = replace(
+                cohort,
+                patients=later(cohort.patients, wait),
+                outcome=follow_up.outcome,
+                follow_up=follow_up,
+                episodic=True,
+                row_name="prediction",
+            )
+            cohort = _with_steps(
+                cohort, FlowStep(what=finding("predictions", every=spec.every), rows=len(cohort))
+            )
+        if spec.after:
+            late = np.floor(np.asarray(cohort.patients.time)) > day_number(spec.after)
+            earlier = FlowStep(
+                what=finding("not_after", date=spec.after.isoformat()),
+                rows=int((~late).sum()),
+                left_out=True,
+            )
+            cohort = _with_steps(cohort.take(np.flatnonzero(late)), earlier)
+        return cohort
+
+
+def _with_steps(cohort: Cohort, *steps: FlowStep) -> Cohort:
+    return replace(cohort, findings=cohort.findings.but(flow=(*cohort.findings.flow, *steps)))
+
 
 def finished(cohort: Cohort) -> Cohort:
-    """With episodes in order, by patient and time, and with a model of censoring if it needs one."""
+    """In the order of patient and time, with its outcomes counted, and any model of censoring."""
     cohort = (
         cohort.take(episode_order(cohort.patients)) if cohort.episodic else cohort
     ).with_own_censoring()
-    if cohort.follow_up is None or cohort.follow_up.leaving is None:
-        return cohort
+    cohort = _with_steps(cohort, *_outcomes(cohort.outcome, cohort.classes, cohort.follow_up))
+    sizes, found = np.bincount(cohort.outcome, minlength=len(cohort.classes)), cohort.findings
+    modelled = cohort.follow_up is not None and cohort.follow_up.leaving is not None
     return replace(
         cohort,
-        findings=cohort.findings.but(notes=(*cohort.findings.notes, finding("leaving_depends"))),
+        findings=found.but(
+            patients=len(np.unique(cohort.patients.group)),
+            events=int(sizes[1] if len(sizes) == 2 else sizes.min()),
+            notes=(*found.notes, *[finding("leaving_depends")] * modelled),
+        ),
     )
 
 
@@ -102,86 +159,141 @@ def place_rows(group: Ints, label: Texts, timing: Timing, episodic: bool) -> Pat
 
 def count_rows(
     joined: Joined,
-    spec: CohortSpec,
     read_outcome: Callable[[Column], OutcomeCodes],
     episodic: bool | None,
-    left_out: Mapping[str, Bools] | None = None,
+    trained_on: Bools | None = None,
+    training: bool = True,
 ) -> CountedRows:
-    """With `episodic` open, a named patient's several timed rows make it so."""
-    table, notes = joined.table, list(joined.table.notes)
+    """With `episodic` open, a named patient's several timed rows make it so, unless they are spells."""
+    table, spec, notes = joined.table, joined.spec, list(joined.table.notes)
     profiles = _profiles(table)
     if spec.centre is None:
         roles = (spec.outcome, spec.patient, spec.time, spec.follow_up, *spec.exclude)
         centres = (one.name for one in profiles.values() if one.is_centre and one.distinct > 1)
         spec = spec.but(centre=next((name for name in centres if name not in roles), None))
+    named = episodic or spec.table
     grouping = (
         Grouping(*by_patient(table, spec.patient), spec.patient)
-        if episodic
+        if named
         else find_patients(table, profiles, spec)
     )
     notes += filter(None, [grouping.note])
-    reasons, recorded_later = dict(left_out or {}), list[str]()
-    if not episodic and (visits := baseline_visits(table, grouping.group, spec)):
-        table, reasons["later_visit"], recorded_later = visits
+    reasons: Reasons = [] if trained_on is None else [(finding("trained_on"), trained_on)]
+    recorded_later = list[str]()
+    if not named and (visits := baseline_visits(table, grouping.group, spec)):
+        table, later_visits, recorded_later = visits
+        reasons.append((finding("later_visit"), later_visits))
         notes.append(finding("baseline_visits", outcome=spec.outcome))
         episodic = False
-    if episodic is None:
-        episodic = spec.time is not None and grouping.repeats and grouping.note is None
     if spec.follow_up is not None and table.columns[spec.follow_up].kind == "number":
         end = without_codes(table, table.columns[spec.follow_up], spec)
         table = replace(table, columns=table.columns | {end.name: end})
 
-    status, timing = read_outcome(table.columns[spec.outcome]), read_timing(table, spec, episodic)
+    status = read_outcome(outcome_column(table, spec))
     spec = spec.but(event=[status.levels[place] for place in status.event])
-    counted, steps = _count(
-        table, reasons | _reasons(table, spec, status, timing.duration, episodic)
-    )
-    rows, horizons = np.flatnonzero(counted), tuple[Horizon, ...]()
+    may_be_visits = spec.time is not None and grouping.repeats and grouping.note is None
+    still = still_followed(replace(joined, table=table), status)
+    timing = read_timing(table, spec, may_be_visits if episodic is None else episodic, still)
+    repeated = None if episodic or grouping.note else repeated_rows(grouping.group, timing, spec)
+    episodic = (may_be_visits and repeated is None) if episodic is None else episodic
+    if repeated is not None:
+        reasons.append((finding("repeats_patient"), repeated))
+    if spec.followed_until and spec.follow_up:
+        until, whole = (
+            day_number(spec.followed_until),
+            read_timing(table, spec.but(followed_until=None), True),
+        )
+        cut = np.asarray(whole.time) + np.asarray(whole.duration) > until
+        status = status.at_risk_still(cut)
+        reasons.append(
+            (
+                finding("after_export", date=spec.followed_until.isoformat()),
+                np.asarray(timing.start) >= until + 1,
+            )
+        )
+        notes += [
+            finding(
+                "followed_until",
+                date=spec.followed_until.isoformat(),
+                blank=int(still.sum()),
+                later=int(cut.sum()),
+            )
+        ] * bool(still.any() or cut.any())
+    reasons += ineligible(table, spec, timing, training)
+    wanted = ~np.any([np.zeros(len(table), bool), *(rows for _, rows in reasons)], axis=0)
+    counted, steps = _count(table, [*reasons, *_reasons(table, spec, status, timing, episodic)])
+    rows, horizons, horizon = np.flatnonzero(counted), tuple[Horizon, ...](), None
     if timing.duration is not None:
-        wanted = ~np.any([np.zeros(len(table), bool), *reasons.values()], axis=0)
         check_everyone_followed(
             timing.duration[wanted], replace(status, codes=status.codes[wanted]), spec
         )
         horizons = settled_horizons(timing, timing.duration[rows], spec)
-    outcome, follow_up = status.outcomes(
-        rows, timing.duration, horizons[0].length if horizons else None
-    )
+        horizon = horizons[0].length
+        if (
+            spec.every and status.has_event[rows].any()
+        ):  # the checks see each patient once, and need events
+            horizon = max(horizon, float(np.median(timing.duration[rows][status.has_event[rows]])))
+    outcome, follow_up = status.outcomes(rows, timing.duration, horizon)
     notes += _censoring(status, spec)
     if joined.without_episodes:
         notes.append(finding("without_episodes", patients=joined.without_episodes))
 
-    classes = status.classes(follow_up is not None)
-    sizes, patients = (
-        np.bincount(outcome, minlength=len(classes)),
-        len(np.unique(grouping.group[rows])),
-    )
+    copies = grouping.note and grouping.note.code == "copies"
     findings = Findings(
         flow=(
             FlowStep(what=finding("in_file"), rows=len(table)),
             *steps,
-            *_outcomes(outcome, classes, follow_up),
+            FlowStep(what=finding("counted"), rows=len(rows)),
         ),
-        patients=patients,
-        events=int(sizes[1] if len(sizes) == 2 else sizes.min()),
-        copies=len(rows) - patients if grouping.note and grouping.note.code == "copies" else 0,
+        copies=len(rows) - len(np.unique(grouping.group[rows])) if copies else 0,
         notes=notes,
     )
     return CountedRows(
-        joined.name,
+        joined.patients.name,
         spec,
+        timing,
         table,
         place_rows(grouping.group, grouping.label, timing, episodic),
         rows,
-        profiles if counted.all() else _profiles(table.take(rows)),
+        profiles if counted.all() and table is joined.table else _profiles(table.take(rows)),
         status,
         outcome,
         follow_up,
         horizons,
         episodic,
+        _row_name(table, spec) if episodic else "row",
         grouping.identifier,
         recorded_later,
         findings,
     )
+
+
+def _row_name(table: Table, spec: CohortSpec) -> str:
+    """A blood test is no episode."""
+    names = (spec.episodes or "", spec.time or "")
+    if given := spec.options_of(names[0]).rows:
+        return "episode" if given == "episodes" else "visit"
+    if any(mentions(name, "illness") for name in (*names, *table.columns)) and not any(
+        mentions(name, "results") for name in names
+    ):
+        return "episode"
+    measured = sum(
+        look_up(name, True) is not None
+        for name, one in table.columns.items()
+        if one.kind == "number"
+    )
+    return (
+        "visit" if measured >= 4 or any(mentions(name, "results") for name in names) else "episode"
+    )
+
+
+def _score(column: Column) -> Floats:
+    if column.settled().kind != "number":
+        raise InputError(
+            f"The comparator {column.name!r} should hold a score or a risk, as numbers. Choose another column.",
+            "comparator",
+        )
+    return column.values / (100 if column.unit == "%" else 1)
 
 
 def is_synthetic(table: Table) -> bool:
@@ -235,25 +347,26 @@ def _centres(column: Column) -> Texts:
 
 
 def _reasons(
-    table: Table, spec: CohortSpec, status: OutcomeCodes, duration: Floats | None, episodic: bool
-) -> dict[str, Bools]:
+    table: Table, spec: CohortSpec, status: OutcomeCodes, timing: Timing, episodic: bool
+) -> Reasons:
     columns, reasons = table.columns, {}
-    if episodic and spec.patient is not None and spec.time is not None:
+    if (episodic or spec.table) and spec.patient is not None and spec.time is not None:
         reasons["no_patient"] = columns[spec.patient].codes < 0
         reasons["no_time"] = columns[spec.time].missing
     reasons["no_outcome"] = status.codes < 0
-    if duration is not None:
+    if (duration := timing.duration) is not None:
+        wait = timing.length(spec.landmark) if spec.landmark else 0
         reasons["no_follow_up"] = np.isnan(duration)
-        reasons["after_follow_up"] = duration < 0
-    return reasons
+        reasons["after_follow_up" if episodic else "ends_before_start"] = duration < -wait
+        reasons["before_landmark"] = (duration <= 0) & (wait > 0)
+    return [(finding(code), rows) for code, rows in reasons.items()]
 
 
-def _count(table: Table, reasons: dict[str, Bools]) -> tuple[Bools, list[FlowStep]]:
+def _count(table: Table, reasons: Reasons) -> tuple[Bools, list[FlowStep]]:
     counted, steps = np.ones(len(table), bool), []
-    for code, applies in reasons.items():
+    for why, applies in reasons:
         if len(lines := table.lines[applies & counted]):
-            first = tuple(lines[:LINES_LISTED].tolist())
-            steps.append(FlowStep(what=finding(code), rows=len(lines), left_out=True, lines=first))
+            steps.append(FlowStep.of(why, lines))
         counted &= ~applies
     if not counted.any():
         found = "; ".join(f"{step.what}: {step.rows:,}" for step in steps)
@@ -265,15 +378,19 @@ def _count(table: Table, reasons: dict[str, Bools]) -> tuple[Bools, list[FlowSte
 
 def _censoring(status: OutcomeCodes, spec: CohortSpec) -> list[Finding]:
     ended = (*status.event, *status.competing)
-    censored = [level for place, level in enumerate(status.levels) if place not in ended]
-    several = spec.follow_up is not None and len(censored) > 1
+    censored = [
+        level for place, level in enumerate(status.levels) if place not in ended and level != BLANK
+    ]
+    several = spec.follow_up is not None and sum(
+        not mentions(level, "still", "moved") for level in censored
+    ) > (not any(mentions(level, "still") for level in censored))
     return [finding("all_censored", column=status.name, levels=censored)] * several
 
 
 def _outcomes(
     outcome: Ints, classes: tuple[str, ...], follow_up: FollowUp | None
 ) -> list[FlowStep]:
-    counts = [(finding("counted"), len(outcome))]
+    counts: list[tuple[Finding, Any]] = []
     if follow_up is None:
         counts += [
             (finding("outcome", name=name), (outcome == k).sum()) for k, name in enumerate(classes)

@@ -10,7 +10,7 @@ from pdrisk.clinical.dictionary import Concept, Range, dictionary, look_up
 from pdrisk.cohort.assemble.derived import elapsed
 from pdrisk.cohort.audit import ConceptMatch
 from pdrisk.cohort.checks.profile import ColumnProfile
-from pdrisk.cohort.episodes import with_history
+from pdrisk.cohort.history import with_history
 from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.errors import InputError
 from pdrisk.findings import CellFinding, Finding, finding

@@ -11,6 +11,8 @@ from pdrisk.cohort.checks.names import records_follow_up, role_reasons, suspecte
 from pdrisk.cohort.checks.outcome_leaks import check_outcome
 from pdrisk.cohort.checks.profile import ColumnProfile
 from pdrisk.cohort.checks.time_leaks import restate_follow_up, tell_the_future, times_of_entry
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.history import NONE_YET
 from pdrisk.cohort.patients import Patients
 from pdrisk.findings import Finding, finding
 from pdrisk.support.arrays import Floats, Ints
@@ -53,11 +55,9 @@ def check_names(counted: CountedRows) -> tuple[dict[str, Finding], dict[str, Fin
 
 def check_values(counted: CountedRows, everyone: Patients) -> LeakCheck:
     cohort = counted.cohort(everyone)
-    # An order that is as good as random, and the same however the file is sorted.
-    shuffled = np.argsort(row_hashes(cohort.patients.values.T, len(cohort)), kind="stable")
-    stratum = np.where(cohort.weight > 0, cohort.outcome, -1)[shuffled]
-    of_each = [shuffled[stratum == place][:_ROWS_A_CLASS] for place in np.unique(stratum)]
-    reasons, strength = check_outcome(cohort.take(np.concatenate(of_each)))
+
+    shuffled = _shuffled(cohort)
+    reasons, strength = check_outcome(_sample(cohort, shuffled))
 
     rows = shuffled[:_ROWS_FOR_CORRELATION]
     few = cohort.patients.take(rows)
@@ -69,6 +69,32 @@ def check_values(counted: CountedRows, everyone: Patients) -> LeakCheck:
         rows = shuffled[:_ROWS_FOR_CENSORING]
         reasons = times_of_entry(cohort.take(rows)) | reasons
     return LeakCheck(reasons, strength)
+
+
+def check_summaries(cohort: Cohort) -> LeakCheck:
+    """Of the variables from dated tables."""
+    patients = cohort.patients.without(
+        [one.name for one in cohort.patients.variables if not one.table]
+    )
+    if not patients.variables:
+        return LeakCheck({}, {})
+    cohort = replace(cohort, patients=patients)
+    reasons, strength = check_outcome(_sample(cohort, _shuffled(cohort)))
+    # Only what describes an episode may have been filled in afterwards. A result has its date.
+    described = {one.name for one in patients.variables if one.levels[-1:] == (NONE_YET,)}
+    return LeakCheck({name: why for name, why in reasons.items() if name in described}, strength)
+
+
+def _shuffled(cohort: Cohort) -> Ints:
+    """An order that is as good as random, and the same however the file is sorted."""
+    return np.argsort(row_hashes(cohort.patients.values.T, len(cohort)), kind="stable")
+
+
+def _sample(cohort: Cohort, shuffled: Ints) -> Cohort:
+    stratum = np.where(cohort.weight > 0, cohort.outcome, -1)[shuffled]
+    return cohort.take(
+        np.concatenate([shuffled[stratum == place][:_ROWS_A_CLASS] for place in np.unique(stratum)])
+    )
 
 
 def spell_out(

@@ -27,7 +27,9 @@ def role_reasons(spec: CohortSpec) -> dict[str, str]:
         spec.time: "time",
         spec.follow_up: "follow_up",
     }
-    return {name: reason for name, reason in reasons.items() if name is not None}
+    return dict.fromkeys(spec.comparator, "comparator") | {
+        name: reason for name, reason in reasons.items() if name is not None
+    }
 
 
 def suspected(profile: ColumnProfile, spec: CohortSpec) -> str | None:
@@ -49,6 +51,13 @@ def suspected(profile: ColumnProfile, spec: CohortSpec) -> str | None:
     )
     if mentions(profile.name, "death") and not (measured or mentions(profile.name, "earlier")):
         return "death"
+    if (
+        (spec.followed_until or spec.every)
+        and not spec.episodes
+        and mentions(profile.name, "latest")
+        and not mentions(profile.name, "earlier", "start", "baseline")
+    ):
+        return "latest"
     if _is_risk(profile, spec.outcome):
         return "risk"
     if profile.column.kind == "date" or profile.is_calendar:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pdrisk.cohort.episodes import latest_rows
+from pdrisk.cohort.history import latest_rows
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.storage.run import Run
 from pdrisk.ui.selection import select, selection

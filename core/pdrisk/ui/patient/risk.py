@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from pdrisk.charts.patient import icon_figure, timeline_figure, waterfall_figure
-from pdrisk.cohort.episodes import own_rows
+from pdrisk.cohort.history import own_rows
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case, episode_level
 from pdrisk.explain.explanation import PatientExplanation

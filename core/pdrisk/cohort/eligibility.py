@@ -1,0 +1,78 @@
+"""Rules of who is eligible: a column, a comparison and a value. Nothing in one is run as code."""
+
+import operator
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from pdrisk.errors import InputError
+from pdrisk.support.arrays import Bools
+from pdrisk.support.phrases import listed
+from pdrisk.tables.lookup import levels_of, positions_among
+from pdrisk.tables.read import read_table
+from pdrisk.tables.source import ReadOptions, Source
+from pdrisk.tables.table import Column
+
+COMPARISONS = {
+    ">=": operator.ge,
+    "<=": operator.le,
+    ">": operator.gt,
+    "<": operator.lt,
+    "=": operator.eq,
+    "!=": operator.ne,
+}
+_SPELLINGS = {"≥": ">=", "=>": ">=", "≤": "<=", "=<": "<=", "==": "=", "≠": "!=", "<>": "!="}
+_SIGN = "|".join(sorted([*COMPARISONS, *_SPELLINGS], key=len, reverse=True))
+# A name may hold a sign, as "Age>65" does, so one with spaces around it counts first.
+_RULES = [re.compile(rf"(.+?){space}({_SIGN}){space}(.+)") for space in (r"\s+", r"\s*")]
+
+
+@dataclass(frozen=True)
+class Rule:
+    column: str
+    sign: str
+    value: str
+
+    @classmethod
+    def parsed(cls, text: str) -> Self:
+        if not (
+            found := next(filter(None, (rule.fullmatch(text.strip()) for rule in _RULES)), None)
+        ):
+            raise InputError(
+                f"{text!r} is not a rule. Give a column, one of {' '.join(COMPARISONS)} and a value, "
+                "such as 'Age >= 18'.",
+                "only",
+            )
+        return cls(found[1].strip("\"'"), _SPELLINGS.get(found[2], found[2]), found[3].strip("\"'"))
+
+    def __str__(self) -> str:
+        return f"{self.column} {self.sign} {self.value}"
+
+    def met(self, column: Column, must_occur: bool) -> Bools:
+        """A blank meets no rule. With `must_occur`, a category that no row has is a typing error."""
+        if column.kind in ("number", "date"):
+            return COMPARISONS[self.sign](column.values, self._number(column)) & ~column.missing
+        codes, levels = levels_of(column)
+        if self.sign not in ("=", "!="):
+            raise self._refusal(f"{column.name!r} holds categories, which only = and != compare")
+        wanted = positions_among([self.value], levels)
+        if np.isnan(wanted).any():
+            wanted = positions_among(self.value.split(" or "), levels)
+        if must_occur and np.isnan(wanted).any():
+            raise self._refusal(f"{column.name!r} holds only {listed(levels, 12)}")
+        return (np.isin(codes, wanted) == (self.sign == "=")) & (codes >= 0)
+
+    def _number(self, column: Column) -> float:
+        """Read as a cell of that column would be."""
+        cell = Source("the rule", frame=pd.DataFrame({"value": [self.value]}))
+        read = read_table(cell, ReadOptions(kinds={"value": column.kind})).columns["value"]
+        if read.question or read.missing.any():
+            wanted = "a date such as 2024-12-31" if column.kind == "date" else "a number"
+            raise self._refusal(f"{self.value!r} is not clearly {wanted}")
+        return float(read.values[0])
+
+    def _refusal(self, why: str) -> InputError:
+        return InputError(f"The rule {str(self)!r} cannot be used: {why}. Correct it.", "only")
