@@ -79,3 +79,10 @@ def test_splits_keep_patients_whole_and_smaller_shares_are_tested_on_the_same_on
         assert np.array_equal(split.held_out, whole.held_out)
         assert not set(group[split.training]) & set(group[split.held_out])
         assert len(set(group[split.training])) / len(set(group)) == pytest.approx(share, abs=0.01)
+
+
+def test_a_studys_title_names_its_model_and_optimizer(cohort):
+    title = make_plan(cohort, ["tree"], ["qsao"], "pca").title
+    assert title == "With and without PCA (Decision tree · Quartile snow ablation)"
+    assert make_plan(cohort, study="loss").title.endswith("(Neural network · Random search)")
+    assert "Neural network · Grey wolf marking" in make_plan(cohort, study="ablation").title

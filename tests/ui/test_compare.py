@@ -6,6 +6,7 @@ import pytest
 from pdrisk import api
 from pdrisk.compare.cell import SearchStep, run_cell
 from pdrisk.compare.comparison import Comparison
+from pdrisk.compare.plan import STUDIES
 from pdrisk.compare.running import compare_into
 from pdrisk.demo import cardio as cardio_demo
 from pdrisk.jobs.work import recording
@@ -14,6 +15,7 @@ from pdrisk.storage.workspace import Workspace
 from pdrisk.ui.compare.comparison import NEW, RUNS
 from tests.compare.small import cardio, cohort_of, plan_of, with_a_gap_in_every_row
 from tests.ui.idle_worker import IdleLauncher, opened, text_of
+from tests.ui.results import words
 
 COMPARE = "pages/compare.py"
 
@@ -76,18 +78,34 @@ def test_a_comparison_fills_in_stops_resumes_after_a_reload_and_is_deleted(form,
     assert not Workspace.default().runs() and app.button("start-comparison")
 
 
-def test_a_study_starts_with_one_click(form):
+def test_a_study_runs_the_chosen_model_and_optimizer_and_names_them(form):
+    form.multiselect("compare-models").set_value(["forest"])
+    form.multiselect("compare-optimizers").set_value(["qsao"]).run()
+    named = "Random forest, under Quartile snow ablation and Random search"
+    assert words(form).count(named) == len(STUDIES) - 1
+    assert "Runs its own method: Neural network" in words(form)
     form.button("study-pca").click().run()
-    assert "Waiting to start" in text_of(form)
-    assert Comparison(Workspace.default().runs()[0].path).plan.names[:2] == [
-        "Without PCA",
-        "With PCA",
+    assert "Waiting to start" in words(form) and named in words(form)
+    recipes = Comparison(Workspace.default().runs()[0].path).plan.rivals
+    assert [(one.model, one.optimizer, one.pca) for one in recipes] == [
+        ("forest", optimizer, pca) for optimizer in ("qsao", "random") for pca in (False, True)
     ]
     choose(form, "Section", NEW)
     form.multiselect("compare-models").set_value(["tree"])
     assert "no network weights" in text_of(
         form.multiselect("compare-optimizers").select("poa").run()
     )
+
+
+def test_choices_outlast_a_look_at_finished_runs_and_at_another_screen(form):
+    form.multiselect("compare-models").set_value(["bayes"])
+    form.multiselect("compare-optimizers").set_value(["qsao"])
+    form.number_input("compare-repeats").set_value(3).run()
+    choose(form, "Section", RUNS)
+    form.switch_page("pages/train.py").run().switch_page(COMPARE).run()
+    choose(form, "Section", NEW)
+    assert "3 contenders × 3 splits" in text_of(form)
+    assert form.multiselect("compare-models").value == ["bayes"]
 
 
 def test_every_chart_for_three_classes_with_awkward_names():
@@ -125,5 +143,5 @@ def test_only_runs_on_one_cohort_are_set_side_by_side():
     choose(app, "Section", RUNS)
     assert "No other finished run" in text_of(app)
     train(cardio(), "bayes")
-    assert "tie" in text_of(app.run())
+    assert "not shown to differ" in text_of(app.run())
     assert len(app.dataframe[0].value) == 2 and app.dataframe[1].value["Shared rows"][0] == 60

@@ -18,12 +18,14 @@ from pdrisk.compare.results import Results
 from pdrisk.compare.significance import PairwiseTest
 from pdrisk.evaluate.curves import round_limit
 from pdrisk.support.plain_text import in_chart
+from pdrisk.wording.comparison import RESULTS
 
 Styles = Mapping[str, Style]
-
-_RESULTS = {
+_RESULT_STYLES = {
     "better": Style(theme.BLUE, symbol="triangle-right"),
     "worse": Style(theme.VERMILION, symbol="triangle-left"),
+    "ahead": Style(theme.GREY, symbol="triangle-right"),
+    "behind": Style(theme.GREY, symbol="triangle-left"),
     "tie": Style(theme.GREY),
 }
 _NOTICEABLE = 0.1  # a spread in a heatmap's column smaller than this stays pale
@@ -96,13 +98,13 @@ def _merit(figures: pd.Series, measure: Measure) -> pd.Series:
 
 def differences_figure(pairwise_tests: Mapping[str, PairwiseTest], rival: str) -> go.Figure:
     """Each contender's AUC less the rival's, with its interval."""
-    tested = {name: pair for name, pair in pairwise_tests.items() if pair.result in _RESULTS}
-    labels = [f"{name} ({pair.result})" for name, pair in tested.items()]
+    tested = {name: pair for name, pair in pairwise_tests.items() if pair.result != "untested"}
+    labels = [f"{name} ({RESULTS[pair.result]})" for name, pair in tested.items()]
     chart = _rows(labels, f"Difference in AUC from {rival}")
     for row, pair in enumerate(tested.values()):
         hover = [pair.difference.text(".3f")]
         chart.add_trace(
-            interval_points([pair.difference], "x", _RESULTS[pair.result], hover, y=[row])
+            interval_points([pair.difference], "x", _RESULT_STYLES[pair.result], hover, y=[row])
         )
     return chart.add_trace(theme.guide([0, 0], [-0.5, len(tested) - 0.5], "No difference"))
 
@@ -192,7 +194,7 @@ def learning_curve_figure(results: Results) -> go.Figure:
     """AUC by training share, as mean ± sd, for each method of the learning-curve study."""
     scores, methods = results.scores(), dict[str, dict[float, str]]()
     for one in results.plan.contenders:
-        methods.setdefault(one.name.rpartition(" · ")[0], {})[one.recipe.training_share] = one.name
+        methods.setdefault(one.recipe.title, {})[one.recipe.training_share] = one.name
     shares = sorted({share for names in methods.values() for share in names})
     chart = _overlay(
         "Share of the patients trained on",

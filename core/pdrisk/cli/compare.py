@@ -54,10 +54,8 @@ def _summarise(comparison: "Comparison") -> None:
     from pdrisk.compare.results import mean_and_sd
 
     job, results = comparison.job, comparison.results()
-    typer.echo(
-        f"{job.title} on {job.cohort_name}{' (synthetic)' * job.synthetic}: "
-        f"mean ± sd over {results.plan.repeats} splits"
-    )
+    cohort = f"{job.cohort_name} (synthetic)" if job.synthetic else job.cohort_name
+    typer.echo(f"{job.title} on {cohort}: mean ± sd over {results.plan.repeats} splits")
     if len(comparison.classes) > 2:
         typer.echo(f"AUC is the mean over the classes; the rest is for {comparison.classes[-1]!r}.")
     board, width = results.leaderboard(), max(map(len, results.ranking)) + 2

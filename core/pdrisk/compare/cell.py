@@ -67,7 +67,7 @@ MEASURES = {
 
 
 def column(measure: str, cut: Cut) -> str:
-    return measure + cut * (measure in RATES)
+    return measure + cut if measure in RATES else measure
 
 
 def mean_auc(predictions: Predictions) -> float:

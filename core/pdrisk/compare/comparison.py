@@ -49,7 +49,10 @@ class Comparison:
         found = cls(path)
         for same, other in (
             (found.job.fingerprint == fingerprint(cohort), "on another cohort"),
-            (found.plan == plan, "with other contenders, repeats, effort or seed"),
+            (
+                found.plan.but(title=plan.title) == plan,
+                "with other contenders, repeats, effort or seed",
+            ),
         ):
             if not same:
                 raise InputError(

@@ -9,8 +9,8 @@ import numpy as np
 
 from pdrisk.cohort.cohort import judged_classes
 from pdrisk.compare.cell import Curves, figures
-from pdrisk.compare.significance import PairwiseTest, with_holm
-from pdrisk.compare.verdict import ComparisonVerdict, verdict
+from pdrisk.compare.significance import PairwiseTest, each_against_the_rest
+from pdrisk.compare.standings import Caution, Standings
 from pdrisk.errors import InputError
 from pdrisk.evaluate.difference import macro_difference
 from pdrisk.evaluate.discrimination import auc_estimate
@@ -26,7 +26,7 @@ class SideBySide:
     figures: dict[str, dict[str, float]]  # at each run's own threshold
     curves: dict[str, Curves]
     pairwise_tests: list[PairwiseTest]
-    verdict: ComparisonVerdict
+    verdict: Standings
 
     @classmethod
     def of(cls, runs: Mapping[str, Run], event: int) -> Self:
@@ -36,8 +36,9 @@ class SideBySide:
         judged = judged_classes(len(cohort.classes))
         aucs = {name: auc_estimate(*map(run.predictions.of, judged)) for name, run in runs.items()}
         aucs = dict(sorted(aucs.items(), key=lambda item: -np.nan_to_num(item[1].value)))
-        pairwise_tests = with_holm([_pairwise_test(runs, *pair) for pair in combinations(aucs, 2)])
-        said = verdict(aucs, pairwise_tests)
+        pairwise_tests = each_against_the_rest(
+            [_pairwise_test(runs, *pair) for pair in combinations(aucs, 2)]
+        )
         share = float(cohort.class_shares[event])
         risks = {name: run.predictions.of(event) for name, run in runs.items()}
         return cls(
@@ -45,7 +46,7 @@ class SideBySide:
             {name: figures(risks[name], own_threshold(runs[name], event)) for name in aucs},
             {name: Curves.of(one, share, len(cohort)) for name, one in risks.items()},
             pairwise_tests,
-            said._replace(details=said.details + _cautions(runs)),
+            Standings.of(aucs, pairwise_tests, cautions=_cautions(runs)),
         )
 
 
@@ -70,14 +71,10 @@ def _pairwise_test(runs: Mapping[str, Run], first: str, second: str) -> Pairwise
     return PairwiseTest(first, second, len(rows), difference.auc, difference.p_value)
 
 
-def _cautions(runs: Mapping[str, Run]) -> list[str]:
-    cautions = []
+def _cautions(runs: Mapping[str, Run]) -> list[Caution]:
+    cautions: list[Caution] = []
     if len({run.job.validation for run in runs.values()}) > 1:
-        cautions.append(
-            "These runs were validated in different ways, so some may have had a harder test."
-        )
+        cautions.append("validated_differently")
     if any(run.job.kind == "external" for run in runs.values()):
-        cautions.append(
-            "A saved model is only judged fairly here if it was not trained on these patients."
-        )
+        cautions.append("saved_model")
     return cautions

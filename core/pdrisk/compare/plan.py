@@ -62,6 +62,13 @@ class Plan(Frozen):
         return None
 
     @property
+    def rivals(self) -> list[Recipe]:
+        """Of all but the baseline and a study's changes to it, unless there are no others."""
+        recipes = [one.recipe for one in self.contenders]
+        others = [one for one in recipes if (one.model, one.optimizer) != ("logistic", "random")]
+        return others or recipes
+
+    @property
     def random_twins(self) -> dict[str, str]:
         """For each contender that an optimizer tunes, the same one under random search."""
         return {
@@ -189,11 +196,10 @@ def make_plan(
         contenders.append(Contender(name=LOGISTIC, recipe=baseline))
     if len(contenders) < 2:
         raise InputError("Logistic regression needs a rival. Add another model or optimizer.")
-    title = chosen.title if chosen else _title(contenders)
     fields: dict[str, Any] = {"repeats": repeats, "seed": seed, "study": study, "skipped": skipped}
-    plan = Plan.checked({"title": title, "contenders": contenders, **fields})
+    plan = Plan.checked({"title": "", "contenders": contenders, **fields})
     plan.split(cohort, 0)
-    return plan
+    return plan.but(title=_title(plan, chosen))
 
 
 def _study(cohort: Cohort, name: str) -> Study:
@@ -249,9 +255,15 @@ def _named(recipes: list[Recipe], baseline: Recipe) -> dict[str, Recipe]:
     return {name(recipe): recipe for recipe in recipes}
 
 
-def _title(contenders: list[Contender]) -> str:
-    rivals = [one.recipe for one in contenders if one.name != LOGISTIC]
-    models = list(dict.fromkeys(recipe.family.title for recipe in rivals))
-    optimizers = len({recipe.optimizer for recipe in rivals})
-    title = ", ".join(models) if len(models) <= 3 else f"{len(models)} models"
-    return title + f" under {optimizers} optimizers" * (optimizers > 1)
+def _title(plan: Plan, study: Study | None) -> str:
+    if study and study.base:
+        return f"{study.title} ({study.base.title})"
+    models = list(dict.fromkeys(recipe.family.title for recipe in plan.rivals))
+    asked_for = [one.optimizer for one in plan.rivals if one.optimizer != "random"] or ["random"]
+    optimizers = [OPTIMIZER_TEXTS[name].title for name in dict.fromkeys(asked_for)]
+    methods = f"{_few(models, 3, 'models')} · {_few(optimizers, 2, 'optimizers')}"
+    return f"{study.title} ({methods})" if study else methods
+
+
+def _few(titles: list[str], most: int, kind: str) -> str:
+    return ", ".join(titles) if len(titles) <= most else f"{len(titles)} {kind}"

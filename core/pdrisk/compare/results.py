@@ -10,7 +10,7 @@ import pandas as pd
 from pdrisk.compare.cell import MEASURES, Cell, Curves, Cut, SearchStep, column
 from pdrisk.compare.plan import Plan
 from pdrisk.compare.significance import PairwiseTest, pairwise_over_splits, share_estimate
-from pdrisk.compare.verdict import ComparisonVerdict, verdict
+from pdrisk.compare.standings import Standings
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,10 @@ class Results:
         return pairwise_over_splits(self.scores()[self.ranking])
 
     @cached_property
-    def verdict(self) -> ComparisonVerdict:
+    def verdict(self) -> Standings:
         scores = self.scores()
         aucs = {name: share_estimate(scores[name].to_numpy()) for name in self.ranking}
-        return verdict(aucs, self.pairwise_tests, self.plan.baseline, self.plan.random_twins)
+        return Standings.of(aucs, self.pairwise_tests, self.plan.baseline, self.plan.random_twins)
 
     def failures(self) -> list[str]:
         repeats: dict[tuple[int, str], list[str]] = {}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,10 @@ OVERLAP = (1 - TRAINING_SHARE) / TRAINING_SHARE
 DECIMALS = 12  # past these, rounding error would break ties between splits
 # Up to here scipy too counts every pattern of signs, but with ties it takes up to a second a pair.
 MOST_COUNTED = 13
+CLOSE = 0.02  # a wider gap is never called a tie, however uncertain it is
+
+# "ahead" and "behind" are gaps that are neither close nor proven.
+Result = Literal["better", "ahead", "tie", "behind", "worse", "untested"]
 
 
 @dataclass(frozen=True)
@@ -28,17 +32,21 @@ class PairwiseTest:
     difference: Estimate  # the first less the second
     p: float
     wilcoxon_p: float = np.nan
+    splits_agreeing: int = 0  # with the sign of the difference
     p_holm: float = np.nan
     wilcoxon_p_holm: float = np.nan
 
     @property
-    def result(self) -> str:
+    def result(self) -> Result:
         """For the first, on a measure where higher is better."""
         if np.isnan(self.p_holm):
             return "untested"
-        if self.p_holm >= ALPHA:
+        gap = self.difference.value
+        if self.p_holm < ALPHA:
+            return "better" if gap > 0 else "worse"
+        if abs(gap) < CLOSE:
             return "tie"
-        return "better" if self.difference.value > 0 else "worse"
+        return "ahead" if gap > 0 else "behind"
 
     def flipped(self) -> Self:
         ours = self.difference
@@ -47,9 +55,16 @@ class PairwiseTest:
 
 
 def against(pairwise_tests: Sequence[PairwiseTest], name: str) -> dict[str, PairwiseTest]:
-    """Each other contender's test against this one, which comes second."""
+    """Each other contender's test against this one, which comes second. Holm covers those alone."""
     both_ways = [*pairwise_tests, *(pair.flipped() for pair in pairwise_tests)]
-    return {pair.first: pair for pair in both_ways if pair.second == name}
+    own = with_holm([pair for pair in both_ways if pair.second == name])
+    return {pair.first: pair for pair in own}
+
+
+def each_against_the_rest(pairwise_tests: Sequence[PairwiseTest]) -> list[PairwiseTest]:
+    """Every pair, with Holm's correction over all the tests of its first."""
+    rivals = {name: against(pairwise_tests, name) for name in {one.first for one in pairwise_tests}}
+    return [rivals[pair.first][pair.second].flipped() for pair in pairwise_tests]
 
 
 def corrected_t(values: Floats) -> tuple[Estimate, float]:
@@ -115,11 +130,12 @@ def with_holm(pairwise_tests: Sequence[PairwiseTest]) -> list[PairwiseTest]:
 def pairwise_over_splits(
     scores: pd.DataFrame, pairs: Iterable[Sequence[str]] | None = None
 ) -> list[PairwiseTest]:
-    """From a table of splits by contenders. By default every pair counts, since any might lead."""
+    """From a table of splits by contenders. Holm's correction covers the `pairs`, if given."""
     pairwise_tests = []
     for first, second in combinations(scores.columns, 2) if pairs is None else pairs:
         gaps = (scores[first] - scores[second]).dropna().to_numpy().round(DECIMALS)
+        agreeing = int((gaps * gaps.sum() > 0).sum())
         pairwise_tests.append(
-            PairwiseTest(first, second, len(gaps), *corrected_t(gaps), wilcoxon(gaps))
+            PairwiseTest(first, second, len(gaps), *corrected_t(gaps), wilcoxon(gaps), agreeing)
         )
-    return with_holm(pairwise_tests)
+    return each_against_the_rest(pairwise_tests) if pairs is None else with_holm(pairwise_tests)

@@ -32,8 +32,12 @@ def errors_shown() -> Iterator[None]:
         show_refusal(error)
 
 
+def marked_if_synthetic(markdown: str, synthetic: bool) -> str:
+    return markdown + SYNTHETIC if synthetic else markdown
+
+
 def job_line(job: Job, given_name: str = "") -> str:
-    return in_markdown(given_name or run_name(job)) + SYNTHETIC * job.synthetic
+    return marked_if_synthetic(in_markdown(given_name or run_name(job)), job.synthetic)
 
 
 def cohort_line(cohort: Cohort) -> str:
@@ -44,7 +48,7 @@ def cohort_line(cohort: Cohort) -> str:
         counted(len(cohort.patients.variables), "variable"),
         f"predicting {cohort.spec.outcome if several else outcome_name(cohort, 1)}",
     )
-    return in_markdown(" · ".join(parts)) + SYNTHETIC * cohort.synthetic
+    return marked_if_synthetic(in_markdown(" · ".join(parts)), cohort.synthetic)
 
 
 def warn_quietly(note: object) -> None:

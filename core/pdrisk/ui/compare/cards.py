@@ -16,9 +16,10 @@ from pdrisk.charts.comparison import (
 )
 from pdrisk.compare.cell import MEASURES, Curves
 from pdrisk.compare.significance import PairwiseTest, against
-from pdrisk.compare.verdict import ComparisonVerdict
+from pdrisk.compare.standings import Standings
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.widgets import SQUARISH, card, chart, whole_table
+from pdrisk.wording.comparison import RESULTS
 
 OVERLAYS = {
     "ROC": (roc_overlay, "The nearer the top left corner, the better it separates patients."),
@@ -33,7 +34,7 @@ OVERLAYS = {
 }
 
 
-def verdict_card(verdict: ComparisonVerdict) -> None:
+def verdict_card(verdict: Standings) -> None:
     with st.container(border=True):
         icon = ":material/trophy:" if verdict.winner else ":material/balance:"
         st.subheader(f"{icon} {in_markdown(verdict.headline)}", anchor=False)
@@ -69,11 +70,18 @@ def differences_card(
     """`first` is the rival to start with, and `shared` says what a test counts."""
     with card(
         "Is the difference real?",
-        "Bars are 95% intervals for one pair alone. A result must also survive a correction for "
-        "testing many pairs, so a bar can miss zero and still be a tie.",
+        "Bars are 95% intervals for one pair alone. “Better” and “worse” must also survive a "
+        "correction for testing all of these, so a bar can miss zero and still be unproven.",
         method,
     ):
-        rival = st.selectbox("Set each against", names, names.index(first), width=460)
+        rival = st.selectbox(
+            "Set each against",
+            names,
+            names.index(first),
+            key=f"rival-{first}",
+            width=460,
+            persist_state="session",
+        )
         own = against(pairwise_tests, rival)
         own = {name: own[name] for name in names if name in own}
         if any(pair.result != "untested" for pair in own.values()):
@@ -81,7 +89,7 @@ def differences_card(
         rows = pd.DataFrame(
             {
                 "Name": name,
-                "Result": pair.result.capitalize(),
+                "Result": RESULTS[pair.result].capitalize(),
                 "Difference in AUC": pair.difference.text(".3f"),
                 shared: pair.shared,
                 "p (Holm)": _p(pair.p_holm),

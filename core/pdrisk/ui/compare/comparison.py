@@ -25,10 +25,11 @@ from pdrisk.ui.compare.cards import (
     overlay,
     verdict_card,
 )
-from pdrisk.ui.messages import SYNTHETIC
+from pdrisk.ui.messages import marked_if_synthetic
 from pdrisk.ui.runs import RunEntry, delete_button, ending_card, progress_card, restart_button
 from pdrisk.ui.selection import selection, selector
 from pdrisk.ui.widgets import card, chart, class_choice, download, section_choice
+from pdrisk.wording.comparison import methods
 
 RESULTS, NEW, RUNS = "Results", "New comparison", "Finished runs"
 
@@ -139,7 +140,7 @@ def charts_card(results: Results, cut: Cut) -> None:
 TICK = 1.0  # seconds
 _METHOD = (
     "The splits share patients, so they are not independent. The result rests on Nadeau and "
-    "Bengio's corrected t-test, which allows for that, with Holm's correction over all pairs. "
+    "Bengio's corrected t-test, which allows for that, with Holm's correction over these tests. "
     "Wilcoxon's signed-rank test, which papers often use, does not, and finds winners too easily."
 )
 
@@ -148,7 +149,7 @@ def comparison_view(entry: RunEntry) -> None:
     comparison = _opened(entry.folder.path)
     plan = comparison.plan
     design = f"{plan.repeats} splits · {plan.contenders[0].recipe.effort} effort · seed {plan.seed}"
-    st.caption(design + SYNTHETIC * comparison.job.synthetic)
+    st.caption(marked_if_synthetic(f"{methods(plan)} · {design}", comparison.job.synthetic))
     event = chosen_class(comparison.classes)
     if entry.status in UNDER_WAY:
         _watch(comparison, entry.status, event)
@@ -176,7 +177,7 @@ def _finished(comparison: Comparison, event: int) -> None:
     if results.failures():
         restart_button(comparison.folder, "Try the failed ones again")
     charts_card(results, cut)
-    first = results.plan.baseline or results.ranking[0]
+    first = results.verdict.leader or results.ranking[0]
     differences_card(results.pairwise_tests, results.ranking, first, "Splits", _METHOD)
     download("Download every split's figures", lambda: csv_for_excel(results.table), "cells.csv")
 

@@ -1,5 +1,7 @@
 """Setting up a comparison, or starting a ready-made study."""
 
+from typing import Any
+
 import streamlit as st
 
 from pdrisk.cohort.cohort import Cohort
@@ -14,6 +16,7 @@ from pdrisk.ui.messages import cohort_line, errors_shown
 from pdrisk.ui.runs import launcher
 from pdrisk.ui.selection import select, workspace
 from pdrisk.ui.widgets import card
+from pdrisk.wording.comparison import methods
 
 _ACROSS = 3  # studies in a row
 
@@ -32,16 +35,34 @@ def form() -> None:
         with errors_shown():
             plan = make_plan(cohort, models, optimizers, None, repeats, seed, effort)
             _start_row(plan, cohort)
-    st.subheader("Or ask a ready-made question", anchor=False)
+    with st.container(gap=None):
+        st.subheader("Or ask a ready-made question", anchor=False)
+        st.caption("Each changes one part of the method, under the choices above.")
     for place, (name, study) in enumerate(STUDIES.items()):
         if place % _ACROSS == 0:
             columns = st.columns(_ACROSS, border=True)
+        chosen = {} if study.base else {"models": models, "optimizers": optimizers}
         with columns[place % _ACROSS]:
-            st.markdown(f"**{study.title}**  \n:small[:gray[{study.question}]]")
-            if st.button("Run", key=f"study-{name}", icon=":material/play_arrow:"):
-                with errors_shown():
-                    plan = make_plan(cohort, (), (), name, repeats, seed, effort)
-                    _start(plan, cohort)
+            _study(name, cohort, {"repeats": repeats, "seed": seed, "effort": effort} | chosen)
+
+
+def _study(name: str, cohort: Cohort, choices: dict[str, Any]) -> None:
+    study, plan = STUDIES[name], None
+    try:
+        plan = make_plan(cohort, study=name, **choices)
+        whose = "Runs its own method" if study.base else "Runs"
+        about = f"{whose}: {methods(plan)}. {len(plan.places):,} models to tune."
+    except InputError as error:
+        about = error.message
+    with st.container(height="stretch", gap="xsmall"):
+        st.markdown(f"**{study.title}**  \n:small[{study.question}]")
+        st.container(height="stretch").caption(in_markdown(about))
+        clicked = st.button(
+            "Run", key=f"study-{name}", icon=":material/play_arrow:", disabled=plan is None
+        )
+    if clicked and plan:
+        with errors_shown():
+            _start(plan, cohort)
 
 
 def _contenders(cohort: Cohort) -> tuple[list[str], list[str]]:
@@ -53,6 +74,8 @@ def _contenders(cohort: Cohort) -> tuple[list[str], list[str]]:
         format_func=lambda name: MODELS[name].title,
         key="compare-models",
         placeholder="Choose at least one",
+        help=None if cohort.episodic else "The LSTM reads episodes, and this cohort has none.",
+        persist_state="session",
     )
     optimizers = right.multiselect(
         "Optimizers",
@@ -61,6 +84,7 @@ def _contenders(cohort: Cohort) -> tuple[list[str], list[str]]:
         key="compare-optimizers",
         placeholder="Random search only",
         help="An optimizer searches for the settings with which a model does best.",
+        persist_state="session",
     )
     return models, optimizers
 
@@ -75,6 +99,7 @@ def _budget() -> tuple[str, int, int]:
             key="compare-effort",
             required=True,
             help="How many candidate settings each contender may try on each split.",
+            persist_state="session",
         )
         repeats = st.number_input(
             "Splits",
@@ -84,9 +109,15 @@ def _budget() -> tuple[str, int, int]:
             key="compare-repeats",
             width=150,
             help="Each trains on four fifths of the patients and tests on the rest.",
+            persist_state="session",
         )
         seed = st.number_input(
-            "Seed", 0, key="compare-seed", width=150, help="The same seed gives the same results."
+            "Seed",
+            0,
+            key="compare-seed",
+            width=150,
+            help="The same seed gives the same results.",
+            persist_state="session",
         )
     return effort, repeats, seed
 

@@ -26,8 +26,8 @@ from pdrisk.ui.widgets import card, section_choice
 
 AT_FIRST = 6  # runs
 _METHOD = (
-    "DeLong's paired test on the rows that both runs held out, with Holm's correction over all "
-    "pairs. It compares these very models. To compare methods, whose models vary from one "
+    "DeLong's paired test on the rows that both runs held out, with Holm's correction over these "
+    "tests. It compares these very models. To compare methods, whose models vary from one "
     "training to the next, start a new comparison."
 )
 
