@@ -10,6 +10,7 @@ from pdrisk.ui.apply.validate import validate_section
 from pdrisk.ui.frame import frame
 from pdrisk.ui.messages import errors_shown, show_cautions
 from pdrisk.ui.navigation import link
+from pdrisk.ui.runs import selected_run
 from pdrisk.ui.widgets import section_choice
 
 SECTIONS = {
@@ -25,6 +26,9 @@ with frame("Apply", "Put the model to use"):
     with st.container(), errors_shown():
         if chosen := chosen_model():
             show_cautions(chosen.model)
+        elif selected_run():
+            st.markdown("The run in the sidebar has no model yet. Choose another, or import one.")
+            link("Train", "See that run")
         else:
             st.markdown("There is no finished model yet. Import one here, or train your own.")
             link("Home", "Try a demo, or upload your own cohort")

@@ -21,7 +21,7 @@ with frame("Drivers", "What drives the risk?"):
     explained, held_out = len(sample.position), len(run.predictions.position)
     extent = "all" if explained == held_out else f"a random sample of {explained:,} of the"
     st.markdown(
-        f"The risk of **{in_markdown(outcome_name(run.model.schema, event).strip())}**, "
+        f"The risk of **{in_markdown(outcome_name(run.model.schema, event))}**, "
         f"explained for {extent} {held_out:,} {'episodes' if run.cohort.episodic else 'patients'} "
         "that the model was tested on. This is association, not cause: changing a value need not "
         "change what happens."
@@ -33,4 +33,4 @@ with frame("Drivers", "What drives the risk?"):
     elif section == SWARM:
         beeswarm_card(sample, (run.folder.path, event), dot)
     else:
-        dependence_card(sample, dot)
+        dependence_card(sample, run.folder.path, dot)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pdrisk.ui.frame import frame
-from pdrisk.ui.runs import launcher, selected_run
+from pdrisk.ui.runs import delete_button, launcher, rename_button, selected_run
 from pdrisk.ui.train.form import form
 from pdrisk.ui.train.live import live_view
 from pdrisk.ui.train.sections import SELECTED, chosen_section
@@ -14,6 +14,9 @@ with frame("Train"):
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title("Train a model", anchor=False)
         watching = entry is not None and chosen_section(entry) == SELECTED
+        if entry is not None and watching:
+            rename_button(entry, "train")
+            delete_button(entry)
     if entry is not None and watching:
         live_view(entry)
     else:

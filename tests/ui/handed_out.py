@@ -3,18 +3,18 @@
 import fnmatch
 import json
 
-import streamlit as st
+from pdrisk.ui import downloads
 
 
 def record_downloads(monkeypatch):
     """A dictionary that fills with each button's file name and the function that makes the file."""
-    offered, button = {}, st.download_button
+    offered, next_request = {}, downloads._next_request
 
-    def recording(label, make, name, *more, **options):
+    def recording(name, make):
         offered[name] = make
-        return button(label, make, name, *more, **options)
+        return next_request(name, make)
 
-    monkeypatch.setattr(st, "download_button", recording)
+    monkeypatch.setattr(downloads, "_next_request", recording)
     return offered
 
 
@@ -24,12 +24,12 @@ def figure_of(app, key):
 
 
 def labelled(widgets, label):
-    """By the label as it is read, without Markdown's escapes."""
-    (widget,) = (one for one in widgets if one.label.replace("\\", "").startswith(label))
+    """By the label as it is read, without a code span's marks."""
+    (widget,) = (one for one in widgets if one.label.lstrip("` ").startswith(label))
     return widget
 
 
-def named(downloads, pattern):
+def named(offered, pattern):
     """The content of the one download whose name fits."""
-    [name] = fnmatch.filter(downloads, pattern)
-    return downloads[name]()
+    [name] = fnmatch.filter(offered, pattern)
+    return offered[name]()

@@ -70,6 +70,14 @@ def test_a_worklist_is_flagged_at_the_one_threshold(binary_run, in_dashboard, ne
     assert Workspace.default().uploads() == []
 
 
+def test_a_file_stays_while_the_user_looks_elsewhere(binary_run, in_dashboard, newcomers):
+    in_dashboard(binary_run)
+    app = give(opened(PAGE), newcomers)
+    app.switch_page("pages/threshold.py").run().switch_page(PAGE).run()
+    assert labelled(app.metric, "Patients").value == "60" and "Still using" in text_of(app)
+    assert not labelled(app.button, "Remove").click().run().metric
+
+
 def test_two_tables_of_episodes_are_scored(episode_run, in_dashboard):
     in_dashboard(episode_run)
     demo = api.demo("pd-peritonitis", 100, seed=3)

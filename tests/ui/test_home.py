@@ -36,16 +36,67 @@ def test_one_click_queues_a_demo_and_shows_it_live(demo, recipe):
     assert "Tour" not in "".join(one.value for one in app.markdown)
 
 
-def test_the_tour_follows_the_user_until_it_is_ended():
-    def bar(app):
-        return [one.value for one in app.markdown if "Tour " in one.value]
+def bar(app):
+    return [one.value for one in app.markdown if "Tour " in one.value]
 
-    app = opened().button("tour").click().run()
+
+def test_the_tour_outlasts_a_reload_and_ends_after_its_last_step():
+    opened().button("tour").click().run()
     for number, step in enumerate(STEPS, 1):
-        (shown,) = bar(app.switch_page(f"pages/{step.screen.lower()}.py").run())
+        (shown,) = bar(opened(f"pages/{step.screen.lower()}.py"))
         assert f"Tour {number} of 5" in shown
         assert step.look_at in shown
-    assert bar(app.button("end-tour").click().run()) == []
+    opened("pages/apply.py")
+    assert bar(opened("pages/patient.py")) == []
+
+
+@pytest.mark.parametrize("how", ["its button", "another run"])
+def test_the_tour_can_be_left_early(how):
+    app = opened().button("tour").click().run().switch_page("pages/train.py").run()
+    assert bar(app)
+    if how == "its button":
+        app.button("end-tour").click().run()
+    else:
+        opened().button("demo-pd-peritonitis").click().run()
+    assert bar(opened("pages/train.py")) == []
+
+
+def test_restarting_the_tour_keeps_what_the_user_excluded():
+    opened().button("tour").click().run()
+    (upload,) = Workspace.default().uploads()
+    upload.save(upload.spec().answered({"exclude": ["Albumin (g/L)"]}))
+    opened().button("tour").click().run()
+    assert "Albumin (g/L)" in Workspace.default().runs()[0].cohort().spec.exclude
+
+
+def test_a_screen_that_awaits_results_shows_the_runs_progress():
+    opened().button("tour").click().run()
+    app = opened("pages/performance.py")
+    assert "Waiting to start" in text_of(app) and "training" not in text_of(app)
+    assert app.selectbox("run_selector").options[0].endswith("(waiting)")
+
+
+def test_use_my_own_cohort_asks_for_a_file_though_a_demo_is_stored():
+    opened().button("demo-pd-peritonitis").click().run()
+    app = opened().button("own").click().run()
+    assert "Upload your patients" in text_of(app) and "To predict" not in text_of(app)
+
+
+@pytest.mark.parametrize(
+    ("page", "place"),
+    [("app.py", "home"), ("pages/train.py", "train"), ("pages/threshold.py", "sidebar")],
+)
+def test_a_run_is_renamed_and_gets_its_usual_name_back(binary_run, in_dashboard, page, place):
+    def rename(name):
+        app = opened(page)
+        (field,) = (one for one in app.text_input if one.key.startswith(f"name-{place}"))
+        field.set_value(name)
+        next(one for one in app.button if field.key in one.key).click().run()
+        return app.selectbox("run_selector").options[0]
+
+    in_dashboard(binary_run)
+    assert rename("For the audit").startswith("For the audit · ")
+    assert rename("").startswith("Cardiovascular event")
 
 
 def test_a_run_is_listed_with_its_auc_and_can_be_opened(binary_run, in_dashboard):

@@ -41,7 +41,7 @@ def check(app):
     texts = [one.value for kind in MARKDOWN for one in app.main.get(kind)]
     texts += [one.label for one in (*app.text_input, *app.main.selectbox, *app.metric)]
     assert r"\!\[x\]\(y\)" in "".join(texts)
-    assert [text for text in texts if IMAGE in text] == []
+    assert [text for text in texts if IMAGE in text and text != f"` {IMAGE} `"] == []
     for chart in app.get("plotly_chart"):
         assert TAG not in json.dumps(json.loads(chart.proto.spec))
 
@@ -60,10 +60,10 @@ def test_on_patient_and_its_summary(odd_run, in_dashboard, monkeypatch):
     downloads, app = record_downloads(monkeypatch), opened("pages/patient.py")
     for typed in ("99", IMAGE):  # a note, then a refusal
         check(labelled(app.text_input, IMAGE).set_value(typed).run())
-    summary = downloads["patient-summary.html"]()
+    summary = named(downloads, "patient-summary-*.html")
     assert "&lt;b&gt;x" in summary
     assert TAG not in summary
-    assert downloads["patients.csv"]().splitlines()[1].startswith(b"'=1+1")
+    assert named(downloads, "patients-*.csv").splitlines()[1].startswith(b"'=1+1")
 
 
 def test_on_apply_and_its_worklist(odd_run, table, in_dashboard, monkeypatch):

@@ -1,11 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+import streamlit as st
 
 from pdrisk import api
 from pdrisk.support.phrases import percent
-from pdrisk.ui.patient import what_if
-from tests.ui.handed_out import figure_of, labelled, record_downloads
+from pdrisk.ui.patient import listing, what_if
+from tests.ui.handed_out import figure_of, labelled, named, record_downloads
 from tests.ui.idle_worker import opened, text_of
 
 PAGE = "pages/patient.py"
@@ -106,9 +107,57 @@ def test_a_typed_patient_gets_the_risk_of_a_filed_one(binary_run, in_dashboard, 
     assert app.run().metric[0].value == risk
     assert "final model" in text_of(app)
     assert r"missing\: Age" in text_of(app)
-    summary = downloads["patient-summary.html"]()
+    summary = named(downloads, "patient-summary-cardiovascular-event*-pd-cardio-network-*.html")
     assert f'<p class="risk">{risk}</p>' in summary
     assert "<script" not in summary
+
+
+def typing(albumin):
+    app = opened(PAGE).segmented_control("patient-source").set_value("Type in a new patient").run()
+    return labelled(app.text_input, "Albumin").set_value(albumin).run()
+
+
+def test_a_summary_has_the_value_whose_typing_its_click_ends(binary_run, in_dashboard, monkeypatch):
+    in_dashboard(binary_run)
+    in_browser, button = [], st.download_button
+
+    def recording(label, data, *more, **options):
+        in_browser.append(data)
+        return button(label, data, *more, **options)
+
+    monkeypatch.setattr(st, "download_button", recording)
+    app = typing("40")
+    before, clicked = app.metric[0].value, in_browser[-1]
+    labelled(app.text_input, "Albumin").set_value("22")
+    labelled(app.download_button, "Download a one-page").click().run()
+    assert app.metric[0].value != before
+    assert f'<p class="risk">{app.metric[0].value}</p>' in clicked()
+
+
+def test_a_typed_patient_stays_until_the_form_is_cleared(binary_run, in_dashboard):
+    in_dashboard(binary_run)
+    app = typing("22")
+    risk = app.metric[0].value
+    app.segmented_control("patient-source").set_value("From the cohort").run()
+    app.segmented_control("patient-source").set_value("Type in a new patient").run()
+    app.switch_page("pages/threshold.py").run().switch_page(PAGE).run()
+    assert labelled(app.text_input, "Albumin").value == "22" and app.metric[0].value == risk
+    labelled(app.button, "Clear").click().run()
+    assert labelled(app.text_input, "Albumin").value == "" and not app.metric
+
+
+def test_a_field_has_a_plain_name_and_a_short_value(holdout_run, in_dashboard):
+    run = in_dashboard(holdout_run)
+    field = albumin_field(opened(PAGE), run)
+    assert field.label == "Albumin (g/L)" and len(field.value.replace(".", "")) == 4
+
+
+def test_the_download_holds_the_patients_beyond_the_list(binary_run, in_dashboard, monkeypatch):
+    in_dashboard(binary_run)
+    monkeypatch.setattr(listing, "MOST_LISTED", 20)
+    downloads, app = record_downloads(monkeypatch), opened(PAGE)
+    assert len(app.dataframe[0].value) == 20
+    assert len(named(downloads, "patients-*.csv").splitlines()) == 1 + len(binary_run.cohort)
 
 
 def test_a_missing_value_is_starred_and_hatched(binary_run, in_dashboard):

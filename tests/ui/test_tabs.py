@@ -38,13 +38,32 @@ def test_a_run_deleted_while_it_is_on_screen(binary_run, in_dashboard, page):
     app = opened(page)
     delete_run(run.folder)
     assert "There is no" in text_of(app.run())
-    assert "has been deleted" in app.toast[0].value
+    assert "has been deleted" in app.info[0].value
 
 
 @pytest.mark.parametrize("page", RESULTS)
 def test_a_damaged_run_is_named_on_every_screen(binary_run, in_dashboard, page):
     (in_dashboard(binary_run).folder.path / "model.pdrisk").write_bytes(b"")
     assert "damaged" in text_of(opened(page))
+
+
+@pytest.mark.parametrize(
+    ("page", "key", "section"),
+    [
+        ("performance", "performance-section", "Subgroups"),
+        ("threshold", "own-by", "Trade-off"),
+        ("drivers", "drivers-section", "One variable"),
+    ],
+)
+def test_a_screen_is_found_as_it_was_left(binary_run, in_dashboard, page, key, section):
+    in_dashboard(binary_run)
+    app = opened(f"pages/{page}.py").segmented_control(key).set_value(section).run()
+    for box in app.main.selectbox:
+        box.set_value(box.options[1] if page == "performance" else 1)
+    chosen = [box.value for box in app.run().main.selectbox]
+    app.switch_page("app.py").run().switch_page(f"pages/{page}.py").run()
+    assert app.segmented_control(key).value == section
+    assert [box.value for box in app.main.selectbox] == chosen
 
 
 def test_the_server_lets_go_of_runs_that_are_no_longer_looked_at(

@@ -94,12 +94,43 @@ def test_a_card_gives_its_preset(preset):
 
 
 def test_only_what_suits_the_cohort_and_the_model_is_offered(app):
-    assert "Peritonitis LSTM" not in text_of(app)
+    assert app.button("preset-peritonitis-lstm").disabled and "has none" in text_of(app)
     assert "LSTM" not in app.selectbox("recipe-model").options
     app.button("preset-optinet").click().run()
     app.selectbox("recipe-model").set_value("forest").run()
     assert not any("POA" in option for option in app.selectbox("recipe-optimizer").options)
     assert start(app).job().recipe == make_recipe(model="forest")
+
+
+def test_a_card_keeps_the_users_choices_but_not_the_last_cards(app):
+    app.selectbox("recipe-missing").set_value("delete").run()
+    app.selectbox("recipe-scaling").set_value("robust").run()
+    app.toggle("recipe-pca").set_value(True).run()
+    app.button("preset-pro-pd").click().run()
+    app.button("preset-optinet").click().run()
+    assert "will be called OptiNet with PCA" in text_of(app)
+    job = start(app).job()
+    assert job.recipe == make_recipe("optinet", missing="delete", pca=True)
+    assert job.title.startswith("OptiNet with PCA (")
+
+
+def test_a_preset_loses_its_name_with_a_part_of_its_method_and_regains_both(app):
+    app.button("preset-pro-pd").click().run()
+    app.toggle("recipe-dependency_map").set_value(False).run()
+    assert "no longer Pro-PD" in text_of(app) and app.button("preset-pro-pd").label == "Choose"
+    app.toggle("recipe-dependency_map").set_value(True).run()
+    assert app.button("preset-pro-pd").label == "Chosen"
+    app.toggle("recipe-feature_mask").set_value(False).run()
+    assert start(app).job().title == "Neural network · Grey wolf marking"
+
+
+def test_the_form_is_found_as_it_was_left(binary_run, in_dashboard):
+    in_dashboard(binary_run)
+    keep(api.demo("pd-cardio", 500, 12))
+    app = opened(TRAIN).segmented_control("train_section").set_value(NEW).run()
+    app.toggle("recipe-pca").set_value(True).run()
+    app.switch_page("app.py").run().switch_page(TRAIN).run()
+    assert app.toggle("recipe-pca").value
 
 
 def test_every_choice_reaches_the_recipe(app):

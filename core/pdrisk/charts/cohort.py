@@ -27,7 +27,7 @@ def flow_chart(flow: Sequence[FlowStep]) -> go.Figure:
     return bars(
         [wrapped(name, 30) for name in labels],
         [step.rows for step in flow],
-        [f"{'−' * step.left_out}{step.rows:,}" for step in flow],
+        [f"−{step.rows:,}" if step.left_out else f"{step.rows:,}" for step in flow],
         colours + [theme.SKY] * (len(flow) - len(colours)),
     )
 

@@ -18,6 +18,10 @@ def label(name: str, most: int = 44) -> str:
     return in_chart(shortened(name, most))
 
 
+def starred(text: str, has_footnote: bool) -> str:
+    return f"{text} *" if has_footnote else text
+
+
 def wrapped(name: str, width: int, lines: int = 2) -> str:
     return "<br>".join(map(in_chart, textwrap.wrap(name, width, max_lines=lines, placeholder="…")))
 

@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import label
+from pdrisk.charts.elements import label, starred
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case
 from pdrisk.support.arrays import Floats
@@ -24,9 +24,9 @@ PERSON = (_HEAD, _SHOULDERS)  # outlines in a unit square around 0, as x + iy
 
 def icon_figure(affected: int) -> go.Figure:
     """100 people, with those affected filled in and kept together."""
-    count_rows = np.concatenate([np.append(part, complex(np.nan, np.nan)) for part in PERSON])
+    outline = np.concatenate([np.append(part, complex(np.nan, np.nan)) for part in PERSON])
     row, column = np.divmod(np.arange(100), 10)
-    people = (column - 1j * row)[:, None] + count_rows
+    people = (column - 1j * row)[:, None] + outline
     hidden = {"visible": False, "fixedrange": True}
     chart = theme.figure(
         height=250,
@@ -50,7 +50,7 @@ def waterfall_figure(assessment: Assessment) -> go.Figure:
     steps = explanation.steps()
     changes = np.array([step.contribution for step in steps])
     levels = explanation.reference + np.append(0, changes.cumsum())
-    labels = [label(contribution_text(step)) + " *" * step.imputed for step in steps]
+    labels = [starred(label(contribution_text(step)), step.imputed) for step in steps]
     chart = theme.rows_figure(
         [f"<b>{assessment.start}</b>", *labels, "<b>This patient</b>"],
         "Risk",
@@ -72,7 +72,7 @@ def waterfall_figure(assessment: Assessment) -> go.Figure:
         orientation="h",
         width=0.62,
         marker_color=[theme.RAISES if change > 0 else theme.LOWERS for change in changes],
-        marker_pattern_shape=["/" * step.imputed for step in steps],
+        marker_pattern_shape=["/" if step.imputed else "" for step in steps],
         text=list(map(points, changes)),
         textposition="outside",
         cliponaxis=False,

@@ -8,7 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import interval_points, label
+from pdrisk.charts.elements import interval_points, label, starred
 from pdrisk.charts.theme import CONTRAST, LOGISTIC, MODEL, Style, percent_axis
 from pdrisk.evaluate.calibration import CalibrationCurve
 from pdrisk.evaluate.curves import (
@@ -281,7 +281,8 @@ def _label(group: Subgroup) -> str:
     size = f"{group.events:,} of {group.patients:,} with event"
     if group.patients < SMALLEST_SHOWN:
         size = f"under {SMALLEST_SHOWN} patients"
-    return f"<b>{label(group.name, 24)}</b>{' *' * group.too_small}<br>{size}"
+    name = starred(f"<b>{label(group.name, 24)}</b>", group.too_small)
+    return f"{name}<br>{size}"
 
 
 def _add_groups(

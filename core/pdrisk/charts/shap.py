@@ -1,4 +1,4 @@
-"""What drives the risk across a cohort. In a chart of patients, `customdata` indexes the reasons."""
+"""What drives the risk across a cohort. In a chart of patients, `customdata` indexes the SHAP values."""
 
 import numpy as np
 import plotly.graph_objects as go
@@ -17,10 +17,10 @@ _LOW_TO_HIGH = [[0, "#2B8FCB"], [0.5, "#B9A9B4"], [1, theme.VERMILION]]
 _ZERO_LINE = {"zeroline": True, "zerolinecolor": theme.GREY, "zerolinewidth": 1}
 
 
-def importance_figure(reasons: ShapValues, most: int = 12) -> go.Figure:
+def importance_figure(shap_values: ShapValues, most: int = 12) -> go.Figure:
     """Averages only, so a report may hold it."""
-    places = reasons.leading(most)
-    sizes = 100 * reasons.importance[places]
+    places = shap_values.leading(most)
+    sizes = 100 * shap_values.importance[places]
     bars = go.Bar(
         x=sizes,
         y=np.arange(len(places)),
@@ -30,17 +30,17 @@ def importance_figure(reasons: ShapValues, most: int = 12) -> go.Figure:
         text=[f"{size:.1f}" for size in sizes],
         textposition="outside",
         cliponaxis=False,
-        hovertext=[in_chart(reasons.labels[place]) for place in places],
+        hovertext=[in_chart(shap_values.labels[place]) for place in places],
         hovertemplate="%{hovertext}<br>%{x:.2f} points on average<extra></extra>",
     )
-    chart = _variable_rows(reasons, places, "Average change in risk, up or down (points)")
+    chart = _variable_rows(shap_values, places, "Average change in risk, up or down (points)")
     return chart.add_trace(bars).update_xaxes(range=[0, 1.12 * max(sizes[0], 0.1)])
 
 
-def beeswarm_figure(reasons: ShapValues, most: int = 12) -> go.Figure:
-    places = reasons.leading(most)
-    variables = [reasons.variables[place] for place in places]
-    values, effects = reasons.values.T[places], 100 * reasons.contributions.T[places]
+def beeswarm_figure(shap_values: ShapValues, most: int = 12) -> go.Figure:
+    places = shap_values.leading(most)
+    variables = [shap_values.variables[place] for place in places]
+    values, effects = shap_values.values.T[places], 100 * shap_values.contributions.T[places]
     width = float(np.ptp(effects)) / 70 + 1e-9
     y = np.array([row + _swarm(effect, width) for row, effect in enumerate(effects)])
     shade = np.array(list(map(_shade, variables, values)))
@@ -60,7 +60,7 @@ def beeswarm_figure(reasons: ShapValues, most: int = 12) -> go.Figure:
         },
     }
     shaded = ~np.isnan(shade)
-    chart = _variable_rows(reasons, places, EFFECT).update_xaxes(_ZERO_LINE)
+    chart = _variable_rows(shap_values, places, EFFECT).update_xaxes(_ZERO_LINE)
     for dots, marker, name in (
         (shaded, scale | {"color": shade[shaded], "size": (5 + 2.5 * shade[shaded]).round(1)}, ""),
         (
@@ -81,10 +81,10 @@ def beeswarm_figure(reasons: ShapValues, most: int = 12) -> go.Figure:
     return chart
 
 
-def dependence_figure(reasons: ShapValues, place: int) -> go.Figure:
+def dependence_figure(shap_values: ShapValues, place: int) -> go.Figure:
     """One variable's value against what it adds to each patient's risk."""
-    variable, values = reasons.variables[place], reasons.values[:, place]
-    effects, missing = 100 * reasons.contributions[:, place], np.isnan(values)
+    variable, values = shap_values.variables[place], shap_values.values[:, place]
+    effects, missing = 100 * shap_values.contributions[:, place], np.isnan(values)
     jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(values))
     chart = theme.figure(variable.title, EFFECT, 380, showlegend=False, yaxis=_ZERO_LINE)
     if variable.kind == "category":
@@ -107,8 +107,8 @@ def dependence_figure(reasons: ShapValues, place: int) -> go.Figure:
     return chart
 
 
-def _variable_rows(reasons: ShapValues, places: Ints, x_title: str) -> go.Figure:
-    labels = [label(reasons.variables[place].bare_name) for place in places]
+def _variable_rows(shap_values: ShapValues, places: Ints, x_title: str) -> go.Figure:
+    labels = [label(shap_values.variables[place].bare_name) for place in places]
     return theme.rows_figure(labels, x_title).update_layout(height=110 + 32 * len(labels))
 
 

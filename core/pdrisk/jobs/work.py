@@ -16,7 +16,7 @@ from pdrisk.storage.job_folder import End, Job, JobFolder
 from pdrisk.storage.model_file import check_exportable
 from pdrisk.storage.run import save_results
 from pdrisk.support.files import whole_folder
-from pdrisk.training.presets import PRESETS, named_truly
+from pdrisk.training.presets import full_title, named_truly
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.risk_model import RiskModel
 from pdrisk.training.splits import chosen_validation
@@ -82,9 +82,7 @@ def training_job(cohort: Cohort, recipe: Recipe) -> Job:
     """Raises now whatever would stop this recipe on this cohort."""
     check_trainable(cohort, recipe)
     recipe = named_truly(recipe)
-    preset = PRESETS.get(recipe.preset or "")
-    title = f"{preset.title} ({recipe.title})" if preset else recipe.title
-    return Job.on(cohort, "train", title, recipe, chosen_validation(cohort, recipe))
+    return Job.on(cohort, "train", full_title(recipe), recipe, chosen_validation(cohort, recipe))
 
 
 def train_into(folder: JobFolder, jobs: int, watcher: Progress = silent) -> None:

@@ -51,16 +51,14 @@ def template(name: str, **filters: Callable[[Any], str]) -> Template:
 def render_report(run: Run, progress: Progress = silent) -> str:
     """At the run's saved class, threshold and bands. `progress` follows the SHAP values."""
     view = run.view()
-    evaluation, reasons = (
-        RunEvaluation(run, view.event),
-        drivers(run, view.event, progress=progress).reasons,
-    )
+    evaluation = RunEvaluation(run, view.event)
+    shap_values = drivers(run, view.event, progress=progress).reasons
     return template("report.html", plot=_plot, csv_link=_csv_link).render(
         _study(evaluation)
         | _performance(evaluation, run.threshold(view))
         | _threshold(evaluation, view),
-        importance=importance_figure(reasons),
-        explained=len(reasons.risk),
+        importance=importance_figure(shap_values),
+        explained=len(shap_values.risk),
         today=date.today(),
         plotly=Markup(get_plotlyjs()),
         config=theme.CONFIG,
@@ -110,8 +108,9 @@ def _study(evaluation: RunEvaluation) -> dict[str, Any]:
 
 
 def _cautions(run: Run) -> list[str]:
-    only_these = run.job.synthetic and not run.model.schema.synthetic
-    said = cautions(run.model) + ["It is judged here on synthetic patients."] * only_these
+    said = cautions(run.model)
+    if run.job.synthetic and not run.model.schema.synthetic:
+        said.append("It is judged here on synthetic patients.")
     return [*said, *(str(note) for note in run.cohort.findings.notes if note.code == "seen_before")]
 
 

@@ -119,6 +119,9 @@ def folds(evaluation: RunEvaluation) -> Panel | None:
 
 
 def subgroups(evaluation: RunEvaluation, groups: Sequence[Subgroup]) -> tuple[Panel, Panel]:
+    caption = "A prediction outside the interval runs high or low in that group."
+    if evaluation.run.cohort.episodic:
+        caption += " Risks are per episode; the labels count patients."
     return (
         Panel(
             "Does it work as well in each group?",
@@ -129,8 +132,7 @@ def subgroups(evaluation: RunEvaluation, groups: Sequence[Subgroup]) -> tuple[Pa
         ),
         Panel(
             "Are its risks right in each group?",
-            "A prediction outside the interval runs high or low in that group."
-            + " Risks are per episode; the labels count patients." * evaluation.run.cohort.episodic,
+            caption,
             "The mean predicted risk, beside the share who had the event and its 95% interval.",
             group_risk_figure(groups),
         ),
@@ -138,10 +140,12 @@ def subgroups(evaluation: RunEvaluation, groups: Sequence[Subgroup]) -> tuple[Pa
 
 
 def confusion(evaluation: RunEvaluation, threshold: float) -> Panel:
+    caption = f"Confusion matrix of the held-out {unit_of(evaluation)}, at {percent(threshold)}."
+    if censoring(evaluation):
+        caption += " Counts are estimates, which allow for short follow-up."
     return Panel(
         "Who is caught, and who is missed?",
-        f"Confusion matrix of the held-out {unit_of(evaluation)}, at {percent(threshold)}."
-        + " Counts are estimates, which allow for short follow-up." * bool(censoring(evaluation)),
+        caption,
         "A risk at or above the threshold is flagged.",
         confusion_figure(evaluation.at(threshold), height=300),
     )
@@ -206,8 +210,9 @@ def by_patient(evaluation: RunEvaluation, threshold: float) -> ByPatient | None:
     named = words(evaluation.run.cohort.classes[evaluation.event])
     fistula = any(word.startswith(_NEEDS_A_FISTULA) for word in named)
     events, action = ("Transfers", "sent for a fistula") if fistula else ("Events", "referred")
-    most_unused = found.unused + found.still_open
-    unused = f"{found.unused:,}" + f" to {most_unused:,}" * (found.still_open > 0)
+    unused = f"{found.unused:,}"
+    if found.still_open:
+        unused += f" to {found.unused + found.still_open:,}"
     counts = (
         Count(
             f"{events} flagged at least three months ahead",

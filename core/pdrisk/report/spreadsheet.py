@@ -36,4 +36,4 @@ def workbook_bytes(rows: pd.DataFrame, about: Sequence[str]) -> bytes:
 
 def _literal(text: str) -> str:
     """XlsxWriter would take a text between <r> and </r> for its own XML."""
-    return text + " " * text.endswith("</r>")
+    return f"{text} " if text.endswith("</r>") else text

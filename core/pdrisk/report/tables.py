@@ -95,7 +95,7 @@ def thresholds_table(results: Mapping[str, Triage]) -> pd.DataFrame:
 def subgroups_table(groups: Sequence[Subgroup], heading: str = "Group") -> pd.DataFrame:
     return pd.DataFrame(
         {
-            heading: group.name + " (too small to judge)" * group.too_small,
+            heading: f"{group.name} (too small to judge)" if group.too_small else group.name,
             "Patients": f"{group.patients:,}",
             "AUC": group.auc.text(),
             "Predicted risk": group.mean_risk.text(".1%"),
@@ -122,7 +122,7 @@ def losses_table(evaluation: RunEvaluation) -> pd.DataFrame:
     own = evaluation.run.job.recipe.loss.title()
     return pd.DataFrame(
         {
-            "Loss": row.loss + " (this model)" * (row.loss == own),
+            "Loss": f"{row.loss} (this model)" if row.loss == own else row.loss,
             "Threshold": row.rule,
             "As a score": f"{row.score_threshold:.2f}",
             "AUC": row.auc.text(),

@@ -27,7 +27,7 @@ def as_typed(variable: Variable, value: float) -> str:
         return ""
     if holds_dates(variable):
         return str(np.datetime64(round((value - 1970) * DAYS_IN["years"]), "D"))
-    return f"{value:.0f}" if abs(value) >= 1e5 else f"{value:.{3 if variable.derived else 6}g}"
+    return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.{3 if variable.derived else 4}g}"
 
 
 def seen_range(variable: Variable, summary: VariableSummary) -> str:

@@ -7,10 +7,26 @@ import re
 import pandas as pd
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
+_MARKUP = re.compile(
+    r"""[*`~$\\@] | (?<![^\W_])_ | _(?![^\W_])  # emphasis, code, formulas and addresses
+    | \][(:] | \[[\^ x]\]? | :\S | www\. | &\S*; | <[^\s\d] | -> | -- | >= | ~=  # links, tags, symbols
+    | ^[#>+-] | ^\d+[.)]  # headings, quotations and lists
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 def in_markdown(text: object) -> str:
     return _PUNCTUATION.sub(r"\\\1", str(text))
+
+
+def in_label(text: str) -> str:
+    """For a field's label. A screen reader is given its Markdown as written, backslashes and all."""
+    text = " ".join(text.split())
+    if not _MARKUP.search(text):
+        return text
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}"
 
 
 def in_chart(text: object) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pdrisk.errors import InputError
+from pdrisk.support.phrases import joined
 from pdrisk.training.recipe import Recipe
 
 
@@ -14,22 +15,29 @@ class Preset:
     paper: str
     recipe: Recipe
 
+    @property
+    def own_fields(self) -> set[str]:
+        """Those of the recipe that the paper settles. The others are the user's."""
+        return self.recipe.model_fields_set
+
 
 # The papers' networks have neither our skip path nor our penalty on inputs.
 _PLAIN_NETWORK = {"skip": False, "sparsity": 0.0}
 
-# How long to search, how to test and what to do about gaps are no part of a method.
-_METHOD = (
-    "model",
-    "optimizer",
-    "loss",
-    "scaling",
-    "inputs",
-    "pca",
-    "dependency_map",
-    "feature_mask",
-    "fixed",
-)
+# The parts of a method, each as a title names it. How long to search, how to test and what to do
+# about gaps are none of them.
+_PARTS = {
+    "model": "another model",
+    "optimizer": "another optimizer",
+    "loss": "another loss",
+    "scaling": "other scaling",
+    "inputs": "other inputs",
+    "pca": "PCA",
+    "dependency_map": "the dependency map",
+    "feature_mask": "a searched mask",
+    "fixed": "fixed settings",
+    "threshold": "another threshold",
+}
 
 PRESETS: dict[str, Preset] = {
     "pro-pd": Preset(
@@ -89,7 +97,7 @@ PRESETS: dict[str, Preset] = {
         "learns their patterns layer by layer.",
         "Early Prediction of Cardio Vascular Disease (CVD) from Diabetic Retinopathy using "
         "improvised deep Belief Network (I-DBN) with Optimum feature selection technique",
-        Recipe(model="dbn", optimizer="pso", pca=True, feature_mask=True, epochs=75),
+        Recipe(model="dbn", optimizer="pso", scaling=None, pca=True, feature_mask=True, epochs=75),
     ),
     "qsao-bp": Preset(
         "QSAO-BP",
@@ -120,10 +128,26 @@ def make_recipe(preset: str | None = None, base: Recipe | None = None, **choices
 
 
 def named_truly(recipe: Recipe) -> Recipe:
-    """A preset keeps its paper's name only while it keeps the paper's method."""
+    """A preset keeps its paper's name only while it keeps every part that the paper settles."""
     preset = PRESETS.get(recipe.preset or "")
-    return (
-        recipe
-        if preset and all(getattr(recipe, part) == getattr(preset.recipe, part) for part in _METHOD)
-        else recipe.but(preset=None)
+    if preset and preset.own_fields.isdisjoint(_departures(recipe, preset)):
+        return recipe
+    return recipe.but(preset=None)
+
+
+def full_title(recipe: Recipe) -> str:
+    """With the preset's name if it has earned it, and whatever was added to the preset."""
+    preset = PRESETS.get(named_truly(recipe).preset or "")
+    if preset is None:
+        return recipe.title
+    if added := [_PARTS[part] for part in _departures(recipe, preset)]:
+        return f"{preset.title} with {joined(added)} ({recipe.title})"
+    return f"{preset.title} ({recipe.title})"
+
+
+def _departures(recipe: Recipe, preset: Preset) -> list[str]:
+    ours, papers = (
+        dict(one) | {"scaling": one.scaling or one.family.scaling}
+        for one in (recipe, preset.recipe)
     )
+    return [part for part in _PARTS if ours[part] != papers[part]]

@@ -23,19 +23,20 @@ Key = tuple[Path, int]  # the run's folder and the class
 
 
 def importance_card(sample: Drivers, key: Key) -> None:
-    reasons = sample.reasons
-    extent = f"The top {SHOWN} of {len(reasons.variables):,}. " * (len(reasons.variables) > SHOWN)
-    with card(
-        "Which variables matter most?",
-        f"{extent}How far each moves a patient's risk on average, in percentage points."
-        + f" “{HISTORY.name}” is all that was found at those." * (HISTORY in reasons.variables),
-        _METHOD,
-    ):
-        chart(once(("importance", key), lambda: importance_figure(reasons, SHOWN)), "importance")
-        if st.toggle("List every variable"):
-            places = reasons.leading()
-            names = [reasons.labels[place] for place in places]
-            sizes = (100 * reasons.importance[places]).round(3)
+    shap_values = sample.reasons
+    caption = "How far each moves a patient's risk on average, in percentage points."
+    if len(shap_values.variables) > SHOWN:
+        caption = f"The top {SHOWN} of {len(shap_values.variables):,}. {caption}"
+    if HISTORY in shap_values.variables:
+        caption += f" “{HISTORY.name}” is all that was found at those."
+    with card("Which variables matter most?", caption, _METHOD):
+        chart(
+            once(("importance", key), lambda: importance_figure(shap_values, SHOWN)), "importance"
+        )
+        if st.toggle("List every variable", key="every-variable", persist_state="session"):
+            places = shap_values.leading()
+            names = [shap_values.labels[place] for place in places]
+            sizes = (100 * shap_values.importance[places]).round(3)
             table(pd.DataFrame({"Variable": names, "Average change (points)": sizes}), "drivers")
 
 
@@ -51,8 +52,8 @@ def beeswarm_card(sample: Drivers, key: Key, dot: str) -> None:
 
 
 @st.fragment
-def dependence_card(sample: Drivers, dot: str) -> None:
-    reasons = sample.reasons
+def dependence_card(sample: Drivers, folder: Path, dot: str) -> None:
+    shap_values = sample.reasons
     with card(
         "How does the risk change with one variable?",
         f"Each dot is {dot}, whose risk is raised if it is above the line. "
@@ -61,11 +62,17 @@ def dependence_card(sample: Drivers, dot: str) -> None:
     ):
         place = st.selectbox(
             "Variable, most important first",
-            [place for place in reasons.leading().tolist() if reasons.variables[place] != HISTORY],
-            format_func=lambda place: reasons.variables[place].bare_name,
+            [
+                place
+                for place in shap_values.leading().tolist()
+                if shap_values.variables[place] != HISTORY
+            ],
+            format_func=lambda place: shap_values.variables[place].bare_name,
+            key=f"dependence-{folder.name}",
             width=380,
+            persist_state="session",
         )
-        _patients_chart(dependence_figure(reasons, place), "dependence", sample)
+        _patients_chart(dependence_figure(shap_values, place), "dependence", sample)
 
 
 def _patients_chart(figure: go.Figure, name: str, sample: Drivers) -> None:

@@ -12,14 +12,14 @@ from pdrisk.report.panels import Panel
 from pdrisk.storage.evaluation import Drivers, RunEvaluation, drivers
 from pdrisk.storage.run import Run, View
 from pdrisk.ui.caches import Key, once, worked_out_once
-from pdrisk.ui.widgets import SQUARISH, card, chart, table_with_shares
+from pdrisk.ui.widgets import SQUARISH, card, chart, table_with_shares, wide_enough
 from pdrisk.wording.evaluation import CASE_MIX, at_threshold
 
 Made = TypeVar("Made")
 
 
 def evaluation_of(run: Run, event: int) -> RunEvaluation:
-    return _judged(str(run.folder.path), event, run)
+    return _evaluation(str(run.folder.path), event, run)
 
 
 def kept(make: Callable[..., Made], evaluation: RunEvaluation, *arguments: object) -> Made:
@@ -38,7 +38,7 @@ def show(*panels: Panel | None) -> None:
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
-def _judged(path: str, event: int, _run: Run) -> RunEvaluation:
+def _evaluation(path: str, event: int, _run: Run) -> RunEvaluation:
     return RunEvaluation(_run, event)
 
 
@@ -56,7 +56,8 @@ def case_mix_card(schema: Schema, cohort: Cohort, key: Key) -> None:
     with card("How do these patients differ from those the model learned from?", CASE_MIX):
         st.markdown(f"Variables with a large difference: **{large or 'none'}**.")
         largest_first = mix.sort_values(DIFFERENCE, key=abs, ascending=False)
-        table_with_shares(largest_first, "case-mix", mix.filter(like="Missing").columns)
+        shares, widths = mix.filter(like="Missing").columns, {"Level": wide_enough(mix["Level"])}
+        table_with_shares(largest_first, "case-mix", shares, column_config=widths)
 
 
 def explained_sample(run: Run, event: int) -> Drivers:

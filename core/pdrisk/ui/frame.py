@@ -10,6 +10,7 @@ from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.navigation import SCREENS, link
 from pdrisk.ui.runs import run_selector
 from pdrisk.ui.tour import tour_bar
+from pdrisk.ui.widgets import name_files_after
 
 PRODUCT = "PD Risk Studio"
 
@@ -34,9 +35,12 @@ def frame(screen: str, heading: str = "") -> Iterator[None]:
     with st.sidebar:
         for name in SCREENS:
             link(name)
-        run_selector()
+        run_was_deleted = run_selector()
+    name_files_after("")
     tour_bar(screen)
     if heading:
         st.title(heading, anchor=False)
+    if run_was_deleted:
+        st.info("The run that was on screen has been deleted.", icon=":material/delete:")
     with errors_shown():
         yield

@@ -21,6 +21,7 @@ SCREENS = {
     "Compare": Screen("pages/compare.py", ":material/compare_arrows:"),
     "Apply": Screen("pages/apply.py", ":material/send:"),
 }
+UPLOAD = "upload"  # in Cohort's address, it asks for a new file whatever is stored
 
 
 def link(screen: str, label: str = "") -> None:
@@ -29,6 +30,10 @@ def link(screen: str, label: str = "") -> None:
 
 def go_to(screen: str) -> NoReturn:
     st.switch_page(SCREENS[screen].script)
+
+
+def go_to_upload() -> NoReturn:
+    st.switch_page(SCREENS["Cohort"].script, query_params={UPLOAD: "new"})
 
 
 def dead_end(message: str, screen: str, label: str) -> NoReturn:

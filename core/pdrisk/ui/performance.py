@@ -66,7 +66,9 @@ def evidence(evaluation: RunEvaluation, threshold: float) -> None:
 def _curves(evaluation: RunEvaluation, threshold: float) -> None:
     with_score = st.session_state.get("with_score", False)
     show(kept(panels.roc, evaluation, threshold), kept(panels.calibration, evaluation, with_score))
-    st.columns(2)[1].toggle("Show the score before recalibration too", key="with_score")
+    st.columns(2)[1].toggle(
+        "Show the score before recalibration too", key="with_score", persist_state="session"
+    )
 
 
 def _usefulness(evaluation: RunEvaluation, threshold: float) -> None:
@@ -89,7 +91,12 @@ def _overfitting(evaluation: RunEvaluation, threshold: float) -> None:
 
 def _subgroups(evaluation: RunEvaluation, threshold: float) -> None:
     column = st.selectbox(
-        "Group patients by", evaluation.groupings, width=420, help="Numbers are cut into thirds."
+        "Group patients by",
+        evaluation.groupings,
+        key="grouping",
+        width=420,
+        help="Numbers are cut into thirds.",
+        persist_state="session",
     )
     show(*kept(_subgroup_panels, evaluation, column))
     whole_table(tables.subgroups_table(evaluation.subgroups(column)), "subgroups")

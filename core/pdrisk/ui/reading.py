@@ -1,7 +1,7 @@
 """The answers about how a file is written, for any screen that takes a file."""
 
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -32,23 +32,27 @@ _ENCODINGS = {
 }
 
 
-def reading_options(source: Source, reading: ReadOptions, key: str) -> ReadOptions:
-    """One row of widgets that start from `reading`. Give each file a `key` of its own."""
+def reading_options(source: Source, reading: ReadOptions, key: str, **options: Any) -> ReadOptions:
+    """A row of select boxes that start from `reading`. Give each file a `key` of its own."""
     first, second, third = st.columns(3)
     with first:
         if is_workbook(source):
             sheets = {name: name for name in _sheets(source, key)}
-            reading = reading.but(sheet=_choice("Sheet", sheets, reading.sheet, key))
+            reading = reading.but(sheet=_choice("Sheet", sheets, reading.sheet, key, **options))
         else:
-            reading = reading.but(encoding=_choice("Encoding", _ENCODINGS, reading.encoding, key))
+            reading = reading.but(
+                encoding=_choice("Encoding", _ENCODINGS, reading.encoding, key, **options)
+            )
     with second:
-        day_first = _choice("Date order", DATE_ORDERS, reading.day_first, key)
+        day_first = _choice("Date order", DATE_ORDERS, reading.day_first, key, **options)
     with third:
-        decimal = _choice("Decimal mark", DECIMAL_MARKS, reading.decimal, key)
+        decimal = _choice("Decimal mark", DECIMAL_MARKS, reading.decimal, key, **options)
     return reading.but(day_first=day_first, decimal=decimal)
 
 
-def _choice(label: str, names: Mapping[Answer, str], now: Answer | None, key: str) -> Answer | None:
+def _choice(
+    label: str, names: Mapping[Answer, str], now: Answer | None, key: str, **more: Any
+) -> Answer | None:
     options = list(dict.fromkeys([*names] if now is None else [*names, now]))
     return st.selectbox(
         label,
@@ -57,6 +61,7 @@ def _choice(label: str, names: Mapping[Answer, str], now: Answer | None, key: st
         lambda answer: names.get(answer, str(answer)),
         key=f"{key}-{label}-{now}",  # so that it follows an answer that was given elsewhere
         placeholder="As the file suggests",
+        **more,
     )
 
 

@@ -1,6 +1,7 @@
 """The stored runs: the launcher, the selector, and the cards for progress, endings and deletion."""
 
 import threading
+import zlib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,15 +11,18 @@ import streamlit as st
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
 from pdrisk.jobs.launcher import Launcher
+from pdrisk.jobs.work import training_job
+from pdrisk.storage.history import History
 from pdrisk.storage.job_folder import UNDER_WAY, Job, JobFolder, Status
 from pdrisk.storage.run import Run, View
 from pdrisk.storage.workspace import delete_run
 from pdrisk.support.plain_text import in_markdown
+from pdrisk.training.recipe import Recipe
 from pdrisk.ui.messages import errors_shown, job_line
-from pdrisk.ui.navigation import dead_end
+from pdrisk.ui.navigation import dead_end, link
 from pdrisk.ui.selection import select, selection, selector, workspace
-from pdrisk.ui.widgets import class_choice
-from pdrisk.wording.risks import run_name
+from pdrisk.ui.widgets import class_choice, name_files_after
+from pdrisk.wording.risks import file_stem, run_name
 
 # Not one of Streamlit's caches: clearing those must not start a second worker.
 _launcher = cache(Launcher)
@@ -31,10 +35,14 @@ def launcher() -> Launcher:
         return _launcher()
 
 
-def start(job: Job, cohort: Cohort) -> JobFolder:
+def start_training(cohort: Cohort, recipe: Recipe) -> JobFolder:
+    job = training_job(cohort, recipe)
     folder = JobFolder.create(workspace().new_run_path(cohort.source), job, cohort)
     launcher().submit(folder)
     return folder
+
+
+_STATES = {"queued": "waiting", "running": "training"}
 
 
 @dataclass(frozen=True)
@@ -54,7 +62,7 @@ class RunEntry:
         if self.job is None:
             return f"Damaged run {self.folder.name[:15]}"  # when it was made
         made = f"{self.job.created.astimezone():%d %b %H:%M:%S}"
-        state = "" if self.status == "finished" else f" ({self.status})"
+        state = "" if self.status == "finished" else f" ({_STATES.get(self.status, self.status)})"
         return f"{self.name} · {made}{state}"
 
 
@@ -76,13 +84,12 @@ def forget() -> None:
     st.cache_resource.clear()
 
 
-def run_selector() -> None:
-    """Also leaves the selected run's entry where `selected_run` finds it."""
+def run_selector() -> bool:
+    """Whether the selected run has gone. Also leaves its entry where `selected_run` finds it."""
     runs = {
         one.folder.name: one for one in listed() if one.job is None or one.job.kind != "compare"
     }
-    if selection().run and selection().run not in runs:
-        st.toast("The run that was on screen has been deleted.", icon=":material/delete:")
+    has_gone = bool(selection().run) and selection().run not in runs
     if selection().run not in runs:
         select(run=next(iter(runs), ""))
     st.session_state.selected_run = runs.get(selection().run)
@@ -90,6 +97,8 @@ def run_selector() -> None:
         names = {name: entry.label for name, entry in runs.items()}
         about = "Every screen from Performance on shows this run."
         selector("run", "Run", names, selection().run, help=about)
+        rename_button(runs[selection().run], "sidebar")
+    return has_gone
 
 
 def selected_run() -> RunEntry | None:
@@ -104,7 +113,10 @@ def finished_run() -> Run:
             "There is no model to look at yet.", "Home", "Try a demo, or upload your own cohort"
         )
     if entry.status in UNDER_WAY:
-        dead_end("This run is still training.", "Train", "Watch it")
+        st.markdown("This run's results will appear here as soon as it has finished.")
+        _await_results(entry.folder, entry.status, History())
+        link("Train", "Watch it learn")
+        st.stop()
     if entry.job is not None and entry.status != "finished":
         dead_end(
             f"This run has no results: it is marked {entry.status}.",
@@ -113,7 +125,14 @@ def finished_run() -> Run:
         )
     run = _opened(entry.folder.path)
     st.caption(job_line(run.job, run.folder.given_name()))
+    name_files_after(file_stem(run.job))
     return run
+
+
+@st.fragment(run_every=1)
+def _await_results(folder: JobFolder, status: Status, history: History) -> None:
+    history.update(folder)
+    progress_card(folder, status, history.share, history.doing)
 
 
 @st.cache_resource(max_entries=3, show_spinner=False)
@@ -189,10 +208,14 @@ def delete_button(entry: RunEntry) -> None:
                 st.rerun()
 
 
-def rename_button(entry: RunEntry) -> None:
-    key = f"name-{entry.folder.name}"
+def rename_button(entry: RunEntry, place: str) -> None:
+    """`place` tells apart the buttons of one page."""
+    if entry.job is None:
+        return
+    # A new name makes a new key, which closes the panel.
+    key = f"name-{place}-{entry.folder.name}-{zlib.crc32(entry.name.encode())}"
     with (
-        st.popover("Rename", type="tertiary", key=f"rename-{entry.folder.name}-{entry.name}"),
+        st.popover("Rename", type="tertiary", key=f"rename-{key}"),
         st.form(f"form-{key}", border=False),
     ):
         name = st.text_input(
@@ -205,5 +228,5 @@ def rename_button(entry: RunEntry) -> None:
         )
         if st.form_submit_button("Save", type="primary"):
             with errors_shown():
-                entry.folder.rename(name)
+                entry.folder.rename("" if name == run_name(entry.job) else name)
                 st.rerun()

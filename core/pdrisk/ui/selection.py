@@ -22,6 +22,8 @@ class Selection(Frozen):
     comparison: str = ""
     model: str = ""  # an imported model's key; empty for the run's own
     position: int | None = None  # the patient's row in that run's cohort
+    tour: str = ""  # the run that the tour is about, for as long as it lasts
+    tour_step: int = 0  # the one last shown, counted from 1
 
 
 def workspace() -> Workspace:

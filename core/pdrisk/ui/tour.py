@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from pdrisk.ui.navigation import link
+from pdrisk.ui.navigation import go_to_upload, link
+from pdrisk.ui.selection import select, selection
 
 
 class TourStep(NamedTuple):
@@ -39,15 +40,19 @@ _SLIM = """<style>
 </style>"""
 
 
-def begin_tour() -> None:
-    st.session_state.touring = True
+def begin_tour(run: str) -> None:
+    select(tour=run, tour_step=0)
 
 
 def tour_bar(screen: str) -> None:
-    screens = [step.screen for step in STEPS]
-    if not st.session_state.get("touring") or screen not in screens:
+    """The tour ends itself once the user leaves its last step, or turns to another run."""
+    screens, now = [step.screen for step in STEPS], selection()
+    if now.tour != now.run or (now.tour_step == len(STEPS) and screen != screens[-1]):
+        _end_tour()
+    if not selection().tour or screen not in screens:
         return
     number = screens.index(screen) + 1
+    select(tour_step=number)
     step = STEPS[number - 1]
     st.html(_SLIM)
     with st.bottom.container(horizontal=True, vertical_alignment="center"):
@@ -58,10 +63,12 @@ def tour_bar(screen: str) -> None:
         )
         if number < len(STEPS):
             link(STEPS[number].screen, f"**Next: {STEPS[number].title.lower()}**")
-        else:
-            link("Cohort", "**Next: your own cohort**")
+        elif st.button(
+            "**Next: your own cohort**", "tour-own", type="tertiary", icon=":material/upload_file:"
+        ):
+            go_to_upload()
         st.button("End the tour", "end-tour", on_click=_end_tour, type="tertiary")
 
 
 def _end_tour() -> None:
-    st.session_state.touring = False
+    select(tour="", tour_step=0)

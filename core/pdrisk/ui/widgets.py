@@ -12,6 +12,7 @@ import streamlit as st
 from pdrisk.charts.theme import CONFIG, figure
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.support.plain_text import csv_for_excel, in_markdown
+from pdrisk.ui.downloads import download
 
 SQUARISH = 720  # pixels: wider, a ROC curve looks flatter than it is
 
@@ -38,19 +39,34 @@ def preload_charts() -> None:
     chart(figure(height=10, xaxis_visible=False, yaxis_visible=False).add_scatter(), "preload")
 
 
-def table(rows: pd.DataFrame, name: str, **options: Any) -> Any:
-    """With a button that downloads it as `name`.csv. `options` are `st.dataframe`'s."""
+def table(rows: pd.DataFrame, name: str, *, most_shown: int | None = None, **options: Any) -> Any:
+    """With a button that downloads every row. `options` are `st.dataframe`'s."""
     # Headings stand to the left, and in a wide column a number would be nearer the next one.
     config = options.pop("column_config", {})
     config |= {
         one: config.get(one, {}) | {"alignment": "left"} for one in rows.select_dtypes("number")
     }
-    if "Level" in rows:  # Streamlit would size it by the first few rows
-        config["Level"] = {"width": min(260, 50 + 6 * int(rows["Level"].str.len().max()))}
     with st.container(gap="xxsmall"):
-        shown = st.dataframe(rows, hide_index=True, key=name, column_config=config, **options)
-        download("Download CSV", lambda: csv_for_excel(rows), f"{name}.csv")
+        shown = st.dataframe(
+            rows.iloc[:most_shown], hide_index=True, key=name, column_config=config, **options
+        )
+        download("Download CSV", lambda: csv_for_excel(rows), file_name(name, "csv"))
     return shown
+
+
+def name_files_after(stem: str) -> None:
+    """A page says once what it is about, and the names of its tables' files then end in that."""
+    st.session_state.file_stem = stem
+
+
+def file_name(what: str, extension: str) -> str:
+    stem = st.session_state.get("file_stem")
+    return f"{what}-{stem}.{extension}" if stem else f"{what}.{extension}"
+
+
+def wide_enough(texts: pd.Series) -> Any:
+    """For a column that starts with blanks, since Streamlit sizes it by its first few rows."""
+    return st.column_config.TextColumn(width=min(260, 50 + 6 * int(texts.str.len().max())))
 
 
 def whole_table(rows: pd.DataFrame, name: str, **options: Any) -> None:
@@ -67,13 +83,8 @@ def table_with_shares(
         column: st.column_config.NumberColumn(format="%.1f%%" if column in shares else "%.2f")
         for column in rows.select_dtypes(float)
     }
+    formats |= options.pop("column_config", {})
     table(rows, name, column_config=formats, placeholder="", **options)
-
-
-def download(label: str, make: Callable[[], str | bytes], name: str, **options: Any) -> None:
-    """The file is made only once it is asked for. `options` are `st.download_button`'s."""
-    look: dict[str, Any] = {"type": "tertiary", "icon": ":material/download:"} | options
-    st.download_button(label, make, name, key=f"download-{name}", on_click="ignore", **look)
 
 
 def estimate_metric(label: str, estimate: Estimate, style: str, **options: Any) -> None:
@@ -93,6 +104,7 @@ def section_choice(label: str, sections: Collection[str], key: str, **options: A
         key=key,
         required=True,
         label_visibility="collapsed",
+        persist_state="session",
         **options,
     )
 
@@ -111,6 +123,7 @@ def class_choice(
         key=key,
         required=True,
         on_change=on_change,
+        persist_state="session",
         help="The outcome has several classes. The one chosen here counts as the event, and the "
         "others together as no event.",
     )

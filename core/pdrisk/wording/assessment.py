@@ -128,11 +128,7 @@ def in_brief(explanation: PatientExplanation, most: int = 3) -> str:
 
 
 NOTICEABLE = 0.0005  # of risk: less than this rounds to nothing, and is never called a reason
-
-
 MOST_EXPLAINED = 300
-
-
 MOST_VALUES = 40_000  # patients x variables that are explained in a few seconds
 
 
@@ -150,8 +146,8 @@ def with_reasons(
 ) -> pd.DataFrame:
     top: Ints = rows.index.to_numpy()[: explained_count(model)]
     theirs = np.flatnonzero(np.isin(patients.group, patients.group[top]))  # an LSTM reads them all
-    reasons = Explainer(model, event).reasons(
+    shap_values = Explainer(model, event).reasons(
         patients.take(theirs), np.searchsorted(theirs, top), progress=progress
     )
-    texts = [in_brief(PatientExplanation.of(reasons, index)) for index in range(len(top))]
+    texts = [in_brief(PatientExplanation.of(shap_values, index)) for index in range(len(top))]
     return rows.assign(main_reasons=texts + [""] * (len(rows) - len(top)))

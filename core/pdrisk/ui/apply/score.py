@@ -15,8 +15,9 @@ from pdrisk.support.plain_text import csv_for_excel, in_markdown
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.apply.new_file import given_files
 from pdrisk.ui.caches import worked_out_once
+from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import warn_quietly
-from pdrisk.ui.widgets import card, download
+from pdrisk.ui.widgets import card
 from pdrisk.wording.assessment import explained_count, with_reasons
 from pdrisk.wording.findings import file_notes
 from pdrisk.wording.risks import outcome_name
@@ -47,7 +48,9 @@ def score_section(chosen: ChosenModel) -> None:
     ):
         if (given := given_files(chosen, "score")) is None:
             return
-        every = model.schema.episodic and st.toggle("List every episode, not just the latest")
+        every = model.schema.episodic and st.toggle(
+            "List every episode, not just the latest", key="every-episode", persist_state="session"
+        )
     if (matched := given.read(partial(api.read_patients, model))) is None:
         return
     rows = worked_out_once(
@@ -97,12 +100,16 @@ def _about(chosen: ChosenModel, matched: MatchedPatients, count: int) -> list[st
     ]
     if count > explained:
         lines.append(f"They are given for the {explained} highest risks.")
-    return lines + ["These patients are synthetic."] * matched.synthetic
+    if matched.synthetic:
+        lines.append("These patients are synthetic.")
+    return lines
 
 
 def _show(rows: pd.DataFrame) -> None:
     noted = rows["note"] != ""
-    if noted.any() and st.toggle("Only the rows with a note"):
+    if noted.any() and st.toggle(
+        "Only the rows with a note", key="only-noted", persist_state="session"
+    ):
         rows = rows[noted]
     shown = rows.head(MOST_SHOWN)
     st.dataframe(

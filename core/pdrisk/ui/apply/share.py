@@ -6,10 +6,11 @@ from pdrisk.errors import InputError
 from pdrisk.storage.run import Run
 from pdrisk.tables.source import Source
 from pdrisk.ui.apply.chosen import ChosenModel, imported_names
+from pdrisk.ui.downloads import download
 from pdrisk.ui.evaluation import explained_sample
 from pdrisk.ui.messages import show_refusal
 from pdrisk.ui.selection import select, workspace
-from pdrisk.ui.widgets import card, download
+from pdrisk.ui.widgets import card
 from pdrisk.wording.risks import file_stem
 
 _UPLOADER = "model-file"

@@ -49,7 +49,12 @@ def validate_section(chosen: ChosenModel) -> None:
     key = given.key, cohort.spec, len(cohort)
     with card("Is this the cohort that you meant?"):
         _counts(cohort, chosen)
-        recalibrate = st.checkbox("Recalibrate the risks to this hospital", help=_RECALIBRATE)
+        recalibrate = st.checkbox(
+            "Recalibrate the risks to this hospital",
+            key=f"{given.key}-recalibrate",
+            help=_RECALIBRATE,
+            persist_state="session",
+        )
         if st.button("Validate", type="primary", icon=":material/fact_check:"):
             with st.spinner("Validating"):
                 select(run=_validated(chosen, given, cohort, recalibrate))
@@ -87,6 +92,7 @@ def _roles(given: NewFile, trained: CohortSpec) -> Answers:
                 None,
                 key=f"{given.key}-{role}",
                 placeholder=getattr(trained, role) or "None",
+                persist_state="session",
             )
             for (role, label), cell in zip(_ROLES.items(), st.columns(len(_ROLES)), strict=True)
         }

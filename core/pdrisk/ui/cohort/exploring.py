@@ -20,7 +20,7 @@ from pdrisk.support.arrays import Ints
 from pdrisk.support.phrases import counted
 from pdrisk.ui.caches import shelf
 from pdrisk.ui.cohort.open_cohort import OpenCohort
-from pdrisk.ui.widgets import card, chart, table, table_with_shares
+from pdrisk.ui.widgets import card, chart, table, table_with_shares, wide_enough
 
 _FIRST_SHOWN, _MOST_SHOWN = 4, 8
 
@@ -31,7 +31,8 @@ def table_one_section(opened: OpenCohort) -> None:
         "Who is in the cohort?",
         f"Mean (standard deviation), or per cent of those with a value.{_weighted(opened.cohort)}",
     ):
-        table_with_shares(rows, "table-1", ["Missing"])
+        widths = {"Level": wide_enough(rows["Level"])}
+        table_with_shares(rows, "table-1", ["Missing"], column_config=widths)
     if figure := opened.once("differences", lambda: differences_chart(rows)):
         direction = (
             "Bars to the right are higher, or commoner, in patients with the event."
@@ -58,7 +59,12 @@ def distributions_section(opened: OpenCohort) -> None:
     ):
         strongest = [one.column for one in cohort.findings.strongest] or list(places)
         names = st.multiselect(
-            "Variables", places, strongest[:_FIRST_SHOWN], max_selections=_MOST_SHOWN
+            "Variables",
+            places,
+            strongest[:_FIRST_SHOWN],
+            key=f"spread-{opened.upload.key}",
+            max_selections=_MOST_SHOWN,
+            persist_state="session",
         )
         sides = st.columns(2)
         for count, name in enumerate(names):
@@ -88,11 +94,12 @@ def correlations_section(opened: OpenCohort) -> None:
         if len(matrix) < 2:
             st.caption("This needs at least two predictors that are numbers or have two levels.")
             return
-        some = f" These are the {MOST_LABELLED} most strongly correlated of {len(matrix):,}."
-        st.caption(
-            "Orange pairs (+) rise together; in blue pairs (−), one falls as the other rises."
-            + some * (len(matrix) > MOST_LABELLED)
-        )
+        caption = "Orange pairs (+) rise together; in blue pairs (−), one falls as the other rises."
+        if len(matrix) > MOST_LABELLED:
+            caption += (
+                f" These are the {MOST_LABELLED} most strongly correlated of {len(matrix):,}."
+            )
+        st.caption(caption)
         chart(opened.once("heatmap", lambda: correlation_heatmap(matrix)), "correlation-heatmap")
     with card("Which pairs are closest?"):
         pairs = opened.once("correlated pairs", lambda: correlated_pairs(matrix))
@@ -127,7 +134,9 @@ def dependency_section(opened: OpenCohort) -> None:
 def _heatmap(opened: OpenCohort, found: DependencyMap) -> None:
     groups = opened.once("groups", found.groups)
     views = _views(found.names, groups)
-    view = st.selectbox("Show", views, width=480)
+    view = st.selectbox(
+        "Show", views, key=f"map-{opened.upload.key}", width=480, persist_state="session"
+    )
     drawn = [members[:_MOST_MAPPED] for members in views[view]]
     st.caption(
         f"{counted(sum(len(g) > 1 for g in groups), 'group')} found and framed; "

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 
 import streamlit as st
 
@@ -15,21 +16,29 @@ from pdrisk.support.locations import ASSETS
 from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.source import Source
+from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import errors_shown
-from pdrisk.ui.navigation import link
+from pdrisk.ui.navigation import UPLOAD, link
 from pdrisk.ui.runs import forget
 from pdrisk.ui.selection import select, selector, workspace
-from pdrisk.ui.widgets import card, download
+from pdrisk.ui.widgets import card, name_files_after
 
 
-def first_upload() -> None:
+def asked_to_upload() -> bool:
+    return UPLOAD in st.query_params
+
+
+def upload_card(stored: Upload | None) -> None:
     with card(
         "Upload your patients",
         "Your export as it is, Excel or CSV: a row for each patient or visit, a column for each "
         "variable, and one that says what happened. The file stays on this computer.",
     ):
         _cohort_uploader()
-    link("Home", "No file at hand? Try a demo cohort")
+    if stored is None:
+        link("Home", "No file at hand? Try a demo cohort")
+    else:
+        link("Cohort", f"Or go on with {in_markdown(_name(stored))}")
 
 
 def toolbar(upload: Upload) -> None:
@@ -41,6 +50,7 @@ def toolbar(upload: Upload) -> None:
         with st.popover("Upload another", icon=":material/upload:", key=f"another-{uploads}"):
             _cohort_uploader()
         with suppress(InputError):  # a damaged cohort can only be deleted
+            name_files_after(Path(upload.record().name).stem)
             _episodes(upload, uploads)
         # Its own key, so that a click in a stale tab never reaches another cohort.
         if st.button("Delete", icon=":material/delete:", key=f"delete-{upload.key}"):
@@ -80,6 +90,7 @@ def _uploader(label: str, keep: Callable[[Source], Upload], owner: str = "") -> 
         with errors_shown():
             select(upload=keep(Source(file.name, file.getvalue())).key)
             st.session_state.uploads = uploads + 1
+            st.query_params.pop(UPLOAD, None)
             st.rerun()
 
 
@@ -114,10 +125,10 @@ def _told_apart(upload: Upload) -> str:
 @st.dialog("Delete this cohort?")
 def _confirm_deletion(upload: Upload, label: str) -> None:
     runs = len(workspace().runs_from(upload))
+    its_runs = f" and the **{counted(runs, 'run')}** made from it" if runs else ""
     st.markdown(
-        f"This deletes the stored copy of {in_markdown(label)}"
-        + f" and the **{counted(runs, 'run')}** made from it" * bool(runs)
-        + ", and cannot be undone. Your own file is not touched."
+        f"This deletes the stored copy of {in_markdown(label)}{its_runs}, and cannot be undone. "
+        "Your own file is not touched."
     )
     with st.container(horizontal=True), errors_shown():
         if st.button("Delete for good", type="primary", icon=":material/delete:"):

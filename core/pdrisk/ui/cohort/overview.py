@@ -13,7 +13,7 @@ from pdrisk.support.phrases import counted, on_lines, percent
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.table import YES
 from pdrisk.ui.cohort.open_cohort import OpenCohort
-from pdrisk.ui.messages import SYNTHETIC
+from pdrisk.ui.messages import marked_if_synthetic
 from pdrisk.ui.navigation import go_to
 from pdrisk.ui.widgets import card, chart
 from pdrisk.wording.risks import within
@@ -28,7 +28,7 @@ _FOLLOW_UP = (
 
 def headline(cohort: Cohort) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"{_aim(cohort)} {SYNTHETIC * cohort.synthetic}", width="stretch")
+        st.markdown(marked_if_synthetic(_aim(cohort), cohort.synthetic), width="stretch")
         if st.button("Train a model", type="primary", icon=":material/arrow_forward:"):
             go_to("Train")
     found, variables = cohort.findings, cohort.patients.variables
@@ -93,7 +93,7 @@ def size_card(cohort: Cohort) -> None:
             TYPICAL_AUC,
             0.01,
             key="expected_auc",
-            persist_state="page",
+            persist_state="session",
             help="How well you expect the model to tell the outcomes apart: 0.5 is chance and 1 is "
             "perfect. Take it from published models for this outcome.",
         )
@@ -162,7 +162,9 @@ def _suspects(found: Findings) -> dict[str, list[str]]:
 def _paged(names: Sequence[str], key: str) -> Iterator[Sequence[str]]:
     """One page of the names. What is drawn for each goes above the page numbers."""
     rows, pages = st.container(), -(-len(names) // _PAGE)
-    page = st.pagination(pages, key=f"{key}-page-{pages}") if pages > 1 else 1
+    page = (
+        st.pagination(pages, key=f"{key}-page-{pages}", persist_state="session") if pages > 1 else 1
+    )
     with rows:
         yield names[(page - 1) * _PAGE : page * _PAGE]
 

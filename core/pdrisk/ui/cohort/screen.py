@@ -23,9 +23,10 @@ from pdrisk.ui.cohort.overview import flow_card, headline, known_card, set_aside
 from pdrisk.ui.cohort.roles import roles_card
 from pdrisk.ui.cohort.values import values_section
 from pdrisk.ui.cohorts import cohort_of, tables_of
+from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import SYNTHETIC, show_refusal
 from pdrisk.ui.questions import questions_card
-from pdrisk.ui.widgets import card, download, section_choice
+from pdrisk.ui.widgets import card, section_choice
 
 
 def show(upload: Upload) -> None:

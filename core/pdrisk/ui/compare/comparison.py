@@ -25,11 +25,20 @@ from pdrisk.ui.compare.cards import (
     overlay,
     verdict_card,
 )
+from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import marked_if_synthetic
-from pdrisk.ui.runs import RunEntry, delete_button, ending_card, progress_card, restart_button
+from pdrisk.ui.runs import (
+    RunEntry,
+    delete_button,
+    ending_card,
+    progress_card,
+    rename_button,
+    restart_button,
+)
 from pdrisk.ui.selection import selection, selector
-from pdrisk.ui.widgets import card, chart, class_choice, download, section_choice
+from pdrisk.ui.widgets import card, chart, class_choice, file_name, name_files_after, section_choice
 from pdrisk.wording.comparison import methods
+from pdrisk.wording.risks import file_stem
 
 RESULTS, NEW, RUNS = "Results", "New comparison", "Finished runs"
 
@@ -47,6 +56,7 @@ def chosen_comparison(stored: list[RunEntry]) -> RunEntry:
     with st.container(horizontal=True, vertical_alignment="center"):
         names = {name: one.label for name, one in by_name.items()}
         selector("comparison", "Comparison", names, entry.folder.name, label_visibility="collapsed")
+        rename_button(entry, "compare")
         delete_button(entry)
     return entry
 
@@ -89,11 +99,13 @@ def leaderboard_card(results: Results) -> Cut:
             default=start,
             format_func=_CUTS.__getitem__,
             required=True,
+            key=f"compare-cut-{start}",
             help=_CUT_HELP,
+            persist_state="session",
         )
         board = results.leaderboard(cut)
         splits = [
-            f"{done} of {results.plan.repeats}" + f", {failed} failed" * bool(failed)
+            f"{done} of {results.plan.repeats}" + (f", {failed} failed" if failed else "")
             for done, failed in zip(board["repeats"], board["failed"], strict=True)
         ]
         rows = {"Contender": board["contender"], "Splits": splits}
@@ -106,8 +118,11 @@ def leaderboard_card(results: Results) -> Cut:
 
 def charts_card(results: Results, cut: Cut) -> None:
     styles, searched = styles_of(results.plan.names), any(cell.steps for cell in results.cells)
-    views = [LEARNING] * (results.plan.study == "learning-curve")
-    views += [SPREAD, HEATMAP, *OVERLAYS] + [SEARCH] * (searched and bool(results.whole_repeats))
+    views = [SPREAD, HEATMAP, *OVERLAYS]
+    if results.plan.study == "learning-curve":
+        views.insert(0, LEARNING)
+    if searched and results.whole_repeats:
+        views.append(SEARCH)
     with card("Where do they differ?"):
         view = section_choice("Chart", views, f"compare-chart-{views[0]}")
         if view == LEARNING:
@@ -118,7 +133,12 @@ def charts_card(results: Results, cut: Cut) -> None:
             chart(learning_curve_figure(results), "compare-learning")
         elif view == SPREAD:
             name = st.selectbox(
-                "Measure", MEASURES, format_func=lambda name: MEASURES[name].title, width=240
+                "Measure",
+                MEASURES,
+                format_func=lambda name: MEASURES[name].title,
+                key="compare-measure",
+                width=240,
+                persist_state="session",
             )
             st.caption(f"{MEASURES[name].meaning} Each dot is one split.")
             scores = results.scores(column(name, cut))[results.ranking]
@@ -148,6 +168,7 @@ _METHOD = (
 def comparison_view(entry: RunEntry) -> None:
     comparison = _opened(entry.folder.path)
     plan = comparison.plan
+    name_files_after(file_stem(comparison.job))
     design = f"{plan.repeats} splits · {plan.contenders[0].recipe.effort} effort · seed {plan.seed}"
     st.caption(marked_if_synthetic(f"{methods(plan)} · {design}", comparison.job.synthetic))
     event = chosen_class(comparison.classes)
@@ -179,7 +200,11 @@ def _finished(comparison: Comparison, event: int) -> None:
     charts_card(results, cut)
     first = results.verdict.leader or results.ranking[0]
     differences_card(results.pairwise_tests, results.ranking, first, "Splits", _METHOD)
-    download("Download every split's figures", lambda: csv_for_excel(results.table), "cells.csv")
+    download(
+        "Download every split's figures",
+        lambda: csv_for_excel(results.table),
+        file_name("cells", "csv"),
+    )
 
 
 def _unfinished(comparison: Comparison, status: Status, event: int) -> None:

@@ -1,5 +1,6 @@
 """Finished runs on one cohort, side by side."""
 
+import zlib
 from collections import Counter
 from pathlib import Path
 
@@ -9,7 +10,6 @@ import streamlit as st
 from pdrisk.charts.comparison import styles_of
 from pdrisk.compare.cell import MEASURES
 from pdrisk.compare.finished_runs import SideBySide
-from pdrisk.storage.job_folder import Job
 from pdrisk.storage.run import Run
 from pdrisk.support.phrases import percent
 from pdrisk.ui.compare.cards import (
@@ -34,12 +34,12 @@ _METHOD = (
 
 def runs_view(entries: list[RunEntry]) -> None:
     run = finished_run()
-    alike = {
-        one.folder.path: one.job
+    alike = [
+        one
         for one in entries
         if one.job and one.job.kind != "compare" and one.status == "finished"
         if one.job.fingerprint == run.job.fingerprint
-    }
+    ]
     if len(alike) < 2:
         dead_end(
             "No other finished run has the same patients, outcome and variables as this one.",
@@ -48,7 +48,13 @@ def runs_view(entries: list[RunEntry]) -> None:
         )
     paths = _named(alike)
     own_first = sorted(paths, key=lambda name: paths[name] != run.folder.path)
-    chosen = st.multiselect("Runs on the same cohort", paths, own_first[:AT_FIRST])
+    chosen = st.multiselect(
+        "Runs on the same cohort",
+        paths,
+        own_first[:AT_FIRST],
+        key=f"runs-{zlib.crc32(repr(paths).encode())}",
+        persist_state="session",
+    )
     if len(chosen) < 2:
         st.caption("Choose at least two runs.")
         return
@@ -57,13 +63,18 @@ def runs_view(entries: list[RunEntry]) -> None:
     _draw(_side_by_side(tuple((name, paths[name]) for name in chosen), event, views))
 
 
-def _named(jobs: dict[Path, Job]) -> dict[str, Path]:
+def _named(entries: list[RunEntry]) -> dict[str, Path]:
     """Oldest first. Runs that share a title are numbered."""
-    titles, seen, named = Counter(job.title for job in jobs.values()), Counter[str](), {}
-    for path, job in reversed(jobs.items()):
-        seen[job.title] += 1
-        when = f" ({seen[job.title]}, {job.created.astimezone():%d %b %H:%M})"
-        named[job.title + when * (titles[job.title] > 1)] = path
+    runs = [
+        (one.folder.given_name() or one.job.title, one.job.created, one.folder.path)
+        for one in reversed(entries)
+        if one.job
+    ]
+    uses, seen, named = Counter(title for title, _, _ in runs), Counter[str](), {}
+    for title, created, path in runs:
+        seen[title] += 1
+        numbered = f"{title} ({seen[title]}, {created.astimezone():%d %b %H:%M})"
+        named[numbered if uses[title] > 1 else title] = path
     return named
 
 

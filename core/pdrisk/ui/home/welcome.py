@@ -1,14 +1,14 @@
 """The Home screen: what this is, the ways to begin, and the recent runs."""
 
 from importlib.resources import files
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 import streamlit as st
 
 from pdrisk.demo import DEMOS
 from pdrisk.errors import InputError
 from pdrisk.evaluate.intervals import Estimate
-from pdrisk.storage.job_folder import UNDER_WAY, Status
+from pdrisk.storage.job_folder import UNDER_WAY, JobFolder, Status
 from pdrisk.storage.run import Run
 from pdrisk.support.phrases import NOT_A_DEVICE
 from pdrisk.support.plain_text import in_markdown
@@ -16,13 +16,13 @@ from pdrisk.training.presets import make_recipe
 from pdrisk.training.recipe import Recipe
 from pdrisk.ui.cohorts import cohort_of, keep_demo
 from pdrisk.ui.frame import frame
-from pdrisk.ui.messages import SYNTHETIC
-from pdrisk.ui.navigation import go_to, link
-from pdrisk.ui.runs import RunEntry, delete_button, launcher, listed, rename_button
+from pdrisk.ui.messages import marked_if_synthetic
+from pdrisk.ui.navigation import go_to, go_to_upload, link
+from pdrisk.ui.runs import RunEntry, delete_button, launcher, listed, rename_button, start_training
 from pdrisk.ui.selection import select
 from pdrisk.ui.tour import STEPS, begin_tour
 from pdrisk.ui.train.live import AUC_HELP, auc_title
-from pdrisk.ui.train.sections import train_and_watch, watch
+from pdrisk.ui.train.sections import watch
 from pdrisk.ui.widgets import card, preload_charts
 from pdrisk.wording.risks import run_subject
 
@@ -52,11 +52,11 @@ def ways_to_begin() -> None:
         with column:
             title = f"{one_click.icon} {DEMOS[name].title}"
             if _offer(title, DEMOS[name].summary, "Train this demo", f"demo-{name}", primary=True):
-                _start_demo(name)
+                watch(_start_demo(name))
     with own:
         text = "Upload a CSV or Excel file, name the outcome, and have it checked before you train."
         if _offer(":material/upload_file: Your own patients", text, "Use my own cohort", "own"):
-            go_to("Cohort")
+            go_to_upload()
 
 
 def tour_card() -> None:
@@ -66,11 +66,12 @@ def tour_card() -> None:
             begun = st.button("Start the tour", key="tour", icon=":material/explore:")
         for column, (number, step) in zip(st.columns(len(STEPS)), enumerate(STEPS, 1), strict=True):
             with column.container(gap="xxsmall"):
-                link(step.screen, f"**{number}\\. {step.title}**")
+                link(step.screen, f"**{number}. {step.title}**")
                 st.caption(step.look_at)
     if begun:
-        begin_tour()
-        _start_demo(TOURED)
+        folder = _start_demo(TOURED)
+        begin_tour(folder.name)
+        watch(folder)
 
 
 def promises() -> None:
@@ -92,10 +93,10 @@ def _offer(title: str, text: str, action: str, key: str, primary: bool = False) 
         return st.button(action, key, type="primary" if primary else "secondary", width="stretch")
 
 
-def _start_demo(name: str) -> NoReturn:
+def _start_demo(name: str) -> JobFolder:
     with st.spinner("Making the synthetic patients"):
         cohort = cohort_of(keep_demo(DEMOS[name].make()))
-    train_and_watch(cohort, ONE_CLICK[name].recipe)
+    return start_training(cohort, ONE_CLICK[name].recipe)
 
 
 RECENT = 5
@@ -116,7 +117,9 @@ def recent_runs() -> None:
     if not entries:
         return
     with card("Recent runs", help=f"AUC: {AUC_HELP}"):
-        every = len(entries) > RECENT and st.toggle(f"Show all {len(entries)}", key="every-run")
+        every = len(entries) > RECENT and st.toggle(
+            f"Show all {len(entries)}", key="every-run", persist_state="session"
+        )
         for entry in entries if every else entries[:RECENT]:
             _row(entry)
     if under_way := [entry for entry in entries if entry.status in UNDER_WAY]:
@@ -136,8 +139,7 @@ def _row(entry: RunEntry) -> None:
     with actions.container(horizontal=True, horizontal_alignment="right"):
         if entry.job is not None and st.button("Open", f"open-{entry.folder.name}"):
             _open(entry, is_comparison=entry.job.kind == "compare")
-        if entry.job is not None:
-            rename_button(entry)
+        rename_button(entry, "home")
         delete_button(entry)
 
 
@@ -145,11 +147,10 @@ def _description(entry: RunEntry) -> str:
     if (job := entry.job) is None:
         return in_markdown(entry.label)
     detail = in_markdown(f"{job.title} · {job.created.astimezone():%d %b %Y, %H:%M}")
-    kind = "Comparison: " * (job.kind == "compare")
-    return (
-        f"**{kind}{in_markdown(entry.folder.given_name() or run_subject(job))}**  \n:small[{detail}]"
-        + SYNTHETIC * job.synthetic
-    )
+    name = in_markdown(entry.folder.given_name() or run_subject(job))
+    if job.kind == "compare":
+        name = f"Comparison: {name}"
+    return marked_if_synthetic(f"**{name}**  \n:small[{detail}]", job.synthetic)
 
 
 def _state(entry: RunEntry) -> str:

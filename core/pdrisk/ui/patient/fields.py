@@ -11,7 +11,7 @@ from pdrisk.errors import InputError
 from pdrisk.explain.case import Case, changeable
 from pdrisk.scoring.typed import Typed, as_typed, read_typed
 from pdrisk.storage.run import Run
-from pdrisk.support.plain_text import in_markdown
+from pdrisk.support.plain_text import in_label
 from pdrisk.ui.evaluation import explained_sample
 from pdrisk.ui.messages import show_refusal, warn_quietly
 from pdrisk.ui.widgets import card
@@ -59,21 +59,31 @@ def _others(schema: Schema, first: Sequence[int], form: str) -> list[int]:
         key=f"{form}-others",
         placeholder="Add any other variable",
         label_visibility="collapsed",
+        persist_state="session",
     )
 
 
 def _field(schema: Schema, place: int, value: float, form: str) -> Typed | None:
     """None until the user changes it, so that an untouched value is never rounded."""
     variable, key = schema.variables[place], f"{form}-{place}"
-    label = in_markdown(variable.title)
+    label = in_label(variable.title)
     if variable.kind == "category":
         options = [*range(len(variable.levels)), _MISSING]
         before = _MISSING if np.isnan(value) else int(value)
         names = [*variable.levels, "Missing"]
-        level = st.selectbox(label, options, options.index(before), names.__getitem__, key=key)
+        level = st.selectbox(
+            label,
+            options,
+            options.index(before),
+            names.__getitem__,
+            key=key,
+            persist_state="session",
+        )
         return None if level == before else Typed(np.nan if level == _MISSING else level)
     shown = as_typed(variable, value)
-    text = st.text_input(label, shown, key=key, placeholder="Missing", autocomplete="off")
+    text = st.text_input(
+        label, shown, key=key, placeholder="Missing", autocomplete="off", persist_state="session"
+    )
     return None if text == shown else _read(schema, form, place, text)
 
 
@@ -98,8 +108,22 @@ def typed_patient(run: Run, event: int) -> Case | None:
     if schema.episodic:
         advice += " This is taken as a first episode: score a longer history on Apply."
     with card("What are the patient's values?", f"{advice} Nothing typed here is stored."):
-        case = changed_by_form(Case.blank(run.model), first, f"new-{run.folder.name}", across=4)
+        key = f"new-{run.folder.name}-{times_cleared('new')}"
+        case = changed_by_form(Case.blank(run.model), first, key, across=4)
         if case is not None and np.isnan(case.values[places]).all():
             st.caption("The risk appears below once there is a value.")
             return None
+        clear_button("Clear for the next patient", "new")
     return case
+
+
+def times_cleared(form: str) -> int:
+    """Part of the keys of a form's fields, which so start afresh."""
+    return st.session_state.get(f"cleared-{form}", 0)
+
+
+def clear_button(label: str, form: str) -> None:
+    def clear() -> None:
+        st.session_state[f"cleared-{form}"] = times_cleared(form) + 1
+
+    st.button(label, on_click=clear, type="tertiary", icon=":material/undo:")

@@ -34,10 +34,11 @@ def patient_list(run: Run, decision_rule: DecisionRule) -> int:
         icon=":material/search:",
         label_visibility="collapsed",
         on_change=open_best_match,
+        persist_state="page",
     )
     found = _matching(everyone, wanted)
     if len(found):
-        _list(run, found.head(MOST_LISTED), position, decision_rule)
+        _list(run, found, position, decision_rule)
     st.caption(_extent(found, run.cohort.episodic))
     return position
 
@@ -50,7 +51,7 @@ def _list(run: Run, listed: pd.DataFrame, position: int, decision_rule: Decision
 
     patients = run.cohort.patients
     whose = patients.group if run.cohort.episodic else np.arange(len(patients))
-    marked = np.flatnonzero(whose[listed.index] == whose[position]).tolist()
+    marked = np.flatnonzero(whose[listed.index[:MOST_LISTED]] == whose[position]).tolist()
     st.session_state[_TABLE] = {"selection": {"rows": marked, "columns": [], "cells": []}}
     status = [
         "Trained on" if np.isnan(risk) else decision_rule.flag(risk) for risk in listed["Risk"]
@@ -60,6 +61,7 @@ def _list(run: Run, listed: pd.DataFrame, position: int, decision_rule: Decision
             columns={"Risk": "Risk (%)"}
         ),
         _TABLE,
+        most_shown=MOST_LISTED,
         height=248,
         placeholder="–",
         on_select=open_clicked,
@@ -71,8 +73,11 @@ def _list(run: Run, listed: pd.DataFrame, position: int, decision_rule: Decision
 def _extent(found: pd.DataFrame, episodic: bool) -> str:
     if len(found) < 2:
         return "One patient matches." if len(found) else "No patient's identifier contains that."
-    rest = f" Search finds any of the {len(found):,}." * (len(found) > MOST_LISTED)
-    return f"Tested patients, highest risk first{', at their latest episode' * episodic}.{rest}"
+    order = "Tested patients, highest risk first"
+    order += ", at their latest episode." if episodic else "."
+    if len(found) > MOST_LISTED:
+        return f"{order} The first {MOST_LISTED} are listed; search and the download cover all {len(found):,}."
+    return order
 
 
 def _matching(everyone: pd.DataFrame, wanted: str) -> pd.DataFrame:

@@ -16,10 +16,11 @@ from pdrisk.storage.run import Run
 from pdrisk.support.phrases import percent
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.caches import once
+from pdrisk.ui.downloads import download
 from pdrisk.ui.evaluation import evaluation_of
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.selection import select
-from pdrisk.ui.widgets import card, chart, download
+from pdrisk.ui.widgets import card, chart, file_name
 from pdrisk.wording.assessment import Assessment, beyond_training, main_reasons
 from pdrisk.wording.risks import run_name
 from pdrisk.wording.verdict import doubt
@@ -88,9 +89,11 @@ def risk_card(run: Run, assessment: Assessment, happened: str = "") -> None:
             low, high = map(percent, decision_rule.bands)
             st.caption(f"Risk of “{in_markdown(assessment.outcome)}”")
             st.metric("Risk", percent(risk), label_visibility="collapsed")
+            marks = badges(decision_rule, risk)
+            if assessment.source == TRAINED_ON:
+                marks += " :violet-badge[Trained on]"
             st.markdown(
-                badges(decision_rule, risk)
-                + " :violet-badge[Trained on]" * (assessment.source == TRAINED_ON),
+                marks,
                 help=f"Medium runs from {low} to {high}. A risk of "
                 f"{percent(decision_rule.threshold)} or more is flagged.",
             )
@@ -100,7 +103,8 @@ def risk_card(run: Run, assessment: Assessment, happened: str = "") -> None:
             if len(classes := case.model.schema.classes) > 2:
                 each = zip(classes, map(percent, case.risks.risk[case.index]), strict=True)
                 st.caption(in_markdown("Every class: " + ", ".join(map(" ".join, each)) + "."))
-        st.caption(in_markdown(f"{happened} {assessment.source} {assessment.filled_in}".strip()))
+        notes = filter(None, (happened, assessment.source, assessment.filled_in))
+        st.caption(in_markdown(" ".join(notes)))
         if np.isnan(case.values).mean() > 0.5:
             st.warning("Most values are missing, so this risk is rough.", icon=":material/warning:")
         say_if_beyond(case)
@@ -109,7 +113,9 @@ def risk_card(run: Run, assessment: Assessment, happened: str = "") -> None:
         download(
             "Download a one-page summary",
             lambda: render_patient_summary(assessment, run_name(run.job), doubted),
-            "patient-summary.html",
+            file_name(
+                "patient-summary", "html"
+            ),  # no identifier: a browser keeps its downloads' names
             icon=":material/print:",
         )
 
@@ -123,11 +129,10 @@ def reasons_card(assessment: Assessment) -> None:
     with card("Why is the risk what it is?", help=_WATERFALL):
         st.markdown(in_markdown(main_reasons(assessment.explanation)))
         chart(waterfall_figure(assessment), "waterfall")
-        hatched = any(step.imputed for step in assessment.explanation.steps())
-        st.caption(
-            "Each bar is in percentage points of risk."
-            + r" \* Hatched: the value is missing, and was filled in." * hatched
-        )
+        caption = "Each bar is in percentage points of risk."
+        if any(step.imputed for step in assessment.explanation.steps()):
+            caption += r" \* Hatched: the value is missing, and was filled in."
+        st.caption(caption)
 
 
 @st.cache_resource(max_entries=101, show_spinner=False)
@@ -153,7 +158,9 @@ def timeline_card(run: Run, position: int, assessment: Assessment) -> None:
         st.selectbox(
             "Episode on show",
             range(len(rows)),
-            format_func=lambda index: f"{index + 1} · {when[index]} · {names[index]}".rstrip(" ·"),
+            format_func=lambda index: " · ".join(
+                filter(None, (str(index + 1), when[index], names[index]))
+            ),
             key="episode",
             on_change=lambda: select(position=int(rows[st.session_state.episode])),
             width=420,

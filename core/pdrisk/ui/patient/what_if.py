@@ -9,7 +9,7 @@ from pdrisk.charts.patient import timeline_figure
 from pdrisk.explain.case import Case, changeable
 from pdrisk.storage.run import Run
 from pdrisk.support.phrases import percent
-from pdrisk.ui.patient.fields import changed_by_form
+from pdrisk.ui.patient.fields import changed_by_form, clear_button, times_cleared
 from pdrisk.ui.patient.risk import badges, episode_columns, episode_names, say_if_beyond
 from pdrisk.ui.widgets import card, chart, section_choice
 from pdrisk.wording.assessment import Assessment
@@ -28,8 +28,7 @@ def what_if_card(run: Run, position: int, assessment: Assessment) -> None:
         "effect that a treatment would have.",
     ):
         another = run.cohort.episodic and _kind() == _ANOTHER_EPISODE
-        resets = st.session_state.setdefault("what_if_resets", 0)
-        key = f"what-if-{run.folder.name}-{position}-{another}-{resets}"
+        key = f"what-if-{run.folder.name}-{position}-{another}-{times_cleared('what-if')}"
         form, result = st.columns([3, 1], gap="medium")
         with form:
             case, first = assessment.case, _main_reasons(assessment)
@@ -67,6 +66,7 @@ def _days_later(assessment: Assessment, key: str) -> int:
         gap if assessment.case.patients.clock.dated and 0 < gap <= _RECENT else _USUAL_GAP,
         key=f"{key}-days",
         width=320,
+        persist_state="session",
         help="Counted up to today if the latest episode was within two years. For an older "
         "record, choose the gap.",
     )
@@ -80,14 +80,11 @@ def _result(assessment: Assessment, changed: Case | None, another: bool) -> None
         st.metric(
             "Risk at that episode" if another else "Risk with these values",
             percent(risk),
-            None if risk == before else f"{points(risk - before).replace('−', '-')} points",
+            None if risk == before else f"{points(risk - before)} points",
+            delta_arrow="up" if risk > before else "down",
             delta_color="orange" if risk > before else "blue",
         )
         st.markdown(badges(assessment.decision_rule, risk))
         st.caption(f"{'At the latest episode' if another else 'As recorded'}: {percent(before)}")
         say_if_beyond(changed)
-    st.button("Start again", on_click=_reset, type="tertiary", icon=":material/undo:")
-
-
-def _reset() -> None:
-    st.session_state.what_if_resets += 1
+    clear_button("Start again", "what-if")

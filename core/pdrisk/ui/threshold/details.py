@@ -104,11 +104,14 @@ _LABELS = ("Medium starts at (%)", "High starts at (%)")
 
 def risk_bands(evaluation: RunEvaluation, view: View) -> None:
     run = evaluation.run
-    several = len(run.model.schema.classes) > 2
+    caption = (
+        "Bands label a patient's risk on the other screens. They do not change who is flagged."
+    )
+    if len(run.model.schema.classes) > 2:
+        caption += " They grade the chance of the chosen class, and are not the classes."
     with card(
         "Who counts as low, medium or high risk?",
-        "Bands label a patient's risk on the other screens. They do not change who is flagged."
-        + " They grade the chance of the chosen class, and are not the classes." * several,
+        caption,
         "They start as the thirds of the training patients' risks, rounded.",
     ):
         with (

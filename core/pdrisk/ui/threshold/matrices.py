@@ -65,17 +65,20 @@ def who_changes_side(evaluation: RunEvaluation, view: View) -> None:
                 f"Compare the threshold in use, {percent(in_use)}, with",
                 others,
                 format_func=lambda rule: f"{RULE_NAMES[rule]}: {percent(offered[rule])}",
+                key="other-rule",
                 horizontal=True,
+                persist_state="session",
             )
         rows = changing_side(evaluation.risks.risk, in_use, offered[rule])
         unknown = int((evaluation.risks.weight[rows] == 0).sum())
         lower, higher = map(percent, sorted((in_use, offered[rule])))
-        st.markdown(
+        said = (
             f"**{len(rows):,} {unit_of(evaluation)}** are flagged at {lower} but not at {higher}, and "
             f"**{evaluation.risks.event[rows].sum():,}** of them had the event."
-            + f" For {unknown:,}, follow-up ended too early to tell."
-            * (unknown > 0)
         )
+        if unknown:
+            said += f" For {unknown:,}, follow-up ended too early to tell."
+        st.markdown(said)
         _listed(evaluation, rows, "who-changes-side")
 
 
@@ -133,7 +136,7 @@ def side_by_side(evaluation: RunEvaluation, view: View) -> None:
         f"The squares count {whole} {unit_of(evaluation)}: click one to see who is in it. Brackets hold "
         f"95% intervals. The threshold in use holds on every screen. {censoring(evaluation)}"
     )
-    switch.toggle("Show per 100", key="per_100")
+    switch.toggle("Show per 100", key="per_100", persist_state="session")
     if cell := st.session_state.pop("clicked_cell", None):
         open_cell(evaluation, *cell)
 

@@ -31,7 +31,13 @@ def own_threshold(evaluation: RunEvaluation, view: View) -> None:
     with st.container(border=True):
         left, right = st.columns([9, 11], gap="medium", vertical_alignment="center")
         name = left.segmented_control(
-            "Set my own threshold by", list(ways), default="Risk", required=True
+            "Set my own threshold by",
+            list(ways),
+            default="Risk",
+            key="own-by",
+            required=True,
+            wrap=True,
+            persist_state="session",
         )
         with right:
             _slider(evaluation.run, view, ways[name], f"own-{name}")

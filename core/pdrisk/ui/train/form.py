@@ -10,82 +10,58 @@ from pdrisk.models import MODELS
 from pdrisk.support.parallel import default_jobs
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.estimates import expected_seconds
-from pdrisk.training.presets import PRESETS, make_recipe
+from pdrisk.training.presets import PRESETS, full_title
 from pdrisk.training.recipe import EFFORTS, OPTIMIZER_TEXTS, Recipe, optimizers_for
 from pdrisk.ui.cohorts import confirmed_cohort
+from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import cohort_line, errors_shown
-from pdrisk.ui.selection import selection
-from pdrisk.ui.train.sections import train_and_watch
-from pdrisk.ui.widgets import download
+from pdrisk.ui.runs import start_training
+from pdrisk.ui.train.draft import Draft, draft, set_draft
+from pdrisk.ui.train.sections import watch
 from pdrisk.wording.settings import duration, in_words
-
-
-def draft() -> Recipe:
-    """Each cohort has its own, since what suits one may be impossible on another."""
-    return st.session_state.get(f"draft-{selection().upload}") or Recipe()
-
-
-def set_draft(recipe: Recipe) -> None:
-    st.session_state[f"draft-{selection().upload}"] = recipe
-
-
-def choose_preset(preset: str | None) -> None:
-    """How long to search and how to test are the user's, whatever the method."""
-    before = draft()
-    set_draft(
-        make_recipe(preset, effort=before.effort, validation=before.validation, seed=before.seed)
-    )
 
 
 def bound(field: str) -> dict[str, Any]:
     """Arguments that tie a widget to one field of the draft."""
     key = f"recipe-{field}"
-    st.session_state[key] = getattr(draft(), field)
-    return {"key": key, "on_change": lambda: _change(field, st.session_state[key])}
-
-
-def _change(field: str, choice: Any) -> None:
-    before = draft()
-    if field == "model":
-        fits = before.optimizer in optimizers_for(choice)
-        optimizer = before.optimizer if fits else Recipe().optimizer
-        set_draft(make_recipe(base=before, model=choice, optimizer=optimizer))
-    else:
-        set_draft(before.but(**{field: choice}))
+    st.session_state[key] = getattr(draft().recipe, field)
+    return {
+        "key": key,
+        "on_change": lambda: set_draft(draft().changed(**{field: st.session_state[key]})),
+    }
 
 
 _RECOMMENDED = "For most cohorts: start here if unsure. The others follow published methods."
+_NEEDS_EPISODES = "It reads each patient's episodes, and this cohort has none. Add them on Cohort."
 
 
 def preset_cards(cohort: Cohort) -> None:
-    recipe, default = draft(), Recipe()
-    cards: list[tuple[str | None, str, str, str | None]] = [
-        (None, "Recommended", _RECOMMENDED, None),
-        *(
-            (name, preset.title, preset.purpose, f"After: {in_markdown(preset.paper)}")
-            for name, preset in PRESETS.items()
-            if cohort.episodic or not preset.recipe.family.sequential
-        ),
-    ]
-    is_own_mix = recipe.preset is None and recipe.title != default.title
-    places = [st.container()] if len(cards) % 2 else []
-    places += [column for _ in range(len(cards) // 2) for column in st.columns(2)]
-    for place, (name, title, purpose, paper) in zip(places, cards, strict=True):
+    recipe = draft().recipe
+    is_default = draft().start.preset is None and recipe.title == Recipe().title
+    first, *places = [column for _ in range(len(PRESETS) // 2 + 1) for column in st.columns(2)]
+    with first.container(border=True, height="stretch", gap="xsmall"):
+        _heading(None, "Recommended", None, chosen=is_default)
+        st.caption(_RECOMMENDED)
+    for place, (name, preset) in zip(places, PRESETS.items(), strict=False):
+        possible = cohort.episodic or not preset.recipe.family.sequential
         with place.container(border=True, height="stretch", gap="xsmall"):
-            _heading(name, title, paper, chosen=name == recipe.preset and not is_own_mix)
-            st.caption(purpose)
+            paper = f"After: {in_markdown(preset.paper)}"
+            _heading(name, preset.title, paper, chosen=name == recipe.preset, possible=possible)
+            st.caption(preset.purpose if possible else _NEEDS_EPISODES)
 
 
-def _heading(name: str | None, title: str, paper: str | None, chosen: bool) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+def _heading(
+    name: str | None, title: str, paper: str | None, chosen: bool, possible: bool = True
+) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown(f"**{title}**", help=paper, width="stretch")
         st.button(
             "Chosen" if chosen else "Choose",
             key=f"preset-{name or 'default'}",
-            on_click=choose_preset,
-            args=(name,),
+            on_click=lambda: set_draft(draft().with_card(name)),
             type="primary" if chosen else "secondary",
             icon=":material/check:" if chosen else None,
+            disabled=not possible,
             size="small",
         )
 
@@ -100,22 +76,22 @@ def form() -> None:
         _model_and_optimizer(cohort)
         _start(cohort)
         with st.container(horizontal=True):
-            download_recipe(draft())
+            download_recipe(draft().recipe, draft().recipe.preset or draft().recipe.model)
             _upload_recipe()
     advanced(cohort)
 
 
-def download_recipe(recipe: Recipe) -> None:
+def download_recipe(recipe: Recipe, stem: str) -> None:
     download(
         "Download recipe",
         lambda: recipe.model_dump_json(indent=2),
-        "recipe.json",
+        f"recipe-{stem}.json",
         help="Every choice of this run, to run it again. It holds no patient data.",
     )
 
 
 def _model_and_optimizer(cohort: Cohort) -> None:
-    recipe = draft()
+    recipe = draft().recipe
     models = [
         name
         for name, family in MODELS.items()
@@ -143,24 +119,37 @@ def _model_and_optimizer(cohort: Cohort) -> None:
     )
 
 
+def _naming() -> str:
+    """What has become of the card's name, where the cards alone do not show it."""
+    start, recipe = draft().start, draft().recipe
+    if (preset := PRESETS.get(start.preset or "")) is None:
+        return ""
+    if recipe.preset is None:
+        return f"This is no longer {preset.title}: a part of its method has been changed."
+    if full_title(recipe) != full_title(start):
+        return f"The run will be called {full_title(recipe)}."
+    return ""
+
+
 def _start(cohort: Cohort) -> None:
-    recipe = draft()
+    recipe = draft().recipe
     seconds = float(f"{expected_seconds(cohort, recipe, default_jobs()):.1g}")
-    st.caption(f":material/schedule: Roughly {duration(seconds)} on this computer.")
+    duration_note = f":material/schedule: Roughly {duration(seconds)} on this computer."
+    st.caption("  \n".join(filter(None, (_naming(), duration_note))))
     if st.button(
         "Start training", key="start", type="primary", icon=":material/play_arrow:", width="stretch"
     ):
         with errors_shown():
-            train_and_watch(cohort, recipe)
+            watch(start_training(cohort, recipe))
 
 
 def _upload_recipe() -> None:
     """It fills in the form once, so that later changes are not undone."""
     with st.popover("Use a saved recipe", type="tertiary", icon=":material/upload:"):
-        file = st.file_uploader("A run's recipe.json", "json", key="recipe-file", max_upload_size=1)
+        file = st.file_uploader("A run's recipe", "json", key="recipe-file", max_upload_size=1)
     if file is not None and file.file_id != st.session_state.get("recipe_read"):
         with errors_shown():
-            set_draft(Recipe.from_json(file.getvalue(), file.name))
+            set_draft(Draft(Recipe.from_json(file.getvalue(), file.name)))
             st.session_state.recipe_read = file.file_id
             st.rerun()
 
@@ -192,7 +181,7 @@ VALIDATIONS = {
 
 
 def advanced(cohort: Cohort) -> None:
-    recipe = draft()
+    recipe = draft().recipe
     with st.expander("Advanced", icon=":material/settings:"):
         preparing, selecting, training = st.columns(3, gap="medium")
         with preparing:
@@ -220,7 +209,7 @@ def _preparing(recipe: Recipe) -> None:
 def _scaling(recipe: Recipe) -> None:
     def change() -> None:
         choice = st.session_state["recipe-scaling"]
-        set_draft(draft().but(scaling=None if choice == MODELS_OWN else choice))
+        set_draft(draft().changed(scaling=None if choice == MODELS_OWN else choice))
 
     st.session_state["recipe-scaling"] = recipe.scaling or MODELS_OWN
     options = [MODELS_OWN, "minmax"] if recipe.model == "dbn" else list(SCALINGS)

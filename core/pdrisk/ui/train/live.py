@@ -16,6 +16,7 @@ from pdrisk.ui.runs import RunEntry, ending_card, finished_run, progress_card
 from pdrisk.ui.train.curves import LiveCurves
 from pdrisk.ui.train.form import download_recipe
 from pdrisk.ui.widgets import card, chart, estimate_metric
+from pdrisk.wording.risks import file_stem
 from pdrisk.wording.settings import duration
 from pdrisk.wording.verdict import short_verdict
 
@@ -88,15 +89,15 @@ def live_view(entry: RunEntry) -> None:
         _final_curves(folder).draw()
         blend_card(run)
     else:
-        st.caption(job_line(job))
+        st.caption(job_line(job, folder.given_name()))
         if entry.status in UNDER_WAY:
             st.html(_UNDIMMED)
             _watch(folder, entry.status, LiveCurves(job.recipe, History(), growing=True))
         else:
-            action = "Start again" * (job.kind == "train")
+            action = "Start again" if job.kind == "train" else ""
             ending_card(folder, entry.status, "This run has no results.", action)
             _final_curves(folder).draw()
-    download_recipe(job.recipe)
+    download_recipe(job.recipe, file_stem(job))
 
 
 @st.fragment(run_every=TICK)

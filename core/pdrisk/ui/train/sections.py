@@ -5,12 +5,9 @@ from typing import NoReturn
 
 import streamlit as st
 
-from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
-from pdrisk.jobs.work import training_job
 from pdrisk.storage.cohort_file import fingerprint
 from pdrisk.storage.job_folder import UNDER_WAY, JobFolder
-from pdrisk.training.recipe import Recipe
 from pdrisk.ui import runs
 from pdrisk.ui.cohorts import cohort_of, selected_upload
 from pdrisk.ui.navigation import go_to
@@ -20,10 +17,6 @@ NEW, SELECTED = "New run", "This run"
 _ICONS = {NEW: ":material/add:", SELECTED: ":material/show_chart:"}
 
 
-def train_and_watch(cohort: Cohort, recipe: Recipe) -> NoReturn:
-    watch(runs.start(training_job(cohort, recipe), cohort))
-
-
 def watch(folder: JobFolder) -> NoReturn:
     select(run=folder.name)
     st.session_state.asked_to_watch = True
@@ -31,15 +24,18 @@ def watch(folder: JobFolder) -> NoReturn:
 
 
 def chosen_section(entry: runs.RunEntry) -> str:
+    """The run, unless the user had left it for the form or has since turned to another cohort."""
     state = st.session_state
     arriving = "train_section" not in state  # a widget's state ends with its page
+    run, section = state.get("train_section_left", (None, SELECTED))
     if state.pop("asked_to_watch", False):
         state.train_section = SELECTED
     elif arriving:
-        state.train_section = NEW if _has_moved_on(entry) else SELECTED
-    elif state.get("train_section_for") != entry.folder.name:
+        was_on_form = (run, section) == (entry.folder.name, NEW)
+        state.train_section = NEW if was_on_form or _has_moved_on(entry) else SELECTED
+    elif run != entry.folder.name:
         state.train_section = SELECTED
-    state.train_section_for = entry.folder.name
+    state.train_section_left = entry.folder.name, state.train_section
     st.segmented_control(
         "Section",
         (NEW, SELECTED),

@@ -1,0 +1,45 @@
+"""Download buttons whose files agree with the screen."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+Make = Callable[[], str | bytes]
+PATIENCE = 30  # seconds; a button that is never drawn again gives no file
+
+
+@dataclass
+class _Request:
+    clicked: bool = False
+    make: Future[Make] = field(default_factory=Future)
+
+    def click(self) -> None:
+        self.clicked = True
+
+    def file(self) -> str | bytes:
+        """Streamlit calls this on a thread of its own."""
+        return self.make.result(PATIENCE)()
+
+
+def download(label: str, make: Make, name: str, **options: Any) -> None:
+    """The file is made only once it is asked for. `options` are `st.download_button`'s.
+
+    The click may be what ends the typing in a field, and `make` is then out of date. So the file
+    waits for the redrawing that the click causes, and comes from that one's `make`.
+    """
+    request = _next_request(name, make)
+    look: dict[str, Any] = {"type": "tertiary", "icon": ":material/download:"} | options
+    st.download_button(
+        label, request.file, name, key=f"download-{name}", on_click=request.click, **look
+    )
+
+
+def _next_request(name: str, make: Make) -> _Request:
+    """First answers the one that is waiting, if there is one."""
+    requests: dict[str, _Request] = st.session_state.setdefault("download_requests", {})
+    if name in requests and requests[name].clicked:
+        requests.pop(name).make.set_result(make)
+    return requests.setdefault(name, _Request())

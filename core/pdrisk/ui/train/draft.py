@@ -1,0 +1,51 @@
+"""The recipe that the form is filling in, and which of its choices were the user's own."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import streamlit as st
+
+from pdrisk.training.presets import PRESETS, make_recipe, named_truly
+from pdrisk.training.recipe import Recipe, optimizers_for
+from pdrisk.ui.cohorts import selected_upload
+
+
+@dataclass(frozen=True)
+class Draft:
+    start: Recipe = field(default_factory=Recipe)  # a card's, or a saved recipe
+    changes: dict[str, Any] = field(default_factory=dict)  # what the user has set since
+
+    @property
+    def recipe(self) -> Recipe:
+        model = self.changes.get("model", self.start.model)
+        fields = dict(make_recipe(base=self.start.but(optimizer="none"), model=model))
+        fields |= {"optimizer": self.start.optimizer, "preset": self.start.preset} | self.changes
+        if fields["optimizer"] not in optimizers_for(model):
+            fields["optimizer"] = Recipe().optimizer
+        if model == "dbn" and fields["scaling"] != "minmax":
+            fields["scaling"] = None
+        return named_truly(Recipe(**fields))
+
+    def changed(self, **changes: Any) -> Self:
+        return type(self)(self.start, self.changes | changes)
+
+    def with_card(self, preset: str | None) -> Self:
+        """The user's choices stay, unless the card's method itself settles them."""
+        settled = PRESETS[preset].own_fields if preset else {"model", "optimizer"}
+        before = {name: getattr(self.start, name) for name in ("effort", "validation", "seed")}
+        kept = {name: one for name, one in self.changes.items() if name not in settled}
+        return type(self)(make_recipe(preset), before | kept)
+
+
+def draft() -> Draft:
+    return st.session_state.get(_key()) or Draft()
+
+
+def set_draft(new: Draft) -> None:
+    st.session_state[_key()] = new
+
+
+def _key() -> str:
+    """Each cohort has its own, since what suits one may be impossible on another."""
+    upload = selected_upload()
+    return f"draft-{upload.key if upload else ''}"
