@@ -11,13 +11,14 @@ from pdrisk.ui.train.sections import SELECTED, chosen_section
 with frame("Train"):
     launcher()
     entry = selected_run()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Train a model", anchor=False)
+        actions = st.container(horizontal=True, width="content")
         watching = entry is not None and chosen_section(entry) == SELECTED
-        if entry is not None and watching:
+    if entry is not None and watching:
+        with actions:
             rename_button(entry, "train")
             delete_button(entry)
-    if entry is not None and watching:
         live_view(entry)
     else:
         form()

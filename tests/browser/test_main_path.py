@@ -76,6 +76,22 @@ def train_to_the_end(page):
     press(page, "See its performance")
 
 
+def download_while_typing(page):
+    page.get_by_text("Type in a new patient").click()
+    expect(page.get_by_text("The risk appears below")).to_be_visible()
+    settle(page)
+    age, risk = page.get_by_role("textbox", name="Age"), page.get_by_test_id("stMetricValue")
+    age.fill("45")
+    age.press("Enter")
+    before = risk.inner_text()
+    settle(page)
+    age.fill("70")
+    with page.expect_download() as summary:
+        press(page, "Download a one-page summary")
+    expect(risk).not_to_have_text(before)
+    assert f'<p class="risk">{risk.inner_text()}</p>' in summary.value.path().read_text("utf-8")
+
+
 def test_from_a_file_to_a_patients_waterfall(cohort_file, tmp_path):
     path, outcome, rows = cohort_file
     with serving(tmp_path / "home") as (_, address), browsing() as page:
@@ -100,3 +116,4 @@ def test_from_a_file_to_a_patients_waterfall(cohort_file, tmp_path):
         waterfall = page.locator(".st-key-waterfall")
         expect(waterfall).to_contain_text("This patient")
         expect(waterfall.locator(".bars .point").nth(2)).to_be_attached()
+        download_while_typing(page)

@@ -83,7 +83,7 @@ def test_a_study_runs_the_chosen_model_and_optimizer_and_names_them(form):
     form.multiselect("compare-optimizers").set_value(["qsao"]).run()
     named = "Random forest, under Quartile snow ablation and Random search"
     assert words(form).count(named) == len(STUDIES) - 1
-    assert "Runs its own method: Neural network" in words(form)
+    assert "Always runs Neural network · Grey wolf marking" in words(form)
     form.button("study-pca").click().run()
     assert "Waiting to start" in words(form) and named in words(form)
     recipes = Comparison(Workspace.default().runs()[0].path).plan.rivals

@@ -1,14 +1,17 @@
 """Download buttons whose files agree with the screen."""
 
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.media_file_manager import MediaFileManager
 
 Make = Callable[[], str | bytes]
 PATIENCE = 30  # seconds; a button that is never drawn again gives no file
+_DROP = "_drop_deferred_id"  # private to Streamlit
 
 
 @dataclass
@@ -43,3 +46,19 @@ def _next_request(name: str, make: Make) -> _Request:
     if name in requests and requests[name].clicked:
         requests.pop(name).make.set_result(make)
     return requests.setdefault(name, _Request())
+
+
+def keep_replaced_buttons(files: MediaFileManager) -> None:
+    """Streamlit forgets a button as soon as it has drawn the next, which the browser has yet to show.
+
+    A click that ends the typing in a field falls into just that gap, and would fail.
+    """
+    drop, replaced_at = getattr(files, _DROP, None), dict[str, float]()
+
+    def drop_later(file_id: str) -> None:
+        now = time.monotonic()
+        if drop and now - replaced_at.setdefault(file_id, now) >= PATIENCE:
+            del replaced_at[file_id]
+            drop(file_id)
+
+    setattr(files, _DROP, drop_later)

@@ -44,7 +44,7 @@ def _evaluation(path: str, event: int, _run: Run) -> RunEvaluation:
 
 def threshold_line(run: Run, view: View) -> None:
     evaluation = evaluation_of(run, view.event)
-    st.caption(at_threshold(evaluation, run.threshold(view)))
+    st.caption(at_threshold(evaluation, run.threshold(view)), width="content")
 
 
 LARGE = 0.5  # standard deviations

@@ -22,6 +22,11 @@ _STYLE = """<style>
 [data-testid=stSelectbox] input {text-overflow: ellipsis}
 /* A run's name is wider than the sidebar. */
 body:has(.st-key-run_selector [aria-expanded=true]) [data-trigger=ComboBox] {min-width: 42rem}
+@media (max-width: 1299px) {
+  [data-testid=stMainBlockContainer] {padding-inline: 1.5rem}
+  /* Four abreast are too narrow for their charts, so they go two by two. */
+  .st-key-four-abreast [data-testid=stColumn] {min-width: 45%}
+}
 </style>"""
 
 

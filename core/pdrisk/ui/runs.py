@@ -96,8 +96,9 @@ def run_selector() -> bool:
     if runs:
         names = {name: entry.label for name, entry in runs.items()}
         about = "Every screen from Performance on shows this run."
-        selector("run", "Run", names, selection().run, help=about)
-        rename_button(runs[selection().run], "sidebar")
+        with st.container(gap=None):
+            selector("run", "Run", names, selection().run, help=about)
+            rename_button(runs[selection().run], "sidebar")
     return has_gone
 
 

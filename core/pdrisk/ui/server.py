@@ -9,11 +9,12 @@ from urllib.parse import urlencode
 
 import streamlit as st
 from starlette.middleware import Middleware
-from streamlit import net_util
+from streamlit import net_util, runtime
 
 from pdrisk.errors import InputError
 from pdrisk.storage.workspace import Workspace
 from pdrisk.support.files import make_folder, write_whole
+from pdrisk.ui.downloads import keep_replaced_buttons
 from pdrisk.ui.key import RequireKey, dashboard_key
 
 ADDRESS_LOOK_UPS = ("get_external_ip", "get_internal_ip")  # private to Streamlit
@@ -30,6 +31,7 @@ class Server:
     @asynccontextmanager
     async def lifespan(self, app: st.App) -> AsyncIterator[None]:
         _stop_address_look_ups()
+        keep_replaced_buttons(runtime.get_instance().media_file_mgr)
         Workspace(self._home).remove_leftovers()
         host, port = st.get_option("server.address"), st.get_option("server.port")
         address = f"http://{host}:{port}/?{urlencode({'key': self._key})}"

@@ -55,11 +55,10 @@ def tour_bar(screen: str) -> None:
     select(tour_step=number)
     step = STEPS[number - 1]
     st.html(_SLIM)
-    with st.bottom.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(
+    with st.bottom.container(horizontal=True, wrap=False, vertical_alignment="center"):
+        st.container().markdown(
             f":blue-badge[:material/explore: Tour {number} of {len(STEPS)}] "
             f"**{step.title}.** {step.look_at}",
-            width="stretch",
         )
         if number < len(STEPS):
             link(STEPS[number].screen, f"**Next: {STEPS[number].title.lower()}**")

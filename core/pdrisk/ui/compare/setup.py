@@ -50,8 +50,8 @@ def _study(name: str, cohort: Cohort, choices: dict[str, Any]) -> None:
     study, plan = STUDIES[name], None
     try:
         plan = make_plan(cohort, study=name, **choices)
-        whose = "Runs its own method" if study.base else "Runs"
-        about = f"{whose}: {methods(plan)}. {len(plan.places):,} models to tune."
+        runs = f"Always runs {study.base.title}" if study.base else f"Runs {methods(plan)}"
+        about = f"{runs}: {len(plan.places):,} models to tune."
     except InputError as error:
         about = error.message
     with st.container(height="stretch", gap="xsmall"):
@@ -73,6 +73,7 @@ def _contenders(cohort: Cohort) -> tuple[list[str], list[str]]:
         DEFAULT_MODELS,
         format_func=lambda name: MODELS[name].title,
         key="compare-models",
+        wrap=True,
         placeholder="Choose at least one",
         help=None if cohort.episodic else "The LSTM reads episodes, and this cohort has none.",
         persist_state="session",
@@ -82,6 +83,7 @@ def _contenders(cohort: Cohort) -> tuple[list[str], list[str]]:
         [name for name in OPTIMIZER_TEXTS if name != "random"],
         format_func=lambda name: OPTIMIZER_TEXTS[name].title,
         key="compare-optimizers",
+        wrap=True,
         placeholder="Random search only",
         help="An optimizer searches for the settings with which a model does best.",
         persist_state="session",

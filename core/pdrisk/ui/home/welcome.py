@@ -17,7 +17,7 @@ from pdrisk.training.recipe import Recipe
 from pdrisk.ui.cohorts import cohort_of, keep_demo
 from pdrisk.ui.frame import frame
 from pdrisk.ui.messages import marked_if_synthetic
-from pdrisk.ui.navigation import go_to, go_to_upload, link
+from pdrisk.ui.navigation import SCREENS, go_to, go_to_upload
 from pdrisk.ui.runs import RunEntry, delete_button, launcher, listed, rename_button, start_training
 from pdrisk.ui.selection import select
 from pdrisk.ui.tour import STEPS, begin_tour
@@ -66,7 +66,7 @@ def tour_card() -> None:
             begun = st.button("Start the tour", key="tour", icon=":material/explore:")
         for column, (number, step) in zip(st.columns(len(STEPS)), enumerate(STEPS, 1), strict=True):
             with column.container(gap="xxsmall"):
-                link(step.screen, f"**{number}. {step.title}**")
+                st.page_link(SCREENS[step.screen].script, label=f"**{number}. {step.title}**")
                 st.caption(step.look_at)
     if begun:
         folder = _start_demo(TOURED)

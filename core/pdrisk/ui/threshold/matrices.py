@@ -116,7 +116,8 @@ _GISTS: dict[Rule, str] = {
 def side_by_side(evaluation: RunEvaluation, view: View) -> None:
     offered = evaluation.run.thresholds(view)
     per_100 = st.session_state.get("per_100", False)
-    for column, (rule, threshold) in zip(st.columns(4), offered.items(), strict=True):
+    columns = st.container(key="four-abreast").columns(4)
+    for column, (rule, threshold) in zip(columns, offered.items(), strict=True):
         with column, st.container(border=True, gap="xsmall", key=f"threshold-{rule}"):
             _heading(rule, offered)
             _matrix(evaluation, rule, threshold, per_100)
@@ -131,12 +132,12 @@ def side_by_side(evaluation: RunEvaluation, view: View) -> None:
                 width="stretch",
             )
     whole = "out of 100" if per_100 else f"all {len(evaluation.risks.risk):,} tested"
-    note, switch = st.columns([6, 1])
-    note.caption(
+    row = st.container(horizontal=True, wrap=False, gap="medium")
+    row.caption(
         f"The squares count {whole} {unit_of(evaluation)}: click one to see who is in it. Brackets hold "
         f"95% intervals. The threshold in use holds on every screen. {censoring(evaluation)}"
     )
-    switch.toggle("Show per 100", key="per_100", persist_state="session")
+    row.toggle("Show per 100", key="per_100", persist_state="session")
     if cell := st.session_state.pop("clicked_cell", None):
         open_cell(evaluation, *cell)
 

@@ -28,19 +28,16 @@ class ThresholdSlider:
 
 def own_threshold(evaluation: RunEvaluation, view: View) -> None:
     ways = _ways(evaluation, evaluation.run.thresholds(view)["own"])
-    with st.container(border=True):
-        left, right = st.columns([9, 11], gap="medium", vertical_alignment="center")
-        name = left.segmented_control(
+    with st.container(border=True, horizontal=True, gap="medium", vertical_alignment="center"):
+        name = st.segmented_control(
             "Set my own threshold by",
             list(ways),
             default="Risk",
             key="own-by",
             required=True,
-            wrap=True,
             persist_state="session",
         )
-        with right:
-            _slider(evaluation.run, view, ways[name], f"own-{name}")
+        _slider(evaluation.run, view, ways[name], f"own-{name}")
 
 
 def save_own(run: Run, threshold: float, reason: str) -> None:

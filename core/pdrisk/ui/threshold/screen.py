@@ -27,7 +27,7 @@ def threshold_screen(run: Run) -> None:
             st.markdown(f"**{words.in_100(evaluation, evaluation.at(run.threshold(view)))}**")
             with st.container(horizontal=True, horizontal_alignment="distribute"):
                 threshold_line(run, view)
-                st.caption(in_markdown(kept(words.the_event, evaluation)), text_alignment="right")
+                st.caption(in_markdown(kept(words.the_event, evaluation)), width="content")
         own_threshold(evaluation, view)
         side_by_side(evaluation, view)
         _chosen_section(evaluation, view)

@@ -60,7 +60,6 @@ def _heading(
             key=f"preset-{name or 'default'}",
             on_click=lambda: set_draft(draft().with_card(name)),
             type="primary" if chosen else "secondary",
-            icon=":material/check:" if chosen else None,
             disabled=not possible,
             size="small",
         )
@@ -69,13 +68,13 @@ def _heading(
 def form() -> None:
     cohort = confirmed_cohort()
     st.caption(cohort_line(cohort))
-    methods, choices = st.columns([8, 5], gap="medium")
+    methods, choices = st.columns([8, 5])
     with methods:
         preset_cards(cohort)
     with choices, st.container(border=True, height="stretch", gap="xsmall"):
         _model_and_optimizer(cohort)
         _start(cohort)
-        with st.container(horizontal=True):
+        with st.container(horizontal=True, gap="xsmall"):
             download_recipe(draft().recipe, draft().recipe.preset or draft().recipe.model)
             _upload_recipe()
     advanced(cohort)
@@ -114,6 +113,7 @@ def _model_and_optimizer(cohort: Cohort) -> None:
         format_func=str.capitalize,
         required=True,
         width="stretch",
+        wrap=False,
         help=f"How many candidate settings are tried: {candidates}.",
         **bound("effort"),
     )
@@ -223,16 +223,19 @@ def _selecting() -> None:
     st.toggle(
         "Drop what adds nothing (dependency map)",
         help="Finds near-duplicates, and groups unrelated to the outcome.",
+        wrap=True,
         **bound("dependency_map"),
     )
     st.toggle(
         "Let the optimizer choose (searched mask)",
         help="Each candidate reads its own subset of the variables. It needs an optimizer.",
+        wrap=True,
         **bound("feature_mask"),
     )
     st.toggle(
         "Condense them first (PCA)",
         help="Overlapping variables become fewer principal components.",
+        wrap=True,
         **bound("pca"),
     )
 
