@@ -7,7 +7,8 @@ import weakref
 import pytest
 
 from pdrisk.storage.run import Run
-from pdrisk.storage.workspace import delete_run
+from pdrisk.storage.workspace import Workspace, delete_run
+from pdrisk.tables.source import Source
 from pdrisk.ui.navigation import SCREENS
 from tests.ui.idle_worker import IdleLauncher, opened, text_of
 
@@ -39,6 +40,18 @@ def test_a_run_deleted_while_it_is_on_screen(binary_run, in_dashboard, page):
     delete_run(run.folder)
     assert "There is no" in text_of(app.run())
     assert "has been deleted" in app.info[0].value
+
+
+def test_delete_in_a_stale_tab_offers_no_other_cohort():
+    workspace = Workspace.default()
+    for name in "ab":
+        workspace.keep_upload(Source(f"{name}.csv", f"{name},died\n1,0\n2,1\n".encode()))
+    app = opened("pages/cohort.py")
+    shown = app.selectbox("upload_selector").value
+    workspace.delete_upload(next(one for one in workspace.uploads() if one.key == shown))
+    app.button(f"delete-{shown}").click().run()
+    assert "has been deleted" in app.info[0].value
+    assert "Delete for good" not in [button.label for button in app.button]
 
 
 @pytest.mark.parametrize("page", RESULTS)

@@ -113,7 +113,8 @@ def finished_run() -> Run:
         dead_end(
             "There is no model to look at yet.", "Home", "Try a demo, or upload your own cohort"
         )
-    if entry.status in UNDER_WAY:
+    if entry.job is not None and entry.status in UNDER_WAY:
+        st.caption(job_line(entry.job, entry.folder.given_name()))
         st.markdown("This run's results will appear here as soon as it has finished.")
         _await_results(entry.folder, entry.status, History())
         link("Train", "Watch it learn")
@@ -222,7 +223,7 @@ def rename_button(entry: RunEntry, place: str) -> None:
         name = st.text_input(
             "Name",
             entry.name,
-            max_chars=120,
+            max_chars=max(120, len(entry.name)),
             key=key,
             width=420,
             help="Leave it empty for the usual name.",

@@ -58,9 +58,10 @@ def run_name(job: Job) -> str:
 def file_stem(job: Job) -> str:
     """For the names of a run's exports."""
     horizon = "" if job.horizon is None else length_of_time(job.horizon, job.unit)
+    method = "comparison" if job.kind == "compare" else job.recipe.model
     words = re.findall(
         r"[^\W_]+",
-        f"{shortened(job.outcome)} {horizon} {shortened(Path(job.cohort_name).stem)} {job.recipe.model}",
+        f"{shortened(job.outcome)} {horizon} {shortened(Path(job.cohort_name).stem)} {method}",
     )
     return "-".join(words).lower() + f"-{job.created.astimezone():%Y-%m-%d}"
 

@@ -1,5 +1,6 @@
 """The model that Apply works with: the selected run's, or an imported one."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -38,11 +39,12 @@ def imported_names(models: Sequence[ImportedModel]) -> dict[str, str]:
     names = {}
     for one in models:
         came = datetime.fromtimestamp(one.path.stat().st_mtime)
-        names[one.key] = f"{one.name} · imported {came:%d %b %H:%M} · {one.key[:4]}"
+        names[one.key] = f"{one.name} · imported {came:%d %b %H:%M}"
         with suppress(InputError):
             schema = once(("schema", one.path), partial(_schema, one))
             names[one.key] = f"{outcome_name(schema, -1)} · {names[one.key]}"
-    return names
+    uses = Counter(names.values())
+    return {key: name if uses[name] == 1 else f"{name} · {key[:4]}" for key, name in names.items()}
 
 
 def _schema(imported: ImportedModel) -> Schema:

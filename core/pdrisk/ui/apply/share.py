@@ -74,7 +74,7 @@ def import_section() -> None:
         models = workspace().models()
         for imported, name in zip(models, imported_names(models).values(), strict=True):
             with st.container(horizontal=True, vertical_alignment="center"):
-                st.text(name)
+                st.text(name, width="stretch")
                 with st.popover("Delete", type="tertiary", key=f"ask-{imported.key}"):
                     st.markdown("Delete this imported model? Runs that validated it stay.")
                     if st.button("Delete for good", f"delete-{imported.key}", type="primary"):

@@ -20,7 +20,7 @@ from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.navigation import UPLOAD, link
 from pdrisk.ui.runs import forget
-from pdrisk.ui.selection import select, selector, workspace
+from pdrisk.ui.selection import select, selection, selector, workspace
 from pdrisk.ui.widgets import card, name_files_after
 
 
@@ -42,6 +42,9 @@ def upload_card(stored: Upload | None) -> None:
 
 
 def toolbar(upload: Upload) -> None:
+    if selection().upload not in ("", upload.key):
+        st.info("The cohort that was on screen has been deleted.", icon=":material/delete:")
+    select(upload=upload.key)
     labels = _labels(workspace().uploads())
     with st.container(horizontal=True, vertical_alignment="bottom"):
         selector("upload", "Cohort", labels, upload.key, label_visibility="collapsed")

@@ -133,10 +133,9 @@ def _redraw_on_change(entries: list[RunEntry]) -> None:
 
 
 def _row(entry: RunEntry) -> None:
-    name, state, actions = st.columns([10, 6, 6], vertical_alignment="center")
-    name.markdown(_description(entry))
-    state.markdown(_state(entry))
-    with actions.container(horizontal=True, horizontal_alignment="right"):
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+        st.container().markdown(_description(entry))
+        st.markdown(_state(entry), width=165)
         if entry.job is not None and st.button("Open", f"open-{entry.folder.name}"):
             _open(entry, is_comparison=entry.job.kind == "compare")
         rename_button(entry, "home")
@@ -163,7 +162,7 @@ def _state(entry: RunEntry) -> str:
         auc = Estimate.from_json(run.metrics, "auc")
     except InputError:
         return _DAMAGED
-    return f"{_BADGES['finished']} &nbsp; {auc_title(run)} {auc.text()}"
+    return f"{_BADGES['finished']}  \n:small[{auc_title(run)} {auc.text()}]"
 
 
 def _open(entry: RunEntry, is_comparison: bool) -> None:
