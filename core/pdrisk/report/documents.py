@@ -111,7 +111,7 @@ def _cautions(run: Run) -> list[str]:
     said = cautions(run.model)
     if run.job.synthetic and not run.model.schema.synthetic:
         said.append("It is judged here on synthetic patients.")
-    return [*said, *(str(note) for note in run.cohort.findings.notes if note.code == "seen_before")]
+    return [*said, *map(str, run.cohort.findings.noted("seen_before", "own_patients"))]
 
 
 def _performance(evaluation: RunEvaluation, threshold: float) -> dict[str, Any]:
