@@ -10,7 +10,6 @@ from pathlib import Path
 
 import streamlit as st
 
-from pdrisk.cohort.schema import Schema
 from pdrisk.errors import InputError
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.storage.run import Run
@@ -35,20 +34,21 @@ class ChosenModel:
 
 
 def imported_names(models: Sequence[ImportedModel]) -> dict[str, str]:
-    """By key. Most are called model.pdrisk, so each says what it predicts and when it came."""
+    """By key. Most are called model.pdrisk, so each says what it is and when it came."""
     names = {}
     for one in models:
         came = datetime.fromtimestamp(one.path.stat().st_mtime)
         names[one.key] = f"{one.name} · imported {came:%d %b %H:%M}"
         with suppress(InputError):
-            schema = once(("schema", one.path), partial(_schema, one))
-            names[one.key] = f"{outcome_name(schema, -1)} · {names[one.key]}"
+            about = once(("about", one.path), partial(_about, one))
+            names[one.key] = f"{about} · {names[one.key]}"
     uses = Counter(names.values())
     return {key: name if uses[name] == 1 else f"{name} · {key[:4]}" for key, name in names.items()}
 
 
-def _schema(imported: ImportedModel) -> Schema:
-    return imported.model().schema
+def _about(imported: ImportedModel) -> str:
+    model = imported.model()
+    return f"{outcome_name(model.schema, -1)} · {model.recipe.family.title}"
 
 
 def chosen_model() -> ChosenModel | None:
