@@ -34,15 +34,18 @@ def image_of(page, chart):
 
 def test_a_moved_threshold_holds_everywhere(binary_run, in_dashboard, tmp_path):
     run = in_dashboard(binary_run)
-    with serving(Workspace.default().root) as (_, address), browsing() as page:
+    with serving(Workspace.default().root) as (_, address), browsing(1024) as page:
         page.goto(at(address, "/threshold"))
         line = page.get_by_text(re.compile("^At a threshold of")).first
         expect(line).to_contain_text(at_youden := caption(run))
 
-        page.set_viewport_size({"width": 1024, "height": 768})
         expect(page.get_by_text("Trade-off")).to_be_in_viewport(ratio=1)
-        matrix = page.locator(".st-key-threshold-half .bars")
-        expect(matrix).to_be_in_viewport(ratio=1)  # which a card that cuts it off would spoil
+        card = page.locator(".st-key-threshold-half")
+        squares, room = (
+            one.bounding_box()
+            for one in (card.locator(".bars"), card.get_by_test_id("stPlotlyChart"))
+        )
+        assert 200 < squares["width"] <= room["x"] + room["width"] - squares["x"]
         page.set_viewport_size({"width": 1366, "height": 768})
 
         assert image_of(page, page.get_by_test_id("stPlotlyChart").first).startswith(b"\x89PNG")
