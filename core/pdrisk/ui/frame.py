@@ -10,6 +10,7 @@ from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.navigation import SCREENS, link
 from pdrisk.ui.runs import run_selector
 from pdrisk.ui.tour import tour_bar
+from pdrisk.ui.widgets import name_files_after
 
 PRODUCT = "PD Risk Studio"
 
@@ -21,6 +22,11 @@ _STYLE = """<style>
 [data-testid=stSelectbox] input {text-overflow: ellipsis}
 /* A run's name is wider than the sidebar. */
 body:has(.st-key-run_selector [aria-expanded=true]) [data-trigger=ComboBox] {min-width: 42rem}
+@media (max-width: 1299px) {
+  [data-testid=stMainBlockContainer] {padding-inline: 1.5rem}
+  /* Four abreast are too narrow for their charts, so they go two by two. */
+  .st-key-four-abreast [data-testid=stColumn] {min-width: 45%}
+}
 </style>"""
 
 
@@ -34,9 +40,12 @@ def frame(screen: str, heading: str = "") -> Iterator[None]:
     with st.sidebar:
         for name in SCREENS:
             link(name)
-        run_selector()
+        run_was_deleted = run_selector()
+    name_files_after("")
     tour_bar(screen)
     if heading:
         st.title(heading, anchor=False)
+    if run_was_deleted:
+        st.info("The run that was on screen has been deleted.", icon=":material/delete:")
     with errors_shown():
         yield
