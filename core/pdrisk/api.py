@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -25,6 +26,7 @@ from pdrisk.explain.shapley import Explainer, ShapValues
 from pdrisk.findings import Answers
 from pdrisk.jobs.work import train_now, validate_now
 from pdrisk.progress import Progress, silent
+from pdrisk.scoring.clinic import Clinic, current_patients
 from pdrisk.scoring.matching import MatchedPatients, match_cohort, match_patients
 from pdrisk.scoring.overlap import SeenRows
 from pdrisk.scoring.worklist import risk_table
@@ -40,6 +42,7 @@ from pdrisk.tables.source import Source
 from pdrisk.training.presets import make_recipe
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.risk_model import RiskModel
+from pdrisk.wording.clinic import SINCE, clinic_list, with_clinic_reasons
 from pdrisk.wording.findings import file_notes
 
 Place = str | Path
@@ -169,10 +172,7 @@ def predict(
     """What was noticed about the whole file is a `FileWarning`, and is in `.attrs["notes"]`."""
     model, horizons = _at_horizons(load_model(model), horizon)
     rule = model.decision_rule(model.class_named(event))
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise InputError(
-            f"A threshold is a share from 0 to 1, and cannot be {threshold:g}.", "threshold"
-        )
+    threshold = None if threshold is None else _share(threshold)
     matched, notes = _noted_patients(model, file, answers)
     table = risk_table(model, matched, rule, horizons, threshold)
     table.attrs["notes"] = notes
@@ -196,6 +196,43 @@ def explain(
     return Explainer(model, model.class_named(event)).reasons(
         matched.patients, rows, jobs or default_jobs(), progress
     )
+
+
+def read_clinic(
+    model: Model, file: Data | Export, *, horizon: Span | None = None, **answers: Any
+) -> Clinic:
+    """An export's current patients. Raises `OpenQuestions` too."""
+    export, answers = _export(file, **answers)
+    FileSpec().answered(answers)
+    model = _at_horizons(load_model(model), horizon)[0]
+    return current_patients(export, model, model.schema.spec.answered(answers))
+
+
+def clinic(
+    model: Model,
+    file: Data | Export | Clinic,
+    *,
+    since: Span = SINCE,
+    show: Sequence[str] = (),
+    threshold: float | None = None,
+    reasons: bool = True,
+    progress: Progress = silent,
+    **answers: Any,
+) -> pd.DataFrame:
+    """Those still at risk on the export's date, by their risk from then. `show` adds columns."""
+    read = file if isinstance(file, Clinic) else read_clinic(model, file, **answers)
+    rule = read.model.decision_rule(1)
+    table = clinic_list(
+        read,
+        rule if threshold is None else replace(rule, threshold=_share(threshold)),
+        since,
+        [show] if isinstance(show, str) else show,
+    )
+    table = (with_clinic_reasons(table, read, 1, progress) if reasons else table).reset_index(
+        drop=True
+    )
+    table.attrs["notes"] = file_notes(read.findings)
+    return table
 
 
 def read_validation_cohort(
@@ -239,6 +276,12 @@ def validate(
             load_model(model), cohort, recalibrate, _folder(out, cohort, workspace), teachers
         )
     )
+
+
+def cohort_to_retrain(model: Model, file: Data | Export, **answers: Any) -> Cohort:
+    """A later export with the model's own question and variables, and all of its patients."""
+    schema, (export, answers) = load_model(model).schema, _export(file, **answers)
+    return match_cohort(export, schema, schema.spec.answered(answers))
 
 
 def compare(
@@ -318,6 +361,14 @@ def _at_horizons(
         return model, None
     horizons = model.horizons([spans] if isinstance(spans, str | float | int) else spans)
     return model.at(horizons[0].length), horizons
+
+
+def _share(threshold: float) -> float:
+    if not 0 <= threshold <= 1:
+        raise InputError(
+            f"A threshold is a share from 0 to 1, and cannot be {threshold:g}.", "threshold"
+        )
+    return threshold
 
 
 def _noted_patients(

@@ -17,6 +17,7 @@ for command in (
     models.train,
     models.predict,
     models.explain,
+    models.clinic,
     models.validate,
     compare.compare,
     models.report,

@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 
 RunOut = Annotated[Path, typer.Option(metavar="RUN", help="A new folder for the run.")]
 CsvOut = Annotated[Path, typer.Option(metavar="CSV", help="The file to write.")]
+Threshold = Annotated[
+    float | None, typer.Option(metavar="SHARE", help="Flag from this risk, such as 0.2.")
+]
 ForClass = Annotated[
     str | None, typer.Option("--class", help="Of more than two classes; by default the last.")
 ]
@@ -80,9 +83,7 @@ def predict(
         list[str] | None,
         typer.Option(metavar="SPAN", help="By default, the model's own. It may be repeated."),
     ] = None,
-    threshold: Annotated[
-        float | None, typer.Option(metavar="SHARE", help="Flag from this risk, such as 0.2.")
-    ] = None,
+    threshold: Threshold = None,
 ) -> None:
     """Give each row of a file its risk."""
     from pdrisk import api
@@ -112,6 +113,43 @@ def explain(
             loaded, patients, event=event, horizon=horizon, jobs=jobs, progress=progress
         )
     _write(out, reasons.table())
+
+
+@with_options(*FOR_A_MODEL)
+def clinic(
+    answers: Answers,
+    model: ModelFile,
+    file: File,
+    out: CsvOut,
+    since: Annotated[
+        str, typer.Option(metavar="SPAN", help="How long ago the earlier risk is.")
+    ] = "3m",
+    show: Annotated[
+        list[str] | None, typer.Option(metavar="COL", help="A column to add, such as the name.")
+    ] = None,
+    horizon: Annotated[
+        str | None, typer.Option(metavar="SPAN", help="By default, the main one.")
+    ] = None,
+    threshold: Threshold = None,
+) -> None:
+    """List an export's current patients by their risk from its date, with what has changed."""
+    from pdrisk import api
+
+    _check_output(out, model, file, answers)
+    loaded = api.load_model(model)
+    with progress_bar() as progress:
+        table = api.clinic(
+            loaded,
+            file,
+            since=since,
+            show=show or (),
+            horizon=horizon,
+            threshold=threshold,
+            progress=progress,
+            **answers,
+        )
+    _say_notes(loaded, table.attrs["notes"])
+    _write(out, table)
 
 
 @with_options(outcome_roles, *FOR_A_MODEL)
@@ -168,27 +206,32 @@ def _read(
     model: Path, file: Path, out: Path, answers: Answers
 ) -> tuple["RiskModel", "MatchedPatients"]:
     from pdrisk import api
-    from pdrisk.storage.outputs import check_output
     from pdrisk.wording.findings import file_notes
-    from pdrisk.wording.verdict import cautions
 
-    check_output(
-        out,
-        "table",
-        [model, file, *map(Path, filter(None, [answers["episodes"], *(answers["table"] or ())]))],
-    )
+    _check_output(out, model, file, answers)
     loaded = api.load_model(model)
     matched = api.read_patients(loaded, file, **answers)
     marked = sum(map(bool, matched.notes))
-    notes = [*cautions(loaded), *file_notes(matched.findings)]
-    if marked:
-        notes.append(
-            f"{marked:,} rows have an unusual value or no figure; `pdrisk predict` explains each "
-            "in its `note` column."
-        )
-    for note in notes:
-        typer.echo(f"Note: {note}", err=True)
+    unusual = (
+        f"{marked:,} rows have an unusual value or no figure; `pdrisk predict` explains "
+        "each in its `note` column."
+    )
+    _say_notes(loaded, [*file_notes(matched.findings), *[unusual] * bool(marked)])
     return loaded, matched
+
+
+def _check_output(out: Path, model: Path, file: Path, answers: Answers) -> None:
+    from pdrisk.storage.outputs import check_output
+
+    tables = filter(None, [answers["episodes"], *(answers["table"] or ())])
+    check_output(out, "table", [model, file, *map(Path, tables)])
+
+
+def _say_notes(model: "RiskModel", notes: list[str]) -> None:
+    from pdrisk.wording.verdict import cautions
+
+    for note in (*cautions(model), *notes):
+        typer.echo(f"Note: {note}", err=True)
 
 
 def _write(out: Path, table: "pd.DataFrame") -> None:

@@ -54,6 +54,7 @@ def summarise_run(run: "Run") -> None:
     from pdrisk.evaluate.intervals import Estimate
     from pdrisk.models import MODELS
     from pdrisk.storage.evaluation import RunEvaluation
+    from pdrisk.wording.clinic import still_right
     from pdrisk.wording.risks import outcome_name
     from pdrisk.wording.verdict import statements
 
@@ -87,7 +88,10 @@ def summarise_run(run: "Run") -> None:
         typer.echo(
             "This model is a yes or no at the first horizon, and gives no risk at the others."
         )
-    said = statements(RunEvaluation(run, event).verdict)
+    evaluation = RunEvaluation(run, event)
+    said = statements(evaluation.verdict)
+    if run.cohort.spec.after and run.job.validation == "external":
+        said = [still_right(evaluation.monitoring)]
     typer.echo("\n".join(["", *map(str, said), f"Saved in {run.folder.path}"]))
 
 

@@ -173,7 +173,7 @@ class Schema(Frozen):
             spec=_lasting_answers(cohort),
             episodic=cohort.episodic,
             row_name=cohort.row_name,
-            until=_until(cohort),
+            until=data_end(cohort),
             open_ended=cohort.spec.followed_until is not None,
             sheet=cohort.spec.reading.sheet,
             events=int(cohort.patients_by_class.min()),
@@ -228,7 +228,7 @@ def _lasting_answers(cohort: Cohort) -> CohortSpec:
     return spec
 
 
-def _until(cohort: Cohort) -> float | None:
+def data_end(cohort: Cohort) -> float | None:
     if not cohort.clock.dated or cohort.patients.time is None:
         return None
     if cohort.spec.followed_until:

@@ -232,16 +232,24 @@ class Hazards(Frozen):
         logs = np.minimum(margins @ self.design.T.astype(margins.dtype), _HIGHEST)
         return np.exp(logs).reshape(*margins.shape[:-1], *self.baseline.shape)
 
-    def incidence(self, margins: Floats, time: float) -> Floats:
-        """(..., width) to (..., causes): the chance that each cause has come first by then."""
-        spent = (time - self.edges[:-1]).clip(0, np.diff(self.edges))
-        scale = (np.exp(self.baseline) * spent).astype(margins.dtype)
+    def incidence(self, margins: Floats, time: float, since: Floats | float = 0) -> Floats:
+        """(..., width) to (..., causes): the chance that each cause comes first within `time`.
+
+        `since`, which may differ by row, is how long the patient has been free of them already.
+        """
+        start = np.asarray(since)[..., None]
+        spent = np.diff(self.edges.clip(start, start + time)).astype(margins.dtype)
         f, g = np.split(np.moveaxis(margins, -1, 0), 2)
+        rates = (
+            np.exp(self.baseline)
+            .astype(margins.dtype)
+            .T.reshape(-1, self.causes, *[1] * (f.ndim - 1))
+        )
         free, total = np.ones_like(f[0]), np.zeros_like(f)
-        for k in np.flatnonzero(spent):
-            hazards = np.exp(np.minimum(f + float(self.trend[k]) * g, _HIGHEST)) * scale[
-                :, k
-            ].reshape(-1, *[1] * free.ndim)
+        for k in np.flatnonzero(spent.reshape(-1, len(rates)).any(axis=0)):
+            hazards = np.exp(np.minimum(f + float(self.trend[k]) * g, _HIGHEST)) * (
+                rates[k] * spent[..., k]
+            )
             either = hazards.sum(axis=0) + 1e-30
             ended = -free * np.expm1(-either)
             total += hazards * (ended / either)

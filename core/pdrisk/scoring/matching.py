@@ -36,6 +36,7 @@ from pdrisk.cohort.history import later
 from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.cohort.schema import Schema, VariableSummary
 from pdrisk.cohort.spec import CohortSpec, unless_questions
+from pdrisk.errors import InputError
 from pdrisk.findings import Finding, OpenQuestions, ask, finding
 from pdrisk.scoring.model_columns import read_for_model
 from pdrisk.scoring.model_tables import model_history
@@ -48,7 +49,12 @@ from pdrisk.tables.table import Column, Table
 from pdrisk.training.risk_model import SAME_HORIZON
 
 _FEWEST_TO_JUDGE = 2  # the intervals then say how little so few events show
+_FEWEST_AT_HORIZON = 10
 _OTHER_UNIT = 3.5  # times longer or shorter than the model's follow-up
+
+
+class TooEarly(InputError):
+    """Too little has happened since a date to judge a model by."""
 
 
 @dataclass(frozen=True)
@@ -201,6 +207,25 @@ def _last_times(predictions: Patients, rows: int) -> Floats:
     return last
 
 
+def _with_horizons_reached(cohort: Cohort) -> Cohort:
+    """Recent predictions may not have had the time to come true."""
+
+    def reached(horizon: float | None) -> bool:
+        by_then = cohort.at(horizon)
+        waiting = (
+            by_then.follow_up
+            and by_then.follow_up.at_risk(np.array([horizon]))[0] < _FEWEST_AT_HORIZON
+        )
+        return not waiting and by_then.patients_by_class.min() >= _FEWEST_TO_JUDGE
+
+    if not len(cohort) or not reached(cohort.horizon):
+        raise TooEarly(
+            f"It is too early to tell. Of the {len(cohort):,} predictions made after {cohort.spec.after}, too few "
+            "have reached the horizon or had the event. Try again with a later export."
+        )
+    return replace(cohort, horizons=tuple(one for one in cohort.horizons if reached(one.length)))
+
+
 def _cohort(export: Export, schema: Schema, seen: SeenRows | None, spec: CohortSpec) -> Cohort:
     # Beside dates, follow-up has a start. A duration needs none.
     timed = any(variable.derived for variable in schema.variables)
@@ -262,6 +287,7 @@ def _cohort(export: Export, schema: Schema, seen: SeenRows | None, spec: CohortS
         counted.spec,
         counted.predictions(everyone, classes=schema.classes, source=export.digest),
     )
+    cohort = _with_horizons_reached(cohort) if spec.after else cohort
     check_enough(cohort, _FEWEST_TO_JUDGE)
     if counted.status.event:
         event = counted.status.has_event[counted.rows]

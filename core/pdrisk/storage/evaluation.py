@@ -16,6 +16,7 @@ from pdrisk.errors import InputError
 from pdrisk.evaluate.curves import Roc, roc_curve
 from pdrisk.evaluate.difference import paired_difference
 from pdrisk.evaluate.intervals import Estimate
+from pdrisk.evaluate.monitoring import Monitoring, monitor
 from pdrisk.evaluate.over_time import GroupCurve, OverTime, curves_by_band, over_time
 from pdrisk.evaluate.performance import Metrics, headline_metrics
 from pdrisk.evaluate.predictions import EventRisks
@@ -90,6 +91,16 @@ class RunEvaluation:
     @cached_property
     def roc(self) -> Roc:
         return roc_curve(self.risks)
+
+    @cached_property
+    def monitoring(self) -> Monitoring:
+        """For a validation on predictions made after a date."""
+        return monitor(
+            self.run.cohort.take(self.run.predictions.position),
+            self.risks,
+            self.metrics,
+            self.run.model.schema.events,
+        )
 
     @cached_property
     def follow_up(self) -> FollowUp | None:

@@ -11,7 +11,7 @@ from pdrisk.support.files import make_folder
 OutputKind = Literal["table", "report", "model"]
 # How each kind of file that we write begins.
 _BEGINNINGS: dict[OutputKind, bytes] = {
-    "table": rb"(?:\xef\xbb\xbf)?row,risk,",
+    "table": rb"(?:\xef\xbb\xbf)?(?:row,(?:time,)?risk,|patient,.*previous_risk,change,)",
     "report": rb"\s*<!doctype html>\s*<html lang=.en-GB.>\s*<head>\s*<meta charset=.utf-8.>\s*<meta http-equiv",
     "model": rb"PK\x03\x04.{26}manifest\.json",
 }

@@ -217,6 +217,26 @@ class RiskModel:
         curves[:, np.asarray(times) > 0, 0] += SMALLEST_RISK
         return curves.round(DECIMALS)
 
+    def risk_from_now(self, patients: Patients, waited: Floats) -> Floats:
+        """Of the event by the horizon, for rows that have been free of it for so long already."""
+        objective, margins = (
+            self.calibrator.objective,
+            self.calibrator.margins(self._members(patients, 1, False)[0].mean(axis=0)),
+        )
+        assert isinstance(objective, Hazards)
+        risk = objective.incidence(margins, self.schema.horizon or 0, waited)
+        return (SMALLEST_RISK + risk[:, 0] * (1 - 2 * SMALLEST_RISK)).round(DECIMALS)
+
+    def having_waited(self, time: float) -> Self:
+        """The same for one patient, as a model whose clock starts now."""
+        if not time or not isinstance(self.objective, Hazards):
+            return self
+        edges = (self.objective.edges - time).clip(0)
+        calibrator = self.calibrator.but(objective=self.calibrator.objective.but(edges=edges))
+        return replace(
+            self, objective=self.objective.but(edges=edges), calibrator=calibrator, drift=None
+        )
+
     def _members(
         self, patients: Patients, jobs: int, as_then: bool
     ) -> tuple[Floats, Floats | float]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from pdrisk.cohort.clock import lengths
 from pdrisk.cohort.cohort import Cohort, Target
+from pdrisk.cohort.schema import data_end
 from pdrisk.cohort.survival import CENSORED
 from pdrisk.errors import InputError
 from pdrisk.evaluate.predictions import Predictions, RiskCurves
@@ -299,6 +300,7 @@ def _recalibrated(model: RiskModel, cohort: Cohort, margins: Floats, rows: Ints)
             clock=cohort.clock,
             usual_follow_up=None,
         )
+    schema = schema.but(until=data_end(cohort) or schema.until)
     before, margins = model.calibrator, margins[rows][known]
     calibrator = Calibrator.fit(
         before.objective,

@@ -159,7 +159,12 @@ _CELLS: dict[str, str | Callable[..., str]] = {
     "row_without_patient": "The episode's patient is not known.",
     "row_without_time": "The episode has no time.",
     "row_lacks": "{column} is missing, as in most of this file.",
-    "row_no_figure": "No figure: {why}.",
+    "row_no_figure": lambda why: f"No figure. {why}.",
+    "not_started": "The patient had not started yet",
+    "no_episode_yet": "The model predicts at an episode, and the patient has had none",
+    "landmark_ahead": "The patient has not reached the landmark at which the model predicts",
+    "single_prediction": "The model gives one risk, at its own time of prediction, which is past",
+    "past_follow_up": "The horizon is past the time for which the model's own patients were followed",
     "row_is_empty": "Every predictor is missing.",
 }
 _NOTES: dict[str, str | Callable[..., str]] = {
@@ -221,6 +226,9 @@ _NOTES: dict[str, str | Callable[..., str]] = {
             ]
         )
         + "."
+    ),
+    "have_left": lambda patients: (
+        f"Not listed, since the file shows that they have left: {counted(patients, 'patient')}."
     ),
     "export_date": "The export is taken to be of {date}, the latest date in it.",
     "one_variable": "{column!r} is taken as the first of its results in {table!r}.",

@@ -1,0 +1,73 @@
+"""Whether a model is still right: what happened against what it predicted since its data end."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.evaluate.bootstrap import PatientTotals
+from pdrisk.evaluate.intervals import Estimate, Z
+from pdrisk.evaluate.performance import Metrics
+from pdrisk.evaluate.predictions import EventRisks
+
+FEWEST_EVENTS = 25  # patients, before a quiet result means anything
+MATTERS = 1.2  # observed against expected, either way
+_FEWEST_AT_HORIZON = 10
+Status = Literal["too_early", "too_low", "too_high", "ranks_badly", "holds"]
+
+
+@dataclass(frozen=True)
+class Period:
+    name: str
+    predictions: int
+    expected: float
+    observed: Estimate  # empty while too few of its predictions have reached the horizon
+
+
+@dataclass(frozen=True)
+class Monitoring:
+    metrics: Metrics
+    events: int  # patients
+    ratio: Estimate  # observed over expected, allowing for chance in the training cohort too
+    periods: tuple[Period, ...]
+
+    @property
+    def status(self) -> Status:
+        if self.ratio.excludes(1) and not 1 / MATTERS < self.ratio.value < MATTERS:
+            return "too_low" if self.ratio.value > 1 else "too_high"
+        if self.events < FEWEST_EVENTS:
+            return "too_early"
+        return "ranks_badly" if self.metrics.auc.high < 0.6 else "holds"
+
+
+def monitor(
+    cohort: Cohort, risks: EventRisks, metrics: Metrics, training_events: int
+) -> Monitoring:
+    """`cohort` holds the rows of `risks`, and has dates."""
+    against, own = metrics.observed_expected, Z**2 / max(training_events, 1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        below, above = (
+            np.sqrt(np.log(end / against.value) ** 2 + own) for end in (against.low, against.high)
+        )
+    ratio = Estimate(against.value, against.value / np.exp(below), against.value * np.exp(above))
+    dates = pd.to_datetime(np.asarray(cohort.patients.time), unit="D")
+    halves = dates.year.nunique() <= 3 and cohort.patients_by_class.min() >= 2 * FEWEST_EVENTS
+    keys, periods = np.asarray(2 * dates.year + halves * (dates.month > 6)), []
+    for key in np.unique(keys):
+        rows = np.flatnonzero(keys == key)
+        part = cohort.take(rows)
+        theirs = replace(risks.take(rows), weight=part.weight)
+        reached = (
+            part.follow_up is None
+            or part.follow_up.at_risk(np.array([part.horizon]))[0] >= _FEWEST_AT_HORIZON
+        )
+        observed = (
+            PatientTotals(theirs.group).share(theirs.event, theirs.weight)
+            if reached
+            else Estimate()
+        )
+        name = f"{('Jan–Jun ', 'Jul–Dec ')[key % 2] * bool(halves)}{key // 2}"
+        periods.append(Period(name, len(rows), float(theirs.risk.mean()), observed))
+    return Monitoring(metrics, len(np.unique(risks.group[risks.event])), ratio, tuple(periods))
