@@ -15,6 +15,7 @@ BARS, SWARM, ONE = "What matters most", "Patient by patient", "One variable"
 
 with frame("Drivers", "What drives the risk?"):
     run = finished_run()
+    row = run.cohort.row_name if run.cohort.episodic else "patient"
     show_cautions(run.model)
     event = chosen_view(run).event
     sample = explained_sample(run, event)
@@ -22,15 +23,15 @@ with frame("Drivers", "What drives the risk?"):
     extent = "all" if explained == held_out else f"a random sample of {explained:,} of the"
     st.markdown(
         f"The risk of **{in_markdown(outcome_name(run.model.schema, event))}**, "
-        f"explained for {extent} {held_out:,} {'episodes' if run.cohort.episodic else 'patients'} "
+        f"explained for {extent} {held_out:,} {row}s "
         "that the model was tested on. This is association, not cause: changing a value need not "
         "change what happens."
     )
     section = section_choice("View", (BARS, SWARM, ONE), "drivers-section")
-    dot = "an episode" if run.cohort.episodic else "a patient"
+    dot = f"one {row}"
     if section == BARS:
-        importance_card(sample, (run.folder.path, event))
+        importance_card(sample, (run.key, event))
     elif section == SWARM:
-        beeswarm_card(sample, (run.folder.path, event), dot)
+        beeswarm_card(sample, (run.key, event), dot)
     else:
-        dependence_card(sample, run.folder.path, dot)
+        dependence_card(sample, run.key, dot)

@@ -22,6 +22,8 @@ from pdrisk.compare.running import compare_now, connected
 from pdrisk.demo import DEMOS
 from pdrisk.demo.synthetic import Demo
 from pdrisk.errors import InputError
+from pdrisk.evaluate.monitoring import Monitoring, monitor
+from pdrisk.evaluate.performance import headline_metrics
 from pdrisk.explain.shapley import Explainer, ShapValues
 from pdrisk.findings import Answers
 from pdrisk.jobs.work import train_now, validate_now
@@ -36,12 +38,14 @@ from pdrisk.storage.run import Run
 from pdrisk.storage.workspace import Upload, Workspace
 from pdrisk.support.files import write_whole
 from pdrisk.support.parallel import default_jobs
+from pdrisk.support.time_units import as_date
 from pdrisk.tables.lookup import find_names
 from pdrisk.tables.read import read_body
 from pdrisk.tables.source import Source
 from pdrisk.training.presets import make_recipe
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.risk_model import RiskModel
+from pdrisk.training.validation import predict_rows
 from pdrisk.wording.clinic import SINCE, clinic_list, with_clinic_reasons
 from pdrisk.wording.findings import file_notes
 
@@ -278,6 +282,18 @@ def validate(
     )
 
 
+def check_model(model: Model, file: Data | Export, **answers: Any) -> tuple[Cohort, Monitoring]:
+    """Is it still right, on the predictions made since its data end? Nothing is stored."""
+    loaded = load_model(model)
+    if answers.get("after") is None:
+        if loaded.schema.until is None:
+            raise InputError("This model does not know when its data end. Give that date.", "after")
+        answers["after"] = as_date(loaded.schema.until)
+    cohort = read_validation_cohort(model, file, **answers)
+    risks = predict_rows(cohort, [loaded], [np.arange(len(cohort))]).of(1)
+    return cohort, monitor(cohort, risks, headline_metrics(risks), loaded.schema.events)
+
+
 def cohort_to_retrain(model: Model, file: Data | Export, **answers: Any) -> Cohort:
     """A later export with the model's own question and variables, and all of its patients."""
     schema, (export, answers) = load_model(model).schema, _export(file, **answers)
@@ -403,7 +419,9 @@ def _export(
 
     def named(given: Data, name: str | None, unnamed: str) -> str:
         if isinstance(given, str | Path):
-            if found := find_names([str(given)], [*export.sheets, *export.files]):
+            if found := find_names(
+                [str(given)], [*export.files] if str(given) in export.files else export.sheets
+            ):
                 return found[str(given)]
             if export.sheets and not Path(given).exists():
                 return str(given)  # its refusal lists the sheets

@@ -1,5 +1,6 @@
 """Who is in a cohort, and how its outcomes differ."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,9 +9,15 @@ import plotly.graph_objects as go
 
 from pdrisk.charts import theme
 from pdrisk.charts.elements import bars, label, wrapped
+from pdrisk.charts.patient import DAY
+from pdrisk.cohort.assemble.outcome import BLANK
 from pdrisk.cohort.audit import FlowStep
+from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.describe import DIFFERENCE
+from pdrisk.cohort.history import History
+from pdrisk.support.arrays import Ints
 from pdrisk.support.plain_text import in_chart
+from pdrisk.wording.risks import moment
 
 _MOST_ROWS = 15
 _MOST_LEVELS = 12
@@ -19,17 +26,122 @@ _PATTERNS = ("", "/", ".", "x", "\\")
 
 def flow_chart(flow: Sequence[FlowStep]) -> go.Figure:
     """From the file's rows, less those left out, to the outcomes of those counted."""
-    counted = 1 + sum(step.left_out for step in flow)
-    labels = [
-        f"Left out: {str(step.what).lower()}" if step.left_out else str(step.what) for step in flow
+    labels = [f"Left out. {step.what}" if step.left_out else str(step.what) for step in flow]
+    colours = [
+        theme.ORANGE
+        if step.left_out
+        else theme.BLUE
+        if step.what.code in ("counted", "predictions")
+        else theme.SKY
+        for step in flow
     ]
-    colours = [theme.GREY, *[theme.ORANGE] * (counted - 1), theme.BLUE]
     return bars(
         [wrapped(name, 30) for name in labels],
         [step.rows for step in flow],
         [f"−{step.rows:,}" if step.left_out else f"{step.rows:,}" for step in flow],
-        colours + [theme.SKY] * (len(flow) - len(colours)),
+        [theme.GREY, *colours[1:]],
     )
+
+
+def timelines_chart(cohort: Cohort, history: History, groups: Ints) -> go.Figure:
+    """A few patients' follow-up, dated rows and predictions. Each prediction tells what it knew."""
+    patients, follow_up = cohort.patients, cohort.follow_up
+    assert patients.time is not None and follow_up is not None
+    scale, each = (
+        DAY if cohort.clock.dated else 1,
+        [np.flatnonzero(patients.group == group) for group in groups],
+    )
+    chart = theme.rows_figure(
+        [label(str(patients.label[rows[0]]), 16) for rows in each],
+        "",
+        xaxis_type="date" if cohort.clock.dated else "linear",
+        margin_r=110,
+    )
+    tables, marks = (
+        list(dict.fromkeys(table for table, _ in history.records)),
+        defaultdict[str, list[tuple[float, float, str]]](list),
+    )
+    for lane, rows in enumerate(each):
+        ends = patients.time[rows] + follow_up.duration[rows]
+        for end in np.unique(ends.round(3)):
+            own = rows[ends.round(3) == end]
+            ending = (
+                ""
+                if follow_up.ending is None or follow_up.ending[own[0]] == BLANK
+                else follow_up.ending[own[0]]
+            )
+            colour = (
+                theme.RAISES
+                if follow_up.event[own[0]]
+                else theme.GREEN
+                if follow_up.competing[own[0]]
+                else theme.GREY
+            )
+            chart.add_scatter(
+                x=[scale * patients.time[own].min(), scale * end],
+                y=[lane, lane],
+                mode="lines+markers+text",
+                text=["", label(f" {ending}", 18)],
+                textposition="middle right",
+                line={"color": theme.GREY, "width": 1},
+                marker={"color": colour, "size": [0, 11], "symbol": "square", "opacity": 1},
+                cliponaxis=False,
+                showlegend=False,
+                hoverinfo="skip",
+            )
+        for row in rows:
+            known = [
+                in_chart(f"{one.bare_name}: {one.show(value)}")
+                for one, value in zip(patients.variables, patients.values[row], strict=True)
+                if one.derived
+            ]
+            marks["Prediction"].append(
+                (
+                    patients.time[row],
+                    lane,
+                    "<br>".join(
+                        [
+                            f"<b>Known at {moment(patients.time[row], cohort.clock.dated)}</b>",
+                            *known[:_MOST_ROWS],
+                        ]
+                    ),
+                )
+            )
+        for place, table in enumerate(tables):
+            days = np.unique(
+                np.concatenate(
+                    [
+                        records.own(history.whose[patients.row[rows[0]]])[0]
+                        for key, records in history.records.items()
+                        if key[0] == table
+                    ]
+                )
+            )
+            marks[table] += [
+                (
+                    day,
+                    lane + 0.22 * (-1) ** place,
+                    in_chart(f"{table}, {moment(day, cohort.clock.dated)}"),
+                )
+                for day in days
+            ]
+    for place, (name, points) in enumerate(marks.items()):
+        x, y, texts = zip(*points, strict=True) if points else ((), (), ())
+        style = theme.series_style([0, 3, 4, 5, 2][place % 5])
+        chart.add_scatter(
+            x=scale * np.array(x),
+            y=y,
+            name=label(name, 24),
+            mode="markers",
+            marker={
+                "color": style.colour,
+                "symbol": "circle" if not place else ("diamond", "triangle-up")[place % 2],
+                "size": 8,
+            },
+            hovertext=texts,
+            hoverinfo="text",
+        )
+    return chart.update_layout(height=90 + 58 * len(each), showlegend=True)
 
 
 def differences_chart(table_one: pd.DataFrame) -> go.Figure | None:

@@ -34,7 +34,7 @@ _NOTICEABLE = 0.1  # a spread in a heatmap's column smaller than this stays pale
 def styles_of(names: Iterable[str]) -> dict[str, Style]:
     """A contender keeps its look in every chart, and logistic regression is grey as elsewhere."""
     looks = map(theme.series_style, count())
-    return {name: theme.LOGISTIC if name == LOGISTIC else next(looks) for name in names}
+    return {name: theme.BASELINE if name == LOGISTIC else next(looks) for name in names}
 
 
 def _rows(names: Iterable[str], x_title: str) -> go.Figure:

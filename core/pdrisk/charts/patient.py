@@ -22,8 +22,8 @@ _SHOULDERS = -0.42j + 0.36 * np.exp(1j * np.append(_TURN, 0))
 PERSON = (_HEAD, _SHOULDERS)  # outlines in a unit square around 0, as x + iy
 
 
-def icon_figure(affected: int) -> go.Figure:
-    """100 people, with those affected filled in and kept together."""
+def icon_figure(affected: int, competing: int = 0) -> go.Figure:
+    """100 people, with those affected first, and then those who have a competing event."""
     outline = np.concatenate([np.append(part, complex(np.nan, np.nan)) for part in PERSON])
     row, column = np.divmod(np.arange(100), 10)
     people = (column - 1j * row)[:, None] + outline
@@ -37,7 +37,8 @@ def icon_figure(affected: int) -> go.Figure:
     )
     for group, colour in (
         (people[:affected], theme.RAISES),
-        (people[affected:], theme.faded(theme.GREY, 0.45)),
+        (people[affected : affected + competing], theme.GREEN),
+        (people[affected + competing :], theme.faded(theme.GREY, 0.45)),
     ):
         x, y = (part.ravel().astype(np.float32) for part in (group.real, group.imag))
         chart.add_scatter(x=x, y=y, mode="none", fill="toself", fillcolor=colour, hoverinfo="skip")
@@ -99,15 +100,15 @@ def _around(levels: Floats) -> list[float]:
 
 
 _RISKS, _LANE = 220, 22  # pixels
-_DAY = 86_400_000  # milliseconds
+DAY = 86_400_000  # milliseconds
 
 
 def timeline_figure(case: Case, decision_rule: DecisionRule, names: Sequence[str]) -> go.Figure:
     """`names` are the episodes' own, such as their organisms. `customdata` is the episode."""
     times, risks = np.asarray(case.patients.time), case.risks.risk[:, decision_rule.event]
     flagged, chosen = risks >= decision_rule.threshold, np.arange(len(risks)) == case.index
-    x = times * _DAY if case.patients.clock.dated else times
-    room = 0.06 * np.ptp(x) or (90 * _DAY if case.patients.clock.dated else 1)
+    x = times * DAY if case.patients.clock.dated else times
+    room = 0.06 * np.ptp(x) or (90 * DAY if case.patients.clock.dated else 1)
     chart = theme.figure(
         "" if case.patients.clock.dated else case.model.schema.spec.time or "",
         "",
@@ -147,7 +148,7 @@ def timeline_figure(case: Case, decision_rule: DecisionRule, names: Sequence[str
     )
     if any(names):
         _add_lanes(chart, names, episodes)
-    return _with_threshold(chart, decision_rule.threshold)
+    return with_threshold(chart, decision_rule.threshold)
 
 
 def _add_lanes(chart: go.Figure, names: Sequence[str], episodes: dict[str, Any]) -> None:
@@ -169,7 +170,7 @@ def _add_lanes(chart: go.Figure, names: Sequence[str], episodes: dict[str, Any])
     )
 
 
-def _with_threshold(chart: go.Figure, threshold: float) -> go.Figure:
+def with_threshold(chart: go.Figure, threshold: float) -> go.Figure:
     at, drawn = {"xref": "paper", "yref": "y"}, {"color": theme.GREY, "dash": "dash", "width": 1.5}
     chart.add_shape(at, type="line", x0=0, x1=1, y0=threshold, y1=threshold, line=drawn)
     words = f"Threshold<br>{percent(threshold)}"

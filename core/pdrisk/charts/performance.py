@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from pdrisk.charts import theme
 from pdrisk.charts.elements import interval_points, label, starred
-from pdrisk.charts.theme import CONTRAST, LOGISTIC, MODEL, Style, percent_axis
+from pdrisk.charts.theme import BASELINE, CONTRAST, MODEL, Style, percent_axis
 from pdrisk.evaluate.calibration import CalibrationCurve
 from pdrisk.evaluate.curves import (
     DecisionCurve,
@@ -21,7 +21,7 @@ from pdrisk.evaluate.curves import (
 from pdrisk.evaluate.intervals import SMALLEST_SHOWN, Estimate
 from pdrisk.evaluate.subgroups import Subgroup
 from pdrisk.evaluate.triage import Triage
-from pdrisk.support.phrases import percent
+from pdrisk.support.phrases import percent, shortened
 from pdrisk.support.plain_text import in_chart
 
 CAUGHT = "Events caught (sensitivity)"
@@ -44,10 +44,10 @@ MARKS = (
 
 
 def roc_figure(
-    roc: Roc, logistic: Roc | None = None, marks: Mapping[str, Triage] | None = None
+    roc: Roc, others: Mapping[str, Roc] | None = None, marks: Mapping[str, Triage] | None = None
 ) -> go.Figure:
     """A click on the model's curve, or on a mark, gives `customdata` of [threshold]."""
-    chart = _roc_frame(roc, "Model", logistic, "Logistic", LOGISTIC)
+    chart = _roc_frame(roc, "Model", others or {}, BASELINE)
     step = -(-len(roc.threshold) // MOST_TO_CLICK)
     chart.add_scatter(
         name=POINTS,
@@ -83,26 +83,23 @@ def roc_figure(
 
 def overfitting_figure(held_out: Roc, training: Roc) -> go.Figure:
     """A wide gap between the two curves shows a model that learned its own rows by heart."""
-    return _roc_frame(held_out, "Held out", training, "Training", CONTRAST)
+    return _roc_frame(held_out, "Held out", {"Training": training}, CONTRAST)
 
 
 def precision_recall_figure(
-    curve: PrecisionRecall, logistic: PrecisionRecall | None = None
+    curve: PrecisionRecall, others: Mapping[str, PrecisionRecall] | None = None
 ) -> go.Figure:
     chart = theme.figure(
         CAUGHT, "Flags that are right (precision)", 440, xaxis=percent_axis(), yaxis=percent_axis()
     )
     chart.add_trace(theme.shading(curve.band, MODEL.colour))
     hover = "Catches %{x:.0%} of events<br>%{y:.0%} of flags are right<extra></extra>"
-    for name, shown, style in (
-        ("Model", curve, MODEL),
-        ("Logistic", logistic, LOGISTIC),
-    ):
-        if shown is not None:
-            label = _with_figure(name, "average", shown.average_precision)
-            chart.add_trace(
-                theme.line(shown.band.x, shown.band.y, label, style, hovertemplate=hover)
-            )
+    for name, shown in {"Model": curve, **(others or {})}.items():
+        label, style = (
+            _with_figure(name, "average", shown.average_precision),
+            MODEL if shown is curve else BASELINE,
+        )
+        chart.add_trace(theme.line(shown.band.x, shown.band.y, label, style, hovertemplate=hover))
     return _with_chance(chart, curve.event_share, curve.event_share)
 
 
@@ -144,7 +141,9 @@ def distributions_figure(spread: RiskDistributions, threshold: float | None = No
 
 
 def decision_figure(
-    curve: DecisionCurve, logistic: DecisionCurve | None = None, threshold: float | None = None
+    curve: DecisionCurve,
+    others: Mapping[str, DecisionCurve] | None = None,
+    threshold: float | None = None,
 ) -> go.Figure:
     x = curve.model.x
     top = max(np.nan_to_num(curve.model.high).max(), 0.01)
@@ -159,8 +158,7 @@ def decision_figure(
         theme.shading(replace(band, low=100 * band.low, high=100 * band.high), MODEL.colour)
     )
     lines = [("Model", x, band.y, MODEL)]
-    if logistic is not None:
-        lines.append(("Logistic regression", logistic.model.x, logistic.model.y, LOGISTIC))
+    lines += [(name, one.model.x, one.model.y, BASELINE) for name, one in (others or {}).items()]
     lines.append(("Flag everyone", x, curve.flag_all, CONTRAST))
     hover = "At %{x:.1%}, as good as catching %{y:.1f} in 100<br>with no false alarms"
     for name, thresholds, benefit, style in lines:
@@ -169,11 +167,10 @@ def decision_figure(
     return theme.mark_threshold(chart, threshold)
 
 
-def _roc_frame(roc: Roc, name: str, other: Roc | None, other_name: str, style: Style) -> go.Figure:
+def _roc_frame(roc: Roc, name: str, others: Mapping[str, Roc], style: Style) -> go.Figure:
     chart = theme.figure(FALSE_ALARMS, CAUGHT, 440, xaxis=percent_axis(), yaxis=percent_axis())
     chart.add_traces([theme.shading(roc.band, MODEL.colour), _roc_line(roc, name, MODEL)])
-    if other is not None:
-        chart.add_trace(_roc_line(other, other_name, style))
+    chart.add_traces([_roc_line(other, title, style) for title, other in others.items()])
     return _with_chance(chart, 0, 1)
 
 
@@ -189,6 +186,7 @@ def _roc_line(roc: Roc, name: str, style: Style) -> go.Scatter:
 
 
 def _with_figure(name: str, label: str, value: float) -> str:
+    name = shortened(name.removesuffix(" regression"), 24)
     return name if np.isnan(value) else f"{name}, {label} {value:.2f}"
 
 
@@ -200,7 +198,7 @@ def calibration_figure(
     chart = theme.figure(
         x_title, "Share who had the event", 440, xaxis=percent_axis(top), yaxis=percent_axis(top)
     )
-    for (name, curve), style in zip(curves.items(), cycle((MODEL, CONTRAST, LOGISTIC))):
+    for (name, curve), style in zip(curves.items(), cycle((MODEL, CONTRAST, BASELINE))):
         together = {"legendgroup": in_chart(name)}
         if (band := curve.smooth) is not None:
             hover = "Predicted %{x:.1%}<br>Observed %{y:.1%}<extra></extra>"
@@ -237,24 +235,25 @@ TOO_SMALL = Style(theme.GREY, symbol="circle-open")
 
 
 def forest_figure(
-    groups: Sequence[Subgroup], overall: Estimate, logistic: Sequence[Subgroup] = ()
+    groups: Sequence[Subgroup],
+    overall: Estimate,
+    baseline: Sequence[Subgroup] = (),
+    title: str = "",
 ) -> go.Figure:
     """The AUC of each group or fold, against that of everyone."""
-    lows = [group.auc.low for group in (*groups, *logistic)]
+    lows = [group.auc.low for group in (*groups, *baseline)]
     chart = theme.rows_figure(
         list(map(_label, groups)),
         AUC_TITLE,
         xaxis={"range": [np.nanmin([0.5, *lows]) - 0.02, 1.02]},
     )
-    shift = 0.15 if logistic else 0.0
+    shift = 0.15 if baseline else 0.0
     _add_groups(chart, groups, [group.auc for group in groups], "Model", ".2f", -shift)
-    if logistic:
-        areas = [group.auc for group in logistic]
+    if baseline:
+        areas = [group.auc for group in baseline]
         hover = [area.text() for area in areas]
-        rows = np.arange(len(logistic)) + shift
-        chart.add_trace(
-            interval_points(areas, "x", LOGISTIC, hover, y=rows, name="Logistic regression")
-        )
+        rows = np.arange(len(baseline)) + shift
+        chart.add_trace(interval_points(areas, "x", BASELINE, hover, y=rows, name=title))
     return chart.add_trace(theme.guide([overall.value] * 2, [-1, len(groups)], "All patients"))
 
 

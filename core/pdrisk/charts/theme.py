@@ -43,7 +43,7 @@ class Style(NamedTuple):
 
 
 MODEL = Style(BLUE)
-LOGISTIC = Style(GREY, "dash", "diamond")
+BASELINE = Style(GREY, "dash", "diamond")
 CONTRAST = Style(ORANGE, "dashdot", "square")  # the same model seen another way
 
 

@@ -56,7 +56,7 @@ def summarise_run(run: "Run") -> None:
     from pdrisk.storage.evaluation import RunEvaluation
     from pdrisk.wording.clinic import still_right
     from pdrisk.wording.risks import outcome_name
-    from pdrisk.wording.verdict import statements
+    from pdrisk.wording.verdict import against_score, statements
 
     metrics, event = run.metrics, run.view().event
     cohort = run.job.cohort_name + " (synthetic)" * run.job.synthetic
@@ -92,7 +92,8 @@ def summarise_run(run: "Run") -> None:
     said = statements(evaluation.verdict)
     if run.cohort.spec.after and run.job.validation == "external":
         said = [still_right(evaluation.monitoring)]
-    typer.echo("\n".join(["", *map(str, said), f"Saved in {run.folder.path}"]))
+    scores = [against_score(*one) for one in evaluation.comparators.items()]
+    typer.echo("\n".join(["", *map(str, said), *scores, f"Saved in {run.folder.path}"]))
 
 
 if TYPE_CHECKING:

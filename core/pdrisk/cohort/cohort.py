@@ -110,6 +110,14 @@ class Cohort:
             follow_up=None if self.follow_up is None else self.follow_up.take(rows),
         )
 
+    def first_predictions(self) -> Self:
+        """Where a prediction is repeated at fixed steps, each spell once, as it began."""
+        return (
+            self.take(np.unique(self.patients.row, return_index=True)[1])
+            if self.spec.every
+            else self
+        )
+
 
 def judged_classes(classes: int) -> range:
     """Those that are set against the rest in turn: of two, the event alone."""

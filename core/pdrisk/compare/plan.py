@@ -12,7 +12,7 @@ from pdrisk.errors import InputError
 from pdrisk.storage.formats import declare
 from pdrisk.support.frozen import Frozen
 from pdrisk.training.presets import PRESETS
-from pdrisk.training.recipe import OPTIMIZER_TEXTS, Recipe, optimizers_for
+from pdrisk.training.recipe import OPTIMIZER_TEXTS, Recipe, optimizers_for, why_unsuited
 from pdrisk.training.splits import Split, assign_folds, outer_splits, require_every_class
 
 TRAINING_SHARE = 0.8
@@ -224,8 +224,8 @@ def _pairings(
         baseline.but(model="network", optimizer=name)  # refuses an unknown name
     for model in dict.fromkeys(models):
         random = baseline.but(model=model)
-        if random.family.sequential and not cohort.episodic:
-            skipped.append(f"{random.family.title}: it reads episodes, and this cohort has none.")
+        if reason := why_unsuited(random.family, cohort):
+            skipped.append(f"{random.family.title}. {reason}")
             continue
         suited = [name for name in optimizers if name in optimizers_for(model)]
         skipped += [

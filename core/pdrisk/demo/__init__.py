@@ -18,8 +18,7 @@ DEMOS: dict[str, DemoEntry] = {
     unit.NAME: DemoEntry(
         unit.make,
         "A PD unit's export",
-        "A synthetic unit's patients, laboratory results and peritonitis: who dies or transfers "
-        "to haemodialysis within a year?",
+        "A synthetic unit's patients, results and peritonitis: who dies or transfers within a year?",
     ),
     cardio.NAME: DemoEntry(
         cardio.make,

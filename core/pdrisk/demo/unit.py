@@ -6,6 +6,7 @@ raises CRP, and with age, diabetes and recent peritonitis sets the hazard of dea
 
 from dataclasses import dataclass, replace
 from datetime import date
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -142,7 +143,7 @@ def _tables(lives: _Lives, rng: np.random.Generator) -> dict[str, pd.DataFrame]:
         "Haemoglobin (g/L)": (110 - 3 * illness + noise(10)).round(0),
         "Phosphate (mmol/L)": (1.6 * np.exp(noise(0.22))).round(2),
     }
-    sampled = quarter - rng.integers(0, 14, illness.shape) * (np.arange(QUARTERS) > 0)
+    sampled: Any = quarter - rng.integers(0, 14, illness.shape) * (np.arange(QUARTERS) > 0)
     organism = rng.choice(ORGANISMS, illness.shape, p=[0.32, 0.22, 0.24, 0.18, 0.04])
     score = lives.diabetes + (lives.age - 30) // 15 + rng.poisson(np.exp(0.2 * illness[:, 0]))
     patients = {

@@ -22,10 +22,13 @@ class Case:
     index: int = 0  # the row in question
 
     @classmethod
-    def among(cls, model: RiskModel, patients: Patients, position: int) -> Self:
+    def among(
+        cls, model: RiskModel, patients: Patients, position: int, as_then: bool = True
+    ) -> Self:
+        """`as_then` gives it the level of risk of its own date, and not today's."""
         rows = own_rows(patients, position) if model.schema.episodic else np.array([position])
         return cls(
-            model.as_of(patients.take(np.array([position]))),
+            model.as_of(patients.take(np.array([position]))) if as_then else model,
             patients.take(rows),
             rows.tolist().index(position),
         )
@@ -58,6 +61,10 @@ class Case:
     def risk(self, event: int) -> float:
         return float(self.risks.risk[self.index, event])
 
+    def curve(self, times: Floats) -> Floats:
+        """(times, causes), for a model of hazards."""
+        return self.model.curves(self.patients, times)[self.index]
+
     def explanation(self, event: int) -> PatientExplanation:
         reasons = Explainer(self.model, event).reasons(self.patients, np.array([self.index]))
         return PatientExplanation.of(reasons)
@@ -69,6 +76,7 @@ class Case:
         variables = self.patients.variables
         patients = replace(self.patients, values=self.patients.values.copy())
         row = patients.values[self.index]
+        before = row.copy()
         row[list(changes)] = list(changes.values())
         names = {variables[place].name for place in changes}
         for place, variable in enumerate(variables):
@@ -78,6 +86,16 @@ class Case:
                 and derivation.column in names
             ):
                 row[place] = with_history(patients).values[self.index, place]
+            elif derivation and derivation.rule == "average" and place not in changes:
+                # As if the results had been that much higher all year, which leaves their change.
+                latest = next(
+                    k
+                    for k, one in enumerate(variables)
+                    if one.derivation
+                    and one.derivation.but(baseline="") == derivation.but(rule="latest")
+                )
+                moved = row[place] + row[latest] - before[latest]
+                row[place] = row[latest] if np.isnan(moved) and latest in changes else moved
             elif (
                 derivation
                 and (terms := _terms(derivation, variables))
@@ -99,6 +117,7 @@ def changeable(variables: tuple[Variable, ...]) -> list[int]:
         place
         for place, variable in enumerate(variables)
         if (derivation := variable.derivation) is None
+        or derivation.table
         or (derivation.rule == "elapsed" and not _terms(derivation, variables))
     ]
 

@@ -2,7 +2,7 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Any
 
@@ -31,9 +31,10 @@ from pdrisk.training.presets import PRESETS
 from pdrisk.training.recipe import OPTIMIZER_TEXTS
 from pdrisk.wording import evaluation as words
 from pdrisk.wording.assessment import Assessment, beyond_training, contribution_text, main_reasons
-from pdrisk.wording.risks import points
+from pdrisk.wording.findings import step_text
+from pdrisk.wording.risks import points, the_question
 from pdrisk.wording.sample_size import sample_size_advice_for
-from pdrisk.wording.verdict import cautions, statements
+from pdrisk.wording.verdict import against_score, cautions, statements
 
 
 def template(name: str, **filters: Callable[[Any], str]) -> Template:
@@ -81,12 +82,13 @@ def _study(evaluation: RunEvaluation) -> dict[str, Any]:
         "cautions": _cautions(run),
         "external": external,
         "spec": cohort.spec,
-        "episodic": cohort.episodic,
+        "question": the_question(cohort),
+        "incidence": cohort.follow_up and panels.incidence(cohort),
         "patients": findings.patients,
         "predictors": [variable.label for variable in cohort.patients.variables],
         "flow": pd.DataFrame(
             {
-                "Step": f"Left out: {step.what}" if step.left_out else str(step.what),
+                "Step": step_text(step, cohort.spec),
                 "Rows": f"{step.rows:,}",
             }
             for step in findings.flow
@@ -115,6 +117,7 @@ def _cautions(run: Run) -> list[str]:
 
 
 def _performance(evaluation: RunEvaluation, threshold: float) -> dict[str, Any]:
+    run = evaluation.run
     charts = [
         panels.roc(evaluation, threshold),
         panels.calibration(evaluation, with_score=True),
@@ -133,6 +136,12 @@ def _performance(evaluation: RunEvaluation, threshold: float) -> dict[str, Any]:
         "censoring": words.censoring(evaluation),
         "class_average": words.class_average(evaluation),
         "measures": tables.measures_table(evaluation, threshold),
+        "horizons": tables.horizons_table(run) if run.curves else None,
+        "over_time": panels.over_time_panels(evaluation, run.bands(run.view())),
+        "scores": [
+            (against_score(name, one), panels.against_score(evaluation, threshold, name))
+            for name, one in evaluation.comparators.items()
+        ],
         "charts": [chart for chart in charts if chart is not None],
         "subgroups": {
             column: _subgroups(evaluation, column) for column in evaluation.usual_groupings
@@ -204,4 +213,13 @@ def render_patient_summary(assessment: Assessment, model_title: str, doubt: str 
         episodes=episodes[-MOST_EPISODES:] if len(risks) > 1 else [],
         beyond=beyond_training(case),
         theme=theme,
+    )
+
+
+def render_clinic_list(
+    rows: pd.DataFrame, title: str, about: Sequence[str], names: Sequence[str]
+) -> str:
+    """For the team meeting. `names` are the file's own columns that are on show."""
+    return template("clinic_list.html", points=points).render(
+        rows=rows.to_dict("records"), title=title, about=about, names=names, theme=theme
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import plotly.graph_objects as go
 
+from pdrisk.charts import over_time
 from pdrisk.charts import performance as charts
 from pdrisk.charts.performance import calibration_figure, forest_figure, group_risk_figure
 from pdrisk.charts.threshold import (
@@ -14,6 +15,7 @@ from pdrisk.charts.threshold import (
     referrals_figure,
 )
 from pdrisk.clinical.lexicon import words
+from pdrisk.cohort.cohort import Cohort
 from pdrisk.evaluate.calibration import calibration_curve
 from pdrisk.evaluate.curves import (
     decision_curve,
@@ -26,6 +28,7 @@ from pdrisk.evaluate.triage import class_confusion
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.support.phrases import percent
 from pdrisk.wording.evaluation import censoring, unit_of
+from pdrisk.wording.risks import median_follow_up
 
 
 @dataclass(frozen=True)
@@ -39,13 +42,13 @@ class Panel:
 
 
 def roc(evaluation: RunEvaluation, threshold: float) -> Panel:
-    logistic = roc_curve(evaluation.logistic) if evaluation.logistic else None
+    others = {title: roc_curve(risks) for title, risks in evaluation.baselines.items()}
     return Panel(
         "Does it tell patients apart?",
         "ROC curve. The nearer the top left corner, the better.",
         "Each point is one threshold. The AUC is the area under the curve: 0.5 is a coin toss and "
         "1 is perfect. The shading is a 95% band.",
-        charts.roc_figure(evaluation.roc, logistic, {"In use": evaluation.at(threshold)}),
+        charts.roc_figure(evaluation.roc, others, {"In use": evaluation.at(threshold)}),
     )
 
 
@@ -63,12 +66,12 @@ def calibration(evaluation: RunEvaluation, with_score: bool) -> Panel:
 
 
 def precision_recall(evaluation: RunEvaluation) -> Panel:
-    logistic = precision_recall_curve(evaluation.logistic) if evaluation.logistic else None
+    others = {title: precision_recall_curve(risks) for title, risks in evaluation.baselines.items()}
     return Panel(
         "How often is a flag right?",
         "Precision-recall curve. Catching more events costs more wrong flags.",
         "Chance is the share of patients with the event. The shading is a 95% band.",
-        charts.precision_recall_figure(precision_recall_curve(evaluation.risks), logistic),
+        charts.precision_recall_figure(precision_recall_curve(evaluation.risks), others),
     )
 
 
@@ -81,16 +84,97 @@ def distributions(evaluation: RunEvaluation, threshold: float) -> Panel:
     )
 
 
-def decision(evaluation: RunEvaluation, threshold: float) -> Panel:
-    curve = decision_curve(evaluation.risks)
-    logistic = decision_curve(evaluation.logistic, curve.model.x) if evaluation.logistic else None
+def decision(evaluation: RunEvaluation, threshold: float, score: str = "") -> Panel:
+    """Beside plain regression, or else beside one of the file's own scores."""
+    risks, rivals = evaluation.risks, evaluation.baselines
+    if score:
+        risks, rivals = (
+            evaluation.comparators[score].model,
+            {score: evaluation.comparators[score].own},
+        )
+    curve = decision_curve(risks)
+    others = {title: decision_curve(one, curve.model.x) for title, one in rivals.items()}
     return Panel(
         "Would acting on it do good?",
         "Decision curve. The model helps wherever its line is the highest.",
         "Net benefit is events caught less false alarms, priced by the threshold: at 10%, nine "
         "false alarms cancel one catch. The shading is a 95% band.",
-        charts.decision_figure(curve, logistic, threshold),
+        charts.decision_figure(curve, others, threshold),
     )
+
+
+def against_score(evaluation: RunEvaluation, threshold: float, name: str) -> list[Panel]:
+    score = evaluation.comparators[name]
+    panels = [
+        Panel(
+            "Which tells patients apart better?",
+            "ROC curves, on the held-out patients who have the existing score.",
+            "The shading is the model's 95% band. In the decision curve, a score that is not a "
+            "risk is given the risks that fit these very patients best, which favours it a "
+            "little.",
+            charts.roc_figure(roc_curve(score.model), {name: roc_curve(score.own)}),
+        ),
+        decision(evaluation, threshold, name),
+    ]
+    panels[1].figure.update_layout(height=panels[0].figure.layout.height)
+    if score.is_risk:
+        curves = {
+            "Model": calibration_curve(score.model),
+            "Existing risk": calibration_curve(score.own),
+        }
+        panels.append(
+            Panel(
+                "Whose risks can be believed?",
+                "On the diagonal, what was predicted is what happened.",
+                "The existing risk is taken to be for the same horizon.",
+                calibration_figure(curves),
+            )
+        )
+    return panels
+
+
+def incidence(cohort: Cohort) -> Panel:
+    return Panel(
+        "How does follow-up end?",
+        median_follow_up(cohort),
+        "Cumulative incidence (Aalen-Johansen), which allows for the other ways of leaving and "
+        "for short follow-up. A dashed line is a competing event. Median follow-up is by the "
+        "reverse Kaplan-Meier method.",
+        over_time.incidence_figure(cohort),
+    )
+
+
+def over_time_panels(evaluation: RunEvaluation, bands: tuple[float, float]) -> list[Panel]:
+    """Empty unless the model gives risk over time."""
+    clock, panels = evaluation.run.cohort.clock, []
+    if groups := evaluation.curves_by_band(bands):
+        panels.append(
+            Panel(
+                "Do the risk bands part ways?",
+                "What happened in each band (solid), and what was predicted (dotted).",
+                "Held-out patients, banded by their risk at the horizon. The observed curves "
+                "allow for competing events and for short follow-up.",
+                over_time.band_curves_figure(groups, clock),
+            )
+        )
+    each = dict(zip(["Model", "Cox regression"], evaluation.over_time, strict=False))
+    if each and len(each["Model"].brier) > 1:
+        panels += [
+            Panel(
+                "How far ahead does it see?",
+                "The AUC for the event by each time. Higher is better.",
+                "Those with the event by then are set against all the others, competing events "
+                "included. The shading is a 95% band.",
+                over_time.auc_over_time_figure(each, clock),
+            ),
+            Panel(
+                "How large are its errors over time?",
+                "The Brier score at each time. Lower is better.",
+                "The mean squared error of the risks. With no model, everyone is given the observed risk.",
+                over_time.brier_over_time_figure(each, clock),
+            ),
+        ]
+    return panels
 
 
 def overfitting(evaluation: RunEvaluation) -> Panel | None:
@@ -108,8 +192,10 @@ def overfitting(evaluation: RunEvaluation) -> Panel | None:
 def folds(evaluation: RunEvaluation) -> Panel | None:
     if not evaluation.has_folds:
         return None
-    logistic = by_fold(evaluation.logistic) if evaluation.logistic else ()
-    chart = forest_figure(by_fold(evaluation.risks), evaluation.metrics.auc, logistic)
+    baseline = by_fold(evaluation.baseline) if evaluation.baseline else ()
+    chart = forest_figure(
+        by_fold(evaluation.risks), evaluation.metrics.auc, baseline, "".join(evaluation.baselines)
+    )
     return Panel(
         "Is it steady from fold to fold?",
         "A fold is one part of the patients. Overlapping intervals mean that it matters little which.",
@@ -121,7 +207,7 @@ def folds(evaluation: RunEvaluation) -> Panel | None:
 def subgroups(evaluation: RunEvaluation, groups: Sequence[Subgroup]) -> tuple[Panel, Panel]:
     caption = "A prediction outside the interval runs high or low in that group."
     if evaluation.run.cohort.episodic:
-        caption += " Risks are per episode; the labels count patients."
+        caption += f" Risks are per {evaluation.run.cohort.row_name}; the labels count patients."
     return (
         Panel(
             "Does it work as well in each group?",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-_WIDTHS = {"patient": 16, "episode": 12, "main_reasons": 90, "note": 60}
+_WIDTHS = {"patient": 16, "episode": 12, "main_reasons": 90, "what_changed": 50, "note": 60}
 
 
 def workbook_bytes(rows: pd.DataFrame, about: Sequence[str]) -> bytes:
@@ -18,7 +18,7 @@ def workbook_bytes(rows: pd.DataFrame, about: Sequence[str]) -> bytes:
         sheet, notes = book.add_worksheet("Worklist"), book.add_worksheet("About")
         bold, percent = book.add_format({"bold": True}), book.add_format({"num_format": "0.0%"})
         for column, (name, cells) in enumerate(rows.items()):
-            style = percent if name.startswith("risk") else None
+            style = percent if name.startswith(("risk", "previous_risk", "change")) else None
             sheet.set_column(column, column, _WIDTHS.get(name, 10), style)
             sheet.write_string(0, column, _literal(name), bold)
             for row, cell in enumerate(cells.tolist(), 1):

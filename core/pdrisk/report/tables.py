@@ -6,14 +6,17 @@ from typing import NamedTuple
 import pandas as pd
 
 from pdrisk.charts.threshold import CELL_NAMES
+from pdrisk.evaluate.intervals import Estimate
 from pdrisk.evaluate.performance import Metrics
 from pdrisk.evaluate.subgroups import Subgroup, subgroup
 from pdrisk.evaluate.thresholds import BAND_NAMES, band_of
 from pdrisk.evaluate.triage import Rates, Triage, triage
+from pdrisk.models import MODELS
 from pdrisk.storage.evaluation import RunEvaluation
-from pdrisk.storage.run import View
+from pdrisk.storage.run import Run, View
 from pdrisk.support.phrases import percent
 from pdrisk.wording.evaluation import RULE_NAMES, unit_of
+from pdrisk.wording.risks import length_of_time
 
 
 class Measure(NamedTuple):
@@ -52,10 +55,10 @@ OF_FLAGS = (
 
 def measures_table(evaluation: RunEvaluation, threshold: float) -> pd.DataFrame:
     models = {"This model": (evaluation.metrics, evaluation.at(threshold))}
-    if evaluation.logistic and evaluation.logistic_metrics:
-        models["Logistic regression"] = (
-            evaluation.logistic_metrics,
-            triage(evaluation.logistic, threshold),
+    for title, risks in evaluation.baselines.items():
+        models[title] = (
+            evaluation.baseline_metrics or evaluation.metrics,
+            triage(risks, threshold),
         )
     measures = (*OF_RISKS, *OF_FLAGS)
     columns = {
@@ -69,6 +72,38 @@ def measures_table(evaluation: RunEvaluation, threshold: float) -> pd.DataFrame:
             "What it means": [measure.meaning for measure in measures],
         }
     )
+
+
+def horizons_table(run: Run) -> pd.DataFrame:
+    """The main figures at each horizon, for the model and for its baseline."""
+    lines = []
+    for place, horizon in enumerate(run.horizons):
+        own = run.at(place).metrics
+        for title, block in (
+            ("This model", own),
+            (MODELS[run.baseline_model].title, own.get(run.baseline_model)),
+        ):
+            if block:
+                figures = {
+                    name: Estimate.from_json(block, key).text(style)
+                    for name, key, style in _AT_A_HORIZON
+                }
+                lines.append(
+                    {
+                        "Horizon": length_of_time(horizon.length, run.cohort.clock.unit),
+                        "Model": title,
+                    }
+                    | figures
+                )
+    return pd.DataFrame(lines)
+
+
+_AT_A_HORIZON = (
+    ("AUC", "auc", ".3f"),
+    ("Concordance", "c_index", ".3f"),
+    ("Calibration slope", "calibration_slope", ".2f"),
+    ("Observed / expected", "observed_expected", ".2f"),
+)
 
 
 def on_offer(evaluation: RunEvaluation, view: View) -> dict[str, Triage]:

@@ -13,6 +13,7 @@ from safetensors import numpy as safetensors
 from pdrisk.clinical.lexicon import mentions
 from pdrisk.cohort.survival import FollowUp
 from pdrisk.errors import InputError
+from pdrisk.evaluate.comparators import Comparator, comparators
 from pdrisk.evaluate.curves import Roc, roc_curve
 from pdrisk.evaluate.difference import paired_difference
 from pdrisk.evaluate.intervals import Estimate
@@ -25,6 +26,7 @@ from pdrisk.evaluate.thresholds import band_of
 from pdrisk.evaluate.triage import LossRow, Referrals, Triage, loss_table, referrals, triage
 from pdrisk.evaluate.verdict import Verdict, unevenness
 from pdrisk.explain.shapley import Explainer, ShapValues, explained_variables
+from pdrisk.models import MODELS
 from pdrisk.progress import Event, Progress, Stage, silent
 from pdrisk.storage.run import Run
 from pdrisk.support.arrays import Arrays, Floats, Ints
@@ -40,7 +42,7 @@ class RunEvaluation:
     def __init__(self, run: Run, event: int) -> None:
         self.run, self.event = run, event
         self.risks = run.predictions.of(event)
-        self.logistic = None if run.baseline is None else run.baseline.of(event)
+        self.baseline = None if run.baseline is None else run.baseline.of(event)
         self.at = lru_cache(maxsize=32)(self._at)
         self.subgroups = lru_cache(maxsize=8)(self._subgroups)
 
@@ -49,8 +51,8 @@ class RunEvaluation:
         return headline_metrics(self.risks)
 
     @cached_property
-    def logistic_metrics(self) -> Metrics | None:
-        return None if self.logistic is None else headline_metrics(self.logistic)
+    def baseline_metrics(self) -> Metrics | None:
+        return None if self.baseline is None else headline_metrics(self.baseline)
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -64,8 +66,8 @@ class RunEvaluation:
         return Verdict(
             self.metrics,
             Estimate()
-            if self.logistic is None
-            else paired_difference(self.risks, self.logistic).auc,
+            if self.baseline is None
+            else paired_difference(self.risks, self.baseline).auc,
             self.run.job.kind == "train" and self.run.job.recipe.model == self.run.baseline_model,
             tuple(uneven),
             cohort.spec.ignore_follow_up,
@@ -91,6 +93,17 @@ class RunEvaluation:
     @cached_property
     def roc(self) -> Roc:
         return roc_curve(self.risks)
+
+    @property
+    def baselines(self) -> dict[str, EventRisks]:
+        """The plain regression, under its title, if there is one."""
+        return (
+            {} if self.baseline is None else {MODELS[self.run.baseline_model].title: self.baseline}
+        )
+
+    @cached_property
+    def comparators(self) -> dict[str, Comparator]:
+        return comparators(self.run.cohort, self.run.predictions, self.event)
 
     @cached_property
     def monitoring(self) -> Monitoring:

@@ -17,6 +17,7 @@ from safetensors import numpy as safetensors
 from pdrisk.cohort.clock import Horizon
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
+from pdrisk.evaluate.comparators import comparators
 from pdrisk.evaluate.performance import summarise
 from pdrisk.evaluate.predictions import Predictions, RiskCurves
 from pdrisk.evaluate.thresholds import HALF, DecisionRule
@@ -311,6 +312,8 @@ def save_results(folder: JobFolder, cohort: Cohort, validated: ValidationResult)
         blocks.append(
             summarise(judged.predictions, baselines, by_then, youden, np.array(fold_youden))
         )
+        if scores := comparators(cohort, judged.predictions, len(cohort.classes) - 1):
+            blocks[-1]["comparators"] = {name: one.as_json() for name, one in scores.items()}
     write_whole(folder.path / "predictions.safetensors", safetensors.save(arrays))
 
     table, metrics = _table(cohort, validated.predictions), dict(blocks[0])

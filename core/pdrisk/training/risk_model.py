@@ -217,6 +217,17 @@ class RiskModel:
         curves[:, np.asarray(times) > 0, 0] += SMALLEST_RISK
         return curves.round(DECIMALS)
 
+    def average_curve(self, times: Floats) -> Floats:
+        """The event's, for the patients that it learned from."""
+        objective, margins = (
+            self.calibrator.objective,
+            self.calibrator.margins(self.bag.margins(self.reference.rows).mean(axis=0)),
+        )
+        assert isinstance(objective, Hazards)
+        return np.array(
+            [self.reference.weight @ objective.incidence(margins, time)[:, 0] for time in times]
+        )
+
     def risk_from_now(self, patients: Patients, waited: Floats) -> Floats:
         """Of the event by the horizon, for rows that have been free of it for so long already."""
         objective, margins = (

@@ -4,8 +4,11 @@ from pathlib import Path
 
 import streamlit as st
 
-from pdrisk import api
+from pdrisk.cohort.assemble.build import assemble
+from pdrisk.cohort.assemble.export import Export, reading_table
+from pdrisk.cohort.assemble.propose import propose_tables
 from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.history import History
 from pdrisk.cohort.spec import CohortSpec, FileSpec
 from pdrisk.demo.synthetic import Demo
 from pdrisk.errors import InputError
@@ -13,7 +16,6 @@ from pdrisk.findings import OpenQuestions
 from pdrisk.storage.workspace import Upload
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.read import read_table
-from pdrisk.tables.source import ReadOptions, Source
 from pdrisk.tables.table import Table
 from pdrisk.ui.caches import checked_once
 from pdrisk.ui.navigation import dead_end
@@ -26,28 +28,48 @@ def selected_upload() -> Upload | None:
     return stored.get(selection().upload) or next(iter(stored.values()), None)
 
 
-def sources_of(upload: Upload) -> tuple[Source, Source | None]:
-    return _sources(upload.path, upload.digest)
+def export_of(upload: Upload) -> Export:
+    return _export(upload.path, upload.digest)
 
 
-def tables_of(upload: Upload, reading: ReadOptions) -> list[Table]:
-    """The patient table, and the episode table if there is one."""
+def spec_of(upload: Upload) -> FileSpec:
+    """Its stored answers or, before there are any, the tables that its sheets suggest."""
+    spec = upload.spec()
+    if not isinstance(spec, CohortSpec):
+        with st.spinner("Reading the file…"):
+            proposed = propose_tables(export_of(upload), spec)
+        if proposed != spec:
+            upload.save(spec := proposed)
+    return spec
+
+
+def tables_of(upload: Upload, spec: FileSpec) -> dict[str, Table]:
+    """The patient table under an empty name, and then the dated tables."""
+    export = export_of(upload)
     with st.spinner("Reading the file…"):
-        return [read_table(source, reading) for source in sources_of(upload) if source]
+        tables = {"": read_table(export.main, export.patient_reading(spec))}
+        for name in filter(None, (spec.episodes, *spec.table)):
+            with reading_table(name):
+                tables[name] = read_table(*export.dated(name, spec))
+    return tables
 
 
 def cohort_of(upload: Upload, spec: FileSpec | None = None) -> Cohort:
+    return assembled(upload, spec)[0]
+
+
+def assembled(upload: Upload, spec: FileSpec | None = None) -> tuple[Cohort, History]:
     """Under its stored answers, unless others are to be tried."""
     spec = spec or upload.spec()
     if not isinstance(spec, CohortSpec):
         raise InputError(
             f"{upload.record().name} has no outcome yet. Confirm what the model should predict."
         )
-    table, episodes = sources_of(upload)
+    export = export_of(upload)
     return checked_once(
         (upload.path, upload.digest, spec),
         "Checking the cohort…",
-        lambda: api.read_cohort(table, episodes=episodes, spec=spec),
+        lambda: assemble(export, spec),
     )
 
 
@@ -66,13 +88,13 @@ def confirmed_cohort() -> Cohort:
 
 def keep_demo(demo: Demo) -> Upload:
     """Stores and selects it. Answers that the user has given about it stay."""
-    upload = workspace().keep_upload(*demo.sources())
+    upload = workspace().keep_upload(demo.export())
     if not isinstance(upload.spec(), CohortSpec):
-        upload.save(demo.spec)
+        upload.save(demo.export_spec)
     select(upload=upload.key)
     return upload
 
 
 @st.cache_resource(max_entries=2, show_spinner=False)
-def _sources(path: Path, digest: str) -> tuple[Source, Source | None]:
-    return Upload(path).sources()
+def _export(path: Path, digest: str) -> Export:
+    return Upload(path).export()

@@ -1,7 +1,5 @@
 """The three views of what drives the risk. A click on a dot opens its patient."""
 
-from pathlib import Path
-
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
@@ -19,7 +17,7 @@ _METHOD = (
     "Each patient's risk is split among the variables by SHAP values, which add up exactly from a "
     "reference risk to the patient's. Variables that go together share their part."
 )
-Key = tuple[Path, int]  # the run's folder and the class
+Key = Key  # the run's folder and the class
 
 
 def importance_card(sample: Drivers, key: Key) -> None:
@@ -52,7 +50,7 @@ def beeswarm_card(sample: Drivers, key: Key, dot: str) -> None:
 
 
 @st.fragment
-def dependence_card(sample: Drivers, folder: Path, dot: str) -> None:
+def dependence_card(sample: Drivers, folder: Key, dot: str) -> None:
     shap_values = sample.reasons
     with card(
         "How does the risk change with one variable?",

@@ -19,26 +19,26 @@ Made = TypeVar("Made")
 
 
 def evaluation_of(run: Run, event: int) -> RunEvaluation:
-    return _evaluation(str(run.folder.path), event, run)
+    return _evaluation(repr(run.key), event, run)
 
 
 def kept(make: Callable[..., Made], evaluation: RunEvaluation, *arguments: object) -> Made:
     """`make(evaluation, *arguments)`, made once."""
-    key = make.__module__, make.__name__, evaluation.run.folder.path, evaluation.event, arguments
+    key = make.__module__, make.__name__, evaluation.run.key, evaluation.event, arguments
     return once(key, lambda: make(evaluation, *arguments))
 
 
-def show(*panels: Panel | None) -> None:
+def show(*panels: Panel | None, key: str = "") -> None:
     """Side by side. One whose partner is absent does not take all of its room."""
     present = [panel for panel in panels if panel is not None]
     columns = st.columns(len(present), width=SQUARISH if len(present) < len(panels) else "stretch")
     for column, panel in zip(columns, present, strict=True):
         with column, card(panel.question, panel.caption, panel.method):
-            chart(panel.figure, panel.question)
+            chart(panel.figure, panel.question + key)
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
-def _evaluation(path: str, event: int, _run: Run) -> RunEvaluation:
+def _evaluation(key: str, event: int, _run: Run) -> RunEvaluation:
     return RunEvaluation(_run, event)
 
 
@@ -48,13 +48,20 @@ def threshold_line(run: Run, view: View) -> None:
 
 
 LARGE = 0.5  # standard deviations
+MORE_MISSING = 0.15
 
 
 def case_mix_card(schema: Schema, cohort: Cohort, key: Key) -> None:
     mix = once(("case mix", *key), lambda: case_mix(schema, cohort.patients))
     large = mix["Variable"][mix[DIFFERENCE].abs() >= LARGE].nunique()
     with card("How do these patients differ from those the model learned from?", CASE_MIX):
-        st.markdown(f"Variables with a large difference: **{large or 'none'}**.")
+        gaps = mix["Variable"][
+            (mix["Missing in new"] - mix["Missing in training"]).abs() >= MORE_MISSING
+        ].nunique()
+        st.markdown(
+            f"Variables with a large difference: **{large or 'none'}**. Missing far more or less "
+            f"often: **{gaps or 'none'}**."
+        )
         largest_first = mix.sort_values(DIFFERENCE, key=abs, ascending=False)
         shares, widths = mix.filter(like="Missing").columns, {"Level": wide_enough(mix["Level"])}
         table_with_shares(largest_first, "case-mix", shares, column_config=widths)
@@ -62,7 +69,7 @@ def case_mix_card(schema: Schema, cohort: Cohort, key: Key) -> None:
 
 def explained_sample(run: Run, event: int) -> Drivers:
     return worked_out_once(
-        ("drivers", run.folder.path, event),
+        ("drivers", run.key, event),
         "Working out each patient's reasons. This is done once.",
         lambda progress: drivers(run, event, progress=progress),
     )

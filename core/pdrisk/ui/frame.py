@@ -7,7 +7,7 @@ import streamlit as st
 
 from pdrisk.support.locations import ASSETS
 from pdrisk.ui.messages import errors_shown
-from pdrisk.ui.navigation import SCREENS, link
+from pdrisk.ui.navigation import menu
 from pdrisk.ui.runs import run_selector
 from pdrisk.ui.tour import tour_bar
 from pdrisk.ui.widgets import name_files_after
@@ -20,6 +20,14 @@ _STYLE = """<style>
 /* Captions carry meaning here, and Streamlit's own are too faint to read from a projector. */
 [data-testid=stCaptionContainer] {opacity: 0.8}
 [data-testid=stSelectbox] input {text-overflow: ellipsis}
+[data-testid=stSidebarHeader] {margin-bottom: 0; height: 3rem}
+[data-testid=stSidebarUserContent] {padding-bottom: 1rem}
+.st-key-menu [data-testid=stElementContainer] {margin-block: 0}
+.st-key-menu [data-testid=stCaptionContainer] {margin: 0.35rem 0 0 0.5rem}
+.st-key-menu [data-testid=stCaptionContainer] p {
+  margin: 0; font-size: 0.72rem; letter-spacing: 0.06em; text-transform: uppercase;
+}
+.st-key-menu [data-testid=stMarkdown] > div > div {margin-bottom: 0}
 /* A run's name is wider than the sidebar. */
 body:has(.st-key-run_selector [aria-expanded=true]) [data-trigger=ComboBox] {min-width: 42rem}
 @media (max-width: 1299px) {
@@ -38,8 +46,7 @@ def frame(screen: str, heading: str = "") -> Iterator[None]:
     st.logo(logo)
     st.html(_STYLE)
     with st.sidebar:
-        for name in SCREENS:
-            link(name)
+        menu()
         run_was_deleted = run_selector()
     name_files_after("")
     tour_bar(screen)

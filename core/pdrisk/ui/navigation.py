@@ -1,5 +1,6 @@
 """The screens, and the ways from one to another."""
 
+from itertools import groupby
 from typing import NamedTuple, NoReturn
 
 import streamlit as st
@@ -8,24 +9,36 @@ import streamlit as st
 class Screen(NamedTuple):
     script: str
     icon: str
+    group: str = ""
 
 
 SCREENS = {
     "Home": Screen("app.py", ":material/home:"),
-    "Cohort": Screen("pages/cohort.py", ":material/table_view:"),
-    "Train": Screen("pages/train.py", ":material/model_training:"),
-    "Performance": Screen("pages/performance.py", ":material/monitoring:"),
-    "Threshold": Screen("pages/threshold.py", ":material/tune:"),
-    "Drivers": Screen("pages/drivers.py", ":material/bar_chart:"),
-    "Patient": Screen("pages/patient.py", ":material/person:"),
-    "Compare": Screen("pages/compare.py", ":material/compare_arrows:"),
-    "Apply": Screen("pages/apply.py", ":material/send:"),
+    "Cohort": Screen("pages/cohort.py", ":material/table_view:", "Build"),
+    "Train": Screen("pages/train.py", ":material/model_training:", "Build"),
+    "Compare": Screen("pages/compare.py", ":material/compare_arrows:", "Build"),
+    "Performance": Screen("pages/performance.py", ":material/monitoring:", "Judge"),
+    "Threshold": Screen("pages/threshold.py", ":material/tune:", "Judge"),
+    "Drivers": Screen("pages/drivers.py", ":material/bar_chart:", "Judge"),
+    "Clinic": Screen("pages/clinic.py", ":material/groups:", "Use"),
+    "Patient": Screen("pages/patient.py", ":material/person:", "Use"),
+    "Apply": Screen("pages/apply.py", ":material/send:", "Use"),
+    "Publish": Screen("pages/publish.py", ":material/article:", "Share"),
 }
 UPLOAD = "upload"  # in Cohort's address, it asks for a new file whatever is stored
 
 
 def link(screen: str, label: str = "") -> None:
     st.page_link(SCREENS[screen].script, label=label or screen, icon=SCREENS[screen].icon)
+
+
+def menu() -> None:
+    with st.container(key="menu", gap=None):
+        for group, names in groupby(SCREENS, lambda name: SCREENS[name].group):
+            if group:
+                st.caption(group)
+            for name in names:
+                link(name)
 
 
 def go_to(screen: str) -> NoReturn:

@@ -1,6 +1,6 @@
 """The Performance screen: the verdict, the key figures, and the evidence one section at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import streamlit as st
 
@@ -11,7 +11,7 @@ from pdrisk.ui.evaluation import case_mix_card, kept, show
 from pdrisk.ui.messages import errors_shown, warn_quietly
 from pdrisk.ui.widgets import card, estimate_metric, section_choice, whole_table
 from pdrisk.wording import evaluation as words
-from pdrisk.wording.verdict import statements
+from pdrisk.wording.verdict import against_score, statements
 
 _ICONS = (":material/swap_vert:", ":material/target:", ":material/balance:", ":material/history:")
 
@@ -23,6 +23,8 @@ def verdict(evaluation: RunEvaluation) -> None:
     with st.container(border=True, gap="xsmall"):
         for icon, (claim, evidence) in zip(_ICONS, statements(evaluation.verdict), strict=False):
             st.markdown(f"{icon}&ensp;**{in_markdown(claim)}**{in_markdown(evidence)}")
+        for name, score in evaluation.comparators.items():
+            st.markdown(f":material/scoreboard:&ensp;{in_markdown(against_score(name, score))}")
         method = (
             words.the_event(evaluation),
             words.how_judged(evaluation),
@@ -52,6 +54,8 @@ Section = Callable[[RunEvaluation, float], None]
 def evidence(evaluation: RunEvaluation, threshold: float) -> None:
     sections: dict[str, Section] = {
         "ROC and calibration": _curves,
+        **({"Over time": _over_time} if evaluation.run.curves else {}),
+        **({"Existing scores": _scores} if evaluation.comparators else {}),
         "Usefulness": _usefulness,
         "All measures": _measures,
         "Subgroups": _subgroups,
@@ -69,6 +73,32 @@ def _curves(evaluation: RunEvaluation, threshold: float) -> None:
     st.columns(2)[1].toggle(
         "Show the score before recalibration too", key="with_score", persist_state="session"
     )
+
+
+def _over_time(evaluation: RunEvaluation, threshold: float) -> None:
+    run = evaluation.run
+    drawn = kept(panels.over_time_panels, evaluation, run.bands(run.view()))
+    _in_pairs([*drawn, kept(_incidence, evaluation)])
+    about = (
+        "Concordance is how often a patient with the event outranks one who was still "
+        "without it then. Competing events and short follow-up are allowed for."
+    )
+    with card("How does it do at each horizon?", about):
+        whole_table(tables.horizons_table(run), "horizons")
+
+
+def _incidence(evaluation: RunEvaluation) -> panels.Panel:
+    return panels.incidence(evaluation.run.cohort)
+
+
+def _scores(evaluation: RunEvaluation, threshold: float) -> None:
+    for name in evaluation.comparators:
+        _in_pairs(kept(panels.against_score, evaluation, threshold, name), name)
+
+
+def _in_pairs(drawn: Sequence[panels.Panel | None], key: str = "") -> None:
+    for start in range(0, len(drawn), 2):
+        show(*[*drawn[start : start + 2], None][:2], key=key)
 
 
 def _usefulness(evaluation: RunEvaluation, threshold: float) -> None:

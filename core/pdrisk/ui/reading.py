@@ -36,8 +36,10 @@ def reading_options(source: Source, reading: ReadOptions, key: str, **options: A
     """A row of select boxes that start from `reading`. Give each file a `key` of its own."""
     first, second, third = st.columns(3)
     with first:
-        if is_workbook(source):
-            sheets = {name: name for name in _sheets(source, key)}
+        if source.sheet:
+            st.selectbox("Sheet", [source.sheet], disabled=True, key=f"{key}-sheet")
+        elif is_workbook(source):
+            sheets = {name: name for name in sheet_names(source)}
             reading = reading.but(sheet=_choice("Sheet", sheets, reading.sheet, key, **options))
         else:
             reading = reading.but(
@@ -63,8 +65,3 @@ def _choice(
         placeholder="As the file suggests",
         **more,
     )
-
-
-@st.cache_data(max_entries=8, show_spinner=False)
-def _sheets(_source: Source, key: str) -> tuple[str, ...]:
-    return sheet_names(_source)

@@ -20,7 +20,7 @@ from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.recipe import Recipe
 from pdrisk.ui.messages import errors_shown, job_line
 from pdrisk.ui.navigation import dead_end, link
-from pdrisk.ui.selection import select, selection, selector, workspace
+from pdrisk.ui.selection import horizon_selector, select, selection, selector, workspace
 from pdrisk.ui.widgets import class_choice, name_files_after
 from pdrisk.wording.risks import file_stem, run_name
 
@@ -95,7 +95,7 @@ def run_selector() -> bool:
     st.session_state.selected_run = runs.get(selection().run)
     if runs:
         names = {name: entry.label for name, entry in runs.items()}
-        about = "Every screen from Performance on shows this run."
+        about = "The screens that judge, use and share a model all show this run."
         with st.container(gap=None):
             selector("run", "Run", names, selection().run, help=about)
             rename_button(runs[selection().run], "sidebar")
@@ -111,7 +111,9 @@ def finished_run() -> Run:
     entry = selected_run()
     if entry is None:
         dead_end(
-            "There is no model to look at yet.", "Home", "Try a demo, or upload your own cohort"
+            "There is no trained model here yet. A model file that you were sent can be imported on Apply.",
+            "Home",
+            "Try a demo, or upload your own cohort",
         )
     if entry.job is not None and entry.status in UNDER_WAY:
         st.caption(job_line(entry.job, entry.folder.given_name()))
@@ -128,7 +130,7 @@ def finished_run() -> Run:
     run = _opened(entry.folder.path)
     st.caption(job_line(run.job, run.folder.given_name()))
     name_files_after(file_stem(run.job))
-    return run
+    return run.at(horizon_selector(run.horizons, run.cohort.clock))
 
 
 @st.fragment(run_every=1)

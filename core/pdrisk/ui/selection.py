@@ -4,16 +4,18 @@ A tab keeps its own choice, so that another tab never changes it. The last choic
 which is where a reloaded page finds it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import streamlit as st
 
+from pdrisk.cohort.clock import Clock, Horizon
 from pdrisk.errors import InputError
 from pdrisk.storage.workspace import Workspace
 from pdrisk.support.files import make_folder, write_whole
 from pdrisk.support.frozen import Frozen
+from pdrisk.wording.risks import length_of_time
 
 
 class Selection(Frozen):
@@ -21,6 +23,7 @@ class Selection(Frozen):
     run: str = ""  # a run's folder name
     comparison: str = ""
     model: str = ""  # an imported model's key; empty for the run's own
+    horizon: int = 0  # its place among the run's or the model's own
     position: int | None = None  # the patient's row in that run's cohort
     tour: str = ""  # the run that the tour is about, for as long as it lasts
     tour_step: int = 0  # the one last shown, counted from 1
@@ -42,7 +45,7 @@ def selection() -> Selection:
 def select(**changes: Any) -> None:
     before = selection()
     if changes.get("run", before.run) != before.run:
-        changes = {"position": None, "model": ""} | changes
+        changes = {"position": None, "model": "", "horizon": 0} | changes
     after = st.session_state.selection = before.but(**changes)
     if after != before:
         with suppress(InputError):  # on a read-only disk, the choice lasts until a reload
@@ -61,3 +64,22 @@ def selector(field: str, label: str, names: Mapping[str, str], now: str, **optio
         on_change=lambda: select(**{field: st.session_state[key]}),
         **options,
     )
+
+
+def horizon_selector(horizons: Sequence[Horizon], clock: Clock) -> int:
+    """In the sidebar, if there are several. One choice holds on every screen."""
+    place = selection().horizon if selection().horizon < len(horizons) else 0
+    if len(horizons) > 1:
+        names = {
+            str(k): length_of_time(one.length, clock.unit)
+            for k, one in sorted(enumerate(horizons), key=lambda pair: pair[1].length)
+        }
+        with st.sidebar:
+            selector(
+                "horizon",
+                "Risk within",
+                names,
+                str(place),
+                help="Every figure, threshold and explanation follows it.",
+            )
+    return place

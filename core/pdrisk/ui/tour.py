@@ -4,8 +4,12 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from pdrisk.storage.job_folder import JobFolder
+from pdrisk.training.recipe import Recipe
 from pdrisk.ui.navigation import go_to_upload, link
-from pdrisk.ui.selection import select, selection
+from pdrisk.ui.runs import start_training
+from pdrisk.ui.selection import select, selection, workspace
+from pdrisk.ui.train.sections import watch
 
 
 class TourStep(NamedTuple):
@@ -15,10 +19,19 @@ class TourStep(NamedTuple):
 
 
 STEPS = (
-    TourStep("Train", "Watch it learn", "The blue curves fall as the model's errors shrink."),
+    TourStep(
+        "Clinic",
+        "See who needs attention",
+        "Today's patients, by risk, with what changed. Click one.",
+    ),
+    TourStep(
+        "Patient",
+        "Meet a patient",
+        "See what raises and lowers one person's risk, then change a value.",
+    ),
     TourStep(
         "Performance",
-        "Judge it",
+        "Judge the model",
         "Read the verdict: does it tell patients apart, and can its risks be believed?",
     ),
     TourStep(
@@ -26,12 +39,7 @@ STEPS = (
         "Draw the line",
         "Change the threshold: fewer missed patients cost more false alarms.",
     ),
-    TourStep("Drivers", "Ask why", "The longest bars are the variables that move the risk most."),
-    TourStep(
-        "Patient",
-        "Meet a patient",
-        "See what raises and lowers one person's risk, then change a value.",
-    ),
+    TourStep("Train", "Watch it learn", "The blue curves fall as a new model's errors shrink."),
 )
 _SLIM = """<style>
 [data-testid=stBottomBlockContainer] {
@@ -60,7 +68,19 @@ def tour_bar(screen: str) -> None:
             f":blue-badge[:material/explore: Tour {number} of {len(STEPS)}] "
             f"**{step.title}.** {step.look_at}",
         )
-        if number < len(STEPS):
+        if number == len(STEPS) - 1:
+            if st.button(
+                "**Next: watch it learn**",
+                "tour-learn",
+                type="tertiary",
+                icon=":material/model_training:",
+            ):
+                folder = start_training(
+                    JobFolder(workspace().root / "runs" / now.run).cohort(), Recipe(effort="quick")
+                )
+                select(tour=folder.name)
+                watch(folder)
+        elif number < len(STEPS):
             link(STEPS[number].screen, f"**Next: {STEPS[number].title.lower()}**")
         elif st.button(
             "**Next: your own cohort**", "tour-own", type="tertiary", icon=":material/upload_file:"

@@ -44,11 +44,29 @@ class Assessment:
     def of_hundred(self) -> int:
         return round(100 * self.risk)
 
+    @cached_property
+    def competing_of_hundred(self) -> int:
+        """How many would have a competing event first."""
+        model = self.case.model
+        if model.end is None:
+            return 0
+        others = self.case.curve(np.array([model.schema.horizon]))[0, 1:].sum()
+        return min(round(100 * float(others)), 100 - self.of_hundred)
+
+    @property
+    def competing(self) -> str:
+        return " or ".join(self.case.model.schema.spec.competing)
+
     @property
     def frequency(self) -> str:
         count, start = self.of_hundred, "Among 100 patients with results like these,"
         if count in (0, 100):
             return f"{start} fewer than 1 would {'be spared' if count else 'have'} this outcome."
+        if others := self.competing_of_hundred:
+            return (
+                f"{start} about {count} would have this outcome, {others} would have "
+                f"“{self.competing}” first, and {100 - count - others} would have neither."
+            )
         return f"{start} about {count} would have this outcome and {100 - count} would not."
 
     @cached_property
@@ -92,8 +110,10 @@ def contribution_text(one: Contribution) -> str:
     """Such as "Albumin 28 g/L"."""
     if (variable := one.variable) is None:
         return f"{one.value:,.0f} other variables"
-    if variable == HISTORY or one.is_first_episode:
-        return "No earlier episode" if one.is_first_episode else variable.name
+    if one.is_first_episode:
+        return f"{variable.name}: none before"
+    if variable == HISTORY:
+        return variable.name
     joint = " " if variable.unit and not one.imputed else ": "
     return f"{variable.bare_name}{joint}{variable.show(one.value)}"
 
@@ -144,7 +164,9 @@ def with_reasons(
     event: int,
     progress: Progress = silent,
 ) -> pd.DataFrame:
-    top: Ints = rows.index.to_numpy()[: explained_count(model)]
+    top: Ints = rows.index[rows["risk"].notna()].to_numpy()[: explained_count(model)]
+    if not len(top):
+        return rows
     theirs = np.flatnonzero(np.isin(patients.group, patients.group[top]))  # an LSTM reads them all
     shap_values = Explainer(model, event).reasons(
         patients.take(theirs), np.searchsorted(theirs, top), progress=progress

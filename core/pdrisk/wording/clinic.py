@@ -122,7 +122,7 @@ def _what_changed(clinic: Clinic, before: Standing, event: int) -> list[str]:
             variable.derivation and variable.derivation.rule not in ("latest", "so_far")
         ) or not differs.any():
             continue
-        together = [k for k, source in enumerate(sources) if source == sources[place]]
+        together = np.flatnonzero([source == sources[place] for source in sources])
         values = today.patients.values.copy()
         values[np.ix_(today.position, together)] = then[:, together]
         effect = np.abs(

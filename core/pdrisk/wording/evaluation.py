@@ -42,8 +42,8 @@ _VALIDATIONS = {
 
 def unit_of(evaluation: RunEvaluation) -> str:
     """What the figures count, in the plural."""
-    if evaluation.run.model.schema.episodic:
-        return "episodes"
+    if (cohort := evaluation.run.cohort).episodic:
+        return f"{cohort.row_name}s"
     return "patients" if evaluation.one_row_each else "rows"
 
 

@@ -4,7 +4,9 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
-from pdrisk.cohort.audit import Findings
+from pdrisk.cohort.audit import Findings, FlowStep
+from pdrisk.cohort.eligibility import Rule
+from pdrisk.cohort.spec import CohortSpec
 from pdrisk.findings import Answers, CellFinding, Finding, Question
 from pdrisk.scoring.model_values import SAME_UNIT
 from pdrisk.support.phrases import counted, joined, listed, on_lines, plural, quoted, some
@@ -53,6 +55,15 @@ def file_notes(findings: Findings) -> list[str]:
         for step in table.steps[1:]
     ]
     return [*map(str, findings.notes), *rows, *edits]
+
+
+def step_text(step: FlowStep, spec: CohortSpec) -> str:
+    """For a document that is shared, so a rule that names a patient is not quoted."""
+    rule = step.what.facts.get("rule")
+    text = (
+        "Left out by name" if rule and Rule.parsed(rule).column == spec.patient else str(step.what)
+    )
+    return f"Left out. {text}" if step.left_out else text
 
 
 _SET_ASIDE: dict[str, str | Callable[..., str]] = {

@@ -45,7 +45,7 @@ def _examples(column: Column) -> str:
 
 def cell_table(findings: Findings) -> pd.DataFrame:
     lines = [
-        (cells.column, line, text, str(cells.finding))
+        (cells.place, line, text, str(cells.finding))
         for cells in (*findings.blanked, *findings.changed, *findings.unusual)
         for line, text in zip(cells.lines, cells.texts, strict=True)
     ]

@@ -2,16 +2,14 @@
 
 import math
 import re
-from datetime import date, timedelta
 from pathlib import Path
 
 from pdrisk.cohort.cohort import Cohort, event_name
+from pdrisk.cohort.eligibility import Rule
 from pdrisk.cohort.schema import Schema
 from pdrisk.storage.job_folder import Job
-from pdrisk.support.phrases import shortened
-from pdrisk.support.time_units import DAYS_IN
-
-_FIRST_DAY = date(1970, 1, 1)
+from pdrisk.support.phrases import joined, shortened
+from pdrisk.support.time_units import DAYS_IN, as_date, parse_span
 
 
 def points(change: float) -> str:
@@ -46,7 +44,7 @@ def length_of_time(length: float, unit: str) -> str:
 
 
 def run_subject(job: Job) -> str:
-    horizon = "" if job.horizon is None else f" by {length_of_time(job.horizon, job.unit)}"
+    horizon = "" if job.horizon is None else f" within {length_of_time(job.horizon, job.unit)}"
     return f"{job.outcome}{horizon} · {job.cohort_name}"
 
 
@@ -67,4 +65,52 @@ def file_stem(job: Job) -> str:
 
 
 def moment(time: float, dated: bool) -> str:
-    return f"{_FIRST_DAY + timedelta(days=time):%d %b %Y}" if dated else f"{time:g}"
+    return f"{as_date(time):%d %b %Y}" if dated else f"{time:g}"
+
+
+def span_text(span: float | str, unit: str = "") -> str:
+    """As the user typed it. `unit` is for a bare number."""
+    length, own = parse_span(span)
+    return length_of_time(length, own or unit)
+
+
+def the_question(cohort: Cohort) -> str:
+    """What is predicted, for whom and when, in one sentence."""
+    spec, unit = cohort.spec, cohort.clock.unit
+    if not spec.event:
+        return f"Which of the {len(cohort.classes)} values does “{spec.outcome}” take?"
+    event = event_name(spec, cohort.classes)
+    by = within(cohort)
+    if len(cohort.horizons) > 1:
+        by = f"within {joined([length_of_time(one.length, unit) for one in cohort.horizons])}"
+    start = f"“{spec.time}”" if spec.time else "the start"
+    when = (
+        f"{span_text(spec.landmark, unit)} after {start}"
+        if spec.landmark
+        else f"at {start}"
+        if spec.time or spec.every
+        else ""
+    )
+    if spec.every:
+        when += f" and every {span_text(spec.every, unit)} after"
+    elif cohort.episodic:
+        when = f"at each {cohort.row_name}"
+    rules = [rule for rule in spec.only if Rule.parsed(rule).column != spec.patient]
+    parts = (
+        f"What is the risk of “{event}” {by}".rstrip(),
+        when and f"predicted {when}",
+        rules and f"in patients with {joined(rules)}",
+        spec.competing and f"with {joined([f'“{one}”' for one in spec.competing])} competing",
+    )
+    return ", ".join(part for part in parts if isinstance(part, str) and part) + "?"
+
+
+def median_follow_up(cohort: Cohort) -> str:
+    follow_up, clock = cohort.first_predictions().follow_up, cohort.clock
+    if follow_up is None or math.isnan(median := follow_up.median()):
+        return "Too few patients were censored to give a median follow-up."
+    days = median * clock.days
+    unit = clock.unit and ("years" if days >= 730 else "months" if days >= 90 else "days")
+    return (
+        f"Median follow-up is {length_of_time(float(f'{days / DAYS_IN.get(unit, 1):.2g}'), unit)}."
+    )

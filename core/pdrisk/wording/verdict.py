@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pdrisk.evaluate.comparators import Comparator
+from pdrisk.evaluate.discrimination import auc_estimate
 from pdrisk.evaluate.verdict import Unevenness, Verdict
 from pdrisk.training.risk_model import RiskModel
 
@@ -139,6 +141,17 @@ def drift(verdict: Verdict) -> list[Statement]:
             "which adds a little to the AUC.",
         )
     ]
+
+
+def against_score(name: str, score: Comparator) -> str:
+    """It holds the user's words."""
+    gap = score.difference.auc
+    claim = "ties with" if score.difference.tie else "beats" if gap.value > 0 else "does worse than"
+    turned = ", with a lower score taken as the higher risk" * score.reversed
+    return (
+        f"It {claim} “{name}”, whose AUC is {auc_estimate(score.own).text()}{turned}: the "
+        f"difference is {gap.text('.3f')}."
+    )
 
 
 def cautions(model: RiskModel) -> list[str]:

@@ -30,6 +30,16 @@ from pdrisk.tables.lookup import find_names, no_such_columns
 from pdrisk.tables.table import Table
 
 _STRONGEST_LISTED = 10
+_OF_TABLES = (
+    "12-month",
+    "so far",
+    "last 6 months",
+    "Days since",
+    "Last ",
+    "Months on PD",
+    "Current age",
+    "Age at the",
+)
 
 
 def load_cohort(export: Export, spec: CohortSpec) -> Cohort:
@@ -175,7 +185,12 @@ def _unwanted(
         name for name in spec.exclude if name not in table.columns and name not in elsewhere
     ]
     unwanted = find_names(not_columns, [variable.name for variable in derived])
-    if unknown := [name for name in not_columns if name not in unwanted]:
+    # With dated tables, which variables are derived depends on when the predictions are made.
+    if unknown := [
+        name
+        for name in not_columns
+        if name not in unwanted and not any(made in name for made in _OF_TABLES if spec.table)
+    ]:
         raise no_such_columns(unknown, table)
     rules = {one.name: one.derivation for one in derived if one.derivation and one.table}
     gone = {

@@ -1,7 +1,9 @@
 """A spec checked against the table that it is for."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
+from pdrisk.cohort.eligibility import Rule
 from pdrisk.cohort.spec import CohortSpec, FileSpec
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers
@@ -31,6 +33,15 @@ def resolve_roles(table: Table, spec: CohortSpec, dated: Collection[str] = ()) -
         ),
         keep=tuple(map(anywhere, spec.keep)),
         comparator=tuple(map(spelled, spec.comparator)),
+        only=[
+            str(
+                replace(
+                    rule,
+                    column=find_names([rule.column], table.columns).get(rule.column, rule.column),
+                )
+            )
+            for rule in map(Rule.parsed, spec.only)
+        ],
         ignore_follow_up=spec.ignore_follow_up and spec.follow_up is None,
         units={anywhere(name): unit for name, unit in spec.units.items()},
         real={anywhere(name): values for name, values in spec.real.items()},
@@ -105,8 +116,16 @@ def with_roles(before: FileSpec, roles: Answers, names: Collection[str]) -> Coho
             keep=[name for name in before.keep if same_outcome and name not in taken],
             ignore_follow_up=before.ignore_follow_up and same_outcome,
         )
-        if spec.time and (before.patient, before.time) == (spec.patient, spec.time):
+        if spec.table or (spec.time and (before.patient, before.time) == (spec.patient, spec.time)):
             columns |= set(spec.exclude)  # the same variables are derived
+    if any(one.get("test") != "" for one in map(dict, map(spec.options_of, spec.table))):
+        columns |= {
+            *spec.units,
+            *spec.real,
+            *spec.reading.kinds,
+            *spec.reading.missing,
+            *spec.reading.same,
+        }  # they may name tests
     named = {name for answers in spec.given(*_BY_COLUMN) for name in set[str](*answers.values())}
     return CohortSpec.checked(dict(without_columns(spec, named - set(find_names(named, columns)))))
 

@@ -293,7 +293,9 @@ def _score(column: Column) -> Floats:
             f"The comparator {column.name!r} should hold a score or a risk, as numbers. Choose another column.",
             "comparator",
         )
-    return column.values / (100 if column.unit == "%" else 1)
+    return column.values / (
+        100 if "%" in column.unit + column.name and np.nanmax(column.values, initial=0) > 1 else 1
+    )
 
 
 def is_synthetic(table: Table) -> bool:

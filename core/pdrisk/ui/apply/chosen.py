@@ -17,8 +17,9 @@ from pdrisk.storage.workspace import ImportedModel
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.risk_model import RiskModel
 from pdrisk.ui.caches import once
+from pdrisk.ui.messages import show_cautions
 from pdrisk.ui.runs import chosen_view, finished_run, selected_run
-from pdrisk.ui.selection import selection, selector, workspace
+from pdrisk.ui.selection import horizon_selector, selection, selector, workspace
 from pdrisk.ui.widgets import class_choice
 from pdrisk.wording.risks import file_stem, outcome_name, run_name
 
@@ -28,9 +29,17 @@ class ChosenModel:
     model: RiskModel
     title: str  # plain text
     stem: str  # for the names of downloads
-    path: Path  # of its folder, which is what caches know it by
+    key: tuple[Path, int]  # its folder and its horizon, which is what caches know it by
     decision_rule: DecisionRule
     run: Run | None = None
+
+    @property
+    def whole(self) -> Run | RiskModel:
+        """At its main horizon, for work that covers them all."""
+        horizons = self.model.schema.horizons
+        return (
+            self.run.at(0) if self.run else self.model.at(horizons[0].length if horizons else None)
+        )
 
 
 def imported_names(models: Sequence[ImportedModel]) -> dict[str, str]:
@@ -64,18 +73,28 @@ def chosen_model() -> ChosenModel | None:
     return _imported(imported[key]) if key else _of_run(finished_run())
 
 
+def model_in_use() -> ChosenModel:
+    """If there is none yet, the page ends here."""
+    chosen = chosen_model() or _of_run(finished_run())
+    show_cautions(chosen.model)
+    return chosen
+
+
 def _of_run(run: Run) -> ChosenModel:
     rule = run.decision_rule(chosen_view(run))
-    return ChosenModel(run.model, run_name(run.job), file_stem(run.job), run.folder.path, rule, run)
+    return ChosenModel(run.model, run_name(run.job), file_stem(run.job), run.key, rule, run)
 
 
 def _imported(imported: ImportedModel) -> ChosenModel:
     model = _opened(imported.path)
+    horizons = model.schema.horizons if model.end else ()
+    place = horizon_selector(horizons, model.schema.clock)
+    model = model.at(horizons[place].length) if horizons else model
     st.caption(in_markdown(f"{model.recipe.title} · trained on {model.schema.rows:,} rows"))
     event = class_choice(model.schema.classes, f"class-{imported.key}")
     title = f"{model.recipe.title} · {imported.name}"
     return ChosenModel(
-        model, title, Path(imported.name).stem, imported.path, model.decision_rule(event)
+        model, title, Path(imported.name).stem, (imported.path, place), model.decision_rule(event)
     )
 
 

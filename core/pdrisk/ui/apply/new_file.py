@@ -2,22 +2,27 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from pdrisk.cohort.assemble.export import Export
 from pdrisk.cohort.schema import Schema
-from pdrisk.cohort.spec import merged
+from pdrisk.cohort.spec import FileSpec, merged
 from pdrisk.findings import Answers, OpenQuestions
 from pdrisk.scoring.typed import seen_range
-from pdrisk.support.plain_text import in_markdown
+from pdrisk.support.phrases import joined
+from pdrisk.support.plain_text import in_label, in_markdown
+from pdrisk.tables.lookup import find_names
 from pdrisk.tables.source import ReadOptions, Source
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.caches import Key, checked_once
 from pdrisk.ui.questions import answers_list, questions_card
 from pdrisk.ui.reading import reading_options
+from pdrisk.ui.selection import workspace
 from pdrisk.ui.widgets import table
 
 Result = TypeVar("Result")
@@ -26,9 +31,9 @@ Result = TypeVar("Result")
 @dataclass(frozen=True)
 class NewFile:
     key: str  # the same for as long as the same files are in the uploaders, for the same model
-    table: Source
-    episodes: Source | None
+    export: Export
     reading: ReadOptions
+    tables: Answers  # what each of the export's other files is
 
     @property
     def given(self) -> list[Answers]:
@@ -36,38 +41,55 @@ class NewFile:
         return st.session_state.setdefault(f"answers-{self.key}", [])
 
     def answers(self, *more: Answers) -> Answers:
-        return merged([self.reading.model_dump(exclude_defaults=True), *self.given, *more])
+        return merged(
+            [self.reading.model_dump(exclude_defaults=True), self.tables, *self.given, *more]
+        )
 
-    def read(self, work: Callable[..., Result], *more: Answers, also: Key = ()) -> Result | None:
-        """`work` is one of `api`'s readers. None while it has a question, which is then on show."""
+    def store(self) -> None:
+        """Once a run has been made from it, so that deleting the file deletes the run."""
+        upload = workspace().keep_upload(self.export)
+        if upload.spec() == FileSpec():
+            upload.save(FileSpec(reading=self.reading, table=list(self.export.files)))
+
+    def read(
+        self, work: Callable[..., Result], *more: Answers, also: Key = (), purpose: str = ""
+    ) -> Result | None:
+        """`work` is one of `api`'s readers. None while it has a question, which is then on show.
+
+        A second reading on the same page gives its `purpose`.
+        """
         answers = self.answers(*more)
         try:
             return checked_once(
-                (self.key, answers, also),
+                (self.key, answers, also, purpose),
                 "Checking the file against the model…",
-                lambda: work(self.table, episodes=self.episodes, **answers),
+                lambda: work(self.export, **answers),
             )
         except OpenQuestions as error:
             questions_card(error.questions, self.key, self.given.extend)
             return None
         finally:
-            if self.given:
+            if self.given and not purpose:
                 with st.expander(f"Your answers about this file ({len(self.given)})"):
                     answers_list(self.given, self.key, self.given.remove)
 
 
-def given_files(chosen: ChosenModel, purpose: str) -> NewFile | None:
-    """None until there is a file."""
-    schema = chosen.model.schema
-    cells = st.columns(2 if schema.episodic else 1)
+def given_files(chosen: ChosenModel, purpose: str, instead: Source | None = None) -> NewFile | None:
+    """None until there is a file, unless there is one to use `instead`."""
+    schema, others = chosen.model.schema, list[UploadedFile]()
+    at_episodes = schema.episodic and not schema.spec.every
+    cells = st.columns(2 if at_episodes or schema.tables else 1)
     with cells[0]:
-        file = _lasting_uploader("Patients, as CSV or Excel", f"{purpose}-table")
-    episodes = None
-    if schema.episodic:
-        label = "Their episodes, unless the first file has a row for each"
+        main = _lasting_uploader("Patients, as CSV or Excel", f"{purpose}-table", False)
+    if len(cells) > 1:
+        label = (
+            f"{joined(schema.tables)}, unless on its sheets"
+            if schema.tables
+            else "Their episodes, unless the first file has them"
+        )
         with cells[1]:
-            episodes = _lasting_uploader(label, f"{purpose}-episodes")
-    if file is None:
+            others = _lasting_uploader(in_label(label), f"{purpose}-episodes", True)
+    if not main and instead is None:
         if st.toggle(
             "Show the columns that the model needs",
             key=f"{purpose}-columns",
@@ -75,26 +97,45 @@ def given_files(chosen: ChosenModel, purpose: str) -> NewFile | None:
         ):
             table(_needed(schema), "columns-needed")
         return None
-    key = f"{chosen.path.name}-{file.file_id}-{episodes.file_id if episodes else ''}"
-    source = _source(file, file.file_id)
+    key = "-".join([chosen.key[0].name, *(file.file_id for file in (*main, *others))])
+    source = _source(main[0], main[0].file_id) if main else instead
+    assert source is not None
+    files = {Path(file.name).stem: _source(file, file.file_id) for file in others}
+    episodes = next(
+        (name for name in files if at_episodes and not find_names([name], schema.tables)), None
+    )
     with st.expander("How the file is written"):
         reading = reading_options(source, ReadOptions(), key, persist_state="session")
-    return NewFile(key, source, _source(episodes, episodes.file_id) if episodes else None, reading)
-
-
-def _lasting_uploader(label: str, key: str) -> UploadedFile | None:
-    """Streamlit's own forgets its file once it is out of sight. This tab's memory keeps it."""
-    files: dict[str, UploadedFile | None] = st.session_state.setdefault("files_to_apply", {})
-    in_sight = st.file_uploader(
-        label, key=key, on_change=lambda: files.update({key: st.session_state[key]})
+    return NewFile(
+        key,
+        Export(source, files),
+        reading,
+        {"episodes": episodes, "table": [name for name in files if name != episodes] or None},
     )
-    if in_sight is None and (earlier := files.get(key)):
+
+
+def has_file(purpose: str) -> bool:
+    return bool(st.session_state.get("files_to_apply", {}).get(f"{purpose}-table"))
+
+
+def _lasting_uploader(label: str, key: str, several: bool) -> list[UploadedFile]:
+    """Streamlit's own forgets its files once it is out of sight. This tab's memory keeps them."""
+    files: dict[str, list[UploadedFile]] = st.session_state.setdefault("files_to_apply", {})
+
+    def keep() -> None:
+        given = st.session_state[key]
+        files[key] = given if several else [given] if given else []
+
+    in_sight = st.file_uploader(label, key=key, on_change=keep, accept_multiple_files=several)
+    if not in_sight and (earlier := files.get(key)):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f":material/description: Still using **{in_markdown(earlier.name)}**")
-            st.button(
-                "Remove", f"remove-{key}", on_click=lambda: files.update({key: None}), size="small"
+            st.markdown(
+                f":material/description: Still using **{in_markdown(joined([one.name for one in earlier]))}**"
             )
-    return files.get(key)
+            st.button(
+                "Remove", f"remove-{key}", on_click=lambda: files.update({key: []}), size="small"
+            )
+    return files.get(key, [])
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
@@ -105,15 +146,25 @@ def _source(_file: Any, file_id: str) -> Source:
 
 def _needed(schema: Schema) -> pd.DataFrame:
     derivations = [variable.derivation for variable in schema.variables if variable.derivation]
-    rows = [(schema.spec.patient, "The patient's identifier", "")] if schema.episodic else []
+    rows = (
+        [(schema.spec.patient, "The patient's identifier", "")]
+        if schema.episodic or schema.tables
+        else []
+    )
     if derivations or schema.episodic:
         starts = dict.fromkeys(o.column for o in derivations if o.rule == "elapsed" and o.column)
         rows += [
-            (name, "A date or time, as in training", "") for name in (schema.spec.time, *starts)
+            (name, "A date or time, as in training", "")
+            for name in dict.fromkeys(filter(None, (schema.spec.time, *starts)))
         ]
     rows += [
         (v.name, ", ".join(v.levels) or seen_range(v, summary), v.unit)
         for v, summary in zip(schema.variables, schema.summaries, strict=True)
         if not v.derived
+    ]
+    rows += [
+        (f"{rule.column}, in {rule.table}", ", ".join(v.levels) or seen_range(v, summary), v.unit)
+        for v, summary in zip(schema.variables, schema.summaries, strict=True)
+        if (rule := v.derivation) and rule.rule == "latest"
     ]
     return pd.DataFrame(rows, columns=["Column", "What the model saw", "Unit"])

@@ -3,10 +3,12 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from pdrisk import api
+from pdrisk.findings import finding
 from pdrisk.report.spreadsheet import workbook_bytes
 from pdrisk.scoring.matching import MatchedPatients
 from pdrisk.scoring.worklist import worklist
@@ -17,6 +19,7 @@ from pdrisk.ui.apply.new_file import given_files
 from pdrisk.ui.caches import worked_out_once
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import warn_quietly
+from pdrisk.ui.navigation import link
 from pdrisk.ui.widgets import card
 from pdrisk.wording.assessment import explained_count, with_reasons
 from pdrisk.wording.findings import file_notes
@@ -28,13 +31,13 @@ _ROW_HEIGHT = 64  # pixels: enough for the table to wrap its text
 _COLUMNS: dict[str, Any] = {
     "rank": st.column_config.NumberColumn("Rank", width=50),
     "patient": "Patient",
-    "episode": "Episode",
+    "episode": "As of",
     "risk": st.column_config.ProgressColumn(
         "Risk", width=110, format="%.1f%%", min_value=0, max_value=100
     ),
     "band": st.column_config.TextColumn("Band", width=70),
     "flagged": st.column_config.TextColumn("Flagged", width=65),
-    "main_reasons": st.column_config.TextColumn("Main reasons (points of risk)", width=380),
+    "main_reasons": st.column_config.TextColumn("Main reasons (points of risk)", width=330),
     "note": st.column_config.TextColumn("Notes", width=200),
 }
 
@@ -49,12 +52,14 @@ def score_section(chosen: ChosenModel) -> None:
         if (given := given_files(chosen, "score")) is None:
             return
         every = model.schema.episodic and st.toggle(
-            "List every episode, not just the latest", key="every-episode", persist_state="session"
+            f"List every {model.schema.row_name}, not just the latest",
+            key="every-episode",
+            persist_state="session",
         )
     if (matched := given.read(partial(api.read_patients, model))) is None:
         return
     rows = worked_out_once(
-        ("worklist", given.key, repr(given.answers()), repr(decision_rule), every),
+        ("worklist", given.key, chosen.key, repr(given.answers()), repr(decision_rule), every),
         "Scoring, and working out the main reasons",
         lambda progress: with_reasons(
             worklist(model, matched, decision_rule, every),
@@ -64,6 +69,14 @@ def score_section(chosen: ChosenModel) -> None:
             progress,
         ),
     )
+    if gone := len(np.unique(matched.patients.group)) - len(
+        np.unique(matched.patients.group[~matched.left])
+    ):
+        st.info(str(finding("have_left", patients=gone)), icon=":material/person_remove:")
+    if rows.empty:
+        return
+    if model.schema.horizon is not None and matched.patients.clock.dated:
+        link("Clinic", "For each patient's risk from today, see Clinic")
     _headline(rows, chosen, every)
     about = _about(chosen, matched, len(rows))
     with card("Worklist, highest risk first", in_markdown(" ".join(about))):
@@ -80,7 +93,9 @@ def score_section(chosen: ChosenModel) -> None:
 
 def _headline(rows: pd.DataFrame, chosen: ChosenModel, episodes: bool) -> None:
     figures = {
-        "Episodes" if episodes else "Patients": f"{len(rows):,}",
+        f"{chosen.model.schema.row_name.capitalize()}s"
+        if episodes
+        else "Patients": f"{len(rows):,}",
         f"Flagged at {percent(chosen.decision_rule.threshold)}": f"{rows['flagged'].sum():,}",
         "Average risk": percent(rows["risk"].mean()),
         "With a note to check": f"{(rows['note'] != '').sum():,}",

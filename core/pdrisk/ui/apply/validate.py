@@ -7,12 +7,11 @@ import streamlit as st
 
 from pdrisk import api
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.spec import CohortSpec, FileSpec
+from pdrisk.cohort.schema import Schema
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.read import read_body
-from pdrisk.tables.source import ReadOptions
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.apply.new_file import NewFile, given_files
 from pdrisk.ui.evaluation import case_mix_card
@@ -38,8 +37,8 @@ def validate_section(chosen: ChosenModel) -> None:
     ):
         if (given := given_files(chosen, "validate")) is None:
             return
-        roles = _roles(given, chosen.model.schema.spec)
-    model, runs = chosen.run or chosen.model, tuple(folder.name for folder in workspace().runs())
+        roles = _roles(given, chosen.model.schema)
+    model, runs = chosen.whole, tuple(folder.name for folder in workspace().runs())
     if (
         cohort := given.read(
             partial(api.read_validation_cohort, model, workspace=workspace()), roles, also=runs
@@ -63,27 +62,18 @@ def validate_section(chosen: ChosenModel) -> None:
     case_mix_card(chosen.model.schema, cohort, key)
 
 
-def _roles(given: NewFile, trained: CohortSpec) -> Answers:
+def _roles(given: NewFile, schema: Schema) -> Answers:
     """Those that no question asks for, since a file may go without them."""
     names: list[str] = []
-    with suppress(InputError):
-        reading = (
-            FileSpec()
-            .answered(
-                {
-                    name: one
-                    for name, one in given.answers().items()
-                    if name in ReadOptions.model_fields
-                }
+    for source in (given.export.main, *given.export.files.values()):
+        with suppress(InputError):
+            sheet = (
+                given.answers().get("sheet")
+                or (schema.sheet if schema.sheet in given.export.sheets else None)
+                if source is given.export.main
+                else None
             )
-            .reading
-        )
-        names = [
-            name
-            for one in (given.table, given.episodes)
-            if one
-            for name in read_body(one, reading).columns
-        ]
+            names += read_body(source, given.reading.but(sheet=sheet)).columns
     with st.expander("Outcome, patient and centre"):
         return {
             role: cell.selectbox(
@@ -91,7 +81,7 @@ def _roles(given: NewFile, trained: CohortSpec) -> Answers:
                 dict.fromkeys(names),
                 None,
                 key=f"{given.key}-{role}",
-                placeholder=getattr(trained, role) or "None",
+                placeholder=getattr(schema.spec, role) or "None",
                 persist_state="session",
             )
             for (role, label), cell in zip(_ROLES.items(), st.columns(len(_ROLES)), strict=True)
@@ -103,7 +93,7 @@ def _counts(cohort: Cohort, chosen: ChosenModel) -> None:
     outcome = outcome_name(cohort, event)
     has_event = cohort.outcome == event
     st.markdown(
-        f"It has {len(cohort):,} {'episodes' if cohort.episodic else 'patients'}, and "
+        f"It has {len(cohort):,} {cohort.row_name if cohort.episodic else 'patient'}s, and "
         f"{has_event.sum():,} with the outcome “{in_markdown(outcome)}”: a risk of "
         f"{cohort.class_shares[event]:.1%}"
         + (", allowing for short follow-up." if cohort.follow_up else ".")
@@ -114,11 +104,7 @@ def _counts(cohort: Cohort, chosen: ChosenModel) -> None:
 
 
 def _validated(chosen: ChosenModel, given: NewFile, cohort: Cohort, recalibrate: bool) -> str:
-    """The new run's name. The file is stored too, so that deleting it deletes the run."""
-    run = api.validate(
-        chosen.run or chosen.model, cohort, recalibrate=recalibrate, workspace=workspace()
-    )
-    upload = workspace().keep_upload(given.table, given.episodes)
-    if upload.spec() == FileSpec():
-        upload.save(FileSpec(reading=given.reading))
+    """The new run's name."""
+    run = api.validate(chosen.whole, cohort, recalibrate=recalibrate, workspace=workspace())
+    given.store()
     return run.folder.name

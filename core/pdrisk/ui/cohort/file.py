@@ -14,7 +14,7 @@ from pdrisk.tables.source import ColumnKind
 from pdrisk.tables.table import Column, Table
 from pdrisk.ui.caches import once
 from pdrisk.ui.cohort.open_cohort import OpenCohort
-from pdrisk.ui.cohorts import sources_of
+from pdrisk.ui.cohorts import export_of
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.questions import ANSWERED, answers_list
 from pdrisk.ui.reading import reading_options
@@ -29,23 +29,61 @@ def answer(upload: Upload, each: list[Answers]) -> None:
         upload.save(upload.spec().answered(merged(each)))
 
 
-def file_options(upload: Upload, which: int) -> None:
-    source, spec = sources_of(upload)[which], upload.spec()
-    if (
-        source
-        and (chosen := reading_options(source, spec.reading, f"{upload.digest}-{which}"))
-        != spec.reading
-    ):
-        upload.save(spec.but(reading=chosen))
+def file_options(upload: Upload, name: str) -> None:
+    """Of the patient table, whose name is empty, or of a dated one."""
+    export, spec = export_of(upload), upload.spec()
+    source, reading = export.dated(name, spec) if name else (export.main, spec.reading)
+    chosen = reading_options(source, reading, f"{upload.digest}-{name}")
+    if changes := {key: one for key, one in chosen if one != getattr(reading, key)}:
+        upload.save(
+            spec.answered({"table_options": {name: changes}}) if name else spec.but(reading=chosen)
+        )
         st.rerun()
 
 
-def chosen_table(upload: Upload) -> int:
-    """0 for the patient table, 1 for the episode table."""
-    if upload.record().episodes_name is None:
-        return 0
-    names = ("Patients", "Episodes")
-    return names.index(st.segmented_control("Table", names, default=names[0], required=True))
+def _layout_options(upload: Upload, name: str, read: Table, opened: OpenCohort | None) -> None:
+    """What the table's rows are, and which columns date them and name their tests."""
+    given, found = (
+        upload.spec().options_of(name),
+        (opened.cohort.spec if opened else upload.spec()).options_of(name),
+    )
+    fields = {
+        "rows": "Its rows are",
+        "time": "Dated by",
+        "test": "Test's name",
+        "value": "Its result",
+        "unit": "Its unit",
+    }
+    for cell, (field, title) in zip(st.columns(len(fields)), fields.items(), strict=True):
+        options, now = (
+            ["results", "episodes"] if field == "rows" else list(read.columns),
+            getattr(given, field),
+        )
+        chosen = cell.selectbox(
+            title,
+            options,
+            options.index(now) if now in options else None,
+            key=f"layout-{upload.digest}-{name}-{field}-{now}",
+            placeholder=getattr(found, field) or "None",
+        )
+        if chosen != (now if now in options else None):
+            upload.save(upload.spec().answered({"table_options": {name: {field: chosen}}}))
+            st.rerun()
+
+
+def chosen_table(upload: Upload) -> str:
+    """Empty for the patient table."""
+    spec = upload.spec()
+    if not (dated := list(dict.fromkeys(filter(None, (spec.episodes, *spec.table))))):
+        return ""
+    return st.segmented_control(
+        "Table",
+        ["", *dated],
+        default="",
+        required=True,
+        format_func=lambda name: in_markdown(name or "Patients"),
+        label_visibility="collapsed",
+    )
 
 
 def answers_card(upload: Upload) -> None:
@@ -58,19 +96,21 @@ def answers_card(upload: Upload) -> None:
             )
 
 
-def columns_card(upload: Upload, tables: list[Table], opened: OpenCohort | None) -> None:
+def columns_card(upload: Upload, tables: dict[str, Table], opened: OpenCohort | None) -> None:
     with card("Was my file read right?"):
         which = chosen_table(upload)
         read = tables[which]
         size = f"{counted(len(read), 'row')} and {counted(len(read.columns), 'column')}."
         st.caption(" ".join([f"{in_markdown(read.name)}: {size}", *map(in_markdown, read.notes)]))
-        rows = once(("preview", upload.digest, which, upload.spec().reading), lambda: preview(read))
+        rows = once(("preview", upload.digest, which, upload.spec()), lambda: preview(read))
         if opened is not None:
             units = {v.name: v.unit for v in opened.cohort.patients.variables if v.unit}
             rows = rows.assign(Unit=rows["Column"].map(units).fillna(rows["Unit"]))
         table_with_shares(rows, "columns", ["Missing"])
         _column_options(upload, read, opened)
         file_options(upload, which)
+        if which and which != upload.spec().episodes:
+            _layout_options(upload, which, read, opened)
 
 
 def _column_options(upload: Upload, read: Table, opened: OpenCohort | None) -> None:

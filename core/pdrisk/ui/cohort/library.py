@@ -10,6 +10,7 @@ from pathlib import Path
 import streamlit as st
 
 from pdrisk import api
+from pdrisk.cohort.assemble.export import Export
 from pdrisk.errors import InputError
 from pdrisk.storage.workspace import Upload
 from pdrisk.support.locations import ASSETS
@@ -31,8 +32,9 @@ def asked_to_upload() -> bool:
 def upload_card(stored: Upload | None) -> None:
     with card(
         "Upload your patients",
-        "Your export as it is, Excel or CSV: a row for each patient or visit, a column for each "
-        "variable, and one that says what happened. The file stays on this computer.",
+        "Your unit's export as it is, Excel or CSV. It needs a table of patients that says what "
+        "happened to each, and may have sheets of results and episodes. The file stays on this "
+        "computer.",
     ):
         _cohort_uploader()
     if stored is None:
@@ -54,35 +56,47 @@ def toolbar(upload: Upload) -> None:
             _cohort_uploader()
         with suppress(InputError):  # a damaged cohort can only be deleted
             name_files_after(Path(upload.record().name).stem)
-            _episodes(upload, uploads)
+            _files(upload, uploads)
         # Its own key, so that a click in a stale tab never reaches another cohort.
         if st.button("Delete", icon=":material/delete:", key=f"delete-{upload.key}"):
             _confirm_deletion(upload, labels[upload.key])
 
 
-def _episodes(upload: Upload, uploads: int) -> None:
-    name = upload.record().episodes_name
-    key = f"episodes-{upload.key}-{uploads}"
-    with st.popover("Episodes" if name else "Add episodes", icon=":material/timeline:", key=key):
-        if name:
-            st.markdown(
-                f"Replacing or removing {in_markdown(name)} deletes its stored copy. The runs stay."
-            )
-            if st.button("Remove these episodes", key=f"remove-{key}", icon=":material/delete:"):
-                _with_episodes(upload, None)
-                st.session_state.uploads = uploads + 1
-                st.rerun()
-        _uploader(
-            "Another episode table" if name else "Episode table",
-            partial(_with_episodes, upload),
-            upload.key,
+def _files(upload: Upload, uploads: int) -> None:
+    key = f"files-{upload.key}-{uploads}"
+    with st.popover("Tables", icon=":material/timeline:", key=key):
+        for name, file in upload.record().files.items():
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.markdown(in_markdown(file.name), width="stretch")
+                if st.button(
+                    "Remove",
+                    key=f"remove-{key}-{name}",
+                    icon=":material/delete:",
+                    help="It deletes the stored copy. The runs stay.",
+                ):
+                    api.set_table(upload, name, None)
+                    forget()
+                    st.session_state.uploads = uploads + 1
+                    st.rerun()
+        options = {
+            "Another dated table": "",
+            **{f"A newer {name}": name for name in upload.record().files},
+            f"A newer {upload.record().name}": None,
+        }
+        table = options[st.selectbox("This file is", options, key=f"purpose-{key}")]
+        _uploader("Its file", partial(_with_file, upload, table), upload.key)
+        st.caption(
+            "A dated table has the patient's identifier and a date on each row: results or "
+            "episodes. A newer file takes the place of the stored copy. Your answers and runs "
+            "stay."
         )
-        st.caption("A row for each episode or visit, with the patient's identifier and a date.")
 
 
 def _cohort_uploader() -> None:
-    _uploader("Cohort file", workspace().keep_upload)
-    st.caption("If the episodes are in a second file, upload the patients first, then add it.")
+    _uploader("Cohort file", lambda file: workspace().keep_upload(Export(file)))
+    st.caption(
+        "If results or episodes are in other files, upload the patients first, then add them under Tables."
+    )
     download("Download a template", (ASSETS / "template.csv").read_bytes, "template.csv")
 
 
@@ -97,8 +111,15 @@ def _uploader(label: str, keep: Callable[[Source], Upload], owner: str = "") -> 
             st.rerun()
 
 
-def _with_episodes(upload: Upload, episodes: Source | None) -> Upload:
-    api.set_episodes(upload, episodes)
+def _with_file(upload: Upload, table: str | None, file: Source) -> Upload:
+    """`table` is empty for a new one, and None for the main file."""
+    if table is None:
+        upload.set_export(file)
+    else:
+        name = table or Path(file.name).stem
+        while not table and name in upload.record().files:
+            name += " 2"
+        api.set_table(upload, name, file)
     forget()
     return upload
 
@@ -117,7 +138,7 @@ def _name(upload: Upload) -> str:
         answers = upload.record()
     except InputError:
         return "Damaged cohort"
-    return " + ".join(filter(None, (answers.name, answers.episodes_name)))
+    return " + ".join([answers.name, *(one.name for one in answers.files.values())])
 
 
 def _told_apart(upload: Upload) -> str:

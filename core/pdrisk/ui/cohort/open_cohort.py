@@ -8,6 +8,7 @@ from typing import TypeVar
 import streamlit as st
 
 from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.history import History
 from pdrisk.cohort.spec import FileSpec
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers, OpenQuestions
@@ -23,6 +24,7 @@ Result = TypeVar("Result")
 class OpenCohort:
     upload: Upload
     cohort: Cohort
+    history: History
 
     @property
     def key(self) -> str:

@@ -3,20 +3,21 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import numpy as np
 import streamlit as st
 
-from pdrisk.charts.cohort import flow_chart
+from pdrisk.charts.cohort import flow_chart, timelines_chart
 from pdrisk.cohort.audit import Findings
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.evaluate.sample_size import TYPICAL_AUC
+from pdrisk.report import panels
 from pdrisk.support.phrases import counted, on_lines, percent
 from pdrisk.support.plain_text import in_markdown
-from pdrisk.tables.table import YES
 from pdrisk.ui.cohort.open_cohort import OpenCohort
 from pdrisk.ui.messages import marked_if_synthetic
 from pdrisk.ui.navigation import go_to
 from pdrisk.ui.widgets import card, chart
-from pdrisk.wording.risks import within
+from pdrisk.wording.risks import the_question
 from pdrisk.wording.sample_size import sample_size_advice_for
 
 _FOLLOW_UP = (
@@ -28,14 +29,17 @@ _FOLLOW_UP = (
 
 def headline(cohort: Cohort) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(marked_if_synthetic(_aim(cohort), cohort.synthetic), width="stretch")
+        st.markdown(
+            marked_if_synthetic(f"**{in_markdown(the_question(cohort))}**", cohort.synthetic),
+            width="stretch",
+        )
         if st.button("Train a model", type="primary", icon=":material/arrow_forward:"):
             go_to("Train")
     found, variables = cohort.findings, cohort.patients.variables
     derived = sum(variable.derived for variable in variables)
     row, share = cohort.row_name, cohort.class_shares
     of = f"of {row}s" if cohort.follow_up is None else "after allowing for short follow-up"
-    events = "Episodes with the event" if cohort.episodic else "Events"
+    events = f"{row.capitalize()}s with the event" if cohort.episodic else "Events"
     if len(share) > 2:
         events = f"Rarest class: {in_markdown(cohort.classes[share.argmin()])}"
     figures = {
@@ -51,30 +55,55 @@ def headline(cohort: Cohort) -> None:
         place.metric(label, f"{value:,}", delta_description=detail, border=True)
 
 
-def _aim(cohort: Cohort) -> str:
-    spec = cohort.spec
-    outcome = f"**{in_markdown(spec.outcome)}**"
-    if not spec.event:
-        return f"To predict: which of the {len(cohort.classes)} values {outcome} takes."
-    aim = f"To predict: the risk that {outcome} is **{in_markdown(' or '.join(spec.event))}**"
-    if spec.event == (YES,):
-        aim = f"To predict: {outcome}"
-    when = f" **{in_markdown(within(cohort))}**" if within(cohort) else ""
-    competing = f" Competing: {in_markdown(', '.join(spec.competing))}." if spec.competing else ""
-    return f"{aim}{when}.{competing}"
-
-
 def flow_card(opened: OpenCohort) -> None:
     found = opened.cohort.findings
     with card("Who is counted?", help=_FOLLOW_UP if opened.cohort.follow_up else None):
         chart(opened.once("flow", lambda: flow_chart(found.flow)), "flow")
         for step in found.flow:
-            if step.left_out:
-                st.caption(f"{step.what}: {on_lines(step.lines, step.rows)}.")
-        for note in found.notes:
-            st.caption(in_markdown(note))
+            if step.lines:
+                st.caption(in_markdown(f"{step.what}: {on_lines(step.lines, step.rows)}."))
+        for table in found.tables:
+            odd = [f"{step.what}: {on_lines(step.lines, step.rows)}." for step in table.steps[1:]]
+            st.caption(
+                in_markdown(
+                    " ".join([f"{table.name}: {table.steps[0].rows:,} rows of {table.rows}.", *odd])
+                )
+            )
+        if found.notes:
+            st.caption("  \n".join(map(in_markdown, found.notes)))
         if edited := sum(cells.count for cells in (*found.blanked, *found.changed)):
             st.caption(f"Blanked or changed: {counted(edited, 'cell')}, listed under Values.")
+
+
+def follow_up_card(opened: OpenCohort) -> None:
+    panel = opened.once("incidence", lambda: panels.incidence(opened.cohort))
+    with card(panel.question, panel.caption, panel.method):
+        chart(panel.figure, "incidence")
+
+
+_TIMELINES = 4
+
+
+@st.fragment
+def timelines_card(opened: OpenCohort) -> None:
+    cohort = opened.cohort
+    if not (cohort.episodic or opened.history.records):
+        return
+    with card(
+        "What was known when?",
+        "Point at a prediction to see what it knew. It uses nothing from a later day.",
+    ):
+        turn = st.session_state.get("timelines", 0)
+        groups = np.random.default_rng(turn).permutation(np.unique(cohort.patients.group))[
+            :_TIMELINES
+        ]
+        chart(timelines_chart(cohort, opened.history, groups), "timelines-chart")
+        st.button(
+            "Other patients",
+            icon=":material/shuffle:",
+            type="tertiary",
+            on_click=lambda: st.session_state.update(timelines=turn + 1),
+        )
 
 
 @st.fragment

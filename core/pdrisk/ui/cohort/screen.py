@@ -11,6 +11,7 @@ from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions
 from pdrisk.storage.workspace import Upload
 from pdrisk.tables.table import Table
+from pdrisk.ui.cohort.conversation import conversation
 from pdrisk.ui.cohort.exploring import (
     correlations_section,
     dependency_section,
@@ -19,10 +20,17 @@ from pdrisk.ui.cohort.exploring import (
 )
 from pdrisk.ui.cohort.file import answer, answers_card, chosen_table, columns_card, file_options
 from pdrisk.ui.cohort.open_cohort import OpenCohort
-from pdrisk.ui.cohort.overview import flow_card, headline, known_card, set_aside_card, size_card
-from pdrisk.ui.cohort.roles import roles_card
+from pdrisk.ui.cohort.overview import (
+    flow_card,
+    follow_up_card,
+    headline,
+    known_card,
+    set_aside_card,
+    size_card,
+    timelines_card,
+)
 from pdrisk.ui.cohort.values import values_section
-from pdrisk.ui.cohorts import cohort_of, tables_of
+from pdrisk.ui.cohorts import assembled, spec_of, tables_of
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import SYNTHETIC, show_refusal
 from pdrisk.ui.questions import questions_card
@@ -30,9 +38,9 @@ from pdrisk.ui.widgets import card, section_choice
 
 
 def show(upload: Upload) -> None:
-    spec = upload.spec()
     try:
-        tables = tables_of(upload, spec.reading)
+        spec = spec_of(upload)
+        tables = tables_of(upload, spec)
     except InputError as error:
         _not_yet(upload, error)
         with card("How is the file written?", "Answer here, or correct it and upload it again."):
@@ -40,15 +48,15 @@ def show(upload: Upload) -> None:
         return
     if isinstance(spec, CohortSpec):
         try:
-            opened = OpenCohort(upload, cohort_of(upload, spec))
+            opened = OpenCohort(upload, *assembled(upload, spec))
         except InputError as error:
             _not_yet(upload, error)
         else:
             _confirmed(opened, tables)
             return
-    if is_synthetic(tables[0]):
+    if is_synthetic(tables[""]):
         st.markdown(SYNTHETIC)
-    roles_card(upload, tables, None)
+    conversation(upload, tables, None)
     _file(upload, tables, None)
 
 
@@ -59,7 +67,7 @@ def _not_yet(upload: Upload, error: InputError) -> None:
         show_refusal(error)
 
 
-def _confirmed(opened: OpenCohort, tables: list[Table]) -> None:
+def _confirmed(opened: OpenCohort, tables: dict[str, Table]) -> None:
     headline(opened.cohort)
     sections: dict[str, Callable[[OpenCohort], None]] = {
         "Checks": _checks,
@@ -69,7 +77,7 @@ def _confirmed(opened: OpenCohort, tables: list[Table]) -> None:
         "Correlations": correlations_section,
         "Dependency map": dependency_section,
         "File": lambda opened: _file(opened.upload, tables, opened),
-        "Outcome and roles": lambda opened: _roles(opened, tables),
+        "The question": lambda opened: _roles(opened, tables),
     }
     key = f"section-{st.session_state.get('confirmations', 0)}"
     section = section_choice("Section", sections, key, width="stretch")
@@ -80,19 +88,25 @@ def _checks(opened: OpenCohort) -> None:
     left, right = st.columns(2)
     with left:
         flow_card(opened)
+    if opened.cohort.follow_up:
+        with right:
+            follow_up_card(opened)
+        timelines_card(opened)
+        left, right = st.columns(2)
+    with left:
         set_aside_card(opened)
     with right:
         known_card(opened)
         size_card(opened.cohort)
 
 
-def _file(upload: Upload, tables: list[Table], opened: OpenCohort | None) -> None:
+def _file(upload: Upload, tables: dict[str, Table], opened: OpenCohort | None) -> None:
     columns_card(upload, tables, opened)
     answers_card(upload)
 
 
-def _roles(opened: OpenCohort, tables: list[Table]) -> None:
-    roles_card(opened.upload, tables, opened)
+def _roles(opened: OpenCohort, tables: dict[str, Table]) -> None:
+    conversation(opened.upload, tables, opened)
     download(
         "Download these answers",
         lambda: opened.cohort.spec.model_dump_json(indent=2, exclude_defaults=True),

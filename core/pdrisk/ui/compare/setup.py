@@ -10,7 +10,7 @@ from pdrisk.compare.plan import DEFAULT_MODELS, MOST_REPEATS, REPEATS, STUDIES, 
 from pdrisk.errors import InputError
 from pdrisk.models import MODELS
 from pdrisk.support.plain_text import in_markdown
-from pdrisk.training.recipe import EFFORTS, OPTIMIZER_TEXTS
+from pdrisk.training.recipe import EFFORTS, OPTIMIZER_TEXTS, why_unsuited
 from pdrisk.ui.cohorts import confirmed_cohort
 from pdrisk.ui.messages import cohort_line, errors_shown
 from pdrisk.ui.runs import launcher
@@ -69,7 +69,7 @@ def _contenders(cohort: Cohort) -> tuple[list[str], list[str]]:
     left, right = st.columns(2)
     models = left.multiselect(
         "Models",
-        [name for name, family in MODELS.items() if cohort.episodic or not family.sequential],
+        [name for name, family in MODELS.items() if not why_unsuited(family, cohort)],
         DEFAULT_MODELS,
         format_func=lambda name: MODELS[name].title,
         key="compare-models",

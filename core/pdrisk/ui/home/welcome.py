@@ -32,9 +32,10 @@ class OneClick(NamedTuple):
     recipe: Recipe
 
 
-TOURED = "pd-cardio"
+TOURED = "pd-unit"
 ONE_CLICK = {
-    TOURED: OneClick(":material/cardiology:", Recipe()),
+    TOURED: OneClick(":material/groups:", Recipe(effort="quick")),
+    "pd-cardio": OneClick(":material/cardiology:", Recipe()),
     "pd-peritonitis": OneClick(
         ":material/nephrology:", make_recipe("peritonitis-lstm", effort="quick")
     ),
@@ -47,14 +48,14 @@ def hero() -> None:
 
 
 def ways_to_begin() -> None:
-    *demos, own = st.columns(len(ONE_CLICK) + 1)
+    *demos, own = st.container(key="four-abreast").columns(len(ONE_CLICK) + 1)
     for column, (name, one_click) in zip(demos, ONE_CLICK.items(), strict=True):
         with column:
             title = f"{one_click.icon} {DEMOS[name].title}"
             if _offer(title, DEMOS[name].summary, "Train this demo", f"demo-{name}", primary=True):
-                watch(_start_demo(name))
+                watch(_start_demo(name, one_click.recipe))
     with own:
-        text = "Upload a CSV or Excel file, name the outcome, and have it checked before you train."
+        text = "Upload your unit's export as it is, and confirm what to predict."
         if _offer(":material/upload_file: Your own patients", text, "Use my own cohort", "own"):
             go_to_upload()
 
@@ -69,9 +70,11 @@ def tour_card() -> None:
                 st.page_link(SCREENS[step.screen].script, label=f"**{number}. {step.title}**")
                 st.caption(step.look_at)
     if begun:
-        folder = _start_demo(TOURED)
+        # Untuned, so that the first stop has a model within seconds.
+        folder = _start_demo(TOURED, Recipe(optimizer="none", effort="quick"))
+        select(run=folder.name)
         begin_tour(folder.name)
-        watch(folder)
+        go_to(STEPS[0].screen)
 
 
 def promises() -> None:
@@ -93,10 +96,10 @@ def _offer(title: str, text: str, action: str, key: str, primary: bool = False) 
         return st.button(action, key, type="primary" if primary else "secondary", width="stretch")
 
 
-def _start_demo(name: str) -> JobFolder:
+def _start_demo(name: str, recipe: Recipe) -> JobFolder:
     with st.spinner("Making the synthetic patients"):
         cohort = cohort_of(keep_demo(DEMOS[name].make()))
-    return start_training(cohort, ONE_CLICK[name].recipe)
+    return start_training(cohort, recipe)
 
 
 RECENT = 5

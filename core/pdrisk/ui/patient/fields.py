@@ -10,8 +10,8 @@ from pdrisk.cohort.schema import Schema
 from pdrisk.errors import InputError
 from pdrisk.explain.case import Case, changeable
 from pdrisk.scoring.typed import Typed, as_typed, read_typed
-from pdrisk.storage.run import Run
 from pdrisk.support.plain_text import in_label
+from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.evaluation import explained_sample
 from pdrisk.ui.messages import show_refusal, warn_quietly
 from pdrisk.ui.widgets import card
@@ -96,20 +96,20 @@ ALL_AT_ONCE = 24  # variables; of more, the form starts with the most important
 MOST_IMPORTANT = 16
 
 
-def typed_patient(run: Run, event: int) -> Case | None:
+def typed_patient(chosen: ChosenModel) -> Case | None:
     """None until there is something to score."""
-    schema = run.model.schema
+    schema, run = chosen.model.schema, chosen.run
     places = changeable(schema.variables)
     first, advice = places, "Leave blank what is not known."
-    if len(places) > ALL_AT_ONCE:
-        ranked = explained_sample(run, event).reasons.leading().tolist()
+    if len(places) > ALL_AT_ONCE and run:
+        ranked = explained_sample(run, chosen.decision_rule.event).reasons.leading().tolist()
         first = [place for place in ranked if place in set(places)][:MOST_IMPORTANT]
         advice += f" These are the {len(first)} most important of {len(places):,} variables."
-    if schema.episodic:
-        advice += " This is taken as a first episode: score a longer history on Apply."
+    if schema.episodic and not schema.spec.every:
+        advice += f" This is taken as a first {schema.row_name}: score a longer history on Apply."
     with card("What are the patient's values?", f"{advice} Nothing typed here is stored."):
-        key = f"new-{run.folder.name}-{times_cleared('new')}"
-        case = changed_by_form(Case.blank(run.model), first, key, across=4)
+        key = f"new-{chosen.key[0].name}-{times_cleared('new')}"
+        case = changed_by_form(Case.blank(chosen.model), first, key, across=4)
         if case is not None and np.isnan(case.values[places]).all():
             st.caption("The risk appears below once there is a value.")
             return None

@@ -1,7 +1,5 @@
 """The searchable list of a run's patients."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -18,7 +16,7 @@ _TABLE, _SEARCH = "patients", "patient-search"
 
 def patient_list(run: Run, decision_rule: DecisionRule) -> int:
     """Draws the list, and gives the position of the open patient: at first, the highest risk."""
-    everyone = _by_risk(run, run.folder.path, decision_rule.event)
+    everyone = _by_risk(run, repr(run.key), decision_rule.event)
     position = selection().position
     if position is None or position >= len(run.cohort):
         position = int(everyone.index[0])
@@ -39,7 +37,7 @@ def patient_list(run: Run, decision_rule: DecisionRule) -> int:
     found = _matching(everyone, wanted)
     if len(found):
         _list(run, found, position, decision_rule)
-    st.caption(_extent(found, run.cohort.episodic))
+    st.caption(_extent(found, run.cohort.row_name if run.cohort.episodic else ""))
     return position
 
 
@@ -70,11 +68,11 @@ def _list(run: Run, listed: pd.DataFrame, position: int, decision_rule: Decision
     )
 
 
-def _extent(found: pd.DataFrame, episodic: bool) -> str:
+def _extent(found: pd.DataFrame, row_name: str) -> str:
     if len(found) < 2:
         return "One patient matches." if len(found) else "No patient's identifier contains that."
     order = "Tested patients, highest risk first"
-    order += ", at their latest episode." if episodic else "."
+    order += f", at their latest {row_name}." if row_name else "."
     if len(found) > MOST_LISTED:
         return f"{order} The first {MOST_LISTED} are listed; search and the download cover all {len(found):,}."
     return order
@@ -90,7 +88,7 @@ def _matching(everyone: pd.DataFrame, wanted: str) -> pd.DataFrame:
 
 
 @st.cache_resource(max_entries=3, show_spinner=False)
-def _by_risk(_run: Run, path: Path, event: int) -> pd.DataFrame:
+def _by_risk(_run: Run, key: str, event: int) -> pd.DataFrame:
     """Indexed by position. A patient who was only trained on has no held-out risk, and comes last."""
     patients, held_out = _run.cohort.patients, _run.predictions
     risk = np.full(len(patients), np.nan)

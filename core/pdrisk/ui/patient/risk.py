@@ -1,11 +1,10 @@
 """A patient's risk, the model that it comes from, its reasons, and its course over episodes."""
 
-from pathlib import Path
-
 import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
+from pdrisk.charts.over_time import patient_curve_figure
 from pdrisk.charts.patient import icon_figure, timeline_figure, waterfall_figure
 from pdrisk.cohort.history import own_rows
 from pdrisk.evaluate.thresholds import DecisionRule
@@ -13,8 +12,9 @@ from pdrisk.explain.case import Case, episode_level
 from pdrisk.explain.explanation import PatientExplanation
 from pdrisk.report.documents import render_patient_summary
 from pdrisk.storage.run import Run
-from pdrisk.support.phrases import percent
+from pdrisk.support.phrases import percent, shortened
 from pdrisk.support.plain_text import in_markdown
+from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.caches import once
 from pdrisk.ui.downloads import download
 from pdrisk.ui.evaluation import evaluation_of
@@ -22,7 +22,6 @@ from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.selection import select
 from pdrisk.ui.widgets import card, chart, file_name
 from pdrisk.wording.assessment import Assessment, beyond_training, main_reasons
-from pdrisk.wording.risks import run_name
 from pdrisk.wording.verdict import doubt
 
 HELD_OUT = "The risk comes from a model that never saw this patient."
@@ -34,7 +33,7 @@ FINAL_MODEL = "A new patient gets the final model's risk, as on Apply."
 
 
 def assess_cohort_patient(run: Run, position: int, decision_rule: DecisionRule) -> Assessment:
-    case, explanation = _explained(run, run.folder.path, position, decision_rule.event)
+    case, explanation = _explained(run, repr(run.key), position, decision_rule.event)
     source = TRAINED_ON if run.fold_of(position) is None else HELD_OUT
     return Assessment(case, explanation, decision_rule, source)
 
@@ -52,7 +51,7 @@ def assess_new_patient(case: Case, decision_rule: DecisionRule) -> Assessment:
 
 
 @st.cache_resource(max_entries=32, show_spinner="Working out the reasons")
-def _explained(_run: Run, path: Path, position: int, event: int) -> tuple[Case, PatientExplanation]:
+def _explained(_run: Run, key: str, position: int, event: int) -> tuple[Case, PatientExplanation]:
     case = Case.among(_run.fold_model(_run.fold_of(position)), _run.cohort.patients, position)
     return case, case.explanation(event)
 
@@ -75,16 +74,21 @@ def badges(decision_rule: DecisionRule, risk: float) -> str:
     return f":{_BAND_COLOURS[band]}-badge[{band} risk] :{flag}{decision_rule.flag(risk)}]"
 
 
-def risk_card(run: Run, assessment: Assessment, happened: str = "") -> None:
+def risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -> None:
     case, decision_rule, risk = assessment.case, assessment.decision_rule, assessment.risk
     title = in_markdown(case.label)
     if len(episodes := assessment.episodes) > 1:
-        title += f" · episode {case.index + 1} of {len(episodes)}"
+        title += f" · {case.model.schema.row_name} {case.index + 1} of {len(episodes)}"
     with st.container(border=True, height="stretch"):
         st.subheader(title, anchor=False)
         words, people = st.columns([5, 4])
         with people:
-            chart(_icons(assessment.of_hundred), "icons")
+            chart(_icons(assessment.of_hundred, assessment.competing_of_hundred), "icons")
+            if assessment.competing_of_hundred:
+                st.caption(
+                    f":red[●] This outcome&emsp;:green[●] {in_markdown(shortened(assessment.competing, 28))}",
+                    text_alignment="center",
+                )
         with words:
             low, high = map(percent, decision_rule.bands)
             st.caption(f"Risk of “{in_markdown(assessment.outcome)}”")
@@ -108,11 +112,15 @@ def risk_card(run: Run, assessment: Assessment, happened: str = "") -> None:
         if np.isnan(case.values).mean() > 0.5:
             st.warning("Most values are missing, so this risk is rough.", icon=":material/warning:")
         say_if_beyond(case)
-        if doubted := doubt(evaluation_of(run, decision_rule.event).verdict):
+        if (
+            doubted := doubt(evaluation_of(chosen.run, decision_rule.event).verdict)
+            if chosen.run
+            else ""
+        ):
             warn_quietly(f"{doubted} See Performance.")
         download(
             "Download a one-page summary",
-            lambda: render_patient_summary(assessment, run_name(run.job), doubted),
+            lambda: render_patient_summary(assessment, chosen.title, doubted),
             file_name(
                 "patient-summary", "html"
             ),  # no identifier: a browser keeps its downloads' names
@@ -126,22 +134,31 @@ def say_if_beyond(case: Case) -> None:
 
 
 def reasons_card(assessment: Assessment) -> None:
-    with card("Why is the risk what it is?", help=_WATERFALL):
+    """With the patient's curve beside it, if the model gives one."""
+    left, right = st.columns([7, 5]) if assessment.case.model.end else (st.container(), None)
+    with left, card("Why is the risk what it is?", help=_WATERFALL):
         st.markdown(in_markdown(main_reasons(assessment.explanation)))
         chart(waterfall_figure(assessment), "waterfall")
         caption = "Each bar is in percentage points of risk."
         if any(step.imputed for step in assessment.explanation.steps()):
             caption += r" \* Hatched: the value is missing, and was filled in."
         st.caption(caption)
+    if right:
+        with (
+            right,
+            card("How does it grow with time?", "The chance that the event has come by each time."),
+        ):
+            chart(patient_curve_figure(assessment.case, height=420), "patient-curve")
 
 
 @st.cache_resource(max_entries=101, show_spinner=False)
-def _icons(affected: int) -> go.Figure:
-    return icon_figure(affected)
+def _icons(affected: int, competing: int) -> go.Figure:
+    return icon_figure(affected, competing)
 
 
 def timeline_card(run: Run, position: int, assessment: Assessment) -> None:
     rows, when = own_rows(run.cohort.patients, position), assessment.episodes
+    row = run.cohort.row_name
     key, names = f"timeline-{position}", episode_names(run, assessment.case)
 
     def open_clicked() -> None:
@@ -149,14 +166,14 @@ def timeline_card(run: Run, position: int, assessment: Assessment) -> None:
             select(position=int(rows[point["customdata"]]))
 
     with card(
-        "How did the risk change from episode to episode?",
-        "Each risk uses that day and earlier only. A triangle is flagged. Click an episode to open it.",
+        f"How did the risk change from {row} to {row}?",
+        "Each risk uses that day and earlier only. A triangle is flagged. Click one to open it.",
     ):
         figure = timeline_figure(assessment.case, assessment.decision_rule, names)
         chart(figure, key, on_select=open_clicked, selection_mode="points")
         st.session_state.episode = assessment.case.index
         st.selectbox(
-            "Episode on show",
+            f"{row.capitalize()} on show",
             range(len(rows)),
             format_func=lambda index: " · ".join(
                 filter(None, (str(index + 1), when[index], names[index]))

@@ -5,6 +5,7 @@ from datetime import date
 import numpy as np
 import streamlit as st
 
+from pdrisk.charts.over_time import patient_curve_figure
 from pdrisk.charts.patient import timeline_figure
 from pdrisk.explain.case import Case, changeable
 from pdrisk.storage.run import Run
@@ -17,7 +18,6 @@ from pdrisk.wording.risks import points
 
 FIELDS = 6
 _USUAL_GAP, _RECENT = 30, 730  # days
-_OTHER_VALUES, _ANOTHER_EPISODE = "This episode had other values", "Another episode happened"
 
 
 @st.fragment
@@ -27,7 +27,13 @@ def what_if_card(run: Run, position: int, assessment: Assessment) -> None:
         "This shows how the model sees patients with such values. It is association, and not the "
         "effect that a treatment would have.",
     ):
-        another = run.cohort.episodic and _kind() == _ANOTHER_EPISODE
+        row = run.cohort.row_name
+        kinds = (f"This {row} had other values", f"Another {row} happened")
+        another = (
+            run.cohort.episodic
+            and not run.cohort.spec.every
+            and section_choice("What if", kinds, f"what-if-{row}") == kinds[1]
+        )
         key = f"what-if-{run.folder.name}-{position}-{another}-{times_cleared('what-if')}"
         form, result = st.columns([3, 1], gap="medium")
         with form:
@@ -41,10 +47,8 @@ def what_if_card(run: Run, position: int, assessment: Assessment) -> None:
         if another and changed is not None:
             names = episode_names(run, changed)
             chart(timeline_figure(changed, assessment.decision_rule, names), "what-if-timeline")
-
-
-def _kind() -> str:
-    return section_choice("What if", (_OTHER_VALUES, _ANOTHER_EPISODE), "what-if-kind")
+        elif changed is not None and changed is not case and case.model.end:
+            chart(patient_curve_figure(case, changed, 300), "what-if-curve")
 
 
 def _main_reasons(assessment: Assessment) -> list[int]:
@@ -60,14 +64,14 @@ def _days_later(assessment: Assessment, key: str) -> int:
     today = np.datetime64(date.today(), "D").astype(int)
     gap = int(today - np.asarray(assessment.case.patients.time)[-1])
     return st.number_input(
-        f"Days since the latest episode ({assessment.episodes[-1]})",
+        f"Days since the latest ({assessment.episodes[-1]})",
         1,
         36_500,
         gap if assessment.case.patients.clock.dated and 0 < gap <= _RECENT else _USUAL_GAP,
         key=f"{key}-days",
         width=320,
         persist_state="session",
-        help="Counted up to today if the latest episode was within two years. For an older "
+        help="Counted up to today if the latest was within two years. For an older "
         "record, choose the gap.",
     )
 
@@ -78,13 +82,13 @@ def _result(assessment: Assessment, changed: Case | None, another: bool) -> None
         risk = changed.risk(event)
         before = float(assessment.case.risks.risk[-1, event]) if another else assessment.risk
         st.metric(
-            "Risk at that episode" if another else "Risk with these values",
+            "Risk then" if another else "Risk with these values",
             percent(risk),
             None if risk == before else f"{points(risk - before)} points",
             delta_arrow="up" if risk > before else "down",
             delta_color="orange" if risk > before else "blue",
         )
         st.markdown(badges(assessment.decision_rule, risk))
-        st.caption(f"{'At the latest episode' if another else 'As recorded'}: {percent(before)}")
+        st.caption(f"{'At the latest' if another else 'As recorded'}: {percent(before)}")
         say_if_beyond(changed)
     clear_button("Start again", "what-if")

@@ -90,7 +90,9 @@ def _listed(evaluation: RunEvaluation, rows: Ints, name: str) -> None:
     columns: dict[str, object] = {"Patient": cohort.patients.label[position]}
     if cohort.episodic and (time := cohort.patients.time) is not None:
         when = time[position]
-        columns["Episode"] = pd.to_datetime(when, unit="D").date if cohort.clock.dated else when
+        columns[cohort.row_name.capitalize()] = (
+            pd.to_datetime(when, unit="D").date if cohort.clock.dated else when
+        )
     outcome = np.where(risks.weight > 0, np.where(risks.event, "Event", "No event"), "Not known")
     if len(cohort.classes) > 2:
         outcome = np.array(cohort.classes)[cohort.outcome[position]]

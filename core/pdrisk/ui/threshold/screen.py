@@ -44,7 +44,7 @@ def _chosen_section(evaluation: RunEvaluation, view: View) -> None:
     }
     if evaluation.by_loss:
         sections["Plain or weighted loss"] = details.losses
-    if evaluation.run.model.schema.episodic:
+    if evaluation.run.cohort.row_name == "episode":
         sections["By patient"] = details.patients
     name = section_choice("Section", sections, "threshold-section")
     sections[name](evaluation, view)

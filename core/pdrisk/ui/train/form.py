@@ -11,7 +11,7 @@ from pdrisk.support.parallel import default_jobs
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.estimates import expected_seconds
 from pdrisk.training.presets import PRESETS, full_title
-from pdrisk.training.recipe import EFFORTS, OPTIMIZER_TEXTS, Recipe, optimizers_for
+from pdrisk.training.recipe import EFFORTS, OPTIMIZER_TEXTS, Recipe, optimizers_for, why_unsuited
 from pdrisk.ui.cohorts import confirmed_cohort
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import cohort_line, errors_shown
@@ -94,10 +94,13 @@ def _model_and_optimizer(cohort: Cohort) -> None:
     models = [
         name
         for name, family in MODELS.items()
-        if cohort.episodic or not family.sequential or name == recipe.model
+        if not why_unsuited(family, cohort) or name == recipe.model
     ]
     st.selectbox("Model", models, format_func=lambda name: MODELS[name].title, **bound("model"))
-    st.caption(recipe.family.summary)
+    single = len(cohort.horizons) > 1 and not recipe.learns_hazards(cohort)
+    st.caption(
+        recipe.family.summary + " As chosen, it gives a risk for the first horizon alone." * single
+    )
     st.selectbox(
         "Optimizer",
         optimizers_for(recipe.model),

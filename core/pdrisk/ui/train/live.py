@@ -6,6 +6,7 @@ import streamlit as st
 
 from pdrisk.charts.live import shares_chart
 from pdrisk.evaluate.intervals import Estimate
+from pdrisk.models import MODELS
 from pdrisk.storage.history import History
 from pdrisk.storage.job_folder import UNDER_WAY, JobFolder, Status
 from pdrisk.storage.run import Run
@@ -31,10 +32,10 @@ def result_card(run: Run) -> None:
     auc = Estimate.from_json(run.metrics, "auc")
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
         _auc_metric(f"{auc_title(run)} on unseen patients", auc, AUC_HELP)
-        if "logistic" in run.metrics:
+        if run.baseline_model in run.metrics:
             _auc_metric(
-                "Logistic regression",
-                Estimate.from_json(run.metrics["logistic"], "auc"),
+                MODELS[run.baseline_model].title,
+                Estimate.from_json(run.metrics[run.baseline_model], "auc"),
                 "The classical risk score's AUC, on the same patients.",
             )
         with st.container(gap="xxsmall"):

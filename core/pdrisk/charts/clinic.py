@@ -1,0 +1,195 @@
+"""A current patient's course, a model's record since it was trained, and a unit's rates."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from pdrisk.charts import theme
+from pdrisk.charts.elements import bars, interval_points, label, wrapped
+from pdrisk.charts.patient import DAY, with_threshold
+from pdrisk.evaluate.intervals import Estimate
+from pdrisk.evaluate.monitoring import Period
+from pdrisk.scoring.clinic import Clinic
+from pdrisk.support.arrays import Floats
+from pdrisk.support.plain_text import in_chart
+
+_RISK, _RESULT, _EPISODES, _GAP = 150, 62, 26, 16  # pixels
+_MOST_RESULTS = 4
+
+
+def course_figure(
+    clinic: Clinic, place: int, ago: Floats, risks: Floats, threshold: float, leading: Sequence[str]
+) -> go.Figure:
+    """One patient's risk, with their results and episodes beneath. `leading` orders the variables."""
+    schema, now = clinic.model.schema, clinic.now[place]
+    scale, whose = DAY if schema.clock.dated else 1, clinic.history.whose[clinic.rows[place]]
+    first = min(now - ago[~np.isnan(risks)].max(initial=0), now - 90 / schema.clock.days)
+    results = sorted(
+        (
+            one
+            for one in schema.variables
+            if one.derivation and one.derivation.rule == "latest" and one.kind == "number"
+        ),
+        key=lambda one: leading.index(one.name),
+    )
+    lanes = [
+        (one.title, (one.table, one.derivation.column))
+        for one in results[:_MOST_RESULTS]
+        if one.derivation
+    ]
+    lanes = [
+        lane
+        for lane in (*lanes, *((key[0], key) for key in clinic.history.records if not key[1]))
+        if lane[1] in clinic.history.records
+    ]
+    heights = [_RISK, *(_RESULT if key[1] else _EPISODES for _, key in lanes)]
+    whole = sum(heights) + _GAP * len(lanes)
+    room = 0.03 * (now - first)
+    chart = theme.figure(
+        "",
+        "",
+        whole + 50,
+        showlegend=False,
+        margin={"t": 10, "r": 75, "l": 130},
+        xaxis={
+            "type": "date" if schema.clock.dated else "linear",
+            "range": [scale * (first - room), scale * (now + room)],
+            "anchor": f"y{len(heights)}" if lanes else "y",
+        },
+        yaxis=theme.percent_axis(min(1.0, 1.2 * np.nanmax([*risks, threshold]))),
+    )
+    chart.add_trace(
+        theme.marked_line(
+            scale * (now - ago),
+            risks,
+            "Risk",
+            theme.Style(theme.RAISES),
+            hovertemplate="%{x}: %{y:.1%}<extra></extra>",
+        )
+    )
+    top = 1.0
+    for number, (height, (title, key)) in enumerate(
+        zip(heights, [("Risk", ("", "")), *lanes], strict=True), 1
+    ):
+        domain = [max(0, top - height / whole), top]
+        top -= (height + _GAP) / whole
+        chart.add_annotation(
+            text=wrapped(title, 13),
+            xref="paper",
+            yref="paper",
+            x=0,
+            y=np.mean(domain),
+            xshift=-42,
+            xanchor="right",
+            yanchor="middle",
+            align="right",
+            showarrow=False,
+        )
+        chart.update_layout(
+            {
+                f"yaxis{number if number > 1 else ''}": {
+                    "domain": domain,
+                    "nticks": 4,
+                    "visible": number == 1 or bool(key[1]),
+                }
+            }
+        )
+        if number > 1:
+            times, values = clinic.history.records[key].own(whose)
+            shown = (times >= first - room) & (times <= now + 1)
+            look = (
+                {"mode": "lines+markers"}
+                if key[1]
+                else {
+                    "mode": "markers",
+                    "marker": {"symbol": "triangle-up", "size": 12, "color": theme.PURPLE},
+                }
+            )
+            chart.add_scatter(
+                x=scale * times[shown],
+                y=values[shown],
+                yaxis=f"y{number}",
+                line_color=theme.BLUE,
+                hovertemplate=f"{in_chart(title)}, %{{x}}{': %{y:.4~g}' * bool(key[1])}<extra></extra>",
+                cliponaxis=False,
+                **look,
+            )
+    return with_threshold(chart, threshold)
+
+
+def periods_figure(periods: Sequence[Period]) -> go.Figure:
+    names = [
+        f"{one.name}{'<br>(too early)' * bool(np.isnan(one.observed.value))}" for one in periods
+    ]
+    chart = theme.figure(
+        "When the predictions were made",
+        "Risk by the horizon",
+        340,
+        yaxis={"tickformat": ".2~%", "rangemode": "tozero"},
+        xaxis={"type": "category", "tickangle": 0},
+    )
+    chart.add_trace(
+        theme.marked_line(
+            names,
+            [one.expected for one in periods],
+            "Expected",
+            theme.BASELINE,
+            hovertemplate="%{y:.1%}",
+        )
+    )
+    observed = [one.observed for one in periods]
+    return chart.add_trace(
+        interval_points(
+            observed,
+            "y",
+            theme.MODEL,
+            [one.text(".1%") for one in observed],
+            x=names,
+            name="Observed",
+        )
+    )
+
+
+def rates_figure(rates: pd.DataFrame, target: float | None) -> go.Figure:
+    each = [Estimate(*row) for row in rates[["rate", "low", "high"]].to_numpy()]
+    hover = [
+        f"{one.text()}<br>{count:,} in {years:,.0f} patient-years"
+        for one, count, years in zip(each, rates["episodes"], rates["patient_years"], strict=True)
+    ]
+    chart = theme.figure(
+        "",
+        "Episodes a patient-year",
+        320,
+        yaxis_rangemode="tozero",
+        xaxis={"tickformat": "d", "dtick": 1 + len(rates) // 9},
+        showlegend=target is not None,
+    )
+    chart.add_trace(
+        interval_points(each, "y", theme.MODEL, hover, x=rates["year"], name="This unit")
+    )
+    if target is not None:
+        ends = [rates["year"].min() - 0.5, rates["year"].max() + 0.5]
+        chart.add_trace(
+            theme.line(
+                ends,
+                [target] * 2,
+                f"ISPD: no more than {target:.2f}",
+                theme.Style(theme.RAISES, "dash"),
+                hoverinfo="skip",
+            )
+        )
+    return chart
+
+
+def leaving_figure(leaving: pd.DataFrame) -> go.Figure:
+    top = leaving.head(10)
+    texts = [
+        f"{total:,} ({lately:,})"
+        for total, lately in zip(top["In all"], top["In the last 12 months"], strict=True)
+    ]
+    chart = bars(
+        [label(name, 28) for name in top["Reason"]], top["In all"].to_numpy(), texts, theme.BLUE
+    )
+    return chart.update_xaxes(range=[0, 1.4 * top["In all"].max()])

@@ -1,0 +1,194 @@
+"""Charts with time since the prediction on their axis."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import cycle
+from typing import Any, NamedTuple
+
+import numpy as np
+import plotly.graph_objects as go
+
+from pdrisk.charts import theme
+from pdrisk.charts.theme import BASELINE, CONTRAST, MODEL, Style
+from pdrisk.cohort.clock import Clock
+from pdrisk.cohort.cohort import Cohort, event_name
+from pdrisk.evaluate.over_time import GroupCurve, OverTime
+from pdrisk.explain.case import Case
+from pdrisk.support.arrays import Floats
+from pdrisk.support.phrases import percent, shortened
+from pdrisk.support.time_units import DAYS_IN
+
+_BAND_STYLES = {
+    "Low": Style(theme.BLUE),
+    "Medium": Style(theme.ORANGE),
+    "High": Style(theme.VERMILION),
+}
+
+
+class TimeAxis(NamedTuple):
+    """In the unit that a clinician would read for so long a time."""
+
+    unit: str
+    step: float  # one of that unit, on the clock
+    end: float
+
+    @classmethod
+    def of(cls, clock: Clock, end: float) -> "TimeAxis":
+        if not clock.unit:
+            return cls("time", 1, end)
+        days = end * clock.days
+        unit = "years" if days > 900 else "months" if days > 120 else "days"
+        return cls(unit, DAYS_IN[unit] / clock.days, end)
+
+    @property
+    def ticks(self) -> Floats:
+        length = self.end / self.step
+        sizes = (
+            (1, 3, 6, 12)
+            if self.unit == "months"
+            else np.outer(10.0 ** np.arange(-3, 7), (1, 2, 5)).ravel()
+        )
+        size = next(size for size in sizes if length / size <= 7)
+        return np.arange(0, length * 1.001, size)
+
+    def figure(self, since: str, y_title: str, height: int = 380, **layout: Any) -> go.Figure:
+        axis = {"tickvals": self.ticks, "range": np.array([-0.02, 1.02]) * self.end / self.step}
+        chart = theme.figure(
+            f"{self.unit.capitalize()} {since}", y_title, height, xaxis=axis, hovermode="x unified"
+        )
+        return chart.update_xaxes(hoverformat=".3~g").update_layout(layout)
+
+
+def _risk_axis() -> dict[str, Any]:
+    return {"tickformat": ".2~%", "hoverformat": ".1%", "rangemode": "tozero"}
+
+
+def incidence_figure(cohort: Cohort) -> go.Figure:
+    """The cumulative incidence of each way of leaving, over the numbers at risk."""
+    follow_up = cohort.first_predictions().follow_up
+    assert follow_up is not None
+    axis = TimeAxis.of(cohort.clock, follow_up.end)
+    since = (
+        f"from each {cohort.row_name}"
+        if cohort.episodic and not cohort.spec.every
+        else "from the first prediction"
+        if cohort.spec.every
+        else "of follow-up"
+    )
+    chart = axis.figure(since, "Share who have had it", yaxis=_risk_axis())
+    times = np.linspace(0, axis.end, 121)
+    names = (
+        follow_up.ending
+        if follow_up.ending is not None
+        else np.where(follow_up.event, cohort.classes[1], "Competing event")
+    )
+    if len(np.unique(names[follow_up.event])) == 1:
+        names = np.where(follow_up.event, event_name(cohort.spec, cohort.classes), names)
+    for ended, colours, dash in (
+        (follow_up.event, (theme.VERMILION, theme.PURPLE, theme.ORANGE), "solid"),
+        (follow_up.competing, (theme.GREEN, theme.SKY, theme.BLUE), "dash"),
+    ):
+        for name, colour in zip(np.unique(names[ended]), cycle(colours), strict=False):
+            shares = follow_up.incidence(ended & (names == name), times)
+            chart.add_trace(
+                theme.line(
+                    times / axis.step,
+                    shares,
+                    shortened(str(name), 28),
+                    Style(colour, dash),
+                    line_shape="hv",
+                )
+            )
+    counts = follow_up.at_risk(axis.ticks * axis.step)
+    labels = [f"{tick:g}<br>({count:,})" for tick, count in zip(axis.ticks, counts, strict=True)]
+    return chart.update_layout(
+        showlegend=True,
+        xaxis={
+            "ticktext": labels,
+            "tickangle": 0,
+            "title_text": f"{chart.layout.xaxis.title.text} (number at risk)",
+        },
+    )
+
+
+def auc_over_time_figure(each: Mapping[str, OverTime], clock: Clock) -> go.Figure:
+    """The model's comes first."""
+    own = next(iter(each.values())).auc
+    axis = TimeAxis.of(clock, own.x[-1])
+    chart = axis.figure(
+        "from the prediction",
+        "AUC for the event by then",
+        yaxis={"range": [min(0.5, own.y.min()) - 0.02, 1], "hoverformat": ".3f"},
+    )
+    chart.add_trace(theme.shading(replace(own, x=own.x / axis.step), MODEL.colour))
+    for (name, one), style in zip(each.items(), (MODEL, BASELINE), strict=False):
+        chart.add_trace(theme.marked_line(one.auc.x / axis.step, one.auc.y, name, style))
+    return chart
+
+
+def brier_over_time_figure(each: Mapping[str, OverTime], clock: Clock) -> go.Figure:
+    own = next(iter(each.values()))
+    axis = TimeAxis.of(clock, own.auc.x[-1])
+    chart = axis.figure(
+        "from the prediction", "Brier score", yaxis={"rangemode": "tozero", "hoverformat": ".3f"}
+    )
+    for (name, one), style in zip(each.items(), (MODEL, BASELINE), strict=False):
+        chart.add_trace(theme.marked_line(one.auc.x / axis.step, one.brier, name, style))
+    return chart.add_trace(theme.line(own.auc.x / axis.step, own.no_model, "No model", CONTRAST))
+
+
+def band_curves_figure(groups: Sequence[GroupCurve], clock: Clock) -> go.Figure:
+    axis = TimeAxis.of(clock, max(group.times[-1] for group in groups))
+    chart = axis.figure("from the prediction", "Share with the event", yaxis=_risk_axis())
+    for group in reversed(groups):
+        style, x = _BAND_STYLES[group.name], group.times / axis.step
+        chart.add_trace(theme.line(x, group.observed, f"{group.name} ({group.rows:,})", style))
+        chart.add_trace(
+            theme.line(
+                x,
+                group.predicted,
+                f"{group.name}, predicted",
+                style._replace(dash="dot"),
+                showlegend=False,
+            )
+        )
+    return chart
+
+
+def patient_curve_figure(case: Case, changed: Case | None = None, height: int = 340) -> go.Figure:
+    """Beside the average of the model's own patients, and with a what-if if there is one."""
+    model, horizon = case.model, case.model.schema.horizon or 0
+    furthest = max([horizon, *(one.length for one in model.schema.horizons)])
+    axis = TimeAxis.of(model.schema.clock, max(horizon, min(model.end or 0, 2 * furthest)))
+    times = np.unique([*np.linspace(0, axis.end, 37), horizon])
+    chart, at = (
+        axis.figure("from the prediction", "Risk by then", height, yaxis=_risk_axis()),
+        times == horizon,
+    )
+    chart.add_trace(
+        theme.line(times / axis.step, model.average_curve(times), "Average patient", BASELINE)
+    )
+    for name, one, style in (
+        ("This patient", case, Style(theme.RAISES)),
+        ("What if", changed, Style(theme.BLUE, "dashdot")),
+    ):
+        if one is not None:
+            risk = one.curve(times)[:, 0]
+            chart.add_trace(theme.line(times / axis.step, risk, name, style))
+            place = (
+                "bottom right"
+                if changed and one.risk(1) < max(case.risk(1), changed.risk(1))
+                else "top left"
+            )
+            chart.add_scatter(
+                x=times[at] / axis.step,
+                y=risk[at],
+                mode="markers+text",
+                text=f"<b>{percent(risk[at][0])}</b>",
+                textposition=place,
+                marker={"color": style.colour, "size": 9},
+                cliponaxis=False,
+                showlegend=False,
+                hoverinfo="skip",
+            )
+    return chart

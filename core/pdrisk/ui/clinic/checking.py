@@ -1,0 +1,94 @@
+"""Is the model still right? Its record since its data end, and what can be done about it."""
+
+from datetime import date
+from functools import partial
+
+import streamlit as st
+
+from pdrisk import api
+from pdrisk.charts.clinic import periods_figure
+from pdrisk.scoring.clinic import Clinic
+from pdrisk.scoring.matching import TooEarly
+from pdrisk.support.plain_text import in_markdown
+from pdrisk.support.time_units import as_date
+from pdrisk.ui.apply.chosen import ChosenModel
+from pdrisk.ui.apply.new_file import NewFile
+from pdrisk.ui.evaluation import case_mix_card
+from pdrisk.ui.navigation import dead_end, go_to
+from pdrisk.ui.runs import start_training
+from pdrisk.ui.selection import select, workspace
+from pdrisk.ui.train.sections import watch
+from pdrisk.ui.widgets import card, chart
+from pdrisk.wording.clinic import still_right
+from pdrisk.wording.risks import within
+
+_LOOKS = {"holds": st.success, "too_early": st.info}
+
+
+def checking_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
+    schema = chosen.model.schema
+    if not schema.clock.dated:
+        dead_end(
+            "This model's times are not dates, so its later predictions cannot be told apart.",
+            "Apply",
+            "Validate it on another cohort",
+        )
+    after = (
+        as_date(schema.until)
+        if schema.until
+        else st.date_input(
+            "When did the model's own data end?",
+            None,
+            date(1970, 1, 1),
+            format="YYYY-MM-DD",
+            width=280,
+            key="data-end",
+            persist_state="session",
+        )
+    )
+    if after is None:
+        return
+    try:
+        checked = given.read(
+            partial(api.check_model, chosen.whole, workspace=workspace()),
+            {"after": after},
+            also=chosen.key[:1],
+            purpose="check",
+        )
+    except TooEarly as error:
+        st.info(in_markdown(error.message), icon=":material/hourglass_empty:")
+        return
+    if checked is None:
+        return
+    cohort, found = checked
+    claim, evidence = still_right(found)
+    _LOOKS.get(found.status, st.warning)(f"**{claim}**{in_markdown(evidence)}")
+    left, right = st.columns([7, 4])
+    about = (
+        f"{len(cohort):,} predictions made after {after:%d %b %Y}, of the event "
+        f"{in_markdown(within(cohort))}. The lines are 95% intervals."
+    )
+    with left, card("Did as many have the event as it expected?", about):
+        chart(periods_figure(found.periods), "periods")
+    with (
+        right,
+        card(
+            "What can be done?",
+            "Each makes a new run. This model stays as it is, and the export is then stored on this computer.",
+        ),
+    ):
+        st.markdown("**Recalibrate** if its risks are too high or too low. It keeps its ranking.")
+        if st.button("Recalibrate", icon=":material/tune:", disabled=found.status == "too_early"):
+            with st.spinner("Recalibrating"):
+                run = api.validate(chosen.whole, cohort, recalibrate=True, workspace=workspace())
+            given.store()
+            select(run=run.folder.name)
+            go_to("Performance")
+        st.markdown(
+            "**Retrain** on the whole export, with the same question, variables and method."
+        )
+        if st.button("Retrain", icon=":material/model_training:"):
+            everyone = api.cohort_to_retrain(chosen.whole, given.export, **given.answers())
+            given.store()
+            watch(start_training(everyone, chosen.model.recipe))
+    case_mix_card(schema, cohort, (given.key, repr(given.answers()), after))

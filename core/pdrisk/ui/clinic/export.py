@@ -1,0 +1,45 @@
+"""This month's export."""
+
+from dataclasses import replace
+from datetime import date
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from pdrisk.demo import unit
+from pdrisk.tables.source import Source
+from pdrisk.ui.apply.chosen import ChosenModel
+from pdrisk.ui.apply.new_file import NewFile, given_files, has_file
+from pdrisk.ui.widgets import card
+
+
+def given_export(chosen: ChosenModel, bar: DeltaGenerator) -> NewFile | None:
+    """Once there is one, its uploader folds away into the bar. The demo unit brings its own."""
+    schema = chosen.model.schema
+    demo = _demo_export() if schema.synthetic and schema.spec.outcome == unit.SPEC.outcome else None
+    if not (has_file("clinic") or demo):
+        with card(
+            "Drop in the unit's latest export",
+            "The same kind of file as the model learned from. It is not stored.",
+        ):
+            return given_files(chosen, "clinic")
+    with bar.popover("Another export", icon=":material/upload:"), st.container(width=640):
+        given = given_files(chosen, "clinic", demo)
+        if given is None or not schema.clock.dated:
+            return given
+        day = st.date_input(
+            "Date of the export",
+            None,
+            date(1970, 1, 1),
+            format="YYYY-MM-DD",
+            key=f"until-{given.key}",
+            persist_state="session",
+            help="Unless you give it, it is the latest date in the file.",
+        )
+    return replace(given, tables=given.tables | {"followed_until": day})
+
+
+@st.cache_resource(show_spinner="Making the synthetic unit's later export")
+def _demo_export() -> Source | None:
+    later = unit.make().later
+    return later.export().main if later else None

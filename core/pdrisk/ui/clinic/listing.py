@@ -1,0 +1,269 @@
+"""Today's list, and one patient from it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from pdrisk.charts.clinic import course_figure
+from pdrisk.charts.patient import waterfall_figure
+from pdrisk.clinical.lexicon import mentions
+from pdrisk.explain.case import Case
+from pdrisk.report.spreadsheet import workbook_bytes
+from pdrisk.scoring.clinic import Clinic
+from pdrisk.support.arrays import Floats
+from pdrisk.support.phrases import NOT_A_DEVICE, percent
+from pdrisk.support.plain_text import csv_for_excel, in_markdown
+from pdrisk.support.time_units import DAYS_IN
+from pdrisk.ui.apply.chosen import ChosenModel
+from pdrisk.ui.apply.new_file import NewFile
+from pdrisk.ui.caches import once, shelf
+from pdrisk.ui.downloads import download
+from pdrisk.ui.messages import warn_quietly
+from pdrisk.ui.patient.risk import FINAL_MODEL, badges
+from pdrisk.ui.widgets import chart
+from pdrisk.wording.assessment import Assessment
+from pdrisk.wording.clinic import SINCE, clinic_list, with_clinic_reasons
+from pdrisk.wording.findings import file_notes
+from pdrisk.wording.risks import moment, outcome_name, points, span_text
+from pdrisk.wording.verdict import cautions
+
+_QUARTERS = 8  # in the trend line
+_WORSE = 0.05
+_FILTERS: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
+    "All": lambda rows: rows,
+    "Flagged": lambda rows: rows[rows["flagged"] == 1],
+    "Newly flagged": lambda rows: rows[rows["newly_flagged"] == 1],
+    "Got worse": lambda rows: rows[rows["change"] >= _WORSE].sort_values("change", ascending=False),
+    "With a note": lambda rows: rows[rows["note"] != ""],
+}
+_ROW_HEIGHT = 66  # pixels: enough for the table to wrap its text
+
+
+def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
+    rule, schema = chosen.decision_rule, chosen.model.schema
+    key = given.key, chosen.key, repr(given.answers())
+    heading, controls = st.container(), st.container(horizontal=True, vertical_alignment="center")
+    view = controls.container(width="content")
+    with controls:
+        wanted = st.text_input(
+            "Search",
+            key="clinic-search",
+            placeholder="Search",
+            icon=":material/search:",
+            label_visibility="collapsed",
+            width=130,
+            persist_state="page",
+        )
+        with st.popover("Options", icon=":material/tune:", type="tertiary"):
+            since = st.selectbox(
+                "Change since",
+                ("1m", SINCE, "6m", "1y"),
+                1,
+                lambda span: f"{span_text(span)} ago",
+                key="clinic-since",
+                persist_state="session",
+            )
+            names = _name_columns(clinic, given)
+    everyone = once(
+        ("clinic", key, repr(rule), since, names), lambda: clinic_list(clinic, rule, since, names)
+    )
+    if reasons := shelf(("clinic reasons", key)):
+        everyone = everyone.assign(main_reasons=reasons[0])
+    day = f" on {moment(clinic.roll.today, True)}" if clinic.roll.today else ""
+    about = (
+        f"Risk of “{outcome_name(schema, rule.event)}”, flagged from "
+        f"{percent(rule.threshold)}. Change is in points, since {span_text(since)} ago."
+    )
+    heading.markdown(f"**{len(everyone):,} current patients{day}.** {in_markdown(about)}")
+    if everyone.empty:
+        st.info(
+            "The file shows that all of its patients have left.", icon=":material/person_remove:"
+        )
+        return
+    with view:
+        counts = {name: len(keep(everyone)) for name, keep in _FILTERS.items()}
+        name = st.pills(
+            "Show",
+            list(_FILTERS),
+            default="All",
+            required=True,
+            format_func=lambda name: f"{name} {counts[name]:,}",
+            key="clinic-filter",
+            label_visibility="collapsed",
+            persist_state="session",
+        )
+    rows = _FILTERS[name](everyone)
+    if wanted.strip():
+        rows = (
+            rows[
+                rows[["patient", *rows.columns[1 : 1 + len(names)]]]
+                .agg(" ".join, axis=1)
+                .str.contains(wanted.strip(), case=False, regex=False)
+            ]
+            if len(rows)
+            else rows
+        )
+    ago = np.arange(_QUARTERS, -1, -1) * 3 * DAYS_IN["months"] / schema.clock.days
+    trend = (
+        once(
+            ("trend", key),
+            lambda: np.column_stack([clinic.risks(clinic.standing(time)) for time in ago]),
+        )
+        if reasons
+        else None
+    )
+    _table(rows, len(names), trend)
+    notes = file_notes(clinic.findings)
+    _downloads(
+        rows,
+        f"Clinic list{day}: {name.lower()}, {len(rows):,} of {len(everyone):,} patients",
+        [about, *notes, *cautions(chosen.model), NOT_A_DEVICE],
+        len(names),
+        chosen.stem,
+    )
+    for note in notes:
+        st.caption(in_markdown(note))
+    if (place := st.session_state.pop("clinic-open", None)) is not None and place in everyone.index:
+        _patient(chosen, clinic, everyone.loc[place], len(names))
+    elif not reasons:  # the list is on screen by now
+        reasons.append(with_clinic_reasons(everyone, clinic, rule.event)["main_reasons"])
+        st.rerun()
+
+
+def _name_columns(clinic: Clinic, given: NewFile) -> list[str]:
+    spec = clinic.roll.joined.spec
+    columns = [name for name in clinic.roll.joined.table.columns if name != spec.patient]
+    return st.multiselect(
+        "Show beside the identifier",
+        sorted(columns, key=lambda name: not mentions(name, "personal_name")),
+        key="clinic-names",
+        placeholder="Such as the name",
+        persist_state="session",
+        help="They appear on this list and its downloads alone, and reach no model or report.",
+    )
+
+
+def _table(rows: pd.DataFrame, names: int, trend: Floats | None) -> None:
+    def open_clicked() -> None:
+        clicked = st.session_state["clinic-list"]["selection"]
+        if cells := clicked.get("cells"):
+            st.session_state["clinic-open"] = int(rows.index[cells[0][0]])
+
+    lines: list[list[float]] = [
+        []
+        if trend is None or place >= len(trend)
+        else (100 * trend[place][~np.isnan(trend[place])]).round(1).tolist()
+        for place in rows.index
+    ]
+    shown = rows.assign(
+        risk=100 * rows["risk"],
+        previous_risk=100 * rows["previous_risk"],
+        change=100 * rows["change"],
+        flagged=np.select([rows["newly_flagged"] == 1, rows["flagged"] == 1], ["🚩 New", "🚩"], ""),
+        trend=pd.Series([line if len(line) > 1 else None for line in lines], rows.index, object),
+        main_reasons=(
+            rows["note"].where(rows["note"] == "", "⚠ " + rows["note"] + " ") + rows["main_reasons"]
+        ),
+    )
+    config: dict[str, Any] = {
+        "patient": st.column_config.TextColumn("Patient", pinned=True),
+        **dict.fromkeys(rows.columns[1 : 1 + names]),
+        "risk": st.column_config.ProgressColumn(
+            "Risk", width=100, format="%.0f%%", min_value=0, max_value=100
+        ),
+        "previous_risk": st.column_config.NumberColumn("Earlier", width=58, format="%.0f%%"),
+        "change": st.column_config.NumberColumn("Change", width=62, format="%+.0f"),
+        "flagged": st.column_config.TextColumn("Flag", width=64),
+        "trend": st.column_config.LineChartColumn("Two years", width=84, y_min=0, y_max=100),
+        "what_changed": st.column_config.TextColumn("What changed", width=190),
+        "main_reasons": st.column_config.TextColumn("What raises the risk", width=330),
+    }
+    st.session_state["clinic-list"] = {"selection": {"rows": [], "columns": [], "cells": []}}
+    st.dataframe(
+        shown,
+        height=min(440, 38 + _ROW_HEIGHT * max(1, len(shown))),
+        row_height=_ROW_HEIGHT,
+        hide_index=True,
+        column_order=list(config),
+        column_config={name: one for name, one in config.items() if one},
+        key="clinic-list",
+        on_select=open_clicked,
+        selection_mode="single-cell",
+        placeholder="",
+    )
+
+
+def _downloads(rows: pd.DataFrame, title: str, about: list[str], names: int, stem: str) -> None:
+    def printed() -> str:
+        from pdrisk.report.documents import render_clinic_list
+
+        return render_clinic_list(rows, title, about, list(rows.columns[1 : 1 + names]))
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download("A page to print", printed, f"clinic-{stem}.html", icon=":material/print:")
+        download("Excel", lambda: workbook_bytes(rows, [title, *about]), f"clinic-{stem}.xlsx")
+        download("CSV", lambda: csv_for_excel(rows), f"clinic-{stem}.csv")
+        st.caption("Click a patient to open them. The reasons are associations, not causes.")
+
+
+@st.dialog("Patient", width="large")
+def _patient(chosen: ChosenModel, clinic: Clinic, row: pd.Series, names: int) -> None:
+    place, rule, today = int(row.name), chosen.decision_rule, clinic.today
+    title = in_markdown(" · ".join(row.iloc[: 1 + names]))
+    if np.isnan(row["risk"]):
+        st.subheader(title, anchor=False)
+        st.markdown(in_markdown(row["note"]))
+        return
+    case = Case.among(
+        clinic.model.having_waited(today.waited[place]),
+        today.patients,
+        int(today.position[place]),
+        as_then=False,
+    )
+    assessment = Assessment(case, case.explanation(rule.event), rule, FINAL_MODEL)
+    change = "" if np.isnan(row["change"]) else f" :gray[{points(row['change'])} points]"
+    st.markdown(f"### {title}: {percent(row['risk'])}{change}")
+    st.markdown(f"{badges(rule, row['risk'])} {in_markdown(assessment.frequency)}")
+    if row["note"]:
+        warn_quietly(row["note"])
+    one = replace(clinic, rows=clinic.rows[[place]])
+    months = min(
+        60,
+        int(
+            (
+                one.now[0]
+                - np.asarray(clinic.roll.timing.start)[
+                    clinic.roll.patients.group == clinic.roll.patients.group[one.rows[0]]
+                ].min()
+            )
+            * clinic.model.schema.clock.days
+            / DAYS_IN["months"]
+        ),
+    )
+    ago = (
+        np.arange(0, months + 1, 1 + months // 24)[::-1]
+        * DAYS_IN["months"]
+        / clinic.model.schema.clock.days
+    )
+    risks = np.array([one.risks(one.standing(time))[0] for time in ago])
+    left, right = st.columns(2)
+    with left:
+        st.markdown("**How has it gone?**")
+        chart(
+            course_figure(
+                one,
+                0,
+                ago,
+                risks,
+                rule.threshold,
+                [reason.name for reason in assessment.explanation.reasons],
+            ),
+            "clinic-course",
+        )
+    with right:
+        st.markdown("**Why is the risk what it is?**")
+        chart(waterfall_figure(assessment), "clinic-waterfall")
