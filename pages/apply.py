@@ -1,11 +1,11 @@
-"""Apply: score new patients, validate elsewhere, and let the model leave the dashboard."""
+"""Apply: score another file, validate at another hospital, and import a model."""
 
 import streamlit as st
 
 from pdrisk.support.phrases import NOT_A_DEVICE
 from pdrisk.ui.apply.chosen import chosen_model
 from pdrisk.ui.apply.score import score_section
-from pdrisk.ui.apply.share import import_section, share_section
+from pdrisk.ui.apply.share import import_section
 from pdrisk.ui.apply.validate import validate_section
 from pdrisk.ui.frame import frame
 from pdrisk.ui.messages import errors_shown, show_cautions
@@ -16,7 +16,6 @@ from pdrisk.ui.widgets import section_choice
 SECTIONS = {
     "Score new patients": score_section,
     "Validate at another hospital": validate_section,
-    "Report and export": share_section,
 }
 IMPORT = "Import a model"
 

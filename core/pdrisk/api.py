@@ -24,6 +24,7 @@ from pdrisk.demo.synthetic import Demo
 from pdrisk.errors import InputError
 from pdrisk.evaluate.monitoring import Monitoring, monitor
 from pdrisk.evaluate.performance import headline_metrics
+from pdrisk.explain.formula import Formula
 from pdrisk.explain.shapley import Explainer, ShapValues
 from pdrisk.findings import Answers
 from pdrisk.jobs.work import train_now, validate_now
@@ -33,11 +34,13 @@ from pdrisk.scoring.matching import MatchedPatients, match_cohort, match_patient
 from pdrisk.scoring.overlap import SeenRows
 from pdrisk.scoring.worklist import risk_table
 from pdrisk.storage import model_file
+from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.outputs import check_output
 from pdrisk.storage.run import Run
 from pdrisk.storage.workspace import Upload, Workspace
 from pdrisk.support.files import write_whole
 from pdrisk.support.parallel import default_jobs
+from pdrisk.support.plain_text import csv_bytes
 from pdrisk.support.time_units import as_date
 from pdrisk.tables.lookup import find_names
 from pdrisk.tables.read import read_body
@@ -48,6 +51,7 @@ from pdrisk.training.risk_model import RiskModel
 from pdrisk.training.validation import predict_rows
 from pdrisk.wording.clinic import SINCE, clinic_list, with_clinic_reasons
 from pdrisk.wording.findings import file_notes
+from pdrisk.wording.publishing import formula_csv, ratios_csv
 
 Place = str | Path
 
@@ -149,7 +153,7 @@ def load_model(model: Model) -> RiskModel:
 def export_model(run: Run | Place, out: Place) -> None:
     """A model file to share, with the run's threshold and bands."""
     check_output(Path(out), "model")
-    write_whole(Path(out), (run if isinstance(run, Run) else open_run(run)).export())
+    write_whole(Path(out), _run(run).export())
 
 
 def read_patients(
@@ -322,12 +326,43 @@ def compare(
 
 
 def report(run: Run | Place, out: Place, progress: Progress = silent) -> None:
-    """One self-contained HTML file, at the threshold that the run was last given."""
-    from pdrisk.report.documents import render_report  # Plotly is slow to import
+    """One HTML file or, if `out` ends in .docx, a manuscript. Both use the run's own threshold."""
+    run, for_word = _run(run), Path(out).suffix.lower() == ".docx"
+    check_output(Path(out), "manuscript" if for_word else "report")
+    if for_word:  # each has libraries that are slow to import
+        from pdrisk.report.manuscript import manuscript
 
-    check_output(Path(out), "report")
-    html = render_report(run if isinstance(run, Run) else open_run(run), progress)
-    write_whole(Path(out), html)
+        evaluation = RunEvaluation(run, run.view().event)
+        write_whole(Path(out), manuscript(evaluation, evaluation.ratios(progress)))
+    else:
+        from pdrisk.report.documents import render_report
+
+        write_whole(Path(out), render_report(run, progress))
+
+
+def formula(run: Run | Place, out: Place, progress: Progress = silent) -> list[Path]:
+    """Writes formula.csv, calculator.html and ratios.csv into a folder."""
+    from pdrisk.report.calculator import render_calculator
+
+    run, paths = (
+        _run(run),
+        [Path(out) / name for name in ("formula.csv", "calculator.html", "ratios.csv")],
+    )
+    terms, evaluation = Formula.of(run.model), RunEvaluation(run, 1)
+    for path in paths:
+        check_output(path, "table" if path.suffix == ".csv" else "report")
+    contents: tuple[bytes | str, ...] = (
+        csv_bytes(formula_csv(terms)),
+        render_calculator(evaluation),
+        csv_bytes(ratios_csv(evaluation.ratios(progress))),
+    )
+    for path, content in zip(paths, contents, strict=True):
+        write_whole(path, content)
+    return paths
+
+
+def _run(run: Run | Place) -> Run:
+    return run if isinstance(run, Run) else open_run(run)
 
 
 def _run_of(model: Model) -> Run | None:

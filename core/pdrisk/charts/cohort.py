@@ -1,7 +1,7 @@
 """Who is in a cohort, and how its outcomes differ."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -24,23 +24,59 @@ _MOST_LEVELS = 12
 _PATTERNS = ("", "/", ".", "x", "\\")
 
 
-def flow_chart(flow: Sequence[FlowStep]) -> go.Figure:
-    """From the file's rows, less those left out, to the outcomes of those counted."""
-    labels = [f"Left out. {step.what}" if step.left_out else str(step.what) for step in flow]
-    colours = [
-        theme.ORANGE
-        if step.left_out
-        else theme.BLUE
-        if step.what.code in ("counted", "predictions")
-        else theme.SKY
-        for step in flow
+def flow_chart(
+    flow: Sequence[FlowStep], text: Callable[[FlowStep], str] = lambda step: str(step.what)
+) -> go.Figure:
+    """A flow diagram: the file's rows, those left out to one side, and the outcomes of those counted."""
+    stem = [
+        step.what.code in ("counted", "predictions") or not place for place, step in enumerate(flow)
     ]
-    return bars(
-        [wrapped(name, 30) for name in labels],
-        [step.rows for step in flow],
-        [f"−{step.rows:,}" if step.left_out else f"{step.rows:,}" for step in flow],
-        [theme.GREY, *colours[1:]],
+    if not any(stem[1:]):  # version 1 stored its steps as sentences
+        stem[1 + sum(step.left_out for step in flow)] = True
+    hidden = {"visible": False, "fixedrange": True}
+    chart = theme.figure(
+        height=10 + 46 * len(flow),
+        showlegend=False,
+        margin={"l": 0, "r": 0, "t": 4, "b": 4},
+        xaxis=hidden | {"range": [0, 100]},
+        yaxis=hidden | {"range": [len(flow) - 0.5, -0.5]},
     )
+    joint = {"mode": "lines", "line": {"color": theme.GREY, "width": 1.2}, "hoverinfo": "skip"}
+    for row, (step, main) in enumerate(zip(flow, stem, strict=True)):
+        left, right = (1, 78) if main else (18, 99)
+        colour = theme.BLUE if main else theme.ORANGE if step.left_out else theme.GREY
+        if row:
+            above = max(k for k in range(row) if stem[k])
+            chart.add_scatter(
+                x=[9, 9, 9 if main else left],
+                y=[above + 0.42, row - 0.42 * main, row - 0.42 * main],
+                **joint,
+            )
+        chart.add_scatter(
+            x=[left, right, right, left, left],
+            y=row + 0.42 * np.array([-1, -1, 1, 1, -1]),
+            mode="lines",
+            line={"color": colour, "width": 1.2},
+            fill="toself",
+            fillcolor=theme.faded(colour, 0.1),
+            hoverinfo="skip",
+        )
+        chart.add_annotation(
+            x=left + 2,
+            y=row,
+            text=wrapped(text(step), 38),
+            xanchor="left",
+            align="left",
+            showarrow=False,
+        )
+        chart.add_annotation(
+            x=right - 2,
+            y=row,
+            text=f"<b>{'−' * step.left_out}{step.rows:,}</b>",
+            xanchor="right",
+            showarrow=False,
+        )
+    return chart
 
 
 def timelines_chart(cohort: Cohort, history: History, groups: Ints) -> go.Figure:

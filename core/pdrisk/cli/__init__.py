@@ -21,6 +21,7 @@ for command in (
     models.validate,
     compare.compare,
     models.report,
+    models.formula,
     models.export,
 ):
     app.command()(command)

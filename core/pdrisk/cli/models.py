@@ -1,4 +1,4 @@
-"""`pdrisk train`, `predict`, `explain`, `validate` and `report`."""
+"""The commands that train a model, use it and publish it."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -46,6 +46,9 @@ def train(
     validation: Literal["auto", "nested", "holdout", "centre", "temporal"] | None = None,
     loss: Literal["plain", "weighted"] | None = None,
     recipe: Annotated[Path | None, typer.Option(help="A run's recipe.json, to run again.")] = None,
+    most_variables: Annotated[
+        int | None, typer.Option(help="For logistic, cox and points.")
+    ] = None,
     seed: int | None = None,
     jobs: Jobs = None,
 ) -> None:
@@ -67,6 +70,7 @@ def train(
             effort=effort,
             validation=validation,
             loss=loss,
+            most_variables=most_variables,
             seed=seed,
         )
     summarise_run(run)
@@ -181,14 +185,26 @@ def validate(
 
 def report(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
-    out: Annotated[Path, typer.Option(metavar="HTML", help="The file to write.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Ending in .html or .docx.")],
 ) -> None:
-    """Write a run's report as one HTML file."""
+    """Write a run's report as one HTML file, or its manuscript for Word."""
     from pdrisk import api
 
     with progress_bar() as progress:
         api.report(run, out, progress)
     typer.echo(f"Wrote {out}.")
+
+
+def formula(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run of logistic, cox or points.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")],
+) -> None:
+    """Write a model's formula, a calculator, and the odds or hazard ratios."""
+    from pdrisk import api
+
+    with progress_bar() as progress:
+        paths = api.formula(run, out, progress)
+    typer.echo(f"Wrote {', '.join(path.name for path in paths)} to {out}. {NOT_A_DEVICE}")
 
 
 def export(

@@ -1,7 +1,6 @@
 """Tables that describe a cohort: Table 1, case mix, gaps, distributions and correlations.
 
-Figures by outcome use the censoring weights. Those for everyone need none, since the predictors of
-censored patients are known.
+Table 1 holds plain counts, which add up. Other figures by outcome use the censoring weights.
 """
 
 from collections.abc import Iterator
@@ -13,43 +12,95 @@ import pandas as pd
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.cohort.schema import Schema, VariableSummary
-from pdrisk.support.arrays import Floats
+from pdrisk.support.arrays import Bools, Floats
 from pdrisk.tables.table import NO, YES
 
 DIFFERENCE = "Standardised difference"
+TABLE_ONE_KEY = (
+    "n (% of those with a value), mean (SD) or, for a skewed variable, median [quartiles]."
+)
 
 Moments = tuple[float, float]  # mean and variance
 
 
 def table_one(cohort: Cohort) -> pd.DataFrame:
-    """Mean (SD) or percentage, for everyone and by outcome.
+    """n (%), mean (SD) or, if skewed, median (IQR): for everyone, and in groups that add up.
 
     The difference is the event's less the other's; with more classes, the largest between two.
     """
-    rows = [np.flatnonzero(cohort.outcome == place) for place in range(len(cohort.classes))]
-    weights = [cohort.weight[each] for each in rows]
-    counts = [f"{np.count_nonzero(weight):,}" for weight in weights]
-    lines: list[list[object]] = [["Rows", "", f"{len(cohort):,}", *counts, np.nan, np.nan]]
-    for variable, values in cohort.patients.columns():
-        ticks = variable.kind == "number" and np.isin(values[~np.isnan(values)], (0, 1)).all()
-        for level, measure in [("1", values)] if ticks else _measures(variable, values):
-            parts = [_moments(measure[each], w) for each, w in zip(rows, weights, strict=True)]
-            overall = _moments(measure, np.ones(len(cohort)))
-            differences = [_standardised(a, b) for a, b in combinations(parts, 2)]
-            cells = [_cell(moments, bool(level)) for moments in (overall, *parts)]
-            largest = differences[0] if len(parts) == 2 else np.fmax.reduce(np.abs(differences))
-            lines.append([variable.title, level, *cells, largest, np.isnan(values).mean()])
-    return pd.DataFrame(
-        lines,
-        columns=["Variable", "Level", "All", *outcome_headings(cohort), DIFFERENCE, "Missing"],
+    cohort, groups = outcome_groups(cohort)
+    sides = [np.ones(len(cohort), bool), *groups.values()]
+    unit = (
+        f"{cohort.row_name.capitalize()}s"
+        if cohort.episodic and not cohort.spec.every
+        else "Patients"
+        if cohort.patients.number.max() + 1 == len(cohort)
+        else "Rows"
     )
+    lines: list[list[object]] = [[unit, "", *(f"{side.sum():,}" for side in sides), np.nan, np.nan]]
+    for variable, values in cohort.patients.columns():
+        known = ~np.isnan(values)
+        ticks = variable.kind == "number" and np.isin(values[known], (0, 1)).all()
+        for level, measure in [("1", values)] if ticks else _measures(variable, values):
+            parts = [_moments(measure, 1.0 * side) for side in groups.values()]
+            differences = [_standardised(a, b) for a, b in combinations(parts, 2)]
+            largest = differences[0] if len(parts) == 2 else np.fmax.reduce(np.abs(differences))
+            form = _count if level else _quartiles if _is_skewed(values[known]) else _mean
+            lines.append(
+                [
+                    variable.title,
+                    level,
+                    *(
+                        form(measure[side & known]) if (side & known).any() else "–"
+                        for side in sides
+                    ),
+                    largest,
+                    1 - known.mean(),
+                ]
+            )
+    return pd.DataFrame(lines, columns=["Variable", "Level", "All", *groups, DIFFERENCE, "Missing"])
+
+
+def outcome_groups(cohort: Cohort) -> tuple[Cohort, dict[str, Bools]]:
+    """The rows that Table 1 describes, and its columns."""
+    cohort = cohort.first_predictions()
+    if (follow_up := cohort.follow_up) is None:
+        return cohort, {
+            name: cohort.outcome == place for place, name in enumerate(outcome_headings(cohort))
+        }
+    event, when = (
+        (follow_up.event, "in follow-up")
+        if cohort.spec.every
+        else (cohort.outcome == 1, "by the horizon")
+    )
+    return cohort, {f"No event seen {when}": ~event, f"Event {when}": event}
+
+
+def _is_skewed(values: Floats) -> bool:
+    return len(values) > 2 and abs(np.mean((values - values.mean()) ** 3)) > values.std() ** 3
+
+
+def _count(marks: Floats) -> str:
+    return f"{marks.sum():,.0f} ({marks.mean():.1%})"
+
+
+def _mean(values: Floats) -> str:
+    return _cell((float(values.mean()), float(values.var(ddof=len(values) > 1))), False)
+
+
+def _quartiles(values: Floats) -> str:
+    low, middle, high = (
+        f"{one:,.0f}" if abs(one) >= 100 else f"{one:.3g}"
+        for one in np.quantile(values, [0.25, 0.5, 0.75])
+    )
+    return f"{middle} [{low} to {high}]"
 
 
 def case_mix(schema: Schema, patients: Patients) -> pd.DataFrame:
     """How patients matched to a model differ from those that it learned from."""
     lines = []
     for (variable, values), summary in zip(patients.columns(), schema.summaries, strict=True):
-        for level, measure in _measures(variable, values):
+        for level, measure in () if variable.name in schema.unused else _measures(variable, values):
             then = _trained(variable, summary, level)
             now = _moments(measure, np.ones(len(patients)))
             cells = [_cell(moments, bool(level)) for moments in (then, now)]

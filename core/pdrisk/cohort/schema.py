@@ -155,6 +155,7 @@ class Schema(Frozen):
     )
     sheet: str | None  # on which the patients were
     events: int  # patients with the event, or in the rarest class
+    unused: tuple[str, ...] = ()  # variables that it has no use for, so that no file needs them
     anonymous: bool = True  # False for a version 1 model, until it is exported
 
     @classmethod
@@ -190,7 +191,31 @@ class Schema(Frozen):
     @property
     def tables(self) -> list[str]:
         """The dated tables that its variables are from."""
-        return list(dict.fromkeys(one.table for one in self.variables if one.table))
+        return list(dict.fromkeys(one.table for one in self.used if one.table))
+
+    @property
+    def used(self) -> list[Variable]:
+        return [one for one in self.variables if one.name not in self.unused]
+
+    def reading_only(self, places: Ints) -> Self:
+        """Those variables, and any that they are worked out from."""
+        rules = [rule for place in places if (rule := self.variables[place].derivation)]
+        names = {self.variables[place].name for place in places} | {
+            name for rule in rules if not rule.table for name in (rule.column, rule.plus)
+        }
+        results = {(rule.table, rule.column) for rule in rules if rule.table}
+        return self.but(
+            unused=[
+                one.name
+                for one in self.variables
+                if one.name not in names
+                and not (
+                    (rule := one.derivation)
+                    and rule.rule == "latest"
+                    and (rule.table, rule.column) in results
+                )
+            ]
+        )
 
     def steps_in_one_of(self, cohort: Cohort) -> float:
         """From another cohort's clock to this one. Where a unit is not known, the horizons give it."""

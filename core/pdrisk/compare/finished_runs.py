@@ -1,4 +1,4 @@
-"""Finished runs on one cohort, side by side."""
+"""Finished runs on the same patients and outcome, side by side. Their variables may differ."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -15,6 +15,7 @@ from pdrisk.errors import InputError
 from pdrisk.evaluate.difference import macro_difference
 from pdrisk.evaluate.discrimination import auc_estimate
 from pdrisk.evaluate.intervals import SMALLEST_SHOWN, Estimate
+from pdrisk.storage.cohort_file import outcomes_fingerprint
 from pdrisk.storage.run import Run
 
 
@@ -30,8 +31,10 @@ class SideBySide:
 
     @classmethod
     def of(cls, runs: Mapping[str, Run], event: int) -> Self:
-        if len({run.job.fingerprint for run in runs.values()}) > 1:
-            raise InputError("These runs are on different cohorts. Choose runs on one cohort.")
+        if len({outcomes_fingerprint(run.cohort) for run in runs.values()}) > 1:
+            raise InputError(
+                "These runs differ in their patients or their outcome. Choose runs that share both."
+            )
         cohort = next(iter(runs.values())).cohort
         judged = judged_classes(len(cohort.classes))
         aucs = {name: auc_estimate(*map(run.predictions.of, judged)) for name, run in runs.items()}

@@ -9,6 +9,7 @@ import numpy as np
 
 from pdrisk.cohort.history import own_rows, with_episode, with_history
 from pdrisk.cohort.patients import Derivation, Patients, Variable
+from pdrisk.cohort.schema import Schema
 from pdrisk.explain.explanation import PatientExplanation
 from pdrisk.explain.shapley import Explainer
 from pdrisk.support.arrays import Floats
@@ -111,14 +112,18 @@ class Case:
         return type(self)(self.model, longer, len(longer) - 1)
 
 
-def changeable(variables: tuple[Variable, ...]) -> list[int]:
-    """The places of the variables that do not follow from others."""
+def changeable(schema: Schema) -> list[int]:
+    """The places of the variables that the model uses, and that do not follow from others."""
+    variables = schema.variables
     return [
         place
         for place, variable in enumerate(variables)
-        if (derivation := variable.derivation) is None
-        or derivation.table
-        or (derivation.rule == "elapsed" and not _terms(derivation, variables))
+        if variable.name not in schema.unused
+        and (
+            (derivation := variable.derivation) is None
+            or derivation.table
+            or (derivation.rule == "elapsed" and not _terms(derivation, variables))
+        )
     ]
 
 

@@ -43,6 +43,7 @@ class PatientExplanation:
                 reasons.variables[place], float(values[place]), float(contributions[place])
             )
             for place in np.argsort(-np.abs(contributions), kind="stable")
+            if reasons.variables[place].name not in reasons.unused
         ]
         return cls(tuple(told), float(reasons.reference[index]), float(reasons.risk[index]))
 

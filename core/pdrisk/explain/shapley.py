@@ -35,6 +35,7 @@ class ShapValues:
     contributions: Floats  # (rows, variables) in risk, from -1 to 1
     reference: Floats  # (rows,)
     risk: Floats
+    unused: tuple[str, ...] = ()  # variables that the model does not read
 
     @property
     def names(self) -> list[str]:
@@ -156,7 +157,13 @@ class Explainer:
         )
         values = np.hstack([patients.values[rows], np.zeros((len(rows), int(has_memory)))])
         return ShapValues(
-            self.variables, patients.row[rows], values, contributions, reference, risk
+            self.variables,
+            patients.row[rows],
+            values,
+            contributions,
+            reference,
+            risk,
+            self.model.schema.unused,
         )
 
     def contributions(self, inputs: Floats) -> Floats:

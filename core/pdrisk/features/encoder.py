@@ -13,24 +13,30 @@ from pdrisk.errors import InputError
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.frozen import Array, Frozen
 
-Scaling = Literal["robust", "standard", "minmax"]
+# "capped" keeps a regression printable. "steps" adds a mark at each round cut-off, for a score.
+Scaling = Literal["robust", "standard", "minmax", "capped", "steps"]
+_PRINTABLE = ("capped", "steps")
 # Pro-PD's dual input: the values themselves, their distances outside target ranges, or both.
 Inputs = Literal["local", "global", "both"]
 
 FEWEST_ROWS = 5  # a level or a blank seen less often than this gets no column
 BLANK_SHARE = 0.03
 SKEWED = 1.0
+_MOST_BANDS = 10
 
 
 class Form(IntEnum):
     """How a column is made from its variable's value and its own `constant`."""
 
     VALUE = 0
-    LOGARITHM = 1  # asinh(value / constant): a logarithm that is defined at and below zero
+    LOGARITHM = (
+        1  # ln(value + constant) if capped; else asinh(value / constant), which needs no cap
+    )
     EQUALS = 2
     BLANK = 3
     BELOW = 4  # the distance below a limit
     ABOVE = 5
+    AT_LEAST = 6
 
 
 class Encoder(Frozen):
@@ -41,6 +47,7 @@ class Encoder(Frozen):
     centre: Array
     spread: Array
     scaling: Scaling
+    caps: Array | None = None  # (2, variables) the lowest and the highest value that count
 
     @model_validator(mode="after")
     def _one_entry_a_column(self) -> Self:
@@ -51,15 +58,23 @@ class Encoder(Frozen):
 
     @classmethod
     def fit(cls, patients: Patients, scaling: Scaling, inputs: Inputs = "local") -> Self:
-        fill, columns = [], []
+        fill, caps, columns = [], [], []
         for owner, variable in enumerate(patients.variables):
             column = patients.values[:, owner]
             seen = np.sort(column[~np.isnan(column)])
-            fill.append(_typical(variable, seen))
-            forms = _forms(variable, seen, len(column) - len(seen), scaling, inputs != "local")
+            typical = _typical(variable, seen)
+            fill.append(
+                float(f"{typical:.4g}") if scaling in _PRINTABLE and typical % 1 else typical
+            )
+            caps.append(_caps(variable, seen))
+            forms = [*_forms(variable, seen, len(column) - len(seen), scaling, inputs != "local")]
+            if scaling == "steps" and variable.kind == "number":
+                forms += [
+                    (Form.AT_LEAST, cut) for cut in _cut_offs(seen, Form.LOGARITHM in dict(forms))
+                ]
             columns += [(form, owner, constant) for form, constant in forms]
         if inputs == "global":
-            columns = [column for column in columns if column[0] >= Form.BELOW]
+            columns = [column for column in columns if column[0] in (Form.BELOW, Form.ABOVE)]
         if not columns:
             raise InputError(
                 "Global inputs need a measured variable, and there is none. Use local inputs."
@@ -73,6 +88,7 @@ class Encoder(Frozen):
             centre=np.zeros(len(owners)),
             spread=np.ones(len(owners)),
             scaling=scaling,
+            caps=np.array(caps).T if scaling in _PRINTABLE else None,
         )
         centre, spread = _scale(unscaled._columns(patients.values), forms_, scaling, patients.group)
         return unscaled.but(centre=centre, spread=spread)
@@ -80,7 +96,7 @@ class Encoder(Frozen):
     @property
     def is_global(self) -> Bools:
         """The columns that set a value against a limit: the dual input's second block."""
-        return self.form >= Form.BELOW
+        return np.isin(self.form, (Form.BELOW, Form.ABOVE))
 
     def __call__(self, values: Floats) -> Floats:
         columns = self._columns(values)
@@ -95,11 +111,17 @@ class Encoder(Frozen):
         columns = values.take(self.owner, axis=1)
         blank = np.isnan(columns)
         np.copyto(columns, self.fill[self.owner], where=blank)
+        if self.caps is not None:
+            np.clip(columns, *self.caps[:, self.owner], out=columns)
         edges = np.searchsorted(self.form, range(len(Form) + 1))
         for form in Form:
             block = slice(edges[form], edges[form + 1])
             value, constant = columns[:, block], self.constant[block]
             match form:
+                case Form.AT_LEAST:
+                    columns[:, block] = value >= constant
+                case Form.LOGARITHM if self.caps is not None:
+                    columns[:, block] = np.log(value + constant)
                 case Form.LOGARITHM:
                     columns[:, block] = np.arcsinh(value / constant)
                 case Form.EQUALS:
@@ -121,6 +143,38 @@ def _typical(variable: Variable, seen: Floats) -> float:
     return float(seen[len(seen) // 2])
 
 
+def _caps(variable: Variable, seen: Floats) -> tuple[float, float]:
+    """Round figures near the 1st and the 99th centile, so that no slip of the hand rules a risk."""
+    if variable.kind == "category" or len(np.unique(seen)) <= MOST_CODES:
+        return -np.inf, np.inf
+    low, high = np.quantile(seen, [0.01, 0.99])
+    low, high = (low, high) if high > low else seen[[0, -1]]
+    step = 10 ** np.floor(np.log10((high - low) / 8))
+    return float(f"{np.floor(low / step) * step:.10g}"), float(
+        f"{np.ceil(high / step) * step:.10g}"
+    )
+
+
+def _cut_offs(seen: Floats, skewed: bool) -> list[float]:
+    """Round values that part the patients into about eight bands, such as decades of age."""
+    levels = np.unique(seen)
+    if len(levels) <= MOST_CODES:
+        cuts = levels[1:]
+    else:
+        low, high = np.quantile(seen, [0.03, 0.97])
+        ladder = np.outer(
+            10.0 ** np.arange(-6, 10), (1, 1.5, 2, 3, 5, 7) if skewed else (1, 2, 5)
+        ).ravel()
+        cuts = ladder[(ladder > low) & (ladder <= high)]
+        if not skewed or len(cuts) < 4:
+            step = ladder[np.searchsorted(ladder, max(high - low, 1e-6) / _MOST_BANDS)]
+            cuts = step * np.arange(np.floor(low / step) + 1, np.floor(high / step) + 1)
+        cuts = np.array([float(f"{cut:.10g}") for cut in cuts[:: 1 + len(cuts) // _MOST_BANDS]])
+    below = np.searchsorted(seen, cuts)
+    enough = (np.diff(below, prepend=0) > 0) & (np.minimum(below, len(seen) - below) >= FEWEST_ROWS)
+    return cuts[enough].tolist()
+
+
 def _forms(
     variable: Variable, seen: Floats, blanks: int, scaling: Scaling, limits: bool
 ) -> Iterator[tuple[Form, float]]:
@@ -139,7 +193,10 @@ def _forms(
         if len(levels) > 2 and (levels == levels.round()).all():
             yield from ((Form.EQUALS, level) for level in common)
     else:
-        yield _number_form(seen) if scaling == "robust" else (Form.VALUE, 0)
+        form, constant = (
+            (Form.VALUE, 0) if scaling in ("standard", "minmax") else _number_form(seen)
+        )
+        yield form, float(f"{constant:.1g}") if scaling in _PRINTABLE else constant
         if limits:
             yield from _limit_forms(variable, seen)
 
@@ -172,7 +229,10 @@ def _scale(columns: Floats, form: Floats, scaling: Scaling, group: Ints) -> tupl
     else:
         centre, spread = columns.mean(axis=0), columns.std(axis=0)
         spread[np.isin(form, (Form.EQUALS, Form.BLANK))] = 1  # or a rare level would be huge
-    if scaling == "robust":
+    centre[form == Form.AT_LEAST], spread[form == Form.AT_LEAST] = 0, 1
+    if scaling == "steps":
+        centre[form > Form.LOGARITHM] = 0  # so that whole points add up to a whole total
+    if scaling in ("robust", *_PRINTABLE):
         numbers = np.flatnonzero(form <= Form.LOGARITHM)
         low, middle, high = np.quantile(columns[:, numbers], [0.25, 0.5, 0.75], axis=0)
         centre[numbers] = middle

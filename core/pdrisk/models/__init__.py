@@ -11,6 +11,7 @@ from pdrisk.models.families import (
     logistic,
     lstm,
     network,
+    points,
     svm,
 )
 from pdrisk.models.families.family import Family
@@ -22,6 +23,7 @@ MODELS: dict[str, Family] = {
     "lstm": lstm.FAMILY,
     "logistic": logistic.FAMILY,
     "cox": cox.FAMILY,
+    "points": points.FAMILY,
     "tree": forest.TREE,
     "forest": forest.FOREST,
     "svm": svm.FAMILY,

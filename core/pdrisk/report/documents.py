@@ -19,6 +19,7 @@ from pdrisk.charts.patient import PERSON
 from pdrisk.charts.performance import POINTS
 from pdrisk.charts.shap import importance_figure
 from pdrisk.charts.threshold import confusion_figure
+from pdrisk.cohort.describe import TABLE_ONE_KEY
 from pdrisk.progress import Progress, silent
 from pdrisk.report import panels, small_cells, tables
 from pdrisk.report.panels import by_patient
@@ -27,11 +28,10 @@ from pdrisk.storage.run import Run, View
 from pdrisk.support.locations import ASSETS
 from pdrisk.support.phrases import percent
 from pdrisk.support.plain_text import csv_for_excel
-from pdrisk.training.presets import PRESETS
-from pdrisk.training.recipe import OPTIMIZER_TEXTS
 from pdrisk.wording import evaluation as words
 from pdrisk.wording.assessment import Assessment, beyond_training, contribution_text, main_reasons
 from pdrisk.wording.findings import step_text
+from pdrisk.wording.methods import model_methods, uncited
 from pdrisk.wording.risks import points, the_question
 from pdrisk.wording.sample_size import sample_size_advice_for
 from pdrisk.wording.verdict import against_score, cautions, statements
@@ -54,7 +54,7 @@ def render_report(run: Run, progress: Progress = silent) -> str:
     view = run.view()
     evaluation = RunEvaluation(run, view.event)
     shap_values = drivers(run, view.event, progress=progress).reasons
-    return template("report.html", plot=_plot, csv_link=_csv_link).render(
+    return template("report.html", plot=_plot, csv_link=_csv_link, uncited=uncited).render(
         _study(evaluation)
         | _performance(evaluation, run.threshold(view))
         | _threshold(evaluation, view),
@@ -74,18 +74,15 @@ def _study(evaluation: RunEvaluation) -> dict[str, Any]:
         "job": run.job,
         "recipe": recipe,
         "recipe_json": json.dumps(recipe.model_dump(), separators=(", ", ": ")),
-        "preset": PRESETS.get(recipe.preset or ""),
-        "optimizer": OPTIMIZER_TEXTS[recipe.optimizer],
+        "methods": model_methods(run),
+        "table_one_key": TABLE_ONE_KEY,
         "settings": {k: v for k, v in run.model.settings.items() if isinstance(v, int | float)},
-        "shares": run.model.shares,
-        "training_rows": run.model.schema.rows,
         "cautions": _cautions(run),
         "external": external,
         "spec": cohort.spec,
         "question": the_question(cohort),
         "incidence": cohort.follow_up and panels.incidence(cohort),
         "patients": findings.patients,
-        "predictors": [variable.label for variable in cohort.patients.variables],
         "flow": pd.DataFrame(
             {
                 "Step": step_text(step, cohort.spec),
@@ -101,7 +98,6 @@ def _study(evaluation: RunEvaluation) -> dict[str, Any]:
         "changed": sum(odd.count for odd in findings.changed),
         "unusual": sum(odd.count for odd in findings.unusual),
         "notes": len(findings.notes),
-        "missing": float(pd.isna(cohort.patients.values).mean()),
         "sample_size": "" if external else sample_size_advice_for(cohort),
         "characteristics": small_cells.characteristics(cohort),
         "case_mix": small_cells.case_mix(run.model.schema, cohort.patients) if external else None,

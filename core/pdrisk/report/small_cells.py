@@ -23,9 +23,12 @@ def large_groups(groups: Sequence[Subgroup]) -> list[Subgroup]:
 
 
 def characteristics(cohort: Cohort) -> pd.DataFrame:
-    known = cohort.weight > 0
-    sides = [known & (cohort.outcome == place) for place in np.unique(cohort.outcome[known])]
-    counts = [_counts(cohort.patients.take(np.flatnonzero(side))) for side in sides]
+    cohort, groups = describe.outcome_groups(cohort)
+    counts = [
+        _counts(cohort.patients.take(np.flatnonzero(side)))
+        for side in groups.values()
+        if side.any()
+    ]
     return _printable(
         describe.table_one(replace(cohort, patients=_marked(cohort.patients, counts)))
     )
@@ -55,13 +58,14 @@ def _counts(patients: Patients) -> list[Floats]:
     def with_it(rows: Bools) -> int:
         return int(np.count_nonzero(np.bincount(patient[rows])))
 
-    return [
-        np.array(
-            [with_it(values == place) for place in range(len(variable.levels))]
-            or [with_it(~np.isnan(values))]
-        )
-        for variable, values in patients.columns()
-    ]
+    def counts(variable: Variable, values: Floats) -> list[int]:
+        if variable.kind == "number" and np.isin(values[~np.isnan(values)], (0, 1)).all():
+            return [min(with_it(values == 0), with_it(values == 1))]  # it is shown as a count
+        return [with_it(values == place) for place in range(len(variable.levels))] or [
+            with_it(~np.isnan(values))
+        ]
+
+    return [np.array(counts(*column)) for column in patients.columns()]
 
 
 def _training_counts(summary: VariableSummary, rows: int) -> Floats:

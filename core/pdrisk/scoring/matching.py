@@ -97,7 +97,7 @@ def match_cohort(
 
 def read_roll(export: Export, schema: Schema, spec: CohortSpec, timed: bool = False) -> Roll:
     """`timed` asks for each row's time even if no variable needs it."""
-    timed = timed or schema.episodic or any(variable.derived for variable in schema.variables)
+    timed = timed or schema.episodic or any(variable.derived for variable in schema.used)
     spec = spec.but(time=spec.time if timed else None, landmark=spec.landmark if timed else None)
     visits = schema.episodic and not spec.every
     needed = [spec.patient if visits or schema.tables else None, spec.time]
@@ -228,7 +228,7 @@ def _with_horizons_reached(cohort: Cohort) -> Cohort:
 
 def _cohort(export: Export, schema: Schema, seen: SeenRows | None, spec: CohortSpec) -> Cohort:
     # Beside dates, follow-up has a start. A duration needs none.
-    timed = any(variable.derived for variable in schema.variables)
+    timed = any(variable.derived for variable in schema.used)
     needed = [
         spec.outcome,
         spec.follow_up,
@@ -443,7 +443,7 @@ def _in_model_terms(joined: Joined, schema: Schema) -> Table:
 def _with_variables(patients: Patients, table: Table, schema: Schema) -> Patients:
     read = tuple(variable for variable in schema.variables if not variable.derived)
     patients = replace(patients, variables=read, values=values_in(table, read))
-    return with_derived(patients, table, schema.variables[len(read) :])
+    return with_derived(patients, table, schema.variables[len(read) :], schema.unused)
 
 
 def _mostly_missing(patients: Patients, schema: Schema) -> dict[str, Finding]:
@@ -453,7 +453,9 @@ def _mostly_missing(patients: Patients, schema: Schema) -> dict[str, Finding]:
             "mostly_missing", column=variable.name, share=share, trained=summary.missing
         )
         for variable, summary, share in zip(schema.variables, schema.summaries, shares, strict=True)
-        if share - summary.missing > 0.5 and not variable.derived
+        if share - summary.missing > 0.5
+        and not variable.derived
+        and variable.name not in schema.unused
     }
 
 

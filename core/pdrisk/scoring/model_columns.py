@@ -35,8 +35,9 @@ def read_for_model(
 ) -> Joined:
     """The tables, with the model's columns and those named here under the model's names."""
     export, spec = _with_model_tables(export, schema, spec)
+    needed = list(needed)
     kinds = {v.name: kind_of(v) for v in schema.variables if not v.derived}
-    rules = [v.derivation for v in schema.variables if v.derivation]
+    rules = [v.derivation for v in schema.used if v.derivation]
     starts = [rule.column for rule in rules if rule.rule == "elapsed"]
     bodies = [
         (export.main, spec.reading),
@@ -54,7 +55,7 @@ def read_for_model(
             filter(
                 None,
                 [
-                    *kinds,
+                    *(name for name in kinds if name not in schema.unused),
                     *starts,
                     *needed,
                     *(name for name in ruled if not (born and mentions(name, "age"))),
@@ -69,7 +70,10 @@ def read_for_model(
         spec.columns,
         export.main.name,
     )
-    absent = find_names(spec.absent, {*kinds, *ruled}).values()
+    absent = {
+        *find_names(spec.absent, {*kinds, *ruled}).values(),
+        *(set(schema.unused) - {*ruled, *needed}),
+    }
     if lacking := [name for name in required if name not in found and name not in absent]:
         spare = [name for name in written if name not in found.values()]
         raise OpenQuestions(
@@ -88,7 +92,7 @@ def read_for_model(
     )
     columns, notes = dict(joined.table.columns), list(joined.table.notes)
     for name in kinds:
-        if name in absent:
+        if name in absent or name not in found:
             columns[name] = Column(
                 name, kinds[name], np.full(len(joined.table), -1), (), np.empty(0)
             )
@@ -181,7 +185,7 @@ def _with_model_tables(
 def _columns_of(table: str, schema: Schema) -> list[str]:
     return [
         one.derivation.column
-        for one in schema.variables
+        for one in schema.used
         if one.derivation and one.table == table and one.derivation.column
     ]
 

@@ -74,7 +74,9 @@ def _series(
     wanted = {
         rule.column: (variable.but(name=rule.column), summary, rule.baseline)
         for variable, summary in zip(schema.variables, schema.summaries, strict=True)
-        if (rule := variable.derivation) and (rule.table, rule.rule) == (dated.name, "latest")
+        if (rule := variable.derivation)
+        and (rule.table, rule.rule) == (dated.name, "latest")
+        and variable.name not in schema.unused
     }
     found = found_columns(list(wanted), dated.written, spec.columns, dated.table.name)
     absent = find_names(spec.absent, wanted).values()

@@ -25,7 +25,7 @@ class SeenRows:
         """A level that the model does not name is like any other such in a later file."""
         columns = []
         for (variable, values), kept in zip(patients.columns(), schema.variables, strict=True):
-            if not variable.derived:
+            if not variable.derived and variable.name not in schema.unused:
                 columns.append(
                     np.where(np.isin(values, kept.unnamed), -1, np.nan_to_num(values, nan=np.inf))
                 )

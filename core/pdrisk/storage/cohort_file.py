@@ -58,3 +58,17 @@ def fingerprint(cohort: Cohort) -> str:
         # NaN has many bit patterns, and processors differ in which they produce.
         digest.update(np.where(np.isnan(numbers), np.inf, numbers).data)
     return digest.hexdigest()[:16]
+
+
+def outcomes_fingerprint(cohort: Cohort) -> str:
+    """Equal for cohorts of the same rows and outcomes, whatever their variables."""
+    patients = cohort.patients
+    digest = hashlib.sha256(
+        repr((cohort.classes, cohort.horizon, patients.label.tolist())).encode()
+    )
+    for array in (
+        cohort.outcome,
+        *([] if cohort.follow_up is None else [cohort.follow_up.duration]),
+    ):
+        digest.update(np.ascontiguousarray(array, "<f8").data)
+    return digest.hexdigest()[:16]

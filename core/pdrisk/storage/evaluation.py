@@ -25,6 +25,7 @@ from pdrisk.evaluate.subgroups import Subgroup, by_group
 from pdrisk.evaluate.thresholds import band_of
 from pdrisk.evaluate.triage import LossRow, Referrals, Triage, loss_table, referrals, triage
 from pdrisk.evaluate.verdict import Verdict, unevenness
+from pdrisk.explain.ratios import Ratios, ratios
 from pdrisk.explain.shapley import Explainer, ShapValues, explained_variables
 from pdrisk.models import MODELS
 from pdrisk.progress import Event, Progress, Stage, silent
@@ -104,6 +105,10 @@ class RunEvaluation:
     @cached_property
     def comparators(self) -> dict[str, Comparator]:
         return comparators(self.run.cohort, self.run.predictions, self.event)
+
+    def ratios(self, progress: Progress = silent) -> Ratios:
+        """Of the variables that the model uses, in the whole cohort."""
+        return ratios(self.run.cohort, self.event, self.run.model.schema.unused, progress)
 
     @cached_property
     def monitoring(self) -> Monitoring:
@@ -218,7 +223,11 @@ def drivers(run: Run, event: int, jobs: int = 1, progress: Progress = silent) ->
         arrays = _explain_sample(run, event, jobs, progress)
         with suppress(InputError):  # a read-only run can still be explained
             write_whole(run.folder.path / name, safetensors.save(arrays))
-    reasons = ShapValues(explained_variables(run.model), *(arrays[field] for field in _STORED))
+    reasons = ShapValues(
+        explained_variables(run.model),
+        **{field: arrays[field] for field in _STORED},
+        unused=run.model.schema.unused,
+    )
     return Drivers(arrays["position"], reasons)
 
 

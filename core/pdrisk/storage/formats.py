@@ -89,10 +89,10 @@ _KEYS: dict[type, str] = {
     RiskModel: "schema recipe encoder bag objective calibrator drift references all_cut_offs has_signal "
     "settings shares selected networks_trained",
     Schema: "variables summaries classes statuses spec episodic synthetic rows clock horizon horizons "
-    "usual_follow_up anonymous row_name until open_ended sheet events",
+    "usual_follow_up anonymous row_name until open_ended sheet events unused",
     VariableSummary: "missing mean sd low high centiles shares codes",
     Centiles: "low median high",
-    Encoder: "fill owner form constant centre spread scaling",
+    Encoder: "fill owner form constant centre spread scaling caps",
     Projection: "weight bias",
     Bag: "members weights projection",
     Layers: "kind weights biases activation skip",

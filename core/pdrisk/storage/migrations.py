@@ -84,11 +84,13 @@ def model_v1(old: Content, arrays: Arrays) -> Content:
             "anonymous": False,
             "row_name": _row_name(schema),
             "until": None,
+            "unused": [],
             "open_ended": False,
             "sheet": None,
             "events": schema["rows"] // 4,  # it was not kept
         },
         "drift": None,
+        "encoder": old["encoder"] | {"caps": None},
         "bag": old["bag"] | {"members": members},
         "objective": objective,
         "calibrator": old["calibrator"] | {"slope": "slope", "objective": objective},

@@ -1,17 +1,20 @@
 """Where a command may write: never over an input, a run's own file, or a file of another kind."""
 
 import re
+import zipfile
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from pdrisk.errors import InputError, unwritable
 from pdrisk.support.files import make_folder
 
-OutputKind = Literal["table", "report", "model"]
+OutputKind = Literal["table", "report", "manuscript", "model"]
 # How each kind of file that we write begins.
 _BEGINNINGS: dict[OutputKind, bytes] = {
-    "table": rb"(?:\xef\xbb\xbf)?(?:row,(?:time,)?risk,|patient,.*previous_risk,change,)",
+    "table": rb"(?:\xef\xbb\xbf)?"
+    rb"(?:row,(?:time,)?risk,|patient,.*previous_risk,change,|part,variable,|variable,level,per,)",
     "report": rb"\s*<!doctype html>\s*<html lang=.en-GB.>\s*<head>\s*<meta charset=.utf-8.>\s*<meta http-equiv",
     "model": rb"PK\x03\x04.{26}manifest\.json",
 }
@@ -30,10 +33,21 @@ def check_output(out: Path, kind: OutputKind, inputs: Iterable[Path | None] = ()
         except OSError as error:
             raise unwritable(out, error) from error
         in_a_run = any((folder / "job.json").exists() for folder in out.resolve().parents[:2])
-        ours = bool(re.match(_BEGINNINGS[kind], start, re.DOTALL))
+        ours = (
+            _is_untouched_manuscript(out)
+            if kind == "manuscript"
+            else bool(re.match(_BEGINNINGS[kind], start, re.DOTALL))
+        )
         if (in_a_run and (kind == "model" or not ours)) or (start and not ours):
             what = "belongs to a run" if in_a_run else f"is not a {kind} that was written here"
             raise InputError(
                 f"{out} {what}, and is left as it is. Choose another file name.", "out"
             )
     make_folder(out.parent)
+
+
+def _is_untouched_manuscript(path: Path) -> bool:
+    """Once an author has saved it, it holds their work."""
+    with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(path) as archive:
+        return b"<cp:lastModifiedBy>PD Risk Studio<" in archive.read("docProps/core.xml")
+    return False

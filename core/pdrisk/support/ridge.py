@@ -6,6 +6,7 @@ import numpy as np
 
 from pdrisk.support.arrays import Floats
 
+_MOST_STEPS, _SETTLED = 50, 1e-4
 # From (rows, width) margins to the summed loss, and its gradient in them.
 SmoothLoss = Callable[[Floats], tuple[float, Floats]]
 
@@ -37,3 +38,29 @@ def fit_ridge(
     ).x
     weights = point.reshape(-1, width) * step[:, None]
     return weights[:-1], weights[-1] - centre @ weights[:-1]
+
+
+def fit_logistic_ridge(
+    inputs: Floats, event: Floats, weight: Floats, penalty: float, start: Floats | None = None
+) -> Floats:
+    """The same for a yes or no, by Newton's method: the weights, and last the intercept."""
+    design = np.column_stack([inputs, np.ones(len(inputs))])
+    pull = np.append(np.full(inputs.shape[1], penalty), 1e-9)
+
+    def loss(point: Floats) -> tuple[float, Floats]:
+        margin = design @ point
+        return weight @ np.logaddexp(0, margin * (1 - 2 * event)) + pull @ point**2 / 2, margin
+
+    point = np.zeros(len(pull)) if start is None else start
+    now, margin = loss(point)
+    for _ in range(_MOST_STEPS):
+        risk = 1 / (1 + np.exp(-margin.clip(-50, 50)))
+        scaled = design * np.sqrt(weight * risk * (1 - risk))[:, None]
+        gradient = (weight * (risk - event)) @ design + pull * point
+        step = np.linalg.solve(scaled.T @ scaled + np.diag(pull), gradient)
+        if gradient @ step < _SETTLED:
+            return point - step
+        while (tried := loss(point - step))[0] > now and np.abs(step).max() > 1e-9:
+            step /= 2
+        point, (now, margin) = point - step, tried
+    return point

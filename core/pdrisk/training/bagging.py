@@ -73,6 +73,15 @@ def train_bag(context: FitContext, winners: Winners) -> Bagged:
     for title, share in zip([own_title, *(one.family.title for one in partners)], mix, strict=True):
         shares[title] = shares.get(title, 0) + float(share)
     selected = context.kept_shares([member for team in teams for member in team])
+    if context.recipe.variables_allowed:
+        # Each fold chose its own few variables, as the calibrator needs. A formula has one set.
+        member = context.member(best[0], context.whole())
+        bag = Bag(
+            members=((context.train([[member]])[0][0].fitted_model(),),),
+            weights=np.ones(1),
+            projection=None,
+        )
+        selected = context.kept_shares([member])
     return Bagged(bag, rows, np.tensordot(mix, margins, 1), shares, selected)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from pdrisk.cohort.patients import Variable
 from pdrisk.errors import InputError
 from pdrisk.features.dependency_map import DependencyMap
 from pdrisk.features.encoder import Encoder, Form, Projection
+from pdrisk.features.forward import forward
 from pdrisk.features.sequences import Sequences
 from pdrisk.models.families.family import (
     Family,
@@ -75,8 +77,10 @@ class FitContext:
             objective,
             Sequences.of(cohort.patients) if recipe.family.sequential else None,
             () if recipe.pca else self._categories(),
+            None if recipe.pca else self.encoder,
         )
         self.maps: dict[Fold, DependencyMap] = {}
+        self._chosen: dict[tuple[Fold, bytes], Bools] = {}
 
     def _categories(self) -> tuple[Ints, ...]:
         marks = self.encoder.form == Form.EQUALS
@@ -135,11 +139,36 @@ class FitContext:
         kept = np.array(settings["mask"]) if "mask" in settings else np.ones(len(self.names), bool)
         if fold in self.maps:
             kept = (kept | self.maps[fold].proven) & self.maps[fold].kept
-        return kept if kept[self.owner].any() else np.ones_like(kept)
+        kept = kept if kept[self.owner].any() else np.ones_like(kept)
+        if self.recipe.variables_allowed and (key := (fold, kept.tobytes())) not in self._chosen:
+            self._chosen[key] = self._few(kept, fold.training)
+        return self._chosen.get((fold, kept.tobytes()), kept)
+
+    def _few(self, offered: Bools, rows: Ints) -> Bools:
+        examples, chosen = self.examples, np.zeros_like(offered)
+        owner = np.where(offered[self.owner] & (self.encoder.form != Form.AT_LEAST), self.owner, -1)
+        steps = forward(
+            examples.inputs[rows], owner, examples.target.take(rows), examples.weight[rows]
+        )
+        for variable, adds in islice(steps, self.recipe.variables_allowed):
+            if chosen.any() and not adds:
+                break
+            chosen[variable] = True
+        return chosen
+
+    def whole(self) -> Fold:
+        """For one model of all the rows. It is judged on none."""
+        rows = np.flatnonzero(self.examples.weight > 0)
+        fold = Fold(rows, rows[:1])
+        if self.recipe.dependency_map:
+            self.maps[fold] = self._map(np.arange(len(self.cohort)), self.rng)
+        return fold
 
     def kept_shares(self, members: Sequence[Member]) -> dict[str, float]:
         """How many of the members read each variable; empty if the recipe selects none."""
-        if not (self.recipe.feature_mask or self.recipe.dependency_map):
+        if not (
+            self.recipe.feature_mask or self.recipe.dependency_map or self.recipe.variables_allowed
+        ):
             return {}
         shares = np.mean([self.kept(member.settings, member.fold) for member in members], axis=0)
         return dict(zip(self.names, shares.round(3).tolist(), strict=True))

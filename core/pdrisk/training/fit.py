@@ -8,6 +8,7 @@ from pdrisk.cohort.clock import lengths
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.schema import Schema
 from pdrisk.evaluate.discrimination import auc
+from pdrisk.models.fitted.networks import Layers
 from pdrisk.models.objectives import Hazards, Objective, probabilities
 from pdrisk.progress import Generation, Progress, Stage, silent
 from pdrisk.search.space import Settings
@@ -103,6 +104,10 @@ def fit(
         )
         for horizon in horizons
     ]
+    if recipe.variables_allowed:
+        only = bagged.bag.members[0][0]
+        assert isinstance(only, Layers)
+        schema = schema.reading_only(context.encoder.owner[only.weights[0].any(axis=1)])
     model = RiskModel(
         schema=schema,
         recipe=recipe,

@@ -123,7 +123,13 @@ def make_recipe(preset: str | None = None, base: Recipe | None = None, **choices
     changes = {name: choice for name, choice in choices.items() if choice is not None}
     if changes.get("model", recipe.model) != recipe.model:
         # What was fixed for one model means nothing to another.
-        changes = {"fixed": {}, "scaling": None, "epochs": None, "preset": None} | changes
+        changes = {
+            "fixed": {},
+            "scaling": None,
+            "epochs": None,
+            "preset": None,
+            "most_variables": None,
+        } | changes
     return named_truly(Recipe.checked(dict(recipe) | changes))
 
 

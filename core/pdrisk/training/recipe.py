@@ -10,8 +10,10 @@ from pdrisk.errors import InputError
 from pdrisk.features.encoder import Inputs, Scaling
 from pdrisk.models import MODELS
 from pdrisk.models.families.family import Family
+from pdrisk.models.families.points import MOST_VARIABLES
 from pdrisk.search import OPTIMIZERS
 from pdrisk.support.frozen import Frozen
+from pdrisk.support.phrases import counted
 
 EffortName = Literal["quick", "standard", "thorough"]
 ValidationName = Literal["auto", "nested", "holdout", "centre", "temporal"]
@@ -61,6 +63,8 @@ def why_unsuited(family: Family, cohort: Cohort) -> str:
         return (
             "It learns from how long each patient was followed, and this cohort has no follow-up."
         )
+    if family.scaling == "steps" and len(cohort.classes) > 2:
+        return "It gives the risk of one event, and this outcome has several classes."
     return ""
 
 
@@ -77,6 +81,7 @@ class Recipe(Frozen):
     inputs: Inputs = "local"
     pca: bool = False
     dependency_map: bool = False
+    most_variables: int | None = Field(default=None, ge=1, le=100)  # chosen one at a time
     feature_mask: bool = False  # the optimizer chooses the variables, or the components
 
     population: int | None = Field(default=None, ge=8, le=200)  # None: from the effort
@@ -106,6 +111,21 @@ class Recipe(Frozen):
             )
         if self.model == "dbn" and self.scaling not in (None, "minmax"):
             raise InputError("A belief network needs inputs from 0 to 1. Use minmax scaling.")
+        if self.model == "points" and (
+            self.scaling
+            or self.pca
+            or self.inputs != "local"
+            or self.variables_allowed > MOST_VARIABLES
+        ):
+            raise InputError(
+                f"A points score reads up to {MOST_VARIABLES} of the patient's own values, with "
+                "no other scaling and no PCA."
+            )
+        if self.most_variables and (self.pca or not self.family.printable):
+            raise InputError(
+                "The most variables can be set for logistic, cox and points, without PCA.",
+                "most_variables",
+            )
         for name, value in self.fixed.items():
             self.family.check_setting(name, value)
         return self
@@ -113,6 +133,11 @@ class Recipe(Frozen):
     @property
     def family(self) -> Family:
         return MODELS[self.model]
+
+    @property
+    def variables_allowed(self) -> int:
+        """0 for all."""
+        return self.most_variables or MOST_VARIABLES * (self.model == "points")
 
     @property
     def budget(self) -> Effort:
@@ -126,7 +151,8 @@ class Recipe(Frozen):
 
     @property
     def title(self) -> str:
-        return f"{self.family.title} · {OPTIMIZER_TEXTS[self.optimizer].title}"
+        few = f", up to {counted(self.most_variables, 'variable')}" if self.most_variables else ""
+        return f"{self.family.title}{few} · {OPTIMIZER_TEXTS[self.optimizer].title}"
 
     def learns_hazards(self, cohort: Cohort) -> bool:
         """The papers' presets, and a weighted loss, stay a yes or no at the main horizon."""
@@ -139,7 +165,7 @@ class Recipe(Frozen):
             model=model,
             optimizer="random",
             effort="quick",
-            candidates=8,
+            candidates=12,
             validation=self.validation,
             training_share=self.training_share,
             seed=self.seed,

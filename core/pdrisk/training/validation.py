@@ -66,8 +66,7 @@ def check_trainable(cohort: Cohort, recipe: Recipe) -> list[Split]:
     """Refuses at once what would fail later, and gives the splits."""
     if reason := why_unsuited(recipe.family, cohort):
         raise InputError(
-            f"{recipe.family.title} does not suit this cohort. {reason} Name those columns, or "
-            "choose another model."
+            f"{recipe.family.title} does not suit this cohort. {reason} Change the cohort, or choose another model."
         )
     return outer_splits(cohort, recipe)
 

@@ -7,7 +7,7 @@ import streamlit as st
 from pdrisk.charts.shap import beeswarm_figure, dependence_figure, importance_figure
 from pdrisk.explain.shapley import HISTORY
 from pdrisk.storage.evaluation import Drivers
-from pdrisk.ui.caches import once
+from pdrisk.ui.caches import Key, once
 from pdrisk.ui.navigation import go_to
 from pdrisk.ui.selection import select
 from pdrisk.ui.widgets import card, chart, table
@@ -17,7 +17,6 @@ _METHOD = (
     "Each patient's risk is split among the variables by SHAP values, which add up exactly from a "
     "reference risk to the patient's. Variables that go together share their part."
 )
-Key = Key  # the run's folder and the class
 
 
 def importance_card(sample: Drivers, key: Key) -> None:
@@ -66,7 +65,7 @@ def dependence_card(sample: Drivers, folder: Key, dot: str) -> None:
                 if shap_values.variables[place] != HISTORY
             ],
             format_func=lambda place: shap_values.variables[place].bare_name,
-            key=f"dependence-{folder.name}",
+            key=f"dependence-{folder[0]}",
             width=380,
             persist_state="session",
         )

@@ -92,7 +92,7 @@ class Assessment:
         if not names:
             return ""
         return (
-            f"{len(names):,} of {len(self.case.values):,} values {'is' if len(names) == 1 else 'are'} "
+            f"{len(names):,} of {len(self.case.model.schema.used):,} values {'is' if len(names) == 1 else 'are'} "
             f"missing: {some(names, len(names), 4)}. The model fills in a typical value, and may count the gap too."
         )
 

@@ -157,7 +157,12 @@ def _notes(clinic: Clinic) -> Texts:
     )
     for (variable, values), summary in zip(patients.columns(), schema.summaries, strict=True):
         rule, name = variable.derivation, variable.bare_name
-        if rule is None or rule.rule not in ("latest", "elapsed") or variable.kind != "number":
+        if (
+            rule is None
+            or rule.rule not in ("latest", "elapsed")
+            or variable.kind != "number"
+            or variable.name in schema.unused
+        ):
             continue
         add_note(
             notes,

@@ -7,6 +7,7 @@ from pathlib import Path
 from pdrisk.cohort.cohort import Cohort, event_name
 from pdrisk.cohort.eligibility import Rule
 from pdrisk.cohort.schema import Schema
+from pdrisk.cohort.spec import CohortSpec
 from pdrisk.storage.job_folder import Job
 from pdrisk.support.phrases import joined, shortened
 from pdrisk.support.time_units import DAYS_IN, as_date, parse_span
@@ -74,6 +75,15 @@ def span_text(span: float | str, unit: str = "") -> str:
     return length_of_time(length, own or unit)
 
 
+def eligibility(spec: CohortSpec) -> list[str]:
+    """The rules, apart from any that names a patient."""
+    return [
+        rule.replace(" >= ", " ≥ ").replace(" <= ", " ≤ ").replace(" != ", " ≠ ")
+        for rule in spec.only
+        if Rule.parsed(rule).column != spec.patient
+    ]
+
+
 def the_question(cohort: Cohort) -> str:
     """What is predicted, for whom and when, in one sentence."""
     spec, unit = cohort.spec, cohort.clock.unit
@@ -95,7 +105,7 @@ def the_question(cohort: Cohort) -> str:
         when += f" and every {span_text(spec.every, unit)} after"
     elif cohort.episodic:
         when = f"at each {cohort.row_name}"
-    rules = [rule for rule in spec.only if Rule.parsed(rule).column != spec.patient]
+    rules = eligibility(spec)
     parts = (
         f"What is the risk of “{event}” {by}".rstrip(),
         when and f"predicted {when}",

@@ -7,14 +7,34 @@ from pdrisk.evaluate.sample_size import TYPICAL_AUC, patients_needed
 from pdrisk.support.phrases import counted
 
 
+def _counts(cohort: Cohort) -> tuple[int, int, float]:
+    """The patients whose outcome is known, the parameters, and the share of the rarest class."""
+    parameters = sum(max(1, len(variable.levels) - 1) for variable in cohort.patients.variables)
+    return (
+        len(np.unique(cohort.patients.group[cohort.weight > 0])),
+        parameters,
+        float(cohort.class_shares.min()),
+    )
+
+
 def sample_size_advice_for(cohort: Cohort, expected_auc: float = TYPICAL_AUC) -> str:
     """Riley's advice; with more than two classes, for the rarest against the rest."""
-    parameters = sum(max(1, len(variable.levels) - 1) for variable in cohort.patients.variables)
-    share = cohort.class_shares.min()
-    patients = len(np.unique(cohort.patients.group[cohort.weight > 0]))
-    advice = sample_size_advice(patients, parameters, float(share), expected_auc)
-    lost = len(np.unique(cohort.patients.group)) - patients
+    counts = _counts(cohort)
+    advice, lost = (
+        sample_size_advice(*counts, expected_auc),
+        len(np.unique(cohort.patients.group)) - counts[0],
+    )
     return f"{advice} That leaves out {lost:,} whose follow-up was too short." if lost else advice
+
+
+def sample_size_methods(cohort: Cohort) -> str:
+    patients, parameters, share = _counts(cohort)
+    return (
+        f"For a regression of {counted(parameters, 'parameter')} with an expected AUC of "
+        f"{TYPICAL_AUC}, Riley's criteria [@riley] ask for "
+        f"{patients_needed(parameters, share, TYPICAL_AUC):,} patients. The cohort had "
+        f"{patients:,} with a known outcome."
+    )
 
 
 def sample_size_advice(

@@ -111,7 +111,7 @@ def _cohort(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
     if questions := [one for name in used if (one := meant[name].question)]:
         raise OpenQuestions(*questions)
 
-    if not counted.episodic:
+    if summaries.series and not counted.episodic:
         everyone = everyone.without(summaries.merge_baselines(everyone, counted.timing))
     derived = derived_variables(
         table, spec, everyone, counted.row_name if counted.episodic else None

@@ -1,6 +1,6 @@
 """A table's columns as a model's variables, in one way for training and for new patients."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -134,13 +134,19 @@ def values_in(table: Table, variables: Sequence[Variable]) -> Floats:
     return values
 
 
-def with_derived(patients: Patients, table: Table, derived: Sequence[Variable]) -> Patients:
+def with_derived(
+    patients: Patients, table: Table, derived: Sequence[Variable], unused: Collection[str] = ()
+) -> Patients:
     """`patients` has a row for each of the table's."""
     if not derived:
         return patients
     added = np.full((len(patients), len(derived)), np.nan)
     for place, variable in enumerate(derived):
-        if variable.derivation is not None and variable.derivation.rule == "elapsed":
+        if (
+            variable.derivation is not None
+            and variable.derivation.rule == "elapsed"
+            and variable.name not in unused
+        ):
             added[:, place] = elapsed(variable.derivation, table, patients)
     variables, values = (*patients.variables, *derived), np.hstack([patients.values, added])
     return with_history(replace(patients, variables=variables, values=values))

@@ -6,10 +6,10 @@ import numpy as np
 
 from pdrisk.cohort.survival import cox_loss
 from pdrisk.models.families.family import Family, Sample, one_by_one
+from pdrisk.models.families.logistic import PENALTY, one_layer
 from pdrisk.models.fitted.networks import Layers
 from pdrisk.models.objectives import Hazards, summed_loss
-from pdrisk.search.space import Real, Settings
-from pdrisk.support.arrays import Floats
+from pdrisk.search.space import Settings
 from pdrisk.support.ridge import fit_ridge
 
 
@@ -17,7 +17,7 @@ def _fit_cox(sample: Sample, settings: Settings) -> Layers:
     """Each cause by its own partial likelihood. The baseline hazards are the objective's."""
     objective, time = sample.objective, np.asarray(sample.target.time)
     assert isinstance(objective, Hazards)
-    inputs, followed = sample.scaled.astype(float), time <= objective.edges[-1]
+    inputs, followed = sample.scaled[:, sample.kept].astype(float), time <= objective.edges[-1]
     weight, bias = np.zeros((inputs.shape[1], objective.width)), np.zeros(objective.width)
     seen, expected = (one.sum(axis=2) for one in objective.counts(sample.target))
     for cause in np.flatnonzero(seen.any(axis=0)):
@@ -26,30 +26,30 @@ def _fit_cox(sample: Sample, settings: Settings) -> Layers:
         bias[cause] = np.log(
             seen[:, cause].sum() / (expected[:, cause] @ np.exp(inputs @ weight[:, cause]))
         )
-    return _layer(weight, bias, sample)
+    return one_layer(weight, bias, sample)
 
 
 def _fit_changing(sample: Sample, settings: Settings) -> Layers:
     loss = summed_loss(sample.objective, sample.targets, sample.weight)
-    return _layer(
-        *fit_ridge(sample.scaled.astype(float), loss, sample.objective.width, settings["penalty"]),
+    return one_layer(
+        *fit_ridge(
+            sample.scaled[:, sample.kept].astype(float),
+            loss,
+            sample.objective.width,
+            settings["penalty"],
+        ),
         sample,
-    )
-
-
-def _layer(weight: Floats, bias: Floats, sample: Sample) -> Layers:
-    return Layers(
-        weights=((weight * sample.scale[:, None]).astype(np.float32),),
-        biases=(bias.astype(np.float32),),
     )
 
 
 FAMILY = Family(
     "Cox regression",
-    "The classical model of time to an event: each variable multiplies the hazard.",
-    {"penalty": Real(0.01, 1000, default=1, log=True)},
+    "The classical model of time to an event: each variable multiplies the hazard. It has a formula to print.",
+    {"penalty": PENALTY},
     one_by_one(_fit_cox),
     learns="only hazards",
+    scaling="capped",
+    printable=True,
     seconds=(0.004, 0.008),
 )
 CHANGING = replace(FAMILY, title="Regression", train=one_by_one(_fit_changing))

@@ -9,7 +9,7 @@ import numpy as np
 
 from pdrisk.cohort.cohort import Target
 from pdrisk.errors import InputError
-from pdrisk.features.encoder import Scaling
+from pdrisk.features.encoder import Encoder, Scaling
 from pdrisk.features.sequences import Sequences
 from pdrisk.models.fitted import AnyFittedModel
 from pdrisk.models.objectives import Classes, Objective
@@ -29,6 +29,7 @@ class TrainingSet:
     objective: Objective
     sequences: Sequences | None = None
     categories: tuple[Ints, ...] = ()  # for each category, the inputs that mark its levels
+    encoder: Encoder | None = None  # unless the inputs are principal components
     word_vectors: dict["Fold", Floats] = field(default_factory=dict)  # filled as folds ask
 
     @cached_property
@@ -94,6 +95,7 @@ class Family:
     neural: bool = False
     sequential: bool = False  # reads a patient's earlier episodes
     exportable: bool = True
+    printable: bool = False  # it has a formula
     bagged: int = 1  # how many of the best candidates are kept
     # With follow-up, "classes" is the yes or no at the main horizon.
     learns: Literal["classes", "hazards", "only hazards"] = "classes"
@@ -152,6 +154,7 @@ class Sample:
     objective: Objective
     scale: Floats
     seed: int
+    encoder: Encoder | None
 
     @property
     def outcome(self) -> Ints:
@@ -192,6 +195,7 @@ def one_by_one(
                 examples.objective,
                 member.scale,
                 seed,
+                examples.encoder,
             )
             fitted_model = fit(sample, member.settings)
             margins = fitted_model.margins(examples.inputs[member.fold.validation])

@@ -1,65 +1,15 @@
-"""What may leave the dashboard, the report and the model file, and the way back in for a model."""
+"""Importing a model that someone has sent."""
 
 import streamlit as st
 
 from pdrisk.errors import InputError
-from pdrisk.storage.run import Run
 from pdrisk.tables.source import Source
-from pdrisk.ui.apply.chosen import ChosenModel, imported_names
-from pdrisk.ui.downloads import download
-from pdrisk.ui.evaluation import explained_sample
+from pdrisk.ui.apply.chosen import imported_names
 from pdrisk.ui.messages import show_refusal
 from pdrisk.ui.selection import select, workspace
 from pdrisk.ui.widgets import card
-from pdrisk.wording.risks import file_stem
 
 _UPLOADER = "model-file"
-
-
-def share_section(chosen: ChosenModel) -> None:
-    if (run := chosen.run) is None:
-        st.markdown(
-            "An imported model has no results to report yet. Validate it on a cohort of your own, "
-            "and that run will have a report."
-        )
-        return
-    left, right = st.columns(2)
-    with right:
-        _export_card(run)
-    with left:
-        _report_card(run, chosen.decision_rule.event)
-
-
-def _report_card(run: Run, event: int) -> None:
-    def report() -> str:
-        from pdrisk.report.documents import render_report
-
-        return render_report(run)
-
-    with card("How do I show this to others?"):
-        st.markdown(
-            "The report is one HTML file that opens without a network and prints well. It uses "
-            "your threshold, and holds no patient's identifier or row."
-        )
-        explained_sample(run, event)  # the slow part, done here where progress can show
-        download(
-            "Download the report", report, f"report-{file_stem(run.job)}.html", type="secondary"
-        )
-
-
-def _export_card(run: Run) -> None:
-    with card("How can another hospital use the model?"):
-        if not run.job.recipe.family.exportable:
-            st.markdown(
-                "This model cannot be exported. A nearest-neighbour or support vector model is "
-                "made of patients' rows, so sharing it would share them. Train another kind."
-            )
-            return
-        st.markdown(
-            "The model file holds no patient's identifier or row. It carries the threshold and "
-            "bands that are in use now."
-        )
-        download("Export the model", run.export, f"{file_stem(run.job)}.pdrisk", type="secondary")
 
 
 def import_section() -> None:

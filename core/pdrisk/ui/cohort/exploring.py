@@ -14,10 +14,17 @@ from pdrisk.charts.dependency import (
     mapping_chart,
 )
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.describe import correlated_pairs, correlations, distribution, table_one
+from pdrisk.cohort.describe import (
+    TABLE_ONE_KEY,
+    correlated_pairs,
+    correlations,
+    distribution,
+    table_one,
+)
 from pdrisk.features.dependency_map import DependencyMap
 from pdrisk.support.arrays import Ints
 from pdrisk.support.phrases import counted
+from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.caches import shelf
 from pdrisk.ui.cohort.open_cohort import OpenCohort
 from pdrisk.ui.widgets import card, chart, table, table_with_shares, wide_enough
@@ -29,7 +36,11 @@ def table_one_section(opened: OpenCohort) -> None:
     rows = opened.once("table 1", lambda: table_one(opened.cohort))
     with card(
         "Who is in the cohort?",
-        f"Mean (standard deviation), or per cent of those with a value.{_weighted(opened.cohort)}",
+        in_markdown(
+            TABLE_ONE_KEY
+            + " Each patient is counted once, at their first prediction."
+            * bool(opened.cohort.spec.every)
+        ),
     ):
         widths = {"Level": wide_enough(rows["Level"])}
         table_with_shares(rows, "table-1", ["Missing"], column_config=widths)

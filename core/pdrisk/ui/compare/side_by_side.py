@@ -2,6 +2,7 @@
 
 import zlib
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -10,8 +11,12 @@ import streamlit as st
 from pdrisk.charts.comparison import styles_of
 from pdrisk.compare.cell import MEASURES
 from pdrisk.compare.finished_runs import SideBySide
+from pdrisk.errors import InputError
+from pdrisk.storage.cohort_file import outcomes_fingerprint
+from pdrisk.storage.job_folder import JobFolder
 from pdrisk.storage.run import Run
 from pdrisk.support.phrases import percent
+from pdrisk.ui.caches import once
 from pdrisk.ui.compare.cards import (
     OVERLAYS,
     differences_card,
@@ -39,17 +44,21 @@ def runs_view(entries: list[RunEntry]) -> None:
         for one in entries
         if one.job and one.job.kind != "compare" and one.status == "finished"
         if one.job.fingerprint == run.job.fingerprint
+        or (
+            (one.job.outcome, one.job.horizon) == (run.job.outcome, run.job.horizon)
+            and _rows(one.folder) == _rows(run.folder)
+        )
     ]
     if len(alike) < 2:
         dead_end(
-            "No other finished run has the same patients, outcome and variables as this one.",
+            "No other finished run has the same patients and outcome as this one.",
             "Train",
             "Train another model on this cohort",
         )
     paths = _named(alike)
     own_first = sorted(paths, key=lambda name: paths[name] != run.folder.path)
     chosen = st.multiselect(
-        "Runs on the same cohort",
+        "Runs on the same patients",
         paths,
         own_first[:AT_FIRST],
         key=f"runs-{zlib.crc32(repr(paths).encode())}",
@@ -76,6 +85,12 @@ def _named(entries: list[RunEntry]) -> dict[str, Path]:
         numbered = f"{title} ({seen[title]}, {created.astimezone():%d %b %H:%M})"
         named[numbered if uses[title] > 1 else title] = path
     return named
+
+
+def _rows(folder: JobFolder) -> str:
+    with suppress(InputError):
+        return once(("rows", folder.path), lambda: outcomes_fingerprint(folder.cohort()))
+    return ""
 
 
 @st.cache_resource(max_entries=4, show_spinner="Comparing the runs…")

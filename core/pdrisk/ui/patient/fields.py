@@ -50,7 +50,7 @@ def _width(variable: Variable) -> int:
 
 
 def _others(schema: Schema, first: Sequence[int], form: str) -> list[int]:
-    if not (rest := [place for place in changeable(schema.variables) if place not in first]):
+    if not (rest := [place for place in changeable(schema) if place not in first]):
         return []
     return st.multiselect(
         "Other variables",
@@ -99,7 +99,7 @@ MOST_IMPORTANT = 16
 def typed_patient(chosen: ChosenModel) -> Case | None:
     """None until there is something to score."""
     schema, run = chosen.model.schema, chosen.run
-    places = changeable(schema.variables)
+    places = changeable(schema)
     first, advice = places, "Leave blank what is not known."
     if len(places) > ALL_AT_ONCE and run:
         ranked = explained_sample(run, chosen.decision_rule.event).reasons.leading().tolist()

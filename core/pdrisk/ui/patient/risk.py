@@ -103,13 +103,14 @@ def risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -
             )
             st.markdown(assessment.frequency)
             spread = " to ".join(map(percent, assessment.spread))
-            st.caption(f"The models behind it give {spread}.", help=_SPREAD)
+            if len(case.model.bag.members) > 1:
+                st.caption(f"The models behind it give {spread}.", help=_SPREAD)
             if len(classes := case.model.schema.classes) > 2:
                 each = zip(classes, map(percent, case.risks.risk[case.index]), strict=True)
                 st.caption(in_markdown("Every class: " + ", ".join(map(" ".join, each)) + "."))
         notes = filter(None, (happened, assessment.source, assessment.filled_in))
         st.caption(in_markdown(" ".join(notes)))
-        if np.isnan(case.values).mean() > 0.5:
+        if np.mean([one.imputed for one in assessment.explanation.reasons]) > 0.5:
             st.warning("Most values are missing, so this risk is rough.", icon=":material/warning:")
         say_if_beyond(case)
         if (

@@ -53,7 +53,7 @@ def what_if_card(run: Run, position: int, assessment: Assessment) -> None:
 
 def _main_reasons(assessment: Assessment) -> list[int]:
     variables = assessment.case.patients.variables
-    places = {variables[place].name: place for place in changeable(variables)}
+    places = {variables[place].name: place for place in changeable(assessment.case.model.schema)}
     return [
         places[reason.name] for reason in assessment.explanation.reasons if reason.name in places
     ]

@@ -5,6 +5,8 @@ from typing import Any, Self
 
 import streamlit as st
 
+from pdrisk.models import MODELS
+from pdrisk.models.families.points import MOST_VARIABLES
 from pdrisk.training.presets import PRESETS, make_recipe, named_truly
 from pdrisk.training.recipe import Recipe, optimizers_for
 from pdrisk.ui.cohorts import selected_upload
@@ -18,23 +20,45 @@ class Draft:
     @property
     def recipe(self) -> Recipe:
         model = self.changes.get("model", self.start.model)
-        fields = dict(make_recipe(base=self.start.but(optimizer="none"), model=model))
-        fields |= {"optimizer": self.start.optimizer, "preset": self.start.preset} | self.changes
+        fields = dict(
+            make_recipe(
+                base=self.start.but(optimizer="none", loss="plain", pca=False, inputs="local"),
+                model=model,
+            )
+        )
+        fields |= {
+            name: getattr(self.start, name)
+            for name in ("optimizer", "preset", "loss", "pca", "inputs")
+        } | self.changes
         if fields["optimizer"] not in optimizers_for(model):
             fields["optimizer"] = Recipe().optimizer
         if model == "dbn" and fields["scaling"] != "minmax":
             fields["scaling"] = None
+        if model == "points":
+            fields |= {
+                "scaling": None,
+                "pca": False,
+                "inputs": "local",
+                "most_variables": fields["most_variables"]
+                and min(fields["most_variables"], MOST_VARIABLES),
+            }
+        if model == "cox":
+            fields["loss"] = "plain"
+        if fields["pca"] or not MODELS[model].printable:
+            fields["most_variables"] = None
         return named_truly(Recipe(**fields))
 
     def changed(self, **changes: Any) -> Self:
         return type(self)(self.start, self.changes | changes)
 
-    def with_card(self, preset: str | None) -> Self:
-        """The user's choices stay, unless the card's method itself settles them."""
-        settled = PRESETS[preset].own_fields if preset else {"model", "optimizer"}
+    def with_card(self, card: str | None) -> Self:
+        """A preset's, a model's or the default. The user's choices stay, unless its method settles them."""
+        settled = PRESETS[card].own_fields if card in PRESETS else {"model", "optimizer"}
         before = {name: getattr(self.start, name) for name in ("effort", "validation", "seed")}
         kept = {name: one for name, one in self.changes.items() if name not in settled}
-        return type(self)(make_recipe(preset), before | kept)
+        return type(self)(
+            make_recipe(card) if card in PRESETS else make_recipe(model=card), before | kept
+        )
 
 
 def draft() -> Draft:

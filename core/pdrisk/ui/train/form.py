@@ -7,6 +7,7 @@ import streamlit as st
 
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.models import MODELS
+from pdrisk.models.families.points import MOST_VARIABLES
 from pdrisk.support.parallel import default_jobs
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.estimates import expected_seconds
@@ -31,17 +32,29 @@ def bound(field: str) -> dict[str, Any]:
     }
 
 
-_RECOMMENDED = "For most cohorts: start here if unsure. The others follow published methods."
+_RECOMMENDED = "For most cohorts: start here if unsure."
 _NEEDS_EPISODES = "It reads each patient's episodes, and this cohort has none. Add them on Cohort."
 
 
 def preset_cards(cohort: Cohort) -> None:
     recipe = draft().recipe
-    is_default = draft().start.preset is None and recipe.title == Recipe().title
-    first, *places = [column for _ in range(len(PRESETS) // 2 + 1) for column in st.columns(2)]
-    with first.container(border=True, height="stretch", gap="xsmall"):
-        _heading(None, "Recommended", None, chosen=is_default)
-        st.caption(_RECOMMENDED)
+    own: dict[str | None, tuple[str, str]] = {
+        None: ("Recommended", _RECOMMENDED),
+        "cox" if cohort.follow_up else "logistic": (
+            "Plain regression",
+            "A formula, a nomogram and a calculator to publish. Often as good.",
+        ),
+    }
+    if len(cohort.classes) == 2:
+        own["points"] = "Points score", "Whole points to add up at the bedside."
+    places = [column for _ in range((len(own) + len(PRESETS) + 1) // 2) for column in st.columns(2)]
+    for model, (title, purpose) in own.items():
+        chosen = draft().start.preset is None and (
+            recipe.model == model if model else recipe.title == Recipe().title
+        )
+        with places.pop(0).container(border=True, height="stretch", gap="xsmall"):
+            _heading(model, title, None, chosen)
+            st.caption(purpose)
     for place, (name, preset) in zip(places, PRESETS.items(), strict=False):
         possible = cohort.episodic or not preset.recipe.family.sequential
         with place.container(border=True, height="stretch", gap="xsmall"):
@@ -101,6 +114,17 @@ def _model_and_optimizer(cohort: Cohort) -> None:
     st.caption(
         recipe.family.summary + " As chosen, it gives a risk for the first horizon alone." * single
     )
+    if recipe.family.printable and not recipe.pca:
+        most = MOST_VARIABLES if recipe.model == "points" else 100
+        st.number_input(
+            "Most variables",
+            1,
+            most,
+            None,
+            placeholder=str(recipe.variables_allowed or "All"),
+            help="They are chosen one at a time, from the training patients alone.",
+            **bound("most_variables"),
+        )
     st.selectbox(
         "Optimizer",
         optimizers_for(recipe.model),
@@ -163,6 +187,7 @@ SCALINGS = {
     "robust": "Robust to outliers",
     "standard": "By mean and standard deviation",
     "minmax": "From 0 to 1",
+    "capped": "Capped near the 1st and 99th centiles",
 }
 MISSING = {"impute": "Fill them in", "delete": "Leave those patients out of training"}
 INPUTS = {
@@ -215,7 +240,9 @@ def _scaling(recipe: Recipe) -> None:
         set_draft(draft().changed(scaling=None if choice == MODELS_OWN else choice))
 
     st.session_state["recipe-scaling"] = recipe.scaling or MODELS_OWN
-    options = [MODELS_OWN, "minmax"] if recipe.model == "dbn" else list(SCALINGS)
+    options = {"dbn": [MODELS_OWN, "minmax"], "points": [MODELS_OWN]}.get(
+        recipe.model, list(SCALINGS)
+    )
     st.selectbox(
         "Scaling", options, format_func=SCALINGS.__getitem__, key="recipe-scaling", on_change=change
     )

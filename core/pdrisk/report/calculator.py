@@ -1,0 +1,78 @@
+"""A calculator in one HTML file, drawn from a formula's terms. It holds no patient's data."""
+
+from typing import Any
+
+import numpy as np
+
+from pdrisk.charts import theme
+from pdrisk.charts.patient import PERSON
+from pdrisk.cohort.assemble.variables import holds_dates
+from pdrisk.evaluate.intervals import finite_or_none
+from pdrisk.explain.formula import Formula, Predictor
+from pdrisk.report.documents import template
+from pdrisk.storage.evaluation import RunEvaluation
+from pdrisk.support.phrases import NOT_A_DEVICE
+from pdrisk.training.calibrator import SMALLEST_RISK
+from pdrisk.wording import evaluation as words
+from pdrisk.wording.risks import length_of_time, outcome_name, the_question
+from pdrisk.wording.verdict import cautions, statements
+
+
+def render_calculator(evaluation: RunEvaluation) -> str:
+    run = evaluation.run
+    formula, schema = Formula.of(run.model), run.model.schema
+    hazards, horizons = (
+        formula.hazards,
+        [schema.horizon, *(one.length for one in schema.horizons if one.length != schema.horizon)],
+    )
+    content = {
+        "predictors": list(map(_predictor, formula.predictors)),
+        "intercepts": formula.intercepts,
+        "scale": formula.scale,
+        "least": formula.least() if formula.kind == "points" else None,
+        "edges": hazards and hazards.edges.tolist(),
+        "rates": hazards and np.exp(hazards.baseline).tolist(),
+        "horizons": [
+            {"length": one, "name": "" if one is None else length_of_time(one, schema.clock.unit)}
+            for one in horizons
+        ],
+        "competing": " or ".join(schema.spec.competing),
+        "smallest": SMALLEST_RISK,
+    }
+    return template("calculator.html").render(
+        formula=content,
+        outcome=outcome_name(schema, 1),
+        question=the_question(run.cohort),
+        title=run.job.recipe.family.title,
+        cautions=cautions(run.model),
+        tested=[words.how_judged(evaluation), *map(str, statements(evaluation.verdict))],
+        external=run.job.kind == "external",
+        not_a_device=NOT_A_DEVICE,
+        person=[" ".join(f"{z.real:.3f},{-z.imag:.3f}" for z in part) for part in PERSON],
+        theme=theme,
+    )
+
+
+def _predictor(predictor: Predictor) -> dict[str, Any]:
+    variable = predictor.variable
+    levels = [
+        [place, level]
+        for place, level in enumerate(variable.levels)
+        if place not in variable.unnamed
+    ]
+    return {
+        "name": variable.name,
+        "title": variable.bare_name,
+        "unit": "decimal year" if holds_dates(variable) else variable.unit,
+        "levels": [*levels, [variable.unnamed[0], "Another value"]] if variable.unnamed else levels,
+        "fill": predictor.fill,
+        **{
+            name: list(map(finite_or_none, ends))
+            for name, ends in (
+                ("caps", predictor.caps),
+                ("seen", predictor.seen),
+                ("possible", variable.possible),
+            )
+        },
+        "terms": [[term.transform, term.constant, term.coefficients] for term in predictor.terms],
+    }

@@ -1,0 +1,81 @@
+"""What may leave the dashboard: the manuscript, its figures, the report and the model file."""
+
+import streamlit as st
+
+from pdrisk.storage.evaluation import RunEvaluation
+from pdrisk.storage.run import Run
+from pdrisk.ui.downloads import download
+from pdrisk.ui.evaluation import explained_sample
+from pdrisk.ui.publish.regression import ratios_of
+from pdrisk.ui.widgets import card
+from pdrisk.wording.risks import file_stem
+
+
+def _report_card(run: Run, event: int) -> None:
+    def report() -> str:
+        from pdrisk.report.documents import render_report
+
+        return render_report(run)
+
+    with card("How do I show this to others?"):
+        st.markdown(
+            "The report is one HTML file that opens without a network and prints well. It uses "
+            "your threshold, and holds no patient's identifier or row."
+        )
+        explained_sample(run, event)  # the slow part, done here where progress can show
+        download(
+            "Download the report", report, f"report-{file_stem(run.job)}.html", type="secondary"
+        )
+
+
+def _export_card(run: Run) -> None:
+    with card("How can another hospital use the model?"):
+        if not run.job.recipe.family.exportable:
+            st.markdown(
+                "This model cannot be exported. A nearest-neighbour or support vector model is "
+                "made of patients' rows, so sharing it would share them. Train another kind."
+            )
+            return
+        st.markdown(
+            "The model file holds no patient's identifier or row. It carries the threshold and "
+            "bands that are in use now."
+        )
+        download("Export the model", run.export, f"{file_stem(run.job)}.pdrisk", type="secondary")
+
+
+def files_section(evaluation: RunEvaluation) -> None:
+    run, (left, right) = evaluation.run, st.columns(2)
+    with right:
+        _export_card(run)
+    with left:
+        _manuscript_card(evaluation)
+    with right:
+        _report_card(run, evaluation.event)
+
+
+def _manuscript_card(evaluation: RunEvaluation) -> None:
+    from pdrisk.report.manuscript import figures, figures_zip, manuscript
+
+    stem = file_stem(evaluation.run.job)
+    with card("How do I write it up?"):
+        st.markdown(
+            "The manuscript is a Word file with the methods as they were really done, the flow "
+            "of patients, Table 1, "
+            "the ratios, the performance and the references. What only you can supply is highlighted."
+        )
+        ratios = ratios_of(evaluation)
+        download(
+            "Download the manuscript",
+            lambda: manuscript(evaluation, ratios),
+            f"manuscript-{stem}.docx",
+            type="primary",
+        )
+        st.markdown(
+            "Its figures come on their own too, each as an SVG and as a PNG at 300 dots an inch."
+        )
+        download(
+            "Download the figures",
+            lambda: figures_zip(figures(evaluation, ratios)),
+            f"figures-{stem}.zip",
+            type="secondary",
+        )

@@ -1,0 +1,319 @@
+"""Ratios and formulas as tables and sentences. All of it is plain text."""
+
+import numpy as np
+import pandas as pd
+
+from pdrisk.clinical.dictionary import split_unit
+from pdrisk.evaluate.intervals import Estimate
+from pdrisk.explain.formula import Formula, Predictor, Term
+from pdrisk.explain.ratios import (
+    ALIASED,
+    ENOUGH_EVENTS,
+    FEWEST_EVENTS,
+    NOT_PROPORTIONAL,
+    SEPARATES,
+    UNSTABLE,
+    Ratios,
+)
+from pdrisk.support.phrases import counted, some
+from pdrisk.wording.risks import length_of_time, outcome_name
+
+PROBLEMS = {
+    SEPARATES: "One of its values has only one outcome, so it has no finite ratio",
+    ALIASED: "The other variables already give it, so it has no adjusted ratio",
+    UNSTABLE: "The data cannot bear an estimate: the outcomes are all but separated",
+    NOT_PROPORTIONAL: "Its effect changes with time, so its ratio is an average",
+}
+
+
+def ratio_title(ratios: Ratios) -> str:
+    return "Hazard ratio" if ratios.of_hazards else "Odds ratio"
+
+
+def ratio_labels(ratios: Ratios) -> list[str]:
+    """Such as "Albumin, per 5 g/L" and "Sex: male against female"."""
+    labels = []
+    for row in ratios.table.itertuples():
+        name, unit = split_unit(row.variable)
+        unit = row.unit.strip("()") or unit or "years" * (row.per == 10 and "age" in name.lower())
+        against = (
+            ""
+            if (row.level, row.reference) == ("yes", "no")
+            else f": {row.level} against {row.reference}"
+        )
+        labels.append(
+            f"{row.variable}{against}" if row.level else f"{name}, per {row.per:g} {unit}".rstrip()
+        )
+    return labels
+
+
+def ratios_table(ratios: Ratios) -> pd.DataFrame:
+    def figures(prefix: str) -> list[str]:
+        rows = ratios.table[[f"{prefix}{name}" for name in ("ratio", "low", "high")]].to_numpy()
+        return ["–" if np.isnan(row[0]) else Estimate(*row).text(".2f") for row in rows]
+
+    def p_values(name: str) -> list[str]:
+        return [
+            "–" if np.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+            for p in ratios.table[name]
+        ]
+
+    return pd.DataFrame(
+        {
+            "Variable": ratio_labels(ratios),
+            "Alone (95% CI)": figures("alone_"),
+            "p, alone": p_values("alone_p"),
+            "Adjusted (95% CI)": figures(""),
+            "p, adjusted": p_values("p"),
+        }
+    )
+
+
+def ratio_notes(ratios: Ratios) -> list[str]:
+    size, notes = (
+        f"{counted(ratios.events, 'patient')} in the rarer outcome for {counted(len(ratios.table), 'term')}",
+        [],
+    )
+    if ratios.events_a_term < FEWEST_EVENTS:
+        notes.append(
+            f"There are too few events to adjust for everything: {size}. Use a model of fewer variables."
+        )
+    elif ratios.events_a_term < ENOUGH_EVENTS:
+        notes.append(
+            f"There are few events for so many variables: {size}. The adjusted ratios are likely to be too extreme."
+        )
+    labels = np.array(ratio_labels(ratios), object)
+    for problem, words in PROBLEMS.items():
+        if len(names := labels[ratios.table["problem"] == problem]):
+            notes.append(f"{words}: {some([f'“{name}”' for name in names], len(names), 6)}.")
+    if (
+        ratios.of_hazards
+        and ratios.table["ratio"].notna().any()
+        and not (ratios.table["problem"] == NOT_PROPORTIONAL).any()
+    ):
+        notes.append("No variable clearly breaks the assumption of proportional hazards.")
+    return notes
+
+
+def ratios_csv(ratios: Ratios) -> pd.DataFrame:
+    return ratios.table.assign(note=ratios.table["problem"].map(PROBLEMS)).drop(columns="problem")
+
+
+def term_text(predictor: Predictor, term: Term) -> str:
+    """With x for the variable's value."""
+    constant = f"{term.constant:.10g}"
+    return {
+        "value": "x",
+        "log": f"ln(x + {constant})",
+        "is": f"1 if x is {_shown(predictor, term.constant)}, else 0",
+        "missing": "1 if x was missing, else 0",
+        "below": f"how far x is below {constant}, or 0",
+        "above": f"how far x is above {constant}, or 0",
+        "at least": f"1 if x is at least {constant}, else 0",
+    }[term.transform]
+
+
+def _shown(predictor: Predictor, value: float) -> str:
+    return predictor.variable.levels[int(value)] if predictor.variable.levels else f"{value:.10g}"
+
+
+def _coefficient_titles(formula: Formula) -> list[str]:
+    return ["Coefficient"] if len(formula.intercepts) == 1 else ["For the event", "For competing"]
+
+
+def terms_table(formula: Formula) -> pd.DataFrame:
+    titles = _coefficient_titles(formula)
+    lines = [["(Constant)", "1", *(f"{one:.6g}" for one in formula.intercepts), "", ""]]
+    for predictor in formula.predictors:
+        caps = (
+            " to ".join(f"{one:.10g}" for one in predictor.caps)
+            if np.isfinite(predictor.caps[0])
+            else ""
+        )
+        for place, term in enumerate(predictor.terms):
+            first = [_shown(predictor, predictor.fill), caps] if not place else ["", ""]
+            lines.append(
+                [
+                    predictor.variable.title * (not place),
+                    term_text(predictor, term),
+                    *(f"{one:.6g}" for one in term.coefficients),
+                    *first,
+                ]
+            )
+    return pd.DataFrame(
+        lines, columns=["Variable (x)", "Term", *titles, "If missing", "Kept within"]
+    )
+
+
+def baseline_table(formula: Formula) -> pd.DataFrame | None:
+    if (hazards := formula.hazards) is None:
+        return None
+    unit = formula.model.schema.clock.unit or "time"
+    rates = {
+        title: [f"{one:.6g}" for one in np.exp(logs)]
+        for title, logs in zip(("Event's rate", "Competing rate"), hazards.baseline, strict=False)
+    }
+    return pd.DataFrame(
+        {
+            f"From ({unit})": [f"{one:.10g}" for one in hazards.edges[:-1]],
+            "To": [f"{one:.10g}" for one in hazards.edges[1:]],
+            **rates,
+        }
+    )
+
+
+def points_table(formula: Formula) -> pd.DataFrame:
+    lines = [
+        (one.variable.title * (not place), band, f"{points:.0f}")
+        for one in formula.predictors
+        for place, (band, points) in enumerate(one.bands())
+    ]
+    return pd.DataFrame(lines, columns=["Variable", "Value", "Points"])
+
+
+def totals_table(formula: Formula) -> pd.DataFrame:
+    """Totals that round to the same whole per cent share a row."""
+    risks = pd.DataFrame({"risk": formula.risk_by_total()}).reset_index(names="total")
+    shown = risks["risk"].map(
+        lambda risk: "Under 1%" if risk < 0.005 else "Over 99%" if risk >= 0.995 else f"{risk:.0%}"
+    )
+    ends = risks.groupby(shown, sort=False)["total"].agg(["min", "max"])
+    return pd.DataFrame(
+        {
+            "Total": [
+                f"{low}" if low == high else f"{low} to {high}" for low, high in ends.to_numpy()
+            ],
+            "Risk": ends.index,
+        }
+    )
+
+
+def formula_tables(formula: Formula) -> dict[str, pd.DataFrame]:
+    """Under their captions."""
+    if formula.kind == "points":
+        return {
+            "The points for each variable.": points_table(formula),
+            "The risk for each total.": totals_table(formula),
+        }
+    rates = baseline_table(formula)
+    return {"The terms of the formula.": terms_table(formula)} | (
+        {} if rates is None else {"The baseline rates, for each unit of time.": rates}
+    )
+
+
+def nomogram_key(formula: Formula) -> str:
+    rough = (
+        " The risk is that of a patient with a typical chance of the competing event, so use the "
+        "formula for an exact one." * (len(formula.intercepts) > 1)
+    )
+    return (
+        "Nomogram. Read each variable's points from the top scale, add them up, and read the "
+        f"risk beneath the total.{rough}"
+    )
+
+
+def how_to_work_it(formula: Formula) -> list[str]:
+    schema, hazards = formula.model.schema, formula.hazards
+    steps = [
+        "Give a missing value its fill-in, and bring a value beyond its caps back to them. "
+        "Multiply each term by its coefficient and add them up, with the constant. Call that "
+        "sum S."
+    ]
+    if formula.kind == "points":
+        start = formula.intercepts[0] + formula.scale * formula.least()
+        steps = [
+            f"Add up the points, and read the risk from the total. Exactly, S = {start:.6g} + "
+            f"{formula.scale:.6g} × total."
+        ]
+    if hazards is None:
+        steps.append(f"The risk of “{outcome_name(schema, 1)}” is r = 1 / (1 + exp(−S)).")
+    elif hazards.causes == 1:
+        totals = [
+            (one, float(np.exp(hazards.baseline[0]) @ np.diff(hazards.edges.clip(0, one.length))))
+            for one in schema.horizons
+        ]
+        each = "; ".join(
+            f"{total:.6g} within {length_of_time(one.length, schema.clock.unit)}"
+            for one, total in totals
+        )
+        steps.append(
+            "The risk is r = 1 − exp(−H × exp(S)), where H is the baseline rate summed over "
+            f"time: {each}. An S above 7 counts as 7."
+        )
+    else:
+        steps.append(
+            "Work out S for the event and S′ for the competing event; above 7, each counts as 7. "
+            "Start with r = 0 and free = 1. For each "
+            "interval up to the horizon, let a = its length × the event's rate × exp(S), and b "
+            "likewise with the competing rate and S′. "
+            "Add free × a / (a + b) × (1 − exp(−a − b)) to r, and then multiply free by exp(−a − b)."
+        )
+    return [*steps, "So that no risk is certain, the model reports 0.0001 + 0.9998 × r."]
+
+
+def formula_csv(formula: Formula) -> pd.DataFrame:
+    """Every figure in full, and last the steps in words."""
+    causes = ("coefficient", "competing_coefficient")
+    scale = formula.scale
+    lines: list[dict[str, object]] = [
+        {"part": "constant", **dict(zip(causes, formula.intercepts, strict=False))}
+    ]
+    for one in formula.predictors:
+        about = {"part": "term", "variable": one.variable.name, "unit": one.variable.unit}
+        caps = (
+            dict(zip(("lowest", "highest"), one.caps, strict=True))
+            if np.isfinite(one.caps[0])
+            else {}
+        )
+        for term in one.terms:
+            constant = "" if term.transform in ("value", "missing") else _shown(one, term.constant)
+            figures = dict(zip(causes, scale * np.array(term.coefficients), strict=False))
+            lines.append(
+                about
+                | {
+                    "term": term_text(one, term),
+                    "transform": term.transform,
+                    "constant": constant,
+                    "if_missing": _shown(one, one.fill),
+                }
+                | caps
+                | figures
+            )
+    if (hazards := formula.hazards) is not None:
+        for k, (low, high) in enumerate(zip(hazards.edges, hazards.edges[1:], strict=False)):
+            lines.append(
+                {
+                    "part": "baseline rate",
+                    "unit": formula.model.schema.clock.unit,
+                    "lowest": low,
+                    "highest": high,
+                }
+                | dict(zip(causes, np.exp(hazards.baseline[:, k]), strict=False))
+            )
+    if formula.kind == "points":
+        lines += [
+            {"part": "points", "variable": one.variable.name, "term": band, "points": round(points)}
+            for one in formula.predictors
+            for band, points in one.bands()
+        ]
+        lines += [
+            {"part": "total", "points": total, "risk": risk}
+            for total, risk in enumerate(formula.risk_by_total())
+        ]
+    lines += [{"part": "how", "term": step} for step in how_to_work_it(formula)]
+    order = [
+        "part",
+        "variable",
+        "unit",
+        "term",
+        "transform",
+        "constant",
+        *causes,
+        "if_missing",
+        "lowest",
+        "highest",
+        "points",
+        "risk",
+    ]
+    table = pd.DataFrame(lines)
+    return table[[name for name in order if name in table]]
