@@ -58,7 +58,7 @@ class Files:
             api.demo("pd-cardio", rows, 139),
             api.demo("pd-peritonitis", round(rows / EPISODES_A_PATIENT)),
         ):
-            for source in filter(None, demo.sources()):
+            for source in [demo.export().main, *demo.export().files.values()]:
                 (self.folder / source.name).write_bytes(source.data)
             (self.folder / f"{demo.name}.json").write_text(
                 demo.spec.model_dump_json(), encoding="utf-8"

@@ -42,7 +42,7 @@ def measure(path: Path, ours: bool) -> tuple[float, float]:
 
 def scoring(path: Path) -> None:
     model = api.train(synthetic(7539, 139)[0], effort="quick").model
-    path.write_bytes(api.demo("pd-cardio", 100_000, 139, seed=1).sources()[0].data)
+    path.write_bytes(api.demo("pd-cardio", 100_000, 139, seed=1).export().main.data)
     reading, _ = timed(lambda: read_table(Source.at(path)), 2)
     patients = api.read_patients(model, path)
     scored, _ = timed(lambda: api.predict(model, patients), 2)

@@ -52,8 +52,7 @@ def timed_with_memory(work):
 def synthetic(patients: int, variables: int | None, seed: int = 0, name: str = "pd-cardio"):
     """A cohort, and each of its rows' true risk."""
     demo = api.demo(name, patients, variables, seed)
-    table, episodes = demo.sources()
-    cohort = load_cohort(table, demo.spec, episodes)
+    cohort = load_cohort(demo.export(), demo.export_spec)
     return cohort, demo.true_risk[cohort.patients.row]
 
 

@@ -36,9 +36,9 @@ with frame("Patient", "What is this patient's risk?"):
         with right:
             assessment = assess_cohort_patient(run, position, decision_rule)
             risk_card(chosen, assessment, what_happened(run, position, decision_rule.event))
+        reasons_card(assessment)
         if run.cohort.episodic:
             timeline_card(run, position, assessment)
-        reasons_card(assessment)
         what_if_card(run, position, assessment)
     elif case := typed_patient(chosen):
         assessment = assess_new_patient(case, decision_rule)

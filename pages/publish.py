@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pdrisk.explain.formula import why_no_formula
 from pdrisk.support.phrases import NOT_A_DEVICE
 from pdrisk.ui.evaluation import evaluation_of
 from pdrisk.ui.frame import frame
@@ -13,8 +14,8 @@ from pdrisk.ui.widgets import section_choice
 
 SECTIONS = {
     "Formula and calculator": formula_section,
-    "Ratios": ratios_section,
     "A simpler model": simplicity_section,
+    "Ratios": ratios_section,
     "Manuscript, report and model file": files_section,
 }
 
@@ -22,5 +23,6 @@ with frame("Publish", "Publish and share the model"):
     run = finished_run()
     show_cautions(run.model)
     evaluation = evaluation_of(run, chosen_view(run).event)
-    SECTIONS[section_choice("Section", SECTIONS, "publish-section")](evaluation)
+    offered = list(SECTIONS)[bool(why_no_formula(run.model)) :]
+    SECTIONS[section_choice("Section", offered, f"publish-section-{len(offered)}")](evaluation)
     st.caption(NOT_A_DEVICE)

@@ -32,8 +32,7 @@ def linear_cohort(rows, variables, strength=1.0, seed=0, classes=2):
 
 
 def demo_cohort(demo):
-    table, episodes = demo.sources()
-    return load_cohort(table, demo.spec, episodes)
+    return load_cohort(demo.export(), demo.export_spec)
 
 
 def asked(column):

@@ -9,7 +9,7 @@ from tests.browser.dashboard import browsing, choose, give, open_screen, press, 
 
 
 def upload(page, demo):
-    patients, episodes = demo.sources()
+    patients, episodes = demo.export().main, next(iter(demo.export().files.values()), None)
     press(page, "Use my own cohort")
     give(page, patients)
     press(page, "Add episodes")

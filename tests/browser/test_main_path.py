@@ -21,7 +21,7 @@ def cohort_file(tmp_path):
     if PUBLIC_DATA.is_dir():
         return PUBLIC_DATA / "cleveland.csv", "disease", 303
     demo, path = api.demo("pd-cardio", 400, 12), tmp_path / "cohort.csv"
-    path.write_bytes(demo.sources()[0].data)
+    path.write_bytes(demo.export().main.data)
     return path, demo.spec.outcome, 400
 
 

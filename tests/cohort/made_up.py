@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from pdrisk import api
-from pdrisk.cohort.assemble.build import load_cohort
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.findings import OpenQuestions
 from pdrisk.tables.source import Source
@@ -20,7 +19,9 @@ def as_file(frame, name="cohort.csv", **options):
 
 def cohort_of(frame, episodes=None, **roles):
     second = None if episodes is None else as_file(episodes, "episodes.csv")
-    return load_cohort(as_file(frame), CohortSpec(**{"outcome": "y", **roles}), second)
+    return api.read_cohort(
+        as_file(frame), episodes=second, spec=CohortSpec(**{"outcome": "y", **roles})
+    )
 
 
 def plain(rows=300, seed=0):

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pdrisk.cohort.assemble.export import Export
 from pdrisk.cohort.describe import (
     DIFFERENCE,
     case_mix,
@@ -49,7 +50,7 @@ def test_case_mix_shows_a_shift_in_standard_deviations():
     frame, _ = plain()
     schema = Schema.of(cohort_of(frame))
     shifted = frame.assign(marker=frame["marker"] + frame["marker"].std(ddof=0) / 2)
-    table = case_mix(schema, match_patients(as_file(shifted), schema, schema.spec).patients)
+    table = case_mix(schema, match_patients(Export(as_file(shifted)), schema, schema.spec).patients)
     assert table[DIFFERENCE].tolist() == pytest.approx([0.5, 0, 0, 0])
 
 

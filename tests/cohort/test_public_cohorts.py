@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from pdrisk.cohort.assemble.build import load_cohort
+from pdrisk.cohort.assemble.export import Export
 from pdrisk.cohort.schema import Schema
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
@@ -47,7 +48,7 @@ ROLES = {
 
 
 def load(folder, name, **changes):
-    return load_cohort(Source.at(folder / f"{name}.csv"), ROLES[name].but(**changes))
+    return load_cohort(Export(Source.at(folder / f"{name}.csv")), ROLES[name].but(**changes))
 
 
 @pytest.mark.parametrize(
@@ -85,14 +86,14 @@ def test_the_leaks_go_and_the_file_matches_its_own_model(
     assert ",".join(cohort.findings.set_aside) == set_aside
     source, schema = Source.at(public_data / f"{name}.csv"), Schema.of(cohort)
     spec = schema.spec.answered({"encoding": cohort.spec.reading.encoding})
-    matched = match_patients(source, schema, spec).patients
+    matched = match_patients(Export(source), schema, spec).patients
     expected = cohort.patients.values.copy()
     for place, variable in enumerate(schema.variables):
         expected[np.isin(expected[:, place], variable.unnamed), place] = min(
             variable.unnamed, default=0
         )
     np.testing.assert_array_equal(matched.values[cohort.patients.row], expected)
-    again = match_cohort(source, schema, spec)
+    again = match_cohort(Export(source), schema, spec)
     np.testing.assert_array_equal(again.outcome, cohort.outcome)
     np.testing.assert_array_equal(again.patients.group, cohort.patients.group)
 
@@ -139,8 +140,10 @@ def test_centres_differ_without_being_refused_but_other_units_are(public_data):
         if (ours["disease"] == 0).sum() < 10:
             continue
         schema = Schema.of(cohort_of(ours, outcome="disease", centre="centre"))
-        assert len(match_cohort(as_file(theirs), schema, schema.spec)) == len(theirs)
+        assert len(match_cohort(Export(as_file(theirs)), schema, schema.spec)) == len(theirs)
         chol = pd.to_numeric(theirs["chol"], errors="coerce")
         if chol.max() > 0:
             with pytest.raises(InputError, match="mmol/L"):
-                match_cohort(as_file(theirs.assign(chol=chol * 0.02586)), schema, schema.spec)
+                match_cohort(
+                    Export(as_file(theirs.assign(chol=chol * 0.02586))), schema, schema.spec
+                )

@@ -11,8 +11,7 @@ from pdrisk.training.recipe import Recipe
 
 
 def cohort_of(demo):
-    table, episodes = demo.sources()
-    return load_cohort(table, demo.spec, episodes)
+    return load_cohort(demo.export(), demo.export_spec)
 
 
 def cardio(seed=0, patients=300):

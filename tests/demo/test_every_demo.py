@@ -6,7 +6,6 @@ import pytest
 
 from pdrisk.demo import DEMOS
 from pdrisk.errors import InputError
-from pdrisk.tables.source import digest
 
 
 @pytest.fixture(params=DEMOS)
@@ -20,14 +19,16 @@ def tables(demo):
 
 def test_the_seed_alone_decides_the_patients(make):
     first, again, other = (make(100, seed=seed) for seed in (1, 1, 2))
-    assert digest(*first.sources()) == digest(*again.sources())
+    assert first.export().digest == again.export().digest
     assert np.array_equal(first.true_risk, again.true_risk)
-    assert digest(*first.sources()) != digest(*other.sources())
+    assert first.export().digest != other.export().digest
 
 
 def test_files_hold_the_tables_labelled_synthetic_and_no_true_risk(make):
     demo = make(300)
-    for table, source in zip(tables(demo), filter(None, demo.sources()), strict=True):
+    for table, source in zip(
+        tables(demo), [demo.export().main, *demo.export().files.values()], strict=True
+    ):
         read = pd.read_csv(io.BytesIO(source.data))
         pd.testing.assert_frame_equal(read, table, check_dtype=False)
         assert set(read["synthetic"]) == {"yes"}

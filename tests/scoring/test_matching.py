@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pdrisk.cohort.assemble.export import Export
 from pdrisk.cohort.schema import Schema
 from pdrisk.cohort.spec import merged
 from pdrisk.errors import InputError
@@ -12,11 +13,16 @@ from tests.cohort.made_up import EPISODES, as_file, cohort_of, plain, with_episo
 
 
 def match_patients(source, schema, episodes=None, **answers):
-    return matching.match_patients(source, schema, schema.spec.answered(answers), episodes)
+    return matching.match_patients(*_given(source, schema, episodes, answers))
 
 
 def match_cohort(source, schema, episodes=None, **answers):
-    return matching.match_cohort(source, schema, schema.spec.answered(answers), episodes)
+    return matching.match_cohort(*_given(source, schema, episodes, answers))
+
+
+def _given(source, schema, episodes, answers):
+    export = Export(source, {"Episodes": episodes} if episodes else {})
+    return export, schema, schema.spec.answered(answers | {"episodes": episodes and "Episodes"})
 
 
 @pytest.fixture(scope="module")

@@ -49,7 +49,7 @@ def test_an_exported_model_is_traced_to_its_run_in_the_dashboard(
     api.export_model(in_dashboard(binary_run), tmp_path / "sent.pdrisk")
     own = api.demo("pd-cardio", 500, 12)
     with pytest.raises(InputError, match="learned from every patient"):
-        api.validate(tmp_path / "sent.pdrisk", own.sources()[0])
+        api.validate(tmp_path / "sent.pdrisk", own.export().main)
     # Another export of them is judged as they were in training, and is flattered no more.
     again = api.validate(tmp_path / "sent.pdrisk", own.table[::-1])
     assert again.predictions.risk[::-1] == pytest.approx(binary_run.predictions.risk)

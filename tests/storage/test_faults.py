@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from pdrisk import api
+from pdrisk.cohort.assemble.export import Export
 from pdrisk.errors import InputError
 from pdrisk.jobs import work
 from pdrisk.models.stack.parameters import Parameters
@@ -175,7 +176,7 @@ api.train(api.read_cohort(sys.argv[1], outcome="y"), progress=lambda event: os._
 def test_deleting_a_cohort_deletes_every_copy(binary_run, in_dashboard, tmp_path):
     other, file = in_dashboard(binary_run), tmp_path / "mine.csv"
     table().assign(id=[f"SECRET{row}" for row in range(200)]).to_csv(file, index=False)
-    upload = Workspace.default().keep_upload(Source.at(file))
+    upload = Workspace.default().keep_upload(Export(Source.at(file)))
     whole = api.train(api.read_cohort(file, outcome="y"), recipe=RECIPE)
     damaged = api.validate(whole, file)
     (damaged.folder.path / "job.json").unlink()

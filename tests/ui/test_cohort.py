@@ -243,7 +243,7 @@ def test_the_last_predictor_cannot_be_excluded(patients):
 
 def test_two_tables_become_one_cohort_of_episodes():
     demo = api.demo("pd-peritonitis", 300)
-    table, episodes = demo.sources()
+    table, episodes = demo.export().main, next(iter(demo.export().files.values()), None)
     screen = Screen().upload(table.data).upload(episodes.data, "episodes.csv", "Episode table")
     screen.set("Event", demo.spec.event).set("Horizon", demo.spec.horizon)
     screen.set("Competing events", list(demo.spec.competing)).click("Confirm")

@@ -28,7 +28,7 @@ def launcher(monkeypatch):
 @pytest.fixture
 def form():
     demo = api.demo("pd-cardio", 300, 8)
-    upload = Workspace.default().keep_upload(*demo.sources())
+    upload = Workspace.default().keep_upload(demo.export())
     upload.save(demo.spec)
     return opened(COMPARE)
 

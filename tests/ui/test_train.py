@@ -25,7 +25,7 @@ def launcher(monkeypatch):
 
 
 def keep(demo):
-    upload = Workspace.default().keep_upload(*demo.sources())
+    upload = Workspace.default().keep_upload(demo.export())
     upload.save(demo.spec)
     return upload
 

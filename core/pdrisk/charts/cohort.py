@@ -35,7 +35,7 @@ def flow_chart(
         stem[1 + sum(step.left_out for step in flow)] = True
     hidden = {"visible": False, "fixedrange": True}
     chart = theme.figure(
-        height=10 + 46 * len(flow),
+        height=10 + 42 * len(flow),
         showlegend=False,
         margin={"l": 0, "r": 0, "t": 4, "b": 4},
         xaxis=hidden | {"range": [0, 100]},

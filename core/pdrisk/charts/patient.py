@@ -95,7 +95,7 @@ def waterfall_figure(assessment: Assessment) -> go.Figure:
 
 def _around(levels: Floats) -> list[float]:
     """With room for the labels at the bars' ends."""
-    room = 0.12 * max(float(np.ptp(levels)), 0.01)
+    room = 0.17 * max(float(np.ptp(levels)), 0.01)
     return [levels.min() - room, levels.max() + room]
 
 

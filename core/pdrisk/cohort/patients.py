@@ -72,7 +72,11 @@ class Variable(Frozen):
             return "missing"
         if self.kind == "category":
             return self.levels[int(value)]
-        number = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+        number = (
+            f"{value:,.0f}"
+            if abs(value) >= 1000
+            else f"{value:.{3 if self.derivation and self.derivation.rule != 'latest' else 4}g}"
+        )
         return f"{number} {self.unit}".strip()
 
 

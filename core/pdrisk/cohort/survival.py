@@ -13,7 +13,7 @@ CENSORED, EVENT, COMPETING = 0, 1, 2
 MOST_WEIGHT = 25  # under a model of censoring, no patient stands for more than this many
 _FEWEST_AT_RISK = 10
 _CENSORING_ROWS, _CENSORING_FOLDS = 4000, 3
-_CENSORING_MATTERS = 0.15  # the spread of the log of the chance of staying to the horizon
+_CENSORING_MATTERS = 0.04  # of the observed risk: by less, a model of censoring changes nothing
 
 
 @dataclass(frozen=True)
@@ -143,9 +143,13 @@ def with_leaving(follow_up: FollowUp, patients: Patients) -> FollowUp:
     constant, residual = loss(np.zeros((len(lost), 1)))
     pulls = -np.bincount(patients.number, residual[:, 0] * leaving)
     modelled = replace(plain, leaving=leaving)
-    spread = np.log(modelled.inverse_staying(np.full(len(lost), plain.horizon))).std()
     clear = loss(leaving[:, None])[0] < constant and pulls.sum() > 4 * np.linalg.norm(pulls)
-    return modelled if clear and spread > _CENSORING_MATTERS else plain
+    before, after = (np.average(plain.outcome, weights=one.weights()) for one in (plain, modelled))
+    return (
+        modelled
+        if clear and abs(after - before) > _CENSORING_MATTERS * min(before, 1 - before)
+        else plain
+    )
 
 
 def _plain_inputs(patients: Patients) -> Floats:

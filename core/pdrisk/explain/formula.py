@@ -57,6 +57,7 @@ class Predictor:
     caps: tuple[float, float]
     seen: tuple[float, float]  # about the range of the training patients
     terms: tuple[Term, ...]
+    codes: tuple[float, ...]  # its values, if they are a few whole numbers
 
     def effect(self, values: Floats) -> Floats:
         """Its part in the event's sum."""
@@ -80,7 +81,7 @@ class Predictor:
         if variable.kind == "number":
             ends = pairwise([None, *cuts, None])
             named = [
-                (_between(low, high), (high or 0) - 1e-9 if low is None else low)
+                (self._between(low, high), (high or 0) - 1e-9 if low is None else low)
                 for low, high in ends
             ]
         named += [("Another value", float(variable.unnamed[0]))] if variable.unnamed else []
@@ -93,11 +94,17 @@ class Predictor:
             )
         )
 
-
-def _between(low: float | None, high: float | None) -> str:
-    if low is None:
-        return "Any" if high is None else f"Under {high:g}"
-    return f"{low:g} or more" if high is None else f"{low:g} to under {high:g}"
+    def _between(self, low: float | None, high: float | None) -> str:
+        inside = [
+            f"{code:g}"
+            for code in self.codes
+            if (low is None or code >= low) and (high is None or code < high)
+        ]
+        if inside:
+            return ", ".join(inside)
+        if low is None:
+            return "Any" if high is None else f"Under {high:g}"
+        return f"{low:g} or more" if high is None else f"{low:g} to under {high:g}"
 
 
 @dataclass(frozen=True)
@@ -162,6 +169,7 @@ class Formula:
                         (low, high),
                         (summary.low, summary.high),
                         tuple(terms),
+                        summary.codes,
                     )
                 )
         kind: Literal["logistic", "cox", "points"] = (

@@ -84,8 +84,7 @@ def ratios(
     terms = [
         term
         for variable, values in patients.columns()
-        if variable.name not in unused
-        and not (variable.derivation and variable.derivation.rule == "since_last")
+        if variable.name not in unused and not _left_out(variable, unused)
         for term in _terms(variable, values, patients.number, outcome)
     ]
     sides = (outcome.event,) if follow_up else (outcome.event, ~outcome.event)
@@ -127,6 +126,12 @@ def ratios(
         group is not None,
         any(np.isnan(one.values).any() for one in terms),
     )
+
+
+def _left_out(variable: Variable, unused: Collection[str]) -> bool:
+    """Many have no last episode. Unless it was chosen, an average only takes from its latest result."""
+    rule = variable.derivation and variable.derivation.rule
+    return rule == "since_last" or (rule == "average" and not unused)
 
 
 def _terms(variable: Variable, values: Floats, patient: Ints, outcome: _Outcome) -> Iterator[_Term]:

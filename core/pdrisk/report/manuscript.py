@@ -42,6 +42,7 @@ from pdrisk.wording.verdict import against_score, cautions, statements
 PRODUCT = "PD Risk Studio"
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _AUTHOR = "For the author"
+_PAGE = 16.6  # centimetres of text
 _CHECKLIST = (
     ("1, 2", "Title and abstract", _AUTHOR),
     ("3, 4", "Background and objectives", _AUTHOR),
@@ -149,9 +150,10 @@ class _Writer:
         )
         for name in ("Normal", "Title", "Heading 1", "Heading 2", "Caption"):
             file.styles[name].font.name, file.styles[name].font.color.rgb = (
-                "Calibri",
+                "Arial",
                 RGBColor(0, 0, 0),
             )
+        file.styles["Normal"].font.size = Pt(10)
         file.styles["Caption"].font.bold, file.styles["Title"].font.size = False, Pt(20)
         return file
 
@@ -183,14 +185,8 @@ class _Writer:
         self.tables += 1
         self._caption(f"Table {self.tables}", caption, True)
         lines = [list(map(str, line)) for line in (rows.columns, *rows.to_numpy())]
-        table = self.file.add_table(len(lines), rows.shape[1], "Light Shading")
+        table, widths = self.file.add_table(len(lines), rows.shape[1], "Table Grid"), _widths(lines)
         table.autofit = False
-        sizes = [
-            min(34, max(6, *(len(line[k]) for line in lines[1:]), *map(len, lines[0][k].split())))
-            + 2
-            for k in range(rows.shape[1])
-        ]
-        widths = [Cm(min(16.6 / sum(sizes), 0.3) * size) for size in sizes]
         for column, width in zip(table.columns, widths, strict=True):
             column.width = width
         for number, (row, line) in enumerate(zip(table.rows, lines, strict=True)):
@@ -210,7 +206,7 @@ class _Writer:
         for name in (name for name in names if name in self.figures):
             one = self.figures[name]
             picture = self.file.add_picture(io.BytesIO(image(one.chart, "png", one.width)))
-            shrink = min(1, Cm(16.6) / picture.width, Cm(20) / picture.height)
+            shrink = min(1, Cm(_PAGE) / picture.width, Cm(20) / picture.height)
             picture.width, picture.height = (
                 int(picture.width * shrink),
                 int(picture.height * shrink),
@@ -221,6 +217,27 @@ class _Writer:
 
 def _clean(text: str) -> str:
     return _NOT_IN_XML.sub("", text)
+
+
+def _widths(lines: list[list[str]]) -> list[Cm]:
+    """Room for each column's longest word, and what is left for those whose cells would wrap."""
+    columns = list(zip(*lines, strict=True))
+    longest = [
+        max(len(word) for cell in column for word in (*cell.split(), "")) for column in columns
+    ]
+    least, full = (
+        0.45 + 0.165 * np.array(each)
+        for each in (
+            np.minimum(longest, 22),
+            [max(map(len, column[1:]), default=0) for column in columns],
+        )
+    )
+    widths = np.where(
+        full < 4.3, np.maximum(least, full), least
+    )  # a figure with its interval stays whole
+    wanted = np.maximum(full - widths, 0)
+    widths += wanted * np.clip((_PAGE - widths.sum()) / max(wanted.sum(), 1e-9), 0, 1)
+    return [Cm(width * min(1, _PAGE / widths.sum())) for width in widths]
 
 
 def manuscript(evaluation: RunEvaluation, ratios: Ratios) -> bytes:
@@ -338,7 +355,11 @@ def _results(page: _Writer, evaluation: RunEvaluation, ratios: Ratios) -> None:
         *map(str, statements(evaluation.verdict)),
         *(against_score(*one) for one in evaluation.comparators.items()),
     )
-    page.text(words.in_100(evaluation, evaluation.at(threshold)), words.threshold_rationale(view))
+    page.text(
+        words.in_100(evaluation, evaluation.at(threshold)),
+        f"The threshold is “{words.RULE_NAMES[view.rule]}”.",
+        words.threshold_rationale(view),
+    )
     page.blank("what is done for a flagged patient, and why this threshold suits that.")
     page.table(
         f"Held-out performance, with 95% intervals. From sensitivity down, at a threshold of {percent(threshold)}.",

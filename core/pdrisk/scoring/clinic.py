@@ -116,6 +116,14 @@ class Clinic:
         """As the file has it, such as each patient's name."""
         return spelled_out(self.roll.joined.table.columns[name])[self.rows]
 
+    def time_so_far(self, place: int) -> float:
+        """Since that patient's first row."""
+        group = self.roll.patients.group
+        return float(
+            self.now[place]
+            - np.nanmin(np.asarray(self.roll.timing.start)[group == group[self.rows[place]]])
+        )
+
     @cached_property
     def without_episodes(self) -> Texts:
         """Current patients of whom a model that predicts at episodes has nothing to say yet."""

@@ -11,7 +11,7 @@ from pdrisk.cohort.history import SIX_MONTHS, YEAR
 from pdrisk.cohort.patients import Variable
 from pdrisk.evaluate.monitoring import FEWEST_EVENTS, Monitoring
 from pdrisk.evaluate.thresholds import BAND_NAMES, DecisionRule, band_of
-from pdrisk.explain.explanation import PatientExplanation
+from pdrisk.explain.explanation import Contribution, PatientExplanation
 from pdrisk.explain.shapley import Explainer
 from pdrisk.findings import finding
 from pdrisk.progress import Progress, silent
@@ -21,7 +21,7 @@ from pdrisk.support.arrays import Texts
 from pdrisk.support.phrases import counted
 from pdrisk.support.time_units import DAYS_IN
 from pdrisk.tables.lookup import find_column
-from pdrisk.wording.assessment import NOTICEABLE, contribution_text, explained_count
+from pdrisk.wording.assessment import contribution_text, explained_count
 from pdrisk.wording.verdict import Statement
 
 SINCE = "3m"
@@ -90,15 +90,37 @@ def with_clinic_reasons(
     values = Explainer(clinic.model, event).reasons(
         today.patients, today.position[top], progress=progress
     )
-    texts = []
-    for index in range(len(top)):
-        raising = [
-            one
-            for one in PatientExplanation.of(values, index).reasons
-            if one.contribution >= 10 * NOTICEABLE
-        ]
-        texts.append("; ".join(map(contribution_text, raising[:_MOST_NAMED])))
+    texts = [_raised_by(PatientExplanation.of(values, index)) for index in range(len(top))]
     return table.assign(main_reasons=pd.Series(texts, top).reindex(table.index, fill_value=""))
+
+
+def _source(variable: Variable) -> tuple[str, str]:
+    """The same for a result, its average and its change, and for all the counts of one table."""
+    return (
+        (variable.table, variable.derivation.column)
+        if variable.derivation and variable.table
+        else ("", variable.name)
+    )
+
+
+def _raised_by(explanation: PatientExplanation) -> str:
+    together: dict[tuple[str, str], list[Contribution]] = {}
+    for one in explanation.reasons:
+        if one.variable:
+            together.setdefault(_source(one.variable), []).append(one)
+    totals = [(sum(one.contribution for one in parts), parts) for parts in together.values()]
+    texts = []
+    for total, parts in sorted(totals, key=lambda pair: -pair[0])[:_MOST_NAMED]:
+        rules = {
+            one.variable.derivation.rule: one
+            for one in parts
+            if one.variable and one.variable.derivation
+        }
+        text, change = contribution_text(rules.get("latest", parts[0])), rules.get("change")
+        if change and change.contribution > total / 4 and abs(change.value) > 0:
+            text += f", {'up' if change.value > 0 else 'down'} {abs(change.value):.3g} in a year"
+        texts += [text] * (total >= _MOVES_THE_RISK)
+    return "; ".join(texts)
 
 
 def _what_changed(clinic: Clinic, before: Standing, event: int) -> list[str]:
@@ -109,10 +131,7 @@ def _what_changed(clinic: Clinic, before: Standing, event: int) -> list[str]:
         before.patients.values[before.position],
         clinic.risks(today, event),
     )
-    sources = [
-        (rule.table, rule.column) if (rule := one.derivation) and one.table else ("", one.name)
-        for one in variables
-    ]
+    sources = list(map(_source, variables))
     found: list[list[tuple[float, str]]] = [[] for _ in risk]
     for place, variable in enumerate(variables):
         differs = (

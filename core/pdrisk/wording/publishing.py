@@ -315,5 +315,5 @@ def formula_csv(formula: Formula) -> pd.DataFrame:
         "points",
         "risk",
     ]
-    table = pd.DataFrame(lines)
+    table = pd.DataFrame(lines).astype({"points": "Int64"} if formula.kind == "points" else {})
     return table[[name for name in order if name in table]]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from pdrisk import api
+from pdrisk.cohort.assemble.export import Export
 from pdrisk.cohort.schema import Schema
 from pdrisk.errors import InputError
 from pdrisk.scoring.matching import match_patients
@@ -131,7 +132,7 @@ def test_a_tick_box_is_yes_and_no_for_new_patients_too(tick):
     cohort = died(table)
     assert (values(cohort, "Hernia") == "yes").tolist() == ticked.tolist()
     schema = Schema.of(cohort)
-    new = match_patients(Source("new", frame=table[~ticked]), schema, schema.spec)
+    new = match_patients(Export(Source("new", frame=table[~ticked])), schema, schema.spec)
     assert (new.patients.frame()["Hernia"] == "no").all()
 
 

@@ -99,7 +99,7 @@ def test_stored_cohorts_keep_their_answers_and_their_runs(home):
         1,
     ]
     for upload, run in ((confirmed, "months"), (episodes, "episodes")):
-        table, second = upload.sources()
+        table, second = upload.export().main, next(iter(upload.export().files.values()), None)
         cohort = api.read_cohort(table, episodes=second, spec=upload.spec())
         assert (
             fingerprint(cohort)
@@ -113,7 +113,7 @@ def test_a_comparison_and_an_imported_model_open_whole(home):
     assert results.table["auc"].tolist() == then["comparison"]["auc"]
     assert len(results.curves()) == 2
     [imported] = workspace.models()
-    file = Upload(workspace.root / "cohorts" / then["cohorts"]["unconfirmed"]).sources()[0]
+    file = Upload(workspace.root / "cohorts" / then["cohorts"]["unconfirmed"]).export().main
     risks = api.predict(imported.model(), api.read_patients(imported.model(), file))
     np.testing.assert_allclose(risks["risk"][:8], then["imported"]["risk"], atol=1e-7)
 

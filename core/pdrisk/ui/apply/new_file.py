@@ -18,6 +18,7 @@ from pdrisk.support.phrases import joined
 from pdrisk.support.plain_text import in_label, in_markdown
 from pdrisk.tables.lookup import find_names
 from pdrisk.tables.source import ReadOptions, Source
+from pdrisk.tables.workbook import sheet_names
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.caches import Key, checked_once
 from pdrisk.ui.questions import answers_list, questions_card
@@ -78,9 +79,22 @@ def given_files(chosen: ChosenModel, purpose: str, instead: Source | None = None
     """None until there is a file, unless there is one to use `instead`."""
     schema, others = chosen.model.schema, list[UploadedFile]()
     at_episodes = schema.episodic and not schema.spec.every
-    cells = st.columns(2 if at_episodes or schema.tables else 1)
+    # A model that learned from a workbook finds its tables on the sheets of the next one.
+    kept = st.session_state.get("files_to_apply", {}).get(f"{purpose}-table")
+    on_sheets = (
+        schema.sheet
+        and schema.tables
+        and all(
+            len(sheet_names(_source(one, one.file_id))) > len(schema.tables) for one in kept or ()
+        )
+    )
+    cells = st.columns(2 if (at_episodes or schema.tables) and not on_sheets else 1)
     with cells[0]:
-        main = _lasting_uploader("Patients, as CSV or Excel", f"{purpose}-table", False)
+        main = _lasting_uploader(
+            "The export, as Excel or CSV" if schema.tables else "Patients, as CSV or Excel",
+            f"{purpose}-table",
+            False,
+        )
     if len(cells) > 1:
         label = (
             f"{joined(schema.tables)}, unless on its sheets"

@@ -28,7 +28,7 @@ from pdrisk.ui.widgets import chart
 from pdrisk.wording.assessment import Assessment
 from pdrisk.wording.clinic import SINCE, clinic_list, with_clinic_reasons
 from pdrisk.wording.findings import file_notes
-from pdrisk.wording.risks import moment, outcome_name, points, span_text
+from pdrisk.wording.risks import moment, outcome_name, span_text, within
 from pdrisk.wording.verdict import cautions
 
 _QUARTERS = 8  # in the trend line
@@ -128,7 +128,10 @@ def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
     for note in notes:
         st.caption(in_markdown(note))
     if (place := st.session_state.pop("clinic-open", None)) is not None and place in everyone.index:
-        _patient(chosen, clinic, everyone.loc[place], len(names))
+        row = everyone.loc[place]
+        st.dialog(in_markdown(" · ".join(row.iloc[: 1 + len(names)])), width="large")(_patient)(
+            chosen, clinic, row
+        )
     elif not reasons:  # the list is on screen by now
         reasons.append(with_clinic_reasons(everyone, clinic, rule.event)["main_reasons"])
         st.rerun()
@@ -163,10 +166,10 @@ def _table(rows: pd.DataFrame, names: int, trend: Floats | None) -> None:
         risk=100 * rows["risk"],
         previous_risk=100 * rows["previous_risk"],
         change=100 * rows["change"],
-        flagged=np.select([rows["newly_flagged"] == 1, rows["flagged"] == 1], ["🚩 New", "🚩"], ""),
+        flagged=np.select([rows["newly_flagged"] == 1, rows["flagged"] == 1], ["New", "Yes"], ""),
         trend=pd.Series([line if len(line) > 1 else None for line in lines], rows.index, object),
         main_reasons=(
-            rows["note"].where(rows["note"] == "", "⚠ " + rows["note"] + " ") + rows["main_reasons"]
+            rows["note"].where(rows["note"] == "", rows["note"] + " ") + rows["main_reasons"]
         ),
     )
     config: dict[str, Any] = {
@@ -177,7 +180,7 @@ def _table(rows: pd.DataFrame, names: int, trend: Floats | None) -> None:
         ),
         "previous_risk": st.column_config.NumberColumn("Earlier", width=58, format="%.0f%%"),
         "change": st.column_config.NumberColumn("Change", width=62, format="%+.0f"),
-        "flagged": st.column_config.TextColumn("Flag", width=64),
+        "flagged": st.column_config.TextColumn("Flagged", width=64),
         "trend": st.column_config.LineChartColumn("Two years", width=84, y_min=0, y_max=100),
         "what_changed": st.column_config.TextColumn("What changed", width=190),
         "main_reasons": st.column_config.TextColumn("What raises the risk", width=330),
@@ -185,7 +188,7 @@ def _table(rows: pd.DataFrame, names: int, trend: Floats | None) -> None:
     st.session_state["clinic-list"] = {"selection": {"rows": [], "columns": [], "cells": []}}
     st.dataframe(
         shown,
-        height=min(440, 38 + _ROW_HEIGHT * max(1, len(shown))),
+        height=min(400, 38 + _ROW_HEIGHT * max(1, len(shown))),
         row_height=_ROW_HEIGHT,
         hide_index=True,
         column_order=list(config),
@@ -210,12 +213,10 @@ def _downloads(rows: pd.DataFrame, title: str, about: list[str], names: int, ste
         st.caption("Click a patient to open them. The reasons are associations, not causes.")
 
 
-@st.dialog("Patient", width="large")
-def _patient(chosen: ChosenModel, clinic: Clinic, row: pd.Series, names: int) -> None:
+def _patient(chosen: ChosenModel, clinic: Clinic, row: pd.Series) -> None:
     place, rule, today = int(row.name), chosen.decision_rule, clinic.today
-    title = in_markdown(" · ".join(row.iloc[: 1 + names]))
+
     if np.isnan(row["risk"]):
-        st.subheader(title, anchor=False)
         st.markdown(in_markdown(row["note"]))
         return
     case = Case.among(
@@ -225,9 +226,18 @@ def _patient(chosen: ChosenModel, clinic: Clinic, row: pd.Series, names: int) ->
         as_then=False,
     )
     assessment = Assessment(case, case.explanation(rule.event), rule, FINAL_MODEL)
-    change = "" if np.isnan(row["change"]) else f" :gray[{points(row['change'])} points]"
-    st.markdown(f"### {title}: {percent(row['risk'])}{change}")
-    st.markdown(f"{badges(rule, row['risk'])} {in_markdown(assessment.frequency)}")
+    change = None if np.isnan(row["change"]) else f"{100 * row['change']:+.1f} points"
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        st.metric(
+            f"Risk {in_markdown(within(clinic.model.schema))}",
+            percent(row["risk"]),
+            change,
+            "inverse",
+            width="content",
+        )
+        st.container().markdown(
+            f"{badges(rule, row['risk'])}  \n{in_markdown(assessment.frequency)}"
+        )
     if row["note"]:
         warn_quietly(row["note"])
     one = replace(clinic, rows=clinic.rows[[place]])

@@ -28,10 +28,9 @@ _FOLLOW_UP = (
 
 
 def headline(cohort: Cohort) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(
-            marked_if_synthetic(f"**{in_markdown(the_question(cohort))}**", cohort.synthetic),
-            width="stretch",
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.container().markdown(
+            marked_if_synthetic(f"**{in_markdown(the_question(cohort))}**", cohort.synthetic)
         )
         if st.button("Train a model", type="primary", icon=":material/arrow_forward:"):
             go_to("Train")
@@ -59,20 +58,19 @@ def flow_card(opened: OpenCohort) -> None:
     found = opened.cohort.findings
     with card("Who is counted?", help=_FOLLOW_UP if opened.cohort.follow_up else None):
         chart(opened.once("flow", lambda: flow_chart(found.flow)), "flow")
-        for step in found.flow:
-            if step.lines:
-                st.caption(in_markdown(f"{step.what}: {on_lines(step.lines, step.rows)}."))
+        lines = [
+            f"{step.what}: {on_lines(step.lines, step.rows)}." for step in found.flow if step.lines
+        ]
         for table in found.tables:
             odd = [f"{step.what}: {on_lines(step.lines, step.rows)}." for step in table.steps[1:]]
-            st.caption(
-                in_markdown(
-                    " ".join([f"{table.name}: {table.steps[0].rows:,} rows of {table.rows}.", *odd])
-                )
+            lines.append(
+                " ".join([f"{table.name}: {table.steps[0].rows:,} rows of {table.rows}.", *odd])
             )
-        if found.notes:
-            st.caption("  \n".join(map(in_markdown, found.notes)))
+        lines += map(str, found.notes)
         if edited := sum(cells.count for cells in (*found.blanked, *found.changed)):
-            st.caption(f"Blanked or changed: {counted(edited, 'cell')}, listed under Values.")
+            lines.append(f"Blanked or changed: {counted(edited, 'cell')}, listed under Values.")
+        if lines:
+            st.caption("  \n".join(map(in_markdown, lines)))
 
 
 def follow_up_card(opened: OpenCohort) -> None:

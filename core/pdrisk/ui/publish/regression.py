@@ -54,18 +54,7 @@ def ratios_section(evaluation: RunEvaluation) -> None:
 
 
 def formula_section(evaluation: RunEvaluation) -> None:
-    model = evaluation.run.model
-    if reason := why_no_formula(model):
-        st.info(
-            reason
-            if model.recipe.family.printable
-            else f"{model.recipe.family.title} has no formula to print, but a simpler model has. "
-            "Here is what that would cost.",
-            icon=":material/function:",
-        )
-        simplicity_section(evaluation)
-        return
-    formula = Formula.of(model)
+    formula = Formula.of(evaluation.run.model)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
             "This is the very model that was validated. Its calculator is one file, which works "
@@ -110,6 +99,12 @@ def simplicity_section(evaluation: RunEvaluation) -> None:
         )
         return
     launcher()
+    if reason := why_no_formula(run.model):
+        st.caption(
+            reason
+            if run.job.recipe.family.printable
+            else "This model has no formula or calculator. A simpler one has both, and may do nearly as well."
+        )
     areas = worked_out_once(
         ("simplicity", run.key, evaluation.event),
         "Trying fewer variables",

@@ -42,7 +42,7 @@ def preset_cards(cohort: Cohort) -> None:
         None: ("Recommended", _RECOMMENDED),
         "cox" if cohort.follow_up else "logistic": (
             "Plain regression",
-            "A formula, a nomogram and a calculator to publish. Often as good.",
+            "Has a formula and a calculator to publish.",
         ),
     }
     if len(cohort.classes) == 2:
