@@ -6,7 +6,7 @@ import pytest
 from pdrisk import api
 from pdrisk.demo import cardio
 from pdrisk.storage.workspace import Workspace
-from tests.made_up import demo_cohort
+from tests.made_up import UNIT, demo_cohort
 
 PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -45,6 +45,13 @@ def three_class_run(tmp_path_factory):
 def episode_run(tmp_path_factory):
     """An LSTM on `api.demo("pd-peritonitis", 300)`."""
     return _tiny_run(tmp_path_factory, api.demo("pd-peritonitis", 300), "lstm")
+
+
+@pytest.fixture(scope="session")
+def unit_run(tmp_path_factory):
+    """Cox regression on the `UNIT` demo, every three months, for those who started at 30 or older."""
+    cohort = api.read_cohort(UNIT.export(), spec=UNIT.spec, only="Age >= 30")
+    return api.train(cohort, tmp_path_factory.mktemp("run"), model="cox", optimizer="none", jobs=1)
 
 
 @pytest.fixture

@@ -29,13 +29,13 @@ def every_chart(risks, name="Mine"):
         threshold.trade_off_figure(roc, 0.3),
         threshold.loss_table_figure(loss_table({name: (risks, 0.3)})),
         threshold.referrals_figure(referrals(risks, 0.3, to_event, ~risks.event, 91)),
-        performance.roc_figure(roc, roc, {name: result}),
+        performance.roc_figure(roc, {name: roc}, {name: result}),
         performance.overfitting_figure(roc, roc),
-        performance.precision_recall_figure(recall, recall),
+        performance.precision_recall_figure(recall, {name: recall}),
         performance.distributions_figure(risk_distributions(risks), 0.3),
-        performance.decision_figure(decision, decision, 0.3),
+        performance.decision_figure(decision, {name: decision}, 0.3),
         performance.calibration_figure({name: calibration_curve(risks)}),
-        performance.forest_figure(groups, roc.auc, groups),
+        performance.forest_figure(groups, roc.auc, groups, "Baseline"),
         performance.group_risk_figure(groups),
     ]
 
@@ -58,7 +58,7 @@ def test_charts_are_titled_transparent_and_small_at_any_size():
 def test_a_users_words_stay_text():
     texts = [str(json.loads(chart.to_json())) for chart in every_chart(simulated(), "<i>x</i>")]
     assert not any("<i>" in text for text in texts)
-    assert sum("&lt;i&gt;x" in text for text in texts) == 6
+    assert sum("&lt;i&gt;x" in text for text in texts) == 8
 
 
 def test_a_click_on_the_roc_gives_the_threshold_of_that_point():

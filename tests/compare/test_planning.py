@@ -36,7 +36,7 @@ def test_a_pairing_without_meaning_is_skipped_with_its_reason(cohort):
     ("choices", "message"),
     [
         ({"models": ["tree"], "optimizers": ["poa"]}, "no network weights"),
-        ({"models": ["lstm"]}, "reads episodes"),
+        ({"models": ["lstm"]}, "has no episodes"),
         ({"models": ["logistic"]}, "needs a rival"),
         ({"models": ["oracle"]}, "no model 'oracle'"),
         ({"optimizers": ["luck"]}, "no optimizer 'luck'"),

@@ -114,5 +114,5 @@ def test_finished_runs_are_tested_on_the_rows_that_both_held_out():
     assert pair.shared == len(rows) == 100 and pair.p == pytest.approx(expected.p_value)
     assert "validated in different ways" in both.verdict.details[-1]
     elsewhere = api.train(cardio(1), model="bayes", validation="holdout", **choices)
-    with pytest.raises(InputError, match="different cohorts"):
+    with pytest.raises(InputError, match="differ in their patients"):
         SideBySide.of({"nested": nested, "elsewhere": elsewhere}, 1)

@@ -6,6 +6,7 @@ import pytest
 
 from pdrisk.demo import DEMOS
 from pdrisk.errors import InputError
+from tests.made_up import demo_cohort
 
 
 @pytest.fixture(params=DEMOS)
@@ -24,8 +25,9 @@ def test_the_seed_alone_decides_the_patients(make):
     assert first.export().digest != other.export().digest
 
 
-def test_files_hold_the_tables_labelled_synthetic_and_no_true_risk(make):
-    demo = make(300)
+@pytest.mark.parametrize("name", ["pd-cardio", "pd-peritonitis"])
+def test_files_hold_the_tables_labelled_synthetic_and_no_true_risk(name):
+    demo = DEMOS[name].make(300)
     for table, source in zip(
         tables(demo), [demo.export().main, *demo.export().files.values()], strict=True
     ):
@@ -36,12 +38,14 @@ def test_files_hold_the_tables_labelled_synthetic_and_no_true_risk(make):
 
 
 def test_roles_and_drivers_name_real_columns(make):
-    demo = make(20)
+    demo = make(100)
     spec = demo.spec
     named = {spec.outcome, spec.patient, spec.centre, spec.time, spec.follow_up, *demo.drivers}
-    assert named - {None} <= {name for table in tables(demo) for name in table}
+    assert named - {None} <= {
+        name for table in (*tables(demo), *demo.tables.values()) for name in table
+    }
     assert demo.table[spec.patient].is_unique
-    assert len(demo.true_risk) == len(tables(demo)[-1])
+    assert len(demo.true_risk) == (len(demo_cohort(demo)) if demo.tables else len(tables(demo)[-1]))
 
 
 @pytest.mark.parametrize(

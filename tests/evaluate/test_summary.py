@@ -10,6 +10,7 @@ from pdrisk.evaluate.performance import summarise
 from pdrisk.evaluate.predictions import Predictions
 from pdrisk.evaluate.thresholds import youden_threshold
 from tests.evaluate.samples import DEGENERATE, as_predictions, rows, simulated
+from tests.made_up import linear_cohort
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -17,11 +18,15 @@ pytestmark = pytest.mark.filterwarnings("error")
 def summary_of(risks, baseline=None, youden=0.3, by_fold=(0.3,) * 5):
     return summarise(
         as_predictions(risks),
-        baseline and as_predictions(baseline),
-        ("no", "yes"),
+        {"logistic": as_predictions(baseline)} if baseline else {},
+        _with_classes("no", "yes"),
         np.array([1 - youden, youden]),
         np.column_stack([np.zeros(5), by_fold]),
     )
+
+
+def _with_classes(*classes):
+    return replace(linear_cohort(10, 2), classes=classes)
 
 
 @pytest.mark.parametrize("risks", DEGENERATE.values(), ids=DEGENERATE)
@@ -60,7 +65,11 @@ def test_three_classes_get_a_macro_average_and_a_block_each():
     model = Predictions(index, outcome, risk, risk, np.ones(400), index, index % 2)
     cuts = np.array([0.2, 0.3, 0.4])
     summary = summarise(
-        model, replace(model, risk=worse), ("a", "b", "c"), cuts, np.stack([cuts] * 2)
+        model,
+        {"logistic": replace(model, risk=worse)},
+        _with_classes("a", "b", "c"),
+        cuts,
+        np.stack([cuts] * 2),
     )
     assert summary["auc"] == pytest.approx(roc_auc_score(outcome, risk, multi_class="ovr"))
     assert summary["auc_low"] < summary["auc"] < summary["auc_high"]

@@ -85,7 +85,7 @@ def test_a_typed_first_episode_gets_the_risk_of_a_filed_one(episode_run, one_pat
         place: first[place]
         if schema.variables[place].levels
         else read_typed(schema, place, as_typed(schema.variables[place], first[place])).value
-        for place in changeable(schema.variables)
+        for place in changeable(schema)
     }
     filed = api.predict(episode_run, table, episodes=episodes[:1])["risk"][0]
     assert Case.blank(episode_run.model).changed(typed).risk(1) == pytest.approx(filed, abs=1e-5)

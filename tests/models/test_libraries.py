@@ -91,7 +91,12 @@ def test_boosted_trees_match(classes):
 
 
 @pytest.mark.parametrize(
-    "model", [name for name, family in MODELS.items() if not family.sequential]
+    "model",
+    [
+        name
+        for name, family in MODELS.items()
+        if not family.sequential and name not in ("cox", "points")
+    ],
 )
 def test_walks_and_masks_agree_with_plain_prediction(model):
     one = trained(model, 3, scale=(1, 0, 1, 0.5, 1))

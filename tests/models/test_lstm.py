@@ -67,13 +67,13 @@ def test_embeddings_and_weights_learn_nothing_from_validation_patients(context):
     np.testing.assert_array_equal(*vectors)
 
     team = [context.member({}, one) for one in folds]
-    outcome = examples.outcome.copy()
-    outcome[fold.validation] = 1 - outcome[fold.validation]
+    outcome = examples.target.label.copy()
+    outcome[fold.validation] = outcome[fold.validation] == 0
     first, second = (
         lstm.FAMILY.train(
             one, [team], replace(context.training(), rng=np.random.default_rng(0), epochs=1)
         )[0]
-        for one in (examples, replace(examples, outcome=outcome))
+        for one in (examples, replace(examples, target=replace(examples.target, label=outcome)))
     )
     np.testing.assert_array_equal(first[0].margins, second[0].margins)
     assert not np.array_equal(first[1].margins, second[1].margins)

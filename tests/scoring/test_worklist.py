@@ -50,11 +50,16 @@ def test_episodes_are_listed_at_the_latest_with_reasons_that_know_the_history(
     rows = assessment.with_reasons(
         lists.worklist(model, matched, YARDSTICK), model, matched.patients, 1
     )
-    latest = demo.episodes.groupby("Patient ID")["Episode date"].max().astype(str)
+    still = demo.table["Patient ID"][
+        ~demo.table[demo.spec.outcome].isin([*demo.spec.event, *demo.spec.competing])
+    ]
+    assert set(rows["patient"]) <= set(still) and len(rows) > 20
+    listed = demo.episodes[demo.episodes["Patient ID"].isin(rows["patient"])]
+    latest = listed.groupby("Patient ID")["Episode date"].max().astype(str)
     assert dict(zip(rows["patient"], rows["episode"], strict=True)) == latest.to_dict()
-    assert len(lists.worklist(model, matched, YARDSTICK, every_episode=True)) == len(demo.episodes)
+    assert len(lists.worklist(model, matched, YARDSTICK, every_episode=True)) == len(listed)
     whole = api.explain(model, matched, jobs=1)
-    expected = [PatientExplanation.of(whole, row).in_brief() for row in rows["row"][:20]]
+    expected = [assessment.in_brief(PatientExplanation.of(whole, row)) for row in rows["row"][:20]]
     assert rows["main_reasons"].tolist() == expected + [""] * (len(rows) - 20)
 
 

@@ -86,5 +86,5 @@ def test_keys_for_matching_what_a_user_types():
     assert (level_key("Ja"), level_key("否"), level_key("F")) == ("yes", "no", "f")
     assert match_levels(["MALE"], ["Female", "Male"]).get("MALE") == "Male"
     assert match_levels(["F"], ["no", "yes"]).get("F") == "no"
-    assert match_levels(["no"], ["F", "M", "N"]).get("no") == "N"
+    assert match_levels(["no"], ["F", "M", "N"]).get("no") is None
     assert match_levels(["0"], ["F", "M", "N"]).get("0") is None

@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 
 from pdrisk import api
+from pdrisk.cohort.cohort import Target
 from pdrisk.errors import InputError
 from pdrisk.evaluate.calibration import calibration_slope
 from pdrisk.evaluate.discrimination import auc
+from pdrisk.models.objectives import Classes
 from pdrisk.training import validation
 from pdrisk.training.calibrator import Calibrator
 from pdrisk.training.fit import fit
@@ -37,6 +39,26 @@ def test_held_out_rows_teach_nothing(monkeypatch):
     changed = replace(cohort, outcome=outcome, patients=replace(cohort.patients, values=values))
     before, after = validation.validate(cohort, recipe), validation.validate(changed, recipe)
     np.testing.assert_array_equal(before.predictions.risk[:10], after.predictions.risk[:10])
+    np.testing.assert_array_equal(before.model.cut_offs.youden, after.model.cut_offs.youden)
+
+
+@pytest.mark.parametrize("model", ["lstm", "points", "blend"])
+def test_held_out_follow_up_and_episodes_teach_nothing(monkeypatch, model):
+    cohort, recipe = (
+        demo_cohort(api.demo("pd-peritonitis", 200)),
+        tiny(model=model, optimizer="none", epochs=2),
+    )
+    split = validation.outer_splits(cohort, recipe)[0]
+    monkeypatch.setattr(validation, "outer_splits", lambda *_: [split])
+    theirs, follow_up = np.isin(np.arange(len(cohort)), split.held_out), cohort.follow_up
+    follow_up = replace(
+        follow_up,
+        duration=np.where(theirs, follow_up.duration / 9, follow_up.duration),
+        event=follow_up.event ^ (theirs & ~follow_up.competing),
+    )
+    changed = replace(cohort, follow_up=follow_up, outcome=follow_up.outcome)
+    before, after = (validation.validate(one, recipe) for one in (cohort, changed))
+    np.testing.assert_array_equal(before.predictions.risk, after.predictions.risk)
     np.testing.assert_array_equal(before.model.cut_offs.youden, after.model.cut_offs.youden)
 
 
@@ -82,8 +104,15 @@ def test_the_calibrator_recovers_a_known_distortion():
     rng = np.random.default_rng(0)
     truth = rng.normal(-1, 1.5, (20_000, 1))
     outcome = (truth[:, 0] + rng.logistic(size=len(truth)) > 0).astype(int)
-    fitted = Calibrator.fit(2 * truth + 3, outcome, np.ones(len(truth)), expected_slope=1)
-    assert (fitted.slope, fitted.intercept[0]) == pytest.approx((0.5, -1.5), abs=0.06)
+    fitted = Calibrator.fit(
+        Classes(count=2),
+        2 * truth + 3,
+        Target(outcome),
+        np.ones(len(truth)),
+        np.ones(1),
+        np.ones(1),
+    )
+    assert (fitted.slope[0], fitted.intercept[0]) == pytest.approx((0.5, -1.5), abs=0.06)
 
 
 def test_a_weighted_loss_inflates_the_score_but_not_the_risk():

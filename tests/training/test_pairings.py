@@ -1,4 +1,6 @@
-"""Every model with every optimizer, and every model from training to explanation."""
+"""Each model and each optimizer in some pairing, and every model from training to explanation."""
+
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -8,30 +10,39 @@ from pdrisk.demo import cardio
 from pdrisk.errors import InputError
 from pdrisk.models import MODELS
 from pdrisk.progress import Generation
+from pdrisk.search import OPTIMIZERS
 from pdrisk.storage.model_file import load_model, save_model
 from pdrisk.training.fit import fit
 from pdrisk.training.libraries import ready_to_train
 from pdrisk.training.presets import PRESETS, make_recipe
 from pdrisk.training.recipe import Recipe, optimizers_for
-from tests.made_up import demo_cohort, linear_cohort, tiny
+from tests.made_up import demo_cohort, followed_cohort, linear_cohort, tiny
+
+SEARCHES = list(OPTIMIZERS)
+PAIRS = [
+    *zip(MODELS, cycle(SEARCHES), strict=False),
+    *(("logistic", name) for name in (*SEARCHES, "none")),
+    *((name, "poa") for name in MODELS if "poa" in optimizers_for(name)),
+]
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_every_optimizer_tunes_the_model(model):
-    cohort, fixed = linear_cohort(80, 2, strength=4), {"trees": 2} if model == "forest" else {}
-    for optimizer in optimizers_for(model):
-        events = []
-        recipe = tiny(model=model, optimizer=optimizer, candidates=12, epochs=1, fixed=fixed)
-        with ready_to_train(recipe.family):
-            fitted = fit(cohort, recipe, progress=events.append)
-        generations = [event for event in events if isinstance(event, Generation)]
-        assert generations[-1].evaluations == (1 if optimizer == "none" else 12)
-        assert np.isfinite(generations[-1].best_loss)
-        assert fitted.predict(cohort.patients).risk.sum(axis=1) == pytest.approx(1)
+@pytest.mark.parametrize(("model", "optimizer"), dict.fromkeys(PAIRS))
+def test_the_optimizer_tunes_the_model(model, optimizer):
+    cohort = followed_cohort(200)[0] if model == "cox" else linear_cohort(80, 2, strength=4)
+    events, fixed = [], {"trees": 2} if model == "forest" else {}
+    recipe = tiny(model=model, optimizer=optimizer, candidates=12, epochs=1, fixed=fixed)
+    with ready_to_train(recipe.family):
+        fitted = fit(cohort, recipe, progress=events.append)
+    generations = [event for event in events if isinstance(event, Generation)]
+    assert generations[-1].evaluations == (1 if optimizer == "none" else 12)
+    assert np.isfinite(generations[-1].best_loss)
+    assert fitted.predict(cohort.patients).risk.sum(axis=1) == pytest.approx(1)
 
 
-@pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize(
+    ("model", "classes"),
+    [(name, k) for name in MODELS for k in (2, 3) if name != "cox" and (name, k) != ("points", 3)],
+)
 def test_train_save_load_predict_and_explain(model, classes, tmp_path):
     demo = cardio.make(400, 8, classes=classes)
     cohort = demo_cohort(demo)

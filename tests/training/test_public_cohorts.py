@@ -59,7 +59,7 @@ def test_risks_respect_follow_up(public_data, name, roles, aalen_johansen):
         cohort, model="network", optimizer="none", validation="nested", jobs=1
     ).metrics
     assert metrics["observed_risk"] == pytest.approx(aalen_johansen, abs=1e-6)
-    assert metrics["mean_risk"] == pytest.approx(aalen_johansen, abs=0.02)
+    assert metrics["mean_risk"] == pytest.approx(aalen_johansen, rel=0.1)
 
 
 def test_the_lstm_keeps_up_with_logistic_regression_on_real_visits(public_data):

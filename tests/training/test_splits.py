@@ -71,8 +71,8 @@ def test_the_latest_patients_who_could_reach_the_horizon_are_held_out():
 @pytest.mark.parametrize(
     ("cohort", "validation", "cause"),
     [
-        (replace(COHORT, centre=None), "centre", "--centre"),
-        (COHORT, "temporal", "--time"),
+        (replace(COHORT, centre=None), "centre", "keyword: centre"),
+        (COHORT, "temporal", "keyword: time"),
         (
             replace(COHORT, patients=replace(COHORT.patients, time=np.zeros(1000))),
             "temporal",

@@ -39,6 +39,11 @@ def section(name):
     return opened(PAGE).segmented_control("apply-section").set_value(name).run()
 
 
+def files_to_share():
+    app = opened("pages/publish.py")
+    return app.segmented_control[0].set_value("Manuscript, report and model file").run()
+
+
 def give(app, table, uploader=0):
     data = table if isinstance(table, bytes) else table.to_csv(index=False).encode()
     app.file_uploader[uploader].set_value(("new.csv", data, "text/csv")).run()
@@ -83,7 +88,11 @@ def test_two_tables_of_episodes_are_scored(episode_run, in_dashboard):
     demo = api.demo("pd-peritonitis", 100, seed=3)
     app = give(opened(PAGE), demo.table)
     assert "Organism" in text_of(app)
-    assert labelled(give(app, demo.episodes, 1).metric, "Patients").value == "100"
+    app = give(app, demo.episodes, 1)
+    assert (
+        f"have left: {100 - int(labelled(app.metric, 'Patients').value)} patients"
+        in app.info[0].value
+    )
 
 
 def test_other_units_are_refused_until_the_user_consents(
@@ -164,7 +173,7 @@ def test_validating_on_the_training_file_is_pointed_out(binary_run, in_dashboard
 
 def test_an_exported_model_works_with_no_run_at_all(binary_run, in_dashboard, newcomers, downloads):
     run = in_dashboard(binary_run)
-    section("Report and export")
+    files_to_share()
     assert "pd-cardio" in named(downloads, "report-*.html")
     exported = named(downloads, "cardiovascular-event*-pd-cardio-network-*.pdrisk")
     delete_run(run.folder)
@@ -184,8 +193,8 @@ def test_an_exported_model_works_with_no_run_at_all(binary_run, in_dashboard, ne
 
 def test_a_model_made_of_rows_is_not_exported(newcomers, binary_run, downloads):
     api.train(binary_run.cohort, model="knn", optimizer="none", validation="holdout", jobs=1)
-    assert "made of patients' rows" in text_of(section("Report and export"))
-    assert [name[-5:] for name in downloads] == [".html"]
+    assert "made of patients' rows" in text_of(files_to_share())
+    assert not any(name.endswith(".pdrisk") for name in downloads)
 
 
 def test_two_imports_of_one_name_are_told_apart_and_the_choice_lasts(binary_run, heart_run):

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -18,7 +19,7 @@ from tests.cohort import made_up
 APP = Path(__file__).resolve().parents[2] / "app.py"
 SECTIONS = (
     "Values", "Table 1", "Distributions", "Correlations", "Dependency map", "File",
-    "Outcome and roles", "Checks",
+    "The question", "Checks",
 )  # fmt: skip
 
 
@@ -103,13 +104,13 @@ def test_one_click_confirms_a_plain_file_and_a_reload_finds_it(patients):
         "Predictors": "4",
         "Columns set aside": "0",
     }
-    assert "the risk that **outcome** is **1**" in reloaded.text
+    assert "What is the risk of “outcome”?" in reloaded.text
 
 
 def test_under_a_name_such_as_survived_the_proposed_event_is_no(patients):
     survived = patients.assign(Survived=patients.pop("outcome").map({0: "Yes", 1: "No"}))
     screen = Screen().upload(survived)
-    assert screen.widget("Event").value == "no"
+    assert screen.widget("no").value == "Event"
     assert screen.click("Confirm").figures["Events"] == "60"
 
 
@@ -146,7 +147,7 @@ def test_a_workbook_with_two_tables_asks_for_the_sheet(patients, tmp_path):
 
 def test_an_ambiguous_date_is_asked_and_the_answer_shows_in_the_preview(patients):
     patients.insert(0, "seen", [f"0{1 + row % 9}/03/2021" for row in range(200)])
-    screen = Screen().upload(patients).set("Time of prediction", "seen").click("Confirm")
+    screen = Screen().upload(patients).set("Start", "seen").click("Confirm")
     assert "could be first or second" in screen.text
     screen.set("Your answer", 1).click("Use this answer").set("Section", "File")
     assert screen.table("Examples")["Examples"][0].startswith("03 Jan 2021 · 03 Feb 2021")
@@ -192,12 +193,12 @@ def test_episodes_are_added_and_removed_without_losing_answers_or_runs(patients)
     episodes = pd.DataFrame(
         {"id": patients["id"].repeat(2), "Episode date": pd.date_range("2020-01-01", periods=400)}
     )
-    screen.upload(episodes, "episodes.csv", "Episode table").click("Confirm")
+    screen.upload(episodes, "episodes.csv", "Its file").click("Confirm")
     assert stored().episodic and "CRP" not in made_up.names(stored())
     api.train(stored(), model="logistic", optimizer="none", validation="holdout")
-    screen.click("Remove these episodes")
+    screen.click("Remove")
     assert not stored().episodic and "CRP" not in made_up.names(stored())
-    assert Workspace.default().uploads() == [upload] and not (upload.path / "episodes").exists()
+    assert Workspace.default().uploads() == [upload] and not list(upload.path.glob("dated-*"))
     assert len(Workspace.default().runs()) == 2
     screen.click("Delete").click("Delete for good")
     assert Workspace.default().runs() == []
@@ -227,7 +228,7 @@ def test_columns_are_brought_back_and_excluded_with_one_click(patients):
     assert "Brought back" in screen.click("Bring back-copy").text and "copy" in predictors()
     screen.click("Exclude-copy").click("Exclude-age")
     assert set(predictors()) == {"sex", "Potassium", "CRP"}
-    screen.click("Bring back-age").set("Section", "Outcome and roles").click("Confirm")
+    screen.click("Bring back-age").set("Section", "The question").click("Confirm")
     assert set(predictors()) == {"age", "sex", "Potassium", "CRP"}
     assert stored().spec.exclude == ("copy",)
 
@@ -244,14 +245,30 @@ def test_the_last_predictor_cannot_be_excluded(patients):
 def test_two_tables_become_one_cohort_of_episodes():
     demo = api.demo("pd-peritonitis", 300)
     table, episodes = demo.export().main, next(iter(demo.export().files.values()), None)
-    screen = Screen().upload(table.data).upload(episodes.data, "episodes.csv", "Episode table")
-    screen.set("Event", demo.spec.event).set("Horizon", demo.spec.horizon)
-    screen.set("Competing events", list(demo.spec.competing)).click("Confirm")
+    screen = Screen().upload(table.data).upload(episodes.data, "episodes.csv", "Its file")
+    screen.set("When", "At each episode").click("Confirm")
+    assert set(stored().spec.event) >= set(demo.spec.event)
     assert len(Workspace.default().uploads()) == 1
     assert len(stored()) == len(demo.episodes) and stored().episodic
     assert "Synthetic patients" in screen.text
     for section in SECTIONS:
         assert not screen.set("Section", section).app.error
+
+
+def test_an_export_is_confirmed_in_one_click_and_keeps_its_answers_when_replaced():
+    demo = api.demo("pd-unit", 150)
+    screen = Screen().upload(demo.export().main.data, "unit.xlsx").click("Confirm")
+    expected = api.read_cohort(demo.export(), spec=demo.spec.but(comparator=()))
+    np.testing.assert_array_equal(stored().patients.values, expected.patients.values)
+    np.testing.assert_array_equal(stored().outcome, expected.outcome)
+    for section in SECTIONS:
+        assert not screen.set("Section", section).app.error
+    screen.set("Exclude predictors", ["Albumin (g/L)"]).click("Exclude these")
+    screen.set("This file is", "A newer unit.xlsx").upload(
+        demo.later.export().main.data, "later.xlsx", "Its file"
+    )
+    assert screen.click("Use this answer").figures["Patients"] == f"{len(demo.later.table)}"
+    assert not any("Albumin" in name for name in predictors())
 
 
 def test_deleting_asks_first_and_takes_the_runs_too(patients, binary_run, in_dashboard):
@@ -275,14 +292,14 @@ def test_a_damaged_cohort_can_be_deleted(patients):
 def test_the_users_words_stay_text(patients):
     odd = patients.rename(columns={"age": "![x](y)", "CRP": "<b>", "sex": "=1+1"})
     screen = Screen().upload(odd.assign(outcome=odd["outcome"].map({0: "<i>", 1: "![e](f)"})))
-    screen.set("Event", "![e](f)").click("Confirm")
+    screen.click("Confirm")
     screen.set("Section", "Dependency map").click("Draw the dependency map")
     for section in SECTIONS:
         app = screen.set("Section", section).app
         assert not any("![" in part.value for part in (*app.markdown, *app.caption))
         for chart in app.get("plotly_chart"):
             drawn = json.dumps(json.loads(chart.proto.spec))
-            assert "<b>" not in drawn and "<i>" not in drawn
+            assert not re.search(r"<b>(?![−\d]|\\u2212)|<i>", drawn)
 
 
 def test_the_dependency_map_groups_twins_and_drops_one(patients):
@@ -296,9 +313,12 @@ def test_the_dependency_map_groups_twins_and_drops_one(patients):
 
 
 def test_follow_up_gives_the_known_risk_at_the_horizon(public_data):
-    screen = Screen().upload((public_data / "mgus2.csv").read_bytes()).set("Event", "progression")
-    assert "By when should" in screen.click("Confirm").text
-    screen.set("Horizon", 120).set("Competing events", ["death"]).click("Confirm")
+    screen = Screen().upload((public_data / "mgus2.csv").read_bytes())
+    assert [screen.widget(value).value for value in ("progression", "death")] == [
+        "Event",
+        "Competing",
+    ]
+    screen.set("Risk within", ["10y"]).click("Confirm")
     assert (
         screen.app.metric[1].proto.delta_description == "6.37% after allowing for short follow-up"
     )
@@ -317,7 +337,7 @@ def test_table_one_gives_a_column_of_noughts_and_ones_as_a_percentage(patients):
     cohort = made_up.cohort_of(
         patients.assign(smokes=(patients.index % 4 == 0) * 1), outcome="outcome"
     )
-    assert table_one(cohort).set_index("Variable").loc["smokes", "All"] == "25.0%"
+    assert table_one(cohort).set_index("Variable").loc["smokes", "All"] == "50 (25.0%)"
 
 
 def test_bins_of_whole_numbers_are_equally_wide():

@@ -9,7 +9,7 @@ PAGE = "pages/drivers.py"
 
 
 def test_with_no_run_it_says_what_to_do():
-    assert "no model to look at" in text_of(opened(PAGE))
+    assert "no trained model here" in text_of(opened(PAGE))
 
 
 def test_the_bars_are_the_mean_sizes_of_a_sample_in_points(binary_run, in_dashboard):

@@ -181,7 +181,7 @@ def test_the_timeline_holds_each_held_out_risk_and_opens_an_episode(episode_run,
     assert figure_of(app, key)["data"][0]["y"] == pytest.approx(risks, abs=1e-9)
     assert app.selectbox("episode").set_value(0).run().metric[0].value == percent(risks[0])
 
-    app.segmented_control("what-if-kind").set_value("Another episode happened").run()
+    app.segmented_control("what-if-episode").set_value("Another episode happened").run()
     *earlier, added = figure_of(app, "what-if-timeline")["data"][0]["y"]
     assert earlier == pytest.approx(risks, abs=1e-9)
     assert app.metric[1].value == percent(added)

@@ -24,7 +24,7 @@ def odd(tmp_path_factory):
 
 
 def test_without_a_run_it_says_what_to_do():
-    assert "no model to look at yet" in words(screen("performance"))
+    assert "no trained model here yet" in words(screen("performance"))
 
 
 def test_arrival_gives_the_verdict_its_basis_and_two_curves(binary_run, in_dashboard):

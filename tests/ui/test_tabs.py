@@ -6,6 +6,7 @@ import weakref
 
 import pytest
 
+from pdrisk.cohort.assemble.export import Export
 from pdrisk.storage.run import Run
 from pdrisk.storage.workspace import Workspace, delete_run
 from pdrisk.tables.source import Source
@@ -45,7 +46,7 @@ def test_a_run_deleted_while_it_is_on_screen(binary_run, in_dashboard, page):
 def test_delete_in_a_stale_tab_offers_no_other_cohort():
     workspace = Workspace.default()
     for name in "ab":
-        workspace.keep_upload(Source(f"{name}.csv", f"{name},died\n1,0\n2,1\n".encode()))
+        workspace.keep_upload(Export(Source(f"{name}.csv", f"{name},died\n1,0\n2,1\n".encode())))
     app = opened("pages/cohort.py")
     shown = app.selectbox("upload_selector").value
     workspace.delete_upload(next(one for one in workspace.uploads() if one.key == shown))

@@ -26,7 +26,7 @@ def launcher(monkeypatch):
 
 def keep(demo):
     upload = Workspace.default().keep_upload(demo.export())
-    upload.save(demo.spec)
+    upload.save(demo.export_spec)
     return upload
 
 
@@ -262,7 +262,7 @@ def test_a_run_without_an_optimizer_shows_what_it_has(app, model, drawn):
 def test_a_finished_run_keeps_its_curves_beside_its_auc(request, in_dashboard, name):
     metrics = in_dashboard(request.getfixturevalue(name)).metrics
     app = opened(TRAIN)
-    aucs = [f"{block['auc']:.2f}" for block in (metrics, metrics["logistic"])]
+    aucs = [f"{block['auc']:.2f}" for block in (metrics, metrics.get("cox", metrics["logistic"]))]
     assert [metric.value for metric in app.metric] == aucs
     assert list(charts(app)) == ["live-search", "live-epochs"]
     assert "fixedrange" not in charts(app)["live-search"]["layout"]["xaxis"]

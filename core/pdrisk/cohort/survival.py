@@ -13,7 +13,8 @@ CENSORED, EVENT, COMPETING = 0, 1, 2
 MOST_WEIGHT = 25  # under a model of censoring, no patient stands for more than this many
 _FEWEST_AT_RISK = 10
 _CENSORING_ROWS, _CENSORING_FOLDS = 4000, 3
-_CENSORING_MATTERS = 0.04  # of the observed risk: by less, a model of censoring changes nothing
+# If it moves the observed risk by less than both, a model of censoring only adds noise.
+_POINTS_MATTER, _SHARE_MATTERS = 0.012, 0.15
 
 
 @dataclass(frozen=True)
@@ -147,7 +148,7 @@ def with_leaving(follow_up: FollowUp, patients: Patients) -> FollowUp:
     before, after = (np.average(plain.outcome, weights=one.weights()) for one in (plain, modelled))
     return (
         modelled
-        if clear and abs(after - before) > _CENSORING_MATTERS * min(before, 1 - before)
+        if clear and abs(after - before) > min(_POINTS_MATTER, _SHARE_MATTERS * before)
         else plain
     )
 

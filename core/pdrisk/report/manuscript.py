@@ -61,7 +61,7 @@ _CHECKLIST = (
     ("20, 21", "Participants and events", "Results: participants"),
     ("22", "Model specification", "The model"),
     ("23", "Performance", "Performance; Subgroups"),
-    ("24", "Model updating", "Validation and measures, if it was recalibrated"),
+    ("24", "Model updating", "Updating, if it was recalibrated"),
     ("25, 26, 27", "Interpretation, limitations and use in care", _AUTHOR),
 )
 

@@ -7,6 +7,7 @@ import numpy as np
 from pdrisk.clinical.dictionary import Concept, dictionary, spelling, split_unit
 from pdrisk.cohort.assemble.variables import outside
 from pdrisk.cohort.checks.values import as_meant
+from pdrisk.cohort.history import NONE_YET
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.schema import Centiles, VariableSummary
 from pdrisk.cohort.spec import FileSpec
@@ -53,7 +54,11 @@ def _recoded(
     """A category under other names, or 0 and 1 written as 1 and 2."""
     name, ours = (
         column.name,
-        tuple(level for k, level in enumerate(variable.levels) if k not in variable.unnamed)
+        tuple(
+            level
+            for k, level in enumerate(variable.levels)
+            if k not in variable.unnamed and level != NONE_YET
+        )
         or tuple(f"{code:g}" for code in summary.codes),
     )
     if (
@@ -70,7 +75,8 @@ def _recoded(
         for k in np.flatnonzero(np.isnan(positions_among(theirs, ours)))
         if not spec.is_real(name, theirs[k])
     ]
-    if not unseen:
+    # Beside all of the named levels, another may well be one that was too rare to name.
+    if not unseen or (variable.unnamed and len(theirs) - len(unseen) >= len(ours)):
         return None
     about = finding(
         "ask_level", column=name, value=theirs[max(unseen, key=counts.__getitem__)], levels=ours

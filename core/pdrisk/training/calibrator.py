@@ -90,7 +90,7 @@ def _platt(
         return loss, np.append((error * centred).sum() + SLOPE_PRECISION * off, error.sum(axis=0))
 
     start = np.append(1 / (1 + centred.std()), np.zeros(objective.width))
-    bounds = [(SMALLEST_SLOPE, None)] + [(None, None)] * objective.width
+    bounds = [(SMALLEST_SLOPE / max(1, centred.std()), None)] + [(None, None)] * objective.width
     point = minimize(loss_and_gradient, start, jac=True, bounds=bounds).x
     return point[0], point[1:]
 
@@ -109,8 +109,13 @@ def _hazard_slopes(objective: Hazards, centred: Floats, target: Target, expected
         gradient = (centred * ((hazards * totals / sums) @ objective.design)).sum(axis=0) - pulls
         return loss, gradient + SLOPE_PRECISION * off
 
-    bounds = [(SMALLEST_SLOPE, None)] + [(0, None)] * (objective.width - 1)
-    return minimize(loss_and_gradient, np.maximum(expected, 0.5), jac=True, bounds=bounds).x
+    bounds = [(SMALLEST_SLOPE / max(1, centred.std()), None)] + [(0, None)] * (objective.width - 1)
+    return minimize(
+        loss_and_gradient,
+        np.maximum(expected, 0.5) / max(1, centred.std()),
+        jac=True,
+        bounds=bounds,
+    ).x
 
 
 def bounded(risk: Floats) -> Floats:

@@ -122,7 +122,16 @@ def outcome_methods(cohort: Cohort) -> Section:
 
 
 def model_methods(run: Run) -> list[Section]:
-    return [_predictors(run), _building(run), _judging(run)]
+    updated = (
+        "The calibration, Youden's threshold and the risk bands were learned again on this "
+        "cohort. The rest of the model is unchanged."
+    )
+    return [
+        _predictors(run),
+        _building(run),
+        _judging(run),
+        *[Section("Updating", "12f, 24", updated)] * (run.job.validation == "recalibrated"),
+    ]
 
 
 def _predictors(run: Run) -> Section:

@@ -89,9 +89,9 @@ def test_stray_episodes_are_reported_by_line():
     episodes.loc[2, "when"], episodes.loc[4, "when"] = np.nan, 701
     cohort = cohort_of(table, episodes, **EPISODES)
     assert {str(step.what): step.lines for step in cohort.findings.flow if step.left_out} == {
-        "Episodes without a patient": (2, 3),
-        "Episodes without a time": (4,),
-        "Episodes after the end of follow-up": (6,),
+        "Rows without a patient": (2, 3),
+        "Rows without a time": (4,),
+        "Rows after the end of follow-up": (6,),
     }
     assert by_row(cohort)[HISTORY[0]][3] == 1
 
@@ -99,10 +99,10 @@ def test_stray_episodes_are_reported_by_line():
 def test_tables_that_cannot_be_joined_are_refused():
     table, episodes = with_episodes()
     with pytest.raises(InputError, match="one patient on lines 2, 122"):
-        cohort_of(pd.concat([table, table[:1]]), episodes, **EPISODES)
+        cohort_of(pd.concat([table, table]), episodes, **EPISODES)
     with pytest.raises(InputError, match="same way in both"):
         cohort_of(table, episodes.assign(who="P" + episodes["who"]), **EPISODES)
-    with pytest.raises(InputError, match="keyword: time"):
+    with pytest.raises(InputError, match="says when each row was"):
         cohort_of(table, episodes, **EPISODES | {"time": None})
 
 
@@ -145,7 +145,7 @@ def test_a_birth_date_gives_age_without_episodes():
     )
     cohort = cohort_of(table, **EPISODES)
     assert not cohort.episodic
-    assert by_row(cohort)["Current age"][0] == pytest.approx(50, abs=0.01)
+    assert by_row(cohort)["Age at the start"][0] == pytest.approx(50, abs=0.01)
 
 
 def test_another_episode_today():

@@ -1,7 +1,10 @@
 import numpy as np
 import pandas as pd
+import pytest
 
-from pdrisk.cohort.assemble.propose import propose_roles
+from pdrisk import api
+from pdrisk.cohort.assemble.propose import propose_roles, propose_tables, sorted_values
+from pdrisk.cohort.spec import FileSpec
 from pdrisk.support.locations import ASSETS
 from pdrisk.tables.read import read_table
 from pdrisk.tables.source import Source
@@ -13,11 +16,48 @@ def proposed(*frames):
     return proposal.model_dump(exclude={"outcomes"}, exclude_none=True)
 
 
-def test_the_likelier_of_two_values_is_proposed_as_the_event():
+@pytest.mark.parametrize(
+    ("values", "events", "competing"),
+    [
+        ([0, 1], ["1"], []),
+        ([1, 2], ["2"], []),
+        (
+            [
+                "Died",
+                "Still on PD",
+                "Transfer to HD",
+                "Transferred out",
+                "Transplanted",
+                "Recovered function",
+            ],
+            ["Died", "Transfer to HD"],
+            ["Recovered function", "Transplanted"],
+        ),
+        (["censored", "death", "progression"], ["progression"], ["death"]),
+    ],
+)
+def test_the_outcomes_values_are_sorted_as_a_clinician_would(values, events, competing):
+    column = read_table(as_file(pd.DataFrame({"x": 1, "y": values * 20}))).columns["y"]
+    assert sorted_values(column, True) == (events, competing)
+
+
+def test_a_status_of_something_else_is_not_the_outcome():
     frame, _ = plain()
-    assert proposed(frame) == {"outcome": "y", "event": "1"}
-    assert proposed(frame.assign(y=frame["y"] + 1)) == {"outcome": "y", "event": "2"}
-    assert proposed(frame.assign(smoking_status=frame["kind"]))["outcome"] == "y"
+    assert proposed(frame.assign(smoking_status=frame["kind"])) == {"outcome": "y"}
+
+
+def test_an_exports_sheets_and_roles_are_proposed():
+    export = api.demo("pd-unit", 100).export()
+    spec = propose_tables(export, FileSpec())
+    assert (spec.reading.sheet, spec.table) == ("Patients", ("Labs", "Peritonitis"))
+    assert propose_roles(read_table(export.main, spec.reading)).model_dump(
+        exclude={"outcomes"}, exclude_none=True
+    ) == {
+        "outcome": "Reason for ending",
+        "patient": "Patient ID",
+        "time": "PD start date",
+        "follow_up": "PD end date",
+    }
 
 
 def test_roles_are_found_across_two_tables():

@@ -114,13 +114,13 @@ def registry(rows=1500):
     return frame.assign(y=(wait == span) * 1, span=span, a=entry, b=entry + span), random
 
 
-def test_unnamed_columns_that_restate_follow_up_or_foretell_censoring_are_found():
+def test_unnamed_columns_that_restate_follow_up_or_give_the_time_of_entry_are_found():
     frame, random = registry()
     age = random.integers(30, 80, len(frame))
     frame = frame.assign(c=(frame["span"] / 30).round(), d=age, e=age + frame["span"] / 365)
     reasons = cohort_of(frame, follow_up="span", horizon=365).findings.set_aside
     assert set(reasons) == {"span", "a", "b", "c", "e"}
-    assert "foretells" in reasons["a"]
+    assert "time of entry" in reasons["a"]
 
 
 def test_a_named_end_gives_away_an_unnamed_duration():

@@ -119,10 +119,8 @@ def test_the_clock_does_not_depend_on_the_derived_variables():
     table = table.assign(id=table.index, **{"End month": months + 3}).loc[table.index.repeat(2)]
     table["Visit month"] = [0, 3] * 300
     roles = {"patient": "id", "time": "Visit month", "follow_up": "End month", "horizon": 12}
-    cohort = died(
-        table, **roles, exclude=["Episodes in the last 6 months", "Days since last episode"]
-    )
+    cohort = died(table, **roles, exclude=["Visits in the last 6 months", "Days since last visit"])
     assert Schema.of(cohort).clock.unit == "months"
-    assert died(table, **roles).patients.frame()["Days since last episode"].max() == pytest.approx(
+    assert died(table, **roles).patients.frame()["Days since last visit"].max() == pytest.approx(
         91.3125
     )

@@ -24,11 +24,22 @@ def times_of_entry(cohort: Cohort) -> dict[str, Finding]:
     censored = np.where(cohort.follow_up.censored, cohort.follow_up.duration, np.nan)
     if cohort.follow_up.censored.sum() < 30:
         return {}
-    close = np.abs(rank_correlations(cohort.patients.values, censored)) >= 0.7
+    values = cohort.patients.values
     return {
         cohort.patients.variables[place].name: finding("time_of_entry")
-        for place in np.flatnonzero(close)
+        for place, close in enumerate(rank_correlations(values, censored))
+        if abs(close) >= 0.7
+        or (abs(close) >= 0.2 and _bounds_follow_up(-np.sign(close) * values[:, place], censored))
     }
+
+
+def _bounds_follow_up(entry: Floats, duration: Floats) -> bool:
+    """Beside those who were lost, many were followed for just as long as their entry allows."""
+    rows = pd.DataFrame({"entry": entry, "duration": duration}).dropna()
+    longest = rows.groupby("entry")["duration"].max()
+    edge = longest[longest > longest[::-1].cummax().shift(fill_value=-np.inf)[::-1]]
+    on_edge = rows["duration"] == rows["entry"].map(edge)
+    return len(edge) >= 10 and on_edge.sum() >= max(30, 0.25 * len(rows))
 
 
 def restate_follow_up(

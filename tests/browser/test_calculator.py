@@ -1,0 +1,29 @@
+import pandas as pd
+import pytest
+
+from pdrisk import api
+from tests.browser.dashboard import browsing
+from tests.report.published import ODD, patients, trained
+
+
+@pytest.mark.parametrize("model", ["logistic", "cox", "points"])
+def test_the_calculator_gives_the_models_own_risks_on_a_phone(tmp_path, model):
+    run, new = trained(tmp_path, model), patients(12, seed=2)
+    page_file = api.formula(run, tmp_path / "out")[1]
+    assert "SECRET" not in page_file.read_text(encoding="utf-8")
+    with browsing(375, 700) as page:
+        page.goto(page_file.as_uri())
+        assert page.get_by_text(ODD).count() == 1
+        for row, risk in zip(new.to_dict("records"), api.predict(run, new)["risk"], strict=True):
+            for field in page.locator("form [name]").all():
+                value = row[field.get_attribute("name")]
+                if isinstance(value, str):
+                    field.select_option(label=value)
+                else:
+                    field.fill("" if pd.isna(value) else str(value))
+            assert float(page.locator("#risk").get_attribute("data-risk")) == pytest.approx(
+                risk, abs=1e-6
+            )
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        page.locator("[name=Age]").fill("650")
+        assert page.locator("#risk").inner_text() == "–"
