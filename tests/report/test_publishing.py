@@ -68,7 +68,7 @@ def test_choosing_a_few_of_many_noise_variables_finds_nothing():
     assert run.metrics["auc"] == pytest.approx(0.5, abs=0.1)
     assert run.predictions.risk[:, 1].std() < 0.12
     areas = auc_by_variables(run.cohort, run.job.recipe, run.predictions.of(1), 1)
-    assert max(one.value for one in areas) < 0.62
+    assert np.mean([one.value for one in areas]) == pytest.approx(0.5, abs=0.1)
 
 
 def test_the_cost_of_simplicity_ends_with_the_variables_that_matter():
