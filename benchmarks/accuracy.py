@@ -66,7 +66,7 @@ def held_out_risks(method: str, name: str, folder: Path, seed: int, fold: int):
     recipe = Recipe(seed=seed, validation="nested")
     split = outer_splits(cohort, recipe)[fold]
     training, held_out = cohort.take(split.training), cohort.take(split.held_out)
-    with ready_to_train(recipe.family):
+    with ready_to_train(recipe):
         if method == "pdrisk":
             return split.held_out, fit(training, recipe, fold).predict(held_out.patients).risk
         return split.held_out, peer_risks(method, training, held_out, seed)

@@ -67,7 +67,7 @@ def compare(rows: int, variables: int, model_name: str) -> None:
 
 def main() -> None:
     logging.getLogger("shap").setLevel(logging.WARNING)
-    with ready_to_train(Recipe().family):
+    with ready_to_train(Recipe()):
         for size in ((400, 13), (2500, 40), (7539, 139)):
             for model in ("network", "blend"):
                 compare(*size, model)

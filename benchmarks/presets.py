@@ -71,7 +71,7 @@ def episodes() -> None:
 
 
 def main() -> None:
-    with ready_to_train(make_recipe().family):
+    with ready_to_train(make_recipe()):
         cardio(2500, 40)
         cardio(7539, 139)
         small_and_wide()

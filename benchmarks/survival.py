@@ -102,7 +102,7 @@ def held_out_risks(method: str, name: str, folder: Path, seed: int):
     cohort = load(name, folder)
     recipe = Recipe(seed=seed, validation="nested", model="blend" if method in PEERS else method)
     risks = np.zeros((len(cohort), len(cohort.horizons)))
-    with ready_to_train(recipe.family):
+    with ready_to_train(recipe):
         for fold, split in enumerate(outer_splits(cohort, recipe)):
             training, held_out = cohort.take(split.training), cohort.take(split.held_out)
             if method in PEERS:

@@ -84,7 +84,7 @@ def compare(rows: int, variables: int, parallel: Parallel) -> None:
     theirs, predict = timed(lambda: with_optuna(training, test, Recipe(), parallel))
     for model in ("network", "blend"):
         recipe = Recipe(model=model)
-        with ready_to_train(recipe.family):
+        with ready_to_train(recipe):
             ours, fitted = timed(lambda recipe=recipe: fit(training, recipe, jobs=JOBS))
         losses = (
             log_loss(test.outcome, risk) for risk in (predict(), fitted.predict(test.patients).risk)

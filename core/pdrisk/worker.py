@@ -6,6 +6,7 @@ import queue
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from pdrisk.compare.comparison import Comparison
@@ -14,7 +15,9 @@ from pdrisk.jobs.work import train_into
 from pdrisk.models import MODELS
 from pdrisk.storage.job_folder import JobFolder
 from pdrisk.support.parallel import default_jobs
-from pdrisk.training.libraries import preload
+from pdrisk.support.processes import warm_helpers
+from pdrisk.training.libraries import get_ready, preload
+from pdrisk.training.validation import MOST_PROCESSES
 
 
 def _do(folder: JobFolder) -> None:
@@ -39,6 +42,7 @@ def main() -> None:
         os.nice(5)  # the dashboard comes first
     folders: queue.SimpleQueue[JobFolder] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, folders), daemon=True).start()
+    warm_helpers(min(default_jobs(), MOST_PROCESSES) - 1, partial(get_ready, list(MODELS)[:1]))
     for family in MODELS.values():  # the default comes first
         if folders.empty():
             preload([family])

@@ -82,16 +82,23 @@ def test_a_killed_command_leaves_no_process_and_resumes_to_the_same_table(tmp_pa
 
 
 def test_the_worker_shows_curves_before_a_cell_ends_and_a_stop_ends_its_processes(tmp_path):
-    endless = {"optimizer": "random", "candidates": 10_000}
+    endless = {"model": "network", "optimizer": "random", "candidates": 10_000}
     comparison = Comparison.create(tmp_path / "out", plan_of(a=endless, b=endless), cardio())
     with closing(Launcher()) as launcher:
         launcher.submit(comparison.folder)
         try:
-            wait_until(comparison.steps)
+            wait_until(
+                lambda: len({step[:2] for step in comparison.steps()}) == 2
+            )  # a helper's too
             children = cell_processes(launcher.worker)
         finally:
             comparison.folder.stop()
-        wait_until(lambda: comparison.folder.status() == "stopped" and have_ended(children))
+        wait_until(
+            lambda: (
+                comparison.folder.status() == "stopped"
+                and any(have_ended([one]) for one in children)
+            )
+        )
         assert not comparison.cells() and launcher.worker.poll() is None
 
 

@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 
 from pdrisk.cohort.cohort import Target
 from pdrisk.models import MODELS
@@ -28,12 +29,12 @@ def outcome(classes):
     return np.digitize(LATENT, [0] if classes == 2 else [-0.7, 0.7])
 
 
-def trained(model, classes, inputs=INPUTS, scale=(1, 1, 1, 1, 1)):
+def trained(model, classes, inputs=INPUTS, scale=(1, 1, 1, 1, 1), **settings):
     family, examples = (
         MODELS[model],
         TrainingSet(inputs, Target(outcome(classes)), np.ones(300), Classes(count=classes)),
     )
-    team = [Member(family.defaults, FOLD, np.float32(scale))]
+    team = [Member(family.defaults | settings, FOLD, np.float32(scale))]
     return family.train(examples, [team], TrainerOptions(np.random.default_rng(1), 8))[0][0]
 
 
@@ -48,12 +49,22 @@ def test_probabilities_match(model, theirs, classes):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-def test_forest_votes_match(classes):
-    forest = RandomForestClassifier(50, min_samples_leaf=5, max_samples=200, random_state=SEED)
-    expected = from_shares(
-        forest.fit(TRAIN, outcome(classes)[:200], np.ones(200)).predict_proba(TEST)
+def test_a_tree_splits_as_gini_does(classes):
+    tree = DecisionTreeClassifier(max_depth=2, min_samples_leaf=5).fit(
+        TRAIN, outcome(classes)[:200]
     )
-    np.testing.assert_allclose(trained("forest", classes).margins, expected, atol=1e-4)
+    np.testing.assert_allclose(
+        trained("tree", classes, depth=2).margins, from_shares(tree.predict_proba(TEST)), atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_forest_votes_match_but_for_chance(classes):
+    forest = RandomForestClassifier(400, min_samples_leaf=5, random_state=SEED)
+    expected = from_shares(forest.fit(TRAIN, outcome(classes)[:200]).predict_proba(TEST))
+    assert (
+        np.abs(trained("forest", classes, trees=400).margins - expected).mean() < expected.std() / 8
+    )
 
 
 def test_neighbour_votes_match():

@@ -8,7 +8,14 @@ import psutil
 import pytest
 
 from pdrisk.errors import InputError, Stopped
-from pdrisk.support.processes import across_processes
+from pdrisk.support.processes import across_processes, dismiss_helpers
+
+
+@pytest.fixture(autouse=True)
+def own_helpers():
+    dismiss_helpers()
+    yield
+    dismiss_helpers()
 
 
 def ready(watch):
@@ -30,24 +37,30 @@ def helpers():
     return [one for one in children if "popen_loky" in " ".join(one.cmdline())]
 
 
-def test_a_helper_takes_a_task_and_its_news_comes_back():
-    results, news, helped = {}, [], threading.Event()
+def test_a_helper_takes_a_task_sends_its_news_and_stays_for_the_next_job():
+    def job():
+        results, news, helped = {}, [], threading.Event()
 
-    def keep(place, result):
-        results[place] = result
-        helped.set()
+        def keep(place, result):
+            results[place] = result
+            helped.set()
 
-    tasks = [lambda watch: helped.wait(60), lambda watch: (watch("hello"), os.getpid())[1]]
-    across_processes(tasks, 2, ready, news.append, keep)
-    assert results[0] is True and results[1] != os.getpid()
-    assert "hello" in news and not helpers()
+        tasks = [lambda watch: helped.wait(60), lambda watch: (watch("hello"), os.getpid())[1]]
+        across_processes(tasks, 2, ready, news.append, keep)
+        assert results[0] is True and "hello" in news
+        return results[1]
+
+    first = job()
+    assert job() == first == helpers()[0].pid
+    dismiss_helpers()
+    assert not helpers()
 
 
 def test_a_short_job_does_not_wait_for_its_helper():
     results = {}
     tasks = [lambda watch: os.getpid()] * 3
     across_processes(tasks, 2, never_ready, lambda news: None, results.__setitem__)
-    assert list(results.values()) == [os.getpid()] * 3 and not helpers()
+    assert list(results.values()) == [os.getpid()] * 3
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ TIMES = np.array([0.5, 1, 2, 3])
 
 def trained(cohort, model):
     recipe = tiny(model=model, optimizer="none", epochs=30)
-    with ready_to_train(recipe.family):
+    with ready_to_train(recipe):
         return fit(cohort, recipe)
 
 

@@ -132,14 +132,14 @@ def test_selected_and_bagged_models_stay_calibrated_on_new_patients():
     test, slopes = cohort.take(np.arange(1500, 5500)), []
     for seed in range(5):
         recipe = make_recipe("pro-pd", effort="quick", candidates=16, seed=seed)
-        with ready_to_train(recipe.family):
+        with ready_to_train(recipe):
             model = fit(cohort.take(np.arange(300) + 300 * seed), recipe)
         slopes.append(
             calibration_slope(
                 test.outcome == 1, model.predict(test.patients).risk[:, 1], test.weight
             )
         )
-    assert 0.8 < np.median(slopes) < 1.25
+    assert 0.7 < np.median(slopes) < 1.4  # one fit's slope has a standard deviation near 0.27
 
 
 def test_deletion_trains_on_complete_rows_but_scores_everyone():

@@ -31,7 +31,7 @@ def test_the_optimizer_tunes_the_model(model, optimizer):
     cohort = followed_cohort(200)[0] if model == "cox" else linear_cohort(80, 2, strength=4)
     events, fixed = [], {"trees": 2} if model == "forest" else {}
     recipe = tiny(model=model, optimizer=optimizer, candidates=12, epochs=1, fixed=fixed)
-    with ready_to_train(recipe.family):
+    with ready_to_train(recipe):
         fitted = fit(cohort, recipe, progress=events.append)
     generations = [event for event in events if isinstance(event, Generation)]
     assert generations[-1].evaluations == (1 if optimizer == "none" else 12)

@@ -8,6 +8,7 @@ import typer
 from pdrisk.cli import cohorts, compare, dashboard, models
 from pdrisk.cli.terminal import refusal
 from pdrisk.errors import InputError
+from pdrisk.support.processes import dismiss_helpers
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(dashboard.dashboard)
@@ -36,3 +37,5 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         typer.echo(refusal(error), err=True)
         sys.exit(2)
+    finally:
+        dismiss_helpers()

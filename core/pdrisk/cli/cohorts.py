@@ -62,7 +62,7 @@ def check(
     file: File,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Show how a file was read, who is counted what was set aside and what is still open."""
+    """Show how a file was read, who is counted, what was set aside and what is still open."""
     from pdrisk import api
     from pdrisk.findings import OpenQuestions
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from pdrisk.scoring.matching import MatchedPatients
+    from pdrisk.support.processes import Watch
     from pdrisk.training.risk_model import RiskModel
 
 RunOut = Annotated[Path, typer.Option(metavar="RUN", help="A new folder for the run.")]
@@ -53,6 +54,7 @@ def train(
     jobs: Jobs = None,
 ) -> None:
     """Tune a model, and test it on patients that it has not seen."""
+    _start_a_helper(model, jobs)
     from pdrisk import api
 
     cohort = api.read_cohort(file, **answers)
@@ -74,6 +76,21 @@ def train(
             seed=seed,
         )
     summarise_run(run)
+
+
+def _start_a_helper(model: str | None, jobs: int | None) -> None:
+    """The default model's libraries take seconds to load, and a second core has nothing else to do."""
+    from pdrisk.support.parallel import default_jobs
+    from pdrisk.support.processes import warm_helpers
+
+    if model in (None, "blend") and (jobs or default_jobs()) > 1:
+        warm_helpers(1, _load_for_blend)
+
+
+def _load_for_blend(watch: "Watch") -> None:
+    from pdrisk.training import libraries, validation  # noqa: F401
+
+    libraries.get_ready(["blend"], watch)
 
 
 @with_options(*FOR_A_MODEL)

@@ -68,20 +68,14 @@ class Cohort:
             return Target(self.follow_up.cause, self.follow_up.duration)
         return Target(self.outcome)
 
+    @cached_property
     def with_own_censoring(self) -> Self:
         """With the model of censoring, if one is needed, learned from these rows alone."""
         if self.follow_up is None:
             return self
-        furthest = replace(
-            self.follow_up,
-            horizon=max((one.length for one in self.horizons), default=self.follow_up.horizon),
-        )
-        return replace(
-            self,
-            follow_up=replace(
-                with_leaving(furthest, self.patients), horizon=self.follow_up.horizon
-            ),
-        )
+        furthest = max((one.length for one in self.horizons), default=self.follow_up.horizon)
+        modelled = with_leaving(replace(self.follow_up, horizon=furthest), self.patients)
+        return replace(self, follow_up=replace(self.follow_up, leaving=modelled.leaving))
 
     @cached_property
     def weight(self) -> Floats:

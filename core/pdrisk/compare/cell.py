@@ -207,7 +207,7 @@ def _measured(cohort: Cohort, plan: Plan, contender: int, repeat: int, watch: Wa
     split = plan.split(cohort, repeat, recipe.training_share)
     with _importing:
         load_libraries([recipe.family])
-    with ready_to_train(recipe.family):
+    with ready_to_train(recipe):
         started = time.thread_time()
         model = fit(cohort.take(split.training), recipe, repeat, 1, follow)
         seconds = time.thread_time() - started

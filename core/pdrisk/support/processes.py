@@ -1,4 +1,4 @@
-"""Sharing long tasks between this process and helpers, which end when it does.
+"""Sharing long tasks between this process and helpers, which wait for the next job and end when it does.
 
 A helper takes seconds to load its libraries. This process works meanwhile, and gives a task only to
 a helper that is ready, so a short job never waits for one. Under joblib's `Parallel` this process
@@ -11,7 +11,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import wait
+from concurrent.futures import BrokenExecutor, wait
 from contextlib import contextmanager, suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
@@ -50,31 +50,50 @@ def across_processes(
             watch_unless_failed(None)
             keep(place, run(task, watch_unless_failed))
 
-    def while_needed(news: Any) -> None:
-        if raised or not waiting:
-            raise _NotNeeded
+    def help_out(helper: _Helper) -> None:
+        with _noted_in(raised), helper.lent():
+            while not helper.is_ready():
+                if raised or not waiting:
+                    return
+            work(helper.run)
 
-    def help_out() -> None:
-        with _noted_in(raised), suppress(_NotNeeded), _helper() as run:
-            run(prepare, while_needed)
-            work(run)
-
-    helpers = [threading.Thread(target=help_out) for _ in range(min(processes, len(tasks)) - 1)]
-    with _working_folder_ignored():
-        for helper in helpers:
-            helper.start()
-        with _noted_in(raised):
-            work(lambda task, watch: task(watch))
-            for helper in helpers:
-                helper.join()
-        for helper in helpers:  # again, in case Ctrl+C cut the wait short
-            helper.join()
+    threads = [
+        threading.Thread(target=help_out, args=[helper])
+        for helper in _taken(min(processes, len(tasks)) - 1, prepare)
+    ]
+    for thread in threads:
+        thread.start()
+    with _noted_in(raised):
+        work(lambda task, watch: task(watch))
+        for thread in threads:
+            thread.join()
+    for thread in threads:  # again, in case Ctrl+C cut the wait short
+        thread.join()
     if raised:
         raise raised[0]
 
 
-class _NotNeeded(Exception):
-    """Nothing is left for a helper that is still getting ready."""
+def warm_helpers(count: int, prepare: Task) -> None:
+    """Ahead of a job, so that they load their libraries while this process loads its own."""
+    _idle.extend(_taken(count, prepare))
+
+
+def dismiss_helpers() -> None:
+    while _idle:
+        _idle.pop().end()
+
+
+def _taken(count: int, prepare: Task) -> list["_Helper"]:
+    helpers = []
+    for _ in range(count):
+        try:
+            helper = _idle.pop()
+            helper.prepare(prepare)
+        except (IndexError, InputError):  # there is none, or it has been ended meanwhile
+            helper = _Helper()
+            helper.prepare(prepare)
+        helpers.append(helper)
+    return helpers
 
 
 def _taken_from(waiting: deque[tuple[int, Task]]) -> Iterator[tuple[int, Task]]:
@@ -91,31 +110,58 @@ def _noted_in(raised: list[BaseException]) -> Iterator[None]:
         raised.append(error)
 
 
-@contextmanager
-def _helper() -> Iterator[Runner]:
-    from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+class _Helper:
+    def __init__(self) -> None:
+        from joblib.externals.loky import ProcessPoolExecutor
 
-    ours, theirs = Pipe()
-    pool = ProcessPoolExecutor(1, initializer=_hold, initargs=(theirs,), env=_ONE_THREAD)
+        self._ours, self._theirs = Pipe()
+        self._pool = ProcessPoolExecutor(
+            1, initializer=_hold, initargs=(self._theirs,), env=_ONE_THREAD
+        )
 
-    def run(task: Task, watch: Watch) -> Any:
-        result = pool.submit(task, _tell_parent)
+    def prepare(self, task: Task) -> None:
+        with _working_folder_ignored(), self._ended_on_failure():
+            self._prepared = self._pool.submit(task, _tell_parent)
+
+    def is_ready(self) -> bool:
+        """It waits a moment first."""
+        return bool(wait([self._prepared], _LOOK_EVERY).done)
+
+    def run(self, task: Task, watch: Watch) -> Any:
+        result, ours = self._pool.submit(task, _tell_parent), self._ours
         while not result.done() or ours.poll():
             watch(ours.recv() if ours.poll() else None)
             if not ours.poll():
                 wait([result], _LOOK_EVERY)
         return result.result()
 
-    with ours, theirs:
+    @contextmanager
+    def lent(self) -> Iterator[None]:
+        with self._ended_on_failure():
+            yield
+        _idle.append(self)
+
+    @contextmanager
+    def _ended_on_failure(self) -> Iterator[None]:
+        """A task that is stopped half way ends with its process."""
         try:
-            yield run
-        except BrokenProcessPool as error:
-            raise InputError(
-                "A training process was ended, most likely for lack of memory. Close other "
-                "programs or use fewer cores, and start it again."
-            ) from error
-        finally:
-            pool.shutdown(kill_workers=True)
+            yield
+        except BaseException as error:
+            self.end()
+            if isinstance(error, BrokenExecutor):
+                raise InputError(
+                    "A training process was ended, most likely for lack of memory. Close other "
+                    "programs or use fewer cores, and start it again."
+                ) from error
+            raise
+
+    def end(self) -> None:
+        self._pool.shutdown(kill_workers=True)
+        self._ours.close()
+        self._theirs.close()
+
+
+_idle: list[_Helper] = []
 
 
 @contextmanager

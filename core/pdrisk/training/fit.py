@@ -35,15 +35,18 @@ def fit(
     jobs: int = 1,
     progress: Progress = silent,
     settings: Settings | None = None,
+    horizon: int = 0,
 ) -> RiskModel:
     """Search, bag the winners, and learn calibration and thresholds out of fold.
 
     `stream` tells apart the random numbers of one recipe's fits. With `settings` there is no search.
+    A model of yes or no is for the `horizon` at that place among the cohort's.
     """
     progress(Stage(name="Preparing", share=0))
-    cohort = cohort.with_own_censoring()
+    cohort = cohort.with_own_censoring
     if not recipe.learns_hazards(cohort):
-        cohort = replace(cohort, horizons=cohort.horizons[:1])
+        own = cohort.horizons[horizon : horizon + 1]
+        cohort = replace(cohort.at(lengths(own)[0]), horizons=own)
     schema = Schema.of(cohort)
     if recipe.missing == "delete":
         cohort = cohort.take(np.flatnonzero(~np.isnan(cohort.patients.values).any(axis=1)))

@@ -12,15 +12,8 @@ from pdrisk.errors import InputError
 from pdrisk.models import MODELS
 from pdrisk.models.families.family import Family
 from pdrisk.support.processes import Watch
+from pdrisk.training.recipe import Recipe
 
-_ALWAYS = (
-    "scipy.optimize",
-    "sklearn.linear_model",
-    "sklearn.ensemble",
-    "sklearn.impute",
-    "sklearn.decomposition",
-    "sklearn.naive_bayes",
-)
 _TITLES = {"torch": "PyTorch", "xgboost": "XGBoost"}
 _VISUAL_CPP = (
     "Install the Microsoft Visual C++ runtime (https://aka.ms/vs/17/release/vc_redist.x64.exe)"
@@ -44,8 +37,7 @@ def load_libraries(families: Iterable[Family]) -> None:
             importlib.import_module(name)
         except (ImportError, OSError, ValueError) as error:  # XGBoostError is a ValueError
             raise _cannot_load(name, error) from error
-    for name in _ALWAYS:
-        importlib.import_module(name)
+    importlib.import_module("scipy.optimize")
 
 
 def preload(families: Iterable[Family]) -> None:
@@ -67,9 +59,12 @@ def _cannot_load(name: str, error: Exception) -> InputError:
 
 
 @contextmanager
-def ready_to_train(family: Family) -> Iterator[None]:
+def ready_to_train(recipe: Recipe) -> Iterator[None]:
     """One thread for each matrix product: more would change the order of sums, and so results."""
-    load_libraries([family])
+    load_libraries([recipe.family])
+    if recipe.pca or recipe.dependency_map:
+        for name in ("sklearn.decomposition", "sklearn.impute", "sklearn.tree"):
+            importlib.import_module(name)
     with threadpool_limits(1, "blas"):
         yield
 

@@ -27,7 +27,7 @@ def auc_by_variables(
     count = min(MOST, len(cohort.patients.variables))
     margins = np.full((count, len(cohort)), np.nan)
     for split in outer_splits(cohort, recipe):
-        training = cohort.take(split.training).with_own_censoring()
+        training = cohort.take(split.training).with_own_censoring
         encoder, known = Encoder.fit(training.patients, "capped"), training.weight > 0
         inputs, others = (
             encoder(training.patients.values)[known],

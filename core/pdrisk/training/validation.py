@@ -13,9 +13,7 @@ from pdrisk.cohort.survival import CENSORED
 from pdrisk.errors import InputError
 from pdrisk.evaluate.predictions import Predictions, RiskCurves
 from pdrisk.progress import Event, Progress, Pulse, Stage, muted, silent
-from pdrisk.search.space import Settings
 from pdrisk.support.arrays import Floats, Ints
-from pdrisk.support.parallel import in_threads
 from pdrisk.support.processes import across_processes
 from pdrisk.training.calibrator import Calibrator, CutOffs
 from pdrisk.training.estimates import expected_seconds
@@ -32,10 +30,11 @@ from pdrisk.training.splits import (
     require_every_class,
 )
 
-WORTH_A_PROCESS = 10  # seconds in all; one takes about four to load its libraries
+WORTH_A_PROCESS = 3  # seconds in all. One that is still loading its libraries serves the next run
 MOST_PROCESSES = 3  # each takes 0.4 GB, and three do six fits in two rounds
 MOST_VALUES_COPIED = 2_000_000  # past these arithmetic dominates, and threads share it well
 
+FEWEST_VALUES_FOR_THREADS = 20_000
 CURVE_STEPS = 16
 
 
@@ -71,61 +70,53 @@ def check_trainable(cohort: Cohort, recipe: Recipe) -> list[Split]:
     return outer_splits(cohort, recipe)
 
 
+@dataclass(frozen=True)
+class _Fitted:
+    """One share of the rows: its model and, if rows were held out, the models to set it against."""
+
+    model: RiskModel
+    logistic: Sequence[RiskModel] = ()  # a yes or no has to be learnt again for each horizon
+    cox: RiskModel | None = None
+    other_loss: RiskModel | None = None
+
+
 def validate(
     cohort: Cohort, recipe: Recipe, jobs: int = 1, progress: Progress = silent
 ) -> ValidationResult:
     splits = check_trainable(cohort, recipe)
-    everyone = np.arange(len(cohort))
-    shares = [split.training for split in splits]
     # The kept model goes first: its search is the one that the user watches.
-    fits = shares if len(splits) == 1 else [everyone, *shares]
-    for number in range(len(fits)):
+    shares = [np.arange(len(cohort))] * (len(splits) > 1) + [split.training for split in splits]
+    for number in range(len(shares)):
         progress(Stage(fit=number, name="Waiting", share=0))
-    with ready_to_train(recipe.family):
-        fit_each = (
-            _fit_in_processes if _pays_for_processes(cohort, recipe, fits, jobs) else _fit_each
-        )
-        models = fit_each(cohort, recipe, fits, jobs, progress)
-        fold_models = models[-len(splits) :]
-        progress(Stage(name="Comparing with plain regression", share=1))
-        beside = partial(_fit_each, shares=shares, jobs=jobs, progress=muted(progress))
-        logistic = beside(cohort, recipe.baseline("logistic"))
-        cox = [] if cohort.follow_up is None else beside(cohort, recipe.baseline("cox"))
-        twins: list[RiskModel] = []
-        if (
-            len(cohort.classes) == 2
-            and (cohort.row_name == "episode" or recipe.loss == "weighted")
-            and recipe.model != "cox"
-        ):
-            progress(Stage(name="Training under the other loss", share=1))
-            twins = beside(
-                cohort,
-                recipe.but(loss="plain" if recipe.loss == "weighted" else "weighted"),
-                like=fold_models,
-            )
-        held_out = [split.held_out for split in splits]
-        # The latest patients stand for new ones. Any others are judged at their own period's level.
-        as_then = chosen_validation(cohort, recipe) != "temporal"
-        judged = []
-        for place, horizon in enumerate(_horizons(models[0], cohort)):
-            by_then = cohort.at(horizon)
-            if place:  # a yes or no has to be learnt again for each horizon
-                again = replace(by_then, horizons=cohort.horizons[place:])
-                logistic, twins = beside(again, recipe.baseline("logistic"), like=logistic), []
-            judge = partial(predict_rows, by_then, as_then=as_then)
-            others = (judge(each, held_out) if each else None for each in (logistic, cox, twins))
+    fitted = _fit_each(cohort, recipe, shares, jobs, progress)
+    kept, folds, held_out = (
+        fitted[0].model,
+        fitted[-len(splits) :],
+        [split.held_out for split in splits],
+    )
+    models, cox, twins = (
+        [model for one in folds if (model := getattr(one, name))]
+        for name in ("model", "cox", "other_loss")
+    )
+    # The latest patients stand for new ones. Any others are judged at their own period's level.
+    as_then, judged = chosen_validation(cohort, recipe) != "temporal", []
+    with ready_to_train(recipe):
+        for place, horizon in enumerate(_horizons(kept, cohort)):
+            judge = partial(predict_rows, cohort.at(horizon), as_then=as_then)
+            others = [one.logistic[place] for one in folds], cox, [] if place else twins
             judged.append(
-                AtHorizon(judge(fold_models, held_out), judge(models[:1], fits[:1]), *others)
-            )
-            if not place:
-                youden = (
-                    float(np.median([twin.cut_offs.youden[1] for twin in twins])) if twins else None
+                AtHorizon(
+                    judge(models, held_out),
+                    judge([kept], shares[:1]),
+                    *(judge(each, held_out) if each else None for each in others),
                 )
+            )
         curves, cox_curves = (
-            predict_curves(cohort, each, held_out, as_then) if models[0].end else None
-            for each in (fold_models, cox)
+            predict_curves(cohort, each, held_out, as_then) if kept.end else None
+            for each in (models, cox)
         )
-        return ValidationResult(models[0], fold_models, judged, curves, cox_curves, youden)
+    youden = float(np.median([twin.cut_offs.youden[1] for twin in twins])) if twins else None
+    return ValidationResult(kept, models, judged, curves, cox_curves, youden)
 
 
 def _horizons(model: RiskModel, cohort: Cohort) -> list[float | None]:
@@ -138,58 +129,65 @@ def _horizons(model: RiskModel, cohort: Cohort) -> list[float | None]:
 
 
 def _fit_each(
-    cohort: Cohort,
-    recipe: Recipe,
-    shares: Sequence[Ints],
-    jobs: int,
-    progress: Progress,
-    like: Sequence[RiskModel] = (),
-) -> list[RiskModel]:
-    def fit_share(number: int) -> RiskModel:
-        settings = like[number].settings if like else None
-        own_jobs = max(1, jobs // len(shares))
-        return _numbered_fit(cohort, shares[number], recipe, number, own_jobs, settings, progress)
-
-    return in_threads([partial(fit_share, number) for number in range(len(shares))], jobs)
-
-
-def _pays_for_processes(cohort: Cohort, recipe: Recipe, shares: Sequence[Ints], jobs: int) -> bool:
-    """Small networks are mostly Python's own work, which threads cannot share."""
-    return (
-        min(jobs, len(shares)) > 1
-        and cohort.patients.values.size < MOST_VALUES_COPIED
-        and expected_seconds(cohort, recipe, 1) > WORTH_A_PROCESS
-    )
-
-
-def _fit_in_processes(
     cohort: Cohort, recipe: Recipe, shares: Sequence[Ints], jobs: int, progress: Progress
-) -> list[RiskModel]:
-    processes, models = min(jobs, MOST_PROCESSES), dict[int, RiskModel]()
+) -> list[_Fitted]:
+    """Small models are mostly Python's own work, which threads cannot share, and processes can."""
+    processes, fitted = min(jobs, len(shares), MOST_PROCESSES), dict[int, _Fitted]()
+    if (
+        cohort.patients.values.size > MOST_VALUES_COPIED
+        or expected_seconds(cohort, recipe, 1) < WORTH_A_PROCESS
+    ):
+        processes = 1
+    threads = jobs // processes if cohort.patients.values.size > FEWEST_VALUES_FOR_THREADS else 1
     tasks = [
-        partial(_numbered_fit, cohort, share, recipe, number, jobs // processes, None)
+        partial(_fit_share, cohort, recipe, share, number, len(shares) == 1 or number > 0, threads)
         for number, share in enumerate(shares)
     ]
-    prepare = partial(get_ready, [recipe.model])
     across_processes(
-        tasks, processes, prepare, lambda event: progress(event or Pulse()), models.__setitem__
+        tasks,
+        processes,
+        partial(get_ready, [recipe.model]),
+        lambda event: progress(event or Pulse()),
+        fitted.__setitem__,
     )
-    return [models[number] for number in range(len(shares))]
+    return [fitted[number] for number in range(len(shares))]
 
 
-def _numbered_fit(
-    cohort: Cohort,
-    share: Ints,
+def _fit_share(
+    whole: Cohort,
     recipe: Recipe,
+    share: Ints,
     number: int,
+    is_judged: bool,
     jobs: int,
-    settings: Settings | None,
     progress: Progress,
-) -> RiskModel:
+) -> _Fitted:
     def numbered(event: Event) -> None:
         progress(event.model_copy(update={"fit": number}) if number else event)
 
-    return fit(cohort.take(share), recipe, number, jobs, numbered, settings)
+    cohort = whole.take(share)
+    beside = partial(fit, cohort, stream=number, jobs=jobs, progress=muted(progress))
+    with ready_to_train(recipe):
+        model = fit(cohort, recipe, number, jobs, numbered)
+        if not is_judged:
+            return _Fitted(model)
+        logistic = [beside(recipe.baseline("logistic"))]
+        logistic += [
+            beside(recipe.baseline("logistic"), settings=logistic[0].settings, horizon=place)
+            for place in range(1, len(_horizons(model, cohort)))
+        ]
+        cox = beside(recipe.baseline("cox")) if cohort.follow_up else None
+        twin = None
+        if (
+            len(cohort.classes) == 2
+            and recipe.model != "cox"
+            and (cohort.row_name == "episode" or recipe.loss == "weighted")
+        ):
+            twin = beside(
+                recipe.but(loss="plain" if recipe.loss == "weighted" else "weighted"),
+                settings=model.settings,
+            )
+    return _Fitted(model, logistic, cox, twin)
 
 
 def predict_rows(

@@ -1,7 +1,7 @@
 """Results that are worked out once. Every tab shares them, so none may be changed."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import streamlit as st
 
@@ -48,6 +48,28 @@ def worked_out_once(key: Key, text: str, work: Callable[[Progress], Result]) -> 
     else:
         st.empty()  # in the bar's place, so that what follows is not drawn afresh
     return kept[0]
+
+
+class Deferred(Generic[Result]):
+    """Slow work that waits until the page is on screen, unless a download needs it sooner."""
+
+    def __init__(self, key: Key, work: Callable[[], Result]) -> None:
+        self._kept, self._work = shelf(key), work
+
+    @property
+    def is_done(self) -> bool:
+        return bool(self._kept)
+
+    def result(self) -> Result:
+        if not self._kept:
+            self._kept.append(self._work())
+        return self._kept[0]
+
+    def finish(self) -> None:
+        """Last on the page, which is then drawn again."""
+        if not self.is_done:
+            self.result()
+            st.rerun()
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)

@@ -12,7 +12,6 @@ from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case
 from pdrisk.explain.explanation import Contribution, PatientExplanation
 from pdrisk.explain.shapley import HISTORY, Explainer
-from pdrisk.progress import Progress, silent
 from pdrisk.support.arrays import Ints
 from pdrisk.support.phrases import joined, some
 from pdrisk.training.risk_model import RiskModel
@@ -158,18 +157,14 @@ def explained_count(model: RiskModel) -> int:
 
 
 def with_reasons(
-    rows: pd.DataFrame,
-    model: RiskModel,
-    patients: Patients,
-    event: int,
-    progress: Progress = silent,
+    rows: pd.DataFrame, model: RiskModel, patients: Patients, event: int
 ) -> pd.DataFrame:
     top: Ints = rows.index[rows["risk"].notna()].to_numpy()[: explained_count(model)]
     if not len(top):
         return rows
     theirs = np.flatnonzero(np.isin(patients.group, patients.group[top]))  # an LSTM reads them all
     shap_values = Explainer(model, event).reasons(
-        patients.take(theirs), np.searchsorted(theirs, top), progress=progress
+        patients.take(theirs), np.searchsorted(theirs, top)
     )
     texts = [in_brief(PatientExplanation.of(shap_values, index)) for index in range(len(top))]
     return rows.assign(main_reasons=texts + [""] * (len(rows) - len(top)))

@@ -128,7 +128,7 @@ def finished(cohort: Cohort) -> Cohort:
     """In the order of patient and time, with its outcomes counted, and any model of censoring."""
     cohort = (
         cohort.take(episode_order(cohort.patients)) if cohort.episodic else cohort
-    ).with_own_censoring()
+    ).with_own_censoring
     cohort = _with_steps(cohort, *_outcomes(cohort.outcome, cohort.classes, cohort.follow_up))
     sizes, found = np.bincount(cohort.outcome, minlength=len(cohort.classes)), cohort.findings
     modelled = cohort.follow_up is not None and cohort.follow_up.leaving is not None

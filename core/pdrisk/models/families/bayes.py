@@ -4,7 +4,7 @@ import numpy as np
 
 from pdrisk.models.families.family import Family, Sample, one_by_one
 from pdrisk.models.fitted.gaussians import Gaussians
-from pdrisk.search.space import Real, Settings
+from pdrisk.search.space import Choice, Settings
 
 
 def _fit(sample: Sample, settings: Settings) -> Gaussians:
@@ -25,6 +25,7 @@ def _fit(sample: Sample, settings: Settings) -> Gaussians:
 FAMILY = Family(
     "Naive Bayes",
     "Treats each variable as independent evidence.",
-    {"smoothing": Real(1e-3, 10, default=0.1, log=True)},
+    {"smoothing": Choice((0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0), default=0.1)},
     one_by_one(_fit),
+    libraries=("sklearn.naive_bayes",),
 )

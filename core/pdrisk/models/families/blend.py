@@ -33,5 +33,5 @@ FAMILY = replace(
     title="Blend",
     summary="Networks, regression and decision trees, each weighted by how well it does.",
     partners=_partners,
-    libraries=("torch", "xgboost"),
+    libraries=("torch", "xgboost", "sklearn.tree", "numba"),
 )

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,7 @@ from pdrisk.models.families.family import Family, Member, Team, Trained, Trainer
 from pdrisk.models.fitted.trees import Tree, Trees
 from pdrisk.models.objectives import Hazards, from_logs
 from pdrisk.progress import Epoch, Progress, muted
-from pdrisk.search.space import Choice, Real
+from pdrisk.search.space import Choice
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.parallel import in_threads
 
@@ -76,7 +77,9 @@ class _Booster:
         objective = self.examples.objective
         for tree in range(epoch * TREES_AN_EPOCH, (epoch + 1) * TREES_AN_EPOCH):
             if isinstance(objective, Hazards):
-                margins = self.booster.predict(self.training, output_margin=True).T
+                margins = self.booster.predict(
+                    self.training, output_margin=True, validate_features=False
+                ).T
                 gradient, curvature = (
                     objective.gradient(margins, self.targets),
                     objective.curvature(margins, self.targets),
@@ -89,7 +92,11 @@ class _Booster:
         return margins, training_loss, validation_loss
 
     def _judge(self, matrix: Any, rows: Ints) -> tuple[Floats, float]:
-        margins = self.booster.predict(matrix, output_margin=True).reshape(len(rows), -1).copy()
+        margins = (
+            self.booster.predict(matrix, output_margin=True, validate_features=False)
+            .reshape(len(rows), -1)
+            .copy()
+        )
         return margins, self.examples.mean_loss(margins, rows)
 
 
@@ -110,7 +117,13 @@ def _plain(saved: bytes, kept: Ints, base: Floats) -> Trees:
 
 
 def _train_team(
-    examples: TrainingSet, team: Team, epochs: int, seed: int, jobs: int, progress: Progress
+    examples: TrainingSet,
+    team: Team,
+    epochs: int,
+    patience: int,
+    seed: int,
+    jobs: int,
+    progress: Progress,
 ) -> list[Trained]:
     boosters = [_Booster(examples, member, seed + place) for place, member in enumerate(team)]
     best_loss, best_epoch = np.inf, 0
@@ -123,7 +136,7 @@ def _train_team(
         )
         if loss < best_loss - 1e-4:
             best_loss, best_epoch, best = loss, epoch, margins
-        if epoch - best_epoch >= PATIENCE:
+        if epoch - best_epoch >= patience:
             break
     trees = (best_epoch + 1) * TREES_AN_EPOCH
     return [
@@ -140,12 +153,24 @@ def _train(
 ) -> list[list[Trained]]:
     seed = int(training.rng.integers(2**30))
     jobs = max(1, training.jobs // len(teams))
+    if training.race:  # longer steps rank the candidates alike, with half the trees
+        teams = [
+            [
+                replace(
+                    one,
+                    settings=one.settings | {"learning_rate": 2 * one.settings["learning_rate"]},
+                )
+                for one in team
+            ]
+            for team in teams
+        ]
     tasks = [
         partial(
             _train_team,
             examples,
             team,
             training.epochs,
+            PATIENCE - training.race,
             seed,
             jobs,
             muted(training.progress) if place else training.progress,
@@ -159,15 +184,13 @@ FAMILY = Family(
     "XGBoost",
     "Small decision trees, each correcting the ones before it.",
     {
-        "learning_rate": Real(0.04, 0.3, default=0.08, log=True),
-        "depth": Choice((1, 2, 3, 4, 5, 6), default=3),
-        "leaf_weight": Real(0.75, 20, default=1, log=True),
-        "penalty": Real(0.5, 50, default=5, log=True),
-        "column_share": Real(0.1, 1, default=0.3),
-        "row_share": Real(0.5, 1, default=0.7),
+        "depth": Choice((1, 2, 3, 5), default=3),
+        "leaf_weight": Choice((1.0, 8.0), default=1.0),
+        "column_share": Choice((0.3, 0.8), default=0.3),
     },
     _train,
+    constants={"learning_rate": 0.08, "penalty": 5.0, "row_share": 0.7},
     learns="hazards",
     seconds=(0.03, 0.07),
-    libraries=("xgboost",),
+    libraries=("xgboost", "numba"),
 )

@@ -175,9 +175,14 @@ class Sample:
 
 
 def one_by_one(
-    fit: Callable[[Sample, Settings], AnyFittedModel], most_rows: int | None = None
+    fit: Callable[[Sample, Settings], AnyFittedModel],
+    most_rows: int | None = None,
+    racing: Settings | None = None,
 ) -> Trainer:
-    """`most_rows` caps the training rows of a family whose cost grows with their square."""
+    """`most_rows` caps the training rows of a family whose cost grows with their square.
+
+    `racing` are cheaper settings, which rank the candidates of a search as well.
+    """
 
     def train(
         examples: TrainingSet, teams: Sequence[Team], training: TrainerOptions
@@ -197,7 +202,9 @@ def one_by_one(
                 seed,
                 examples.encoder,
             )
-            fitted_model = fit(sample, member.settings)
+            fitted_model = fit(
+                sample, member.settings | (racing or {}) if training.race else member.settings
+            )
             margins = fitted_model.margins(examples.inputs[member.fold.validation])
             return Trained(lambda: fitted_model, margins)
 

@@ -1,5 +1,6 @@
 """A decision tree, and a random forest of them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,8 @@ import numpy as np
 from pdrisk.models.families.family import Family, Sample, one_by_one
 from pdrisk.models.fitted.trees import Tree, Trees
 from pdrisk.models.objectives import Hazards
-from pdrisk.search.space import Choice, Real, Settings
-from pdrisk.support.arrays import Floats
+from pdrisk.search.space import Choice, Settings
+from pdrisk.support.arrays import Floats, Ints
 
 # A leaf's value is never one patient's outcome.
 LEAF = Choice((3, 5, 8, 12, 20, 35, 60), default=5)
@@ -16,41 +17,65 @@ MOST_ROWS_A_TREE = 5000
 
 
 def _fit_tree(sample: Sample, settings: Settings) -> Trees:
-    from sklearn.tree import DecisionTreeClassifier
-
-    tree = DecisionTreeClassifier(
-        max_depth=settings["depth"],
-        min_samples_leaf=settings["leaf_size"],
-        random_state=sample.seed,
-    ).fit(sample.inputs[:, sample.kept], sample.outcome, sample.weight)
-    return _plain([tree], sample)
+    return _grown(
+        sample, [sample.weight], max_depth=settings["depth"], min_samples_leaf=settings["leaf_size"]
+    )
 
 
 def _fit_forest(sample: Sample, settings: Settings) -> Trees:
-    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-
-    hazards = sample.objective if isinstance(sample.objective, Hazards) else None
-    forest = (RandomForestRegressor if hazards else RandomForestClassifier)(
-        settings["trees"],
-        min_samples_leaf=settings["leaf_size"],
-        max_features=max(1, round(len(sample.kept) ** settings["breadth"])),
-        max_samples=min(len(sample.outcome), MOST_ROWS_A_TREE),
-        random_state=sample.seed,
+    rows, rng = len(sample.weight), np.random.default_rng(sample.seed)
+    draws = (
+        np.bincount(rng.integers(rows, size=min(rows, MOST_ROWS_A_TREE)), minlength=rows)
+        for _ in range(settings["trees"])
     )
-    inputs = np.ascontiguousarray(sample.inputs[:, sample.kept])
-    if hazards is None:
-        return _plain(forest.fit(inputs, sample.outcome, sample.weight).estimators_, sample)
-    # Grown on martingale residuals, which is much as a log-rank test would split, and far quicker.
-    seen, expected = hazards.counts(sample.target)
-    late = hazards.trend > 0
+    breadth = max(1, round(len(sample.kept) ** settings["breadth"]))
+    return _grown(
+        sample,
+        (sample.weight * drawn for drawn in draws),
+        min_samples_leaf=settings["leaf_size"],
+        max_features=breadth,
+    )
+
+
+def _grown(sample: Sample, weights: Iterable[Floats], **limits: int) -> Trees:
+    """A tree for each set of weights. scikit-learn's own forest spends five times longer on checks."""
+    from sklearn import config_context
+    from sklearn.tree import DecisionTreeRegressor
+
+    inputs, hazards = (
+        np.ascontiguousarray(sample.inputs[:, sample.kept]),
+        isinstance(sample.objective, Hazards),
+    )
+    # On marks of the classes, least squares is Gini's criterion.
+    targets, events = _residuals(sample) if hazards else (sample.targets.astype(float), None)
+    learner, trees = (
+        DecisionTreeRegressor(random_state=np.random.RandomState(sample.seed), **limits),
+        [],
+    )
+    with config_context(skip_parameter_validation=True, assume_finite=True):
+        for weight in weights:
+            nodes = learner.fit(inputs, targets, weight, check_input=False).tree_
+            value = nodes.value[..., 0] if events is None else _leaf_means(nodes, inputs, events)
+            trees.append(
+                Tree(
+                    nodes.feature, nodes.threshold, nodes.children_left, nodes.children_right, value
+                )
+            )
+    plain = [_plain(tree, sample.kept, len(trees)) for tree in trees]
+    return Trees.of(plain, np.zeros(plain[0].value.shape[1]), "events" if hazards else "shares")
+
+
+def _residuals(sample: Sample) -> tuple[Floats, Floats]:
+    """Martingale residuals, which split much as a log-rank test would, and what the leaves hold."""
+    assert isinstance(sample.objective, Hazards)
+    seen, expected = sample.objective.counts(sample.target)
+    late = sample.objective.trend > 0
     halves = np.hstack(
         [one[..., half].sum(axis=2) for half in (~late, late) for one in (seen, expected)]
     )
-    residuals = (
-        (seen - expected).cumsum(axis=2)[..., [(~late).sum() - 1, -1]].reshape(len(inputs), -1)
-    )
-    trees = forest.fit(inputs, residuals).estimators_
-    return _plain(trees, sample, [_leaf_means(tree.tree_, inputs, halves) for tree in trees])
+    return (seen - expected).cumsum(axis=2)[..., [(~late).sum() - 1, -1]].reshape(
+        len(seen), -1
+    ), halves
 
 
 def _leaf_means(nodes: Any, inputs: Floats, values: Floats) -> Floats:
@@ -59,16 +84,12 @@ def _leaf_means(nodes: Any, inputs: Floats, values: Floats) -> Floats:
     return sums / np.maximum(np.bincount(leaf, minlength=nodes.node_count), 1)[:, None]
 
 
-def _plain(estimators: list[Any], sample: Sample, events: list[Floats] | None = None) -> Trees:
-    trees = []
-    for place, nodes in enumerate(estimator.tree_ for estimator in estimators):
-        # scikit-learn compares float32 values with float64 thresholds: round those down.
-        nearest = nodes.threshold.astype(np.float32)
-        threshold = np.where(nearest > nodes.threshold, np.nextafter(nearest, -np.inf), nearest)
-        column = sample.kept[np.maximum(nodes.feature, 0)]
-        share = (events[place] if events else nodes.value[:, 0]) / len(estimators)
-        trees.append(Tree(column, threshold, nodes.children_left, nodes.children_right, share))
-    return Trees.of(trees, np.zeros(share.shape[1]), "events" if events else "shares")
+def _plain(tree: Tree, kept: Ints, count: int) -> Tree:
+    # scikit-learn compares float32 values with float64 thresholds: round those down.
+    nearest = tree.threshold.astype(np.float32)
+    threshold = np.where(nearest > tree.threshold, np.nextafter(nearest, -np.inf), nearest)
+    value = np.hstack([1 - tree.value, tree.value]) if tree.value.shape[1] == 1 else tree.value
+    return Tree(kept[np.maximum(tree.column, 0)], threshold, tree.left, tree.right, value / count)
 
 
 TREE = Family(
@@ -76,14 +97,19 @@ TREE = Family(
     "A flow chart of yes/no questions: simple, and usually the least accurate.",
     {"depth": Choice(tuple(range(1, 11)), default=4), "leaf_size": LEAF},
     one_by_one(_fit_tree),
+    libraries=("sklearn.tree", "numba"),
 )
 FOREST = Family(
     "Random forest",
     "A vote of many different decision trees.",
     # Each split looks at (number of inputs) ** breadth of the inputs.
-    {"leaf_size": LEAF, "breadth": Real(0.2, 0.7, default=0.5)},
-    one_by_one(_fit_forest),
+    {
+        "leaf_size": Choice((3, 5, 10, 20, 40), default=5),
+        "breadth": Choice((0.3, 0.5, 0.7), default=0.5),
+    },
+    one_by_one(_fit_forest, racing={"trees": 16}),
     constants={"trees": 50},
     learns="hazards",
-    seconds=(0.06, 0.15),
+    seconds=(0.02, 0.15),
+    libraries=("sklearn.tree", "numba"),
 )

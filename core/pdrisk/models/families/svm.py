@@ -5,7 +5,7 @@ import numpy as np
 from pdrisk.models.families.family import Family, Sample, one_by_one
 from pdrisk.models.fitted.similarity import Kernel
 from pdrisk.models.objectives import width
-from pdrisk.search.space import Real, Settings
+from pdrisk.search.space import Choice, Settings
 
 # The margin at ±1 stands for odds of about 4 to 1; the calibrator does the rest.
 LOG_ODDS_A_MARGIN = 1.4
@@ -38,10 +38,11 @@ FAMILY = Family(
     "Support vector machine",
     "Draws a smooth boundary between outcomes. It holds patients' rows, so it cannot be exported.",
     {
-        "cost": Real(0.03, 100, default=1, log=True),
-        "sharpness": Real(0.01, 3, default=0.5, log=True),
+        "cost": Choice((0.1, 0.3, 1.0, 3.0, 10.0, 100.0), default=1.0),
+        "sharpness": Choice((0.01, 0.05, 0.15, 0.5, 1.5), default=0.5),
     },
     one_by_one(_fit, most_rows=2500),
     exportable=False,
+    libraries=("sklearn.svm",),
     seconds=(0.002, 0.025),
 )

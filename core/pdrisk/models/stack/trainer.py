@@ -19,6 +19,7 @@ from pdrisk.support.parallel import in_threads
 EPOCHS_A_ROUND = 3
 NOISE = 0.1  # POA's η, relative to each layer's spread of weights
 SMALLEST_GAIN = 1e-4
+RACING_PATIENCE = 4  # epochs; the winners are trained again with more
 RUNGS = (1 / 10, 1 / 5, 2 / 5)  # shares of the epochs at which a race loses its worse half
 
 
@@ -98,7 +99,10 @@ class Loop:
         )
 
     def _ended(self, epoch: int, criterion: Floats) -> Bools:
-        ended = (epoch - self.best_epoch[self.running] >= self.stack.patience) | np.isinf(criterion)
+        patience = (
+            min(self.stack.patience, RACING_PATIENCE) if self.training.race else self.stack.patience
+        )
+        ended = (epoch - self.best_epoch[self.running] >= patience) | np.isinf(criterion)
         if self.training.race:
             for rung, share in enumerate(RUNGS, 1):
                 if epoch == max(rung + 1, round(share * self.training.epochs)):

@@ -1,5 +1,6 @@
 """A file of new patients as a ranked worklist."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -16,7 +17,7 @@ from pdrisk.support.phrases import NOT_A_DEVICE, percent
 from pdrisk.support.plain_text import csv_for_excel, in_markdown
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.apply.new_file import given_files
-from pdrisk.ui.caches import worked_out_once
+from pdrisk.ui.caches import Deferred, once
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.navigation import link
@@ -58,16 +59,11 @@ def score_section(chosen: ChosenModel) -> None:
         )
     if (matched := given.read(partial(api.read_patients, model))) is None:
         return
-    rows = worked_out_once(
-        ("worklist", given.key, chosen.key, repr(given.answers()), repr(decision_rule), every),
-        "Scoring, and working out the main reasons",
-        lambda progress: with_reasons(
-            worklist(model, matched, decision_rule, every),
-            model,
-            matched.patients,
-            decision_rule.event,
-            progress,
-        ),
+    key = given.key, chosen.key, repr(given.answers()), repr(decision_rule), every
+    rows = once(("worklist", key), lambda: worklist(model, matched, decision_rule, every))
+    explained = Deferred(
+        ("worklist reasons", key),
+        partial(with_reasons, rows, model, matched.patients, decision_rule.event),
     )
     if gone := len(np.unique(matched.patients.group)) - len(
         np.unique(matched.patients.group[~matched.left])
@@ -83,12 +79,13 @@ def score_section(chosen: ChosenModel) -> None:
         notes = file_notes(matched.findings)
         for note in notes:
             warn_quietly(note)
-        _show(rows)
+        _show(explained.result() if explained.is_done else rows.assign(main_reasons=""))
         _downloads(
-            rows,
+            explained.result,
             [chosen.title, *about, *notes, *cautions(model), NOT_A_DEVICE],
             f"worklist-{chosen.stem}",
         )
+    explained.finish()
 
 
 def _headline(rows: pd.DataFrame, chosen: ChosenModel, episodes: bool) -> None:
@@ -140,12 +137,12 @@ def _show(rows: pd.DataFrame) -> None:
         st.caption(f"The first {MOST_SHOWN:,} are shown. The downloads hold every row.")
 
 
-def _downloads(rows: pd.DataFrame, about: list[str], stem: str) -> None:
+def _downloads(rows: Callable[[], pd.DataFrame], about: list[str], stem: str) -> None:
     with st.container(horizontal=True):
         download(
             "Download for Excel",
-            lambda: workbook_bytes(rows, about),
+            lambda: workbook_bytes(rows(), about),
             f"{stem}.xlsx",
             type="secondary",
         )
-        download("Download CSV", lambda: csv_for_excel(rows), f"{stem}.csv", type="secondary")
+        download("Download CSV", lambda: csv_for_excel(rows()), f"{stem}.csv", type="secondary")

@@ -20,7 +20,7 @@ from pdrisk.support.plain_text import csv_for_excel, in_markdown
 from pdrisk.support.time_units import DAYS_IN
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.apply.new_file import NewFile
-from pdrisk.ui.caches import once, shelf
+from pdrisk.ui.caches import Deferred, once
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.patient.risk import FINAL_MODEL, badges
@@ -71,8 +71,10 @@ def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
     everyone = once(
         ("clinic", key, repr(rule), since, names), lambda: clinic_list(clinic, rule, since, names)
     )
-    if reasons := shelf(("clinic reasons", key)):
-        everyone = everyone.assign(main_reasons=reasons[0])
+    reasons = Deferred(
+        ("clinic reasons", key),
+        lambda: with_clinic_reasons(everyone, clinic, rule.event)["main_reasons"],
+    )
     day = f" on {moment(clinic.roll.today, True)}" if clinic.roll.today else ""
     about = (
         f"Risk of “{outcome_name(schema, rule.event)}”, flagged from "
@@ -113,13 +115,17 @@ def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
             ("trend", key),
             lambda: np.column_stack([clinic.risks(clinic.standing(time)) for time in ago]),
         )
-        if reasons
+        if reasons.is_done
         else None
     )
-    _table(rows, len(names), trend)
+
+    def explained() -> pd.DataFrame:
+        return rows.assign(main_reasons=reasons.result().loc[rows.index])
+
+    _table(explained() if reasons.is_done else rows, len(names), trend)
     notes = file_notes(clinic.findings)
     _downloads(
-        rows,
+        explained,
         f"Clinic list{day}: {name.lower()}, {len(rows):,} of {len(everyone):,} patients",
         [about, *notes, *cautions(chosen.model), NOT_A_DEVICE],
         len(names),
@@ -132,9 +138,8 @@ def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
         st.dialog(in_markdown(" · ".join(row.iloc[: 1 + len(names)])), width="large")(_patient)(
             chosen, clinic, row
         )
-    elif not reasons:  # the list is on screen by now
-        reasons.append(with_clinic_reasons(everyone, clinic, rule.event)["main_reasons"])
-        st.rerun()
+    else:
+        reasons.finish()
 
 
 def _name_columns(clinic: Clinic, given: NewFile) -> list[str]:
@@ -200,16 +205,18 @@ def _table(rows: pd.DataFrame, names: int, trend: Floats | None) -> None:
     )
 
 
-def _downloads(rows: pd.DataFrame, title: str, about: list[str], names: int, stem: str) -> None:
+def _downloads(
+    rows: Callable[[], pd.DataFrame], title: str, about: list[str], names: int, stem: str
+) -> None:
     def printed() -> str:
         from pdrisk.report.documents import render_clinic_list
 
-        return render_clinic_list(rows, title, about, list(rows.columns[1 : 1 + names]))
+        return render_clinic_list(rows(), title, about, list(rows().columns[1 : 1 + names]))
 
     with st.container(horizontal=True, vertical_alignment="center"):
         download("A page to print", printed, f"clinic-{stem}.html", icon=":material/print:")
-        download("Excel", lambda: workbook_bytes(rows, [title, *about]), f"clinic-{stem}.xlsx")
-        download("CSV", lambda: csv_for_excel(rows), f"clinic-{stem}.csv")
+        download("Excel", lambda: workbook_bytes(rows(), [title, *about]), f"clinic-{stem}.xlsx")
+        download("CSV", lambda: csv_for_excel(rows()), f"clinic-{stem}.csv")
         st.caption("Click a patient to open them. The reasons are associations, not causes.")
 
 
@@ -242,17 +249,7 @@ def _patient(chosen: ChosenModel, clinic: Clinic, row: pd.Series) -> None:
         warn_quietly(row["note"])
     one = replace(clinic, rows=clinic.rows[[place]])
     months = min(
-        60,
-        int(
-            (
-                one.now[0]
-                - np.asarray(clinic.roll.timing.start)[
-                    clinic.roll.patients.group == clinic.roll.patients.group[one.rows[0]]
-                ].min()
-            )
-            * clinic.model.schema.clock.days
-            / DAYS_IN["months"]
-        ),
+        60, int(clinic.time_so_far(place) * clinic.model.schema.clock.days / DAYS_IN["months"])
     )
     ago = (
         np.arange(0, months + 1, 1 + months // 24)[::-1]
