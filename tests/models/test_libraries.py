@@ -15,6 +15,7 @@ from pdrisk.models import MODELS
 from pdrisk.models.families import boosting, svm
 from pdrisk.models.families.family import Fold, Member, TrainerOptions, TrainingSet
 from pdrisk.models.fitted.base import Walks
+from pdrisk.models.fitted.networks import Layers
 from pdrisk.models.objectives import Classes, from_shares, probabilities
 
 RNG = np.random.default_rng(0)
@@ -118,4 +119,9 @@ def test_walks_and_masks_agree_with_plain_prediction(model):
     walks = Walks(TRAIN[:20], TEST[:20], RNG.integers(1, 5, (20, 5)).astype(np.int32), 4)
     expected = walks.evaluate(fitted_model.margins)
     np.testing.assert_allclose(expected[-1], one.margins[:20], atol=1e-3)
-    np.testing.assert_allclose(fitted_model.along(walks), expected, atol=1e-3)
+    along = (
+        Layers.summed_along([(0.25, fitted_model), (0.75, fitted_model)], walks)
+        if isinstance(fitted_model, Layers)
+        else fitted_model.along(walks)
+    )
+    np.testing.assert_allclose(along, expected, atol=1e-3)

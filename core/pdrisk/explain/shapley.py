@@ -109,14 +109,15 @@ def _orders(walks: int, variables: int) -> tuple[Ints, Ints, Ints]:
 class Explainer:
     """The orders are the same for every patient, so values repeat, whoever is explained beside."""
 
-    def __init__(self, model: RiskModel, event: int = -1) -> None:
+    def __init__(self, model: RiskModel, event: int = -1, one_of_many: bool = False) -> None:
+        """`one_of_many` walks each reference row just once, for values that are shown in a crowd."""
         self.model, self.event = model, event
         self.variables = explained_variables(model)
         self.owner = np.append(
             model.encoder.owner, np.full(model.bag.memory_size, len(self.variables) - 1)
         )
         reference, count = model.reference, len(self.variables)
-        repeats = -(-FEWEST_POINTS // (2 * count * len(reference.weight)))
+        repeats = 1 if one_of_many else -(-FEWEST_POINTS // (2 * count * len(reference.weight)))
         self.start = np.tile(reference.rows, (repeats, 1)).astype(np.float32)
         self.weight = np.tile(reference.weight, repeats) / repeats
         self._condense, self._rough_link = model.calibrator.objective.rough(model.schema.horizon)

@@ -53,7 +53,7 @@ def from_shares(shares: Floats) -> Floats:
 class Maths(NamedTuple):
     """NumPy's functions or torch's, so that each loss is written once for both."""
 
-    exp: Callable[[Any], Any]
+    capped_exp: Callable[[Any, float], Any]  # it may overwrite its argument
     sigmoid: Callable[[Any], Any]
     softplus: Callable[[Any], Any]
     softmax: Callable[[Any, int], Any]
@@ -67,7 +67,7 @@ def _log_softmax(margins: Floats, axis: int) -> Floats:
 
 
 NUMPY = Maths(
-    np.exp,
+    lambda x, most: np.exp(np.clip(x, -np.inf, most, out=x), out=x),
     sigmoid,
     partial(np.logaddexp, 0),
     lambda x, axis: np.exp(_log_softmax(x, axis)),
@@ -106,6 +106,9 @@ class Classes(Frozen):
 
     def gradient(self, margins: Any, targets: Any, maths: Maths = NUMPY) -> Any:
         return (maths.sigmoid(margins) if self.count == 2 else maths.softmax(margins, -2)) - targets
+
+    def both(self, margins: Floats, targets: Floats) -> tuple[Floats, Floats]:
+        return self.losses(margins, targets), self.gradient(margins, targets)
 
     def risks(self, margins: Floats, horizon: float | None) -> Floats:
         """(..., width) to (..., classes)."""
@@ -220,11 +223,16 @@ class Hazards(Frozen):
             - targets[..., -self.width :, :]
         )
 
+    def both(self, margins: Floats, targets: Floats) -> tuple[Floats, Floats]:
+        """The losses and the gradient, for the price of one."""
+        expected, seen = self._expected(margins, targets, NUMPY), targets[-self.width :]
+        return expected.sum(0) - (margins * seen).sum(0), self.design.T @ expected - seen
+
     def curvature(self, margins: Floats, targets: Floats) -> Floats:
         return (self.design**2).T @ self._expected(margins, targets, NUMPY)
 
     def _expected(self, margins: Any, targets: Any, maths: Maths) -> Any:
-        relative = maths.exp((maths.constant(self.design) @ margins).clip(max=_HIGHEST))
+        relative = maths.capped_exp(maths.constant(self.design) @ margins, _HIGHEST)
         return relative * targets[..., : -self.width, :]
 
     def _relative(self, margins: Floats) -> Floats:
@@ -287,9 +295,7 @@ def summed_loss(objective: Objective, targets: Floats, weight: Floats) -> Smooth
     columns = np.ascontiguousarray(targets.T, float)
 
     def loss(margins: Floats) -> tuple[float, Floats]:
-        across = np.ascontiguousarray(margins.T, float)
-        return float(objective.losses(across, columns) @ weight), (
-            objective.gradient(across, columns) * weight
-        ).T
+        losses, gradient = objective.both(np.ascontiguousarray(margins.T, float), columns)
+        return float(losses @ weight), (gradient * weight).T
 
     return loss

@@ -26,6 +26,7 @@ from pdrisk.report.panels import by_patient
 from pdrisk.storage.evaluation import RunEvaluation, drivers
 from pdrisk.storage.run import Run, View
 from pdrisk.support.locations import ASSETS
+from pdrisk.support.parallel import default_jobs
 from pdrisk.support.phrases import percent
 from pdrisk.support.plain_text import csv_for_excel
 from pdrisk.wording import evaluation as words
@@ -53,7 +54,7 @@ def render_report(run: Run, progress: Progress = silent) -> str:
     """At the run's saved class, threshold and bands. `progress` follows the SHAP values."""
     view = run.view()
     evaluation = RunEvaluation(run, view.event)
-    shap_values = drivers(run, view.event, progress=progress).reasons
+    shap_values = drivers(run, view.event, default_jobs(), progress).reasons
     return template("report.html", plot=_plot, csv_link=_csv_link, uncited=uncited).render(
         _study(evaluation)
         | _performance(evaluation, run.threshold(view))

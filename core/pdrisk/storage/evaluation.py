@@ -247,7 +247,7 @@ def _explain_sample(run: Run, event: int, jobs: int, progress: Progress) -> Arra
                 progress(stage.but(share=(done + stage.share) / len(folds)))
 
         parts.append(
-            Explainer(run.fold_model(int(fold)), event).reasons(
+            Explainer(run.fold_model(int(fold)), event, one_of_many=True).reasons(
                 run.cohort.patients, rows, jobs, overall
             )
         )

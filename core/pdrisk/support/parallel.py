@@ -23,7 +23,7 @@ def in_threads(tasks: Sequence[Callable[[], Result]], jobs: int) -> list[Result]
 
 def in_blocks(tasks: Sequence[Callable[[], Result]], jobs: int) -> list[Result]:
     """`in_threads` for NumPy's matrix products, whose own threads would crowd ours out."""
-    with threadpool_limits(1, "blas") if jobs > 1 and len(tasks) > 1 else nullcontext():
+    with threadpool_limits(1, "blas") if len(tasks) > 1 else nullcontext():
         return in_threads(tasks, jobs)
 
 

@@ -32,7 +32,7 @@ def fit_ridge(
             design.T @ gradient + pull * weights
         ).ravel()
 
-    options = {"gtol": 1e-3, "ftol": 1e-10, "maxiter": 300}
+    options = {"gtol": 1e-3, "ftol": 1e-8, "maxiter": 300}
     point = minimize(
         loss_and_gradient, np.zeros(len(step) * width), jac=True, method="L-BFGS-B", options=options
     ).x

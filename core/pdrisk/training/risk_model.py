@@ -17,7 +17,7 @@ from pdrisk.features.encoder import Encoder, Projection
 from pdrisk.features.sequences import Sequences
 from pdrisk.models.fitted import AnyFittedModel
 from pdrisk.models.fitted.base import Walks
-from pdrisk.models.fitted.networks import Recurrent
+from pdrisk.models.fitted.networks import Layers, Recurrent
 from pdrisk.models.objectives import Hazards, Objective
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.frozen import Array, Frozen
@@ -71,10 +71,17 @@ class Bag(Frozen):
         """The members' mean at every point of the walks."""
         if self.projection is not None:  # a component moves with every variable, so no short cut
             return walks.evaluate(lambda rows: self.margins(rows).mean(axis=0))
-        readers = self._readers(walks.start.shape[1])
-        return self._mixed(
-            [part.along(walks if read is None else walks.columns(read)) for part, read in readers]
-        ).mean(axis=0)
+        shares = (np.tile(self.weights, len(self.members)) / len(self.members)).tolist()
+        parts = list(zip(shares, self._readers(walks.start.shape[1]), strict=True))
+        networks = [(share, part) for share, (part, _) in parts if isinstance(part, Layers)]
+        others = [
+            share * part.along(walks if read is None else walks.columns(read))
+            for share, (part, read) in parts
+            if not isinstance(part, Layers)
+        ]
+        return np.sum(
+            [*others, Layers.summed_along(networks, walks)] if networks else others, axis=0
+        )
 
     def _projected(self, inputs: Floats, memory_size: int = 0) -> Floats:
         if self.projection is None:

@@ -9,7 +9,7 @@ LARGE = 2500  # rows
 
 
 def _partners(rows: int, hazards: bool) -> list[Partner]:
-    penalties = (1, 5, 25) if hazards else (0.03, 0.5, 5, 50)
+    penalties = (0.03, 0.5, 5, 50) if not hazards else (1, 5, 25) if rows < LARGE else (10,)
     ridge = Partner(
         cox.CHANGING if hazards else logistic.FAMILY,
         [{"penalty": penalty} for penalty in penalties],

@@ -18,11 +18,12 @@ LAYERS = ("first_layer", "second_layer", "third_layer")
 def _train(
     examples: TrainingSet, teams: Sequence[Team], training: TrainerOptions
 ) -> list[list[Trained]]:
-    from pdrisk.models.stack.belief import BeliefNetworks
+    from pdrisk.models.stack.belief import BeliefNetworks, RacingBeliefNetworks
     from pdrisk.models.stack.trainer import train_stacks
 
     sized = with_layers(teams, lambda settings: [settings[layer] for layer in LAYERS])
-    return train_stacks(BeliefNetworks, examples, sized, training)
+    networks = RacingBeliefNetworks if training.race else BeliefNetworks
+    return train_stacks(networks, examples, sized, training)
 
 
 FAMILY = Family(

@@ -1,11 +1,12 @@
 """Feed-forward networks, of which one layer is a regression, and the LSTM."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
-from pdrisk.models.fitted.base import FittedModel, Walks, row_by_row
+from pdrisk.models.fitted.base import FittedModel, Walks
 from pdrisk.models.objectives import sigmoid
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.frozen import Array
@@ -21,23 +22,45 @@ class Layers(FittedModel):
     skip: Array | None = None  # straight from the inputs to the log-odds
 
     def margins(self, inputs: Floats) -> Floats:
-        margins = self._after_first(inputs @ self.weights[0] + self.biases[0])
+        margins = inputs @ self.weights[0] + self.biases[0]
+        if len(self.weights) > 1:
+            margins = self._after_first(self._activate(margins))
         return margins if self.skip is None else margins + inputs @ self.skip
 
-    def along(self, walks: Walks) -> Floats:
-        margins = row_by_row(self._after_first, walks.times(self.weights[0], self.biases[0]))
-        return margins if self.skip is None else margins + walks.times(self.skip)
+    @staticmethod
+    def summed_along(shared: Sequence[tuple[float, "Layers"]], walks: Walks) -> Floats:
+        """Their margins at every point, each times its share. All their first layers walk as one."""
+        deep = [(share, one) for share, one in shared if len(one.weights) > 1]
+        width, nothing = len(shared[0][1].biases[-1]), np.zeros(1, np.float32)
+        straight = np.zeros((walks.start.shape[1], width), np.float32)
+        level = np.zeros(width, np.float32)
+        for share, one in shared:
+            straight += share * (nothing if one.skip is None else one.skip)
+            if len(one.weights) == 1:
+                straight += share * one.weights[0]
+                level += share * one.biases[0]
+        margins = walks.times(straight, level)
+        if deep:
+            first = [
+                np.hstack([getattr(one, part)[0] for _, one in deep])
+                for part in ("weights", "biases")
+            ]
+            hidden = deep[0][1]._activate(walks.times(*first)).reshape(-1, len(first[1]))
+            ends = np.cumsum([len(one.biases[0]) for _, one in deep])
+            for (share, one), own in zip(deep, np.hsplit(hidden, ends[:-1]), strict=True):
+                margins += share * one._after_first(own).reshape(margins.shape)
+        return margins
 
-    def _after_first(self, signal: Floats) -> Floats:
-        signal = signal.T  # NumPy adds a bias far faster along the long axis
-        for weight, bias in zip(self.weights[1:], self.biases[1:], strict=True):
-            signal = weight.T @ self._activate(signal)
-            signal += bias[:, None]
+    def _after_first(self, hidden: Floats) -> Floats:
+        signal = hidden.T  # NumPy adds a bias far faster along the long axis
+        for layer in range(1, len(self.weights)):
+            signal = self.weights[layer].T @ (signal if layer == 1 else self._activate(signal))
+            signal += self.biases[layer][:, None]
         return signal.T
 
     def _activate(self, signal: Floats) -> Floats:
         if self.activation == "relu":
-            return np.maximum(signal, 0, out=signal)
+            return np.clip(signal, 0, np.inf, out=signal)  # several times faster than `maximum`
         return sigmoid(signal) if self.activation == "sigmoid" else np.tanh(signal)
 
 

@@ -10,7 +10,6 @@ from pdrisk.progress import Progress, Reconstruction
 from pdrisk.support.arrays import Floats
 
 RATE = 0.12
-STEPS_A_LAYER = 100
 
 
 class Machines:
@@ -50,6 +49,7 @@ class Machines:
 
 class BeliefNetworks(FeedForward):
     activation = "sigmoid"
+    steps_a_layer = 100
 
     def initial_weights(self, progress: Progress) -> list[Tensor]:
         machines: list[Machines] = []
@@ -72,10 +72,10 @@ class BeliefNetworks(FeedForward):
 
     def _pretrain(self, machines: list[Machines], progress: Progress) -> None:
         """Train the last machine on what those before it make of the training rows."""
-        epochs = max(2, round(STEPS_A_LAYER * self.batch / self.training_rows))
+        epochs = max(2, round(self.steps_a_layer * self.batch / self.training_rows))
         for epoch in range(1, epochs + 1):
             errors = []
-            for rows in self.shuffled_rows()[:STEPS_A_LAYER]:
+            for rows in self.shuffled_rows()[: self.steps_a_layer]:
                 signal = self.gather(rows).mT.contiguous()
                 for machine in machines[:-1]:
                     signal = machine.up(signal)
@@ -90,3 +90,9 @@ class BeliefNetworks(FeedForward):
         weight = arrays[0] / self.spread
         bias = arrays[1] - weight @ (self.centre * member.scale[self.read])[:, None]
         return super().plain([weight, bias, *arrays[2:]], member)
+
+
+class RacingBeliefNetworks(BeliefNetworks):
+    """Pre-training is most of the cost, and a little of it is enough to rank a search's candidates."""
+
+    steps_a_layer = 15

@@ -16,7 +16,7 @@ from pdrisk.models.stack.parameters import Parameters
 from pdrisk.support.arrays import Floats, Ints
 
 TORCH = Maths(
-    torch.exp,
+    lambda x, most: x.clamp_(max=most).exp_(),
     torch.sigmoid,
     functional.softplus,
     torch.softmax,
