@@ -9,6 +9,8 @@ PARTS = (
     "networks",
     "tuning",
     "validating",
+    "choices",
+    "exports",
     "explaining",
     "reading",
     "presets",

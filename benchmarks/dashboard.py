@@ -47,9 +47,9 @@ def reaction(page, act, *selectors: str) -> float:
     return seconds
 
 
-def say(what: str, seconds: list[float], decision_rule: float) -> None:
+def say(what: str, seconds: list[float], unit: float) -> None:
     median = statistics.median(seconds)
-    print(f"{what:44} {median:6.3f} s  {median / decision_rule:4.1f}x", flush=True)
+    print(f"{what:44} {median:6.3f} s  {median / unit:4.1f}x", flush=True)
 
 
 def empty_click() -> float:
@@ -74,7 +74,7 @@ def demos() -> None:
     """Each on a new server, clicked once the visitor has had ten seconds to read Home."""
     torch, _ = timed(lambda: subprocess.run([sys.executable, "-c", "import torch"], check=True), 3)
     print(f"A bare `import torch`: {torch:.2f} s")
-    for place, name in enumerate(("pd-cardio", "pd-peritonitis")):
+    for place, name in enumerate(("pd-unit", "pd-cardio", "pd-peritonitis")):
         with (
             serving(Workspace.default().root / name, **QUIET) as (server, address),
             browsing() as page,

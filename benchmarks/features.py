@@ -20,6 +20,7 @@ import psutil
 from benchmarks.dashboard import QUIET
 from benchmarks.timing import memory_watch
 from pdrisk import api
+from pdrisk.cohort.assemble.export import Export
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.models import MODELS
 from pdrisk.storage.evaluation import RunEvaluation
@@ -109,6 +110,7 @@ def python(files: Files) -> dict[str, str]:
     measure("predict", api.predict, runs["default"], files.table)
     measure("compare", api.compare, cohort, models=["network"], repeats=2)
     measure("report", api.report, runs["default"], files.folder / "report.html")
+    measure("manuscript", api.report, runs["default"], files.folder / "paper.docx")
     return measure.results
 
 
@@ -140,6 +142,7 @@ def command_line(files: Files) -> dict[str, str]:
         "compare", "compare", *cohort(), "--model", "network", "--repeats", "2", "--out", "compared"
     )
     measure("report", "report", "default", "--out", "report.html")
+    measure("manuscript", "report", "default", "--out", "paper.docx")
     return results
 
 
@@ -165,10 +168,14 @@ def dashboard(files: Files) -> dict[str, str]:
             page.keyboard.press("Escape")
             until(f"train {name}", lambda: press(page, "Start training"), "See its performance")
 
-        def download() -> None:
-            page.get_by_text("Report and export").click()
-            with page.expect_download():
-                press(page, "Download the report")
+        def download(what: str) -> None:
+            with page.expect_download(timeout=0):
+                page.get_by_role("button", name=f"Download the {what}").click(timeout=0)
+
+        def publish() -> None:
+            open_screen(page, "Publish")
+            page.get_by_text("Manuscript, report and model file").click()
+            download("manuscript")
 
         page.goto(address)
         press(page, "Use my own cohort")
@@ -180,8 +187,11 @@ def dashboard(files: Files) -> dict[str, str]:
         until("evaluate", lambda: open_screen(page, "Performance"), "Can its risks be believed?")
         until("explain", lambda: open_screen(page, "Drivers"), "Which variables matter most?")
         open_screen(page, "Apply")
-        until("predict", lambda: give(page, files.table), "Worklist, highest risk first")
-        measure("report", download)
+        upload, listed = page.locator("input[type=file]").last, page.get_by_test_id("stDataFrame")
+        measure("predict", lambda: (upload.set_input_files(files.table), listed.wait_for()))
+        settle(page)
+        measure("manuscript", publish)
+        measure("report", download, "report")
         open_screen(page, "Compare")
         for model in ("Decision tree", "XGBoost"):
             page.get_by_role("button", name=f"Remove {model}").click()
@@ -194,9 +204,9 @@ def dashboard(files: Files) -> dict[str, str]:
         given = files.cohort(LSTM)
         with patch.dict(os.environ, PDRISK_HOME=str(Workspace.default().root / files.folder.name)):
             upload = Workspace.default().keep_upload(
-                Source.at(given["file"]), Source.at(given["episodes"])
+                Export(Source.at(given["file"]), {"Episodes": Source.at(given["episodes"])})
             )
-        upload.save(CohortSpec.from_file(given["spec"]))
+        upload.save(CohortSpec.from_file(given["spec"]).but(episodes="Episodes"))
         page.goto(at(address, "/cohort"))
         choose(page, "Cohort", "pd-peritonitis.csv + pd-peritonitis-episodes.csv")
         train(LSTM)

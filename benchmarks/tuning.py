@@ -17,9 +17,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.timing import say, synthetic, timed
+from pdrisk import api
 from pdrisk.training.fit import fit
 from pdrisk.training.libraries import ready_to_train
 from pdrisk.training.recipe import Recipe
+from pdrisk.training.splits import OUTER_FOLDS
 from pdrisk.training.tuning import ROWS_FOR_ONE_SPLIT
 
 JOBS = 2
@@ -95,6 +97,9 @@ def compare(rows: int, variables: int, parallel: Parallel) -> None:
             ours,
             "log loss {:.4f} against ours {:.4f}".format(*losses),
         )
+    if rows < ROWS_FOR_ONE_SPLIT:  # one small fit leaves a core idle, and a real run has six
+        whole, _ = timed(lambda: api.train(training, validation="nested", jobs=JOBS), 2)
+        say("The blend, for each tuning of a nested run", theirs, whole / (OUTER_FOLDS + 1))
 
 
 def main() -> None:
@@ -103,6 +108,6 @@ def main() -> None:
     small, _ = synthetic(300, 13)
     with Parallel(JOBS) as parallel:
         with_optuna(small, small, Recipe(candidates=8), parallel)
-        fit(small, Recipe(candidates=8))
+        api.train(small)  # loads the libraries, here and in the helper
         for size in ((300, 13), (400, 24), (7539, 139)):
             compare(*size, parallel)

@@ -12,6 +12,7 @@ def one_job_against_two(rows: int, variables: int) -> None:
 
 
 def main() -> None:
-    api.train(synthetic(200, 6)[0], candidates=8)  # loads the libraries
+    for _ in range(2):  # loads the libraries, here and in the helper
+        api.train(synthetic(300, 10)[0])
     one_job_against_two(300, 13)
     one_job_against_two(1500, 40)

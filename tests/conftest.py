@@ -11,6 +11,13 @@ from tests.made_up import UNIT, demo_cohort
 PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+def pytest_collection_modifyitems(items):
+    """These go through a whole interface, and most train a model on the way."""
+    for item in items:
+        if item.path.parent.name in ("browser", "cli", "jobs", "report", "ui"):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def public_data():
     """The folder of real public cohorts, which is not part of the repository."""

@@ -16,6 +16,8 @@ from pdrisk.errors import InputError
 from pdrisk.jobs.launcher import Launcher
 from tests.compare.small import cardio, plan_of, untimed, with_a_gap_in_every_row
 
+pytestmark = pytest.mark.slow
+
 TABLES = ("leaderboard", "cells", "differences", "convergence")
 
 

@@ -57,6 +57,16 @@ def test_the_walks_themselves_add_up_to_the_risk(three_classes):
     )
 
 
+@pytest.mark.parametrize("run", ["episode_run", "unit_run"])
+def test_they_add_up_for_an_lstm_and_for_hazards_too(run, request):
+    run = request.getfixturevalue(run)
+    model, patients = run.model, run.cohort.patients
+    raw = Explainer(model).contributions(model.inputs(patients)[:20])
+    np.testing.assert_allclose(
+        raw.sum(axis=1) + model.reference_risk(1), model.predict(patients).risk[:20, 1], atol=1e-5
+    )
+
+
 def test_a_patients_values_do_not_depend_on_who_is_beside_them(three_classes):
     patients, model = three_classes
     together = Explainer(model).reasons(patients, jobs=2).contributions[17]

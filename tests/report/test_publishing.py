@@ -179,7 +179,6 @@ def test_an_existing_score_is_judged_on_the_patients_who_have_it(tmp_path):
     assert len(SideBySide.of(runs, 1).pairwise_tests) == 1  # though their variables differ
 
 
-@pytest.mark.slow
 def test_the_manuscript_and_its_figures_keep_odd_names_as_text_and_name_no_patient(tmp_path):
     run, file = trained(tmp_path, "cox"), tmp_path / "paper.docx"
     api.report(run, file)

@@ -10,6 +10,8 @@ from pdrisk.scoring.matching import TooEarly
 from pdrisk.scoring.unit_figures import unit_figures
 from tests.made_up import UNIT
 
+pytestmark = pytest.mark.slow
+
 LATER = UNIT.later
 ID, START, END = "Patient ID", "PD start date", "PD end date"
 CURRENT = LATER.table[LATER.table[END].isna()].set_index(ID)

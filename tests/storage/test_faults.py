@@ -23,6 +23,8 @@ from pdrisk.support.files import remove_abandoned, whole_folder
 from pdrisk.tables.source import Source
 from tests.made_up import linear_cohort, tiny
 
+pytestmark = pytest.mark.slow
+
 RECIPE = tiny(validation="holdout")
 
 

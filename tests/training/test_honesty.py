@@ -20,6 +20,8 @@ from pdrisk.training.presets import make_recipe
 from pdrisk.wording.verdict import cautions
 from tests.made_up import cohort_of, demo_cohort, linear_cohort, tiny
 
+pytestmark = pytest.mark.slow
+
 
 def held_out_auc(cohort, recipe):
     risks = validation.validate(cohort, recipe).predictions.of(1)

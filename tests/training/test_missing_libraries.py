@@ -11,6 +11,8 @@ from pdrisk.models import MODELS
 from pdrisk.training import libraries
 from tests.jobs.test_worker import SHORT, new_job, wait_for
 
+pytestmark = pytest.mark.slow
+
 # Loaded by each new process: the real XGBoost then fails as it does without its OpenMP.
 NO_OPENMP = """
 import sys

@@ -8,6 +8,8 @@ import pytest
 from benchmarks.cohorts import PUBLIC, load
 from pdrisk import api
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"effort": "quick", "candidates": 16, "jobs": 1}
 
 

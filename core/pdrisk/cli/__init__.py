@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that `--help` is instant."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -32,6 +34,7 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A Windows pipe cannot encode every column name, and that must not end a command.
         sys.stdout.reconfigure(errors="backslashreplace")
+    atexit.register(gc.freeze)  # or the last sweep of torch's objects takes a second
     try:
         app(arguments, prog_name="pdrisk")
     except InputError as error:

@@ -1,0 +1,82 @@
+import io
+
+import pandas as pd
+import pytest
+
+from pdrisk import api
+from pdrisk.storage.workspace import Workspace
+from pdrisk.support.phrases import percent
+from pdrisk.tables.source import Source
+from tests.made_up import UNIT
+from tests.ui.handed_out import named, record_downloads
+from tests.ui.idle_worker import IdleLauncher
+from tests.ui.results import checked, labelled, screen, section, words
+
+LATER = UNIT.later.export().main
+
+
+@pytest.fixture(autouse=True)
+def downloads(monkeypatch):
+    IdleLauncher.install(monkeypatch)
+    return record_downloads(monkeypatch)
+
+
+@pytest.fixture
+def imported(unit_run):
+    return Workspace.default().import_model(Source("model.pdrisk", unit_run.export()))
+
+
+def with_export():
+    app = screen("clinic")
+    return checked(app.file_uploader[0].set_value((LATER.name, LATER.data, "text/csv")).run())
+
+
+def listed(downloads):
+    return pd.read_csv(io.BytesIO(named(downloads, "clinic-*.csv")))
+
+
+def test_an_imported_model_gives_pythons_list_and_stores_no_patient(imported, downloads):
+    app, expected = with_export(), api.clinic(imported.model(), LATER)
+    rows = listed(downloads)
+    assert rows["patient"].tolist() == expected["patient"].tolist()
+    assert rows["risk"].tolist() == pytest.approx(expected["risk"].tolist(), nan_ok=True)
+    assert rows["main_reasons"][0] == expected["main_reasons"][0] != ""
+    assert Workspace.default().uploads() == Workspace.default().runs() == []
+
+    app.pills("clinic-filter").set_value("Newly flagged").run()
+    newly = expected.query("newly_flagged == 1")["patient"].tolist()
+    assert listed(downloads)["patient"].tolist() == newly != []
+    assert all(patient in named(downloads, "clinic-*.html") for patient in newly)
+
+
+def test_the_list_follows_the_horizon_that_was_chosen_elsewhere(unit_run, in_dashboard, downloads):
+    in_dashboard(unit_run)
+    app = checked(screen("performance").selectbox("horizon_selector").set_value("1").run())
+    assert f"{unit_run.metrics['horizons']['2y']['auc']:.2f}" in words(app)
+    with_export()
+    expected = api.clinic(unit_run, LATER, horizon="2y", reasons=False)["risk"].tolist()
+    assert listed(downloads)["risk"].tolist() == pytest.approx(expected, nan_ok=True)
+
+
+def test_retraining_is_a_new_run_on_the_later_export(unit_run, in_dashboard):
+    in_dashboard(unit_run)
+    app = section(with_export(), "Is the model still right?")
+    assert "predictions made after 31 Dec 2023" in words(app)
+    checked(labelled(app.button, "Retrain").click().run())
+    [new] = (one for one in Workspace.default().runs() if one.status() != "finished")
+    assert new.job().recipe == unit_run.job.recipe
+    assert len(new.cohort()) > len(unit_run.cohort) and len(Workspace.default().runs()) == 2
+
+
+def test_the_unit_counts_its_current_patients(imported):
+    app = section(with_export(), "The unit")
+    assert app.metric[0].value == str((UNIT.later.table["PD end date"].isna()).sum())
+
+
+def test_a_patient_can_be_typed_in_for_an_imported_model(binary_run):
+    Workspace.default().import_model(Source("model.pdrisk", binary_run.export()))
+    app = checked(labelled(screen("patient").text_input, "Age").set_value("80").run())
+    blank = pd.DataFrame({one.name: [None] for one in binary_run.model.schema.variables})
+    with pytest.warns(api.FileWarning):
+        risk = api.predict(binary_run, blank.assign(**{"Age (years)": 80}))["risk"][0]
+    assert app.metric[0].value == percent(risk)
