@@ -1,9 +1,10 @@
 """The points score's held-out AUC against logistic regression's and FasterRisk's, on the same folds.
 
-python -m benchmarks.points FOLDER_OF_PUBLIC_FILES [--fasterrisk PYTHON]
+python -m benchmarks.points FOLDER_OF_PUBLIC_FILES [--fasterrisk PYTHON] [--cut-offs]
 
-FasterRisk pins old libraries, so it runs under the Python of an environment of its own. It is given
-as many terms as our score has, each a mark at one of a number's deciles or at a category's level.
+FasterRisk pins old libraries, so it runs under the Python of an environment of its own. Its terms
+are marks at a number's deciles or a category's levels. It gets as many as our score has variables
+or, under --cut-offs, as ours has cut-offs, which takes it minutes a fit.
 """
 
 import argparse
@@ -65,8 +66,8 @@ def fasterrisk(python: str, training, held_out, terms: int):
             return result["score"], float(result["seconds"])
 
 
-def judge(name: str, folder: Path, python: str | None, fold: int) -> dict:
-    cohort, row = cohorts.load(name, folder), {"cohort": name}
+def judge(name: str, fold: int, options: argparse.Namespace) -> dict:
+    cohort, row = cohorts.load(name, options.folder), {"cohort": name}
     split = outer_splits(cohort, Recipe(validation="nested"))[fold]
     training, held_out = cohort.take(split.training), cohort.take(split.held_out)
     scores = {}
@@ -75,8 +76,10 @@ def judge(name: str, folder: Path, python: str | None, fold: int) -> dict:
         with ready_to_train(recipe):
             row["seconds"], fitted = timed(lambda recipe=recipe: fit(training, recipe, fold))
         scores[model] = fitted.predict(held_out.patients).risk[:, 1]
-    row["terms"] = sum(len(one.terms) for one in Formula.of(fitted).predictors)
-    if python:
+    row["terms"] = sum(
+        len(one.terms) if options.cut_offs else 1 for one in Formula.of(fitted).predictors
+    )
+    if python := options.fasterrisk:
         scores["fasterrisk"], row["its seconds"] = fasterrisk(
             python, training, held_out, row["terms"]
         )
@@ -88,13 +91,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--fasterrisk", metavar="PYTHON")
+    parser.add_argument("--cut-offs", action="store_true")
+    parser.add_argument("--cohort", action="append")
     parser.add_argument("--folds", type=int, default=5)
     options = parser.parse_args()
-    names = [name for name in cohorts.NAMES if len(cohorts.load(name, options.folder).classes) == 2]
+    names = [
+        name
+        for name in options.cohort or cohorts.NAMES
+        if len(cohorts.load(name, options.folder).classes) == 2
+    ]
     rows = Parallel(2)(
-        delayed(judge)(name, options.folder, options.fasterrisk, fold)
-        for name in names
-        for fold in range(options.folds)
+        delayed(judge)(name, fold, options) for name in names for fold in range(options.folds)
     )
     table = pd.DataFrame(rows).groupby("cohort").mean()
     table.loc["mean"] = table.mean()

@@ -90,7 +90,7 @@ def waterfall_figure(assessment: Assessment) -> go.Figure:
         cliponaxis=False,
         hoverinfo="skip",
     )
-    return chart.update_layout(height=90 + 30 * (len(steps) + 2), margin_t=10)
+    return chart.update_layout(height=90 + 30 * (len(steps) + 2), margin_t=10, margin_r=36)
 
 
 def _around(levels: Floats) -> list[float]:

@@ -168,7 +168,7 @@ def decision_figure(
 
 
 def _roc_frame(roc: Roc, name: str, others: Mapping[str, Roc], style: Style) -> go.Figure:
-    chart = theme.figure(FALSE_ALARMS, CAUGHT, 440, xaxis=percent_axis(), yaxis=percent_axis())
+    chart = theme.figure(FALSE_ALARMS, CAUGHT, 390, xaxis=percent_axis(), yaxis=percent_axis())
     chart.add_traces([theme.shading(roc.band, MODEL.colour), _roc_line(roc, name, MODEL)])
     chart.add_traces([_roc_line(other, title, style) for title, other in others.items()])
     return _with_chance(chart, 0, 1)
@@ -196,7 +196,7 @@ def calibration_figure(
     """One or more named curves, such as the risk and the score. The first is the one in use."""
     top = round_limit(max(map(_highest, curves.values())))
     chart = theme.figure(
-        x_title, "Share who had the event", 440, xaxis=percent_axis(top), yaxis=percent_axis(top)
+        x_title, "Share who had the event", 390, xaxis=percent_axis(top), yaxis=percent_axis(top)
     )
     for (name, curve), style in zip(curves.items(), cycle((MODEL, CONTRAST, BASELINE))):
         together = {"legendgroup": in_chart(name)}

@@ -40,6 +40,12 @@ def table_one(cohort: Cohort) -> pd.DataFrame:
     lines: list[list[object]] = [[unit, "", *(f"{side.sum():,}" for side in sides), np.nan, np.nan]]
     for variable, values in cohort.patients.columns():
         known = ~np.isnan(values)
+        if (
+            cohort.spec.every
+            and variable.derivation
+            and (variable.derivation.rule == "average" or len(np.unique(values[known])) < 2)
+        ):
+            continue  # at the first prediction there is no history for it to describe
         ticks = variable.kind == "number" and np.isin(values[known], (0, 1)).all()
         for level, measure in [("1", values)] if ticks else _measures(variable, values):
             parts = [_moments(measure, 1.0 * side) for side in groups.values()]

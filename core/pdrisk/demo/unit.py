@@ -58,8 +58,8 @@ def _hazards(
     age: Floats, diabetes: Floats, illness: Floats, infected: Floats, factor: Floats | float = 1
 ) -> Floats:
     """For a quarter, of each of the `REASONS`. `infected` is about the quarter before."""
-    death = 0.012 * np.exp(0.045 * (age - 60) + 0.5 * diabetes + 0.95 * illness)
-    transfer = 0.016 * np.exp(0.55 * illness + 1.3 * infected)
+    death = 0.009 * np.exp(0.045 * (age - 60) + 0.5 * diabetes + 1.4 * illness)
+    transfer = 0.013 * np.exp(1.1 * illness + 1.3 * infected)
     transplant = 0.025 * np.exp(-0.04 * (age - 60) - 0.3 * illness)
     return np.array([factor * death, factor * transfer, transplant, np.full_like(death, 0.004)])
 

@@ -56,7 +56,8 @@ class Launcher:
     @staticmethod
     def _start_worker() -> subprocess.Popen[bytes]:
         # -P: a user's own files in the working folder must not shadow a library.
-        command = [sys.executable, "-P", "-m", "pdrisk.worker"]
+        # -W: the worker ends abruptly by design, and joblib's tidying after it is no news.
+        command = [sys.executable, "-P", "-W", "ignore:resource_tracker", "-m", "pdrisk.worker"]
         return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
 
     def _dispatch(self) -> None:

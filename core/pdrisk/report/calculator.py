@@ -42,7 +42,7 @@ def render_calculator(evaluation: RunEvaluation) -> str:
     return template("calculator.html").render(
         formula=content,
         outcome=outcome_name(schema, 1),
-        question=the_question(run.cohort),
+        question=the_question(run.cohort, run.horizons),
         title=run.job.recipe.family.title,
         cautions=cautions(run.model),
         tested=[words.how_judged(evaluation), *map(str, statements(evaluation.verdict))],

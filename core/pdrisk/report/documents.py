@@ -81,7 +81,7 @@ def _study(evaluation: RunEvaluation) -> dict[str, Any]:
         "cautions": _cautions(run),
         "external": external,
         "spec": cohort.spec,
-        "question": the_question(cohort),
+        "question": the_question(cohort, run.horizons),
         "incidence": cohort.follow_up and panels.incidence(cohort),
         "patients": findings.patients,
         "flow": pd.DataFrame(

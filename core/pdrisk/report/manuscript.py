@@ -226,7 +226,7 @@ def _widths(lines: list[list[str]]) -> list[Cm]:
         max(len(word) for cell in column for word in (*cell.split(), "")) for column in columns
     ]
     least, full = (
-        0.45 + 0.165 * np.array(each)
+        0.55 + 0.165 * np.array(each)
         for each in (
             np.minimum(longest, 22),
             [max(map(len, column[1:]), default=0) for column in columns],
@@ -237,6 +237,8 @@ def _widths(lines: list[list[str]]) -> list[Cm]:
     )  # a figure with its interval stays whole
     wanted = np.maximum(full - widths, 0)
     widths += wanted * np.clip((_PAGE - widths.sum()) / max(wanted.sum(), 1e-9), 0, 1)
+    spare = widths - least  # a table that is too wide gives this up first, so that no word breaks
+    widths -= spare * np.clip((widths.sum() - _PAGE) / max(spare.sum(), 1e-9), 0, 1)
     return [Cm(width * min(1, _PAGE / widths.sum())) for width in widths]
 
 
@@ -297,7 +299,11 @@ def _methods(page: _Writer, evaluation: RunEvaluation, ratios: Ratios) -> None:
             for name, reason in found.kept.items()
         ),
     )
-    for section in (outcome_methods(cohort), *model_methods(run), ratio_methods(ratios)):
+    for section in (
+        outcome_methods(cohort, run.horizons),
+        *model_methods(run),
+        ratio_methods(ratios),
+    ):
         page.heading(section.title)
         page.text(section.text)
         if section.items.startswith(("8", "9")):

@@ -69,7 +69,9 @@ class RunEvaluation:
             Estimate()
             if self.baseline is None
             else paired_difference(self.risks, self.baseline).auc,
-            self.run.job.kind == "train" and self.run.job.recipe.model == self.run.baseline_model,
+            self.run.job.kind == "train"
+            and self.run.job.recipe.model == self.run.baseline_model
+            and not self.run.job.recipe.most_variables,
             tuple(uneven),
             cohort.spec.ignore_follow_up,
             self._drift(),

@@ -15,7 +15,9 @@ def counted(count: int, noun: str) -> str:
 
 
 def percent(risk: float) -> str:
-    """Such as 50%, 22.6% or 0.04%."""
+    """Such as 50%, 22.6% or 0.04%. Only a certainty is 100%."""
+    if 0.999 < risk < 1:
+        return f"{min(100 * risk, 99.99):.4g}%"
     return f"{100 * risk:.3g}%" if risk >= 0.01 else f"{round(100 * risk, 3):g}%"
 
 

@@ -16,9 +16,14 @@ PRODUCT = "PD Risk Studio"
 
 
 _STYLE = """<style>
-[data-testid=stMainBlockContainer] {padding: 2.6rem 2.5rem 4rem; max-width: 1500px}
+[data-testid=stMainBlockContainer] {padding: 1rem 2.5rem 4rem; max-width: 1500px}
+/* The empty header lies over the page's first line, and must not take its clicks. */
+[data-testid=stHeader] {background: none; pointer-events: none}
+[data-testid=stHeader] * {pointer-events: none}
+[data-testid=stHeader] :is(button, button *) {pointer-events: auto}
 /* Captions carry meaning here, and Streamlit's own are too faint to read from a projector. */
 [data-testid=stCaptionContainer] {opacity: 0.8}
+[data-testid=stMetric] :is(p, label *) {white-space: normal}
 [data-testid=stSelectbox] input {text-overflow: ellipsis}
 [data-testid=stSidebarHeader] {margin-bottom: 0; height: 3rem}
 [data-testid=stSidebarUserContent] {padding-bottom: 1rem}
@@ -34,6 +39,7 @@ body:has(.st-key-run_selector [aria-expanded=true]) [data-trigger=ComboBox] {min
   [data-testid=stMainBlockContainer] {padding-inline: 1.5rem}
   /* Four abreast are too narrow for their charts, so they go two by two. */
   .st-key-four-abreast [data-testid=stColumn] {min-width: 45%}
+  .st-key-side-questions [data-testid=stColumn] {min-width: 100%}
 }
 </style>"""
 

@@ -1,4 +1,4 @@
-"""The Performance screen: the verdict, the key figures, and the evidence one section at a time."""
+"""The Performance screen: the verdict, the evidence one section at a time, and the key figures."""
 
 from collections.abc import Callable, Sequence
 
@@ -25,13 +25,16 @@ def verdict(evaluation: RunEvaluation) -> None:
             st.markdown(f"{icon}&ensp;**{in_markdown(claim)}**{in_markdown(evidence)}")
         for name, score in evaluation.comparators.items():
             st.markdown(f":material/scoreboard:&ensp;{in_markdown(against_score(name, score))}")
-        method = (
-            words.the_event(evaluation),
-            words.how_judged(evaluation),
-            words.censoring(evaluation),
-            kept(words.class_average, evaluation),
-        )
-        st.caption(in_markdown(" ".join(filter(None, method))) + " Brackets hold 95% intervals.")
+
+
+def how_judged(evaluation: RunEvaluation) -> None:
+    method = (
+        words.the_event(evaluation),
+        words.how_judged(evaluation),
+        words.censoring(evaluation),
+        kept(words.class_average, evaluation),
+    )
+    st.caption(in_markdown(" ".join(filter(None, method))) + " Brackets hold 95% intervals.")
 
 
 def key_figures(evaluation: RunEvaluation, threshold: float) -> None:

@@ -21,7 +21,7 @@ class TourStep(NamedTuple):
 STEPS = (
     TourStep(
         "Clinic",
-        "See who needs attention",
+        "See today's list",
         "Today's patients, by risk, with what changed. Click one.",
     ),
     TourStep(

@@ -114,7 +114,9 @@ def contribution_text(one: Contribution) -> str:
     if variable == HISTORY:
         return variable.name
     joint = " " if variable.unit and not one.imputed else ": "
-    return f"{variable.bare_name}{joint}{variable.show(one.value)}"
+    elapsed = variable.derivation and variable.derivation.rule == "elapsed"
+    value = np.floor(one.value + 1e-6) if elapsed else one.value  # as people give an age
+    return f"{variable.bare_name}{joint}{variable.show(value)}"
 
 
 def main_reasons(explanation: PatientExplanation) -> str:

@@ -1,10 +1,12 @@
 """What was really done, in a journal's language. `[@key]` cites one of the `REFERENCES`."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from pdrisk.cohort.clock import Horizon
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.explain.ratios import IMPUTATIONS, Ratios
 from pdrisk.storage.run import Run
@@ -76,7 +78,7 @@ def _quoted(values: tuple[str, ...]) -> str:
     return joined([f"“{value}”" for value in values])
 
 
-def outcome_methods(cohort: Cohort) -> Section:
+def outcome_methods(cohort: Cohort, horizons: Sequence[Horizon]) -> Section:
     spec, unit = cohort.spec, cohort.clock.unit
     start = f"“{spec.time}”" if spec.time else "the start of follow-up"
     first = (
@@ -101,9 +103,9 @@ def outcome_methods(cohort: Cohort) -> Section:
         _text(
             f"The outcome was “{spec.outcome}”"
             + (f" recorded as {events}." if events else f", in {len(cohort.classes)} classes."),
-            cohort.horizons
+            horizons
             and "Its risk was estimated within "
-            f"{joined([length_of_time(one.length, unit) for one in cohort.horizons])} of each "
+            f"{joined([length_of_time(one.length, unit) for one in horizons])} of each "
             f"prediction. {when}",
             spec.ignore_follow_up
             and "It was counted at any time during follow-up, whose length was not allowed for.",

@@ -2,8 +2,10 @@
 
 import math
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
+from pdrisk.cohort.clock import Horizon
 from pdrisk.cohort.cohort import Cohort, event_name
 from pdrisk.cohort.eligibility import Rule
 from pdrisk.cohort.schema import Schema
@@ -84,15 +86,15 @@ def eligibility(spec: CohortSpec) -> list[str]:
     ]
 
 
-def the_question(cohort: Cohort) -> str:
+def the_question(cohort: Cohort, horizons: Sequence[Horizon]) -> str:
     """What is predicted, for whom and when, in one sentence."""
     spec, unit = cohort.spec, cohort.clock.unit
     if not spec.event:
         return f"Which of the {len(cohort.classes)} values does “{spec.outcome}” take?"
     event = event_name(spec, cohort.classes)
     by = within(cohort)
-    if len(cohort.horizons) > 1:
-        by = f"within {joined([length_of_time(one.length, unit) for one in cohort.horizons])}"
+    if len(horizons) > 1:
+        by = f"within {joined([length_of_time(one.length, unit) for one in horizons])}"
     start = f"“{spec.time}”" if spec.time else "the start"
     when = (
         f"{span_text(spec.landmark, unit)} after {start}"

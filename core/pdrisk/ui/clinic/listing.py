@@ -186,7 +186,9 @@ def _table(rows: pd.DataFrame, names: int, trend: Floats | None) -> None:
         "previous_risk": st.column_config.NumberColumn("Earlier", width=58, format="%.0f%%"),
         "change": st.column_config.NumberColumn("Change", width=62, format="%+.0f"),
         "flagged": st.column_config.TextColumn("Flagged", width=64),
-        "trend": st.column_config.LineChartColumn("Two years", width=84, y_min=0, y_max=100),
+        "trend": st.column_config.LineChartColumn(
+            "Trend", help="The risk over the last two years.", width=84, y_min=0, y_max=100
+        ),
         "what_changed": st.column_config.TextColumn("What changed", width=190),
         "main_reasons": st.column_config.TextColumn("What raises the risk", width=330),
     }

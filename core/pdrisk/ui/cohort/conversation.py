@@ -110,6 +110,7 @@ def conversation(upload: Upload, tables: dict[str, Table], opened: OpenCohort | 
     form = _Form(upload, tables, start, f"{upload.digest}-{zlib.crc32(repr(given).encode())}")
     top = st.container(horizontal=True, vertical_alignment="center")
     left, right = st.columns([7, 5])
+    right = right.container(key="side-questions")
     with right:
         _which_tables(form, stored)
     with left:
@@ -239,7 +240,7 @@ def _sorted(form: _Form, column: Column, followed: bool, confirmed: bool) -> Ans
     ):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.markdown(
-                f"{in_markdown(shortened(level, 32))} :gray[{counted(rows, 'row')}]",
+                f"{in_markdown(shortened(level, 32))} :gray[({counted(rows, 'row')})]",
                 width="stretch",
             )
             kind = before.get(place, AT_RISK)

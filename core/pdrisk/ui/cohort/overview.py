@@ -30,7 +30,9 @@ _FOLLOW_UP = (
 def headline(cohort: Cohort) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.container().markdown(
-            marked_if_synthetic(f"**{in_markdown(the_question(cohort))}**", cohort.synthetic)
+            marked_if_synthetic(
+                f"**{in_markdown(the_question(cohort, cohort.horizons))}**", cohort.synthetic
+            )
         )
         if st.button("Train a model", type="primary", icon=":material/arrow_forward:"):
             go_to("Train")

@@ -130,8 +130,10 @@ def simplicity_section(evaluation: RunEvaluation) -> None:
         0,
     )
     with right, card("Train the simple model"):
+        # A result's effect fades, so one Cox model of renewed predictions fits no horizon well.
         kinds = [
-            "cox" if run.cohort.follow_up else "logistic",
+            *["cox"] * bool(run.cohort.follow_up and not run.cohort.spec.every),
+            "logistic",
             *["points"] * (len(run.cohort.classes) == 2),
         ]
         model = st.radio(
