@@ -63,7 +63,7 @@ def speed(folder: Path, pool: ProcessPoolExecutor) -> None:
 def worth_of_results() -> None:
     demo = api.demo("pd-unit", seed=15)
     for tables in (["Peritonitis"], ["Labs", "Peritonitis"]):
-        cohort = api.read_cohort(demo.export(), spec=demo.spec.but(table=tables))
+        cohort = api.read_cohort(demo.export(), spec=demo.spec.but(table=tables), sheet="Patients")
         metrics = api.train(cohort, effort="quick").metrics
         low, high = metrics["auc_low"], metrics["auc_high"]
         print(f"With {tables}: AUC {metrics['auc']:.3f} ({low:.3f} to {high:.3f})", flush=True)

@@ -125,7 +125,10 @@ def _train_team(
     jobs: int,
     progress: Progress,
 ) -> list[Trained]:
-    boosters = [_Booster(examples, member, seed + place) for place, member in enumerate(team)]
+    boosters = in_threads(
+        [partial(_Booster, examples, member, seed + place) for place, member in enumerate(team)],
+        jobs,
+    )
     best_loss, best_epoch = np.inf, 0
     for epoch in range(epochs):
         grown = in_threads([partial(booster.grow, epoch) for booster in boosters], jobs)
@@ -191,6 +194,6 @@ FAMILY = Family(
     _train,
     constants={"learning_rate": 0.08, "penalty": 5.0, "row_share": 0.7},
     learns="hazards",
-    seconds=(0.03, 0.07),
+    seconds=(0.012, 0.04),
     libraries=("xgboost", "numba"),
 )

@@ -39,6 +39,6 @@ FAMILY = Family(
     constants={"penalty": 0.1, "sparsity": 0.0, "dropout": 0.0, "skip": False, "batch": 64},
     scaling="minmax",
     neural=True,
-    seconds=(0.012, 0.015),
+    seconds=(0.002, 0.009),
     libraries=("torch",),
 )

@@ -110,6 +110,6 @@ FOREST = Family(
     one_by_one(_fit_forest, racing={"trees": 16}),
     constants={"trees": 50},
     learns="hazards",
-    seconds=(0.02, 0.15),
+    seconds=(0.003, 0.055),
     libraries=("sklearn.tree", "numba"),
 )

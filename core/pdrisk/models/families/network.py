@@ -41,6 +41,6 @@ FAMILY = Family(
     neural=True,
     learns="hazards",
     bagged=3,
-    seconds=(0.0012, 0.006),
+    seconds=(0.0007, 0.006),
     libraries=("torch",),
 )

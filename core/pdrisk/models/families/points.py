@@ -95,5 +95,5 @@ FAMILY = Family(
     one_by_one(_fit),
     scaling="steps",
     printable=True,
-    seconds=(0.002, 0.004),
+    seconds=(0.001, 0.025),
 )
