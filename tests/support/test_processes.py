@@ -1,6 +1,8 @@
 """Tasks shared between this process and a helper."""
 
+import multiprocessing
 import os
+import sys
 import threading
 import time
 
@@ -80,3 +82,19 @@ def test_a_stop_ends_the_helper():
     with pytest.raises(Stopped):
         across_processes([endless, endless], 2, ready, stop_once_it_works, print)
     assert not helpers()
+
+
+def short_job():
+    across_processes([ready, ready], 2, ready, lambda news: None, lambda place, result: None)
+
+
+@pytest.mark.parametrize("daemon", [False, True])
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_users_own_process_can_do_a_job_and_end(daemon):
+    short_job()
+    method = "fork" if sys.platform == "linux" else "spawn"
+    process = multiprocessing.get_context(method).Process(target=short_job, daemon=daemon)
+    process.start()
+    process.join(60)
+    process.kill()
+    assert process.exitcode == 0

@@ -13,8 +13,9 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, wait
 from contextlib import contextmanager, suppress
-from multiprocessing import Pipe
+from multiprocessing import Pipe, current_process
 from multiprocessing.connection import Connection
+from multiprocessing.util import Finalize
 from typing import Any
 
 from pdrisk.errors import InputError, Stopped
@@ -85,7 +86,7 @@ def dismiss_helpers() -> None:
 
 def _taken(count: int, prepare: Task) -> list["_Helper"]:
     helpers = []
-    for _ in range(count):
+    for _ in range(0 if current_process().daemon else count):  # a pool's worker may have no child
         try:
             helper = _idle.pop()
             helper.prepare(prepare)
@@ -118,6 +119,8 @@ class _Helper:
         self._pool = ProcessPoolExecutor(
             1, initializer=_hold, initargs=(self._theirs,), env=_ONE_THREAD
         )
+        # A process of `multiprocessing` waits for its children before any `atexit` could end them.
+        self.end = Finalize(self, _end, (self._pool, self._ours, self._theirs), exitpriority=20)
 
     def prepare(self, task: Task) -> None:
         with _working_folder_ignored(), self._ended_on_failure():
@@ -155,13 +158,16 @@ class _Helper:
                 ) from error
             raise
 
-    def end(self) -> None:
-        self._pool.shutdown(kill_workers=True)
-        self._ours.close()
-        self._theirs.close()
+
+def _end(pool: Any, *lines: Connection) -> None:
+    pool.shutdown(kill_workers=True)
+    for line in lines:
+        line.close()
 
 
 _idle: list[_Helper] = []
+if hasattr(os, "register_at_fork"):  # they answer to the process that started them
+    os.register_at_fork(after_in_child=_idle.clear)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import numpy as np
 
 from pdrisk.models.families.family import Family, Sample, one_by_one
 from pdrisk.models.fitted.similarity import Neighbours
-from pdrisk.search.space import Real, Settings
+from pdrisk.search.space import Choice, Settings
 
 
 def _fit(sample: Sample, settings: Settings) -> Neighbours:
@@ -20,7 +20,8 @@ def _fit(sample: Sample, settings: Settings) -> Neighbours:
 FAMILY = Family(
     "Nearest neighbours",
     "Looks at how the most similar patients fared. It holds their rows, so it cannot be exported.",
-    {"neighbours": Real(3, 200, default=25, log=True)},
+    {"neighbours": Choice((3, 5, 9, 15, 25, 40, 65, 110, 200), default=25)},
     one_by_one(_fit, most_rows=6000),
     exportable=False,
+    seconds=(0.001, 0.04),
 )
