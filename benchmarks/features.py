@@ -42,6 +42,7 @@ from tests.browser.dashboard import (
 )
 
 SIZES = (300, 7539, 75_000)
+LONGEST = 240_000  # milliseconds
 EXPLAINED = 100  # rows; the Drivers screen takes its own sample
 EPISODES_A_PATIENT = 2.3
 LSTM = "peritonitis-lstm"
@@ -64,6 +65,9 @@ class Files:
             (self.folder / f"{demo.name}.json").write_text(
                 demo.spec.model_dump_json(), encoding="utf-8"
             )
+        (self.folder / "others.csv").write_bytes(
+            api.demo("pd-cardio", rows, 139, seed=1).export().main.data
+        )
         pd.read_csv(self.table, nrows=EXPLAINED).to_csv(self.folder / "few.csv", index=False)
         for name, recipe in RECIPES.items():
             (self.folder / f"{name}.json").write_text(recipe.model_dump_json(), encoding="utf-8")
@@ -135,7 +139,7 @@ def command_line(files: Files) -> dict[str, str]:
     measure("check", "check", *cohort())
     for name in RECIPES:
         measure(f"train {name}", "train", *cohort(name), "--recipe", f"{name}.json", "--out", name)
-    measure("evaluate", "validate", "default", files.table, "--out", "validated")
+    measure("evaluate", "validate", "default", "others.csv", "--out", "validated")
     measure("explain", "explain", "default", "few.csv", "--out", "reasons.csv")
     measure("predict", "predict", "default", files.table, "--out", "risks.csv")
     measure(
@@ -156,7 +160,11 @@ def dashboard(files: Files) -> dict[str, str]:
         def until(feature: str, act, sign: str) -> None:
             measure(
                 feature,
-                lambda: (act(), page.get_by_text(sign).first.wait_for(timeout=0), settle(page)),
+                lambda: (
+                    act(),
+                    page.get_by_text(sign).first.wait_for(timeout=LONGEST),
+                    settle(page),
+                ),
             )
 
         def train(name: str) -> None:
@@ -169,8 +177,8 @@ def dashboard(files: Files) -> dict[str, str]:
             until(f"train {name}", lambda: press(page, "Start training"), "See its performance")
 
         def download(what: str) -> None:
-            with page.expect_download(timeout=0):
-                page.get_by_role("button", name=f"Download the {what}").click(timeout=0)
+            with page.expect_download(timeout=LONGEST):
+                page.get_by_role("button", name=f"Download the {what}").click(timeout=LONGEST)
 
         def publish() -> None:
             open_screen(page, "Publish")
