@@ -35,8 +35,7 @@ def test_an_installed_wheel_trains_the_demo(tmp_path, monkeypatch):
     command = [Path(paths["scripts"], "pdrisk")]
     with serving(tmp_path / "home", command, cwd=tmp_path) as (_, address), browsing() as page:
         page.goto(address)
-        page.get_by_role("button", name="Train this demo").nth(1).click()
-        press(page, "See its performance")
-        expect(page.get_by_text("The model separates patients")).to_be_visible()
+        press(page, "Start the tour")
+        expect(page.get_by_text("current patients on 31 Dec 2025")).to_be_visible()
         open_screen(page, "Patient")
         expect(page.locator(".st-key-waterfall")).to_contain_text("This patient")

@@ -9,13 +9,11 @@ from tests.ui.idle_worker import IdleLauncher
 from tests.ui.results import checked, labelled, screen, section, words
 
 
-def test_a_regression_hands_out_the_commands_own_formula(
-    unit_run, in_dashboard, monkeypatch, tmp_path
-):
+def test_a_regression_hands_out_the_commands_own_formula(binary_run, monkeypatch, tmp_path):
     downloads = record_downloads(monkeypatch)
-    in_dashboard(unit_run)
+    run = api.train(binary_run.cohort, model="logistic", most_variables=4, jobs=1)
     app = screen("publish")
-    formula, calculator, ratios = api.formula(unit_run, tmp_path / "out")
+    formula, calculator, ratios = api.formula(run, tmp_path / "out")
     pd.testing.assert_frame_equal(
         pd.read_csv(io.BytesIO(named(downloads, "*formula*.csv"))), pd.read_csv(formula)
     )

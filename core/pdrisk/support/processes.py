@@ -13,6 +13,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, wait
 from contextlib import contextmanager, suppress
+from itertools import chain, islice
 from multiprocessing import Pipe, current_process
 from multiprocessing.connection import Connection
 from multiprocessing.util import Finalize
@@ -46,8 +47,8 @@ def across_processes(
             raise Stopped
         watch(news)
 
-    def work(run: Runner) -> None:
-        for place, task in _taken_from(waiting):
+    def work(run: Runner, *claimed: tuple[int, Task]) -> None:
+        for place, task in chain(claimed, _taken_from(waiting)):
             watch_unless_failed(None)
             keep(place, run(task, watch_unless_failed))
 
@@ -62,10 +63,11 @@ def across_processes(
         threading.Thread(target=help_out, args=[helper])
         for helper in _taken(min(processes, len(tasks)) - 1, prepare)
     ]
+    first = list(islice(_taken_from(waiting), 1))  # the user is watching it, so it starts at once
     for thread in threads:
         thread.start()
     with _noted_in(raised):
-        work(lambda task, watch: task(watch))
+        work(lambda task, watch: task(watch), *first)
         for thread in threads:
             thread.join()
     for thread in threads:  # again, in case Ctrl+C cut the wait short
