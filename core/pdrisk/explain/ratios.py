@@ -7,14 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy import special
+from threadpoolctl import threadpool_limits
 
 from pdrisk.clinical.lexicon import mentions
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.schema import FEWEST_PATIENTS, MOST_CODES
+from pdrisk.cohort.survival import cox_loss
 from pdrisk.evaluate.intervals import TAIL
+from pdrisk.features.imputation import imputed
 from pdrisk.progress import Progress, Stage, silent
 from pdrisk.support.arrays import Bools, Floats, Ints
+from pdrisk.support.ridge import fit_ridge
 from pdrisk.tables.table import NO, YES
 
 IMPUTATIONS = 10
@@ -246,8 +250,6 @@ def _completed(design: Floats, outcome: _Outcome) -> list[Floats]:
     """By chained equations, which see the outcome too (White and Royston, 2009)."""
     if not np.isnan(design).any():
         return [design]
-    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
-    from sklearn.impute import IterativeImputer
 
     told = [1.0 * outcome.event]
     if outcome.time is not None:
@@ -257,13 +259,10 @@ def _completed(design: Floats, outcome: _Outcome) -> list[Floats]:
                 np.bincount(position, outcome.event) / np.cumsum(np.bincount(position)[::-1])[::-1]
             )[position]
         )
-    table, wide = np.column_stack([design, *told]), design.shape[1] > 40
-    return [
-        IterativeImputer(
-            sample_posterior=True, max_iter=2 if wide else 5, skip_complete=True, random_state=seed
-        ).fit_transform(table)[:, : design.shape[1]]
-        for seed in range(IMPUTATIONS)
-    ]
+    table, rng = np.column_stack([design, *told]), np.random.default_rng(0)
+    rounds = 3 if design.shape[1] > 40 else 8
+    with threadpool_limits(1, "blas"):  # more threads only slow these small products
+        return [imputed(table, rounds, rng)[:, : design.shape[1]] for _ in range(IMPUTATIONS)]
 
 
 def _fit(design: Floats, outcome: _Outcome) -> Floats:
@@ -291,7 +290,9 @@ def _fit(design: Floats, outcome: _Outcome) -> Floats:
                         nothing,
                     ]
                 )
-            fit = PHReg(outcome.time, design, outcome.event).fit()
+            # Its steps are slow, so it starts from the answer and needs just one.
+            start = fit_ridge(design, cox_loss(outcome.time, outcome.event), 1, 1e-6)[0][:, 0]
+            fit = PHReg(outcome.time, design, outcome.event).fit(start_params=start, maxiter=1)
         except np.linalg.LinAlgError:
             return np.array([nothing] * 3)
         return np.array([fit.params, *_cox_errors(design, outcome, fit.params, fit.cov_params())])
