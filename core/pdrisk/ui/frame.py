@@ -33,6 +33,8 @@ _STYLE = """<style>
   margin: 0; font-size: 0.72rem; letter-spacing: 0.06em; text-transform: uppercase;
 }
 .st-key-menu [data-testid=stMarkdown] > div > div {margin-bottom: 0}
+/* Or a row takes the wheel for itself. */
+.st-key-outcome-values div {overflow: visible}
 /* A run's name is wider than the sidebar. */
 body:has(.st-key-run_selector [aria-expanded=true]) [data-trigger=ComboBox] {min-width: 42rem}
 @media (max-width: 1299px) {

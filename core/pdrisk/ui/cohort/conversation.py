@@ -26,7 +26,7 @@ from pdrisk.cohort.spec import CohortSpec, FileSpec
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers, OpenQuestions
 from pdrisk.storage.workspace import Upload
-from pdrisk.support.phrases import counted, shortened
+from pdrisk.support.phrases import shortened
 from pdrisk.support.plain_text import in_label, in_markdown
 from pdrisk.support.time_units import day_number
 from pdrisk.tables.lookup import levels_of
@@ -192,7 +192,7 @@ def _what_and_by_when(form: _Form, stored: FileSpec) -> Answers:
             placeholder="Choose",
             help="The column that says what happened to each patient.",
         )
-        values, (first, second) = st.container(gap="xxsmall"), st.columns(2)
+        values, (first, second) = st.container(gap="xxsmall", key="outcome-values"), st.columns(2)
         with first:
             time = form.choice(
                 "Start",
@@ -240,7 +240,7 @@ def _sorted(form: _Form, column: Column, followed: bool, confirmed: bool) -> Ans
     ):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.markdown(
-                f"{in_markdown(shortened(level, 32))} :gray[({counted(rows, 'row')})]",
+                f"{in_markdown(shortened(level, 32))} :gray[({rows:,})]",
                 width="stretch",
             )
             kind = before.get(place, AT_RISK)
