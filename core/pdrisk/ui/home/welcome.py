@@ -70,8 +70,8 @@ def tour_card() -> None:
                 st.page_link(SCREENS[step.screen].script, label=f"**{number}. {step.title}**")
                 st.caption(step.look_at)
     if begun:
-        # Untuned and fitted once, so that the first stop has a model within seconds.
-        folder = _start_demo(TOURED, Recipe(optimizer="none", effort="quick", validation="holdout"))
+        # Untuned, so that the first stop has a model within seconds.
+        folder = _start_demo(TOURED, Recipe(optimizer="none", effort="quick"))
         select(run=folder.name)
         begin_tour(folder.name)
         go_to(STEPS[0].screen)
