@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pdrisk import api
 from pdrisk.demo import DEMOS
 from pdrisk.errors import InputError
+from pdrisk.training.fit import fit
+from pdrisk.training.recipe import Recipe
 from tests.made_up import demo_cohort
 
 
@@ -63,3 +66,8 @@ def test_roles_and_drivers_name_real_columns(make):
 def test_bad_sizes_are_refused(make, asked, cause):
     with pytest.raises(InputError, match=cause):
         make(**asked)
+
+
+def test_the_peritonitis_demo_has_no_drift_for_a_model_to_find():
+    cohort = demo_cohort(api.demo("pd-peritonitis"))
+    assert fit(cohort, Recipe(model="cox", optimizer="none")).drift is None

@@ -58,7 +58,8 @@ def make(patients: int | None = None, variables: int | None = None, seed: int = 
     episodes, last_day, status = _follow(course)
 
     left_pd = status != STATUSES.index("still on PD")
-    end = -np.floor(left_pd * (rng.exponential(1 / CENSORING_RATE, count) % (15 * YEAR)))
+    # Far enough back that few episodes precede the earliest end. Those have no events, as if by drift.
+    end = -np.floor(left_pd * (rng.exponential(1 / CENSORING_RATE, count) % (35 * YEAR)))
     start = end - last_day
     follow_up = {
         "PD start date": _dates(start),
