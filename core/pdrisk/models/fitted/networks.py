@@ -31,11 +31,12 @@ class Layers(FittedModel):
     def summed_along(shared: Sequence[tuple[float, "Layers"]], walks: Walks) -> Floats:
         """Their margins at every point, each times its share. All their first layers walk as one."""
         deep = [(share, one) for share, one in shared if len(one.weights) > 1]
-        width, nothing = len(shared[0][1].biases[-1]), np.zeros(1, np.float32)
+        width = len(shared[0][1].biases[-1])
         straight = np.zeros((walks.start.shape[1], width), np.float32)
         level = np.zeros(width, np.float32)
         for share, one in shared:
-            straight += share * (nothing if one.skip is None else one.skip)
+            if one.skip is not None:
+                straight += share * one.skip
             if len(one.weights) == 1:
                 straight += share * one.weights[0]
                 level += share * one.biases[0]

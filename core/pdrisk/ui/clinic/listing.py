@@ -213,7 +213,8 @@ def _downloads(
     def printed() -> str:
         from pdrisk.report.documents import render_clinic_list
 
-        return render_clinic_list(rows(), title, about, list(rows().columns[1 : 1 + names]))
+        listed = rows()
+        return render_clinic_list(listed, title, about, list(listed.columns[1 : 1 + names]))
 
     with st.container(horizontal=True, vertical_alignment="center"):
         download("A page to print", printed, f"clinic-{stem}.html", icon=":material/print:")
