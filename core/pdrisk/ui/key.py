@@ -4,6 +4,7 @@ import hmac
 import os
 import secrets
 from pathlib import Path
+from urllib.parse import urlencode
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
@@ -48,10 +49,12 @@ class RequireKey:
         self._token = hmac.new(key.encode(), b"cookie", "sha256").hexdigest()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or self._has_cookie(HTTPConnection(scope)):
+        if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
+        elif self._has_cookie(HTTPConnection(scope)):
+            await self._app(_without_key(scope), receive, send)
         elif _same(HTTPConnection(scope).query_params.get("key", ""), self._key):
-            await self._app(scope, receive, self._adding_cookie(scope, send))
+            await self._app(_without_key(scope), receive, self._adding_cookie(scope, send))
         elif scope["type"] == "websocket":
             await WebSocketClose()(scope, receive, send)
         else:
@@ -80,6 +83,13 @@ class RequireKey:
             await send(message)
 
         return send_with_cookie
+
+
+def _without_key(scope: Scope) -> Scope:
+    """A redirect repeats the query, and would show users the key that their proxy adds."""
+    query = HTTPConnection(scope).query_params.multi_items()
+    others = urlencode([(name, value) for name, value in query if name != "key"])
+    return {**scope, "query_string": others.encode()}
 
 
 def _cookie_name(scope: Scope) -> str:
