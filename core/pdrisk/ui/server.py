@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 from starlette.middleware import Middleware
-from streamlit import net_util, runtime
+from streamlit import config, net_util, runtime
 
 from pdrisk.errors import InputError
 from pdrisk.storage.workspace import Workspace
@@ -31,6 +31,8 @@ class Server:
     @asynccontextmanager
     async def lifespan(self, app: st.App) -> AsyncIterator[None]:
         _stop_address_look_ups()
+        _allow_loopback()
+        config.on_config_parsed(_allow_loopback, force_connect=True)  # a config file may change
         keep_replaced_buttons(runtime.get_instance().media_file_mgr)
         Workspace(self._home).remove_leftovers()
         host, port = st.get_option("server.address"), st.get_option("server.port")
@@ -49,6 +51,12 @@ def _open_browser(address: str, redirect: Path) -> None:
     threading.Thread(
         target=webbrowser.open, args=(redirect.resolve().as_uri(),), daemon=True
     ).start()
+
+
+def _allow_loopback() -> None:
+    """Naming a proxy's host replaces the whole list, and would lock out the address we print."""
+    named = st.get_option("server.allowedHosts")
+    config.set_option("server.allowedHosts", sorted({*named, "127.0.0.1", "localhost"}))
 
 
 def _stop_address_look_ups() -> None:
