@@ -30,21 +30,32 @@ WEBSOCKET = {
 PATIENCE = 90_000  # milliseconds: the tests share two cores with the training
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(server, port):
+    """Until the process listens, or has ended."""
+    for _ in range(600):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
+            return
+        if server.poll() is not None:
+            return
+        time.sleep(0.1)
+
+
 @contextmanager
 def serving(home, command=PDRISK, port_flag="--port", key=None, **options):
     """Gives the server's process and its address, with the key. If that is "", the server picks."""
     key = secrets.token_hex() if key is None else key
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     environment = {"STREAMLIT_SERVER_HEADLESS": "true", **os.environ}
     environment |= {"PDRISK_HOME": str(home), "PDRISK_KEY": key}
     server = subprocess.Popen([*command, port_flag, str(port)], env=environment, **options)
     try:
-        for _ in range(600):
-            with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
-                break
-            time.sleep(0.1)
+        wait_for(server, port)
         yield server, f"http://127.0.0.1:{port}/?{urlencode({'key': key})}"
     finally:
         server.kill()
@@ -69,12 +80,15 @@ def websocket_status(address, **headers):
 
 
 @contextmanager
-def browsing(width=1366, height=768, scheme="light"):
-    """Gives a page. A request beyond loopback is blocked, and fails the test at the end."""
+def browsing(width=1366, height=768, scheme="light", host="127.0.0.1", **options):
+    """Gives a page. A request beyond loopback is blocked, and fails the test at the end.
+
+    `host` is a name for loopback, and `options` are the browser context's.
+    """
     outside = []
 
     def is_outside(url):
-        return urlsplit(url).hostname not in ("127.0.0.1", None)
+        return urlsplit(url).hostname not in (host, None)
 
     def refuse(route):
         outside.append(route.request.url)
@@ -82,9 +96,12 @@ def browsing(width=1366, height=768, scheme="light"):
 
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"),
+            args=[f"--host-resolver-rules=MAP {host} 127.0.0.1"],
+        )
         context = browser.new_context(
-            viewport={"width": width, "height": height}, color_scheme=scheme
+            viewport={"width": width, "height": height}, color_scheme=scheme, **options
         )
         context.set_default_timeout(PATIENCE)
         context.route(is_outside, refuse)
