@@ -7,6 +7,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 import xlsxwriter
+import xlwt
 
 from pdrisk.errors import InputError
 from pdrisk.tables import source as limits
@@ -191,6 +192,27 @@ def test_a_percentage_is_the_same_in_a_workbook_and_in_its_csv(read):
     columns = read(file.getvalue()).columns.values()
     assert [one.values.tolist() for one in columns] == [[40, 12.345], [40, 12.345], [0.4, 0.12345]]
     assert read("a,b\n40%,1\n12.3%,2\n").columns["a"].values[0] == 40
+
+
+def test_an_xls_workbook_is_read_as_it_is_shown(read, labels):
+    book, file = xlwt.Workbook(), io.BytesIO()
+    book.add_sheet("Cover").write(0, 0, 0.5, xlwt.easyxf(num_format_str="0%"))
+    sheet = book.add_sheet("Data")
+    cells = {
+        "id": ("0001", "@"),
+        "start": (date(1970, 2, 3), "DD/MM/YYYY"),
+        "built in": (0.4, "0%"),
+        "custom": (0.12345, "0.000%"),
+        "quoted": (0.4, '0.00"%"'),
+        "padded": (0.4, "0.00_%"),
+    }
+    for place, (name, (value, shown)) in enumerate(cells.items(), 1):
+        sheet.write(2, place, name)
+        sheet.write(3, place, value, xlwt.easyxf(num_format_str=shown))
+    book.save(file)
+    identifier, *others = read(file.getvalue(), sheet="Data").columns.values()
+    assert labels(identifier) == ["0001"]
+    assert [one.values[0] for one in others] == [33, 40, 12.345, 0.4, 0.4]
 
 
 @pytest.mark.parametrize("kind", ["dta", "sav"])

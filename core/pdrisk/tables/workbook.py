@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from xml.etree.ElementTree import ParseError
 import numpy as np
 import pyarrow as pa
 import python_calamine as calamine
+import xlrd
 
 from pdrisk.errors import InputError
 from pdrisk.findings import ask, finding
@@ -24,6 +26,14 @@ from pdrisk.tables.spellings import fold
 
 _XLSX, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, ParseError, KeyError, EOFError)
+_XLS_DAMAGE = (
+    xlrd.XLRDError,
+    xlrd.compdoc.CompDocError,
+    struct.error,
+    AssertionError,
+    LookupError,
+    UnicodeError,
+)
 
 
 def is_workbook(source: Source) -> bool:
@@ -47,8 +57,7 @@ def read_workbook(source: Source, wanted: str | None) -> Grid:
         name = _only_table(source, book) if wanted is None else _named(source, names, wanted)
         sheet = _load(source, book, name)
         rows: list[list[object]] = [list(row) for row in sheet.to_python(skip_empty_area=False)]
-        if source.data.startswith(_XLSX):
-            _show_percentages(rows, source, name)
+        _show_percentages(rows, source, name)
         _fill_merged(rows, sheet)
     chosen_for_user = wanted is None and len(names) > 1
     notes = (finding("sheet", sheet=name),)
@@ -211,16 +220,51 @@ def _position(letters: bytes) -> int:
 
 def _show_percentages(rows: list[list[object]], source: Source, sheet: str) -> None:
     """A cell that shows 40% holds 0.4. It is read as shown, as it would be saved in a CSV."""
-    with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
-        styles = "|".join(_percent_styles(archive)).encode()
-        xml = archive.read(_part(archive, sheet)) if styles else b""
-    styled = rb"""<(?:\w+:)?c (?=[^>]*\bs=["'](?:%b)["'])[^>]*\br=["']([A-Z]+)(\d+)""" % styles
-    for letters, number in re.findall(styled, xml):
-        row, column = int(number) - 1, _position(letters) - 1
+    percent_cells = _xlsx_percent_cells if source.data.startswith(_XLSX) else _xls_percent_cells
+    for row, column in percent_cells(source, sheet):
         cell = rows[row][column] if row < len(rows) and column < len(rows[row]) else None
         if isinstance(cell, int | float):
             # A fourth decimal keeps 12.345 from passing for thousands.
             rows[row][column] = re.sub(r"(\.\d{3})$", r"\g<1>0", f"{100 * cell:.13g}") + "%"
+
+
+def _shows_percent(number_format: str) -> bool:
+    """A sign that is quoted, escaped or only made room for multiplies nothing."""
+    return "%" in re.sub(r'"[^"]*"|[\\_*].', "", number_format)
+
+
+def _xls_percent_cells(source: Source, sheet: str) -> list[tuple[int, int]]:
+    """Calamine does not give formats."""
+    try:
+        with xlrd.open_workbook(
+            file_contents=source.data,
+            logfile=io.StringIO(),
+            formatting_info=True,
+            on_demand=True,
+            ragged_rows=True,
+            ignore_workbook_corruption=True,
+        ) as book:
+            formats = {
+                key for key, one in book.format_map.items() if _shows_percent(one.format_str or "")
+            }
+            styles = {one.xf_index for one in book.xf_list if one.format_key in formats}
+            cells = book.sheet_by_name(sheet)
+            return [
+                (row, column)
+                for row in range(cells.nrows)
+                for column, cell in enumerate(cells.row(row))
+                if cell.xf_index in styles
+            ]
+    except _XLS_DAMAGE:
+        raise not_a_table(source) from None
+
+
+def _xlsx_percent_cells(source: Source, sheet: str) -> list[tuple[int, int]]:
+    with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
+        styles = "|".join(_percent_styles(archive)).encode()
+        xml = archive.read(_part(archive, sheet)) if styles else b""
+    styled = rb"""<(?:\w+:)?c (?=[^>]*\bs=["'](?:%b)["'])[^>]*\br=["']([A-Z]+)(\d+)""" % styles
+    return [(int(row) - 1, _position(letters) - 1) for letters, row in re.findall(styled, xml)]
 
 
 def _percent_styles(archive: zipfile.ZipFile) -> list[str]:
@@ -230,7 +274,7 @@ def _percent_styles(archive: zipfile.ZipFile) -> list[str]:
     formats = {"9", "10"} | {  # the first two are built in
         one.get("numFmtId")
         for one in styles.iterfind("{*}numFmts/*")
-        if "%" in re.sub(r'"[^"]*"|\\.', "", one.get("formatCode", ""))
+        if _shows_percent(one.get("formatCode", ""))
     }
     return [
         str(place)
