@@ -89,3 +89,42 @@ def test_a_short_year_comes_first_if_the_user_says_so(column):
         pd.Timestamp("2021-03-10"),
         None,
     )
+
+
+@pytest.mark.parametrize("year", [2098, 2198, 2750])
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d.%m.%Y", "%Y%m%d"])
+def test_dates_shifted_for_privacy_are_read(column, year, spelling):
+    true = [date(year + step, 3, 24) for step in range(6)]
+    found = column(*(one.strftime(spelling) for one in true), name="start date")
+    assert found.values.tolist() == [day(one.year, 3, 24) for one in true]
+    assert (found.kind, asked(found)) == ("date", "")
+
+
+@pytest.mark.parametrize(
+    ("usual", "mistyped"), [(2020, 2104), (2020, 2204), (2020, 3021), (2198, 3201), (2198, 2021)]
+)
+def test_a_mistyped_year_is_blanked_and_listed(column, usual, mistyped):
+    found = column(*(f"{year}-03-24" for year in (*range(usual, usual + 5), mistyped)))
+    assert found.missing.tolist() == [False] * 5 + [True]
+    assert found.blanked[0].texts == (f"{mistyped}-03-24",)
+
+
+def test_the_whole_file_says_whether_a_lone_date_was_shifted(read):
+    def deaths(year):
+        rows = [f"{year}-03-{number}," for number in range(10, 20)]
+        text = "\n".join(["start,death", *rows]) + "2204-03-24"
+        return read(text, kinds={"death": "date"}).columns["death"]
+
+    assert deaths(2199).values[-1] == day(2204, 3, 24)
+    assert deaths(2021).blanked[0].texts == ("2204-03-24",)
+
+
+def test_a_stand_in_for_no_end_is_no_date_however_common(column):
+    found = column("2021-03-24", "2022-03-24", *["2999-12-31"] * 9, kind="date")
+    assert found.missing.tolist() == [False] * 2 + [True] * 9
+
+
+def test_births_that_were_not_shifted_with_the_rest_are_dates_too(read):
+    rows = [f"{1930 + step}-03-24,2200-03-{step + 1:02}" for step in range(30)]
+    columns = read("\n".join(["birth,start", *rows])).columns.values()
+    assert [one.values[0] for one in columns] == [day(1930, 3, 24), day(2200, 3, 1)]

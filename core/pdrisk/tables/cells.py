@@ -40,6 +40,11 @@ class Cells:
     codes: Ints
     texts: pa.Array
     stored: Bools  # for each text, whether a workbook holds it as a number and not as typed
+    # What a statistics file or a DataFrame says beyond its values:
+    missing_labels: tuple[str, ...] = ()  # such as "not recorded"
+    is_category: bool = False  # even if most of its texts are bare codes
+    counts_days_from_1960: bool = False  # as Stata and SAS do, should these numbers be dates
+    rounded_to: type[np.floating] | None = None  # a float too narrow for its whole numbers
 
     @classmethod
     def of(cls, cells: pa.Array, stored: Bools | None = None) -> Self:
@@ -69,14 +74,15 @@ class Cells:
         kept = replace(self, codes=self.codes[rows])
         used = kept.counts > 0
         codes = (np.cumsum(used) - 1).astype(self.codes.dtype)[kept.codes]
-        return type(self)(codes, self.texts.filter(used), self.stored[used])
+        return replace(self, codes=codes, texts=self.texts.filter(used), stored=self.stored[used])
 
     def respelt(self, texts: pa.Array) -> Self:
         """With these in place of the distinct texts, some of which may now be equal."""
         merged, kept = distinct(texts)
         stored = np.zeros(len(kept), bool)
         stored[merged[self.stored]] = True
-        return type(self)(merged[self.codes].astype(self.codes.dtype), kept, stored)
+        codes = merged[self.codes].astype(self.codes.dtype)
+        return replace(self, codes=codes, texts=kept, stored=stored)
 
     def found(self, name: str, lines: Ints, texts: Bools, what: Finding) -> list[CellFinding]:
         """The cells that hold any of these texts; an empty list if there are none."""

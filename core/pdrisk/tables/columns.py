@@ -10,7 +10,6 @@ from pdrisk.support.arrays import Bools, Floats
 from pdrisk.support.time_units import DAYS_IN
 from pdrisk.tables.cells import RivalParses
 from pdrisk.tables.dates import (
-    from_numbers,
     may_start_with_year,
     parse_dates,
     swapped_by_spreadsheet,
@@ -56,7 +55,7 @@ def finish(
     draft: ParsedColumn, habits: FileConventions, forced: ColumnKind | None, unit: str
 ) -> Column:
     answers = yes_no_spellings(draft)
-    kind = forced or ("category" if answers else infer_kind(draft))
+    kind = forced or ("category" if answers or draft.cells.is_category else infer_kind(draft))
     if kind == "date":
         return _date_column(draft, habits, forced)
     point = _decimal_point(draft, habits)
@@ -155,7 +154,7 @@ def _date_column(draft: ParsedColumn, habits: FileConventions, forced: ColumnKin
     short_years = dates.readable.any() and may_start_with_year(texts.filter(dates.readable))
     if short_years and year_first:
         dates, day_first = parse_dates(with_year_last(texts), draft.known), True
-    numbered = from_numbers(draft.numbers.readings.pick(True))
+    numbered = draft.era.only(draft.numbers_as_days)
     values = np.where(dates.readable, dates.pick(day_first is not False), numbered)
     unswapped = swapped_by_spreadsheet(texts, dates, draft.counts)
     changed = draft.found(np.abs(unswapped - values) > 0, "day_and_month_swapped")

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from dataclasses import dataclass
 from datetime import date
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +16,19 @@ from pdrisk.tables.spellings import fold
 
 _EPOCH = date(1970, 1, 1)
 _EXCEL_EPOCH = (date(1899, 12, 30) - _EPOCH).days
+_STATA_EPOCH = (date(1960, 1, 1) - _EPOCH).days
 # Excel's numbers for the years 1910 to 2064. Lower ones are more often something else.
 _SERIALS = (3_654, 60_000)
+_PAST_SHARE = 0.95  # of a cohort's dates; the rest may be planned or mistyped
+# Shifting for privacy may move dates on by centuries. Later years, such as 9999, stand for "never".
+_YEARS = range(1851, 4000)
+# Without a day, 2301-04 is more likely a code than a month.
+_YEARS_OF_MONTHS = range(1851, 2200)
+# A file's dates were shifted if more than this share of them are after this day.
+_SHIFTED_SHARE, _SHIFTED_AFTER = 0.25, (date(2060, 1, 1) - _EPOCH).days
+_LAST_UNSHIFTED = (date(2100, 1, 1) - _EPOCH).days
+_LIFETIME = 120 * 365  # days; the widest gap that there can be between births and other dates
+_MOST_MISTYPED = 20  # more days than this, far from the rest, are a column that was not shifted
 _MONTH_NAMES = (
     "january januar jänner janvier enero gennaio janeiro januari",
     "february februar février fevrier febrero febbraio fevereiro februari",
@@ -49,6 +62,28 @@ _DATE_NAME = re.compile(
 )
 
 
+@dataclass(frozen=True)
+class Era:
+    """The days that a file's dates can be on. A date outside them has a mistyped year."""
+
+    first: float = -np.inf
+    last: float = np.inf
+
+    @classmethod
+    def of(cls, days: Floats) -> Self:
+        """Each day counts once, so that a stand-in such as 2999-12-31 cannot outnumber the rest."""
+        days = np.unique(np.floor(days[~np.isnan(days)]))
+        if (days > _SHIFTED_AFTER).sum() <= _SHIFTED_SHARE * len(days):
+            return cls(last=_LAST_UNSHIFTED + 1)
+        run = np.cumsum(np.diff(days, prepend=days[0]) > _LIFETIME)
+        sizes = np.bincount(run)
+        kept = days[(run == sizes.argmax()) | (sizes[run] > _MOST_MISTYPED)]
+        return cls(kept[0], kept[-1] + 1)
+
+    def only(self, days: Floats) -> Floats:
+        return np.where((days >= self.first) & (days < self.last), days, np.nan)
+
+
 def parse_dates(texts: pa.Array, candidates: Bools) -> RivalParses:
     """True is day first. Each distinct day, and each distinct time of day, is parsed once."""
     days = np.full((len(texts), 2), np.nan)
@@ -64,12 +99,16 @@ def parse_dates(texts: pa.Array, candidates: Bools) -> RivalParses:
     return RivalParses(days[:, 0], days[:, 1])
 
 
-def from_numbers(numbers: Floats) -> Floats:
-    """Excel's day numbers and dates written as 20210304; NaN for any other number."""
-    days = np.where(
-        (numbers >= _SERIALS[0]) & (numbers < _SERIALS[1]), numbers + _EXCEL_EPOCH, np.nan
-    )
-    for position in np.flatnonzero((numbers > 1900_00_00) & (numbers < 2100_00_00)):
+def from_numbers(numbers: Floats, from_1960: bool = False) -> Floats:
+    """Day numbers and dates written as 20210304; NaN for any other number.
+
+    Day numbers are Excel's, even in a Stata or SAS file if they would otherwise reach the future.
+    """
+    serial = (numbers >= _SERIALS[0]) & (numbers < _SERIALS[1])
+    past = numbers[serial] + _STATA_EPOCH <= (date.today() - _EPOCH).days
+    epoch = _STATA_EPOCH if from_1960 and past.sum() > _PAST_SHARE * len(past) else _EXCEL_EPOCH
+    days = np.where(serial, numbers + epoch, np.nan)
+    for position in np.flatnonzero((numbers > 1900_00_00) & (numbers < _YEARS.stop * 10_000)):
         number = int(numbers[position])
         days[position] = _days(str(number // 10_000), number // 100 % 100, number % 100)
     return days
@@ -133,22 +172,22 @@ def _day(text: str) -> tuple[float, float]:
             return _days(year, int(second), int(first)), _days(year, int(first), int(second))
         case [], [_, _] if re.fullmatch(r"\d{4}(?:[-/]\d\d|年\d\d?月)|\d\d/\d{4}", text):
             month, year = sorted(digits, key=len)
-            day = _days(year, int(month), 1)
+            day = _days(year, int(month), 1, _YEARS_OF_MONTHS)
         case [word], [first, second] if word in _MONTHS:
             year, day_of_month = (first, second) if len(first) == 4 else (second, first)
             day = _days(year, _MONTHS[word], int(day_of_month))
         case [word], [year] if word in _MONTHS and len(year) == 4:
-            day = _days(year, _MONTHS[word], 1)
+            day = _days(year, _MONTHS[word], 1, _YEARS_OF_MONTHS)
     return day, day
 
 
-def _days(year: str, month: int, day: int) -> float:
+def _days(year: str, month: int, day: int, years: range = _YEARS) -> float:
     full_year = int(year)
     if len(year) == 2:
         # A cohort's dates are in the past: 55 is a birth in 1955.
         full_year += 2000 if 2000 + full_year <= date.today().year + 1 else 1900
     try:
-        return (date(full_year, month, day) - _EPOCH).days if 1850 < full_year < 2200 else np.nan
+        return (date(full_year, month, day) - _EPOCH).days if full_year in years else np.nan
     except ValueError:
         return np.nan
 

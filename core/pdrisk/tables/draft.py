@@ -1,7 +1,7 @@
 """A column parsed every way that it might be meant, and the kind that it turns out to be."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,10 +9,10 @@ import numpy as np
 from pdrisk.findings import CellFinding, Finding, finding
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.tables.cells import Cells, RivalParses, matching
-from pdrisk.tables.dates import are_numbered_dates, parse_dates
+from pdrisk.tables.dates import Era, are_numbered_dates, from_numbers, parse_dates
 from pdrisk.tables.numbers import Numbers, parse_numbers
 from pdrisk.tables.source import ColumnKind
-from pdrisk.tables.spellings import MISSING, NOT_KNOWN
+from pdrisk.tables.spellings import MISSING, NOT_KNOWN, SODIUM
 from pdrisk.tables.table import Column, text_sequence
 
 
@@ -28,17 +28,36 @@ class ParsedColumn:
     dates: RivalParses
     blank: Bools  # empty, or a mark for it such as NA
     known: Bools  # neither blank nor a word such as "unknown"
+    era: Era = field(default_factory=Era)
 
     @classmethod
-    def of(cls, name: str, cells: Cells, lines: Ints) -> Self:
+    def of(cls, name: str, cells: Cells, lines: Ints, names_tests: bool = False) -> Self:
         numbers = parse_numbers(cells.texts, cells.stored)
         wordy = ~numbers.readings.readable
         words = cells.texts.filter(wordy)
         blank, unknown = np.zeros((2, len(wordy)), bool)
         blank[wordy], unknown[wordy] = matching(words, MISSING), matching(words, NOT_KNOWN)
+        if names_tests:
+            blank &= ~matching(cells.texts, SODIUM)
         known = ~blank & ~unknown
         dates = parse_dates(cells.texts, wordy & known)
         return cls(name, cells, lines, cells.counts, numbers, dates, blank, known)
+
+    @property
+    def numbers_as_days(self) -> Floats:
+        return from_numbers(self.numbers.readings.pick(True), self.cells.counts_days_from_1960)
+
+    @property
+    def days(self) -> Floats:
+        """Its dates, roughly: those that are written as dates, or else as numbers."""
+        numbers = self.numbers.readings.pick(True)[self.numbers.readings.readable]
+        if len(numbers) and are_numbered_dates(self.name, numbers):
+            return self.numbers_as_days
+        return self.dates.pick(True)[self.dates.readable]
+
+    def within(self, era: Era) -> Self:
+        dates = RivalParses(era.only(self.dates.if_true), era.only(self.dates.if_false))
+        return replace(self, dates=dates, era=era)
 
     def rows(self, texts: Bools) -> int:
         return int(self.counts[texts].sum())

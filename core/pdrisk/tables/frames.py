@@ -1,60 +1,48 @@
-"""Tables that come with their columns named: DataFrames, and Stata and SPSS files."""
+"""Tables that come with their columns named and typed, such as DataFrames, as cells."""
 
-import io
-import re
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pdrisk.errors import InputError
 from pdrisk.tables.cells import Cells, Grid
-from pdrisk.tables.delimited import not_a_table
 from pdrisk.tables.header import Header
 from pdrisk.tables.layout import Body, named_body
-from pdrisk.tables.source import MAX_ROWS, Source, check_shape
+from pdrisk.tables.source import check_shape
 from pdrisk.tables.spellings import clean
 
-_STATA = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01")
-_SPSS = (b"$FL2", b"$FL3")
+
+def series_cells(column: pd.Series) -> Cells:
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype.kind == "f":
+        column = column.astype(column.cat.categories.dtype)
+    codes, values = pd.factorize(column, use_na_sentinel=False)
+    numeric = column.dtype.kind in "fiu"
+    array = pa.array(values if numeric else values.astype("str"), from_pandas=True)
+    texts, rounded_to = array.cast(pa.string()).fill_null(""), None
+    if pa.types.is_floating(array.type):
+        numbers = array.to_numpy(zero_copy_only=False)
+        # Arrow writes 19500000000 as 1.95e+10, which matches no identifier in another table.
+        whole = (numbers == np.floor(numbers)) & (np.abs(numbers) < 2.0**63)
+        digits = pa.array(numbers[whole].astype(np.int64)).cast(pa.string())
+        texts = pc.replace_with_mask(texts, pa.array(whole), digits)
+        if (np.spacing(np.abs(numbers[whole])) > 1).any():
+            rounded_to = numbers.dtype.type
+    cells = Cells.of(texts, np.full(len(values), numeric))
+    return replace(cells, codes=cells.codes[codes], rounded_to=rounded_to)
 
 
-def frame_body(name: str, frame: pd.DataFrame) -> Body:
+def frame_body(
+    name: str, frame: pd.DataFrame, cells_of: Callable[[pd.Series], Cells] = series_cells
+) -> Body:
     """Lines are numbered as if the names were on the first."""
     check_shape(name, *frame.shape)
     if frame.empty:
         raise InputError(f"{name} has no rows of data. Give a table with its rows.")
     rows, names = np.arange(len(frame)), [clean(str(title)) for title in frame.columns]
-    columns = [_cells(column) for _, column in frame.items()]
+    columns = [cells_of(column) for _, column in frame.items()]
     grid = Grid(columns, rows + 2, np.full(len(rows), len(names)))
     return named_body(name, grid, Header(0, 0, names, [""] * len(names)), rows, [])
-
-
-def _cells(column: pd.Series) -> Cells:
-    codes, values = pd.factorize(column, use_na_sentinel=False)
-    numeric = column.dtype.kind in "fiu"
-    texts = pa.array(values if numeric else values.astype("str"), from_pandas=True)
-    cells = Cells.of(texts.cast(pa.string()).fill_null(""), np.full(len(values), numeric))
-    return replace(cells, codes=cells.codes[codes])
-
-
-def is_statistics_file(source: Source) -> bool:
-    return source.data.startswith(_SPSS) or bool(_STATA.match(source.data))
-
-
-def read_statistics_file(source: Source) -> pd.DataFrame:
-    """Declared missing values are blank, and a column's codes become their labels if all have one."""
-    import pyreadstat
-
-    read = pyreadstat.read_sav if source.data.startswith(_SPSS) else pyreadstat.read_dta
-    try:
-        _, size = read(io.BytesIO(source.data), metadataonly=True)
-        check_shape(source.name, size.number_rows or 0, size.number_columns or 0)
-        frame, about = read(io.BytesIO(source.data), row_limit=MAX_ROWS + 1)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError):
-        raise not_a_table(source) from None
-    for name, labels in about.variable_value_labels.items():
-        if frame[name].dropna().isin(labels).all():
-            frame[name] = frame[name].map(labels)
-    return frame

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 
 from pdrisk.errors import InputError
 from pdrisk.tables.numbers import is_unit
-from pdrisk.tables.spellings import MISSING, NOT_KNOWN, fold
+from pdrisk.tables.spellings import MISSING, NOT_KNOWN, SODIUM, fold
 
 Row = tuple[str, ...]
 
@@ -93,6 +93,8 @@ def _is_names(row: Row) -> bool:
     odd = sum(
         _is_figure(text) or is_unit(text.strip("()[]")) or _says_nothing(text) for text in names
     )
+    if sum(bool(re.match(SODIUM, text)) for text in names) == 1:
+        odd -= 1
     return len(names) > len(row) / 2 and odd <= len(names) / 4
 
 

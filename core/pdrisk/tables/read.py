@@ -11,12 +11,14 @@ from pdrisk.findings import CellFinding, finding
 from pdrisk.support.arrays import Ints
 from pdrisk.tables.cells import Cells
 from pdrisk.tables.columns import FileConventions, finish
+from pdrisk.tables.dates import Era
 from pdrisk.tables.delimited import read_delimited
 from pdrisk.tables.draft import ParsedColumn
-from pdrisk.tables.frames import frame_body, is_statistics_file, read_statistics_file
+from pdrisk.tables.frames import frame_body
 from pdrisk.tables.layout import Body, find_body
 from pdrisk.tables.lookup import find_names, value_key
 from pdrisk.tables.source import ReadOptions, Source, check_size
+from pdrisk.tables.statistics_files import is_statistics_file, statistics_body
 from pdrisk.tables.table import Column, Table
 from pdrisk.tables.workbook import is_workbook, read_workbook
 
@@ -59,7 +61,7 @@ def read_body(source: Source, reading: ReadOptions) -> Body:
         if source.frame is not None:
             return frame_body(source.name, source.frame)
         if is_statistics_file(source):
-            return frame_body(source.name, read_statistics_file(source))
+            return statistics_body(source, reading.encoding)
         if is_workbook(source):
             return find_body(source.name, read_workbook(source, source.sheet))
         return find_body(source.name, read_delimited(source, reading.encoding))
@@ -71,6 +73,7 @@ class Untyped(NamedTuple):
     cells: Cells
     lines: Ints
     unit: str
+    names_tests: bool = False  # so that NA is sodium
 
 
 def typed_columns(
@@ -86,16 +89,20 @@ def typed_columns(
     )
     drafts, edits = [], []
     for name, part in written.items():
-        cells, *edited = _as_answered(
-            name, part.cells, part.lines, missing.get(name, ()), same.get(name, {})
-        )
-        drafts.append(ParsedColumn.of(name, cells, part.lines))
+        codes = (*missing.get(name, ()), *part.cells.missing_labels)
+        cells, *edited = _as_answered(name, part.cells, part.lines, codes, same.get(name, {}))
+        drafts.append(ParsedColumn.of(name, cells, part.lines, part.names_tests))
         edits.append(edited)
+    era = Era.of(np.concatenate([np.empty(0), *(draft.days for draft in drafts)]))
+    drafts = [draft.within(era) for draft in drafts]
     habits, columns = FileConventions.of(drafts, reading, separator), {}
     for draft, (blanked, changed) in zip(drafts, edits, strict=True):
         column = finish(draft, habits, kinds.get(draft.name), written[draft.name].unit)
         columns[draft.name] = replace(
-            column, blanked=(*blanked, *column.blanked), changed=(*changed, *column.changed)
+            column,
+            blanked=(*blanked, *column.blanked),
+            changed=(*changed, *column.changed),
+            rounded_to=draft.cells.rounded_to,
         )
     return columns
 

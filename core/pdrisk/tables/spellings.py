@@ -17,15 +17,27 @@ MISSING = (
     r"(?i)^(?:[-–—_.?？/*\s]*|n[./]?a\.?|<na>|nan|null|\(null\)|\\n"
     r"|#+|#\S*[!?]|#n[./]?[abdv]\.?|#yok|#н/д|err:\d+|\.[a-z])$"
 )
-# Missing among numbers, dates or yes and no. Among other labels, "unknown" is a finding.
-NOT_KNOWN = "(?i)^{}\\.?$".format(
-    either(
-        r"""unknown unk missing pending n[./]?[dkr] k\.?a n\.?b n\.?v nat [-+]?inf(?:inity)?
-        not_(?:done|known|available|applicable|measured|recorded|reported|tested) no_data
-        unbekannt fehlt inconnue? manquant desconocido sin_datos desconhecido ignorado
-        sconosciuto onbekend okänd ukendt ukjent brak_danych 未知 不详 未查 未测 未做 缺失"""
-    )
+# Sodium, and not a mark of an empty cell, where tests or columns are named.
+SODIUM = r"(?i)^na$"
+_NOT_KNOWN_WORDS = either(
+    """unknown missing pending no_data
+    not_(?:done|known|available|applicable|measured|recorded|reported|tested)
+    unbekannt fehlt inconnue? manquant desconocido sin_datos desconhecido ignorado
+    sconosciuto onbekend okänd ukendt ukjent brak_danych 未知 不详 未查 未测 未做 缺失"""
 )
+_NOT_KNOWN_SHORT = either(r"unk n[./]?[dkr] k\.?a n\.?b n\.?v nat [-+]?inf(?:inity)?")
+# Missing among numbers, dates or yes and no. Among other labels, "unknown" is a finding.
+NOT_KNOWN = rf"(?i)^(?:{_NOT_KNOWN_WORDS}|{_NOT_KNOWN_SHORT})\.?$"
+# How code books put it. The short forms are left out, since ND and INF are diagnoses as well.
+_NOT_RECORDED_WORDS = either(
+    r"""n\.?a un(?:recorded|reported|available|documented|answered)
+    not_(?:stated|given|provided|answered|asked|assessed|collected|documented|entered|ascertained)
+    no_(?:answer|information|record|result) missing_(?:data|values?) (?:data|value)_missing
+    do(?:n'?t|_not|es_not)_know refused (?:refused|declined|prefer_not)_to_(?:answer|say)
+    keine_angabe nicht_(?:erfasst|erhoben|bekannt) fehlend non_renseignée? ne_sait_pas no_consta
+    no_registrado não_informado non_disponibile 未记录"""
+)
+_NOT_RECORDED = f"{_NOT_KNOWN_WORDS}|{_NOT_RECORDED_WORDS}"
 
 _ANSWERS = {
     word: answer
@@ -59,6 +71,13 @@ def fold(text: str) -> str:
     """The key under which names and categories that differ in case or spaces are equal."""
     key = unicodedata.normalize("NFKC", clean(text)).translate(_TYPOGRAPHY).casefold()
     return key.removesuffix(".").rstrip() or key
+
+
+def says_not_recorded(label: str) -> bool:
+    """Whether a code's label says only that there is no value, as "9. Unknown/not asked" does."""
+    words = re.sub(r"^\W*\d+\W+", "", fold(label).replace("_", " ").replace("n/a", "na"))
+    parts = [part.strip() for part in re.split(r"[-/,;:()\[\]]| or ", words) if part.strip()]
+    return parts not in ([], ["na"]) and all(re.fullmatch(_NOT_RECORDED, part) for part in parts)
 
 
 def level_key(text: str) -> str:

@@ -55,6 +55,7 @@ class Column:
     changed: tuple[CellFinding, ...] = ()
     # If the cells are in several units, which of the `texts` are in each; "" for none.
     written_units: dict[str, Bools] = field(default_factory=dict)
+    rounded_to: type[np.floating] | None = None  # a float too narrow for its whole numbers
 
     @property
     def missing(self) -> Bools:

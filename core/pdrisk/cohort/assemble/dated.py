@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from pdrisk.clinical.dictionary import look_up
@@ -21,11 +20,12 @@ from pdrisk.cohort.spec import CohortSpec, TableOptions
 from pdrisk.errors import InputError
 from pdrisk.findings import ask, finding
 from pdrisk.support.arrays import Floats, Ints
-from pdrisk.tables.cells import Cells
+from pdrisk.tables.cells import Cells, matching
 from pdrisk.tables.layout import Body
 from pdrisk.tables.lookup import find_column, find_names, label_key, levels_of
 from pdrisk.tables.read import Untyped, read_body, read_table, typed_columns
 from pdrisk.tables.source import ReadOptions, check_shape
+from pdrisk.tables.spellings import MISSING, SODIUM
 from pdrisk.tables.table import Column, Table
 
 _FEWEST_TO_MATCH = 10  # patients; fewer may well have had no episode between them
@@ -61,14 +61,40 @@ class Register:
         """The column of that table that names these patients."""
         if named or find_names([self.column.name], table.columns):
             column = find_column(table, named or self.column.name)
+            self._check_digits(table, column)
             if len(self._keys) >= _FEWEST_TO_MATCH and (self.find(column) < 0).all():
                 raise self.no_match(table, column)
             return column
         for column in table.columns.values():
             could = column.kind != "number" or ColumnProfile.of(column).is_identifier
             if could and column.kind != "date" and (self.find(column) >= 0).mean() > 0.5:
+                self._check_digits(table, column)
                 return column
         return find_column(table, self.column.name)
+
+    def _check_digits(self, table: Table, column: Column) -> None:
+        """Stored as floats, long identifiers lose their last digits, and become other patients'."""
+        ours = self.column
+        shared = ours.rounded_to and np.bincount(ours.codes[ours.codes >= 0]).max(initial=0) > 1
+        if shared or _cannot_hold(ours, column):
+            raise _rounded(self.name, ours)
+        if _cannot_hold(column, ours):
+            raise _rounded(table.name, column)
+
+
+def _cannot_hold(column: Column, other: Column) -> bool:
+    """Whether the way that one column is stored would round any of the other's identifiers."""
+    stored = column.rounded_to
+    return stored is not None and any(
+        float(stored(key)) != int(key) for key in map(label_key, other.texts) if key.isdecimal()
+    )
+
+
+def _rounded(table: str, column: Column) -> InputError:
+    return InputError(
+        f"{column.name!r} of {table} is stored as floating-point numbers with too few digits to tell "
+        "the patients apart. Export the identifiers again from their source, as text."
+    )
 
 
 @dataclass(frozen=True)
@@ -104,14 +130,18 @@ class DatedTable:
         source, reading = export.dated(name, spec)
         given = spec.options_of(name)
         with reading_table(name):
-            table = with_merged_cells_filled(read_table(source, reading), spec)
+            as_read = read_table(source, reading)
+            table = with_merged_cells_filled(as_read, spec)
             patient = register.column_in(table, given.patient)
             time = dating_column(table, name, given.time, dated, patient.name).settled()
-        layout = _layout(table, name, given.but(patient=patient.name, time=time.name))
+        body = read_body(source, reading)
+        as_tests = _with_sodium(as_read, body, reading)
+        layout = _layout(table, name, given.but(patient=patient.name, time=time.name), as_tests)
+        if layout.test in as_tests:
+            columns = as_read.columns | {layout.test: as_tests[layout.test]}
+            table = with_merged_cells_filled(replace(as_read, columns=columns), spec)
         days = np.floor(time.values) if dated else time.values
-        return cls(
-            name, layout, table, register.find(patient), days, read_body(source, reading), reading
-        )
+        return cls(name, layout, table, register.find(patient), days, body, reading)
 
     @property
     def of_episodes(self) -> bool:
@@ -143,12 +173,14 @@ class DatedTable:
         if not self.layout.unit:
             return Untyped(cells, lines, "")
         units = self.body.columns[self.layout.unit].only(rows)
+        units = units.respelt(pc.if_else(matching(units.texts, MISSING), "", units.texts))
         named = {label_key(unit): unit for unit in units.texts.to_pylist() if unit}
         if len(named) < 2:
             return Untyped(cells, lines, next(iter(named.values()), ""))
         every = np.arange(len(rows))
         both = pc.binary_join_element_wise(cells.at(every), units.at(every), " ")
-        return Untyped(Cells.of(pc.if_else(pa.array(cells.filled), both, "")), lines, "")
+        blank = matching(cells.texts, MISSING)[cells.codes]
+        return Untyped(Cells.of(pc.if_else(blank, cells.at(every), both)), lines, "")
 
     @property
     def written(self) -> list[str]:
@@ -202,14 +234,27 @@ def dating_column(table: Table, name: str, named: str | None, dated: bool, patie
     )
 
 
-def _layout(table: Table, name: str, given: TableOptions) -> TableOptions:
+def _with_sodium(table: Table, body: Body, reading: ReadOptions) -> dict[str, Column]:
+    """The columns of labels that hold NA, as each would be if it named tests."""
+    parts = {
+        name: Untyped(body.columns[name], body.lines, "", names_tests=True)
+        for name, column in table.columns.items()
+        if (column.kind in ("category", "text") or not column.texts)
+        and matching(body.columns[name].texts, SODIUM).any()
+    }
+    return typed_columns(parts, reading, {}, body.separator)
+
+
+def _layout(
+    table: Table, name: str, given: TableOptions, as_tests: Mapping[str, Column]
+) -> TableOptions:
     others = [one for one in table.columns.values() if one.name not in (given.patient, given.time)]
     named = {
         role: find_column(table, column).name
         for role in ("test", "value", "unit")
         if (column := getattr(given, role))
     }
-    test = named.get("test") or ("" if given.test == "" else _test_column(others))
+    test = named.get("test") or ("" if given.test == "" else _test_column(others, as_tests))
     if not test:
         return given.but(
             test="",
@@ -236,15 +281,18 @@ def _layout(table: Table, name: str, given: TableOptions) -> TableOptions:
     return given.but(test=test, value=named.get("value") or values[0], unit=unit, rows="results")
 
 
-def _test_column(columns: list[Column]) -> str:
+def _test_column(columns: list[Column], as_tests: Mapping[str, Column]) -> str:
     """It names tests, by its own name beside a column of values, or by what it holds."""
+    has_values = any(says_only(one.name, ("value",), ("test", "results")) for one in columns)
+    if has_values:  # elsewhere, NA is too common to be a sign of tests
+        columns = [as_tests.get(one.name, one) for one in columns]
     labels = [one for one in columns if one.kind in ("category", "text")]
     for column in labels:
         if len(column.texts) <= 2000 and sum(
             look_up(text, True) is not None for text in column.texts
         ) >= max(2, len(column.texts) / 10):
             return column.name
-    if any(says_only(one.name, ("value",), ("test", "results")) for one in columns):
+    if has_values:
         return next(
             (
                 one.name
