@@ -1,7 +1,7 @@
 """What a user can do. The command line and the dashboard call this; docs/reference.md has examples."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pdrisk.cohort.assemble.build import load_cohort
-from pdrisk.cohort.assemble.export import Export
-from pdrisk.cohort.assemble.roles import without_columns
+from pdrisk.cohort.assemble.export import Export, with_answers
 from pdrisk.cohort.clock import Horizon
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.spec import CohortSpec, FileSpec
@@ -24,7 +23,7 @@ from pdrisk.demo.synthetic import Demo
 from pdrisk.errors import InputError
 from pdrisk.evaluate.monitoring import Monitoring, monitor
 from pdrisk.evaluate.performance import headline_metrics
-from pdrisk.explain.formula import Formula
+from pdrisk.explain.formula import Formula, why_no_formula
 from pdrisk.explain.shapley import Explainer, ShapValues
 from pdrisk.findings import Answers
 from pdrisk.jobs.work import train_now, validate_now
@@ -37,13 +36,12 @@ from pdrisk.storage import model_file
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.outputs import check_output
 from pdrisk.storage.run import Run
-from pdrisk.storage.workspace import Upload, Workspace
+from pdrisk.storage.workspace import Workspace
 from pdrisk.support.files import write_whole
 from pdrisk.support.parallel import default_jobs
 from pdrisk.support.plain_text import csv_bytes
 from pdrisk.support.time_units import as_date
 from pdrisk.tables.lookup import find_names
-from pdrisk.tables.read import read_body
 from pdrisk.tables.source import Source
 from pdrisk.training.presets import make_recipe
 from pdrisk.training.recipe import Recipe
@@ -52,6 +50,7 @@ from pdrisk.training.validation import predict_rows
 from pdrisk.wording.clinic import SINCE, clinic_list, with_clinic_reasons
 from pdrisk.wording.findings import file_notes
 from pdrisk.wording.publishing import formula_csv, ratios_csv
+from pdrisk.wording.risks import rule_horizon_note
 
 Place = str | Path
 
@@ -87,34 +86,7 @@ def read_cohort(
         spec = CohortSpec.checked({"outcome": answers["outcome"]})
     spec = spec if isinstance(spec, CohortSpec) else CohortSpec.from_file(Path(spec))
     export, answers = _export(file, **answers)
-    return load_cohort(export, spec.answered(answers))
-
-
-def set_table(upload: Upload, name: str, file: Source | None) -> None:
-    """Adds, replaces or removes a stored cohort's dated table. Its answers stay, where they apply."""
-    spec, before = upload.spec(), upload.export()
-    upload.set_table(name, file)
-    if file is None:
-        spec = spec.but(
-            table=[one for one in spec.table if one != name],
-            episodes=None if spec.episodes == name else spec.episodes,
-            table_options={key: one for key, one in spec.table_options.items() if key != name},
-        )
-    elif name not in (*spec.table, spec.episodes):
-        spec = spec.but(table=[*spec.table, name])
-    gone = _column_names(before, upload.spec()) - _column_names(upload.export(), spec)
-    upload.save(without_columns(spec, gone))
-
-
-def _column_names(export: Export, spec: FileSpec) -> set[str]:
-    names: set[str] = set()
-    for table in (None, *spec.table, *filter(None, [spec.episodes])):
-        with suppress(InputError):
-            source, reading = (
-                export.dated(table, spec) if table else (export.main, export.patient_reading(spec))
-            )
-            names |= set(read_body(source, reading).columns)
-    return names
+    return load_cohort(export, with_answers(export, spec, answers))
 
 
 def train(
@@ -165,7 +137,7 @@ def read_patients(
     export, answers = _export(file, **answers)
     FileSpec().answered(answers)  # refuses a role, which is the model's to say
     schema = load_model(model).schema
-    return match_patients(export, schema, schema.spec.answered(answers))
+    return match_patients(export, schema, with_answers(export, schema.spec, answers))
 
 
 def predict(
@@ -213,7 +185,7 @@ def read_clinic(
     export, answers = _export(file, **answers)
     FileSpec().answered(answers)
     model = _at_horizons(load_model(model), horizon)[0]
-    return current_patients(export, model, model.schema.spec.answered(answers))
+    return current_patients(export, model, with_answers(export, model.schema.spec, answers))
 
 
 def clinic(
@@ -229,17 +201,17 @@ def clinic(
 ) -> pd.DataFrame:
     """Those still at risk on the export's date, by their risk from then. `show` adds columns."""
     read = file if isinstance(file, Clinic) else read_clinic(model, file, **answers)
-    rule = read.model.decision_rule(1)
     table = clinic_list(
         read,
-        rule if threshold is None else replace(rule, threshold=_share(threshold)),
+        read.model.decision_rule(1),
         since,
         [show] if isinstance(show, str) else show,
+        None if threshold is None else _share(threshold),
     )
     table = (with_clinic_reasons(table, read, 1, progress) if reasons else table).reset_index(
         drop=True
     )
-    table.attrs["notes"] = file_notes(read.findings)
+    table.attrs["notes"] = [*rule_horizon_note(read.model), *file_notes(read.findings)]
     return table
 
 
@@ -260,7 +232,7 @@ def read_validation_cohort(
     ]
     seen = SeenRows.joined(parts) if parts else None
     export, answers = _export(file, **answers)
-    return match_cohort(export, schema, schema.spec.answered(answers), seen)
+    return match_cohort(export, schema, with_answers(export, schema.spec, answers), seen)
 
 
 def validate(
@@ -301,7 +273,7 @@ def check_model(model: Model, file: Data | Export, **answers: Any) -> tuple[Coho
 def cohort_to_retrain(model: Model, file: Data | Export, **answers: Any) -> Cohort:
     """A later export with the model's own question and variables, and all of its patients."""
     schema, (export, answers) = load_model(model).schema, _export(file, **answers)
-    return match_cohort(export, schema, schema.spec.answered(answers))
+    return match_cohort(export, schema, with_answers(export, schema.spec, answers))
 
 
 def compare(
@@ -341,24 +313,22 @@ def report(run: Run | Place, out: Place, progress: Progress = silent) -> None:
 
 
 def formula(run: Run | Place, out: Place, progress: Progress = silent) -> list[Path]:
-    """Writes formula.csv, calculator.html and ratios.csv into a folder."""
+    """Writes ratios.csv into a folder and, if the model has them, formula.csv and calculator.html."""
     from pdrisk.report.calculator import render_calculator
 
-    run, paths = (
-        _run(run),
-        [Path(out) / name for name in ("formula.csv", "calculator.html", "ratios.csv")],
-    )
-    terms, evaluation = Formula.of(run.model), RunEvaluation(run, 1)
-    for path in paths:
-        check_output(path, "table" if path.suffix == ".csv" else "report")
-    contents: tuple[bytes | str, ...] = (
-        csv_bytes(formula_csv(terms)),
-        render_calculator(evaluation),
-        csv_bytes(ratios_csv(evaluation.ratios(progress))),
-    )
-    for path, content in zip(paths, contents, strict=True):
+    run = _run(run)
+    evaluation = RunEvaluation(run, run.view().event)
+    files: dict[str, Callable[[], bytes | str]] = {}
+    if not why_no_formula(run.model):
+        files["formula.csv"] = lambda: csv_bytes(formula_csv(Formula.of(run.model)))
+        files["calculator.html"] = lambda: render_calculator(evaluation)
+    files["ratios.csv"] = lambda: csv_bytes(ratios_csv(evaluation.ratios(progress)))
+    for name in files:
+        check_output(Path(out) / name, "table" if name.endswith(".csv") else "report")
+    contents = {Path(out) / name: make() for name, make in files.items()}
+    for path, content in contents.items():
         write_whole(path, content)
-    return paths
+    return list(contents)
 
 
 def _run(run: Run | Place) -> Run:
@@ -472,7 +442,7 @@ def _export(
     pairs = several.items() if isinstance(several, Mapping) else [(None, one) for one in several]
     answers["table"] = [named(one, name, "Table") for name, one in pairs] or None
     answers["episodes"] = None if episodes is None else named(episodes, None, "Episodes")
-    return Export(export.main, files), answers
+    return replace(export, files=files), answers
 
 
 def _given(answers: dict[str, Any]) -> dict[str, Any]:

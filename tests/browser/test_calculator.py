@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from pdrisk import api
+from pdrisk.explain.case import Case
 from tests.browser.dashboard import browsing
 from tests.report.published import ODD, patients, trained
 
@@ -27,3 +28,12 @@ def test_the_calculator_gives_the_models_own_risks_on_a_phone(tmp_path, model):
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
         page.locator("[name=Age]").fill("650")
         assert page.locator("#risk").inner_text() == "–"
+
+
+def test_given_only_a_latest_result_it_agrees_with_the_dashboard(unit_run, tmp_path):
+    place = [one.name for one in unit_run.model.schema.variables].index("Albumin (g/L)")
+    with browsing(375, 700) as page:
+        page.goto(api.formula(unit_run, tmp_path / "out")[1].as_uri())
+        page.locator("[name='Albumin (g/L)']").fill("22")
+        shown = float(page.locator("#risk").get_attribute("data-risk"))
+    assert shown == pytest.approx(Case.blank(unit_run.model).changed({place: 22}).risk(1), abs=1e-6)

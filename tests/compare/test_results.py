@@ -116,3 +116,30 @@ def test_finished_runs_are_tested_on_the_rows_that_both_held_out():
     elsewhere = api.train(cardio(1), model="bayes", validation="holdout", **choices)
     with pytest.raises(InputError, match="differ in their patients"):
         SideBySide.of({"nested": nested, "elsewhere": elsewhere}, 1)
+
+
+def scored(*aucs):
+    """From each contender's AUC on each split that it has had; None is a failure."""
+    plan = plan_of(3, **{f"c{k}": {} for k in range(len(aucs))})
+    names = [cells.column(one, cut) for one in cells.MEASURES for cut in ("", "_at_half")]
+    return Results(
+        plan,
+        [
+            cells.Cell(
+                contender=k,
+                repeat=split,
+                error="Failed." * (auc is None),
+                figures={} if auc is None else {1: dict.fromkeys(names, auc)},
+            )
+            for k, own in enumerate(aucs)
+            for split, auc in enumerate(own)
+        ],
+        1,
+    )
+
+
+def test_the_leaderboard_is_in_the_order_of_the_figures_that_it_shows():
+    under_way = scored([0.72, 0.65], [0.711]).leaderboard()
+    assert under_way["auc"].tolist() == [0.72, 0.711]
+    board = scored([0.6, None, 0.6], [0.59, 0.9, 0.59], [0.5, 0.8, 0.5]).leaderboard()
+    assert board["contender"].tolist() == ["c1", "c2", "c0"]

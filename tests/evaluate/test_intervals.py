@@ -64,7 +64,7 @@ def test_one_well_ranked_event_proves_nothing():
 def test_two_perfect_models_tie_without_being_known_to_be_equal():
     separable = DEGENERATE["separable"]
     difference = paired_difference(separable, replace(separable, risk=separable.risk**2))
-    assert difference.tie
+    assert not difference.auc.excludes(0)
     assert width(difference.auc) > 0.1
 
 

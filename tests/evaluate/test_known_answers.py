@@ -46,7 +46,7 @@ def test_youden(pima):
 def test_paired_delong(table, pima):
     difference = paired_difference(pima, rows(pima.event, table["glucose"] / 1000))
     assert difference.p_value == pytest.approx(0.000757, abs=1e-6)
-    assert not difference.tie
+    assert difference.auc.excludes(0)
 
 
 def test_rileys_sample_size():

@@ -49,11 +49,22 @@ def test_a_target_sensitivity_is_just_met(target, threshold):
 
 
 @pytest.mark.parametrize(
-    ("capacity", "flagged"), [(0, 0), (0.1, 10), (0.45, 30), (0.5, 50), (1, 100)]
+    ("capacity", "flagged"), [(0, 0), (0.1, 0), (0.2, 10), (0.5, 30), (0.9, 50), (1, 100)]
 )
 def test_a_capacity_is_never_exceeded(capacity, flagged):
     cells = triage(SIX, thresholds.threshold_for_capacity(SIX, capacity)).per_100
     assert cells.caught + cells.false_alarms == flagged
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_neither_the_clinic_nor_the_sentence_goes_past_a_capacity(seed):
+    """Censored patients weigh nothing, but would have been seen too."""
+    risks = simulated(337 + seed, censored=True)
+    for capacity in range(1, 100):
+        threshold = thresholds.threshold_for_capacity(risks, capacity / 100)
+        cells = triage(risks, threshold).per_100
+        assert min(cells) >= 0 and cells.caught + cells.false_alarms <= capacity
+        assert np.mean(risks.risk >= threshold) <= capacity / 100
 
 
 def test_at_a_trade_off_of_nine_to_one_nine_false_alarms_cancel_one_catch():

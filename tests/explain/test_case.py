@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from pdrisk.errors import InputError
 from pdrisk.explain.case import Case, changeable
 from pdrisk.explain.explanation import Contribution, PatientExplanation
 from pdrisk.scoring.typed import as_typed, read_typed
+from pdrisk.training.drift import Drift
 from pdrisk.wording.assessment import in_brief, main_reasons
 from pdrisk.wording.risks import outcome_name
 
@@ -107,3 +110,24 @@ def test_the_sentence_starts_with_the_side_that_won_and_names_no_trifle():
 def test_a_horizon_is_stated_only_where_there_is_one(binary_run, episode_run):
     assert outcome_name(binary_run.model.schema, 1) == binary_run.cohort.spec.outcome
     assert outcome_name(episode_run.model.schema, 1) == "transfer within 183 days"
+
+
+def test_with_drift_each_row_has_its_own_periods_risk_whichever_is_open(unit_run):
+    model, patients = unit_run.model, unit_run.cohort.patients
+    shifts = np.outer([1.5, 0], np.eye(model.objective.width)[0])
+    model = replace(model, drift=Drift(days=np.quantile(patients.time, [0, 1]), shifts=shifts))
+    rows = np.flatnonzero(patients.group == np.bincount(patients.group).argmax())
+    cases = [Case.among(model, patients, row) for row in rows[[0, -1]]]
+    np.testing.assert_array_equal(cases[0].risks.risk, cases[1].risks.risk)
+    for case in cases:
+        assert case.explanation(1).risk == pytest.approx(case.risk(1))
+
+
+def test_a_what_if_moves_no_value_that_has_a_field_of_its_own(unit_run):
+    names = [one.name for one in unit_run.model.schema.variables]
+    latest, average = map(names.index, ("Albumin (g/L)", "Albumin, 12-month average"))
+    case = Case.among(unit_run.model, unit_run.cohort.patients, 5)
+    np.testing.assert_array_equal(
+        np.delete(case.changed({latest: 11}).values, latest), np.delete(case.values, latest)
+    )
+    assert Case.blank(unit_run.model).changed({latest: 22}).values[average] == 22

@@ -80,12 +80,6 @@ def test_the_cost_of_simplicity_ends_with_the_variables_that_matter():
     assert one + 0.04 < two == pytest.approx(run.metrics["auc"], abs=0.015)
 
 
-def test_a_model_without_a_formula_is_refused_and_nothing_is_written(binary_run, tmp_path):
-    with pytest.raises(InputError, match="no formula"):
-        api.formula(binary_run, tmp_path / "out")
-    assert not (tmp_path / "out").exists()
-
-
 def assert_same(table, params, errors):
     per = table["per"].to_numpy()
     np.testing.assert_allclose(table["ratio"], np.exp(params * per), rtol=1e-5)
@@ -105,7 +99,7 @@ def test_hazard_ratios_are_statsmodels_own_on_a_public_cohort(public_data):
     table = ratios(
         api.read_cohort(frame, outcome="DEATH_EVENT", follow_up="time", horizon=180)
     ).table
-    fit = PHReg(frame["time"], frame[table["variable"]], frame["DEATH_EVENT"]).fit()
+    fit = PHReg(frame["time"], frame[table["variable"]], frame["DEATH_EVENT"], ties="efron").fit()
     assert_same(table, fit.params, fit.bse)
 
 
@@ -115,7 +109,8 @@ def test_copies_of_a_patient_add_no_certainty(followed):
     once, thrice = (
         ratios(one).table for one in (cohort, cohort.take(np.repeat(np.arange(1500), 3)))
     )
-    np.testing.assert_allclose(thrice["ratio"], once["ratio"], rtol=1e-4)
+    # Copies tie with each other, which Efron's rule allows for.
+    np.testing.assert_allclose(thrice["ratio"], once["ratio"], rtol=1e-3 if followed else 1e-4)
     np.testing.assert_allclose(
         np.log(thrice["high"] / thrice["low"]), np.log(once["high"] / once["low"]), rtol=0.1
     )
@@ -150,7 +145,7 @@ def test_separation_and_too_few_events_give_words_and_no_absurd_ratio():
     assert found.table["level"][found.table["ratio"].isna()].tolist() == ["Assisted"]
     assert "only one outcome" in " ".join(ratio_notes(found))
     few = ratios(linear_cohort(60, 30))
-    assert few.table["ratio"].isna().all() and "too few events" in ratio_notes(few)[0]
+    assert "too few events" in ratio_notes(few)[0] and "adjusted for “x" in ratio_notes(few)[0]
 
 
 def test_an_existing_score_is_judged_on_the_patients_who_have_it(tmp_path):

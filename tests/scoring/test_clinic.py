@@ -6,8 +6,10 @@ from pdrisk import api
 from pdrisk.cli import main
 from pdrisk.demo import unit
 from pdrisk.errors import InputError
+from pdrisk.explain.explanation import Contribution, PatientExplanation
 from pdrisk.scoring.matching import TooEarly
 from pdrisk.scoring.unit_figures import unit_figures
+from pdrisk.wording import clinic as clinic_words
 from tests.made_up import UNIT
 
 pytestmark = pytest.mark.slow
@@ -173,3 +175,60 @@ def test_the_units_rates_equal_a_plain_count(unit_run):
         episodes / years
     )
     assert figures.leaving["In all"].sum() == len(LATER.table) - len(CURRENT)
+
+
+def test_at_a_horizon_without_a_threshold_the_flags_are_those_of_the_models_own(unit_run):
+    usual, soon = listed(unit_run), listed(unit_run, horizon="3m")
+    columns = ["flagged", "newly_flagged", "band"]
+    pd.testing.assert_frame_equal(soon[columns].sort_index(), usual[columns].sort_index())
+    assert soon["risk"].mean() < usual["risk"].mean() / 2 and usual["flagged"].sum() > 10
+    assert "go by the risk within 1 year" in soon.attrs["notes"][0]
+    own = listed(unit_run, horizon="3m", threshold=0.05)
+    assert (own["flagged"] == (own["risk"] >= 0.05)).all()
+
+
+@pytest.fixture
+def explanations(monkeypatch):
+    """Those from which the list's reasons are worded."""
+    found, worded = [], clinic_words._raised_by
+    monkeypatch.setattr(clinic_words, "_raised_by", lambda one: found.append(one) or worded(one))
+    return found
+
+
+def test_the_reasons_add_up_to_the_risk_from_today(tmp_path, explanations):
+    rows = listed(train(tmp_path / "run", every=None), reasons=True)
+    sums = [one.reference + sum(part.contribution for part in one.reasons) for one in explanations]
+    np.testing.assert_allclose(sorted(sums), np.sort(rows["risk"].dropna()), atol=1e-6)
+
+
+def test_a_reason_quotes_the_value_that_raises_the_risk(unit_run):
+    named = {one.name: one for one in unit_run.model.schema.variables}
+    reasons = (
+        Contribution(named["CRP, 12-month average"], 15.4, 0.06),
+        Contribution(named["CRP (mg/L)"], 4.1, -0.01),
+    )
+    said = clinic_words._raised_by(PatientExplanation(reasons, 0.1, 0.15))
+    assert said == "CRP, 12-month average 15.4 mg/L"
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        {"absent": ["Albumen"]},
+        {"missing": {"Diabetis": ["9"]}},
+        {"table_options": {"Lab": {"day_first": True}}},
+    ],
+)
+def test_an_answer_about_nothing_that_the_model_knows_is_refused(unit_run, answers):
+    with pytest.raises(InputError, match=r"no (column|table) '(Albumen|Diabetis|Lab)'"):
+        listed(unit_run, **answers)
+
+
+def test_the_commands_csv_opens_rightly_in_excel(unit_run, tmp_path):
+    (export := tmp_path / "export.xlsx").write_bytes(LATER.export().main.data)
+    with pytest.raises(SystemExit):
+        main(
+            ["clinic", str(unit_run.folder.path), str(export), "--out", str(tmp_path / "list.csv")]
+        )
+    written = (tmp_path / "list.csv").read_bytes()
+    assert written.startswith(b"\xef\xbb\xbfpatient,") and "→".encode() in written

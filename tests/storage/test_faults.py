@@ -196,7 +196,7 @@ def test_deleting_a_cohort_deletes_every_copy(binary_run, in_dashboard, tmp_path
         run = whole.folder.path
         mine = [Workspace.default().root, *upload.path.parent.rglob("*"), run, *run.rglob("*")]
         assert not any(path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO) for path in mine)
-    Workspace.default().delete_upload(upload)
+    Workspace.default().delete_upload(upload, Workspace.default().loose_runs(upload))
     assert copies() == []
     assert Workspace.default().runs() == [other.folder]
 

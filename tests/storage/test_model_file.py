@@ -11,6 +11,7 @@ import pytest
 from safetensors import numpy as safetensors
 
 from pdrisk import api
+from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
 from pdrisk.storage import formats
 from pdrisk.storage.formats import ARRAYS, MANIFEST, VERSION, declare, decode, encode, stored_keys
@@ -165,7 +166,8 @@ def test_every_field_of_a_stored_record_has_its_key():
             if issubclass(record, Frozen)
             else [one.name for one in fields(record)]
         )
-        assert set(stored_keys(record).values()) == set(own), record
+        in_the_job = {"owner"} if record is Cohort else set()
+        assert set(stored_keys(record).values()) == set(own) - in_the_job, record
 
 
 def test_a_renamed_attribute_reads_the_same_stored_key():

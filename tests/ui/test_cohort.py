@@ -271,14 +271,34 @@ def test_an_export_is_confirmed_in_one_click_and_keeps_its_answers_when_replaced
     assert not any("Albumin" in name for name in predictors())
 
 
-def test_deleting_asks_first_and_takes_the_runs_too(patients, binary_run, in_dashboard):
-    screen = Screen().upload(patients)
-    run = in_dashboard(binary_run)
-    job = run.job.but(upload=Workspace.default().uploads()[0].key)
-    (run.folder.path / "job.json").write_text(job.model_dump_json(), encoding="utf-8")
-    assert "**1 run**" in screen.click("Delete").text and Workspace.default().runs()
+def test_deleting_names_a_cohorts_own_runs_and_spares_anothers_from_the_same_file(patients):
+    home, quick = Workspace.default(), {"model": "logistic", "optimizer": "none", "jobs": 1}
+    screen = Screen().upload(patients).click("Confirm")
+    [first] = home.uploads()
+    runs = {"First's": api.train(stored(), **quick)}
+    screen.set("This file is", "A newer cohort.csv").upload(patients[:150], label="Its file")
+    screen.upload(patients)
+    screen = Screen().click("Confirm")
+    [second] = set(home.uploads()) - {first}
+    runs["Second's"] = api.train(cohort_of(second), **quick)
+    runs["Python's"] = api.train(api.read_cohort(second.export().main, outcome="outcome"), **quick)
+    for name, run in runs.items():
+        run.folder.rename(name)
+    said = screen.click("Delete").text
+    assert "**1 run**" in said and "Second's" in said and "First's" not in said
+    [offer] = [box for box in screen.app.checkbox if "Python's" in box.label]
+    assert not offer.value  # the first cohort has held that file too
     screen.click("Delete for good")
-    assert Workspace.default().uploads() == [] == Workspace.default().runs()
+    assert home.uploads() == [first]
+    assert {run.given_name() for run in home.runs()} == {"First's", "Python's"}
+    Screen().click("Delete").click("Delete for good")
+    assert home.uploads() == [] == home.runs()
+
+
+def test_a_pdf_given_as_a_newer_file_leaves_the_cohort_as_it_was(patients):
+    screen = Screen().upload(patients).click("Confirm").set("This file is", "A newer cohort.csv")
+    said = screen.upload(b"%PDF-1.7 minutes", "minutes.pdf", "Its file").text
+    assert "nothing was changed" in said and Screen().figures["Patients"] == "200"
 
 
 def test_a_damaged_cohort_can_be_deleted(patients):

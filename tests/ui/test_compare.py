@@ -14,6 +14,7 @@ from pdrisk.progress import silent
 from pdrisk.storage.workspace import Workspace
 from pdrisk.ui.compare.comparison import NEW, RUNS
 from tests.compare.small import cardio, cohort_of, plan_of, with_a_gap_in_every_row
+from tests.made_up import followed_cohort
 from tests.ui.idle_worker import IdleLauncher, opened, text_of
 from tests.ui.results import words
 
@@ -145,3 +146,18 @@ def test_only_runs_on_one_cohort_are_set_side_by_side():
     train(cardio(), "bayes")
     assert "not shown to differ" in text_of(app.run())
     assert len(app.dataframe[0].value) == 2 and app.dataframe[1].value["Shared rows"][0] == 60
+
+
+def test_losses_of_two_kinds_are_never_drawn_on_one_axis():
+    cohort = followed_cohort(300)[0]
+    api.compare(cohort, models=["cox"], optimizers=["random"], repeats=2, jobs=1, candidates=4)
+    app = opened(COMPARE)
+    choose(app, "Chart", "Search")
+    charts = [json.loads(one.proto.spec) for one in app.get("plotly_chart")[:2]]
+    assert {
+        one["layout"]["yaxis"]["title"]["text"]: [trace["name"] for trace in one["data"]]
+        for one in charts
+    } == {
+        "Best hazard loss so far": ["Cox regression"],
+        "Best log loss so far": ["Logistic regression"],
+    }

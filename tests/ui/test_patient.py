@@ -191,3 +191,20 @@ def test_the_risk_is_the_chosen_classs(three_class_run, in_dashboard):
     run = in_dashboard(three_class_run)
     app = opened(PAGE).segmented_control("event").set_value(0).run()
     assert app.metric[0].value == percent(run.predictions.risk[:, 0].max())
+
+
+def test_months_on_pd_follow_the_gap_to_another_episode(episode_run, in_dashboard):
+    run = in_dashboard(episode_run)
+    place = [one.name for one in run.model.schema.variables].index("Months on PD")
+    app = (
+        opened(PAGE)
+        .segmented_control("what-if-episode")
+        .set_value("Another episode happened")
+        .run()
+    )
+    app.multiselect[0].set_value([place]).run()
+    months = []
+    for gap in (30, 700):
+        labelled(app.number_input, "Days since").set_value(gap).run()
+        months.append(float(labelled(app.text_input, "Months on PD").value))
+    assert months[1] - months[0] == pytest.approx(670 / 30.4375, abs=0.6)

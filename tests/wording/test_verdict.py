@@ -38,7 +38,9 @@ def test_reversed_risks_have_no_usable_signal():
 @pytest.mark.parametrize(
     ("figures", "words"),
     [
-        ((0.03, -0.01, 0.07), "ties with"),
+        ((0.015, -0.01, 0.04), "ties with"),
+        ((0.03, -0.01, 0.07), "ahead of logistic regression, unproven"),
+        ((-0.04, -0.09, 0.01), "behind logistic regression, unproven"),
         ((0.03, 0.01, 0.05), "beats logistic regression:"),
         ((-0.004, -0.006, -0.002), "level with logistic regression: the difference in AUC, -0.004"),
         ((-0.04, -0.06, -0.02), "does worse than"),

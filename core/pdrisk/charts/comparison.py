@@ -160,9 +160,9 @@ def decision_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figure:
     )
 
 
-def convergence_figure(panels: Mapping[str, pd.DataFrame], styles: Styles) -> go.Figure:
+def convergence_figure(panels: Mapping[str, pd.DataFrame], styles: Styles, loss: str) -> go.Figure:
     """Titled tables of evaluations by contenders, side by side under one legend."""
-    chart, named = _overlay("", "Best validation loss so far", 360), set()
+    chart, named = _overlay("", f"Best {loss} so far", 360), set()
     for place, (title, losses) in enumerate(panels.items()):
         axis = str(place + 1) * (place > 0)
         left, right = (place + 0.12 * (place > 0)) / len(panels), (place + 1) / len(panels)

@@ -18,6 +18,7 @@ from pdrisk.support.arrays import Floats
 from pdrisk.support.phrases import percent, shortened
 from pdrisk.support.time_units import DAYS_IN
 
+_POINTS_A_TICK = 24
 _BAND_STYLES = {
     "Low": Style(theme.BLUE),
     "Medium": Style(theme.ORANGE),
@@ -76,7 +77,10 @@ def incidence_figure(cohort: Cohort) -> go.Figure:
         else "of follow-up"
     )
     chart = axis.figure(since, "Share who have had it", yaxis=_risk_axis())
-    times = np.linspace(0, axis.end, 121)
+    # Exact wherever it is read, with no point at a patient's own time.
+    between_ticks = np.arange(0, axis.end, axis.ticks[1] * axis.step / _POINTS_A_TICK)
+    times = np.unique([*between_ticks, *(one.length for one in cohort.horizons), axis.end])
+    times = times[times <= axis.end].round(9)
     names = (
         follow_up.ending
         if follow_up.ending is not None
@@ -96,7 +100,6 @@ def incidence_figure(cohort: Cohort) -> go.Figure:
                     shares,
                     shortened(str(name), 28),
                     Style(colour, dash),
-                    line_shape="hv",
                 )
             )
     counts = follow_up.at_risk(axis.ticks * axis.step)

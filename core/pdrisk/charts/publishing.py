@@ -138,9 +138,8 @@ def nomogram_figure(formula: Formula) -> go.Figure | None:
 def _ruler(predictor: Predictor) -> tuple[list[str], Floats]:
     """Values to mark, with the effect of each."""
     variable = predictor.variable
-    values = np.array(
-        [place for place in range(len(variable.levels)) if place not in variable.unnamed], float
-    )
+    named = [place for place in range(len(variable.levels)) if place not in variable.unnamed]
+    values = np.array(named or variable.unnamed, float)
     if variable.kind == "number":
         low, high = (
             predictor.caps

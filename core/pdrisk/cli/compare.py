@@ -60,7 +60,7 @@ def _summarise(comparison: "Comparison") -> None:
         typer.echo(f"AUC is the mean over the classes; the rest is for {comparison.classes[-1]!r}.")
     board, width = results.leaderboard(), max(map(len, results.ranking)) + 2
     columns = [[MEASURES[measure].title, *mean_and_sd(board, measure)] for measure in _SHOWN]
-    for name, *texts in zip(["", *results.ranking], *columns, strict=True):
+    for name, *texts in zip(["", *board["contender"]], *columns, strict=True):
         typer.echo((name.ljust(width) + "".join(text.ljust(15) for text in texts)).rstrip())
     said = [*results.failures(), results.verdict.headline, *results.verdict.details]
     typer.echo("\n".join(["", *said, f"The tables are in {comparison.folder.path}"]))

@@ -213,14 +213,17 @@ def report(
 
 
 def formula(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run of logistic, cox or points.")],
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")],
 ) -> None:
-    """Write a model's formula, a calculator, and the odds or hazard ratios."""
+    """Write the odds or hazard ratios and, for a regression or score, its formula and calculator."""
     from pdrisk import api
+    from pdrisk.explain.formula import why_no_formula
 
     with progress_bar() as progress:
         paths = api.formula(run, out, progress)
+    if reason := why_no_formula(api.open_run(run).model):
+        typer.echo(f"Note: {reason}", err=True)
     typer.echo(f"Wrote {', '.join(path.name for path in paths)} to {out}. {NOT_A_DEVICE}")
 
 

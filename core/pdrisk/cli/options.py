@@ -15,7 +15,9 @@ Command = Callable[..., None]
 
 Pairs = list[tuple[str, str]] | None
 
-File = Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, Excel, Stata or SPSS file.")]
+File = Annotated[
+    Path, typer.Argument(metavar="FILE", help="A CSV, Excel, Stata, SPSS or SAS file.")
+]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file or a run folder.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use. Results do not depend on it.")]
 

@@ -55,14 +55,16 @@ def summarise_run(run: "Run") -> None:
     from pdrisk.models import MODELS
     from pdrisk.storage.evaluation import RunEvaluation
     from pdrisk.wording.clinic import still_right
+    from pdrisk.wording.evaluation import study_title
     from pdrisk.wording.risks import outcome_name
     from pdrisk.wording.verdict import against_score, statements
 
     metrics, event = run.metrics, run.view().event
     cohort = run.job.cohort_name + " (synthetic)" * run.job.synthetic
-    typer.echo(
-        f"{run.job.title} on {cohort}: {run.job.validation} validation, {metrics['rows']:,} held-out rows"
+    how = (
+        f"{run.job.validation} validation" if run.job.kind == "train" else study_title(run).lower()
     )
+    typer.echo(f"{run.job.title} on {cohort}: {how}, {metrics['rows']:,} held-out rows")
     typer.echo(f"Risk of: {outcome_name(run.cohort, event)}")
     if "classes" in metrics:
         typer.echo(f"AUC is the mean over the classes; the rest is for {metrics['event']!r}.")
@@ -79,6 +81,8 @@ def summarise_run(run: "Run") -> None:
         baseline = Estimate.from_json(metrics[plain], key).text(form) if plain else ""
         typer.echo(f"{title:24}{Estimate.from_json(metrics, key).text(form):28}{baseline}")
     typer.echo(f"{'Youden threshold':24}{metrics['youden_threshold']:.1%}")
+    if (view := run.view()).rule != "youden":
+        typer.echo(f"{'Threshold in use':24}{run.threshold(view):.1%}")
     for span, block in list(metrics.get("horizons", {}).items())[1:]:
         areas = [
             Estimate.from_json(one, "auc").text(".3f") for one in (block, block.get(plain)) if one

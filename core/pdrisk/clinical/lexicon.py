@@ -3,11 +3,13 @@
 import re
 import tomllib
 import unicodedata
+from collections.abc import Collection
 from functools import cache, lru_cache
 
 from pdrisk.support.locations import ASSETS
 from pdrisk.support.time_units import DAYS_IN
 from pdrisk.tables.spellings import fold
+from pdrisk.tables.table import NO, YES
 
 TIME = ("time", *DAYS_IN)
 
@@ -70,6 +72,22 @@ def other_words(name: str, *topics: str) -> set[str]:
     """The name's words, apart from numbers, fillers and those of these topics."""
     rest = _pattern((*topics, "filler")).sub("", _spaced(name))
     return {word for word in rest.split() if not word.isdigit()}
+
+
+def names_staff(name: str, values: Collection[str]) -> bool:
+    """By a column's name, or by values such as "Dr Shah". A list of professions names nobody."""
+    people = [value for value in values if not says_only(value, ("staff",), ("beside_staff",))]
+    if len(people) <= len(values) / 2 or set(values) <= {NO, YES, "0", "1"}:
+        return False
+    titled = sum(map(_has_title, people)) > len(values) / 2
+    beside = ("beside_staff", "dialysis", "id", "serial", "personal_name")
+    return titled or says_only(name, ("staff",), beside)
+
+
+def _has_title(value: str) -> bool:
+    """ "Nurse Jones" has one, and "Nurse assisted" and "MS" have none."""
+    title, _, rest = value.replace(".", " ").partition(" ")
+    return title.istitle() and says_only(title, ("title",)) and rest.strip()[:1].isupper()
 
 
 def says_only(name: str, topics: tuple[str, ...], beside: tuple[str, ...] = ()) -> bool:

@@ -41,6 +41,7 @@ class Cohort:
 
     statuses: tuple[str, ...] = ()  # every value of the outcome column
     source: str = ""  # the `digest` of the files that it was read from
+    owner: str = ""  # the stored cohort that it is, to which its runs belong
     row_name: str = "row"  # what each row is: an episode, a visit, a prediction, or just a row
     comparators: dict[str, Floats] = field(default_factory=dict)  # existing scores, by column
 

@@ -2,14 +2,14 @@
 
 import operator
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from pdrisk.errors import InputError
-from pdrisk.support.arrays import Bools
+from pdrisk.support.arrays import Bools, Ints
 from pdrisk.support.phrases import listed
 from pdrisk.tables.lookup import levels_of, positions_among
 from pdrisk.tables.read import read_table
@@ -64,6 +64,18 @@ class Rule:
         if must_occur and np.isnan(wanted).any():
             raise self._refusal(f"{column.name!r} holds only {listed(levels, 12)}")
         return (np.isin(codes, wanted) == (self.sign == "=")) & (codes >= 0)
+
+    def picks_out(self, column: Column, patient: Ints) -> int:
+        """How many patients have the rarest of the values that it names; all, if it sets a limit."""
+        if self.sign not in ("=", "!="):
+            return len(np.unique(patient))
+        whole = replace(self, sign="=").met(column, False)
+        parts = [
+            replace(self, sign="=", value=value).met(column, False)
+            for value in self.value.split(" or ")
+        ]
+        alternatives = np.array_equal(np.any(parts, axis=0), whole)
+        return min(len(np.unique(patient[rows])) for rows in (parts if alternatives else [whole]))
 
     def _number(self, column: Column) -> float:
         """Read as a cell of that column would be."""

@@ -198,11 +198,13 @@ def _history(patients: Patients, derivation: Derivation) -> Floats:
 
 
 def later(patients: Patients, by: Floats) -> Patients:
-    """Each row moved on by that time: its age and time on PD too, but not yet its history."""
+    """Each row moved on by that time: every time since something too, but not yet its history."""
     values = patients.values.copy()
     for place, variable in enumerate(patients.variables):
         if (derivation := variable.derivation) and derivation.rule == "elapsed":
             values[:, place] += by * patients.clock.days / derivation.per
+        elif derivation and derivation.rule == "since_last" and variable.table:
+            values[:, place] += by * patients.clock.days
     return replace(patients, values=values, time=np.asarray(patients.time) + by)
 
 

@@ -1,7 +1,7 @@
 """Rows that a model can score, and the variables that describe them."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from pdrisk.clinical.dictionary import spelling, split_unit
+from pdrisk.clinical.lexicon import says_only
 from pdrisk.cohort.clock import Clock
 from pdrisk.support.arrays import Floats, Ints, Texts
 from pdrisk.support.frozen import Frozen
+from pdrisk.support.time_units import DAYS_IN
 
 
 class Derivation(Frozen):
@@ -51,6 +53,21 @@ class Variable(Frozen):
         return self.derivation.table if self.derivation else ""
 
     @property
+    def source(self) -> tuple[str, str]:
+        """The same for a result, its average and its change, and for all the counts of one table."""
+        if self.derivation and self.table:
+            return self.table, self.derivation.column
+        return "", self.name
+
+    @property
+    def is_age(self) -> bool:
+        """The patient's own, in years."""
+        if self.derivation and self.derivation.rule == "elapsed":
+            return self.derivation.per == DAYS_IN["years"]
+        beside = ("years", "start", "dialysis", "baseline", "entry", "occasion", "person")
+        return self.kind == "number" and says_only(self.name, ("age",), beside)
+
+    @property
     def bare_name(self) -> str:
         """Without the unit, where the column's name ends in one."""
         return split_unit(self.name)[0] if self.unit else self.name
@@ -78,6 +95,20 @@ class Variable(Frozen):
             else f"{value:.{3 if self.derivation and self.derivation.rule != 'latest' else 4}g}"
         )
         return f"{number} {self.unit}".strip()
+
+
+def latest_result_of(average: Variable, variables: Sequence[Variable]) -> int | None:
+    """For a test's average, the place of its latest result."""
+    if average.derivation is None or average.derivation.rule != "average":
+        return None
+    return next(
+        (
+            place
+            for place, one in enumerate(variables)
+            if one.derivation and one.derivation.rule == "latest" and one.source == average.source
+        ),
+        None,
+    )
 
 
 @dataclass(frozen=True)

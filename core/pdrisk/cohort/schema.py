@@ -10,8 +10,9 @@ import numpy as np
 from pdrisk.cohort.clock import Clock, Horizon
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.eligibility import Rule
+from pdrisk.cohort.history import NONE_YET
 from pdrisk.cohort.patients import Variable
-from pdrisk.cohort.spec import CohortSpec, TableOptions
+from pdrisk.cohort.spec import CohortSpec, TableOptions, merged
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.frozen import Frozen
 from pdrisk.support.time_units import day_number
@@ -36,6 +37,8 @@ _LASTING = (
     "landmark",
     "every",
     "comparator",
+    "people",
+    "private_rules",
 )
 
 
@@ -135,6 +138,20 @@ def without_rare_names(variable: Variable, common: Sequence[bool]) -> Variable:
     return variable.but(levels=levels, unnamed=unnamed)
 
 
+def names_people(variable: Variable, spec: CohortSpec) -> bool:
+    column = variable.derivation.column if variable.derivation else variable.name
+    return column in spec.people and not set(variable.levels) <= {NO, YES}
+
+
+def without_people(variable: Variable, spec: CohortSpec) -> Variable:
+    """As it may be shared. Each level keeps its position, which is what the model reads."""
+    if not names_people(variable, spec):
+        return variable
+    unnamed = [place for place, level in enumerate(variable.levels) if level != NONE_YET]
+    levels = [f"(withheld {place + 1})" for place in unnamed]
+    return variable.but(levels=(*levels, *variable.levels[len(levels) :]), unnamed=unnamed)
+
+
 class Schema(Frozen):
     variables: tuple[Variable, ...]
     summaries: tuple[VariableSummary, ...]  # one for each variable
@@ -157,6 +174,8 @@ class Schema(Frozen):
     events: int  # patients with the event, or in the rarest class
     unused: tuple[str, ...] = ()  # variables that it has no use for, so that no file needs them
     anonymous: bool = True  # False for a version 1 model, until it is exported
+    rules_withheld: int = 0  # see `shared`
+    recalibrations: int = 0
 
     @classmethod
     def of(cls, cohort: Cohort) -> Self:
@@ -186,6 +205,43 @@ class Schema(Frozen):
             usual_follow_up=None
             if follow_up is None
             else float(f"{np.median(follow_up.duration):.2g}"),
+        )
+
+    def shared(self) -> Self:
+        """Without the names of staff, or any rule that could identify someone."""
+        spec = self.spec
+        rules = [rule for rule in spec.only if rule not in spec.private_rules]
+        for answers in spec.given("same", "missing"):
+            if set[str](*answers.values()) <= set(spec.people):
+                spec = spec.without(answers)
+        return self.but(
+            variables=[without_people(one, spec) for one in self.variables],
+            spec=spec.but(only=rules, private_rules=()),
+            rules_withheld=self.rules_withheld + len(spec.only) - len(rules),
+        )
+
+    @property
+    def withholds(self) -> bool:
+        return bool(self.rules_withheld or self.spec.people)
+
+    def at_home(self, cohort: Cohort) -> Self:
+        """With what `shared` withheld, from the cohort of the model's own run."""
+        own = _lasting_answers(cohort)
+        rules = [rule for rule in own.only if rule in own.private_rules]
+        answers = [
+            one
+            for one in own.given("same", "missing")
+            if set[str](*one.values()) <= set(self.spec.people)
+        ]
+        return self.but(
+            variables=[
+                named if names_people(one, self.spec) else one
+                for one, named in zip(self.variables, cohort.patients.variables, strict=True)
+            ],
+            spec=self.spec.answered(merged(answers)).but(
+                only=list(dict.fromkeys([*self.spec.only, *rules])), private_rules=rules
+            ),
+            rules_withheld=0,
         )
 
     @property

@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 _MOST_ROUNDS = 20
 _OPPOSITES = {"exclude": "keep", "keep": "exclude"}
 # These name columns, and an answer adds to them. Any other answer replaces the one before.
-_LISTS = ("exclude", "keep", "absent")
+_LISTS = ("exclude", "keep", "absent", "people")
 
 
 class TableOptions(Frozen):
@@ -145,6 +145,9 @@ class CohortSpec(FileSpec):
     only: tuple[str, ...] = ()  # rules of eligibility, such as "Age >= 18"
     comparator: tuple[str, ...] = ()  # existing scores, which are judged beside the model
     after: date | None = None  # in a validation, only predictions made later count
+    # Found as the cohort is assembled, and kept out of all that is shared:
+    people: tuple[str, ...] = ()  # columns in use whose values name staff or patients
+    private_rules: tuple[str, ...] = ()  # those of `only` that could identify someone
 
     @field_validator("event", "horizon", "competing", "only", "comparator", mode="before")
     @classmethod

@@ -1,6 +1,7 @@
 """Follow-up: how and when it ended, the weights that make up for censoring, and Cox's likelihood."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,8 @@ from pdrisk.support.arrays import Bools, Floats, Ints, Texts
 from pdrisk.support.ridge import SmoothLoss, fit_ridge
 
 CENSORED, EVENT, COMPETING = 0, 1, 2
-MOST_WEIGHT = 25  # under a model of censoring, no patient stands for more than this many
+_MOST_WEIGHT = 25  # that a model of censoring gives one row, before all are scaled to average 1
+_MOST_LEAVING = 6.0  # log relative hazard
 _FEWEST_AT_RISK = 10
 _CENSORING_ROWS, _CENSORING_FOLDS = 4000, 3
 # If it moves the observed risk by less than both, a model of censoring only adds noise.
@@ -28,8 +30,8 @@ class FollowUp:
     leaving: Floats | None = None
 
     def take(self, rows: Ints) -> Self:
-        columns = {name: value[rows] for name, value in vars(self).items() if np.ndim(value)}
-        return replace(self, **columns)
+        values = {one.name: getattr(self, one.name) for one in fields(self)}
+        return replace(self, **{name: one[rows] for name, one in values.items() if np.ndim(one)})
 
     @property
     def censored(self) -> Bools:
@@ -55,13 +57,13 @@ class FollowUp:
         few = min(len(self.duration), max(_FEWEST_AT_RISK, len(self.duration) // 20))
         return float(np.partition(self.duration, -few)[-few])
 
-    def log_staying(self, times: Floats) -> Floats:
+    def _log_staying(self, times: Floats) -> Floats:
         """The log of the chance of being under follow-up just before each time, if `leaving` is 0.
 
         Kaplan-Meier's, or with a model of censoring Breslow's.
         """
         distinct, position = np.unique(self.duration, return_inverse=True)
-        hazard = np.ones(len(position)) if self.leaving is None else np.exp(self.leaving)
+        hazard = self._censoring_hazard
         lost = np.bincount(position, self.censored)
         # At a tie events come first, so they are not at risk of being censored then.
         at_risk = (
@@ -73,13 +75,38 @@ class FollowUp:
         steps = np.log(np.maximum(1 - share, 1e-12)) if self.leaving is None else -share
         return np.append(0, np.cumsum(steps))[np.searchsorted(distinct, times)]
 
-    def inverse_staying(self, times: Floats) -> Floats:
-        """For each row, at its own time: how many patients it stands for."""
+    @cached_property
+    def _censoring_hazard(self) -> Floats:
+        """Rounded, so that rows of one hazard can be weighed together."""
         if self.leaving is None:
-            return np.exp(-self.log_staying(times))
-        return np.exp(
-            np.minimum(-self.log_staying(times) * np.exp(self.leaving), np.log(MOST_WEIGHT))
-        )
+            return np.ones(len(self.duration))
+        return np.exp(self.leaving.clip(-_MOST_LEAVING, _MOST_LEAVING).round(1))
+
+    def inverse_staying(self, times: Floats) -> Floats:
+        """For each row, at the time in its place along the last axis: how many rows it stands for."""
+        if self.leaving is None:
+            return np.exp(-self._log_staying(times))
+        distinct, scale = self._conserving_scale
+        place = np.searchsorted(distinct, times).clip(max=len(distinct) - 1)
+        return _capped_inverse(self._log_staying(times), self._censoring_hazard) * scale[place]
+
+    @cached_property
+    def _conserving_scale(self) -> tuple[Floats, Floats]:
+        """At each duration, the factor by which those at risk stand for all who would have been.
+
+        Where nobody like a censored row can be followed as long, as when a study stops on one day,
+        a model's weights fall short. This gives the weighted Kaplan-Meier estimate of Robins and
+        Finkelstein (2000), whose weights average 1.
+        """
+        distinct, position = np.unique(self.duration, return_inverse=True)
+        staying, hazard = self._log_staying(distinct), self._censoring_hazard
+        at_risk = np.zeros(len(distinct))
+        for level in np.unique(hazard):
+            ending = np.bincount(position[hazard == level], minlength=len(distinct))
+            at_risk += ending[::-1].cumsum()[::-1] * _capped_inverse(staying, level)
+        ended = np.bincount(position, ~self.censored * _capped_inverse(staying[position], hazard))
+        free = np.append(1, np.cumprod(1 - ended / at_risk)[:-1])
+        return distinct, len(position) * free / at_risk
 
     def weights(self) -> Floats:
         """0 for a row that was censored before the horizon."""
@@ -98,22 +125,34 @@ class FollowUp:
         """How long half would be followed if nothing ended it first (reverse Kaplan-Meier)."""
         times = np.unique(self.duration)
         halved = (
-            replace(self, leaving=None).log_staying(np.nextafter(times, np.inf))
+            replace(self, leaving=None)._log_staying(np.nextafter(times, np.inf))
             <= np.log(0.5) + 1e-12
         )
         return float(times[halved.argmax()]) if halved.any() else np.nan
 
 
-def cox_loss(duration: Floats, ended: Bools) -> SmoothLoss:
-    """The negative partial log-likelihood, with Breslow's rule for ties."""
+def _capped_inverse(log_staying: Floats, hazard: Floats) -> Floats:
+    return np.exp(np.minimum(-log_staying * hazard, np.log(_MOST_WEIGHT)))
+
+
+def cox_loss(duration: Floats, ended: Bools, entry: Ints | None = None) -> SmoothLoss:
+    """The negative partial log-likelihood, with Breslow's rule for ties.
+
+    `entry` is the place, among the distinct durations, of the first at which each row is at risk.
+    """
     position = np.unique(duration, return_inverse=True)[1]
     events = np.bincount(position, ended)
 
     def loss(margins: Floats) -> tuple[float, Floats]:
         margin = margins[:, 0] - margins.max()
         hazard = np.exp(margin)
-        at_risk = np.cumsum(np.bincount(position, hazard)[::-1])[::-1] + 1e-300
-        gradient = hazard * np.cumsum(events / at_risk)[position] - ended
+        leaving = np.bincount(position, hazard)
+        if entry is not None:
+            leaving -= np.bincount(entry, hazard, len(events) + 1)[1:]
+        at_risk = np.cumsum(leaving[::-1])[::-1].clip(0) + 1e-300
+        baseline = np.cumsum(events / at_risk)
+        exposure = baseline[position] - (0 if entry is None else np.append(0, baseline)[entry])
+        gradient = hazard * exposure - ended
         return float(events @ np.log(at_risk) - margin[ended].sum()), gradient[:, None]
 
     return loss

@@ -76,6 +76,12 @@ class Comparison:
     def classes(self) -> tuple[str, ...]:
         return self._stored.classes
 
+    @property
+    def losses(self) -> dict[str, str]:
+        """What each contender's search minimises."""
+        followed = self.job.horizon is not None
+        return {one.name: one.recipe.loss_title(followed) for one in self.plan.contenders}
+
     def _cell_path(self, contender: int, repeat: int) -> Path:
         return self.folder.path / "cells" / f"{contender}-{repeat}.json"
 

@@ -54,18 +54,23 @@ class Results:
         return list(lead.sort_values(ascending=False, kind="stable").index)
 
     def leaderboard(self, cut: Cut = "") -> pd.DataFrame:
-        """Each measure's mean over the splits and, as `_sd`, its standard deviation."""
-        failed = [cell.contender for cell in self.cells if cell.error]
+        """Each measure's mean and, as `_sd`, its spread, over the splits that all have had.
+
+        The best AUC is first. A contender that failed on a split had another test, and goes last.
+        """
+        shared = self.whole_repeats or [0]
+        failed = [cell.contender for cell in self.cells if cell.error and cell.repeat in shared]
         board = {
             "model": [one.recipe.model for one in self.plan.contenders],
             "optimizer": [one.recipe.optimizer for one in self.plan.contenders],
-            "repeats": self.scores("seconds").count(),
+            "repeats": self.scores("seconds").loc[shared].count(),
             "failed": [failed.count(one) for one in range(len(self.plan.contenders))],
         }
         for measure in MEASURES:
-            scores = self.scores(column(measure, cut))
+            scores = self.scores(column(measure, cut)).loc[shared]
             board |= {measure: scores.mean(), f"{measure}_sd": scores.std()}
         rows = pd.DataFrame(board, self.plan.names).loc[self.ranking]
+        rows = rows.iloc[np.lexsort((-rows["auc"].round(12).fillna(0), rows["failed"] > 0))]
         return rows.reset_index(names="contender")
 
     @cached_property

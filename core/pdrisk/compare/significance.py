@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from pdrisk.compare.plan import TRAINING_SHARE
+from pdrisk.evaluate.difference import Result, result_of
 from pdrisk.evaluate.intervals import TAIL, Estimate
 from pdrisk.support.arrays import Floats
 
@@ -18,10 +19,6 @@ OVERLAP = (1 - TRAINING_SHARE) / TRAINING_SHARE
 DECIMALS = 12  # past these, rounding error would break ties between splits
 # Up to here scipy too counts every pattern of signs, but with ties it takes up to a second a pair.
 MOST_COUNTED = 13
-CLOSE = 0.02  # a wider gap is never called a tie, however uncertain it is
-
-# "ahead" and "behind" are gaps that are neither close nor proven.
-Result = Literal["better", "ahead", "tie", "behind", "worse", "untested"]
 
 
 @dataclass(frozen=True)
@@ -41,12 +38,7 @@ class PairwiseTest:
         """For the first, on a measure where higher is better."""
         if np.isnan(self.p_holm):
             return "untested"
-        gap = self.difference.value
-        if self.p_holm < ALPHA:
-            return "better" if gap > 0 else "worse"
-        if abs(gap) < CLOSE:
-            return "tie"
-        return "ahead" if gap > 0 else "behind"
+        return result_of(self.difference.value, self.p_holm < ALPHA)
 
     def flipped(self) -> Self:
         ours = self.difference

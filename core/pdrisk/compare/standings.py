@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from pdrisk.compare.significance import PairwiseTest, Result, against, with_holm
+from pdrisk.compare.significance import PairwiseTest, against, with_holm
+from pdrisk.evaluate.difference import Result
 from pdrisk.evaluate.intervals import Estimate
 
 Caution = Literal["validated_differently", "saved_model"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy.special import ndtr
@@ -12,6 +13,21 @@ from pdrisk.evaluate.intervals import Estimate, Z, ratio
 from pdrisk.evaluate.predictions import EventRisks
 from pdrisk.support.arrays import Floats
 
+CLOSE = 0.02  # a wider gap in AUC is never called a tie, however uncertain it is
+
+# "ahead" and "behind" are gaps that are neither close nor proven.
+Result = Literal["better", "ahead", "tie", "behind", "worse", "untested"]
+
+
+def result_of(gap: float, proven: bool) -> Result:
+    if np.isnan(gap):
+        return "untested"
+    if proven:
+        return "better" if gap > 0 else "worse"
+    if abs(gap) < CLOSE:
+        return "tie"
+    return "ahead" if gap > 0 else "behind"
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -19,8 +35,8 @@ class Difference:
     p_value: float
 
     @property
-    def tie(self) -> bool:
-        return not self.auc.excludes(0)
+    def result(self) -> Result:
+        return result_of(self.auc.value, self.auc.excludes(0))
 
 
 def paired_difference(first: EventRisks, second: EventRisks) -> Difference:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pdrisk.cohort.survival import MOST_WEIGHT, FollowUp
+from pdrisk.cohort.survival import FollowUp
 from pdrisk.evaluate.calibration import squared_error
 from pdrisk.evaluate.difference import auc_influence
 from pdrisk.evaluate.discrimination import auc
@@ -27,17 +27,12 @@ def concordance(follow_up: FollowUp, risks: EventRisks) -> Estimate:
     rows = np.sort(np.random.default_rng(0).permutation(len(risks.risk))[:_MOST_ROWS])
     follow_up, risks = follow_up.take(rows), risks.take(rows)
     time, own = follow_up.duration, follow_up.inverse_staying(follow_up.duration)
-    hazard = np.ones(len(time)) if follow_up.leaving is None else np.exp(follow_up.leaving)
     right, pairs = np.zeros((2, len(time)))
     events = np.flatnonzero(follow_up.outcome)
     for block in np.array_split(events, 1 + len(events) // _BLOCK):
         then = time[block, None]
         later = (time > then) | ((time == then) & follow_up.censored)
-        stand_for = own[block, None]
-        if follow_up.leaving is not None:
-            stand_for = np.minimum(
-                np.exp(-follow_up.log_staying(time[block])[:, None] * hazard), MOST_WEIGHT
-            )
+        stand_for = follow_up.inverse_staying(then)
         weight = own[block, None] * (later * stand_for + (~later & follow_up.competing) * own)
         ordered = weight * (np.sign(risks.risk[block, None] - risks.risk) + 1) / 2
         for total, part in ((right, ordered), (pairs, weight)):

@@ -1,6 +1,6 @@
 """Ways to choose a threshold and the bands. A patient is flagged when risk >= threshold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -40,11 +40,17 @@ def threshold_for_sensitivity(risks: EventRisks, sensitivity: float) -> float:
 
 
 def threshold_for_capacity(risks: EventRisks, capacity: float) -> float:
-    """The lowest threshold that flags no more than this share of the patients."""
+    """The lowest threshold that flags no more than this share: of all the rows, and as weighted."""
     _require_share("capacity", capacity)
+    everyone = replace(risks, weight=np.ones(len(risks.risk)))
+    return max(threshold_flagging(risks, capacity), threshold_flagging(everyone, capacity))
+
+
+def threshold_flagging(risks: EventRisks, share: float) -> float:
+    """The lowest threshold that flags no more than this weighted share."""
     ranking = known_ranking(risks)
     flagged = (ranking.events + ranking.others).cumsum()
-    within = ranking.thresholds[flagged <= (capacity + ROUNDING) * flagged[-1]]
+    within = ranking.thresholds[flagged <= (share + ROUNDING) * flagged[-1]]
     return float(within[-1] if len(within) else np.nextafter(ranking.risk[0], np.inf))
 
 

@@ -10,7 +10,7 @@ from pdrisk.evaluate.bootstrap import SEED, PatientTotals
 from pdrisk.evaluate.discrimination import auc_estimate
 from pdrisk.evaluate.intervals import Estimate, proportion, ratio
 from pdrisk.evaluate.predictions import EventRisks, Predictions
-from pdrisk.evaluate.thresholds import HALF, threshold_for_capacity
+from pdrisk.evaluate.thresholds import HALF, threshold_flagging
 from pdrisk.support.arrays import Bools, Floats, Ints
 
 Count = TypeVar("Count", int, float)
@@ -125,7 +125,7 @@ def _mcc_estimate(counts: Floats, draws: Floats) -> Estimate:
 
 
 def _apportion(counts: ConfusionCounts[float], total: int) -> ConfusionCounts[int]:
-    """Whole numbers that add up to `total`, with as many events at one threshold as at another."""
+    """Whole numbers that add up to `total`, with the events and the flagged each rounded once."""
 
     def split(whole: int, one: float, other: float) -> tuple[int, int]:
         # Rounded twice, so that the order of a sum cannot tip an exact half.
@@ -135,7 +135,9 @@ def _apportion(counts: ConfusionCounts[float], total: int) -> ConfusionCounts[in
     if not any(counts):
         return ConfusionCounts(0, 0, 0, 0)
     events, others = split(total, sum(counts[:2]), sum(counts[2:]))
-    return ConfusionCounts(*split(events, *counts[:2]), *split(others, *counts[2:]))
+    flagged = split(total, counts.caught + counts.false_alarms, counts.missed + counts.cleared)[0]
+    caught = int(np.clip(split(events, *counts[:2])[0], flagged - others, flagged))
+    return ConfusionCounts(caught, events - caught, flagged - caught, others - flagged + caught)
 
 
 @dataclass(frozen=True)
@@ -156,7 +158,7 @@ def loss_table(runs: Mapping[str, tuple[EventRisks, float]]) -> tuple[LossRow, .
     for loss, (risks, youden) in runs.items():
         scores, at_youden = risks.uncalibrated(), triage(risks, youden)
         area = auc_estimate(scores)
-        as_score = threshold_for_capacity(scores, np.nan_to_num(at_youden.rates.flagged.value))
+        as_score = threshold_flagging(scores, np.nan_to_num(at_youden.rates.flagged.value))
         rows += [
             LossRow(loss, "0.5", HALF, area, triage(scores, HALF)),
             LossRow(loss, "Youden", as_score, area, at_youden),

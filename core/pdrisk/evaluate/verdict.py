@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from pdrisk.evaluate.difference import Result, result_of
 from pdrisk.evaluate.intervals import TAIL, Estimate
 from pdrisk.evaluate.performance import Metrics
 from pdrisk.evaluate.predictions import EventRisks
@@ -24,7 +25,7 @@ Calibration = Literal[
     "unusable", "faulty", "uneven", "any_time", "agrees", "too_few_errors", "too_wide"
 ]
 Fault = Literal["too high", "too low", "too extreme", "too close together"]
-AgainstBaseline = Literal["none", "is_baseline", "tie", "level", "better", "worse"]
+AgainstBaseline = Literal["is_baseline", "level"] | Result
 
 
 @dataclass(frozen=True)
@@ -84,14 +85,10 @@ class Verdict:
 
     @property
     def comparison(self) -> AgainstBaseline:
-        gap = self.difference.value
-        if self.is_baseline or np.isnan(gap):
-            return "is_baseline" if self.is_baseline else "none"
-        if not self.difference.excludes(0):
-            return "tie"
-        if abs(gap) < AUC_MATTERS:
-            return "level"
-        return "better" if gap > 0 else "worse"
+        gap, proven = self.difference.value, self.difference.excludes(0)
+        if self.is_baseline:
+            return "is_baseline"
+        return "level" if proven and abs(gap) < AUC_MATTERS else result_of(gap, proven)
 
 
 def has_signal(auc: Estimate) -> bool:

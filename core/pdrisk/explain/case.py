@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from pdrisk.cohort.history import own_rows, with_episode, with_history
-from pdrisk.cohort.patients import Derivation, Patients, Variable
+from pdrisk.cohort.patients import Derivation, Patients, Variable, latest_result_of
 from pdrisk.cohort.schema import Schema
 from pdrisk.explain.explanation import PatientExplanation
 from pdrisk.explain.shapley import Explainer
@@ -18,21 +18,23 @@ from pdrisk.training.risk_model import RiskModel, Risks
 
 @dataclass(frozen=True)
 class Case:
-    model: RiskModel
+    trained: RiskModel
     patients: Patients  # one row, or all of one patient's episodes in time order
     index: int = 0  # the row in question
+    as_then: bool = False  # each row has the level of risk of its own date, and not today's
 
     @classmethod
     def among(
         cls, model: RiskModel, patients: Patients, position: int, as_then: bool = True
     ) -> Self:
-        """`as_then` gives it the level of risk of its own date, and not today's."""
         rows = own_rows(patients, position) if model.schema.episodic else np.array([position])
-        return cls(
-            model.as_of(patients.take(np.array([position]))) if as_then else model,
-            patients.take(rows),
-            rows.tolist().index(position),
-        )
+        return cls(model, patients.take(rows), rows.tolist().index(position), as_then)
+
+    @cached_property
+    def model(self) -> RiskModel:
+        """At the level of risk of the row in question."""
+        row = self.patients.take(np.array([self.index]))
+        return self.trained.as_of(row) if self.as_then else self.trained
 
     @classmethod
     def blank(cls, model: RiskModel) -> Self:
@@ -57,7 +59,7 @@ class Case:
     @cached_property
     def risks(self) -> Risks:
         """Of every row."""
-        return self.model.predict(self.patients)
+        return self.trained.predict(self.patients, as_then=self.as_then)
 
     def risk(self, event: int) -> float:
         return float(self.risks.risk[self.index, event])
@@ -71,13 +73,15 @@ class Case:
         return PatientExplanation.of(reasons)
 
     def changed(self, changes: Mapping[int, float]) -> Self:
-        """From a variable's place to its new value. Only what follows from a change moves too."""
+        """From a variable's place to its new value. No other that could be changed moves.
+
+        A blank average is the exception: a lone result is its own average, as it is in a file.
+        """
         if not changes:
             return self
         variables = self.patients.variables
         patients = replace(self.patients, values=self.patients.values.copy())
         row = patients.values[self.index]
-        before = row.copy()
         row[list(changes)] = list(changes.values())
         names = {variables[place].name for place in changes}
         for place, variable in enumerate(variables):
@@ -87,16 +91,8 @@ class Case:
                 and derivation.column in names
             ):
                 row[place] = with_history(patients).values[self.index, place]
-            elif derivation and derivation.rule == "average" and place not in changes:
-                # As if the results had been that much higher all year, which leaves their change.
-                latest = next(
-                    k
-                    for k, one in enumerate(variables)
-                    if one.derivation
-                    and one.derivation.but(baseline="") == derivation.but(rule="latest")
-                )
-                moved = row[place] + row[latest] - before[latest]
-                row[place] = row[latest] if np.isnan(moved) and latest in changes else moved
+            elif (latest := latest_result_of(variable, variables)) is not None:
+                row[place] = row[latest] if np.isnan(row[place]) else row[place]
             elif (
                 derivation
                 and (terms := _terms(derivation, variables))
@@ -109,7 +105,7 @@ class Case:
         """One more episode like the latest, that many days after it."""
         time = np.asarray(self.patients.time)[-1] + days_later / self.patients.clock.days
         longer = with_episode(self.patients, self.index, time)
-        return type(self)(self.model, longer, len(longer) - 1)
+        return replace(self, patients=longer, index=len(longer) - 1)
 
 
 def changeable(schema: Schema) -> list[int]:

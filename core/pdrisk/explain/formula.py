@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from pdrisk.cohort.patients import Variable
+from pdrisk.cohort.patients import Variable, latest_result_of
 from pdrisk.errors import InputError
 from pdrisk.features.encoder import Form
 from pdrisk.models.fitted.networks import Layers
@@ -58,6 +58,7 @@ class Predictor:
     seen: tuple[float, float]  # about the range of the training patients
     terms: tuple[Term, ...]
     codes: tuple[float, ...]  # its values, if they are a few whole numbers
+    stand_in: Variable | None = None  # for a missing average, its latest result
 
     def effect(self, values: Floats) -> Floats:
         """Its part in the event's sum."""
@@ -121,7 +122,7 @@ class Formula:
     def of(cls, model: RiskModel) -> Self:
         if reason := why_no_formula(model):
             raise InputError(reason)
-        encoder, calibrator, schema = model.encoder, model.calibrator, model.schema
+        encoder, calibrator, schema = model.encoder, model.calibrator, model.schema.shared()
         parts = [
             (share / len(model.bag.members), part)
             for member in model.bag.members
@@ -162,6 +163,7 @@ class Formula:
                 low, high = (
                     (-np.inf, np.inf) if encoder.caps is None else encoder.caps[:, place].tolist()
                 )
+                latest = latest_result_of(variable, schema.variables)
                 predictors.append(
                     Predictor(
                         variable,
@@ -170,6 +172,7 @@ class Formula:
                         (summary.low, summary.high),
                         tuple(terms),
                         summary.codes,
+                        None if latest is None else schema.variables[latest],
                     )
                 )
         kind: Literal["logistic", "cox", "points"] = (

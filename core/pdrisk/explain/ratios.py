@@ -1,30 +1,28 @@
-"""Odds ratios, or cause-specific hazard ratios: unpenalised, alone and adjusted, by statsmodels."""
+"""Odds ratios, or cause-specific hazard ratios: for each variable alone, and adjusted."""
 
-import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from scipy import special
-from threadpoolctl import threadpool_limits
 
 from pdrisk.clinical.lexicon import mentions
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Variable
-from pdrisk.cohort.schema import FEWEST_PATIENTS, MOST_CODES
-from pdrisk.cohort.survival import cox_loss
+from pdrisk.cohort.schema import FEWEST_PATIENTS, MOST_CODES, without_people
 from pdrisk.evaluate.intervals import TAIL
-from pdrisk.features.imputation import imputed
+from pdrisk.explain.ratio_fits import Response, pooled_fit
 from pdrisk.progress import Progress, Stage, silent
 from pdrisk.support.arrays import Bools, Floats, Ints
-from pdrisk.support.ridge import fit_ridge
 from pdrisk.tables.table import NO, YES
 
-IMPUTATIONS = 10
-ENOUGH_EVENTS, FEWEST_EVENTS = 10, 3  # for each term: to be trusted, and to be shown at all
+ENOUGH_EVENTS, FEWEST_EVENTS = 10, 3  # for each term: to be trusted, and to be fitted at all
 _ABSURD_LOG, _ABSURD_ERROR = 5.0, 2.5  # for a level or for one step
+_STRONGEST_ADJUSTED_FOR = 2  # variables, in a cohort that has neither age nor sex
 _RARE = "Other (rare)"
+Omission = Literal["average", "since_last", "time_scale", "constant"]
 SEPARATES, ALIASED, UNSTABLE, NOT_PROPORTIONAL = (
     "separates",
     "aliased",
@@ -51,63 +49,46 @@ class Ratios:
     of_hazards: bool
     events: int  # patients in the rarer outcome
     clustered: bool
-    imputed: bool
+    imputed: bool  # for the adjusted ratios
+    row_name: str  # of a patient's rows in time order, if they have such
+    selected: bool  # the variables are those that a model chose on these patients
+    left_out: dict[str, Omission]
+    # With too few events to adjust for every variable: the few that each is adjusted for.
+    adjusted_for: tuple[str, ...] | None
+    adjusters_by_strength: bool
 
     @property
     def events_a_term(self) -> float:
         return self.events / max(1, len(self.table))
 
 
-@dataclass(frozen=True)
-class _Outcome:
-    event: Bools
-    time: Floats | None
-    group: Ints | None  # None where every row is another patient
-
-    def take(self, rows: Bools) -> "_Outcome":
-        return _Outcome(
-            self.event[rows],
-            None if self.time is None else self.time[rows],
-            None if self.group is None else self.group[rows],
-        )
-
-
 def ratios(
     cohort: Cohort, event: int = 1, unused: Collection[str] = (), progress: Progress = silent
 ) -> Ratios:
-    patients, follow_up = cohort.patients, cohort.follow_up
-    group = patients.number if patients.number.max() + 1 < len(cohort) else None
-    outcome = _Outcome(cohort.outcome == event, None, group)
-    if follow_up is not None:  # a prediction that is renewed speaks for its horizon alone
-        end = follow_up.horizon if cohort.spec.every else np.inf
-        outcome = _Outcome(
-            follow_up.event & (follow_up.duration <= end),
-            np.minimum(follow_up.duration, end),
-            group,
-        )
-    terms = [
-        term
-        for variable, values in patients.columns()
-        if variable.name not in unused and not _left_out(variable, unused)
-        for term in _terms(variable, values, patients.number, outcome)
-    ]
-    sides = (outcome.event,) if follow_up else (outcome.event, ~outcome.event)
-    events = min(len(np.unique(patients.number[side])) for side in sides)
+    response = Response.of(cohort, event)
+    by_variable: dict[Variable, list[_Term]] = {}
+    left_out: dict[str, Omission] = {}
+    for variable, values in cohort.patients.columns():
+        if variable.name in unused:
+            continue
+        own = list(_terms(without_people(variable, cohort.spec), values, response))
+        if why := _omission(variable, own, response, chosen=bool(unused)):
+            left_out[variable.name] = why
+        else:
+            by_variable[variable] = own
+    terms = [term for own in by_variable.values() for term in own]
+    sides = (response.event,) if cohort.follow_up else (response.event, ~response.event)
+    events = min(len(np.unique(response.patient[side])) for side in sides)
     progress(Stage(name="Each variable alone", share=0))
-    alone = pd.concat(
-        [
-            _fitted([one for one in terms if one.variable is variable], outcome, False)
-            for variable in dict.fromkeys(one.variable for one in terms)
-        ]
-        or [_fitted([], outcome, False)],
-        ignore_index=True,
-    )
-    progress(Stage(name="All together", share=0.3))
-    adjusted = (
-        _fitted(terms, outcome, True)
-        if events >= FEWEST_EVENTS * len(terms)
-        else alone.assign(problem="", **dict.fromkeys(alone.columns.drop("problem"), np.nan))
-    )
+    each = {variable: _fitted(own, response, False) for variable, own in by_variable.items()}
+    alone = pd.concat(each.values() or [_fitted([], response, False)], ignore_index=True)
+    progress(Stage(name="Adjusted", share=0.3))
+    few, by_strength = None, False
+    if events >= FEWEST_EVENTS * len(terms):
+        adjusted = _fitted(terms, response, True)
+    else:
+        few, by_strength = _few_to_adjust_for(each)
+        adjusted = _adjusted_for(few, by_variable, response, events)
     table = pd.DataFrame(
         {
             "variable": [one.variable.name for one in terms],
@@ -116,8 +97,10 @@ def ratios(
             **adjusted[["ratio", "low", "high", "p"]],
             **alone[["ratio", "low", "high", "p"]].add_prefix("alone_"),
             "reference": [one.reference for one in terms],
-            "unit": [one.variable.unit for one in terms],
-            **({"proportional_p": adjusted["proportional_p"]} if follow_up else {}),
+            "unit": [
+                one.variable.unit or ("years" if one.variable.is_age else "") for one in terms
+            ],
+            **({"proportional_p": adjusted["proportional_p"]} if cohort.follow_up else {}),
             "problem": adjusted["problem"].where(
                 adjusted["problem"] != "", alone["problem"].replace(NOT_PROPORTIONAL, "")
             ),
@@ -125,29 +108,66 @@ def ratios(
     )
     return Ratios(
         table,
-        follow_up is not None,
-        events,
-        group is not None,
-        any(np.isnan(one.values).any() for one in terms),
+        of_hazards=cohort.follow_up is not None,
+        events=events,
+        clustered=response.clustered,
+        imputed=few is None and any(np.isnan(one.values).any() for one in terms),
+        row_name=cohort.row_name if cohort.episodic else "",
+        selected=bool(unused),
+        left_out=left_out,
+        adjusted_for=None if few is None else tuple(one.name for one in few),
+        adjusters_by_strength=by_strength,
     )
 
 
-def _left_out(variable: Variable, unused: Collection[str]) -> bool:
-    """Many have no last episode. Unless it was chosen, an average only takes from its latest result."""
+def _omission(
+    variable: Variable, terms: Sequence[_Term], response: Response, chosen: bool
+) -> Omission | None:
     rule = variable.derivation and variable.derivation.rule
-    return rule == "since_last" or (rule == "average" and not unused)
+    if rule == "since_last":  # many have no last episode
+        return "since_last"
+    if rule == "average" and not chosen:  # it would only take from its latest result
+        return "average"
+    if not terms:
+        return "constant"
+    values = terms[0].values[:, None]
+    if len(terms) == 1 and not len(_independent(values, np.ones(1, bool), response)):
+        return "time_scale"
+    return None
 
 
-def _terms(variable: Variable, values: Floats, patient: Ints, outcome: _Outcome) -> Iterator[_Term]:
+def _few_to_adjust_for(alone: dict[Variable, pd.DataFrame]) -> tuple[list[Variable], bool]:
+    """Age and sex, which need no look at the outcome. Also says if it took the strongest instead."""
+    ages = [one for one in alone if one.is_age]
+    sexes = [one for one in alone if mentions(one.name, "sex")]
+    if usual := [*ages[:1], *sexes[:1]]:
+        return usual, False
+    single = [one for one, fit in alone.items() if len(fit) == 1 and fit["p"].notna().all()]
+    return sorted(single, key=lambda one: alone[one]["p"].min())[:_STRONGEST_ADJUSTED_FOR], True
+
+
+def _adjusted_for(
+    few: list[Variable], by_variable: dict[Variable, list[_Term]], response: Response, events: int
+) -> pd.DataFrame:
+    """A regression for each variable, on the rows that have it and those few."""
+    fits = []
+    for variable, own in by_variable.items():
+        terms = [term for one in few if one != variable for term in by_variable[one]] + own
+        enough = events >= FEWEST_EVENTS * len(terms)
+        fit = _fitted(terms, response, False, tests=len(by_variable)) if enough else _unfitted(own)
+        fits.append(fit.tail(len(own)))
+    return pd.concat(fits, ignore_index=True)
+
+
+def _terms(variable: Variable, values: Floats, response: Response) -> Iterator[_Term]:
     known = ~np.isnan(values)
     distinct = np.unique(values[known])
     if len(distinct) < 2:
         return
 
     def one_sided(rows: Bools) -> bool:
-        return not outcome.event[rows].any() or (
-            outcome.time is None and bool(outcome.event[rows].all())
-        )
+        event = response.event[rows]
+        return not event.any() or (response.stop is None and bool(event.all()))
 
     if variable.kind == "number":
         per = (
@@ -168,7 +188,7 @@ def _terms(variable: Variable, values: Floats, patient: Ints, outcome: _Outcome)
     rare = [
         level
         for level, rows in marks.items()
-        if len(np.unique(patient[rows])) < FEWEST_PATIENTS and variable.levels != (NO, YES)
+        if len(np.unique(response.patient[rows])) < FEWEST_PATIENTS and variable.levels != (NO, YES)
     ]
     if rare:
         marks[_RARE] = np.any([marks.pop(level) for level in rare], axis=0)
@@ -191,34 +211,38 @@ def _step(variable: Variable, values: Floats, distinct: Floats) -> float:
     """A round step of about one standard deviation, such as ten years of age."""
     if len(distinct) <= MOST_CODES and not (distinct % 1).any():
         return 1.0
-    if mentions(variable.name, "age") and 5 < values.std() < 30:
+    if variable.is_age and 5 < values.std() < 30:
         return 10.0
     steps = np.outer(10.0 ** np.arange(-9, 12), (1, 5)).ravel()
     step = float(f"{steps[max(0, np.searchsorted(steps, 1.2 * values.std()) - 1)]:.1g}")
     return max(step, 1.0) if not (distinct % 1).any() else step
 
 
-def _fitted(terms: list[_Term], outcome: _Outcome, impute: bool) -> pd.DataFrame:
-    """Without `impute`, on the rows that have these terms."""
-    result = pd.DataFrame(
+def _unfitted(terms: list[_Term]) -> pd.DataFrame:
+    return pd.DataFrame(
         np.nan, range(len(terms)), ["ratio", "low", "high", "p", "proportional_p"]
     ).assign(problem=pd.array([one.problem for one in terms], "str"))
+
+
+def _fitted(terms: list[_Term], response: Response, impute: bool, tests: int = 0) -> pd.DataFrame:
+    """Without `impute`, on the rows that have these terms. `tests` is for Bonferroni's correction."""
+    result = _unfitted(terms)
     if not terms:
         return result
     design = np.column_stack([one.values for one in terms])
     apart = np.array([one.problem == SEPARATES for one in terms])
     # The fit to a level with one outcome has no end. Its limit is the fit without those rows.
     rows = ~(design[:, apart] == 1).any(axis=1) & (impute or ~np.isnan(design).any(axis=1))
-    design, outcome = design[rows], outcome.take(rows)
-    if len(np.unique(outcome.event)) < 2 - (outcome.time is not None) or not outcome.event.any():
+    if response.stop is not None:  # a row that another of the same day replaces is never at risk
+        rows &= response.event | (response.stop > np.asarray(response.start))
+    design, response = design[rows], response.take(rows)
+    if not response.event.any() or (response.stop is None and response.event.all()):
         return result.assign(problem=SEPARATES)
-    used = _independent(design, ~apart)
+    used = _independent(design, ~apart, response)
     result.loc[~apart & ~np.isin(np.arange(len(terms)), used), "problem"] = ALIASED
     if not len(used):
         return result
-    log, error, freedom, proportional = _pooled(
-        [_fit(one, outcome) for one in _completed(design[:, used], outcome)]
-    )
+    log, error, freedom, proportional = pooled_fit(design[:, used], response)
     sound = (np.abs(log) < _ABSURD_LOG) & (error < _ABSURD_ERROR)
     reach = special.stdtrit(freedom, 1 - TAIL) * error
     with np.errstate(over="ignore", invalid="ignore"):
@@ -233,107 +257,18 @@ def _fitted(terms: list[_Term], outcome: _Outcome, impute: bool) -> pd.DataFrame
         )
     result.iloc[used[sound], :5] = figures[sound]
     result.loc[used[~sound], "problem"] = UNSTABLE
-    result.loc[used[sound & (proportional < 2 * TAIL / len(used))], "problem"] = NOT_PROPORTIONAL
+    changing = proportional < 2 * TAIL / (tests or len(used))
+    result.loc[used[sound & changing], "problem"] = NOT_PROPORTIONAL
     return result
 
 
-def _independent(design: Floats, offered: Bools) -> Ints:
-    """The columns that the earlier ones do not already give."""
+def _independent(design: Floats, offered: Bools, response: Response) -> Ints:
+    """The columns that neither the time scale nor the earlier ones already give."""
     places = np.flatnonzero(offered & ~np.isnan(design).all(axis=0))
-    centred = np.nan_to_num(design[:, places] - np.nanmean(design[:, places], axis=0))
-    own = np.zeros(len(places))
+    columns = design[:, places]
+    if scaled := response.start is not None and bool(response.start.any()):
+        columns = np.column_stack([np.asarray(response.start), columns])
+    centred = np.nan_to_num(columns - np.nanmean(columns, axis=0))
+    own = np.zeros(centred.shape[1])
     own[: min(centred.shape)] = np.abs(np.diag(np.linalg.qr(centred, "r")))
-    return places[own > 1e-6 * np.linalg.norm(centred, axis=0) + 1e-9]
-
-
-def _completed(design: Floats, outcome: _Outcome) -> list[Floats]:
-    """By chained equations, which see the outcome too (White and Royston, 2009)."""
-    if not np.isnan(design).any():
-        return [design]
-
-    told = [1.0 * outcome.event]
-    if outcome.time is not None:
-        position = np.unique(outcome.time, return_inverse=True)[1]
-        told.append(
-            np.cumsum(
-                np.bincount(position, outcome.event) / np.cumsum(np.bincount(position)[::-1])[::-1]
-            )[position]
-        )
-    table, rng = np.column_stack([design, *told]), np.random.default_rng(0)
-    rounds = 3 if design.shape[1] > 40 else 8
-    with threadpool_limits(1, "blas"):  # more threads only slow these small products
-        return [imputed(table, rounds, rng)[:, : design.shape[1]] for _ in range(IMPUTATIONS)]
-
-
-def _fit(design: Floats, outcome: _Outcome) -> Floats:
-    """(3, terms): the log ratios, their variances, and the p values of proportional hazards."""
-    from statsmodels.discrete.discrete_model import Logit
-    from statsmodels.duration.hazard_regression import PHReg
-
-    nothing = np.full(design.shape[1], np.nan)
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")  # a fit that runs away shows in its figures
-        try:
-            if outcome.time is None:
-                errors = (
-                    {}
-                    if outcome.group is None
-                    else {"cov_type": "cluster", "cov_kwds": {"groups": outcome.group}}
-                )
-                fit = Logit(
-                    1.0 * outcome.event, np.column_stack([design, np.ones(len(design))])
-                ).fit(disp=False, **errors)
-                return np.array(
-                    [
-                        fit.params[:-1] if fit.mle_retvals["converged"] else nothing,
-                        fit.bse[:-1] ** 2,
-                        nothing,
-                    ]
-                )
-            # Its steps are slow, so it starts from the answer and needs just one.
-            start = fit_ridge(design, cox_loss(outcome.time, outcome.event), 1, 1e-6)[0][:, 0]
-            fit = PHReg(outcome.time, design, outcome.event).fit(start_params=start, maxiter=1)
-        except np.linalg.LinAlgError:
-            return np.array([nothing] * 3)
-        return np.array([fit.params, *_cox_errors(design, outcome, fit.params, fit.cov_params())])
-
-
-def _cox_errors(
-    design: Floats, outcome: _Outcome, log: Floats, covariance: Floats
-) -> tuple[Floats, Floats]:
-    """Variances, by patient if need be, and Grambsch and Therneau's test against the rank of time.
-
-    statsmodels has these residuals too, but takes seconds over each of the many fits.
-    """
-    time, event = np.asarray(outcome.time), outcome.event
-    position, hazard = np.unique(time, return_inverse=True)[1], np.exp(design @ log)
-    sums = np.zeros((position.max() + 1, design.shape[1] + 1))
-    np.add.at(sums, position, np.column_stack([design, np.ones(len(time))]) * hazard[:, None])
-    at_risk = np.cumsum(sums[::-1], axis=0)[::-1]
-    means, steps = (
-        at_risk[:, :-1] / at_risk[:, -1:],
-        (np.bincount(position, event) / at_risk[:, -1])[:, None],
-    )
-    schoenfeld = event[:, None] * (design - means[position])
-    rank = np.zeros(len(time))
-    rank[event] = pd.Series(time[event]).rank().to_numpy() - (event.sum() + 1) / 2
-    trend = rank[:, None] * schoenfeld @ covariance
-    variance, spread = np.diag(covariance), np.diag(covariance) * (rank @ rank) / event.sum()
-    if outcome.group is not None:
-        scores = schoenfeld - hazard[:, None] * (
-            design * steps.cumsum(axis=0)[position] - (means * steps).cumsum(axis=0)[position]
-        )
-        variance, spread = (
-            (pd.DataFrame(one).groupby(outcome.group).sum().to_numpy() ** 2).sum(axis=0)
-            for one in (scores @ covariance, trend)
-        )
-    return variance, special.chdtrc(1, trend.sum(axis=0) ** 2 / spread)
-
-
-def _pooled(fits: list[Floats]) -> tuple[Floats, Floats, Floats, Floats]:
-    """Rubin's rules. Also gives the degrees of freedom, and the median p of proportional hazards."""
-    log, variance, proportional = np.moveaxis(np.array(fits), 1, 0)
-    between = (1 + 1 / len(fits)) * log.var(axis=0, ddof=len(fits) > 1)
-    total = variance.mean(axis=0) + between
-    freedom = max(len(fits) - 1, 1) * (total / np.maximum(between, 1e-8 * total)) ** 2
-    return log.mean(axis=0), np.sqrt(total), freedom, np.median(proportional, axis=0)
+    return places[(own > 1e-6 * np.linalg.norm(centred, axis=0) + 1e-9)[int(scaled) :]]

@@ -165,10 +165,15 @@ def _cut_offs(seen: Floats, skewed: bool) -> list[float]:
         ladder = np.outer(
             10.0 ** np.arange(-6, 10), (1, 1.5, 2, 3, 5, 7) if skewed else (1, 2, 5)
         ).ravel()
-        cuts = ladder[(ladder > low) & (ladder <= high)]
+        # Where many have none, the first cut-off parts those from the least that others have.
+        least = np.quantile(seen[seen > 0], 0.03) if skewed and low <= 0 else 0
+        first = ladder[np.searchsorted(ladder, least, "right").clip(1) - 1]
+        cuts = ladder[(ladder > low) & (ladder >= first) & (ladder <= high)]
         if not skewed or len(cuts) < 4:
             step = ladder[np.searchsorted(ladder, max(high - low, 1e-6) / _MOST_BANDS)]
             cuts = step * np.arange(np.floor(low / step) + 1, np.floor(high / step) + 1)
+        if not (levels % 1).any():
+            cuts = np.unique(np.ceil(cuts.round(9)))
         cuts = np.array([float(f"{cut:.10g}") for cut in cuts[:: 1 + len(cuts) // _MOST_BANDS]])
     below = np.searchsorted(seen, cuts)
     enough = (np.diff(below, prepend=0) > 0) & (np.minimum(below, len(seen) - below) >= FEWEST_ROWS)

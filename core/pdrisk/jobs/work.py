@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError, Stopped, unwritable
+from pdrisk.evaluate.setting import Setting, setting_of
 from pdrisk.progress import Event, Progress, Pulse, Stage, silent
 from pdrisk.scoring.overlap import SeenRows
 from pdrisk.storage.formats import encode
@@ -25,6 +26,12 @@ from pdrisk.training.splits import chosen_validation
 from pdrisk.training.validation import check_trainable, validate, validate_externally
 
 _CHECK_EVERY = 0.05  # seconds between looks at the stop flag
+_WHERE: dict[Setting, str] = {
+    "elsewhere": "elsewhere",
+    "later": "on a later period",
+    "newcomers": "on new patients",
+    "own": "on its own patients",
+}
 
 
 @contextmanager
@@ -116,7 +123,8 @@ def validate_now(
     held_out_by = (
         _held_out_by(learned_from, cohort) if cohort.findings.noted("own_patients") else None
     )
-    title = f"{model.recipe.title}, {'recalibrated' if recalibrate else 'validated'} elsewhere"
+    done = "recalibrated" if recalibrate else "validated"
+    title = f"{model.recipe.title}, {done} {_WHERE[setting_of(cohort)]}"
     job = Job.on(
         cohort, "external", title, model.recipe, "recalibrated" if recalibrate else "external"
     ).but(learned_from=[str(run.folder.path.resolve()) for run in learned_from])

@@ -8,6 +8,7 @@ from pdrisk.charts import theme
 from pdrisk.charts.patient import PERSON
 from pdrisk.cohort.assemble.variables import holds_dates
 from pdrisk.evaluate.intervals import finite_or_none
+from pdrisk.evaluate.setting import setting_of
 from pdrisk.explain.formula import Formula, Predictor
 from pdrisk.report.documents import template
 from pdrisk.storage.evaluation import RunEvaluation
@@ -46,7 +47,7 @@ def render_calculator(evaluation: RunEvaluation) -> str:
         title=run.job.recipe.family.title,
         cautions=cautions(run.model),
         tested=[words.how_judged(evaluation), *map(str, statements(evaluation.verdict))],
-        external=run.job.kind == "external",
+        external=run.job.kind == "external" and setting_of(run.cohort) == "elsewhere",
         not_a_device=NOT_A_DEVICE,
         person=[" ".join(f"{z.real:.3f},{-z.imag:.3f}" for z in part) for part in PERSON],
         theme=theme,
@@ -66,6 +67,7 @@ def _predictor(predictor: Predictor) -> dict[str, Any]:
         "unit": "decimal year" if holds_dates(variable) else variable.unit,
         "levels": [*levels, [variable.unnamed[0], "Another value"]] if variable.unnamed else levels,
         "fill": predictor.fill,
+        "standIn": predictor.stand_in and predictor.stand_in.name,
         **{
             name: list(map(finite_or_none, ends))
             for name, ends in (

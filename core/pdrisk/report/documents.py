@@ -28,7 +28,7 @@ from pdrisk.storage.run import Run, View
 from pdrisk.support.locations import ASSETS
 from pdrisk.support.parallel import default_jobs
 from pdrisk.support.phrases import percent
-from pdrisk.support.plain_text import csv_for_excel
+from pdrisk.support.plain_text import csv_bytes
 from pdrisk.wording import evaluation as words
 from pdrisk.wording.assessment import Assessment, beyond_training, contribution_text, main_reasons
 from pdrisk.wording.findings import step_text
@@ -80,6 +80,7 @@ def _study(evaluation: RunEvaluation) -> dict[str, Any]:
         "settings": {k: v for k, v in run.model.settings.items() if isinstance(v, int | float)},
         "cautions": _cautions(run),
         "external": external,
+        "study": words.study_title(run),
         "spec": cohort.spec,
         "question": the_question(cohort, run.horizons),
         "incidence": cohort.follow_up and panels.incidence(cohort),
@@ -134,14 +135,14 @@ def _performance(evaluation: RunEvaluation, threshold: float) -> dict[str, Any]:
         "class_average": words.class_average(evaluation),
         "measures": tables.measures_table(evaluation, threshold),
         "horizons": tables.horizons_table(run) if run.curves else None,
-        "over_time": panels.over_time_panels(evaluation, run.bands(run.view())),
+        "over_time": list(panels.over_time_panels(evaluation, run.bands(run.view())).values()),
         "scores": [
             (against_score(name, one), panels.against_score(evaluation, threshold, name))
             for name, one in evaluation.comparators.items()
         ],
         "charts": [chart for chart in charts if chart is not None],
         "subgroups": {
-            column: _subgroups(evaluation, column) for column in evaluation.usual_groupings
+            column: _subgroups(evaluation, column) for column in evaluation.shared_groupings
         },
     }
 
@@ -182,7 +183,7 @@ def _plot(figure: go.Figure) -> str:
 
 
 def _csv_link(table: pd.DataFrame) -> str:
-    return f"data:text/csv;base64,{b64encode(csv_for_excel(table)).decode()}"
+    return f"data:text/csv;base64,{b64encode(csv_bytes(table)).decode()}"
 
 
 MOST_EPISODES = 6  # more would not fit the page

@@ -24,18 +24,20 @@ from pdrisk.explain.formula import Formula, why_no_formula
 from pdrisk.explain.ratios import Ratios
 from pdrisk.report import panels, small_cells, tables
 from pdrisk.storage.evaluation import RunEvaluation
-from pdrisk.support.phrases import NOT_A_DEVICE, joined, percent
+from pdrisk.support.phrases import NOT_A_DEVICE, percent
 from pdrisk.wording import evaluation as words
-from pdrisk.wording import publishing
+from pdrisk.wording import publishing, results
 from pdrisk.wording.findings import step_text
 from pdrisk.wording.methods import (
     CITATION,
     REFERENCES,
     model_methods,
     outcome_methods,
+    participant_methods,
     ratio_methods,
+    software,
 )
-from pdrisk.wording.risks import eligibility, median_follow_up, outcome_name
+from pdrisk.wording.risks import outcome_name
 from pdrisk.wording.sample_size import sample_size_methods
 from pdrisk.wording.verdict import against_score, cautions, statements
 
@@ -79,42 +81,32 @@ def figures(evaluation: RunEvaluation, ratios: Ratios) -> dict[str, PrintFigure]
         run.threshold(view),
         None if why_no_formula(run.model) else Formula.of(run.model),
     )
-    found = {
-        "flow": PrintFigure(
-            "Flow of patients.",
-            flow_chart(run.cohort.findings.flow, partial(step_text, spec=run.cohort.spec)),
-            520,
-        )
-    }
-    drawn = {"incidence": panels.incidence(run.cohort)} if run.cohort.follow_up else {}
-    found |= {
-        name: PrintFigure(f"Cumulative incidence of each way of leaving. {one.caption}", one.figure)
-        for name, one in drawn.items()
-    }
+    flow = flow_chart(run.cohort.findings.flow, partial(step_text, spec=run.cohort.spec))
+    found = {"flow": PrintFigure(results.CAPTIONS["flow"], flow, 520)}
+    if run.cohort.follow_up:
+        incidence = panels.incidence(run.cohort).figure
+        found["incidence"] = PrintFigure(results.CAPTIONS["incidence"], incidence)
     if forest := ratios_figure(ratios):
-        found["ratios"] = PrintFigure(
-            f"{publishing.ratio_title(ratios)}s, alone and adjusted.", forest
-        )
+        found["ratios"] = PrintFigure(_ratios_caption(ratios), forest)
+    by_time = panels.over_time_panels(evaluation, run.bands(view))
     drawn = {
         "roc": panels.roc(evaluation, threshold),
         "calibration": panels.calibration(evaluation, False),
         "decision-curve": panels.decision(evaluation, threshold),
         "risk-distributions": panels.distributions(evaluation, threshold),
-        **dict(
-            zip(
-                ("risk-bands", "auc-over-time"),
-                panels.over_time_panels(evaluation, run.bands(view)),
-                strict=False,
-            )
-        ),
+        **{name: one for name, one in by_time.items() if name in results.CAPTIONS},
     }
     found |= {
-        name: PrintFigure(f"{one.caption} {one.method}", one.figure, 560)
-        for name, one in drawn.items()
+        name: PrintFigure(results.CAPTIONS[name], one.figure, 560) for name, one in drawn.items()
     }
     if formula and formula.kind != "points" and (nomogram := nomogram_figure(formula)):
         found["nomogram"] = PrintFigure(publishing.nomogram_key(formula), nomogram, 860)
     return found
+
+
+def _ratios_caption(ratios: Ratios) -> str:
+    title = publishing.ratio_title(ratios)
+    return f"{title}s, for each variable alone and {publishing.adjustment(ratios)}."
 
 
 def figures_zip(each: dict[str, PrintFigure]) -> bytes:
@@ -169,7 +161,7 @@ class _Writer:
 
     def blank(self, what: str) -> None:
         self.file.add_paragraph().add_run(
-            f"[{_AUTHOR}: {what}]"
+            _clean(f"[{_AUTHOR}: {what}]")
         ).font.highlight_color = WD_COLOR_INDEX.YELLOW
 
     def _caption(self, number: str, text: str, before: bool) -> None:
@@ -244,7 +236,7 @@ def _widths(lines: list[list[str]]) -> list[Cm]:
 
 def manuscript(evaluation: RunEvaluation, ratios: Ratios) -> bytes:
     run, page = evaluation.run, _Writer(figures(evaluation, ratios))
-    kind = "External validation" if run.job.kind == "external" else "Development and validation"
+    kind = words.study_title(run)
     page.heading(
         f"{kind} of a model for the risk of “{outcome_name(run.cohort, evaluation.event)}”", 0
     )
@@ -281,24 +273,13 @@ def manuscript(evaluation: RunEvaluation, ratios: Ratios) -> bytes:
 
 
 def _methods(page: _Writer, evaluation: RunEvaluation, ratios: Ratios) -> None:
-    run, cohort, found = evaluation.run, evaluation.run.cohort, evaluation.run.cohort.findings
+    run, cohort = evaluation.run, evaluation.run.cohort
     page.heading("Methods", 1)
     page.heading("Participants")
     page.blank("the source of the data, its dates, the setting and centres, and any treatments.")
-    blanked, changed = (sum(one.count for one in cells) for cells in (found.blanked, found.changed))
-    page.text(
-        f"Patients were eligible if {joined(rules)}."
-        if (rules := eligibility(cohort.spec))
-        else "No rule of eligibility was applied to the file.",
-        f"Before analysis, {blanked:,} values were set to missing as impossible, unreadable or "
-        f"coded as unknown, and {changed:,} were converted or respelt." * bool(blanked + changed),
-        "Identifiers, calendar dates and columns that were known only after the prediction were "
-        "not offered as predictors.",
-        *(
-            f"“{name}” was kept as a predictor against this finding: {reason}"
-            for name, reason in found.kept.items()
-        ),
-    )
+    page.text(participant_methods(run))
+    for name, reason in cohort.findings.kept.items():
+        page.blank(f"why “{name}” was kept, against this finding. {reason}")
     for section in (
         outcome_methods(cohort, run.horizons),
         *model_methods(run),
@@ -317,76 +298,60 @@ def _methods(page: _Writer, evaluation: RunEvaluation, ratios: Ratios) -> None:
     else:
         page.text(sample_size_methods(cohort))
     page.heading("Software")
-    page.text(
-        f"The analysis used {PRODUCT}, with the random seed {run.job.recipe.seed}: "
-        f"{', '.join(f'{name} {version}' for name, version in run.job.libraries.items())}."
-    )
+    page.text(software(run, PRODUCT))
 
 
 def _results(page: _Writer, evaluation: RunEvaluation, ratios: Ratios) -> None:
     run, cohort, view = evaluation.run, evaluation.run.cohort, evaluation.run.view()
     page.heading("Results", 1)
     page.heading("Participants")
-    rows = f", with {len(cohort):,} {cohort.row_name}s" * (len(cohort) > cohort.findings.patients)
-    events = len(
-        np.unique(
-            cohort.patients.group[
-                cohort.follow_up.event if cohort.follow_up else cohort.outcome == evaluation.event
-            ]
-        )
-    )
-    page.text(
-        f"The analysis included {cohort.findings.patients:,} patients{rows}. Of the patients, "
-        f"{events:,} had the outcome{' during follow-up' * bool(cohort.follow_up)}.",
-        median_follow_up(cohort) if cohort.follow_up else "",
-    )
+    page.text(*results.participants(evaluation))
     page.figure("flow")
     page.table(
         f"Characteristics{' at the first prediction' * bool(cohort.spec.every)}: {TABLE_ONE_KEY} "
-        "Rows that rest on under five patients are withheld.",
+        "Rows that rest on under five patients, or name staff, are withheld.",
         small_cells.characteristics(cohort).drop(columns=DIFFERENCE),
     )
     page.figure("incidence")
     page.heading("Associations")
     page.text(*publishing.ratio_notes(ratios))
     page.table(
-        f"{publishing.ratio_title(ratios)}s, for each variable alone and adjusted for the others.",
+        _ratios_caption(ratios),
         publishing.ratios_table(ratios),
     )
     page.figure("ratios")
     page.heading("Performance")
     threshold = run.threshold(view)
-    page.text(
-        words.how_judged(evaluation),
+    page.text(words.how_judged(evaluation), *results.performance(evaluation))
+    verdict = [
         *map(str, statements(evaluation.verdict)),
         *(against_score(*one) for one in evaluation.comparators.items()),
+    ]
+    page.blank(f"weigh this reading of the figures, and then delete it. {' '.join(verdict)}")
+    page.text(results.threshold(run), words.in_100(evaluation, evaluation.at(threshold)))
+    page.blank(
+        "what is done for a flagged patient, and why this threshold suits that. "
+        + words.threshold_rationale(view)
     )
-    page.text(
-        words.in_100(evaluation, evaluation.at(threshold)),
-        f"The threshold is “{words.RULE_NAMES[view.rule]}”.",
-        words.threshold_rationale(view),
-    )
-    page.blank("what is done for a flagged patient, and why this threshold suits that.")
     page.table(
-        f"Held-out performance, with 95% intervals. From sensitivity down, at a threshold of {percent(threshold)}.",
+        f"Performance, with 95% intervals. From sensitivity down, at a threshold of {percent(threshold)}.",
         tables.measures_table(evaluation, threshold).drop(columns="What it means"),
     )
     if run.curves:
-        page.table(
-            "Held-out performance at each horizon, with 95% intervals.", tables.horizons_table(run)
-        )
+        page.table("Performance at each horizon, with 95% intervals.", tables.horizons_table(run))
     page.figure(
         "roc", "calibration", "decision-curve", "risk-distributions", "risk-bands", "auc-over-time"
     )
     shown = {
         name: groups
-        for name in evaluation.usual_groupings
+        for name in evaluation.shared_groupings
         if (groups := small_cells.large_groups(evaluation.subgroups(name)))
     }
     if shown:
         page.heading("Subgroups")
+    at_first = f" at the patient's first {cohort.row_name}" if cohort.episodic else ""
     for name, groups in shown.items():
-        page.table(f"Held-out performance by “{name}”.", tables.subgroups_table(groups))
+        page.table(f"Performance by “{name}”{at_first}.", tables.subgroups_table(groups))
     page.heading("The model")
     if why_no_formula(run.model):
         page.text(

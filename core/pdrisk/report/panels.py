@@ -1,6 +1,5 @@
 """Each chart with the question that it answers, for the screens and the report alike."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import plotly.graph_objects as go
@@ -23,7 +22,7 @@ from pdrisk.evaluate.curves import (
     risk_distributions,
     roc_curve,
 )
-from pdrisk.evaluate.subgroups import Subgroup, by_fold
+from pdrisk.evaluate.subgroups import by_fold
 from pdrisk.evaluate.triage import class_confusion
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.support.phrases import percent
@@ -138,42 +137,39 @@ def incidence(cohort: Cohort) -> Panel:
         "How does follow-up end?",
         median_follow_up(cohort),
         "Cumulative incidence (Aalen-Johansen), which allows for the other ways of leaving and "
-        "for short follow-up. A dashed line is a competing event. Median follow-up is by the "
-        "reverse Kaplan-Meier method.",
+        "for short follow-up. A dashed line is a competing event.",
         over_time.incidence_figure(cohort),
     )
 
 
-def over_time_panels(evaluation: RunEvaluation, bands: tuple[float, float]) -> list[Panel]:
+def over_time_panels(evaluation: RunEvaluation, bands: tuple[float, float]) -> dict[str, Panel]:
     """Empty unless the model gives risk over time."""
-    clock, panels = evaluation.run.cohort.clock, []
+    clock, panels = evaluation.run.cohort.clock, {}
     if groups := evaluation.curves_by_band(bands):
-        panels.append(
-            Panel(
-                "Do the risk bands part ways?",
-                "What happened in each band (solid), and what was predicted (dotted).",
-                "Held-out patients, banded by their risk at the horizon. The observed curves "
-                "allow for competing events and for short follow-up.",
-                over_time.band_curves_figure(groups, clock),
-            )
+        panels["risk-bands"] = Panel(
+            "Do the risk bands part ways?",
+            "What happened in each band (solid), and what was predicted (dotted).",
+            "Held-out patients, banded by their risk at the horizon. The observed curves "
+            "allow for competing events and for short follow-up.",
+            over_time.band_curves_figure(groups, clock),
         )
     each = dict(zip(["Model", "Cox regression"], evaluation.over_time, strict=False))
     if each and len(each["Model"].brier) > 1:
-        panels += [
-            Panel(
+        panels |= {
+            "auc-over-time": Panel(
                 "How far ahead does it see?",
                 "The AUC for the event by each time. Higher is better.",
                 "Those with the event by then are set against all the others, competing events "
                 "included. The shading is a 95% band.",
                 over_time.auc_over_time_figure(each, clock),
             ),
-            Panel(
+            "brier-over-time": Panel(
                 "How large are its errors over time?",
                 "The Brier score at each time. Lower is better.",
                 "The mean squared error of the risks. With no model, everyone is given the observed risk.",
                 over_time.brier_over_time_figure(each, clock),
             ),
-        ]
+        }
     return panels
 
 
@@ -204,10 +200,16 @@ def folds(evaluation: RunEvaluation) -> Panel | None:
     )
 
 
-def subgroups(evaluation: RunEvaluation, groups: Sequence[Subgroup]) -> tuple[Panel, Panel]:
+def subgroups(evaluation: RunEvaluation, column: str) -> tuple[Panel, Panel]:
+    groups = evaluation.subgroups(column)
     caption = "A prediction outside the interval runs high or low in that group."
     if evaluation.run.cohort.episodic:
-        caption += f" Risks are per {evaluation.run.cohort.row_name}; the labels count patients."
+        row = evaluation.run.cohort.row_name
+        caption += f" Risks are per {row}. The labels count patients, " + (
+            f"each grouped as at their first {row}."
+            if column in evaluation.usual_groupings
+            else "who may be in several groups."
+        )
     return (
         Panel(
             "Does it work as well in each group?",

@@ -9,7 +9,8 @@ import pandas as pd
 from pdrisk.cohort import describe
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients, Variable
-from pdrisk.cohort.schema import Schema, VariableSummary
+from pdrisk.cohort.schema import Schema, VariableSummary, names_people
+from pdrisk.cohort.spec import CohortSpec
 from pdrisk.evaluate.intervals import SMALLEST_SHOWN
 from pdrisk.evaluate.subgroups import Subgroup
 from pdrisk.support.arrays import Bools, Floats
@@ -30,13 +31,15 @@ def characteristics(cohort: Cohort) -> pd.DataFrame:
         if side.any()
     ]
     return _printable(
-        describe.table_one(replace(cohort, patients=_marked(cohort.patients, counts)))
+        describe.table_one(replace(cohort, patients=_marked(cohort.patients, cohort.spec, counts)))
     )
 
 
 def case_mix(schema: Schema, patients: Patients) -> pd.DataFrame:
     trained = [_training_counts(summary, schema.rows) for summary in schema.summaries]
-    return _printable(describe.case_mix(schema, _marked(patients, [trained, _counts(patients)])))
+    return _printable(
+        describe.case_mix(schema, _marked(patients, schema.spec, [trained, _counts(patients)]))
+    )
 
 
 def _shown(counts: Floats) -> Bools:
@@ -72,9 +75,11 @@ def _training_counts(summary: VariableSummary, rows: int) -> Floats:
     return np.round(rows * (1 - summary.missing) * np.array(summary.shares or [1.0]))
 
 
-def _marked(patients: Patients, sides: Sequence[list[Floats]]) -> Patients:
+def _marked(patients: Patients, spec: CohortSpec, sides: Sequence[list[Floats]]) -> Patients:
     def mark(variable: Variable, *counts: Floats) -> Variable:
         shown = _shown(np.array(np.broadcast_arrays(*counts)))
+        if names_people(variable, spec):
+            return variable.but(name=_WITHHELD, unit="")
         if variable.kind == "number":
             return variable if shown.all() else variable.but(name=_WITHHELD, unit="")
         levels = zip(variable.levels, shown, strict=True)

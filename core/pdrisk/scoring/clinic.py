@@ -109,6 +109,12 @@ class Clinic:
         return np.where(standing.withheld == "", risk[standing.position], np.nan)
 
     @cached_property
+    def at_rule_horizon(self) -> "Clinic":
+        """For flags and bands, whose cut-offs mean nothing at a time that was not trained for."""
+        model = self.model.at_rule_horizon
+        return self if model is self.model else replace(self, model=model)
+
+    @cached_property
     def today(self) -> Standing:
         return self.standing()
 

@@ -277,18 +277,25 @@ def _cohort(export: Export, schema: Schema, seen: SeenRows | None, spec: CohortS
     everyone = _with_variables(counted.everyone, counted.table, schema)
     # A prediction made since the model's data end is new to it, whoever it is for.
     since = spec.after is not None and day_number(spec.after) >= (schema.until or np.inf)
-    trained_on = (
-        np.zeros(len(table), bool) if seen is None or since else seen.among(everyone, schema)
-    )
+    familiar = np.zeros(len(table), bool) if seen is None else seen.among(everyone, schema)
+    trained_on = familiar & (not since)
     own = [finding("own_patients")] * bool(trained_on[counted.rows].all())
     if trained_on.any() and not own:
         counted = count(trained_on)
     spec, cohort = (
         counted.spec,
-        counted.predictions(everyone, classes=schema.classes, source=export.digest),
+        counted.predictions(
+            everyone, classes=schema.classes, source=export.digest, owner=export.owner
+        ),
     )
+    # A rule that the model states openly is no secret here, however few it picks out.
+    stated = set(schema.spec.only) - set(schema.spec.private_rules)
+    spec = spec.but(private_rules=[rule for rule in spec.private_rules if rule not in stated])
     cohort = _with_horizons_reached(cohort) if spec.after else cohort
     check_enough(cohort, _FEWEST_TO_JUDGE)
+    if spec.after and seen is not None and not own:
+        both = np.unique(cohort.patients.group[familiar[cohort.patients.row]])
+        notes.append(finding("trained_earlier", patients=len(both)))
     if counted.status.event:
         event = counted.status.has_event[counted.rows]
         predictors = {variable.name for variable in schema.variables}

@@ -10,6 +10,7 @@ from pdrisk.clinical.dictionary import look_up, spelling, split_unit
 from pdrisk.clinical.lexicon import mentions
 from pdrisk.cohort.assemble.export import Export, reading_table
 from pdrisk.cohort.assemble.join import Joined, join
+from pdrisk.cohort.assemble.roles import ROLES
 from pdrisk.cohort.assemble.variables import holds_dates
 from pdrisk.cohort.checks.unnamed_follow_up import unit_named
 from pdrisk.cohort.eligibility import Rule
@@ -48,6 +49,7 @@ def read_for_model(
             name for source, reading in bodies for name in read_body(source, reading).columns
         )
     )
+    _check_answered(schema, spec, written)
     born = any(mentions(name, "birth") for name in written)
     ruled = [rule.column for rule in map(Rule.parsed, spec.only)]
     required = list(
@@ -109,6 +111,31 @@ def read_for_model(
     return replace(
         joined, spec=spec, table=replace(joined.table, columns=columns, notes=tuple(notes))
     )
+
+
+def _check_answered(schema: Schema, spec: CohortSpec, written: Iterable[str]) -> None:
+    """An answer under a misspelt name would be passed over in silence."""
+    rules = [one.derivation for one in schema.variables if one.derivation]
+    ours = {
+        *(one.name for one in schema.variables),
+        *(name for rule in rules for name in (rule.column, rule.baseline, rule.table)),
+        *(getattr(one, role) for role in ROLES for one in (spec, schema.spec)),
+        *(Rule.parsed(rule).column for rule in spec.only),
+        *spec.comparator,
+        *schema.spec.reading.missing,
+        *schema.spec.reading.same,
+    } - {None, ""}
+    reading = spec.reading
+    for names, known in (
+        ([*spec.columns, *spec.absent], ours),
+        ([*reading.kinds, *reading.missing, *reading.same], {*ours, *written}),
+    ):
+        for name in (name for name in names if not find_names([name], known)):
+            close = similar_names(name, ours)[:3]
+            raise InputError(
+                f"The model has no column {name!r}. "
+                + (f"Did you mean {listed(close)}?" if close else "Give the model's name for it.")
+            )
 
 
 def under_model_name(column: Column, written: str) -> Column:

@@ -103,7 +103,7 @@ def _with_baseline(
 ) -> Series | None:
     """None if this export overwrites the column, or has it on another scale."""
     column = as_meant(joined.table, joined.table.columns[name], joined.spec).settled()
-    variable = variable_of(ColumnProfile.of(column), joined.spec.units.get(name), False)[0]
+    variable = variable_of(ColumnProfile.of(column), joined.spec.units.get(name))[0]
     values, rows = values_of(column, variable), np.arange(len(joined.table))
     alone = Patients(
         (variable,), values[:, None], rows, rows, rows.astype(object), timing.start, timing.clock

@@ -12,6 +12,8 @@ from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.schema import Schema
 from pdrisk.support.arrays import Bools, Ints
 
+_FEWEST_NAMED, _SAME_REGISTER = 20, 0.6
+
 
 @dataclass(frozen=True)
 class SeenRows:
@@ -52,18 +54,22 @@ class SeenRows:
             expected = chance * len(patients)
             if equal.sum() > 2 * expected + 3 * np.sqrt(expected):
                 seen |= equal
+        # Where identifiers nearly all come with the same values, the others' have been updated.
+        named = np.isin(new.labels, self.labels)
+        if named.sum() >= _FEWEST_NAMED and seen[named].mean() >= _SAME_REGISTER:
+            seen |= named
         return np.isin(patients.group, patients.group[seen])
 
     def places(self, patients: Patients, schema: Schema) -> Ints:
         """For patients who are all `among` these, the place here of one of each one's rows."""
         new, place = self.of(patients, schema), pd.Series(np.arange(len(self.values)))
-        named, unnamed = (
+        named, unnamed, updated = (
             place.groupby(ours).first().reindex(theirs).reset_index(drop=True)
             for ours, theirs in (
                 (self.values ^ self.labels, new.values ^ new.labels),
                 (self.values, new.values),
+                (self.labels, new.labels),
             )
         )
-        return (
-            named.fillna(unnamed).groupby(patients.group).transform("first").fillna(0).to_numpy(int)
-        )
+        found = named.fillna(unnamed).fillna(updated)
+        return found.groupby(patients.group).transform("first").fillna(0).to_numpy(int)

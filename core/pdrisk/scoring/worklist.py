@@ -31,11 +31,8 @@ def risk_table(
         several = {f"risk_at_{one.span}": curves[:, place, 0] for place, one in enumerate(horizons)}
     risks = model.predict(matched.patients, default_jobs())
     risk = judged = risks.risk[:, event]
-    own = model.schema.horizons[model.place].length if model.schema.horizons else None
-    if (
-        model.at(own) is not model
-    ):  # its cut-offs mean nothing at a time that it was not trained for
-        judged = model.at(own).predict(matched.patients).risk[:, event]
+    if model.at_rule_horizon is not model:
+        judged = model.at_rule_horizon.predict(matched.patients).risk[:, event]
     table = pd.DataFrame(
         {
             "row": matched.patients.row,

@@ -69,9 +69,7 @@ class RunEvaluation:
             Estimate()
             if self.baseline is None
             else paired_difference(self.risks, self.baseline).auc,
-            self.run.job.kind == "train"
-            and self.run.job.recipe.model == self.run.baseline_model
-            and not self.run.job.recipe.most_variables,
+            self.run.is_baseline,
             tuple(uneven),
             cohort.spec.ignore_follow_up,
             self._drift(),
@@ -165,14 +163,24 @@ class RunEvaluation:
     def usual_groupings(self) -> list[str]:
         """Sex, age and centre, where the cohort has them."""
         cohort = self.run.cohort
-        names = [variable.name for variable in cohort.patients.variables]
-        sex = [name for name in names if mentions(name, "sex")]
-        age = [name for name in names if mentions(name, "age")]
+        variables = cohort.patients.variables
+        sex = [one.name for one in variables if mentions(one.name, "sex")]
+        ages = [one.name for one in variables if one.is_age]
+        ages = ages or [one.name for one in variables if mentions(one.name, "age")]
         centre = [cohort.spec.centre] if cohort.spec.centre and cohort.centre is not None else []
-        return [*sex[:1], *age[:1], *centre]
+        return [*sex[:1], *ages[:1], *centre]
+
+    @property
+    def shared_groupings(self) -> list[str]:
+        """Those whose groups may be named in a document."""
+        return [name for name in self.usual_groupings if name not in self.run.cohort.spec.people]
 
     def _subgroups(self, column: str) -> tuple[Subgroup, ...]:
+        """By the usual columns, a patient stays in the group of their first row, so groups add up."""
         cohort, position = self.run.cohort, self.run.predictions.position
+        if column in self.usual_groupings:
+            _, first, patient = np.unique(self.risks.group, return_index=True, return_inverse=True)
+            position = position[first][patient]
         if column == cohort.spec.centre and cohort.centre is not None:
             return by_group(self.risks, cohort.centre[position])
         others = {variable.name for variable in cohort.patients.variables} - {column}

@@ -51,7 +51,7 @@ from pdrisk.training.reference import Reference
 from pdrisk.training.risk_model import Bag, RiskModel
 
 Record = TypeVar("Record")
-VERSION = 2
+VERSION = 3
 MANIFEST, ARRAYS = "manifest.json", "arrays.safetensors"
 # What a damaged file may raise on its way to a record.
 DAMAGE = (
@@ -89,7 +89,8 @@ _KEYS: dict[type, str] = {
     RiskModel: "schema recipe encoder bag objective calibrator drift references all_cut_offs has_signal "
     "settings shares selected networks_trained",
     Schema: "variables summaries classes statuses spec episodic synthetic rows clock horizon horizons "
-    "usual_follow_up anonymous row_name until open_ended sheet events unused",
+    "usual_follow_up anonymous row_name until open_ended sheet events unused "
+    "rules_withheld recalibrations",
     VariableSummary: "missing mean sd low high centiles shares codes",
     Centiles: "low median high",
     Encoder: "fill owner form constant centre spread scaling caps",

@@ -6,7 +6,8 @@ lock with no end marker means that the job was cut off.
 
 import json
 import shutil
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
@@ -19,12 +20,12 @@ from pdrisk.cohort.cohort import Cohort, event_name
 from pdrisk.errors import InputError
 from pdrisk.storage import cohort_file
 from pdrisk.storage.formats import DAMAGE, VERSION, as_json, declare, decode
-from pdrisk.storage.migrations import job_v1
+from pdrisk.storage.migrations import migrated_job
 from pdrisk.support.files import make_folder, write_whole
 from pdrisk.support.frozen import Frozen
 from pdrisk.training.recipe import Recipe
 
-_LIBRARIES = ("pdrisk", "numpy", "pandas", "scikit-learn", "scipy", "torch")
+_LIBRARIES = ("pdrisk", "numpy", "pandas", "scikit-learn", "scipy", "torch", "xgboost", "optuna")
 
 Kind = Literal["train", "external", "compare"]
 Outcome = Literal["finished", "stopped", "failed"]
@@ -33,12 +34,17 @@ UNDER_WAY = ("queued", "running")
 
 
 def library_versions() -> dict[str, str]:
-    return {name: metadata.version(name) for name in _LIBRARIES}
+    found = {}
+    for name in _LIBRARIES:
+        for distribution in (name, f"{name}-cpu"):  # XGBoost is published under both
+            with suppress(metadata.PackageNotFoundError):
+                found[name] = metadata.version(distribution)
+    return found
 
 
 @declare(
     "version kind title recipe validation cohort_name outcome horizon unit fingerprint synthetic "
-    "upload learned_from created libraries"
+    "upload owner learned_from created libraries"
 )
 class Job(Frozen):
     version: int = VERSION
@@ -52,7 +58,8 @@ class Job(Frozen):
     unit: str  # of the horizon
     fingerprint: str
     synthetic: bool
-    upload: str = ""  # the key that the cohort's files have, or would have, as an upload
+    upload: str = ""  # the digest of the cohort's files
+    owner: str = ""  # the key of the stored cohort that it was made from, if any
     learned_from: tuple[str, ...] = ()  # of a validation: the runs that hold the model's patients
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
     libraries: dict[str, str] = Field(default_factory=library_versions)
@@ -71,6 +78,7 @@ class Job(Frozen):
             fingerprint=cohort_file.fingerprint(cohort),
             synthetic=cohort.synthetic,
             upload=cohort.source,
+            owner=cohort.owner,
         )
 
 
@@ -122,17 +130,21 @@ class JobFolder:
                 raise InputError(
                     f"The run {self.name} was made by a newer PD Risk Studio. Upgrade to open it."
                 )
-            if content["version"] == 1:
-                content = job_v1(content, json.loads(self.read("cohort-spec.json")))
+            if content["version"] < VERSION:
+                content = migrated_job(content, lambda: json.loads(self.read("cohort-spec.json")))
             return decode(Job, content)
         except DAMAGE as error:
             raise self.damaged("job.json") from error
 
     def cohort(self) -> Cohort:
         try:
-            return cohort_file.from_bytes(self.read("cohort.zip"))
+            cohort = cohort_file.from_bytes(self.read("cohort.zip"))
         except InputError as error:
             raise self.damaged("cohort.zip") from error
+        return replace(cohort, owner=self.job().owner)
+
+    def belong_to(self, owner: str) -> None:
+        write_whole(self.path / "job.json", as_json(self.job().but(owner=owner)))
 
     def lock(self) -> FileLock:
         return FileLock(self.path / "lock", mode=0o600, thread_local=False)

@@ -1,16 +1,18 @@
-"""Version 1 of each stored file, as today's. No older shape goes further than this module."""
+"""Each older version of a stored file, as the next. No older shape goes further than this module."""
 
 import io
 import json
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
-from pdrisk.clinical.lexicon import mentions
+from pdrisk.clinical.lexicon import mentions, names_staff, says_only
 from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.eligibility import Rule
 from pdrisk.cohort.schema import FEWEST_PATIENTS, Centiles, Schema, rounded_out, without_rare_names
 from pdrisk.features.encoder import Form, Projection
 from pdrisk.models.fitted import AnyFittedModel
@@ -19,10 +21,68 @@ from pdrisk.models.fitted.networks import Layers, Recurrent
 from pdrisk.models.fitted.trees import Trees
 from pdrisk.support.arrays import Arrays, Floats
 from pdrisk.support.time_units import DAYS_IN
+from pdrisk.tables.table import NO, YES
 from pdrisk.training.risk_model import RiskModel
 
 Content = dict[str, Any]
 _OLD_ROLES = ("outcome", "event", "patient", "centre", "time", "follow_up", "competing")
+
+
+def migrated_model(content: Content, arrays: Arrays, version: int) -> Content:
+    if version < 2:
+        content = _model_v1(content, arrays)
+    return _model_v2(content) if version < 3 else content
+
+
+def migrated_job(content: Content, spec: Callable[[], Content]) -> Content:
+    """`spec` reads the run's cohort spec."""
+    if content["version"] < 2:
+        content = _job_v1(content, spec())
+    if content["kind"] == "external" and spec().get("after"):
+        content = content | {"title": content["title"].replace(" elsewhere", " on a later period")}
+    return {"owner": ""} | content
+
+
+def cohort_v2(old: Content) -> Content:
+    left_out = {step["what"]["facts"].get("rule"): step["rows"] for step in old["findings"]["flow"]}
+    return old | {"spec": _with_people(old["spec"], old["patients"]["variables"], left_out)}
+
+
+def _model_v2(old: Content) -> Content:
+    schema = old["schema"]
+    spec = _with_people(schema["spec"], schema["variables"], {})
+    return old | {"schema": schema | {"spec": spec, "rules_withheld": 0, "recalibrations": 0}}
+
+
+def _with_people(spec: Content, variables: list[Content], left_out: dict[str, int]) -> Content:
+    """Version 2 did not record who is named. `left_out` has the rows that each rule left out."""
+
+    def personal(column: str, values: list[str]) -> bool:
+        return names_staff(column, values) or mentions(
+            column, "personal_name", "contact", "patient_id"
+        )
+
+    levels = {
+        (one["derivation"] or {}).get("column") or one["name"]: one["levels"]
+        for one in variables
+        if len(one["levels"]) > 1 and set(one["levels"]) != {NO, YES}
+    }
+    people = [
+        column
+        for column, names in levels.items()
+        if names_staff(column, names)
+        or says_only(column, ("personal_name", "contact"), ("person",))
+    ]
+    if spec.get("centre") and names_staff(spec["centre"], ["anyone"]):
+        people.append(spec["centre"])
+    private = [
+        str(rule)
+        for rule in map(Rule.parsed, spec.get("only", ()))
+        if rule.column == spec["patient"]
+        or personal(rule.column, rule.value.split(" or "))
+        or (rule.sign == "!=" and left_out.get(str(rule), FEWEST_PATIENTS) < FEWEST_PATIENTS)
+    ]
+    return spec | {"people": people, "private_rules": private}
 
 
 def cohort_v1(data: bytes) -> tuple[Content, Arrays]:
@@ -60,7 +120,7 @@ def _row_name(old: Content) -> str:
     return "episode" if old["episodic"] else "row"
 
 
-def model_v1(old: Content, arrays: Arrays) -> Content:
+def _model_v1(old: Content, arrays: Arrays) -> Content:
     """Adds to `arrays` what was a plain number."""
     schema, objective = old["cohort"], {"kind": "classes", "count": len(old["cohort"]["classes"])}
     arrays["slope"] = np.array([old["calibrator"]["slope"]], float)
@@ -99,7 +159,7 @@ def model_v1(old: Content, arrays: Arrays) -> Content:
     }
 
 
-def job_v1(old: Content, spec: Content) -> Content:
+def _job_v1(old: Content, spec: Content) -> Content:
     unit = _clock({"spec": spec, "variables": []}, None)["unit"]
     added = {
         "outcome": spec["outcome"],

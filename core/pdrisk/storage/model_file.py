@@ -3,7 +3,9 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors import numpy as safetensors
@@ -11,7 +13,7 @@ from safetensors import numpy as safetensors
 from pdrisk.cohort.patients import Patients
 from pdrisk.errors import InputError, unreadable
 from pdrisk.storage.formats import ARRAYS, DAMAGE, MANIFEST, VERSION, decode, encode, packed
-from pdrisk.storage.migrations import model_v1
+from pdrisk.storage.migrations import migrated_model
 from pdrisk.support.arrays import Arrays
 from pdrisk.support.files import write_whole
 from pdrisk.training.risk_model import RiskModel
@@ -22,7 +24,11 @@ MOST_JSON_BYTES = 20 * 1024**2
 
 def model_bytes(model: RiskModel) -> bytes:
     arrays: Arrays = {}
-    return packed("model", encode(model, arrays), arrays)
+    return packed("model", _content(model, arrays), arrays)
+
+
+def _content(model: RiskModel, arrays: Arrays) -> Any:
+    return encode(replace(model, schema=model.schema.shared()), arrays)
 
 
 def check_exportable(model: RiskModel, harm: str) -> None:
@@ -38,7 +44,7 @@ def save_model(model: RiskModel, path: Path) -> None:
     if model.recipe.family.exportable:
         return write_whole(path, model_bytes(model))
     arrays: Arrays = {}
-    content = encode(model, arrays)
+    content = _content(model, arrays)
     write_whole(_rows_beside(path), safetensors.save(arrays))
     return write_whole(path, packed("model", content, None))
 
@@ -59,7 +65,7 @@ def read_model(data: bytes, name: str, rows: Path | None = None) -> RiskModel:
             version = _checked_version(archive, name)
             arrays = safetensors.load(_arrays(archive, name, rows))
             content = json.loads(_entry(archive, "model.json"))
-        model = decode(RiskModel, model_v1(content, arrays) if version == 1 else content, arrays)
+        model = decode(RiskModel, migrated_model(content, arrays, version), arrays)
         _check_arithmetic(model)
     except DAMAGE as error:
         raise InputError(

@@ -34,6 +34,7 @@ from pdrisk.training.risk_model import RiskModel
 from pdrisk.training.validation import ValidationResult
 
 Rule = Literal["youden", "half", "lower", "own"]
+_CAME_WITH_MODEL = "It came with the model."
 
 
 @declare("event rule own own_reason bands")
@@ -121,7 +122,14 @@ class Run:
         return stored_name(name, self.horizon)
 
     def _model(self, name: str) -> RiskModel:
-        model = self._once(name, lambda: load_model(self.folder.path / name))
+        def read() -> RiskModel:
+            model = load_model(self.folder.path / name)
+            if not model.schema.withholds:
+                return model
+            cohort = self._once("cohort", self.folder.cohort)
+            return replace(model, schema=model.schema.at_home(cohort))
+
+        model = self._once(name, read)
         return (
             model.for_cohort(self.cohort)
             if self.horizon or (model.end and self.job.kind == "external")
@@ -178,6 +186,15 @@ class Run:
         return "cox" if "cox.risk" in self._arrays else "logistic"
 
     @property
+    def is_baseline(self) -> bool:
+        recipe = self.job.recipe
+        return (
+            self.job.kind == "train"
+            and recipe.model == self.baseline_model
+            and not recipe.most_variables
+        )
+
+    @property
     def baseline(self) -> Predictions | None:
         """That regression on the same rows. An external run has none."""
         return self._stored(
@@ -225,13 +242,18 @@ class Run:
             return decode(View, json.loads(self.folder.read(self.named("view.json"))))
         classes = self.model.schema.classes
         own = {classes.index(name): one for name, one in self.model.cut_offs.chosen.items()}
-        reasons = dict.fromkeys(own, "It came with the model.")
+        reasons = dict.fromkeys(own, _CAME_WITH_MODEL)
         return View(
             event=len(classes) - 1,
             rule="own" if own else self.job.recipe.threshold,
             own=own,
             own_reason=reasons,
         )
+
+    @property
+    def threshold_came_with_model(self) -> bool:
+        view = self.view()
+        return view.rule == "own" and view.own_reason.get(view.event) == _CAME_WITH_MODEL
 
     def save_view(self, view: View) -> None:
         write_whole(self.folder.path / self.named("view.json"), as_json(view))

@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -82,22 +83,27 @@ class Workspace:
         return Upload(path)
 
     def runs_from(self, upload: "Upload") -> list[JobFolder]:
-        """Every run and comparison that holds a copy of it, however it was made."""
-        digests = {upload.key}
-        with suppress(InputError):
-            digests |= set(upload.record().sources)
-        found = []
-        for folder in self.runs():
-            try:
-                source = folder.job().upload
-            except InputError:
-                source = folder.name.rpartition("-")[2]
-            found += [folder] * (source in digests)
-        return found
+        """The runs and comparisons that were made from this stored cohort."""
+        return [folder for folder in self.runs() if _origin(folder)[0] == upload.key]
 
-    def delete_upload(self, upload: "Upload") -> None:
-        """With every copy: its runs go too."""
-        for folder in self.runs_from(upload):
+    def loose_runs(self, upload: "Upload") -> list[JobFolder]:
+        """Those from the same bytes that belong to no cohort: made from Python, old or damaged."""
+        stored, digests = {one.key for one in self.uploads()}, upload.digests
+        origins = {folder: _origin(folder) for folder in self.runs()}
+        return [
+            folder
+            for folder, (owner, source) in origins.items()
+            if owner not in stored and source in digests
+        ]
+
+    def could_be_anothers(self, folder: JobFolder, upload: "Upload") -> bool:
+        """Whether a cohort other than this one has held that run's files too."""
+        source = _origin(folder)[1]
+        return any(source in other.digests for other in self.uploads() if other != upload)
+
+    def delete_upload(self, upload: "Upload", loose: Iterable[JobFolder] = ()) -> None:
+        """With its own runs, and those of the `loose_runs` that the user chose."""
+        for folder in (*self.runs_from(upload), *loose):
             delete_run(folder)
         self.remove_leftovers()
         delete_folder(upload.path)
@@ -119,6 +125,15 @@ class Workspace:
                 write_whole(draft / "model.pdrisk", file.data)
                 write_whole(draft / "name.txt", file.name)
         return ImportedModel(path)
+
+
+def _origin(folder: JobFolder) -> tuple[str, str]:
+    """The stored cohort that a run belongs to, and the digest of its files."""
+    try:
+        job = folder.job()
+    except InputError:
+        return "", folder.name.rpartition("-")[2]
+    return job.owner, job.upload
 
 
 def delete_run(folder: JobFolder) -> None:
@@ -164,6 +179,13 @@ class Upload:
     def digest(self) -> str:
         return self.record().sources[-1]
 
+    @property
+    def digests(self) -> set[str]:
+        """Of every set of files that it has had."""
+        with suppress(InputError):
+            return set(self.record().sources)
+        return {self.key.partition("-")[0]}
+
     def record(self) -> UploadRecord:
         try:
             content = json.loads((self.path / "answers.json").read_bytes())
@@ -197,7 +219,7 @@ class Upload:
                 table: Source(one.name, (self.path / Path(one.stored_as).name).read_bytes())
                 for table, one in record.files.items()
             }
-            return Export(Source(record.name, (self.path / "table").read_bytes()), files)
+            return Export(Source(record.name, (self.path / "table").read_bytes()), files, self.key)
         except OSError as error:
             raise _damaged() from error
 
@@ -223,13 +245,11 @@ class Upload:
             (self.path / Path(unused).name).unlink(missing_ok=True)
 
     def set_export(self, file: Source) -> None:
-        """A newer file in the place of the main one. Its date is asked for afresh."""
+        """A newer file in the place of the main one."""
         record = self.record()
         write_whole(self.path / "table", file.data)
         sources = (*record.sources, Export(file, self.export().files).digest)
-        self.store(
-            record.but(name=file.name, sources=sources, spec=record.spec | {"followed_until": None})
-        )
+        self.store(record.but(name=file.name, sources=sources))
 
 
 def _damaged() -> InputError:

@@ -1,6 +1,5 @@
 """Keeping a file's text as text in Markdown, chart labels and spreadsheets."""
 
-import codecs
 import html
 import re
 
@@ -40,12 +39,8 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
         if not pd.api.types.is_numeric_dtype(dtype):
             safe.isetitem(position, _defused(table.iloc[:, position].astype("str")))
     safe.columns = _defused(table.columns.to_series().astype("str"))
-    return safe.to_csv(index=False, lineterminator="\n").encode()
-
-
-def csv_for_excel(table: pd.DataFrame) -> bytes:
-    """With the byte-order mark without which Excel garbles µmol/L."""
-    return codecs.BOM_UTF8 + csv_bytes(table)
+    # Without the byte-order mark, Excel garbles µmol/L.
+    return safe.to_csv(index=False, lineterminator="\n").encode("utf-8-sig")
 
 
 def _defused(texts: pd.Series) -> pd.Series:

@@ -14,6 +14,7 @@ from pdrisk.support.frozen import Array, Frozen
 SMALLEST_SLOPE = 0.02  # a negative slope would turn every explanation upside down
 SLOPE_PRECISION = 4.0  # of its prior: a standard deviation of 0.5
 SMALLEST_RISK = 1e-4  # no cohort supports more certainty than this
+_LEVELLING_STEPS = 10
 
 
 class Calibrator(Frozen):
@@ -49,14 +50,8 @@ class Calibrator(Frozen):
             objective, margins - centre, target.label, weight, float(expected_slope[0])
         )
         slope = steadiness * single
-        # The intercept that gives these rows their observed risk.
-        intercept, observed = (
-            intercept - slope * centre,
-            np.bincount(target.label, weight) / weight.sum(),
-        )
-        for _ in range(10):
-            expected = np.average(probabilities(slope * like_the_mean + intercept), 0, weight)
-            intercept = intercept + from_logs(np.log(observed / expected))
+        intercept = intercept - slope * centre
+        intercept += levelled_intercept(slope * like_the_mean + intercept, target.label, weight)
         return cls(slope=slope, intercept=intercept, objective=objective)
 
     def shifted(self, shift: Floats) -> Self:
@@ -68,6 +63,15 @@ class Calibrator(Frozen):
     def risks(self, margins: Floats, horizon: float | None) -> Floats:
         """From calibrated margins."""
         return bounded(self.objective.risks(margins, horizon))
+
+
+def levelled_intercept(margins: Floats, outcome: Ints, weight: Floats) -> Floats:
+    """The shift that gives these rows their observed risk."""
+    observed, shift = np.bincount(outcome, weight) / weight.sum(), np.zeros(margins.shape[1])
+    for _ in range(_LEVELLING_STEPS):
+        expected = np.average(probabilities(margins + shift), 0, weight)
+        shift += from_logs(np.log(observed / expected))
+    return shift
 
 
 def _platt(

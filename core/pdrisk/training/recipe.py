@@ -154,10 +154,19 @@ class Recipe(Frozen):
         few = f", up to {counted(self.most_variables, 'variable')}" if self.most_variables else ""
         return f"{self.family.title}{few} · {OPTIMIZER_TEXTS[self.optimizer].title}"
 
-    def learns_hazards(self, cohort: Cohort) -> bool:
+    @property
+    def can_learn_hazards(self) -> bool:
         """The papers' presets, and a weighted loss, stay a yes or no at the main horizon."""
         plain = self.family.learns == "hazards" and self.preset is None and self.loss == "plain"
-        return cohort.follow_up is not None and (plain or self.family.learns == "only hazards")
+        return plain or self.family.learns == "only hazards"
+
+    def learns_hazards(self, cohort: Cohort) -> bool:
+        return cohort.follow_up is not None and self.can_learn_hazards
+
+    def loss_title(self, followed: bool) -> str:
+        if followed and self.can_learn_hazards:
+            return "hazard loss"
+        return "weighted log loss" if self.loss == "weighted" else "log loss"
 
     def baseline(self, model: str) -> "Recipe":
         """A ridge regression on the same splits."""

@@ -170,6 +170,12 @@ class RiskModel:
             )
         return replace(self, schema=self.schema.but(horizon=horizon))
 
+    @property
+    def at_rule_horizon(self) -> Self:
+        """At the horizon that its threshold and bands are for."""
+        horizons = self.schema.horizons
+        return self.at(horizons[self.place].length if horizons else None)
+
     def for_cohort(self, cohort: Cohort) -> Self:
         """At that cohort's horizon, whatever its clock."""
         return (

@@ -1,24 +1,21 @@
 """Validation, on a cohort's own held-out rows or on another cohort. It only calls `fit` and `predict`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from pdrisk.cohort.clock import lengths
-from pdrisk.cohort.cohort import Cohort, Target
-from pdrisk.cohort.schema import data_end
-from pdrisk.cohort.survival import CENSORED
+from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
 from pdrisk.evaluate.predictions import Predictions, RiskCurves
 from pdrisk.progress import Event, Progress, Pulse, Stage, muted, silent
-from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.arrays import Ints
 from pdrisk.support.processes import across_processes
-from pdrisk.training.calibrator import Calibrator, CutOffs
 from pdrisk.training.estimates import expected_seconds
 from pdrisk.training.fit import fit
 from pdrisk.training.libraries import get_ready, ready_to_train
+from pdrisk.training.recalibration import recalibrated
 from pdrisk.training.recipe import Recipe, why_unsuited
 from pdrisk.training.risk_model import RiskModel
 from pdrisk.training.splits import (
@@ -241,7 +238,7 @@ def validate_externally(
     recalibrate: bool = False,
     held_out_by: tuple[list[RiskModel], Ints] | None = None,
 ) -> ValidationResult:
-    """With `recalibrate`, each row is judged by a calibrator and a threshold that it did not teach.
+    """With `recalibrate`, each row is judged by a calibrator that did not learn from it.
 
     The model's own patients come with its fold models, and for each row the one that held it out.
     """
@@ -263,60 +260,14 @@ def validate_externally(
         ]
         margins = np.concatenate(parts)[np.argsort(np.concatenate(rows))]
         models = [
-            _recalibrated(one, cohort, margins, everyone[fold != k])
+            recalibrated(one, cohort.take(everyone[fold != k]), margins[fold != k])
             for one, k in zip(models, folds, strict=True)
         ]
-        model = _recalibrated(model, cohort, margins, everyone)
+        model = recalibrated(model, cohort, margins)
     judged = [
         AtHorizon(predict_rows(cohort.at(horizon), models, rows))
         for horizon in _horizons(model, cohort)
     ]
     return ValidationResult(
         model, models, judged, predict_curves(cohort, models, rows) if model.end else None
-    )
-
-
-def _recalibrated(model: RiskModel, cohort: Cohort, margins: Floats, rows: Ints) -> RiskModel:
-    taught, hazards, schema = cohort.take(rows), model.end is not None, model.schema
-    weight = np.ones(len(rows)) if hazards else taught.weight
-    known, target, scale = (
-        np.flatnonzero(weight),
-        taught.target(hazards),
-        schema.steps_in_one_of(cohort),
-    )
-    if target.time is not None:
-        # A competing event that the model never saw can only count as censoring.
-        causes = model.objective.width // 2
-        target = Target(
-            np.where(target.label > causes, CENSORED, target.label), target.time * scale
-        )
-    elif cohort.spec.other_horizon:
-        schema = schema.but(
-            horizon=cohort.horizon,
-            horizons=cohort.horizons[:1],
-            clock=cohort.clock,
-            usual_follow_up=None,
-        )
-    schema = schema.but(until=data_end(cohort) or schema.until)
-    before, margins = model.calibrator, margins[rows][known]
-    calibrator = Calibrator.fit(
-        before.objective,
-        margins,
-        target.take(known),
-        weight[known],
-        before.slope,
-        np.ones_like(before.slope),
-    )
-    cut_offs = []
-    for horizon, old in zip(lengths(schema.horizons), model.all_cut_offs, strict=True):
-        by_then = taught.at(horizon / scale) if hazards and horizon else taught
-        new = (
-            CutOffs.fit(calibrator.risks(calibrator.margins(margins), horizon), by_then, known)
-            if by_then.patients_by_class.all()
-            else old
-        )
-        # The user's threshold and bands are risks, whatever the calibration.
-        cut_offs.append(old.but(youden=new.youden) if old.chosen else new)
-    return replace(
-        model, schema=schema, calibrator=calibrator, drift=None, all_cut_offs=tuple(cut_offs)
     )

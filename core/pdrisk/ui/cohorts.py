@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from pdrisk.cohort.assemble.build import assemble
+from pdrisk.cohort.assemble.build import UnknownExclusion, assemble
 from pdrisk.cohort.assemble.export import Export, reading_table
 from pdrisk.cohort.assemble.propose import propose_tables
 from pdrisk.cohort.cohort import Cohort
@@ -69,8 +69,16 @@ def assembled(upload: Upload, spec: FileSpec | None = None) -> tuple[Cohort, His
     return checked_once(
         (upload.path, upload.digest, spec),
         "Checking the cohort…",
-        lambda: assemble(export, spec),
+        lambda: _assembled(export, spec),
     )
+
+
+def _assembled(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
+    """Here exclusions are chosen and never typed, so one that names nothing has only lapsed."""
+    try:
+        return assemble(export, spec)
+    except UnknownExclusion as error:
+        return assemble(export, spec.without({"exclude": error.names}))
 
 
 def confirmed_cohort() -> Cohort:

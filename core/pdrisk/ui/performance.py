@@ -81,7 +81,7 @@ def _curves(evaluation: RunEvaluation, threshold: float) -> None:
 def _over_time(evaluation: RunEvaluation, threshold: float) -> None:
     run = evaluation.run
     drawn = kept(panels.over_time_panels, evaluation, run.bands(run.view()))
-    _in_pairs([*drawn, kept(_incidence, evaluation)])
+    _in_pairs([*drawn.values(), kept(_incidence, evaluation)])
     about = (
         "Concordance is how often a patient with the event outranks one who was still "
         "without it then. Competing events and short follow-up are allowed for."
@@ -136,7 +136,7 @@ def _subgroups(evaluation: RunEvaluation, threshold: float) -> None:
 
 
 def _subgroup_panels(evaluation: RunEvaluation, column: str) -> tuple[panels.Panel, panels.Panel]:
-    return panels.subgroups(evaluation, evaluation.subgroups(column))
+    return panels.subgroups(evaluation, column)
 
 
 def _case_mix(evaluation: RunEvaluation, threshold: float) -> None:

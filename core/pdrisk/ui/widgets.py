@@ -11,7 +11,7 @@ import streamlit as st
 
 from pdrisk.charts.theme import CONFIG, figure
 from pdrisk.evaluate.intervals import Estimate
-from pdrisk.support.plain_text import csv_for_excel, in_markdown
+from pdrisk.support.plain_text import csv_bytes, in_markdown
 from pdrisk.ui.downloads import download
 
 SQUARISH = 720  # pixels: wider, a ROC curve looks flatter than it is
@@ -50,7 +50,7 @@ def table(rows: pd.DataFrame, name: str, *, most_shown: int | None = None, **opt
         shown = st.dataframe(
             rows.iloc[:most_shown], hide_index=True, key=name, column_config=config, **options
         )
-        download("Download CSV", lambda: csv_for_excel(rows), file_name(name, "csv"))
+        download("Download CSV", lambda: csv_bytes(rows), file_name(name, "csv"))
     return shown
 
 

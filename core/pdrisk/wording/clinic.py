@@ -14,7 +14,7 @@ from pdrisk.evaluate.thresholds import BAND_NAMES, DecisionRule, band_of
 from pdrisk.explain.explanation import Contribution, PatientExplanation
 from pdrisk.explain.shapley import Explainer
 from pdrisk.findings import finding
-from pdrisk.progress import Progress, silent
+from pdrisk.progress import Progress, Stage, silent
 from pdrisk.scoring.clinic import Clinic, Standing
 from pdrisk.scoring.matching import add_note
 from pdrisk.support.arrays import Texts
@@ -30,12 +30,27 @@ _MOST_NAMED = 3
 
 
 def clinic_list(
-    clinic: Clinic, rule: DecisionRule, since: float | str = SINCE, show: Sequence[str] = ()
+    clinic: Clinic,
+    rule: DecisionRule,
+    since: float | str = SINCE,
+    show: Sequence[str] = (),
+    threshold: float | None = None,
 ) -> pd.DataFrame:
-    """Highest risk first, and those without a figure last. Indexed by place in `clinic.rows`."""
-    today, before = clinic.today, clinic.standing(clinic.roll.timing.length(since))
-    risk, previous = clinic.risks(today, rule.event), clinic.risks(before, rule.event)
-    flagged, known = risk >= rule.threshold, ~np.isnan(risk)
+    """Highest risk first, and those without a figure last. Indexed by place in `clinic.rows`.
+
+    A `threshold` is for the risks on show, and takes the place of the rule's.
+    """
+    ago = clinic.roll.timing.length(since)
+    before = clinic.standing(ago)
+    risk, previous = clinic.risks(clinic.today, rule.event), clinic.risks(before, rule.event)
+    judged, judged_before = risk, previous
+    if (ruled := clinic.at_rule_horizon) is not clinic:
+        judged = ruled.risks(ruled.today, rule.event)
+        judged_before = ruled.risks(ruled.standing(ago), rule.event)
+    if threshold is None:
+        flagged, was_flagged = judged >= rule.threshold, judged_before >= rule.threshold
+    else:
+        flagged, was_flagged = risk >= threshold, previous >= threshold
     names = [find_column(clinic.roll.joined.table, name).name for name in show]
     table = pd.DataFrame(
         {
@@ -45,9 +60,11 @@ def clinic_list(
             "previous_risk": previous,
             "change": risk - previous,
             "flagged": flagged.astype(int),
-            "newly_flagged": (flagged & ~(previous >= rule.threshold)).astype(int),
+            "newly_flagged": (flagged & ~was_flagged).astype(int),
             "band": np.where(
-                known, np.array(BAND_NAMES)[band_of(np.nan_to_num(risk), rule.bands)], ""
+                np.isnan(judged),
+                "",
+                np.array(BAND_NAMES)[band_of(np.nan_to_num(judged), rule.bands)],
             ),
             "main_reasons": "",
             "what_changed": _what_changed(clinic, before, rule.event),
@@ -87,27 +104,24 @@ def with_clinic_reasons(
     top, today = table.index[table["risk"].notna()][: explained_count(clinic.model)], clinic.today
     if not len(top):
         return table
-    values = Explainer(clinic.model, event).reasons(
-        today.patients, today.position[top], progress=progress
-    )
-    texts = [_raised_by(PatientExplanation.of(values, index)) for index in range(len(top))]
-    return table.assign(main_reasons=pd.Series(texts, top).reindex(table.index, fill_value=""))
-
-
-def _source(variable: Variable) -> tuple[str, str]:
-    """The same for a result, its average and its change, and for all the counts of one table."""
-    return (
-        (variable.table, variable.derivation.column)
-        if variable.derivation and variable.table
-        else ("", variable.name)
-    )
+    texts = pd.Series("", table.index)
+    # Where the prediction is past, each patient's risk counts from a time of their own.
+    for done, (waited, places) in enumerate(groups := pd.Series(top).groupby(today.waited[top])):
+        progress(Stage(name="Explaining", share=done / len(groups)))
+        values = Explainer(clinic.model.having_waited(waited), event).reasons(
+            today.patients,
+            today.position[places],
+            progress=progress if len(groups) == 1 else silent,
+        )
+        texts[places] = [_raised_by(PatientExplanation.of(values, k)) for k in range(len(places))]
+    return table.assign(main_reasons=texts)
 
 
 def _raised_by(explanation: PatientExplanation) -> str:
     together: dict[tuple[str, str], list[Contribution]] = {}
     for one in explanation.reasons:
         if one.variable:
-            together.setdefault(_source(one.variable), []).append(one)
+            together.setdefault(one.variable.source, []).append(one)
     totals = [(sum(one.contribution for one in parts), parts) for parts in together.values()]
     texts = []
     for total, parts in sorted(totals, key=lambda pair: -pair[0])[:_MOST_NAMED]:
@@ -116,8 +130,11 @@ def _raised_by(explanation: PatientExplanation) -> str:
             for one in parts
             if one.variable and one.variable.derivation
         }
-        text, change = contribution_text(rules.get("latest", parts[0])), rules.get("change")
-        if change and change.contribution > total / 4 and abs(change.value) > 0:
+        main, change = max(parts, key=lambda one: one.contribution), rules.get("change")
+        # A change is told from the result that it led to.
+        text = contribution_text(rules.get("latest", main) if main is change else main)
+        told = main is change and "latest" not in rules
+        if change and not told and change.contribution > total / 4 and abs(change.value) > 0:
             text += f", {'up' if change.value > 0 else 'down'} {abs(change.value):.3g} in a year"
         texts += [text] * (total >= _MOVES_THE_RISK)
     return "; ".join(texts)
@@ -131,7 +148,7 @@ def _what_changed(clinic: Clinic, before: Standing, event: int) -> list[str]:
         before.patients.values[before.position],
         clinic.risks(today, event),
     )
-    sources = list(map(_source, variables))
+    sources = [one.source for one in variables]
     found: list[list[tuple[float, str]]] = [[] for _ in risk]
     for place, variable in enumerate(variables):
         differs = (

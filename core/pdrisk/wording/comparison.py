@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from pdrisk.compare.plan import Plan
-from pdrisk.compare.significance import CLOSE, PairwiseTest, Result
+from pdrisk.compare.significance import PairwiseTest
 from pdrisk.compare.standings import Caution, Standings
+from pdrisk.evaluate.difference import CLOSE, Result
 from pdrisk.evaluate.verdict import AUC_MATTERS, SUSPICIOUS_AUC
 from pdrisk.support.phrases import joined
 from pdrisk.training.recipe import OPTIMIZER_TEXTS

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from pdrisk.cohort.cohort import Cohort
 from pdrisk.evaluate.discrimination import auc_estimate
+from pdrisk.evaluate.setting import Setting, patients_trained_on, rows_trained_on, setting_of
 from pdrisk.evaluate.triage import Triage
 from pdrisk.storage.evaluation import RunEvaluation
-from pdrisk.storage.run import Rule, View
+from pdrisk.storage.run import Rule, Run, View
 from pdrisk.support.phrases import counted, percent
 from pdrisk.wording.risks import outcome_name
 
@@ -33,11 +35,20 @@ _VALIDATIONS = {
     "centre": "Validation by centre: each of {patients} was scored by a model that never saw "
     "their centre",
     "temporal": "Temporal validation: the latest {patients} played no part in training",
-    "external": "External validation: the finished model, unchanged, scored {patients} from "
-    "another cohort",
-    "recalibrated": "External validation with recalibration: each of {patients} from another "
-    "cohort was scored with a calibration learned from the rest of them",
 }
+_SETTINGS: dict[Setting, tuple[str, str]] = {
+    "elsewhere": ("External validation", "{patients} from another cohort"),
+    "later": ("Temporal validation", "{patients} at predictions made after {after:%d %B %Y}"),
+    "newcomers": ("Validation in new patients", "{patients} from a file that holds its own too"),
+    "own": ("Re-evaluation", "{patients} whom the model learned from"),
+}
+
+
+def study_title(run: Run) -> str:
+    if run.job.kind == "train":
+        return "Development and validation"
+    name = _SETTINGS[setting_of(run.cohort)][0]
+    return f"{name} with recalibration" if run.job.validation == "recalibrated" else name
 
 
 def unit_of(evaluation: RunEvaluation) -> str:
@@ -57,18 +68,41 @@ def the_event(evaluation: RunEvaluation) -> str:
 
 
 def how_judged(evaluation: RunEvaluation) -> str:
-    metrics, unit = evaluation.metrics, unit_of(evaluation)
-    text = _VALIDATIONS[evaluation.run.job.validation].format(
-        patients=f"{metrics.patients:,} patients"
+    run, metrics, unit = evaluation.run, evaluation.metrics, unit_of(evaluation)
+    patients = f"{metrics.patients:,} patients"
+    by_then = " within the horizon" if run.cohort.follow_up else ""
+    events = (
+        f"Of them, {metrics.events:,} had the event{by_then}."
+        if unit == "patients"
+        else f"Of their {metrics.rows:,} {unit}, {metrics.events:,} were followed by the event{by_then}."
     )
-    among = "them" if unit == "patients" else f"their {metrics.rows:,} {unit}"
-    seen = sum(
-        step.rows for step in evaluation.run.cohort.findings.flow if step.what.code == "trained_on"
+    if run.job.kind == "train":
+        return f"{_VALIDATIONS[run.job.validation].format(patients=patients)}. {events}"
+    setting = setting_of(run.cohort)
+    whom = _SETTINGS[setting][1].format(patients=patients, after=run.cohort.spec.after)
+    how = "The finished model was unchanged."
+    if run.cohort.findings.noted("own_patients"):
+        how = "Each was scored by the model that had held them out."
+    if run.job.validation == "recalibrated":
+        how = "Each was scored with a calibration learned from the rest of them."
+    said = f"{study_title(run)}: {whom}.", how, events, overlap(run.cohort)
+    return " ".join(filter(None, said))
+
+
+def overlap(cohort: Cohort) -> str:
+    """What a validation's patients have to do with the model's own."""
+    if rows := rows_trained_on(cohort):
+        return f"Left out, since the model learned from them: {counted(rows, 'row')}."
+    if setting_of(cohort) != "later":
+        return ""
+    if (both := patients_trained_on(cohort)) is None:
+        return "The model may have learned from earlier predictions for some of these patients."
+    return (
+        f"The model had learned from earlier predictions for {both:,} of these patients "
+        f"({both / cohort.findings.patients:.0%})."
+        if both
+        else "The model had learned from none of these patients."
     )
-    left_out = (
-        f" Left out, since the model learned from them: {counted(seen, 'row')}." if seen else ""
-    )
-    return f"{text}. Of {among}, {metrics.events:,} had the event.{left_out}"
 
 
 def censoring(evaluation: RunEvaluation) -> str:

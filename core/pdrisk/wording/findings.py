@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 from pdrisk.cohort.audit import Findings, FlowStep
-from pdrisk.cohort.eligibility import Rule
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.findings import Answers, CellFinding, Finding, Question
 from pdrisk.scoring.model_values import SAME_UNIT
@@ -58,11 +57,9 @@ def file_notes(findings: Findings) -> list[str]:
 
 
 def step_text(step: FlowStep, spec: CohortSpec) -> str:
-    """For a document that is shared, so a rule that names a patient is not quoted."""
-    rule = step.what.facts.get("rule")
-    text = (
-        "Left out by name" if rule and Rule.parsed(rule).column == spec.patient else str(step.what)
-    )
+    """For a document that is shared, so a rule that points to a person is not quoted."""
+    private = step.what.facts.get("rule") in spec.private_rules
+    text = "Not eligible, by a rule that could identify someone" if private else str(step.what)
     return f"Left out. {text}" if step.left_out else text
 
 
@@ -73,6 +70,8 @@ _SET_ASIDE: dict[str, str | Callable[..., str]] = {
     "patient": "It identifies the patient, whose rows stay together in every split.",
     "identifier": "It identifies a patient or a row, and says nothing about the next patient.",
     "personal": "It is a name or a contact detail, and says nothing about the next patient.",
+    "staff": "It names a member of staff. Who cares for a patient means nothing at another unit, "
+    "and changes with time.",
     "site_code": "It is the code of a place or a member of staff, and means nothing anywhere else.",
     "centre": "It is the centre. A model that leans on the centre cannot be used at another one.",
     "time": "It is the time at which each prediction is made.",
@@ -244,6 +243,7 @@ _NOTES: dict[str, str | Callable[..., str]] = {
     "export_date": "The export is taken to be of {date}, the latest date in it.",
     "one_variable": "{column!r} is taken as the first of its results in {table!r}.",
     "baseline_unused": "{column!r} is not used: it does not fit the first results in {table!r}.",
+    "table_unused": "{table!r} gives no predictor: too little of it is known by the time of a prediction.",
     "without_table": "The table {table!r} is absent, so its variables are missing for everyone.",
     "all_censored": lambda column, levels: (
         f"{listed(levels)} in {column!r} all count as censored: the event could still have come. "
@@ -259,6 +259,9 @@ _NOTES: dict[str, str | Callable[..., str]] = {
     "who left is made up for by others like them, and not by everyone alike.",
     "own_patients": "The model learned from every one of these patients, so this is no test "
     "elsewhere. Each is judged by the model that held them out.",
+    "trained_earlier": lambda patients: (
+        f"The model learned from earlier predictions for {patients or 'none'} of these patients."
+    ),
     "seen_before": "The model's own cohort holds {rows:,} of these rows too, which flatters it. "
     "Validate again to leave them out.",
 }
@@ -293,6 +296,8 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
         + (", and by its name yes may be the good news" if spared else "")
         + ". Which is the event whose risk you want?"
     ),
+    "ask_event_or_censored": "Nearly all of those who were followed longest have {value!r} in "
+    "{column!r}, as if it meant censored. Which is the event whose risk you want?",
     "ask_outcome_code": "The outcome {column!r} holds {value!r}. Does that mean that it is not known?",
     "ask_follow_up": "By {column!r}, many patients without the event were followed for less time "
     "than events took. Counting them as spared "

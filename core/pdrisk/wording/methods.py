@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from importlib import metadata
 from typing import NamedTuple
 
 import numpy as np
 
 from pdrisk.cohort.clock import Horizon
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.explain.ratios import IMPUTATIONS, Ratios
+from pdrisk.evaluate.setting import Setting, setting_of
+from pdrisk.explain.ratio_fits import IMPUTATIONS
+from pdrisk.explain.ratios import Omission, Ratios
 from pdrisk.storage.run import Run
 from pdrisk.support.phrases import counted, joined
 from pdrisk.training.presets import PRESETS
 from pdrisk.training.recipe import OPTIMIZER_TEXTS
-from pdrisk.wording.risks import length_of_time, span_text
+from pdrisk.wording.risks import eligibility, length_of_time, span_text
 from pdrisk.wording.verdict import BASELINES
 
 REFERENCES = {
@@ -39,6 +42,9 @@ REFERENCES = {
     "prognostic models with competing risks. Biostatistics 2014;15:526-39.",
     "imputation": "White IR, Royston P. Imputing missing covariate values for the Cox model. "
     "Stat Med 2009;28:1982-98.",
+    "weights": "Robins JM, Finkelstein DM. Correcting for noncompliance and dependent censoring in "
+    "an AIDS clinical trial with inverse probability of censoring weighted (IPCW) log-rank tests. "
+    "Biometrics 2000;56:779-88.",
     "proportional": "Grambsch PM, Therneau TM. Proportional hazards tests and diagnostics based "
     "on weighted residuals. Biometrika 1994;81:515-26.",
 }
@@ -54,9 +60,43 @@ _VALIDATIONS = {
     "on all centres.",
     "temporal": "The model was built on the earliest {share:.0%} of the patients who could reach "
     "the horizon, and its performance was estimated in the rest.",
-    "external": "The finished model was applied to this cohort unchanged.",
-    "recalibrated": "The finished model was recalibrated to this cohort. Each patient was judged "
-    "by a recalibration that was learned from other patients, in five folds.",
+}
+_SETTINGS: dict[Setting, str] = {
+    "elsewhere": "The finished model was applied to this cohort.",
+    "later": "The finished model was applied to a later period, which is a temporal validation.",
+    "newcomers": "The finished model was applied to a file that also held patients whom it had "
+    "learned from. Those were left out.",
+    "own": "The model had learned from these patients, so this is no independent test.",
+}
+_MODELS = {
+    "logistic": "a ridge logistic regression",
+    "cox": "a ridge Cox regression for each cause [@cox], with a piecewise constant baseline hazard",
+    "points": "a score of whole points at round cut-offs, derived from a ridge logistic regression "
+    "[@points]",
+    "network": "a neural network",
+    "dbn": "a deep belief network",
+    "lstm": "a long short-term memory network",
+    "tree": "a decision tree",
+    "forest": "a random forest",
+    "xgboost": "an ensemble of gradient-boosted trees",
+    "svm": "a support vector machine",
+    "knn": "a nearest-neighbour classifier",
+    "bayes": "a naive Bayes classifier",
+}
+_LIBRARIES = {
+    "numpy": "NumPy",
+    "pandas": "pandas",
+    "scipy": "SciPy",
+    "scikit-learn": "scikit-learn",
+    "torch": "PyTorch",
+    "xgboost": "XGBoost",
+    "optuna": "Optuna",
+}
+_OMISSIONS: dict[Omission, str] = {
+    "average": "as repeating the latest result",
+    "since_last": "as undefined before a first episode",
+    "time_scale": "as the time scale itself",
+    "constant": "as having one value",
 }
 
 
@@ -74,8 +114,55 @@ def _text(*sentences: object) -> str:
     return " ".join(one for one in sentences if isinstance(one, str) and one)
 
 
-def _quoted(values: tuple[str, ...]) -> str:
+def _quoted(values: Sequence[str]) -> str:
     return joined([f"“{value}”" for value in values])
+
+
+def participant_methods(run: Run) -> str:
+    spec, found = run.cohort.spec, run.cohort.findings
+    rules, private = eligibility(spec), len(spec.private_rules)
+    blanked, changed = (sum(one.count for one in cells) for cells in (found.blanked, found.changed))
+    excluded = [name for name, why in found.reasons.items() if why.code == "excluded"]
+    roles = (spec.patient, spec.time, spec.follow_up, *spec.comparator)
+    checked = [name for name in found.reasons if name not in (*excluded, *roles)]
+    return _text(
+        rules and f"Patients were eligible if {joined(rules)}.",
+        private
+        and f"Eligibility {'also ' if rules else ''}followed {counted(private, 'rule')} that could "
+        "identify someone if quoted.",
+        not spec.only and "No rule of eligibility was applied to the file.",
+        blanked + changed
+        and f"Before analysis, {counted(blanked, 'cell')} became missing as impossible, unreadable "
+        f"or coded as unknown, and {changed:,} were converted or respelt.",
+        checked
+        and "Automatic checks, for such things as identifiers, staff, calendar dates and what was "
+        f"known only after the prediction, kept {_quoted(checked)} from being offered as predictors.",
+        excluded and f"The analyst excluded {_quoted(excluded)}.",
+        found.kept and f"The analyst overruled those checks to keep {_quoted(list(found.kept))}.",
+    )
+
+
+def software(run: Run, product: str) -> str:
+    """Those that this analysis used. The ratios are fitted as the document is written."""
+    recipe, versions = run.job.recipe, run.job.libraries
+    used = {"numpy", "pandas", "scipy"}
+    if run.job.kind == "train":
+        imported = [name.partition(".")[0] for name in recipe.family.libraries]
+        used |= {"scikit-learn" if name == "sklearn" else name for name in imported}
+        if recipe.pca or recipe.dependency_map:
+            used.add("scikit-learn")
+        if recipe.optimizer in ("optuna", "poa"):
+            used.add("optuna")
+    names = [
+        f"{title} {versions.get(name, '')}".rstrip()
+        for name, title in _LIBRARIES.items()
+        if name in used
+    ]
+    names.append(f"statsmodels {metadata.version('statsmodels')}")
+    return (
+        f"The analysis used {product} {versions['pdrisk']}, with {joined(names)}. "
+        f"The random seed was {recipe.seed}."
+    )
 
 
 def outcome_methods(cohort: Cohort, horizons: Sequence[Horizon]) -> Section:
@@ -124,21 +211,27 @@ def outcome_methods(cohort: Cohort, horizons: Sequence[Horizon]) -> Section:
 
 
 def model_methods(run: Run) -> list[Section]:
-    updated = (
-        "The calibration, Youden's threshold and the risk bands were learned again on this "
-        "cohort. The rest of the model is unchanged."
+    sections = [_predictors(run), _building(run), _judging(run)]
+    return [*sections, _updating(run)] if run.job.validation == "recalibrated" else sections
+
+
+def _updating(run: Run) -> Section:
+    level = "baseline hazards, up to the last horizon," if run.model.end else "intercept"
+    text = (
+        f"The {level} {'were' if run.model.end else 'was'} fitted again on this cohort. The "
+        "calibration slope was fitted again only if it was off by more than two standard errors. "
+        "The rest of the model was unchanged"
+        + ("." if run.cohort.spec.other_horizon else ", as were its threshold and risk bands.")
     )
-    return [
-        _predictors(run),
-        _building(run),
-        _judging(run),
-        *[Section("Updating", "12f, 24", updated)] * (run.job.validation == "recalibrated"),
-    ]
+    if run.job.version < 3:
+        text = "The level and the slope of the calibration were fitted again on this cohort."
+    return Section("Updating", "12f, 24", text)
 
 
 def _predictors(run: Run) -> Section:
     recipe, patients, scaling = run.job.recipe, run.cohort.patients, run.model.encoder.scaling
-    offered = run.model.schema.used if run.job.kind == "external" else patients.variables
+    trained = run.job.kind == "train"
+    offered = patients.variables if trained else run.model.schema.used
     values = patients.without(
         {one.name for one in patients.variables} - {one.name for one in offered}
     ).values
@@ -146,14 +239,15 @@ def _predictors(run: Run) -> Section:
         "Predictors and missing values",
         "9a, 11, 12b",
         _text(
-            f"The {counted(len(offered), 'candidate predictor')} "
+            f"The {counted(len(offered), 'candidate predictor' if trained else 'predictor')} "
             f"{'was' if len(offered) == 1 else 'were'}: "
             f"{'; '.join(one.title for one in offered)}.",
             run.model.schema.tables
             and "Repeated measurements and episodes were summarised from the day of each "
             "prediction and earlier. A measurement that was more than a year old counted as "
             "missing.",
-            f"Of all their values, {np.isnan(values).mean():.1%} were missing.",
+            f"Of all their values in this cohort, {np.isnan(values).mean():.1%} were missing or "
+            "undefined.",
             recipe.missing == "delete" and "Training rows with a missing value were left out.",
             "For prediction, a missing value was replaced by the training patients' median or "
             "commonest category, with an indicator where at least 3% were missing.",
@@ -163,6 +257,8 @@ def _predictors(run: Run) -> Section:
             scaling == "robust"
             and "Measurements were scaled by their median and interquartile range, with extreme "
             "values drawn in smoothly, and those with a long right tail were log-transformed.",
+            scaling == "standard" and "Measurements were standardised.",
+            scaling == "minmax" and "Measurements were scaled to lie between 0 and 1.",
             recipe.inputs != "local" and "Measurements were set against clinical limits.",
             recipe.dependency_map and "A dependency map screened the variables.",
             recipe.pca and "The inputs were condensed into principal components.",
@@ -174,38 +270,49 @@ def _predictors(run: Run) -> Section:
     )
 
 
+def _model_kind(run: Run) -> str:
+    recipe, shares = run.job.recipe, run.model.shares
+    if recipe.model != "blend":
+        return f"The model was {_MODELS.get(recipe.model, f'of the kind “{recipe.family.title}”')}."
+    weights = [f"{name} {share:.0%}" for name, share in shares.items()]
+    if len(weighed := [name for name, share in shares.items() if share]) == 1:
+        others = [name for name in shares if name not in weighed]
+        return (
+            f"Several kinds of model were weighted by their out-of-fold loss. “{weighed[0]}” "
+            f"received all of the weight and became the model, and {_quoted(others)} received none."
+        )
+    return (
+        "The model was a weighted average of several kinds of model, with weights chosen by their "
+        f"out-of-fold loss: {joined(weights)}."
+    )
+
+
 def _building(run: Run) -> Section:
     recipe, model = run.job.recipe, run.model
-    kinds = {
-        "logistic": "a ridge logistic regression",
-        "cox": "a ridge Cox regression for each cause [@cox], with a piecewise constant baseline hazard",
-        "points": "a score of whole points at round cut-offs, derived from a ridge logistic regression [@points]",
-        "blend": "a weighted average of "
-        + joined(
-            [f"{name} ({share:.0%})" for name, share in model.shares.items() if share]
-            or ["several models"]
-        ),
-    }
+    tuned = "The neural network's" if recipe.model == "blend" else "Its"
+    earlier = model.schema.recalibrations - (run.job.validation == "recalibrated")
     return Section(
         "Model building",
         "12a, 12c, 13",
         _text(
-            f"The model was {kinds.get(recipe.model, f'of the kind “{recipe.family.title}”')}.",
+            run.job.kind != "train" and "The model had been built before this study, as follows.",
+            _model_kind(run),
             (preset := PRESETS.get(recipe.preset or ""))
             and f"It is a reconstruction of the method in “{preset.paper}”.",
             model.end
             and recipe.model != "cox"
             and "It estimated piecewise constant cause-specific hazards, whose effects could "
-            "change with time, by the Poisson likelihood.",
+            "change with time.",
             model.end and "Risks were the cumulative incidence that follows from those hazards.",
             model.end is None
             and model.schema.horizon is not None
             and "It was fitted to the outcome at the horizon, with inverse probability of censoring weights.",
-            "Its settings were left at their defaults."
+            f"{tuned} settings were left at their defaults."
             if recipe.optimizer == "none"
-            else f"Its settings were tuned by “{OPTIMIZER_TEXTS[recipe.optimizer].title}”, over "
+            else f"{tuned} settings were tuned by “{OPTIMIZER_TEXTS[recipe.optimizer].title}”, over "
             f"up to {recipe.budget.candidates} candidates, on the loss in held-out parts of the "
             "training patients.",
+            recipe.model == "blend" and "The others' were fixed, or the best of a few choices.",
             "The loss weighted the rarer outcome more heavily."
             if recipe.loss == "weighted"
             else "No correction was made for class imbalance.",
@@ -217,63 +324,115 @@ def _building(run: Run) -> Section:
             and "Risk drifted over calendar time, so the calibration included that trend, and "
             "new patients are given the latest period's level [@drift].",
             f"The final model was built from {counted(model.schema.rows, model.schema.row_name)}.",
+            earlier > 0 and "It had since been recalibrated on other data.",
         ),
     )
 
 
 def _judging(run: Run) -> Section:
-    follow_up = run.cohort.follow_up
+    cohort, follow_up, trained = run.cohort, run.cohort.follow_up, run.job.kind == "train"
+    compared = run.baseline and not run.is_baseline
     return Section(
         "Validation and measures",
         "12c, 12e",
         _text(
-            _VALIDATIONS[run.job.validation].format(share=run.job.recipe.training_share),
-            run.cohort.spec.after
-            and f"Only predictions made after {run.cohort.spec.after:%d %B %Y} were counted.",
-            run.job.kind == "train"
-            and "All of a patient's rows stayed on one side of every split.",
+            _VALIDATIONS[run.job.validation].format(share=run.job.recipe.training_share)
+            if trained
+            else _SETTINGS[setting_of(cohort)],
+            cohort.findings.noted("own_patients")
+            and "Each was scored by the cross-validation model that had held them out.",
+            cohort.spec.after
+            and f"Only predictions made after {cohort.spec.after:%d %B %Y} were counted, and a patient's "
+            "first prediction means the first of those.",
+            run.job.validation == "recalibrated"
+            and "It was recalibrated, and each patient was judged by a recalibration that was "
+            "learned from other patients, in five folds.",
+            trained and "All of a patient's rows stayed on one side of every split.",
+            trained
+            and run.model.drift
+            and run.job.validation != "temporal"
+            and "Held-out patients were given the level of risk of their own period.",
             "Discrimination was measured by the area under the ROC curve (AUC), calibration by "
             "its slope, its curve and the ratio of observed to expected risk, and usefulness "
             "by net benefit [@decision].",
+            run.curves
+            and "A concordance index"
+            + (" that allows for competing events" if cohort.spec.competing else "")
+            + " was also estimated [@wolbers].",
             follow_up
-            and "A concordance index allowed for competing events [@wolbers]. Censoring was "
-            "allowed for by inverse probability weights, from "
+            and "Censoring was allowed for by inverse probability weights, from "
             + (
                 "the Kaplan-Meier estimate."
                 if follow_up.leaving is None
-                else "a Cox model of censoring, since it depended on the predictors."
+                else "a Cox model of censoring, since it depended on the predictors [@weights]."
             ),
+            follow_up
+            and "Median follow-up was estimated by the reverse Kaplan-Meier method, and the "
+            "incidence of each ending by the Aalen-Johansen method.",
             run.baseline
-            and run.job.recipe.model != run.baseline_model
-            and f"A ridge {BASELINES[run.baseline_model]} was built on the same splits for comparison.",
-            run.cohort.comparators
-            and f"The existing {_quoted(tuple(run.cohort.comparators))} was judged in the same patients.",
-            (run.baseline or run.cohort.comparators)
-            and "AUCs were compared by DeLong's paired test [@delong].",
-            "The 95% intervals came from 1,000 bootstrap samples of patients, or from Wilson's "
-            "method for a proportion. They hold the fitted model fixed.",
+            and f"A ridge {BASELINES[run.baseline_model]} on all the candidate predictors, with a "
+            "tuned penalty, was built on the same splits for comparison.",
+            cohort.comparators
+            and f"The existing {_quoted(list(cohort.comparators))} was judged in the same patients.",
+            "The 95% intervals of the AUC, the Brier score, the measures of calibration and "
+            "Matthews' correlation were percentiles of 1,000 bootstrap samples of patients, "
+            "widened where there were few events or errors.",
+            "Those of proportions"
+            + (
+                ", of the F1 score and of the concordance index"
+                if run.curves
+                else " and of the F1 score"
+            )
+            + " were Wilson's, on the effective number of patients.",
+            (compared or cohort.comparators)
+            and "That of a difference in AUC came from DeLong's paired variance [@delong], summed "
+            "by patient.",
+            "All intervals hold the fitted model fixed.",
         ),
     )
 
 
 def ratio_methods(ratios: Ratios) -> Section:
+    row, few = ratios.row_name, ratios.adjusted_for
+    left_out = [
+        f"{_quoted(names)} {'was' if len(names) == 1 else 'were'} left out, {reason}."
+        for why, reason in _OMISSIONS.items()
+        if (names := [name for name, its in ratios.left_out.items() if its == why])
+    ]
     return Section(
         "Associations",
         "12b",
         _text(
-            "Cause-specific hazard ratios came from unpenalised Cox regressions [@cox], with "
-            "Breslow's rule for ties,"
+            "Cause-specific hazard ratios came from unpenalised Cox regressions [@cox] over all "
+            "follow-up, with Efron's rule for ties and with any competing event as censoring."
             if ratios.of_hazards
-            else "Odds ratios came from unpenalised logistic regressions,",
-            "for each variable alone and adjusted for the others, with measurements entered linearly.",
-            ratios.clustered and "Standard errors were clustered by patient.",
+            else "Odds ratios came from unpenalised logistic regressions.",
+            ratios.of_hazards
+            and row
+            and f"The values at each {row} held until the patient's next, so that each event "
+            f"counted once, and time ran from {'each' if row == 'episode' else 'their first'} {row}.",
+            "Measurements were entered linearly, and intervals were Wald's"
+            + (", with standard errors clustered by patient." if ratios.clustered else "."),
+            "Each variable was fitted alone, and adjusted for all the others."
+            if few is None
+            else "Each variable was fitted alone. There were too few events to adjust for all the "
+            "others" + (f", so each was adjusted for {_quoted(few)}." if few else "."),
+            few and ratios.adjusters_by_strength and "Those had the strongest associations alone.",
             ratios.imputed
             and f"For the adjusted ratios, missing values were imputed {IMPUTATIONS} times by "
-            "chained linear equations that included the outcome [@imputation], and the results "
-            "were pooled by Rubin's rules. Unadjusted ratios used the patients who had that "
-            "variable.",
+            "chained linear equations that included the outcome [@imputation]"
+            + (", once for each patient where a value never changes" if ratios.clustered else "")
+            + ", and the results were pooled by Rubin's rules.",
+            f"{'Unadjusted ratios' if ratios.imputed else 'Each regression'} used the rows that "
+            "had the variables concerned.",
+            *left_out,
+            ratios.selected
+            and "The variables are those that the model had selected. Where it selected them on "
+            "these same patients, the ratios are further from 1, and their intervals and p values "
+            "smaller, than they should be.",
             ratios.of_hazards
-            and "Proportional hazards were tested on scaled Schoenfeld residuals [@proportional].",
+            and "Proportional hazards were tested on scaled Schoenfeld residuals [@proportional], "
+            "with Bonferroni's correction.",
             "These ratios describe the cohort, and are not the prediction model's own coefficients.",
         ),
     )

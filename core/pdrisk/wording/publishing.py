@@ -9,13 +9,12 @@ from pdrisk.explain.formula import Formula, Predictor, Term
 from pdrisk.explain.ratios import (
     ALIASED,
     ENOUGH_EVENTS,
-    FEWEST_EVENTS,
     NOT_PROPORTIONAL,
     SEPARATES,
     UNSTABLE,
     Ratios,
 )
-from pdrisk.support.phrases import counted, some
+from pdrisk.support.phrases import counted, joined, some
 from pdrisk.wording.risks import length_of_time, outcome_name
 
 PROBLEMS = {
@@ -30,12 +29,18 @@ def ratio_title(ratios: Ratios) -> str:
     return "Hazard ratio" if ratios.of_hazards else "Odds ratio"
 
 
+def adjustment(ratios: Ratios) -> str:
+    if (few := ratios.adjusted_for) is None:
+        return "adjusted for the others"
+    return f"adjusted for {joined([f'“{name}”' for name in few])}" if few else "left unadjusted"
+
+
 def ratio_labels(ratios: Ratios) -> list[str]:
     """Such as "Albumin, per 5 g/L" and "Sex: male against female"."""
     labels = []
     for row in ratios.table.itertuples():
         name, unit = split_unit(row.variable)
-        unit = row.unit.strip("()") or unit or "years" * (row.per == 10 and "age" in name.lower())
+        unit = row.unit.strip("()") or unit
         against = (
             ""
             if (row.level, row.reference) == ("yes", "no")
@@ -70,13 +75,13 @@ def ratios_table(ratios: Ratios) -> pd.DataFrame:
 
 
 def ratio_notes(ratios: Ratios) -> list[str]:
-    size, notes = (
-        f"{counted(ratios.events, 'patient')} in the rarer outcome for {counted(len(ratios.table), 'term')}",
-        [],
-    )
-    if ratios.events_a_term < FEWEST_EVENTS:
+    size = f"{counted(ratios.events, 'patient')} in the rarer outcome for {counted(len(ratios.table), 'term')}"
+    if ratios.of_hazards:
+        size = size.replace("in the rarer outcome", "with the event")
+    notes = []
+    if ratios.adjusted_for is not None:
         notes.append(
-            f"There are too few events to adjust for everything: {size}. Use a model of fewer variables."
+            f"There are too few events to adjust for everything: {size}. Each ratio is {adjustment(ratios)}."
         )
     elif ratios.events_a_term < ENOUGH_EVENTS:
         notes.append(
@@ -96,7 +101,11 @@ def ratio_notes(ratios: Ratios) -> list[str]:
 
 
 def ratios_csv(ratios: Ratios) -> pd.DataFrame:
-    return ratios.table.assign(note=ratios.table["problem"].map(PROBLEMS)).drop(columns="problem")
+    few = ratios.adjusted_for
+    return ratios.table.assign(
+        note=ratios.table["problem"].map(PROBLEMS),
+        adjusted_for="all the others" if few is None else "; ".join(few),
+    ).drop(columns="problem")
 
 
 def term_text(predictor: Predictor, term: Term) -> str:
@@ -225,6 +234,8 @@ def how_to_work_it(formula: Formula) -> list[str]:
             f"Add up the points, and read the risk from the total. Exactly, S = {start:.6g} + "
             f"{formula.scale:.6g} × total."
         ]
+    if any(one.stand_in for one in formula.predictors):
+        steps.insert(0, "If a test has only one result, that is its 12-month average too.")
     if hazards is None:
         steps.append(f"The risk of “{outcome_name(schema, 1)}” is r = 1 / (1 + exp(−S)).")
     elif hazards.causes == 1:

@@ -5,14 +5,16 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from pdrisk.cohort.clock import Horizon
 from pdrisk.cohort.cohort import Cohort, event_name
-from pdrisk.cohort.eligibility import Rule
 from pdrisk.cohort.schema import Schema
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.storage.job_folder import Job
 from pdrisk.support.phrases import joined, shortened
 from pdrisk.support.time_units import DAYS_IN, as_date, parse_span
+from pdrisk.training.risk_model import RiskModel
 
 
 def points(change: float) -> str:
@@ -35,6 +37,16 @@ def within(schema: Schema | Cohort) -> str:
         return "at any time during follow-up" if schema.spec.ignore_follow_up else ""
     unknown = "" if schema.clock.unit else f" (in the unit of “{schema.spec.follow_up}”)"
     return f"within {length_of_time(schema.horizon, schema.clock.unit)}{unknown}"
+
+
+def rule_horizon_note(model: RiskModel) -> list[str]:
+    """For risks at a horizon that the model has no threshold for."""
+    if (ruled := model.at_rule_horizon) is model:
+        return []
+    return [
+        f"Bands, and flags unless you give a threshold, go by the risk {within(ruled.schema)}, "
+        "for which the model's cut-offs were set."
+    ]
 
 
 def length_of_time(length: float, unit: str) -> str:
@@ -78,11 +90,11 @@ def span_text(span: float | str, unit: str = "") -> str:
 
 
 def eligibility(spec: CohortSpec) -> list[str]:
-    """The rules, apart from any that names a patient."""
+    """The rules, apart from any that could identify someone."""
     return [
         rule.replace(" >= ", " ≥ ").replace(" <= ", " ≤ ").replace(" != ", " ≠ ")
         for rule in spec.only
-        if Rule.parsed(rule).column != spec.patient
+        if rule not in spec.private_rules
     ]
 
 
@@ -118,11 +130,20 @@ def the_question(cohort: Cohort, horizons: Sequence[Horizon]) -> str:
 
 
 def median_follow_up(cohort: Cohort) -> str:
-    follow_up, clock = cohort.first_predictions().follow_up, cohort.clock
-    if follow_up is None or math.isnan(median := follow_up.median()):
-        return "Too few patients were censored to give a median follow-up."
-    days = median * clock.days
-    unit = clock.unit and ("years" if days >= 730 else "months" if days >= 90 else "days")
-    return (
-        f"Median follow-up is {length_of_time(float(f'{days / DAYS_IN.get(unit, 1):.2g}'), unit)}."
-    )
+    """Both medians, since few patients stay for as long as they could have been followed."""
+    firsts = cohort.first_predictions()
+    if cohort.episodic and not cohort.spec.every:
+        firsts = cohort.take(np.unique(cohort.patients.group, return_index=True)[1])
+    follow_up, clock = firsts.follow_up, cohort.clock
+    assert follow_up is not None
+
+    def text(length: float) -> str:
+        days = length * clock.days
+        unit = clock.unit and ("years" if days >= 365 else "months" if days >= 90 else "days")
+        return length_of_time(float(f"{days / DAYS_IN.get(unit, 1):.2g}"), unit)
+
+    since = f"From the first {cohort.row_name}, the" if cohort.episodic else "The"
+    at_risk = f"{since} median time at risk was {text(float(np.median(follow_up.duration)))}."
+    if math.isnan(potential := follow_up.median()):
+        return f"{at_risk} Too few patients were censored to give a median follow-up."
+    return f"{at_risk} Median follow-up, by the reverse Kaplan-Meier method, was {text(potential)}."

@@ -111,13 +111,16 @@ def _off(uneven: Unevenness) -> str:
 
 def comparison(verdict: Verdict) -> Statement:
     figure, baseline = verdict.difference.text(".3f"), BASELINES[verdict.baseline]
+    unproven = f": the difference in AUC is {figure}, and chance could explain it."
 
     return {
-        "none": Statement(f"It was not compared with a separate {baseline}"),
+        "untested": Statement(f"It was not compared with a separate {baseline}"),
         "is_baseline": Statement(f"It is a {baseline}", ", which other models are set against."),
         "tie": Statement(
             f"It ties with {baseline}", f": the difference in AUC, {figure}, is within noise."
         ),
+        "ahead": Statement(f"It is ahead of {baseline}, unproven", unproven),
+        "behind": Statement(f"It is behind {baseline}, unproven", unproven),
         "level": Statement(
             f"It is level with {baseline}",
             f": the difference in AUC, {figure}, is too small to matter.",
@@ -146,7 +149,14 @@ def drift(verdict: Verdict) -> list[Statement]:
 def against_score(name: str, score: Comparator) -> str:
     """It holds the user's words."""
     gap = score.difference.auc
-    claim = "ties with" if score.difference.tie else "beats" if gap.value > 0 else "does worse than"
+    claim = {
+        "better": "beats",
+        "ahead": "is ahead, though perhaps by chance, of",
+        "tie": "ties with",
+        "behind": "is behind, though perhaps by chance,",
+        "worse": "does worse than",
+        "untested": "cannot be set against",
+    }[score.difference.result]
     turned = ", with a lower score taken as the higher risk" * score.reversed
     return (
         f"It {claim} “{name}”, whose AUC is {auc_estimate(score.own).text()}{turned}: the "

@@ -11,6 +11,7 @@ from pdrisk import api
 from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions
 from tests.cohort.made_up import names
+from tests.made_up import UNIT
 
 DEMO = api.demo("pd-unit", 200)
 ID, START, END, REASON, ALBUMIN = (
@@ -230,3 +231,31 @@ def test_predicting_at_each_blood_test_calls_it_a_visit():
     cohort = api.read_cohort(DEMO.export(), spec=spec, episodes="Labs")
     assert (cohort.row_name, len(cohort)) == ("visit", len(LABS))
     assert {"Visits so far", "Peritonitis so far"} <= set(names(cohort))
+
+
+@pytest.mark.parametrize(
+    ("answers", "said"),
+    [
+        ({"exclude": ["Albumen, 12-month average"]}, "Did you mean 'Albumin, 12-month average'"),
+        ({"exclude": ["Days since admission"]}, "no column or variable 'Days since admission'"),
+        ({"table_options": {"Lab": {"day_first": True}}}, "no table 'Lab'. The tables are 'Labs'"),
+    ],
+)
+def test_a_misspelt_name_is_refused(answers, said):
+    with pytest.raises(InputError, match=said):
+        api.read_cohort(UNIT.export(), spec=UNIT.spec, **answers)
+
+
+def test_a_variable_of_another_schedule_may_stay_excluded():
+    spec = UNIT.spec.but(every=None, exclude=["Albumin, 12-month average", "Current age"])
+    assert "Albumin (g/L)" in api.read_cohort(UNIT.export(), spec=spec).patients.frame()
+
+
+def test_an_export_whose_dates_were_shifted_is_followed_until_its_last():
+    def shifted(frame):
+        dates = frame.select_dtypes("datetime")
+        return frame.assign(**{name: dates[name] + pd.Timedelta(days=65_000) for name in dates})
+
+    with pytest.raises(OpenQuestions) as asked:
+        api.read_cohort(shifted(UNIT.table), spec=UNIT.spec.but(table=(), followed_until=None))
+    assert asked.value.questions[0].likely["followed_until"].startswith("2201-12")

@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pdrisk import api
 from pdrisk.errors import InputError
+from pdrisk.findings import OpenQuestions
 from pdrisk.tables.source import ReadOptions
 from tests.cohort.made_up import cohort_of, names, plain
 
@@ -121,3 +123,15 @@ def refusals():
 def test_bad_roles_get_a_clear_error(frame, roles, message):
     with pytest.raises(InputError, match=message):
         cohort_of(frame, **roles)
+
+
+@pytest.mark.parametrize("name", ["CNSR", "Flag"])
+def test_a_one_that_marks_the_censored_is_asked_about_under_any_name(name):
+    rng = np.random.default_rng(0)
+    died, lost = rng.exponential(900, 600), rng.uniform(500, 1100, 600)
+    frame = pd.DataFrame({"x": rng.normal(size=600), "AVAL": np.minimum(died, lost).round()})
+    roles = {"outcome": name, "follow_up": "AVAL", "horizon": 365}
+    with pytest.raises(OpenQuestions) as asked:
+        api.read_cohort(frame.assign(**{name: 1 * (lost < died)}), **roles)
+    assert asked.value.questions[0].likely == {"event": "0"}
+    assert asked.value.provisional.outcome.sum() == (died.round() <= 365).sum()

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.cohort.made_up import died, names, ward
+from pdrisk import api
+from pdrisk.errors import InputError
+from tests.cohort.made_up import died, names, plain, ward
 
 
 def visits(patients=200, seed=0, most=6):
@@ -133,3 +135,10 @@ def test_neither_a_district_nor_a_number_that_repeats_by_chance_is_a_patient():
     cohort = died(table.assign(Area=district, East=east, num_x=rng.integers(8000, 9700, 1000)))
     assert cohort.findings.patients == 1000
     assert {"Area", "num_x"} <= set(names(cohort))
+
+
+def test_identifiers_that_a_float_has_run_together_are_refused():
+    frame = plain()[0]
+    frame["ID"] = (19_500_000_000 + 300 * np.arange(len(frame))).astype(np.float32)
+    with pytest.raises(InputError, match="too few digits"):
+        api.read_cohort(frame, outcome="y", patient="ID")

@@ -93,7 +93,7 @@ def test_stored_cohorts_keep_their_answers_and_their_runs(home):
         {"Cause": "category"},
     )
     assert unconfirmed.spec() == FileSpec()
-    assert [len(workspace.runs_from(one)) for one in (confirmed, unconfirmed, episodes)] == [
+    assert [len(workspace.loose_runs(one)) for one in (confirmed, unconfirmed, episodes)] == [
         3,
         1,
         1,

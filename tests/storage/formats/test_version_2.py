@@ -1,4 +1,4 @@
-"""A home folder of format version 2, made from a synthetic unit. It is never made again: if a test
+"""Home folders of format version 2, made from synthetic units. They are never made again: if a test
 here fails, the code needs a migration.
 """
 
@@ -13,7 +13,8 @@ from pdrisk import api
 from pdrisk.compare.comparison import Comparison
 from pdrisk.report.documents import render_report
 from pdrisk.storage.cohort_file import fingerprint
-from pdrisk.storage.workspace import Workspace
+from pdrisk.storage.workspace import Upload, Workspace
+from tests.report.test_names import text_of
 
 
 @pytest.fixture
@@ -39,10 +40,44 @@ def test_the_cohort_a_comparison_and_an_imported_model_open_whole(home):
     workspace, then = home
     [upload], [imported] = workspace.uploads(), workspace.models()
     cohort = api.read_cohort(upload.export(), spec=upload.spec())
-    assert [run.job().fingerprint for run in workspace.runs_from(upload)] == [
+    assert [run.job().fingerprint for run in workspace.loose_runs(upload)] == [
         fingerprint(cohort)
     ] * 4
     results = Comparison(workspace.root / "runs" / then["comparison"]["name"]).results()
     assert results.table["auc"].tolist() == then["comparison"]["auc"]
     now = api.clinic(imported.model(), upload.export(), reasons=False)["risk"]
     np.testing.assert_allclose(now[:8], then["runs"]["blend"]["risks"]["1y"], atol=1e-6)
+
+
+@pytest.fixture
+def workbook_home(tmp_path):
+    """A workbook with named nurses and a surname in a rule, and validations on its later export."""
+    root = tmp_path / "workbook-home"
+    shutil.unpack_archive(Path(__file__).parent / "v2" / "workbook-home.zip", root)
+    return Workspace(root), json.loads((root / "then.json").read_text())
+
+
+@pytest.mark.parametrize("name", ["cox", "later", "recalibrated"])
+def test_its_runs_give_the_same_risks_and_share_no_name(workbook_home, name, tmp_path):
+    workspace, then = workbook_home
+    run = api.open_run(workspace.root / "runs" / then["runs"][name]["name"])
+    later = Upload(workspace.root / "cohorts" / then["later_cohort"]).export()
+    now = api.clinic(run, later, reasons=False)["risk"]
+    np.testing.assert_allclose(now[:8], then["runs"][name]["risks"], atol=1e-6)
+    assert fingerprint(run.cohort) == run.job.fingerprint
+    assert ("on a later period" in run.job.title) == (name != "cox")
+    api.export_model(run, tmp_path / "shared.pdrisk")
+    for text in (text_of(tmp_path / "shared.pdrisk"), render_report(run)):
+        assert "NURSE-" not in text and then["surname"] not in text
+
+
+def test_its_comparison_and_its_imported_model_open_whole(workbook_home):
+    workspace, then = workbook_home
+    results = Comparison(workspace.root / "runs" / then["comparison"]["name"]).results()
+    assert results.table["auc"].tolist() == then["comparison"]["auc"]
+    upload, later = (
+        Upload(workspace.root / "cohorts" / then[key]) for key in ("cohort", "later_cohort")
+    )
+    now = api.clinic(workspace.models()[0].model(), later.export(), reasons=False)["risk"]
+    np.testing.assert_allclose(now[:8], then["runs"]["cox"]["risks"], atol=1e-6)
+    assert "Named nurse" in api.read_cohort(upload.export(), spec=upload.spec()).findings.set_aside

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 
-from pdrisk.cohort.assemble.derived import derived_variables
+from pdrisk.cohort.assemble.derived import CLOCK_NAMES, derived_variables
 from pdrisk.cohort.assemble.export import Export
 from pdrisk.cohort.assemble.join import join
 from pdrisk.cohort.assemble.outcome import check_enough, read_status
@@ -14,6 +14,7 @@ from pdrisk.cohort.assemble.summaries import Summaries, table_flow, with_table_c
 from pdrisk.cohort.assemble.variables import cell_findings, values_in, variable_of, with_derived
 from pdrisk.cohort.audit import Strength
 from pdrisk.cohort.checks.leaks import check_names, check_summaries, check_values, spell_out
+from pdrisk.cohort.checks.names import NAMES_PEOPLE
 from pdrisk.cohort.checks.outcome_leaks import one_outcome_levels
 from pdrisk.cohort.checks.overwritten import overwritten
 from pdrisk.cohort.checks.profile import ColumnProfile
@@ -26,20 +27,16 @@ from pdrisk.cohort.spec import CohortSpec, unless_questions
 from pdrisk.errors import InputError
 from pdrisk.findings import Finding, OpenQuestions, finding
 from pdrisk.support.phrases import listed
-from pdrisk.tables.lookup import find_names, no_such_columns
+from pdrisk.tables.lookup import find_names, similar_names
 from pdrisk.tables.table import Table
 
 _STRONGEST_LISTED = 10
-_OF_TABLES = (
-    "12-month",
-    "so far",
-    "last 6 months",
-    "Days since",
-    "Last ",
-    "Months on PD",
-    "Current age",
-    "Age at the",
-)
+
+
+class UnknownExclusion(InputError):
+    def __init__(self, message: str, names: Collection[str]) -> None:
+        super().__init__(message, "exclude")
+        self.names = names
 
 
 def load_cohort(export: Export, spec: CohortSpec) -> Cohort:
@@ -82,8 +79,13 @@ def _cohort(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
         for name in meant
         if meant[name].blanked or meant[name].changed
     }
-    centres = [name for name, why in doubts.items() if why.code in ("centre", "site_code")]
-    read = [variable_of(profiles[name], spec.units.get(name), name in centres) for name in meant]
+    coded = [name for name, why in doubts.items() if why.code in ("centre", "site_code", "staff")]
+    people = [name for name in spec.keep if name in doubts and doubts[name].code in NAMES_PEOPLE]
+    spec = spec.answered({"people": [*people, *summaries.people]})
+    read = [
+        variable_of(profiles[name], spec.units.get(name), name in coded, name in spec.people)
+        for name in meant
+    ]
     variables = tuple(variable for variable, _ in read)
     everyone = replace(counted.everyone, variables=variables, values=values_in(table, variables))
 
@@ -119,10 +121,11 @@ def _cohort(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
     derived += summaries.variables(
         schedule.patients, [one.name for one in (*everyone.variables, *derived)]
     )
-    unwanted = _unwanted(table, spec, derived, elsewhere)
+    possible = [*summaries.possible_names(), *CLOCK_NAMES] if spec.table else []
+    unwanted = _unwanted(table, spec, derived, elsewhere, possible)
     everyone = with_derived(everyone, table, [one for one in derived if one.name not in unwanted])
     cohort, history = (
-        counted.predictions(everyone, spec=spec, source=export.digest),
+        counted.predictions(everyone, spec=spec, source=export.digest, owner=export.owner),
         summaries.history,
     )
     cohort = replace(cohort, patients=history.filled(cohort.patients))
@@ -164,6 +167,11 @@ def _cohort(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
             *cohort.findings.notes,
             *_worked_out_from(aside, everyone),
             *(
+                finding("table_unused", table=one.name)
+                for one in joined.dated
+                if all(variable.table != one.name for variable in derived)
+            ),
+            *(
                 finding("one_variable", column=name, table=key[0])
                 for key, name in summaries.baselines.items()
             ),
@@ -178,20 +186,27 @@ def _cohort(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
 
 
 def _unwanted(
-    table: Table, spec: CohortSpec, derived: list[Variable], elsewhere: Collection[str]
+    table: Table,
+    spec: CohortSpec,
+    derived: list[Variable],
+    elsewhere: Collection[str],
+    possible: Collection[str],
 ) -> Collection[str]:
     """The derived variables that the user excluded. An average goes with its latest result."""
     not_columns = [
         name for name in spec.exclude if name not in table.columns and name not in elsewhere
     ]
     unwanted = find_names(not_columns, [variable.name for variable in derived])
-    # With dated tables, which variables are derived depends on when the predictions are made.
-    if unknown := [
-        name
-        for name in not_columns
-        if name not in unwanted and not any(made in name for made in _OF_TABLES if spec.table)
-    ]:
-        raise no_such_columns(unknown, table)
+    # Which variables are derived depends on when the predictions are made.
+    possible = [*(variable.name for variable in derived), *possible]
+    if unknown := [name for name in not_columns if not find_names([name], possible)]:
+        close = [
+            one for name in unknown for one in similar_names(name, [*table.columns, *possible])[:3]
+        ]
+        advice = f"Did you mean {listed(dict.fromkeys(close))}?" if close else "Correct the name."
+        raise UnknownExclusion(
+            f"{table.name} has no column or variable {listed(unknown)}. {advice}", unknown
+        )
     rules = {one.name: one.derivation for one in derived if one.derivation and one.table}
     gone = {
         (rule.table, rule.column)

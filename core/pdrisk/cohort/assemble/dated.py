@@ -13,7 +13,7 @@ from pdrisk.clinical.dictionary import look_up
 from pdrisk.clinical.lexicon import TIME, mentions, says_only
 from pdrisk.cohort.assemble.derived import is_pd_start
 from pdrisk.cohort.assemble.export import Export, about_table, reading_table
-from pdrisk.cohort.checks.grouping import with_merged_cells_filled
+from pdrisk.cohort.checks.grouping import rounded_identifiers, with_merged_cells_filled
 from pdrisk.cohort.checks.profile import ColumnProfile
 from pdrisk.cohort.history import moments_of
 from pdrisk.cohort.spec import CohortSpec, TableOptions
@@ -77,9 +77,9 @@ class Register:
         ours = self.column
         shared = ours.rounded_to and np.bincount(ours.codes[ours.codes >= 0]).max(initial=0) > 1
         if shared or _cannot_hold(ours, column):
-            raise _rounded(self.name, ours)
+            raise rounded_identifiers(self.name, ours)
         if _cannot_hold(column, ours):
-            raise _rounded(table.name, column)
+            raise rounded_identifiers(table.name, column)
 
 
 def _cannot_hold(column: Column, other: Column) -> bool:
@@ -87,13 +87,6 @@ def _cannot_hold(column: Column, other: Column) -> bool:
     stored = column.rounded_to
     return stored is not None and any(
         float(stored(key)) != int(key) for key in map(label_key, other.texts) if key.isdecimal()
-    )
-
-
-def _rounded(table: str, column: Column) -> InputError:
-    return InputError(
-        f"{column.name!r} of {table} is stored as floating-point numbers with too few digits to tell "
-        "the patients apart. Export the identifiers again from their source, as text."
     )
 
 

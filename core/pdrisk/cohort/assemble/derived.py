@@ -11,6 +11,14 @@ from pdrisk.support.time_units import DAYS_IN
 from pdrisk.tables.table import NO, YES, Column, Table
 
 _MONTH, _YEAR = DAYS_IN["months"], DAYS_IN["years"]
+CLOCK_NAMES = (
+    "Months on PD",
+    "Months since the start",
+    "Current age",
+    "Age at the landmark",
+    "Age at the start",
+    "Age at the prediction",
+)
 
 
 def derived_variables(

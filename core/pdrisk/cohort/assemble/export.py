@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from pdrisk.cohort.spec import FileSpec
+from pdrisk.cohort.spec import FileSpec, Spec
 from pdrisk.errors import InputError
-from pdrisk.findings import OpenQuestions, Question
+from pdrisk.findings import Answers, OpenQuestions, Question
 from pdrisk.support.phrases import listed
 from pdrisk.tables.lookup import find_names
 from pdrisk.tables.source import ReadOptions, Source, digest
@@ -19,6 +19,7 @@ _OF_ONE_TABLE = {"sheet", "encoding", "day_first", "year_first", "decimal"}
 class Export:
     main: Source  # holds the patients
     files: Mapping[str, Source] = field(default_factory=dict)  # by the name of the table in each
+    owner: str = ""  # the key of the stored cohort that these files are, if they are one
 
     @property
     def digest(self) -> str:
@@ -56,6 +57,26 @@ class Export:
         raise InputError(
             f"There is no table {sheet!r}.{among} Give its sheet or its file.", "table"
         )
+
+
+def with_answers(export: Export, spec: Spec, answers: Answers) -> Spec:
+    """Options for a table go under that table's own name. One that names none would be ignored."""
+    given, spec = (
+        answers.get("table_options") or {},
+        spec.answered(answers | {"table_options": None}),
+    )
+    tables = list(dict.fromkeys([*spec.table, *filter(None, [spec.episodes]), *export.files]))
+    known = find_names(given, export.sheets) | find_names(given, tables)
+    if unknown := [name for name in given if name not in known]:
+        names = listed(dict.fromkeys([*tables, *export.sheets]), 30)
+        raise InputError(
+            f"There is no table {listed(unknown)}. "
+            + (f"The tables are {names}." if names else "No dated table was given."),
+            "table_options",
+        )
+    for name, options in given.items():
+        spec = spec.answered({"table_options": {known[name]: options}})
+    return spec
 
 
 def about_table(name: str, asked: Question) -> Question:

@@ -26,6 +26,8 @@ MOST_CLASSES = 10
 FEWEST_EVENTS = 10
 MOST_STATUSES = 30  # a registry's reasons for ending follow-up
 _LONGEST_LABEL = 20
+# Among the longest-followed twentieth, against the shorter half:
+_FEWEST_LONGEST, _NEARLY_ALL, _FAR_COMMONER = 20, 0.8, 0.3
 _YES, _NO = {YES, "1"}, {NO, "0", "-1"}
 
 
@@ -128,6 +130,27 @@ def read_status(column: Column, spec: CohortSpec) -> OutcomeCodes:
             f"{levels[place]!r} is given as both the event and a competing event. Choose one."
         )
     return OutcomeCodes(column.name, codes, levels, event, competing)
+
+
+def check_assumed_event(status: OutcomeCodes, duration: Floats) -> None:
+    """The patients who were followed longest are mostly the censored, whatever the column's name."""
+    known = np.flatnonzero((status.codes >= 0) & ~np.isnan(duration))
+    event = status.has_event[known[np.argsort(duration[known], kind="stable")]]
+    longest = max(_FEWEST_LONGEST, len(event) // 20)
+    if len(event) < 4 * longest:
+        return
+    late, early = event[-longest:].mean(), event[: len(event) // 2].mean()
+    if late >= _NEARLY_ALL and late - early >= _FAR_COMMONER:
+        assumed = status.levels[status.event[0]]
+        others = [
+            level
+            for place, level in enumerate(status.levels)
+            if place not in (*status.event, *status.competing) and level != BLANK
+        ]
+        raise ask(
+            finding("ask_event_or_censored", column=status.name, value=assumed),
+            *({"event": level} for level in (*others, assumed)),
+        )
 
 
 def means_spared(name: str) -> bool:

@@ -9,11 +9,12 @@ import numpy as np
 from pdrisk.clinical.dictionary import look_up
 from pdrisk.clinical.lexicon import mentions
 from pdrisk.cohort.assemble.join import Joined
-from pdrisk.cohort.assemble.outcome import BLANK, OutcomeCodes
+from pdrisk.cohort.assemble.outcome import BLANK, OutcomeCodes, check_assumed_event
 from pdrisk.cohort.assemble.spells import (
     Reasons,
     ineligible,
     outcome_column,
+    private_rules,
     repeated_rows,
     still_followed,
 )
@@ -190,6 +191,7 @@ def count_rows(
         table = replace(table, columns=table.columns | {end.name: end})
 
     status = read_outcome(outcome_column(table, spec))
+    assumed = bool(status.event) and not spec.event
     spec = spec.but(event=[status.levels[place] for place in status.event])
     may_be_visits = spec.time is not None and grouping.repeats and grouping.note is None
     still = still_followed(replace(joined, table=table), status)
@@ -220,6 +222,9 @@ def count_rows(
             )
         ] * bool(still.any() or cut.any())
     reasons += ineligible(table, spec, timing, training)
+    spec = spec.but(private_rules=private_rules(table, spec, timing, grouping.group))
+    if spec.centre and profiles[spec.centre].is_staff:
+        spec = spec.answered({"people": [spec.centre]})
     wanted = ~np.any([np.zeros(len(table), bool), *(rows for _, rows in reasons)], axis=0)
     counted, steps = _count(table, [*reasons, *_reasons(table, spec, status, timing, episodic)])
     rows, horizons, horizon = np.flatnonzero(counted), tuple[Horizon, ...](), None
@@ -227,6 +232,8 @@ def count_rows(
         check_everyone_followed(
             timing.duration[wanted], replace(status, codes=status.codes[wanted]), spec
         )
+        if assumed:
+            check_assumed_event(status, np.where(counted, timing.duration, np.nan))
         horizons = settled_horizons(timing, timing.duration[rows], spec)
         horizon = horizons[0].length
         if (

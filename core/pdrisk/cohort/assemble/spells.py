@@ -11,7 +11,10 @@ from pdrisk.cohort.assemble.derived import is_pd_start
 from pdrisk.cohort.assemble.join import MOST_REPEATS, Joined
 from pdrisk.cohort.assemble.outcome import BLANK, OutcomeCodes, find_level
 from pdrisk.cohort.assemble.timing import Timing
+from pdrisk.cohort.checks.names import NAMES_PEOPLE, suspected
+from pdrisk.cohort.checks.profile import ColumnProfile
 from pdrisk.cohort.eligibility import Rule
+from pdrisk.cohort.schema import FEWEST_PATIENTS
 from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
 from pdrisk.findings import Finding, ask, finding
@@ -32,7 +35,10 @@ def export_date(joined: Joined) -> date:
     own = find_names([name for name in (spec.time, spec.follow_up) if name], table.columns).values()
     dates = [table.columns[name].values for name in own if table.columns[name].kind == "date"]
     days = np.sort(pd.unique(np.concatenate([*dates, *(one.time for one in joined.dated)])))
-    days = days[days <= day_number(date.today())]
+    days = days[~np.isnan(days)]
+    # A few dates in the future are slips. Where most are, they were shifted for privacy.
+    if (past := days <= day_number(date.today())).mean() > 0.5:
+        days = days[past]
     if len(days) > 20:
         usual = np.median(np.diff(days[-50:]))
         strays = np.flatnonzero(np.diff(days[-4:]) > max(_LONGEST_QUIET, 20 * usual))
@@ -173,6 +179,21 @@ def ineligible(table: Table, spec: CohortSpec, timing: Timing, training: bool) -
             (finding("not_eligible", rule=str(rule)), ~rule.met(column, training)),
         ]
     return reasons
+
+
+def private_rules(table: Table, spec: CohortSpec, timing: Timing, patient: Ints) -> list[str]:
+    """The rules that name a patient, a member of staff, or a group of a few."""
+    found = []
+    for rule in map(Rule.parsed, spec.only):
+        column = _column_for(rule, table, timing)
+        if (
+            str(rule) in spec.private_rules
+            or column.name == spec.patient
+            or suspected(ColumnProfile.of(column), spec) in NAMES_PEOPLE
+            or rule.picks_out(column, patient) < FEWEST_PATIENTS
+        ):
+            found.append(str(rule))
+    return found
 
 
 def birth_column(table: Table) -> str | None:

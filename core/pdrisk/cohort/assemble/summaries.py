@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from pdrisk.clinical.dictionary import dictionary, spelling
+from pdrisk.clinical.dictionary import dictionary, spelling, split_unit
 from pdrisk.cohort.assemble.dated import DatedTable, Recorded
 from pdrisk.cohort.assemble.join import Joined
 from pdrisk.cohort.assemble.timing import Timing
 from pdrisk.cohort.assemble.variables import cell_findings, values_of, variable_of
 from pdrisk.cohort.audit import ConceptMatch, Findings, FlowStep, TableFlow
-from pdrisk.cohort.checks.names import suspected, unusable
+from pdrisk.cohort.checks.names import NAMES_PEOPLE, suspected, unusable
 from pdrisk.cohort.checks.profile import ColumnProfile
 from pdrisk.cohort.checks.values import as_meant
 from pdrisk.cohort.history import NONE_YET, History, Records, moments_of
@@ -144,6 +144,7 @@ class Summaries:
     whole: dict[tuple[str, str], tuple[Variable | None, Records]] = field(default_factory=dict)
     reasons: dict[str, Finding] = field(default_factory=dict)  # why a column is not used
     can_keep: list[str] = field(default_factory=list)
+    people: list[str] = field(default_factory=list)  # kept columns that name some
     baselines: dict[tuple[str, str], str] = field(default_factory=dict)
 
     @classmethod
@@ -169,7 +170,7 @@ class Summaries:
             return
         if not (firm := unusable(whole)) and whole.column.kind in ("number", "category"):
             self.whole[dated.name, name] = (
-                (variable := variable_of(whole, None, False)[0]),
+                (variable := variable_of(whole, None)[0]),
                 Series.of(dated, recorded, variable).records,
             )
         recorded = recorded.take(
@@ -188,11 +189,12 @@ class Summaries:
             return
         column = as_meant(recorded.table, recorded.column, spec)
         recorded = replace(recorded, table=replace(recorded.table, columns={name: column}))
-        self.series.append(
-            Series.of(
-                dated, recorded, *variable_of(ColumnProfile.of(column), spec.units.get(name), False)
-            )
+        if people := name in spec.people or suspected(whole, spec) in NAMES_PEOPLE:
+            self.people.append(name)
+        variable, match = variable_of(
+            ColumnProfile.of(column), spec.units.get(name), whole.is_staff, people
         )
+        self.series.append(Series.of(dated, recorded, variable, match))
 
     def merge_baselines(self, everyone: Patients, timing: Timing) -> list[str]:
         """A baseline column and a dated column of the same thing are one variable. Gives the former."""
@@ -224,6 +226,16 @@ class Summaries:
         }
         return History(episodes | {one.key: one.records for one in self.series}, self.joined.whose)
 
+    def possible_names(self) -> Iterator[str]:
+        """Of every variable that these tables could give, whenever the predictions are made."""
+        for dated in self.joined.dated:
+            variables = list(_of_episodes(dated.name)) if dated.of_episodes else []
+            for name in dated.written:
+                plain = Variable(name=name, kind="number", unit=split_unit(name)[1])
+                variables += _of_results(dated.name, plain, "", dated.of_episodes, True)
+            for variable in variables:
+                yield from (variable.name, f"{variable.name} ({dated.name})")
+
     def variables(self, predictions: Patients, taken: Collection[str]) -> list[Variable]:
         """Those that tell these predictions apart. None has a name that is `taken`."""
         history, found = self.history, dict[str, Variable]()
@@ -240,7 +252,11 @@ class Summaries:
                     >= _FEWEST_REPEATED
                 )
                 offered += _of_results(
-                    series, self.baselines.get(series.key, ""), dated.of_episodes, bool(repeated)
+                    dated.name,
+                    series.variable,
+                    self.baselines.get(series.key, ""),
+                    dated.of_episodes,
+                    bool(repeated),
                 )
             for variable in offered:
                 name = (
@@ -264,10 +280,10 @@ def _of_episodes(table: str) -> Iterator[Variable]:
 
 
 def _of_results(
-    series: Series, baseline: str, of_episodes: bool, repeated: bool
+    table: str, variable: Variable, baseline: str, of_episodes: bool, repeated: bool
 ) -> Iterator[Variable]:
-    own = series.variable.but(blank_is_no=False)
-    latest = Derivation(rule="latest", table=series.table, column=own.name)
+    own = variable.but(blank_is_no=False)
+    latest = Derivation(rule="latest", table=table, column=own.name)
     if of_episodes and not baseline:
         own = own.but(
             name=f"Last {own.name.lower() if own.name.istitle() else own.name}",

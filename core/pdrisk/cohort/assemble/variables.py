@@ -98,16 +98,21 @@ _DATE_UNIT = "(year)"
 
 
 def variable_of(
-    profile: ColumnProfile, unit: str | None, is_centre: bool
+    profile: ColumnProfile, unit: str | None, coded: bool = False, people: bool = False
 ) -> tuple[Variable, ConceptMatch | None]:
+    """`coded` numbers are categories, as a centre's are."""
     column = profile.column
     if profile.is_tick_box:
         return Variable(name=column.name, kind="category", levels=(NO, YES), blank_is_no=True), None
-    if column.kind == "number" and not is_centre:
+    if column.kind == "number" and not coded:
         return recognise(column, unit)
     if column.kind == "date":
         return Variable(name=column.name, kind="number", unit=_DATE_UNIT), None
-    return Variable(name=column.name, kind="category", levels=levels_of(column)[1]), None
+    codes, levels = levels_of(column)
+    if people:  # the commonest first, since alphabetical order would give withheld names away
+        order = np.argsort(-np.bincount(codes + 1, minlength=len(levels) + 1)[1:], kind="stable")
+        levels = tuple(levels[place] for place in order)
+    return Variable(name=column.name, kind="category", levels=levels), None
 
 
 def holds_dates(variable: Variable) -> bool:

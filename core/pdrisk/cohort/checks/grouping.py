@@ -42,6 +42,8 @@ def by_patient(table: Table, name: str | None) -> tuple[Ints, Texts]:
     group = set_apart(pd.factorize(patient_keys(column), sort=True)[0], np.flatnonzero(blank))
     label = np.where(blank, label, spelled_out(column))
     sizes = np.bincount(group)
+    if column.rounded_to and sizes.max(initial=0) > 1:
+        raise rounded_identifiers(table.name, column)
     if sizes.max(initial=0) > MOST_ROWS_A_PATIENT:
         raise InputError(
             f"Column {name!r} gives {sizes.max():,} rows to {label[group == sizes.argmax()][0]!r}, "
@@ -50,6 +52,13 @@ def by_patient(table: Table, name: str | None) -> tuple[Ints, Texts]:
             "patient",
         )
     return group, label
+
+
+def rounded_identifiers(table: str, column: Column) -> InputError:
+    return InputError(
+        f"{column.name!r} of {table} is stored as floating-point numbers with too few digits to tell "
+        "the patients apart. Export the identifiers again from their source, as text."
+    )
 
 
 def set_apart(group: Ints, rows: Ints) -> Ints:

@@ -6,6 +6,7 @@ from pdrisk.cohort.checks.profile import ColumnProfile
 from pdrisk.cohort.spec import CohortSpec
 
 MOST_LEVELS = 200
+NAMES_PEOPLE = ("staff", "personal", "identifier")  # among the reasons for setting a column aside
 
 
 def unusable(profile: ColumnProfile) -> str | None:
@@ -34,6 +35,8 @@ def role_reasons(spec: CohortSpec) -> dict[str, str]:
 
 def suspected(profile: ColumnProfile, spec: CohortSpec) -> str | None:
     """Why the column should not be a predictor, unless the user knows better."""
+    if profile.is_staff:
+        return "staff"
     if profile.is_centre:
         return "centre"
     if profile.is_identifier:

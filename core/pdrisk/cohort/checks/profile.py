@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from pdrisk.clinical.dictionary import look_up, split_unit
-from pdrisk.clinical.lexicon import TIME, mentions, says_only
+from pdrisk.clinical.lexicon import TIME, mentions, names_staff, says_only
 from pdrisk.support.arrays import Floats
 from pdrisk.tables.spellings import match_levels
 from pdrisk.tables.table import NO, YES, Column
@@ -154,6 +154,10 @@ class ColumnProfile:
         )
         long = self.numbers[0] >= 1e4 and mentions(self.name, "serial", "id", "person")
         return bool(flat or long or np.quantile(self.numbers, 0.1) >= 1e6)
+
+    @property
+    def is_staff(self) -> bool:
+        return self._could_be_label and names_staff(self.name, self.column.texts[:_MOST_CODES])
 
     @property
     def is_centre(self) -> bool:

@@ -14,6 +14,7 @@ from pdrisk.cohort.schema import Schema
 from pdrisk.cohort.spec import FileSpec, merged
 from pdrisk.findings import Answers, OpenQuestions
 from pdrisk.scoring.typed import seen_range
+from pdrisk.storage.job_folder import JobFolder
 from pdrisk.support.phrases import joined
 from pdrisk.support.plain_text import in_label, in_markdown
 from pdrisk.tables.lookup import find_names
@@ -46,9 +47,10 @@ class NewFile:
             [self.reading.model_dump(exclude_defaults=True), self.tables, *self.given, *more]
         )
 
-    def store(self) -> None:
+    def store(self, run: JobFolder) -> None:
         """Once a run has been made from it, so that deleting the file deletes the run."""
         upload = workspace().keep_upload(self.export)
+        run.belong_to(upload.key)
         if upload.spec() == FileSpec():
             upload.save(FileSpec(reading=self.reading, table=list(self.export.files)))
 

@@ -14,7 +14,7 @@ from pdrisk.report.spreadsheet import workbook_bytes
 from pdrisk.scoring.matching import MatchedPatients
 from pdrisk.scoring.worklist import worklist
 from pdrisk.support.phrases import NOT_A_DEVICE, percent
-from pdrisk.support.plain_text import csv_for_excel, in_markdown
+from pdrisk.support.plain_text import csv_bytes, in_markdown
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.apply.new_file import given_files
 from pdrisk.ui.caches import Deferred, once
@@ -145,4 +145,4 @@ def _downloads(rows: Callable[[], pd.DataFrame], about: list[str], stem: str) ->
             f"{stem}.xlsx",
             type="secondary",
         )
-        download("Download CSV", lambda: csv_for_excel(rows()), f"{stem}.csv", type="secondary")
+        download("Download CSV", lambda: csv_bytes(rows()), f"{stem}.csv", type="secondary")

@@ -23,7 +23,7 @@ from pdrisk.wording.findings import file_notes
 from pdrisk.wording.risks import outcome_name
 
 _RECALIBRATE = (
-    "Shifts and stretches the risks to fit this cohort, and leaves the model's ranking alone. Each "
+    "Shifts and stretches the risks to fit this cohort, and keeps its ranking, threshold and bands. Each "
     "patient is judged by an adjustment that was learned from the other patients."
 )
 
@@ -106,5 +106,5 @@ def _counts(cohort: Cohort, chosen: ChosenModel) -> None:
 def _validated(chosen: ChosenModel, given: NewFile, cohort: Cohort, recalibrate: bool) -> str:
     """The new run's name."""
     run = api.validate(chosen.whole, cohort, recalibrate=recalibrate, workspace=workspace())
-    given.store()
+    given.store(run.folder)
     return run.folder.name

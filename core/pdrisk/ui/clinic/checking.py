@@ -77,11 +77,14 @@ def checking_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> Non
             "Each makes a new run. This model stays as it is, and the export is then stored on this computer.",
         ),
     ):
-        st.markdown("**Recalibrate** if its risks are too high or too low. It keeps its ranking.")
+        st.markdown(
+            "**Recalibrate** if its risks are too high or too low. It keeps its ranking, its "
+            "threshold and its bands."
+        )
         if st.button("Recalibrate", icon=":material/tune:", disabled=found.status == "too_early"):
             with st.spinner("Recalibrating"):
                 run = api.validate(chosen.whole, cohort, recalibrate=True, workspace=workspace())
-            given.store()
+            given.store(run.folder)
             select(run=run.folder.name)
             go_to("Performance")
         st.markdown(
@@ -89,6 +92,7 @@ def checking_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> Non
         )
         if st.button("Retrain", icon=":material/model_training:"):
             everyone = api.cohort_to_retrain(chosen.whole, given.export, **given.answers())
-            given.store()
-            watch(start_training(everyone, chosen.model.recipe))
+            folder = start_training(everyone, chosen.model.recipe)
+            given.store(folder)
+            watch(folder)
     case_mix_card(schema, cohort, (given.key, repr(given.answers()), after))

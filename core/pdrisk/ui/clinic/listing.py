@@ -16,7 +16,7 @@ from pdrisk.report.spreadsheet import workbook_bytes
 from pdrisk.scoring.clinic import Clinic
 from pdrisk.support.arrays import Floats
 from pdrisk.support.phrases import NOT_A_DEVICE, percent
-from pdrisk.support.plain_text import csv_for_excel, in_markdown
+from pdrisk.support.plain_text import csv_bytes, in_markdown
 from pdrisk.support.time_units import DAYS_IN
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.apply.new_file import NewFile
@@ -219,7 +219,7 @@ def _downloads(
     with st.container(horizontal=True, vertical_alignment="center"):
         download("A page to print", printed, f"clinic-{stem}.html", icon=":material/print:")
         download("Excel", lambda: workbook_bytes(rows(), [title, *about]), f"clinic-{stem}.xlsx")
-        download("CSV", lambda: csv_for_excel(rows()), f"clinic-{stem}.csv")
+        download("CSV", lambda: csv_bytes(rows()), f"clinic-{stem}.csv")
         st.caption("Click a patient to open them. The reasons are associations, not causes.")
 
 

@@ -9,7 +9,7 @@ from pdrisk.charts.clinic import leaving_figure, rates_figure
 from pdrisk.clinical.lexicon import mentions
 from pdrisk.scoring.clinic import Clinic
 from pdrisk.scoring.unit_figures import ISPD_PERITONITIS, unit_figures
-from pdrisk.support.plain_text import csv_for_excel, in_markdown
+from pdrisk.support.plain_text import csv_bytes, in_markdown
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.apply.new_file import NewFile
 from pdrisk.ui.caches import once
@@ -65,7 +65,7 @@ def unit_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
                     ),
                     f"rates-{name}",
                 )
-                download("Download CSV", partial(csv_for_excel, rates), f"rates-{name}.csv")
+                download("Download CSV", partial(csv_bytes, rates), f"rates-{name}.csv")
     if len(figures.leaving):
         with (
             right if figures.rates else left,

@@ -9,18 +9,18 @@ from pathlib import Path
 
 import streamlit as st
 
-from pdrisk import api
 from pdrisk.cohort.assemble.export import Export
 from pdrisk.errors import InputError
+from pdrisk.storage.newer_files import set_export, set_table
 from pdrisk.storage.workspace import Upload
 from pdrisk.support.locations import ASSETS
 from pdrisk.support.phrases import counted
-from pdrisk.support.plain_text import in_markdown
+from pdrisk.support.plain_text import in_label, in_markdown
 from pdrisk.tables.source import Source
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.navigation import UPLOAD, link
-from pdrisk.ui.runs import forget
+from pdrisk.ui.runs import forget, listed
 from pdrisk.ui.selection import select, selection, selector, workspace
 from pdrisk.ui.widgets import card, name_files_after
 
@@ -74,7 +74,7 @@ def _files(upload: Upload, uploads: int) -> None:
                     icon=":material/delete:",
                     help="It deletes the stored copy. The runs stay.",
                 ):
-                    api.set_table(upload, name, None)
+                    set_table(upload, name, None)
                     forget()
                     st.session_state.uploads = uploads + 1
                     st.rerun()
@@ -114,12 +114,12 @@ def _uploader(label: str, keep: Callable[[Source], Upload], owner: str = "") -> 
 def _with_file(upload: Upload, table: str | None, file: Source) -> Upload:
     """`table` is empty for a new one, and None for the main file."""
     if table is None:
-        upload.set_export(file)
+        set_export(upload, file)
     else:
         name = table or Path(file.name).stem
         while not table and name in upload.record().files:
             name += " 2"
-        api.set_table(upload, name, file)
+        set_table(upload, name, file)
     forget()
     return upload
 
@@ -148,15 +148,31 @@ def _told_apart(upload: Upload) -> str:
 
 @st.dialog("Delete this cohort?")
 def _confirm_deletion(upload: Upload, label: str) -> None:
-    runs = len(workspace().runs_from(upload))
-    its_runs = f" and the **{counted(runs, 'run')}** made from it" if runs else ""
+    home, names = workspace(), {entry.folder: entry.label for entry in listed()}
+    own, loose = home.runs_from(upload), home.loose_runs(upload)
+    its_runs = f" and the **{counted(len(own), 'run')}** made from it" if own else ""
     st.markdown(
         f"This deletes the stored copy of {in_markdown(label)}{its_runs}, and cannot be undone. "
         "Your own file is not touched."
     )
+    if own:
+        st.markdown("\n".join(f"- {in_markdown(names.get(one, one.name))}" for one in own))
+    if loose:
+        st.markdown(
+            "These hold the same patients, but belong to no cohort. Tick those to delete too."
+        )
+    chosen = [
+        one
+        for one in loose
+        if st.checkbox(
+            in_label(names.get(one, one.name)),
+            not home.could_be_anothers(one, upload),
+            key=f"delete-too-{upload.key}-{one.name}",
+        )
+    ]
     with st.container(horizontal=True), errors_shown():
         if st.button("Delete for good", type="primary", icon=":material/delete:"):
-            workspace().delete_upload(upload)
+            home.delete_upload(upload, chosen)
             forget()
             select(upload="")
             st.rerun()

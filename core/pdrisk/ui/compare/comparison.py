@@ -17,7 +17,7 @@ from pdrisk.compare.cell import MEASURES, Cut, column
 from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.results import Results, mean_and_sd
 from pdrisk.storage.job_folder import UNDER_WAY, Status
-from pdrisk.support.plain_text import csv_for_excel, in_markdown
+from pdrisk.support.plain_text import csv_bytes, in_markdown
 from pdrisk.ui.compare.cards import (
     OVERLAYS,
     differences_card,
@@ -89,7 +89,8 @@ SPREAD, HEATMAP, SEARCH, LEARNING = "Spread", "Heatmap", "Search", "Learning cur
 def leaderboard_card(results: Results) -> Cut:
     with card(
         "How did each do?",
-        "Mean ± standard deviation over the splits, best AUC first. "
+        "Mean ± standard deviation over the splits that all have had. The best AUC is first, and "
+        "any that failed on a split is last. "
         "Scroll sideways for more, and point at a heading for its meaning.",
     ):
         start: Cut = "_at_half_score" if results.plan.study == "loss" else ""
@@ -116,7 +117,19 @@ def leaderboard_card(results: Results) -> Cut:
     return cut
 
 
-def charts_card(results: Results, cut: Cut) -> None:
+def _by_loss(
+    panels: dict[str, pd.DataFrame], losses: dict[str, str]
+) -> dict[str, dict[str, pd.DataFrame]]:
+    """Losses of different kinds are on different scales, so each gets a chart of its own."""
+    found: dict[str, dict[str, pd.DataFrame]] = {}
+    for title, curves in panels.items():
+        for loss in dict.fromkeys(losses[name] for name in curves):
+            own = [name for name in curves if losses[name] == loss]
+            found.setdefault(loss, {})[title] = curves[own]
+    return found
+
+
+def charts_card(results: Results, cut: Cut, losses: dict[str, str]) -> None:
     styles, searched = styles_of(results.plan.names), any(cell.steps for cell in results.cells)
     views = [SPREAD, HEATMAP, *OVERLAYS]
     if results.plan.study == "learning-curve":
@@ -152,7 +165,8 @@ def charts_card(results: Results, cut: Cut) -> None:
             st.caption(SEARCH_CAPTION)
             whole = results.whole_repeats
             panel = {f"Mean over splits ({len(whole)})": results.convergence(whole)}
-            chart(convergence_figure(panel, styles), "compare-search")
+            for loss, panels in _by_loss(panel, losses).items():
+                chart(convergence_figure(panels, styles, loss), f"compare-search-{loss}")
         else:
             overlay(view, results.curves(), styles)
 
@@ -197,12 +211,12 @@ def _finished(comparison: Comparison, event: int) -> None:
     cut = leaderboard_card(results)
     if results.failures():
         restart_button(comparison.folder, "Try the failed ones again")
-    charts_card(results, cut)
+    charts_card(results, cut, comparison.losses)
     first = results.verdict.leader or results.ranking[0]
     differences_card(results.pairwise_tests, results.ranking, first, "Splits", _METHOD)
     download(
         "Download every split's figures",
-        lambda: csv_for_excel(results.table),
+        lambda: csv_bytes(results.table),
         file_name("cells", "csv"),
     )
 
@@ -215,7 +229,7 @@ def _unfinished(comparison: Comparison, status: Status, event: int) -> None:
     )
     ending_card(comparison.folder, status, left, "Resume")
     if any(not cell.error for cell in results.cells):
-        charts_card(results, leaderboard_card(results))
+        charts_card(results, leaderboard_card(results), comparison.losses)
 
 
 @st.fragment(run_every=TICK)
@@ -237,10 +251,11 @@ def _live_curves(comparison: Comparison, results: Results) -> None:
         panels[f"Split {now + 1}"] = results.convergence([now], steps)
     if whole:
         panels[f"Mean over finished splits ({len(whole)})"] = results.convergence(whole)
-    if any(len(losses) for losses in panels.values()):
-        figure = convergence_figure(panels, styles_of(results.plan.names))
-        chart(held_still(figure), "compare-live")
-    else:
+    drawn = _by_loss(panels, comparison.losses)
+    for loss, own in drawn.items():
+        figure = convergence_figure(own, styles_of(results.plan.names), loss)
+        chart(held_still(figure), f"compare-live-{loss}")
+    if not drawn:
         with st.container(height=360, border=False, vertical_alignment="center"):
             st.caption(
                 "The curves appear once the first candidates are in.", text_alignment="center"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import streamlit as st
 
-from pdrisk.cohort.patients import Variable
+from pdrisk.cohort.patients import Variable, latest_result_of
 from pdrisk.cohort.schema import Schema
 from pdrisk.errors import InputError
 from pdrisk.explain.case import Case, changeable
@@ -65,7 +65,8 @@ def _others(schema: Schema, first: Sequence[int], form: str) -> list[int]:
 
 def _field(schema: Schema, place: int, value: float, form: str) -> Typed | None:
     """None until the user changes it, so that an untouched value is never rounded."""
-    variable, key = schema.variables[place], f"{form}-{place}"
+    # A field starts afresh when what it stands for moves, or its old text would count as typed.
+    variable, key = schema.variables[place], f"{form}-{place}-{value}"
     label = in_label(variable.title)
     if variable.kind == "category":
         options = [*range(len(variable.levels)), _MISSING]
@@ -81,8 +82,9 @@ def _field(schema: Schema, place: int, value: float, form: str) -> Typed | None:
         )
         return None if level == before else Typed(np.nan if level == _MISSING else level)
     shown = as_typed(variable, value)
+    blank = "Missing" if latest_result_of(variable, schema.variables) is None else "As the latest"
     text = st.text_input(
-        label, shown, key=key, placeholder="Missing", autocomplete="off", persist_state="session"
+        label, shown, key=key, placeholder=blank, autocomplete="off", persist_state="session"
     )
     return None if text == shown else _read(schema, form, place, text)
 

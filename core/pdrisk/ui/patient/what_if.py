@@ -52,11 +52,12 @@ def what_if_card(run: Run, position: int, assessment: Assessment) -> None:
 
 
 def _main_reasons(assessment: Assessment) -> list[int]:
-    variables = assessment.case.patients.variables
-    places = {variables[place].name: place for place in changeable(assessment.case.model.schema)}
-    return [
-        places[reason.name] for reason in assessment.explanation.reasons if reason.name in places
-    ]
+    """A test's latest result, average and change stand together, since none moves another."""
+    variables, places = assessment.case.patients.variables, changeable(assessment.case.model.schema)
+    sources = dict.fromkeys(
+        one.variable.source for one in assessment.explanation.reasons if one.variable
+    )
+    return [place for source in sources for place in places if variables[place].source == source]
 
 
 def _days_later(assessment: Assessment, key: str) -> int:

@@ -10,7 +10,7 @@ from pdrisk.explain.ratios import Ratios
 from pdrisk.models import MODELS
 from pdrisk.models.families.points import MOST_VARIABLES
 from pdrisk.storage.evaluation import RunEvaluation
-from pdrisk.support.plain_text import csv_for_excel, in_markdown
+from pdrisk.support.plain_text import csv_bytes, in_markdown
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.simplicity import auc_by_variables
 from pdrisk.ui.caches import worked_out_once
@@ -69,7 +69,7 @@ def formula_section(evaluation: RunEvaluation) -> None:
         )
         download(
             "Formula as CSV",
-            lambda: csv_for_excel(words.formula_csv(formula)),
+            lambda: csv_bytes(words.formula_csv(formula)),
             file_name("formula", "csv"),
         )
     if formula.kind != "points" and (nomogram := nomogram_figure(formula)):

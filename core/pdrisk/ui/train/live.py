@@ -71,7 +71,7 @@ def auc_title(run: Run) -> str:
 
 def _work_done(run: Run) -> str:
     if run.job.kind == "external":
-        return "A saved model was tested on another cohort, so there are no training curves."
+        return "A saved model was tested, so there are no training curves."
     end, networks = run.folder.end(), run.metrics["networks_trained"]
     took = f" in {duration(end.seconds)}" if end else ""
     return f"Finished{took}" + (f", after training {networks:,} networks." if networks else ".")

@@ -1,0 +1,176 @@
+"""One unpenalised regression by statsmodels, over imputations, with errors clustered by patient."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from scipy import special
+from threadpoolctl import threadpool_limits
+
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.survival import cox_loss
+from pdrisk.features.imputation import imputed_by_patient
+from pdrisk.support.arrays import Bools, Floats, Ints
+from pdrisk.support.ridge import fit_ridge
+
+IMPUTATIONS = 10
+_TIME_DECIMALS = 6  # past these, two sums of one time may differ
+_LAST_STEP = 0.005  # of Newton's, in log ratios: the error that it leaves is about its square
+
+
+@dataclass(frozen=True)
+class Response:
+    """What a regression is fitted to. With follow-up, a row is at risk from `start` to `stop`."""
+
+    event: Bools
+    patient: Ints
+    start: Floats | None = None
+    stop: Floats | None = None
+
+    @classmethod
+    def of(cls, cohort: Cohort, event: int) -> Self:
+        """A row speaks only until the patient's next, so that an event counts once."""
+        follow_up, patient = cohort.follow_up, cohort.patients.number
+        if follow_up is None:
+            return cls(cohort.outcome == event, patient)
+        if not cohort.episodic:
+            return cls(follow_up.event, patient, np.zeros(len(cohort)), follow_up.duration)
+        time = pd.Series(cohort.patients.time)
+        # Rows are in time order. Those of one spell share its end.
+        spell = time.groupby([patient, (time + follow_up.duration).round(_TIME_DECIMALS)])
+        gap = (spell.shift(-1) - time).to_numpy()
+        # After an episode the hazard goes by the time since it, so its clock starts again.
+        start = (time - spell.transform("first")).to_numpy() * (cohort.row_name != "episode")
+        stop = start + np.where(np.isnan(gap), follow_up.duration, gap)
+        times = (one.round(_TIME_DECIMALS) for one in (start, stop))
+        return cls(follow_up.event & np.isnan(gap), patient, *times)
+
+    def take(self, rows: Bools) -> "Response":
+        start, stop = (None if one is None else one[rows] for one in (self.start, self.stop))
+        return Response(self.event[rows], self.patient[rows], start, stop)
+
+    @cached_property
+    def clustered(self) -> bool:
+        return len(np.unique(self.patient)) < len(self.patient)
+
+    @cached_property
+    def at_risk(self) -> tuple[Ints, Ints]:
+        """Among the distinct stops, the places of the first and the last for which each row is."""
+        times, last = np.unique(np.asarray(self.stop), return_inverse=True)
+        return np.minimum(np.searchsorted(times, np.asarray(self.start), "right"), last), last
+
+    def risk_set_sums(self, values: Floats) -> Floats:
+        """From (rows, columns) to (distinct stops, columns)."""
+        first, last = self.at_risk
+        changes = np.zeros((last.max() + 2, values.shape[1]))
+        np.add.at(changes, last + 1, values)
+        np.subtract.at(changes, first, values)
+        return np.cumsum(changes[:0:-1], axis=0)[::-1]
+
+    def summed_at_risk(self, steps: Floats) -> Floats:
+        """From (distinct stops, columns) to each row's sum over its own time at risk."""
+        first, last = self.at_risk
+        totals = np.vstack([np.zeros(steps.shape[1]), steps.cumsum(axis=0)])
+        return totals[last + 1] - totals[first]
+
+
+class Coefficients(NamedTuple):
+    log: Floats
+    error: Floats
+    freedom: Floats
+    proportional_p: Floats
+
+
+def pooled_fit(design: Floats, response: Response) -> Coefficients:
+    """By Rubin's rules, if there are gaps. The p of proportional hazards is the median."""
+    fits = [_fit(one, response) for one in _completed(design, response)]
+    log, variance, proportional = np.moveaxis(np.array(fits), 1, 0)
+    between = (1 + 1 / len(fits)) * log.var(axis=0, ddof=len(fits) > 1)
+    total = variance.mean(axis=0) + between
+    freedom = max(len(fits) - 1, 1) * (total / np.maximum(between, 1e-8 * total)) ** 2
+    return Coefficients(log.mean(axis=0), np.sqrt(total), freedom, np.median(proportional, axis=0))
+
+
+def _completed(design: Floats, response: Response) -> list[Floats]:
+    """By chained equations, which see the outcome too (White and Royston, 2009)."""
+    if not np.isnan(design).any():
+        return [design]
+    outcome = pd.DataFrame({"event": 1.0 * response.event})
+    if response.stop is not None:
+        events = np.bincount(response.at_risk[1], response.event)[:, None]
+        hazard = events / response.risk_set_sums(np.ones((len(design), 1)))
+        outcome["cumulative_hazard"] = response.summed_at_risk(hazard)[:, 0]
+    # A patient's times at risk add up, where a yes or no is repeated on each row.
+    patients = outcome.groupby(response.patient).agg("mean" if response.stop is None else "sum")
+    rng, rounds = np.random.default_rng(0), 3 if design.shape[1] > 40 else 8
+    with threadpool_limits(1, "blas"):  # more threads only slow these small products
+        return [
+            imputed_by_patient(
+                design, response.patient, outcome.to_numpy(), patients.to_numpy(), rounds, rng
+            )
+            for _ in range(IMPUTATIONS)
+        ]
+
+
+def _fit(design: Floats, response: Response) -> Floats:
+    """(3, terms): the log ratios, their variances, and the p values of proportional hazards."""
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")  # a fit that runs away shows in its figures
+        try:
+            return (_logistic if response.stop is None else _cox)(design, response)
+        except np.linalg.LinAlgError:
+            return np.full((3, design.shape[1]), np.nan)
+
+
+def _logistic(design: Floats, response: Response) -> Floats:
+    from statsmodels.discrete.discrete_model import Logit
+
+    errors = {"cov_type": "cluster", "cov_kwds": {"groups": response.patient}}
+    fit = Logit(1.0 * response.event, np.column_stack([design, np.ones(len(design))])).fit(
+        disp=False, **(errors if response.clustered else {})
+    )
+    nothing = np.full(design.shape[1], np.nan)
+    log = fit.params[:-1] if fit.mle_retvals["converged"] else nothing
+    return np.array([log, fit.bse[:-1] ** 2, nothing])
+
+
+def _cox(design: Floats, response: Response) -> Floats:
+    from statsmodels.duration.hazard_regression import PHReg
+
+    first, last = response.at_risk
+    # Its steps are slow, so it starts from the answer under Breslow's rule for ties.
+    near = fit_ridge(design, cox_loss(1.0 * last, response.event, first), 1, 1e-6)[0][:, 0]
+    fit = PHReg(last, design, response.event, entry=first, ties="efron").fit(
+        start_params=near, maxiter=6, tol=_LAST_STEP
+    )
+    return np.array([fit.params, *_cox_errors(design, response, fit.params, fit.cov_params())])
+
+
+def _cox_errors(
+    design: Floats, response: Response, log: Floats, covariance: Floats
+) -> tuple[Floats, Floats]:
+    """Variances, by patient if need be, and Grambsch and Therneau's test against the rank of time.
+
+    statsmodels has these residuals too, but takes seconds over each of the many fits.
+    """
+    event, last, hazard = response.event, response.at_risk[1], np.exp(design @ log)[:, None]
+    at_risk = response.risk_set_sums(np.column_stack([design * hazard, hazard]))
+    means = at_risk[:, :-1] / at_risk[:, -1:]
+    baseline = np.bincount(last, event)[:, None] / at_risk[:, -1:]
+    schoenfeld = event[:, None] * (design - means[last])
+    rank = np.zeros(len(last))
+    rank[event] = pd.Series(last[event]).rank().to_numpy() - (event.sum() + 1) / 2
+    trend = rank[:, None] * schoenfeld @ covariance
+    variance, spread = np.diag(covariance), np.diag(covariance) * (rank @ rank) / event.sum()
+    if response.clustered:
+        scores = schoenfeld - hazard * (
+            design * response.summed_at_risk(baseline) - response.summed_at_risk(means * baseline)
+        )
+        variance, spread = (
+            (pd.DataFrame(one).groupby(response.patient).sum().to_numpy() ** 2).sum(axis=0)
+            for one in (scores @ covariance, trend)
+        )
+    return variance, special.chdtrc(1, trend.sum(axis=0) ** 2 / spread)

@@ -1,0 +1,92 @@
+"""A run's results in a journal's language: what was found, with no advice to its user."""
+
+import numpy as np
+
+from pdrisk.evaluate.discrimination import auc_estimate
+from pdrisk.evaluate.intervals import Estimate
+from pdrisk.storage.evaluation import RunEvaluation
+from pdrisk.storage.run import Run
+from pdrisk.support.phrases import percent
+from pdrisk.wording.risks import median_follow_up, within
+from pdrisk.wording.verdict import BASELINES
+
+_BAND = "The shading is a 95% band."
+CAPTIONS = {
+    "flow": "Flow of patients.",
+    "incidence": "Cumulative incidence of each ending. A dashed line is a competing event.",
+    "roc": f"ROC curve, with the threshold marked. {_BAND}",
+    "calibration": "Calibration. Each point is an equal share of the predictions, with its 95% "
+    "interval. Any curve is a spline.",
+    "decision-curve": f"Net benefit at each threshold of risk. {_BAND}",
+    "risk-distributions": "Distribution of predicted risk, with and without the event.",
+    "risk-bands": "Observed (solid) and predicted (dotted) incidence in each band of risk.",
+    "auc-over-time": f"AUC for the event by each time. {_BAND[:-1]}, from DeLong's variance.",
+}
+
+
+def participants(evaluation: RunEvaluation) -> list[str]:
+    cohort = evaluation.run.cohort
+    follow_up, patients = cohort.follow_up, cohort.findings.patients
+    rows = f", with {len(cohort):,} {cohort.row_name}s" if len(cohort) > patients else ""
+    had = follow_up.event if follow_up else cohort.outcome == evaluation.event
+    return [
+        f"The analysis included {patients:,} patients{rows}.",
+        f"Of the patients, {len(np.unique(cohort.patients.group[had])):,} had the outcome"
+        + (" during follow-up." if follow_up else "."),
+        median_follow_up(cohort) if follow_up else "",
+    ]
+
+
+def performance(evaluation: RunEvaluation) -> list[str]:
+    verdict, metrics = evaluation.verdict, evaluation.metrics
+    outcome = f"For the outcome {when}, the" if (when := within(evaluation.run.cohort)) else "The"
+    said = [
+        f"{outcome} AUC was {_with_interval(metrics.auc)}.",
+        f"The mean predicted risk was {metrics.mean_risk.value:.1%} and the observed risk "
+        f"{metrics.observed_risk.value:.1%}, a ratio of observed to expected of "
+        f"{_with_interval(metrics.observed_expected)}.",
+        f"The calibration slope was {_with_interval(metrics.calibration_slope)}.",
+    ]
+    said += [
+        f"The mean risk was clearly off in {len(one.gaps)} of {one.judged} {one.kind}, by up to "
+        f"{100 * max(one.gaps):.0f} percentage points."
+        for one in verdict.uneven
+    ]
+    if verdict.comparison not in ("untested", "is_baseline"):
+        said.append(
+            f"The model's AUC less that of {BASELINES[verdict.baseline]} was "
+            f"{_with_interval(verdict.difference, '.3f')}."
+        )
+    for name, score in evaluation.comparators.items():
+        turned = ", with a lower score taken as the higher risk" if score.reversed else ""
+        said.append(
+            f"“{name}” had an AUC of {_with_interval(auc_estimate(score.own))}{turned}, and the "
+            f"model's less that was {_with_interval(score.difference.auc, '.3f')}."
+        )
+    if verdict.drift:
+        said.append(
+            f"For the same patients, the mean risk was {verdict.drift[0]:.0%} at the level of the "
+            f"first dates and {verdict.drift[1]:.0%} at that of the latest."
+        )
+    return said
+
+
+def threshold(run: Run) -> str:
+    view = run.view()
+    found_on = "this cohort" if run.job.validation == "recalibrated" else "the training patients"
+    youden = f"Youden's, from the risks of {found_on}"
+    origin = {
+        "half": "was even odds",
+        "youden": f"was {youden}",
+        "lower": f"was the lower of 50% and {youden}",
+        "own": "came with the model" if run.threshold_came_with_model else "was set by the analyst",
+    }[view.rule]
+    return f"The threshold of {percent(run.threshold(view))} {origin}."
+
+
+def _with_interval(figure: Estimate, style: str = ".2f") -> str:
+    if np.isnan(figure.value):
+        return "not estimable"
+    if np.isnan(figure.low):
+        return f"{figure.value:z{style}}"
+    return f"{figure.value:z{style}} (95% CI {figure.interval(style)})"
