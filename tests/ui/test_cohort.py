@@ -277,8 +277,7 @@ def test_deleting_names_a_cohorts_own_runs_and_spares_anothers_from_the_same_fil
     [first] = home.uploads()
     runs = {"First's": api.train(stored(), **quick)}
     screen.set("This file is", "A newer cohort.csv").upload(patients[:150], label="Its file")
-    screen.upload(patients)
-    screen = Screen().click("Confirm")
+    screen.upload(patients).click("Confirm")
     [second] = set(home.uploads()) - {first}
     runs["Second's"] = api.train(cohort_of(second), **quick)
     runs["Python's"] = api.train(api.read_cohort(second.export().main, outcome="outcome"), **quick)
@@ -286,7 +285,7 @@ def test_deleting_names_a_cohorts_own_runs_and_spares_anothers_from_the_same_fil
         run.folder.rename(name)
     said = screen.click("Delete").text
     assert "**1 run**" in said and "Second's" in said and "First's" not in said
-    [offer] = [box for box in screen.app.checkbox if "Python's" in box.label]
+    [offer] = [box for box in screen.app.checkbox if "Python" in box.label]
     assert not offer.value  # the first cohort has held that file too
     screen.click("Delete for good")
     assert home.uploads() == [first]

@@ -15,7 +15,7 @@ from pdrisk.storage.newer_files import set_export, set_table
 from pdrisk.storage.workspace import Upload
 from pdrisk.support.locations import ASSETS
 from pdrisk.support.phrases import counted
-from pdrisk.support.plain_text import in_label, in_markdown
+from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.source import Source
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import errors_shown
@@ -142,8 +142,11 @@ def _name(upload: Upload) -> str:
 
 
 def _told_apart(upload: Upload) -> str:
-    changed = datetime.fromtimestamp(upload.path.stat().st_mtime)
-    return f"last changed {changed:%d %b %H:%M} · {upload.key[:4]}"
+    """The browser knows an option by its label, so that must be unique and must not move."""
+    with suppress(OSError):
+        stored = datetime.fromtimestamp((upload.path / "table").stat().st_mtime)
+        return f"uploaded {stored:%d %b %H:%M} · {upload.key[-4:]}"
+    return upload.key[-4:]
 
 
 @st.dialog("Delete this cohort?")
@@ -165,7 +168,7 @@ def _confirm_deletion(upload: Upload, label: str) -> None:
         one
         for one in loose
         if st.checkbox(
-            in_label(names.get(one, one.name)),
+            in_markdown(names.get(one, one.name)),
             not home.could_be_anothers(one, upload),
             key=f"delete-too-{upload.key}-{one.name}",
         )
