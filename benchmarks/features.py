@@ -20,9 +20,9 @@ import psutil
 from benchmarks.dashboard import QUIET
 from benchmarks.timing import memory_watch
 from pdrisk import api
-from pdrisk.cohort.assemble.export import Export
-from pdrisk.cohort.spec import CohortSpec
 from pdrisk.models import MODELS
+from pdrisk.record.export import Export
+from pdrisk.record.spec import CohortSpec
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.workspace import Workspace
 from pdrisk.tables.read import read_table

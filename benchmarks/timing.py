@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 import psutil
 
 from pdrisk import api
-from pdrisk.cohort.assemble.build import load_cohort
+from pdrisk.intake.build import load_cohort
 
 
 def timed(work, repeats: int = 1):

@@ -15,7 +15,7 @@ BARS, SWARM, ONE = "What matters most", "Patient by patient", "One variable"
 
 with frame("Drivers", "What drives the risk?"):
     run = finished_run()
-    row = run.cohort.row_name if run.cohort.episodic else "patient"
+    row = run.cohort.row_name if run.cohort.schedule.repeats else "patient"
     show_cautions(run.model)
     event = chosen_view(run).event
     sample = explained_sample(run, event)

@@ -37,7 +37,7 @@ with frame("Patient", "What is this patient's risk?"):
             assessment = assess_cohort_patient(run, position, decision_rule)
             risk_card(chosen, assessment, what_happened(run, position, decision_rule.event))
         reasons_card(assessment)
-        if run.cohort.episodic:
+        if run.cohort.schedule.repeats:
             timeline_card(run, position, assessment)
         what_if_card(run, position, assessment)
     elif case := typed_patient(chosen):

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 
 from pdrisk import api
-from pdrisk.cohort.assemble.build import load_cohort
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients, Variable
-from pdrisk.cohort.spec import CohortSpec
+from pdrisk.findings.choices import on_command_line
+from pdrisk.intake.build import load_cohort
+from pdrisk.record.spec import CohortSpec
 from pdrisk.training.recipe import Recipe
-from pdrisk.wording.findings import about_cells, on_command_line
+from pdrisk.wording.findings import about_cells
 
 UNIT = api.demo("pd-unit", 300)
 

@@ -10,11 +10,9 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from pdrisk.cohort.assemble.build import load_cohort
-from pdrisk.cohort.assemble.export import Export, with_answers
-from pdrisk.cohort.clock import Horizon
+from pdrisk.clinic.current import Clinic, current_patients
+from pdrisk.clinic.worklist import risk_table
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.spec import CohortSpec, FileSpec
 from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.plan import Plan, make_plan
 from pdrisk.compare.running import compare_now, connected
@@ -26,12 +24,14 @@ from pdrisk.evaluate.performance import headline_metrics
 from pdrisk.explain.formula import Formula, why_no_formula
 from pdrisk.explain.shapley import Explainer, ShapValues
 from pdrisk.findings import Answers
+from pdrisk.intake.build import load_cohort
+from pdrisk.intake.matching import MatchedPatients, match_cohort, match_patients
+from pdrisk.intake.overlap import SeenRows
 from pdrisk.jobs.work import train_now, validate_now
 from pdrisk.progress import Progress, silent
-from pdrisk.scoring.clinic import Clinic, current_patients
-from pdrisk.scoring.matching import MatchedPatients, match_cohort, match_patients
-from pdrisk.scoring.overlap import SeenRows
-from pdrisk.scoring.worklist import risk_table
+from pdrisk.record.clock import Horizon
+from pdrisk.record.export import Export, with_answers
+from pdrisk.record.spec import CohortSpec, FileSpec
 from pdrisk.storage import model_file
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.outputs import check_output

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from pdrisk import api
-from pdrisk.cohort.spec import CohortSpec
 from pdrisk.findings import OpenQuestions
+from pdrisk.record.spec import CohortSpec
 from pdrisk.tables.source import Source
 
 FOLLOWED = {"follow_up": "until", "horizon": 180, "event": "hd", "competing": ("died",)}

@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pdrisk.cohort.assemble.export import Export
 from pdrisk.cohort.describe import (
     DIFFERENCE,
     case_mix,
@@ -12,7 +11,8 @@ from pdrisk.cohort.describe import (
     table_one,
 )
 from pdrisk.cohort.schema import Schema
-from pdrisk.scoring.matching import match_patients
+from pdrisk.intake.matching import match_patients
+from pdrisk.record.export import Export
 from tests import made_up
 from tests.cohort.made_up import as_file, cohort_of, plain
 

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pdrisk.cohort.assemble.build import load_cohort
-from pdrisk.cohort.assemble.export import Export
 from pdrisk.cohort.schema import Schema
-from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
-from pdrisk.scoring.matching import match_cohort, match_patients
+from pdrisk.intake.build import load_cohort
+from pdrisk.intake.matching import match_cohort, match_patients
+from pdrisk.record.export import Export
+from pdrisk.record.spec import CohortSpec
 from pdrisk.tables.source import ReadOptions, Source
 from tests.cohort.made_up import as_file, cohort_of
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from pdrisk import api
-from pdrisk.cohort.assemble.build import load_cohort
 from pdrisk.compare.plan import Contender, Plan
+from pdrisk.intake.build import load_cohort
 from pdrisk.training.recipe import Recipe
 
 

@@ -9,7 +9,7 @@ from pdrisk.cohort.patients import Variable
 from pdrisk.errors import InputError
 from pdrisk.explain.case import Case, changeable
 from pdrisk.explain.explanation import Contribution, PatientExplanation
-from pdrisk.scoring.typed import as_typed, read_typed
+from pdrisk.intake.typed import as_typed, read_typed
 from pdrisk.training.drift import Drift
 from pdrisk.wording.assessment import in_brief, main_reasons
 from pdrisk.wording.risks import outcome_name

@@ -11,10 +11,10 @@ import pandas as pd
 import pytest
 
 from pdrisk import api
-from pdrisk.cohort.assemble.export import Export
 from pdrisk.errors import InputError
 from pdrisk.jobs import work
 from pdrisk.models.stack.parameters import Parameters
+from pdrisk.record.export import Export
 from pdrisk.storage.evaluation import drivers
 from pdrisk.storage.history import History
 from pdrisk.storage.job_folder import JobFolder

@@ -3,9 +3,9 @@
 import pytest
 
 from pdrisk import api
-from pdrisk.cohort.assemble.export import Export
-from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
+from pdrisk.record.export import Export
+from pdrisk.record.spec import CohortSpec
 from pdrisk.storage.newer_files import set_export, set_table
 from pdrisk.storage.workspace import Workspace
 from pdrisk.tables.source import Source

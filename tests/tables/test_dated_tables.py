@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pdrisk.cohort.assemble.dated import DatedTable, Register
-from pdrisk.cohort.assemble.export import Export
-from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
+from pdrisk.intake.dated import DatedTable, Register
+from pdrisk.record.export import Export
+from pdrisk.record.spec import CohortSpec
 from pdrisk.tables.read import read_table
 from pdrisk.tables.source import Source
 

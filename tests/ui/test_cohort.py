@@ -11,7 +11,7 @@ from streamlit.testing.v1 import AppTest
 
 from pdrisk import api
 from pdrisk.cohort.describe import correlated_pairs, correlations, distribution, table_one
-from pdrisk.cohort.spec import FileSpec
+from pdrisk.record.spec import FileSpec
 from pdrisk.storage.workspace import Workspace
 from pdrisk.ui.cohorts import cohort_of
 from tests.cohort import made_up
@@ -194,10 +194,10 @@ def test_episodes_are_added_and_removed_without_losing_answers_or_runs(patients)
         {"id": patients["id"].repeat(2), "Episode date": pd.date_range("2020-01-01", periods=400)}
     )
     screen.upload(episodes, "episodes.csv", "Its file").click("Confirm")
-    assert stored().episodic and "CRP" not in made_up.names(stored())
+    assert stored().schedule.repeats and "CRP" not in made_up.names(stored())
     api.train(stored(), model="logistic", optimizer="none", validation="holdout")
     screen.click("Remove")
-    assert not stored().episodic and "CRP" not in made_up.names(stored())
+    assert not stored().schedule.repeats and "CRP" not in made_up.names(stored())
     assert Workspace.default().uploads() == [upload] and not list(upload.path.glob("dated-*"))
     assert len(Workspace.default().runs()) == 2
     screen.click("Delete").click("Delete for good")
@@ -249,7 +249,7 @@ def test_two_tables_become_one_cohort_of_episodes():
     screen.set("When", "At each episode").click("Confirm")
     assert set(stored().spec.event) >= set(demo.spec.event)
     assert len(Workspace.default().uploads()) == 1
-    assert len(stored()) == len(demo.episodes) and stored().episodic
+    assert len(stored()) == len(demo.episodes) and stored().schedule.repeats
     assert "Synthetic patients" in screen.text
     for section in SECTIONS:
         assert not screen.set("Section", section).app.error

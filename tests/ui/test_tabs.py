@@ -6,7 +6,7 @@ import weakref
 
 import pytest
 
-from pdrisk.cohort.assemble.export import Export
+from pdrisk.record.export import Export
 from pdrisk.storage.run import Run
 from pdrisk.storage.workspace import Workspace, delete_run
 from pdrisk.tables.source import Source

@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pdrisk
-from pdrisk.wording.findings import SENTENCES
+from pdrisk.findings.sentences import SENTENCES
 
 SOURCE = [
     ast.parse(path.read_text(encoding="utf-8"))

@@ -9,9 +9,9 @@ import plotly.graph_objects as go
 from pdrisk.charts import theme
 from pdrisk.charts.elements import bars, interval_points, label, wrapped
 from pdrisk.charts.patient import DAY, with_threshold
+from pdrisk.clinic.current import Clinic
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.evaluate.monitoring import Period
-from pdrisk.scoring.clinic import Clinic
 from pdrisk.support.arrays import Floats
 from pdrisk.support.plain_text import in_chart
 

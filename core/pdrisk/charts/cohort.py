@@ -10,11 +10,11 @@ import plotly.graph_objects as go
 from pdrisk.charts import theme
 from pdrisk.charts.elements import bars, label, wrapped
 from pdrisk.charts.patient import DAY
-from pdrisk.cohort.assemble.outcome import BLANK
 from pdrisk.cohort.audit import FlowStep
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.describe import DIFFERENCE
 from pdrisk.cohort.history import History
+from pdrisk.intake.outcome import BLANK
 from pdrisk.support.arrays import Ints
 from pdrisk.support.plain_text import in_chart
 from pdrisk.wording.risks import moment

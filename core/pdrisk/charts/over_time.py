@@ -10,10 +10,10 @@ import plotly.graph_objects as go
 
 from pdrisk.charts import theme
 from pdrisk.charts.theme import BASELINE, CONTRAST, MODEL, Style
-from pdrisk.cohort.clock import Clock
 from pdrisk.cohort.cohort import Cohort, event_name
 from pdrisk.evaluate.over_time import GroupCurve, OverTime
 from pdrisk.explain.case import Case
+from pdrisk.record.clock import Clock, Schedule
 from pdrisk.support.arrays import Floats
 from pdrisk.support.phrases import percent, shortened
 from pdrisk.support.time_units import DAYS_IN
@@ -71,7 +71,7 @@ def incidence_figure(cohort: Cohort) -> go.Figure:
     axis = TimeAxis.of(cohort.clock, follow_up.end)
     since = (
         f"from each {cohort.row_name}"
-        if cohort.episodic and not cohort.spec.every
+        if cohort.schedule is Schedule.ROWS
         else "from the first prediction"
         if cohort.spec.every
         else "of follow-up"

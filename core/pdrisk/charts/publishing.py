@@ -7,14 +7,14 @@ import plotly.graph_objects as go
 
 from pdrisk.charts import theme
 from pdrisk.charts.elements import interval_points, label
-from pdrisk.cohort.clock import lengths
 from pdrisk.evaluate.intervals import Band, Estimate
 from pdrisk.explain.formula import Formula, Predictor
 from pdrisk.explain.ratios import Ratios
+from pdrisk.record.clock import lengths
 from pdrisk.support.arrays import Floats
 from pdrisk.support.phrases import percent
+from pdrisk.support.time_units import length_of_time
 from pdrisk.wording.publishing import ratio_labels, ratio_title
-from pdrisk.wording.risks import length_of_time
 
 MOST_ROWS = 24
 _RISKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)

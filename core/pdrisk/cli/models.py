@@ -21,7 +21,7 @@ from pdrisk.support.phrases import NOT_A_DEVICE
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pdrisk.scoring.matching import MatchedPatients
+    from pdrisk.intake.matching import MatchedPatients
     from pdrisk.support.processes import Watch
     from pdrisk.training.risk_model import RiskModel
 

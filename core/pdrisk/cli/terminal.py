@@ -108,7 +108,7 @@ if TYPE_CHECKING:
 def refusal(error: InputError) -> str:
     """In the command line's own words."""
     from pdrisk.findings import OpenQuestions
-    from pdrisk.wording.findings import on_command_line, option_name
+    from pdrisk.findings.choices import on_command_line, option_name
 
     if isinstance(error, OpenQuestions):
         return "\n\n".join(
@@ -122,7 +122,7 @@ def refusal(error: InputError) -> str:
 
 def facts(cohort: "Cohort | None", questions: Sequence["Question"]) -> dict[str, Any]:
     """Beside open questions, the cohort is the one that their likely answers give."""
-    from pdrisk.wording.findings import on_command_line
+    from pdrisk.findings.choices import on_command_line
 
     asked = {
         "questions": [
@@ -197,7 +197,7 @@ def _cells(found: Iterable["CellFinding"]) -> list[str]:
 
 
 def describe(cohort: "Cohort | None", questions: Sequence["Question"]) -> list[str]:
-    from pdrisk.wording.findings import on_command_line
+    from pdrisk.findings.choices import on_command_line
 
     asked = [f"Question: {on_command_line(one)}\n" for one in questions]
     if cohort is None:

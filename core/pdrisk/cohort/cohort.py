@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 
 from pdrisk.cohort.audit import Findings
-from pdrisk.cohort.clock import Clock, Horizon
 from pdrisk.cohort.patients import Patients
-from pdrisk.cohort.spec import CohortSpec
 from pdrisk.cohort.survival import FollowUp, with_leaving
+from pdrisk.record.clock import Clock, Horizon, Schedule
+from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Floats, Ints, Texts
 
 
@@ -35,7 +35,7 @@ class Cohort:
     centre: Texts | None = None
     follow_up: FollowUp | None = None  # at the horizon that `outcome` is for
     horizons: tuple[Horizon, ...] = ()  # the main one first
-    episodic: bool = False  # patients have rows in time order
+    schedule: Schedule = Schedule.START
     synthetic: bool = False
     findings: Findings = field(default_factory=Findings)
 

@@ -12,6 +12,7 @@ import pandas as pd
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.cohort.schema import Schema, VariableSummary
+from pdrisk.record.clock import Schedule
 from pdrisk.support.arrays import Bools, Floats
 from pdrisk.tables.table import NO, YES
 
@@ -32,7 +33,7 @@ def table_one(cohort: Cohort) -> pd.DataFrame:
     sides = [np.ones(len(cohort), bool), *groups.values()]
     unit = (
         f"{cohort.row_name.capitalize()}s"
-        if cohort.episodic and not cohort.spec.every
+        if cohort.schedule is Schedule.ROWS
         else "Patients"
         if cohort.patients.number.max() + 1 == len(cohort)
         else "Rows"

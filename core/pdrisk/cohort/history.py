@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from pdrisk.cohort.clock import Clock
 from pdrisk.cohort.patients import Derivation, Patients
 from pdrisk.errors import InputError
+from pdrisk.record.clock import Clock
 from pdrisk.support.arrays import Bools, Floats, Ints
 
 SIX_MONTHS, YEAR = 183, 365  # days. A result of more than a year ago is too old to count

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pdrisk.clinical.dictionary import spelling, split_unit
 from pdrisk.clinical.lexicon import says_only
-from pdrisk.cohort.clock import Clock
+from pdrisk.record.clock import Clock
 from pdrisk.support.arrays import Floats, Ints, Texts
 from pdrisk.support.frozen import Frozen
 from pdrisk.support.time_units import DAYS_IN

@@ -7,12 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from pdrisk.cohort.clock import Clock, Horizon
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.eligibility import Rule
 from pdrisk.cohort.history import NONE_YET
 from pdrisk.cohort.patients import Variable
-from pdrisk.cohort.spec import CohortSpec, TableOptions, merged
+from pdrisk.record.clock import Clock, Horizon, Schedule
+from pdrisk.record.spec import CohortSpec, TableOptions, merged
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.frozen import Frozen
 from pdrisk.support.time_units import day_number
@@ -158,7 +158,7 @@ class Schema(Frozen):
     classes: tuple[str, ...]
     statuses: tuple[str, ...]  # the outcome column's values, but for rare ones
     spec: CohortSpec  # the roles, and the answers that hold for any later file too
-    episodic: bool
+    schedule: Schedule
     synthetic: bool
     rows: int
     clock: Clock
@@ -191,7 +191,7 @@ class Schema(Frozen):
             classes=cohort.classes,
             statuses=cohort.statuses,
             spec=_lasting_answers(cohort),
-            episodic=cohort.episodic,
+            schedule=cohort.schedule,
             row_name=cohort.row_name,
             until=data_end(cohort),
             open_ended=cohort.spec.followed_until is not None,

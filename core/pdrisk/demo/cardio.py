@@ -16,7 +16,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from pdrisk.cohort.spec import CohortSpec
 from pdrisk.demo.synthetic import (
     CENTRE,
     PATIENT,
@@ -27,6 +26,7 @@ from pdrisk.demo.synthetic import (
     generator,
     labelled,
 )
+from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Floats
 from pdrisk.support.frozen import Frozen
 from pdrisk.tables.table import NO, YES

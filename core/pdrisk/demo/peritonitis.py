@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from pdrisk.cohort.spec import CohortSpec
 from pdrisk.demo.peritonitis_course import (
     ORGANISMS,
     OTHER_TRANSFER_RATE,
@@ -23,6 +22,7 @@ from pdrisk.demo.synthetic import (
     labelled,
 )
 from pdrisk.errors import InputError
+from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.tables.table import NO, YES
 

@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from pdrisk.cohort.assemble.export import Export
-from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
+from pdrisk.record.export import Export
+from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.tables.source import Source
 from pdrisk.tables.table import YES

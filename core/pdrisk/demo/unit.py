@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pdrisk.cohort.spec import CohortSpec
 from pdrisk.demo.synthetic import PATIENT, SYNTHETIC, Demo, checked_size, generator
 from pdrisk.errors import InputError
+from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Floats
 from pdrisk.support.time_units import DAYS_IN, day_number
 

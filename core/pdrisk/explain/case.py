@@ -27,7 +27,9 @@ class Case:
     def among(
         cls, model: RiskModel, patients: Patients, position: int, as_then: bool = True
     ) -> Self:
-        rows = own_rows(patients, position) if model.schema.episodic else np.array([position])
+        rows = (
+            own_rows(patients, position) if model.schema.schedule.repeats else np.array([position])
+        )
         return cls(model, patients.take(rows), rows.tolist().index(position), as_then)
 
     @cached_property

@@ -36,7 +36,7 @@ class Response:
         follow_up, patient = cohort.follow_up, cohort.patients.number
         if follow_up is None:
             return cls(cohort.outcome == event, patient)
-        if not cohort.episodic:
+        if not cohort.schedule.repeats:
             return cls(follow_up.event, patient, np.zeros(len(cohort)), follow_up.duration)
         time = pd.Series(cohort.patients.time)
         # Rows are in time order. Those of one spell share its end.

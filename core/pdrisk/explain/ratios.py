@@ -112,7 +112,7 @@ def ratios(
         events=events,
         clustered=response.clustered,
         imputed=few is None and any(np.isnan(one.values).any() for one in terms),
-        row_name=cohort.row_name if cohort.episodic else "",
+        row_name=cohort.row_name if cohort.schedule.repeats else "",
         selected=bool(unused),
         left_out=left_out,
         adjusted_for=None if few is None else tuple(one.name for one in few),

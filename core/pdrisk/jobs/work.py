@@ -11,8 +11,8 @@ from pathlib import Path
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError, Stopped, unwritable
 from pdrisk.evaluate.setting import Setting, setting_of
+from pdrisk.intake.overlap import SeenRows
 from pdrisk.progress import Event, Progress, Pulse, Stage, silent
-from pdrisk.scoring.overlap import SeenRows
 from pdrisk.storage.formats import encode
 from pdrisk.storage.job_folder import End, Job, JobFolder
 from pdrisk.storage.model_file import check_exportable

@@ -6,16 +6,17 @@ import numpy as np
 
 from pdrisk.charts import theme
 from pdrisk.charts.patient import PERSON
-from pdrisk.cohort.assemble.variables import holds_dates
 from pdrisk.evaluate.intervals import finite_or_none
 from pdrisk.evaluate.setting import setting_of
 from pdrisk.explain.formula import Formula, Predictor
+from pdrisk.intake.variables import holds_dates
 from pdrisk.report.documents import template
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.support.phrases import NOT_A_DEVICE
+from pdrisk.support.time_units import length_of_time
 from pdrisk.training.calibrator import SMALLEST_RISK
 from pdrisk.wording import evaluation as words
-from pdrisk.wording.risks import length_of_time, outcome_name, the_question
+from pdrisk.wording.risks import outcome_name, the_question
 from pdrisk.wording.verdict import cautions, statements
 
 

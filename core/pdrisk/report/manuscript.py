@@ -349,7 +349,7 @@ def _results(page: _Writer, evaluation: RunEvaluation, ratios: Ratios) -> None:
     }
     if shown:
         page.heading("Subgroups")
-    at_first = f" at the patient's first {cohort.row_name}" if cohort.episodic else ""
+    at_first = f" at the patient's first {cohort.row_name}" if cohort.schedule.repeats else ""
     for name, groups in shown.items():
         page.table(f"Performance by “{name}”{at_first}.", tables.subgroups_table(groups))
     page.heading("The model")

@@ -203,7 +203,7 @@ def folds(evaluation: RunEvaluation) -> Panel | None:
 def subgroups(evaluation: RunEvaluation, column: str) -> tuple[Panel, Panel]:
     groups = evaluation.subgroups(column)
     caption = "A prediction outside the interval runs high or low in that group."
-    if evaluation.run.cohort.episodic:
+    if evaluation.run.cohort.schedule.repeats:
         row = evaluation.run.cohort.row_name
         caption += f" Risks are per {row}. The labels count patients, " + (
             f"each grouped as at their first {row}."

@@ -10,9 +10,9 @@ from pdrisk.cohort import describe
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.cohort.schema import Schema, VariableSummary, names_people
-from pdrisk.cohort.spec import CohortSpec
 from pdrisk.evaluate.intervals import SMALLEST_SHOWN
 from pdrisk.evaluate.subgroups import Subgroup
+from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Bools, Floats
 
 _WITHHELD = "\0"  # marks the rows to drop from a finished table; no file's text holds it

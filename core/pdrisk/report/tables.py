@@ -15,8 +15,8 @@ from pdrisk.models import MODELS
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Run, View
 from pdrisk.support.phrases import percent
+from pdrisk.support.time_units import length_of_time
 from pdrisk.wording.evaluation import RULE_NAMES, unit_of
-from pdrisk.wording.risks import length_of_time
 
 
 class Measure(NamedTuple):

@@ -26,11 +26,9 @@ from pdrisk.cohort.audit import (
     Strength,
     TableFlow,
 )
-from pdrisk.cohort.clock import Clock, Horizon
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Derivation, Patients, Variable
 from pdrisk.cohort.schema import Centiles, Schema, VariableSummary
-from pdrisk.cohort.spec import CohortSpec
 from pdrisk.cohort.survival import FollowUp
 from pdrisk.evaluate.predictions import Predictions, RiskCurves
 from pdrisk.features.encoder import Encoder, Projection
@@ -41,6 +39,8 @@ from pdrisk.models.fitted.similarity import Kernel, Neighbours
 from pdrisk.models.fitted.trees import Trees
 from pdrisk.models.objectives import Classes, Hazards
 from pdrisk.progress import Epoch, Event, Generation, Reconstruction, Round, Stage
+from pdrisk.record.clock import Clock, Horizon, Schedule
+from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Arrays
 from pdrisk.support.frozen import Frozen
 from pdrisk.tables.source import ReadOptions
@@ -68,7 +68,7 @@ DAMAGE = (
 
 _KEYS: dict[type, str] = {
     # The cohort
-    Cohort: "patients outcome classes spec name centre follow_up horizons episodic synthetic "
+    Cohort: "patients outcome classes spec name centre follow_up horizons schedule synthetic "
     "findings statuses source row_name comparators",
     Patients: "variables values row group label time clock",
     FollowUp: "duration event competing horizon ending leaving",
@@ -88,7 +88,7 @@ _KEYS: dict[type, str] = {
     # The model
     RiskModel: "schema recipe encoder bag objective calibrator drift references all_cut_offs has_signal "
     "settings shares selected networks_trained",
-    Schema: "variables summaries classes statuses spec episodic synthetic rows clock horizon horizons "
+    Schema: "variables summaries classes statuses spec schedule synthetic rows clock horizon horizons "
     "usual_follow_up anonymous row_name until open_ended sheet events unused "
     "rules_withheld recalibrations",
     VariableSummary: "missing mean sd low high centiles shares codes",
@@ -197,7 +197,7 @@ def _decoded(hint: Any, content: Any, arrays: Arrays) -> Any:
         return {key: _decoded(parts[1], one, arrays) for key, one in content.items()}
     if origin in (tuple, list):
         return origin(_decoded(parts[0], one, arrays) for one in content)
-    return content
+    return hint(content) if hint is Schedule else content
 
 
 def as_json(record: Any) -> str:

@@ -45,13 +45,25 @@ def migrated_job(content: Content, spec: Callable[[], Content]) -> Content:
 
 def cohort_v2(old: Content) -> Content:
     left_out = {step["what"]["facts"].get("rule"): step["rows"] for step in old["findings"]["flow"]}
-    return old | {"spec": _with_people(old["spec"], old["patients"]["variables"], left_out)}
+    return old | {
+        "spec": _with_people(old["spec"], old["patients"]["variables"], left_out),
+        "schedule": _schedule(old),
+    }
 
 
 def _model_v2(old: Content) -> Content:
     schema = old["schema"]
     spec = _with_people(schema["spec"], schema["variables"], {})
-    return old | {"schema": schema | {"spec": spec, "rules_withheld": 0, "recalibrations": 0}}
+    return old | {
+        "schema": schema
+        | {"spec": spec, "schedule": _schedule(schema), "rules_withheld": 0, "recalibrations": 0}
+    }
+
+
+def _schedule(old: Content) -> str:
+    if old["spec"].get("every"):
+        return "steps"
+    return "rows" if old["episodic"] else "landmark" if old["spec"].get("landmark") else "start"
 
 
 def _with_people(spec: Content, variables: list[Content], left_out: dict[str, int]) -> Content:
@@ -284,7 +296,7 @@ def _digits(values: Floats, digits: int) -> Floats:
 
 def _blurred(schema: Schema) -> Schema:
     """From its own counts, which are of rows: with episodes, a patient may have several."""
-    fewest = FEWEST_PATIENTS * (5 if schema.episodic else 1)
+    fewest = FEWEST_PATIENTS * (5 if schema.schedule.repeats else 1)
     variables, summaries = [], []
     for variable, summary in zip(schema.variables, schema.summaries, strict=True):
         rows = (

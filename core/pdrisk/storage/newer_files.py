@@ -3,12 +3,12 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from pdrisk.cohort.assemble.build import UnknownExclusion, load_cohort
-from pdrisk.cohort.assemble.export import Export
-from pdrisk.cohort.assemble.roles import ROLES, without_columns
-from pdrisk.cohort.spec import CohortSpec, FileSpec
 from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions
+from pdrisk.intake.build import UnknownExclusion, load_cohort
+from pdrisk.intake.roles import ROLES, without_columns
+from pdrisk.record.export import Export
+from pdrisk.record.spec import CohortSpec, FileSpec
 from pdrisk.storage.workspace import Upload
 from pdrisk.support.phrases import listed
 from pdrisk.tables.lookup import find_names

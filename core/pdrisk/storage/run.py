@@ -14,14 +14,14 @@ from pydantic import Field
 from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
-from pdrisk.cohort.clock import Horizon
+from pdrisk.clinic.worklist import class_columns, time_column
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
 from pdrisk.evaluate.comparators import comparators
 from pdrisk.evaluate.performance import summarise
 from pdrisk.evaluate.predictions import Predictions, RiskCurves
 from pdrisk.evaluate.thresholds import HALF, DecisionRule
-from pdrisk.scoring.worklist import class_columns, time_column
+from pdrisk.record.clock import Horizon
 from pdrisk.storage.formats import DAMAGE, as_json, declare, decode, stored_keys
 from pdrisk.storage.job_folder import JobFolder
 from pdrisk.storage.migrations import anonymous

@@ -14,9 +14,9 @@ from typing import Any, Self
 import platformdirs
 from pydantic import Field
 
-from pdrisk.cohort.assemble.export import Export
-from pdrisk.cohort.spec import CohortSpec, FileSpec
 from pdrisk.errors import InputError
+from pdrisk.record.export import Export
+from pdrisk.record.spec import CohortSpec, FileSpec
 from pdrisk.storage.formats import DAMAGE, VERSION, as_json, declare, decode
 from pdrisk.storage.job_folder import JobFolder
 from pdrisk.storage.migrations import upload_v1

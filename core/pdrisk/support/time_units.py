@@ -37,3 +37,12 @@ def day_number(day: date) -> int:
 
 def as_date(number: float) -> date:
     return _EPOCH + timedelta(days=math.floor(number))
+
+
+def length_of_time(length: float, unit: str) -> str:
+    """Days that make exactly so many years or months were asked for as such."""
+    for longer in ("years", "months"):
+        count = length / DAYS_IN[longer]
+        if unit == "days" and count >= 1 and math.isclose(count, round(count)):
+            length, unit = round(count), longer
+    return f"{length:,.6g} {unit.removesuffix('s') if length == 1 else unit}".rstrip()

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from pdrisk.cohort.clock import lengths
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.schema import Schema
 from pdrisk.evaluate.discrimination import auc
 from pdrisk.models.fitted.networks import Layers
 from pdrisk.models.objectives import Hazards, Objective, probabilities
 from pdrisk.progress import Generation, Progress, Stage, silent
+from pdrisk.record.clock import lengths
 from pdrisk.search.space import Settings
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.training.bagging import BAG_FOLDS, Bagged, Winners, train_bag

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from pdrisk.cohort.clock import lengths
 from pdrisk.cohort.cohort import Cohort, Target
 from pdrisk.cohort.schema import data_end
 from pdrisk.cohort.survival import CENSORED
 from pdrisk.models.objectives import Hazards
+from pdrisk.record.clock import lengths
 from pdrisk.support.arrays import Floats
 from pdrisk.training.calibrator import SMALLEST_SLOPE, Calibrator, CutOffs, levelled_intercept
 from pdrisk.training.risk_model import RiskModel

@@ -57,7 +57,7 @@ def optimizers_for(model: str) -> list[str]:
 
 def why_unsuited(family: Family, cohort: Cohort) -> str:
     """Empty if the model can be trained on this cohort."""
-    if family.sequential and not cohort.episodic:
+    if family.sequential and not cohort.schedule.repeats:
         return "It reads each patient's episodes in order, and this cohort has no episodes."
     if family.learns == "only hazards" and cohort.follow_up is None:
         return (

@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from pdrisk.cohort.clock import Horizon
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.schema import Schema
@@ -19,6 +18,7 @@ from pdrisk.models.fitted import AnyFittedModel
 from pdrisk.models.fitted.base import Walks
 from pdrisk.models.fitted.networks import Layers, Recurrent
 from pdrisk.models.objectives import Hazards, Objective
+from pdrisk.record.clock import SAME_HORIZON, Horizon
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.frozen import Array, Frozen
 from pdrisk.support.parallel import in_blocks
@@ -106,8 +106,6 @@ class Bag(Frozen):
 
 BLOCK = 1024  # rows that stay in the cache together
 DECIMALS = 10  # past these, a sum depends on which rows were computed beside it
-
-SAME_HORIZON = 0.02  # 730 days pass for 24 months
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,15 @@ from pathlib import Path
 
 import streamlit as st
 
-from pdrisk.cohort.assemble.build import UnknownExclusion, assemble
-from pdrisk.cohort.assemble.export import Export, reading_table
-from pdrisk.cohort.assemble.propose import propose_tables
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.history import History
-from pdrisk.cohort.spec import CohortSpec, FileSpec
 from pdrisk.demo.synthetic import Demo
 from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions
+from pdrisk.intake.build import UnknownExclusion, assemble
+from pdrisk.intake.propose import propose_tables
+from pdrisk.record.export import Export, reading_table
+from pdrisk.record.spec import CohortSpec, FileSpec
 from pdrisk.storage.workspace import Upload
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.read import read_table

@@ -7,9 +7,9 @@ from typing import Any
 import streamlit as st
 
 from pdrisk.findings import Answers, Question
+from pdrisk.findings.choices import meaning
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.widgets import card
-from pdrisk.wording.findings import meaning
 
 _MOST_SHOWN = 12
 _MOST_BUTTONS = 5

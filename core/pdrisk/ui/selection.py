@@ -10,12 +10,12 @@ from typing import Any
 
 import streamlit as st
 
-from pdrisk.cohort.clock import Clock, Horizon
 from pdrisk.errors import InputError
+from pdrisk.record.clock import Clock, Horizon
 from pdrisk.storage.workspace import Workspace
 from pdrisk.support.files import make_folder, write_whole
 from pdrisk.support.frozen import Frozen
-from pdrisk.wording.risks import length_of_time
+from pdrisk.support.time_units import length_of_time
 
 
 class Selection(Frozen):

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pdrisk.cohort.assemble.variables import outside
 from pdrisk.cohort.patients import Patients
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case
 from pdrisk.explain.explanation import Contribution, PatientExplanation
 from pdrisk.explain.shapley import HISTORY, Explainer
+from pdrisk.intake.variables import outside
 from pdrisk.support.arrays import Ints
 from pdrisk.support.phrases import joined, some
 from pdrisk.training.risk_model import RiskModel
@@ -78,7 +78,7 @@ class Assessment:
     def episodes(self) -> list[str]:
         """When each of the patient's episodes was; none for a single row without a history."""
         patients = self.case.patients
-        if not self.case.model.schema.episodic or patients.time is None:
+        if not self.case.model.schema.schedule.repeats or patients.time is None:
             return []
         return [moment(time, patients.clock.dated) for time in patients.time]
 

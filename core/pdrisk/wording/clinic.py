@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pdrisk.cohort.assemble.variables import outside
+from pdrisk.clinic.current import Clinic, Standing
 from pdrisk.cohort.history import SIX_MONTHS, YEAR
 from pdrisk.cohort.patients import Variable
 from pdrisk.evaluate.monitoring import FEWEST_EVENTS, Monitoring
@@ -14,9 +14,9 @@ from pdrisk.evaluate.thresholds import BAND_NAMES, DecisionRule, band_of
 from pdrisk.explain.explanation import Contribution, PatientExplanation
 from pdrisk.explain.shapley import Explainer
 from pdrisk.findings import finding
+from pdrisk.intake.matching import add_note
+from pdrisk.intake.variables import outside
 from pdrisk.progress import Progress, Stage, silent
-from pdrisk.scoring.clinic import Clinic, Standing
-from pdrisk.scoring.matching import add_note
 from pdrisk.support.arrays import Texts
 from pdrisk.support.phrases import counted
 from pdrisk.support.time_units import DAYS_IN

@@ -53,7 +53,7 @@ def study_title(run: Run) -> str:
 
 def unit_of(evaluation: RunEvaluation) -> str:
     """What the figures count, in the plural."""
-    if (cohort := evaluation.run.cohort).episodic:
+    if (cohort := evaluation.run.cohort).schedule.repeats:
         return f"{cohort.row_name}s"
     return "patients" if evaluation.one_row_each else "rows"
 

@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pdrisk.cohort.clock import Horizon
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.evaluate.setting import Setting, setting_of
 from pdrisk.explain.ratio_fits import IMPUTATIONS
 from pdrisk.explain.ratios import Omission, Ratios
+from pdrisk.record.clock import Horizon
 from pdrisk.storage.run import Run
 from pdrisk.support.phrases import counted, joined
+from pdrisk.support.time_units import length_of_time
 from pdrisk.training.presets import PRESETS
 from pdrisk.training.recipe import OPTIMIZER_TEXTS
-from pdrisk.wording.risks import eligibility, length_of_time, span_text
+from pdrisk.wording.risks import eligibility, span_text
 from pdrisk.wording.verdict import BASELINES
 
 REFERENCES = {
@@ -175,7 +176,7 @@ def outcome_methods(cohort: Cohort, horizons: Sequence[Horizon]) -> Section:
     )
     when = (
         f"A prediction was made at each {cohort.row_name}."
-        if cohort.episodic
+        if cohort.schedule.repeats
         else f"The prediction was made {first}."
     )
     if spec.every:

@@ -15,7 +15,8 @@ from pdrisk.explain.ratios import (
     Ratios,
 )
 from pdrisk.support.phrases import counted, joined, some
-from pdrisk.wording.risks import length_of_time, outcome_name
+from pdrisk.support.time_units import length_of_time
+from pdrisk.wording.risks import outcome_name
 
 PROBLEMS = {
     SEPARATES: "One of its values has only one outcome, so it has no finite ratio",

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from pdrisk.cohort.clock import Horizon
 from pdrisk.cohort.cohort import Cohort, event_name
 from pdrisk.cohort.schema import Schema
-from pdrisk.cohort.spec import CohortSpec
+from pdrisk.record.clock import Horizon, Schedule
+from pdrisk.record.spec import CohortSpec
 from pdrisk.storage.job_folder import Job
 from pdrisk.support.phrases import joined, shortened
-from pdrisk.support.time_units import DAYS_IN, as_date, parse_span
+from pdrisk.support.time_units import DAYS_IN, as_date, length_of_time, parse_span
 from pdrisk.training.risk_model import RiskModel
 
 
@@ -47,15 +47,6 @@ def rule_horizon_note(model: RiskModel) -> list[str]:
         f"Bands, and flags unless you give a threshold, go by the risk {within(ruled.schema)}, "
         "for which the model's cut-offs were set."
     ]
-
-
-def length_of_time(length: float, unit: str) -> str:
-    """Days that make exactly so many years or months were asked for as such."""
-    for longer in ("years", "months"):
-        count = length / DAYS_IN[longer]
-        if unit == "days" and count >= 1 and math.isclose(count, round(count)):
-            length, unit = round(count), longer
-    return f"{length:,.6g} {unit.removesuffix('s') if length == 1 else unit}".rstrip()
 
 
 def run_subject(job: Job) -> str:
@@ -117,7 +108,7 @@ def the_question(cohort: Cohort, horizons: Sequence[Horizon]) -> str:
     )
     if spec.every:
         when += f" and every {span_text(spec.every, unit)} after"
-    elif cohort.episodic:
+    elif cohort.schedule.repeats:
         when = f"at each {cohort.row_name}"
     rules = eligibility(spec)
     parts = (
@@ -132,7 +123,7 @@ def the_question(cohort: Cohort, horizons: Sequence[Horizon]) -> str:
 def median_follow_up(cohort: Cohort) -> str:
     """Both medians, since few patients stay for as long as they could have been followed."""
     firsts = cohort.first_predictions()
-    if cohort.episodic and not cohort.spec.every:
+    if cohort.schedule is Schedule.ROWS:
         firsts = cohort.take(np.unique(cohort.patients.group, return_index=True)[1])
     follow_up, clock = firsts.follow_up, cohort.clock
     assert follow_up is not None
@@ -142,7 +133,7 @@ def median_follow_up(cohort: Cohort) -> str:
         unit = clock.unit and ("years" if days >= 365 else "months" if days >= 90 else "days")
         return length_of_time(float(f"{days / DAYS_IN.get(unit, 1):.2g}"), unit)
 
-    since = f"From the first {cohort.row_name}, the" if cohort.episodic else "The"
+    since = f"From the first {cohort.row_name}, the" if cohort.schedule.repeats else "The"
     at_risk = f"{since} median time at risk was {text(float(np.median(follow_up.duration)))}."
     if math.isnan(potential := follow_up.median()):
         return f"{at_risk} Too few patients were censored to give a median follow-up."

@@ -13,9 +13,9 @@ import pandas as pd
 import pytest
 
 from pdrisk import api
-from pdrisk.cohort.clock import DATED, Clock
-from pdrisk.cohort.spec import FileSpec
 from pdrisk.compare.comparison import Comparison
+from pdrisk.record.clock import DATED, Clock
+from pdrisk.record.spec import FileSpec
 from pdrisk.report.documents import render_report
 from pdrisk.storage.cohort_file import fingerprint
 from pdrisk.storage.history import History

@@ -9,11 +9,12 @@ import pandas as pd
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from pdrisk.cohort.assemble.export import Export
 from pdrisk.cohort.schema import Schema
-from pdrisk.cohort.spec import FileSpec, merged
 from pdrisk.findings import Answers, OpenQuestions
-from pdrisk.scoring.typed import seen_range
+from pdrisk.intake.typed import seen_range
+from pdrisk.record.clock import Schedule
+from pdrisk.record.export import Export
+from pdrisk.record.spec import FileSpec, merged
 from pdrisk.storage.job_folder import JobFolder
 from pdrisk.support.phrases import joined
 from pdrisk.support.plain_text import in_label, in_markdown
@@ -80,7 +81,7 @@ class NewFile:
 def given_files(chosen: ChosenModel, purpose: str, instead: Source | None = None) -> NewFile | None:
     """None until there is a file, unless there is one to use `instead`."""
     schema, others = chosen.model.schema, list[UploadedFile]()
-    at_episodes = schema.episodic and not schema.spec.every
+    at_episodes = schema.schedule is Schedule.ROWS
     # A model that learned from a workbook finds its tables on the sheets of the next one.
     kept = st.session_state.get("files_to_apply", {}).get(f"{purpose}-table")
     on_sheets = (
@@ -164,10 +165,10 @@ def _needed(schema: Schema) -> pd.DataFrame:
     derivations = [variable.derivation for variable in schema.variables if variable.derivation]
     rows = (
         [(schema.spec.patient, "The patient's identifier", "")]
-        if schema.episodic or schema.tables
+        if schema.schedule.repeats or schema.tables
         else []
     )
-    if derivations or schema.episodic:
+    if derivations or schema.schedule.repeats:
         starts = dict.fromkeys(o.column for o in derivations if o.rule == "elapsed" and o.column)
         rows += [
             (name, "A date or time, as in training", "")

@@ -9,10 +9,10 @@ import pandas as pd
 import streamlit as st
 
 from pdrisk import api
+from pdrisk.clinic.worklist import worklist
 from pdrisk.findings import finding
+from pdrisk.intake.matching import MatchedPatients
 from pdrisk.report.spreadsheet import workbook_bytes
-from pdrisk.scoring.matching import MatchedPatients
-from pdrisk.scoring.worklist import worklist
 from pdrisk.support.phrases import NOT_A_DEVICE, percent
 from pdrisk.support.plain_text import csv_bytes, in_markdown
 from pdrisk.ui.apply.chosen import ChosenModel
@@ -52,7 +52,7 @@ def score_section(chosen: ChosenModel) -> None:
     ):
         if (given := given_files(chosen, "score")) is None:
             return
-        every = model.schema.episodic and st.toggle(
+        every = model.schema.schedule.repeats and st.toggle(
             f"List every {model.schema.row_name}, not just the latest",
             key="every-episode",
             persist_state="session",

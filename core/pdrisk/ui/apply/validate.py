@@ -93,7 +93,7 @@ def _counts(cohort: Cohort, chosen: ChosenModel) -> None:
     outcome = outcome_name(cohort, event)
     has_event = cohort.outcome == event
     st.markdown(
-        f"It has {len(cohort):,} {cohort.row_name if cohort.episodic else 'patient'}s, and "
+        f"It has {len(cohort):,} {cohort.row_name if cohort.schedule.repeats else 'patient'}s, and "
         f"{has_event.sum():,} with the outcome “{in_markdown(outcome)}”: a risk of "
         f"{cohort.class_shares[event]:.1%}"
         + (", allowing for short follow-up." if cohort.follow_up else ".")

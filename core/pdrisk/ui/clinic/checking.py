@@ -7,8 +7,8 @@ import streamlit as st
 
 from pdrisk import api
 from pdrisk.charts.clinic import periods_figure
-from pdrisk.scoring.clinic import Clinic
-from pdrisk.scoring.matching import TooEarly
+from pdrisk.clinic.current import Clinic
+from pdrisk.intake.matching import TooEarly
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.support.time_units import as_date
 from pdrisk.ui.apply.chosen import ChosenModel

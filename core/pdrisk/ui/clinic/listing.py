@@ -10,10 +10,10 @@ import streamlit as st
 
 from pdrisk.charts.clinic import course_figure
 from pdrisk.charts.patient import waterfall_figure
+from pdrisk.clinic.current import Clinic
 from pdrisk.clinical.lexicon import mentions
 from pdrisk.explain.case import Case
 from pdrisk.report.spreadsheet import workbook_bytes
-from pdrisk.scoring.clinic import Clinic
 from pdrisk.support.arrays import Floats
 from pdrisk.support.phrases import NOT_A_DEVICE, percent
 from pdrisk.support.plain_text import csv_bytes, in_markdown

@@ -6,9 +6,9 @@ import numpy as np
 import streamlit as st
 
 from pdrisk.charts.clinic import leaving_figure, rates_figure
+from pdrisk.clinic.current import Clinic
+from pdrisk.clinic.unit_figures import ISPD_PERITONITIS, unit_figures
 from pdrisk.clinical.lexicon import mentions
-from pdrisk.scoring.clinic import Clinic
-from pdrisk.scoring.unit_figures import ISPD_PERITONITIS, unit_figures
 from pdrisk.support.plain_text import csv_bytes, in_markdown
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.apply.new_file import NewFile

@@ -10,21 +10,16 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from pdrisk.cohort.assemble.join import join
-from pdrisk.cohort.assemble.outcome import MOST_STATUSES, find_level
-from pdrisk.cohort.assemble.propose import (
-    propose_roles,
-    proposed_horizons,
-    proposed_rules,
-    sorted_values,
-)
-from pdrisk.cohort.assemble.roles import with_roles
-from pdrisk.cohort.assemble.spells import birth_column, export_date, has_no_end
-from pdrisk.cohort.checks.unnamed_follow_up import unit_named
 from pdrisk.cohort.eligibility import COMPARISONS
-from pdrisk.cohort.spec import CohortSpec, FileSpec
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers, OpenQuestions
+from pdrisk.intake.checks.unnamed_follow_up import unit_named
+from pdrisk.intake.join import join
+from pdrisk.intake.outcome import MOST_STATUSES, find_level
+from pdrisk.intake.propose import propose_roles, proposed_horizons, proposed_rules, sorted_values
+from pdrisk.intake.roles import with_roles
+from pdrisk.intake.spells import birth_column, export_date, has_no_end
+from pdrisk.record.spec import CohortSpec, FileSpec
 from pdrisk.storage.workspace import Upload
 from pdrisk.support.phrases import shortened
 from pdrisk.support.plain_text import in_label, in_markdown

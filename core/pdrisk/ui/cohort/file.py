@@ -5,8 +5,8 @@ from typing import get_args
 import numpy as np
 import streamlit as st
 
-from pdrisk.cohort.spec import FileSpec, merged
 from pdrisk.findings import Answers
+from pdrisk.record.spec import FileSpec, merged
 from pdrisk.storage.workspace import Upload
 from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from pdrisk.cohort.assemble.export import Export
 from pdrisk.errors import InputError
+from pdrisk.record.export import Export
 from pdrisk.storage.newer_files import set_export, set_table
 from pdrisk.storage.workspace import Upload
 from pdrisk.support.locations import ASSETS

@@ -9,9 +9,9 @@ import streamlit as st
 
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.history import History
-from pdrisk.cohort.spec import FileSpec
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers, OpenQuestions
+from pdrisk.record.spec import FileSpec
 from pdrisk.storage.workspace import Upload
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.caches import once

@@ -40,7 +40,7 @@ def headline(cohort: Cohort) -> None:
     derived = sum(variable.derived for variable in variables)
     row, share = cohort.row_name, cohort.class_shares
     of = f"of {row}s" if cohort.follow_up is None else "after allowing for short follow-up"
-    events = f"{row.capitalize()}s with the event" if cohort.episodic else "Events"
+    events = f"{row.capitalize()}s with the event" if cohort.schedule.repeats else "Events"
     if len(share) > 2:
         events = f"Rarest class: {in_markdown(cohort.classes[share.argmin()])}"
     figures = {
@@ -87,7 +87,7 @@ _TIMELINES = 4
 @st.fragment
 def timelines_card(opened: OpenCohort) -> None:
     cohort = opened.cohort
-    if not (cohort.episodic or opened.history.records):
+    if not (cohort.schedule.repeats or opened.history.records):
         return
     with card(
         "What was known when?",

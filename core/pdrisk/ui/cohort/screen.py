@@ -5,10 +5,10 @@ from functools import partial
 
 import streamlit as st
 
-from pdrisk.cohort.assemble.rows import is_synthetic
-from pdrisk.cohort.spec import CohortSpec
 from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions
+from pdrisk.intake.rows import is_synthetic
+from pdrisk.record.spec import CohortSpec
 from pdrisk.storage.workspace import Upload
 from pdrisk.tables.table import Table
 from pdrisk.ui.cohort.conversation import conversation

@@ -75,7 +75,9 @@ def _contenders(cohort: Cohort) -> tuple[list[str], list[str]]:
         key="compare-models",
         wrap=True,
         placeholder="Choose at least one",
-        help=None if cohort.episodic else "The LSTM reads episodes, and this cohort has none.",
+        help=None
+        if cohort.schedule.repeats
+        else "The LSTM reads episodes, and this cohort has none.",
         persist_state="session",
     )
     optimizers = right.multiselect(

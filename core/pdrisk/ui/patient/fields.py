@@ -9,7 +9,8 @@ from pdrisk.cohort.patients import Variable, latest_result_of
 from pdrisk.cohort.schema import Schema
 from pdrisk.errors import InputError
 from pdrisk.explain.case import Case, changeable
-from pdrisk.scoring.typed import Typed, as_typed, read_typed
+from pdrisk.intake.typed import Typed, as_typed, read_typed
+from pdrisk.record.clock import Schedule
 from pdrisk.support.plain_text import in_label
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.evaluation import explained_sample
@@ -107,7 +108,7 @@ def typed_patient(chosen: ChosenModel) -> Case | None:
         ranked = explained_sample(run, chosen.decision_rule.event).reasons.leading().tolist()
         first = [place for place in ranked if place in set(places)][:MOST_IMPORTANT]
         advice += f" These are the {len(first)} most important of {len(places):,} variables."
-    if schema.episodic and not schema.spec.every:
+    if schema.schedule is Schedule.ROWS:
         advice += f" This is taken as a first {schema.row_name}: score a longer history on Apply."
     with card("What are the patient's values?", f"{advice} Nothing typed here is stored."):
         key = f"new-{chosen.key[0].name}-{times_cleared('new')}"

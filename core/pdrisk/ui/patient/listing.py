@@ -37,7 +37,7 @@ def patient_list(run: Run, decision_rule: DecisionRule) -> int:
     found = _matching(everyone, wanted)
     if len(found):
         _list(run, found, position, decision_rule)
-    st.caption(_extent(found, run.cohort.row_name if run.cohort.episodic else ""))
+    st.caption(_extent(found, run.cohort.row_name if run.cohort.schedule.repeats else ""))
     return position
 
 
@@ -48,7 +48,7 @@ def _list(run: Run, listed: pd.DataFrame, position: int, decision_rule: Decision
             select(position=int(listed.index[rows[0]]))
 
     patients = run.cohort.patients
-    whose = patients.group if run.cohort.episodic else np.arange(len(patients))
+    whose = patients.group if run.cohort.schedule.repeats else np.arange(len(patients))
     marked = np.flatnonzero(whose[listed.index[:MOST_LISTED]] == whose[position]).tolist()
     st.session_state[_TABLE] = {"selection": {"rows": marked, "columns": [], "cells": []}}
     status = [
@@ -94,6 +94,6 @@ def _by_risk(_run: Run, key: str, event: int) -> pd.DataFrame:
     risk = np.full(len(patients), np.nan)
     risk[held_out.position] = held_out.risk[:, event]
     rows = pd.DataFrame({"Patient": pd.array(patients.label, "str"), "Risk": risk})
-    if _run.cohort.episodic:
+    if _run.cohort.schedule.repeats:
         rows = rows.iloc[latest_rows(patients)]
     return rows.sort_values("Risk", ascending=False, kind="stable")

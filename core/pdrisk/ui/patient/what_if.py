@@ -8,6 +8,7 @@ import streamlit as st
 from pdrisk.charts.over_time import patient_curve_figure
 from pdrisk.charts.patient import timeline_figure
 from pdrisk.explain.case import Case, changeable
+from pdrisk.record.clock import Schedule
 from pdrisk.storage.run import Run
 from pdrisk.support.phrases import percent
 from pdrisk.ui.patient.fields import changed_by_form, clear_button, times_cleared
@@ -30,8 +31,7 @@ def what_if_card(run: Run, position: int, assessment: Assessment) -> None:
         row = run.cohort.row_name
         kinds = (f"This {row} had other values", f"Another {row} happened")
         another = (
-            run.cohort.episodic
-            and not run.cohort.spec.every
+            run.cohort.schedule is Schedule.ROWS
             and section_choice("What if", kinds, f"what-if-{row}") == kinds[1]
         )
         key = f"what-if-{run.folder.name}-{position}-{another}-{times_cleared('what-if')}"

@@ -88,7 +88,7 @@ def _listed(evaluation: RunEvaluation, rows: Ints, name: str) -> None:
     cohort, risks = evaluation.run.cohort, evaluation.risks.take(rows)
     position = evaluation.run.predictions.position[rows]
     columns: dict[str, object] = {"Patient": cohort.patients.label[position]}
-    if cohort.episodic and (time := cohort.patients.time) is not None:
+    if cohort.schedule.repeats and (time := cohort.patients.time) is not None:
         when = time[position]
         columns[cohort.row_name.capitalize()] = (
             pd.to_datetime(when, unit="D").date if cohort.clock.dated else when

@@ -56,7 +56,7 @@ def preset_cards(cohort: Cohort) -> None:
             _heading(model, title, None, chosen)
             st.caption(purpose)
     for place, (name, preset) in zip(places, PRESETS.items(), strict=False):
-        possible = cohort.episodic or not preset.recipe.family.sequential
+        possible = cohort.schedule.repeats or not preset.recipe.family.sequential
         with place.container(border=True, height="stretch", gap="xsmall"):
             paper = f"After: {in_markdown(preset.paper)}"
             _heading(name, preset.title, paper, chosen=name == recipe.preset, possible=possible)

@@ -1,0 +1,1 @@
+"""Lists of patients with their risks, and a unit's figures, as data."""

@@ -1,0 +1,116 @@
+"""A unit at a glance: its time at risk, how its patients leave, and its rates of episodes by year."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import gammaincinv
+
+from pdrisk.clinical.lexicon import mentions
+from pdrisk.cohort.history import Records, moments_of
+from pdrisk.errors import InputError
+from pdrisk.evaluate.intervals import TAIL
+from pdrisk.intake.dated import DatedTable, Register
+from pdrisk.intake.matching import Roll
+from pdrisk.record.export import Export
+from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.time_units import DAYS_IN
+from pdrisk.tables.lookup import levels_of
+
+# Episodes a patient-year: "ISPD peritonitis guideline recommendations: 2022 update on prevention and treatment".
+ISPD_PERITONITIS = 0.40
+_YEAR = DAYS_IN["years"]
+_FEWEST_YEARS = 5  # patient-years, for a rate that says anything
+
+
+@dataclass(frozen=True)
+class UnitFigures:
+    """Of all the export's patients, whether or not the model speaks for them."""
+
+    patient_years: float
+    leaving: pd.DataFrame  # reason, in all, in the last 12 months
+    rates: dict[
+        str, pd.DataFrame
+    ]  # for each table of episodes: year, episodes, patient_years, rate, low, high
+
+
+def unit_figures(export: Export, roll: Roll) -> UnitFigures | None:
+    """None unless the export has the dates on which its patients started."""
+    joined = roll.joined
+    if (
+        roll.today is None
+        or joined.spec.episodes
+        or len(np.unique(roll.patients.group)) < 0.7 * len(roll.patients)
+    ):
+        return None
+    start = np.asarray(roll.timing.start)
+    spells = np.flatnonzero(~roll.repeated & (roll.end >= start))
+    reasons = np.full(len(start), "Not given", object)
+    if (status := joined.table.columns.get(joined.spec.outcome)) is not None:
+        codes, levels = levels_of(status)
+        reasons = np.array([*levels, "Not given"], object)[codes]
+    gone = pd.DataFrame(
+        {"Reason": reasons, "In all": 1, "In the last 12 months": roll.end > roll.today - _YEAR}
+    )[roll.left & ~roll.repeated]
+    leaving = (
+        gone.groupby("Reason", as_index=False)
+        .sum()
+        .sort_values("In all", ascending=False, ignore_index=True)
+    )
+    rates = {}
+    for dated, whose in _episode_tables(export, roll):
+        rates[dated.name] = _rates(
+            Records.of_episodes(dated.moments), whose[spells], start[spells], roll.end[spells]
+        )
+    return UnitFigures(float((roll.end - start)[spells].sum() / _YEAR), leaving, rates)
+
+
+def _episode_tables(export: Export, roll: Roll) -> list[tuple[DatedTable, Ints]]:
+    """The model's own, and any other sheet that is named as one. With each row's patient."""
+    joined = roll.joined
+    found = [(dated, joined.whose) for dated in joined.dated if dated.of_episodes]
+    used = {
+        joined.spec.reading.sheet,
+        *(joined.spec.options_of(name).sheet or name for name in joined.spec.table),
+    }
+    for sheet in export.sheets:
+        if (
+            sheet not in used
+            and mentions(sheet, "illness")
+            and joined.spec.patient in joined.table.columns
+        ):
+            register = Register(
+                joined.patients.name, joined.table.columns[str(joined.spec.patient)]
+            )
+            with suppress(InputError):
+                found.append(
+                    (
+                        DatedTable.read(export, sheet, joined.spec, register, True),
+                        register.find(register.column),
+                    )
+                )
+    return found
+
+
+def _rates(episodes: Records, whose: Ints, start: Floats, end: Floats) -> pd.DataFrame:
+    """Only episodes during a spell count. The interval is Poisson's exact one."""
+    first, last = (
+        np.datetime64(int(day), "D").astype("M8[Y]")
+        for day in (start.min(initial=end.max(initial=0)), end.max(initial=0))
+    )
+    years = np.arange(first, last + 2)
+    edges, lines = years.astype("M8[D]").astype(float), []
+    for year, opening, closing in zip(years[:-1], edges, edges[1:], strict=False):
+        exposure = (end.clip(opening, closing) - start.clip(opening, closing)).sum() / _YEAR
+        before, by = (
+            np.searchsorted(episodes.moments, moments_of(whose, day.clip(opening, closing)))
+            for day in (np.floor(start), np.floor(end) + 1)
+        )
+        if exposure >= _FEWEST_YEARS:
+            count = int((by - before)[whose >= 0].sum())
+            low, high = gammaincinv(count, TAIL) if count else 0, gammaincinv(count + 1, 1 - TAIL)
+            lines.append(
+                (int(str(year)), count, exposure, count / exposure, low / exposure, high / exposure)
+            )
+    return pd.DataFrame(lines, columns=["year", "episodes", "patient_years", "rate", "low", "high"])

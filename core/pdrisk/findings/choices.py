@@ -1,0 +1,174 @@
+"""A question's choices, in plain words and in each interface's own."""
+
+import shlex
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from pdrisk.support.phrases import joined, listed, plural
+from pdrisk.support.time_units import length_of_time, parse_span
+
+if TYPE_CHECKING:
+    from pdrisk.findings import Answers, Question
+
+
+_MOST_CHOICES = 5  # that are printed
+
+
+SAME_UNIT = "as in training"  # for a variable whose unit the model does not know
+
+
+def meaning(answers: "Answers") -> str:
+    """A choice in plain words."""
+    said = "; ".join(
+        part for name, answer in answers.items() for part in _meaning(name, answer, answers)
+    )
+    return said[:1].upper() + said[1:]
+
+
+def _meaning(name: str, answer: Any, beside: "Answers") -> list[str]:
+    if isinstance(answer, dict):
+        return [_about_column(name, column, one) for column, one in answer.items()]
+    if name == "horizon":
+        spans = answer if isinstance(answer, list | tuple) else [answer]
+        return [f"predict within {joined([length_of_time(*parse_span(span)) for span in spans])}"]
+    if isinstance(answer, list | tuple):
+        words = {
+            "exclude": "leave {!r} out",
+            "keep": "{!r} was known then, and is a predictor",
+            "absent": "go without {!r}, as missing for everyone",
+        }
+        return [words[name].format(column) for column in answer]
+
+    if name == "other_horizon" and "horizon" in beside:
+        return []
+    return [
+        {
+            "sheet": f"sheet {answer!r}",
+            "encoding": f"the text is {answer}",
+            "decimal": "the point, as in 1.5" if answer == "." else "the comma, as in 1,5",
+            "day_first": "the day first, as in 31/12/2024"
+            if answer
+            else "the month first, as in 12/31/2024",
+            "year_first": "the year first, as in 24-12-31" if answer else "the year last",
+            "event": f"the event is {answer!r}",
+            "time": f"count from {answer!r}",
+            "follow_up": f"{answer!r} is the follow-up",
+            "time_unit": f"time is in {answer}",
+            "followed_until": f"they were followed until {answer}",
+            "ignore_follow_up": "every outcome is known, so ignore follow-up",
+            "other_horizon": "judge it at the other horizon",
+            "convert_units": "convert the units",
+        }[name]
+    ]
+
+
+def _about_column(name: str, column: str, answer: Any) -> str:
+    match name:
+        case "kinds":
+            rest = ", and anything else is missing" if answer in ("number", "date") else ""
+            return f"{column!r} holds {'categories' if answer == 'category' else plural(2, answer)}{rest}"
+        case "missing":
+            return f"{listed(answer)} in {column!r} means not known"
+        case "real":
+            return f"{listed(answer)} in {column!r} is meant as written"
+        case "same":
+            return f"in {column!r}, " + " and ".join(
+                f"{value!r} means {meant!r}" for value, meant in answer.items()
+            )
+        case "table_options":
+            said = {
+                "time": "rows are dated by {!r}",
+                "patient": "{!r} names the patient",
+                "rows": "the rows are {}",
+                "test": "{!r} names the test",
+                "value": "{!r} holds the result",
+                "unit": "{!r} holds the unit",
+            }
+            parts = [
+                "each column is a variable"
+                if one == ""
+                else said[key].format(one)
+                if key in said
+                else _meaning(key, one, {})[0]
+                for key, one in answer.items()
+            ]
+            return f"for {column!r}, {joined(parts)}"
+        case "units":
+            return f"{column!r} is right as it is" + (
+                "" if answer in ("none", SAME_UNIT) else f", in {answer}"
+            )
+    return f"{column!r} is called {answer!r} here"
+
+
+def in_python(asked: "Question") -> str:
+    return _with_choices(
+        asked, lambda answers: ", ".join(f"{name}={one!r}" for name, one in answers.items())
+    )
+
+
+def on_command_line(asked: "Question") -> str:
+    return _with_choices(
+        asked,
+        lambda answers: shlex.join(word for one in answers.items() for word in _options(*one)),
+    )
+
+
+def option_name(keyword: str) -> str:
+    return "--" + {
+        "kinds": "type",
+        "units": "unit",
+        "columns": "column",
+        "table_options": "table-option",
+    }.get(keyword, keyword).replace("_", "-")
+
+
+def _options(name: str, answer: Any) -> list[str]:
+    option = option_name(name)
+    match name, answer:
+        case "day_first", False:
+            return ["--month-first"]
+        case "year_first", False:
+            return ["--year-last"]
+        case "decimal", _:
+            return [option, "point" if answer == "." else "comma"]
+        case _, True:
+            return [option]
+        case "table_options", _:
+            typed = {True: "yes", False: "no", ".": "point", ",": "comma"}
+            return [
+                word
+                for table, pairs in answer.items()
+                for key, one in pairs.items()
+                for word in (option, table, key.replace("_", "-"), typed.get(one, one))
+            ]
+        case "same", dict():
+            return [
+                word
+                for column, pairs in answer.items()
+                for pair in pairs.items()
+                for word in (option, column, *pair)
+            ]
+        case _, dict():
+            return [
+                word
+                for column, one in answer.items()
+                for value in ([one] if isinstance(one, str) else one)
+                for word in (option, column, value)
+            ]
+        case _, list():
+            return [word for one in answer for word in _options(name, one)]
+    return [option, f"{answer:g}" if isinstance(answer, float) else answer]
+
+
+def _with_choices(asked: "Question", written: Callable[["Answers"], str]) -> str:
+    lines = [str(asked.finding)]
+    shown = (
+        asked.choices if len(asked.choices) <= _MOST_CHOICES + 1 else asked.choices[:_MOST_CHOICES]
+    )
+    for place, answers in enumerate(shown):
+        lines.append(
+            f"  {meaning(answers)}{' (likely)' if place == 0 else ''}:  {written(answers)}"
+        )
+    if more := len(asked.choices) - len(shown):
+        lines.append(f"  and {more:,} more in the same way")
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""All that guesses: it proposes what a file means, finds leaks and odd values, and asks."""

@@ -1,0 +1,253 @@
+"""Whose row is it? One patient's rows belong together, whether or not the user names them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from pdrisk.clinical.lexicon import mentions
+from pdrisk.errors import InputError
+from pdrisk.findings import Finding, finding
+from pdrisk.intake.checks.linkage import linked_rows
+from pdrisk.intake.checks.profile import ColumnProfile
+from pdrisk.record.spec import CohortSpec
+from pdrisk.support.arrays import Bools, Ints, Texts
+from pdrisk.tables.lookup import find_names, label_key
+from pdrisk.tables.table import Column, Table
+
+MOST_ROWS_A_PATIENT = 1000
+
+_MOST_PAIRS = 3000  # of rows, to judge a column by
+_FEWEST_PAIRS = 20
+_USUAL_ROWS = 20  # a patient seldom has more on average, and a doctor or a ward seldom fewer
+
+
+def patient_keys(column: Column) -> Texts:
+    """For each row, its identifier without case, spaces or a spreadsheet's `.0`; "" if blank."""
+    return np.array([*map(label_key, column.texts), ""], object)[column.codes]
+
+
+def spelled_out(column: Column) -> Texts:
+    return np.array([*column.texts, ""], object)[column.codes]
+
+
+def by_patient(table: Table, name: str | None) -> tuple[Ints, Texts]:
+    """Each row's group and label. A row without an identifier is a patient of its own."""
+    label = np.array([f"Line {line}" for line in table.lines.tolist()], object)
+    if name is None:
+        return np.arange(len(table)), label
+    column = table.columns[name]
+    blank = column.codes < 0
+    group = set_apart(pd.factorize(patient_keys(column), sort=True)[0], np.flatnonzero(blank))
+    label = np.where(blank, label, spelled_out(column))
+    sizes = np.bincount(group)
+    if column.rounded_to and sizes.max(initial=0) > 1:
+        raise rounded_identifiers(table.name, column)
+    if sizes.max(initial=0) > MOST_ROWS_A_PATIENT:
+        raise InputError(
+            f"Column {name!r} gives {sizes.max():,} rows to {label[group == sizes.argmax()][0]!r}, "
+            f"past the limit of {MOST_ROWS_A_PATIENT:,} rows a patient. Check that this column "
+            "identifies patients, or keep fewer rows for each.",
+            "patient",
+        )
+    return group, label
+
+
+def rounded_identifiers(table: str, column: Column) -> InputError:
+    return InputError(
+        f"{column.name!r} of {table} is stored as floating-point numbers with too few digits to tell "
+        "the patients apart. Export the identifiers again from their source, as text."
+    )
+
+
+def set_apart(group: Ints, rows: Ints) -> Ints:
+    """Each of `rows` in a group of its own."""
+    group = group.copy()
+    group[rows] = group.max(initial=0) + 1 + np.arange(len(rows))
+    return group
+
+
+def likely_patient(profiles: Iterable[ColumnProfile]) -> str | None:
+    """The column that names patients, for choice one whose values repeat, and not a name."""
+    named = [profile for profile in profiles if profile.names_patients]
+    numbered = [profile for profile in named if not mentions(profile.name, "personal_name")]
+    per_patient = [
+        profile for profile in numbered if mentions(profile.name, "person", "patient_id")
+    ]
+    best = min(
+        per_patient or named, key=lambda profile: _preference(profile, numbered), default=None
+    )
+    return None if best is None else best.name
+
+
+def _preference(profile: ColumnProfile, numbered: list[ColumnProfile]) -> tuple[bool, bool]:
+    return profile.distinct == profile.filled, not any(profile is other for other in numbered)
+
+
+@dataclass(frozen=True)
+class Grouping:
+    group: Ints
+    label: Texts
+    identifier: str | None = None  # the column that gives them
+    note: Finding | None = None  # if the user did not name it
+
+    @property
+    def repeats(self) -> bool:
+        return len(np.unique(self.group)) < len(self.group)
+
+
+def find_patients(
+    table: Table, profiles: Mapping[str, ColumnProfile], spec: CohortSpec
+) -> Grouping:
+    """By the named column, by any identifier that repeats, or by values that never change."""
+    named = Grouping(*by_patient(table, spec.patient), spec.patient)
+    if named.repeats:
+        return named
+    evidence = [one for name, one in profiles.items() if name not in (spec.outcome, spec.patient)]
+    roles = (spec.centre, spec.time, spec.follow_up, *spec.keep)
+    free = [one for one in evidence if one.name not in roles]
+    if found := _repeating_identifier(free, evidence):
+        return Grouping(*by_patient(table, found), found, finding("grouped_by", column=found))
+    found = spec.patient or likely_patient(free)
+    each = Grouping(*by_patient(table, found), found)
+    values = [one for one in evidence if not one.is_identifier and one.name != found]
+    centre = table.columns[spec.centre] if spec.centre else None
+    link = linked_rows(values, centre, only_copies=spec.patient is not None)
+    if link is None:
+        return each
+    repeats = len(table) - len(np.unique(link.group))
+    note = (
+        finding("copies", rows=repeats)
+        if link.copies
+        else finding("linked", columns=link.columns, patients=len(table) - repeats)
+    )
+    return replace(each, group=link.group, note=note)
+
+
+def _repeating_identifier(
+    candidates: list[ColumnProfile], evidence: list[ColumnProfile]
+) -> str | None:
+    repeating = [one for one in candidates if one.repeats and not mentions(one.name, "contact")]
+    numbered = any(
+        one.is_identifier and not mentions(one.name, "personal_name") for one in candidates
+    )
+    if numbered:  # two patients may well have one name
+        repeating = [
+            one
+            for one in repeating
+            if not mentions(one.name, "personal_name") or _ties_rows_together(one, evidence)
+        ]
+    sure = [one for one in repeating if one.names_patients or _ties_rows_together(one, evidence)]
+    if named := likely_patient(sure):
+        return named
+    hinted = [
+        one
+        for one in repeating
+        if is_fine_grained(one)
+        and (
+            one.is_identifier
+            or (
+                one.looks_numbered
+                and len(one.numbers) > 0
+                and mentions(one.name, "serial", "id")
+                and not one.repeats_by_chance
+            )
+        )
+    ]
+    best = max(sure or hinted, key=lambda one: one.distinct, default=None)
+    return None if best is None else best.name
+
+
+def is_fine_grained(profile: ColumnProfile) -> bool:
+    return profile.filled <= _USUAL_ROWS * profile.distinct
+
+
+def _ties_rows_together(key: ColumnProfile, evidence: list[ColumnProfile]) -> bool:
+    """Rows that share a value are alike in other columns, and those a value apart are not.
+
+    Among rows a value apart in a measurement, whatever goes with it would be alike too.
+    """
+    long = len(key.numbers) > 0 and key.numbers[0] >= 1e4 and key.could_be_key
+    if (
+        not (key.is_identifier or long or key.looks_numbered)
+        or key.filled > 3 * _USUAL_ROWS * key.distinct
+    ):
+        return False
+    values = key.ordered
+    # A diagnosis goes with age too, but its commonest value has far more rows than the others.
+    if np.bincount(key.column.codes + 1)[1:].max() > max(
+        key.filled / 30, 6 * key.filled / key.distinct
+    ):
+        return False
+    rows = np.argsort(values, kind="stable")[: min(key.filled, _MOST_PAIRS)]
+    others = [one for one in evidence if one is not key and 1 < one.distinct != key.distinct]
+    ratio = 0.6 if len(key.numbers) or key.is_identifier else 0.1
+    if not (key.is_identifier or is_fine_grained(key)):
+        ratio = 0.02  # a district's patients are alike too, but nothing is the same for all of them
+    alike = _more_alike(others, rows[:-1], rows[1:], np.diff(values[rows]) == 0, ratio)
+    return any(one.is_fine_measure for one in alike) or (len(alike) > 1 and is_fine_grained(key))
+
+
+def _more_alike(
+    profiles: list[ColumnProfile], first: Ints, second: Ints, together: Bools, ratio: float = 0.6
+) -> list[ColumnProfile]:
+    """The columns that differ far less within the pairs of rows that are `together` than in the rest."""
+    found = []
+    for profile in profiles:
+        values = profile.ordered
+        ranks = pd.Series(np.append(values[first], values[second])).rank(pct=True).to_numpy()
+        gaps = np.abs(np.subtract(*np.split(ranks, 2)))
+        within, between = (gaps[side & ~np.isnan(gaps)] for side in (together, ~together))
+        if min(len(within), len(between)) >= _FEWEST_PAIRS and between.mean() > 0.15:
+            error = between.std() * np.sqrt(1 / len(within) + 1 / len(between))
+            found += [profile] * bool(
+                within.mean() < min(ratio * between.mean(), between.mean() - 4.5 * error)
+            )
+    return found
+
+
+def with_merged_cells_filled(table: Table, spec: CohortSpec) -> Table:
+    """Cells that were merged over a patient's rows and saved as CSV are filled on the first alone."""
+    gappy = [
+        ColumnProfile.of(one)
+        for one in table.columns.values()
+        if one.codes[0] >= 0 and (one.codes < 0).mean() > 0.1
+    ]
+    keys = [
+        one
+        for one in gappy
+        if not one.repeats
+        and (
+            one.name in find_names([spec.patient], table.columns).values()
+            if spec.patient
+            else one.is_identifier
+        )
+    ]
+    if not keys:
+        return table
+    blank = keys[0].column.codes < 0
+    merged = [
+        one.column
+        for one in gappy
+        if one.name != spec.outcome
+        and (one.column.codes[blank] < 0).all()
+        and one.filled > 0.8 * keys[0].filled
+    ]
+    rows = np.arange(1, min(len(table), _MOST_PAIRS))
+    others = [ColumnProfile.of(one) for one in table.columns.values() if one.name != spec.outcome]
+    if not _more_alike(others, rows - 1, rows, blank[rows]) and not (
+        len(merged) > 1 and blank.mean() > 0.4
+    ):
+        return table
+    above = np.maximum.accumulate(np.where(blank, 0, np.arange(len(table))))
+    columns = dict(table.columns)
+    for column in merged:
+        filled = replace(column, codes=column.codes[above])
+        cells = table.cells(filled, blank & (filled.codes >= 0), finding("filled_down"))
+        columns[column.name] = replace(filled, changed=(*column.changed, cells))
+    return replace(
+        table,
+        columns=columns,
+        notes=(*table.notes, finding("merged_cells", columns=[one.name for one in merged])),
+    )

@@ -1,0 +1,139 @@
+"""Finding one patient's rows without an identifier, by values that they share far beyond chance.
+
+Likely pairs of rows suggest which columns never change within a patient. Each suggestion is then
+tested on the whole table. Blanks are no evidence, and neither is a column that follows from others.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pdrisk.intake.checks.association import determines, row_hashes
+from pdrisk.intake.checks.profile import ColumnProfile
+from pdrisk.support.arrays import Floats, Ints
+from pdrisk.tables.table import Column
+
+_PROBES = 300
+_MOST_COMPARISONS = 5e7
+_BEYOND_CHANCE = 3
+_FOLLOWS = 0.9  # the share of a column's variance that others explain
+_MOST_LEFT_OUT_IN_TURN = 20
+
+
+@dataclass(frozen=True)
+class Link:
+    group: Ints
+    columns: list[str]
+    copies: bool  # the rows are equal in every column
+    excess: float  # rows that repeat another, beyond what chance might give
+
+
+def linked_rows(
+    profiles: list[ColumnProfile], centre: Column | None, only_copies: bool
+) -> Link | None:
+    profiles = [one for one in profiles if one.distinct > 1]
+    if not profiles:
+        return None
+    codes = np.array(
+        [np.where(one.column.missing, -1, one.column.codes) for one in profiles], np.int32
+    )
+    links = [_link(profiles, codes, copies=True)]
+    if not only_copies:
+        own = np.array([centre is None or not determines(centre.codes, row) for row in codes])
+        for fixed in _suggestions(codes):
+            places = [place for place in fixed if own[place]]
+            if 1 < len(places) < own.sum():
+                links.append(
+                    _link([profiles[place] for place in places], codes[places], copies=False)
+                )
+    return max(filter(None, links), key=lambda link: link.excess, default=None)
+
+
+def _suggestions(codes: Ints) -> list[tuple[int, ...]]:
+    """Sets of columns that agree within nearly all of the likeliest pairs."""
+    rows = codes.shape[1]
+    probes = np.random.default_rng(0).permutation(rows - 1)[:_PROBES]
+    surprise = np.array([-np.log(_frequencies(row)[probes]) for row in codes], np.float32)
+    pairs = [(np.arange(len(probes)), probes + 1)]  # a patient's rows are often together
+    if (few := min(len(probes), int(_MOST_COMPARISONS / codes.size))) >= 20:
+        shared = np.zeros((few, rows), np.float32)
+        for row, weight in zip(codes, surprise, strict=True):
+            shared += (row == row[probes[:few], None]) * weight[:few, None]
+        shared[np.arange(few), probes[:few]] = -1
+        pairs.append((np.arange(few), shared.argmax(axis=1)))
+    found = set()
+    for chosen, partners in pairs:
+        first, second = codes[:, probes[chosen]], codes[:, partners]
+        both = (first >= 0) & (second >= 0)
+        agree = both & (first == second)
+        order = np.argsort(-(agree * surprise[:, chosen]).sum(axis=0), kind="stable")
+        for share in (1, 0.7, 0.4, 0.2, 0.1):
+            top = order[: max(10, int(share * len(order)))]
+            seen, same = both[:, top].sum(axis=1), agree[:, top].sum(axis=1)
+            for nearly_all in (0.97, 0.85):
+                found.add(
+                    tuple(
+                        np.flatnonzero(
+                            (same >= nearly_all * seen) & (seen > 0.3 * len(top))
+                        ).tolist()
+                    )
+                )
+    return sorted(found)
+
+
+def _frequencies(codes: Ints) -> Floats:
+    """Of each row's value, among the filled rows. A blank's is 1, which tells nothing."""
+    counts = np.bincount(codes + 1)
+    return np.where(codes < 0, 1, counts[codes + 1] / max(1, counts[1:].sum()))
+
+
+def _link(profiles: list[ColumnProfile], codes: Ints, copies: bool) -> Link | None:
+    rows = codes.shape[1]
+    _, first, group, sizes = np.unique(row_hashes(codes.astype(float), rows), True, True, True)
+    if rows - len(first) < (1 if copies else 0.05 * rows) or len(first) < 20:
+        return None
+    telling = _independent(profiles, first)
+    if not copies and sum(profiles[k].is_fine_measure for k in telling) < 2:
+        return None
+    keys = codes[telling][:, first]
+    # For each set of values, how many other patients would share it by chance.
+    namesakes = len(first) * np.prod([_frequencies(row) for row in keys], axis=0)
+    distinctive = namesakes < 0.5
+    repeats = int((sizes[distinctive] - 1).sum())
+    if not repeats or sizes[distinctive].max() > max(20, rows / 10):
+        return None
+    # Were every row a patient of its own, this many would repeat another.
+    if_strangers = (
+        np.minimum(namesakes * rows / len(first) / 2, 1)[distinctive] @ sizes[distinctive]
+    )
+    by_chance = max(if_strangers, _from_near_misses(keys[:, distinctive]))
+    excess = repeats - _BEYOND_CHANCE * (by_chance + np.sqrt(by_chance))
+    if excess < (0.9 if copies else 0.03 * rows):
+        return None
+    group = np.where(distinctive[group], group, len(first) + np.arange(rows))
+    return Link(
+        np.unique(group, return_inverse=True)[1], [one.name for one in profiles], copies, excess
+    )
+
+
+def _independent(profiles: list[ColumnProfile], rows: Ints) -> list[int]:
+    """Without those that follow from the ones before, as a duration or a body mass index does."""
+    values = pd.DataFrame({place: one.ordered[rows[:2000]] for place, one in enumerate(profiles)})
+    follows = np.zeros(len(profiles), bool)
+    for form in (values, values.rank()):
+        centred = (form - form.mean()).fillna(0).to_numpy()
+        own = np.zeros(len(profiles))
+        own[: min(centred.shape)] = np.diagonal(np.linalg.qr(centred, mode="r")) ** 2
+        follows |= own <= (1 - _FOLLOWS) * (centred**2).sum(axis=0)
+    return np.flatnonzero(~follows).tolist()
+
+
+def _from_near_misses(keys: Ints) -> float:
+    """Where columns go together, chance gives more matches, and more that miss by one column too."""
+    expected = 0.0
+    for place, row in enumerate(keys[:_MOST_LEFT_OUT_IN_TURN]):
+        if (chance := float(_frequencies(row).mean())) < 0.7:
+            rest = row_hashes(np.delete(keys, place, axis=0).astype(float), len(row))
+            expected = max(expected, (len(row) - len(np.unique(rest))) * chance / (1 - chance))
+    return expected

@@ -1,0 +1,104 @@
+"""The first check: columns whose role, name or form says that they are not predictors."""
+
+from pdrisk.clinical.lexicon import TIME, mentions, other_words, says_only
+from pdrisk.intake.checks.grouping import is_fine_grained
+from pdrisk.intake.checks.profile import ColumnProfile
+from pdrisk.record.spec import CohortSpec
+
+MOST_LEVELS = 200
+NAMES_PEOPLE = ("staff", "personal", "identifier")  # among the reasons for setting a column aside
+
+
+def unusable(profile: ColumnProfile) -> str | None:
+    """Why the column cannot be a predictor even if it is kept: a finding's code."""
+    if profile.distinct == 0:
+        return "empty"
+    rare = min(profile.filled, len(profile.column.codes) - profile.filled) < 5
+    if profile.distinct == 1 and (rare or not profile.is_tick_box):
+        return "constant"
+    if profile.column.kind in ("category", "text") and profile.distinct > MOST_LEVELS:
+        return "identifier" if profile.is_identifier else "free_text"
+    return None
+
+
+def role_reasons(spec: CohortSpec) -> dict[str, str]:
+    reasons = {
+        spec.patient: "patient",
+        spec.centre: "centre",
+        spec.time: "time",
+        spec.follow_up: "follow_up",
+    }
+    return dict.fromkeys(spec.comparator, "comparator") | {
+        name: reason for name, reason in reasons.items() if name is not None
+    }
+
+
+def suspected(profile: ColumnProfile, spec: CohortSpec) -> str | None:
+    """Why the column should not be a predictor, unless the user knows better."""
+    if profile.is_staff:
+        return "staff"
+    if profile.is_centre:
+        return "centre"
+    if profile.is_identifier:
+        if profile.repeats and mentions(profile.name, "contact", "personal_name"):
+            return "personal"
+        return "identifier" if profile.names_patients or is_fine_grained(profile) else "site_code"
+    if records_follow_up(profile, spec.outcome, *spec.event):
+        return "follow_up"
+    if says_only(profile.name, ("stay",), ("beside_stay", *TIME)):
+        return "stay"
+    measured = (
+        len(profile.numbers) > 10
+        and (profile.numbers % 1).any()
+        and not mentions(profile.name, "risk", "predicted")
+    )
+    if mentions(profile.name, "death") and not (measured or mentions(profile.name, "earlier")):
+        return "death"
+    if (
+        (spec.followed_until or spec.every)
+        and not spec.episodes
+        and mentions(profile.name, "latest")
+        and not mentions(profile.name, "earlier", "start", "baseline")
+    ):
+        return "latest"
+    if _is_risk(profile, spec.outcome):
+        return "risk"
+    if profile.column.kind == "date" or profile.is_calendar:
+        return "calendar"
+    if profile.column.kind == "text" or (
+        profile.column.kind == "category" and profile.mostly_unique and profile.distinct > 10
+    ):
+        return "free_text"
+    return None
+
+
+def records_follow_up(profile: ColumnProfile, *outcome_names: str) -> bool:
+    name, when = profile.name, (*TIME, "date")
+    if mentions(name, "earlier"):
+        return False
+    if mentions(name, "follow_up") or says_only(name, ("end",)):
+        return True
+    if profile.distinct <= 5 or profile.column.kind not in ("number", "date"):
+        return False
+    if says_only(name, ("end",), (*when, "dialysis", "age")):
+        return True
+    if not mentions(name, *when, "age"):
+        return False
+    own_words = other_words(name, *when)
+    outcome_words = other_words(" ".join(outcome_names), *when, "dialysis")
+    return (
+        (profile.column.kind == "number" and says_only(name, TIME))
+        or mentions(name, "death")
+        or (mentions(name, "until") and mentions(name, *when))
+        or (bool(own_words) and own_words <= outcome_words)
+    )
+
+
+def _is_risk(profile: ColumnProfile, outcome: str) -> bool:
+    own_words = other_words(profile.name, "risk", "predicted", *TIME) - {"score"}
+    about_outcome = own_words <= other_words(outcome)
+    if mentions(profile.name, "predicted"):
+        named = mentions(profile.name, "risk")
+        return named or (about_outcome and not says_only(profile.name, ("predicted",)))
+    chances = profile.distinct > 10 and len(profile.numbers) > 0 and profile.numbers[-1] <= 1
+    return mentions(profile.name, "risk") and about_outcome and bool(chances)

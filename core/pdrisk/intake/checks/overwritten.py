@@ -1,0 +1,90 @@
+"""Columns of a patient table that were overwritten as time went by, as a dated table shows."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from pdrisk.cohort.history import Records, moments_of
+from pdrisk.cohort.patients import Patients, Variable
+from pdrisk.findings import Finding, finding
+from pdrisk.intake.checks.association import rank_correlations
+from pdrisk.support.arrays import Floats, Ints
+from pdrisk.tables.lookup import positions_among
+
+_CLOSE = 0.9  # as a rank correlation
+_MOST_PATIENTS = 1500
+
+
+def overwritten(
+    patients: Patients,
+    whose: Ints,
+    duration: Floats | None,
+    tables: Mapping[tuple[str, str], tuple[Variable | None, Records]],
+) -> dict[str, Finding]:
+    """A column that is closer to what came later than to what was known at the patient's start.
+
+    `tables` holds all the records, later ones too, of each variable or, with `None`, of episodes.
+    """
+    rows = np.unique(whose, return_index=True)[1]
+    rows = rows[whose[rows] >= 0][:: 1 + len(rows) // _MOST_PATIENTS]
+    patients, whose = patients.take(rows), whose[rows]
+    reasons: dict[str, Finding] = {}
+    for (table, column), (variable, records) in tables.items():
+        then, ever = (
+            records.known_at(moments_of(whose, time), patients.clock)
+            for time in (patients.time, np.full(len(rows), 1e300))
+        )
+        if variable is None:
+            since = ever.so_far - then.so_far
+            rate = since / np.maximum(
+                np.ones(len(rows)) if duration is None else duration[rows], 1e-9
+            )
+            before, later = (
+                then.so_far * 1.0,
+                [ever.so_far * 1.0, np.minimum(ever.so_far, 1.0), rate],
+            )
+        else:
+            sums = np.append(0, np.cumsum(records.values))
+            first = np.searchsorted(records.moments.real, whose)
+            opening = np.where(ever.so_far > 0, np.append(records.values, np.nan)[first], np.nan)
+            before = np.where(
+                np.isnan(then.last), np.nan if (table, "") in tables else opening, then.last
+            )
+            later = [
+                ever.last,
+                np.where(ever.so_far > 0, sums[first + ever.so_far] - sums[first], np.nan)
+                / np.maximum(ever.so_far, 1),
+            ]
+            if variable.kind == "category":
+                later = [ever.last, opening]
+        found = (
+            _same_levels(patients, variable, before, later)
+            if variable and variable.kind == "category"
+            else _in_step(patients, before, later)
+        )
+        for name in found:
+            reasons.setdefault(name, finding("overwritten", table=table, column=column))
+    return reasons
+
+
+def _in_step(patients: Patients, before: Floats, later: list[Floats]) -> Iterator[str]:
+    at_first = np.abs(rank_correlations(patients.values, before))
+    at_last = np.max([np.abs(rank_correlations(patients.values, one)) for one in later], axis=0)
+    for place in np.flatnonzero((at_last >= _CLOSE) & (1 - at_last < (1 - at_first) / 2)):
+        yield patients.variables[place].name
+
+
+def _same_levels(
+    patients: Patients, dated: Variable, before: Floats, later: list[Floats]
+) -> Iterator[str]:
+    for variable, values in patients.columns():
+        if variable.kind == "category":
+            theirs = np.append(positions_among(variable.levels, dated.levels), np.nan)[
+                np.nan_to_num(values, nan=-1).astype(int)
+            ]
+            changed = [~np.isnan(one) & (one != before) for one in later]
+            if any(
+                rows.sum() >= 10 and (theirs == one)[rows].mean() > 0.8
+                for one, rows in zip(later, changed, strict=True)
+            ):
+                yield variable.name

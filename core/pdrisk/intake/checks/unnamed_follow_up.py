@@ -1,0 +1,198 @@
+"""Follow-up that the user did not name, known by how it goes with the outcome.
+
+If it is ignored, everyone who left early counts as spared, and every risk is too low. If it is
+taken for a predictor, it gives the outcome away.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from pdrisk.clinical.dictionary import look_up, split_unit
+from pdrisk.clinical.lexicon import TIME, mentions, says_only
+from pdrisk.cohort.survival import FollowUp
+from pdrisk.findings import Answers, Finding, ask, finding
+from pdrisk.intake.checks.association import coded, ordered_auc
+from pdrisk.intake.checks.names import records_follow_up
+from pdrisk.intake.checks.profile import ColumnProfile
+from pdrisk.intake.outcome import FEWEST_EVENTS
+from pdrisk.record.spec import CohortSpec
+from pdrisk.support.arrays import Bools, Floats, Ints
+from pdrisk.support.time_units import DAYS_IN
+from pdrisk.tables.table import Column
+
+# The share of events that are missed because follow-up stopped before they could happen.
+_CLEARLY_MISSED, _SOME_MISSED = 0.1, 0.03
+_HORIZONS = {
+    "days": (7, 14, 30, 90, 180, 365, 730, 1095, 1826, 3652),
+    "weeks": (4, 12, 26, 52, 104, 156, 260),
+    "months": (1, 3, 6, 12, 24, 36, 60, 120),
+    "years": (0.5, 1, 2, 3, 5, 10),
+}
+
+
+@dataclass(frozen=True)
+class FollowUpCheck:
+    reasons: dict[str, Finding]  # for durations that end with the outcome
+    ignored: bool  # the outcome is an event at any time, for patients followed unequally long
+
+
+def check_follow_up(
+    profiles: Mapping[str, ColumnProfile],
+    spec: CohortSpec,
+    event: Bools,
+    group: Ints,
+    predictors: Collection[str],
+) -> FollowUpCheck:
+    """Raises a question unless the spec has settled it. `predictors` are not set aside so far."""
+    durations = [
+        name
+        for name in predictors
+        if name not in spec.keep and _ends_with_event(profiles[name], event, group)
+    ]
+    reasons = dict.fromkeys(durations, finding("follow_up"))
+    if spec.ignore_follow_up:
+        return FollowUpCheck(reasons, True)
+    if spec.follow_up is not None:
+        if durations:
+            name = durations[0]
+            raise ask(finding("ask_duration", column=name), {"exclude": [name]}, {"keep": [name]})
+        return FollowUpCheck({}, False)
+    recorded = [(_share_missed(one[1], event), *one) for one in _recorded(profiles, spec)]
+    missed = max((one[0] for one in recorded), default=0.0)
+    if missed >= _CLEARLY_MISSED and missed * event.sum() >= 3:
+        _, roles, duration, unit = max(recorded, key=lambda one: one[0])
+        about = finding("ask_follow_up", column=roles["follow_up"], share=missed)
+        raise ask(about, *_with_horizons(roles, duration, unit), {"ignore_follow_up": True})
+    for name in durations:
+        column = profiles[name].column
+        as_follow_up = _with_horizons({"follow_up": name}, column.values, unit_named(column))
+        raise ask(
+            finding("ask_duration", column=name),
+            *as_follow_up,
+            {"keep": [name]},
+            {"ignore_follow_up": True},
+        )
+    return FollowUpCheck({}, missed >= _SOME_MISSED)
+
+
+def unit_named(column: Column) -> str:
+    """The unit of time that a column's cells or name give, if any."""
+    named = [unit for unit in DAYS_IN if mentions(column.unit or column.name, unit)]
+    return named[0] if len(named) == 1 else ""
+
+
+def likely_horizons(duration: Floats, unit: str) -> list[float | str]:
+    """Round times that a good share of the patients were followed to, the longest first."""
+    reach = float(np.nanquantile(duration, 0.8))
+    powers = [size * 10.0**power for power in range(-2, 6) for size in (1, 2, 5)]
+    fitting = [one for one in _HORIZONS.get(unit, ()) if one <= reach] or [
+        one for one in powers if one <= reach
+    ]
+    return [f"{one:g}{unit[0]}" if unit else one for one in fitting[::-1][:3]] or [1.0]
+
+
+def _with_horizons(roles: Answers, duration: Floats, unit: str) -> list[Answers]:
+    return [roles | {"horizon": horizon} for horizon in likely_horizons(duration, unit)]
+
+
+def _recorded(
+    profiles: Mapping[str, ColumnProfile], spec: CohortSpec
+) -> Iterator[tuple[Answers, Floats, str]]:
+    """Each column that is named as follow-up: the roles that would use it, its lengths and its unit."""
+    clocks = [
+        one
+        for one in profiles.values()
+        if one.column.kind in ("number", "date")
+        and one.distinct > 5
+        and one.filled > 0.8 * len(one.column.codes)
+        and one.name != spec.outcome
+    ]
+    ends = [
+        one
+        for one in clocks
+        if records_follow_up(one, spec.outcome, *spec.event)
+        or (one.name in spec.exclude and _is_duration(one))
+    ]
+    starts = (
+        [profiles[spec.time]]
+        if spec.time
+        else [
+            one
+            for one in clocks
+            if one.column.kind == "date"
+            and not mentions(one.name, "birth")
+            and all(one is not end for end in ends)
+        ]
+    )
+    for end in (one.column for one in ends if one.name not in (spec.time, *spec.keep)):
+        earlier = [
+            one.column
+            for one in starts
+            if one.column.kind == end.kind and (end.values < one.column.values).mean() < 0.05
+        ]
+        if earlier:
+            start = min(
+                earlier, key=lambda one: not mentions(one.name, "start", "entry", "baseline")
+            )
+            roles = {"follow_up": end.name} | ({} if spec.time else {"time": start.name})
+            yield (
+                roles,
+                end.values - start.values,
+                "days" if end.kind == "date" else unit_named(end),
+            )
+        elif end.kind == "number":
+            yield {"follow_up": end.name}, end.values, unit_named(end)
+
+
+def _share_missed(duration: Floats, event: Bools) -> float:
+    """By the time at which nine in ten of the events had happened."""
+    known = duration >= 0
+    duration, event = duration[known], event[known]
+    if min(event.sum(), (~event).sum()) < FEWEST_EVENTS:
+        return 0.0
+    late = float(np.quantile(duration[event], 0.9))
+    seen = event & (duration <= late)
+    return float(
+        1 - seen.sum() / FollowUp(duration, event, np.zeros_like(event), late).weights()[seen].sum()
+    )
+
+
+def _is_duration(profile: ColumnProfile) -> bool:
+    """By its name. A rate such as mL/day is none."""
+    name = f"{profile.name} {profile.column.unit}"
+    rate = re.search(r"(?i)/ ?[dwmy]|\bper\b|_per_", name)
+    timed = mentions(name, *TIME) or says_only(profile.name, ("dialysis",))
+    return timed and not (rate or mentions(name, "age", "earlier"))
+
+
+def _ends_with_event(profile: ColumnProfile, event: Bools, group: Ints) -> bool:
+    """Events crowd towards zero, as they do in a duration that stops when they happen."""
+    if (
+        len(profile.numbers) < 10
+        or profile.numbers[0] < 0
+        or look_up(profile.name, bool(profile.column.unit))
+    ):
+        return False
+    known = ~profile.column.missing
+    values, event = profile.column.values[known], event[known]
+    patients = np.array([len(np.unique(group[known][side])) for side in (event, ~event)])
+    if patients.min() < FEWEST_EVENTS or np.quantile(values[event], 0.1) > 0.35 * np.median(
+        values[~event]
+    ):
+        return False
+    shorter = 1 - ordered_auc(coded(values), event)
+    errors = (shorter - 0.5) / np.sqrt((1 / patients).sum() / 12)
+    if _is_duration(profile):
+        return bool(shorter >= 0.58 and errors > 3.5)
+    # With no help from its name: nobody is spared without being followed for a good while.
+    unmeasured = not (profile.column.unit or split_unit(profile.name)[1])
+    before_any = (values[event] < np.quantile(values[~event], 0.01)).mean()
+    return bool(
+        unmeasured
+        and errors > 5
+        and 0.25 < before_any < 0.9
+        and values.min() < 0.05 * np.median(values[~event])
+    )

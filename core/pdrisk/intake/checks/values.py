@@ -1,0 +1,284 @@
+"""A value is what the file meant: codes for "not known", two units in one column, odd spellings.
+
+Where only one reading is plausible the cells are put right and listed. Otherwise it is asked.
+"""
+
+import re
+from dataclasses import replace
+from itertools import combinations, permutations
+
+import numpy as np
+
+from pdrisk.clinical.dictionary import Concept, dictionary, look_up, split_unit
+from pdrisk.findings import Answers, Finding, finding, question
+from pdrisk.record.spec import FileSpec
+from pdrisk.support.arrays import Floats, Ints
+from pdrisk.tables.lookup import label_key
+from pdrisk.tables.spellings import fold, leading_answer, level_key
+from pdrisk.tables.table import NO, YES, Column, Table
+
+# As people write "not known": -1, 9, -99, 999.9, 998, 88.
+_CODE = re.compile(r"-1|-?9+(?:\.9+)?|-?9+[78]|-?(?:7{2,}|8{2,})|-[78]")
+_NINES = re.compile(r"-1|-?9+(?:\.9+)?")
+_FEWEST_ROWS = 10
+_SAMPLE = 2000
+# In standard deviations, between two groups of values that are a unit's factor apart.
+_CLEARLY_APART, _APART = 6, 3.3
+_POWERS = {"": 1.0, "×10": 10.0, "×100": 100.0, "×1000": 1000.0}
+
+
+def as_meant(table: Table, column: Column, spec: FileSpec) -> Column:
+    if column.kind == "number":
+        concept = _concept_of(column)
+        column = _in_one_written_unit(table, column, concept)
+        return _in_one_unit(table, without_codes(table, column, spec), concept, spec)
+    if column.kind == "category":
+        return _asking_about_spellings(_as_yes_and_no(table, column), spec)
+    return column
+
+
+def is_code(text: str) -> bool:
+    return bool(_CODE.fullmatch(label_key(text)))
+
+
+def _renumbered(table: Table, column: Column, numbers: Floats, what: Finding) -> Column:
+    """With the cells that this changes listed."""
+    differ = ~np.isnan(column.numbers) & (numbers != column.numbers)
+    cells = table.cells(column, np.append(differ, False)[column.codes], what)
+    if not cells.count:
+        return column
+    if np.isnan(numbers[differ]).all():
+        return replace(column, numbers=numbers, blanked=(*column.blanked, cells))
+    return replace(column, numbers=numbers, changed=(*column.changed, cells))
+
+
+def _asking(column: Column, about: Finding, *choices: Answers) -> Column:
+    return replace(column, question=column.question or question(about, *choices))
+
+
+def without_codes(table: Table, column: Column, spec: FileSpec) -> Column:
+    """A code stands far from the measurements, or is far commoner than its neighbours."""
+    texts = np.flatnonzero(np.isfinite(column.numbers))
+    values, place = np.unique(column.numbers[texts], return_inverse=True)
+    counts = np.bincount(
+        place, np.bincount(column.codes + 1, minlength=len(column.texts) + 1)[texts + 1]
+    )
+    values, counts = values[counts > 0], counts[counts > 0]
+    possible = np.flatnonzero(
+        np.isin(np.floor(np.abs(values)) % 10, (1, 7, 8, 9))
+        & np.isin((values % 1).round(2), (0, 0.9, 0.99))
+    )
+    codes = {k: f"{values[k]:.15g}" for k in possible if _CODE.fullmatch(f"{values[k]:.15g}")}
+    rest = np.delete(values, list(codes))
+    if len(rest) < 2 or counts.sum() < _FEWEST_ROWS:
+        return column
+    reach, sure = rest[-1] - rest[0], []
+    for k, text in codes.items():
+        if spec.is_real(column.name, text):
+            continue
+        gap = max(rest[0] - values[k], values[k] - rest[-1])
+        negative = values[k] < 0 <= rest[0] and (
+            values[k] < -1 or (rest[0] > 0 and len(rest) >= 10)
+        )
+        if (
+            gap >= 2 * reach
+            and (counts[k] > 1 or len(text) > 2)
+            and (len(text) > 1 or rest[-1] <= 2)
+        ) or (negative and gap > 3 * np.median(np.diff(rest))):
+            sure.append(values[k])
+        elif _NINES.fullmatch(text) and _stands_out(values, counts, int(k), gap / reach):
+            about = finding("ask_code", column=column.name, value=text, rows=int(counts[k]))
+            column = _asking(
+                column, about, {"missing": {column.name: [text]}}, {"real": {column.name: [text]}}
+            )
+    if not sure:
+        return column
+    return _renumbered(
+        table,
+        column,
+        np.where(np.isin(column.numbers, sure), np.nan, column.numbers),
+        finding("missing_code"),
+    )
+
+
+def _stands_out(values: Floats, counts: Ints, place: int, gap: float) -> bool:
+    if values[place] == -1 and (place > 0 or len(values) < 10):
+        return False  # a change or a grade
+    if gap > 0.5 or values[place] == -1:
+        return bool(counts[place] >= 3)
+    whole = np.setdiff1d(np.flatnonzero(values % 1 == 0), [place])
+    neighbours = whole[np.argsort(np.abs(values[whole] - values[place]), kind="stable")[:6]]
+    return bool(
+        abs(values[place]) > 9
+        and counts[place] >= max(5, 0.01 * counts.sum(), 4 * counts[neighbours].max(initial=1))
+    )
+
+
+def _concept_of(column: Column) -> Concept | None:
+    found = look_up(column.name, bool(column.unit))
+    return None if found is None else dictionary().concepts[found[0]]
+
+
+def _in_one_written_unit(table: Table, column: Column, concept: Concept | None) -> Column:
+    """Cells that name their own units are converted, if the dictionary knows them all."""
+    if (
+        concept is None
+        or not column.question
+        or column.question.finding.code != "ask_written_units"
+    ):
+        return column
+    units = [concept.unit_called(unit) for unit in column.written_units]
+    if not all(units):
+        return column
+    sizes = [concept.units[str(unit)] for unit in units]
+    factors = sum(
+        texts * size / sizes[0]
+        for texts, size in zip(column.written_units.values(), sizes, strict=True)
+    )
+    converted = _renumbered(
+        table, column, column.numbers * factors, finding("converted", unit=column.unit)
+    )
+    return replace(converted, question=None, written_units={})
+
+
+def _in_one_unit(table: Table, column: Column, concept: Concept | None, spec: FileSpec) -> Column:
+    """Two groups of values, alike but for the factor between two units."""
+    values = column.values
+    logs = np.log(values[values > 0])
+    logs = np.sort(logs)[:: 1 + len(logs) // _SAMPLE]
+    if (
+        column.written_units
+        or len(np.unique(logs)) < 2 * _FEWEST_ROWS
+        or (cut := _two_groups(logs)) is None
+    ):
+        return column
+    lower, upper = np.split(logs, [cut])
+    spread = np.sqrt((lower.var() * cut + upper.var() * len(upper)) / len(logs))
+    apart, fewer = upper.mean() - lower.mean(), min(cut, len(upper))
+    pairs = _unit_pairs(concept, float(np.exp(np.median(upper))))
+    fitting = [
+        pair for pair in pairs if abs(np.log(pair[2]) - apart) < spread * (0.7 + 2 / np.sqrt(fewer))
+    ]
+    if not fitting:
+        return column
+    fine, coarse, factor = min(fitting, key=lambda pair: abs(np.log(pair[2]) - apart))
+    sure = (
+        concept is not None
+        and apart > _CLEARLY_APART * spread
+        and len({pair[2] for pair in fitting}) == 1
+    )
+    likely = apart > (_APART if concept else _CLEARLY_APART) * spread and fewer >= max(
+        _FEWEST_ROWS, 0.05 * len(logs)
+    )
+    is_lower = (column.numbers > 0) & (column.numbers < np.exp((lower[-1] + upper[0]) / 2))
+    written = concept and concept.unit_called(
+        spec.units.get(column.name) or column.unit or split_unit(column.name)[1]
+    )
+    upwards = written == fine if written in (fine, coarse) and written else cut <= len(upper)
+    unit = fine if upwards else coarse
+    if sure or (likely and spec.convert_units):
+        scale = np.where(is_lower, factor, 1) / (1 if upwards else factor)
+        return _renumbered(
+            table,
+            column,
+            (column.numbers * scale).round(10),
+            finding("converted", unit=unit if concept else ""),
+        )
+    if not likely or column.name in spec.units:
+        return column
+    about = finding(
+        "ask_two_units",
+        column=column.name,
+        lower=float(np.exp(lower.mean())),
+        upper=float(np.exp(upper.mean())),
+    )
+    return _asking(
+        column,
+        about,
+        {"convert_units": True},
+        {"units": {column.name: unit if concept else "none"}},
+    )
+
+
+def _two_groups(logs: Floats) -> int | None:
+    """Where to cut sorted values, if two bell curves fit them clearly better than one."""
+    count = len(logs)
+    below = np.arange(1, count)
+    share, sums = below / count, np.cumsum(logs - logs.mean())[:-1]
+    within = np.maximum(logs.var() - sums**2 / (below * (count - below)), 1e-12)
+    gain = np.log(logs.var() / within) / 2 + share * np.log(share) + (1 - share) * np.log(1 - share)
+    best = int(gain.argmax())
+    return best + 1 if gain[best] * count > max(10, 0.03 * count) else None
+
+
+def _unit_pairs(concept: Concept | None, larger: float) -> list[tuple[str, str, float]]:
+    """The unit of the larger numbers, that of the smaller, and the factor between them."""
+    sizes = _POWERS if concept is None else concept.units
+    return [
+        (fine, coarse, sizes[coarse] / sizes[fine])
+        for fine, coarse in permutations(sizes, 2)
+        if sizes[coarse] > sizes[fine]
+        and (
+            concept is None or concept.plausible[0] <= larger * sizes[fine] <= concept.plausible[1]
+        )
+    ]
+
+
+def _as_yes_and_no(table: Table, column: Column) -> Column:
+    """A few odd cells do not make a column of yes and no into something else."""
+    if tuple(column.texts) == (NO, YES) or not 2 < len(column.texts) <= 20:
+        return column
+    plain = np.array([level_key(text) in (NO, YES) for text in column.texts])
+    counts = np.bincount(column.codes + 1, minlength=len(plain) + 1)[1:]
+    if not {level_key(text) for text in column.texts} >= {NO, YES} or counts[~plain].sum() > max(
+        2, 0.02 * counts.sum()
+    ):
+        return column
+    meant = np.array([{NO: 0, YES: 1}.get(leading_answer(text), -1) for text in column.texts])
+    codes, odd = np.append(meant, -1)[column.codes], np.append(~plain, False)[column.codes]
+    changed, blanked = (
+        [table.cells(column, rows, what)] if rows.any() else []
+        for rows, what in (
+            (odd & (codes >= 0), finding("read_as_answer")),
+            (odd & (codes < 0), finding("unreadable", kind="yes or no")),
+        )
+    )
+    return replace(
+        column,
+        codes=codes,
+        texts=(NO, YES),
+        numbers=np.full(2, np.nan),
+        changed=(*column.changed, *changed),
+        blanked=(*column.blanked, *blanked),
+    )
+
+
+def _asking_about_spellings(column: Column, spec: FileSpec) -> Column:
+    """Anaemia and anemia are one level, but only the user knows of ileum and ilium."""
+    counts = np.bincount(column.codes + 1, minlength=len(column.texts) + 1)[1:]
+    common = [column.texts[k] for k in np.argsort(-counts, kind="stable")[:30] if counts[k] >= 3]
+    for usual, other in combinations(common, 2):
+        if _a_letter_apart(usual, other) and not spec.is_real(column.name, other):
+            about = finding("ask_spelling", column=column.name, usual=usual, other=other)
+            return _asking(
+                column,
+                about,
+                {"same": {column.name: {other: usual}}},
+                {"real": {column.name: [other]}},
+            )
+    return column
+
+
+def _a_letter_apart(first: str, second: str) -> bool:
+    """In one long word, so that neither "stage II" nor "type B" is a slip."""
+    ours, theirs = fold(first).split(), fold(second).split()
+    differing = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
+    if len(ours) != len(theirs) or len(differing) != 1:
+        return False
+    short, long = sorted(differing[0], key=len)
+    if len(short) < 5 or not (short + long).isalpha() or short[0] != long[0]:
+        return False
+    shortened = [long[:k] + long[k + 1 :] for k in range(len(long))]
+    if len(short) < len(long):
+        return short in shortened
+    return any(short[:k] + short[k + 1 :] in shortened for k in range(len(short) - 1))

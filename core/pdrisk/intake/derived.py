@@ -1,0 +1,126 @@
+"""Which variables a cohort's dates and episodes allow to be derived."""
+
+import numpy as np
+
+from pdrisk.clinical.lexicon import TIME, mentions, says_only
+from pdrisk.cohort.patients import Derivation, Patients, Variable
+from pdrisk.intake.timing import clock_values
+from pdrisk.record.spec import CohortSpec
+from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.time_units import DAYS_IN
+from pdrisk.tables.table import NO, YES, Column, Table
+
+_MONTH, _YEAR = DAYS_IN["months"], DAYS_IN["years"]
+CLOCK_NAMES = (
+    "Months on PD",
+    "Months since the start",
+    "Current age",
+    "Age at the landmark",
+    "Age at the start",
+    "Age at the prediction",
+)
+
+
+def derived_variables(
+    table: Table, spec: CohortSpec, patients: Patients, row_name: str | None
+) -> list[Variable]:
+    """`row_name` says what the table's rows are, if they are a patient's in time order."""
+    derivations = _of_episodes(patients, row_name) if row_name else {}
+    if spec.time is not None:
+        derivations |= _of_clocks(
+            table, table.columns[spec.time], spec, patients, bool(row_name or spec.every)
+        )
+    elif spec.every:
+        derivations["Months since the start"] = Derivation(rule="elapsed", per=_MONTH)
+    return [
+        Variable(
+            name=f"{name} (computed)" if name in table.columns else name,
+            kind="category" if derivation.rule == "same" else "number",
+            levels=(NO, YES) if derivation.rule == "same" else (),
+            derivation=derivation,
+        )
+        for name, derivation in derivations.items()
+    ]
+
+
+def _of_episodes(patients: Patients, row_name: str) -> dict[str, Derivation]:
+    derivations = {
+        f"{row_name.capitalize()}s so far": Derivation(rule="so_far"),
+        f"{row_name.capitalize()}s in the last 6 months": Derivation(rule="recent"),
+        f"Days since last {row_name}": Derivation(rule="since_last"),
+    }
+    for variable, values in patients.columns():
+        named_levels = variable.kind == "category" and not set(variable.levels) <= {NO, YES}
+        if named_levels and _changes(values, patients.group):
+            derivations[f"Same {variable.name} as last {row_name}"] = Derivation(
+                rule="same", column=variable.name
+            )
+    return derivations
+
+
+def _changes(values: Floats, group: Ints) -> bool:
+    """Within any patient."""
+    known = ~np.isnan(values)
+    return len(np.unique(group[known] + 1j * values[known])) > len(np.unique(group[known]))
+
+
+def _of_clocks(
+    table: Table, time: Column, spec: CohortSpec, patients: Patients, repeated: bool
+) -> dict[str, Derivation]:
+    earlier = [
+        column.name
+        for column in table.columns.values()
+        if column.name not in spec.exclude and _comes_before(column, time)
+    ]
+    start = next(filter(is_pd_start, earlier), None)
+    if start is None and spec.every:
+        start = time.name
+    if start is None and repeated and time.kind == "number" and mentions(time.name, "dialysis"):
+        start = ""  # the clock itself counts from the start of dialysis
+    birth = next((name for name in earlier if mentions(name, "birth")), None)
+    ages = [v.name for v in patients.variables if v.kind == "number" and mentions(v.name, "age")]
+    age_at_start = next(filter(_is_age_at_start, ages), None)
+    derivations = {}
+    if start is not None:
+        on_pd = not start or mentions(start, "dialysis")
+        months = derivations["Months on PD" if on_pd else "Months since the start"] = Derivation(
+            rule="elapsed", column=start, per=_MONTH
+        )
+    age = (
+        "Current age"
+        if repeated
+        else "Age at the landmark"
+        if spec.landmark
+        else "Age at the start"
+    )
+    if birth is not None and time.kind == "date" and (repeated or not ages):
+        derivations[age] = Derivation(rule="elapsed", column=birth, per=_YEAR)
+    elif start is not None and age_at_start is not None:
+        derivations["Current age" if repeated else "Age at the prediction"] = months.but(
+            per=_YEAR, plus=age_at_start
+        )
+    return derivations
+
+
+def is_pd_start(name: str) -> bool:
+    return mentions(name, "dialysis") and says_only(name, ("start",), ("dialysis", "date", *TIME))
+
+
+def _is_age_at_start(name: str) -> bool:
+    return says_only(name, ("start",), ("age", "dialysis", "years"))
+
+
+def _comes_before(column: Column, time: Column) -> bool:
+    if column.kind != time.kind or not (is_pd_start(column.name) or mentions(column.name, "birth")):
+        return False
+    waits = time.values - column.values
+    return bool((waits > 0).sum() > 4 * (waits < 0).sum())
+
+
+def elapsed(derivation: Derivation, table: Table, patients: Patients) -> Floats:
+    """Time from `derivation.column` to each row's prediction; blank where that is yet to come."""
+    start = clock_values(table.columns[derivation.column]) if derivation.column else 0.0
+    span = (np.asarray(patients.time) - start) * patients.clock.days / derivation.per
+    names = [variable.name for variable in patients.variables]
+    base = patients.values[:, names.index(derivation.plus)] if derivation.plus else 0
+    return np.where(span >= 0, span + base, np.nan)

@@ -1,0 +1,312 @@
+"""Finding a model's tables and columns in a new export, and reading them as its own were read."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from pdrisk.clinical.dictionary import look_up, spelling, split_unit
+from pdrisk.clinical.lexicon import mentions
+from pdrisk.cohort.eligibility import Rule
+from pdrisk.cohort.patients import Variable
+from pdrisk.cohort.schema import Schema
+from pdrisk.errors import InputError
+from pdrisk.findings import Answers, OpenQuestions, Question, ask, finding, question
+from pdrisk.intake.checks.unnamed_follow_up import unit_named
+from pdrisk.intake.join import Joined, join
+from pdrisk.intake.roles import ROLES
+from pdrisk.intake.variables import holds_dates
+from pdrisk.record.clock import Schedule
+from pdrisk.record.export import Export, reading_table
+from pdrisk.record.spec import CohortSpec
+from pdrisk.support.phrases import listed
+from pdrisk.tables.lookup import find_names, similar_names
+from pdrisk.tables.read import read_body
+from pdrisk.tables.source import ColumnKind, Source
+from pdrisk.tables.spellings import fold
+from pdrisk.tables.table import Column
+
+
+def read_for_model(
+    export: Export,
+    schema: Schema,
+    spec: CohortSpec,
+    needed: Iterable[str | None],
+    optional: Iterable[str | None],
+) -> Joined:
+    """The tables, with the model's columns and those named here under the model's names."""
+    export, spec = _with_model_tables(export, schema, spec)
+    needed = list(needed)
+    kinds = {v.name: kind_of(v) for v in schema.variables if not v.derived}
+    rules = [v.derivation for v in schema.used if v.derivation]
+    starts = [rule.column for rule in rules if rule.rule == "elapsed"]
+    bodies = [
+        (export.main, spec.reading),
+        *([export.dated(spec.episodes, spec)] if spec.episodes else []),
+    ]
+    written = list(
+        dict.fromkeys(
+            name for source, reading in bodies for name in read_body(source, reading).columns
+        )
+    )
+    _check_answered(schema, spec, written)
+    born = any(mentions(name, "birth") for name in written)
+    ruled = [rule.column for rule in map(Rule.parsed, spec.only)]
+    required = list(
+        dict.fromkeys(
+            filter(
+                None,
+                [
+                    *(name for name in kinds if name not in schema.unused),
+                    *starts,
+                    *needed,
+                    *(name for name in ruled if not (born and mentions(name, "age"))),
+                ],
+            )
+        )
+    )
+    optional = [*optional, *ruled, *(rule.baseline for rule in rules)]
+    found = found_columns(
+        list(dict.fromkeys([*required, *filter(None, optional)])),
+        written,
+        spec.columns,
+        export.main.name,
+    )
+    absent = {
+        *find_names(spec.absent, {*kinds, *ruled}).values(),
+        *(set(schema.unused) - {*ruled, *needed}),
+    }
+    if lacking := [name for name in required if name not in found and name not in absent]:
+        spare = [name for name in written if name not in found.values()]
+        raise OpenQuestions(
+            *(
+                which_column(export.main.name, name, spare, name in (*kinds, *ruled))
+                for name in lacking
+            )
+        )
+
+    spec = spec.but(
+        only=[rule for rule, name in zip(spec.only, ruled, strict=True) if name not in absent]
+    )
+    reading = spec.reading.but(kinds=kinds | spec.reading.kinds)
+    joined = join(
+        export, spec.but(reading=reading), {theirs: ours for ours, theirs in found.items()}
+    )
+    columns, notes = dict(joined.table.columns), list(joined.table.notes)
+    for name in kinds:
+        if name in absent or name not in found:
+            columns[name] = Column(
+                name, kinds[name], np.full(len(joined.table), -1), (), np.empty(0)
+            )
+        elif spelling(found[name]) != spelling(name):
+            columns[name] = under_model_name(columns[name], found[name])
+            notes.append(finding("matched_column", column=name, written=found[name]))
+    for name in filter(None, (spec.time, spec.follow_up)):
+        if name in found and found[name] != name:  # its own name says what it counts
+            columns[name] = replace(
+                columns[name], unit=unit_named(replace(columns[name], name=found[name]))
+            )
+    _check_starts(columns, spec.time, filter(None, starts))
+    spec = joined.spec.but(reading=spec.reading)
+    return replace(
+        joined, spec=spec, table=replace(joined.table, columns=columns, notes=tuple(notes))
+    )
+
+
+def _check_answered(schema: Schema, spec: CohortSpec, written: Iterable[str]) -> None:
+    """An answer under a misspelt name would be passed over in silence."""
+    rules = [one.derivation for one in schema.variables if one.derivation]
+    ours = {
+        *(one.name for one in schema.variables),
+        *(name for rule in rules for name in (rule.column, rule.baseline, rule.table)),
+        *(getattr(one, role) for role in ROLES for one in (spec, schema.spec)),
+        *(Rule.parsed(rule).column for rule in spec.only),
+        *spec.comparator,
+        *schema.spec.reading.missing,
+        *schema.spec.reading.same,
+    } - {None, ""}
+    reading = spec.reading
+    for names, known in (
+        ([*spec.columns, *spec.absent], ours),
+        ([*reading.kinds, *reading.missing, *reading.same], {*ours, *written}),
+    ):
+        for name in (name for name in names if not find_names([name], known)):
+            close = similar_names(name, ours)[:3]
+            raise InputError(
+                f"The model has no column {name!r}. "
+                + (f"Did you mean {listed(close)}?" if close else "Give the model's name for it.")
+            )
+
+
+def under_model_name(column: Column, written: str) -> Column:
+    """The model's own name may end in a unit that was since corrected, and is no evidence."""
+    if spelling(written) == spelling(column.name):
+        return column
+    return replace(column, unit=column.unit or split_unit(written)[1])
+
+
+def _with_model_tables(
+    export: Export, schema: Schema, spec: CohortSpec
+) -> tuple[Export, CohortSpec]:
+    """Each of the model's tables is the file or the sheet of that name, or else with its columns."""
+    if spec.episodes and (schema.schedule is not Schedule.ROWS):
+        raise InputError(
+            "This model makes no predictions at episodes. Leave the episode table out, or give "
+            "it as a dated table.",
+            "table",
+        )
+    episodes = (
+        spec.episodes
+        if spec.episodes in export.files or find_names([spec.episodes or ""], export.sheets)
+        else None
+    )
+    wanted = [
+        name
+        for name in schema.tables
+        if name not in find_names(spec.absent, schema.tables).values()
+    ]
+    main = spec.reading.sheet or next(
+        iter(find_names([schema.sheet or ""], export.sheets).values()), None
+    )
+    on_offer = {name: export.main.on_sheet(name) for name in export.sheets if name != main} | dict(
+        export.files
+    )
+    on_offer.pop(episodes or "", None)
+    named = find_names(wanted, on_offer) | {
+        name: sheet for name in wanted if (sheet := spec.options_of(name).sheet) in on_offer
+    }
+    files, options = (
+        {name: file for name, file in export.files.items() if name == episodes},
+        dict(spec.table_options),
+    )
+    for name in wanted:
+        spare = {key: source for key, source in on_offer.items() if key not in named.values()}
+        key = named[name] = named.get(name) or _table_with_its_columns(name, schema, spec, spare)
+        own = (
+            options.get(name, {})
+            | {"sheet": None if key in export.files else key}
+            | options.get(key, {})
+        )
+        files |= {name: export.files[key]} if key in export.files else {}
+        options[name] = own
+    export, spec = (
+        Export(export.main, files),
+        spec.but(table=wanted, episodes=episodes, table_options=options),
+    )
+    for name in wanted:  # the model's layout holds only if this table has those columns
+        with reading_table(name):
+            written = read_body(*export.dated(name, spec)).columns
+        lacks = [
+            role
+            for role in ("patient", "time", "test", "value", "unit")
+            if (column := options[name].get(role)) and not find_names([column], written)
+        ]
+        lacks += ["test"] * (
+            options[name].get("test") == "" and not find_names(_columns_of(name, schema), written)
+        )
+        options[name] = {role: one for role, one in options[name].items() if role not in lacks}
+    spec = spec.but(table_options=options, reading=spec.reading.but(sheet=main))
+    return export, spec.but(reading=export.patient_reading(spec))
+
+
+def _columns_of(table: str, schema: Schema) -> list[str]:
+    return [
+        one.derivation.column
+        for one in schema.used
+        if one.derivation and one.table == table and one.derivation.column
+    ]
+
+
+def _table_with_its_columns(
+    name: str, schema: Schema, spec: CohortSpec, spare: Mapping[str, Source]
+) -> str:
+    layout = schema.spec.options_of(name)
+    columns = {
+        *([layout.test, layout.value] if layout.test else _columns_of(name, schema)),
+        layout.time,
+    }
+    shared = dict.fromkeys(spare, 0)
+    for key, source in spare.items():
+        with suppress(InputError):
+            shared[key] = len(
+                find_names(
+                    list(filter(None, columns)),
+                    read_body(source, spec.reading.but(sheet=None)).columns,
+                )
+            )
+    ranked = sorted(shared, key=lambda key: -shared[key])
+    counts = [*(shared[key] for key in ranked), 0, 0]
+    if counts[0] > max(counts[1], len(columns) / 2) or (
+        len(schema.tables) == len(spec.table) == 1 and spec.table[0] in spare
+    ):
+        return ranked[0] if counts[0] > counts[1] else spec.table[0]
+    choices: list[Answers] = [{"table_options": {name: {"sheet": key}}} for key in ranked]
+    raise ask(finding("ask_table", table=name), *choices, {"absent": [name]})
+
+
+def kind_of(variable: Variable) -> ColumnKind:
+    """One row cannot show what type a column is. As text, no label is reread as yes or no."""
+    if variable.kind == "number":
+        return "date" if holds_dates(variable) else "number"
+    return "category" if "-" in map(fold, variable.levels) else "text"
+
+
+def found_columns(
+    wanted: list[str], written: list[str], answered: Mapping[str, str], file: str
+) -> dict[str, str]:
+    """The model's name → the file's: as answered, as spelt, or as spelt but for its unit."""
+    found, theirs = {}, find_names(answered.values(), written)
+    for name, ours in find_names(answered, wanted).items():
+        if answered[name] not in theirs:
+            raise InputError(
+                f"{file} has no column {answered[name]!r}. Its columns are {listed(written, 20)}.",
+                "columns",
+            )
+        found[ours] = theirs[answered[name]]
+    found = (
+        find_names(
+            [name for name in wanted if name not in found], set(written) - set(found.values())
+        )
+        | found
+    )
+    spare = [name for name in written if name not in found.values()]
+    for name in wanted:
+        alike = [
+            other
+            for other in spare
+            if spelling(split_unit(other)[0]) == spelling(split_unit(name)[0])
+        ]
+        if (
+            name not in found
+            and len(alike) == 1
+            and (split_unit(name)[1] or split_unit(alike[0])[1])
+        ):
+            found[name] = spare.pop(spare.index(alike[0]))
+    return found
+
+
+def which_column(file: str, name: str, spare: list[str], may_be_absent: bool) -> Question:
+    concept = look_up(name, True)
+    same_concept = [
+        other
+        for other in spare
+        if concept and (theirs := look_up(other, True)) and theirs[0] == concept[0]
+    ]
+    close = list(dict.fromkeys([*same_concept, *similar_names(name, spare)]))
+    likeliest_first = list(dict.fromkeys([*close, *similar_names(name, spare, 0)]))
+    choices: list[Answers] = [{"columns": {name: other}} for other in likeliest_first]
+    if may_be_absent:
+        choices.insert(min(len(close), 1), {"absent": [name]})
+    if not choices:
+        raise InputError(f"{file} has no column {name!r}, which this model needs. Add it.")
+    return question(finding("ask_column", file=file, column=name), *choices)
+
+
+def _check_starts(columns: Mapping[str, Column], time: str | None, starts: Iterable[str]) -> None:
+    for start in (columns[name] for name in starts):
+        if time is not None and start.kind != columns[time].kind and not start.missing.all():
+            raise InputError(
+                f"{start.name!r} holds {start.kind}s and {time!r} holds {columns[time].kind}s, but the "
+                "model counts the time from one to the other. Give both as dates, or both as numbers."
+            )

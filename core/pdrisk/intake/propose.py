@@ -1,0 +1,247 @@
+"""The answers that a file suggests. The user confirms every one."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+import numpy as np
+
+from pdrisk.clinical.lexicon import TIME, mentions, says_only
+from pdrisk.errors import InputError
+from pdrisk.intake.checks.grouping import likely_patient
+from pdrisk.intake.checks.names import records_follow_up
+from pdrisk.intake.checks.profile import ColumnProfile
+from pdrisk.intake.checks.unnamed_follow_up import likely_horizons
+from pdrisk.intake.dated import Register
+from pdrisk.intake.derived import is_pd_start
+from pdrisk.intake.join import MOST_REPEATS
+from pdrisk.intake.outcome import MOST_CLASSES, MOST_STATUSES, likely_events
+from pdrisk.intake.spells import age_at, birth_column
+from pdrisk.record.export import Export
+from pdrisk.record.spec import FileSpec
+from pdrisk.support.arrays import Floats
+from pdrisk.support.frozen import Frozen
+from pdrisk.support.time_units import DAYS_IN
+from pdrisk.tables.lookup import find_names, levels_of
+from pdrisk.tables.read import read_table
+from pdrisk.tables.table import Column, Table
+
+
+class Proposal(Frozen):
+    outcomes: tuple[str, ...]  # the columns that could be one, the likeliest first
+    outcome: str | None = None
+    patient: str | None = None
+    centre: str | None = None
+    time: str | None = None
+    follow_up: str | None = None
+
+
+def propose_tables(export: Export, spec: FileSpec) -> FileSpec:
+    """In a workbook, the sheet that lists each patient once, and the sheets of dated rows about them."""
+    if len(export.sheets) < 2 or spec.reading.sheet is not None:
+        return spec
+    tables = {}
+    for sheet in export.sheets:
+        with suppress(InputError):
+            tables[sheet] = read_table(*export.dated(sheet, spec))
+    best: tuple[tuple[bool, int], str, list[str]] | None = None
+    for sheet, table in tables.items():
+        if (patient := _listed_once(table)) is None:
+            continue
+        register = Register(table.name, patient)
+        dated = [
+            name for name, other in tables.items() if name != sheet and _is_about(other, register)
+        ]
+        proposal = propose_roles(table)
+        rank = bool(proposal.outcome), len(table)
+        if dated and (best is None or rank > best[0]):
+            best = rank, sheet, dated
+    return (
+        spec
+        if best is None
+        else spec.answered({"sheet": best[1], "table": [*best[2], *spec.table]})
+    )
+
+
+def _listed_once(table: Table) -> Column | None:
+    profiles = [ColumnProfile.of(column) for column in table.columns.values()]
+    once = [one for one in profiles if one.distinct > (1 - MOST_REPEATS) * len(table)]
+    name = likely_patient(once) or next((one.name for one in once if one.is_identifier), None)
+    return None if name is None else table.columns[name]
+
+
+def _is_about(table: Table, register: Register) -> bool:
+    """It has dates, names these patients, and is not another list of them."""
+    try:
+        whose = register.find(register.column_in(table, None))
+    except InputError:
+        return False
+    dates = [
+        name
+        for name, one in table.columns.items()
+        if one.kind == "date" and not (is_pd_start(name) or mentions(name, "birth", "end"))
+    ]
+    repeats = len(np.unique(whose)) < (1 - MOST_REPEATS / 2) * len(whose)
+    return (
+        (whose >= 0).mean() > 0.5
+        and bool(dates)
+        and (repeats or mentions(table.name.partition(" of ")[0], "illness", "results"))
+    )
+
+
+def sorted_values(column: Column, followed: bool) -> tuple[list[str], list[str]]:
+    """The values that are likely to be the event, and those that compete with it."""
+    likeliest_first = likely_events(column)
+    levels = [
+        level for level in levels_of(column)[1] if not mentions(level, "moved", "still", "spared")
+    ]
+    if len(likeliest_first) == 2:
+        return likeliest_first[:1], []
+    if not followed:  # each may be a class, and only the user knows
+        return [], []
+    competing = [level for level in levels if mentions(level, "transplant", "recovered")]
+    ends = [
+        level for level in levels if mentions(level, "death", "transfer") and level not in competing
+    ]
+    # Beside death, a value that is no known way of leaving is what the study is about.
+    own = [
+        level
+        for level in levels
+        if level not in (*ends, *competing) and any(map(str.isalpha, level))
+    ]
+    if len(own) == 1 and ends and not any(mentions(level, "transfer") for level in ends):
+        return own, [*ends, *competing]
+    return ends, competing
+
+
+def proposed_horizons(duration: Floats, unit: str) -> list[float | str]:
+    """The first years, as far as a fair share of the patients were followed."""
+    if not np.isfinite(duration).any():
+        return []
+    reach = np.nanquantile(duration, 0.8) * DAYS_IN.get(unit, 0)
+    return [
+        f"{years}y" for years in (1, 2, 3) if years * DAYS_IN["years"] <= reach
+    ] or likely_horizons(duration, unit)[:1]
+
+
+def proposed_rules(table: Table, time: str | None) -> list[str]:
+    """Adults only, if a few of the patients are children."""
+    birth = birth_column(table)
+    if (
+        time is None
+        or birth is None
+        or table.columns[time].kind != "date"
+        or find_names(["Age"], table.columns)
+    ):
+        return []
+    children = (age_at(table.columns[time].values, table.columns[birth].values) < 18).mean()
+    return ["Age >= 18"] * bool(0 < children < 0.3)
+
+
+def propose_roles(table: Table, episodes: Table | None = None) -> Proposal:
+    own = [ColumnProfile.of(column) for column in table.columns.values()]
+    theirs = [] if episodes is None else [ColumnProfile.of(c) for c in episodes.columns.values()]
+    profiles = [*theirs, *own]
+    centre = next((profile.name for profile in profiles if profile.is_centre), None)
+    possible = [profile for profile in reversed(profiles) if _could_be_outcome(profile)]
+    named = {
+        one.name: _named_as_outcome(one.name) + 3 * _holds_endings(one.column) for one in possible
+    }
+    possible.sort(key=lambda profile: -named[profile.name])
+    outcomes = [profile.name for profile in possible]
+    # Any other yes/no column, such as sex, would be a guess that one click confirms.
+    last = [each[-1].name for each in (own, theirs) if each]
+    outcome = next((name for name in outcomes if named[name] or name in last), None)
+    patient = likely_patient(own)
+    if episodes is not None:
+        shared = find_names(list(table.columns), episodes.columns)
+        unique = (s.name for s in own if s.name in shared and s.distinct == s.filled)
+        patient = patient if patient in shared else next(unique, None)
+    repeats = episodes is not None or any(
+        s.name == patient and s.distinct < (1 - MOST_REPEATS) * s.filled for s in own
+    )
+    clocks = [s for s in profiles if s.column.kind in ("number", "date") and s.distinct > 5]
+    time = _time(theirs or clocks, outcome or "", repeats)
+    follow_up = _follow_up(
+        [profile for profile in clocks if profile is not time], time, outcome or ""
+    )
+    if time is not None and follow_up is None and not repeats and time.column.kind != "date":
+        time = None
+    if time is None and repeats:
+        follow_up = None
+    return Proposal(
+        outcomes=outcomes,
+        outcome=outcome,
+        patient=patient,
+        centre=centre,
+        time=None if time is None else time.name,
+        follow_up=follow_up,
+    )
+
+
+def _could_be_outcome(profile: ColumnProfile) -> bool:
+    most = MOST_STATUSES if _holds_endings(profile.column) else MOST_CLASSES
+    few = 2 <= profile.distinct <= most and not (profile.numbers % 1).any()
+    return few and profile.column.kind != "date" and not profile.is_centre
+
+
+def _holds_endings(column: Column) -> bool:
+    """Such as death, transplant and transfer to haemodialysis."""
+    kinds = ("death", "transfer", "transplant", "still")
+    found = [any(mentions(text, kind) for text in column.texts[:MOST_STATUSES]) for kind in kinds]
+    return found[0] and sum(found) > 1 + (len(column.texts) < 3)
+
+
+def _named_as_outcome(name: str) -> int:
+    """A name such as `smoking status` counts for nothing; on a tie, the last column wins."""
+    if says_only(name, ("outcome", "death"), TIME):
+        return 2 + mentions(name, "outcome")
+    named = mentions(name, "death") or (mentions(name, "outcome") and mentions(name, *TIME))
+    return int(named and not mentions(name, "earlier"))
+
+
+def _time(profiles: Iterable[ColumnProfile], outcome: str, repeats: bool) -> ColumnProfile | None:
+    when = (*TIME, "date")
+    clocks = [profile for profile in profiles if profile.column.kind in ("number", "date")]
+    topics = ("episode", "date", "days") if repeats else ("entry", "episode", "start")
+    named = [
+        profile
+        for profile in clocks
+        if says_only(profile.name, topics, when if repeats else (*when, "dialysis"))
+        and (profile.column.kind == "date" or not mentions(profile.name, "dialysis"))
+        and profile.distinct > 5
+        and (mentions(profile.name, *when, "entry") or profile.column.kind == "date")
+    ]
+    dated = [
+        profile
+        for profile in clocks
+        if profile.column.kind == "date"
+        and not (mentions(profile.name, "birth") or records_follow_up(profile, outcome))
+        and not (repeats and is_pd_start(profile.name))
+    ]
+    named.sort(key=lambda profile: is_pd_start(profile.name))  # a later baseline visit comes first
+    return next(iter(named or (dated if len(dated) == 1 else [])), None)
+
+
+def _follow_up(
+    profiles: Iterable[ColumnProfile], time: ColumnProfile | None, outcome: str
+) -> str | None:
+    """It must be filled for nearly everyone who has left, and end after the time on the same clock."""
+    for profile in sorted(
+        profiles, key=lambda profile: not mentions(profile.name, "follow_up", "end")
+    ):
+        column = profile.column
+        open_ended = column.kind == "date" and not mentions(profile.name, "death")
+        if records_follow_up(profile, outcome) and profile.filled > (
+            0.2 if open_ended else 0.9
+        ) * len(column.codes):
+            if time is None and column.kind == "number":
+                return profile.name
+            if time is not None and column.kind == time.column.kind and _ends_later(profile, time):
+                return profile.name
+    return None
+
+
+def _ends_later(end: ColumnProfile, time: ColumnProfile) -> bool:
+    if len(end.column.codes) != len(time.column.codes):  # they are in two tables
+        return True
+    return bool((end.column.values < time.column.values).mean() < 0.05)

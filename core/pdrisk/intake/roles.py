@@ -1,0 +1,151 @@
+"""A spec checked against the table that it is for."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from pdrisk.cohort.eligibility import Rule
+from pdrisk.errors import InputError
+from pdrisk.findings import Answers
+from pdrisk.record.spec import CohortSpec, FileSpec
+from pdrisk.tables.lookup import find_column, find_names, no_such_columns
+from pdrisk.tables.source import ReadOptions
+from pdrisk.tables.table import Table
+
+ROLES = ("outcome", "patient", "centre", "time", "follow_up")
+
+_BY_COLUMN = ("exclude", "keep", "units", "real", "kinds", "missing", "same")
+
+
+def resolve_roles(table: Table, spec: CohortSpec, dated: Collection[str] = ()) -> CohortSpec:
+    """The spec with the table's own spelling of every column, or that of a `dated` table."""
+
+    def spelled(name: str) -> str:
+        return find_column(table, name).name
+
+    def anywhere(name: str) -> str:
+        return find_names([name], {*table.columns, *dated}).get(name) or spelled(name)
+
+    spec = spec.but(
+        **{role: spelled(name) for role in ROLES if (name := getattr(spec, role)) is not None},
+        # A derived variable may be excluded too, so unknown names are refused later.
+        exclude=tuple(
+            find_names([name], {*table.columns, *dated}).get(name, name) for name in spec.exclude
+        ),
+        keep=tuple(map(anywhere, spec.keep)),
+        comparator=tuple(map(spelled, spec.comparator)),
+        only=[
+            str(
+                replace(
+                    rule,
+                    column=find_names([rule.column], table.columns).get(rule.column, rule.column),
+                )
+            )
+            for rule in map(Rule.parsed, spec.only)
+        ],
+        ignore_follow_up=spec.ignore_follow_up and spec.follow_up is None,
+        units={anywhere(name): unit for name, unit in spec.units.items()},
+        real={anywhere(name): values for name, values in spec.real.items()},
+    )
+    _check_follow_up(spec)
+    _check_kept(spec)
+    return spec
+
+
+def role_columns(spec: CohortSpec) -> dict[str, str]:
+    """Column → its role, as the user reads it."""
+    roles: dict[str, str] = {}
+    for field in ROLES:
+        role = field.replace("_", "-")
+        if (name := getattr(spec, field)) is not None and roles.setdefault(name, role) != role:
+            raise InputError(
+                f"Column {name!r} is given as both the {roles[name]} and the {role}. "
+                "Give each role a column of its own."
+            )
+    return roles
+
+
+def _check_follow_up(spec: CohortSpec) -> None:
+    if spec.episodes and (spec.landmark or spec.every):
+        raise InputError(
+            "Predictions are made either at each episode or at fixed times. Give the episodes as a dated table.",
+            "table",
+        )
+    if spec.follow_up is None and (spec.horizon or spec.competing or spec.landmark or spec.every):
+        raise InputError(
+            "A horizon, competing events and later predictions need to know when follow-up ended. "
+            "Name the follow-up column, or leave them out.",
+            "follow_up",
+        )
+
+
+def _check_kept(spec: CohortSpec) -> None:
+    roles = role_columns(spec)
+    for name in spec.keep:
+        if name in spec.exclude:
+            raise InputError(f"Column {name!r} is both kept and excluded. Choose one.")
+        if roles.get(name) in ("outcome", "patient", "follow-up"):
+            raise InputError(
+                f"Column {name!r} is the {roles[name]}, so it cannot be kept as a predictor. "
+                "Do not keep it, or give that role to another column."
+            )
+
+
+def check_answered_columns(reading: ReadOptions, table: Table, others: Collection[str]) -> None:
+    """An answer under a misspelt name would be passed over in silence."""
+    answered = [*reading.kinds, *reading.missing, *reading.same]
+    if unknown := [name for name in answered if not find_names([name], {*table.columns, *others})]:
+        raise no_such_columns(unknown, table)
+
+
+def with_roles(before: FileSpec, roles: Answers, names: Collection[str]) -> CohortSpec:
+    """The roles anew, and the earlier answers that still hold.
+
+    A column that was brought back is checked again when the outcome changes.
+    """
+    spec = CohortSpec.checked(
+        {name: one for name, one in before if name in FileSpec.model_fields} | roles
+    )
+    columns = set(names)
+    if isinstance(before, CohortSpec):
+        taken, same_outcome = (
+            (spec.outcome, spec.patient, spec.follow_up),
+            spec.outcome == before.outcome,
+        )
+        spec = spec.but(
+            exclude=[name for name in before.exclude if name not in taken],
+            keep=[name for name in before.keep if same_outcome and name not in taken],
+            ignore_follow_up=before.ignore_follow_up and same_outcome,
+        )
+        if spec.table or (spec.time and (before.patient, before.time) == (spec.patient, spec.time)):
+            columns |= set(spec.exclude)  # the same variables are derived
+    if any(one.get("test") != "" for one in map(dict, map(spec.options_of, spec.table))):
+        columns |= {
+            *spec.units,
+            *spec.real,
+            *spec.reading.kinds,
+            *spec.reading.missing,
+            *spec.reading.same,
+        }  # they may name tests
+    named = {name for answers in spec.given(*_BY_COLUMN) for name in set[str](*answers.values())}
+    return CohortSpec.checked(dict(without_columns(spec, named - set(find_names(named, columns)))))
+
+
+def without_columns(spec: FileSpec, gone: Collection[str]) -> FileSpec:
+    """Without the answers and the roles of columns that the cohort no longer has."""
+    if isinstance(spec, CohortSpec):
+        lost = {role: None for role in ROLES if getattr(spec, role) in gone}
+        if "outcome" in lost:
+            spec = FileSpec(**{name: getattr(spec, name) for name in FileSpec.model_fields})
+        else:
+            spec = spec.but(
+                **lost,
+                **(
+                    {"horizon": None, "competing": (), "landmark": None, "every": None}
+                    if "follow_up" in lost
+                    else {}
+                ),
+            )
+    for answers in spec.given(*_BY_COLUMN):
+        if set[str](*answers.values()) <= set(gone):
+            spec = spec.without(answers)
+    return spec

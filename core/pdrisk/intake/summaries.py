@@ -1,0 +1,301 @@
+"""Dated tables as variables: the latest results, their averages and changes, and counts of episodes."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from pdrisk.clinical.dictionary import dictionary, spelling, split_unit
+from pdrisk.cohort.audit import ConceptMatch, Findings, FlowStep, TableFlow
+from pdrisk.cohort.history import NONE_YET, History, Records, moments_of
+from pdrisk.cohort.patients import Derivation, Patients, Variable
+from pdrisk.cohort.schema import FEWEST_PATIENTS
+from pdrisk.findings import Finding, OpenQuestions, finding
+from pdrisk.intake.checks.names import NAMES_PEOPLE, suspected, unusable
+from pdrisk.intake.checks.profile import ColumnProfile
+from pdrisk.intake.checks.values import as_meant
+from pdrisk.intake.dated import DatedTable, Recorded
+from pdrisk.intake.join import Joined
+from pdrisk.intake.timing import Timing
+from pdrisk.intake.variables import cell_findings, values_of, variable_of
+from pdrisk.record.spec import CohortSpec
+from pdrisk.support.arrays import Bools, Floats, Ints
+from pdrisk.tables.lookup import positions_among
+
+_FEWEST_REPEATED = 0.1  # of the predictions have two results, or an average adds nothing
+
+
+@dataclass(frozen=True)
+class Series:
+    """One variable's results in a dated table, read as they were meant."""
+
+    table: str
+    variable: Variable  # under its column's name
+    recorded: Recorded
+    records: Records
+    match: ConceptMatch | None = None
+
+    @classmethod
+    def of(
+        cls,
+        dated: DatedTable,
+        recorded: Recorded,
+        variable: Variable,
+        match: ConceptMatch | None = None,
+    ) -> "Series":
+        values = values_of(recorded.column, variable.but(blank_is_no=False))
+        records = Records.of_results(
+            dated.moments[recorded.rows], values, variable.kind == "number"
+        )
+        return cls(dated.name, variable, recorded, records, match)
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.table, self.variable.name
+
+    def with_baseline(
+        self, variable: Variable, values: Floats, starts: np.ndarray
+    ) -> "Series | None":
+        """With a patient table's column as the first result. None if it is not on the same scale."""
+        own = self.variable
+        if own.kind == "category":
+            values = np.append(positions_among(variable.levels, own.levels), np.nan)[
+                np.nan_to_num(values, nan=-1).astype(int)
+            ]
+        elif (concept := dictionary().concepts.get(own.concept)) and {
+            own.unit,
+            variable.unit,
+        } <= concept.units.keys():
+            values = values * concept.units[variable.unit] / concept.units[own.unit]
+        elif min(np.isfinite(values).sum(), len(self.records.values)) >= FEWEST_PATIENTS:
+            low, high = np.quantile(self.records.values, [0.05, 0.95])
+            if not low <= np.nanmedian(values) <= high:
+                return None
+        return replace(
+            self,
+            records=self.records.beside(Records.of_results(starts, values, own.kind == "number")),
+        )
+
+
+def rows_in_use(dated: DatedTable, whose: Ints, time: Floats) -> Bools:
+    """Up to their patient's last prediction. Later rows play no part, not even in the checks."""
+    last = np.full(max(whose.max(initial=0), dated.whose.max(initial=0)) + 2, -np.inf)
+    np.fmax.at(last, whose[whose >= 0], time[whose >= 0])
+    return dated.time <= last[dated.whose]
+
+
+def episode_records(dated: DatedTable) -> Records:
+    return Records.of_episodes(dated.moments)
+
+
+def start_moments(joined: Joined, timing: Timing) -> np.ndarray:
+    return moments_of(np.where(np.isnan(np.asarray(timing.start)), -1, joined.whose), timing.start)
+
+
+def table_flow(joined: Joined, dated: DatedTable, timing: Timing) -> TableFlow:
+    """Rows from before the start are known at a prediction, and so are used. They are listed too."""
+    size, named = (
+        max(joined.whose.max(initial=0), dated.whose.max(initial=0)) + 2,
+        joined.whose >= 0,
+    )
+    first, last = np.full(size, np.nan), np.full(size, np.nan)
+    if not joined.spec.episodes:
+        np.fmin.at(first, joined.whose[named], np.asarray(timing.start)[named])
+    if timing.duration is not None:
+        np.fmax.at(last, joined.whose[named], (np.asarray(timing.time) + timing.duration)[named])
+    reasons = {
+        "row_of_nobody": dated.whose < 0,
+        "row_undated": np.isnan(dated.time),
+        "row_after_end": dated.time > last[dated.whose] + 1e-6,
+        "row_before_start": dated.time < np.floor(first[dated.whose]),
+    }
+    steps, unlisted = (
+        [FlowStep(what=finding("in_table"), rows=len(dated.table))],
+        np.ones(len(dated.table), bool),
+    )
+    for code, rows in reasons.items():
+        if (rows & unlisted).any():
+            steps.append(
+                FlowStep.of(
+                    finding(code), dated.table.lines[rows & unlisted], code != "row_before_start"
+                )
+            )
+        unlisted &= ~rows
+    return TableFlow(name=dated.name, rows=dated.layout.rows, steps=steps)
+
+
+def with_table_cells(findings: Findings, series: Collection[Series]) -> Findings:
+    """With the cells that were blanked or changed in the dated tables, each under its table's name."""
+    more = {name: list(getattr(findings, name)) for name in ("blanked", "changed", "unusual")}
+    for one in series:
+        for name, cells in cell_findings(
+            one.recorded.table, [one.variable.but(blank_is_no=False)]
+        ).items():
+            more[name] += [cell.but(table=one.table) for cell in cells]
+    return findings.but(**more)
+
+
+@dataclass
+class Summaries:
+    """What a cohort to train on takes from its dated tables."""
+
+    joined: Joined
+    series: list[Series] = field(default_factory=list)
+    whole: dict[tuple[str, str], tuple[Variable | None, Records]] = field(default_factory=dict)
+    reasons: dict[str, Finding] = field(default_factory=dict)  # why a column is not used
+    can_keep: list[str] = field(default_factory=list)
+    people: list[str] = field(default_factory=list)  # kept columns that name some
+    baselines: dict[tuple[str, str], str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, joined: Joined, spec: CohortSpec, predictions: Patients) -> "Summaries":
+        found = cls(joined)
+        for dated in joined.dated:
+            in_use = rows_in_use(dated, joined.whose[predictions.row], np.asarray(predictions.time))
+            if dated.of_episodes:
+                found.whole[dated.name, ""] = None, episode_records(dated)
+            for recorded in dated.recorded(
+                dated.reading, {name: name for name in dated.written}
+            ).values():
+                found._read(dated, recorded, in_use, spec)
+        if questions := [
+            one.recorded.column.question for one in found.series if one.recorded.column.question
+        ]:
+            raise OpenQuestions(*questions)
+        return found
+
+    def _read(self, dated: DatedTable, recorded: Recorded, in_use: Bools, spec: CohortSpec) -> None:
+        name, whole = recorded.column.name, ColumnProfile.of(recorded.column)
+        if name.casefold() == "synthetic":
+            return
+        if not (firm := unusable(whole)) and whole.column.kind in ("number", "category"):
+            self.whole[dated.name, name] = (
+                (variable := variable_of(whole, None)[0]),
+                Series.of(dated, recorded, variable).records,
+            )
+        recorded = recorded.take(
+            np.flatnonzero(in_use[recorded.rows] & (recorded.column.codes >= 0))
+        )
+        if np.count_nonzero(np.bincount(dated.whose[recorded.rows])) < FEWEST_PATIENTS:
+            firm = firm or "too_few_results"
+        doubt = "excluded" if name in spec.exclude else suspected(whole, spec)
+        if dated.of_episodes and whole.column.kind == "number":
+            doubt = doubt or "of_an_episode"
+        if why := firm or (doubt if name not in spec.keep else None):
+            self.reasons[
+                name if name not in self.joined.table.columns else f"{name} ({dated.name})"
+            ] = finding(why)
+            self.can_keep += [name] * (not firm and why != "excluded")
+            return
+        column = as_meant(recorded.table, recorded.column, spec)
+        recorded = replace(recorded, table=replace(recorded.table, columns={name: column}))
+        if people := name in spec.people or suspected(whole, spec) in NAMES_PEOPLE:
+            self.people.append(name)
+        variable, match = variable_of(
+            ColumnProfile.of(column), spec.units.get(name), whole.is_staff, people
+        )
+        self.series.append(Series.of(dated, recorded, variable, match))
+
+    def merge_baselines(self, everyone: Patients, timing: Timing) -> list[str]:
+        """A baseline column and a dated column of the same thing are one variable. Gives the former."""
+        starts = start_moments(self.joined, timing)
+        for place, series in enumerate(self.series):
+            for variable, values in everyone.columns():
+                own = series.variable
+                same = spelling(variable.bare_name) == spelling(own.bare_name) or (
+                    own.concept and own.concept == variable.concept
+                )
+                if (
+                    not same
+                    or variable.kind != own.kind
+                    or variable.name in self.baselines.values()
+                ):
+                    continue
+                if set(variable.levels) - set(own.levels) and own.kind == "category":
+                    unknown = np.isnan(positions_among(variable.levels, own.levels))
+                    own = own.but(levels=(*own.levels, *np.array(variable.levels, object)[unknown]))
+                if merged := replace(series, variable=own).with_baseline(variable, values, starts):
+                    self.series[place], self.baselines[series.key] = merged, variable.name
+                    break
+        return list(self.baselines.values())
+
+    @property
+    def history(self) -> History:
+        episodes = {
+            key: records for key, (variable, records) in self.whole.items() if variable is None
+        }
+        return History(episodes | {one.key: one.records for one in self.series}, self.joined.whose)
+
+    def possible_names(self) -> Iterator[str]:
+        """Of every variable that these tables could give, whenever the predictions are made."""
+        for dated in self.joined.dated:
+            variables = list(_of_episodes(dated.name)) if dated.of_episodes else []
+            for name in dated.written:
+                plain = Variable(name=name, kind="number", unit=split_unit(name)[1])
+                variables += _of_results(dated.name, plain, "", dated.of_episodes, True)
+            for variable in variables:
+                yield from (variable.name, f"{variable.name} ({dated.name})")
+
+    def variables(self, predictions: Patients, taken: Collection[str]) -> list[Variable]:
+        """Those that tell these predictions apart. None has a name that is `taken`."""
+        history, found = self.history, dict[str, Variable]()
+        for dated in self.joined.dated:
+            offered = (
+                list(_of_episodes(dated.name))
+                if dated.of_episodes and history.known((dated.name, ""), predictions).so_far.any()
+                else []
+            )
+            for series in (one for one in self.series if one.table == dated.name):
+                repeated = (
+                    series.variable.kind == "number"
+                    and np.isfinite(history.known(series.key, predictions).change).mean()
+                    >= _FEWEST_REPEATED
+                )
+                offered += _of_results(
+                    dated.name,
+                    series.variable,
+                    self.baselines.get(series.key, ""),
+                    dated.of_episodes,
+                    bool(repeated),
+                )
+            for variable in offered:
+                name = (
+                    f"{variable.name} ({dated.name})"
+                    if variable.name in {*taken, *found}
+                    else variable.name
+                )
+                found[name] = variable.but(name=name)
+        return list(found.values())
+
+
+def _of_episodes(table: str) -> Iterator[Variable]:
+    title = table[:1].upper() + table[1:]
+    names: Mapping[str, str] = {
+        "so_far": f"{title} so far",
+        "recent": f"{title} in the last 6 months",
+        "since_last": f"Days since {table.lower() if table.istitle() else table}",
+    }
+    for rule, name in names.items():
+        yield Variable(name=name, kind="number", derivation=Derivation(rule=rule, table=table))
+
+
+def _of_results(
+    table: str, variable: Variable, baseline: str, of_episodes: bool, repeated: bool
+) -> Iterator[Variable]:
+    own = variable.but(blank_is_no=False)
+    latest = Derivation(rule="latest", table=table, column=own.name)
+    if of_episodes and not baseline:
+        own = own.but(
+            name=f"Last {own.name.lower() if own.name.istitle() else own.name}",
+            levels=(*own.levels, NONE_YET) if own.levels else (),
+        )
+    yield own.but(derivation=latest.but(baseline=baseline))
+    if repeated:
+        name = own.bare_name
+        yield own.but(name=f"{name}, 12-month average", derivation=latest.but(rule="average"))
+        yield Variable(
+            name=f"{name}, 12-month change",
+            kind="number",
+            unit=own.unit,
+            derivation=latest.but(rule="change"),
+        )

@@ -1,0 +1,97 @@
+"""A unit's export: a table of patients, and dated tables about them as sheets or as files."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from pdrisk.errors import InputError
+from pdrisk.findings import Answers, OpenQuestions, Question
+from pdrisk.record.spec import FileSpec, Spec
+from pdrisk.support.phrases import listed
+from pdrisk.tables.lookup import find_names
+from pdrisk.tables.source import ReadOptions, Source, digest
+from pdrisk.tables.workbook import sheet_names
+
+_OF_ONE_TABLE = {"sheet", "encoding", "day_first", "year_first", "decimal"}
+
+
+@dataclass(frozen=True, eq=False)
+class Export:
+    main: Source  # holds the patients
+    files: Mapping[str, Source] = field(default_factory=dict)  # by the name of the table in each
+    owner: str = ""  # the key of the stored cohort that these files are, if they are one
+
+    @property
+    def digest(self) -> str:
+        return digest(self.main, *self.files.values())
+
+    @property
+    def sheets(self) -> tuple[str, ...]:
+        return sheet_names(self.main)
+
+    def patient_reading(self, spec: FileSpec) -> ReadOptions:
+        """The one sheet that is no dated table holds the patients."""
+        dated = [
+            spec.options_of(name).sheet or name
+            for name in (*spec.table, spec.episodes)
+            if name and name not in self.files
+        ]
+        others = set(self.sheets) - set(find_names(dated, self.sheets).values())
+        if spec.reading.sheet is None and dated and len(others) == 1:
+            return spec.reading.but(sheet=others.pop())
+        return spec.reading
+
+    def dated(self, name: str, spec: FileSpec) -> tuple[Source, ReadOptions]:
+        """Where a dated table is, and how it is read."""
+        options = spec.options_of(name)
+        own = {key: one for key, one in options if key in _OF_ONE_TABLE and one is not None}
+        reading = spec.reading.but(**{"sheet": None} | own)
+        if name in self.files:
+            return self.files[name], reading
+        sheet = options.sheet or name
+        if found := find_names([sheet], self.sheets):
+            return self.main.on_sheet(found[sheet]), reading
+        among = f" The sheets of {self.main.name} are {listed(self.sheets, 30)}." * bool(
+            self.sheets
+        )
+        raise InputError(
+            f"There is no table {sheet!r}.{among} Give its sheet or its file.", "table"
+        )
+
+
+def with_answers(export: Export, spec: Spec, answers: Answers) -> Spec:
+    """Options for a table go under that table's own name. One that names none would be ignored."""
+    given, spec = (
+        answers.get("table_options") or {},
+        spec.answered(answers | {"table_options": None}),
+    )
+    tables = list(dict.fromkeys([*spec.table, *filter(None, [spec.episodes]), *export.files]))
+    known = find_names(given, export.sheets) | find_names(given, tables)
+    if unknown := [name for name in given if name not in known]:
+        names = listed(dict.fromkeys([*tables, *export.sheets]), 30)
+        raise InputError(
+            f"There is no table {listed(unknown)}. "
+            + (f"The tables are {names}." if names else "No dated table was given."),
+            "table_options",
+        )
+    for name, options in given.items():
+        spec = spec.answered({"table_options": {known[name]: options}})
+    return spec
+
+
+def about_table(name: str, asked: Question) -> Question:
+    """With answers on how to read it that hold for this table alone."""
+    return asked.but(
+        choices=[
+            {"table_options": {name: one}} if one.keys() <= _OF_ONE_TABLE else one
+            for one in asked.choices
+        ]
+    )
+
+
+@contextmanager
+def reading_table(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OpenQuestions as error:
+        raise OpenQuestions(*(about_table(name, one) for one in error.questions)) from None

@@ -1,1 +1,0 @@
-"""New patients matched to a model, and their risks as tables."""
