@@ -27,11 +27,12 @@ from pdrisk.findings import Answers
 from pdrisk.intake.build import load_cohort
 from pdrisk.intake.matching import MatchedPatients, match_cohort, match_patients
 from pdrisk.intake.overlap import SeenRows
+from pdrisk.intake.roles import check_no_roles
 from pdrisk.jobs.work import train_now, validate_now
 from pdrisk.progress import Progress, silent
 from pdrisk.record.clock import Horizon
 from pdrisk.record.export import Export, with_answers
-from pdrisk.record.spec import CohortSpec, FileSpec
+from pdrisk.record.spec import CohortSpec
 from pdrisk.storage import model_file
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.outputs import check_output
@@ -135,7 +136,7 @@ def read_patients(
     if isinstance(file, MatchedPatients):
         return file
     export, answers = _export(file, **answers)
-    FileSpec().answered(answers)  # refuses a role, which is the model's to say
+    check_no_roles(answers)  # refuses a role, which is the model's to say
     schema = load_model(model).schema
     return match_patients(export, schema, with_answers(export, schema.spec, answers))
 
@@ -183,7 +184,7 @@ def read_clinic(
 ) -> Clinic:
     """An export's current patients. Raises `OpenQuestions` too."""
     export, answers = _export(file, **answers)
-    FileSpec().answered(answers)
+    check_no_roles(answers)
     model = _at_horizons(load_model(model), horizon)[0]
     return current_patients(export, model, with_answers(export, model.schema.spec, answers))
 

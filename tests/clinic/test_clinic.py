@@ -161,7 +161,7 @@ def test_a_shift_in_risk_is_caught_and_an_unchanged_unit_is_not(tmp_path):
 
 def test_the_units_rates_equal_a_plain_count(unit_run):
     figures = unit_figures(
-        LATER.export(), api.read_clinic(unit_run, LATER.export(), followed_until=TODAY.date()).roll
+        LATER.export(), api.read_clinic(unit_run, LATER.export(), followed_until=TODAY.date()).new
     )
     start, end = (
         dates.clip(pd.Timestamp("2022"), pd.Timestamp("2023"))

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from pdrisk.errors import InputError
-from pdrisk.intake.dated import DatedTable, Register
+from pdrisk.intake.dated import read_dated
 from pdrisk.record.export import Export
+from pdrisk.record.register import Register
 from pdrisk.record.spec import CohortSpec
 from pdrisk.tables.read import read_table
 from pdrisk.tables.source import Source
@@ -22,7 +23,7 @@ def dated(rows, patients="id\n1\n2"):
     main = source(patients)
     register = Register("patients", read_table(main).columns["id"])
     spec = CohortSpec(outcome="died", patient="id", table=["labs"])
-    return DatedTable.read(Export(main, {"labs": source(rows)}), "labs", spec, register, True)
+    return read_dated(Export(main, {"labs": source(rows)}), "labs", spec, register, True)
 
 
 def results(table):

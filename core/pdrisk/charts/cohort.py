@@ -14,7 +14,7 @@ from pdrisk.cohort.audit import FlowStep
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.describe import DIFFERENCE
 from pdrisk.cohort.history import History
-from pdrisk.intake.outcome import BLANK
+from pdrisk.record.spec import BLANK
 from pdrisk.support.arrays import Ints
 from pdrisk.support.plain_text import in_chart
 from pdrisk.wording.risks import moment

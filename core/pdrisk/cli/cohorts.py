@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -67,11 +67,7 @@ def check(
     from pdrisk.findings import OpenQuestions
 
     try:
-        cohort, questions = api.read_cohort(file, **answers), []
+        found: Any = api.read_cohort(file, **answers), (), None
     except OpenQuestions as error:
-        cohort, questions = error.provisional, list(error.questions)
-    typer.echo(
-        json.dumps(facts(cohort, questions), indent=2)
-        if as_json
-        else "\n".join(describe(cohort, questions))
-    )
+        found = error.provisional, error.questions, error.refusal
+    typer.echo(json.dumps(facts(*found), indent=2) if as_json else "\n".join(describe(*found)))

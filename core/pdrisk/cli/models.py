@@ -99,7 +99,7 @@ def predict(
     model: ModelFile,
     file: File,
     out: CsvOut,
-    event: ForClass = None,
+    for_class: ForClass = None,
     horizon: Annotated[
         list[str] | None,
         typer.Option(metavar="SPAN", help="By default, the model's own. It may be repeated."),
@@ -110,7 +110,9 @@ def predict(
     from pdrisk import api
 
     loaded, patients = _read(model, file, out, answers)
-    _write(out, api.predict(loaded, patients, event=event, horizon=horizon, threshold=threshold))
+    _write(
+        out, api.predict(loaded, patients, event=for_class, horizon=horizon, threshold=threshold)
+    )
 
 
 @with_options(*FOR_A_MODEL)
@@ -119,7 +121,7 @@ def explain(
     model: ModelFile,
     file: File,
     out: CsvOut,
-    event: ForClass = None,
+    for_class: ForClass = None,
     horizon: Annotated[
         str | None, typer.Option(metavar="SPAN", help="By default, the main one.")
     ] = None,
@@ -131,7 +133,7 @@ def explain(
     loaded, patients = _read(model, file, out, answers)
     with progress_bar() as progress:
         reasons = api.explain(
-            loaded, patients, event=event, horizon=horizon, jobs=jobs, progress=progress
+            loaded, patients, event=for_class, horizon=horizon, jobs=jobs, progress=progress
         )
     _write(out, reasons.table())
 

@@ -120,12 +120,21 @@ def model_columns(
     return {"columns": dict(column or ()), "absent": absent}
 
 
+def _ending(help: str) -> Any:
+    return typer.Option(metavar="VALUE", help=f"An outcome that {help}. It may be repeated.")
+
+
+def endings(
+    event: Annotated[list[str] | None, _ending("is the event")] = None,
+    competing: Annotated[list[str] | None, _ending("rules out the event")] = None,
+    censored: Annotated[list[str] | None, _ending("ends follow-up, such as moving away")] = None,
+    still_on: Annotated[list[str] | None, _ending("means still on PD")] = None,
+) -> Answers:
+    return locals()
+
+
 def outcome_roles(
     outcome: Annotated[str | None, _column("What is to be predicted.")] = None,
-    event: Annotated[
-        list[str] | None,
-        typer.Option(metavar="VALUE", help="An outcome that is the event. It may be repeated."),
-    ] = None,
     patient: Annotated[str | None, _column("Identifies the patient.")] = None,
     centre: Annotated[str | None, _column("The hospital or unit.")] = None,
     time: Annotated[str | None, _column("When each row's prediction is made.")] = None,
@@ -136,9 +145,6 @@ def outcome_roles(
             metavar="SPAN",
             help="Predict the event by this time: a number, 90d, 6m or 2y. It may be repeated.",
         ),
-    ] = None,
-    competing: Annotated[
-        list[str] | None, typer.Option(metavar="VALUE", help="An outcome that rules out the event.")
     ] = None,
     landmark: Annotated[
         str | None, typer.Option(metavar="SPAN", help="Predict this long after --time.")
@@ -155,6 +161,10 @@ def outcome_roles(
     comparator: Annotated[
         list[str] | None, _column("An existing score or risk, to judge beside the model.")
     ] = None,
+    incomplete: Annotated[
+        Literal["last-record", "leave-out"] | None,
+        typer.Option(help="What to do with endings that have no date."),
+    ] = None,
     ignore_follow_up: Annotated[
         bool,
         typer.Option(
@@ -168,13 +178,14 @@ def outcome_roles(
 def predictor_roles(
     exclude: Annotated[list[str] | None, _column("Do not use as a predictor.")] = None,
     keep: Annotated[list[str] | None, _column("Use it although it was set aside.")] = None,
+    staff: Annotated[list[str] | None, _column("Names people, who must not be shared.")] = None,
     cohort_spec: Annotated[Path | None, typer.Option(help="Saved answers, as JSON.")] = None,
 ) -> Answers:
-    return {"exclude": exclude, "keep": keep, "spec": cohort_spec}
+    return {"exclude": exclude, "keep": keep, "people": staff, "spec": cohort_spec}
 
 
-ROLES = (outcome_roles, predictor_roles, reading, meanings)
-FOR_A_MODEL = (reading, meanings, model_columns)
+ROLES = (outcome_roles, endings, predictor_roles, reading, meanings)
+FOR_A_MODEL = (endings, reading, meanings, model_columns)
 
 
 def with_options(*groups: Callable[..., Answers]) -> Callable[[Command], Command]:

@@ -120,18 +120,25 @@ def refusal(error: InputError) -> str:
     return f"Error: {error.message}" + (f" ({option_name(error.option)})" if error.option else "")
 
 
-def facts(cohort: "Cohort | None", questions: Sequence["Question"]) -> dict[str, Any]:
+def facts(
+    cohort: "Cohort | None", questions: Sequence["Question"], failure: InputError | None
+) -> dict[str, Any]:
     """Beside open questions, the cohort is the one that their likely answers give."""
     from pdrisk.findings.choices import on_command_line
 
     asked = {
         "questions": [
-            {"code": one.finding.code, "text": on_command_line(one), "choices": one.choices}
+            {
+                "code": one.finding.code,
+                "text": on_command_line(one),
+                "choices": one.choices,
+                "likely": one.likely,
+            }
             for one in questions
         ]
     }
     if cohort is None:
-        return asked
+        return asked | ({"refusal": refusal(failure)} if failure else {})
     return asked | {
         "rows": len(cohort),
         "classes": cohort.classes,
@@ -196,17 +203,15 @@ def _cells(found: Iterable["CellFinding"]) -> list[str]:
     ]
 
 
-def describe(cohort: "Cohort | None", questions: Sequence["Question"]) -> list[str]:
+def describe(
+    cohort: "Cohort | None", questions: Sequence["Question"], failure: InputError | None
+) -> list[str]:
     from pdrisk.findings.choices import on_command_line
 
     asked = [f"Question: {on_command_line(one)}\n" for one in questions]
-    if cohort is None:
-        return asked
-    return [
-        *asked,
-        *["Training needs your answers. With the likely ones:\n"] * bool(asked),
-        *_described(cohort),
-    ]
+    if asked and (cohort or failure):
+        asked.append("Training needs your answers. With the likely ones:\n")
+    return [*asked, *(_described(cohort) if cohort else [refusal(failure)] if failure else [])]
 
 
 def _described(cohort: "Cohort") -> list[str]:

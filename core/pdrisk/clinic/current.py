@@ -5,21 +5,24 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from pdrisk.cohort.assemble import prediction_steps
 from pdrisk.cohort.audit import Findings
-from pdrisk.cohort.history import History, Records, episode_order, later, latest_rows, moments_of
+from pdrisk.cohort.history import History, episode_order, later, latest_rows
 from pdrisk.cohort.patients import Patients
 from pdrisk.errors import InputError
 from pdrisk.findings import finding
-from pdrisk.intake.checks.grouping import spelled_out
-from pdrisk.intake.matching import Roll, read_roll
-from pdrisk.intake.model_tables import model_history
-from pdrisk.intake.spells import departures
-from pdrisk.intake.timing import Timing, prediction_steps
+from pdrisk.intake.asking import unless_questions
+from pdrisk.intake.matching import NewPatients, read_new_patients
+from pdrisk.intake.model_tables import with_model_facts
 from pdrisk.record.clock import SAME_HORIZON, Schedule
 from pdrisk.record.export import Export
-from pdrisk.record.spec import CohortSpec, unless_questions
+from pdrisk.record.facts import Records, moments_of
+from pdrisk.record.outcomes import Outcomes
+from pdrisk.record.record import Record
+from pdrisk.record.register import spelled_out
+from pdrisk.record.spec import CohortSpec
+from pdrisk.record.spells import still_on
 from pdrisk.support.arrays import Floats, Ints, Texts
-from pdrisk.support.time_units import as_date
 from pdrisk.training.risk_model import RiskModel
 
 _STILL_FRESH = 31  # days for which a yes or no model's prediction stands
@@ -38,29 +41,32 @@ class Standing:
 @dataclass(frozen=True)
 class Clinic:
     model: RiskModel
-    roll: Roll
-    history: History
+    new: NewPatients
     findings: Findings
-    rows: Ints  # of the roll, one for each current patient: their spell, or their latest episode
+    rows: Ints  # of the record, one for each current patient: their spell, or their latest episode
+
+    @property
+    def record(self) -> Record:
+        return self.new.study.record
+
+    @property
+    def history(self) -> History:
+        return History.of(self.record)
 
     @property
     def now(self) -> Floats:
         """On a clock of numbers, each patient's follow-up so far."""
-        return self.roll.end[self.rows]
+        return self.record.now[self.rows]
 
     @property
     def labels(self) -> Texts:
-        return self.roll.patients.label[self.rows]
+        return self.record.label[self.rows]
 
     def standing(self, ago: float = 0) -> Standing:
         """From what the export holds up to that long ago, and nothing later."""
-        roll, schema, day = self.roll, self.model.schema, self.now - ago
-        everyone, withheld = roll.patients, roll.withheld[self.rows].copy()
-        reasons = {
-            "not_started": ~(
-                np.asarray(roll.timing.start)[self.rows] < day + schema.clock.dated + 1e-9
-            )
-        }
+        schema, day = self.model.schema, self.now - ago
+        everyone, withheld = self.new.patients, self.new.withheld[self.rows].copy()
+        reasons = {"not_started": ~self.record.spells.at_risk(self.record.now - ago)[self.rows]}
         if schema.schedule is Schedule.ROWS:
             patients, position = (
                 everyone,
@@ -91,7 +97,7 @@ class Clinic:
         rows, wait = np.arange(len(first)), waited
         if self.model.bag.memory_size:
             steps, waits = prediction_steps(
-                waited, self.roll.timing.length(self.model.schema.spec.every or 1)
+                waited, self.record.spells.length_of(self.model.schema.spec.every or 1)
             )
             before = waits < waited[steps]
             rows, wait = np.append(rows, steps[before]), np.append(wait, waits[before])
@@ -121,29 +127,26 @@ class Clinic:
 
     def column(self, name: str) -> Texts:
         """As the file has it, such as each patient's name."""
-        return spelled_out(self.roll.joined.table.columns[name])[self.rows]
+        return spelled_out(self.record.table.columns[name])[self.rows]
 
     def time_so_far(self, place: int) -> float:
         """Since that patient's first row."""
-        group = self.roll.patients.group
+        group = self.new.patients.group
         return float(
-            self.now[place]
-            - np.nanmin(np.asarray(self.roll.timing.start)[group == group[self.rows[place]]])
+            self.now[place] - np.nanmin(self.record.spells.start[group == group[self.rows[place]]])
         )
 
     @cached_property
     def without_episodes(self) -> Texts:
         """Current patients of whom a model that predicts at episodes has nothing to say yet."""
-        joined = self.roll.joined
-        if not joined.spec.episodes:
+        joined, spec = self.new.joined, self.new.study.spec
+        if not spec.episodes:
             return np.empty(0, object)
-        alone = replace(joined, table=joined.patients)
-        left = departures(
-            alone,
-            Timing(self.roll.timing.clock, np.full(len(alone.table), np.nan)),
-            self.roll.today,
-        )[0]
-        labels = spelled_out(joined.patients.columns[str(joined.spec.patient)])[~left]
+        patients = joined.patients
+        spec = spec.but(follow_up=spec.follow_up if spec.follow_up in patients.columns else None)
+        end = patients.columns.get(spec.follow_up or "")
+        current = still_on(Outcomes.read(patients, spec), end, spec)
+        labels = spelled_out(patients.columns[str(spec.patient)])[current]
         return np.setdiff1d(labels, [*self.labels, ""]).astype(object)
 
 
@@ -168,42 +171,21 @@ def current_patients(export: Export, model: RiskModel, spec: CohortSpec) -> Clin
 
 def _clinic(export: Export, model: RiskModel, spec: CohortSpec) -> Clinic:
     schema = model.schema
-    roll = read_roll(export, schema, spec, timed=True)
-    if np.isnan(roll.end).all() and not roll.left.all():
+    new = read_new_patients(export, schema, spec, timed=True)
+    record, patients = new.study.record, new.patients
+    if np.isnan(record.now).all() and record.spells.still_on.any():
         raise InputError(
             f"{export.main.name} needs the column {spec.follow_up!r}, which says how long each "
             "patient has been followed. Add it.",
             "columns",
         )
-    patients, findings = roll.patients, roll.findings
     if patients.time is None:
-        zero = np.zeros(len(patients))
-        roll = replace(
-            roll,
-            patients=replace(patients, time=zero),
-            timing=replace(roll.timing, start=zero, time=zero),
-        )
-    start = np.asarray(roll.timing.start)
-    current = np.flatnonzero(
-        ~roll.left & ~roll.repeated & ~(start >= roll.end + schema.clock.dated + 1e-9)
-    )
+        patients = replace(patients, time=record.spells.start)
+    current = np.flatnonzero(record.spells.at_risk(record.now))
     if schema.schedule is Schedule.ROWS and len(current):
         current = np.sort(current[latest_rows(patients.take(current))])
-    until = np.where(np.isin(patients.group, patients.group[current]), roll.end, -np.inf)
-    history, findings = model_history(
-        roll.joined,
-        schema,
-        replace(roll.timing, duration=roll.end - np.asarray(roll.timing.time)),
-        until,
-        findings,
-    )
-    notes = [
-        finding(
-            "have_left",
-            patients=len(np.setdiff1d(patients.group[roll.left], patients.group[current])),
-        )
-    ] * bool(roll.left.any())
-    if roll.today is not None and spec.followed_until is None:
-        notes.append(finding("export_date", date=as_date(roll.today).isoformat()))
-    kept = [note for note in findings.notes if note.code != "without_episodes"]
-    return Clinic(model, roll, history, findings.but(notes=(*notes, *kept)), current)
+    until = np.where(np.isin(patients.group, patients.group[current]), record.now, -np.inf)
+    study, findings = with_model_facts(new.study, new.joined, schema, until, new.findings)
+    if len(left := np.setdiff1d(patients.group[~record.spells.still_on], patients.group[current])):
+        findings = findings.but(notes=(finding("have_left", patients=len(left)), *findings.notes))
+    return Clinic(model, replace(new, study=study, patients=patients), findings, current)

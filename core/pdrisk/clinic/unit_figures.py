@@ -8,15 +8,18 @@ import pandas as pd
 from scipy.special import gammaincinv
 
 from pdrisk.clinical.lexicon import mentions
-from pdrisk.cohort.history import Records, moments_of
 from pdrisk.errors import InputError
 from pdrisk.evaluate.intervals import TAIL
-from pdrisk.intake.dated import DatedTable, Register
-from pdrisk.intake.matching import Roll
+from pdrisk.intake.dated import read_dated
+from pdrisk.intake.join import Joined
+from pdrisk.intake.matching import NewPatients
+from pdrisk.record.clock import Schedule
+from pdrisk.record.dated import DatedTable
 from pdrisk.record.export import Export
+from pdrisk.record.facts import Records, moments_of
+from pdrisk.record.register import Register
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.time_units import DAYS_IN
-from pdrisk.tables.lookup import levels_of
 
 # Episodes a patient-year: "ISPD peritonitis guideline recommendations: 2022 update on prevention and treatment".
 ISPD_PERITONITIS = 0.40
@@ -35,40 +38,33 @@ class UnitFigures:
     ]  # for each table of episodes: year, episodes, patient_years, rate, low, high
 
 
-def unit_figures(export: Export, roll: Roll) -> UnitFigures | None:
+def unit_figures(export: Export, new: NewPatients) -> UnitFigures | None:
     """None unless the export has the dates on which its patients started."""
-    joined = roll.joined
-    if (
-        roll.today is None
-        or joined.spec.episodes
-        or len(np.unique(roll.patients.group)) < 0.7 * len(roll.patients)
-    ):
+    spells, today = new.study.record.spells, new.study.record.today
+    if today is None or new.study.schedule is Schedule.ROWS:
         return None
-    start = np.asarray(roll.timing.start)
-    spells = np.flatnonzero(~roll.repeated & (roll.end >= start))
-    reasons = np.full(len(start), "Not given", object)
-    if (status := joined.table.columns.get(joined.spec.outcome)) is not None:
-        codes, levels = levels_of(status)
-        reasons = np.array([*levels, "Not given"], object)[codes]
+    start, stop = spells.start, np.where(spells.still_on, today, spells.stop)
+    rows = np.flatnonzero(~spells.repeated & (stop >= start))
+    reasons = np.array([*spells.outcomes.levels, "Not given"], object)[spells.outcomes.codes]
     gone = pd.DataFrame(
-        {"Reason": reasons, "In all": 1, "In the last 12 months": roll.end > roll.today - _YEAR}
-    )[roll.left & ~roll.repeated]
+        {"Reason": reasons, "In all": 1, "In the last 12 months": stop > today - _YEAR}
+    )[~spells.still_on & ~spells.repeated]
     leaving = (
         gone.groupby("Reason", as_index=False)
         .sum()
         .sort_values("In all", ascending=False, ignore_index=True)
     )
-    rates = {}
-    for dated, whose in _episode_tables(export, roll):
-        rates[dated.name] = _rates(
-            Records.of_episodes(dated.moments), whose[spells], start[spells], roll.end[spells]
+    rates = {
+        dated.name: _rates(
+            Records.of_episodes(dated.moments), patient[rows], start[rows], stop[rows]
         )
-    return UnitFigures(float((roll.end - start)[spells].sum() / _YEAR), leaving, rates)
+        for dated, patient in _episode_tables(export, new.joined)
+    }
+    return UnitFigures(float((stop - start)[rows].sum() / _YEAR), leaving, rates)
 
 
-def _episode_tables(export: Export, roll: Roll) -> list[tuple[DatedTable, Ints]]:
+def _episode_tables(export: Export, joined: Joined) -> list[tuple[DatedTable, Ints]]:
     """The model's own, and any other sheet that is named as one. With each row's patient."""
-    joined = roll.joined
     found = [(dated, joined.whose) for dated in joined.dated if dated.of_episodes]
     used = {
         joined.spec.reading.sheet,
@@ -86,7 +82,7 @@ def _episode_tables(export: Export, roll: Roll) -> list[tuple[DatedTable, Ints]]
             with suppress(InputError):
                 found.append(
                     (
-                        DatedTable.read(export, sheet, joined.spec, register, True),
+                        read_dated(export, sheet, joined.spec, register, True),
                         register.find(register.column),
                     )
                 )

@@ -4,19 +4,13 @@ import math
 import re
 import tomllib
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import cache
 
-from pdrisk.clinical.lexicon import words
 from pdrisk.support.frozen import Frozen
 from pdrisk.support.locations import ASSETS
-from pdrisk.tables.numbers import is_unit
+from pdrisk.tables.names import spelling
 
 Range = tuple[float, float]
-
-
-def spelling(text: str) -> str:
-    """The same for `µmol/L`, `umol_l` and `(UMOL/L)`."""
-    return "".join(words(text.replace("%", " percent"))).replace("μ", "u").replace("*", "")
 
 
 class Concept(Frozen):
@@ -81,12 +75,3 @@ def look_up(name: str, has_unit: bool) -> tuple[str, str] | None:
         if found := pattern.fullmatch(key):
             return title, found["unit"] or ""
     return None
-
-
-@lru_cache(maxsize=8192)
-def split_unit(name: str) -> tuple[str, str]:
-    """ "Albumin (g/L)" as "Albumin" and "g/L". A name that ends in no unit is left whole."""
-    found = re.fullmatch(r"(.+?)\s*[(\[]([^()\[\]]+)[)\]]|(.+?),? ([^\s/]+/\S+)", name)
-    bare, unit = (found[1] or found[3], found[2] or found[4]) if found else (name, "")
-    known = any(concept.unit_called(unit) for concept in dictionary().concepts.values())
-    return (bare, unit) if unit and (known or is_unit(unit)) else (name, "")

@@ -2,29 +2,19 @@
 
 import re
 import tomllib
-import unicodedata
 from collections.abc import Collection
 from functools import cache, lru_cache
+from itertools import pairwise
 
 from pdrisk.support.locations import ASSETS
 from pdrisk.support.time_units import DAYS_IN
-from pdrisk.tables.spellings import fold
+from pdrisk.tables.names import words
 from pdrisk.tables.table import NO, YES
 
 TIME = ("time", *DAYS_IN)
 
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-# Chinese has no spaces, so each character is a word.
-_WORD = re.compile(r"[\u3400-\u9fff]|\d+|(?:[^\W\d_\u3400-\u9fff]|\*)+")
 
 _CHINESE = re.compile(r"[\u3400-\u9fff]{2}")
-
-
-@lru_cache(maxsize=8192)
-def words(name: str) -> tuple[str, ...]:
-    """`PatientID`, `patient_id` and `Patient Id` give the same words."""
-    letters = unicodedata.normalize("NFKD", fold(_HUMP.sub(" ", name)).replace("ı", "i"))
-    return tuple(_WORD.findall("".join(c for c in letters if not unicodedata.combining(c))))
 
 
 @lru_cache(maxsize=8192)
@@ -43,8 +33,10 @@ def _spaced(name: str) -> str:
 
 
 def _parted(word: str, known: re.Pattern[str]) -> str:
-    """As in fuyears or survmonths: a word for time, and another that is known."""
+    """As in fuyears or obsdays: a word for time and another that is known, or a unit at the end."""
     if word.isascii() and not known.fullmatch(word):
+        if unit := re.fullmatch(f"(.{{2,}})({'|'.join(DAYS_IN)})", word):
+            return " ".join(unit.groups())
         for place in range(2, len(word) - 2):
             parts = word[:place], word[place:]
             if all(map(known.fullmatch, parts)) and any(map(_pattern(TIME).fullmatch, parts)):
@@ -79,15 +71,27 @@ def names_staff(name: str, values: Collection[str]) -> bool:
     people = [value for value in values if not says_only(value, ("staff",), ("beside_staff",))]
     if len(people) <= len(values) / 2 or set(values) <= {NO, YES, "0", "1"}:
         return False
-    titled = sum(map(_has_title, people)) > len(values) / 2
+    titled = sum(map(has_title, people)) >= len(values) / 3
+    capitals = all(value[:1].isalpha() and not value[:1].islower() for value in people)
     beside = ("beside_staff", "dialysis", "id", "serial", "personal_name")
-    return titled or says_only(name, ("staff",), beside)
+    named = says_only(name, ("staff",), beside) or (
+        mentions(name, "staff") and capitals and len(people) > 2
+    )
+    return titled or named
 
 
-def _has_title(value: str) -> bool:
-    """ "Nurse Jones" has one, and "Nurse assisted" and "MS" have none."""
-    title, _, rest = value.replace(".", " ").partition(" ")
-    return title.istitle() and says_only(title, ("title",)) and rest.strip()[:1].isupper()
+def has_title(value: str) -> bool:
+    """ "Nurse Jones", "Jones, MD" and an email address name someone. "Nurse assisted" and "MS" do not."""
+    parts = re.split(r"[\s.,]+", value.strip())
+    before = any(
+        (title.istitle() or f"{title}." in value)
+        and says_only(title, ("title",))
+        and name[:1].isupper()
+        and name.isalpha()
+        for title, name in pairwise(parts)
+    )
+    after = len(parts) > 1 and parts[-2].istitle() and says_only(parts[-1], ("degree",))
+    return before or after or bool(re.fullmatch(r"\S+@\S+\.\w+", value))
 
 
 def says_only(name: str, topics: tuple[str, ...], beside: tuple[str, ...] = ()) -> bool:

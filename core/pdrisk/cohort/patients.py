@@ -8,12 +8,10 @@ from typing import Literal, Self
 import numpy as np
 import pandas as pd
 
-from pdrisk.clinical.dictionary import spelling, split_unit
-from pdrisk.clinical.lexicon import says_only
 from pdrisk.record.clock import Clock
 from pdrisk.support.arrays import Floats, Ints, Texts
 from pdrisk.support.frozen import Frozen
-from pdrisk.support.time_units import DAYS_IN
+from pdrisk.tables.names import spelling, split_unit
 
 
 class Derivation(Frozen):
@@ -35,6 +33,7 @@ class Variable(Frozen):
     levels: tuple[str, ...] = ()
     unit: str = ""
     concept: str = ""  # its entry in the clinical dictionary, if it was recognised
+    demographic: Literal["", "age", "sex"] = ""  # the patient's own, with the age in years
     target: tuple[float | None, float | None] = (None, None)  # clinical limits, in `unit`
 
     derivation: Derivation | None = None  # unless it is read from a column
@@ -55,17 +54,9 @@ class Variable(Frozen):
     @property
     def source(self) -> tuple[str, str]:
         """The same for a result, its average and its change, and for all the counts of one table."""
-        if self.derivation and self.table:
+        if self.derivation and (self.table or self.derivation.rule in ("average", "change")):
             return self.table, self.derivation.column
         return "", self.name
-
-    @property
-    def is_age(self) -> bool:
-        """The patient's own, in years."""
-        if self.derivation and self.derivation.rule == "elapsed":
-            return self.derivation.per == DAYS_IN["years"]
-        beside = ("years", "start", "dialysis", "baseline", "entry", "occasion", "person")
-        return self.kind == "number" and says_only(self.name, ("age",), beside)
 
     @property
     def bare_name(self) -> str:
@@ -105,7 +96,8 @@ def latest_result_of(average: Variable, variables: Sequence[Variable]) -> int | 
         (
             place
             for place, one in enumerate(variables)
-            if one.derivation and one.derivation.rule == "latest" and one.source == average.source
+            if one.source == average.source
+            and (not one.derivation or one.derivation.rule == "latest")
         ),
         None,
     )

@@ -12,7 +12,8 @@ from pdrisk.cohort.eligibility import Rule
 from pdrisk.cohort.history import NONE_YET
 from pdrisk.cohort.patients import Variable
 from pdrisk.record.clock import Clock, Horizon, Schedule
-from pdrisk.record.spec import CohortSpec, TableOptions, merged
+from pdrisk.record.outcomes import find_level
+from pdrisk.record.spec import ENDINGS, CohortSpec, TableOptions, merged
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.frozen import Frozen
 from pdrisk.support.time_units import day_number
@@ -25,12 +26,11 @@ _FEWEST_FOR_CONTINUOUS = 10  # distinct values
 
 _LASTING = (
     "outcome",
-    "event",
+    *ENDINGS,
     "patient",
     "centre",
     "time",
     "follow_up",
-    "competing",
     "ignore_follow_up",
     "table",
     "episodes",
@@ -175,6 +175,7 @@ class Schema(Frozen):
     unused: tuple[str, ...] = ()  # variables that it has no use for, so that no file needs them
     anonymous: bool = True  # False for a version 1 model, until it is exported
     rules_withheld: int = 0  # see `shared`
+    endings_withheld: int = 0
     recalibrations: int = 0
 
     @classmethod
@@ -208,21 +209,29 @@ class Schema(Frozen):
         )
 
     def shared(self) -> Self:
-        """Without the names of staff, or any rule that could identify someone."""
+        """Without the names of staff, or any rule or rare ending that could identify someone."""
         spec = self.spec
         rules = [rule for rule in spec.only if rule not in spec.private_rules]
         for answers in spec.given("same", "missing"):
             if set[str](*answers.values()) <= set(spec.people):
                 spec = spec.without(answers)
+        common = {
+            meaning: [
+                value for value in getattr(spec, meaning) if find_level(self.statuses, value) >= 0
+            ]
+            for meaning in ("censored", "still_on")
+        }
+        rare = len(spec.endings) - len(spec.but(**common).endings)
         return self.but(
+            endings_withheld=self.endings_withheld + rare,
             variables=[without_people(one, spec) for one in self.variables],
-            spec=spec.but(only=rules, private_rules=()),
+            spec=spec.but(only=rules, private_rules=(), **common),
             rules_withheld=self.rules_withheld + len(spec.only) - len(rules),
         )
 
     @property
     def withholds(self) -> bool:
-        return bool(self.rules_withheld or self.spec.people)
+        return bool(self.rules_withheld or self.endings_withheld or self.spec.people)
 
     def at_home(self, cohort: Cohort) -> Self:
         """With what `shared` withheld, from the cohort of the model's own run."""
@@ -238,10 +247,11 @@ class Schema(Frozen):
                 named if names_people(one, self.spec) else one
                 for one, named in zip(self.variables, cohort.patients.variables, strict=True)
             ],
-            spec=self.spec.answered(merged(answers)).but(
+            spec=self.spec.answered(merged([*answers, *own.given("censored", "still_on")])).but(
                 only=list(dict.fromkeys([*self.spec.only, *rules])), private_rules=rules
             ),
             rules_withheld=0,
+            endings_withheld=0,
         )
 
     @property
@@ -295,6 +305,7 @@ def _lasting_answers(cohort: Cohort) -> CohortSpec:
             for table, options in given.table_options.items()
         },
     )
+    numbers = {one.source[1] for one in cohort.patients.variables if one.kind == "number"}
     for cells in (*cohort.findings.blanked, *cohort.findings.changed):
         code, facts = cells.finding.code, cells.finding.facts
         if code == "missing_code":
@@ -304,7 +315,7 @@ def _lasting_answers(cohort: Cohort) -> CohortSpec:
                 if count >= FEWEST_PATIENTS or len(text) < 6
             ]
             spec = spec.answered({"missing": {cells.column: common}})
-        elif code == "same" and cells.count >= FEWEST_PATIENTS:
+        elif code == "same" and (cells.count >= FEWEST_PATIENTS or cells.column in numbers):
             spec = spec.answered({"same": {cells.column: {facts["value"]: facts["meant"]}}})
     return spec
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from pdrisk.clinical.lexicon import mentions
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.schema import FEWEST_PATIENTS, MOST_CODES, without_people
@@ -98,7 +97,8 @@ def ratios(
             **alone[["ratio", "low", "high", "p"]].add_prefix("alone_"),
             "reference": [one.reference for one in terms],
             "unit": [
-                one.variable.unit or ("years" if one.variable.is_age else "") for one in terms
+                one.variable.unit or ("years" if one.variable.demographic == "age" else "")
+                for one in terms
             ],
             **({"proportional_p": adjusted["proportional_p"]} if cohort.follow_up else {}),
             "problem": adjusted["problem"].where(
@@ -138,8 +138,8 @@ def _omission(
 
 def _few_to_adjust_for(alone: dict[Variable, pd.DataFrame]) -> tuple[list[Variable], bool]:
     """Age and sex, which need no look at the outcome. Also says if it took the strongest instead."""
-    ages = [one for one in alone if one.is_age]
-    sexes = [one for one in alone if mentions(one.name, "sex")]
+    ages = [one for one in alone if one.demographic == "age"]
+    sexes = [one for one in alone if one.demographic == "sex"]
     if usual := [*ages[:1], *sexes[:1]]:
         return usual, False
     single = [one for one, fit in alone.items() if len(fit) == 1 and fit["p"].notna().all()]
@@ -211,7 +211,7 @@ def _step(variable: Variable, values: Floats, distinct: Floats) -> float:
     """A round step of about one standard deviation, such as ten years of age."""
     if len(distinct) <= MOST_CODES and not (distinct % 1).any():
         return 1.0
-    if variable.is_age and 5 < values.std() < 30:
+    if variable.demographic == "age" and 5 < values.std() < 30:
         return 10.0
     steps = np.outer(10.0 ** np.arange(-9, 12), (1, 5)).ravel()
     step = float(f"{steps[max(0, np.searchsorted(steps, 1.2 * values.std()) - 1)]:.1g}")

@@ -56,28 +56,32 @@ class CellFinding(Frozen):
 
 class Question(Frozen):
     finding: Finding
-    choices: tuple[Answers, ...]  # the likeliest first
+    choices: tuple[Answers, ...]
+    supported: bool = True  # the file's values speak for the first choice
 
     @property
-    def likely(self) -> Answers:
-        return self.choices[0]
+    def likely(self) -> Answers | None:
+        """People accept a likely answer, so a mere guess is not offered as one."""
+        return self.choices[0] if self.supported else None
 
 
-def question(about: Finding, *choices: Answers) -> Question:
-    return Question(finding=about, choices=choices)
+def question(about: Finding, *choices: Answers, supported: bool = True) -> Question:
+    return Question(finding=about, choices=choices, supported=supported)
 
 
 class OpenQuestions(InputError):
     """The result depends on something that only the user knows."""
 
-    def __init__(self, *questions: Question, provisional: Any = None) -> None:
+    def __init__(self, *questions: Question) -> None:
         super().__init__()
         self.args = self.questions = questions
-        self.provisional = provisional  # the result under the likely answers, if there is one
+        # Under the likely answers: the result, or why there is none.
+        self.provisional: Any = None
+        self.refusal: InputError | None = None
 
     def __str__(self) -> str:
         return "\n".join(map(in_python, self.questions))
 
 
-def ask(about: Finding, *choices: Answers) -> OpenQuestions:
-    return OpenQuestions(question(about, *choices))
+def ask(about: Finding, *choices: Answers, supported: bool = True) -> OpenQuestions:
+    return OpenQuestions(question(about, *choices, supported=supported))

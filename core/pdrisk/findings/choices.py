@@ -31,8 +31,14 @@ def _meaning(name: str, answer: Any, beside: "Answers") -> list[str]:
     if name == "horizon":
         spans = answer if isinstance(answer, list | tuple) else [answer]
         return [f"predict within {joined([length_of_time(*parse_span(span)) for span in spans])}"]
+    if name in ("event", "competing") and isinstance(answer, list | tuple):
+        # The others in the list had this meaning already.
+        return [f"{answer[-1]!r} is {'the event' if name == 'event' else 'a competing event'}"]
     if isinstance(answer, list | tuple):
         words = {
+            "censored": "{!r} is censored: they have left, and the event could still have come",
+            "still_on": "{!r} means that they are still on PD",
+            "people": "{!r} names people",
             "exclude": "leave {!r} out",
             "keep": "{!r} was known then, and is a predictor",
             "absent": "go without {!r}, as missing for everyone",
@@ -58,6 +64,9 @@ def _meaning(name: str, answer: Any, beside: "Answers") -> list[str]:
             "ignore_follow_up": "every outcome is known, so ignore follow-up",
             "other_horizon": "judge it at the other horizon",
             "convert_units": "convert the units",
+            "incomplete": "leave those rows out, all the same"
+            if answer == "leave-out"
+            else "end each at the patient's last dated row, such as a blood test",
         }[name]
     ]
 
@@ -116,6 +125,7 @@ def on_command_line(asked: "Question") -> str:
 def option_name(keyword: str) -> str:
     return "--" + {
         "kinds": "type",
+        "people": "staff",
         "units": "unit",
         "columns": "column",
         "table_options": "table-option",
@@ -165,9 +175,9 @@ def _with_choices(asked: "Question", written: Callable[["Answers"], str]) -> str
     shown = (
         asked.choices if len(asked.choices) <= _MOST_CHOICES + 1 else asked.choices[:_MOST_CHOICES]
     )
-    for place, answers in enumerate(shown):
+    for answers in shown:
         lines.append(
-            f"  {meaning(answers)}{' (likely)' if place == 0 else ''}:  {written(answers)}"
+            f"  {meaning(answers)}{' (likely)' if answers == asked.likely else ''}:  {written(answers)}"
         )
     if more := len(asked.choices) - len(shown):
         lines.append(f"  and {more:,} more in the same way")

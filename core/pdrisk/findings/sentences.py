@@ -70,6 +70,11 @@ _SET_ASIDE: dict[str, str | Callable[..., str]] = {
     "the outcome or was recorded afterwards.",
     "time_of_entry": "It gives how long patients could be followed, as a time of entry does. New "
     "patients come later than all of these.",
+    "other_event": "It equals {source!r} for many patients and never exceeds it, as the time to "
+    "another event does. That is known only afterwards.",
+    "ends_at_once": "Everyone with the value {level} had the event almost at once, so it probably "
+    "records that event.",
+    "staff_in_name": "It is one of several tick boxes that each name a member of staff.",
     "restates": "It restates {source!r}, which is known only afterwards.",
     "restates_with": "With {partner!r} it gives {source!r}, which is known only afterwards.",
     "tells_future": lambda what: (
@@ -234,6 +239,11 @@ _NOTES: dict[str, str | Callable[..., str]] = {
     "trained_earlier": lambda patients: (
         f"The model learned from earlier predictions for {patients or 'none'} of these patients."
     ),
+    "may_have_learned": "The model's own data run until {until}, so it may have learned from these "
+    "very predictions, which would flatter it. A model file cannot tell.",
+    "no_such_value": lambda column, values: (
+        f"{column!r} never holds {listed(values)}, so that answer changes nothing. Check its spelling."
+    ),
     "seen_before": "The model's own cohort holds {rows:,} of these rows too, which flatters it. "
     "Validate again to leave them out.",
 }
@@ -287,6 +297,21 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
     ),
     "ask_followed_until": "{column!r} is blank in {rows:,} rows without the event, as for "
     "patients who are still followed. What is the date of the export?",
+    "ask_ending": lambda column, value, rows, no_end: (
+        f"{column!r} holds {value!r} in {counted(rows, 'row')}"
+        + (f", {'all' if no_end == rows > 1 else no_end} with no end date" if no_end else "")
+        + ", and that ending has no meaning yet. What is it?"
+    ),
+    "ask_no_reason": lambda column, end, rows, lines: (
+        f"{end!r} has passed in {counted(rows, 'row')} whose {column!r} gives no reason for leaving: "
+        f"{on_lines(lines, rows)}. If some of them had the event, the risks will be too low. It is "
+        "best to fill them in. How should they count?"
+    ),
+    "ask_incomplete": lambda column, outcome, value, share, lines, rows: (
+        f"{column!r} is missing for {share:.0%} of the rows where {outcome!r} is {value!r}: "
+        f"{on_lines(lines, rows)}. Leaving out such rows distorts every risk, so it is best to fill "
+        "them in. What should be done?"
+    ),
     "ask_table_time": "Which column of {table} says when each row was?",
     "ask_table_value": "In {table}, {column!r} seems to name a test on each row. Which column holds its result?",
     "ask_table": "The model needs the dated table {table!r}. Give its file too, or say where it is.",

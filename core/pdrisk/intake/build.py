@@ -1,15 +1,19 @@
 """Files and the user's answers to a cohort."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Self
 
-from pdrisk.cohort.audit import Strength
+from pdrisk.cohort.assemble import finished
+from pdrisk.cohort.audit import ConceptMatch, Strength
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.history import History
 from pdrisk.cohort.patients import Patients, Variable
+from pdrisk.cohort.values import cell_findings, values_in, with_derived
 from pdrisk.errors import InputError
 from pdrisk.findings import Finding, OpenQuestions, finding
+from pdrisk.intake.asking import unless_questions
 from pdrisk.intake.checks.leaks import check_names, check_summaries, check_values, spell_out
 from pdrisk.intake.checks.names import NAMES_PEOPLE
 from pdrisk.intake.checks.outcome_leaks import one_outcome_levels
@@ -19,13 +23,15 @@ from pdrisk.intake.checks.unnamed_follow_up import check_follow_up
 from pdrisk.intake.checks.values import as_meant
 from pdrisk.intake.derived import CLOCK_NAMES, derived_variables
 from pdrisk.intake.join import join
-from pdrisk.intake.outcome import check_enough, read_status
-from pdrisk.intake.roles import ROLES, check_answered_columns, resolve_roles
-from pdrisk.intake.rows import count_rows, finished
+from pdrisk.intake.outcome import check_enough
+from pdrisk.intake.resolver import Resolver
+from pdrisk.intake.roles import ROLES, check_answered_columns, resolve_roles, unused_answers
+from pdrisk.intake.study import Intake, with_outcomes
 from pdrisk.intake.summaries import Summaries, table_flow, with_table_cells
-from pdrisk.intake.variables import cell_findings, values_in, variable_of, with_derived
+from pdrisk.intake.variables import variable_of
+from pdrisk.record.clock import Schedule
 from pdrisk.record.export import Export
-from pdrisk.record.spec import CohortSpec, unless_questions
+from pdrisk.record.spec import CohortSpec
 from pdrisk.support.phrases import listed
 from pdrisk.tables.lookup import find_names, similar_names
 from pdrisk.tables.table import Table
@@ -55,134 +61,143 @@ def assemble(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
 
 def _cohort(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
     joined = join(export, spec)
-    elsewhere = {name for one in joined.dated for name in (*one.written, *one.table.columns)}
-    check_answered_columns(spec.reading, joined.table, {*joined.patients.columns, *elsewhere})
-    joined = replace(joined, spec=resolve_roles(joined.table, joined.spec, elsewhere))
-    counted = count_rows(
-        joined, partial(read_status, spec=joined.spec), True if spec.episodes else None
-    )
-    schedule, spec = counted.predictions(counted.everyone), counted.spec
-    check_enough(schedule)
-    summaries = Summaries.of(joined, spec, schedule.patients)
+    dated_names = {name for one in joined.dated for name in (*one.written, *one.table.columns)}
+    check_answered_columns(spec.reading, joined.table, {*joined.patients.columns, *dated_names})
+    joined = replace(joined, spec=resolve_roles(joined.table, joined.spec, dated_names))
+    intake = with_outcomes(joined)
+    study, resolver = intake.study, Resolver(intake.study.spec)
+    predictions = study.predictions(study.everyone)
+    check_enough(predictions)
 
-    firm, doubts = check_names(counted)
-    unread = {spec.outcome, *firm, *doubts} - (set(spec.keep) - set(firm))
-    meant = {
-        name: as_meant(counted.table, column, spec)
-        for name, column in counted.table.columns.items()
-        if name not in unread
-    }
-    table = replace(counted.table, columns=counted.table.columns | meant)
-    in_use = table if len(counted.rows) == len(table) else table.take(counted.rows)
-    profiles = counted.profiles | {
-        name: ColumnProfile.of(in_use.columns[name])
-        for name in meant
-        if meant[name].blanked or meant[name].changed
-    }
-    coded = [name for name, why in doubts.items() if why.code in ("centre", "site_code", "staff")]
-    people = [name for name in spec.keep if name in doubts and doubts[name].code in NAMES_PEOPLE]
-    spec = spec.answered({"people": [*people, *summaries.people]})
-    read = [
-        variable_of(profiles[name], spec.units.get(name), name in coded, name in spec.people)
-        for name in meant
-    ]
-    variables = tuple(variable for variable, _ in read)
-    everyone = replace(counted.everyone, variables=variables, values=values_in(table, variables))
-
-    checked = check_values(counted, everyone)
-    at_start = replace(everyone, time=counted.timing.start)
-    rewritten = overwritten(at_start, joined.whose, counted.timing.duration, summaries.whole)
-    doubts = checked.reasons | rewritten | doubts
-    leaks = firm | {name: why for name, why in doubts.items() if name not in spec.keep}
-    doubts |= spell_out(
-        profiles, leaks, [name for name in meant if name not in doubts], counted.outcome
-    )
-    if counted.status.event:
-        event = counted.status.has_event[counted.rows]
-        follow_up = check_follow_up(
-            profiles,
-            spec,
-            event,
-            everyone.group[counted.rows],
-            [name for name in meant if name not in doubts],
-        )
-        doubts, spec = doubts | follow_up.reasons, spec.but(ignore_follow_up=follow_up.ignored)
-    aside = firm | {name: reason for name, reason in doubts.items() if name not in spec.keep}
-    everyone = everyone.without(aside)
-    used = [variable.name for variable in everyone.variables]
-    if questions := [one for name in used if (one := meant[name].question)]:
+    check_names(intake, resolver)
+    columns = _Columns.read(intake, resolver)
+    summaries = Summaries.of(joined, resolver, predictions.patients)
+    spec = _check_columns(intake, columns, summaries, resolver)
+    everyone = columns.everyone.without(resolver.set_aside)
+    read = everyone.variables
+    if questions := [one for v in read if (one := columns.table.columns[v.name].question)]:
         raise OpenQuestions(*questions)
 
-    if summaries.series and not counted.episodic:
-        everyone = everyone.without(summaries.merge_baselines(everyone, counted.timing))
-    derived = derived_variables(
-        table, spec, everyone, counted.row_name if counted.episodic else None
-    )
+    if study.schedule is not Schedule.ROWS:
+        everyone = everyone.without(summaries.merge_baselines(everyone, study.record))
+    derived = derived_variables(study, everyone)
     derived += summaries.variables(
-        schedule.patients, [one.name for one in (*everyone.variables, *derived)]
+        predictions.patients, [one.name for one in (*everyone.variables, *derived)]
     )
     possible = [*summaries.possible_names(), *CLOCK_NAMES] if spec.table else []
-    unwanted = _unwanted(table, spec, derived, elsewhere, possible)
-    everyone = with_derived(everyone, table, [one for one in derived if one.name not in unwanted])
-    cohort, history = (
-        counted.predictions(everyone, spec=spec, source=export.digest, owner=export.owner),
-        summaries.history,
-    )
-    cohort = replace(cohort, patients=history.filled(cohort.patients))
-    dated = check_summaries(cohort)
-    telling = {name: why for name, why in dated.reasons.items() if name not in spec.keep}
-    cohort = replace(cohort, patients=cohort.patients.without(telling))
-    _check_some_left(cohort.patients, aside)
+    unwanted = _unwanted(columns.table, spec, derived, dated_names, possible)
+    resolver.hear(dict.fromkeys(unwanted, finding("excluded")), firm=True)
+    everyone = with_derived(everyone, columns.table, [v for v in derived if v.name not in unwanted])
 
-    strength = checked.strength | dated.strength
-    in_model = [one.name for one in cohort.patients.variables if one.name in strength]
-    matches = [
-        *(
-            match
-            for _, match in read
-            if match and match.column in used and match.column not in elsewhere
-        ),
-        *(one.match for one in summaries.series if one.match),
-    ]
+    history = History.of(replace(study.record, facts=summaries.facts))
+    cohort = replace(study, spec=spec).predictions(everyone)
+    cohort = replace(cohort, patients=history.filled(cohort.patients))
+    of_tables = check_summaries(cohort)
+    resolver.hear(of_tables.reasons)
+    patients = cohort.patients.without(set(of_tables.reasons) & set(resolver.set_aside))
+    _check_some_left(patients, resolver.set_aside)
+
+    strength = columns.strength | of_tables.strength
+    ranked = sorted(
+        (v.name for v in patients.variables if v.name in strength), key=lambda name: -strength[name]
+    )
+    in_use = {one.name for one in read} - dated_names
+    undated = everyone.without([one.name for one in derived if one.table])
     findings = cohort.findings.but(
-        reasons={name: aside[name] for name in table.columns if name in aside}
-        | summaries.reasons
-        | telling
-        | dict.fromkeys(unwanted, finding("excluded")),
-        can_keep=[
-            *(name for name in doubts if name in aside and name not in spec.exclude),
-            *summaries.can_keep,
-        ],
-        kept={name: reason for name, reason in doubts.items() if name in spec.keep},
-        tables=[table_flow(joined, one, counted.timing) for one in joined.dated],
-        matches=matches,
+        reasons=resolver.set_aside,
+        can_keep=list(dict.fromkeys(resolver.can_keep)),
+        kept=resolver.kept,
+        copies=intake.copies,
+        tables=[table_flow(study, one) for one in joined.dated],
+        matches=[*(one for one in columns.matches if one.column in in_use), *summaries.matches],
         strongest=[
-            Strength(column=name, auc=strength[name])
-            for name in sorted(in_model, key=lambda name: -strength[name])[:_STRONGEST_LISTED]
+            Strength(column=name, auc=strength[name]) for name in ranked[:_STRONGEST_LISTED]
         ],
-        one_outcome_levels=one_outcome_levels(
-            counted.cohort(everyone.without([one.name for one in derived if one.table]))
-        ),
+        one_outcome_levels=one_outcome_levels(study.first_predictions(undated)),
         notes=(
-            *cohort.findings.notes,
-            *_worked_out_from(aside, everyone),
-            *(
-                finding("table_unused", table=one.name)
-                for one in joined.dated
-                if all(variable.table != one.name for variable in derived)
-            ),
-            *(
-                finding("one_variable", column=name, table=key[0])
-                for key, name in summaries.baselines.items()
-            ),
+            *intake.notes,
+            *_worked_out_from(resolver.set_aside, everyone),
+            *summaries.notes(derived),
+            *unused_answers(joined.table, spec.reading),
         ),
         **cell_findings(
-            in_use,
-            [one for one in variables if one.name in used],
-            [getattr(spec, role) for role in ROLES],
+            columns.table.take(study.rows), read, [getattr(spec, role) for role in ROLES]
         ),
     )
-    return finished(replace(cohort, findings=with_table_cells(findings, summaries.series))), history
+    findings = with_table_cells(findings, summaries.series)
+    cohort = replace(
+        cohort, patients=patients, findings=findings, source=export.digest, owner=export.owner
+    )
+    return finished(cohort), history
+
+
+@dataclass
+class _Columns:
+    """The table's own columns that may be predictors, read as they were meant."""
+
+    table: Table
+    profiles: dict[str, ColumnProfile]  # of the counted rows
+    everyone: Patients
+    matches: list[ConceptMatch]
+    strength: dict[str, float] = field(default_factory=dict)  # each one's AUC alone
+
+    @classmethod
+    def read(cls, intake: Intake, resolver: Resolver) -> Self:
+        study, spec, table = intake.study, intake.study.spec, intake.study.record.table
+        meant = {
+            name: as_meant(table, column, spec)
+            for name, column in table.columns.items()
+            if name != spec.outcome and name not in resolver.set_aside
+        }
+        table = replace(table, columns=table.columns | meant)
+        profiles = intake.profiles | {
+            name: ColumnProfile.of(replace(column, codes=column.codes[study.rows]))
+            for name, column in meant.items()
+            if column.blanked or column.changed
+        }
+        variables, matches = [], list[ConceptMatch]()
+        for name in meant:
+            doubt = resolver.kept[name].code if name in resolver.kept else ""
+            people = name in spec.people or doubt in NAMES_PEOPLE
+            coded = doubt in ("centre", "site_code", "staff")
+            variable, match = variable_of(profiles[name], spec.units.get(name), coded, people)
+            variables.append(variable)
+            matches += filter(None, [match])
+        everyone = replace(
+            study.everyone, variables=tuple(variables), values=values_in(table, variables)
+        )
+        return cls(table, profiles, everyone, matches)
+
+
+def _check_columns(
+    intake: Intake, columns: _Columns, summaries: Summaries, resolver: Resolver
+) -> CohortSpec:
+    """Tells the resolver what the values show. Gives the spec with what that settles."""
+    study, spec, everyone = intake.study, intake.study.spec, columns.everyone
+    spells, names = study.record.spells, [one.name for one in everyone.variables]
+    people = [
+        name for name in names if name in resolver.kept and resolver.kept[name].code in NAMES_PEOPLE
+    ]
+    duration = study.duration if spec.follow_up else None
+    at_start = replace(everyone, time=spells.start)
+    resolver.hear(overwritten(at_start, study.record.registered, duration, summaries.whole))
+    # A fact that is copied onto each of a patient's dated rows is checked as their own column is.
+    checked = check_values(intake, summaries.with_attributes(everyone))
+    resolver.hear({name: why for name, why in checked.reasons.items() if name in names})
+    summaries.drop_attributes(checked.reasons, resolver)
+    columns.strength = checked.strength
+    outcome = study.first_predictions(study.everyone).outcome
+    resolver.hear(
+        spell_out(columns.profiles, resolver.set_aside, resolver.undoubted(names), outcome)
+    )
+    if spec.event:
+        event, patient = spells.outcomes.has_event[study.rows], everyone.group[study.rows]
+        follow_up = check_follow_up(
+            columns.profiles, spec, event, patient, resolver.undoubted(names)
+        )
+        resolver.hear(follow_up.reasons)
+        spec = spec.but(ignore_follow_up=follow_up.ignored)
+    return spec.answered({"people": [*people, *summaries.people]})
 
 
 def _unwanted(

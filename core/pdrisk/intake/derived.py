@@ -3,8 +3,11 @@
 import numpy as np
 
 from pdrisk.clinical.lexicon import TIME, mentions, says_only
+from pdrisk.cohort.assemble import Study
 from pdrisk.cohort.patients import Derivation, Patients, Variable
-from pdrisk.intake.timing import clock_values
+from pdrisk.cohort.schema import MOST_CODES
+from pdrisk.cohort.values import holds_dates
+from pdrisk.record.clock import Schedule
 from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.time_units import DAYS_IN
@@ -21,34 +24,58 @@ CLOCK_NAMES = (
 )
 
 
-def derived_variables(
-    table: Table, spec: CohortSpec, patients: Patients, row_name: str | None
-) -> list[Variable]:
-    """`row_name` says what the table's rows are, if they are a patient's in time order."""
-    derivations = _of_episodes(patients, row_name) if row_name else {}
-    if spec.time is not None:
-        derivations |= _of_clocks(
-            table, table.columns[spec.time], spec, patients, bool(row_name or spec.every)
-        )
+def derived_variables(study: Study, patients: Patients) -> list[Variable]:
+    table, spec, at_rows = study.record.table, study.spec, study.schedule is Schedule.ROWS
+    derivations = _of_own_rows(patients, study.row_name) if at_rows else {}
+    if spec.time is not None and (patients.clock.unit or not at_rows):
+        time = table.columns[spec.time]
+        derivations |= _of_clocks(table, time, spec, patients, study.schedule.repeats)
     elif spec.every:
         derivations["Months since the start"] = Derivation(rule="elapsed", per=_MONTH)
-    return [
+    variables = [
         Variable(
-            name=f"{name} (computed)" if name in table.columns else name,
+            name=name,
             kind="category" if derivation.rule == "same" else "number",
             levels=(NO, YES) if derivation.rule == "same" else (),
+            demographic="age" if derivation.per == _YEAR else "",
             derivation=derivation,
         )
         for name, derivation in derivations.items()
     ]
+    for variable, values in patients.columns():
+        measured = (
+            variable.kind == "number" and not variable.demographic and not holds_dates(variable)
+        )
+        if (
+            study.row_name == "visit"
+            and patients.clock.unit
+            and measured
+            and len(np.unique(values[~np.isnan(values)])) > MOST_CODES
+            and _changes(values, patients.group)
+        ):
+            variables += trends(variable, Derivation(rule="average", column=variable.name))
+    return [
+        one.but(name=f"{one.name} (computed)") if one.name in table.columns else one
+        for one in variables
+    ]
 
 
-def _of_episodes(patients: Patients, row_name: str) -> dict[str, Derivation]:
-    derivations = {
-        f"{row_name.capitalize()}s so far": Derivation(rule="so_far"),
-        f"{row_name.capitalize()}s in the last 6 months": Derivation(rule="recent"),
-        f"Days since last {row_name}": Derivation(rule="since_last"),
-    }
+def trends(result: Variable, average: Derivation) -> list[Variable]:
+    """Of a repeated measurement, in a table of visits as in a dated table."""
+    change = Variable(name=f"{result.bare_name}, 12-month change", kind="number", unit=result.unit)
+    return [
+        result.but(
+            name=f"{result.bare_name}, 12-month average", demographic="", derivation=average
+        ),
+        change.but(derivation=average.but(rule="change")),
+    ]
+
+
+def _of_own_rows(patients: Patients, row_name: str) -> dict[str, Derivation]:
+    derivations = {f"{row_name.capitalize()}s so far": Derivation(rule="so_far")}
+    if patients.clock.unit:  # a visit's number says nothing of how long ago it was
+        derivations[f"{row_name.capitalize()}s in the last 6 months"] = Derivation(rule="recent")
+        derivations[f"Days since last {row_name}"] = Derivation(rule="since_last")
     for variable, values in patients.columns():
         named_levels = variable.kind == "category" and not set(variable.levels) <= {NO, YES}
         if named_levels and _changes(values, patients.group):
@@ -115,12 +142,3 @@ def _comes_before(column: Column, time: Column) -> bool:
         return False
     waits = time.values - column.values
     return bool((waits > 0).sum() > 4 * (waits < 0).sum())
-
-
-def elapsed(derivation: Derivation, table: Table, patients: Patients) -> Floats:
-    """Time from `derivation.column` to each row's prediction; blank where that is yet to come."""
-    start = clock_values(table.columns[derivation.column]) if derivation.column else 0.0
-    span = (np.asarray(patients.time) - start) * patients.clock.days / derivation.per
-    names = [variable.name for variable in patients.variables]
-    base = patients.values[:, names.index(derivation.plus)] if derivation.plus else 0
-    return np.where(span >= 0, span + base, np.nan)

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pdrisk.cohort.history import moments_of
 from pdrisk.errors import InputError
 from pdrisk.findings import finding
-from pdrisk.intake.checks.grouping import spelled_out, with_merged_cells_filled
-from pdrisk.intake.dated import DatedTable, Register, dating_column
+from pdrisk.intake.checks.grouping import with_merged_cells_filled
+from pdrisk.intake.dated import dating_column, patient_column, read_dated
+from pdrisk.record.dated import DatedTable
 from pdrisk.record.export import Export, about_table, reading_table
+from pdrisk.record.facts import moments_of
+from pdrisk.record.register import Register, spelled_out
 from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Bools, Ints
 from pdrisk.support.phrases import on_lines
@@ -62,7 +64,7 @@ def join(export: Export, spec: CohortSpec, names: Mapping[str, str] | None = Non
         )
     dated = time is not None and find_column(joined.table, time).kind == "date"
     tables = tuple(
-        DatedTable.read(export, name, spec, register, dated)
+        read_dated(export, name, spec, register, dated)
         for name in dict.fromkeys(spec.table)
         if name != spec.episodes
     )
@@ -75,7 +77,7 @@ def join(export: Export, spec: CohortSpec, names: Mapping[str, str] | None = Non
 def _at_episodes(joined: Joined, episodes: Table, register: Register) -> Joined:
     spec, patients, name = joined.spec, joined.patients, str(joined.spec.episodes)
     episodes, given = with_merged_cells_filled(episodes, spec), spec.options_of(name)
-    theirs = register.column_in(episodes, given.patient)
+    theirs = patient_column(register, episodes, given.patient)
     if spec.time is None or (
         find_names([spec.time], patients.columns) and not find_names([spec.time], episodes.columns)
     ):
@@ -98,7 +100,9 @@ def _at_episodes(joined: Joined, episodes: Table, register: Register) -> Joined:
             columns[f"{key} (patient)"] = replace(column, name=f"{key} (patient)")
     listed = joined.whose[joined.whose >= 0]
     again = patients.lines[joined.whose >= 0][np.bincount(listed)[listed] > 1]
-    notes = [finding("listed_again", count=len(again), lines=again[:3].tolist())] * bool(len(again))
+    notes = (
+        [finding("listed_again", count=len(again), lines=again[:3].tolist())] if len(again) else []
+    )
     table = replace(
         episodes, columns=columns | own, notes=(*patients.notes, *episodes.notes, *notes)
     )

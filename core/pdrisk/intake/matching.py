@@ -1,56 +1,42 @@
 """New patients' files, checked against the cohort that a model learned from."""
 
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import permutations
+from functools import cached_property, partial
 
 import numpy as np
 
+from pdrisk.cohort.assemble import Study, finished, is_synthetic
 from pdrisk.cohort.audit import Findings
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.history import later
+from pdrisk.cohort.history import History, later
 from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.cohort.schema import Schema, VariableSummary
+from pdrisk.cohort.values import cell_findings, outside, values_in, with_derived
 from pdrisk.errors import InputError
-from pdrisk.findings import Finding, OpenQuestions, ask, finding
-from pdrisk.intake.checks.grouping import by_patient, likely_patient
+from pdrisk.findings import Finding, OpenQuestions, finding
+from pdrisk.intake.asking import unless_questions
+from pdrisk.intake.checks.grouping import likely_patient
 from pdrisk.intake.checks.profile import ColumnProfile
-from pdrisk.intake.checks.unnamed_follow_up import check_follow_up, unit_named
+from pdrisk.intake.checks.unnamed_follow_up import check_follow_up
 from pdrisk.intake.join import Joined
 from pdrisk.intake.model_columns import read_for_model
-from pdrisk.intake.model_tables import model_history
+from pdrisk.intake.model_tables import with_model_facts
 from pdrisk.intake.model_values import in_model_terms
-from pdrisk.intake.outcome import (
-    OutcomeCodes,
-    check_enough,
-    find_level,
-    read_status,
-    status_as_trained,
-)
+from pdrisk.intake.outcome import check_enough
 from pdrisk.intake.overlap import SeenRows
 from pdrisk.intake.roles import resolve_roles
-from pdrisk.intake.rows import count_rows, finished, is_synthetic, place_rows
-from pdrisk.intake.spells import (
-    Reasons,
-    departures,
-    export_date,
-    has_no_end,
-    ineligible,
-    repeated_rows,
-)
-from pdrisk.intake.timing import Timing, ask_time_unit, prediction_steps, read_timing
-from pdrisk.intake.variables import cell_findings, outside, values_in, with_derived
-from pdrisk.record.clock import SAME_HORIZON, Schedule
+from pdrisk.intake.study import to_score, with_outcomes
+from pdrisk.intake.timing import export_date, settled_horizons
+from pdrisk.record.clock import Schedule
 from pdrisk.record.export import Export
-from pdrisk.record.spec import CohortSpec, unless_questions
-from pdrisk.support.arrays import Bools, Floats, Ints, Texts
-from pdrisk.support.time_units import DAYS_IN, as_date, day_number, parse_span
-from pdrisk.tables.lookup import find_column, find_names, levels_of
+from pdrisk.record.spec import CohortSpec
+from pdrisk.support.arrays import Bools, Floats, Texts
+from pdrisk.support.time_units import as_date, day_number
+from pdrisk.tables.lookup import find_column, find_names
 from pdrisk.tables.table import Column, Table
 
 _FEWEST_TO_JUDGE = 2  # the intervals then say how little so few events show
 _FEWEST_AT_HORIZON = 10
-_OTHER_UNIT = 3.5  # times longer or shorter than the model's follow-up
 
 
 class TooEarly(InputError):
@@ -68,19 +54,22 @@ class MatchedPatients:
 
 
 @dataclass(frozen=True)
-class Roll:
-    """A new file's rows, each at its first prediction. Dated tables have yet to fill their variables."""
+class NewPatients:
+    """A file's rows in a model's terms. Dated tables have yet to fill their variables."""
 
     joined: Joined
-    timing: Timing
-    patients: Patients
+    study: Study
+    patients: Patients  # each row at its first prediction
     notes: Texts
     findings: Findings
-    withheld: Texts  # why the model cannot speak for the row at any time
-    repeated: Bools
-    left: Bools
-    end: Floats  # of the time at risk that the file shows: the export's date for those still in it
-    today: float | None  # the export's date, on a dated clock
+
+    @cached_property
+    def withheld(self) -> Texts:
+        """For each row, why the model cannot speak for it."""
+        withheld = np.full(len(self.patients), "", object)
+        for why, rows in reversed(self.study.unpredictable):
+            withheld[rows] = str(why)
+        return withheld
 
 
 def match_patients(export: Export, schema: Schema, spec: CohortSpec) -> MatchedPatients:
@@ -95,51 +84,23 @@ def match_cohort(
     return unless_questions(partial(_cohort, export, schema, seen), spec)
 
 
-def read_roll(export: Export, schema: Schema, spec: CohortSpec, timed: bool = False) -> Roll:
+def read_new_patients(
+    export: Export, schema: Schema, spec: CohortSpec, timed: bool = False
+) -> NewPatients:
     """`timed` asks for each row's time even if no variable needs it."""
-    timed = timed or schema.schedule.repeats or any(variable.derived for variable in schema.used)
-    spec = spec.but(time=spec.time if timed else None, landmark=spec.landmark if timed else None)
-    visits = schema.schedule is Schedule.ROWS
-    needed = [spec.patient if visits or schema.tables else None, spec.time]
+    if not (timed or schema.schedule.repeats or any(variable.derived for variable in schema.used)):
+        spec = spec.but(time=None, landmark=None)
+    at_rows = schema.schedule is Schedule.ROWS
+    needed = [spec.patient if at_rows or schema.tables else None, spec.time]
     joined = read_for_model(
         export, schema, spec, needed, [spec.patient, spec.follow_up, spec.outcome]
     )
     table = _in_model_terms(joined, schema)
-    spec = joined.spec.but(follow_up=spec.follow_up if spec.follow_up in table.columns else None)
-    spec = _with_time_unit(table, spec, schema)
-    joined = replace(joined, table=table, spec=spec)
-    timing = read_timing(
-        table,
-        spec.but(follow_up=None, followed_until=spec.followed_until if timed else None),
-        visits,
-    )
-    group, label = by_patient(table, _patient_column(table, schema))
-    patients = _with_variables(place_rows(group, label, timing, visits), table, schema)
-    today = float(day_number(export_date(joined))) if timing.clock.dated else None
-    left, end = departures(joined, timing, today)
-
-    notes, withheld = np.full((2, len(table)), "", object)
-    repeated = (
-        None
-        if visits or spec.patient not in table.columns
-        else repeated_rows(
-            group,
-            replace(timing, duration=end - np.asarray(timing.time))
-            if timing.time is not None
-            else timing,
-            spec.but(landmark=None, every=None),
-        )
-    )
-    reasons: Reasons = (
-        []
-        if repeated is None or not (spec.every or spec.landmark or spec.table)
-        else [(finding("repeats_patient"), repeated)]
-    )
-    if schema.tables or spec.every:
-        reasons.append((finding("no_time"), np.isnan(np.asarray(timing.time))))
-    for why, rows in [*reasons, *ineligible(table, spec, timing, False)][::-1]:
-        withheld[rows] = str(why)
-    if visits:
+    joined = replace(joined, table=table)
+    study = to_score(joined, _patient_column(table, schema), schema)
+    patients = _with_variables(study.everyone, table, schema)
+    notes = np.full(len(table), "", object)
+    if at_rows:
         add_note(
             notes, table.columns[str(spec.patient)].codes < 0, str(finding("row_without_patient"))
         )
@@ -154,50 +115,35 @@ def read_roll(export: Export, schema: Schema, spec: CohortSpec, timed: bool = Fa
                 table.columns[variable.name].codes < 0,
                 str(finding("row_lacks", column=variable.name)),
             )
-    unscored = [finding("without_episodes", patients=joined.without_episodes)] * bool(
-        joined.without_episodes
-    )
-    findings = Findings.checked(
-        {"notes": (*table.notes, *unscored, *gaps.values())}
-        | cell_findings(table, schema.variables)
-    )
-    repeated = np.zeros(len(table), bool) if repeated is None else repeated
-    return Roll(joined, timing, patients, notes, findings, withheld, repeated, left, end, today)
+    about_file = [*table.notes, *gaps.values()]
+    if joined.without_episodes and not timed:
+        about_file.append(finding("without_episodes", patients=joined.without_episodes))
+    if (timed or spec.every) and study.spec.followed_until != spec.followed_until:
+        about_file.append(finding("export_date", date=str(study.spec.followed_until)))
+    findings = Findings.checked({"notes": about_file} | cell_findings(table, schema.variables))
+    return NewPatients(joined, study, patients, notes, findings)
 
 
 def _patients(export: Export, schema: Schema, spec: CohortSpec) -> MatchedPatients:
-    roll = read_roll(export, schema, spec)
-    spec, patients, withheld = roll.joined.spec, roll.patients, roll.withheld.copy()
-    rows: Ints = np.arange(len(patients))
-    findings = roll.findings
-    if spec.landmark:
-        withheld[roll.left & (roll.end <= np.asarray(patients.time)) & (withheld == "")] = str(
-            finding("before_landmark")
-        )
-    if spec.every:
-        at_risk = np.where(withheld == "", roll.end - np.asarray(patients.time), 0)
-        rows, wait = prediction_steps(at_risk, roll.timing.length(spec.every))
-        patients = later(patients.take(rows), wait)
-        if roll.today is not None and spec.followed_until is None:
-            findings = findings.but(
-                notes=(
-                    *findings.notes,
-                    finding("export_date", date=as_date(roll.today).isoformat()),
-                )
-            )
+    new = read_new_patients(export, schema, spec)
+    study, everyone = new.study, new.patients
+    rows, wait = study.steps(everyone.row)
+    wanted = (wait == 0) | (new.withheld[rows] == "")
+    rows, wait = rows[wanted], wait[wanted]
+    patients, findings = later(everyone.take(rows), wait) if wait.any() else everyone, new.findings
     if schema.tables:
-        history, findings = model_history(
-            roll.joined, schema, roll.timing, _last_times(patients, len(roll.patients)), findings
-        )
-        patients = history.filled(patients)
-    notes, withheld = roll.notes[rows], withheld[rows]
+        until = _last_times(patients, len(everyone))
+        study, findings = with_model_facts(study, new.joined, schema, until, findings)
+        patients = History.of(study.record).filled(patients)
+    notes, withheld = new.notes[rows], new.withheld[rows]
     add_note(notes, np.asarray(np.isnan(patients.values).all(axis=1)), str(finding("row_is_empty")))
     notes[withheld != ""] = [
         str(finding("row_no_figure", why=why)) for why in withheld[withheld != ""]
     ]
     patients = replace(patients, values=np.ascontiguousarray(patients.values))
+    left = ~study.record.spells.still_on[rows]
     return MatchedPatients(
-        patients, notes, findings, is_synthetic(roll.joined.table), withheld != "", roll.left[rows]
+        patients, notes, findings, is_synthetic(study.record.table), withheld != "", left
     )
 
 
@@ -227,196 +173,97 @@ def _with_horizons_reached(cohort: Cohort) -> Cohort:
 
 
 def _cohort(export: Export, schema: Schema, seen: SeenRows | None, spec: CohortSpec) -> Cohort:
-    # Beside dates, follow-up has a start. A duration needs none.
-    timed = any(variable.derived for variable in schema.used)
-    needed = [
-        spec.outcome,
-        spec.follow_up,
-        spec.time if timed else None,
-        spec.patient if (schema.schedule is Schedule.ROWS) or schema.tables else None,
-    ]
-    optional = {"patient": spec.patient, "centre": spec.centre, "time": spec.time}
-    joined = read_for_model(export, schema, spec, needed, [*optional.values(), *spec.comparator])
-    spec = joined.spec.but(
-        **{
-            role: None
-            for role, name in optional.items()
-            if name not in joined.table.columns and not (role == "time" and joined.spec.episodes)
-        },
-        comparator=[
-            name
-            for name in spec.comparator
-            if name in joined.table.columns or name not in schema.spec.comparator
-        ],
-    )
-    dated_columns = [
-        one.derivation.column for one in schema.variables if one.derivation and one.table
-    ]
-    spec = resolve_roles(joined.table, spec, dated_columns)
-    if schema.spec.time and spec.time is None and spec.follow_up and not schema.clock.dated:
-        read_for_model(export, schema, spec, [*needed, schema.spec.time], [])  # asks for it
-    table, notes = _in_model_terms(joined, schema), []
+    joined, notes = _with_outcome_columns(export, schema, spec), []
+    table, spec = joined.table, joined.spec
     if (
         schema.open_ended
         and spec.followed_until is None
         and spec.time
         and table.columns[spec.time].kind == "date"
     ):
-        spec = spec.but(followed_until=export_date(replace(joined, spec=spec)))
-        notes.append(finding("export_date", date=str(spec.followed_until)))
-    spec = _with_model_horizon(table, spec, schema)
-    joined = replace(joined, table=table, spec=spec)
-    count = partial(
-        count_rows,
-        joined,
-        partial(_status, spec=spec, schema=schema),
-        schema.schedule is Schedule.ROWS,
-        training=False,
-    )
-    counted = count()
-    everyone = _with_variables(counted.everyone, counted.table, schema)
+        joined = replace(joined, spec=spec.but(followed_until=export_date(joined)))
+        notes.append(finding("export_date", date=str(joined.spec.followed_until)))
+    intake = with_outcomes(joined, schema)
+    study, spec = intake.study, intake.study.spec
+    everyone = _with_variables(study.everyone, study.record.table, schema)
+
+    familiar = np.zeros(len(table), bool) if seen is None else seen.among(everyone, schema)
     # A prediction made since the model's data end is new to it, whoever it is for.
     since = spec.after is not None and day_number(spec.after) >= (schema.until or np.inf)
-    familiar = np.zeros(len(table), bool) if seen is None else seen.among(everyone, schema)
-    trained_on = familiar & (not since)
-    own = [finding("own_patients")] * bool(trained_on[counted.rows].all())
-    if trained_on.any() and not own:
-        counted = count(trained_on)
-    spec, cohort = (
-        counted.spec,
-        counted.predictions(
-            everyone, classes=schema.classes, source=export.digest, owner=export.owner
-        ),
+    own = not since and bool(familiar[study.rows].all())
+    if own:
+        notes.insert(0, finding("own_patients"))
+    elif familiar.any() and not since:
+        study = replace(study, excluded=[(finding("trained_on"), familiar), *study.excluded])
+        study = settled_horizons(study) if spec.follow_up else study
+    elif seen is None and spec.after and schema.until and not since:
+        notes.append(finding("may_have_learned", until=as_date(schema.until).isoformat()))
+    cohort = replace(
+        study.predictions(everyone),
+        classes=schema.classes,
+        source=export.digest,
+        owner=export.owner,
     )
-    # A rule that the model states openly is no secret here, however few it picks out.
-    stated = set(schema.spec.only) - set(schema.spec.private_rules)
-    spec = spec.but(private_rules=[rule for rule in spec.private_rules if rule not in stated])
     cohort = _with_horizons_reached(cohort) if spec.after else cohort
     check_enough(cohort, _FEWEST_TO_JUDGE)
     if spec.after and seen is not None and not own:
-        both = np.unique(cohort.patients.group[familiar[cohort.patients.row]])
-        notes.append(finding("trained_earlier", patients=len(both)))
-    if counted.status.event:
-        event = counted.status.has_event[counted.rows]
-        predictors = {variable.name for variable in schema.variables}
-        others = {name: one for name, one in counted.profiles.items() if name not in predictors}
+        known = np.unique(cohort.patients.group[familiar[cohort.patients.row]])
+        notes.append(finding("trained_earlier", patients=len(known)))
+
+    # A rule that the model states openly is no secret here, however few it picks out.
+    stated = set(schema.spec.only) - set(schema.spec.private_rules)
+    spec = spec.but(private_rules=[rule for rule in spec.private_rules if rule not in stated])
+    if spec.event:
+        profiles = replace(intake, study=study).profiles
+        for variable in schema.variables:
+            profiles.pop(variable.name, None)
+        event, patient = (
+            study.record.spells.outcomes.has_event[study.rows],
+            everyone.group[study.rows],
+        )
         spec = spec.but(
-            ignore_follow_up=check_follow_up(
-                others, spec, event, everyone.group[counted.rows], []
-            ).ignored
+            ignore_follow_up=check_follow_up(profiles, spec, event, patient, []).ignored
         )
     findings = cohort.findings.but(
-        notes=(*own, *notes, *cohort.findings.notes, *_mostly_missing(everyone, schema).values()),
+        copies=intake.copies,
+        notes=(*notes, *intake.notes, *_mostly_missing(everyone, schema).values()),
         **cell_findings(
-            counted.table.take(counted.rows), schema.variables, [spec.outcome, spec.follow_up]
+            study.record.table.take(study.rows), schema.variables, [spec.outcome, spec.follow_up]
         ),
     )
     if schema.tables:
-        history, findings = model_history(
-            joined, schema, counted.timing, _last_times(cohort.patients, len(table)), findings
-        )
-        cohort = replace(cohort, patients=history.filled(cohort.patients))
+        until = _last_times(cohort.patients, len(table))
+        study, findings = with_model_facts(study, joined, schema, until, findings)
+        cohort = replace(cohort, patients=History.of(study.record).filled(cohort.patients))
     return finished(replace(cohort, spec=spec, findings=findings))
 
 
-def _status(column: Column, spec: CohortSpec, schema: Schema) -> OutcomeCodes:
-    """Unless the user names another event, the outcome's values must be the model's own."""
-    trained = schema.spec
-    as_trained = (spec.event, spec.competing) == (trained.event, trained.competing)
-    levels = levels_of(column)[1]
-    named = any(find_level(levels, value) >= 0 for value in spec.event)
-    if named and len(levels) == 2 and all(level.isdigit() for level in levels):
-        # Of 1 and 2, where the model knows 0 and 1, it is seldom the 1 that is the event.
-        named = all(find_level(schema.statuses, level) >= 0 for level in levels)
-    if len(schema.classes) > 2 or (
-        as_trained and not (named and (len(levels) == 2 or spec.follow_up))
-    ):
-        return status_as_trained(column, schema.statuses, trained, spec)
-    if as_trained:  # a smaller cohort may lack one of the ways of leaving
-        present = partial(filter, lambda value: find_level(levels, value) >= 0)
-        spec = spec.but(event=tuple(present(spec.event)), competing=tuple(present(spec.competing)))
-    return read_status(column, spec)
-
-
-def _with_time_unit(table: Table, spec: CohortSpec, schema: Schema) -> CohortSpec:
-    """A clock of numbers that does not name its unit has the model's."""
-    columns = [table.columns[name] for name in (spec.follow_up, spec.time) if name]
-    named = next(
-        filter(None, (unit_named(column) for column in columns if column.kind != "date")), ""
+def _with_outcome_columns(export: Export, schema: Schema, spec: CohortSpec) -> Joined:
+    """In the model's terms, and without the roles that this file lacks and can do without."""
+    needed = [spec.outcome, spec.follow_up]
+    if any(variable.derived for variable in schema.used):
+        needed.append(spec.time)
+    if schema.schedule is Schedule.ROWS or schema.tables:
+        needed.append(spec.patient)
+    optional = {"patient": spec.patient, "centre": spec.centre, "time": spec.time}
+    joined = read_for_model(export, schema, spec, needed, [*optional.values(), *spec.comparator])
+    columns = joined.table.columns
+    lacking = [role for role, name in optional.items() if name not in columns]
+    spec = joined.spec.but(
+        **{role: None for role in lacking if not (role == "time" and joined.spec.episodes)},
+        comparator=[
+            name
+            for name in spec.comparator
+            if name in columns or name not in schema.spec.comparator
+        ],
     )
-    return spec.but(time_unit=spec.time_unit or named or schema.clock.unit or None)
-
-
-def _with_model_horizon(table: Table, given: CohortSpec, schema: Schema) -> CohortSpec:
-    """The model's horizon on this file's clock, unless the user means to test another."""
-    spec = _with_time_unit(table, given, schema)
-    if schema.horizon is None or spec.follow_up is None:
-        return spec
-    end = table.columns[spec.follow_up]
-    timing, unit = (
-        read_timing(table, spec, schema.schedule.repeats, has_no_end(end)),
-        schema.clock.unit,
+    spec = resolve_roles(
+        joined.table, spec, [one.source[1] for one in schema.variables if one.table]
     )
-    # A span that names its unit keeps its spelling.
-    own = [
-        one.span
-        if parse_span(one.span)[1]
-        else f"{one.length:.10g}{unit[0]}"
-        if unit
-        else one.length
-        for one in schema.horizons
-    ]
-    in_model_units = np.asarray(timing.duration) * (
-        timing.clock.days / schema.clock.days if unit else 1
-    )
-    longer = float(np.nanmedian(in_model_units) / (schema.usual_follow_up or schema.horizon))
-    numbered = end.kind != "date"
-    if (
-        numbered
-        and longer > 0
-        and abs(np.log(longer)) > np.log(_OTHER_UNIT)
-        and not spec.other_horizon
-    ):
-        about = finding(
-            "ask_follow_up_unit",
-            column=spec.follow_up,
-            longer=longer,
-            horizon=schema.horizon,
-            unit=unit,
-        )
-        if not unit:
-            factor = min(
-                (a / b for a, b in permutations(DAYS_IN.values(), 2)),
-                key=lambda f: abs(np.log(f / longer)),
-            )
-            horizons = float(f"{schema.horizon * factor:.4g}"), schema.horizon
-            raise ask(about, *({"horizon": one, "other_horizon": True} for one in horizons))
-        likely = min(
-            DAYS_IN, key=lambda name: abs(np.log(longer * DAYS_IN[name] / DAYS_IN[timing.unit]))
-        )
-        if given.time_unit is None and likely != timing.unit:
-            raise ask_time_unit(about, likely)
-    if not spec.horizon:
-        longest = np.nanmax(np.asarray(timing.duration))
-        return spec.but(
-            horizon=[own[0], *(span for span in own[1:] if timing.length(span) <= longest)]
-        )
-    lengths = np.array([timing.length(span) for span in own])
-    others = [
-        span
-        for span in spec.horizon
-        if np.abs(timing.length(span) / lengths - 1).min() > SAME_HORIZON
-    ]
-    if others and not spec.other_horizon:
-        about = finding(
-            "ask_other_horizon",
-            horizon=schema.horizon,
-            unit=unit,
-            given=timing.length(others[0]),
-            given_unit=timing.clock.unit,
-        )
-        raise ask(about, {"horizon": own}, {"other_horizon": True})
-    return spec
+    # A duration needs no start beside dates, but an end on a clock of numbers does.
+    if schema.spec.time and spec.time is None and spec.follow_up and not schema.clock.dated:
+        read_for_model(export, schema, spec, [*needed, schema.spec.time], [])  # asks for it
+    return replace(joined, table=_in_model_terms(joined, schema), spec=spec)
 
 
 def _patient_column(table: Table, schema: Schema) -> str | None:

@@ -1,28 +1,31 @@
 """Finding a model's tables and columns in a new export, and reading them as its own were read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from pdrisk.clinical.dictionary import look_up, spelling, split_unit
+from pdrisk.clinical.dictionary import dictionary, look_up
 from pdrisk.clinical.lexicon import mentions
 from pdrisk.cohort.eligibility import Rule
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.schema import Schema
+from pdrisk.cohort.values import holds_dates, outside
 from pdrisk.errors import InputError
-from pdrisk.findings import Answers, OpenQuestions, Question, ask, finding, question
+from pdrisk.findings import Answers, OpenQuestions, ask, finding, question
+from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.unnamed_follow_up import unit_named
 from pdrisk.intake.join import Joined, join
+from pdrisk.intake.propose import propose_roles
 from pdrisk.intake.roles import ROLES
-from pdrisk.intake.variables import holds_dates
 from pdrisk.record.clock import Schedule
 from pdrisk.record.export import Export, reading_table
 from pdrisk.record.spec import CohortSpec
 from pdrisk.support.phrases import listed
 from pdrisk.tables.lookup import find_names, similar_names
-from pdrisk.tables.read import read_body
+from pdrisk.tables.names import spelling, split_unit
+from pdrisk.tables.read import read_body, read_table
 from pdrisk.tables.source import ColumnKind, Source
 from pdrisk.tables.spellings import fold
 from pdrisk.tables.table import Column
@@ -78,14 +81,16 @@ def read_for_model(
         *(set(schema.unused) - {*ruled, *needed}),
     }
     if lacking := [name for name in required if name not in found and name not in absent]:
-        spare = [name for name in written if name not in found.values()]
-        raise OpenQuestions(
-            *(
-                which_column(export.main.name, name, spare, name in (*kinds, *ruled))
-                for name in lacking
-            )
-        )
-
+        tables = [read_table(source, reading) for source, reading in bodies]
+        spare = [
+            one
+            for table in tables
+            for one in table.columns.values()
+            if one.name not in found.values()
+        ]
+        proposal = propose_roles(*tables)
+        by_role = {getattr(spec, role): getattr(proposal, role) for role in ROLES}
+        raise ask_columns(export.main.name, lacking, spare, schema, {*kinds, *ruled}, by_role)
     spec = spec.but(
         only=[rule for rule, name in zip(spec.only, ruled, strict=True) if name not in absent]
     )
@@ -202,9 +207,8 @@ def _with_model_tables(
             for role in ("patient", "time", "test", "value", "unit")
             if (column := options[name].get(role)) and not find_names([column], written)
         ]
-        lacks += ["test"] * (
-            options[name].get("test") == "" and not find_names(_columns_of(name, schema), written)
-        )
+        if options[name].get("test") == "" and not find_names(_columns_of(name, schema), written):
+            lacks.append("test")
         options[name] = {role: one for role, one in options[name].items() if role not in lacks}
     spec = spec.but(table_options=options, reading=spec.reading.but(sheet=main))
     return export, spec.but(reading=export.patient_reading(spec))
@@ -242,7 +246,12 @@ def _table_with_its_columns(
     ):
         return ranked[0] if counts[0] > counts[1] else spec.table[0]
     choices: list[Answers] = [{"table_options": {name: {"sheet": key}}} for key in ranked]
-    raise ask(finding("ask_table", table=name), *choices, {"absent": [name]})
+    raise ask(
+        finding("ask_table", table=name),
+        *choices,
+        {"absent": [name]},
+        supported=counts[0] > counts[1],
+    )
 
 
 def kind_of(variable: Variable) -> ColumnKind:
@@ -256,11 +265,16 @@ def found_columns(
     wanted: list[str], written: list[str], answered: Mapping[str, str], file: str
 ) -> dict[str, str]:
     """The model's name → the file's: as answered, as spelt, or as spelt but for its unit."""
-    found, theirs = {}, find_names(answered.values(), written)
+    found, theirs = dict[str, str](), find_names(answered.values(), written)
     for name, ours in find_names(answered, wanted).items():
         if answered[name] not in theirs:
             raise InputError(
                 f"{file} has no column {answered[name]!r}. Its columns are {listed(written, 20)}.",
+                "columns",
+            )
+        for other in (one for one in found if found[one] == theirs[answered[name]]):
+            raise InputError(
+                f"{answered[name]!r} is given for both {other!r} and {ours!r}. Choose one.",
                 "columns",
             )
         found[ours] = theirs[answered[name]]
@@ -286,21 +300,66 @@ def found_columns(
     return found
 
 
-def which_column(file: str, name: str, spare: list[str], may_be_absent: bool) -> Question:
-    concept = look_up(name, True)
-    same_concept = [
-        other
-        for other in spare
-        if concept and (theirs := look_up(other, True)) and theirs[0] == concept[0]
-    ]
-    close = list(dict.fromkeys([*same_concept, *similar_names(name, spare)]))
-    likeliest_first = list(dict.fromkeys([*close, *similar_names(name, spare, 0)]))
-    choices: list[Answers] = [{"columns": {name: other}} for other in likeliest_first]
-    if may_be_absent:
-        choices.insert(min(len(close), 1), {"absent": [name]})
-    if not choices:
-        raise InputError(f"{file} has no column {name!r}, which this model needs. Add it.")
-    return question(finding("ask_column", file=file, column=name), *choices)
+def ask_columns(
+    file: str,
+    lacking: list[str],
+    spare: list[Column],
+    schema: Schema,
+    dispensable: Collection[str],
+    by_role: Mapping[str, str | None],
+) -> OpenQuestions:
+    """A column is the likely one if its name or role points to it, and its values fit."""
+    questions, taken = [], set[str]()
+    for name in lacking:
+        fitting = [one.name for one in spare if one.name not in taken and _fits(one, name, schema)]
+        likely = next(
+            (one for one in (by_role.get(name), *_namesakes(name, fitting)) if one in fitting), None
+        )
+        taken.update(filter(None, [likely]))
+        ranked = [likely, *similar_names(name, fitting, 0), *(one.name for one in spare)]
+        choices: list[Answers] = [
+            {"columns": {name: one}} for one in dict.fromkeys(filter(None, ranked))
+        ]
+        if name in dispensable:
+            choices.insert(1 if likely else 0, {"absent": [name]})
+        if not choices:
+            raise InputError(f"{file} has no column {name!r}, which this model needs. Add it.")
+        supported = bool(likely) or (name in dispensable and not fitting)
+        questions.append(
+            question(finding("ask_column", file=file, column=name), *choices, supported=supported)
+        )
+    return OpenQuestions(*questions)
+
+
+def _namesakes(name: str, others: list[str]) -> list[str]:
+    bare = {split_unit(other)[0]: other for other in others}
+    alike = [bare[one] for one in similar_names(split_unit(name)[0], bare)]
+    return [*(other for other in others if _concept(other) == _concept(name) != ""), *alike]
+
+
+def _concept(name: str) -> str:
+    return (look_up(name, True) or ("",))[0]
+
+
+def _fits(column: Column, name: str, schema: Schema) -> bool:
+    """Whether its values could be those of the model's column of that name."""
+    if _concept(column.name) not in ("", _concept(name) or _concept(column.name)):
+        return False
+    for variable, summary in zip(schema.variables, schema.summaries, strict=True):
+        if variable.source[1] != name:
+            continue
+        if variable.kind == "category":
+            return ColumnProfile.of(column).distinct <= 2 * len(variable.levels)
+        if column.kind != kind_of(variable) or holds_dates(variable) or column.missing.all():
+            return column.kind == kind_of(variable)
+        concept = dictionary().concepts.get(variable.concept)
+        sizes = list(concept.units.values()) if concept else [1.0]
+        median = np.nanmedian(column.values) * np.divide.outer(sizes, sizes)
+        return not outside(median, (summary.low, summary.high)).all()
+    if name in (schema.spec.patient, schema.spec.outcome):
+        return column.kind != "date"
+    dates = schema.clock.dated and name != schema.spec.follow_up
+    return column.kind == "date" if dates else column.kind in ("number", "date")
 
 
 def _check_starts(columns: Mapping[str, Column], time: str | None, starts: Iterable[str]) -> None:

@@ -5,40 +5,46 @@ from dataclasses import replace
 
 import numpy as np
 
+from pdrisk.cohort.assemble import Study
 from pdrisk.cohort.audit import Findings
-from pdrisk.cohort.history import History
 from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.schema import Schema
-from pdrisk.findings import OpenQuestions, finding
+from pdrisk.cohort.values import values_of
+from pdrisk.findings import finding
 from pdrisk.intake.checks.overwritten import overwritten
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.values import as_meant
-from pdrisk.intake.dated import DatedTable
 from pdrisk.intake.join import Joined
-from pdrisk.intake.model_columns import found_columns, kind_of, under_model_name, which_column
+from pdrisk.intake.model_columns import (
+    ask_columns,
+    found_columns,
+    kind_of,
+    under_model_name,
+)
 from pdrisk.intake.model_values import in_model_terms
 from pdrisk.intake.summaries import (
     Series,
-    episode_records,
     rows_in_use,
     start_moments,
     table_flow,
     with_table_cells,
 )
-from pdrisk.intake.timing import Timing
-from pdrisk.intake.variables import values_of, variable_of
+from pdrisk.intake.variables import variable_of
+from pdrisk.record.dated import DatedTable
+from pdrisk.record.facts import Records
+from pdrisk.record.record import Record
 from pdrisk.support.arrays import Bools, Floats
 from pdrisk.tables.lookup import find_names
 
 
-def model_history(
-    joined: Joined, schema: Schema, timing: Timing, until: Floats, findings: Findings
-) -> tuple[History, Findings]:
-    """`until` is the time of each joined row's last prediction."""
+def with_model_facts(
+    study: Study, joined: Joined, schema: Schema, until: Floats, findings: Findings
+) -> tuple[Study, Findings]:
+    """`until` is the time of each row's last prediction."""
     records, series, notes = {}, list[Series](), []
     for dated in joined.dated:
         if dated.of_episodes:
-            records[dated.name, ""] = episode_records(dated)
+            records[dated.name, ""] = Records.of_episodes(dated.moments)
         for one, whole, baseline in _series(
             joined, dated, schema, rows_in_use(dated, joined.whose, until)
         ):
@@ -46,10 +52,9 @@ def model_history(
                 baseline in joined.table.columns
                 and not joined.table.columns[baseline].missing.all()
             ):
-                merged = _with_baseline(joined, one, whole, baseline, timing)
-                notes += [finding("baseline_unused", column=baseline, table=dated.name)] * (
-                    merged is None
-                )
+                merged = _with_baseline(joined, one, whole, baseline, study.record)
+                if merged is None:
+                    notes.append(finding("baseline_unused", column=baseline, table=dated.name))
                 one = merged or one
             series.append(one)
     notes += [
@@ -59,11 +64,10 @@ def model_history(
     ]
     findings = findings.but(
         notes=(*findings.notes, *notes),
-        tables=[table_flow(joined, one, timing) for one in joined.dated],
+        tables=[table_flow(study, one) for one in joined.dated],
     )
-    return History(
-        records | {one.key: one.records for one in series}, joined.whose
-    ), with_table_cells(findings, series)
+    record = replace(study.record, facts=records | {one.key: one.records for one in series})
+    return replace(study, record=record), with_table_cells(findings, series)
 
 
 def _series(
@@ -81,10 +85,9 @@ def _series(
     found = found_columns(list(wanted), dated.written, spec.columns, dated.table.name)
     absent = find_names(spec.absent, wanted).values()
     if lacking := [name for name in wanted if name not in found and name not in absent]:
-        spare = [name for name in dated.written if name not in found.values()]
-        raise OpenQuestions(
-            *(which_column(dated.table.name, name, spare, True) for name in lacking)
-        )
+        others = {name: name for name in dated.written if name not in found.values()}
+        spare = [one.column for one in dated.recorded(dated.reading, others).values()]
+        raise ask_columns(dated.table.name, lacking, spare, schema, lacking, {})
     kinds = {name: kind_of(variable) for name, (variable, *_) in wanted.items()}
     names = {theirs: ours for ours, theirs in found.items() if ours not in absent}
     for name, whole in dated.recorded(
@@ -99,17 +102,23 @@ def _series(
 
 
 def _with_baseline(
-    joined: Joined, series: Series, whole: Series, name: str, timing: Timing
+    joined: Joined, series: Series, whole: Series, name: str, record: Record
 ) -> Series | None:
     """None if this export overwrites the column, or has it on another scale."""
     column = as_meant(joined.table, joined.table.columns[name], joined.spec).settled()
     variable = variable_of(ColumnProfile.of(column), joined.spec.units.get(name))[0]
     values, rows = values_of(column, variable), np.arange(len(joined.table))
     alone = Patients(
-        (variable,), values[:, None], rows, rows, rows.astype(object), timing.start, timing.clock
+        (variable,),
+        values[:, None],
+        rows,
+        rows,
+        rows.astype(object),
+        record.spells.start,
+        record.spells.clock,
     )
     if variable.kind != series.variable.kind or overwritten(
         alone, joined.whose, None, {whole.key: (whole.variable, whole.records)}
     ):
         return None
-    return series.with_baseline(variable, values, start_moments(joined, timing))
+    return series.with_baseline(variable, values, start_moments(record))

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from pdrisk.clinical.dictionary import Concept, dictionary, spelling, split_unit
+from pdrisk.clinical.dictionary import Concept, dictionary
 from pdrisk.cohort.history import NONE_YET
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.schema import Centiles, VariableSummary
+from pdrisk.cohort.values import outside
 from pdrisk.findings import Answers, Question, finding, question
 from pdrisk.findings.choices import SAME_UNIT
 from pdrisk.intake.checks.values import as_meant
-from pdrisk.intake.variables import outside
 from pdrisk.record.spec import FileSpec
 from pdrisk.support.arrays import Floats
 from pdrisk.tables.lookup import (
@@ -21,11 +21,13 @@ from pdrisk.tables.lookup import (
     positions_among,
     similar_names,
 )
+from pdrisk.tables.names import spelling, split_unit
 from pdrisk.tables.table import Column, Table
 
 _FEW = 5  # fewer values than this may all be unusual patients
 _MANY = 30  # this many give a steady median
 _ENOUGH = 10_000  # rows to judge a unit by
+_CLEAR_MAJORITY = 0.15  # above a half
 _SLACK = 1.5  # how far another centre's values may stray, as a ratio
 
 
@@ -101,6 +103,14 @@ def _recoded(
     unknown = {"missing": {name: [theirs[k] for k in unseen]}}
     if len(theirs) == len(ours) == 2:
         first = likely_levels(theirs[0], theirs, ours)
+        supported = any(similar_names(one, ours, 0.7) for one in theirs) or len(unseen) == 1
+        # Where one level is clearly the commoner in both files, that pairs them.
+        leads = (
+            counts[0] / counts.sum() - 0.5,
+            summary.shares[0] - 0.5 if len(summary.shares) == 2 else 0,
+        )
+        if not supported and min(map(abs, leads)) > _CLEAR_MAJORITY:
+            first, supported = list(ours if leads[0] * leads[1] > 0 else ours[::-1]), True
         return question(
             about,
             *(
@@ -108,6 +118,7 @@ def _recoded(
                 for one in (first, first[::-1])
             ),
             unknown,
+            supported=supported,
         )
     level = about.facts["value"]
     if counts[theirs.index(level)] < max(_FEW, 0.05 * counts.sum()):
@@ -119,7 +130,7 @@ def _recoded(
         len(similar_names(level, ours, 0.7)) or len(theirs) == len(ours),
         {"missing": {name: [level]}},
     )
-    return question(about, *choices)
+    return question(about, *choices, supported=bool(similar_names(level, ours, 0.7)))
 
 
 def _in_model_unit(

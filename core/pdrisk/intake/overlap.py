@@ -57,7 +57,8 @@ class SeenRows:
         # Where identifiers nearly all come with the same values, the others' have been updated.
         named = np.isin(new.labels, self.labels)
         if named.sum() >= _FEWEST_NAMED and seen[named].mean() >= _SAME_REGISTER:
-            seen |= named
+            # And another identifier is another patient, though a few values coincide.
+            seen = named if schema.spec.patient else seen | named
         return np.isin(patients.group, patients.group[seen])
 
     def places(self, patients: Patients, schema: Schema) -> Ints:

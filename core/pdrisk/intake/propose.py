@@ -7,16 +7,20 @@ import numpy as np
 
 from pdrisk.clinical.lexicon import TIME, mentions, says_only
 from pdrisk.errors import InputError
+from pdrisk.findings import Answers
 from pdrisk.intake.checks.grouping import likely_patient
 from pdrisk.intake.checks.names import records_follow_up
 from pdrisk.intake.checks.profile import ColumnProfile
-from pdrisk.intake.checks.unnamed_follow_up import likely_horizons
-from pdrisk.intake.dated import Register
+from pdrisk.intake.checks.unnamed_follow_up import end_by_values, likely_horizons
+from pdrisk.intake.dated import patient_column
 from pdrisk.intake.derived import is_pd_start
+from pdrisk.intake.endings import looks_still_on
 from pdrisk.intake.join import MOST_REPEATS
 from pdrisk.intake.outcome import MOST_CLASSES, MOST_STATUSES, likely_events
-from pdrisk.intake.spells import age_at, birth_column
+from pdrisk.intake.rules import age_at, birth_column
 from pdrisk.record.export import Export
+from pdrisk.record.outcomes import Outcomes, find_level, has_no_end
+from pdrisk.record.register import Register
 from pdrisk.record.spec import FileSpec
 from pdrisk.support.arrays import Floats
 from pdrisk.support.frozen import Frozen
@@ -72,7 +76,7 @@ def _listed_once(table: Table) -> Column | None:
 def _is_about(table: Table, register: Register) -> bool:
     """It has dates, names these patients, and is not another list of them."""
     try:
-        whose = register.find(register.column_in(table, None))
+        whose = register.find(patient_column(register, table, None))
     except InputError:
         return False
     dates = [
@@ -90,7 +94,7 @@ def _is_about(table: Table, register: Register) -> bool:
 
 def sorted_values(column: Column, followed: bool) -> tuple[list[str], list[str]]:
     """The values that are likely to be the event, and those that compete with it."""
-    likeliest_first = likely_events(column)
+    likeliest_first = likely_events(Outcomes(column.name, *levels_of(column)))
     levels = [
         level for level in levels_of(column)[1] if not mentions(level, "moved", "still", "spared")
     ]
@@ -111,6 +115,27 @@ def sorted_values(column: Column, followed: bool) -> tuple[list[str], list[str]]
     if len(own) == 1 and ends and not any(mentions(level, "transfer") for level in ends):
         return own, [*ends, *competing]
     return ends, competing
+
+
+def proposed_meanings(column: Column, end: Column | None, named: Answers | None) -> Answers:
+    """For every value of the outcome. `named` has the event and what competes, if those are settled."""
+    event, competing = (
+        (named["event"], named["competing"]) if named else sorted_values(column, end is not None)
+    )
+    outcomes = Outcomes(column.name, *levels_of(column))
+    others = [one for one in outcomes.levels if find_level((*event, *competing), one) < 0]
+    no_end = np.zeros(len(outcomes.codes), bool)
+    if end and end.kind == "date" and len(end.codes) == len(no_end):
+        no_end = has_no_end(end)
+    staying = [
+        one
+        for one in others
+        if looks_still_on(
+            one, no_end[outcomes.codes == outcomes.levels.index(one)], bool(no_end.any())
+        )
+    ]
+    censored = [one for one in others if one not in staying]
+    return {"event": event, "competing": competing, "censored": censored, "still_on": staying}
 
 
 def proposed_horizons(duration: Floats, unit: str) -> list[float | str]:
@@ -164,6 +189,8 @@ def propose_roles(table: Table, episodes: Table | None = None) -> Proposal:
     follow_up = _follow_up(
         [profile for profile in clocks if profile is not time], time, outcome or ""
     )
+    if follow_up is None and time is not None and outcome in table.columns and not theirs:
+        follow_up = end_by_values(own, time, table.columns[outcome])
     if time is not None and follow_up is None and not repeats and time.column.kind != "date":
         time = None
     if time is None and repeats:
@@ -217,6 +244,16 @@ def _time(profiles: Iterable[ColumnProfile], outcome: str, repeats: bool) -> Col
         if profile.column.kind == "date"
         and not (mentions(profile.name, "birth") or records_follow_up(profile, outcome))
         and not (repeats and is_pd_start(profile.name))
+    ]
+    dated = [
+        one
+        for one in dated
+        if not any(
+            _ends_later(one, other)
+            and not _ends_later(other, one)
+            and one.filled < 0.95 * other.filled
+            for other in dated
+        )
     ]
     named.sort(key=lambda profile: is_pd_start(profile.name))  # a later baseline visit comes first
     return next(iter(named or (dated if len(dated) == 1 else [])), None)

@@ -1,12 +1,12 @@
 """A spec checked against the table that it is for."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from pdrisk.cohort.eligibility import Rule
 from pdrisk.errors import InputError
-from pdrisk.findings import Answers
-from pdrisk.record.spec import CohortSpec, FileSpec
+from pdrisk.findings import Answers, Finding, finding
+from pdrisk.record.spec import ENDINGS, NO_REASON, CohortSpec, FileSpec
 from pdrisk.tables.lookup import find_column, find_names, no_such_columns
 from pdrisk.tables.source import ReadOptions
 from pdrisk.tables.table import Table
@@ -32,6 +32,9 @@ def resolve_roles(table: Table, spec: CohortSpec, dated: Collection[str] = ()) -
             find_names([name], {*table.columns, *dated}).get(name, name) for name in spec.exclude
         ),
         keep=tuple(map(anywhere, spec.keep)),
+        people=tuple(
+            find_names([name], {*table.columns, *dated}).get(name, name) for name in spec.people
+        ),
         comparator=tuple(map(spelled, spec.comparator)),
         only=[
             str(
@@ -97,6 +100,16 @@ def check_answered_columns(reading: ReadOptions, table: Table, others: Collectio
         raise no_such_columns(unknown, table)
 
 
+def unused_answers(table: Table, reading: ReadOptions) -> Iterator[Finding]:
+    """A misspelt value changes nothing. It may also be one that only an earlier file held."""
+    for answered, code in ((reading.missing, "missing_code"), (reading.same, "same")):
+        for given, name in find_names(answered, table.columns).items():
+            cells = (*table.columns[name].blanked, *table.columns[name].changed)
+            values = [value for value in answered[given] if value != NO_REASON]
+            if values and not any(one.finding.code == code for one in cells):
+                yield finding("no_such_value", column=name, values=values)
+
+
 def with_roles(before: FileSpec, roles: Answers, names: Collection[str]) -> CohortSpec:
     """The roles anew, and the earlier answers that still hold.
 
@@ -140,7 +153,9 @@ def without_columns(spec: FileSpec, gone: Collection[str]) -> FileSpec:
             spec = spec.but(
                 **lost,
                 **(
-                    {"horizon": None, "competing": (), "landmark": None, "every": None}
+                    dict.fromkeys(
+                        ("horizon", "competing", "censored", "still_on", "landmark", "every")
+                    )
                     if "follow_up" in lost
                     else {}
                 ),
@@ -149,3 +164,8 @@ def without_columns(spec: FileSpec, gone: Collection[str]) -> FileSpec:
         if set[str](*answers.values()) <= set(gone):
             spec = spec.without(answers)
     return spec
+
+
+def check_no_roles(answers: Answers) -> None:
+    """Those are the model's to say, apart from what a new ending means."""
+    FileSpec().answered({name: one for name, one in answers.items() if name not in ENDINGS})

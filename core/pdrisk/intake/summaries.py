@@ -4,24 +4,31 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
-from pdrisk.clinical.dictionary import dictionary, spelling, split_unit
+from pdrisk.clinical.dictionary import dictionary
+from pdrisk.cohort.assemble import Study
 from pdrisk.cohort.audit import ConceptMatch, Findings, FlowStep, TableFlow
-from pdrisk.cohort.history import NONE_YET, History, Records, moments_of
+from pdrisk.cohort.history import NONE_YET, History
 from pdrisk.cohort.patients import Derivation, Patients, Variable
 from pdrisk.cohort.schema import FEWEST_PATIENTS
+from pdrisk.cohort.values import cell_findings, values_of
 from pdrisk.findings import Finding, OpenQuestions, finding
 from pdrisk.intake.checks.names import NAMES_PEOPLE, suspected, unusable
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.values import as_meant
-from pdrisk.intake.dated import DatedTable, Recorded
+from pdrisk.intake.derived import trends
 from pdrisk.intake.join import Joined
-from pdrisk.intake.timing import Timing
-from pdrisk.intake.variables import cell_findings, values_of, variable_of
-from pdrisk.record.spec import CohortSpec
+from pdrisk.intake.resolver import Resolver
+from pdrisk.intake.variables import variable_of
+from pdrisk.record.dated import DatedTable, Recorded
+from pdrisk.record.facts import Records, moments_of
+from pdrisk.record.record import Record
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.tables.lookup import positions_among
+from pdrisk.tables.names import spelling, split_unit
 
+_UNCHANGING = 0.95  # of the patients with several rows have one value
 _FEWEST_REPEATED = 0.1  # of the predictions have two results, or an average adds nothing
 
 
@@ -84,30 +91,25 @@ def rows_in_use(dated: DatedTable, whose: Ints, time: Floats) -> Bools:
     return dated.time <= last[dated.whose]
 
 
-def episode_records(dated: DatedTable) -> Records:
-    return Records.of_episodes(dated.moments)
+def start_moments(record: Record) -> np.ndarray:
+    start = record.spells.start
+    return moments_of(np.where(np.isnan(start), -1, record.registered), start)
 
 
-def start_moments(joined: Joined, timing: Timing) -> np.ndarray:
-    return moments_of(np.where(np.isnan(np.asarray(timing.start)), -1, joined.whose), timing.start)
-
-
-def table_flow(joined: Joined, dated: DatedTable, timing: Timing) -> TableFlow:
+def table_flow(study: Study, dated: DatedTable) -> TableFlow:
     """Rows from before the start are known at a prediction, and so are used. They are listed too."""
-    size, named = (
-        max(joined.whose.max(initial=0), dated.whose.max(initial=0)) + 2,
-        joined.whose >= 0,
+    record, spells = study.record, study.record.spells
+    start = np.full(len(spells.start), np.nan) if study.spec.episodes else spells.start
+    by_patient = pd.DataFrame({"start": start, "stop": spells.stop}).groupby(record.registered)
+    first, last = (
+        times.drop(-1, errors="ignore").reindex(dated.whose).to_numpy()
+        for times in (by_patient["start"].min(), by_patient["stop"].max())
     )
-    first, last = np.full(size, np.nan), np.full(size, np.nan)
-    if not joined.spec.episodes:
-        np.fmin.at(first, joined.whose[named], np.asarray(timing.start)[named])
-    if timing.duration is not None:
-        np.fmax.at(last, joined.whose[named], (np.asarray(timing.time) + timing.duration)[named])
     reasons = {
         "row_of_nobody": dated.whose < 0,
         "row_undated": np.isnan(dated.time),
-        "row_after_end": dated.time > last[dated.whose] + 1e-6,
-        "row_before_start": dated.time < np.floor(first[dated.whose]),
+        "row_after_end": dated.time > last + 1e-6,
+        "row_before_start": dated.time < np.floor(first),
     }
     steps, unlisted = (
         [FlowStep(what=finding("in_table"), rows=len(dated.table))],
@@ -142,37 +144,42 @@ class Summaries:
     joined: Joined
     series: list[Series] = field(default_factory=list)
     whole: dict[tuple[str, str], tuple[Variable | None, Records]] = field(default_factory=dict)
-    reasons: dict[str, Finding] = field(default_factory=dict)  # why a column is not used
-    can_keep: list[str] = field(default_factory=list)
+    # Columns that are the same on all of a patient's rows, with each joined row's value.
+    attributes: dict[tuple[str, str], tuple[Variable, Floats]] = field(default_factory=dict)
     people: list[str] = field(default_factory=list)  # kept columns that name some
     baselines: dict[tuple[str, str], str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, joined: Joined, spec: CohortSpec, predictions: Patients) -> "Summaries":
+    def of(cls, joined: Joined, resolver: Resolver, predictions: Patients) -> "Summaries":
         found = cls(joined)
         for dated in joined.dated:
             in_use = rows_in_use(dated, joined.whose[predictions.row], np.asarray(predictions.time))
             if dated.of_episodes:
-                found.whole[dated.name, ""] = None, episode_records(dated)
+                found.whole[dated.name, ""] = None, Records.of_episodes(dated.moments)
             for recorded in dated.recorded(
                 dated.reading, {name: name for name in dated.written}
             ).values():
-                found._read(dated, recorded, in_use, spec)
+                found._read(dated, recorded, in_use, resolver)
         if questions := [
             one.recorded.column.question for one in found.series if one.recorded.column.question
         ]:
             raise OpenQuestions(*questions)
         return found
 
-    def _read(self, dated: DatedTable, recorded: Recorded, in_use: Bools, spec: CohortSpec) -> None:
-        name, whole = recorded.column.name, ColumnProfile.of(recorded.column)
+    def _shown(self, table: str, column: str) -> str:
+        return f"{column} ({table})" if column in self.joined.table.columns else column
+
+    def _read(
+        self, dated: DatedTable, recorded: Recorded, in_use: Bools, resolver: Resolver
+    ) -> None:
+        name, whole, spec = recorded.column.name, ColumnProfile.of(recorded.column), resolver.spec
         if name.casefold() == "synthetic":
             return
         if not (firm := unusable(whole)) and whole.column.kind in ("number", "category"):
-            self.whole[dated.name, name] = (
-                (variable := variable_of(whole, None)[0]),
-                Series.of(dated, recorded, variable).records,
-            )
+            variable = variable_of(whole, None)[0]
+            self.whole[dated.name, name] = variable, Series.of(dated, recorded, variable).records
+            if not dated.layout.test:
+                self._note_attribute(dated, variable, values_of(whole.column, variable))
         recorded = recorded.take(
             np.flatnonzero(in_use[recorded.rows] & (recorded.column.codes >= 0))
         )
@@ -181,24 +188,51 @@ class Summaries:
         doubt = "excluded" if name in spec.exclude else suspected(whole, spec)
         if dated.of_episodes and whole.column.kind == "number":
             doubt = doubt or "of_an_episode"
-        if why := firm or (doubt if name not in spec.keep else None):
-            self.reasons[
-                name if name not in self.joined.table.columns else f"{name} ({dated.name})"
-            ] = finding(why)
-            self.can_keep += [name] * (not firm and why != "excluded")
+        why = finding(code) if (code := firm or doubt) else None
+        if not resolver.allows(name, why, bool(firm), self._shown(dated.name, name)):
             return
         column = as_meant(recorded.table, recorded.column, spec)
         recorded = replace(recorded, table=replace(recorded.table, columns={name: column}))
-        if people := name in spec.people or suspected(whole, spec) in NAMES_PEOPLE:
+        if people := doubt in NAMES_PEOPLE:
             self.people.append(name)
         variable, match = variable_of(
             ColumnProfile.of(column), spec.units.get(name), whole.is_staff, people
         )
         self.series.append(Series.of(dated, recorded, variable, match))
 
-    def merge_baselines(self, everyone: Patients, timing: Timing) -> list[str]:
-        """A baseline column and a dated column of the same thing are one variable. Gives the former."""
-        starts = start_moments(self.joined, timing)
+    def _note_attribute(self, dated: DatedTable, variable: Variable, values: Floats) -> None:
+        rows = pd.Series(np.nan_to_num(values, nan=np.inf)).groupby(dated.whose)
+        several = rows.size() > 1
+        if (
+            several.sum() >= FEWEST_PATIENTS
+            and (rows.min() == rows.max())[several].mean() >= _UNCHANGING
+        ):
+            own = (
+                rows.min()
+                .replace(np.inf, np.nan)
+                .drop(-1, errors="ignore")
+                .reindex(self.joined.whose)
+            )
+            self.attributes[dated.name, variable.name] = variable, own.to_numpy()
+
+    def with_attributes(self, everyone: Patients) -> Patients:
+        """As columns of the patients' own, for the checks."""
+        if not self.attributes:
+            return everyone
+        added = [one.but(name=self._shown(*key)) for key, (one, _) in self.attributes.items()]
+        values = np.column_stack([everyone.values, *(own for _, own in self.attributes.values())])
+        return replace(everyone, variables=(*everyone.variables, *added), values=values)
+
+    def drop_attributes(self, reasons: Mapping[str, Finding], resolver: Resolver) -> None:
+        """Those that leak."""
+        for table, column in self.attributes:
+            shown = self._shown(table, column)
+            if not resolver.allows(column, reasons.get(shown), shown=shown):
+                self.series = [one for one in self.series if one.key != (table, column)]
+
+    def merge_baselines(self, everyone: Patients, record: Record) -> list[str]:
+        """A baseline column is the first of its dated results. Gives the columns that became so."""
+        starts = start_moments(record)
         for place, series in enumerate(self.series):
             for variable, values in everyone.columns():
                 own = series.variable
@@ -220,11 +254,20 @@ class Summaries:
         return list(self.baselines.values())
 
     @property
-    def history(self) -> History:
-        episodes = {
-            key: records for key, (variable, records) in self.whole.items() if variable is None
-        }
-        return History(episodes | {one.key: one.records for one in self.series}, self.joined.whose)
+    def facts(self) -> dict[tuple[str, str], Records]:
+        episodes = {key: records for key, (variable, records) in self.whole.items() if not variable}
+        return episodes | {one.key: one.records for one in self.series}
+
+    @property
+    def matches(self) -> list[ConceptMatch]:
+        return [one.match for one in self.series if one.match]
+
+    def notes(self, derived: Collection[Variable]) -> Iterator[Finding]:
+        for dated in self.joined.dated:
+            if all(variable.table != dated.name for variable in derived):
+                yield finding("table_unused", table=dated.name)
+        for (table, _), name in self.baselines.items():
+            yield finding("one_variable", column=name, table=table)
 
     def possible_names(self) -> Iterator[str]:
         """Of every variable that these tables could give, whenever the predictions are made."""
@@ -238,7 +281,7 @@ class Summaries:
 
     def variables(self, predictions: Patients, taken: Collection[str]) -> list[Variable]:
         """Those that tell these predictions apart. None has a name that is `taken`."""
-        history, found = self.history, dict[str, Variable]()
+        history, found = History(self.facts, self.joined.whose), dict[str, Variable]()
         for dated in self.joined.dated:
             offered = (
                 list(_of_episodes(dated.name))
@@ -291,11 +334,4 @@ def _of_results(
         )
     yield own.but(derivation=latest.but(baseline=baseline))
     if repeated:
-        name = own.bare_name
-        yield own.but(name=f"{name}, 12-month average", derivation=latest.but(rule="average"))
-        yield Variable(
-            name=f"{name}, 12-month change",
-            kind="number",
-            unit=own.unit,
-            derivation=latest.but(rule="change"),
-        )
+        yield from trends(own, latest.but(rule="average"))

@@ -1,141 +1,72 @@
-"""When each row's prediction is made, how long it was followed, and on which clock."""
+"""The unit of a file's times, the date of its export, and its horizons."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from datetime import date
+from itertools import permutations
 
 import numpy as np
+import pandas as pd
 
-from pdrisk.errors import InputError
-from pdrisk.findings import Answers, Finding, OpenQuestions, ask, finding
-from pdrisk.intake.checks.grouping import MOST_ROWS_A_PATIENT
+from pdrisk.cohort.assemble import Study
+from pdrisk.cohort.schema import Schema
+from pdrisk.findings import Finding, OpenQuestions, ask, finding
 from pdrisk.intake.checks.unnamed_follow_up import likely_horizons, unit_named
-from pdrisk.intake.outcome import OutcomeCodes
-from pdrisk.record.clock import DATED, Clock, Horizon
+from pdrisk.intake.join import Joined
+from pdrisk.record.clock import SAME_HORIZON, Horizon
+from pdrisk.record.facts import moments_of
 from pdrisk.record.spec import CohortSpec
-from pdrisk.support.arrays import Bools, Floats, Ints
-from pdrisk.support.phrases import on_lines
-from pdrisk.support.time_units import DAYS_IN, day_number, parse_span
-from pdrisk.tables.source import MAX_ROWS
-from pdrisk.tables.table import Column, Table
+from pdrisk.record.spells import clock_values
+from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.time_units import DAYS_IN, as_date, day_number, parse_span
+from pdrisk.tables.lookup import find_names
+from pdrisk.tables.table import Table
 
 _LONGEST_MONTHS, _LONGEST_YEARS = 360, 25  # that a cohort is followed for
 
 
-def clock_values(column: Column) -> Floats:
-    if column.kind not in ("number", "date"):
-        raise InputError(
-            f"Column {column.name!r} should hold dates or numbers, but holds text such as "
-            f"{max(column.texts, key=len, default='')!r}. Correct it, or choose another column."
-        )
-    return column.settled().values
+def ask_time_unit(about: Finding, likely: str) -> OpenQuestions:
+    return ask(about, *({"time_unit": unit} for unit in dict.fromkeys([likely, *DAYS_IN])))
 
 
-@dataclass(frozen=True)
-class Timing:
-    clock: Clock
-    start: Floats | None = None  # each row's own time
-    time: Floats | None = None  # of its first prediction, which is later by any landmark
-    duration: Floats | None = None  # from then to the end of follow-up
-    unit: str = ""  # of the follow-up column's own numbers, and so of a span without a unit
-
-    def length(self, span: float | str) -> float:
-        """On the clock."""
-        length, unit = parse_span(span)
-        unit = unit or self.unit
-        return round(length * DAYS_IN[unit] / self.clock.days, 9) if unit else length
+_LONGEST_QUIET = 120  # days without a new date, after which a later one is a slip of the hand
 
 
-def read_timing(
-    table: Table, spec: CohortSpec, episodic: bool, still: Bools | None = None
-) -> Timing:
-    """Follow-up stops at the date of the export, and for the `still` rows it runs until then."""
-    start, end = (
-        None if name is None else table.columns[name] for name in (spec.time, spec.follow_up)
-    )
-    scheduled = bool(spec.landmark or spec.every or spec.table)
-    time = clock_values(start) if start else np.zeros(len(table)) if scheduled else None
-    dated = start is not None and start.kind == "date"
-    numbered = [column for column in (end, start) if column is not None and column.kind != "date"]
-    unit = (
-        _unit(numbered, spec, dated, episodic, scheduled)
-        if numbered
-        else "days"
-        if dated
-        else spec.time_unit or "days" * scheduled
-    )
-    timing = Timing(DATED if dated else Clock(unit=unit), time, time, None, unit)
-    if not dated and (spec.followed_until or spec.after or (end and end.kind == "date")):
-        needs = (
-            f"Follow-up in {end.name!r} holds dates"
-            if end and end.kind == "date"
-            else "A date was given"
-        )
-        raise InputError(
-            f"{needs}, so its start is needed too. Name the column of dates on which the prediction is made.",
-            "time",
-        )
-    if end is not None:
-        timing = replace(timing, duration=_duration(table, end, timing, spec, still))
-        _check_ends_later(table, np.asarray(timing.duration) < 0, spec, episodic)
-    if not spec.landmark:
-        return timing
-    wait = timing.length(spec.landmark)
-    duration = None if timing.duration is None else (timing.duration - wait).round(9)
-    return replace(timing, time=np.asarray(time) + wait, duration=duration)
+def export_date(joined: Joined) -> date:
+    """As given, or else the latest date in the tables."""
+    spec, table = joined.spec, joined.table
+    if spec.followed_until:
+        return spec.followed_until
+    own = find_names([name for name in (spec.time, spec.follow_up) if name], table.columns).values()
+    dates = [table.columns[name].values for name in own if table.columns[name].kind == "date"]
+    days = np.sort(pd.unique(np.concatenate([*dates, *(one.time for one in joined.dated)])))
+    days = days[~np.isnan(days)]
+    # A few dates in the future are slips. Where most are, they were shifted for privacy.
+    if (past := days <= day_number(date.today())).mean() > 0.5:
+        days = days[past]
+    if len(days) > 20:
+        usual = np.median(np.diff(days[-50:]))
+        strays = np.flatnonzero(np.diff(days[-4:]) > max(_LONGEST_QUIET, 20 * usual))
+        days = days[: strays[0] - 3] if len(strays) else days
+    return as_date(days[-1]) if len(days) else date.today()
 
 
-def _duration(
-    table: Table, end: Column, timing: Timing, spec: CohortSpec, still: Bools | None
-) -> Floats:
-    duration, time = clock_values(end), timing.time
-    if timing.clock.dated and end.kind == "number":  # beside a date, a number is a duration
-        duration = duration * DAYS_IN[timing.unit]
-    elif time is not None:
-        duration = duration - time
-    if spec.followed_until and time is not None:
-        longest = np.maximum(day_number(spec.followed_until) - time, 0)
-        duration = np.minimum(
-            duration if still is None else np.where(still, np.inf, duration), longest
-        )
-    # Subtraction can leave an event on the horizon a hair beyond it.
-    return duration.round(9)
-
-
-def _check_ends_later(table: Table, early: Bools, spec: CohortSpec, episodic: bool) -> None:
-    """An export has a few such slips, and an episode may come after the end. Those are left out."""
-    export = spec.table or spec.followed_until or spec.every or spec.landmark
-    if early.sum() > len(table) * (0.5 if episodic else 0.05 if export else 0):
-        found = "is negative" if spec.time is None else f"ends before {spec.time!r}"
-        advice = "" if spec.time is None else ", or leave the time out if follow-up is a duration"
-        raise InputError(
-            f"Follow-up in {spec.follow_up!r} {found} on {on_lines(table.lines[early], early.sum())} "
-            f"of {table.name}. Correct or blank those cells{advice}."
-        )
-
-
-def prediction_steps(duration: Floats, step: float) -> tuple[Ints, Floats]:
-    """Each row as often as it is at risk at a step, and how long after its first that is."""
-    counts = np.maximum(1, np.ceil(np.nan_to_num(duration) / step - 1e-9))
-    if counts.max(initial=0) > MOST_ROWS_A_PATIENT or counts.sum() > MAX_ROWS:
-        raise InputError(
-            f"This step gives {counts.sum():,.0f} predictions, and up to {counts.max():,.0f} for one patient. The "
-            f"limits are {MAX_ROWS:,} and {MOST_ROWS_A_PATIENT:,}. Choose a longer step.",
-            "every",
-        )
-    rows = np.repeat(np.arange(len(counts)), counts.astype(int))
-    return rows, (np.arange(len(rows)) - np.searchsorted(rows, rows)) * step
-
-
-def _unit(
-    columns: list[Column], spec: CohortSpec, dated: bool, episodic: bool, scheduled: bool
-) -> str:
-    """It may stay unknown, where no result depends on it."""
-    named = next(filter(None, map(unit_named, columns)), "")
-    if unit := spec.time_unit or named:
-        return unit
-    longest = max(np.nanmax(np.abs(clock_values(column)), initial=0) for column in columns)
-    if episodic and not dated and longest > _LONGEST_MONTHS:
-        return "days"
-    if episodic or scheduled or dated or any(isinstance(span, str) for span in spec.horizon):
+def settle_time_unit(
+    table: Table, spec: CohortSpec, patient: Ints, repeats: bool, schema: Schema | None
+) -> CohortSpec:
+    """A clock of numbers has the unit that it names, or the model's. None may be needed."""
+    columns = [table.columns[name] for name in (spec.follow_up, spec.time) if name]
+    numbered = [column for column in columns if column.kind != "date"]
+    scheduled, dated = bool(spec.landmark or spec.every or spec.table), len(numbered) < len(columns)
+    named = next(filter(None, map(unit_named, numbered)), None)
+    if unit := spec.time_unit or named or (schema and schema.clock.unit):
+        return spec.but(time_unit=unit) if numbered or not dated else spec
+    if not numbered:
+        return spec.but(time_unit="days") if scheduled and not dated else spec
+    longest = max(np.nanmax(np.abs(clock_values(column)), initial=0) for column in numbered)
+    if repeats and not dated and longest > _LONGEST_MONTHS:
+        return spec.but(time_unit="days")
+    needed = scheduled or dated or any(isinstance(span, str) for span in spec.horizon)
+    if needed or (repeats and not schema and not _counts_visits(numbered[-1].values, patient)):
         likely = (
             "days"
             if longest > _LONGEST_MONTHS
@@ -144,48 +75,102 @@ def _unit(
             else "years"
         )
         raise ask_time_unit(
-            finding("ask_time_unit", column=columns[0].name, longest=float(longest)), likely
+            finding("ask_time_unit", column=numbered[0].name, longest=float(longest)), likely
         )
-    return ""
+    return spec
 
 
-def ask_time_unit(about: Finding, likely: str) -> OpenQuestions:
-    return ask(about, *({"time_unit": unit} for unit in dict.fromkeys([likely, *DAYS_IN])))
+def _counts_visits(time: Floats, patient: Ints) -> bool:
+    """1, 2, 3 for each patient gives an order, and no length of time."""
+    gaps = np.diff(np.unique(moments_of(patient, time)[~np.isnan(time)]))
+    return bool(np.nanmin(time) <= 1 and (gaps.imag[gaps.real == 0] == 1).mean() > 0.8)
 
 
-def check_everyone_followed(duration: Floats, status: OutcomeCodes, spec: CohortSpec) -> None:
-    """A date of death, say, is blank for survivors, and leaving them out would inflate risks."""
-    blanks = [np.isnan(duration[status.codes == place]) for place in range(len(status.levels))]
-    usual = min((blank.mean() for blank in blanks if len(blank) >= 10), default=0)
-    for level, blank in zip(status.levels, blanks, strict=True):
-        if blank.sum() >= 10 and blank.mean() > usual + 0.3:
-            raise InputError(
-                f"Follow-up in {spec.follow_up!r} is missing for {blank.mean():.0%} of the rows "
-                f"where {status.name!r} is {level!r}. Leaving them out would distort every risk: "
-                "fill in when each of these patients was last seen."
-            )
-
-
-def settled_horizons(timing: Timing, duration: Floats, spec: CohortSpec) -> tuple[Horizon, ...]:
-    """`duration` is that of the counted rows."""
+def settled_horizons(study: Study) -> Study:
+    spec, spells, duration = study.spec, study.record.spells, study.duration[study.rows]
     longest = float(np.max(duration, initial=0))
-    beyond = [span for span in spec.horizon if timing.length(span) > longest]
+    beyond = [span for span in spec.horizon if spells.length_of(span) > longest]
     if spec.horizon and not beyond:
-        spans = {
-            timing.length(span): span if isinstance(span, str) else f"{span:g}"
-            for span in reversed(spec.horizon)
-        }
-        lengths = dict.fromkeys(map(timing.length, spec.horizon))
-        return tuple(Horizon(span=spans[length], length=length) for length in lengths)
+        horizons = dict[float, Horizon]()
+        for span in spec.horizon:
+            length, typed = spells.length_of(span), span if isinstance(span, str) else f"{span:g}"
+            horizons.setdefault(length, Horizon(span=typed, length=length))
+        return replace(study, horizons=tuple(horizons.values()))
     about = finding(
         "ask_horizon",
         column=spec.follow_up,
         longest=longest,
-        unit=timing.clock.unit,
+        unit=spells.clock.unit,
         given=next(iter(beyond), None),
     )
     reached = [span for span in spec.horizon if span not in beyond]
-    others: list[Answers] = [
-        {"horizon": one} for one in likely_horizons(duration, timing.clock.unit)
+    choices = filter(None, [reached, *likely_horizons(duration, spells.clock.unit)])
+    raise ask(about, *({"horizon": one} for one in choices))
+
+
+_OTHER_UNIT = 3.5  # times longer or shorter than the model's follow-up
+
+
+def with_model_horizon(study: Study, schema: Schema, unit_given: bool) -> CohortSpec:
+    """The model's horizon on this file's clock, unless the user means to test another."""
+    spec, spells, unit = study.spec, study.record.spells, schema.clock.unit
+    if schema.horizon is None:
+        return spec
+    # A span that names its unit keeps its spelling.
+    own = [
+        one.span
+        if parse_span(one.span)[1]
+        else f"{one.length:.10g}{unit[0]}"
+        if unit
+        else one.length
+        for one in schema.horizons
     ]
-    raise ask(about, *[{"horizon": reached}] * bool(reached), *others)
+    in_model_units = study.duration * (spells.clock.days / schema.clock.days if unit else 1)
+    longer = float(np.nanmedian(in_model_units) / (schema.usual_follow_up or schema.horizon))
+    numbered = study.record.table.columns[str(spec.follow_up)].kind != "date"
+    if (
+        numbered
+        and longer > 0
+        and abs(np.log(longer)) > np.log(_OTHER_UNIT)
+        and not spec.other_horizon
+    ):
+        about = finding(
+            "ask_follow_up_unit",
+            column=spec.follow_up,
+            longer=longer,
+            horizon=schema.horizon,
+            unit=unit,
+        )
+        if not unit:
+            factor = min(
+                (a / b for a, b in permutations(DAYS_IN.values(), 2)),
+                key=lambda f: abs(np.log(f / longer)),
+            )
+            horizons = float(f"{schema.horizon * factor:.4g}"), schema.horizon
+            raise ask(about, *({"horizon": one, "other_horizon": True} for one in horizons))
+        likely = min(
+            DAYS_IN, key=lambda name: abs(np.log(longer * DAYS_IN[name] / DAYS_IN[spells.unit]))
+        )
+        if not unit_given and likely != spells.unit:
+            raise ask_time_unit(about, likely)
+    if not spec.horizon:
+        longest = np.nanmax(study.duration)
+        return spec.but(
+            horizon=[own[0], *(span for span in own[1:] if spells.length_of(span) <= longest)]
+        )
+    lengths = np.array([spells.length_of(span) for span in own])
+    others = [
+        span
+        for span in spec.horizon
+        if np.abs(spells.length_of(span) / lengths - 1).min() > SAME_HORIZON
+    ]
+    if others and not spec.other_horizon:
+        about = finding(
+            "ask_other_horizon",
+            horizon=schema.horizon,
+            unit=unit,
+            given=spells.length_of(others[0]),
+            given_unit=spells.clock.unit,
+        )
+        raise ask(about, {"horizon": own}, {"other_horizon": True})
+    return spec

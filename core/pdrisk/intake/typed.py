@@ -7,10 +7,10 @@ import pandas as pd
 
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.schema import Schema, VariableSummary
+from pdrisk.cohort.values import holds_dates, values_of
 from pdrisk.errors import InputError
 from pdrisk.intake.matching import note_cells
 from pdrisk.intake.model_values import in_model_terms
-from pdrisk.intake.variables import holds_dates, values_of
 from pdrisk.support.time_units import DAYS_IN
 from pdrisk.tables.read import read_table
 from pdrisk.tables.source import Source

@@ -1,33 +1,24 @@
-"""A table's columns as a model's variables, in one way for training and for new patients."""
-
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
+"""What each column is taken to be: its kind, its clinical concept and its unit."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from pdrisk.clinical.dictionary import Concept, Range, dictionary, look_up
+from pdrisk.clinical.dictionary import Concept, dictionary, look_up
+from pdrisk.clinical.lexicon import mentions, says_only
 from pdrisk.cohort.audit import ConceptMatch
-from pdrisk.cohort.history import with_history
-from pdrisk.cohort.patients import Patients, Variable
+from pdrisk.cohort.patients import Variable
+from pdrisk.cohort.values import DATE_UNIT, outside
 from pdrisk.errors import InputError
-from pdrisk.findings import CellFinding, Finding, finding
+from pdrisk.findings import Finding, finding
 from pdrisk.intake.checks.profile import ColumnProfile
-from pdrisk.intake.derived import elapsed
-from pdrisk.support.arrays import Bools, Floats
-from pdrisk.support.time_units import DAYS_IN
-from pdrisk.tables.lookup import levels_of, positions_among
+from pdrisk.support.arrays import Floats
+from pdrisk.tables.lookup import levels_of
 from pdrisk.tables.spellings import fold
-from pdrisk.tables.table import NO, YES, Column, Table
+from pdrisk.tables.table import NO, YES, Column
 
 _FEWEST_VALUES = 8  # fewer may be grades or codes under a laboratory name
 _MOST_IMPOSSIBLE = 0.1  # more suggests another quantity than errors
 
 _RIVAL = 1.05
-
-
-def outside(values: ArrayLike, limits: Range) -> Bools:
-    return np.less(values, limits[0]) | np.greater(values, limits[1])
 
 
 def recognise(column: Column, stated: str | None) -> tuple[Variable, ConceptMatch | None]:
@@ -94,95 +85,34 @@ def _basis(units: list[str], unit: str, written: str, stated: str | None) -> Fin
     return finding("unit_stated" if stated else "unit_written" if written else "unit_only")
 
 
-_DATE_UNIT = "(year)"
-
-
 def variable_of(
     profile: ColumnProfile, unit: str | None, coded: bool = False, people: bool = False
 ) -> tuple[Variable, ConceptMatch | None]:
     """`coded` numbers are categories, as a centre's are."""
+    variable, match = _as_written(profile, unit, coded, people)
+    return variable.but(demographic=demographic(variable.name, variable.kind)), match
+
+
+def demographic(name: str, kind: str) -> str:
+    """Whether a column is the patient's own age or sex."""
+    beside = ("years", "start", "dialysis", "baseline", "entry", "occasion", "person")
+    if kind == "number" and says_only(name, ("age",), beside):
+        return "age"
+    return "sex" if mentions(name, "sex") else ""
+
+
+def _as_written(
+    profile: ColumnProfile, unit: str | None, coded: bool, people: bool
+) -> tuple[Variable, ConceptMatch | None]:
     column = profile.column
     if profile.is_tick_box:
         return Variable(name=column.name, kind="category", levels=(NO, YES), blank_is_no=True), None
     if column.kind == "number" and not coded:
         return recognise(column, unit)
     if column.kind == "date":
-        return Variable(name=column.name, kind="number", unit=_DATE_UNIT), None
+        return Variable(name=column.name, kind="number", unit=DATE_UNIT), None
     codes, levels = levels_of(column)
     if people:  # the commonest first, since alphabetical order would give withheld names away
         order = np.argsort(-np.bincount(codes + 1, minlength=len(levels) + 1)[1:], kind="stable")
         levels = tuple(levels[place] for place in order)
     return Variable(name=column.name, kind="category", levels=levels), None
-
-
-def holds_dates(variable: Variable) -> bool:
-    return variable.unit == _DATE_UNIT
-
-
-def values_of(column: Column, variable: Variable) -> Floats:
-    """NaN for a blank, an impossible number or a level that the variable has no place for."""
-    if variable.kind == "category":
-        numbers = positions_among(column.texts, variable.levels)
-        if variable.unnamed:  # to fill in the commonest level would be further from the truth
-            numbers[np.isnan(numbers)] = variable.unnamed[0]
-    elif holds_dates(variable):
-        numbers = 1970 + column.numbers / DAYS_IN["years"]
-    else:
-        numbers = np.where(outside(column.numbers, variable.possible), np.nan, column.numbers)
-    return np.append(numbers, 0 if variable.blank_is_no else np.nan)[column.codes]
-
-
-def values_in(table: Table, variables: Sequence[Variable]) -> Floats:
-    values = np.empty((len(table), len(variables)), order="F")
-    for place, variable in enumerate(variables):
-        values[:, place] = values_of(table.columns[variable.name], variable)
-    return values
-
-
-def with_derived(
-    patients: Patients, table: Table, derived: Sequence[Variable], unused: Collection[str] = ()
-) -> Patients:
-    """`patients` has a row for each of the table's."""
-    if not derived:
-        return patients
-    added = np.full((len(patients), len(derived)), np.nan)
-    for place, variable in enumerate(derived):
-        if (
-            variable.derivation is not None
-            and variable.derivation.rule == "elapsed"
-            and variable.name not in unused
-        ):
-            added[:, place] = elapsed(variable.derivation, table, patients)
-    variables, values = (*patients.variables, *derived), np.hstack([patients.values, added])
-    return with_history(replace(patients, variables=variables, values=values))
-
-
-def cell_findings(
-    table: Table, variables: Sequence[Variable], roles: Iterable[str | None] = ()
-) -> dict[str, list[CellFinding]]:
-    """Every cell of the columns in use that was `blanked` or `changed`, or is `unusual`."""
-    read = [variable for variable in variables if not variable.derived]
-    columns = [
-        table.columns[name]
-        for name in dict.fromkeys([*filter(None, roles), *(v.name for v in read)])
-    ]
-    blanked = [cells for column in columns for cells in column.blanked]
-    changed = [cells for column in columns for cells in column.changed]
-    unusual = []
-    for variable in read:
-        column = table.columns[variable.name]
-        if variable.blank_is_no:
-            changed.append(table.cells(column, column.codes < 0, finding("blank_is_no")))
-        if variable.concept:
-            impossible = outside(column.values, variable.possible)
-            odd = outside(column.values, variable.plausible) & ~impossible
-            blanked.append(
-                table.cells(
-                    column, impossible, finding("impossible", limits=list(variable.possible))
-                )
-            )
-            unusual.append(
-                table.cells(column, odd, finding("unusual", limits=list(variable.plausible)))
-            )
-    found = {"blanked": blanked, "changed": changed, "unusual": unusual}
-    return {name: [cells for cells in each if cells.count] for name, each in found.items()}

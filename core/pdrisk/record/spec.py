@@ -1,24 +1,26 @@
-"""Every answer that a user can give about a file, and the loop that finds all that is still open."""
+"""Every answer that a user can give about a file."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import date
-from typing import Any, Literal, Self, TypeVar, cast
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import Field, field_validator
 
-from pdrisk.errors import InputError
-from pdrisk.findings import Answers, OpenQuestions, Question
+from pdrisk.findings import Answers
 from pdrisk.support.frozen import Frozen
 from pdrisk.support.time_units import TimeUnit, parse_span
 from pdrisk.tables.lookup import find_names, value_key
 from pdrisk.tables.source import ReadOptions
 
 Spec = TypeVar("Spec", bound="FileSpec")
-Result = TypeVar("Result")
-_MOST_ROUNDS = 20
-_OPPOSITES = {"exclude": "keep", "keep": "exclude"}
-# These name columns, and an answer adds to them. Any other answer replaces the one before.
-_LISTS = ("exclude", "keep", "absent", "people")
+# These name columns or values, and an answer adds to them. Any other replaces the one before.
+_LISTS = ("exclude", "keep", "absent", "people", "censored", "still_on")
+# What a value of the outcome can mean, where there is follow-up.
+ENDINGS = ("event", "competing", "censored", "still_on")
+BLANK = "(blank)"  # as a value of the outcome: neither a reason nor an end, so still at risk
+NO_REASON = "(no reason)"  # and for an end that has passed, with no reason for it
+# A column or a value is in just one list of each group.
+_EXCLUSIVE = (("exclude", "keep"), ENDINGS)
 
 
 class TableOptions(Frozen):
@@ -47,6 +49,8 @@ class FileSpec(Frozen):
     convert_units: bool = False
     time_unit: TimeUnit | None = None
     followed_until: date | None = None  # the date of the export; nothing later counts
+    # For endings without a date: at the patient's last dated row, or not at all.
+    incomplete: Literal["last-record", "leave-out"] | None = None
     # Dated tables about the patients, each by the name of its sheet or file:
     table: tuple[str, ...] = ()
     episodes: str | None = None  # the one at whose rows the predictions are made
@@ -70,14 +74,21 @@ class FileSpec(Frozen):
     def answered(self, answers: Answers) -> Self:
         """With these answers too. `None` is no answer."""
         fields = self._flat()
+        answers = {
+            name: [one] if name in (*_LISTS, *ENDINGS) and isinstance(one, str) else one
+            for name, one in answers.items()
+            if one is not None
+        }
         for name, answer in answers.items():
-            if answer is not None:
-                fields[name] = _added(fields.get(name), answer, name in _LISTS)
-                if (opposite := _OPPOSITES.get(name)) and not answers.get(opposite):
-                    fields[opposite] = [
-                        one for one in fields.get(opposite, ()) if one not in answer
-                    ]
+            fields[name] = _added(fields.get(name), answer, self._extends(name, answer))
+            for group in _EXCLUSIVE:
+                for other in group if name in group else ():
+                    if other in fields and not answers.get(other):
+                        fields[other] = [one for one in fields[other] if one not in answer]
         return self._from_flat(fields)
+
+    def _extends(self, name: str, answer: Any) -> bool:
+        return name in _LISTS
 
     def given(self, *names: str) -> list[Answers]:
         """The answers in these fields, one at a time."""
@@ -136,6 +147,8 @@ class CohortSpec(FileSpec):
     follow_up: str | None = None
     horizon: tuple[float | str, ...] = ()  # numbers in the follow-up's unit, or spans such as 2y
     competing: tuple[str, ...] = ()
+    censored: tuple[str, ...] = ()  # the patient has left, and the event could still have come
+    still_on: tuple[str, ...] = ()  # the patient has not left
     ignore_follow_up: bool = False
     other_horizon: bool = False  # the user means to validate at another than the model's
     exclude: tuple[str, ...] = ()
@@ -145,11 +158,11 @@ class CohortSpec(FileSpec):
     only: tuple[str, ...] = ()  # rules of eligibility, such as "Age >= 18"
     comparator: tuple[str, ...] = ()  # existing scores, which are judged beside the model
     after: date | None = None  # in a validation, only predictions made later count
-    # Found as the cohort is assembled, and kept out of all that is shared:
-    people: tuple[str, ...] = ()  # columns in use whose values name staff or patients
+    # Kept out of all that is shared:
+    people: tuple[str, ...] = ()  # columns whose values name staff or patients, found or given
     private_rules: tuple[str, ...] = ()  # those of `only` that could identify someone
 
-    @field_validator("event", "horizon", "competing", "only", "comparator", mode="before")
+    @field_validator(*ENDINGS, "horizon", "only", "comparator", mode="before")
     @classmethod
     def _one_or_several(cls, given: Any) -> Any:
         return () if given is None else given if isinstance(given, list | tuple) else (given,)
@@ -170,32 +183,22 @@ class CohortSpec(FileSpec):
     def _is_span(cls, span: float | str | None) -> float | str | None:
         return span and cls._are_spans((span,))[0]
 
+    @property
+    def endings(self) -> dict[str, str]:
+        """Each value of the outcome that has a meaning, with that one of `ENDINGS`."""
+        return {value: meaning for meaning in reversed(ENDINGS) for value in getattr(self, meaning)}
 
-def unless_questions(work: Callable[[Spec], Result], spec: Spec) -> Result:
-    """Raises every open question at once, each as if those before it had their likely answers."""
-    asked: list[Question] = []
-    result = None
-    for _ in range(_MOST_ROUNDS):
-        try:
-            result = work(spec)
-            break
-        except OpenQuestions as error:
-            # One answer about dates or decimals serves every column.
-            fresh = {
-                repr(one.choices): one for one in reversed(error.questions) if one not in asked
-            }
-            if not fresh:
-                break
-            for one in reversed(fresh.values()):
-                asked.append(one)
-                spec = spec.answered(one.likely)
-        except InputError:
-            if not asked:
-                raise
-            break  # it may be the fault of a likely answer, which was never the user's
-    if asked:
-        raise OpenQuestions(*asked, provisional=result)
-    return cast(Result, result)
+    @property
+    def endings_settled(self) -> bool:
+        """Every value of some file was given a meaning, so any other is new."""
+        return bool({*self.censored, *self.still_on} - {NO_REASON})
+
+    def _extends(self, name: str, answer: Any) -> bool:
+        """A new ending joins the events. Naming one that has a meaning states them afresh."""
+        if name in ENDINGS and self.endings_settled and answer:
+            known = set(map(value_key, self.endings))
+            return name in _LISTS or known.isdisjoint(value_key(str(one)) for one in answer)
+        return name in _LISTS
 
 
 def merged(each: Iterable[Answers]) -> Answers:
@@ -203,7 +206,7 @@ def merged(each: Iterable[Answers]) -> Answers:
     together: Answers = {}
     for answers in each:
         together |= {
-            name: _added(together.get(name), one, name in _LISTS)
+            name: _added(together.get(name), one, name in (*_LISTS, *ENDINGS))
             for name, one in answers.items()
             if one is not None
         }

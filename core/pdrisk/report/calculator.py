@@ -6,10 +6,10 @@ import numpy as np
 
 from pdrisk.charts import theme
 from pdrisk.charts.patient import PERSON
+from pdrisk.cohort.values import holds_dates
 from pdrisk.evaluate.intervals import finite_or_none
 from pdrisk.evaluate.setting import setting_of
 from pdrisk.explain.formula import Formula, Predictor
-from pdrisk.intake.variables import holds_dates
 from pdrisk.report.documents import template
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.support.phrases import NOT_A_DEVICE

@@ -13,7 +13,6 @@ from pdrisk.charts.threshold import (
     loss_table_figure,
     referrals_figure,
 )
-from pdrisk.clinical.lexicon import words
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.evaluate.calibration import calibration_curve
 from pdrisk.evaluate.curves import (
@@ -26,6 +25,7 @@ from pdrisk.evaluate.subgroups import by_fold
 from pdrisk.evaluate.triage import class_confusion
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.support.phrases import percent
+from pdrisk.tables.names import words
 from pdrisk.wording.evaluation import censoring, unit_of
 from pdrisk.wording.risks import median_follow_up
 

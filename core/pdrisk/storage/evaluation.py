@@ -10,7 +10,6 @@ import pandas as pd
 from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
-from pdrisk.clinical.lexicon import mentions
 from pdrisk.cohort.survival import FollowUp
 from pdrisk.errors import InputError
 from pdrisk.evaluate.comparators import Comparator, comparators
@@ -164,9 +163,8 @@ class RunEvaluation:
         """Sex, age and centre, where the cohort has them."""
         cohort = self.run.cohort
         variables = cohort.patients.variables
-        sex = [one.name for one in variables if mentions(one.name, "sex")]
-        ages = [one.name for one in variables if one.is_age]
-        ages = ages or [one.name for one in variables if mentions(one.name, "age")]
+        sex = [one.name for one in variables if one.demographic == "sex"]
+        ages = [one.name for one in variables if one.demographic == "age"]
         centre = [cohort.spec.centre] if cohort.spec.centre and cohort.centre is not None else []
         return [*sex[:1], *ages[:1], *centre]
 

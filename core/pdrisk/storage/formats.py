@@ -74,7 +74,7 @@ _KEYS: dict[type, str] = {
     FollowUp: "duration event competing horizon ending leaving",
     Horizon: "span length",
     Clock: "dated unit",
-    Variable: "name kind levels unit concept target derivation plausible possible  blank_is_no unnamed",
+    Variable: "name kind levels unit concept demographic target derivation plausible possible  blank_is_no unnamed",
     Derivation: "rule column per plus table baseline",
     Findings: "reasons can_keep kept flow tables patients events copies matches blanked changed unusual "
     "strongest one_outcome_levels notes",
@@ -90,7 +90,7 @@ _KEYS: dict[type, str] = {
     "settings shares selected networks_trained",
     Schema: "variables summaries classes statuses spec schedule synthetic rows clock horizon horizons "
     "usual_follow_up anonymous row_name until open_ended sheet events unused "
-    "rules_withheld recalibrations",
+    "rules_withheld endings_withheld recalibrations",
     VariableSummary: "missing mean sd low high centiles shares codes",
     Centiles: "low median high",
     Encoder: "fill owner form constant centre spread scaling caps",

@@ -15,10 +15,13 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.eligibility import Rule
 from pdrisk.cohort.schema import FEWEST_PATIENTS, Centiles, Schema, rounded_out, without_rare_names
 from pdrisk.features.encoder import Form, Projection
+from pdrisk.intake.endings import says_still_on
+from pdrisk.intake.variables import demographic
 from pdrisk.models.fitted import AnyFittedModel
 from pdrisk.models.fitted.gaussians import Gaussians
 from pdrisk.models.fitted.networks import Layers, Recurrent
 from pdrisk.models.fitted.trees import Trees
+from pdrisk.record.outcomes import find_level
 from pdrisk.support.arrays import Arrays, Floats
 from pdrisk.support.time_units import DAYS_IN
 from pdrisk.tables.table import NO, YES
@@ -45,19 +48,45 @@ def migrated_job(content: Content, spec: Callable[[], Content]) -> Content:
 
 def cohort_v2(old: Content) -> Content:
     left_out = {step["what"]["facts"].get("rule"): step["rows"] for step in old["findings"]["flow"]}
+    variables, spec = (
+        old["patients"]["variables"],
+        _with_endings(old, bool(old["spec"].get("followed_until"))),
+    )
     return old | {
-        "spec": _with_people(old["spec"], old["patients"]["variables"], left_out),
+        "spec": _with_people(spec, variables, left_out),
         "schedule": _schedule(old),
+        "patients": old["patients"] | {"variables": _with_demographics(variables)},
     }
 
 
 def _model_v2(old: Content) -> Content:
     schema = old["schema"]
-    spec = _with_people(schema["spec"], schema["variables"], {})
-    return old | {
-        "schema": schema
-        | {"spec": spec, "schedule": _schedule(schema), "rules_withheld": 0, "recalibrations": 0}
+    added = {
+        "spec": _with_people(_with_endings(schema, schema["open_ended"]), schema["variables"], {}),
+        "schedule": _schedule(schema),
+        "variables": _with_demographics(schema["variables"]),
     }
+    counts = dict.fromkeys(("rules_withheld", "endings_withheld", "recalibrations"), 0)
+    return old | {"schema": schema | added | counts}
+
+
+def _with_endings(old: Content, open_ended: bool) -> Content:
+    """Version 2 stored the event and what competes, and told the rest apart by their words."""
+    spec = old["spec"]
+    named = (*spec.get("event", ()), *spec.get("competing", ()))
+    others = [
+        one for one in old["statuses"] if spec.get("follow_up") and find_level(named, one) < 0
+    ]
+    staying = [one for one in others if says_still_on(one, open_ended)]
+    return spec | {"still_on": staying, "censored": [one for one in others if one not in staying]}
+
+
+def _with_demographics(variables: list[Content]) -> list[Content]:
+    def of(variable: Content) -> str:
+        in_years = (variable["derivation"] or {}).get("per") == DAYS_IN["years"]
+        return "age" if in_years else demographic(variable["name"], variable["kind"])
+
+    return [one | {"demographic": of(one)} for one in variables]
 
 
 def _schedule(old: Content) -> str:

@@ -167,12 +167,18 @@ def _date_column(draft: ParsedColumn, habits: FileConventions, forced: ColumnKin
     if short_years and year_first is None:
         [cells] = draft.found(dates.readable, "ambiguous")
         asked = question(
-            finding("ask_year_first", cells=cells), {"year_first": True}, {"year_first": False}
+            finding("ask_year_first", cells=cells),
+            {"year_first": True},
+            {"year_first": False},
+            supported=False,
         )
     elif day_first is None and dates.ambiguous.any():
         [cells] = draft.found(dates.ambiguous, "ambiguous")
         asked = question(
-            finding("ask_day_first", cells=cells), {"day_first": True}, {"day_first": False}
+            finding("ask_day_first", cells=cells),
+            {"day_first": True},
+            {"day_first": False},
+            supported=False,
         )
     elif dates.ambiguous.any() and not (short_years and year_first):
         notes.append(finding("date_order", day_first=bool(day_first)))

@@ -14,19 +14,31 @@ from pdrisk.ui.widgets import card
 _MOST_SHOWN = 12
 _MOST_BUTTONS = 5
 # Those that a question can have, and that no other field shows.
-ANSWERED = ("year_first", "kinds", "missing", "same", "real", "units", "convert_units", "time_unit")
+ANSWERED = (
+    "year_first",
+    "kinds",
+    "missing",
+    "same",
+    "real",
+    "units",
+    "convert_units",
+    "time_unit",
+    "incomplete",
+)
 
 
 def questions_card(
     questions: Sequence[Question], key: str, answer: Callable[[list[Answers]], None]
 ) -> None:
-    """Each field starts at its likely answer. `answer` is called before the page is drawn again."""
+    """Each field starts at its likely answer, if it has one. `answer` is called before the page is drawn again."""
     shown = questions[:_MOST_SHOWN]
     keys = [f"question-{key}-{zlib.crc32(repr(one).encode())}" for one in shown]
 
     def confirm() -> None:
         chosen = []
         for asked, own in zip(shown, keys, strict=True):
+            if st.session_state[own] is None:  # it is asked again
+                continue
             chosen.append(asked.choices[st.session_state[own]])
             # The questions below were found under the likely answer, and may no longer arise.
             if st.session_state[own] and not all(
@@ -40,7 +52,9 @@ def questions_card(
         if len(questions) == 1
         else f"{len(questions):,} things need your answer"
     )
-    with card(title, "The risks depend on it. The likely answer is filled in."):
+    with card(
+        title, "The risks depend on it. An answer is filled in only where the file points to it."
+    ):
         for asked, own in zip(shown, keys, strict=True):
             _field(asked, own)
         st.button(
@@ -56,7 +70,11 @@ def _field(asked: Question, key: str) -> None:
     labels, about = [meaning(choice) for choice in asked.choices], str(asked.finding)
     with st.container(gap="xxsmall"):
         st.markdown(f"**{in_markdown(about)}**")
-        look: dict[str, Any] = {"key": key, "label_visibility": "collapsed"}
+        look: dict[str, Any] = {
+            "key": key,
+            "index": 0 if asked.supported else None,
+            "label_visibility": "collapsed",
+        }
         if len(labels) <= _MOST_BUTTONS:
             st.radio(
                 "Your answer",

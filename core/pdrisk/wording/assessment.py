@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from pdrisk.cohort.patients import Patients
+from pdrisk.cohort.values import outside
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case
 from pdrisk.explain.explanation import Contribution, PatientExplanation
 from pdrisk.explain.shapley import HISTORY, Explainer
-from pdrisk.intake.variables import outside
 from pdrisk.support.arrays import Ints
 from pdrisk.support.phrases import joined, some
 from pdrisk.training.risk_model import RiskModel

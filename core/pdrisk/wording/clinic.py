@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from pdrisk.clinic.current import Clinic, Standing
-from pdrisk.cohort.history import SIX_MONTHS, YEAR
 from pdrisk.cohort.patients import Variable
+from pdrisk.cohort.values import outside
 from pdrisk.evaluate.monitoring import FEWEST_EVENTS, Monitoring
 from pdrisk.evaluate.thresholds import BAND_NAMES, DecisionRule, band_of
 from pdrisk.explain.explanation import Contribution, PatientExplanation
 from pdrisk.explain.shapley import Explainer
 from pdrisk.findings import finding
 from pdrisk.intake.matching import add_note
-from pdrisk.intake.variables import outside
 from pdrisk.progress import Progress, Stage, silent
+from pdrisk.record.facts import SIX_MONTHS, YEAR
 from pdrisk.support.arrays import Texts
 from pdrisk.support.phrases import counted
 from pdrisk.support.time_units import DAYS_IN
@@ -40,7 +40,7 @@ def clinic_list(
 
     A `threshold` is for the risks on show, and takes the place of the rule's.
     """
-    ago = clinic.roll.timing.length(since)
+    ago = clinic.record.spells.length_of(since)
     before = clinic.standing(ago)
     risk, previous = clinic.risks(clinic.today, rule.event), clinic.risks(before, rule.event)
     judged, judged_before = risk, previous
@@ -51,7 +51,7 @@ def clinic_list(
         flagged, was_flagged = judged >= rule.threshold, judged_before >= rule.threshold
     else:
         flagged, was_flagged = risk >= threshold, previous >= threshold
-    names = [find_column(clinic.roll.joined.table, name).name for name in show]
+    names = [find_column(clinic.record.table, name).name for name in show]
     table = pd.DataFrame(
         {
             "patient": clinic.labels,
@@ -189,7 +189,7 @@ def _notes(clinic: Clinic) -> Texts:
     today, schema = clinic.today, clinic.model.schema
     patients, notes = (
         today.patients.take(today.position),
-        clinic.roll.notes[today.patients.row[today.position]].copy(),
+        clinic.new.notes[today.patients.row[today.position]].copy(),
     )
     for (variable, values), summary in zip(patients.columns(), schema.summaries, strict=True):
         rule, name = variable.derivation, variable.bare_name

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from pdrisk.clinical.dictionary import split_unit
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.explain.formula import Formula, Predictor, Term
 from pdrisk.explain.ratios import (
@@ -16,6 +15,7 @@ from pdrisk.explain.ratios import (
 )
 from pdrisk.support.phrases import counted, joined, some
 from pdrisk.support.time_units import length_of_time
+from pdrisk.tables.names import split_unit
 from pdrisk.wording.risks import outcome_name
 
 PROBLEMS = {

@@ -7,65 +7,18 @@ import numpy as np
 import pandas as pd
 
 from pdrisk.clinical.lexicon import mentions
-from pdrisk.errors import InputError
 from pdrisk.findings import Finding, finding
 from pdrisk.intake.checks.linkage import linked_rows
 from pdrisk.intake.checks.profile import ColumnProfile
+from pdrisk.record.register import by_patient
 from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Bools, Ints, Texts
-from pdrisk.tables.lookup import find_names, label_key
-from pdrisk.tables.table import Column, Table
-
-MOST_ROWS_A_PATIENT = 1000
+from pdrisk.tables.lookup import find_names
+from pdrisk.tables.table import Table
 
 _MOST_PAIRS = 3000  # of rows, to judge a column by
 _FEWEST_PAIRS = 20
 _USUAL_ROWS = 20  # a patient seldom has more on average, and a doctor or a ward seldom fewer
-
-
-def patient_keys(column: Column) -> Texts:
-    """For each row, its identifier without case, spaces or a spreadsheet's `.0`; "" if blank."""
-    return np.array([*map(label_key, column.texts), ""], object)[column.codes]
-
-
-def spelled_out(column: Column) -> Texts:
-    return np.array([*column.texts, ""], object)[column.codes]
-
-
-def by_patient(table: Table, name: str | None) -> tuple[Ints, Texts]:
-    """Each row's group and label. A row without an identifier is a patient of its own."""
-    label = np.array([f"Line {line}" for line in table.lines.tolist()], object)
-    if name is None:
-        return np.arange(len(table)), label
-    column = table.columns[name]
-    blank = column.codes < 0
-    group = set_apart(pd.factorize(patient_keys(column), sort=True)[0], np.flatnonzero(blank))
-    label = np.where(blank, label, spelled_out(column))
-    sizes = np.bincount(group)
-    if column.rounded_to and sizes.max(initial=0) > 1:
-        raise rounded_identifiers(table.name, column)
-    if sizes.max(initial=0) > MOST_ROWS_A_PATIENT:
-        raise InputError(
-            f"Column {name!r} gives {sizes.max():,} rows to {label[group == sizes.argmax()][0]!r}, "
-            f"past the limit of {MOST_ROWS_A_PATIENT:,} rows a patient. Check that this column "
-            "identifies patients, or keep fewer rows for each.",
-            "patient",
-        )
-    return group, label
-
-
-def rounded_identifiers(table: str, column: Column) -> InputError:
-    return InputError(
-        f"{column.name!r} of {table} is stored as floating-point numbers with too few digits to tell "
-        "the patients apart. Export the identifiers again from their source, as text."
-    )
-
-
-def set_apart(group: Ints, rows: Ints) -> Ints:
-    """Each of `rows` in a group of its own."""
-    group = group.copy()
-    group[rows] = group.max(initial=0) + 1 + np.arange(len(rows))
-    return group
 
 
 def likely_patient(profiles: Iterable[ColumnProfile]) -> str | None:

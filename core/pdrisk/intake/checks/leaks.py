@@ -10,11 +10,26 @@ from pdrisk.cohort.history import NONE_YET
 from pdrisk.cohort.patients import Patients
 from pdrisk.findings import Finding, finding
 from pdrisk.intake.checks.association import determines, row_hashes
-from pdrisk.intake.checks.names import records_follow_up, role_reasons, suspected, unusable
+from pdrisk.intake.checks.names import (
+    is_age_scale,
+    records_follow_up,
+    role_reasons,
+    staff_tick_boxes,
+    suspected,
+    unusable,
+)
 from pdrisk.intake.checks.outcome_leaks import check_outcome
 from pdrisk.intake.checks.profile import ColumnProfile
-from pdrisk.intake.checks.time_leaks import restate_follow_up, tell_the_future, times_of_entry
-from pdrisk.intake.rows import CountedRows
+from pdrisk.intake.checks.time_leaks import (
+    early_endings,
+    other_event_times,
+    restate_follow_up,
+    tell_the_future,
+    times_of_entry,
+)
+from pdrisk.intake.resolver import Resolver
+from pdrisk.intake.study import Intake
+from pdrisk.record.clock import Schedule
 from pdrisk.support.arrays import Floats, Ints
 
 # Samples this large measure an AUC to about 0.005, and a correlation near 1 far better.
@@ -23,7 +38,7 @@ _ROWS_FOR_CENSORING = 8_000
 _ROWS_FOR_CORRELATION = 2_000
 
 _MOST_SPELT_OUT = 30  # levels
-_KNOWN_AFTERWARDS = ("gives_away", "filled_by_outcome", "death", "follow_up")
+_KNOWN_AFTERWARDS = ("gives_away", "filled_by_outcome", "death", "follow_up", "other_event")
 
 
 @dataclass(frozen=True)
@@ -32,44 +47,45 @@ class LeakCheck:
     strength: dict[str, float]  # each column's AUC alone
 
 
-def check_names(counted: CountedRows) -> tuple[dict[str, Finding], dict[str, Finding]]:
-    """The reasons that `keep` cannot overrule, and those that it can."""
-    spec = counted.spec
-    roles = dict.fromkeys(counted.recorded_later, "recorded_later") | role_reasons(spec)
-    if counted.identifier and counted.identifier != spec.patient:
-        roles[counted.identifier] = "identifier"
-    firm = {name: roles[name] for name in (spec.patient, spec.follow_up) if name is not None}
-    open_to_keep = {}
-    for name, profile in counted.profiles.items():
-        if name == spec.outcome or name in firm:
+def check_names(intake: Intake, resolver: Resolver) -> None:
+    """By each column's role, name and form."""
+    spec, identifier = intake.study.spec, intake.grouping.identifier
+    roles = dict.fromkeys(intake.recorded_later, "recorded_later") | role_reasons(spec)
+    if identifier and identifier != spec.patient:
+        roles[identifier] = "identifier"
+    if spec.time and is_age_scale(intake.profiles[spec.time], intake.study.record.spells.clock):
+        del roles[spec.time]
+    roles = dict.fromkeys(staff_tick_boxes(intake.profiles), "staff_in_name") | roles
+    for name, profile in intake.profiles.items():
+        if name == spec.outcome:
             continue
         doubt = "excluded" if name in spec.exclude else roles.get(name) or suspected(profile, spec)
-        if reason := unusable(profile):
-            firm[name] = doubt if doubt and profile.distinct > 1 else reason
+        if name in (spec.patient, spec.follow_up) or roles.get(name) == "staff_in_name":
+            resolver.allows(name, finding(roles[name]), firm=True)
+        elif reason := unusable(profile):
+            resolver.allows(
+                name, finding(doubt if doubt and profile.distinct > 1 else reason), firm=True
+            )
         elif doubt:
-            open_to_keep[name] = doubt
-    return {name: finding(code) for name, code in firm.items()}, {
-        name: finding(code) for name, code in open_to_keep.items()
-    }
+            resolver.allows(name, finding(doubt))
 
 
-def check_values(counted: CountedRows, everyone: Patients) -> LeakCheck:
-    cohort = counted.cohort(everyone)
-
-    shuffled = _shuffled(cohort)
+def check_values(intake: Intake, everyone: Patients) -> LeakCheck:
+    cohort = intake.study.first_predictions(everyone)
+    shuffled, at_rows = _shuffled(cohort), cohort.schedule is Schedule.ROWS
     reasons, strength = check_outcome(_sample(cohort, shuffled))
-
     rows = shuffled[:_ROWS_FOR_CORRELATION]
     few = cohort.patients.take(rows)
-    reasons = restate_follow_up(few, *_times(counted, rows), strength) | reasons
-    if not counted.findings.copies:
-        whole = everyone if cohort.schedule.repeats else replace(cohort.patients, time=None)
-        reasons = (
-            tell_the_future(few, whole, few.row if cohort.schedule.repeats else rows) | reasons
-        )
+    reasons = restate_follow_up(few, *_times(intake, rows), strength) | reasons
+    if not intake.copies:
+        whole = everyone if at_rows else replace(cohort.patients, time=None)
+        reasons = tell_the_future(few, whole, few.row if at_rows else rows) | reasons
     if cohort.follow_up is not None:
-        rows = shuffled[:_ROWS_FOR_CENSORING]
-        reasons = times_of_entry(cohort.take(rows)) | reasons
+        sample = cohort.take(shuffled[:_ROWS_FOR_CENSORING])
+        end = intake.profiles[str(cohort.spec.follow_up)].column
+        ends = end.values[shuffled[:_ROWS_FOR_CENSORING]]
+        reasons = times_of_entry(sample) | early_endings(sample) | reasons
+        reasons |= other_event_times(sample.patients, ends, end.name)
     return LeakCheck(reasons, strength)
 
 
@@ -107,10 +123,13 @@ def spell_out(
 ) -> dict[str, Finding]:
     """Columns that follow wholly from a leak's levels, as one tick box for each level does."""
     leaks = [
-        profiles[name]
-        for name, why in reasons.items()
-        if why.code in _KNOWN_AFTERWARDS
-        or (why.code == "excluded" and determines(profiles[name].column.codes, outcome))
+        profile
+        for name, profile in profiles.items()
+        if (why := reasons.get(name))
+        and (
+            why.code in _KNOWN_AFTERWARDS
+            or (why.code == "excluded" and determines(profile.column.codes, outcome))
+        )
     ]
     leaks = [leak for leak in leaks if 1 < leak.distinct <= min(_MOST_SPELT_OUT, leak.filled / 5)]
     found = {}
@@ -124,13 +143,13 @@ def spell_out(
     return found
 
 
-def _times(counted: CountedRows, rows: Ints) -> tuple[dict[str, Floats], dict[str, Floats]]:
+def _times(intake: Intake, rows: Ints) -> tuple[dict[str, Floats], dict[str, Floats]]:
     """On those counted rows: whatever measures follow-up, and the other dates and times."""
-    spec, follow_up = counted.spec, counted.follow_up
+    study, spec = intake.study, intake.study.spec
     follow_ups, clocks = {}, {}
-    if spec.follow_up is not None and follow_up is not None:
-        follow_ups[spec.follow_up] = follow_up.duration[rows]
-    for name, profile in counted.profiles.items():
+    if spec.follow_up is not None:
+        follow_ups[spec.follow_up] = study.duration[study.rows[rows]]
+    for name, profile in intake.profiles.items():
         if name in (spec.follow_up, spec.outcome, *spec.keep) or profile.distinct <= 10:
             continue
         column = profile.column

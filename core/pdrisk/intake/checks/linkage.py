@@ -5,6 +5,7 @@ tested on the whole table. Blanks are no evidence, and neither is a column that 
 """
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -126,6 +127,14 @@ def _independent(profiles: list[ColumnProfile], rows: Ints) -> list[int]:
         own = np.zeros(len(profiles))
         own[: min(centred.shape)] = np.diagonal(np.linalg.qr(centred, mode="r")) ** 2
         follows |= own <= (1 - _FOLLOWS) * (centred**2).sum(axis=0)
+    # A time to another event is the follow-up itself on many rows, whatever their correlation.
+    fine = [
+        place for place, one in enumerate(profiles[:_MOST_LEFT_OUT_IN_TURN]) if one.is_fine_measure
+    ]
+    for first, second in combinations(fine, 2):
+        equal = values[first] == values[second]
+        by_chance = (values[first] == np.roll(values[second], len(values) // 2)).mean()
+        follows[second] |= equal.mean() > 0.1 + 5 * by_chance
     return np.flatnonzero(~follows).tolist()
 
 

@@ -1,9 +1,17 @@
 """The first check: columns whose role, name or form says that they are not predictors."""
 
+import re
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
 from pdrisk.clinical.lexicon import TIME, mentions, other_words, says_only
 from pdrisk.intake.checks.grouping import is_fine_grained
 from pdrisk.intake.checks.profile import ColumnProfile
+from pdrisk.record.clock import Clock
 from pdrisk.record.spec import CohortSpec
+from pdrisk.tables.lookup import positions_among
+from pdrisk.tables.table import NO, YES
 
 MOST_LEVELS = 200
 NAMES_PEOPLE = ("staff", "personal", "identifier")  # among the reasons for setting a column aside
@@ -33,9 +41,34 @@ def role_reasons(spec: CohortSpec) -> dict[str, str]:
     }
 
 
+def is_age_scale(time: ColumnProfile, clock: Clock) -> bool:
+    """Where the clock is the patient's age, the time of entry is a fact about the patient."""
+    adult_years = len(time.numbers) > 0 and time.numbers[0] >= 15 and time.numbers[-1] <= 110
+    return not clock.dated and (
+        mentions(time.name, "age") or (clock.unit == "years" and adult_years)
+    )
+
+
+def staff_tick_boxes(profiles: Mapping[str, ColumnProfile]) -> Iterator[str]:
+    """One column for each member of staff, of which a patient has at most one ticked."""
+    families: dict[str, list[ColumnProfile]] = {}
+    for name, profile in profiles.items():
+        title = re.split(r"[_:=. (]", name)[0]
+        if profile.distinct <= 2 and title != name and says_only(title, ("staff", "title")):
+            families.setdefault(title, []).append(profile)
+    for family in families.values():
+        ticks = [positions_among(one.column.texts, (NO, YES)) for one in family]
+        ticked = [
+            np.append(tick, 0)[one.column.codes] == 1
+            for tick, one in zip(ticks, family, strict=True)
+        ]
+        if len(family) > 1 and np.sum(ticked, axis=0).max() == 1:
+            yield from (one.name for one in family)
+
+
 def suspected(profile: ColumnProfile, spec: CohortSpec) -> str | None:
     """Why the column should not be a predictor, unless the user knows better."""
-    if profile.is_staff:
+    if profile.is_staff or profile.name in spec.people:
         return "staff"
     if profile.is_centre:
         return "centre"
@@ -79,6 +112,8 @@ def records_follow_up(profile: ColumnProfile, *outcome_names: str) -> bool:
     if mentions(name, "follow_up") or says_only(name, ("end",)):
         return True
     if profile.distinct <= 5 or profile.column.kind not in ("number", "date"):
+        return False
+    if profile.holds_years and says_only(name, TIME):  # "year" is then the calendar's
         return False
     if says_only(name, ("end",), (*when, "dialysis", "age")):
         return True

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from pdrisk.cohort.history import Records, moments_of
 from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.findings import Finding, finding
 from pdrisk.intake.checks.association import rank_correlations
+from pdrisk.record.facts import Records, moments_of
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.tables.lookup import positions_among
 

@@ -6,11 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from pdrisk.clinical.dictionary import look_up, split_unit
+from pdrisk.clinical.dictionary import look_up
 from pdrisk.clinical.lexicon import TIME, mentions, names_staff, says_only
 from pdrisk.support.arrays import Floats
+from pdrisk.tables.names import split_unit
 from pdrisk.tables.spellings import match_levels
-from pdrisk.tables.table import NO, YES, Column
+from pdrisk.tables.table import NO, YES, Column, Table
 
 _NAMING = ("id", "serial", "personal_name")
 _MOST_CODES = 30  # more values than this under a name like `ward_id` are no short list of codes
@@ -185,3 +186,7 @@ class ColumnProfile:
 
     def _between(self, low: float, high: float) -> bool:
         return len(self.numbers) > 0 and bool(low <= self.numbers[0] and self.numbers[-1] <= high)
+
+
+def profiles_of(table: Table) -> dict[str, ColumnProfile]:
+    return {name: ColumnProfile.of(column) for name, column in table.columns.items()}

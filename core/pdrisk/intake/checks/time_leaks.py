@@ -13,6 +13,12 @@ from pdrisk.intake.checks.association import rank_correlations
 from pdrisk.support.arrays import Floats, Ints
 
 _ROWS_FOR_SUMS = 500
+_OFTEN_EQUAL = 0.1  # of the rows, counting only ends that are rarer than `_COINCIDENCE`
+_COINCIDENCE = 0.05
+_MARKS_IT = 0.95  # as a rank correlation
+_AT_ONCE = 0.1  # of the median follow-up
+_FEW_LEVELS = 10
+_BEYOND_CHANCE = 1e-8
 
 
 def times_of_entry(cohort: Cohort) -> dict[str, Finding]:
@@ -40,6 +46,52 @@ def _bounds_follow_up(entry: Floats, duration: Floats) -> bool:
     edge = longest[longest > longest[::-1].cummax().shift(fill_value=-np.inf)[::-1]]
     on_edge = rows["duration"] == rows["entry"].map(edge)
     return len(edge) >= 10 and on_edge.sum() >= max(30, 0.25 * len(rows))
+
+
+def other_event_times(patients: Patients, end: Floats, source: str) -> dict[str, Finding]:
+    """The time to another event equals the end of follow-up wherever that event never came.
+
+    Beside it stands a column that says whether it came.
+    """
+    reasons, varied = {}, _frequencies(end) < _COINCIDENCE
+    for variable, values in patients.columns():
+        equal, earlier = values == end, values < end
+        if (equal & varied).mean() < _OFTEN_EQUAL or (values > end).mean() > 0.02:
+            continue
+        reasons[variable.name] = finding("other_event", source=source)
+        known = equal | earlier
+        marks = np.abs(rank_correlations(patients.values[known], earlier[known] * 1.0))
+        for place in np.flatnonzero(marks >= _MARKS_IT):
+            reasons.setdefault(
+                patients.variables[place].name, finding("restates", source=variable.name)
+            )
+    return reasons
+
+
+def _frequencies(values: Floats) -> Floats:
+    _, value, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return counts[value] / len(values)
+
+
+def early_endings(cohort: Cohort) -> dict[str, Finding]:
+    """A level whose patients all had the event almost at once, as a death in the first stay."""
+    assert cohort.follow_up is not None
+    event, duration, group = (
+        cohort.follow_up.event,
+        cohort.follow_up.duration,
+        cohort.patients.group,
+    )
+    reasons, soon = {}, _AT_ONCE * np.median(duration)
+    for variable, values in cohort.patients.columns():
+        levels = np.unique(values[event & (duration <= soon)])
+        for level in levels if len(np.unique(values[~np.isnan(values)])) <= _FEW_LEVELS else ():
+            rows = values == level
+            if not (rows.any() and event[rows].all() and np.median(duration[rows]) <= soon):
+                continue
+            as_early = (event & (duration <= duration[rows].max())).mean()
+            if as_early ** len(np.unique(group[rows])) < _BEYOND_CHANCE:
+                reasons[variable.name] = finding("ends_at_once", level=variable.show(level))
+    return reasons
 
 
 def restate_follow_up(

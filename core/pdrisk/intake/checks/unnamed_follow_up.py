@@ -5,12 +5,13 @@ taken for a predictor, it gives the outcome away.
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from pdrisk.clinical.dictionary import look_up, split_unit
+from pdrisk.clinical.dictionary import look_up
 from pdrisk.clinical.lexicon import TIME, mentions, says_only
 from pdrisk.cohort.survival import FollowUp
 from pdrisk.findings import Answers, Finding, ask, finding
@@ -21,10 +22,14 @@ from pdrisk.intake.outcome import FEWEST_EVENTS
 from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.time_units import DAYS_IN
+from pdrisk.tables.names import split_unit
 from pdrisk.tables.table import Column
 
 # The share of events that are missed because follow-up stopped before they could happen.
 _CLEARLY_MISSED, _SOME_MISSED = 0.1, 0.03
+_STRAYS = 0.1  # of the rows may break a pattern
+_MANY_EVENTS = 20  # that are missed, even if they are a small share
+_FROM_ZERO = 0.27  # a constant hazard gives 0.15, and evenly spread events 0.2
 _HORIZONS = {
     "days": (7, 14, 30, 90, 180, 365, 730, 1095, 1826, 3652),
     "weeks": (4, 12, 26, 52, 104, 156, 260),
@@ -62,7 +67,9 @@ def check_follow_up(
         return FollowUpCheck({}, False)
     recorded = [(_share_missed(one[1], event), *one) for one in _recorded(profiles, spec)]
     missed = max((one[0] for one in recorded), default=0.0)
-    if missed >= _CLEARLY_MISSED and missed * event.sum() >= 3:
+    if (missed >= _CLEARLY_MISSED and missed * event.sum() >= 3) or (
+        missed >= _SOME_MISSED and missed * event.sum() >= _MANY_EVENTS
+    ):
         _, roles, duration, unit = max(recorded, key=lambda one: one[0])
         about = finding("ask_follow_up", column=roles["follow_up"], share=missed)
         raise ask(about, *_with_horizons(roles, duration, unit), {"ignore_follow_up": True})
@@ -76,6 +83,24 @@ def check_follow_up(
             {"ignore_follow_up": True},
         )
     return FollowUpCheck({}, missed >= _SOME_MISSED)
+
+
+def end_by_values(
+    profiles: Iterable[ColumnProfile], start: ColumnProfile, outcome: Column
+) -> str | None:
+    """Whatever its name: a date after the start that is there for those with some outcomes alone."""
+    ends = []
+    for one in profiles:
+        if one is start or not one.column.kind == start.column.kind == "date":
+            continue
+        filled = pd.Series(~one.column.missing).groupby(outcome.codes).transform("mean")
+        by_outcome = ((filled < _STRAYS) | (filled > 1 - _STRAYS)).mean() > 1 - _STRAYS
+        later = (one.column.values < start.column.values).mean() < _STRAYS / 2
+        # Or it is there for all, and those who are still on share the date of the export.
+        closes = (one.column.values == np.nanmax(one.column.values, initial=0)).mean() > _STRAYS
+        if later and by_outcome and (filled.min() < _STRAYS < filled.max() or closes):
+            ends.append(one)
+    return max(ends, key=lambda one: one.filled).name if ends else None
 
 
 def unit_named(column: Column) -> str:
@@ -116,17 +141,18 @@ def _recorded(
         if records_follow_up(one, spec.outcome, *spec.event)
         or (one.name in spec.exclude and _is_duration(one))
     ]
+    starts = [
+        one for one in clocks if one.column.kind == "date" and not mentions(one.name, "birth")
+    ]
     starts = (
         [profiles[spec.time]]
         if spec.time
-        else [
-            one
-            for one in clocks
-            if one.column.kind == "date"
-            and not mentions(one.name, "birth")
-            and all(one is not end for end in ends)
-        ]
+        else [one for one in starts if all(one is not end for end in ends)]
     )
+    for first in starts if spec.outcome in profiles and not ends else ():
+        if name := end_by_values(clocks, first, profiles[spec.outcome].column):
+            ends, starts = [profiles[name]], [one for one in starts if one.name != name]
+            break
     for end in (one.column for one in ends if one.name not in (spec.time, *spec.keep)):
         earlier = [
             one.column
@@ -189,9 +215,12 @@ def _ends_with_event(profile: ColumnProfile, event: Bools, group: Ints) -> bool:
         return bool(shorter >= 0.58 and errors > 3.5)
     # With no help from its name: nobody is spared without being followed for a good while.
     unmeasured = not (profile.column.unit or split_unit(profile.name)[1])
+    # And events begin at once, where a low measurement has a floor above zero.
+    from_zero = np.quantile(values[event], 0.1) < _FROM_ZERO * np.median(values[event])
     before_any = (values[event] < np.quantile(values[~event], 0.01)).mean()
     return bool(
         unmeasured
+        and from_zero
         and errors > 5
         and 0.25 < before_any < 0.9
         and values.min() < 0.05 * np.median(values[~event])

@@ -8,12 +8,14 @@ from dataclasses import replace
 from itertools import combinations, permutations
 
 import numpy as np
+from scipy.special import pdtrc
 
-from pdrisk.clinical.dictionary import Concept, dictionary, look_up, split_unit
+from pdrisk.clinical.dictionary import Concept, dictionary, look_up
 from pdrisk.findings import Answers, Finding, finding, question
 from pdrisk.record.spec import FileSpec
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.tables.lookup import label_key
+from pdrisk.tables.names import split_unit
 from pdrisk.tables.spellings import fold, leading_answer, level_key
 from pdrisk.tables.table import NO, YES, Column, Table
 
@@ -22,6 +24,7 @@ _CODE = re.compile(r"-1|-?9+(?:\.9+)?|-?9+[78]|-?(?:7{2,}|8{2,})|-[78]")
 _NINES = re.compile(r"-1|-?9+(?:\.9+)?")
 _FEWEST_ROWS = 10
 _SAMPLE = 2000
+_NEAR, _FEWEST_CODES, _BY_CHANCE = 3, 5, 1e-5  # steps between values, rows, and a probability
 # In standard deviations, between two groups of values that are a unit's factor apart.
 _CLEARLY_APART, _APART = 6, 3.3
 _POWERS = {"": 1.0, "×10": 10.0, "×100": 100.0, "×1000": 1000.0}
@@ -106,12 +109,15 @@ def _stands_out(values: Floats, counts: Ints, place: int, gap: float) -> bool:
         return False  # a change or a grade
     if gap > 0.5 or values[place] == -1:
         return bool(counts[place] >= 3)
-    whole = np.setdiff1d(np.flatnonzero(values % 1 == 0), [place])
-    neighbours = whole[np.argsort(np.abs(values[whole] - values[place]), kind="stable")[:6]]
-    return bool(
-        abs(values[place]) > 9
-        and counts[place] >= max(5, 0.01 * counts.sum(), 4 * counts[neighbours].max(initial=1))
-    )
+    others = np.arange(len(values)) != place
+    step = max(1, np.median(np.diff(values[others])))
+    near = others & (np.abs(values - values[place]) <= _NEAR * step)
+    if not near.any() and place in (0, len(values) - 1):  # beyond a gap
+        return bool(counts[place] >= _FEWEST_CODES)
+    # Among real values it must be commoner than chance, or a liking for some digits, would make it.
+    usual = counts[near].max(initial=1)
+    rarely = pdtrc(counts[place] - 1, usual) < _BY_CHANCE
+    return bool(abs(values[place]) > 9 and counts[place] >= 4 * usual and rarely)
 
 
 def _concept_of(column: Column) -> Concept | None:
@@ -258,7 +264,7 @@ def _asking_about_spellings(column: Column, spec: FileSpec) -> Column:
     counts = np.bincount(column.codes + 1, minlength=len(column.texts) + 1)[1:]
     common = [column.texts[k] for k in np.argsort(-counts, kind="stable")[:30] if counts[k] >= 3]
     for usual, other in combinations(common, 2):
-        if _a_letter_apart(usual, other) and not spec.is_real(column.name, other):
+        if a_letter_apart(usual, other) and not spec.is_real(column.name, other):
             about = finding("ask_spelling", column=column.name, usual=usual, other=other)
             return _asking(
                 column,
@@ -269,7 +275,7 @@ def _asking_about_spellings(column: Column, spec: FileSpec) -> Column:
     return column
 
 
-def _a_letter_apart(first: str, second: str) -> bool:
+def a_letter_apart(first: str, second: str) -> bool:
     """In one long word, so that neither "stage II" nor "type B" is a slip."""
     ours, theirs = fold(first).split(), fold(second).split()
     differing = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]

@@ -75,7 +75,7 @@ def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
         ("clinic reasons", key),
         lambda: with_clinic_reasons(everyone, clinic, rule.event)["main_reasons"],
     )
-    day = f" on {moment(clinic.roll.today, True)}" if clinic.roll.today else ""
+    day = f" on {moment(clinic.record.today, True)}" if clinic.record.today else ""
     about = (
         f"Risk of “{outcome_name(schema, rule.event)}”, flagged from "
         f"{percent(rule.threshold)}. Change is in points, since {span_text(since)} ago."
@@ -143,8 +143,8 @@ def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
 
 
 def _name_columns(clinic: Clinic, given: NewFile) -> list[str]:
-    spec = clinic.roll.joined.spec
-    columns = [name for name in clinic.roll.joined.table.columns if name != spec.patient]
+    spec = clinic.new.study.spec
+    columns = [name for name in clinic.record.table.columns if name != spec.patient]
     return st.multiselect(
         "Show beside the identifier",
         sorted(columns, key=lambda name: not mentions(name, "personal_name")),

@@ -26,7 +26,7 @@ _RATES = (
 
 def unit_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
     figures = once(
-        ("unit", given.key, repr(given.answers())), lambda: unit_figures(given.export, clinic.roll)
+        ("unit", given.key, repr(given.answers())), lambda: unit_figures(given.export, clinic.new)
     )
     risks = clinic.risks(clinic.today)
     known = int(np.isfinite(risks).sum())

@@ -15,11 +15,18 @@ from pdrisk.errors import InputError
 from pdrisk.findings import Answers, OpenQuestions
 from pdrisk.intake.checks.unnamed_follow_up import unit_named
 from pdrisk.intake.join import join
-from pdrisk.intake.outcome import MOST_STATUSES, find_level
-from pdrisk.intake.propose import propose_roles, proposed_horizons, proposed_rules, sorted_values
+from pdrisk.intake.outcome import MOST_STATUSES
+from pdrisk.intake.propose import (
+    propose_roles,
+    proposed_horizons,
+    proposed_meanings,
+    proposed_rules,
+)
 from pdrisk.intake.roles import with_roles
-from pdrisk.intake.spells import birth_column, export_date, has_no_end
-from pdrisk.record.spec import CohortSpec, FileSpec
+from pdrisk.intake.rules import birth_column
+from pdrisk.intake.timing import export_date
+from pdrisk.record.outcomes import find_level, has_no_end
+from pdrisk.record.spec import ENDINGS, CohortSpec, FileSpec
 from pdrisk.storage.workspace import Upload
 from pdrisk.support.phrases import shortened
 from pdrisk.support.plain_text import in_label, in_markdown
@@ -33,7 +40,12 @@ from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.widgets import card
 from pdrisk.wording.risks import span_text
 
-EVENT, COMPETING, AT_RISK = "Event", "Competing", "Still at risk"
+_MEANINGS = {
+    "event": "Event",
+    "competing": "Competing",
+    "censored": "Censored",
+    "still_on": "Still on",
+}
 AT_START, LANDMARK, REPEATEDLY, AT_ROWS = (
     "At the start",
     "At a landmark",
@@ -44,8 +56,7 @@ _SPANS = ("1m", "3m", "6m", "1y", "2y", "3y", "5y", "10y")
 _USUAL_STEP = "3m"
 _ASKED = (
     "outcome",
-    "event",
-    "competing",
+    *ENDINGS,
     "patient",
     "centre",
     "time",
@@ -98,7 +109,7 @@ def conversation(upload: Upload, tables: dict[str, Table], opened: OpenCohort | 
     start = once(("proposal", upload.digest, stored), lambda: _proposed(stored, tables))
     if opened:
         start = start | {
-            role: getattr(opened.cohort.spec, role) for role in ("event", "centre", "time")
+            role: getattr(opened.cohort.spec, role) for role in (*ENDINGS, "centre", "time")
         }
     # An answer that was given elsewhere starts the fields afresh.
     given = stored.reading.sheet, list(tables), [start.get(role) for role in _ASKED]
@@ -112,7 +123,7 @@ def conversation(upload: Upload, tables: dict[str, Table], opened: OpenCohort | 
         answers = _what_and_by_when(form, stored)
     with right:
         answers |= _when(form, answers) | _who(form, answers)
-    with left, st.expander("Patient, centre and existing scores", type="compact"):
+    with left, st.expander("Patient, centre, staff and existing scores", type="compact"):
         answers |= _other_columns(form)
     top.markdown(
         "Change any answer, then confirm."
@@ -209,58 +220,52 @@ def _what_and_by_when(form: _Form, stored: FileSpec) -> Answers:
                 answers |= _sorted(
                     form,
                     columns[outcome],
-                    end is not None,
+                    columns.get(end),
                     isinstance(stored, CohortSpec) and outcome == stored.outcome,
                 )
         return answers | (_by_when(form, stored, answers) if end else {"followed_until": None})
 
 
-def _sorted(form: _Form, column: Column, followed: bool, confirmed: bool) -> Answers:
+def _sorted(form: _Form, column: Column, end: Column | None, confirmed: bool) -> Answers:
+    """What each value of the outcome means. One that is new to a stored cohort starts with nothing."""
     codes, levels = levels_of(column)
     if not 0 < len(levels) <= MOST_STATUSES:  # the core refuses it, with its reason
         return {}
-    events, competing = (
-        (form.start["event"], form.start["competing"])
-        if confirmed
-        else sorted_values(column, followed)
-    )
-    before = {
-        find_level(levels, value): kind
-        for kind, each in ((EVENT, events), (COMPETING, competing))
-        for value in each
+    stored = {meaning: form.start.get(meaning, ()) if confirmed else () for meaning in ENDINGS}
+    settled = bool(end and (stored["censored"] or stored["still_on"]))
+    start = stored if settled else proposed_meanings(column, end, stored if confirmed else None)
+    options = _MEANINGS if end else {"event": "Event", "censored": "No event"}
+    # Those that this file lacks stay, for the next one may have them.
+    chosen = {
+        meaning: [value for value in values if settled and find_level(levels, value) < 0]
+        for meaning, values in stored.items()
     }
-    options, kinds = (EVENT, COMPETING, AT_RISK) if followed else (EVENT, AT_RISK), {}
-    for place, (level, rows) in enumerate(
-        zip(levels, np.bincount(codes + 1)[1:].tolist(), strict=True)
-    ):
+    for level, rows in zip(levels, np.bincount(codes + 1)[1:].tolist(), strict=True):
+        before = next((one for one in options if find_level(tuple(start[one]), level) >= 0), None)
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            st.markdown(
-                f"{in_markdown(shortened(level, 32))} :gray[({rows:,})]",
-                width="stretch",
-            )
-            kind = before.get(place, AT_RISK)
-            kinds[level] = st.segmented_control(
+            st.markdown(f"{in_markdown(shortened(level, 32))} :gray[({rows:,})]", width="stretch")
+            meaning = st.segmented_control(
                 in_label(level),
-                options,
+                list(options),
                 required=True,
                 label_visibility="collapsed",
                 wrap=False,
-                format_func=lambda kind: "No event" if kind == AT_RISK and not followed else kind,
+                format_func=options.__getitem__,
                 **form.lasting(
-                    f"value-{column.name}-{place}-{followed}", kind if kind in options else AT_RISK
+                    f"value-{column.name}-{level}-{bool(end)}",
+                    before if end else before or "censored",
                 ),
             )
-    if followed:
+        if meaning:
+            chosen[meaning].append(level)
+    if end:
         st.caption(
-            "A competing event, such as a transplant, rules the event out. Anyone else was still "
-            "at risk when last seen."
+            "A competing event, such as a transplant, rules the event out. Censored patients have "
+            "left, as by moving away, and could still have had it."
         )
     elif len(levels) > 2:
         st.caption("With no event chosen, each value is predicted as a class of its own.")
-    return {
-        name: [level for level in levels if kinds[level] == kind]
-        for name, kind in (("event", EVENT), ("competing", COMPETING))
-    }
+    return chosen if end else {"event": chosen["event"]}
 
 
 def _by_when(form: _Form, stored: FileSpec, answers: Answers) -> Answers:
@@ -329,11 +334,9 @@ def _export_date(form: _Form, stored: FileSpec, answers: Answers) -> date | None
 
 def _when(form: _Form, answers: Answers) -> Answers:
     start, dated = form.start, [name for name in form.tables if name]
-    options = [
-        AT_START,
-        *[LANDMARK, REPEATEDLY] * bool(answers["follow_up"]),
-        *[AT_ROWS] * bool(dated),
-    ]
+    options = [AT_START, LANDMARK, REPEATEDLY] if answers["follow_up"] else [AT_START]
+    if dated:
+        options.append(AT_ROWS)
     if len(options) == 1:
         return {"episodes": None}
     before = (
@@ -442,7 +445,7 @@ def _who(form: _Form, answers: Answers) -> Answers:
 
 
 def _other_columns(form: _Form) -> Answers:
-    columns, (first, second, third) = form.columns, st.columns(3)
+    columns, (first, second), (third, fourth) = form.columns, st.columns(2), st.columns(2)
     with first:
         patient = form.choice(
             "Patient",
@@ -467,7 +470,16 @@ def _other_columns(form: _Form) -> Answers:
             "comparator", [name for name in form.start.get("comparator", ()) if name in numbers]
         ),
     )
-    return {"patient": patient, "centre": centre, "comparator": scores}
+    people = fourth.multiselect(
+        "Columns that name staff",
+        list(columns),
+        placeholder="As the file suggests",
+        help="They are no predictors, and the names reach nothing that is shared.",
+        **form.lasting(
+            "people", [name for name in form.start.get("people", ()) if name in columns]
+        ),
+    )
+    return {"patient": patient, "centre": centre, "comparator": scores, "people": people}
 
 
 def _confirm(form: _Form, stored: FileSpec, answers: Answers) -> None:

@@ -5,9 +5,9 @@ from functools import partial
 
 import streamlit as st
 
+from pdrisk.cohort.assemble import is_synthetic
 from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions
-from pdrisk.intake.rows import is_synthetic
 from pdrisk.record.spec import CohortSpec
 from pdrisk.storage.workspace import Upload
 from pdrisk.tables.table import Table

@@ -1,0 +1,268 @@
+"""A record and a question to a cohort: who is counted, when we predict, and what followed."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pdrisk.cohort.audit import Findings, FlowStep
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.history import episode_order, later
+from pdrisk.cohort.patients import Patients
+from pdrisk.cohort.schema import FEWEST_PATIENTS
+from pdrisk.cohort.survival import FollowUp
+from pdrisk.errors import InputError
+from pdrisk.findings import Finding, finding
+from pdrisk.record.clock import Horizon, Schedule
+from pdrisk.record.outcomes import Outcomes
+from pdrisk.record.record import Record
+from pdrisk.record.register import MOST_ROWS_A_PATIENT, set_apart
+from pdrisk.record.spec import CohortSpec
+from pdrisk.support.arrays import Bools, Floats, Ints, Texts
+from pdrisk.support.time_units import day_number
+from pdrisk.tables.lookup import levels_of
+from pdrisk.tables.source import MAX_ROWS
+from pdrisk.tables.spellings import fold, level_key
+from pdrisk.tables.table import YES, Column, Table
+
+Reasons = list[tuple[Finding, Bools]]  # why rows are left out, in the order of the flow
+
+
+@dataclass(frozen=True)
+class Study:
+    """Training, validation, new patients and the clinic list all start from one of these."""
+
+    record: Record
+    spec: CohortSpec
+    schedule: Schedule
+    excluded: Reasons  # whatever their outcome, as by a rule of eligibility
+    name: str = ""
+    row_name: str = "row"  # of a schedule of rows: episode or visit
+    horizons: tuple[Horizon, ...] = ()
+
+    @property
+    def landmark(self) -> float:
+        return self.record.spells.length_of(self.spec.landmark) if self.spec.landmark else 0
+
+    @cached_property
+    def everyone(self) -> Patients:
+        """Every row at its first prediction, with no variables yet."""
+        spec, spells = self.spec, self.record.spells
+        group, rows = spells.patient, np.arange(len(spells.patient))
+        if self.schedule is Schedule.ROWS:  # an episode without a time is no part of a history
+            group = set_apart(group, np.flatnonzero(np.isnan(spells.start)))
+        timed = spec.time or spec.landmark or spec.every or spec.table
+        time = spells.start + self.landmark if timed else None
+        return Patients(
+            (), np.empty((len(rows), 0)), rows, group, self.record.label, time, spells.clock
+        )
+
+    @cached_property
+    def duration(self) -> Floats:
+        """From each row's first prediction to the end of its spell."""
+        return (self.record.spells.length - self.landmark).round(9)
+
+    @cached_property
+    def unpredictable(self) -> Reasons:
+        """The rows for which no prediction is made."""
+        record, spec = self.record, self.spec
+        reasons = [(finding("repeats_patient"), record.spells.repeated), *self.excluded]
+        if spec.table or spec.every:
+            reasons.append((finding("no_time"), np.isnan(record.spells.start)))
+        if spec.landmark:
+            at_risk = record.spells.at_risk(record.spells.start + self.landmark)
+            reasons.append((finding("before_landmark"), ~at_risk & (record.spells.length >= 0)))
+        return reasons
+
+    @cached_property
+    def _flow(self) -> tuple[Ints, list[FlowStep]]:
+        record, spec, spells = self.record, self.spec, self.record.spells
+        at_rows, reasons = self.schedule is Schedule.ROWS, dict[str, Bools]()
+        if (at_rows or spec.table) and spec.patient and spec.time:
+            reasons["no_patient"] = record.table.columns[spec.patient].codes < 0
+        if spec.time and (at_rows or spec.table or spec.follow_up):
+            reasons["no_time"] = np.isnan(spells.start)
+        reasons["no_outcome"] = spells.outcomes.codes < 0
+        if spec.follow_up:
+            reasons["no_follow_up"] = np.isnan(spells.length)
+            reasons["after_follow_up" if at_rows else "ends_before_start"] = spells.length < 0
+        if spec.landmark:  # one who is still on may not have reached it
+            reasons["before_landmark"] = self.duration <= 0
+        left_out = [*self.unpredictable, *((finding(code), rows) for code, rows in reasons.items())]
+        counted, steps = np.ones(len(record.table), bool), dict[str, tuple[Finding, Bools]]()
+        for why, rows in left_out:
+            _, earlier = steps.get(repr(why), (why, False))
+            steps[repr(why)] = why, earlier | (rows & counted)
+            counted = counted & ~rows
+        flow = [
+            FlowStep.of(why, record.table.lines[rows]) for why, rows in steps.values() if rows.any()
+        ]
+        if not counted.any():
+            found = "; ".join(f"{step.what}: {step.rows:,}" for step in flow)
+            raise InputError(
+                f"No row of {record.table.name} can be counted ({found}). Check the file and its roles."
+            )
+        return np.flatnonzero(counted), flow
+
+    @property
+    def rows(self) -> Ints:
+        """Those that are counted, since their outcome is known too."""
+        return self._flow[0]
+
+    def steps(self, rows: Ints) -> tuple[Ints, Floats]:
+        """Each of these rows once for each of its predictions, and how long after its first that is."""
+        if not self.spec.every:
+            return rows, np.zeros(len(rows))
+        step = self.record.spells.length_of(self.spec.every)
+        places, wait = prediction_steps(self.duration[rows], step)
+        return rows[places], wait
+
+    def first_predictions(self, everyone: Patients) -> Cohort:
+        """For the checks, which see each spell once, and need events by the horizon."""
+        event = self.record.spells.outcomes.has_event[self.rows]
+        horizon = self.horizons[0].length if self.horizons else None
+        if horizon and self.spec.every and event.any():
+            horizon = max(horizon, float(np.median(self.duration[self.rows][event])))
+        cohort = self._cohort(everyone, self.rows, np.zeros(len(self.rows)), horizon)
+        return replace(cohort, schedule=Schedule.START) if self.spec.every else cohort
+
+    def predictions(self, everyone: Patients) -> Cohort:
+        """With the variables of `everyone`. Those from dated tables have yet to be filled."""
+        spec, horizon = self.spec, self.horizons[0].length if self.horizons else None
+        cohort = self._cohort(everyone, *self.steps(self.rows), horizon)
+        if spec.every:
+            made = FlowStep(what=finding("predictions", every=spec.every), rows=len(cohort))
+            cohort = _with_steps(replace(cohort, row_name="prediction"), made)
+        if spec.after:
+            late = np.floor(np.asarray(cohort.patients.time)) > day_number(spec.after)
+            earlier = FlowStep(
+                what=finding("not_after", date=spec.after.isoformat()),
+                rows=int((~late).sum()),
+                left_out=True,
+            )
+            cohort = _with_steps(cohort.take(np.flatnonzero(late)), earlier)
+        return cohort
+
+    def _cohort(
+        self, everyone: Patients, rows: Ints, wait: Floats, horizon: float | None
+    ) -> Cohort:
+        table, spec, outcomes = self.record.table, self.spec, self.record.spells.outcomes
+        patients = everyone.take(rows)
+        patients = replace(patients, values=np.ascontiguousarray(patients.values))
+        event, follow_up = outcomes.has_event[rows], None
+        outcome = event.astype(int) if outcomes.event else outcomes.codes[rows]
+        if horizon is not None:
+            duration = (self.duration[rows] - wait).round(9)
+            ending = np.array(outcomes.levels, object)[outcomes.codes[rows]]
+            follow_up = FollowUp(duration, event, outcomes.has_competing[rows], horizon, ending)
+            outcome = follow_up.outcome
+        flow = (
+            FlowStep(what=finding("in_file"), rows=len(table)),
+            *self._flow[1],
+            FlowStep(what=finding("counted"), rows=len(self.rows)),
+        )
+        return Cohort(
+            patients=later(patients, wait) if wait.any() else patients,
+            outcome=outcome,
+            classes=outcomes.classes(follow_up is not None),
+            spec=spec,
+            name=self.name,
+            centre=_centres(table.columns[spec.centre])[rows] if spec.centre else None,
+            follow_up=follow_up,
+            horizons=self.horizons,
+            schedule=self.schedule,
+            synthetic=is_synthetic(table),
+            findings=Findings(flow=flow),
+            statuses=_common_levels(outcomes, everyone.group),
+            row_name=self.row_name,
+            comparators={name: _score(table.columns[name])[rows] for name in spec.comparator},
+        )
+
+
+def _common_levels(outcomes: Outcomes, group: Ints) -> tuple[str, ...]:
+    """A model remembers these, so they are those of several patients, or were named."""
+    named = (
+        (*outcomes.event, *outcomes.competing) if outcomes.event else range(len(outcomes.levels))
+    )
+    return tuple(
+        level
+        for place, level in enumerate(outcomes.levels)
+        if place in named or len(np.unique(group[outcomes.codes == place])) >= FEWEST_PATIENTS
+    )
+
+
+def prediction_steps(duration: Floats, step: float) -> tuple[Ints, Floats]:
+    """Each row as often as it is at risk at a step, and how long after its first that is."""
+    counts = np.maximum(1, np.ceil(np.nan_to_num(duration) / step - 1e-9))
+    if counts.max(initial=0) > MOST_ROWS_A_PATIENT or counts.sum() > MAX_ROWS:
+        raise InputError(
+            f"This step gives {counts.sum():,.0f} predictions, and up to {counts.max():,.0f} for one patient. The "
+            f"limits are {MAX_ROWS:,} and {MOST_ROWS_A_PATIENT:,}. Choose a longer step.",
+            "every",
+        )
+    rows = np.repeat(np.arange(len(counts)), counts.astype(int))
+    return rows, (np.arange(len(rows)) - np.searchsorted(rows, rows)) * step
+
+
+def finished(cohort: Cohort) -> Cohort:
+    """In the order of patient and time, with its outcomes counted, and any model of censoring."""
+    cohort = (
+        cohort.take(episode_order(cohort.patients)) if cohort.schedule.repeats else cohort
+    ).with_own_censoring
+    cohort = _with_steps(cohort, *_outcomes(cohort.outcome, cohort.classes, cohort.follow_up))
+    sizes, found = np.bincount(cohort.outcome, minlength=len(cohort.classes)), cohort.findings
+    modelled = cohort.follow_up is not None and cohort.follow_up.leaving is not None
+    return replace(
+        cohort,
+        findings=found.but(
+            patients=len(np.unique(cohort.patients.group)),
+            events=int(sizes[1] if len(sizes) == 2 else sizes.min()),
+            notes=(*found.notes, finding("leaving_depends")) if modelled else found.notes,
+        ),
+    )
+
+
+def _with_steps(cohort: Cohort, *steps: FlowStep) -> Cohort:
+    return replace(cohort, findings=cohort.findings.but(flow=(*cohort.findings.flow, *steps)))
+
+
+def _outcomes(
+    outcome: Ints, classes: tuple[str, ...], follow_up: FollowUp | None
+) -> list[FlowStep]:
+    counts: list[tuple[Finding, Any]] = []
+    if follow_up is None:
+        counts += [
+            (finding("outcome", name=name), (outcome == k).sum()) for k, name in enumerate(classes)
+        ]
+    else:
+        known = follow_up.known
+        competing = follow_up.competing & (follow_up.duration <= follow_up.horizon)
+        counts += [
+            (finding("event_by_horizon"), outcome.sum()),
+            (finding("competing_first"), competing.sum()),
+            (finding("event_free"), (known & (outcome == 0) & ~competing).sum()),
+            (finding("censored_early"), (~known).sum()),
+        ]
+    return [FlowStep(what=what, rows=int(rows)) for what, rows in counts if rows]
+
+
+def is_synthetic(table: Table) -> bool:
+    marks = (column for name, column in table.columns.items() if fold(name) == "synthetic")
+    return any({level_key(text) for text in column.texts} == {YES} for column in marks)
+
+
+def _centres(column: Column) -> Texts:
+    codes, levels = levels_of(column)
+    return np.array([*levels, "not given"], object)[codes]
+
+
+def _score(column: Column) -> Floats:
+    if column.settled().kind != "number":
+        raise InputError(
+            f"The comparator {column.name!r} should hold a score or a risk, as numbers. Choose another column.",
+            "comparator",
+        )
+    return column.values / (
+        100 if "%" in column.unit + column.name and np.nanmax(column.values, initial=0) > 1 else 1
+    )

@@ -1,0 +1,191 @@
+"""What each way of ending means, and whether the endings are complete.
+
+The first file's meanings are proposed from its dates, and stored. Any later value is a question.
+"""
+
+import numpy as np
+
+from pdrisk.clinical.lexicon import mentions, says_only
+from pdrisk.findings import Answers, Finding, OpenQuestions, Question, ask, finding, question
+from pdrisk.intake.checks.values import a_letter_apart
+from pdrisk.intake.join import Joined
+from pdrisk.intake.outcome import means_not_known
+from pdrisk.intake.timing import export_date
+from pdrisk.record.outcomes import Outcomes, find_level, has_no_end
+from pdrisk.record.record import Record
+from pdrisk.record.spec import BLANK, NO_REASON, CohortSpec, merged
+from pdrisk.support.arrays import Bools, Floats
+from pdrisk.tables.table import Table
+
+_NEARLY_ALL = 0.9
+_FEWEST_TO_JUDGE = 5  # rows of a value, for their dates to say what it means
+# Endings that are incomplete are left out and listed, unless there are this many:
+_FEWEST_INCOMPLETE, _SHARE_INCOMPLETE = 3, 0.05
+_WAYS_OF_LEAVING = ("death", "transfer", "transplant", "recovered", "moved")
+
+
+def settle_endings(table: Table, spec: CohortSpec, for_a_model: bool = False) -> CohortSpec:
+    """The spec with a meaning for each value of the outcome."""
+    outcomes, end = Outcomes.read(table, spec), table.columns.get(spec.follow_up or "")
+    no_end = has_no_end(end) if end and end.kind == "date" else np.zeros(len(table), bool)
+    open_ended = bool(no_end[~outcomes.has_ended].any())
+    settled, known = for_a_model or spec.endings_settled, tuple(spec.endings)
+    questions, proposed = [], []
+    for place, value in enumerate(outcomes.levels):
+        if find_level(known, value) >= 0:
+            continue
+        blank = no_end[outcomes.codes == place]
+        twin = next((one for one in known if _same_ending(value, one)), None)
+        if value == BLANK or spec.is_real(spec.outcome, value) or not (settled or twin):
+            stays = looks_still_on(value, blank, open_ended)
+            proposed.append({"still_on" if stays else "censored": [value]})
+        else:
+            questions.append(_ask_ending(value, blank, open_ended, twin, spec))
+    if questions:
+        raise OpenQuestions(*questions)
+    return spec.answered(merged(proposed))
+
+
+def looks_still_on(value: str, no_end: Bools, open_ended: bool) -> bool:
+    """By its rows' lack of an end date, or else by its words."""
+    undated = no_end.mean() >= _NEARLY_ALL and not mentions(value, "moved")
+    return bool(undated) or says_still_on(value, open_ended)
+
+
+def says_still_on(value: str, open_ended: bool) -> bool:
+    """Where some have no end, "alive" is said of those who left alive too."""
+    elsewhere = mentions(value, "moved") or (open_ended and mentions(value, "spared"))
+    return value == BLANK or (mentions(value, "still") and not elsewhere)
+
+
+def _same_ending(value: str, known: str) -> bool:
+    """As "Died" and "Death" are, but not "Cardiac death" and "Other death"."""
+    if mentions(value, "still", "spared") or mentions(known, "still", "spared"):
+        return False
+    return a_letter_apart(value, known) or any(
+        says_only(value, (way,)) and says_only(known, (way,)) for way in _WAYS_OF_LEAVING
+    )
+
+
+def _ask_ending(
+    value: str, no_end: Bools, open_ended: bool, twin: str | None, spec: CohortSpec
+) -> Question:
+    likely = None
+    if no_end.mean() >= _NEARLY_ALL:
+        if len(no_end) >= _FEWEST_TO_JUDGE and not twin and not mentions(value, "moved"):
+            likely = "still_on"
+    elif twin:
+        likely = spec.endings[twin]
+    elif mentions(value, "moved"):
+        likely = "censored"
+    elif not open_ended and says_still_on(value, open_ended):
+        likely = "still_on"
+    if likely is None and means_not_known(value):
+        likely = "missing"
+    choices = _meanings(value, spec)
+    return question(
+        finding(
+            "ask_ending",
+            column=spec.outcome,
+            value=value,
+            rows=len(no_end),
+            no_end=int(no_end.sum()),
+        ),
+        *(choices[meaning] for meaning in sorted(choices, key=lambda meaning: meaning != likely)),
+        supported=likely is not None,
+    )
+
+
+def _meanings(value: str, spec: CohortSpec) -> dict[str, Answers]:
+    return {
+        "event": {"event": [*spec.event, value]},
+        "competing": {"competing": [*spec.competing, value]},
+        "censored": {"censored": [value]},
+        "still_on": {"still_on": [value]},
+        "missing": {"missing": {spec.outcome: [value]}},
+    }
+
+
+def check_export_date(joined: Joined, outcomes: Outcomes) -> None:
+    """Blank ends need the date until which those patients were followed."""
+    spec, end = joined.spec, joined.table.columns[str(joined.spec.follow_up)]
+    if end.kind != "date" or spec.followed_until:
+        return
+    no_end, ended = has_no_end(end), outcomes.has_ended
+    waiting = no_end & ~ended & (outcomes.codes >= 0)
+    named = (
+        outcomes.is_open_ended(end)
+        and (waiting & outcomes.says_still_on).sum() >= _FEWEST_INCOMPLETE
+    )
+    if named or _more_often(no_end, ~ended & (outcomes.codes >= 0), ended):
+        raise ask(
+            finding("ask_followed_until", column=end.name, rows=int(waiting.sum())),
+            {"followed_until": export_date(joined).isoformat()},
+        )
+
+
+def check_reasons(table: Table, spec: CohortSpec, outcomes: Outcomes, wanted: Bools) -> None:
+    """Leaving out those who left for no stated reason would lose some events, and no survivor."""
+    end = table.columns[str(spec.follow_up)]
+    if end.kind != "date" or NO_REASON in (
+        *spec.endings,
+        *spec.reading.missing.get(spec.outcome, ()),
+    ):
+        return
+    in_words = np.array([*(says_still_on(value, True) for value in outcomes.levels), True])
+    rows = outcomes.unexplained(end, spec) & in_words[outcomes.codes] & wanted
+    # Where survivors have an end and a value too, a blank is as likely to be one of them.
+    selective = outcomes.is_open_ended(end) or not spec.endings_settled
+    left = (rows | outcomes.has_ended).sum()
+    if selective and rows.sum() >= max(_FEWEST_INCOMPLETE, _SHARE_INCOMPLETE * left):
+        choices = _meanings(NO_REASON, spec)
+        del choices["still_on"]
+        about = finding(
+            "ask_no_reason",
+            column=spec.outcome,
+            end=end.name,
+            rows=int(rows.sum()),
+            lines=table.lines[rows][:3].tolist(),
+        )
+        raise ask(about, *choices.values(), supported=False)
+
+
+def check_complete(record: Record, spec: CohortSpec, wanted: Bools, last_record: Floats) -> None:
+    """Leaving out the rows that lack a date distorts every risk, if they have one ending."""
+    spells, outcomes = record.spells, record.spells.outcomes
+    wanted, lacking = wanted & (outcomes.codes >= 0) & ~spells.repeated, np.isnan(spells.length)
+    for place, value in enumerate(() if spec.incomplete else outcomes.levels):
+        own = wanted & (outcomes.codes == place)
+        if not _more_often(lacking, own, wanted & ~own):
+            continue
+        rows = own & lacking
+        no_start = np.isnan(spells.start[rows]).mean() > 0.5
+        datable = bool(not no_start and np.isfinite(last_record[rows]).mean() >= _NEARLY_ALL)
+        about = finding(
+            "ask_incomplete",
+            column=spec.time if no_start else spec.follow_up,
+            outcome=spec.outcome,
+            value=value,
+            share=float(lacking[own].mean()),
+            lines=record.table.lines[rows][:3].tolist(),
+            rows=int(rows.sum()),
+        )
+        ways = ("last-record", "leave-out") if datable else ("leave-out",)
+        raise ask(about, *({"incomplete": way} for way in ways), supported=datable)
+
+
+def _more_often(lacking: Bools, rows: Bools, others: Bools) -> bool:
+    """Among these rows than among the others, by enough to matter and by more than chance."""
+    count, usual = lacking[rows].sum(), lacking[others].mean() if others.any() else 0
+    excess = count - usual * rows.sum()
+    chance = 3 * np.sqrt(usual * rows.sum() * (1 + rows.sum() / max(others.sum(), 1)))
+    return bool(excess >= max(_FEWEST_INCOMPLETE, _SHARE_INCOMPLETE * rows.sum(), chance))
+
+
+def censoring_notes(outcomes: Outcomes, spec: CohortSpec) -> list[Finding]:
+    """For values that were taken as censored without being named, and might rule the event out."""
+    censored = [value for value in spec.censored if value in outcomes.levels]
+    doubtful = [value for value in censored if not mentions(value, "still", "moved")]
+    if len(doubtful) > (0 if spec.still_on or len(doubtful) < len(censored) else 1):
+        return [finding("all_censored", column=outcomes.name, levels=censored)]
+    return []

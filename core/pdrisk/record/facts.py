@@ -1,0 +1,119 @@
+"""Dated facts, and what is known of them at a moment: those of that day and earlier."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from pdrisk.record.clock import Clock
+from pdrisk.support.arrays import Bools, Floats, Ints
+
+SIX_MONTHS, YEAR = 183, 365  # days. A result of more than a year ago is too old to count
+
+
+def moments_of(patient: Ints, time: Floats | None) -> np.ndarray:
+    """NumPy sorts and searches complex numbers by their real part first: patient, then time."""
+    return patient + 1j * (0 if time is None else np.nan_to_num(time))
+
+
+@dataclass(frozen=True)
+class Records:
+    """Episodes, or one variable's results, in the order of patient and time."""
+
+    moments: np.ndarray  # see `moments_of`
+    values: Floats
+
+    @classmethod
+    def of_episodes(cls, moments: np.ndarray) -> Self:
+        return cls(np.sort(moments), np.ones(len(moments)))
+
+    @classmethod
+    def of_results(cls, moments: np.ndarray, values: Floats, numbers: bool) -> Self:
+        """One a day, whatever the file's order: the mean of numbers, or the last of the levels."""
+        known = np.flatnonzero(~np.isnan(values))
+        if not len(known):
+            return cls(moments[known], values[known])
+        known = known[np.argsort(moments[known], kind="stable")]
+        moments, values = moments[known], values[known]
+        firsts = np.flatnonzero(np.append(True, moments[1:] != moments[:-1]))
+        if not numbers:
+            return cls(moments[firsts], np.maximum.reduceat(values, firsts))
+        return cls(
+            moments[firsts],
+            (np.add.reduceat(values, firsts) / np.diff(firsts, append=len(values))).round(10),
+        )
+
+    def beside(self, others: Self) -> Self:
+        """With the others too, on days that have none of these."""
+        moments, first = np.unique(np.append(self.moments, others.moments), return_index=True)
+        return type(self)(moments, np.append(self.values, others.values)[first])
+
+    def own(self, patient: int) -> tuple[Floats, Floats]:
+        """One patient's times and values."""
+        rows = slice(*np.searchsorted(self.moments.real, [patient, patient + 1]))
+        return self.moments.imag[rows], self.values[rows]
+
+    def known_at(self, moments: np.ndarray, clock: Clock) -> "Known":
+        return Known(self, moments, clock.days)
+
+
+@dataclass(frozen=True)
+class Known:
+    """For each prediction, its patient's records up to then. Derivations name these properties."""
+
+    records: Records
+    moments: np.ndarray
+    days: float  # in the clock's unit
+
+    @cached_property
+    def _end(self) -> Ints:
+        return np.searchsorted(self.records.moments, self.moments, "right")
+
+    def _since(self, days: float) -> Ints:
+        return np.searchsorted(self.records.moments, self.moments - 1j * (days / self.days))
+
+    @cached_property
+    def _year(self) -> Ints:
+        return self._since(YEAR)
+
+    def _at(self, values: Floats, places: Ints, known: Bools) -> Floats:
+        return np.append(values, np.nan)[np.where(known, places, -1)]
+
+    @cached_property
+    def so_far(self) -> Ints:
+        return self._end - np.searchsorted(self.records.moments.real.copy(), self.moments.real)
+
+    @property
+    def recent(self) -> Ints:
+        return self._end - self._since(SIX_MONTHS)
+
+    @property
+    def since_last(self) -> Floats:
+        last = self._at(self.records.moments.imag, self._end - 1, self.so_far > 0)
+        return np.floor((self.moments.imag - last) * self.days + 1e-6)
+
+    @property
+    def last(self) -> Floats:
+        """However long ago."""
+        return self._at(self.records.values, self._end - 1, self.so_far > 0)
+
+    @property
+    def latest(self) -> Floats:
+        return self._at(self.records.values, self._end - 1, self._end > self._year)
+
+    @property
+    def average(self) -> Floats:
+        # Summed for each patient apart, so that not even rounding depends on anything else.
+        values, any_ = self.records.values, self._end > self._year
+        sums = pd.Series(values).groupby(self.records.moments.real, sort=False).cumsum().to_numpy()
+        total = self._at(sums, self._end - 1, any_) - self._at(sums - values, self._year, any_)
+        return (total / (self._end - self._year)).round(8)
+
+    @property
+    def change(self) -> Floats:
+        """From the first of the year's results to the latest."""
+        return (
+            self.latest - self._at(self.records.values, self._year, self._end > self._year + 1)
+        ).round(8)
