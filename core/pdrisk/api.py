@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pdrisk.clinic.current import Clinic, current_patients
-from pdrisk.clinic.worklist import risk_table
+from pdrisk.clinic.worklist import SINCE, clinic_list, risk_table
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.plan import Plan, make_plan
@@ -47,7 +47,7 @@ from pdrisk.training.presets import make_recipe
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.risk_model import RiskModel
 from pdrisk.training.validation import predict_rows
-from pdrisk.wording.clinic import SINCE, clinic_list, with_clinic_reasons
+from pdrisk.wording.clinic import clinic_reasons, clinic_table
 from pdrisk.wording.findings import file_notes
 from pdrisk.wording.publishing import formula_csv, ratios_csv
 from pdrisk.wording.risks import rule_horizon_note
@@ -201,16 +201,13 @@ def clinic(
 ) -> pd.DataFrame:
     """Those still at risk on the export's date, by their risk from then. `show` adds columns."""
     read = file if isinstance(file, Clinic) else read_clinic(model, file, **answers)
-    table = clinic_list(
-        read,
-        read.model.decision_rule(1),
-        since,
-        [show] if isinstance(show, str) else show,
-        None if threshold is None else _share(threshold),
-    )
-    table = (with_clinic_reasons(table, read, 1, progress) if reasons else table).reset_index(
-        drop=True
-    )
+    threshold = None if threshold is None else _share(threshold)
+    show = [show] if isinstance(show, str) else show
+    listed = clinic_list(read, read.model.decision_rule(1), since, show, threshold)
+    table = clinic_table(listed)
+    if reasons:
+        table["main_reasons"] = clinic_reasons(listed, progress)
+    table = table.reset_index(drop=True)
     table.attrs["notes"] = [*rule_horizon_note(read.model), *file_notes(read.findings)]
     return table
 

@@ -4,12 +4,14 @@ import pytest
 
 from pdrisk import api
 from pdrisk.cli import main
+from pdrisk.clinic.reasons import raising_the_risk
 from pdrisk.clinic.unit_figures import unit_figures
+from pdrisk.clinic.worklist import clinic_list
 from pdrisk.demo import unit
 from pdrisk.errors import InputError
 from pdrisk.explain.explanation import Contribution, PatientExplanation
 from pdrisk.intake.matching import TooEarly
-from pdrisk.wording import clinic as clinic_words
+from pdrisk.wording.clinic import reason_text
 from tests.made_up import UNIT
 
 pytestmark = pytest.mark.slow
@@ -187,16 +189,10 @@ def test_at_a_horizon_without_a_threshold_the_flags_are_those_of_the_models_own(
     assert (own["flagged"] == (own["risk"] >= 0.05)).all()
 
 
-@pytest.fixture
-def explanations(monkeypatch):
-    """Those from which the list's reasons are worded."""
-    found, worded = [], clinic_words._raised_by
-    monkeypatch.setattr(clinic_words, "_raised_by", lambda one: found.append(one) or worded(one))
-    return found
-
-
-def test_the_reasons_add_up_to_the_risk_from_today(tmp_path, explanations):
-    rows = listed(train(tmp_path / "run", every=None), reasons=True)
+def test_the_reasons_add_up_to_the_risk_from_today(tmp_path):
+    clinic = api.read_clinic(train(tmp_path / "run", every=None), LATER.export())
+    patients = clinic_list(clinic, clinic.model.decision_rule(1))
+    rows, explanations = patients.table, patients.explanations().values()
     sums = [one.reference + sum(part.contribution for part in one.reasons) for one in explanations]
     np.testing.assert_allclose(sorted(sums), np.sort(rows["risk"].dropna()), atol=1e-6)
 
@@ -207,8 +203,8 @@ def test_a_reason_quotes_the_value_that_raises_the_risk(unit_run):
         Contribution(named["CRP, 12-month average"], 15.4, 0.06),
         Contribution(named["CRP (mg/L)"], 4.1, -0.01),
     )
-    said = clinic_words._raised_by(PatientExplanation(reasons, 0.1, 0.15))
-    assert said == "CRP, 12-month average 15.4 mg/L"
+    [reason] = raising_the_risk(PatientExplanation(reasons, 0.1, 0.15))
+    assert reason_text(reason) == "CRP, 12-month average 15.4 mg/L"
 
 
 @pytest.mark.parametrize(

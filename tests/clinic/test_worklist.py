@@ -6,11 +6,12 @@ import pandas as pd
 import pytest
 
 from pdrisk import api, cli
-from pdrisk.clinic.worklist import worklist as lists
+from pdrisk.clinic import worklist as lists
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.explanation import PatientExplanation
 from pdrisk.report.spreadsheet import workbook_bytes
 from pdrisk.wording import assessment
+from pdrisk.wording.clinic import worklist_reasons
 
 YARDSTICK = DecisionRule(event=1, threshold=0.3, bands=(0.1, 0.4))
 
@@ -21,7 +22,9 @@ def newcomers():
 
 
 def test_it_is_ranked_and_uses_the_given_threshold_and_bands(binary_run, newcomers):
-    rows = lists.worklist(binary_run.model, api.read_patients(binary_run, newcomers), YARDSTICK)
+    rows = lists.worklist(
+        binary_run.model, api.read_patients(binary_run, newcomers), YARDSTICK
+    ).table
     risk = api.predict(binary_run, newcomers)["risk"].sort_values(ascending=False)
     assert rows["risk"].tolist() == risk.tolist()
     assert rows["patient"].tolist() == newcomers["Patient ID"][risk.index].tolist()
@@ -44,12 +47,11 @@ def test_a_patient_gets_one_risk_however_the_file_is_written(binary_run, newcome
 def test_episodes_are_listed_at_the_latest_with_reasons_that_know_the_history(
     episode_run, monkeypatch
 ):
-    monkeypatch.setattr(assessment, "MOST_EXPLAINED", 20)
+    monkeypatch.setattr(lists, "MOST_EXPLAINED", 20)
     demo, model = api.demo("pd-peritonitis", 100, seed=3), episode_run.model
     matched = api.read_patients(model, demo.table, episodes=demo.episodes)
-    rows = assessment.with_reasons(
-        lists.worklist(model, matched, YARDSTICK), model, matched.patients, 1
-    )
+    worklist = lists.worklist(model, matched, YARDSTICK)
+    rows = worklist.table
     still = demo.table["Patient ID"][
         ~demo.table[demo.spec.outcome].isin([*demo.spec.event, *demo.spec.competing])
     ]
@@ -57,10 +59,10 @@ def test_episodes_are_listed_at_the_latest_with_reasons_that_know_the_history(
     listed = demo.episodes[demo.episodes["Patient ID"].isin(rows["patient"])]
     latest = listed.groupby("Patient ID")["Episode date"].max().astype(str)
     assert dict(zip(rows["patient"], rows["episode"], strict=True)) == latest.to_dict()
-    assert len(lists.worklist(model, matched, YARDSTICK, every_episode=True)) == len(listed)
+    assert len(lists.worklist(model, matched, YARDSTICK, every_episode=True).table) == len(listed)
     whole = api.explain(model, matched, jobs=1)
     expected = [assessment.in_brief(PatientExplanation.of(whole, row)) for row in rows["row"][:20]]
-    assert rows["main_reasons"].tolist() == expected + [""] * (len(rows) - 20)
+    assert worklist_reasons(worklist).tolist() == expected + [""] * (len(rows) - 20)
 
 
 def test_a_workbook_keeps_numbers_and_holds_no_formula_or_link():

@@ -1,19 +1,79 @@
-"""New patients' risks: a row for each of the file's, or ranked from the highest down."""
+"""The list of patients behind Apply and Clinic: risks, flags, bands and reasons, as data."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pdrisk.clinic.current import Clinic, Standing
+from pdrisk.clinic.reasons import Caveat, Change, caveats, changes_since
 from pdrisk.cohort.history import latest_rows
 from pdrisk.cohort.patients import Patients
 from pdrisk.evaluate.thresholds import BAND_NAMES, DecisionRule, band_of
+from pdrisk.explain.explanation import PatientExplanation
+from pdrisk.explain.shapley import Explainer
+from pdrisk.findings import finding
 from pdrisk.intake.matching import MatchedPatients
+from pdrisk.progress import Progress, Stage, silent
 from pdrisk.record.clock import Horizon
-from pdrisk.support.arrays import Floats
+from pdrisk.support.arrays import Bools, Floats
 from pdrisk.support.parallel import default_jobs
+from pdrisk.tables.lookup import find_column
 from pdrisk.training.risk_model import RiskModel
+
+SINCE = "3m"
+FEWEST_EXPLAINED, MOST_EXPLAINED = 20, 300
+_MOST_VALUES = 40_000  # patients x variables that are explained in a few seconds
+
+
+@dataclass(frozen=True)
+class PatientList:
+    """The table's `main_reasons` and `what_changed` are left empty, for wording to fill."""
+
+    model: RiskModel
+    event: int
+    standing: Standing
+    table: pd.DataFrame  # highest risk first, and no figure last; indexed by place in `standing`
+    changes: Sequence[list[Change]] = ()  # by place too; only current patients have these two
+    caveats: Sequence[list[Caveat]] = ()
+
+    @property
+    def most_explained(self) -> int:
+        affordable = _MOST_VALUES // len(self.model.schema.variables)
+        return int(np.clip(affordable, FEWEST_EXPLAINED, MOST_EXPLAINED))
+
+    def explanations(self, progress: Progress = silent) -> dict[int, PatientExplanation]:
+        """For the top of the table, by its index."""
+        top = self.table.index[self.table["risk"].notna()][: self.most_explained].to_numpy()
+        patients = self.standing.patients
+        explained: dict[int, PatientExplanation] = {}
+        # Where the prediction is past, each patient's risk counts from a time of their own.
+        waits = np.unique(self.standing.waited[top])
+        for done, waited in enumerate(waits):
+            progress(Stage(name="Explaining", share=done / len(waits)))
+            places = top[self.standing.waited[top] == waited]
+            values = Explainer(self.model.having_waited(waited), self.event).reasons(
+                patients,
+                self.standing.position[places],
+                progress=progress if len(waits) == 1 else silent,
+            )
+            explained |= {place: PatientExplanation.of(values, k) for k, place in enumerate(places)}
+        return explained
+
+
+def _flagged(risk: Floats, rule_risk: Floats, rule: DecisionRule, threshold: float | None) -> Bools:
+    """The rule is for the risk at its own horizon. A user's `threshold` is for the risk on show."""
+    return rule_risk >= rule.threshold if threshold is None else risk >= threshold
+
+
+def _bands(rule_risk: Floats, rule: DecisionRule) -> np.ndarray:
+    return np.where(np.isnan(rule_risk), "", np.array(BAND_NAMES)[band_of(rule_risk, rule.bands)])
+
+
+def _ranked(table: pd.DataFrame) -> pd.DataFrame:
+    return table.sort_values("risk", ascending=False, kind="stable")
 
 
 def risk_table(
@@ -25,14 +85,14 @@ def risk_table(
 ) -> pd.DataFrame:
     """One row for each row of the file. With several `horizons`, by default its own, a risk at each."""
     event, horizons = rule.event, model.schema.horizons if horizons is None else horizons
-    several = {}
+    by_horizon = {}
     if len(horizons) > 1:
         curves = model.curves(matched.patients, np.array([one.length for one in horizons]))
-        several = {f"risk_at_{one.span}": curves[:, place, 0] for place, one in enumerate(horizons)}
+        by_horizon = {f"risk_at_{one.span}": curves[:, k, 0] for k, one in enumerate(horizons)}
     risks = model.predict(matched.patients, default_jobs())
-    risk = judged = risks.risk[:, event]
+    risk = rule_risk = risks.risk[:, event]
     if model.at_rule_horizon is not model:
-        judged = model.at_rule_horizon.predict(matched.patients).risk[:, event]
+        rule_risk = model.at_rule_horizon.predict(matched.patients).risk[:, event]
     table = pd.DataFrame(
         {
             "row": matched.patients.row,
@@ -40,11 +100,9 @@ def risk_table(
             "risk": risk,
             "score": risks.score[:, event],
             **class_columns(model.schema.classes, risks.risk),
-            **several,
-            "band": np.array(BAND_NAMES)[band_of(judged, rule.bands)],
-            "flagged": (
-                judged >= rule.threshold if threshold is None else risk >= threshold
-            ).astype(int),
+            **by_horizon,
+            "band": _bands(rule_risk, rule),
+            "flagged": _flagged(risk, rule_risk, rule, threshold).astype(int),
             "patient": matched.patients.label,
             "note": matched.notes,
         }
@@ -74,20 +132,67 @@ _FIRST = ("rank", "patient", "episode", "risk", "band", "flagged", "main_reasons
 
 
 def worklist(
-    model: RiskModel,
-    matched: MatchedPatients,
-    decision_rule: DecisionRule,
-    every_episode: bool = False,
-) -> pd.DataFrame:
-    """Indexed by position in `matched`. A patient is listed at their latest row, unless they have left."""
-    rows = risk_table(model, matched, decision_rule)
+    model: RiskModel, matched: MatchedPatients, rule: DecisionRule, every_episode: bool = False
+) -> PatientList:
+    """A file's patients, each at their latest row, unless they have left."""
+    patients, rows = matched.patients, risk_table(model, matched, rule).drop(columns="score")
     if model.schema.schedule.repeats:
-        rows = rows.drop(columns="time", errors="ignore").assign(
-            episode=time_column(matched.patients)["time"]
-        )
+        rows = rows.drop(columns="time", errors="ignore")
+        rows["episode"] = time_column(patients)["time"]
         if not every_episode:
-            rows = rows.iloc[np.sort(latest_rows(matched.patients))]
-    rows = rows[~matched.left[rows.index]]
-    rows = rows.drop(columns="score").sort_values("risk", ascending=False, kind="stable")
+            rows = rows.iloc[np.sort(latest_rows(patients))]
+    rows = _ranked(rows[~matched.left[rows.index]])
     rows = rows.assign(rank=np.arange(1, len(rows) + 1), main_reasons="")
-    return rows[list(dict.fromkeys([*(name for name in _FIRST if name in rows), *rows]))]
+    columns = dict.fromkeys([*(name for name in _FIRST if name in rows), *rows])
+    withheld = np.where(matched.withheld, matched.notes, "")
+    standing = Standing(patients, np.arange(len(patients)), np.zeros(len(patients)), withheld)
+    return PatientList(model, rule.event, standing, rows[list(columns)])
+
+
+def clinic_list(
+    clinic: Clinic,
+    rule: DecisionRule,
+    since: float | str = SINCE,
+    show: Sequence[str] = (),
+    threshold: float | None = None,
+) -> PatientList:
+    """The current patients, with their change `since` then. `show` adds columns of the file."""
+    today, ago = clinic.today, clinic.roll.timing.length(since)
+    earlier = clinic.standing(ago)
+    risk, previous = clinic.risks(today, rule.event), clinic.risks(earlier, rule.event)
+    rule_risk, rule_previous = risk, previous
+    if (ruled := clinic.at_rule_horizon) is not clinic:
+        rule_risk = ruled.risks(ruled.today, rule.event)
+        rule_previous = ruled.risks(ruled.standing(ago), rule.event)
+    flagged = _flagged(risk, rule_risk, rule, threshold)
+    was_flagged = _flagged(previous, rule_previous, rule, threshold)
+    notes = clinic.roll.notes[today.patients.row[today.position]]
+    notes[today.withheld != ""] = [_no_figure(why) for why in today.withheld if why]
+    own = {
+        "risk": risk,
+        "previous_risk": previous,
+        "change": risk - previous,
+        "flagged": flagged.astype(int),
+        "newly_flagged": (flagged & ~was_flagged).astype(int),
+        "band": _bands(rule_risk, rule),
+        "main_reasons": "",
+        "what_changed": "",
+        "note": notes,
+    }
+    names = [find_column(clinic.roll.joined.table, name).name for name in show]
+    shown = {
+        f"{name} (file)" if name in ("patient", *own) else name: clinic.column(name)
+        for name in names
+    }
+    table = pd.DataFrame({"patient": clinic.labels, **shown, **own})
+    if len(others := clinic.without_episodes):
+        blank = dict.fromkeys(table.select_dtypes(exclude="number"), "")
+        known = {"patient": others, "note": _no_figure(str(finding("no_episode_yet")))}
+        unflagged = pd.DataFrame(blank | known).assign(flagged=0, newly_flagged=0)
+        table = pd.concat([table, unflagged], ignore_index=True)
+    changes = changes_since(clinic, earlier, rule.event)
+    return PatientList(clinic.model, rule.event, today, _ranked(table), changes, caveats(clinic))
+
+
+def _no_figure(why: str) -> str:
+    return str(finding("row_no_figure", why=why))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from pdrisk.cohort.patients import Derivation, Patients, Variable, latest_result
 from pdrisk.cohort.schema import Schema
 from pdrisk.explain.explanation import PatientExplanation
 from pdrisk.explain.shapley import Explainer
+from pdrisk.intake.variables import outside
 from pdrisk.support.arrays import Floats
 from pdrisk.training.risk_model import RiskModel, Risks
 
@@ -43,12 +45,8 @@ class Case:
         """A new patient of whom nothing is known yet; with episodes, at their first."""
         variables, one = model.schema.variables, np.zeros(1, int)
         values, label = np.full((1, len(variables)), np.nan), np.array(["New patient"], object)
-        return cls(
-            model,
-            with_history(
-                Patients(variables, values, one, one, label, np.zeros(1), model.schema.clock)
-            ),
-        )
+        patients = Patients(variables, values, one, one, label, np.zeros(1), model.schema.clock)
+        return cls(model, with_history(patients))
 
     @property
     def label(self) -> str:
@@ -70,6 +68,18 @@ class Case:
         """(times, causes), for a model of hazards."""
         return self.model.curves(self.patients, times)[self.index]
 
+    def competing_risk(self) -> float:
+        """That a competing event comes first, by the horizon."""
+        if self.model.end is None:
+            return 0
+        return float(self.curve(np.array([self.model.schema.horizon]))[0, 1:].sum())
+
+    def outside_training(self) -> list[Variable]:
+        """Those whose values the model has never met."""
+        schema = self.model.schema
+        limits = np.array([(summary.low, summary.high) for summary in schema.summaries]).T
+        return list(compress(schema.variables, outside(self.values, tuple(limits))))
+
     def explanation(self, event: int) -> PatientExplanation:
         reasons = Explainer(self.model, event).reasons(self.patients, np.array([self.index]))
         return PatientExplanation.of(reasons)
@@ -87,19 +97,14 @@ class Case:
         row[list(changes)] = list(changes.values())
         names = {variables[place].name for place in changes}
         for place, variable in enumerate(variables):
-            if (
-                (derivation := variable.derivation)
-                and derivation.rule == "same"
-                and derivation.column in names
-            ):
+            derivation = variable.derivation
+            if derivation is None:
+                continue
+            if derivation.rule == "same" and derivation.column in names:
                 row[place] = with_history(patients).values[self.index, place]
             elif (latest := latest_result_of(variable, variables)) is not None:
                 row[place] = row[latest] if np.isnan(row[place]) else row[place]
-            elif (
-                derivation
-                and (terms := _terms(derivation, variables))
-                and terms.keys() & changes.keys()
-            ):
+            elif (terms := _terms(derivation, variables)).keys() & changes.keys():
                 row[place] = sum(row[term] * factor for term, factor in terms.items())
         return replace(self, patients=patients)
 
@@ -141,10 +146,9 @@ def _terms(derivation: Derivation, variables: tuple[Variable, ...]) -> dict[int,
         return {}
     terms = {}
     for place, variable in enumerate(variables):
+        span = variable.derivation
         if variable.name == derivation.plus:
             terms[place] = 1.0
-        elif (span := variable.derivation) and span.but(
-            per=derivation.per, plus=derivation.plus
-        ) == derivation:
-            terms |= {} if span.plus else {place: span.per / derivation.per}
+        elif span and not span.plus and span == derivation.but(per=span.per, plus=""):
+            terms[place] = span.per / derivation.per
     return terms if len(terms) == 2 else {}

@@ -8,6 +8,9 @@ import numpy as np
 from pdrisk.cohort.patients import Variable
 from pdrisk.explain.shapley import ShapValues
 
+NOTICEABLE = 0.0005  # of risk: less than this rounds to nothing, and is never called a reason
+MOST_REASONS = 3
+
 
 class Contribution(NamedTuple):
     variable: Variable | None  # None for the sum of the smaller ones
@@ -37,14 +40,13 @@ class PatientExplanation:
 
     @classmethod
     def of(cls, reasons: ShapValues, index: int = 0) -> Self:
-        values, contributions = reasons.values[index], reasons.contributions[index]
-        told = [
-            Contribution(
-                reasons.variables[place], float(values[place]), float(contributions[place])
-            )
-            for place in np.argsort(-np.abs(contributions), kind="stable")
-            if reasons.variables[place].name not in reasons.unused
-        ]
+        values, contributions = (
+            reasons.values[index].tolist(),
+            reasons.contributions[index].tolist(),
+        )
+        every = map(Contribution, reasons.variables, values, contributions)
+        told = [one for one in every if one.name not in reasons.unused]
+        told.sort(key=lambda one: -abs(one.contribution))
         return cls(tuple(told), float(reasons.reference[index]), float(reasons.risk[index]))
 
     def steps(self, most: int = 10) -> list[Contribution]:
@@ -53,7 +55,15 @@ class PatientExplanation:
             return list(self.reasons)
         rest = self.reasons[most - 1 :]
         total = sum(reason.contribution for reason in rest)
-        return [
-            *self.reasons[: most - 1],
-            Contribution(None, len(rest), total),
-        ]
+        return [*self.reasons[: most - 1], Contribution(None, len(rest), total)]
+
+    def noticeable(self) -> list[Contribution]:
+        """The steps that may be called a reason."""
+        return [one for one in self.steps() if one.name and abs(one.contribution) >= NOTICEABLE]
+
+    def main_reasons(self) -> list[list[Contribution]]:
+        """Those that move the risk the way that it went, then fewer that move it the other way."""
+        raising = [one for one in self.noticeable() if one.contribution > 0]
+        lowering = [one for one in self.noticeable() if one.contribution < 0]
+        along, against = (raising, lowering) if self.risk >= self.reference else (lowering, raising)
+        return [side for side in (along[:MOST_REASONS], against[: MOST_REASONS - 1]) if side]

@@ -90,7 +90,7 @@ POINTS_AT_ONCE = 6000
 
 
 def explained_variables(model: RiskModel) -> tuple[Variable, ...]:
-    return model.schema.variables + (HISTORY,) * bool(model.bag.memory_size)
+    return (*model.schema.variables, HISTORY) if model.bag.memory_size else model.schema.variables
 
 
 @lru_cache(maxsize=4)
@@ -120,7 +120,7 @@ class Explainer:
         repeats = 1 if one_of_many else -(-FEWEST_POINTS // (2 * count * len(reference.weight)))
         self.start = np.tile(reference.rows, (repeats, 1)).astype(np.float32)
         self.weight = np.tile(reference.weight, repeats) / repeats
-        self._condense, self._rough_link = model.calibrator.objective.rough(model.schema.horizon)
+        self._condense, self._link = model.calibrator.objective.approximation(model.schema.horizon)
         self.places, self._variable_at, self._step_of = _orders(len(self.start), count)
 
     def reasons(
@@ -133,11 +133,13 @@ class Explainer:
         """For `rows` of the patients, or all. An LSTM needs the earlier episodes to be there too."""
         rows = np.arange(len(patients)) if rows is None else rows
         has_memory = bool(self.model.bag.memory_size)
-        inputs = (
-            self.model.inputs(patients)[rows]
+        # An LSTM reads every episode of these patients; any other model, these rows alone.
+        read = (
+            np.flatnonzero(np.isin(patients.group, patients.group[rows]))
             if has_memory
-            else self.model.inputs(patients.take(rows))
+            else np.unique(rows)
         )
+        inputs = self.model.inputs(patients.take(read))[np.searchsorted(read, rows)]
         size = max(1, POINTS_AT_ONCE // self.places[0].size)
 
         def block(first: int) -> Floats:
@@ -151,11 +153,8 @@ class Explainer:
         reference = np.full(len(rows), self.model.reference_risk(self.event))
         # The walks are in single precision: share out their last rounding error.
         sizes = np.abs(contributions) + 1e-300
-        contributions += (
-            sizes
-            / sizes.sum(axis=1, keepdims=True)
-            * (risk - reference - contributions.sum(axis=1))[:, None]
-        )
+        left_over = risk - reference - contributions.sum(axis=1)
+        contributions += sizes / sizes.sum(axis=1, keepdims=True) * left_over[:, None]
         values = np.hstack([patients.values[rows], np.zeros((len(rows), int(has_memory)))])
         return ShapValues(
             self.variables,
@@ -182,24 +181,15 @@ class Explainer:
     def _from_walks(self, margins: Floats) -> Floats:
         """From (steps + 1, direction, walk, width)."""
         by_variable = self.places[0].transpose(2, 0, 1)
-        sampled = (
-            np.take_along_axis(np.diff(self._risk(margins), axis=0), by_variable, 0).mean(axis=1).T
-        )
+        risk = self.model.calibrator.risks(margins, self.model.schema.horizon)[..., self.event]
+        sampled = np.take_along_axis(np.diff(risk, axis=0), by_variable, 0).mean(axis=1).T
         margins = margins @ self._condense
-        additive = np.take_along_axis(np.diff(margins, axis=0), by_variable[..., None], 0).mean(
-            axis=1
-        )
-        additive = additive.swapaxes(0, 1).reshape(-1, margins.shape[-1])
+        additive = np.take_along_axis(np.diff(margins, axis=0), by_variable[..., None], 0)
+        additive = additive.mean(axis=1).swapaxes(0, 1).reshape(-1, margins.shape[-1])
         path = np.empty((len(margins), *self._variable_at.shape[1:], margins.shape[-1]), np.float32)
         path[0], path[1:] = margins[0], additive.take(self._variable_at, axis=0)
         for step in range(1, len(path)):
             path[step] += path[step - 1]
-        cheap = (
-            np.diff(bounded(self._rough_link(path))[..., self.event], axis=0)
-            .take(self._step_of)
-            .mean(axis=1)
-        )
+        cheap_risk = bounded(self._link(path))[..., self.event]
+        cheap = np.diff(cheap_risk, axis=0).take(self._step_of).mean(axis=1)
         return self.weight @ (sampled - cheap[0] + cheap.mean(axis=0))
-
-    def _risk(self, margins: Floats) -> Floats:
-        return self.model.calibrator.risks(margins, self.model.schema.horizon)[..., self.event]

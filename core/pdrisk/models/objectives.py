@@ -107,14 +107,14 @@ class Classes(Frozen):
     def gradient(self, margins: Any, targets: Any, maths: Maths = NUMPY) -> Any:
         return (maths.sigmoid(margins) if self.count == 2 else maths.softmax(margins, -2)) - targets
 
-    def both(self, margins: Floats, targets: Floats) -> tuple[Floats, Floats]:
+    def losses_and_gradient(self, margins: Floats, targets: Floats) -> tuple[Floats, Floats]:
         return self.losses(margins, targets), self.gradient(margins, targets)
 
     def risks(self, margins: Floats, horizon: float | None) -> Floats:
         """(..., width) to (..., classes)."""
         return probabilities(margins)
 
-    def rough(self, horizon: float | None) -> tuple[Floats, Callable[[Floats], Floats]]:
+    def approximation(self, horizon: float | None) -> tuple[Floats, Callable[[Floats], Floats]]:
         """A matrix that condenses the margins, and a quick link from those to about the risks."""
         return np.eye(self.width, dtype=np.float32), probabilities
 
@@ -223,7 +223,7 @@ class Hazards(Frozen):
             - targets[..., -self.width :, :]
         )
 
-    def both(self, margins: Floats, targets: Floats) -> tuple[Floats, Floats]:
+    def losses_and_gradient(self, margins: Floats, targets: Floats) -> tuple[Floats, Floats]:
         """The losses and the gradient, for the price of one."""
         expected, seen = self._expected(margins, targets, NUMPY), targets[-self.width :]
         return expected.sum(0) - (margins * seen).sum(0), self.design.T @ expected - seen
@@ -268,7 +268,7 @@ class Hazards(Frozen):
         risk = self.incidence(margins, horizon or 0)[..., :1]
         return np.concatenate([1 - risk, risk], axis=-1)
 
-    def rough(self, horizon: float | None) -> tuple[Floats, Callable[[Floats], Floats]]:
+    def approximation(self, horizon: float | None) -> tuple[Floats, Callable[[Floats], Floats]]:
         """As if all the time to the horizon were one interval."""
         shares = np.exp(self.baseline) * ((horizon or 0) - self.edges[:-1]).clip(
             0, np.diff(self.edges)
@@ -295,7 +295,9 @@ def summed_loss(objective: Objective, targets: Floats, weight: Floats) -> Smooth
     columns = np.ascontiguousarray(targets.T, float)
 
     def loss(margins: Floats) -> tuple[float, Floats]:
-        losses, gradient = objective.both(np.ascontiguousarray(margins.T, float), columns)
+        losses, gradient = objective.losses_and_gradient(
+            np.ascontiguousarray(margins.T, float), columns
+        )
         return float(losses @ weight), (gradient * weight).T
 
     return loss

@@ -4,17 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from pdrisk.cohort.patients import Patients
+from pdrisk.clinic.reasons import rule_of
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case
-from pdrisk.explain.explanation import Contribution, PatientExplanation
-from pdrisk.explain.shapley import HISTORY, Explainer
-from pdrisk.intake.variables import outside
-from pdrisk.support.arrays import Ints
+from pdrisk.explain.explanation import MOST_REASONS, Contribution, PatientExplanation
+from pdrisk.explain.shapley import HISTORY
 from pdrisk.support.phrases import joined, some
-from pdrisk.training.risk_model import RiskModel
 from pdrisk.wording.risks import moment, outcome_name, points
 
 
@@ -46,11 +42,7 @@ class Assessment:
     @cached_property
     def competing_of_hundred(self) -> int:
         """How many would have a competing event first."""
-        model = self.case.model
-        if model.end is None:
-            return 0
-        others = self.case.curve(np.array([model.schema.horizon]))[0, 1:].sum()
-        return min(round(100 * float(others)), 100 - self.of_hundred)
+        return min(round(100 * self.case.competing_risk()), 100 - self.of_hundred)
 
     @property
     def competing(self) -> str:
@@ -98,10 +90,7 @@ class Assessment:
 
 def beyond_training(case: Case) -> str:
     """A sentence on the values that the model has never met, if there are any."""
-    schema = case.model.schema
-    limits = np.array([(summary.low, summary.high) for summary in schema.summaries]).T
-    beyond = np.flatnonzero(outside(case.values, tuple(limits)))
-    names = [schema.variables[place].bare_name for place in beyond]
+    names = [variable.bare_name for variable in case.outside_training()]
     return f"Outside the range that the model saw: {some(names, len(names), 4)}." if names else ""
 
 
@@ -114,59 +103,22 @@ def contribution_text(one: Contribution) -> str:
     if variable == HISTORY:
         return variable.name
     joint = " " if variable.unit and not one.imputed else ": "
-    elapsed = variable.derivation and variable.derivation.rule == "elapsed"
-    value = np.floor(one.value + 1e-6) if elapsed else one.value  # as people give an age
+    # A time is rounded down, as people give an age.
+    value = np.floor(one.value + 1e-6) if rule_of(variable) == "elapsed" else one.value
     return f"{variable.bare_name}{joint}{variable.show(value)}"
 
 
 def main_reasons(explanation: PatientExplanation) -> str:
-    noticeable = [
-        one for one in explanation.steps() if one.name and abs(one.contribution) >= NOTICEABLE
-    ]
-    sides = {
-        "raised": [f"“{contribution_text(one)}”" for one in noticeable if one.contribution > 0],
-        "lowered": [f"“{contribution_text(one)}”" for one in noticeable if one.contribution < 0],
-    }
-    order = (
-        ("raised", "lowered")
-        if explanation.risk >= explanation.reference
-        else ("lowered", "raised")
-    )
-    clauses = [
-        f"{side} most by {joined(sides[side][:most])}"
-        for side, most in zip(order, (3, 2), strict=True)
-        if sides[side]
-    ]
+    clauses = []
+    for side in explanation.main_reasons():
+        names = joined([f"“{contribution_text(one)}”" for one in side])
+        clauses.append(f"{'raised' if side[0].contribution > 0 else 'lowered'} most by {names}")
     if not clauses:
         return "No variable moves this risk noticeably."
     return f"The risk is {'. It is '.join(clauses)}."
 
 
-def in_brief(explanation: PatientExplanation, most: int = 3) -> str:
+def in_brief(explanation: PatientExplanation) -> str:
     """For one cell of a table."""
-    main = [one for one in explanation.reasons[:most] if abs(one.contribution) >= NOTICEABLE]
+    main = explanation.noticeable()[:MOST_REASONS]
     return "; ".join(f"{contribution_text(one)} ({points(one.contribution)})" for one in main)
-
-
-NOTICEABLE = 0.0005  # of risk: less than this rounds to nothing, and is never called a reason
-MOST_EXPLAINED = 300
-MOST_VALUES = 40_000  # patients x variables that are explained in a few seconds
-
-
-def explained_count(model: RiskModel) -> int:
-    """How many rows at the top of a worklist get their reasons."""
-    return int(np.clip(MOST_VALUES // len(model.schema.variables), 20, MOST_EXPLAINED))
-
-
-def with_reasons(
-    rows: pd.DataFrame, model: RiskModel, patients: Patients, event: int
-) -> pd.DataFrame:
-    top: Ints = rows.index[rows["risk"].notna()].to_numpy()[: explained_count(model)]
-    if not len(top):
-        return rows
-    theirs = np.flatnonzero(np.isin(patients.group, patients.group[top]))  # an LSTM reads them all
-    shap_values = Explainer(model, event).reasons(
-        patients.take(theirs), np.searchsorted(theirs, top)
-    )
-    texts = [in_brief(PatientExplanation.of(shap_values, index)) for index in range(len(top))]
-    return rows.assign(main_reasons=texts + [""] * (len(rows) - len(top)))

@@ -99,25 +99,21 @@ def the_question(cohort: Cohort, horizons: Sequence[Horizon]) -> str:
     if len(horizons) > 1:
         by = f"within {joined([length_of_time(one.length, unit) for one in horizons])}"
     start = f"“{spec.time}”" if spec.time else "the start"
-    when = (
-        f"{span_text(spec.landmark, unit)} after {start}"
-        if spec.landmark
-        else f"at {start}"
-        if spec.time or spec.every
-        else ""
-    )
+    when = f"at {start}" if spec.time or spec.every else ""
+    if spec.landmark:
+        when = f"{span_text(spec.landmark, unit)} after {start}"
     if spec.every:
         when += f" and every {span_text(spec.every, unit)} after"
     elif cohort.schedule.repeats:
         when = f"at each {cohort.row_name}"
-    rules = eligibility(spec)
-    parts = (
-        f"What is the risk of “{event}” {by}".rstrip(),
-        when and f"predicted {when}",
-        rules and f"in patients with {joined(rules)}",
-        spec.competing and f"with {joined([f'“{one}”' for one in spec.competing])} competing",
-    )
-    return ", ".join(part for part in parts if isinstance(part, str) and part) + "?"
+    parts = [f"What is the risk of “{event}” {by}".rstrip()]
+    if when:
+        parts.append(f"predicted {when}")
+    if rules := eligibility(spec):
+        parts.append(f"in patients with {joined(rules)}")
+    if spec.competing:
+        parts.append(f"with {joined([f'“{one}”' for one in spec.competing])} competing")
+    return ", ".join(parts) + "?"
 
 
 def median_follow_up(cohort: Cohort) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from pdrisk import api
-from pdrisk.clinic.worklist import worklist
+from pdrisk.clinic.worklist import PatientList, worklist
 from pdrisk.findings import finding
 from pdrisk.intake.matching import MatchedPatients
 from pdrisk.report.spreadsheet import workbook_bytes
@@ -22,7 +22,7 @@ from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.navigation import link
 from pdrisk.ui.widgets import card
-from pdrisk.wording.assessment import explained_count, with_reasons
+from pdrisk.wording.clinic import worklist_reasons
 from pdrisk.wording.findings import file_notes
 from pdrisk.wording.risks import outcome_name
 from pdrisk.wording.verdict import cautions
@@ -60,26 +60,24 @@ def score_section(chosen: ChosenModel) -> None:
     if (matched := given.read(partial(api.read_patients, model))) is None:
         return
     key = given.key, chosen.key, repr(given.answers()), repr(decision_rule), every
-    rows = once(("worklist", key), lambda: worklist(model, matched, decision_rule, every))
+    listed = once(("worklist", key), lambda: worklist(model, matched, decision_rule, every))
+    rows, group = listed.table, matched.patients.group
     explained = Deferred(
-        ("worklist reasons", key),
-        partial(with_reasons, rows, model, matched.patients, decision_rule.event),
+        ("worklist reasons", key), lambda: rows.assign(main_reasons=worklist_reasons(listed))
     )
-    if gone := len(np.unique(matched.patients.group)) - len(
-        np.unique(matched.patients.group[~matched.left])
-    ):
+    if gone := len(np.setdiff1d(group, group[~matched.left])):
         st.info(str(finding("have_left", patients=gone)), icon=":material/person_remove:")
     if rows.empty:
         return
     if model.schema.horizon is not None and matched.patients.clock.dated:
         link("Clinic", "For each patient's risk from today, see Clinic")
     _headline(rows, chosen, every)
-    about = _about(chosen, matched, len(rows))
+    about = _about(chosen, matched, listed)
     with card("Worklist, highest risk first", in_markdown(" ".join(about))):
         notes = file_notes(matched.findings)
         for note in notes:
             warn_quietly(note)
-        _show(explained.result() if explained.is_done else rows.assign(main_reasons=""))
+        _show(explained.result() if explained.is_done else rows)
         _downloads(
             explained.result,
             [chosen.title, *about, *notes, *cautions(model), NOT_A_DEVICE],
@@ -89,10 +87,9 @@ def score_section(chosen: ChosenModel) -> None:
 
 
 def _headline(rows: pd.DataFrame, chosen: ChosenModel, episodes: bool) -> None:
+    counted = f"{chosen.model.schema.row_name.capitalize()}s" if episodes else "Patients"
     figures = {
-        f"{chosen.model.schema.row_name.capitalize()}s"
-        if episodes
-        else "Patients": f"{len(rows):,}",
+        counted: f"{len(rows):,}",
         f"Flagged at {percent(chosen.decision_rule.threshold)}": f"{rows['flagged'].sum():,}",
         "Average risk": percent(rows["risk"].mean()),
         "With a note to check": f"{(rows['note'] != '').sum():,}",
@@ -101,8 +98,8 @@ def _headline(rows: pd.DataFrame, chosen: ChosenModel, episodes: bool) -> None:
         cell.metric(label, value, border=True)
 
 
-def _about(chosen: ChosenModel, matched: MatchedPatients, count: int) -> list[str]:
-    decision_rule, explained = chosen.decision_rule, explained_count(chosen.model)
+def _about(chosen: ChosenModel, matched: MatchedPatients, listed: PatientList) -> list[str]:
+    decision_rule, explained = chosen.decision_rule, listed.most_explained
     low, high = map(percent, decision_rule.bands)
     lines = [
         f"Risk: {outcome_name(chosen.model.schema, decision_rule.event)}.",
@@ -110,7 +107,7 @@ def _about(chosen: ChosenModel, matched: MatchedPatients, count: int) -> list[st
         f"The medium band runs from {low} to {high}.",
         "The reasons are associations, not causes.",
     ]
-    if count > explained:
+    if len(listed.table) > explained:
         lines.append(f"They are given for the {explained} highest risks.")
     if matched.synthetic:
         lines.append("These patients are synthetic.")

@@ -11,6 +11,7 @@ import streamlit as st
 from pdrisk.charts.clinic import course_figure
 from pdrisk.charts.patient import waterfall_figure
 from pdrisk.clinic.current import Clinic
+from pdrisk.clinic.worklist import SINCE, clinic_list
 from pdrisk.clinical.lexicon import mentions
 from pdrisk.explain.case import Case
 from pdrisk.report.spreadsheet import workbook_bytes
@@ -26,13 +27,14 @@ from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.patient.risk import FINAL_MODEL, badges
 from pdrisk.ui.widgets import chart
 from pdrisk.wording.assessment import Assessment
-from pdrisk.wording.clinic import SINCE, clinic_list, with_clinic_reasons
+from pdrisk.wording.clinic import clinic_reasons, clinic_table
 from pdrisk.wording.findings import file_notes
 from pdrisk.wording.risks import moment, outcome_name, span_text, within
 from pdrisk.wording.verdict import cautions
 
-_QUARTERS = 8  # in the trend line
-_WORSE = 0.05
+_TREND_MONTHS = 24
+_COURSE_MONTHS, _COURSE_POINTS = 60, 24  # at most, in one patient's chart
+_WORSE = 0.05  # a rise of five points
 _FILTERS: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
     "All": lambda rows: rows,
     "Flagged": lambda rows: rows[rows["flagged"] == 1],
@@ -67,14 +69,12 @@ def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
                 key="clinic-since",
                 persist_state="session",
             )
-            names = _name_columns(clinic, given)
-    everyone = once(
-        ("clinic", key, repr(rule), since, names), lambda: clinic_list(clinic, rule, since, names)
-    )
-    reasons = Deferred(
-        ("clinic reasons", key),
-        lambda: with_clinic_reasons(everyone, clinic, rule.event)["main_reasons"],
-    )
+            names = _name_columns(clinic)
+    list_key = key, repr(rule), since, names
+    listed = once(("clinic", list_key), lambda: clinic_list(clinic, rule, since, names))
+    everyone = once(("clinic table", list_key), lambda: clinic_table(listed))
+    reasons = Deferred(("clinic reasons", key), lambda: clinic_reasons(listed))
+    naming = list(everyone.columns[: 1 + len(names)])  # the identifier, and what stands beside it
     day = f" on {moment(clinic.roll.today, True)}" if clinic.roll.today else ""
     about = (
         f"Risk of “{outcome_name(schema, rule.event)}”, flagged from "
@@ -99,50 +99,42 @@ def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
             persist_state="session",
         )
     rows = _FILTERS[name](everyone)
-    if wanted.strip():
-        rows = (
-            rows[
-                rows[["patient", *rows.columns[1 : 1 + len(names)]]]
-                .agg(" ".join, axis=1)
-                .str.contains(wanted.strip(), case=False, regex=False)
-            ]
-            if len(rows)
-            else rows
-        )
-    ago = np.arange(_QUARTERS, -1, -1) * 3 * DAYS_IN["months"] / schema.clock.days
-    trend = (
-        once(
-            ("trend", key),
-            lambda: np.column_stack([clinic.risks(clinic.standing(time)) for time in ago]),
-        )
-        if reasons.is_done
-        else None
-    )
+    if wanted.strip() and len(rows):
+        who = rows[naming].agg(" ".join, axis=1)
+        rows = rows[who.str.contains(wanted.strip(), case=False, regex=False)]
+    trend = None
+    if reasons.is_done:
+        trend = once(("trend", key), lambda: _past_risks(clinic, _TREND_MONTHS, 3)[1])
 
     def explained() -> pd.DataFrame:
         return rows.assign(main_reasons=reasons.result().loc[rows.index])
 
-    _table(explained() if reasons.is_done else rows, len(names), trend)
+    _table(explained() if reasons.is_done else rows, naming[1:], trend)
     notes = file_notes(clinic.findings)
     _downloads(
         explained,
         f"Clinic list{day}: {name.lower()}, {len(rows):,} of {len(everyone):,} patients",
         [about, *notes, *cautions(chosen.model), NOT_A_DEVICE],
-        len(names),
+        naming[1:],
         chosen.stem,
     )
     for note in notes:
         st.caption(in_markdown(note))
     if (place := st.session_state.pop("clinic-open", None)) is not None and place in everyone.index:
         row = everyone.loc[place]
-        st.dialog(in_markdown(" · ".join(row.iloc[: 1 + len(names)])), width="large")(_patient)(
-            chosen, clinic, row
-        )
+        dialog = st.dialog(in_markdown(" · ".join(row[naming])), width="large")
+        dialog(_patient)(chosen, clinic, row)
     else:
         reasons.finish()
 
 
-def _name_columns(clinic: Clinic, given: NewFile) -> list[str]:
+def _past_risks(clinic: Clinic, months: int, step: int) -> tuple[Floats, Floats]:
+    """How long ago each was, on the model's clock and the earliest first; and (patients, times)."""
+    ago = np.arange(0, months + 1, step)[::-1] * DAYS_IN["months"] / clinic.model.schema.clock.days
+    return ago, np.column_stack([clinic.risks(clinic.standing(time)) for time in ago])
+
+
+def _name_columns(clinic: Clinic) -> list[str]:
     spec = clinic.roll.joined.spec
     columns = [name for name in clinic.roll.joined.table.columns if name != spec.patient]
     return st.multiselect(
@@ -155,31 +147,29 @@ def _name_columns(clinic: Clinic, given: NewFile) -> list[str]:
     )
 
 
-def _table(rows: pd.DataFrame, names: int, trend: Floats | None) -> None:
+def _table(rows: pd.DataFrame, names: list[str], trend: Floats | None) -> None:
     def open_clicked() -> None:
         clicked = st.session_state["clinic-list"]["selection"]
         if cells := clicked.get("cells"):
             st.session_state["clinic-open"] = int(rows.index[cells[0][0]])
 
-    lines: list[list[float]] = [
-        []
-        if trend is None or place >= len(trend)
-        else (100 * trend[place][~np.isnan(trend[place])]).round(1).tolist()
-        for place in rows.index
-    ]
+    def trend_line(place: int) -> list[float] | None:
+        if trend is None or place >= len(trend):
+            return None
+        known = trend[place][~np.isnan(trend[place])]
+        return (100 * known).round(1).tolist() if len(known) > 1 else None
+
     shown = rows.assign(
         risk=100 * rows["risk"],
         previous_risk=100 * rows["previous_risk"],
         change=100 * rows["change"],
         flagged=np.select([rows["newly_flagged"] == 1, rows["flagged"] == 1], ["New", "Yes"], ""),
-        trend=pd.Series([line if len(line) > 1 else None for line in lines], rows.index, object),
-        main_reasons=(
-            rows["note"].where(rows["note"] == "", rows["note"] + " ") + rows["main_reasons"]
-        ),
+        trend=pd.Series([trend_line(place) for place in rows.index], rows.index, object),
+        main_reasons=(rows["note"] + " " + rows["main_reasons"]).str.lstrip(),
     )
     config: dict[str, Any] = {
         "patient": st.column_config.TextColumn("Patient", pinned=True),
-        **dict.fromkeys(rows.columns[1 : 1 + names]),
+        **dict.fromkeys(names),
         "risk": st.column_config.ProgressColumn(
             "Risk", width=100, format="%.0f%%", min_value=0, max_value=100
         ),
@@ -208,13 +198,12 @@ def _table(rows: pd.DataFrame, names: int, trend: Floats | None) -> None:
 
 
 def _downloads(
-    rows: Callable[[], pd.DataFrame], title: str, about: list[str], names: int, stem: str
+    rows: Callable[[], pd.DataFrame], title: str, about: list[str], names: list[str], stem: str
 ) -> None:
     def printed() -> str:
         from pdrisk.report.documents import render_clinic_list
 
-        listed = rows()
-        return render_clinic_list(listed, title, about, list(listed.columns[1 : 1 + names]))
+        return render_clinic_list(rows(), title, about, names)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         download("A page to print", printed, f"clinic-{stem}.html", icon=":material/print:")
@@ -251,29 +240,14 @@ def _patient(chosen: ChosenModel, clinic: Clinic, row: pd.Series) -> None:
     if row["note"]:
         warn_quietly(row["note"])
     one = replace(clinic, rows=clinic.rows[[place]])
-    months = min(
-        60, int(clinic.time_so_far(place) * clinic.model.schema.clock.days / DAYS_IN["months"])
-    )
-    ago = (
-        np.arange(0, months + 1, 1 + months // 24)[::-1]
-        * DAYS_IN["months"]
-        / clinic.model.schema.clock.days
-    )
-    risks = np.array([one.risks(one.standing(time))[0] for time in ago])
+    days_so_far = clinic.time_so_far(place) * clinic.model.schema.clock.days
+    months = min(_COURSE_MONTHS, int(days_so_far / DAYS_IN["months"]))
+    ago, [risks] = _past_risks(one, months, 1 + months // _COURSE_POINTS)
+    leading = [reason.name for reason in assessment.explanation.reasons]
     left, right = st.columns(2)
     with left:
         st.markdown("**How has it gone?**")
-        chart(
-            course_figure(
-                one,
-                0,
-                ago,
-                risks,
-                rule.threshold,
-                [reason.name for reason in assessment.explanation.reasons],
-            ),
-            "clinic-course",
-        )
+        chart(course_figure(one, 0, ago, risks, rule.threshold, leading), "clinic-course")
     with right:
         st.markdown("**Why is the risk what it is?**")
         chart(waterfall_figure(assessment), "clinic-waterfall")
