@@ -26,13 +26,13 @@ def associations(patients: Patients) -> tuple[Floats, Floats]:
     stacked = np.hstack(bases)
     shared = np.add.reduceat(np.add.reduceat((stacked.T @ stacked) ** 2, starts), starts, axis=1)
     seen = (~np.isnan(patients.values)).astype(np.float32)
-    both = np.maximum(seen.T @ seen, 1)
-    shared *= np.outer(both.diagonal(), both.diagonal()) / both**2
+    seen_together = np.maximum(seen.T @ seen, 1)
+    shared *= np.outer(seen_together.diagonal(), seen_together.diagonal()) / seen_together**2
     strength = np.sqrt(np.minimum(shared / np.minimum.outer(freedom, freedom), 1))
     np.fill_diagonal(strength, 1)
 
     pairs = np.triu_indices(len(bases), 1)
-    p_values = stats.chi2.sf((both * shared)[pairs], np.outer(freedom, freedom)[pairs])
+    p_values = stats.chi2.sf((seen_together * shared)[pairs], np.outer(freedom, freedom)[pairs])
     adjusted = np.zeros_like(strength)
     adjusted[pairs] = stats.false_discovery_control(p_values)
     return strength, adjusted + adjusted.T

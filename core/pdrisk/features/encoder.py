@@ -29,9 +29,7 @@ class Form(IntEnum):
     """How a column is made from its variable's value and its own `constant`."""
 
     VALUE = 0
-    LOGARITHM = (
-        1  # ln(value + constant) if capped; else asinh(value / constant), which needs no cap
-    )
+    LOGARITHM = 1  # ln(value + constant) if capped; else asinh(value / constant)
     EQUALS = 2
     BLANK = 3
     BELOW = 4  # the distance below a limit
@@ -150,9 +148,8 @@ def _caps(variable: Variable, seen: Floats) -> tuple[float, float]:
     low, high = np.quantile(seen, [0.01, 0.99])
     low, high = (low, high) if high > low else seen[[0, -1]]
     step = 10 ** np.floor(np.log10((high - low) / 8))
-    return float(f"{np.floor(low / step) * step:.10g}"), float(
-        f"{np.ceil(high / step) * step:.10g}"
-    )
+    low, high = np.floor(low / step) * step, np.ceil(high / step) * step
+    return float(f"{low:.10g}"), float(f"{high:.10g}")
 
 
 def _cut_offs(seen: Floats, skewed: bool) -> list[float]:
@@ -224,16 +221,14 @@ def _limit_forms(variable: Variable, seen: Floats) -> Iterator[tuple[Form, float
 
 def _scale(columns: Floats, form: Floats, scaling: Scaling, group: Ints) -> tuple[Floats, Floats]:
     """No figure is a patient's own extreme, since the model is shared."""
+    marks = np.isin(form, (Form.EQUALS, Form.BLANK))
     if scaling == "minmax":
         ranges = np.array([safe_range(column, group) for column in columns.T])
-        marks = np.isin(form, (Form.EQUALS, Form.BLANK))
-        centre, spread = (
-            np.where(marks, 0, ranges[:, 0]),
-            np.where(marks, 1, np.ptp(ranges, axis=1)),
-        )
+        centre = np.where(marks, 0, ranges[:, 0])
+        spread = np.where(marks, 1, np.ptp(ranges, axis=1))
     else:
         centre, spread = columns.mean(axis=0), columns.std(axis=0)
-        spread[np.isin(form, (Form.EQUALS, Form.BLANK))] = 1  # or a rare level would be huge
+        spread[marks] = 1  # or a rare level would be huge
     centre[form == Form.AT_LEAST], spread[form == Form.AT_LEAST] = 0, 1
     if scaling == "steps":
         centre[form > Form.LOGARITHM] = 0  # so that whole points add up to a whole total

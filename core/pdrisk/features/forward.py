@@ -28,13 +28,10 @@ def forward(
         [EVENT] if target.time is not None or target.label.max() < 2 else np.unique(target.label)
     )
     while left:
-        gains = np.sum(
-            [
-                _gains(inputs, used, left, target.label == one, target.time, weight)
-                for one in outcomes
-            ],
-            axis=0,
-        )
+        each = [
+            _gains(inputs, used, left, target.label == k, target.time, weight) for k in outcomes
+        ]
+        gains = np.sum(each, axis=0)
         best = int(np.argmax(gains))
         yield int(owner[left[best][0]]), bool(np.max(gains) > 0)
         used = np.append(used, left.pop(best))
@@ -51,9 +48,8 @@ def _gains(
     """For each group of inputs, its score statistic less what chance would give it."""
     design = np.column_stack([inputs[:, used], np.ones(len(event))])
     if time is None:
-        risk = 1 / (
-            1 + np.exp(-design @ fit_logistic_ridge(inputs[:, used], 1.0 * event, weight, _PENALTY))
-        )
+        point = fit_logistic_ridge(inputs[:, used], 1.0 * event, weight, _PENALTY)
+        risk = 1 / (1 + np.exp(-design @ point))
         error, curvature = weight * (risk - event), weight * risk * (1 - risk)
     else:
         loss = cox_loss(time, event)

@@ -136,15 +136,12 @@ class Hazards(Frozen):
         events = np.sort(time[(target.label == EVENT) & (time <= end)])
         count = int(np.clip(len(events) // _EVENTS_AN_INTERVAL, 2, MOST_INTERVALS))
         fixed = np.array([0, *horizons, end])
-        shares, taken = (
-            np.arange(1, count) / count,
-            np.searchsorted(events, fixed, "right") / len(events),
-        )
+        shares = np.arange(1, count) / count
+        taken = np.searchsorted(events, fixed, "right") / len(events)
         apart = np.abs(shares[:, None] - taken).min(axis=1) > 0.5 / count
         # Three digits, so that no edge is a patient's own time.
-        edges = np.unique(
-            [*fixed, *(float(f"{cut:.3g}") for cut in np.quantile(events, shares[apart]))]
-        )
+        cuts = [float(f"{cut:.3g}") for cut in np.quantile(events, shares[apart])]
+        edges = np.unique([*fixed, *cuts])
         edges = edges[edges <= end]
         passed = np.append(0, np.searchsorted(events, edges[1:], "right") / len(events))
         causes = max(1, int(target.label.max()))
@@ -194,13 +191,10 @@ class Hazards(Frozen):
         expected = (expected * self._relative(margins)).sum(axis=0)
         seen = seen.sum(axis=0)
         # Half an event, spread as the cause's are, keeps an empty interval finite.
-        overall = (seen.sum(axis=1, keepdims=True) + 0.1) / expected.sum(axis=1, keepdims=True)
+        total = expected.sum(axis=1, keepdims=True)
+        overall = (seen.sum(axis=1, keepdims=True) + 0.1) / total
         ratio = (seen + 0.5) / (expected + 0.5 / overall)
-        ratio *= (
-            overall
-            * expected.sum(axis=1, keepdims=True)
-            / (ratio * expected).sum(axis=1, keepdims=True)
-        )
+        ratio *= overall * total / (ratio * expected).sum(axis=1, keepdims=True)
         return self.but(baseline=self.baseline + np.log(ratio))
 
     def targets(self, target: Target) -> Floats:
@@ -213,18 +207,15 @@ class Hazards(Frozen):
 
     def losses(self, margins: Any, targets: Any, maths: Maths = NUMPY) -> Any:
         """Poisson, less the part that no margin changes."""
-        return self._expected(margins, targets, maths).sum(-2) - (
-            margins * targets[..., -self.width :, :]
-        ).sum(-2)
+        seen = targets[..., -self.width :, :]
+        return self._expected(margins, targets, maths).sum(-2) - (margins * seen).sum(-2)
 
     def gradient(self, margins: Any, targets: Any, maths: Maths = NUMPY) -> Any:
-        return (
-            maths.constant(self.design.T) @ self._expected(margins, targets, maths)
-            - targets[..., -self.width :, :]
-        )
+        seen = targets[..., -self.width :, :]
+        return maths.constant(self.design.T) @ self._expected(margins, targets, maths) - seen
 
     def losses_and_gradient(self, margins: Floats, targets: Floats) -> tuple[Floats, Floats]:
-        """The losses and the gradient, for the price of one."""
+        """They share the expected events, which are most of the work."""
         expected, seen = self._expected(margins, targets, NUMPY), targets[-self.width :]
         return expected.sum(0) - (margins * seen).sum(0), self.design.T @ expected - seen
 
@@ -248,16 +239,12 @@ class Hazards(Frozen):
         start = np.asarray(since)[..., None]
         spent = np.diff(self.edges.clip(start, start + time)).astype(margins.dtype)
         f, g = np.split(np.moveaxis(margins, -1, 0), 2)
-        rates = (
-            np.exp(self.baseline)
-            .astype(margins.dtype)
-            .T.reshape(-1, self.causes, *[1] * (f.ndim - 1))
-        )
+        rates = np.exp(self.baseline).astype(margins.dtype).T
+        rates = rates.reshape(-1, self.causes, *[1] * (f.ndim - 1))
         free, total = np.ones_like(f[0]), np.zeros_like(f)
         for k in np.flatnonzero(spent.reshape(-1, len(rates)).any(axis=0)):
-            hazards = np.exp(np.minimum(f + float(self.trend[k]) * g, _HIGHEST)) * (
-                rates[k] * spent[..., k]
-            )
+            relative = np.exp(np.minimum(f + float(self.trend[k]) * g, _HIGHEST))
+            hazards = relative * (rates[k] * spent[..., k])
             either = hazards.sum(axis=0) + 1e-30
             ended = -free * np.expm1(-either)
             total += hazards * (ended / either)
@@ -270,13 +257,10 @@ class Hazards(Frozen):
 
     def approximation(self, horizon: float | None) -> tuple[Floats, Callable[[Floats], Floats]]:
         """As if all the time to the horizon were one interval."""
-        shares = np.exp(self.baseline) * ((horizon or 0) - self.edges[:-1]).clip(
-            0, np.diff(self.edges)
-        )
+        spent = ((horizon or 0) - self.edges[:-1]).clip(0, np.diff(self.edges))
+        shares = np.exp(self.baseline) * spent
         total = shares.sum(axis=1)
-        condense = np.vstack([np.eye(self.causes), np.diag(shares @ self.trend / total)]).astype(
-            np.float32
-        )
+        condense = np.vstack([np.eye(self.causes), np.diag(shares @ self.trend / total)])
 
         def link(logs: Floats) -> Floats:
             hazards = np.exp(np.minimum(logs, _HIGHEST)) * total.astype(logs.dtype)
@@ -284,7 +268,7 @@ class Hazards(Frozen):
             risk = hazards[..., :1] / either * -np.expm1(-either)
             return np.concatenate([1 - risk, risk], axis=-1)
 
-        return condense, link
+        return condense.astype(np.float32), link
 
 
 Objective = Classes | Hazards

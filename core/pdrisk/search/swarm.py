@@ -16,7 +16,7 @@ from pdrisk.support.arrays import Floats, Ints
 EDGE = 5.0
 WIDTH = 2 * EDGE
 
-ColumnProfile = int | tuple[int, ...]
+Shape = int | tuple[int, ...]
 
 
 class Swarm(Optimizer):
@@ -69,14 +69,14 @@ class Swarm(Optimizer):
     def _anywhere(self, count: int) -> Floats:
         return EDGE * self._signed((count, self.dimensions))
 
-    def _signed(self, shape: ColumnProfile) -> Floats:
+    def _signed(self, shape: Shape) -> Floats:
         return self.rng.uniform(-1, 1, shape)
 
     def _each(self, low: float = 0, high: float = 1) -> Floats:
         """One uniform draw for each member, as a column."""
         return self.rng.uniform(low, high, (self.population, 1))
 
-    def _levy(self, shape: ColumnProfile) -> Floats:
+    def _levy(self, shape: Shape) -> Floats:
         """Heavy-tailed steps of index 1.5, by Mantegna's method."""
         above, below = self.rng.normal(size=shape), self.rng.normal(size=shape)
         return 0.6966 * above / np.abs(below) ** (2 / 3)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -44,7 +44,7 @@ class RunEvaluation:
         self.run, self.event = run, event
         self.risks = run.predictions.of(event)
         self.baseline = None if run.baseline is None else run.baseline.of(event)
-        self.at = lru_cache(maxsize=32)(self._at)
+        self.at = lru_cache(maxsize=32)(partial(triage, self.risks))
         self.subgroups = lru_cache(maxsize=8)(self._subgroups)
 
     @cached_property
@@ -137,9 +137,6 @@ class RunEvaluation:
             return []
         return curves_by_band(self.follow_up, self.run.curves, band_of(self.risks.risk, bands))
 
-    def _at(self, threshold: float) -> Triage:
-        return triage(self.risks, threshold)
-
     @cached_property
     def one_row_each(self) -> bool:
         return len(np.unique(self.risks.group)) == len(self.risks.group)
@@ -204,16 +201,15 @@ class RunEvaluation:
 
     def referrals(self, threshold: float) -> Referrals | None:
         """Only for episodes with follow-up, which say how long before the event each flag came."""
-        cohort = self.run.cohort
-        if cohort.row_name != "episode" or cohort.follow_up is None:
+        cohort, follow_up = self.run.cohort, self.follow_up
+        if cohort.row_name != "episode" or follow_up is None:
             return None
-        follow_up = cohort.follow_up.take(self.run.predictions.position)
         days = follow_up.duration * cohort.clock.days
         days_left = np.where(follow_up.event, days, np.nan)
         return referrals(self.risks, threshold, days_left, follow_up.competing, WARNING_DAYS)
 
 
-MOST_PATIENTS = 400
+FEWEST_PATIENTS, MOST_PATIENTS = 30, 400
 MOST_VALUES = 24_000  # patients x variables
 _STORED = ("row", "values", "contributions", "reference", "risk")
 
@@ -243,7 +239,9 @@ def drivers(run: Run, event: int, jobs: int = 1, progress: Progress = silent) ->
 
 def _explain_sample(run: Run, event: int, jobs: int, progress: Progress) -> Arrays:
     held_out = run.predictions
-    size = int(np.clip(MOST_VALUES // len(run.model.schema.variables), 30, MOST_PATIENTS))
+    size = int(
+        np.clip(MOST_VALUES // len(run.model.schema.variables), FEWEST_PATIENTS, MOST_PATIENTS)
+    )
     if not run.job.recipe.family.exportable or run.job.recipe.pca:  # these have no short cut
         size //= 3
     sample = np.sort(np.random.default_rng(0).permutation(len(held_out.position))[:size])
@@ -256,10 +254,7 @@ def _explain_sample(run: Run, event: int, jobs: int, progress: Progress) -> Arra
             if isinstance(stage, Stage):
                 progress(stage.but(share=(done + stage.share) / len(folds)))
 
-        parts.append(
-            Explainer(run.fold_model(int(fold)), event, one_of_many=True).reasons(
-                run.cohort.patients, rows, jobs, overall
-            )
-        )
+        explainer = Explainer(run.fold_model(int(fold)), event, one_of_many=True)
+        parts.append(explainer.reasons(run.cohort.patients, rows, jobs, overall))
     arrays = {field: np.concatenate([getattr(part, field) for part in parts]) for field in _STORED}
     return arrays | {"position": np.concatenate(positions)}

@@ -43,18 +43,15 @@ def train_bag(context: FitContext, winners: Winners) -> Bagged:
         raise InputError(
             "Every network diverged: its loss became infinite. Lower the learning rate, or use robust scaling."
         )
-    partners, best = (
-        context.recipe.family.partners(len(context.cohort), context.hazards),
-        [ranked[0] for ranked in chosen],
-    )
+    partners = context.recipe.family.partners(len(context.cohort), context.hazards)
+    best = [ranked[0] for ranked in chosen]
     groups = [own, *([_best_of(context, partner, best, folds, rows)] for partner in partners)]
     margins = np.array(
         [np.mean([_out_of_fold(team) for team in group], axis=0) for group in groups], float
     )
     examples = context.examples
-    mix = _mix(
-        margins, summed_loss(examples.objective, examples.targets[rows], examples.weight[rows])
-    )
+    loss = summed_loss(examples.objective, examples.targets[rows], examples.weight[rows])
+    mix = _mix(margins, loss)
     parts = [
         (share / len(group), team)
         for share, group in zip(mix, groups, strict=True)
@@ -76,11 +73,8 @@ def train_bag(context: FitContext, winners: Winners) -> Bagged:
     if context.recipe.variables_allowed:
         # Each fold chose its own few variables, as the calibrator needs. A formula has one set.
         member = context.member(best[0], context.whole())
-        bag = Bag(
-            members=((context.train([[member]])[0][0].fitted_model(),),),
-            weights=np.ones(1),
-            projection=None,
-        )
+        [[trained]] = context.train([[member]])
+        bag = Bag(members=((trained.fitted_model(),),), weights=np.ones(1))
         selected = context.kept_shares([member])
     return Bagged(bag, rows, np.tensordot(mix, margins, 1), shares, selected)
 

@@ -38,14 +38,10 @@ class Calibrator(Frozen):
         centre: Floats = np.average(margins, axis=0, weights=weight)
         like_the_mean = centre + (margins - centre) / np.sqrt(steadiness)
         if isinstance(objective, Hazards):
-            slope: Floats = steadiness * _hazard_slopes(
-                objective, margins - centre, target, expected_slope
-            )
-            return cls(
-                slope=slope,
-                intercept=-slope * centre,
-                objective=objective.levelled(target, slope * (like_the_mean - centre)),
-            )
+            slope: Floats = _hazard_slopes(objective, margins - centre, target, expected_slope)
+            slope = steadiness * slope
+            levelled = objective.levelled(target, slope * (like_the_mean - centre))
+            return cls(slope=slope, intercept=-slope * centre, objective=levelled)
         single, intercept = _platt(
             objective, margins - centre, target.label, weight, float(expected_slope[0])
         )
@@ -63,6 +59,15 @@ class Calibrator(Frozen):
     def risks(self, margins: Floats, horizon: float | None) -> Floats:
         """From calibrated margins."""
         return bounded(self.objective.risks(margins, horizon))
+
+    def __call__(self, raw: Floats, horizon: float | None) -> Floats:
+        """From the model's own margins to risks."""
+        return self.risks(self.margins(raw), horizon)
+
+    def incidence(self, margins: Floats, time: float, since: Floats | float = 0) -> Floats:
+        """(rows, causes) from calibrated margins, for a model of hazards."""
+        assert isinstance(self.objective, Hazards)
+        return self.objective.incidence(margins, time, since)
 
 
 def levelled_intercept(margins: Floats, outcome: Ints, weight: Floats) -> Floats:
@@ -88,9 +93,8 @@ def _platt(
     def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
         risk, off = probabilities(point[0] * centred + point[1:]), point[0] - expected
         error = (weight[:, None] * (risk - targets))[:, -objective.width :]
-        loss = (
-            -weight @ (targets * np.log(risk + 1e-300)).sum(axis=1) + SLOPE_PRECISION * off**2 / 2
-        )
+        log_loss = -weight @ (targets * np.log(risk + 1e-300)).sum(axis=1)
+        loss = log_loss + SLOPE_PRECISION * off**2 / 2
         return loss, np.append((error * centred).sum() + SLOPE_PRECISION * off, error.sum(axis=0))
 
     start = np.append(1 / (1 + centred.std()), np.zeros(objective.width))
@@ -104,22 +108,18 @@ def _hazard_slopes(objective: Hazards, centred: Floats, target: Target, expected
     from scipy.optimize import minimize
 
     seen, exposed = (one.reshape(len(centred), -1) for one in objective.counts(target))
-    totals, pulls = seen.sum(axis=0), (centred * (seen @ objective.design)).sum(axis=0)
+    totals, at_events = seen.sum(axis=0), (centred * (seen @ objective.design)).sum(axis=0)
 
     def loss_and_gradient(slope: Floats) -> tuple[float, Floats]:
         hazards = exposed * np.exp(np.minimum((slope * centred) @ objective.design.T, 30))
         sums, off = hazards.sum(axis=0) + 1e-300, slope - expected
-        loss = totals @ np.log(sums) - pulls @ slope + SLOPE_PRECISION * off @ off / 2
-        gradient = (centred * ((hazards * totals / sums) @ objective.design)).sum(axis=0) - pulls
-        return loss, gradient + SLOPE_PRECISION * off
+        loss = totals @ np.log(sums) - at_events @ slope + SLOPE_PRECISION * off @ off / 2
+        gradient = (centred * ((hazards * totals / sums) @ objective.design)).sum(axis=0)
+        return loss, gradient - at_events + SLOPE_PRECISION * off
 
     bounds = [(SMALLEST_SLOPE / max(1, centred.std()), None)] + [(0, None)] * (objective.width - 1)
-    return minimize(
-        loss_and_gradient,
-        np.maximum(expected, 0.5) / max(1, centred.std()),
-        jac=True,
-        bounds=bounds,
-    ).x
+    start = np.maximum(expected, 0.5) / max(1, centred.std())
+    return minimize(loss_and_gradient, start, jac=True, bounds=bounds).x
 
 
 def bounded(risk: Floats) -> Floats:
@@ -138,9 +138,5 @@ class CutOffs(Frozen):
     def fit(cls, risk: Floats, cohort: Cohort, rows: Ints) -> Self:
         """From the risks that the model gave to these rows without training on them."""
         outcome, weight = cohort.outcome[rows], cohort.weight[rows]
-        return cls(
-            youden=np.array(
-                [youden_threshold(outcome == k, one, weight) for k, one in enumerate(risk.T)]
-            ),
-            bands=np.array([default_bands(one) for one in risk.T]),
-        )
+        youden = [youden_threshold(outcome == k, one, weight) for k, one in enumerate(risk.T)]
+        return cls(youden=np.array(youden), bands=np.array([default_bands(one) for one in risk.T]))

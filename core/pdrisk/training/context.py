@@ -140,9 +140,11 @@ class FitContext:
         if fold in self.maps:
             kept = (kept | self.maps[fold].proven) & self.maps[fold].kept
         kept = kept if kept[self.owner].any() else np.ones_like(kept)
-        if self.recipe.variables_allowed and (key := (fold, kept.tobytes())) not in self._chosen:
+        if not self.recipe.variables_allowed:
+            return kept
+        if (key := (fold, kept.tobytes())) not in self._chosen:
             self._chosen[key] = self._few(kept, fold.training)
-        return self._chosen.get((fold, kept.tobytes()), kept)
+        return self._chosen[key]
 
     def _few(self, offered: Bools, rows: Ints) -> Bools:
         examples, chosen = self.examples, np.zeros_like(offered)
@@ -183,7 +185,8 @@ class FitContext:
 
     def train(self, teams: Sequence[Team], race: bool = False) -> list[list[Trained]]:
         family = self.recipe.family
-        self.networks_trained += family.neural * self.flock * sum(map(len, teams))
+        if family.neural:
+            self.networks_trained += self.flock * sum(map(len, teams))
         return family.train(self.examples, teams, self.training(race))
 
     def training(self, race: bool = False) -> TrainerOptions:

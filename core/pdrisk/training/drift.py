@@ -15,6 +15,8 @@ from pdrisk.support.time_units import DAYS_IN
 
 CLEAR = 3.0  # standard errors
 MATTERS = 0.25  # in log-odds or log hazard, between the first patients and the latest
+_FEWEST_ROWS = 100
+_CALENDAR_YEARS = (1950, 2100)
 _KNOTS = (0.02, 0.35, 0.7, 0.98)  # quantiles of the dates
 _BEND_PRECISION = 25.0  # of its prior: the trend is straight unless the data insist
 
@@ -38,11 +40,8 @@ def calendar_days(patients: Patients) -> Floats | None:
         return None
     if patients.clock.dated:
         return time
-    return (
-        (time - 1970) * DAYS_IN["years"]
-        if 1950 < np.nanmin(time) <= np.nanmax(time) < 2100
-        else None
-    )
+    are_years = _CALENDAR_YEARS[0] < np.nanmin(time) and np.nanmax(time) < _CALENDAR_YEARS[1]
+    return (time - 1970) * DAYS_IN["years"] if are_years else None
 
 
 def fully_followed(cohort: Cohort) -> Ints:
@@ -50,9 +49,14 @@ def fully_followed(cohort: Cohort) -> Ints:
     time = np.asarray(cohort.patients.time)
     if (follow_up := cohort.follow_up) is None:
         return np.flatnonzero(~np.isnan(time))
-    return np.flatnonzero(
-        time + follow_up.horizon <= np.nanquantile(time + follow_up.duration, 0.99)
-    )
+    last_day = np.nanquantile(time + follow_up.duration, 0.99)
+    return np.flatnonzero(time + follow_up.horizon <= last_day)
+
+
+def score_test(scores: Floats, patient: Ints) -> Floats:
+    """Each column's sum in standard errors, with a patient's rows taken together."""
+    by_patient = np.array([np.bincount(patient, column) for column in scores.T])
+    return by_patient.sum(axis=1) / (np.linalg.norm(by_patient, axis=1) + 1e-12)
 
 
 def fit_drift(
@@ -67,7 +71,7 @@ def fit_drift(
     if not hazards:  # hazards allow for short follow-up by themselves
         early, weights = fully_followed(cohort), np.zeros(len(cohort))
         weights[early] = cohort.take(early).weight
-    if np.count_nonzero(weights) < 100:
+    if np.count_nonzero(weights) < _FEWEST_ROWS:
         return None
     used = weights[rows] > 0
     rows, margins = rows[used], margins[used]
@@ -75,34 +79,27 @@ def fit_drift(
     if len(knots) < 2:
         return None
     weight, levels = weights[rows], objective.levels
-    width, summed = (
-        len(levels),
-        summed_loss(objective, objective.targets(cohort.target(hazards).take(rows)), weight),
-    )
+    summed = summed_loss(objective, objective.targets(cohort.target(hazards).take(rows)), weight)
     basis = np.column_stack([np.interp(days[rows], knots, unit) for unit in np.eye(len(knots))])
 
-    # The score test of a straight trend, with each patient's rows taken together.
+    # Only a clear straight trend is worth fitting.
     when = basis @ knots - np.average(basis @ knots, weights=weight)
-    pulls = summed(margins)[1] @ levels.T * when[:, None]
-    by_patient = np.array([np.bincount(cohort.patients.group[rows], pull) for pull in pulls.T])
-    if (np.abs(by_patient.sum(axis=1)) <= CLEAR * np.linalg.norm(by_patient, axis=1)).all():
+    scores = summed(margins)[1] @ levels.T * when[:, None]
+    if (np.abs(score_test(scores, cohort.patients.group[rows])) <= CLEAR).all():
         return None
 
     # Each row is the change of slope at an inner knot.
-    bends = (
-        np.diff(np.diff(np.eye(len(knots)), axis=0) / np.diff(knots)[:, None], axis=0)
-        * np.diff(knots).mean()
-    )
+    slopes = np.diff(np.eye(len(knots)), axis=0) / np.diff(knots)[:, None]
+    bends = np.diff(slopes, axis=0) * np.diff(knots).mean()
 
     def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
-        shifts = point.reshape(-1, width)
+        shifts = point.reshape(len(knots), -1)
         (loss, error), bent = summed(margins + basis @ shifts @ levels), bends @ shifts
         gradient = basis.T @ error @ levels.T + _BEND_PRECISION * bends.T @ bent
         return loss + _BEND_PRECISION * (bent**2).sum() / 2, gradient.ravel()
 
-    shifts = minimize(loss_and_gradient, np.zeros(len(knots) * width), jac=True).x.reshape(
-        -1, width
-    )
+    start = np.zeros(len(knots) * len(levels))
+    shifts = minimize(loss_and_gradient, start, jac=True).x.reshape(len(knots), -1)
     if np.ptp(shifts, axis=0).max() < MATTERS:
         return None
     return Drift(days=knots, shifts=(shifts - shifts[-1]) @ levels), shifts[-1] @ levels

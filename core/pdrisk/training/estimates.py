@@ -26,17 +26,15 @@ def expected_seconds(cohort: Cohort, recipe: Recipe, jobs: int) -> float:
     folds = BAG_FOLDS if searches_each_fold(rows, recipe) else inner_folds(rows, recipe)
     dimensions = recipe.family.dimensions.values()
     distinct = prod(len(one.options) if isinstance(one, Choice) else inf for one in dimensions)
-    searched = (
-        0
-        if recipe.optimizer == "none"
-        else folds * min(recipe.budget.candidates, inf if recipe.feature_mask else distinct)
-    )
+    candidates = min(recipe.budget.candidates, inf if recipe.feature_mask else distinct)
+    searched = 0 if recipe.optimizer == "none" else folds * candidates
     width = max(1, recipe.fixed.get("width", USUAL_WIDTH) / USUAL_WIDTH) ** 1.4
     # Bagged models are not raced, and so train about twice as long.
     fit = (searched + 2 * BAG_FOLDS * recipe.family.bagged) * one_model(recipe.family) * width
     fit += BAG_FOLDS * sum(
         one_model(partner.family) for partner in recipe.family.partners(rows, hazards)
     )
-    fit += recipe.dependency_map * (folds + BAG_FOLDS) * (0.08 + 0.25 * min(size, 4))
+    if recipe.dependency_map:
+        fit += (folds + BAG_FOLDS) * (0.08 + 0.25 * min(size, 4))
     fits = 1 if chosen_validation(cohort, recipe) in ("holdout", "temporal") else OUTER_FOLDS + 1
     return 1 + fits * fit / (1.7 if jobs > 1 else 1)

@@ -16,7 +16,7 @@ from pdrisk.support.arrays import Floats, Ints
 from pdrisk.training.bagging import BAG_FOLDS, Bagged, Winners, train_bag
 from pdrisk.training.calibrator import Calibrator, CutOffs
 from pdrisk.training.context import FitContext
-from pdrisk.training.drift import calendar_days, fit_drift
+from pdrisk.training.drift import calendar_days, fit_drift, score_test
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.reference import Reference
 from pdrisk.training.risk_model import RiskModel
@@ -26,6 +26,7 @@ from pdrisk.training.tuning import SEARCH_SHARE, searches_each_fold, shown, tune
 MOST_SAMPLED_ROWS = 4000  # for the reference, and for how far the members agree
 MOST_STEEPENING = 2.0
 HUGE = 20_000  # rows
+_SOME_SIGNAL, _SURE_SIGNAL = 2, 3  # standard errors above chance
 
 
 def fit(
@@ -60,7 +61,7 @@ def fit(
     given = [settings or context.space.defaults]
     winners = _search(context) if searches else dict.fromkeys(context.folds(BAG_FOLDS), given)
     settings = next(iter(winners.values()))[0]
-    progress(Stage(name="Training the final models", share=SEARCH_SHARE * searches))
+    progress(Stage(name="Training the final models", share=SEARCH_SHARE if searches else 0))
     bagged = train_bag(context, winners)
     if not searches:
         _report_only_candidate(context, bagged, settings)
@@ -69,42 +70,28 @@ def fit(
     inputs = bagged.bag.with_memories(context.columns, cohort.patients)[sample]
     members = bagged.bag.margins(inputs)
     examples, rows = context.examples, bagged.rows
-    objective, target, steadiness = (
-        examples.objective,
-        examples.target.take(rows),
-        _steadiness(members, context.hazards),
-    )
+    objective, target = examples.objective, examples.target.take(rows)
+    steadiness = _steadiness(members, context.hazards)
     evidence = _errors_above_chance(cohort, rows, bagged.margins, objective)
-    # A model is expected to need no correction, unless it may have learnt nothing.
     weight = examples.weight[rows] if context.hazards else cohort.weight[rows]
-    calibrator = Calibrator.fit(
-        objective, bagged.margins, target, weight, np.clip(evidence / 3, 0, 1), steadiness
-    )
-    centre = bagged.margins.mean(axis=0)
-    drift, own_period = (
-        None,
-        calibrator.margins(centre + (bagged.margins - centre) / np.sqrt(steadiness)),
-    )
+    # A model is expected to need no correction, unless it may have learnt nothing.
+    slope = np.clip(evidence / _SURE_SIGNAL, 0, 1)
+    calibrator = Calibrator.fit(objective, bagged.margins, target, weight, slope, steadiness)
+    centre, drift = bagged.margins.mean(axis=0), None
+    own_period = calibrator.margins(centre + (bagged.margins - centre) / np.sqrt(steadiness))
     if drifted := fit_drift(cohort, rows, own_period, calibrator.objective):
         drift, latest = drifted
         calibrator = calibrator.shifted(latest)
-        own_period = (
-            own_period + latest + drift.at(np.asarray(calendar_days(cohort.patients))[rows])
-        )
-    horizons = lengths(cohort.horizons)
+        days = np.asarray(calendar_days(cohort.patients))[rows]
+        own_period = own_period + latest + drift.at(days)
+    horizons, sampled = lengths(cohort.horizons), members.mean(axis=0)
+    group = cohort.patients.group[sample]
     reference = Reference.fit(
-        inputs,
-        context.encoder.owner,
-        cohort.patients.group[sample],
-        calibrator.risks(calibrator.margins(members.mean(axis=0)), cohort.horizon),
+        inputs, context.encoder.owner, group, calibrator(sampled, cohort.horizon)
     )
+    averaged = bagged.bag.margins(reference.rows).mean(axis=0)
     references = [
-        reference.tilted(
-            *(
-                calibrator.risks(calibrator.margins(one.mean(axis=0)), horizon)
-                for one in (bagged.bag.margins(reference.rows), members)
-            )
-        )
+        reference.tilted(calibrator(averaged, horizon), calibrator(sampled, horizon))
         for horizon in horizons
     ]
     if recipe.variables_allowed:
@@ -124,7 +111,7 @@ def fit(
             CutOffs.fit(calibrator.risks(own_period, horizon), cohort.at(horizon), rows)
             for horizon in horizons
         ),
-        has_signal=bool(evidence[0] > 2),
+        has_signal=bool(evidence[0] > _SOME_SIGNAL),
         settings=settings,
         shares=bagged.shares,
         selected=bagged.selected,
@@ -165,11 +152,8 @@ def _errors_above_chance(
     """In standard errors: the best class's AUC or, for hazards, each margin's score test."""
     if isinstance(objective, Hazards):
         targets = objective.targets(cohort.target(True).take(rows))
-        residuals = -objective.gradient(np.zeros_like(margins.T), targets.T).T * (
-            margins - margins.mean(axis=0)
-        )
-        pulls = np.array([np.bincount(cohort.patients.group[rows], one) for one in residuals.T])
-        return pulls.sum(axis=1) / (np.linalg.norm(pulls, axis=1) + 1e-12)
+        residuals = -objective.gradient(np.zeros_like(margins.T), targets.T).T
+        return score_test(residuals * (margins - margins.mean(axis=0)), cohort.patients.group[rows])
     outcome, weight, patients = cohort.outcome[rows], cohort.weight[rows], cohort.patients_by_class
     areas = [auc(outcome == k, score, weight) for k, score in enumerate(probabilities(margins).T)]
     error = np.sqrt((1 / patients + 1 / (patients.sum() - patients)) / 12)

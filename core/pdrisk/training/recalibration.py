@@ -16,7 +16,7 @@ from pdrisk.training.risk_model import RiskModel
 
 CLEAR = 2.0  # standard errors by which the slope must be off, or a new one would only add noise
 _STEEPEST = 10.0
-_NUDGE = 1.02  # of the slope, to see which way each patient pulls it
+_NUDGE = 1.02  # of the slope, for the gradient of each patient's loss
 _MOST_HALVINGS = 4
 
 
@@ -37,7 +37,7 @@ def recalibrated(model: RiskModel, cohort: Cohort, margins: Floats) -> RiskModel
         by_then = cohort.at(horizon / correction.scale) if model.end and horizon else cohort
         new = old
         if by_then.patients_by_class.all():
-            risk = calibrator.risks(calibrator.margins(margins), horizon)
+            risk = calibrator(margins, horizon)
             new = CutOffs.fit(risk, by_then, np.arange(len(cohort)))
         then = model.at(horizon)
         chosen = {name: then.threshold(k) for k, name in enumerate(schema.classes)}
@@ -97,9 +97,9 @@ class _Correction:
     def _losses(self, stretch: float) -> Floats:
         """(horizons, patients) of weighted log loss."""
         calibrator, patient = self.stretched(stretch), self.cohort.patients.number
-        margins, losses = calibrator.margins(self.margins), []
+        losses = []
         for by_then in self._at_horizons:
-            risk = calibrator.risks(margins, self._horizon(by_then))
+            risk = calibrator(self.margins, self._horizon(by_then))
             given = np.take_along_axis(risk, by_then.outcome[:, None], 1)[:, 0].astype(float)
             losses.append(np.bincount(patient, -by_then.weight * np.log(given)))
         return np.array(losses)
@@ -109,8 +109,8 @@ class _Correction:
         from scipy.optimize import minimize_scalar
 
         unchanged = self._losses(1)
-        pulls = (self._losses(_NUDGE) - self._losses(1 / _NUDGE))[0]
-        if abs(pulls.sum()) <= CLEAR * np.linalg.norm(pulls):
+        scores = (self._losses(_NUDGE) - self._losses(1 / _NUDGE))[0]
+        if abs(scores.sum()) <= CLEAR * np.linalg.norm(scores):
             return 1.0
         log_stretch = minimize_scalar(
             lambda log: self._losses(np.exp(log))[0].sum(),

@@ -137,7 +137,7 @@ class Recipe(Frozen):
     @property
     def variables_allowed(self) -> int:
         """0 for all."""
-        return self.most_variables or MOST_VARIABLES * (self.model == "points")
+        return self.most_variables or (MOST_VARIABLES if self.model == "points" else 0)
 
     @property
     def budget(self) -> Effort:

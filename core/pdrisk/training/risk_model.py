@@ -11,7 +11,7 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.schema import Schema
 from pdrisk.errors import InputError
-from pdrisk.evaluate.thresholds import DecisionRule
+from pdrisk.evaluate.thresholds import HALF, DecisionRule
 from pdrisk.features.encoder import Encoder, Projection
 from pdrisk.features.sequences import Sequences
 from pdrisk.models.fitted import AnyFittedModel
@@ -60,12 +60,12 @@ class Bag(Frozen):
     def margins(self, inputs: Floats) -> Floats:
         """(members, rows, width)"""
         inputs = self._projected(inputs, self.memory_size)
-        return self._mixed(
-            [
-                part.margins(inputs if read is None else inputs[:, read])
-                for part, read in self._readers(inputs.shape[1])
-            ]
-        )
+        each = [
+            part.margins(inputs if read is None else inputs[:, read])
+            for part, read in self._readers(inputs.shape[1])
+        ]
+        parts = np.reshape(each, (len(self.members), len(self.weights), *each[0].shape))
+        return np.einsum("p,mp...->m...", self.weights.astype(parts.dtype), parts)
 
     def along(self, walks: Walks) -> Floats:
         """The members' mean at every point of the walks."""
@@ -79,9 +79,9 @@ class Bag(Frozen):
             for share, (part, read) in parts
             if not isinstance(part, Layers)
         ]
-        return np.sum(
-            [*others, Layers.summed_along(networks, walks)] if networks else others, axis=0
-        )
+        if networks:
+            others.append(Layers.summed_along(networks, walks))
+        return np.sum(others, axis=0)
 
     def _projected(self, inputs: Floats, memory_size: int = 0) -> Floats:
         if self.projection is None:
@@ -99,12 +99,9 @@ class Bag(Frozen):
             else:
                 yield part, None
 
-    def _mixed(self, margins: list[Floats]) -> Floats:
-        parts = np.reshape(margins, (len(self.members), len(self.weights), *margins[0].shape))
-        return np.einsum("p,mp...->m...", self.weights.astype(parts.dtype), parts)
-
 
 BLOCK = 1024  # rows that stay in the cache together
+_SAME_RISK = 0.005  # half a point
 DECIMALS = 10  # past these, a sum depends on which rows were computed beside it
 
 
@@ -176,11 +173,9 @@ class RiskModel:
 
     def for_cohort(self, cohort: Cohort) -> Self:
         """At that cohort's horizon, whatever its clock."""
-        return (
-            self
-            if cohort.horizon is None
-            else self.at(round(cohort.horizon * self.schema.steps_in_one_of(cohort), 9))
-        )
+        if cohort.horizon is None:
+            return self
+        return self.at(round(cohort.horizon * self.schema.steps_in_one_of(cohort), 9))
 
     def horizons(self, spans: Sequence[float | str]) -> list[Horizon]:
         """As the user typed them, on its own clock. Raises unless it gives a risk at each."""
@@ -193,15 +188,14 @@ class RiskModel:
                     "horizon",
                 )
             length = round(length * DAYS_IN[unit] / clock.days, 9) if unit else length
-            if self.end is None and not np.isclose(
-                length, self.schema.horizon or 0, rtol=SAME_HORIZON
-            ):
+            is_own = np.isclose(length, self.schema.horizon or 0, rtol=SAME_HORIZON)
+            if self.end is None and not is_own:
                 raise InputError(
                     "This model gives a risk for its own horizon alone. For risk over time, "
                     "train the blend or cox on a cohort with follow-up.",
                     "horizon",
                 )
-            self.at(length)
+            self.at(length)  # raises past the end of its curves
             found.append(
                 Horizon(span=span if isinstance(span, str) else f"{span:g}", length=length)
             )
@@ -212,17 +206,13 @@ class RiskModel:
 
     def predict(self, patients: Patients, jobs: int = 1, as_then: bool = False) -> Risks:
         """`as_then` gives each row the level of risk of its own date, and not today's."""
-        return self._risks(*self._members(patients, jobs, as_then))
+        return self._risks(self._members(patients, jobs), self._shift(patients) if as_then else 0)
 
     def curves(self, patients: Patients, times: Floats, as_then: bool = False) -> Floats:
         """(rows, times, causes): the chance that the event, or a competing one, has come by then."""
-        members, shift = self._members(patients, 1, as_then)
-        objective, margins = (
-            self.calibrator.objective,
-            self.calibrator.margins(members.mean(axis=0)) + shift,
-        )
-        assert isinstance(objective, Hazards)
-        curves = np.stack([objective.incidence(margins, time) for time in times], axis=1)
+        margins = self.calibrator.margins(self._members(patients).mean(axis=0))
+        margins = margins + self._shift(patients) if as_then else margins
+        curves = np.stack([self.calibrator.incidence(margins, time) for time in times], axis=1)
         # Squeezed as its risks are, but from a start at 0.
         curves *= 1 - 2 * SMALLEST_RISK
         curves[:, np.asarray(times) > 0, 0] += SMALLEST_RISK
@@ -230,23 +220,14 @@ class RiskModel:
 
     def average_curve(self, times: Floats) -> Floats:
         """The event's, for the patients that it learned from."""
-        objective, margins = (
-            self.calibrator.objective,
-            self.calibrator.margins(self.bag.margins(self.reference.rows).mean(axis=0)),
-        )
-        assert isinstance(objective, Hazards)
-        return np.array(
-            [self.reference.weight @ objective.incidence(margins, time)[:, 0] for time in times]
-        )
+        margins = self.calibrator.margins(self.bag.margins(self.reference.rows).mean(axis=0))
+        risks = (self.calibrator.incidence(margins, time)[:, 0] for time in times)
+        return np.array([self.reference.weight @ risk for risk in risks])
 
     def risk_from_now(self, patients: Patients, waited: Floats) -> Floats:
         """Of the event by the horizon, for rows that have been free of it for so long already."""
-        objective, margins = (
-            self.calibrator.objective,
-            self.calibrator.margins(self._members(patients, 1, False)[0].mean(axis=0)),
-        )
-        assert isinstance(objective, Hazards)
-        risk = objective.incidence(margins, self.schema.horizon or 0, waited)
+        margins = self.calibrator.margins(self._members(patients).mean(axis=0))
+        risk = self.calibrator.incidence(margins, self.schema.horizon or 0, waited)
         return (SMALLEST_RISK + risk[:, 0] * (1 - 2 * SMALLEST_RISK)).round(DECIMALS)
 
     def having_waited(self, time: float) -> Self:
@@ -259,20 +240,23 @@ class RiskModel:
             self, objective=self.objective.but(edges=edges), calibrator=calibrator, drift=None
         )
 
-    def _members(
-        self, patients: Patients, jobs: int, as_then: bool
-    ) -> tuple[Floats, Floats | float]:
-        """Each member's margins, and each row's shift to its own date."""
+    def _members(self, patients: Patients, jobs: int = 1) -> Floats:
+        """Each member's margins."""
         if self.bag.memory_size:
-            blocks = [self.bag.margins(block) for block in _blocks(self.inputs(patients))]
-        else:
-            blocks = in_blocks(
-                [partial(self._margins, block) for block in _blocks(patients.values)], jobs
-            )
-        days = calendar_days(patients) if as_then else None
-        return np.concatenate(
-            blocks, axis=1
-        ), 0 if days is None or self.drift is None else self.drift.at(days)
+            return self._margins_of_inputs(self.inputs(patients))
+        tasks = [partial(self._margins_of_values, block) for block in _blocks(patients.values)]
+        return np.concatenate(in_blocks(tasks, jobs), axis=1)
+
+    def _margins_of_values(self, values: Floats) -> Floats:
+        return self.bag.margins(self.encoder(values))
+
+    def _margins_of_inputs(self, inputs: Floats) -> Floats:
+        return np.concatenate([self.bag.margins(block) for block in _blocks(inputs)], axis=1)
+
+    def _shift(self, patients: Patients) -> Floats | float:
+        """Of each row's calibrated margins, to the level of its own date."""
+        days = calendar_days(patients)
+        return 0 if days is None or self.drift is None else self.drift.at(days)
 
     def as_of(self, patients: Patients) -> Self:
         """With the level of risk of this one row's date."""
@@ -280,13 +264,8 @@ class RiskModel:
             return self
         return replace(self, calibrator=self.calibrator.shifted(self.drift.at(days)[0]), drift=None)
 
-    def _margins(self, values: Floats) -> Floats:
-        return self.bag.margins(self.encoder(values))
-
     def risks(self, inputs: Floats) -> Risks:
-        return self._risks(
-            np.concatenate([self.bag.margins(block) for block in _blocks(inputs)], axis=1)
-        )
+        return self._risks(self._margins_of_inputs(inputs))
 
     def _risks(self, members: Floats, shift: Floats | float = 0) -> Risks:
         mean, horizon = members.mean(axis=0), self.schema.horizon
@@ -303,7 +282,9 @@ class RiskModel:
 
     def reference_is_average(self, event: int) -> bool:
         """Whether that may be called the training patients' average risk."""
-        return bool(abs(self.reference_risk(event) - self.reference.cohort_risk[event]) < 0.005)
+        return bool(
+            abs(self.reference_risk(event) - self.reference.cohort_risk[event]) < _SAME_RISK
+        )
 
     def class_named(self, name: str | None) -> int:
         """By default the event, or the last of several classes."""
@@ -317,7 +298,7 @@ class RiskModel:
     def threshold(self, event: int) -> float:
         """The one that the user chose, or else the recipe's."""
         youden = float(self.cut_offs.youden[event])
-        own = min(youden, 0.5) if self.recipe.threshold == "lower" else youden
+        own = min(youden, HALF) if self.recipe.threshold == "lower" else youden
         return self.cut_offs.chosen.get(self.schema.classes[event], own)
 
     def decision_rule(self, event: int) -> DecisionRule:

@@ -29,20 +29,12 @@ def auc_by_variables(
     for split in outer_splits(cohort, recipe):
         training = cohort.take(split.training).with_own_censoring
         encoder, known = Encoder.fit(training.patients, "capped"), training.weight > 0
-        inputs, others = (
-            encoder(training.patients.values)[known],
-            encoder(cohort.patients.values[split.held_out]),
-        )
-        happened, weight = (
-            (training.outcome == event)[known],
-            training.weight[known] / training.weight[known].mean(),
-        )
-        order = [
-            variable
-            for variable, _ in islice(
-                forward(inputs, encoder.owner, Target(happened.astype(int)), weight), count
-            )
-        ]
+        inputs = encoder(training.patients.values)[known]
+        others = encoder(cohort.patients.values[split.held_out])
+        happened = (training.outcome == event)[known]
+        weight = training.weight[known] / training.weight[known].mean()
+        steps = forward(inputs, encoder.owner, Target(happened.astype(int)), weight)
+        order = [variable for variable, _ in islice(steps, count)]
         for size in range(count):
             columns = np.isin(encoder.owner, order[: size + 1])
             point = fit_logistic_ridge(inputs[:, columns], 1.0 * happened, weight, _PENALTY)

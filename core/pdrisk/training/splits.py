@@ -68,9 +68,8 @@ def outer_splits(cohort: Cohort, recipe: Recipe) -> list[Split]:
         held_out = assign_folds(cohort, 20, rng) * 7 % 20 < round(20 * (1 - recipe.training_share))
         splits = [Split(np.flatnonzero(~held_out), np.flatnonzero(held_out))]
     else:
-        fold = (
-            _by_centre(cohort) if validation == "centre" else assign_folds(cohort, OUTER_FOLDS, rng)
-        )
+        by_centre = validation == "centre"
+        fold = _by_centre(cohort) if by_centre else assign_folds(cohort, OUTER_FOLDS, rng)
         splits = [
             Split(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)
         ]
@@ -123,15 +122,14 @@ def _latest(cohort: Cohort, training_share: float) -> Split:
     last_entry = np.nanmax(time)
     if cohort.follow_up is not None:
         last_entry = np.nanmax(time + cohort.follow_up.duration) - cohort.follow_up.horizon
-    eligible = np.unique(entries[entries <= last_entry])
+    in_time = entries[entries <= last_entry]
+    eligible = np.unique(in_time)
     if len(eligible) < 2:
         raise InputError(
             f"By column {cohort.spec.time!r}, no patients entered later than others and could still "
             "reach the horizon. Name a calendar date as the time, or choose nested validation."
         )
-    cut = max(
-        np.quantile(entries[entries <= last_entry], training_share, method="higher"), eligible[1]
-    )
+    cut = max(np.quantile(in_time, training_share, method="higher"), eligible[1])
     entry = entries[patient]
     return Split(
         np.flatnonzero(entry < cut), np.flatnonzero((entry >= cut) & (entry <= last_entry))

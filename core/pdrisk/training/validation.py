@@ -10,6 +10,7 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
 from pdrisk.evaluate.predictions import Predictions, RiskCurves
 from pdrisk.progress import Event, Progress, Pulse, Stage, muted, silent
+from pdrisk.record.clock import lengths
 from pdrisk.support.arrays import Ints
 from pdrisk.support.processes import across_processes
 from pdrisk.training.estimates import expected_seconds
@@ -82,19 +83,17 @@ def validate(
 ) -> ValidationResult:
     splits = check_trainable(cohort, recipe)
     # The kept model goes first: its search is the one that the user watches.
-    shares = [np.arange(len(cohort))] * (len(splits) > 1) + [split.training for split in splits]
+    shares = [split.training for split in splits]
+    if len(splits) > 1:
+        shares.insert(0, np.arange(len(cohort)))
     for number in range(len(shares)):
         progress(Stage(fit=number, name="Waiting", share=0))
     fitted = _fit_each(cohort, recipe, shares, jobs, progress)
-    kept, folds, held_out = (
-        fitted[0].model,
-        fitted[-len(splits) :],
-        [split.held_out for split in splits],
-    )
-    models, cox, twins = (
-        [model for one in folds if (model := getattr(one, name))]
-        for name in ("model", "cox", "other_loss")
-    )
+    kept, folds = fitted[0].model, fitted[-len(splits) :]
+    held_out = [split.held_out for split in splits]
+    models = [one.model for one in folds]
+    cox = [one.cox for one in folds if one.cox]
+    twins = [one.other_loss for one in folds if one.other_loss]
     # The latest patients stand for new ones. Any others are judged at their own period's level.
     as_then, judged = chosen_validation(cohort, recipe) != "temporal", []
     with ready_to_train(recipe):
@@ -116,13 +115,9 @@ def validate(
     return ValidationResult(kept, models, judged, curves, cox_curves, youden)
 
 
-def _horizons(model: RiskModel, cohort: Cohort) -> list[float | None]:
+def _horizons(model: RiskModel, cohort: Cohort) -> Sequence[float | None]:
     """Those of the cohort's at which this model gives a risk."""
-    return (
-        [one.length for one in cohort.horizons]
-        if model.end and cohort.horizons
-        else [cohort.horizon]
-    )
+    return lengths(cohort.horizons) if model.end and cohort.horizons else [cohort.horizon]
 
 
 def _fit_each(
@@ -175,16 +170,15 @@ def _fit_share(
         ]
         cox = beside(recipe.baseline("cox")) if cohort.follow_up else None
         twin = None
-        if (
-            len(cohort.classes) == 2
-            and recipe.model != "cox"
-            and (cohort.row_name == "episode" or recipe.loss == "weighted")
-        ):
-            twin = beside(
-                recipe.but(loss="plain" if recipe.loss == "weighted" else "weighted"),
-                settings=model.settings,
-            )
+        compares_losses = cohort.row_name == "episode" or recipe.loss == "weighted"
+        if compares_losses and len(cohort.classes) == 2 and recipe.model != "cox":
+            other = "plain" if recipe.loss == "weighted" else "weighted"
+            twin = beside(recipe.but(loss=other), settings=model.settings)
     return _Fitted(model, logistic, cox, twin)
+
+
+def _in_cohort_order(parts: Sequence[np.ndarray], rows: Sequence[Ints]) -> np.ndarray:
+    return np.concatenate(parts)[np.argsort(np.concatenate(rows))]
 
 
 def predict_rows(
@@ -195,17 +189,16 @@ def predict_rows(
         model.for_cohort(cohort).predict(cohort.patients.take(own), as_then=as_then)
         for model, own in zip(models, rows, strict=True)
     ]
-    order = np.argsort(np.concatenate(rows))
-    position = np.concatenate(rows)[order]
+    position = _in_cohort_order(rows, rows)
     return Predictions(
         position=position,
         outcome=cohort.outcome[position],
-        risk=np.concatenate([one.risk for one in risks])[order],
-        score=np.concatenate([one.score for one in risks])[order],
+        risk=_in_cohort_order([one.risk for one in risks], rows),
+        score=_in_cohort_order([one.score for one in risks], rows),
         # From these rows' own censoring: the latest patients' differs from the whole cohort's.
         weight=cohort.take(position).weight,
         group=cohort.patients.group[position],
-        fold=np.repeat(np.arange(len(rows)), [len(own) for own in rows])[order],
+        fold=_in_cohort_order([np.full(len(own), k) for k, own in enumerate(rows)], rows),
     )
 
 
@@ -214,22 +207,16 @@ def predict_curves(
 ) -> RiskCurves:
     """The same rows' risks at even steps and at the horizons, as far as every model's curves go."""
     assert cohort.follow_up is not None
-    scale, horizons = (
-        models[0].schema.steps_in_one_of(cohort),
-        [one.length for one in cohort.horizons],
-    )
-    end = min(
-        cohort.follow_up.take(np.concatenate(rows)).end,
-        *((model.end or 0) / scale for model in models),
-    )
+    scale = models[0].schema.steps_in_one_of(cohort)
+    horizons = [one.length for one in cohort.horizons]
+    followed = cohort.follow_up.take(np.concatenate(rows)).end
+    end = min(followed, *((model.end or 0) / scale for model in models))
     times = np.unique([*np.linspace(0, max(end, *horizons), CURVE_STEPS + 1)[1:], *horizons])
     risks = [
         model.curves(cohort.patients.take(own), times * scale, as_then)[..., 0]
         for model, own in zip(models, rows, strict=True)
     ]
-    return RiskCurves(
-        times, np.concatenate(risks)[np.argsort(np.concatenate(rows))].astype(np.float32)
-    )
+    return RiskCurves(times, _in_cohort_order(risks, rows).astype(np.float32))
 
 
 def validate_externally(
@@ -258,7 +245,7 @@ def validate_externally(
             one.bag.margins(one.inputs(cohort.patients.take(own))).mean(axis=0)
             for one, own in zip(models, rows, strict=True)
         ]
-        margins = np.concatenate(parts)[np.argsort(np.concatenate(rows))]
+        margins = _in_cohort_order(parts, rows)
         models = [
             recalibrated(one, cohort.take(everyone[fold != k]), margins[fold != k])
             for one, k in zip(models, folds, strict=True)
@@ -268,6 +255,5 @@ def validate_externally(
         AtHorizon(predict_rows(cohort.at(horizon), models, rows))
         for horizon in _horizons(model, cohort)
     ]
-    return ValidationResult(
-        model, models, judged, predict_curves(cohort, models, rows) if model.end else None
-    )
+    curves = predict_curves(cohort, models, rows) if model.end else None
+    return ValidationResult(model, models, judged, curves)

@@ -8,16 +8,25 @@ from typing import Any
 
 import numpy as np
 
-from pdrisk.models.families.family import Family, Member, Team, Trained, TrainerOptions, TrainingSet
+from pdrisk.models.families.family import (
+    Family,
+    Member,
+    Team,
+    Trained,
+    TrainerOptions,
+    TrainingSet,
+    with_setting,
+)
 from pdrisk.models.fitted.trees import Tree, Trees
 from pdrisk.models.objectives import Hazards, from_logs
-from pdrisk.progress import Epoch, Progress, muted
+from pdrisk.progress import Epoch, muted
 from pdrisk.search.space import Choice
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.parallel import in_threads
 
 TREES_AN_EPOCH = 10
-PATIENCE = 3
+PATIENCE, RACING_PATIENCE = 3, 2  # epochs
+SMALLEST_GAIN = 1e-4
 
 
 class _Booster:
@@ -37,10 +46,8 @@ class _Booster:
             labels: dict[str, Any] = {"label": np.zeros((len(rows), len(self.base)))}
             self.targets = np.ascontiguousarray(examples.targets[rows].T)
         else:
-            self.base, labels = (
-                from_logs(np.log(np.bincount(outcome, weight))),
-                {"label": outcome, "weight": weight},
-            )
+            self.base = from_logs(np.log(np.bincount(outcome, weight)))
+            labels = {"label": outcome, "weight": weight}
             objective = {"objective": "binary:logistic"}
             if examples.objective.count > 2:
                 objective = {"objective": "multi:softprob", "num_class": examples.objective.count}
@@ -77,27 +84,19 @@ class _Booster:
         objective = self.examples.objective
         for tree in range(epoch * TREES_AN_EPOCH, (epoch + 1) * TREES_AN_EPOCH):
             if isinstance(objective, Hazards):
-                margins = self.booster.predict(
-                    self.training, output_margin=True, validate_features=False
-                ).T
-                gradient, curvature = (
-                    objective.gradient(margins, self.targets),
-                    objective.curvature(margins, self.targets),
-                )
+                margins = self._margins(self.training).T
+                gradient = objective.gradient(margins, self.targets)
+                curvature = objective.curvature(margins, self.targets)
                 self.booster.boost(self.training, tree, grad=gradient.T, hess=curvature.T)
             else:
                 self.booster.update(self.training, tree)
-        _, training_loss = self._judge(self.training, self.fold.training)
-        margins, validation_loss = self._judge(self.validation, self.fold.validation)
-        return margins, training_loss, validation_loss
+        training_loss = self.examples.mean_loss(self._margins(self.training), self.fold.training)
+        margins = self._margins(self.validation)
+        return margins, training_loss, self.examples.mean_loss(margins, self.fold.validation)
 
-    def _judge(self, matrix: Any, rows: Ints) -> tuple[Floats, float]:
-        margins = (
-            self.booster.predict(matrix, output_margin=True, validate_features=False)
-            .reshape(len(rows), -1)
-            .copy()
-        )
-        return margins, self.examples.mean_loss(margins, rows)
+    def _margins(self, matrix: Any) -> Floats:
+        margins = self.booster.predict(matrix, output_margin=True, validate_features=False)
+        return margins.reshape(-1, len(self.base)).copy()
 
 
 def _plain(saved: bytes, kept: Ints, base: Floats) -> Trees:
@@ -117,27 +116,20 @@ def _plain(saved: bytes, kept: Ints, base: Floats) -> Trees:
 
 
 def _train_team(
-    examples: TrainingSet,
-    team: Team,
-    epochs: int,
-    patience: int,
-    seed: int,
-    jobs: int,
-    progress: Progress,
+    examples: TrainingSet, team: Team, options: TrainerOptions, seed: int
 ) -> list[Trained]:
-    boosters = in_threads(
-        [partial(_Booster, examples, member, seed + place) for place, member in enumerate(team)],
-        jobs,
-    )
+    jobs, patience = options.jobs, RACING_PATIENCE if options.race else PATIENCE
+    tasks = [partial(_Booster, examples, member, seed + place) for place, member in enumerate(team)]
+    boosters = in_threads(tasks, jobs)
     best_loss, best_epoch = np.inf, 0
-    for epoch in range(epochs):
+    for epoch in range(options.epochs):
         grown = in_threads([partial(booster.grow, epoch) for booster in boosters], jobs)
         margins, training, validation = zip(*grown, strict=True)
         loss = float(np.mean(validation))
-        progress(
+        options.progress(
             Epoch(epoch=epoch + 1, training_loss=float(np.mean(training)), validation_loss=loss)
         )
-        if loss < best_loss - 1e-4:
+        if loss < best_loss - SMALLEST_GAIN:
             best_loss, best_epoch, best = loss, epoch, margins
         if epoch - best_epoch >= patience:
             break
@@ -155,29 +147,12 @@ def _train(
     examples: TrainingSet, teams: Sequence[Team], training: TrainerOptions
 ) -> list[list[Trained]]:
     seed = int(training.rng.integers(2**30))
-    jobs = max(1, training.jobs // len(teams))
     if training.race:  # longer steps rank the candidates alike, with half the trees
-        teams = [
-            [
-                replace(
-                    one,
-                    settings=one.settings | {"learning_rate": 2 * one.settings["learning_rate"]},
-                )
-                for one in team
-            ]
-            for team in teams
-        ]
+        teams = with_setting(teams, "learning_rate", lambda settings: 2 * settings["learning_rate"])
+    shown = replace(training, jobs=max(1, training.jobs // len(teams)))
+    hidden = replace(shown, progress=muted(training.progress))
     tasks = [
-        partial(
-            _train_team,
-            examples,
-            team,
-            training.epochs,
-            PATIENCE - training.race,
-            seed,
-            jobs,
-            muted(training.progress) if place else training.progress,
-        )
+        partial(_train_team, examples, team, hidden if place else shown, seed)
         for place, team in enumerate(teams)
     ]
     return in_threads(tasks, training.jobs)

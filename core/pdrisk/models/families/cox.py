@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from pdrisk.cohort.survival import cox_loss
+from pdrisk.models.families import logistic
 from pdrisk.models.families.family import Family, Sample, one_by_one
 from pdrisk.models.families.logistic import PENALTY, one_layer
 from pdrisk.models.fitted.networks import Layers
-from pdrisk.models.objectives import Hazards, summed_loss
+from pdrisk.models.objectives import Hazards
 from pdrisk.search.space import Settings
 from pdrisk.support.ridge import fit_ridge
 
@@ -29,19 +30,6 @@ def _fit_cox(sample: Sample, settings: Settings) -> Layers:
     return one_layer(weight, bias, sample)
 
 
-def _fit_changing(sample: Sample, settings: Settings) -> Layers:
-    loss = summed_loss(sample.objective, sample.targets, sample.weight)
-    return one_layer(
-        *fit_ridge(
-            sample.scaled[:, sample.kept].astype(float),
-            loss,
-            sample.objective.width,
-            settings["penalty"],
-        ),
-        sample,
-    )
-
-
 FAMILY = Family(
     "Cox regression",
     "The classical model of time to an event: each variable multiplies the hazard. It has a formula to print.",
@@ -52,4 +40,5 @@ FAMILY = Family(
     printable=True,
     seconds=(0.004, 0.008),
 )
-CHANGING = replace(FAMILY, title="Regression", train=one_by_one(_fit_changing))
+# Under the loss of hazards, a ridge regression fits each effect and its change with time.
+CHANGING = replace(FAMILY, title="Regression", train=logistic.FAMILY.train)

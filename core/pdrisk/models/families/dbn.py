@@ -8,7 +8,7 @@ from pdrisk.models.families.family import (
     Trained,
     TrainerOptions,
     TrainingSet,
-    with_layers,
+    with_setting,
 )
 from pdrisk.search.space import Choice, Real
 
@@ -21,7 +21,7 @@ def _train(
     from pdrisk.models.stack.belief import BeliefNetworks, RacingBeliefNetworks
     from pdrisk.models.stack.trainer import train_stacks
 
-    sized = with_layers(teams, lambda settings: [settings[layer] for layer in LAYERS])
+    sized = with_setting(teams, "layers", lambda settings: [settings[layer] for layer in LAYERS])
     networks = RacingBeliefNetworks if training.race else BeliefNetworks
     return train_stacks(networks, examples, sized, training)
 

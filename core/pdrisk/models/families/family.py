@@ -19,6 +19,7 @@ from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.parallel import in_threads
 
 _MAY_BE_ZERO = ("dropout", "sparsity", "skip", "batch")
+_LARGEST_SETTING = 4096
 
 
 @dataclass(frozen=True)
@@ -114,13 +115,11 @@ class Family:
             raise InputError(
                 f"{self.title} has no setting {name!r}. Its settings are: {', '.join(self.defaults)}."
             )
-        is_count = (
-            not isinstance(self.dimensions.get(name), Real) and type(self.defaults[name]) is int
-        )
+        is_real = isinstance(self.dimensions.get(name), Real)
+        is_count = not is_real and type(self.defaults[name]) is int
         too_low = value < 0 or (value == 0 and name not in _MAY_BE_ZERO)
-        too_high = (
-            value >= 1 if name == "dropout" else value > (1 if name.endswith("share") else 4096)
-        )
+        highest = 1 if name.endswith("share") else _LARGEST_SETTING
+        too_high = value >= 1 if name == "dropout" else value > highest
         if too_low or too_high or (is_count and type(value) is not int):
             raise InputError(f"{name} cannot be {value}. Its default is {self.defaults[name]}.")
 
@@ -132,13 +131,12 @@ class Partner(NamedTuple):
     options: list[Settings]
 
 
-def with_layers(teams: Sequence[Team], sizes: Callable[[Settings], list[int]]) -> list[Team]:
-    """The same teams, with the sizes of their hidden layers spelt out for the stack trainer."""
+def with_setting(
+    teams: Sequence[Team], name: str, value: Callable[[Settings], object]
+) -> list[Team]:
+    """The same teams, with one setting worked out from each member's own."""
     return [
-        [
-            replace(member, settings=member.settings | {"layers": sizes(member.settings)})
-            for member in team
-        ]
+        [replace(one, settings=one.settings | {name: value(one.settings)}) for one in team]
         for team in teams
     ]
 
@@ -202,9 +200,8 @@ def one_by_one(
                 seed,
                 examples.encoder,
             )
-            fitted_model = fit(
-                sample, member.settings | (racing or {}) if training.race else member.settings
-            )
+            cheaper = racing if racing and training.race else {}
+            fitted_model = fit(sample, member.settings | cheaper)
             margins = fitted_model.margins(examples.inputs[member.fold.validation])
             return Trained(lambda: fitted_model, margins)
 

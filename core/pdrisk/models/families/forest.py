@@ -42,25 +42,18 @@ def _grown(sample: Sample, weights: Iterable[Floats], **limits: int) -> Trees:
     from sklearn import config_context
     from sklearn.tree import DecisionTreeRegressor
 
-    inputs, hazards = (
-        np.ascontiguousarray(sample.inputs[:, sample.kept]),
-        isinstance(sample.objective, Hazards),
-    )
+    inputs = np.ascontiguousarray(sample.inputs[:, sample.kept])
+    hazards = isinstance(sample.objective, Hazards)
     # On marks of the classes, least squares is Gini's criterion.
     targets, events = _residuals(sample) if hazards else (sample.targets.astype(float), None)
-    learner, trees = (
-        DecisionTreeRegressor(random_state=np.random.RandomState(sample.seed), **limits),
-        [],
-    )
+    learner = DecisionTreeRegressor(random_state=np.random.RandomState(sample.seed), **limits)
+    trees = []
     with config_context(skip_parameter_validation=True, assume_finite=True):
         for weight in weights:
             nodes = learner.fit(inputs, targets, weight, check_input=False).tree_
             value = nodes.value[..., 0] if events is None else _leaf_means(nodes, inputs, events)
-            trees.append(
-                Tree(
-                    nodes.feature, nodes.threshold, nodes.children_left, nodes.children_right, value
-                )
-            )
+            children = nodes.children_left, nodes.children_right
+            trees.append(Tree(nodes.feature, nodes.threshold, *children, value))
     plain = [_plain(tree, sample.kept, len(trees)) for tree in trees]
     return Trees.of(plain, np.zeros(plain[0].value.shape[1]), "events" if hazards else "shares")
 
@@ -73,9 +66,8 @@ def _residuals(sample: Sample) -> tuple[Floats, Floats]:
     halves = np.hstack(
         [one[..., half].sum(axis=2) for half in (~late, late) for one in (seen, expected)]
     )
-    return (seen - expected).cumsum(axis=2)[..., [(~late).sum() - 1, -1]].reshape(
-        len(seen), -1
-    ), halves
+    residuals = (seen - expected).cumsum(axis=2)[..., [(~late).sum() - 1, -1]]
+    return residuals.reshape(len(seen), -1), halves
 
 
 def _leaf_means(nodes: Any, inputs: Floats, values: Floats) -> Floats:

@@ -18,15 +18,11 @@ _MOST_FOR_NEWTON = 60  # inputs; its steps cost their square
 
 def coefficients(inputs: Floats, sample: Sample, penalty: float) -> tuple[Floats, Floats]:
     inputs = inputs.astype(float)
-    if sample.classes == 2 and inputs.shape[1] <= _MOST_FOR_NEWTON:
+    if sample.objective.width == 1 and inputs.shape[1] <= _MOST_FOR_NEWTON:
         point = fit_logistic_ridge(inputs, sample.targets[:, 0], sample.weight, penalty)
         return point[:-1, None], point[-1:]
-    return fit_ridge(
-        inputs,
-        summed_loss(sample.objective, sample.targets, sample.weight),
-        sample.objective.width,
-        penalty,
-    )
+    loss = summed_loss(sample.objective, sample.targets, sample.weight)
+    return fit_ridge(inputs, loss, sample.objective.width, penalty)
 
 
 def one_layer(weight: Floats, bias: Floats, sample: Sample) -> Layers:
@@ -37,9 +33,8 @@ def one_layer(weight: Floats, bias: Floats, sample: Sample) -> Layers:
 
 
 def _fit(sample: Sample, settings: Settings) -> Layers:
-    return one_layer(
-        *coefficients(sample.scaled[:, sample.kept], sample, settings["penalty"]), sample
-    )
+    weight, bias = coefficients(sample.scaled[:, sample.kept], sample, settings["penalty"])
+    return one_layer(weight, bias, sample)
 
 
 FAMILY = Family(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from operator import itemgetter
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from pdrisk.models.families.family import (
     Trained,
     TrainerOptions,
     TrainingSet,
-    with_layers,
+    with_setting,
 )
 from pdrisk.search.space import Choice, Real
 from pdrisk.support.arrays import Floats
@@ -46,10 +47,9 @@ def _train(
     vectors = {
         member.fold: starting_vectors(examples, sequences, member.fold) for member in teams[0]
     }
-    sized = with_layers(teams, lambda settings: [settings["units"], settings["dense_units"]])
-    return train_stacks(
-        partial(Lstms, sequences=sequences, vectors=vectors), examples, sized, training
-    )
+    sized = with_setting(teams, "layers", itemgetter("units", "dense_units"))
+    networks = partial(Lstms, sequences=sequences, vectors=vectors)
+    return train_stacks(networks, examples, sized, training)
 
 
 FAMILY = Family(

@@ -8,7 +8,7 @@ from pdrisk.models.families.family import (
     Trained,
     TrainerOptions,
     TrainingSet,
-    with_layers,
+    with_setting,
 )
 from pdrisk.search.space import Choice, Real
 
@@ -20,8 +20,8 @@ def _train(
     from pdrisk.models.stack.trainer import train_stacks
 
     # Each hidden layer is half as wide as the one before.
-    sized = with_layers(
-        teams, lambda s: [max(1, s["width"] >> layer) for layer in range(s["depth"])]
+    sized = with_setting(
+        teams, "layers", lambda s: [max(1, s["width"] >> layer) for layer in range(s["depth"])]
     )
     return train_stacks(FeedForward, examples, sized, training)
 

@@ -59,14 +59,9 @@ def _points_of(
     steps, blank = (
         np.flatnonzero(own & (encoder.form == form)) for form in (Form.AT_LEAST, Form.BLANK)
     )
-    marks = (
-        steps
-        if (encoder.form[own] <= Form.LOGARITHM).any()
-        else np.flatnonzero(own & (encoder.form == Form.EQUALS))
-    )
-    band = inputs[:, marks] @ (
-        np.ones(len(marks)) if marks is steps else np.arange(1, len(marks) + 1)
-    )
+    is_number = (encoder.form[own] <= Form.LOGARITHM).any()
+    marks = steps if is_number else np.flatnonzero(own & (encoder.form == Form.EQUALS))
+    band = inputs[:, marks] @ (np.ones(len(marks)) if is_number else np.arange(1, len(marks) + 1))
     band, missing = band.round().astype(int), inputs[:, blank].any(axis=1)
     counts = np.bincount(band[~missing], minlength=len(marks) + 1)
     means = np.bincount(band[~missing], effect[~missing], len(counts)) / np.maximum(counts, 1)
@@ -74,18 +69,16 @@ def _points_of(
         seen = np.flatnonzero(counts)
         means = (
             np.interp(np.arange(len(counts)), seen, means[seen])
-            if marks is steps
+            if is_number
             else np.where(counts, means, means[counts.argmax()])
         )
     shifted = means + np.linspace(0, 0.9, 10)[:, None]
     errors = shifted - shifted.round()
     spread = np.average(errors**2, 1, counts + 1e-9) - np.average(errors, 1, counts + 1e-9) ** 2
     whole = shifted[spread.argmin()].round()
-    points = np.diff(whole) if marks is steps else whole[1:] - whole[0]
-    extra = [
-        np.round(effect[missing].mean() - means[band[missing][0]]) if missing.any() else 0.0
-    ] * len(blank)
-    return np.append(marks, blank), np.append(points, extra)
+    points = np.diff(whole) if is_number else whole[1:] - whole[0]
+    if_blank = np.round(effect[missing].mean() - means[band[missing][0]]) if missing.any() else 0.0
+    return np.append(marks, blank), np.append(points, np.full(len(blank), if_blank))
 
 
 FAMILY = Family(

@@ -148,10 +148,8 @@ class Lstms(Stack):
         criterion = validation.loss.copy()
         for place in np.flatnonzero(np.isfinite(criterion)):
             rows = self.members[place].fold.validation
-            outcome, margins = (
-                self.examples.target.label[rows],
-                validation.margins[place, 0, : len(rows)].numpy(),
-            )
+            outcome = self.examples.target.label[rows]
+            margins = validation.margins[place, 0, : len(rows)].numpy()
             if outcome.min() < outcome.max():
                 criterion[place] = -auc(outcome == 1, margins, self.examples.weight[rows])
         return Validation(validation.margins, validation.loss, criterion)
