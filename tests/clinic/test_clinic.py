@@ -190,7 +190,8 @@ def test_at_a_horizon_without_a_threshold_the_flags_are_those_of_the_models_own(
 
 
 def test_the_reasons_add_up_to_the_risk_from_today(tmp_path):
-    clinic = api.read_clinic(train(tmp_path / "run", every=None), LATER.export())
+    run = train(tmp_path / "run", every=None)
+    clinic = api.read_clinic(run, LATER.table, table=LATER.tables, followed_until=TODAY.date())
     patients = clinic_list(clinic, clinic.model.decision_rule(1))
     rows, explanations = patients.table, patients.explanations().values()
     sums = [one.reference + sum(part.contribution for part in one.reasons) for one in explanations]

@@ -40,10 +40,8 @@ class PatientExplanation:
 
     @classmethod
     def of(cls, reasons: ShapValues, index: int = 0) -> Self:
-        values, contributions = (
-            reasons.values[index].tolist(),
-            reasons.contributions[index].tolist(),
-        )
+        values = reasons.values[index].tolist()
+        contributions = reasons.contributions[index].tolist()
         every = map(Contribution, reasons.variables, values, contributions)
         told = [one for one in every if one.name not in reasons.unused]
         told.sort(key=lambda one: -abs(one.contribution))

@@ -30,12 +30,9 @@ class Walks:
         blocks = np.array_split(
             steps, min(len(steps), 1 + len(steps) * self.start.size // MOST_CELLS)
         )
-        return np.concatenate(
-            [
-                row_by_row(function, np.where(block >= self.turn, self.end, self.start))
-                for block in blocks
-            ]
-        )
+        points = (np.where(block >= self.turn, self.end, self.start) for block in blocks)
+        outputs = [function(rows.reshape(-1, self.start.shape[1])) for rows in points]
+        return np.concatenate(outputs).reshape(len(steps), len(self.start), -1)
 
     def times(self, weight: Floats, bias: Floats | float = 0) -> Floats:
         """`row @ weight + bias` at every point, from each step's few changes instead of its whole row."""
@@ -54,11 +51,6 @@ class Walks:
         where = (self.turn[walk, column].astype(int) * len(change) + walk, column)
         shape = ((self.steps + 1) * len(change), change.shape[1])
         return csr_array((change[walk, column], where), shape=shape)
-
-
-def row_by_row(function: Callable[[Floats], Floats], points: Floats) -> Floats:
-    """Apply a function of a table to an array with any number of leading axes."""
-    return function(points.reshape(-1, points.shape[-1])).reshape(*points.shape[:-1], -1)
 
 
 class FittedModel(Frozen):
