@@ -23,7 +23,7 @@ ROLES = {
     "hd_brazil": CohortSpec(
         outcome="event", centre="center", time="begin", follow_up="end", horizon=12
     ),
-    "flchain": CohortSpec(outcome="death"),
+    "flchain": CohortSpec(outcome="death", ignore_follow_up=True),
     "mgus2": CohortSpec(
         outcome="status", event="progression", competing=("death",), follow_up="months", horizon=120
     ),

@@ -5,10 +5,10 @@ import pytest
 from pdrisk.cohort.schema import Schema
 from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions
+from pdrisk.intake import matching
 from pdrisk.record.export import Export
 from pdrisk.record.spec import merged
 from pdrisk.storage.formats import decode, encode
-from pdrisk.tables.cells import matching
 from tests.cohort.made_up import EPISODES, as_file, cohort_of, plain, with_episodes
 
 

@@ -109,11 +109,15 @@ def refusals():
     yield frame, {"follow_up": "span", "horizon": 100}, "Nobody was followed"
     yield frame, {"follow_up": "kind", "horizon": 1}, "dates or numbers"
     yield (
-        frame.assign(span=frame["span"].mask(frame.index == 3, -1)),
+        frame.assign(span=frame["span"].mask(frame.index % 10 == 3, -1)),
         followed,
-        "negative on line 5",
+        "negative on lines 5, 15",
     )
-    yield frame.assign(span=frame["span"].where(frame["y"] == 1)), followed, "last seen"
+    yield (
+        frame.assign(span=frame["span"].where(frame["y"] == 1)),
+        followed,
+        "'span' is missing for 100%",
+    )
     yield frame.assign(span="2021-03-15"), followed, "keyword: time"
     yield frame.assign(d="2021-03-15"), {"time": "d", **followed}, "time_unit="
     yield pd.concat([frame] * 4).assign(p="A"), {"patient": "p"}, "1,000 rows a patient"

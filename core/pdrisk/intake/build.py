@@ -104,7 +104,11 @@ def _cohort(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
     in_use = {one.name for one in read} - dated_names
     undated = everyone.without([one.name for one in derived if one.table])
     findings = cohort.findings.but(
-        reasons=resolver.set_aside,
+        reasons={
+            name: resolver.set_aside[name]
+            for name in (*joined.table.columns, *resolver.set_aside)
+            if name in resolver.set_aside
+        },
         can_keep=list(dict.fromkeys(resolver.can_keep)),
         kept=resolver.kept,
         copies=intake.copies,

@@ -41,6 +41,8 @@ class Outcomes:
             return named
         if NO_REASON in spec.endings:
             named = named.with_value(NO_REASON, named.unexplained(end, spec))
+        elif NO_REASON in spec.reading.missing.get(spec.outcome, ()):
+            named = replace(named, codes=np.where(named.unexplained(end, spec), -1, codes))
         neither = (codes < 0) & has_no_end(end)
         if spec.followed_until or neither.mean() > _MANY_BLANKS:
             named = named.with_value(BLANK, neither)

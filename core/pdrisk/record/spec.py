@@ -75,7 +75,9 @@ class FileSpec(Frozen):
         """With these answers too. `None` is no answer."""
         fields = self._flat()
         answers = {
-            name: [one] if name in (*_LISTS, *ENDINGS) and isinstance(one, str) else one
+            name: [one]
+            if name in (*_LISTS, *ENDINGS) and not isinstance(one, list | tuple)
+            else one
             for name, one in answers.items()
             if one is not None
         }
