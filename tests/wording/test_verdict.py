@@ -4,6 +4,7 @@ import pytest
 
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.evaluate.performance import headline_metrics
+from pdrisk.evaluate.sample_size import SampleSize
 from pdrisk.evaluate.verdict import Verdict, unevenness
 from pdrisk.wording.sample_size import sample_size_advice
 from pdrisk.wording.verdict import doubt, statements
@@ -61,7 +62,7 @@ def test_degenerate_rows_are_never_praised(risks):
     ("patients", "words"), [(2000, "enough"), (600, "about 9 parameters"), (100, "first look")]
 )
 def test_sample_size_advice(patients, words):
-    assert words in sample_size_advice(patients, 20, 0.2)
+    assert words in sample_size_advice(SampleSize(patients, 20, 0.2))
 
 
 def test_only_risks_that_agree_leave_no_doubt_for_a_patient():

@@ -7,8 +7,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import bars, interval_points, label, wrapped
-from pdrisk.charts.patient import DAY, with_threshold
+from pdrisk.charts.elements import bars, clock_axis, interval_points, label, wrapped
+from pdrisk.charts.patient import with_threshold
 from pdrisk.clinic.current import Clinic
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.evaluate.monitoring import Period
@@ -17,6 +17,7 @@ from pdrisk.support.plain_text import in_chart
 
 _RISK, _RESULT, _EPISODES, _GAP = 150, 62, 26, 16  # pixels
 _MOST_RESULTS = 4
+_EPISODE_MARKER = {"symbol": "triangle-up", "size": 12, "color": theme.PURPLE}
 
 
 def course_figure(
@@ -24,7 +25,8 @@ def course_figure(
 ) -> go.Figure:
     """One patient's risk, with their results and episodes beneath. `leading` orders the variables."""
     schema, now = clinic.model.schema, clinic.now[place]
-    scale, whose = DAY if schema.clock.dated else 1, clinic.history.whose[clinic.rows[place]]
+    axis_type, scale = clock_axis(schema.clock)
+    records, whose = clinic.history.records, clinic.history.whose[clinic.rows[place]]
     first = min(now - ago[~np.isnan(risks)].max(initial=0), now - 90 / schema.clock.days)
     results = sorted(
         (
@@ -41,8 +43,8 @@ def course_figure(
     ]
     lanes = [
         lane
-        for lane in (*lanes, *((key[0], key) for key in clinic.history.records if not key[1]))
-        if lane[1] in clinic.history.records
+        for lane in (*lanes, *((key[0], key) for key in records if not key[1]))
+        if lane[1] in records
     ]
     heights = [_RISK, *(_RESULT if key[1] else _EPISODES for _, key in lanes)]
     whole = sum(heights) + _GAP * len(lanes)
@@ -54,7 +56,7 @@ def course_figure(
         showlegend=False,
         margin={"t": 10, "r": 75, "l": 130},
         xaxis={
-            "type": "date" if schema.clock.dated else "linear",
+            "type": axis_type,
             "range": [scale * (first - room), scale * (now + room)],
             "anchor": f"y{len(heights)}" if lanes else "y",
         },
@@ -87,41 +89,31 @@ def course_figure(
             align="right",
             showarrow=False,
         )
-        chart.update_layout(
-            {
-                f"yaxis{number if number > 1 else ''}": {
-                    "domain": domain,
-                    "nticks": 4,
-                    "visible": number == 1 or bool(key[1]),
-                }
-            }
+        if number == 1:
+            chart.update_layout(yaxis={"domain": domain, "nticks": 4, "visible": True})
+            continue
+        is_result = bool(key[1])  # a table of episodes has no column
+        chart.layout[f"yaxis{number}"] = {"domain": domain, "nticks": 4, "visible": is_result}
+        times, values = records[key].own(whose)
+        shown = (times >= first - room) & (times <= now + 1)
+        value = ": %{y:.4~g}" if is_result else ""
+        chart.add_scatter(
+            x=scale * times[shown],
+            y=values[shown],
+            yaxis=f"y{number}",
+            mode="lines+markers" if is_result else "markers",
+            marker=None if is_result else _EPISODE_MARKER,
+            line_color=theme.BLUE,
+            hovertemplate=f"{in_chart(title)}, %{{x}}{value}<extra></extra>",
+            cliponaxis=False,
         )
-        if number > 1:
-            times, values = clinic.history.records[key].own(whose)
-            shown = (times >= first - room) & (times <= now + 1)
-            look = (
-                {"mode": "lines+markers"}
-                if key[1]
-                else {
-                    "mode": "markers",
-                    "marker": {"symbol": "triangle-up", "size": 12, "color": theme.PURPLE},
-                }
-            )
-            chart.add_scatter(
-                x=scale * times[shown],
-                y=values[shown],
-                yaxis=f"y{number}",
-                line_color=theme.BLUE,
-                hovertemplate=f"{in_chart(title)}, %{{x}}{': %{y:.4~g}' * bool(key[1])}<extra></extra>",
-                cliponaxis=False,
-                **look,
-            )
     return with_threshold(chart, threshold)
 
 
 def periods_figure(periods: Sequence[Period]) -> go.Figure:
     names = [
-        f"{one.name}{'<br>(too early)' * bool(np.isnan(one.observed.value))}" for one in periods
+        f"{one.name}<br>(too early)" if np.isnan(one.observed.value) else one.name
+        for one in periods
     ]
     chart = theme.figure(
         "When the predictions were made",
@@ -130,26 +122,10 @@ def periods_figure(periods: Sequence[Period]) -> go.Figure:
         yaxis={"tickformat": ".2~%", "rangemode": "tozero"},
         xaxis={"type": "category", "tickangle": 0},
     )
-    chart.add_trace(
-        theme.marked_line(
-            names,
-            [one.expected for one in periods],
-            "Expected",
-            theme.BASELINE,
-            hovertemplate="%{y:.1%}",
-        )
-    )
-    observed = [one.observed for one in periods]
-    return chart.add_trace(
-        interval_points(
-            observed,
-            "y",
-            theme.MODEL,
-            [one.text(".1%") for one in observed],
-            x=names,
-            name="Observed",
-        )
-    )
+    expected, observed = [one.expected for one in periods], [one.observed for one in periods]
+    line = theme.marked_line(names, expected, "Expected", theme.BASELINE, hovertemplate="%{y:.1%}")
+    points = interval_points(observed, "y", theme.MODEL, ".1%", x=names, name="Observed")
+    return chart.add_traces([line, points])
 
 
 def rates_figure(rates: pd.DataFrame, target: float | None) -> go.Figure:
@@ -167,19 +143,12 @@ def rates_figure(rates: pd.DataFrame, target: float | None) -> go.Figure:
         showlegend=target is not None,
     )
     chart.add_trace(
-        interval_points(each, "y", theme.MODEL, hover, x=rates["year"], name="This unit")
+        interval_points(each, "y", theme.MODEL, hovertext=hover, x=rates["year"], name="This unit")
     )
     if target is not None:
         ends = [rates["year"].min() - 0.5, rates["year"].max() + 0.5]
-        chart.add_trace(
-            theme.line(
-                ends,
-                [target] * 2,
-                f"ISPD: no more than {target:.2f}",
-                theme.Style(theme.RAISES, "dash"),
-                hoverinfo="skip",
-            )
-        )
+        name = f"ISPD: no more than {target:.2f}"
+        chart.add_trace(theme.level(ends, target, name, theme.Style(theme.RAISES, "dash")))
     return chart
 
 

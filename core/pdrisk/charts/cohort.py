@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import bars, label, wrapped
-from pdrisk.charts.patient import DAY
+from pdrisk.charts.elements import bars, clock_axis, label, wrapped
 from pdrisk.cohort.audit import FlowStep
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.describe import DIFFERENCE
@@ -33,13 +33,12 @@ def flow_chart(
     ]
     if not any(stem[1:]):  # version 1 stored its steps as sentences
         stem[1 + sum(step.left_out for step in flow)] = True
-    hidden = {"visible": False, "fixedrange": True}
     chart = theme.figure(
         height=10 + 42 * len(flow),
         showlegend=False,
         margin={"l": 0, "r": 0, "t": 4, "b": 4},
-        xaxis=hidden | {"range": [0, 100]},
-        yaxis=hidden | {"range": [len(flow) - 0.5, -0.5]},
+        xaxis=theme.HIDDEN_AXIS | {"range": [0, 100]},
+        yaxis=theme.HIDDEN_AXIS | {"range": [len(flow) - 0.5, -0.5]},
     )
     joint = {"mode": "lines", "line": {"color": theme.GREY, "width": 1.2}, "hoverinfo": "skip"}
     for row, (step, main) in enumerate(zip(flow, stem, strict=True)):
@@ -47,11 +46,8 @@ def flow_chart(
         colour = theme.BLUE if main else theme.ORANGE if step.left_out else theme.GREY
         if row:
             above = max(k for k in range(row) if stem[k])
-            chart.add_scatter(
-                x=[9, 9, 9 if main else left],
-                y=[above + 0.42, row - 0.42 * main, row - 0.42 * main],
-                **joint,
-            )
+            end_x, end_y = (9, row - 0.42) if main else (left, row)
+            chart.add_scatter(x=[9, 9, end_x], y=[above + 0.42, end_y, end_y], **joint)
         chart.add_scatter(
             x=[left, right, right, left, left],
             y=row + 0.42 * np.array([-1, -1, 1, 1, -1]),
@@ -61,21 +57,10 @@ def flow_chart(
             fillcolor=theme.faded(colour, 0.1),
             hoverinfo="skip",
         )
-        chart.add_annotation(
-            x=left + 2,
-            y=row,
-            text=wrapped(text(step), 38),
-            xanchor="left",
-            align="left",
-            showarrow=False,
-        )
-        chart.add_annotation(
-            x=right - 2,
-            y=row,
-            text=f"<b>{'−' * step.left_out}{step.rows:,}</b>",
-            xanchor="right",
-            showarrow=False,
-        )
+        on_row, sign = {"y": row, "showarrow": False}, "−" if step.left_out else ""
+        words, count = wrapped(text(step), 38), f"<b>{sign}{step.rows:,}</b>"
+        chart.add_annotation(on_row, x=left + 2, text=words, xanchor="left", align="left")
+        chart.add_annotation(on_row, x=right - 2, text=count, xanchor="right")
     return chart
 
 
@@ -83,41 +68,28 @@ def timelines_chart(cohort: Cohort, history: History, groups: Ints) -> go.Figure
     """A few patients' follow-up, dated rows and predictions. Each prediction tells what it knew."""
     patients, follow_up = cohort.patients, cohort.follow_up
     assert patients.time is not None and follow_up is not None
-    scale, each = (
-        DAY if cohort.clock.dated else 1,
-        [np.flatnonzero(patients.group == group) for group in groups],
-    )
-    chart = theme.rows_figure(
-        [label(str(patients.label[rows[0]]), 16) for rows in each],
-        "",
-        xaxis_type="date" if cohort.clock.dated else "linear",
-        margin_r=110,
-    )
-    tables, marks = (
-        list(dict.fromkeys(table for table, _ in history.records)),
-        defaultdict[str, list[tuple[float, float, str]]](list),
-    )
+    axis_type, scale = clock_axis(cohort.clock)
+    each = [np.flatnonzero(patients.group == group) for group in groups]
+    names = [label(str(patients.label[rows[0]]), 16) for rows in each]
+    chart = theme.rows_figure(names, "", xaxis_type=axis_type, margin_r=110)
+    tables = dict.fromkeys(table for table, _ in history.records)
+    marks = defaultdict[str, list[tuple[float, float, str]]](
+        list
+    )  # each a time, a height and a text
+    when = partial(moment, dated=cohort.clock.dated)
     for lane, rows in enumerate(each):
-        ends = patients.time[rows] + follow_up.duration[rows]
-        for end in np.unique(ends.round(3)):
-            own = rows[ends.round(3) == end]
-            ending = (
-                ""
-                if follow_up.ending is None or follow_up.ending[own[0]] == BLANK
-                else follow_up.ending[own[0]]
-            )
-            colour = (
-                theme.RAISES
-                if follow_up.event[own[0]]
-                else theme.GREEN
-                if follow_up.competing[own[0]]
-                else theme.GREY
-            )
+        ends = (patients.time[rows] + follow_up.duration[rows]).round(3)
+        for end in np.unique(ends):
+            own = rows[ends == end]
+            ending = BLANK if follow_up.ending is None else follow_up.ending[own[0]]
+            colour = theme.GREEN if follow_up.competing[own[0]] else theme.GREY
+            if follow_up.event[own[0]]:
+                colour = theme.RAISES
             chart.add_scatter(
                 x=[scale * patients.time[own].min(), scale * end],
                 y=[lane, lane],
                 mode="lines+markers+text",
-                text=["", label(f" {ending}", 18)],
+                text=["", label(" " if ending == BLANK else f" {ending}", 18)],
                 textposition="middle right",
                 line={"color": theme.GREY, "width": 1},
                 marker={"color": colour, "size": [0, 11], "symbol": "square", "opacity": 1},
@@ -131,36 +103,14 @@ def timelines_chart(cohort: Cohort, history: History, groups: Ints) -> go.Figure
                 for one, value in zip(patients.variables, patients.values[row], strict=True)
                 if one.derived
             ]
-            marks["Prediction"].append(
-                (
-                    patients.time[row],
-                    lane,
-                    "<br>".join(
-                        [
-                            f"<b>Known at {moment(patients.time[row], cohort.clock.dated)}</b>",
-                            *known[:_MOST_ROWS],
-                        ]
-                    ),
-                )
-            )
+            text = "<br>".join([f"<b>Known at {when(patients.time[row])}</b>", *known[:_MOST_ROWS]])
+            marks["Prediction"].append((patients.time[row], lane, text))
+        patient = history.whose[patients.row[rows[0]]]
         for place, table in enumerate(tables):
-            days = np.unique(
-                np.concatenate(
-                    [
-                        records.own(history.whose[patients.row[rows[0]]])[0]
-                        for key, records in history.records.items()
-                        if key[0] == table
-                    ]
-                )
-            )
-            marks[table] += [
-                (
-                    day,
-                    lane + 0.22 * (-1) ** place,
-                    in_chart(f"{table}, {moment(day, cohort.clock.dated)}"),
-                )
-                for day in days
-            ]
+            series = [records for key, records in history.records.items() if key[0] == table]
+            days = np.unique(np.concatenate([records.own(patient)[0] for records in series]))
+            height = lane + (-0.22 if place % 2 else 0.22)
+            marks[table] += [(day, height, in_chart(f"{table}, {when(day)}")) for day in days]
     for place, (name, points) in enumerate(marks.items()):
         x, y, texts = zip(*points, strict=True) if points else ((), (), ())
         style = theme.series_style([0, 3, 4, 5, 2][place % 5])

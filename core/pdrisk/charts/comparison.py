@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import count
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,8 @@ import plotly.graph_objects as go
 
 from pdrisk.charts import theme
 from pdrisk.charts.elements import interval_points
-from pdrisk.charts.performance import CAUGHT, FALSE_ALARMS, NET_BENEFIT, WOULD_ACT
-from pdrisk.charts.theme import Style, percent_axis
+from pdrisk.charts.performance import calibration_frame, decision_frame, roc_frame
+from pdrisk.charts.theme import Style
 from pdrisk.compare.cell import FALSE_ALARM_RATES, MEASURES, Curves, Measure
 from pdrisk.compare.plan import LOGISTIC
 from pdrisk.compare.results import Results
@@ -102,22 +101,17 @@ def differences_figure(pairwise_tests: Mapping[str, PairwiseTest], rival: str) -
     labels = [f"{name} ({RESULTS[pair.result]})" for name, pair in tested.items()]
     chart = _rows(labels, f"Difference in AUC from {rival}")
     for row, pair in enumerate(tested.values()):
-        hover = [pair.difference.text(".3f")]
-        chart.add_trace(
-            interval_points([pair.difference], "x", _RESULT_STYLES[pair.result], hover, y=[row])
-        )
+        style = _RESULT_STYLES[pair.result]
+        chart.add_trace(interval_points([pair.difference], "x", style, ".3f", y=[row]))
     return chart.add_trace(theme.guide([0, 0], [-0.5, len(tested) - 0.5], "No difference"))
 
 
 _BESIDE = {"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top"}
-
-
-def _overlay(x_title: str, y_title: str, height: int = 440, **layout: Any) -> go.Figure:
-    return theme.figure(x_title, y_title, height, legend=_BESIDE, showlegend=True, **layout)
+_OVERLAY = {"height": 440, "legend": _BESIDE, "showlegend": True}
 
 
 def roc_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figure:
-    chart = _overlay(FALSE_ALARMS, CAUGHT, xaxis=percent_axis(), yaxis=percent_axis())
+    chart = roc_frame().update_layout(_OVERLAY)
     hover = "Catches %{y:.0%} of events<br>Flags %{x:.0%} of the others"
     for name, one in curves.items():
         x, y = np.append(0, FALSE_ALARM_RATES), np.append(0, one.sensitivity)
@@ -127,12 +121,7 @@ def roc_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figure:
 
 def calibration_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figure:
     top = round_limit(max(max(one.predicted + one.observed) for one in curves.values()))
-    chart = _overlay(
-        "Predicted risk",
-        "Share who had the event",
-        xaxis=percent_axis(top),
-        yaxis=percent_axis(top),
-    )
+    chart = calibration_frame(top).update_layout(_OVERLAY)
     hover = "Predicted %{x:.1%}<br>Observed %{y:.1%}"
     for name, one in curves.items():
         chart.add_trace(
@@ -143,13 +132,8 @@ def calibration_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figu
 
 def decision_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figure:
     first = next(iter(curves.values()))
-    x, top = first.thresholds, 100 * first.flag_all[0]
-    chart = _overlay(
-        WOULD_ACT,
-        NET_BENEFIT,
-        xaxis=percent_axis(x[-1]),
-        yaxis_range=[-0.12 * top, 1.12 * top],
-    )
+    x, top = first.thresholds, first.flag_all[0]
+    chart = decision_frame(x[-1], top).update_layout(_OVERLAY)
     hover = "At %{x:.0%}, as good as catching %{y:.1f} in 100<br>with no false alarms"
     for name, one in curves.items():
         benefit = 100 * np.array(one.net_benefit)
@@ -162,10 +146,13 @@ def decision_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figure:
 
 def convergence_figure(panels: Mapping[str, pd.DataFrame], styles: Styles, loss: str) -> go.Figure:
     """Titled tables of evaluations by contenders, side by side under one legend."""
-    chart, named = _overlay("", f"Best {loss} so far", 360), set()
+    chart, named = (
+        theme.figure("", f"Best {loss} so far", 360, legend=_BESIDE, showlegend=True),
+        set(),
+    )
     for place, (title, losses) in enumerate(panels.items()):
-        axis = str(place + 1) * (place > 0)
-        left, right = (place + 0.12 * (place > 0)) / len(panels), (place + 1) / len(panels)
+        axis = str(place + 1) if place else ""
+        left, right = (place + 0.12 if place else 0) / len(panels), (place + 1) / len(panels)
         across = {"domain": [left, right], "title": {"text": "Candidates tried"}}
         chart.update_layout(
             {
@@ -196,11 +183,13 @@ def learning_curve_figure(results: Results) -> go.Figure:
     for one in results.plan.contenders:
         methods.setdefault(one.recipe.title, {})[one.recipe.training_share] = one.name
     shares = sorted({share for names in methods.values() for share in names})
-    chart = _overlay(
+    chart = theme.figure(
         "Share of the patients trained on",
         "AUC on the held-out fifth",
         380,
         xaxis={"tickformat": ".0%", "tickvals": shares},
+        legend=_BESIDE,
+        showlegend=True,
     )
     for (method, names), style in zip(methods.items(), styles_of(methods).values(), strict=True):
         own = scores[list(names.values())]

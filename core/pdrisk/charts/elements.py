@@ -10,8 +10,17 @@ import plotly.graph_objects as go
 from pdrisk.charts import theme
 from pdrisk.charts.theme import Style
 from pdrisk.evaluate.intervals import Estimate
+from pdrisk.record.clock import Clock
 from pdrisk.support.phrases import shortened
 from pdrisk.support.plain_text import in_chart
+
+ROUND_STEPS = np.outer(10.0 ** np.arange(-9, 12), (1, 2, 5)).ravel()  # for ticks, in rising order
+_DAY = 86_400_000  # milliseconds
+
+
+def clock_axis(clock: Clock) -> tuple[str, int]:
+    """Plotly's type of axis for times on this clock, and what to multiply them by."""
+    return ("date", _DAY) if clock.dated else ("linear", 1)
 
 
 def label(name: str, most: int = 44) -> str:
@@ -36,11 +45,11 @@ def bars(
         labels,
         x_title,
         margin_t=24,
-        xaxis_range=[low - room * (low < 0), high + room],
+        xaxis_range=[low - room if low < 0 else 0, high + room],
         xaxis_visible=bool(x_title),
         bargap=0.35,
     )
-    return chart.update_layout(height=34 + 50 * bool(x_title) + 32 * len(labels)).add_bar(
+    return chart.update_layout(height=(84 if x_title else 34) + 32 * len(labels)).add_bar(
         x=values,
         orientation="h",
         text=list(texts),
@@ -51,29 +60,22 @@ def bars(
     )
 
 
-def error_bars(estimates: Sequence[Estimate], colour: str) -> dict[str, Any]:
-    return {
+def interval_points(
+    estimates: Sequence[Estimate], axis: str, style: Style, number_style: str = ".2f", **trace: Any
+) -> go.Scatter:
+    """The estimates run along `axis`, "x" or "y". The caller gives the other axis."""
+    error_bars = {
         "array": [estimate.high - estimate.value for estimate in estimates],
         "arrayminus": [estimate.value - estimate.low for estimate in estimates],
-        "color": colour,
+        "color": style.colour,
         "thickness": 1.5,
         "width": 0,
     }
-
-
-def interval_points(
-    estimates: Sequence[Estimate], axis: str, style: Style, hover: Sequence[str], **trace: Any
-) -> go.Scatter:
-    """The estimates run along `axis`, "x" or "y". The caller gives the other axis."""
-    placed = {
-        axis: [estimate.value for estimate in estimates],
-        f"error_{axis}": error_bars(estimates, style.colour),
-    }
+    trace.setdefault("hovertext", [estimate.text(number_style) for estimate in estimates])
     return go.Scatter(
-        placed,
+        {axis: [estimate.value for estimate in estimates], f"error_{axis}": error_bars},
         mode="markers",
         marker={"color": style.colour, "symbol": style.symbol, "size": 9},
-        hovertext=hover,
         hoverinfo="text",
         **trace,
     )

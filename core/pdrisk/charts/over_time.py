@@ -9,6 +9,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
+from pdrisk.charts.elements import ROUND_STEPS
 from pdrisk.charts.theme import BASELINE, CONTRAST, MODEL, Style
 from pdrisk.cohort.cohort import Cohort, event_name
 from pdrisk.evaluate.over_time import GroupCurve, OverTime
@@ -19,6 +20,8 @@ from pdrisk.support.phrases import percent, shortened
 from pdrisk.support.time_units import DAYS_IN
 
 _POINTS_A_TICK = 24
+_MONTHS_FROM, _YEARS_FROM = 120, 900  # days
+_RISK_AXIS = {"tickformat": ".2~%", "hoverformat": ".1%", "rangemode": "tozero"}
 _BAND_STYLES = {
     "Low": Style(theme.BLUE),
     "Medium": Style(theme.ORANGE),
@@ -38,17 +41,13 @@ class TimeAxis(NamedTuple):
         if not clock.unit:
             return cls("time", 1, end)
         days = end * clock.days
-        unit = "years" if days > 900 else "months" if days > 120 else "days"
+        unit = "years" if days > _YEARS_FROM else "months" if days > _MONTHS_FROM else "days"
         return cls(unit, DAYS_IN[unit] / clock.days, end)
 
     @property
     def ticks(self) -> Floats:
         length = self.end / self.step
-        sizes = (
-            (1, 3, 6, 12)
-            if self.unit == "months"
-            else np.outer(10.0 ** np.arange(-3, 7), (1, 2, 5)).ravel()
-        )
+        sizes = (1, 3, 6, 12) if self.unit == "months" else ROUND_STEPS
         size = next(size for size in sizes if length / size <= 7)
         return np.arange(0, length * 1.001, size)
 
@@ -60,32 +59,22 @@ class TimeAxis(NamedTuple):
         return chart.update_xaxes(hoverformat=".3~g").update_layout(layout)
 
 
-def _risk_axis() -> dict[str, Any]:
-    return {"tickformat": ".2~%", "hoverformat": ".1%", "rangemode": "tozero"}
-
-
 def incidence_figure(cohort: Cohort) -> go.Figure:
     """The cumulative incidence of each way of leaving, over the numbers at risk."""
     follow_up = cohort.first_predictions().follow_up
     assert follow_up is not None
     axis = TimeAxis.of(cohort.clock, follow_up.end)
-    since = (
-        f"from each {cohort.row_name}"
-        if cohort.schedule is Schedule.ROWS
-        else "from the first prediction"
-        if cohort.spec.every
-        else "of follow-up"
-    )
-    chart = axis.figure(since, "Share who have had it", yaxis=_risk_axis())
+    since = "from the first prediction" if cohort.spec.every else "of follow-up"
+    if cohort.schedule is Schedule.ROWS:
+        since = f"from each {cohort.row_name}"
+    chart = axis.figure(since, "Share who have had it", yaxis=_RISK_AXIS)
     # Exact wherever it is read, with no point at a patient's own time.
     between_ticks = np.arange(0, axis.end, axis.ticks[1] * axis.step / _POINTS_A_TICK)
     times = np.unique([*between_ticks, *(one.length for one in cohort.horizons), axis.end])
     times = times[times <= axis.end].round(9)
-    names = (
-        follow_up.ending
-        if follow_up.ending is not None
-        else np.where(follow_up.event, cohort.classes[1], "Competing event")
-    )
+    names = follow_up.ending
+    if names is None:
+        names = np.where(follow_up.event, cohort.classes[1], "Competing event")
     if len(np.unique(names[follow_up.event])) == 1:
         names = np.where(follow_up.event, event_name(cohort.spec, cohort.classes), names)
     for ended, colours, dash in (
@@ -94,14 +83,8 @@ def incidence_figure(cohort: Cohort) -> go.Figure:
     ):
         for name, colour in zip(np.unique(names[ended]), cycle(colours), strict=False):
             shares = follow_up.incidence(ended & (names == name), times)
-            chart.add_trace(
-                theme.line(
-                    times / axis.step,
-                    shares,
-                    shortened(str(name), 28),
-                    Style(colour, dash),
-                )
-            )
+            title = shortened(str(name), 28)
+            chart.add_trace(theme.line(times / axis.step, shares, title, Style(colour, dash)))
     counts = follow_up.at_risk(axis.ticks * axis.step)
     labels = [f"{tick:g}<br>({count:,})" for tick, count in zip(axis.ticks, counts, strict=True)]
     return chart.update_layout(
@@ -142,19 +125,12 @@ def brier_over_time_figure(each: Mapping[str, OverTime], clock: Clock) -> go.Fig
 
 def band_curves_figure(groups: Sequence[GroupCurve], clock: Clock) -> go.Figure:
     axis = TimeAxis.of(clock, max(group.times[-1] for group in groups))
-    chart = axis.figure("from the prediction", "Share with the event", yaxis=_risk_axis())
+    chart = axis.figure("from the prediction", "Share with the event", yaxis=_RISK_AXIS)
     for group in reversed(groups):
         style, x = _BAND_STYLES[group.name], group.times / axis.step
         chart.add_trace(theme.line(x, group.observed, f"{group.name} ({group.rows:,})", style))
-        chart.add_trace(
-            theme.line(
-                x,
-                group.predicted,
-                f"{group.name}, predicted",
-                style._replace(dash="dot"),
-                showlegend=False,
-            )
-        )
+        name, dotted = f"{group.name}, predicted", style._replace(dash="dot")
+        chart.add_trace(theme.line(x, group.predicted, name, dotted, showlegend=False))
     return chart
 
 
@@ -164,10 +140,8 @@ def patient_curve_figure(case: Case, changed: Case | None = None, height: int = 
     furthest = max([horizon, *(one.length for one in model.schema.horizons)])
     axis = TimeAxis.of(model.schema.clock, max(horizon, min(model.end or 0, 2 * furthest)))
     times = np.unique([*np.linspace(0, axis.end, 37), horizon])
-    chart, at = (
-        axis.figure("from the prediction", "Risk by then", height, yaxis=_risk_axis()),
-        times == horizon,
-    )
+    chart = axis.figure("from the prediction", "Risk by then", height, yaxis=_RISK_AXIS)
+    at = times == horizon
     chart.add_trace(
         theme.line(times / axis.step, model.average_curve(times), "Average patient", BASELINE)
     )
@@ -178,17 +152,13 @@ def patient_curve_figure(case: Case, changed: Case | None = None, height: int = 
         if one is not None:
             risk = one.curve(times)[:, 0]
             chart.add_trace(theme.line(times / axis.step, risk, name, style))
-            place = (
-                "bottom right"
-                if changed and one.risk(1) < max(case.risk(1), changed.risk(1))
-                else "top left"
-            )
+            is_lower = changed and one.risk(1) < max(case.risk(1), changed.risk(1))
             chart.add_scatter(
                 x=times[at] / axis.step,
                 y=risk[at],
                 mode="markers+text",
                 text=f"<b>{percent(risk[at][0])}</b>",
-                textposition=place,
+                textposition="bottom right" if is_lower else "top left",
                 marker={"color": style.colour, "size": 9},
                 cliponaxis=False,
                 showlegend=False,

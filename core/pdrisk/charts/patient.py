@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import label, starred
+from pdrisk.charts.elements import clock_axis, label, starred
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case
 from pdrisk.support.arrays import Floats
@@ -20,6 +20,7 @@ _TURN = np.linspace(0, np.pi, 9)
 _HEAD = 0.2j + 0.19 * np.exp(1j * np.r_[_TURN, np.pi + _TURN[1:]])
 _SHOULDERS = -0.42j + 0.36 * np.exp(1j * np.append(_TURN, 0))
 PERSON = (_HEAD, _SHOULDERS)  # outlines in a unit square around 0, as x + iy
+PERSON_IN_SVG = [" ".join(f"{z.real:.3f},{-z.imag:.3f}" for z in part) for part in PERSON]
 
 
 def icon_figure(affected: int, competing: int = 0) -> go.Figure:
@@ -27,13 +28,12 @@ def icon_figure(affected: int, competing: int = 0) -> go.Figure:
     outline = np.concatenate([np.append(part, complex(np.nan, np.nan)) for part in PERSON])
     row, column = np.divmod(np.arange(100), 10)
     people = (column - 1j * row)[:, None] + outline
-    hidden = {"visible": False, "fixedrange": True}
     chart = theme.figure(
         height=250,
         showlegend=False,
         margin={"l": 0, "r": 0, "t": 0, "b": 0},
-        xaxis=hidden | {"range": [-0.5, 9.5]},
-        yaxis=hidden | {"range": [-9.5, 0.5], "scaleanchor": "x"},
+        xaxis=theme.HIDDEN_AXIS | {"range": [-0.5, 9.5]},
+        yaxis=theme.HIDDEN_AXIS | {"range": [-9.5, 0.5], "scaleanchor": "x"},
     )
     for group, colour in (
         (people[:affected], theme.RAISES),
@@ -100,25 +100,22 @@ def _around(levels: Floats) -> list[float]:
 
 
 _RISKS, _LANE = 220, 22  # pixels
-DAY = 86_400_000  # milliseconds
 
 
 def timeline_figure(case: Case, decision_rule: DecisionRule, names: Sequence[str]) -> go.Figure:
     """`names` are the episodes' own, such as their organisms. `customdata` is the episode."""
     times, risks = np.asarray(case.patients.time), case.risks.risk[:, decision_rule.event]
     flagged, chosen = risks >= decision_rule.threshold, np.arange(len(risks)) == case.index
-    x = times * DAY if case.patients.clock.dated else times
-    room = 0.06 * np.ptp(x) or (90 * DAY if case.patients.clock.dated else 1)
+    axis_type, scale = clock_axis(case.patients.clock)
+    x = scale * times
+    room = 0.06 * np.ptp(x) or (90 * scale if case.patients.clock.dated else 1)
     chart = theme.figure(
         "" if case.patients.clock.dated else case.model.schema.spec.time or "",
         "",
         _RISKS + 60,
         showlegend=False,
         margin={"t": 15, "r": 70},
-        xaxis={
-            "type": "date" if case.patients.clock.dated else "linear",
-            "range": [x[0] - room, x[-1] + room],
-        },
+        xaxis={"type": axis_type, "range": [x[0] - room, x[-1] + room]},
         yaxis=theme.percent_axis(min(1.12, 1.3 * max(risks.max(), decision_rule.threshold))),
     )
     episodes = {

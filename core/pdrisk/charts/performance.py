@@ -1,5 +1,6 @@
 """Charts of how well a model separates patients, how far its risks hold, and in whom."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle, pairwise
@@ -25,9 +26,6 @@ from pdrisk.support.phrases import percent, shortened
 from pdrisk.support.plain_text import in_chart
 
 CAUGHT = "Events caught (sensitivity)"
-FALSE_ALARMS = "False alarms (1 − specificity)"
-WOULD_ACT = "Threshold: the risk at which you would act"
-NET_BENEFIT = "Net benefit per 100, after false alarms"
 POINTS = "Every threshold"  # the name of the ROC's unseen trace, which takes hovers and clicks
 MOST_TO_CLICK = 100  # each is an element that the browser must draw
 ROC_HOVER = (
@@ -43,12 +41,31 @@ MARKS = (
 )
 
 
+def roc_frame() -> go.Figure:
+    x_title = "False alarms (1 − specificity)"
+    return theme.figure(x_title, CAUGHT, 390, xaxis=percent_axis(), yaxis=percent_axis())
+
+
+def calibration_frame(top: float, x_title: str = "Predicted risk") -> go.Figure:
+    axis = percent_axis(top)
+    return theme.figure(x_title, "Share who had the event", 390, xaxis=axis, yaxis=axis)
+
+
+def decision_frame(last_threshold: float, most_benefit: float) -> go.Figure:
+    return theme.figure(
+        "Threshold: the risk at which you would act",
+        "Net benefit per 100, after false alarms",
+        xaxis=percent_axis(last_threshold),
+        yaxis_range=[-12 * most_benefit, 112 * most_benefit],
+    )
+
+
 def roc_figure(
     roc: Roc, others: Mapping[str, Roc] | None = None, marks: Mapping[str, Triage] | None = None
 ) -> go.Figure:
     """A click on the model's curve, or on a mark, gives `customdata` of [threshold]."""
-    chart = _roc_frame(roc, "Model", others or {}, BASELINE)
-    step = -(-len(roc.threshold) // MOST_TO_CLICK)
+    chart = _roc_curves(roc, "Model", others or {}, BASELINE)
+    step = math.ceil(len(roc.threshold) / MOST_TO_CLICK)
     chart.add_scatter(
         name=POINTS,
         x=roc.false_alarm_rate[::step],
@@ -83,7 +100,7 @@ def roc_figure(
 
 def overfitting_figure(held_out: Roc, training: Roc) -> go.Figure:
     """A wide gap between the two curves shows a model that learned its own rows by heart."""
-    return _roc_frame(held_out, "Held out", {"Training": training}, CONTRAST)
+    return _roc_curves(held_out, "Held out", {"Training": training}, CONTRAST)
 
 
 def precision_recall_figure(
@@ -95,11 +112,9 @@ def precision_recall_figure(
     chart.add_trace(theme.shading(curve.band, MODEL.colour))
     hover = "Catches %{x:.0%} of events<br>%{y:.0%} of flags are right<extra></extra>"
     for name, shown in {"Model": curve, **(others or {})}.items():
-        label, style = (
-            _with_figure(name, "average", shown.average_precision),
-            MODEL if shown is curve else BASELINE,
-        )
-        chart.add_trace(theme.line(shown.band.x, shown.band.y, label, style, hovertemplate=hover))
+        title = _with_figure(name, "average", shown.average_precision)
+        style = MODEL if shown is curve else BASELINE
+        chart.add_trace(theme.line(shown.band.x, shown.band.y, title, style, hovertemplate=hover))
     return _with_chance(chart, curve.event_share, curve.event_share)
 
 
@@ -147,12 +162,7 @@ def decision_figure(
 ) -> go.Figure:
     x = curve.model.x
     top = max(np.nan_to_num(curve.model.high).max(), 0.01)
-    chart = theme.figure(
-        WOULD_ACT,
-        NET_BENEFIT,
-        xaxis=percent_axis(x[-1]),
-        yaxis_range=[-12 * top, 112 * top],
-    )
+    chart = decision_frame(x[-1], top)
     band = curve.model
     chart.add_trace(
         theme.shading(replace(band, low=100 * band.low, high=100 * band.high), MODEL.colour)
@@ -167,8 +177,8 @@ def decision_figure(
     return theme.mark_threshold(chart, threshold)
 
 
-def _roc_frame(roc: Roc, name: str, others: Mapping[str, Roc], style: Style) -> go.Figure:
-    chart = theme.figure(FALSE_ALARMS, CAUGHT, 390, xaxis=percent_axis(), yaxis=percent_axis())
+def _roc_curves(roc: Roc, name: str, others: Mapping[str, Roc], style: Style) -> go.Figure:
+    chart = roc_frame()
     chart.add_traces([theme.shading(roc.band, MODEL.colour), _roc_line(roc, name, MODEL)])
     chart.add_traces([_roc_line(other, title, style) for title, other in others.items()])
     return _with_chance(chart, 0, 1)
@@ -195,9 +205,7 @@ def calibration_figure(
 ) -> go.Figure:
     """One or more named curves, such as the risk and the score. The first is the one in use."""
     top = round_limit(max(map(_highest, curves.values())))
-    chart = theme.figure(
-        x_title, "Share who had the event", 390, xaxis=percent_axis(top), yaxis=percent_axis(top)
-    )
+    chart = calibration_frame(top, x_title)
     for (name, curve), style in zip(curves.items(), cycle((MODEL, CONTRAST, BASELINE))):
         together = {"legendgroup": in_chart(name)}
         if (band := curve.smooth) is not None:
@@ -215,11 +223,8 @@ def calibration_figure(
         ]
         observed = [part.observed for part in curve.bins]
         predicted = [part.mean_risk for part in curve.bins]
-        chart.add_trace(
-            interval_points(
-                observed, "y", style, notes, x=predicted, name=in_chart(name), **together
-            )
-        )
+        points = interval_points(observed, "y", style, x=predicted, hovertext=notes, **together)
+        chart.add_trace(points.update(name=in_chart(name)))
     return chart.add_trace(theme.guide([0, top], [0, top], "Perfect agreement"))
 
 
@@ -251,9 +256,8 @@ def forest_figure(
     _add_groups(chart, groups, [group.auc for group in groups], "Model", ".2f", -shift)
     if baseline:
         areas = [group.auc for group in baseline]
-        hover = [area.text() for area in areas]
         rows = np.arange(len(baseline)) + shift
-        chart.add_trace(interval_points(areas, "x", BASELINE, hover, y=rows, name=title))
+        chart.add_trace(interval_points(areas, "x", BASELINE, y=rows, name=title))
     return chart.add_trace(theme.guide([overall.value] * 2, [-1, len(groups)], "All patients"))
 
 
@@ -300,5 +304,7 @@ def _add_groups(
         if rows:
             shown = [estimates[row] for row in rows]
             chart.add_trace(
-                interval_points(shown, "x", style, hover, y=np.add(rows, shift), name=title)
+                interval_points(
+                    shown, "x", style, hovertext=hover, y=np.add(rows, shift), name=title
+                )
             )

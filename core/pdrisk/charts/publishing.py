@@ -1,12 +1,13 @@
 """Charts for a paper: ratios, a nomogram, and what simplicity costs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import interval_points, label
+from pdrisk.charts.elements import ROUND_STEPS, interval_points, label
 from pdrisk.evaluate.intervals import Band, Estimate
 from pdrisk.explain.formula import Formula, Predictor
 from pdrisk.explain.ratios import Ratios
@@ -17,6 +18,12 @@ from pdrisk.support.time_units import length_of_time
 from pdrisk.wording.publishing import ratio_labels, ratio_title
 
 MOST_ROWS = 24
+# The ticks for an axis that spans up to so many powers of ten.
+_RATIO_TICKS = (
+    (0.9, (0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4)),
+    (2.2, (0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20)),
+    (np.inf, (0.01, 0.1, 1, 10, 100)),
+)
 _RISKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 
@@ -27,21 +34,12 @@ def ratios_figure(ratios: Ratios) -> go.Figure | None:
     if table.empty:
         return None
     table = table.loc[table["p"].fillna(table["alone_p"]).nsmallest(MOST_ROWS).index.sort_values()]
-    ends = np.log10(
-        [
-            table.filter(like="low").min(axis=None),
-            table.filter(like="high").max(axis=None),
-            0.8,
-            1.25,
-        ]
+    lowest, highest = (
+        table.filter(like="low").min(axis=None),
+        table.filter(like="high").max(axis=None),
     )
-    ticks = (
-        [0.01, 0.1, 1, 10, 100]
-        if np.ptp(ends) > 2.2
-        else [0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20]
-        if np.ptp(ends) > 0.9
-        else [0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4]
-    )
+    ends = np.log10([lowest, highest, 0.8, 1.25])
+    ticks = next(ticks for decades, ticks in _RATIO_TICKS if not np.ptp(ends) > decades)
     axis = {
         "type": "log",
         "tickvals": ticks,
@@ -57,26 +55,18 @@ def ratios_figure(ratios: Ratios) -> go.Figure | None:
         ("Adjusted", "", theme.MODEL, -0.14),
         ("Alone", "alone_", theme.BASELINE, 0.14),
     ):
-        each = [
-            Estimate(*row)
-            for row in table[[f"{prefix}{one}" for one in ("ratio", "low", "high")]].to_numpy()
-        ]
+        each = replace(ratios, table=table).estimates(prefix)
         chart.add_trace(
-            interval_points(
-                each,
-                "x",
-                style,
-                [one.text() for one in each],
-                y=np.arange(len(each)) + shift,
-                name=name,
-            )
+            interval_points(each, "x", style, y=np.arange(len(each)) + shift, name=name)
         )
     chart.add_trace(theme.guide([1, 1], [-1, len(table)], "No effect", showlegend=False))
     return chart.update_layout(height=110 + 32 * len(table))
 
 
 def nomogram_figure(formula: Formula) -> go.Figure | None:
-    """None if it has too many variables to draw. With competing events, the risk is an average one's."""
+    """None for a points score, which needs none, and if there are too many variables to draw."""
+    if formula.kind == "points":
+        return None
     rulers = [_ruler(one) for one in formula.predictors]
     widest = max((np.ptp(effects) for _, effects in rulers), default=0)
     if not widest or len(rulers) > MOST_ROWS:
@@ -88,41 +78,24 @@ def nomogram_figure(formula: Formula) -> go.Figure | None:
         (label(one.variable.title, 34), names, 100 * (effects - effects.min()) / widest)
         for one, (names, effects) in zip(formula.predictors, rulers, strict=True)
     ]
-    most, least = (
-        sum(at.max() for *_, at in scales[1:]),
-        sum(effects.min() for _, effects in rulers),
-    )
-    totals = np.arange(
-        0, most + 1e-9, next(step for step in (10, 20, 50, 100, 200, 500) if most / step <= 12)
-    )
+    most = sum(at.max() for *_, at in scales[1:])
+    least = sum(effects.min() for _, effects in rulers)
+    step = next(step for step in (10, 20, 50, 100, 200, 500) if most / step <= 12)
+    totals = np.arange(0, most + 1e-9, step)
     scales.append(("<b>Total points</b>", [f"{one:.0f}" for one in totals], 100 * totals / most))
     schema, along = formula.model.schema, np.linspace(0, 100, 401)
-    others = [
-        np.full(
-            len(along),
-            sum(
-                term.coefficients[1] * term.of(np.array(one.fill))
-                for one in formula.predictors
-                for term in one.terms
-            ),
-        )
-        for _ in formula.intercepts[1:]
-    ]
-    sums = np.column_stack([least + along * most / 100 * widest / 100, *others])
+    sums = np.zeros((len(along), len(formula.intercepts)))
+    sums[:, 0] = least + along * most / 100 * widest / 100
+    if len(formula.intercepts) > 1:  # the competing event's sum is that of a typical patient
+        for one in formula.predictors:
+            for term in one.terms:
+                sums[:, 1] += term.coefficients[1] * term.of(np.array(one.fill))
     for horizon in lengths(schema.horizons):
         risks = formula.risk(sums, horizon)
-        shown = [one for one in _RISKS if risks[0] <= one <= risks[-1]] or [
-            float(risks[0]),
-            float(risks[-1]),
-        ]
+        shown = [one for one in _RISKS if risks[0] <= one <= risks[-1]] or risks[[0, -1]].tolist()
         by = "" if horizon is None else f" within {length_of_time(horizon, schema.clock.unit)}"
-        scales.append(
-            (
-                f"<b>Risk{by}</b>",
-                [f"{one:.0%}" if one in _RISKS else percent(one) for one in shown],
-                np.interp(shown, risks, along),
-            )
-        )
+        names = [percent(one) for one in shown]
+        scales.append((f"<b>Risk{by}</b>", names, np.interp(shown, risks, along)))
     chart = theme.rows_figure(
         [title for title, *_ in scales],
         "",
@@ -138,27 +111,15 @@ def nomogram_figure(formula: Formula) -> go.Figure | None:
 def _ruler(predictor: Predictor) -> tuple[list[str], Floats]:
     """Values to mark, with the effect of each."""
     variable = predictor.variable
-    named = [place for place in range(len(variable.levels)) if place not in variable.unnamed]
-    values = np.array(named or variable.unnamed, float)
+    values = np.array([place for place, _ in predictor.named_levels] or variable.unnamed, float)
     if variable.kind == "number":
-        low, high = (
-            predictor.caps
-            if np.isfinite(predictor.caps[0])
-            else np.nan_to_num(predictor.seen, posinf=1, neginf=0)
-        )
-        step = next(
-            one
-            for one in np.outer(10.0 ** np.arange(-9, 12), (1, 2, 5)).ravel()
-            if (high - low) / one <= 9
-        )
-        whole = not np.isfinite(predictor.caps[0]) and not predictor.fill % 1
+        seen = np.nan_to_num(predictor.seen, posinf=1, neginf=0)
+        low, high = predictor.caps if predictor.capped else seen
+        step = next(one for one in ROUND_STEPS if (high - low) / one <= 9)
+        whole = not predictor.capped and not predictor.fill % 1
         step = max(step, 1) if whole else step
-        values = np.unique(
-            [
-                *([] if whole else [low, high]),
-                *np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step,
-            ]
-        ).round(9)
+        values = np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step
+        values = np.unique(values if whole else [low, high, *values]).round(9)
     if any(term.transform == "missing" for term in predictor.terms):
         values = np.append(values, np.nan)
     return [variable.but(unit="").show(value) for value in values], predictor.effect(values)
@@ -166,20 +127,13 @@ def _ruler(predictor: Predictor) -> tuple[list[str], Floats]:
 
 def _add_scale(chart: go.Figure, row: int, names: Sequence[str], at: Floats, colour: str) -> None:
     """A name goes above the line, or below if there is no room, or is left out."""
-    order, edges, texts, sides = (
-        np.argsort(at, kind="stable"),
-        [-np.inf, -np.inf],
-        [""] * len(at),
-        ["top center"] * len(at),
-    )
-    for place in order:
-        half = 0.55 * min(len(names[place]), 16) + 0.3
-        if free := [side for side in (0, 1) if at[place] - half >= edges[side]]:
-            edges[free[0]], texts[place], sides[place] = (
-                at[place] + half,
-                label(names[place], 16),
-                ("top center", "bottom center")[free[0]],
-            )
+    texts, sides = [""] * len(at), ["top center"] * len(at)
+    taken_to = {"top center": -np.inf, "bottom center": -np.inf}
+    for place in np.argsort(at, kind="stable"):
+        half_width = 0.55 * min(len(names[place]), 16) + 0.3
+        if free := [side for side, end in taken_to.items() if at[place] - half_width >= end]:
+            texts[place], sides[place] = label(names[place], 16), free[0]
+            taken_to[free[0]] = at[place] + half_width
     chart.add_scatter(
         x=[at.min(), at.max()],
         y=[row, row],
@@ -204,28 +158,12 @@ def _add_scale(chart: go.Figure, row: int, names: Sequence[str], at: Floats, col
 def simplicity_figure(areas: Sequence[Estimate], own: Estimate) -> go.Figure:
     count = np.arange(1, len(areas) + 1)
     values, low, high = np.array([(one.value, one.low, one.high) for one in areas]).T
+    ends = [0.6, len(areas) + 0.4]
     chart = theme.figure(
-        "Number of variables",
-        "Held-out AUC",
-        360,
-        xaxis={"dtick": 1, "range": [0.6, len(areas) + 0.4]},
+        "Number of variables", "Held-out AUC", 360, xaxis={"dtick": 1, "range": ends}
     )
-    chart.add_trace(theme.shading(Band(count * 1.0, values, low, high), theme.MODEL.colour))
-    chart.add_trace(
-        theme.marked_line(
-            count,
-            values,
-            "Simple regression",
-            theme.MODEL,
-            hovertemplate="%{x} variables: %{y:.3f}<extra></extra>",
-        )
-    )
-    return chart.add_trace(
-        theme.line(
-            [0.6, len(areas) + 0.4],
-            [own.value] * 2,
-            f"This run, {own.value:.3f}",
-            theme.CONTRAST,
-            hoverinfo="skip",
-        )
-    )
+    hover = "%{x} variables: %{y:.3f}<extra></extra>"
+    simple = theme.marked_line(count, values, "Simple regression", theme.MODEL, hovertemplate=hover)
+    this_run = theme.level(ends, own.value, f"This run, {own.value:.3f}", theme.CONTRAST)
+    band = theme.shading(Band(count * 1.0, values, low, high), theme.MODEL.colour)
+    return chart.add_traces([band, simple, this_run])

@@ -61,23 +61,13 @@ def beeswarm_figure(shap_values: ShapValues, most: int = 12) -> go.Figure:
     }
     shaded = ~np.isnan(shade)
     chart = _variable_rows(shap_values, places, EFFECT).update_xaxes(_ZERO_LINE)
-    for dots, marker, name in (
-        (shaded, scale | {"color": shade[shaded], "size": (5 + 2.5 * shade[shaded]).round(1)}, ""),
-        (
-            ~shaded,
-            {"color": theme.GREY, "symbol": "circle-open", "size": 5},
-            "Missing, or has no order",
-        ),
-    ):
+    filled = scale | {"color": shade[shaded], "size": (5 + 2.5 * shade[shaded]).round(1)}
+    hollow = {"color": theme.GREY, "symbol": "circle-open", "size": 5}
+    for dots, marker, name in ((shaded, filled, ""), (~shaded, hollow, "Missing, or has no order")):
         if dots.any():
-            trace = _dots(
-                effects[dots],
-                y[dots],
-                index[dots],
-                hover[dots],
-                marker | {"line": {"width": int(bool(name))}},
-            )
-            chart.add_trace(trace.update(name=name, showlegend=bool(name)))
+            trace = _dots(effects[dots], y[dots], index[dots], hover[dots], marker)
+            trace.update(name=name, showlegend=bool(name), marker_line_width=1 if name else 0)
+            chart.add_trace(trace)
     return chart
 
 
@@ -99,7 +89,12 @@ def dependence_figure(shap_values: ShapValues, place: int) -> go.Figure:
         trace = _dots(x[dots], effects[dots], dots, hover[dots], marker)
         chart.add_trace(trace.update(xaxis=axis))
 
-    add(np.flatnonzero(~missing), values + jitter * (variable.kind == "category"), "circle", "x")
+    add(
+        np.flatnonzero(~missing),
+        values + jitter if variable.kind == "category" else values,
+        "circle",
+        "x",
+    )
     if missing.any():
         add(np.flatnonzero(missing), jitter, "circle-open", "x2")
         aside = {"tickvals": [0], "ticktext": ["Missing"], "range": [-0.5, 0.5], "showgrid": False}

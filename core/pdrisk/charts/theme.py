@@ -25,6 +25,7 @@ INK = "#757A83"  # text: the grey with the same contrast on white as on Streamli
 DARK = "#16181D"  # text on a pale fill
 RAISES, LOWERS, REFERENCE = VERMILION, BLUE, GREY
 SERIES = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY)
+HIDDEN_AXIS = {"visible": False, "fixedrange": True}
 CLEAR = "rgba(0,0,0,0)"
 # For `st.plotly_chart` and `to_html` alike. Plotly's own default offers to upload the chart.
 CONFIG = {
@@ -142,6 +143,11 @@ def marked_line(x: Any, y: Any, name: str, style: Style, **trace: Any) -> go.Sca
 def guide(x: Any, y: Any, name: str, **trace: Any) -> go.Scatter:
     """A thin line to compare with, such as chance."""
     return line(x, y, name, Style(REFERENCE, "dot"), line_width=1.2, hoverinfo="skip", **trace)
+
+
+def level(ends: Sequence[float], y: float, name: str, style: Style) -> go.Scatter:
+    """A horizontal line, such as a target."""
+    return line(ends, [y, y], name, style, hoverinfo="skip")
 
 
 def shading(band: Band, colour: str, **trace: Any) -> go.Scatter:

@@ -146,9 +146,8 @@ def loss_table_figure(table: Sequence[LossRow]) -> go.Figure:
         ("Events missed", [row.triage.rates.fnr for row in table], MISSES, -0.14),
         ("Others flagged (false alarms)", [row.triage.rates.fpr for row in table], ALARMS, 0.14),
     ):
-        hover = [rate.text(".1%") for rate in rates]
         rows = np.arange(len(table)) + shift
-        chart.add_trace(interval_points(rates, "x", style, hover, y=rows, name=name))
+        chart.add_trace(interval_points(rates, "x", style, ".1%", y=rows, name=name))
     return chart
 
 

@@ -72,7 +72,7 @@ def column(measure: str, cut: Cut) -> str:
 
 def mean_auc(predictions: Predictions) -> float:
     """With more than two classes, the mean of each against the rest."""
-    each = map(predictions.of, judged_classes(predictions.risk.shape[1]))
+    each = predictions.each_class()
     return float(np.mean([auc(risks.event, risks.risk, risks.weight) for risks in each]))
 
 

@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 
-from pdrisk.cohort.cohort import judged_classes
 from pdrisk.compare.cell import Curves, figures
 from pdrisk.compare.significance import PairwiseTest, each_against_the_rest
 from pdrisk.compare.standings import Caution, Standings
@@ -36,8 +35,7 @@ class SideBySide:
                 "These runs differ in their patients or their outcome. Choose runs that share both."
             )
         cohort = next(iter(runs.values())).cohort
-        judged = judged_classes(len(cohort.classes))
-        aucs = {name: auc_estimate(*map(run.predictions.of, judged)) for name, run in runs.items()}
+        aucs = {name: auc_estimate(*run.predictions.each_class()) for name, run in runs.items()}
         aucs = dict(sorted(aucs.items(), key=lambda item: -np.nan_to_num(item[1].value)))
         pairwise_tests = each_against_the_rest(
             [_pairwise_test(runs, *pair) for pair in combinations(aucs, 2)]
@@ -67,7 +65,7 @@ def _pairwise_test(runs: Mapping[str, Run], first: str, second: str) -> Pairwise
     ):
         return PairwiseTest(first, second, len(rows), Estimate(), np.nan)
     ours, theirs = (
-        [replace(side.of(k).take(places), weight=shared.weight) for k in judged_classes(classes)]
+        [replace(risks.take(places), weight=shared.weight) for risks in side.each_class()]
         for side, places in zip(both, own, strict=True)
     )
     difference = macro_difference(ours, theirs)

@@ -10,7 +10,7 @@ from scipy.special import expit
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.evaluate.difference import Difference, paired_difference
 from pdrisk.evaluate.discrimination import auc, auc_estimate
-from pdrisk.evaluate.intervals import finite_or_none
+from pdrisk.evaluate.intervals import Estimate
 from pdrisk.evaluate.logistic_fit import fit_logistic
 from pdrisk.evaluate.performance import headline_metrics
 from pdrisk.evaluate.predictions import EventRisks, Predictions
@@ -37,13 +37,9 @@ class Comparator:
         risk = values.clip(1e-6, 1 - 1e-6)
         if not is_risk:
             score = (values - values.mean()) / (values.std() or 1) * (-1 if turned else 1)
+            design = np.column_stack([np.ones(len(score)), score])
             level, slope = np.nan_to_num(
-                fit_logistic(
-                    np.column_stack([np.ones(len(score)), score]),
-                    model.event,
-                    model.weight,
-                    ridge=0.01,
-                )
+                fit_logistic(design, model.event, model.weight, ridge=0.01)
             )
             risk = expit(level + max(slope, 1e-3) * score)
         return cls(model, replace(model, risk=risk, score=risk), is_risk, turned)
@@ -53,22 +49,14 @@ class Comparator:
         """The model's AUC less its own."""
         return paired_difference(self.model, self.own)
 
+    @cached_property
+    def auc(self) -> Estimate:
+        return auc_estimate(self.own)
+
     def as_json(self) -> dict[str, Any]:
-        own = (
-            headline_metrics(self.own).as_json()
-            if self.is_risk
-            else auc_estimate(self.own).as_json("auc")
-        )
-        return (
-            own
-            | self.difference.auc.as_json("auc_difference")
-            | {
-                "auc_difference_p": finite_or_none(self.difference.p_value),
-                "rows": len(self.own.risk),
-                "is_risk": self.is_risk,
-                "reversed": self.reversed,
-            }
-        )
+        own = headline_metrics(self.own).as_json() if self.is_risk else self.auc.as_json("auc")
+        about = {"rows": len(self.own.risk), "is_risk": self.is_risk, "reversed": self.reversed}
+        return own | self.difference.as_json() | about
 
 
 def comparators(cohort: Cohort, predictions: Predictions, event: int) -> dict[str, Comparator]:

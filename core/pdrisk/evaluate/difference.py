@@ -9,7 +9,7 @@ from scipy.special import ndtr
 
 from pdrisk.evaluate.bootstrap import PatientTotals
 from pdrisk.evaluate.discrimination import Ranking, auc, auc_estimate, class_counts, too_few_errors
-from pdrisk.evaluate.intervals import Estimate, Z, ratio
+from pdrisk.evaluate.intervals import Estimate, Z, finite_or_none, ratio
 from pdrisk.evaluate.predictions import EventRisks
 from pdrisk.support.arrays import Floats
 
@@ -37,6 +37,10 @@ class Difference:
     @property
     def result(self) -> Result:
         return result_of(self.auc.value, self.auc.excludes(0))
+
+    def as_json(self) -> dict[str, float | None]:
+        p_value = finite_or_none(self.p_value)
+        return self.auc.as_json("auc_difference") | {"auc_difference_p": p_value}
 
 
 def paired_difference(first: EventRisks, second: EventRisks) -> Difference:
@@ -74,19 +78,19 @@ def macro_difference(first: Sequence[EventRisks], second: Sequence[EventRisks]) 
 
 
 def auc_influence(risks: EventRisks) -> Floats:
-    """How far each row pulls the AUC. The squares add up to DeLong's variance."""
+    """Each row's influence on the AUC. The squares add up to DeLong's variance."""
     ranking = Ranking.of(risks.event, risks.risk, risks.weight)
     events, others = ranking.events.sum(), ranking.others.sum()
     place = np.searchsorted(-ranking.risk, -risks.risk)
     outranks = 1 - ranking.false_alarm_rate + ranking.others / others / 2
     outranked = ranking.sensitivity - ranking.events / events / 2
     area = (ranking.events * outranks).sum() / events
-    pull = np.where(
+    influence = np.where(
         risks.event, (outranks[place] - area) / events, (outranked[place] - area) / others
     )
     known = risks.weight > 0
     alike = np.where(risks.event, (known & risks.event).sum(), (known & ~risks.event).sum())
-    return risks.weight * pull * np.sqrt(alike / np.maximum(alike - 1, 1))
+    return risks.weight * influence * np.sqrt(alike / np.maximum(alike - 1, 1))
 
 
 def _combined(one: float, other: float, correlation: float) -> float:

@@ -6,11 +6,7 @@ from scipy.special import expit, logit
 from pdrisk.support.arrays import Bools, Floats
 
 SUREST = 1e-12  # risks of exactly 0 and 1 are moved this far inside
-
-
 MOST_STEPS = 200
-
-
 TOLERANCE = 1e-4  # of the last step, on the log odds; the error left is about its square
 
 

@@ -11,10 +11,12 @@ from pdrisk.evaluate.bootstrap import PatientTotals
 from pdrisk.evaluate.intervals import Estimate, Z
 from pdrisk.evaluate.performance import Metrics
 from pdrisk.evaluate.predictions import EventRisks
+from pdrisk.evaluate.verdict import POOR_AUC
 
 FEWEST_EVENTS = 25  # patients, before a quiet result means anything
 MATTERS = 1.2  # observed against expected, either way
 _FEWEST_AT_HORIZON = 10
+_MOST_YEARS_IN_HALVES = 3
 Status = Literal["too_early", "too_low", "too_high", "ranks_badly", "holds"]
 
 
@@ -39,7 +41,7 @@ class Monitoring:
             return "too_low" if self.ratio.value > 1 else "too_high"
         if self.events < FEWEST_EVENTS:
             return "too_early"
-        return "ranks_badly" if self.metrics.auc.high < 0.6 else "holds"
+        return "ranks_badly" if self.metrics.auc.high < POOR_AUC else "holds"
 
 
 def monitor(
@@ -53,7 +55,8 @@ def monitor(
         )
     ratio = Estimate(against.value, against.value / np.exp(below), against.value * np.exp(above))
     dates = pd.to_datetime(np.asarray(cohort.patients.time), unit="D")
-    halves = dates.year.nunique() <= 3 and cohort.patients_by_class.min() >= 2 * FEWEST_EVENTS
+    enough = cohort.patients_by_class.min() >= 2 * FEWEST_EVENTS
+    halves = enough and dates.year.nunique() <= _MOST_YEARS_IN_HALVES
     keys, periods = np.asarray(2 * dates.year + halves * (dates.month > 6)), []
     for key in np.unique(keys):
         rows = np.flatnonzero(keys == key)
@@ -63,11 +66,10 @@ def monitor(
             part.follow_up is None
             or part.follow_up.at_risk(np.array([part.horizon]))[0] >= _FEWEST_AT_HORIZON
         )
-        observed = (
-            PatientTotals(theirs.group).share(theirs.event, theirs.weight)
-            if reached
-            else Estimate()
-        )
-        name = f"{('Jan–Jun ', 'Jul–Dec ')[key % 2] * bool(halves)}{key // 2}"
+        observed = Estimate()
+        if reached:
+            observed = PatientTotals(theirs.group).share(theirs.event, theirs.weight)
+        year, half = divmod(key, 2)
+        name = f"{('Jan–Jun', 'Jul–Dec')[half]} {year}" if halves else f"{year}"
         periods.append(Period(name, len(rows), float(theirs.risk.mean()), observed))
     return Monitoring(metrics, len(np.unique(risks.group[risks.event])), ratio, tuple(periods))

@@ -41,7 +41,7 @@ def concordance(follow_up: FollowUp, risks: EventRisks) -> Estimate:
     if not pairs.any():
         return Estimate()
     index = right.sum() / pairs.sum()
-    # Each pair was counted for both its rows. A patient's rows pull together.
+    # Each pair was counted for both its rows. The variance is summed by patient.
     error = 2 * np.linalg.norm(np.bincount(risks.group, right - index * pairs)) / pairs.sum()
     low, high = wilson(index, min(index * (1 - index) / max(error**2, 1e-12), 4 * len(events)))
     return Estimate(float(index), float(low), float(high))
@@ -62,8 +62,8 @@ def over_time(follow_up: FollowUp, curves: RiskCurves, held_out: EventRisks) -> 
         event, weight = by_then.outcome == 1, by_then.weights()
         if min(event.sum(), (by_then.known & ~event).sum()) >= _FEWEST_EVENTS:
             area, share = auc(event, risk, weight), np.average(event, weights=weight)
-            pulls = auc_influence(replace(held_out, event=event, risk=risk, weight=weight))
-            reach = Z * np.linalg.norm(np.bincount(held_out.group, pulls))
+            influence = auc_influence(replace(held_out, event=event, risk=risk, weight=weight))
+            reach = Z * np.linalg.norm(np.bincount(held_out.group, influence))
             brier = np.average(squared_error(event, risk), weights=weight)
             figures.append(
                 (time, area, max(area - reach, 0), min(area + reach, 1), brier, share * (1 - share))

@@ -14,7 +14,7 @@ from pdrisk.evaluate.calibration import (
     squared_error,
     surprise,
 )
-from pdrisk.evaluate.difference import Difference, macro_difference, paired_difference
+from pdrisk.evaluate.difference import macro_difference, paired_difference
 from pdrisk.evaluate.discrimination import (
     auc_estimate,
     auc_from_draws,
@@ -164,9 +164,6 @@ def summarise(
     classes, judged = cohort.classes, judged_classes(len(cohort.classes))
     follow_up = cohort.follow_up and cohort.follow_up.take(predictions.position)
 
-    def each_class(source: Predictions) -> list[EventRisks]:
-        return [source.of(event) for event in judged]
-
     def figures(source: Predictions, event: int) -> dict[str, Any]:
         risks = source.of(event)
         content = performance(risks, float(thresholds[event]), fold_thresholds[:, event]).as_json()
@@ -175,25 +172,19 @@ def summarise(
     def block(event: int) -> dict[str, Any]:
         content = figures(predictions, event)
         for name, baseline in baselines.items():
-            difference = _difference(paired_difference(predictions.of(event), baseline.of(event)))
+            difference = paired_difference(predictions.of(event), baseline.of(event)).as_json()
             content[name] = figures(baseline, event) | difference
-            content |= difference if name == "logistic" else {}
+            if name == "logistic":
+                content |= difference
         return content
 
     blocks = {classes[event]: block(event) for event in judged}
     summary = {"event": classes[-1], **blocks[classes[-1]]}
     if len(classes) == 2:
         return summary
-    summary |= auc_estimate(*each_class(predictions)).as_json("auc")
+    summary |= auc_estimate(*predictions.each_class()).as_json("auc")
     if baseline := baselines.get("logistic"):
-        difference = _difference(macro_difference(each_class(predictions), each_class(baseline)))
-        macro = auc_estimate(*each_class(baseline)).as_json("auc")
+        difference = macro_difference(predictions.each_class(), baseline.each_class()).as_json()
+        macro = auc_estimate(*baseline.each_class()).as_json("auc")
         summary |= difference | {"logistic": summary["logistic"] | macro | difference}
     return summary | {"classes": blocks}
-
-
-def _difference(difference: Difference) -> dict[str, float | None]:
-    return {
-        **difference.auc.as_json("auc_difference"),
-        "auc_difference_p": finite_or_none(difference.p_value),
-    }

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
+from pdrisk.cohort.cohort import judged_classes
 from pdrisk.support.arrays import Bools, Floats, Ints
 
 
@@ -44,6 +45,10 @@ class Predictions:
             self.group,
             self.fold,
         )
+
+    def each_class(self) -> list[EventRisks]:
+        """The classes that are judged: the event, or each of more than two."""
+        return [self.of(event) for event in judged_classes(self.risk.shape[1])]
 
 
 @dataclass(frozen=True)

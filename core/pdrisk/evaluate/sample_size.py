@@ -1,15 +1,50 @@
 """The smallest cohort for a risk model, by Riley's three criteria."""
 
 import math
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.special import logit, ndtri
 
+from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
 
 TYPICAL_AUC = 0.75
 SHRINKAGE = 0.9
 MARGIN = 0.05
+
+
+@dataclass(frozen=True)
+class SampleSize:
+    patients: int  # whose outcome is known
+    parameters: int
+    event_share: float
+    auc: float = TYPICAL_AUC  # that is expected
+    censored: int = 0  # patients whose outcome is not known
+
+    @classmethod
+    def of(cls, cohort: Cohort, auc: float = TYPICAL_AUC) -> Self:
+        """With more than two classes, for the rarest against the rest."""
+        patient = cohort.patients.group
+        known, everyone = len(np.unique(patient[cohort.weight > 0])), len(np.unique(patient))
+        parameters = sum(max(1, len(one.levels) - 1) for one in cohort.patients.variables)
+        return cls(known, parameters, float(cohort.class_shares.min()), auc, everyone - known)
+
+    @property
+    def needed(self) -> int:
+        return patients_needed(self.parameters, self.event_share, self.auc)
+
+    @property
+    def enough(self) -> bool:
+        return self.patients >= self.needed
+
+    @property
+    def affordable(self) -> int:
+        """The parameters that these patients would be enough for, which may be none."""
+        count = self.parameters * self.patients // self.needed
+        fits = count and patients_needed(count, self.event_share, self.auc) <= self.patients
+        return count if fits else 0
 
 
 def r_squared_from_auc(auc: float, event_share: float) -> float:

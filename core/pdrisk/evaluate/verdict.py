@@ -14,11 +14,16 @@ from pdrisk.evaluate.predictions import EventRisks
 CHANCE = 0.5 + 1e-9
 SUSPICIOUS_AUC = 0.9
 AUC_MATTERS = 0.01
+Grade = Literal["very well", "well", "moderately well", "only weakly"]
+_GRADES: dict[Grade, float] = {"very well": 0.9, "well": 0.8, "moderately well": 0.7}  # least AUC
+POOR_AUC = 0.6
 # A fault is named if its interval excludes 1 and it is large enough to matter. Risks are believed
 # only if both intervals rule out a large fault.
 SLOPE_MATTERS, SLOPE_RULED_OUT = (0.87, 1.15), (0.7, 1.4)
 LEVEL_MATTERS, LEVEL_RULED_OUT = (0.9, 1.1), (0.75, 1.3)
 _FEWEST_IN_A_GROUP = 20  # patients
+_FULL_WEIGHT = 0.95  # a lower mean weight means that nobody in a group was followed to the horizon
+_GAP_MATTERS = 0.2  # as a share of the expected risk, or of its complement if that is less
 
 Separation = Literal["one_outcome", "reversed", "no_signal", "suspicious", "uncertain", "shown"]
 Calibration = Literal[
@@ -56,7 +61,13 @@ class Verdict:
             return "reversed" if auc.high < 1 - CHANCE else "no_signal"
         if auc.value > SUSPICIOUS_AUC:
             return "suspicious"
-        return "uncertain" if auc.low < 0.6 and auc.value >= 0.7 else "shown"
+        return "uncertain" if auc.low < POOR_AUC and auc.value >= min(_GRADES.values()) else "shown"
+
+    @property
+    def grade(self) -> Grade:
+        """Of the AUC as it is printed."""
+        printed = round(self.metrics.auc.value, 2)
+        return next((grade for grade, least in _GRADES.items() if printed >= least), "only weakly")
 
     @property
     def faults(self) -> list[Fault]:
@@ -104,19 +115,18 @@ def unevenness(
     figures = []
     for risks in groups:
         patient = np.unique(risks.group, return_inverse=True)[1]
-        # Weights that fall short mean that nobody in the group was followed to the horizon.
-        if patient.max(initial=0) + 1 >= _FEWEST_IN_A_GROUP and risks.weight.mean() > 0.95:
+        if patient.max(initial=0) + 1 >= _FEWEST_IN_A_GROUP and risks.weight.mean() > _FULL_WEIGHT:
             expected, observed = risks.risk.mean(), np.average(risks.event, weights=risks.weight)
             errors = risks.weight * (risks.event - risks.risk - observed + expected)
             by_chance = risks.weight**2 @ (risks.risk * (1 - risks.risk))
-            error = (
-                np.sqrt(max(by_chance, np.square(np.bincount(patient, errors)).sum()))
-                / risks.weight.sum()
-            )
+            variance = max(by_chance, np.square(np.bincount(patient, errors)).sum())
+            error = np.sqrt(variance) / risks.weight.sum()
             figures.append((abs(observed - expected), error, min(expected, 1 - expected)))
     clearly = ndtri(1 - TAIL / max(1, len(figures)))
     gaps = tuple(
-        float(gap) for gap, error, rarer in figures if gap > max(clearly * error, 0.2 * rarer)
+        float(gap)
+        for gap, error, rarer in figures
+        if gap > max(clearly * error, _GAP_MATTERS * rarer)
     )
     return [Unevenness(kind, len(figures), gaps)] if gaps and len(figures) > 1 else []
 

@@ -1,8 +1,9 @@
 """A regression or a points score as terms in the file's own units. It is the model, not a copy of it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 
@@ -15,15 +16,7 @@ from pdrisk.support.arrays import Floats
 from pdrisk.training.risk_model import RiskModel
 
 Transform = Literal["value", "log", "is", "missing", "below", "above", "at least"]
-_TRANSFORMS: tuple[Transform, ...] = (
-    "value",
-    "log",
-    "is",
-    "missing",
-    "below",
-    "above",
-    "at least",
-)  # by `Form`
+_TRANSFORMS: tuple[Transform, ...] = get_args(Transform)  # in the order of `Form`
 
 
 @dataclass(frozen=True)
@@ -43,10 +36,10 @@ class Term:
                 return 1.0 * (values >= self.constant)
             case "missing":
                 return missing + 0 * values
-            case "below" | "above":
-                return np.maximum(
-                    (values - self.constant) * (1 if self.transform == "above" else -1), 0
-                )
+            case "below":
+                return np.maximum(self.constant - values, 0)
+            case "above":
+                return np.maximum(values - self.constant, 0)
         return values
 
 
@@ -60,6 +53,16 @@ class Predictor:
     codes: tuple[float, ...]  # its values, if they are a few whole numbers
     stand_in: Variable | None = None  # for a missing average, its latest result
 
+    @property
+    def capped(self) -> bool:
+        return bool(np.isfinite(self.caps[0]))
+
+    @property
+    def named_levels(self) -> list[tuple[int, str]]:
+        """The position and name of each level that may be named in a shared file."""
+        levels = enumerate(self.variable.levels)
+        return [(place, level) for place, level in levels if place not in self.variable.unnamed]
+
     def effect(self, values: Floats) -> Floats:
         """Its part in the event's sum."""
         used = np.where(np.isnan(values), self.fill, values).clip(*self.caps)
@@ -70,30 +73,17 @@ class Predictor:
 
     def bands(self) -> list[tuple[str, float]]:
         """In a points score: what a patient may have, with the points for it. The least is 0."""
-        variable, cuts = (
-            self.variable,
-            [term.constant for term in self.terms if term.transform == "at least"],
-        )
-        named = [
-            (level, float(place))
-            for place, level in enumerate(variable.levels)
-            if place not in variable.unnamed
-        ]
-        if variable.kind == "number":
-            ends = pairwise([None, *cuts, None])
-            named = [
-                (self._between(low, high), (high or 0) - 1e-9 if low is None else low)
-                for low, high in ends
-            ]
-        named += [("Another value", float(variable.unnamed[0]))] if variable.unnamed else []
-        points = self.effect(np.array([*(value for _, value in named), np.nan]))
-        return list(
-            zip(
-                [*(name for name, _ in named), "Not known"],
-                (points - points.min()).tolist(),
-                strict=True,
-            )
-        )
+        # Each band's name, with a value that lies in it.
+        bands = [(level, float(place)) for place, level in self.named_levels]
+        if self.variable.kind == "number":
+            cuts = [term.constant for term in self.terms if term.transform == "at least"]
+            for low, high in pairwise([None, *cuts, None]):
+                bands.append((self._between(low, high), (high or 0) - 1e-9 if low is None else low))
+        if self.variable.unnamed:
+            bands.append(("Another value", self.variable.unnamed[0]))
+        names, values = zip(*bands, ("Not known", np.nan), strict=True)
+        points = self.effect(np.array(values))
+        return list(zip(names, (points - points.min()).tolist(), strict=True))
 
     def _between(self, low: float | None, high: float | None) -> str:
         inside = [
@@ -112,7 +102,6 @@ class Predictor:
 class Formula:
     """Each cause's sum is `intercept + scale * (the terms)`. Only a points score has a scale."""
 
-    kind: Literal["logistic", "cox", "points"]
     predictors: tuple[Predictor, ...]
     intercepts: tuple[float, ...]
     scale: float
@@ -122,7 +111,7 @@ class Formula:
     def of(cls, model: RiskModel) -> Self:
         if reason := why_no_formula(model):
             raise InputError(reason)
-        encoder, calibrator, schema = model.encoder, model.calibrator, model.schema.shared()
+        encoder, calibrator = model.encoder, model.calibrator
         parts = [
             (share / len(model.bag.members), part)
             for member in model.bag.members
@@ -145,46 +134,26 @@ class Formula:
         causes = calibrator.objective.causes if isinstance(calibrator.objective, Hazards) else 1
         weight = (weight / encoder.spread[:, None])[:, :causes]
         intercepts = (bias + calibrator.intercept)[:causes] - scale * encoder.centre @ weight
-        predictors = []
-        for place, (variable, summary) in enumerate(
-            zip(schema.variables, schema.summaries, strict=True)
-        ):
-            columns = np.flatnonzero(
-                (encoder.owner == place) & weight.any(axis=1) & np.isfinite(encoder.constant)
-            )
-            if terms := [
-                Term(
-                    _TRANSFORMS[Form(encoder.form[k])],
-                    float(encoder.constant[k]),
-                    tuple(weight[k].tolist()),
-                )
-                for k in columns
-            ]:
-                low, high = (
-                    (-np.inf, np.inf) if encoder.caps is None else encoder.caps[:, place].tolist()
-                )
-                latest = latest_result_of(variable, schema.variables)
-                predictors.append(
-                    Predictor(
-                        variable,
-                        float(encoder.fill[place]),
-                        (low, high),
-                        (summary.low, summary.high),
-                        tuple(terms),
-                        summary.codes,
-                        None if latest is None else schema.variables[latest],
-                    )
-                )
-        kind: Literal["logistic", "cox", "points"] = (
-            "points" if model.recipe.model == "points" else "cox" if model.end else "logistic"
-        )
-        return cls(kind, tuple(predictors), tuple(intercepts.tolist()), scale, model)
+        predictors = tuple(_predictors(model, weight))
+        return cls(predictors, tuple(intercepts.tolist()), scale, model)
+
+    @property
+    def kind(self) -> Literal["logistic", "cox", "points"]:
+        if self.model.recipe.model == "points":
+            return "points"
+        return "cox" if self.model.end else "logistic"
 
     @property
     def hazards(self) -> Hazards | None:
         """Its `edges` and the logs of its `baseline` rates."""
         objective = self.model.calibrator.objective
         return objective if isinstance(objective, Hazards) else None
+
+    def cumulative_hazard(self, horizon: float) -> float:
+        """The event's baseline rate, summed up to the horizon."""
+        hazards = self.hazards
+        assert hazards is not None
+        return float(np.exp(hazards.baseline[0]) @ np.diff(hazards.edges.clip(0, horizon)))
 
     def risk(self, sums: Floats, horizon: float | None) -> Floats:
         """From (..., causes) of the terms added up."""
@@ -204,6 +173,30 @@ class Formula:
         most = sum(max(points for _, points in one.bands()) for one in self.predictors)
         return self.risk(
             self.least() + np.arange(round(most) + 1)[:, None], self.model.schema.horizon
+        )
+
+
+def _predictors(model: RiskModel, weight: Floats) -> Iterator[Predictor]:
+    """The variables that count, from the weights (encoded columns, causes) in the file's units."""
+    encoder, schema = model.encoder, model.schema.shared()
+    counts = weight.any(axis=1) & np.isfinite(encoder.constant)
+    for place, variable in enumerate(schema.variables):
+        terms = []
+        for k in np.flatnonzero(counts & (encoder.owner == place)):
+            transform = _TRANSFORMS[Form(encoder.form[k])]
+            terms.append(Term(transform, float(encoder.constant[k]), tuple(weight[k].tolist())))
+        if not terms:
+            continue
+        low, high = (-np.inf, np.inf) if encoder.caps is None else encoder.caps[:, place].tolist()
+        summary, latest = schema.summaries[place], latest_result_of(variable, schema.variables)
+        yield Predictor(
+            variable,
+            fill=float(encoder.fill[place]),
+            caps=(low, high),
+            seen=(summary.low, summary.high),
+            terms=tuple(terms),
+            codes=summary.codes,
+            stand_in=None if latest is None else schema.variables[latest],
         )
 
 

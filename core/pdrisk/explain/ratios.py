@@ -12,7 +12,7 @@ from pdrisk.clinical.lexicon import mentions
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.schema import FEWEST_PATIENTS, MOST_CODES, without_people
-from pdrisk.evaluate.intervals import TAIL
+from pdrisk.evaluate.intervals import TAIL, Estimate
 from pdrisk.explain.ratio_fits import Response, pooled_fit
 from pdrisk.progress import Progress, Stage, silent
 from pdrisk.support.arrays import Bools, Floats, Ints
@@ -23,12 +23,7 @@ _ABSURD_LOG, _ABSURD_ERROR = 5.0, 2.5  # for a level or for one step
 _STRONGEST_ADJUSTED_FOR = 2  # variables, in a cohort that has neither age nor sex
 _RARE = "Other (rare)"
 Omission = Literal["average", "since_last", "time_scale", "constant"]
-SEPARATES, ALIASED, UNSTABLE, NOT_PROPORTIONAL = (
-    "separates",
-    "aliased",
-    "unstable",
-    "not_proportional",
-)
+Problem = Literal["", "separates", "aliased", "unstable", "not_proportional"]
 
 
 @dataclass(frozen=True)
@@ -38,7 +33,7 @@ class _Term:
     reference: str
     per: float
     values: Floats  # in steps of `per`
-    problem: str = ""
+    problem: Problem = ""
 
 
 @dataclass(frozen=True)
@@ -58,8 +53,20 @@ class Ratios:
     adjusters_by_strength: bool
 
     @property
-    def events_a_term(self) -> float:
-        return self.events / max(1, len(self.table))
+    def few_events(self) -> bool:
+        """So few for each term that the adjusted ratios are likely to be too extreme."""
+        return self.events < ENOUGH_EVENTS * max(1, len(self.table))
+
+    @property
+    def proportional(self) -> bool:
+        """Whether proportional hazards were tested, and no variable broke them."""
+        tested = self.of_hazards and self.table["ratio"].notna().any()
+        return bool(tested and (self.table["problem"] != "not_proportional").all())
+
+    def estimates(self, prefix: str) -> list[Estimate]:
+        """Each term's ratio: adjusted, or with the prefix "alone_" unadjusted."""
+        columns = [prefix + name for name in ("ratio", "low", "high")]
+        return [Estimate(*row) for row in self.table[columns].to_numpy()]
 
 
 def ratios(
@@ -102,7 +109,7 @@ def ratios(
             ],
             **({"proportional_p": adjusted["proportional_p"]} if cohort.follow_up else {}),
             "problem": adjusted["problem"].where(
-                adjusted["problem"] != "", alone["problem"].replace(NOT_PROPORTIONAL, "")
+                adjusted["problem"] != "", alone["problem"].replace("not_proportional", "")
             ),
         }
     )
@@ -169,20 +176,17 @@ def _terms(variable: Variable, values: Floats, response: Response) -> Iterator[_
         event = response.event[rows]
         return not event.any() or (response.stop is None and bool(event.all()))
 
+    if variable.kind == "number" and len(distinct) == 2:
+        per = float(np.ptp(distinct))
+        indicator = (values - distinct[0]) / per
+        if one_sided(values == distinct[0]):  # `_fitted` leaves out the rows that are marked 1
+            indicator = 1 - indicator
+        separates = any(one_sided(values == value) for value in distinct)
+        yield _Term(variable, "", "", per, indicator, "separates" if separates else "")
+        return
     if variable.kind == "number":
-        per = (
-            float(np.ptp(distinct))
-            if len(distinct) == 2
-            else _step(variable, values[known], distinct)
-        )
-        split = len(distinct) == 2 and any(one_sided(values == value) for value in distinct)
-        scaled = (
-            (values - distinct[0]) / per
-            if len(distinct) == 2
-            else (values - values[known].mean()) / per
-        )
-        rarer = split and one_sided(values == distinct[0])
-        yield _Term(variable, "", "", per, 1 - scaled if rarer else scaled, SEPARATES * split)
+        per = _step(variable, values[known], distinct)
+        yield _Term(variable, "", "", per, (values - values[known].mean()) / per)
         return
     marks = {variable.levels[int(place)]: values == place for place in distinct}
     rare = [
@@ -197,14 +201,8 @@ def _terms(variable: Variable, values: Floats, response: Response) -> Iterator[_
     )
     for level, rows in marks.items():
         if level != reference:
-            yield _Term(
-                variable,
-                level,
-                reference,
-                1,
-                np.where(known, rows, np.nan),
-                SEPARATES * one_sided(rows),
-            )
+            problem: Problem = "separates" if one_sided(rows) else ""
+            yield _Term(variable, level, reference, 1, np.where(known, rows, np.nan), problem)
 
 
 def _step(variable: Variable, values: Floats, distinct: Floats) -> float:
@@ -230,35 +228,29 @@ def _fitted(terms: list[_Term], response: Response, impute: bool, tests: int = 0
     if not terms:
         return result
     design = np.column_stack([one.values for one in terms])
-    apart = np.array([one.problem == SEPARATES for one in terms])
-    # The fit to a level with one outcome has no end. Its limit is the fit without those rows.
+    apart = np.array([one.problem == "separates" for one in terms])
+    # A level with one outcome has an infinite ratio. The limit is the fit without its rows.
     rows = ~(design[:, apart] == 1).any(axis=1) & (impute or ~np.isnan(design).any(axis=1))
     if response.stop is not None:  # a row that another of the same day replaces is never at risk
         rows &= response.event | (response.stop > np.asarray(response.start))
     design, response = design[rows], response.take(rows)
     if not response.event.any() or (response.stop is None and response.event.all()):
-        return result.assign(problem=SEPARATES)
+        return result.assign(problem="separates")
     used = _independent(design, ~apart, response)
-    result.loc[~apart & ~np.isin(np.arange(len(terms)), used), "problem"] = ALIASED
+    result.loc[~apart & ~np.isin(np.arange(len(terms)), used), "problem"] = "aliased"
     if not len(used):
         return result
     log, error, freedom, proportional = pooled_fit(design[:, used], response)
     sound = (np.abs(log) < _ABSURD_LOG) & (error < _ABSURD_ERROR)
     reach = special.stdtrit(freedom, 1 - TAIL) * error
     with np.errstate(over="ignore", invalid="ignore"):
-        figures = np.column_stack(
-            [
-                np.exp(log),
-                np.exp(log - reach),
-                np.exp(log + reach),
-                2 * special.stdtr(freedom, -np.abs(log / error)),
-                proportional,
-            ]
-        )
+        ratio, low, high = np.exp([log, log - reach, log + reach])
+        p = 2 * special.stdtr(freedom, -np.abs(log / error))
+    figures = np.column_stack([ratio, low, high, p, proportional])
     result.iloc[used[sound], :5] = figures[sound]
-    result.loc[used[~sound], "problem"] = UNSTABLE
+    result.loc[used[~sound], "problem"] = "unstable"
     changing = proportional < 2 * TAIL / (tests or len(used))
-    result.loc[used[sound & changing], "problem"] = NOT_PROPORTIONAL
+    result.loc[used[sound & changing], "problem"] = "not_proportional"
     return result
 
 

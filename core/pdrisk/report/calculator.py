@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pdrisk.charts import theme
-from pdrisk.charts.patient import PERSON
+from pdrisk.charts.patient import PERSON_IN_SVG
 from pdrisk.evaluate.intervals import finite_or_none
 from pdrisk.evaluate.setting import setting_of
 from pdrisk.explain.formula import Formula, Predictor
@@ -23,10 +23,8 @@ from pdrisk.wording.verdict import cautions, statements
 def render_calculator(evaluation: RunEvaluation) -> str:
     run = evaluation.run
     formula, schema = Formula.of(run.model), run.model.schema
-    hazards, horizons = (
-        formula.hazards,
-        [schema.horizon, *(one.length for one in schema.horizons if one.length != schema.horizon)],
-    )
+    hazards = formula.hazards
+    others = [one.length for one in schema.horizons if one.length != schema.horizon]
     content = {
         "predictors": list(map(_predictor, formula.predictors)),
         "intercepts": formula.intercepts,
@@ -36,7 +34,7 @@ def render_calculator(evaluation: RunEvaluation) -> str:
         "rates": hazards and np.exp(hazards.baseline).tolist(),
         "horizons": [
             {"length": one, "name": "" if one is None else length_of_time(one, schema.clock.unit)}
-            for one in horizons
+            for one in (schema.horizon, *others)
         ],
         "competing": " or ".join(schema.spec.competing),
         "smallest": SMALLEST_RISK,
@@ -50,32 +48,25 @@ def render_calculator(evaluation: RunEvaluation) -> str:
         tested=[words.how_judged(evaluation), *map(str, statements(evaluation.verdict))],
         external=run.job.kind == "external" and setting_of(run.cohort) == "elsewhere",
         not_a_device=NOT_A_DEVICE,
-        person=[" ".join(f"{z.real:.3f},{-z.imag:.3f}" for z in part) for part in PERSON],
+        person=PERSON_IN_SVG,
         theme=theme,
     )
 
 
 def _predictor(predictor: Predictor) -> dict[str, Any]:
     variable = predictor.variable
-    levels = [
-        [place, level]
-        for place, level in enumerate(variable.levels)
-        if place not in variable.unnamed
-    ]
+    levels = predictor.named_levels
+    if variable.unnamed:
+        levels.append((variable.unnamed[0], "Another value"))
     return {
         "name": variable.name,
         "title": variable.bare_name,
         "unit": "decimal year" if holds_dates(variable) else variable.unit,
-        "levels": [*levels, [variable.unnamed[0], "Another value"]] if variable.unnamed else levels,
+        "levels": levels,
         "fill": predictor.fill,
         "standIn": predictor.stand_in and predictor.stand_in.name,
-        **{
-            name: list(map(finite_or_none, ends))
-            for name, ends in (
-                ("caps", predictor.caps),
-                ("seen", predictor.seen),
-                ("possible", variable.possible),
-            )
-        },
+        "caps": list(map(finite_or_none, predictor.caps)),
+        "seen": list(map(finite_or_none, predictor.seen)),
+        "possible": list(map(finite_or_none, variable.possible)),
         "terms": [[term.transform, term.constant, term.coefficients] for term in predictor.terms],
     }

@@ -87,10 +87,8 @@ def decision(evaluation: RunEvaluation, threshold: float, score: str = "") -> Pa
     """Beside plain regression, or else beside one of the file's own scores."""
     risks, rivals = evaluation.risks, evaluation.baselines
     if score:
-        risks, rivals = (
-            evaluation.comparators[score].model,
-            {score: evaluation.comparators[score].own},
-        )
+        existing = evaluation.comparators[score]
+        risks, rivals = existing.model, {score: existing.own}
     curve = decision_curve(risks)
     others = {title: decision_curve(one, curve.model.x) for title, one in rivals.items()}
     return Panel(

@@ -131,12 +131,8 @@ def _subgroups(evaluation: RunEvaluation, threshold: float) -> None:
         help="Numbers are cut into thirds.",
         persist_state="session",
     )
-    show(*kept(_subgroup_panels, evaluation, column))
+    show(*kept(panels.subgroups, evaluation, column))
     whole_table(tables.subgroups_table(evaluation.subgroups(column)), "subgroups")
-
-
-def _subgroup_panels(evaluation: RunEvaluation, column: str) -> tuple[panels.Panel, panels.Panel]:
-    return panels.subgroups(evaluation, column)
 
 
 def _case_mix(evaluation: RunEvaluation, threshold: float) -> None:

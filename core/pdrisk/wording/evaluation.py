@@ -119,7 +119,7 @@ def class_average(evaluation: RunEvaluation) -> str:
     """Empty with two classes."""
     if (classes := len(evaluation.run.model.schema.classes)) == 2:
         return ""
-    area = auc_estimate(*map(evaluation.run.predictions.of, range(classes)))
+    area = auc_estimate(*evaluation.run.predictions.each_class())
     return f"Averaged over the {classes} classes, each against the rest, the AUC is {area.text()}."
 
 
@@ -134,7 +134,7 @@ def in_100(evaluation: RunEvaluation, result: Triage) -> str:
 
 def at_threshold(evaluation: RunEvaluation, threshold: float) -> str:
     counts = evaluation.at(threshold).whole_counts
-    about = "about " * bool(censoring(evaluation))
+    about = "about " if censoring(evaluation) else ""
     return (
         f"At a threshold of {percent(threshold)}: "
         f"{about}{counts.caught + counts.false_alarms:,} flagged, {counts.missed:,} missed, "

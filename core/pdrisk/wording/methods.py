@@ -50,6 +50,29 @@ REFERENCES = {
     "on weighted residuals. Biometrika 1994;81:515-26.",
 }
 CITATION = re.compile(rf" ?\[@({'|'.join(REFERENCES)})\]")
+_AUTHOR = "For the author"
+# TRIPOD+AI's items, their topic, and where the manuscript addresses them.
+CHECKLIST = (
+    ("1, 2", "Title and abstract", _AUTHOR),
+    ("3, 4", "Background and objectives", _AUTHOR),
+    ("5, 6", "Data, dates, setting and participants", "Participants; the rest is for the author"),
+    ("7", "Data preparation", "Participants"),
+    ("8", "Outcome", "Outcome and time of prediction; its assessment is for the author"),
+    ("9", "Predictors", "Predictors and missing values; their measurement is for the author"),
+    ("10", "Sample size", "Sample size"),
+    ("11", "Missing data", "Predictors and missing values"),
+    ("12", "Analytical methods", "Model building; Validation and measures"),
+    ("13", "Class imbalance", "Model building"),
+    ("14", "Fairness", "Subgroups; the approach is for the author"),
+    ("15", "Model output and threshold", "Performance"),
+    ("16", "Training against evaluation data", _AUTHOR),
+    ("17, 18, 19", "Ethics, open science and patient involvement", _AUTHOR),
+    ("20, 21", "Participants and events", "Results: participants"),
+    ("22", "Model specification", "The model"),
+    ("23", "Performance", "Performance; Subgroups"),
+    ("24", "Model updating", "Updating, if it was recalibrated"),
+    ("25, 26, 27", "Interpretation, limitations and use in care", _AUTHOR),
+)
 _VALIDATIONS = {
     "nested": "Performance was estimated by five-fold nested cross-validation: every step of "
     "model building was repeated in each fold without its held-out patients. The final model "
@@ -84,6 +107,18 @@ _MODELS = {
     "knn": "a nearest-neighbour classifier",
     "bayes": "a naive Bayes classifier",
 }
+_CAPPED = (
+    "Measurements were capped near their 1st and 99th centiles, and those with a long right tail "
+    "were log-transformed."
+)
+_SCALINGS = {
+    "capped": _CAPPED,
+    "steps": _CAPPED,
+    "robust": "Measurements were scaled by their median and interquartile range, with extreme "
+    "values drawn in smoothly, and those with a long right tail were log-transformed.",
+    "standard": "Measurements were standardised.",
+    "minmax": "Measurements were scaled to lie between 0 and 1.",
+}
 _LIBRARIES = {
     "numpy": "NumPy",
     "pandas": "pandas",
@@ -101,10 +136,11 @@ _OMISSIONS: dict[Omission, str] = {
 }
 
 
-class Section(NamedTuple):
+class Method(NamedTuple):
     title: str
     items: str  # of TRIPOD+AI
     text: str
+    for_the_author: str = ""
 
 
 def uncited(text: str) -> str:
@@ -112,6 +148,7 @@ def uncited(text: str) -> str:
 
 
 def _text(*sentences: object) -> str:
+    """Joins sentences. One written as `condition and "..."` is left out unless that holds."""
     return " ".join(one for one in sentences if isinstance(one, str) and one)
 
 
@@ -143,6 +180,23 @@ def participant_methods(run: Run) -> str:
     )
 
 
+def data_checks(cohort: Cohort) -> str:
+    """Counts only, since the findings also hold single cells and line numbers."""
+    found = cohort.findings
+    blanked, changed, unusual = (
+        sum(one.count for one in cells) for cells in (found.blanked, found.changed, found.unusual)
+    )
+    return _text(
+        f"Cells that were blanked as impossible, unreadable or coded as missing: {blanked:,}.",
+        f"Cells that were converted or respelt: {changed:,}.",
+        f"Unusual values that were kept: {unusual:,}.",
+        found.notes
+        and "Notes on how the file was read, which may quote it and so stay in the dashboard: "
+        f"{len(found.notes)}.",
+        "No check finds every column that is known only after the prediction.",
+    )
+
+
 def software(run: Run, product: str) -> str:
     """Those that this analysis used. The ratios are fitted as the document is written."""
     recipe, versions = run.job.recipe, run.job.libraries
@@ -166,7 +220,7 @@ def software(run: Run, product: str) -> str:
     )
 
 
-def outcome_methods(cohort: Cohort, horizons: Sequence[Horizon]) -> Section:
+def outcome_methods(cohort: Cohort, horizons: Sequence[Horizon]) -> Method:
     spec, unit = cohort.spec, cohort.clock.unit
     start = f"“{spec.time}”" if spec.time else "the start of follow-up"
     first = (
@@ -174,18 +228,18 @@ def outcome_methods(cohort: Cohort, horizons: Sequence[Horizon]) -> Section:
         if spec.landmark
         else f"at {start}"
     )
-    when = (
-        f"A prediction was made at each {cohort.row_name}."
-        if cohort.schedule.repeats
-        else f"The prediction was made {first}."
-    )
     if spec.every:
         when = (
             f"A prediction was made {first}, and again every {span_text(spec.every, unit)} for "
             "as long as the patient remained at risk [@landmarking]."
         )
+    elif cohort.schedule.repeats:
+        when = f"A prediction was made at each {cohort.row_name}."
+    else:
+        when = f"The prediction was made {first}."
+    until = f", and at the latest on {spec.followed_until:%d %B %Y}" if spec.followed_until else ""
     events = " or ".join(f"“{value}”" for value in spec.event)
-    return Section(
+    return Method(
         "Outcome and time of prediction",
         "8a",
         _text(
@@ -201,22 +255,18 @@ def outcome_methods(cohort: Cohort, horizons: Sequence[Horizon]) -> Section:
             and f"{_quoted(spec.competing)} "
             f"{'was a competing event' if len(spec.competing) == 1 else 'were competing events'}.",
             cohort.follow_up
-            and "Other patients were censored at the end of their follow-up"
-            + (
-                f", and at the latest on {spec.followed_until:%d %B %Y}."
-                if spec.followed_until
-                else "."
-            ),
+            and f"Other patients were censored at the end of their follow-up{until}.",
         ),
+        "how, when and by whom the outcome was assessed.",
     )
 
 
-def model_methods(run: Run) -> list[Section]:
-    sections = [_predictors(run), _building(run), _judging(run)]
-    return [*sections, _updating(run)] if run.job.validation == "recalibrated" else sections
+def model_methods(run: Run) -> list[Method]:
+    methods = [_predictors(run), _building(run), _judging(run)]
+    return [*methods, _updating(run)] if run.job.validation == "recalibrated" else methods
 
 
-def _updating(run: Run) -> Section:
+def _updating(run: Run) -> Method:
     level = "baseline hazards, up to the last horizon," if run.model.end else "intercept"
     text = (
         f"The {level} {'were' if run.model.end else 'was'} fitted again on this cohort. The "
@@ -226,17 +276,17 @@ def _updating(run: Run) -> Section:
     )
     if run.job.version < 3:
         text = "The level and the slope of the calibration were fitted again on this cohort."
-    return Section("Updating", "12f, 24", text)
+    return Method("Updating", "12f, 24", text)
 
 
-def _predictors(run: Run) -> Section:
+def _predictors(run: Run) -> Method:
     recipe, patients, scaling = run.job.recipe, run.cohort.patients, run.model.encoder.scaling
     trained = run.job.kind == "train"
     offered = patients.variables if trained else run.model.schema.used
     values = patients.without(
         {one.name for one in patients.variables} - {one.name for one in offered}
     ).values
-    return Section(
+    return Method(
         "Predictors and missing values",
         "9a, 11, 12b",
         _text(
@@ -252,14 +302,7 @@ def _predictors(run: Run) -> Section:
             recipe.missing == "delete" and "Training rows with a missing value were left out.",
             "For prediction, a missing value was replaced by the training patients' median or "
             "commonest category, with an indicator where at least 3% were missing.",
-            scaling in ("capped", "steps")
-            and "Measurements were capped near their 1st and 99th centiles, and those with a "
-            "long right tail were log-transformed.",
-            scaling == "robust"
-            and "Measurements were scaled by their median and interquartile range, with extreme "
-            "values drawn in smoothly, and those with a long right tail were log-transformed.",
-            scaling == "standard" and "Measurements were standardised.",
-            scaling == "minmax" and "Measurements were scaled to lie between 0 and 1.",
+            _SCALINGS.get(scaling),
             recipe.inputs != "local" and "Measurements were set against clinical limits.",
             recipe.dependency_map and "A dependency map screened the variables.",
             recipe.pca and "The inputs were condensed into principal components.",
@@ -268,6 +311,7 @@ def _predictors(run: Run) -> Section:
             and f"Up to {counted(recipe.variables_allowed, 'variable')} were chosen by forward "
             "selection, on score tests.",
         ),
+        "how, when and by whom the predictors were measured.",
     )
 
 
@@ -288,11 +332,11 @@ def _model_kind(run: Run) -> str:
     )
 
 
-def _building(run: Run) -> Section:
+def _building(run: Run) -> Method:
     recipe, model = run.job.recipe, run.model
     tuned = "The neural network's" if recipe.model == "blend" else "Its"
     earlier = model.schema.recalibrations - (run.job.validation == "recalibrated")
-    return Section(
+    return Method(
         "Model building",
         "12a, 12c, 13",
         _text(
@@ -330,10 +374,13 @@ def _building(run: Run) -> Section:
     )
 
 
-def _judging(run: Run) -> Section:
+def _judging(run: Run) -> Method:
     cohort, follow_up, trained = run.cohort, run.cohort.follow_up, run.job.kind == "train"
     compared = run.baseline and not run.is_baseline
-    return Section(
+    further = (
+        ", of the F1 score and of the concordance index" if run.curves else " and of the F1 score"
+    )
+    return Method(
         "Validation and measures",
         "12c, 12e",
         _text(
@@ -378,13 +425,7 @@ def _judging(run: Run) -> Section:
             "The 95% intervals of the AUC, the Brier score, the measures of calibration and "
             "Matthews' correlation were percentiles of 1,000 bootstrap samples of patients, "
             "widened where there were few events or errors.",
-            "Those of proportions"
-            + (
-                ", of the F1 score and of the concordance index"
-                if run.curves
-                else " and of the F1 score"
-            )
-            + " were Wilson's, on the effective number of patients.",
+            f"Those of proportions{further} were Wilson's, on the effective number of patients.",
             (compared or cohort.comparators)
             and "That of a difference in AUC came from DeLong's paired variance [@delong], summed "
             "by patient.",
@@ -393,14 +434,14 @@ def _judging(run: Run) -> Section:
     )
 
 
-def ratio_methods(ratios: Ratios) -> Section:
+def ratio_methods(ratios: Ratios) -> Method:
     row, few = ratios.row_name, ratios.adjusted_for
     left_out = [
         f"{_quoted(names)} {'was' if len(names) == 1 else 'were'} left out, {reason}."
         for why, reason in _OMISSIONS.items()
         if (names := [name for name, its in ratios.left_out.items() if its == why])
     ]
-    return Section(
+    return Method(
         "Associations",
         "12b",
         _text(

@@ -1,28 +1,24 @@
 """Ratios and formulas as tables and sentences. All of it is plain text."""
 
+from collections.abc import Iterable
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
 from pdrisk.clinical.dictionary import split_unit
-from pdrisk.evaluate.intervals import Estimate
 from pdrisk.explain.formula import Formula, Predictor, Term
-from pdrisk.explain.ratios import (
-    ALIASED,
-    ENOUGH_EVENTS,
-    NOT_PROPORTIONAL,
-    SEPARATES,
-    UNSTABLE,
-    Ratios,
-)
+from pdrisk.explain.ratios import Problem, Ratios
 from pdrisk.support.phrases import counted, joined, some
 from pdrisk.support.time_units import length_of_time
 from pdrisk.wording.risks import outcome_name
 
-PROBLEMS = {
-    SEPARATES: "One of its values has only one outcome, so it has no finite ratio",
-    ALIASED: "The other variables already give it, so it has no adjusted ratio",
-    UNSTABLE: "The data cannot bear an estimate: the outcomes are all but separated",
-    NOT_PROPORTIONAL: "Its effect changes with time, so its ratio is an average",
+PROPORTIONAL = "No variable clearly breaks the assumption of proportional hazards."
+PROBLEMS: dict[Problem, str] = {
+    "separates": "One of its values has only one outcome, so it has no finite ratio",
+    "aliased": "The other variables already give it, so it has no adjusted ratio",
+    "unstable": "The data cannot bear an estimate: the outcomes are all but separated",
+    "not_proportional": "Its effect changes with time, so its ratio is an average",
 }
 
 
@@ -42,21 +38,19 @@ def ratio_labels(ratios: Ratios) -> list[str]:
     for row in ratios.table.itertuples():
         name, unit = split_unit(row.variable)
         unit = row.unit.strip("()") or unit
-        against = (
-            ""
-            if (row.level, row.reference) == ("yes", "no")
-            else f": {row.level} against {row.reference}"
-        )
-        labels.append(
-            f"{row.variable}{against}" if row.level else f"{name}, per {row.per:g} {unit}".rstrip()
-        )
+        if not row.level:
+            labels.append(f"{name}, per {row.per:g} {unit}".rstrip())
+        elif (row.level, row.reference) == ("yes", "no"):
+            labels.append(row.variable)
+        else:
+            labels.append(f"{row.variable}: {row.level} against {row.reference}")
     return labels
 
 
 def ratios_table(ratios: Ratios) -> pd.DataFrame:
     def figures(prefix: str) -> list[str]:
-        rows = ratios.table[[f"{prefix}{name}" for name in ("ratio", "low", "high")]].to_numpy()
-        return ["–" if np.isnan(row[0]) else Estimate(*row).text(".2f") for row in rows]
+        each = ratios.estimates(prefix)
+        return ["–" if np.isnan(one.value) else one.text() for one in each]
 
     def p_values(name: str) -> list[str]:
         return [
@@ -76,15 +70,14 @@ def ratios_table(ratios: Ratios) -> pd.DataFrame:
 
 
 def ratio_notes(ratios: Ratios) -> list[str]:
-    size = f"{counted(ratios.events, 'patient')} in the rarer outcome for {counted(len(ratios.table), 'term')}"
-    if ratios.of_hazards:
-        size = size.replace("in the rarer outcome", "with the event")
+    whom = "with the event" if ratios.of_hazards else "in the rarer outcome"
+    size = f"{counted(ratios.events, 'patient')} {whom} for {counted(len(ratios.table), 'term')}"
     notes = []
     if ratios.adjusted_for is not None:
         notes.append(
             f"There are too few events to adjust for everything: {size}. Each ratio is {adjustment(ratios)}."
         )
-    elif ratios.events_a_term < ENOUGH_EVENTS:
+    elif ratios.few_events:
         notes.append(
             f"There are few events for so many variables: {size}. The adjusted ratios are likely to be too extreme."
         )
@@ -92,12 +85,8 @@ def ratio_notes(ratios: Ratios) -> list[str]:
     for problem, words in PROBLEMS.items():
         if len(names := labels[ratios.table["problem"] == problem]):
             notes.append(f"{words}: {some([f'“{name}”' for name in names], len(names), 6)}.")
-    if (
-        ratios.of_hazards
-        and ratios.table["ratio"].notna().any()
-        and not (ratios.table["problem"] == NOT_PROPORTIONAL).any()
-    ):
-        notes.append("No variable clearly breaks the assumption of proportional hazards.")
+    if ratios.proportional:
+        notes.append(PROPORTIONAL)
     return notes
 
 
@@ -127,32 +116,18 @@ def _shown(predictor: Predictor, value: float) -> str:
     return predictor.variable.levels[int(value)] if predictor.variable.levels else f"{value:.10g}"
 
 
-def _coefficient_titles(formula: Formula) -> list[str]:
-    return ["Coefficient"] if len(formula.intercepts) == 1 else ["For the event", "For competing"]
-
-
 def terms_table(formula: Formula) -> pd.DataFrame:
-    titles = _coefficient_titles(formula)
+    titles = ["Coefficient"] if len(formula.intercepts) == 1 else ["For the event", "For competing"]
     lines = [["(Constant)", "1", *(f"{one:.6g}" for one in formula.intercepts), "", ""]]
     for predictor in formula.predictors:
-        caps = (
-            " to ".join(f"{one:.10g}" for one in predictor.caps)
-            if np.isfinite(predictor.caps[0])
-            else ""
-        )
-        for place, term in enumerate(predictor.terms):
-            first = [_shown(predictor, predictor.fill), caps] if not place else ["", ""]
-            lines.append(
-                [
-                    predictor.variable.title * (not place),
-                    term_text(predictor, term),
-                    *(f"{one:.6g}" for one in term.coefficients),
-                    *first,
-                ]
-            )
-    return pd.DataFrame(
-        lines, columns=["Variable (x)", "Term", *titles, "If missing", "Kept within"]
-    )
+        name, fill = predictor.variable.title, _shown(predictor, predictor.fill)
+        caps = " to ".join(f"{one:.10g}" for one in predictor.caps) if predictor.capped else ""
+        for term in predictor.terms:
+            coefficients = [f"{one:.6g}" for one in term.coefficients]
+            lines.append([name, term_text(predictor, term), *coefficients, fill, caps])
+            name = fill = caps = ""  # only a variable's first row shows these
+    columns = ["Variable (x)", "Term", *titles, "If missing", "Kept within"]
+    return pd.DataFrame(lines, columns=columns)
 
 
 def baseline_table(formula: Formula) -> pd.DataFrame | None:
@@ -174,7 +149,7 @@ def baseline_table(formula: Formula) -> pd.DataFrame | None:
 
 def points_table(formula: Formula) -> pd.DataFrame:
     lines = [
-        (one.variable.title * (not place), band, f"{points:.0f}")
+        ("" if place else one.variable.title, band, f"{points:.0f}")
         for one in formula.predictors
         for place, (band, points) in enumerate(one.bands())
     ]
@@ -211,14 +186,28 @@ def formula_tables(formula: Formula) -> dict[str, pd.DataFrame]:
     )
 
 
-def nomogram_key(formula: Formula) -> str:
-    rough = (
-        " The risk is that of a patient with a typical chance of the competing event, so use the "
-        "formula for an exact one." * (len(formula.intercepts) > 1)
+def using_the_model(exportable: bool) -> str:
+    sharing = (
+        "The model can be exported as a file that holds no patient's row."
+        if exportable
+        else "This kind of model is made of patients' rows, so it stays with its run and cannot be exported."
     )
     return (
+        f"{sharing} A file of new patients is refused if it lacks a predictor, or if a column seems "
+        "to be in other units. Unseen categories and values out of range are marked on their row."
+    )
+
+
+def nomogram_key(formula: Formula) -> str:
+    key = (
         "Nomogram. Read each variable's points from the top scale, add them up, and read the "
-        f"risk beneath the total.{rough}"
+        "risk beneath the total."
+    )
+    if len(formula.intercepts) == 1:
+        return key
+    return (
+        f"{key} The risk is that of a patient with a typical chance of the competing event, so use "
+        "the formula for an exact one."
     )
 
 
@@ -240,13 +229,10 @@ def how_to_work_it(formula: Formula) -> list[str]:
     if hazards is None:
         steps.append(f"The risk of “{outcome_name(schema, 1)}” is r = 1 / (1 + exp(−S)).")
     elif hazards.causes == 1:
-        totals = [
-            (one, float(np.exp(hazards.baseline[0]) @ np.diff(hazards.edges.clip(0, one.length))))
-            for one in schema.horizons
-        ]
         each = "; ".join(
-            f"{total:.6g} within {length_of_time(one.length, schema.clock.unit)}"
-            for one, total in totals
+            f"{formula.cumulative_hazard(one.length):.6g} within "
+            + length_of_time(one.length, schema.clock.unit)
+            for one in schema.horizons
         )
         steps.append(
             "The risk is r = 1 − exp(−H × exp(S)), where H is the baseline rate summed over "
@@ -266,42 +252,25 @@ def how_to_work_it(formula: Formula) -> list[str]:
 def formula_csv(formula: Formula) -> pd.DataFrame:
     """Every figure in full, and last the steps in words."""
     causes = ("coefficient", "competing_coefficient")
-    scale = formula.scale
-    lines: list[dict[str, object]] = [
-        {"part": "constant", **dict(zip(causes, formula.intercepts, strict=False))}
-    ]
+
+    def by_cause(figures: Iterable[float]) -> dict[str, object]:
+        return dict(zip(causes, figures, strict=False))
+
+    lines = [{"part": "constant", **by_cause(formula.intercepts)}]
     for one in formula.predictors:
-        about = {"part": "term", "variable": one.variable.name, "unit": one.variable.unit}
-        caps = (
-            dict(zip(("lowest", "highest"), one.caps, strict=True))
-            if np.isfinite(one.caps[0])
-            else {}
-        )
+        about: dict[str, object] = {"variable": one.variable.name, "unit": one.variable.unit}
+        about["if_missing"] = _shown(one, one.fill)
+        if one.capped:
+            about["lowest"], about["highest"] = one.caps
         for term in one.terms:
+            line = {"part": "term", "term": term_text(one, term), "transform": term.transform}
             constant = "" if term.transform in ("value", "missing") else _shown(one, term.constant)
-            figures = dict(zip(causes, scale * np.array(term.coefficients), strict=False))
-            lines.append(
-                about
-                | {
-                    "term": term_text(one, term),
-                    "transform": term.transform,
-                    "constant": constant,
-                    "if_missing": _shown(one, one.fill),
-                }
-                | caps
-                | figures
-            )
+            coefficients = by_cause(formula.scale * np.array(term.coefficients))
+            lines.append(about | line | {"constant": constant} | coefficients)
     if (hazards := formula.hazards) is not None:
-        for k, (low, high) in enumerate(zip(hazards.edges, hazards.edges[1:], strict=False)):
-            lines.append(
-                {
-                    "part": "baseline rate",
-                    "unit": formula.model.schema.clock.unit,
-                    "lowest": low,
-                    "highest": high,
-                }
-                | dict(zip(causes, np.exp(hazards.baseline[:, k]), strict=False))
-            )
+        about = {"part": "baseline rate", "unit": formula.model.schema.clock.unit}
+        for (low, high), logs in zip(pairwise(hazards.edges), hazards.baseline.T, strict=True):
+            lines.append(about | {"lowest": low, "highest": high} | by_cause(np.exp(logs)))
     if formula.kind == "points":
         lines += [
             {"part": "points", "variable": one.variable.name, "term": band, "points": round(points)}
@@ -313,19 +282,7 @@ def formula_csv(formula: Formula) -> pd.DataFrame:
             for total, risk in enumerate(formula.risk_by_total())
         ]
     lines += [{"part": "how", "term": step} for step in how_to_work_it(formula)]
-    order = [
-        "part",
-        "variable",
-        "unit",
-        "term",
-        "transform",
-        "constant",
-        *causes,
-        "if_missing",
-        "lowest",
-        "highest",
-        "points",
-        "risk",
-    ]
+    names = ("part", "variable", "unit", "term", "transform", "constant")
+    order = (*names, *causes, "if_missing", "lowest", "highest", "points", "risk")
     table = pd.DataFrame(lines).astype({"points": "Int64"} if formula.kind == "points" else {})
     return table[[name for name in order if name in table]]

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from pdrisk.evaluate.discrimination import auc_estimate
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Run
@@ -11,9 +10,8 @@ from pdrisk.wording.risks import median_follow_up, within
 from pdrisk.wording.verdict import BASELINES
 
 _BAND = "The shading is a 95% band."
+# Of the charts of performance, in the manuscript's order.
 CAPTIONS = {
-    "flow": "Flow of patients.",
-    "incidence": "Cumulative incidence of each ending. A dashed line is a competing event.",
     "roc": f"ROC curve, with the threshold marked. {_BAND}",
     "calibration": "Calibration. Each point is an equal share of the predictions, with its 95% "
     "interval. Any curve is a spline.",
@@ -24,20 +22,19 @@ CAPTIONS = {
 }
 
 
-def participants(evaluation: RunEvaluation) -> list[str]:
+def participants(evaluation: RunEvaluation) -> str:
     cohort = evaluation.run.cohort
     follow_up, patients = cohort.follow_up, cohort.findings.patients
     rows = f", with {len(cohort):,} {cohort.row_name}s" if len(cohort) > patients else ""
     had = follow_up.event if follow_up else cohort.outcome == evaluation.event
-    return [
-        f"The analysis included {patients:,} patients{rows}.",
-        f"Of the patients, {len(np.unique(cohort.patients.group[had])):,} had the outcome"
-        + (" during follow-up." if follow_up else "."),
-        median_follow_up(cohort) if follow_up else "",
-    ]
+    text = (
+        f"The analysis included {patients:,} patients{rows}. Of the patients, "
+        f"{len(np.unique(cohort.patients.group[had])):,} had the outcome"
+    )
+    return f"{text} during follow-up. {median_follow_up(cohort)}" if follow_up else f"{text}."
 
 
-def performance(evaluation: RunEvaluation) -> list[str]:
+def performance(evaluation: RunEvaluation) -> str:
     verdict, metrics = evaluation.verdict, evaluation.metrics
     outcome = f"For the outcome {when}, the" if (when := within(evaluation.run.cohort)) else "The"
     said = [
@@ -60,7 +57,7 @@ def performance(evaluation: RunEvaluation) -> list[str]:
     for name, score in evaluation.comparators.items():
         turned = ", with a lower score taken as the higher risk" if score.reversed else ""
         said.append(
-            f"“{name}” had an AUC of {_with_interval(auc_estimate(score.own))}{turned}, and the "
+            f"“{name}” had an AUC of {_with_interval(score.auc)}{turned}, and the "
             f"model's less that was {_with_interval(score.difference.auc, '.3f')}."
         )
     if verdict.drift:
@@ -68,7 +65,7 @@ def performance(evaluation: RunEvaluation) -> list[str]:
             f"For the same patients, the mean risk was {verdict.drift[0]:.0%} at the level of the "
             f"first dates and {verdict.drift[1]:.0%} at that of the latest."
         )
-    return said
+    return " ".join(said)
 
 
 def threshold(run: Run) -> str:

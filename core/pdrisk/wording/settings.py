@@ -3,6 +3,7 @@
 from pdrisk.models.families.family import Family
 from pdrisk.search.space import Settings
 
+_MINUTES_FROM, _HOURS_FROM = 90, 90 * 60  # seconds
 # Name → its words, and how its value is written.
 _SETTINGS = {
     "width": ("Neurons in the first layer", ".0f"),
@@ -39,6 +40,6 @@ def in_words(settings: Settings, family: Family) -> dict[str, str]:
 
 
 def duration(seconds: float) -> str:
-    if seconds < 90:
+    if seconds < _MINUTES_FROM:
         return f"{max(2, round(seconds))} seconds"
-    return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
+    return f"{seconds / 60:.0f} minutes" if seconds < _HOURS_FROM else f"{seconds / 3600:.1f} hours"

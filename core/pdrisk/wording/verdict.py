@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pdrisk.evaluate.comparators import Comparator
-from pdrisk.evaluate.discrimination import auc_estimate
 from pdrisk.evaluate.verdict import Unevenness, Verdict
 from pdrisk.training.risk_model import RiskModel
 
-GRADES = ((0.9, "very well"), (0.8, "well"), (0.7, "moderately well"), (0.0, "only weakly"))
+_ONE_DECIMAL_BELOW = 0.1  # a smaller risk is printed as, say, 4.2%
 BASELINES = {"logistic": "logistic regression", "cox": "Cox regression"}
 
 
@@ -36,12 +35,10 @@ def short_verdict(verdict: Verdict) -> str:
 
 def doubt(verdict: Verdict) -> str:
     """What to say beside one patient's risk; nothing if the risks agree with what happened."""
+    if verdict.calibration == "agrees":
+        return ""
     claim = calibration(verdict).claim
-    return (
-        ""
-        if verdict.calibration == "agrees"
-        else f"About this model: {claim[0].lower()}{claim[1:]}."
-    )
+    return f"About this model: {claim[0].lower()}{claim[1:]}."
 
 
 def separation(verdict: Verdict) -> Statement:
@@ -51,31 +48,26 @@ def separation(verdict: Verdict) -> Statement:
         return Statement(
             "These patients all had the same outcome", ", so the model's ranking cannot be judged."
         )
-    if kind == "reversed":
-        return Statement(
-            "There is no usable signal",
-            f": the model ranks patients the wrong way round, with {figure}.",
-        )
-    if kind == "no_signal":
-        return Statement(
-            "There is no usable signal",
-            f": with {figure}, these patients do not show that the model beats a coin toss.",
-        )
-    grade = next(words for least, words in GRADES if round(auc.value, 2) >= least)
+    if kind in ("reversed", "no_signal"):
+        evidence = {
+            "reversed": f"the model ranks patients the wrong way round, with {figure}",
+            "no_signal": f"with {figure}, these patients do not show that the model beats a coin toss",
+        }[kind]
+        return Statement("There is no usable signal", f": {evidence}.")
     ending = {
         "suspicious": ", which is rare in real data: was everything known when you would predict?",
         "uncertain": ", though with so few patients it may be much weaker.",
         "shown": ".",
     }[kind]
     return Statement(
-        f"The model separates patients with and without the event {grade}",
+        f"The model separates patients with and without the event {verdict.grade}",
         f", with {figure}{ending}",
     )
 
 
 def calibration(verdict: Verdict) -> Statement:
     metrics, faults = verdict.metrics, " and ".join(verdict.faults)
-    style = ".1%" if metrics.observed_risk.value < 0.1 else ".0%"
+    style = ".1%" if metrics.observed_risk.value < _ONE_DECIMAL_BELOW else ".0%"
     figures = (
         f"it predicts {metrics.mean_risk.value:{style}} on average "
         f"where {metrics.observed_risk.value:{style}} had the event"
@@ -111,24 +103,17 @@ def _off(uneven: Unevenness) -> str:
 
 def comparison(verdict: Verdict) -> Statement:
     figure, baseline = verdict.difference.text(".3f"), BASELINES[verdict.baseline]
-    unproven = f": the difference in AUC is {figure}, and chance could explain it."
-
+    proven, aside = f": the difference in AUC is {figure}", f": the difference in AUC, {figure},"
+    unproven = f"{proven}, and chance could explain it."
     return {
         "untested": Statement(f"It was not compared with a separate {baseline}"),
         "is_baseline": Statement(f"It is a {baseline}", ", which other models are set against."),
-        "tie": Statement(
-            f"It ties with {baseline}", f": the difference in AUC, {figure}, is within noise."
-        ),
+        "tie": Statement(f"It ties with {baseline}", f"{aside} is within noise."),
         "ahead": Statement(f"It is ahead of {baseline}, unproven", unproven),
         "behind": Statement(f"It is behind {baseline}, unproven", unproven),
-        "level": Statement(
-            f"It is level with {baseline}",
-            f": the difference in AUC, {figure}, is too small to matter.",
-        ),
-        "better": Statement(f"It beats {baseline}", f": the difference in AUC is {figure}."),
-        "worse": Statement(
-            f"It does worse than {baseline}", f": the difference in AUC is {figure}."
-        ),
+        "level": Statement(f"It is level with {baseline}", f"{aside} is too small to matter."),
+        "better": Statement(f"It beats {baseline}", f"{proven}."),
+        "worse": Statement(f"It does worse than {baseline}", f"{proven}."),
     }[verdict.comparison]
 
 
@@ -157,9 +142,9 @@ def against_score(name: str, score: Comparator) -> str:
         "worse": "does worse than",
         "untested": "cannot be set against",
     }[score.difference.result]
-    turned = ", with a lower score taken as the higher risk" * score.reversed
+    turned = ", with a lower score taken as the higher risk" if score.reversed else ""
     return (
-        f"It {claim} “{name}”, whose AUC is {auc_estimate(score.own).text()}{turned}: the "
+        f"It {claim} “{name}”, whose AUC is {score.auc.text()}{turned}: the "
         f"difference is {gap.text('.3f')}."
     )
 

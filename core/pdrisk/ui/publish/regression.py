@@ -47,7 +47,10 @@ def ratios_section(evaluation: RunEvaluation) -> None:
         uncited(ratio_methods(ratios).text),
     ):
         for note in words.ratio_notes(ratios):
-            st.caption(in_markdown(note)) if note.startswith("No ") else warn_quietly(note)
+            if note == words.PROPORTIONAL:
+                st.caption(note)
+            else:
+                warn_quietly(note)
         if figure := ratios_figure(ratios):
             chart(figure, "ratios-chart")
         table(words.ratios_table(ratios), "ratios", height=min(520, 38 + 35 * len(ratios.table)))
@@ -72,7 +75,7 @@ def formula_section(evaluation: RunEvaluation) -> None:
             lambda: csv_bytes(words.formula_csv(formula)),
             file_name("formula", "csv"),
         )
-    if formula.kind != "points" and (nomogram := nomogram_figure(formula)):
+    if nomogram := nomogram_figure(formula):
         with card("How do I read a risk without a computer?", words.nomogram_key(formula)):
             chart(nomogram, "nomogram")
     with card("How is the risk worked out?", in_markdown(" ".join(words.how_to_work_it(formula)))):
@@ -121,21 +124,12 @@ def simplicity_section(evaluation: RunEvaluation) -> None:
         ),
     ):
         chart(simplicity_figure(areas, evaluation.metrics.auc), "simplicity")
-    enough = 1 + next(
-        (
-            k
-            for k, one in enumerate(areas)
-            if one.value >= max(area.value for area in areas) - _NEAR_ENOUGH
-        ),
-        0,
-    )
+    near_best = max(area.value for area in areas) - _NEAR_ENOUGH
+    enough = next((count for count, area in enumerate(areas, 1) if area.value >= near_best), 1)
     with right, card("Train the simple model"):
         # A result's effect fades, so one Cox model of renewed predictions fits no horizon well.
-        kinds = [
-            *["cox"] * bool(run.cohort.follow_up and not run.cohort.spec.every),
-            "logistic",
-            *["points"] * (len(run.cohort.classes) == 2),
-        ]
+        kinds = ["cox"] if run.cohort.follow_up and not run.cohort.spec.every else []
+        kinds += ["logistic", "points"] if len(run.cohort.classes) == 2 else ["logistic"]
         model = st.radio(
             "As", kinds, format_func=lambda name: MODELS[name].title, key="simple-kind"
         )
@@ -148,12 +142,6 @@ def simplicity_section(evaluation: RunEvaluation) -> None:
             f"{evaluation.metrics.auc.value:.2f}."
         )
         if st.button("Train it", type="primary", icon=":material/play_arrow:"):
-            splits = {
-                name: getattr(run.job.recipe, name)
-                for name in ("validation", "training_share", "seed")
-            }
-            watch(
-                start_training(
-                    run.at(0).cohort, Recipe(model=model, most_variables=count, **splits)
-                )
-            )
+            splits = run.job.recipe.model_dump(include={"validation", "training_share", "seed"})
+            recipe = Recipe(model=model, most_variables=count, **splits)
+            watch(start_training(run.at(0).cohort, recipe))

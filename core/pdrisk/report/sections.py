@@ -1,0 +1,439 @@
+"""The one list of sections behind the report and the manuscript. None names a person or a row.
+
+The report explains to a clinician, and the manuscript states for a journal, so a section words
+itself for its reader. `_SECTIONS`, at the end, says where each document puts it.
+"""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from pdrisk.charts.cohort import flow_chart
+from pdrisk.charts.publishing import nomogram_figure, ratios_figure
+from pdrisk.charts.shap import importance_figure
+from pdrisk.charts.threshold import confusion_figure
+from pdrisk.cohort.describe import DIFFERENCE, TABLE_ONE_KEY
+from pdrisk.explain.formula import Formula, why_no_formula
+from pdrisk.explain.ratios import Ratios
+from pdrisk.progress import Progress, silent
+from pdrisk.report import panels, small_cells, tables
+from pdrisk.report.blocks import (
+    AuthorNote,
+    Block,
+    Facts,
+    Heading,
+    Panels,
+    Paragraph,
+    PrintFigure,
+    Table,
+)
+from pdrisk.report.panels import Panel
+from pdrisk.storage.evaluation import RunEvaluation, drivers
+from pdrisk.support.parallel import default_jobs
+from pdrisk.support.phrases import percent
+from pdrisk.wording import evaluation as words
+from pdrisk.wording import methods, publishing, results
+from pdrisk.wording.findings import step_text
+from pdrisk.wording.risks import the_question
+from pdrisk.wording.sample_size import sample_size_advice_for, sample_size_methods
+from pdrisk.wording.verdict import against_score, statements
+
+PRODUCT = "PD Risk Studio"
+Blocks = Iterator[Block]
+
+
+class Study:
+    """A run at its saved threshold and bands. It is written for a journal if `ratios` are given."""
+
+    def __init__(
+        self, evaluation: RunEvaluation, ratios: Ratios | None = None, progress: Progress = silent
+    ) -> None:
+        self.evaluation, self.ratios, self.progress = evaluation, ratios, progress
+        self.for_journal = ratios is not None
+        self.run, self.cohort = evaluation.run, evaluation.run.cohort
+        self.view = self.run.view()
+        self.threshold, self.bands = self.run.threshold(self.view), self.run.bands(self.view)
+        self.external = self.run.job.kind == "external"
+
+    def blocks(self) -> Blocks:
+        for chapter in _MANUSCRIPT if self.for_journal else _REPORT:
+            yield chapter
+            for section, *chapters in _SECTIONS:
+                if chapter in chapters:
+                    yield from section(self)
+
+
+def _participants(study: Study) -> Blocks:
+    if not study.for_journal:
+        yield AuthorNote(
+            "Title, abstract, the clinical question, and for whom the model is meant.", "1–4"
+        )
+        yield AuthorNote(
+            "Source of the data, dates, setting, centres, eligibility and treatments.", "5, 6"
+        )
+        return
+    yield Heading("Participants")
+    yield AuthorNote(
+        "the source of the data, its dates, the setting and centres, and any treatments."
+    )
+    yield Paragraph(methods.participant_methods(study.run))
+    for name, reason in study.cohort.findings.kept.items():
+        yield AuthorNote(f"why “{name}” was kept, against this finding. {reason}")
+
+
+def _outcome(study: Study) -> Blocks:
+    cohort, horizons = study.cohort, study.run.horizons
+    if study.for_journal:
+        yield from _method(study, methods.outcome_methods(cohort, horizons))
+        return
+    text = f"{words.the_event(study.evaluation)} The question was: {the_question(cohort, horizons)}"
+    if column := cohort.spec.follow_up:
+        text += (
+            f" Follow-up comes from “{column}”. Each prediction uses its own day and earlier only."
+        )
+    yield Heading("Outcome", "8a")
+    yield Paragraph(text)
+    if cohort.follow_up:
+        yield Panels([panels.incidence(cohort)], per_row=1)
+    yield AuthorNote(
+        "How the outcome and the predictors were defined and measured, when, and by whom.", "8, 9"
+    )
+
+
+def _methods(study: Study) -> Blocks:
+    for method in methods.model_methods(study.run):
+        yield from _method(study, method)
+    if study.ratios:
+        yield from _method(study, methods.ratio_methods(study.ratios))
+
+
+def _method(study: Study, method: methods.Method) -> Blocks:
+    yield Heading(method.title, method.items)
+    yield Paragraph(method.text)
+    if study.for_journal and method.for_the_author:
+        yield AuthorNote(method.for_the_author)
+
+
+def _flow(study: Study) -> Blocks:
+    findings, describe = study.cohort.findings, partial(step_text, spec=study.cohort.spec)
+    if study.for_journal:
+        yield Heading("Participants")
+        yield Paragraph(results.participants(study.evaluation))
+        yield PrintFigure("flow", "Flow of patients.", flow_chart(findings.flow, describe), 520)
+        return
+    yield Heading("Flow of patients", "20a, 21")
+    yield Paragraph(
+        f"{findings.patients:,} patients were counted. {words.how_judged(study.evaluation)}"
+    )
+    steps = [(describe(step), f"{step.rows:,}") for step in findings.flow]
+    yield Table("flow", pd.DataFrame(steps, columns=["Step", "Rows"]))
+
+
+def _sample_size(study: Study) -> Blocks:
+    if study.for_journal and study.external:
+        yield Heading("Sample size")
+        yield AuthorNote("why this many patients and events are enough.")
+    elif study.external:
+        yield AuthorNote(
+            "Why this many patients and events are enough to validate the model.", "10"
+        )
+    else:
+        yield Heading("Sample size", "10")
+        yield Paragraph(
+            sample_size_methods(study.cohort)
+            if study.for_journal
+            else f"Riley's criteria were applied to the whole cohort. {sample_size_advice_for(study.cohort)}"
+        )
+
+
+def _data_checks(study: Study) -> Blocks:
+    findings = study.cohort.findings
+    yield Heading("Data checks", "7")
+    yield Paragraph(methods.data_checks(study.cohort))
+    for column, reason in findings.kept.items():
+        text = f"The user kept “{column}” as a predictor, against this finding: {reason}"
+        yield Paragraph(text, style="caution")
+    columns = ["Column", "Set aside since"]
+    yield Table("set-aside", pd.DataFrame(findings.set_aside.items(), columns=columns))
+
+
+def _characteristics(study: Study) -> Blocks:
+    cohort, rows = study.cohort, small_cells.characteristics(study.cohort)
+    if study.for_journal:
+        when = " at the first prediction" if cohort.spec.every else ""
+        caption = (
+            f"Characteristics{when}: {TABLE_ONE_KEY} Rows that rest on under five patients, or "
+            "name staff, are withheld."
+        )
+        yield Table("characteristics", rows.drop(columns=DIFFERENCE), caption)
+        if cohort.follow_up:
+            caption = "Cumulative incidence of each ending. A dashed line is a competing event."
+            yield PrintFigure("incidence", caption, panels.incidence(cohort).figure)
+        return
+    yield Heading("Characteristics", "20b")
+    yield Paragraph(
+        f"{TABLE_ONE_KEY} Rows that would rest on under five patients of an outcome, or give such "
+        "a count away, are withheld, as are any that name staff."
+    )
+    yield Table("characteristics", rows)
+    if study.external:
+        yield Heading("Differences from the training cohort", "16, 20c")
+        yield Paragraph(f"{words.CASE_MIX} Small rows are withheld here too.")
+        yield Table("case-mix", small_cells.case_mix(study.run.model.schema, cohort.patients))
+
+
+def _associations(study: Study) -> Blocks:
+    ratios = study.ratios
+    assert ratios is not None
+    title, adjustment = publishing.ratio_title(ratios), publishing.adjustment(ratios)
+    caption = f"{title}s, for each variable alone and {adjustment}."
+    yield Heading("Associations")
+    yield Paragraph(" ".join(publishing.ratio_notes(ratios)))
+    yield Table("ratios", publishing.ratios_table(ratios), caption)
+    if forest := ratios_figure(ratios):
+        yield PrintFigure("ratios", caption, forest)
+
+
+def _findings(study: Study) -> Blocks:
+    evaluation = study.evaluation
+    verdict = [str(statement) for statement in statements(evaluation.verdict)]
+    verdict += [against_score(name, score) for name, score in evaluation.comparators.items()]
+    yield Heading("Performance")
+    yield Paragraph(f"{words.how_judged(evaluation)} {results.performance(evaluation)}")
+    yield AuthorNote(f"weigh this reading of the figures, and then delete it. {' '.join(verdict)}")
+
+
+def _threshold(study: Study) -> Blocks:
+    evaluation, view, threshold = study.evaluation, study.view, study.threshold
+    rule, rationale = words.RULE_NAMES[view.rule], words.threshold_rationale(view)
+    if study.for_journal:
+        in_100 = words.in_100(evaluation, evaluation.at(threshold))
+        yield Paragraph(f"{results.threshold(study.run)} {in_100}")
+        yield AuthorNote(
+            f"what is done for a flagged patient, and why this threshold suits that. {rationale}"
+        )
+        return
+    offered = tables.on_offer(evaluation, view)
+    if view.event not in view.own and view.rule != "own":
+        del offered[words.RULE_NAMES["own"]]
+    yield Paragraph(rationale, lead=f"{rule}: {percent(threshold)}.")
+    counts = words.at_threshold(evaluation, threshold)
+    yield Paragraph(f"{counts}. {words.expected_in_new_patients(evaluation)}")
+    matrices = []
+    for name, result in offered.items():
+        title = f"{name}: {percent(result.threshold)}"
+        role = "In use" if name == rule else "For comparison"
+        matrices.append(Panel(title, role, "", confusion_figure(result)))
+    yield Panels(matrices, per_row=len(matrices))
+    yield Table("thresholds", tables.thresholds_table(offered))
+    yield from _consequences(study)
+
+
+def _consequences(study: Study) -> Blocks:
+    """What flagging comes to: by band of risk, under each loss, and for each patient."""
+    evaluation = study.evaluation
+    yield Heading("Risk bands")
+    if study.view.event in study.view.bands:
+        yield Paragraph("Set by the user.")
+    elif study.external:
+        yield Paragraph("They came with the model.")
+    else:
+        yield Paragraph("The thirds of the risks that the model was calibrated on, rounded.")
+    yield Table("bands", tables.bands_table(evaluation, study.bands))
+    if evaluation.by_loss:
+        yield Heading("Plain or weighted loss", "13")
+        yield Paragraph(
+            "The same settings were trained under each loss. Here alone, 0.5 applies to the raw "
+            "score, and not to the risk."
+        )
+        yield Table("losses", tables.losses_table(evaluation))
+        yield Panels(panels.losses_calibration(evaluation))
+    if by_patient := panels.by_patient(evaluation, study.threshold):
+        yield Heading("By patient")
+        for count in by_patient.counts:
+            yield Paragraph(count.caption, lead=f"{count.title}: {count.figure}.")
+        yield Panels([by_patient.panel], per_row=1)
+    yield AuthorNote(
+        "What is done for a flagged patient, who acts, and why this threshold suits that.",
+        "15, 27b",
+    )
+
+
+def _performance(study: Study) -> Blocks:
+    evaluation, run, threshold = study.evaluation, study.run, study.threshold
+    measures = tables.measures_table(evaluation, threshold)
+    at = f"at a threshold of {percent(threshold)}."
+    horizons = []
+    if run.curves:
+        caption = "Performance at each horizon, with 95% intervals."
+        horizons.append(Table("horizons", tables.horizons_table(run), caption))
+    charts = {
+        "roc": panels.roc(evaluation, threshold),
+        "calibration": panels.calibration(evaluation, with_score=not study.for_journal),
+        "risk-distributions": panels.distributions(evaluation, threshold),
+        "decision-curve": panels.decision(evaluation, threshold),
+    }
+    over_time = panels.over_time_panels(evaluation, study.bands)
+    if study.for_journal:
+        caption = f"Performance, with 95% intervals. From sensitivity down, {at}"
+        yield Table("measures", measures.drop(columns="What it means"), caption)
+        yield from horizons
+        for name, caption in results.CAPTIONS.items():
+            if panel := (charts | over_time).get(name):
+                yield PrintFigure(name, caption, panel.figure, 560)
+        return
+    notes = f"{words.censoring(evaluation)} {words.class_average(evaluation)}"
+    yield Paragraph(f"From sensitivity down, the measures are {at} {notes}")
+    yield Table("measures", measures)
+    further = (panels.precision_recall, panels.overfitting, panels.folds, panels.classes)
+    yield Panels([*charts.values(), *filter(None, (make(evaluation) for make in further))])
+    if horizons:
+        yield Heading("Over time")
+        yield Paragraph(
+            "Concordance is how often a patient with the event outranks one who was still without "
+            "it then, with competing events allowed for."
+        )
+        yield from horizons
+        yield Panels(list(over_time.values()))
+    for name, score in evaluation.comparators.items():
+        yield Heading("Against an existing score")
+        yield Paragraph(against_score(name, score))
+        yield Panels(panels.against_score(evaluation, threshold, name))
+
+
+def _subgroups(study: Study) -> Blocks:
+    evaluation, cohort = study.evaluation, study.cohort
+    when = f" at the patient's first {cohort.row_name}" if cohort.schedule.repeats else ""
+    shown = {}
+    for column in evaluation.shared_groupings:
+        rows = tables.subgroups_table(small_cells.large_groups(evaluation.subgroups(column)))
+        shown[column] = Table("subgroups", rows, f"Performance by “{column}”{when}.")
+    if study.for_journal:
+        if filled := [table for table in shown.values() if len(table.rows)]:
+            yield Heading("Subgroups")
+            yield from filled
+        return
+    if not shown:
+        yield Paragraph(
+            "No column was recognised as sex, age or centre. The Performance screen groups by any predictor."
+        )
+    for column, table in shown.items():
+        yield Heading(column)
+        yield table
+        if withheld := len(evaluation.subgroups(column)) - len(table.rows):
+            text = f"Groups withheld so that no figure rests on under five patients: {withheld}."
+            yield Paragraph(text, style="quiet")
+
+
+def _drivers(study: Study) -> Blocks:
+    shap_values = drivers(study.run, study.view.event, default_jobs(), study.progress).reasons
+    yield Paragraph(
+        f"Mean absolute SHAP values of {len(shap_values.risk)} held-out "
+        f"{words.unit_of(study.evaluation)}, in percentage points of risk. They show what the "
+        "model leans on, and not what causes the event."
+    )
+    yield Panels([Panel("", "", "", importance_figure(shap_values))], per_row=1)
+
+
+def _the_model(study: Study) -> Blocks:
+    model, exportable = study.run.model, study.run.job.recipe.family.exportable
+    if not study.for_journal:
+        yield Heading("Using the model", "22, 27a")
+        yield Paragraph(publishing.using_the_model(exportable))
+        return
+    yield Heading("The model")
+    if why_no_formula(model):
+        as_file = " It can be shared as a file that holds no patient's data." if exportable else ""
+        yield Paragraph(f"The model has no formula that can be printed.{as_file}")
+        yield AuthorNote("where readers can obtain it.")
+        return
+    formula = Formula.of(model)
+    yield Paragraph(" ".join(publishing.how_to_work_it(formula)))
+    for caption, rows in publishing.formula_tables(formula).items():
+        yield Table("formula", rows, caption)
+    if nomogram := nomogram_figure(formula):
+        yield PrintFigure("nomogram", publishing.nomogram_key(formula), nomogram, 860)
+
+
+def _software(study: Study) -> Blocks:
+    run, job = study.run, study.run.job
+    if study.for_journal:
+        yield Heading("Software")
+        yield Paragraph(methods.software(run, PRODUCT))
+        return
+    facts = {
+        "Data fingerprint": job.fingerprint,
+        "Run started": f"{job.created:%d %b %Y, %H:%M %Z}",
+        "Versions": ", ".join(f"{name} {version}" for name, version in job.libraries.items()),
+        "Recipe": json.dumps(job.recipe.model_dump()),
+    }
+    settings = run.model.settings.items()
+    if kept := [
+        f"{name} {value:.4g}" for name, value in settings if isinstance(value, int | float)
+    ]:
+        facts["Settings kept"] = ", ".join(kept)
+    yield Heading("To repeat this run")
+    yield Facts(facts)
+
+
+def _discussion(study: Study) -> Blocks:
+    meaning = "the results mean beside earlier studies, their limits, their fairness, and"
+    declarations = (
+        "approval and consent, funding, conflicts of interest, protocol, registration, sharing of "
+        "data and code, and patients' involvement."
+    )
+    if study.for_journal:
+        yield AuthorNote(f"what {meaning} how the model would be used in care.")
+        yield AuthorNote(f"ethical {declarations}")
+    else:
+        yield AuthorNote(f"Ethical {declarations}", "17–19")
+        yield AuthorNote(f"What {meaning} the next steps.", "25–27")
+
+
+def _checklist(study: Study) -> Blocks:
+    yield Paragraph(
+        "Where this draft addresses the items of TRIPOD+AI [@tripod]. That does not make a study "
+        "compliant: go through the checklist itself."
+    )
+    rows = pd.DataFrame(methods.CHECKLIST, columns=["Item", "Topic", "Where"])
+    yield Table("checklist", rows, "TRIPOD+AI items.")
+
+
+# Each document's chapters, in its own order.
+_REPORT = (
+    _HOW_GOOD := Heading("1. How good is the model?", "23a", level=1),
+    _EVERY_GROUP := Heading("2. Does it work in every group?", "14, 23a, 23b", level=1),
+    _FLAGGING := Heading("3. At what risk is a patient flagged?", "15", level=1),
+    _WHAT_DRIVES := Heading("4. What drives the risk?", level=1),
+    _WHO := Heading("5. Who was studied?", level=1),
+    _HOW_MADE := Heading("6. How was the model made?", level=1),
+    _WHAT_ELSE := Heading("7. What else must a reader know?", level=1),
+)
+_MANUSCRIPT = (
+    _METHODS := Heading("Methods", level=1),
+    _RESULTS := Heading("Results", level=1),
+    _DISCUSSION := Heading("Discussion", level=1),
+    _CHECKLIST := Heading("Reporting checklist", level=1),
+)
+# Each section, with its chapter in the report and in the manuscript. None leaves it out.
+_SECTIONS = (
+    (_participants, _WHO, _METHODS),
+    (_outcome, _WHO, _METHODS),
+    (_methods, _HOW_MADE, _METHODS),
+    (_flow, _WHO, _RESULTS),
+    (_sample_size, _WHO, _METHODS),
+    (_data_checks, _WHO, None),
+    (_characteristics, _WHO, _RESULTS),
+    (_associations, None, _RESULTS),
+    (_findings, None, _RESULTS),
+    (_threshold, _FLAGGING, _RESULTS),
+    (_performance, _HOW_GOOD, _RESULTS),
+    (_subgroups, _EVERY_GROUP, _RESULTS),
+    (_drivers, _WHAT_DRIVES, None),
+    (_the_model, _HOW_MADE, _RESULTS),
+    (_software, _HOW_MADE, _METHODS),
+    (_discussion, _WHAT_ELSE, _DISCUSSION),
+    (_checklist, None, _CHECKLIST),
+)
