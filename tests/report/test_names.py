@@ -53,7 +53,7 @@ def train(folder, **answers):
 
 
 @pytest.mark.parametrize("answers", [{}, {"keep": ["Named nurse"]}, {"centre": "Named nurse"}])
-def test_no_shared_file_holds_a_name(answers, tmp_path):
+def test_no_shared_file_holds_a_name(answers, tmp_path, blank_figures):
     run = train(tmp_path, **answers)
     assert ("Named nurse" in run.cohort.patients.frame()) == ("keep" in answers)
     files = shared_files(run, tmp_path / "out")

@@ -174,8 +174,10 @@ def test_an_existing_score_is_judged_on_the_patients_who_have_it(tmp_path):
     assert len(SideBySide.of(runs, 1).pairwise_tests) == 1  # though their variables differ
 
 
-def test_the_manuscript_and_its_figures_keep_odd_names_as_text_and_name_no_patient(tmp_path):
-    run, file = trained(tmp_path, "cox"), tmp_path / "paper.docx"
+def test_the_manuscript_and_its_figures_keep_odd_names_as_text_and_name_no_patient(
+    cox_run, tmp_path
+):
+    run, file = cox_run, tmp_path / "paper.docx"
     api.report(run, file)
     paper = docx.Document(file)
     cells = [cell.text for table in paper.tables for row in table.rows for cell in row.cells]

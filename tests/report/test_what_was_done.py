@@ -24,7 +24,7 @@ def written(run, folder):
 
 
 @pytest.mark.parametrize("recalibrate", [False, True])
-def test_a_later_period_is_no_external_validation(unit_run, tmp_path, recalibrate):
+def test_a_later_period_is_no_external_validation(unit_run, tmp_path, recalibrate, blank_figures):
     run = api.validate(
         unit_run, UNIT.later.export(), tmp_path / "run", after="2023-12-31", recalibrate=recalibrate
     )
@@ -40,19 +40,18 @@ def test_a_later_period_is_no_external_validation(unit_run, tmp_path, recalibrat
         assert not re.search("(?i)external|another cohort|elsewhere", words)
 
 
-def test_another_hospital_is(tmp_path):
-    run = published.trained(tmp_path, "cox")
-    other = api.validate(run, published.patients(seed=1), tmp_path / "other")
+def test_another_hospital_is(cox_run, tmp_path, low_resolution):
+    other = api.validate(cox_run, published.patients(seed=1), tmp_path / "other")
     text = written(other, tmp_path)
     assert text.startswith("External validation") and other.job.title.endswith("elsewhere")
     assert "built before this study" in text and "candidate predictors" not in text
     grown = pd.concat(
         [published.patients(), published.patients(seed=1).assign(**{"Patient ID": range(500)})]
     )
-    assert api.validate(run, grown, tmp_path / "grown").job.title.endswith("on new patients")
+    assert api.validate(cox_run, grown, tmp_path / "grown").job.title.endswith("on new patients")
 
 
-def test_methods_and_results_of_repeated_predictions(unit_run, tmp_path):
+def test_methods_and_results_of_repeated_predictions(unit_run, tmp_path, low_resolution):
     text = written(unit_run, tmp_path)
     follow_up = unit_run.cohort.first_predictions().follow_up
     assert f"median time at risk was {np.median(follow_up.duration) / 365.25:.2g} years" in text
@@ -73,7 +72,7 @@ def test_methods_and_results_of_repeated_predictions(unit_run, tmp_path):
         assert sum(one.patients for one in groups) == evaluation.metrics.patients
 
 
-def test_the_default_model_names_its_libraries_and_has_ratios(tmp_path):
+def test_the_default_model_names_its_libraries_and_has_ratios(tmp_path, blank_figures):
     run = published.trained(tmp_path, "blend", epochs=5)
     assert re.search(r"PyTorch \d.*XGBoost \d", written(run, tmp_path))
     assert [path.name for path in api.formula(run, tmp_path / "out")] == ["ratios.csv"]
@@ -83,7 +82,7 @@ def test_the_default_model_names_its_libraries_and_has_ratios(tmp_path):
     assert "weighted average" not in said and "received all of the weight" in said
 
 
-def test_ratios_say_that_they_follow_selection(tmp_path):
+def test_ratios_say_that_they_follow_selection(tmp_path, blank_figures):
     run = published.trained(tmp_path, "cox", most_variables=2)
     assert "those that the model had selected" in written(run, tmp_path)
 
