@@ -57,7 +57,7 @@ def monitor(
     dates = pd.to_datetime(np.asarray(cohort.patients.time), unit="D")
     enough = cohort.patients_by_class.min() >= 2 * FEWEST_EVENTS
     halves = enough and dates.year.nunique() <= _MOST_YEARS_IN_HALVES
-    keys, periods = np.asarray(2 * dates.year + halves * (dates.month > 6)), []
+    keys, periods = np.asarray(2 * dates.year + (dates.month > 6 if halves else 0)), []
     for key in np.unique(keys):
         rows = np.flatnonzero(keys == key)
         part = cohort.take(rows)
