@@ -2,14 +2,15 @@
 
 import streamlit as st
 
+from pdrisk import api
 from pdrisk.ui.frame import frame
-from pdrisk.ui.runs import delete_button, launcher, rename_button, selected_run
+from pdrisk.ui.runs import delete_button, rename_button, selected_run
 from pdrisk.ui.train.form import form
 from pdrisk.ui.train.live import live_view
 from pdrisk.ui.train.sections import SELECTED, chosen_section
 
 with frame("Train"):
-    launcher()
+    api.launcher()
     entry = selected_run()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Train a model", anchor=False)

@@ -14,7 +14,7 @@ from pdrisk.jobs.work import training_job
 from pdrisk.storage.history import History
 from pdrisk.storage.job_folder import JobFolder
 from pdrisk.storage.run import Run
-from pdrisk.storage.workspace import Workspace, delete_run
+from pdrisk.storage.workspace import Workspace
 from tests.made_up import linear_cohort, tiny
 
 COHORT = linear_cohort(200, 4)
@@ -86,8 +86,8 @@ def test_a_killed_worker_loses_only_its_own_run(launcher):
 def test_a_run_deleted_while_it_trains_leaves_nothing(launcher):
     running, queued, after = started(launcher), new_job(SHORT), new_job(SHORT)
     launcher.submit(queued)
-    delete_run(queued)
-    delete_run(running)
+    api.delete_run(queued)
+    api.delete_run(running)
     launcher.submit(after)
     wait_for(lambda: after.status() == "finished")
     assert list(after.path.parent.iterdir()) == [after.path]

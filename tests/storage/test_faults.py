@@ -18,7 +18,7 @@ from pdrisk.record.export import Export
 from pdrisk.storage.evaluation import drivers
 from pdrisk.storage.history import History
 from pdrisk.storage.job_folder import JobFolder
-from pdrisk.storage.workspace import Workspace, delete_run
+from pdrisk.storage.workspace import Workspace
 from pdrisk.support.files import remove_abandoned, whole_folder
 from pdrisk.tables.source import Source
 from tests.made_up import linear_cohort, tiny
@@ -196,7 +196,7 @@ def test_deleting_a_cohort_deletes_every_copy(binary_run, in_dashboard, tmp_path
         run = whole.folder.path
         mine = [Workspace.default().root, *upload.path.parent.rglob("*"), run, *run.rglob("*")]
         assert not any(path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO) for path in mine)
-    Workspace.default().delete_upload(upload, Workspace.default().loose_runs(upload))
+    api.delete_cohort(upload, Workspace.default().loose_runs(upload))
     assert copies() == []
     assert Workspace.default().runs() == [other.folder]
 
@@ -210,7 +210,7 @@ def test_a_folder_that_is_still_being_written_is_not_swept_away():
 
 def test_a_run_that_is_deleted_while_it_is_watched_does_not_come_back(binary_run, in_dashboard):
     folder = in_dashboard(binary_run).folder
-    delete_run(folder)
+    api.delete_run(folder)
     with folder.lock():  # as a tab does that saw the folder a moment ago
         assert Workspace.default().runs() == []
     assert not folder.is_held()

@@ -148,7 +148,8 @@ def test_a_model_file_holds_nothing_that_only_a_few_patients_have(scaling):
 
 def test_the_users_threshold_and_bands_go_with_the_model(binary_run, in_dashboard, tmp_path):
     run, new = in_dashboard(binary_run), api.demo("pd-cardio", 200, 12, seed=1).table
-    run.save_view(run.view().with_threshold(0.61, "Ours.").with_bands((0.05, 0.7)))
+    api.set_threshold(run, 0.61, "Ours.")
+    api.set_bands(run, (0.05, 0.7))
     api.export_model(run, tmp_path / "sent.pdrisk")
     for model in (run, run.folder.path / "model.pdrisk", tmp_path / "sent.pdrisk"):
         risks = api.predict(model, api.read_patients(model, new))

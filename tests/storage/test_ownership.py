@@ -6,7 +6,6 @@ from pdrisk import api
 from pdrisk.errors import InputError
 from pdrisk.record.export import Export
 from pdrisk.record.spec import CohortSpec
-from pdrisk.storage.newer_files import set_export, set_table
 from pdrisk.storage.workspace import Workspace
 from pdrisk.tables.source import Source
 from tests.made_up import UNIT
@@ -32,13 +31,16 @@ def upload():
 @pytest.mark.parametrize(
     ("change", "why"),
     [
-        (lambda upload: set_export(upload, PDF), "not a table"),
-        (lambda upload: set_export(upload, LABS), "lacks"),
-        (lambda upload: set_export(upload, as_file("few.csv", UNIT.table[:12])), "too few events"),
-        (lambda upload: set_table(upload, "Labs", PDF), "not a table"),
-        (lambda upload: set_table(upload, "More", PDF), "not a table"),
+        (lambda upload: api.replace_export(upload, PDF), "not a table"),
+        (lambda upload: api.replace_export(upload, LABS), "lacks"),
         (
-            lambda upload: set_table(upload, "Labs", Source("x.csv", b"a,b\n1,2\n3,4\n")),
+            lambda upload: api.replace_export(upload, as_file("few.csv", UNIT.table[:12])),
+            "too few events",
+        ),
+        (lambda upload: api.store_table(upload, PDF, "Labs"), "not a table"),
+        (lambda upload: api.store_table(upload, PDF), "not a table"),
+        (
+            lambda upload: api.store_table(upload, Source("x.csv", b"a,b\n1,2\n3,4\n"), "Labs"),
             "no column",
         ),
     ],
@@ -53,7 +55,7 @@ def test_a_file_that_cannot_serve_changes_nothing(upload, change, why):
 def test_a_newer_export_takes_its_place_and_keeps_the_answers_that_apply(upload):
     upload.save(SPEC.but(exclude=["Sex", "Diabetes"]))
     newer = as_file("newer.csv", UNIT.later.table.drop(columns="Sex"))
-    set_export(upload, newer)
+    api.replace_export(upload, newer)
     assert upload.export().main.data == newer.data
     assert upload.spec() == SPEC.but(exclude=["Diabetes"], followed_until=None)
 
@@ -66,5 +68,48 @@ def test_a_run_made_from_a_runs_cohort_has_the_same_owner(upload):
     loose = api.train(api.read_cohort(PATIENTS, table={"Labs": LABS}, spec=spec), **quick)
     assert home.runs_from(upload) == [second.folder, first.folder]
     assert home.loose_runs(upload) == [loose.folder]
-    home.delete_upload(upload)
+    api.delete_cohort(upload)
     assert home.runs() == [loose.folder]
+
+
+WIDE = UNIT.tables["Labs"]
+LONG = WIDE.melt(list(WIDE.columns[:2]), var_name="Test", value_name="Result").dropna()
+ALBUMIN = "Albumin (g/L)"
+TEST = next(name for name in WIDE.columns[2:] if name not in UNIT.table)
+ABOUT_LABS = {
+    "keep": [TEST],
+    "exclude": ["Albumin, 12-month change"],
+    "units": {TEST: "none"},
+    "same": {TEST: {"clotted": "0"}},
+    "missing": {TEST: ["999"]},
+    "real": {TEST: ["99"]},
+    "kinds": {TEST: "number"},
+    "table_options": {"Labs": {"day_first": True}},
+}
+ABOUT_PATIENTS = {"exclude": ["Sex"], "missing": {"Diabetes": ["9"]}}
+
+
+@pytest.mark.parametrize("labs", [WIDE, LONG], ids=["wide", "long"])
+def test_answers_about_a_removed_table_lapse(labs):
+    upload = api.store_cohort(Export(PATIENTS, {"Labs": as_file("labs.csv", labs)}))
+    api.save_spec(upload, SPEC.answered(ABOUT_PATIENTS).answered(ABOUT_LABS))
+    api.remove_table(upload, "Labs")
+    assert upload.spec() == SPEC.but(table=[]).answered(ABOUT_PATIENTS)
+    assert not any(one.table for one in api.stored_cohort(upload)[0].patients.variables)
+
+
+def test_answers_about_an_unticked_sheet_lapse_and_those_about_the_others_stay():
+    upload = api.store_cohort(UNIT.export())
+    others = [name for name in UNIT.export_spec.table if name != "Labs"]
+    kept = UNIT.export_spec.answered({"exclude": ["Sex", f"{others[0]} so far"]})
+    api.save_spec(upload, kept.answered(ABOUT_LABS))
+    api.choose_sheets(upload, "Patients", others)
+    assert upload.spec() == kept.but(table=others)
+    assert {one.table for one in api.stored_cohort(upload)[0].patients.variables} == {"", *others}
+
+
+def test_answers_about_a_test_that_a_newer_table_lacks_lapse():
+    upload = api.store_cohort(Export(PATIENTS, {"Labs": as_file("labs.csv", LONG)}))
+    api.save_spec(upload, SPEC.answered({"missing": {TEST: ["999"], ALBUMIN: ["0"]}}))
+    api.store_table(upload, as_file("newer.csv", LONG[LONG["Test"] != TEST]), "Labs")
+    assert upload.spec().reading.missing == {ALBUMIN: ("0",)}

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
 
+from pdrisk.api import runs
 from pdrisk.jobs.launcher import Launcher
-from pdrisk.ui import runs as jobs
 
 APP = Path(__file__).resolve().parents[2] / "app.py"
 
@@ -23,7 +23,7 @@ class IdleLauncher(Launcher):
     @classmethod
     def install(cls, monkeypatch):
         launcher = cls()
-        monkeypatch.setattr(jobs, "_launcher", lambda: launcher)
+        monkeypatch.setattr(runs, "_launcher", lambda: launcher)
         return launcher
 
     def let_go(self):

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from pdrisk import api, cli
-from pdrisk.storage.workspace import Workspace, delete_run
+from pdrisk.storage.workspace import Workspace
 from pdrisk.tables.source import Source
 from tests.ui.handed_out import labelled, named, record_downloads
 from tests.ui.idle_worker import opened, text_of
@@ -140,7 +140,7 @@ def test_a_model_from_one_centre_validates_on_each_other(
         assert app.session_state.selection.run == validated.folder.name
         assert validated.metrics == api.validate(heart_run, centres[name], tmp_path / name).metrics
         assert validated.metrics["auc_low"] > 0.5
-        delete_run(validated.folder)
+        api.delete_run(validated.folder)
 
 
 def test_a_recalibrated_run_has_its_own_roles_works_everywhere_and_goes_with_its_file(
@@ -161,7 +161,7 @@ def test_a_recalibrated_run_has_its_own_roles_works_everywhere_and_goes_with_its
     for page in ("drivers", "patient"):
         assert opened(f"pages/{page}.py").get("plotly_chart")
     (upload,) = Workspace.default().uploads()
-    Workspace.default().delete_upload(upload)
+    api.delete_cohort(upload)
     assert Workspace.default().runs() == [run.folder]
 
 
@@ -176,7 +176,7 @@ def test_an_exported_model_works_with_no_run_at_all(binary_run, in_dashboard, ne
     files_to_share()
     assert "pd-cardio" in named(downloads, "report-*.html")
     exported = named(downloads, "cardiovascular-event*-pd-cardio-network-*.pdrisk")
-    delete_run(run.folder)
+    api.delete_run(run.folder)
 
     assert "damaged" in give(opened(PAGE), exported[:-40]).error[0].value
     assert Workspace.default().models() == []
@@ -199,7 +199,7 @@ def test_a_model_made_of_rows_is_not_exported(newcomers, binary_run, downloads):
 
 def test_two_imports_of_one_name_are_told_apart_and_the_choice_lasts(binary_run, heart_run):
     keys = [
-        Workspace.default().import_model(Source("model.pdrisk", run.export())).key
+        api.import_model(Source("model.pdrisk", run.export())).key
         for run in (binary_run, heart_run)
     ]
     assert len(set(opened(PAGE).selectbox("model_selector").options)) == 2

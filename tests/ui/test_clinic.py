@@ -23,7 +23,7 @@ def downloads(monkeypatch):
 
 @pytest.fixture
 def imported(unit_run):
-    return Workspace.default().import_model(Source("model.pdrisk", unit_run.export()))
+    return api.import_model(Source("model.pdrisk", unit_run.export()))
 
 
 def with_export():
@@ -74,7 +74,7 @@ def test_the_unit_counts_its_current_patients(imported):
 
 
 def test_a_patient_can_be_typed_in_for_an_imported_model(binary_run):
-    Workspace.default().import_model(Source("model.pdrisk", binary_run.export()))
+    api.import_model(Source("model.pdrisk", binary_run.export()))
     app = checked(labelled(screen("patient").text_input, "Age").set_value("80").run())
     blank = pd.DataFrame({one.name: [None] for one in binary_run.model.schema.variables})
     with pytest.warns(api.FileWarning):

@@ -13,7 +13,6 @@ from pdrisk import api
 from pdrisk.cohort.describe import correlated_pairs, correlations, distribution, table_one
 from pdrisk.record.spec import FileSpec
 from pdrisk.storage.workspace import Workspace
-from pdrisk.ui.cohorts import cohort_of
 from tests.cohort import made_up
 
 APP = Path(__file__).resolve().parents[2] / "app.py"
@@ -73,7 +72,7 @@ class Screen:
 
 
 def stored():
-    return cohort_of(Workspace.default().uploads()[0])
+    return api.stored_cohort(Workspace.default().uploads()[0])[0]
 
 
 def predictors():
@@ -179,6 +178,15 @@ def test_a_value_can_be_called_missing_or_the_same_as_another(patients):
     assert made_up.variable(stored(), "cause").levels == ("glomerular", "other")
 
 
+def test_a_word_among_numbers_can_be_given_a_typed_meaning(patients):
+    patients.insert(0, "Urine", ["anuric" if row % 4 == 0 else 100 + 7 * row for row in range(200)])
+    screen = Screen().upload(patients).click("Confirm").set("A value in it", "anuric")
+    screen.widget("Means").options.append("0")  # as typing it does
+    screen.set("Means", "0").click("Read it that way")
+    assert (stored().patients.frame()["Urine"] == 0).sum() == 50
+    assert "Read as '0'" in screen.set("Section", "Values").table("Line")["What was done"].tolist()
+
+
 def test_episodes_are_added_and_removed_without_losing_answers_or_runs(patients):
     patients.insert(0, "id", [f"P{row:03}" for row in range(200)])
     screen = (
@@ -279,7 +287,7 @@ def test_deleting_names_a_cohorts_own_runs_and_spares_anothers_from_the_same_fil
     screen.set("This file is", "A newer cohort.csv").upload(patients[:150], label="Its file")
     screen.upload(patients).click("Confirm")
     [second] = set(home.uploads()) - {first}
-    runs["Second's"] = api.train(cohort_of(second), **quick)
+    runs["Second's"] = api.train(api.stored_cohort(second)[0], **quick)
     runs["Python's"] = api.train(api.read_cohort(second.export().main, outcome="outcome"), **quick)
     for name, run in runs.items():
         run.folder.rename(name)

@@ -6,9 +6,10 @@ import weakref
 
 import pytest
 
+from pdrisk import api
 from pdrisk.record.export import Export
 from pdrisk.storage.run import Run
-from pdrisk.storage.workspace import Workspace, delete_run
+from pdrisk.storage.workspace import Workspace
 from pdrisk.tables.source import Source
 from pdrisk.ui.navigation import SCREENS
 from tests.ui.idle_worker import IdleLauncher, opened, text_of
@@ -38,7 +39,7 @@ def test_tabs_share_a_threshold_but_keep_their_own_run(binary_run, three_class_r
 def test_a_run_deleted_while_it_is_on_screen(binary_run, in_dashboard, page):
     run = in_dashboard(binary_run)
     app = opened(page)
-    delete_run(run.folder)
+    api.delete_run(run.folder)
     assert "There is no" in text_of(app.run())
     assert "has been deleted" in app.info[0].value
 
@@ -49,7 +50,7 @@ def test_delete_in_a_stale_tab_offers_no_other_cohort():
         workspace.keep_upload(Export(Source(f"{name}.csv", f"{name},died\n1,0\n2,1\n".encode())))
     app = opened("pages/cohort.py")
     shown = app.selectbox("upload_selector").value
-    workspace.delete_upload(next(one for one in workspace.uploads() if one.key == shown))
+    api.delete_cohort(next(one for one in workspace.uploads() if one.key == shown))
     app.button(f"delete-{shown}").click().run()
     assert "has been deleted" in app.info[0].value
     assert "Delete for good" not in [button.label for button in app.button]

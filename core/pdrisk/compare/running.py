@@ -15,7 +15,7 @@ from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.plan import Plan
 from pdrisk.compare.results import pairwise_table
 from pdrisk.errors import InputError, unwritable
-from pdrisk.jobs.work import recording, run_to_end
+from pdrisk.jobs.work import marking_end, recording
 from pdrisk.progress import Progress, Pulse, Stage, silent
 from pdrisk.storage.job_folder import library_versions
 from pdrisk.support.files import write_whole
@@ -113,7 +113,8 @@ def compare_into(
             raise InputError(f"Every model failed to train. {cells[0].error}")
         _write_tables(comparison)
 
-    run_to_end(comparison.folder, work)
+    with marking_end(comparison.folder):
+        work()
 
 
 def _run_missing(

@@ -158,7 +158,10 @@ class DatedTable:
         check_shape(f"With a column for each test, {self.table.name}", columns=len(tests))
         order = np.argsort(codes.astype(np.int16), kind="stable")
         each = np.split(order, np.searchsorted(codes[order], np.arange(len(tests))))[1:]
-        return {test: (self._results(rows), rows) for test, rows in zip(tests, each, strict=True)}
+        return {
+            test: (self._results(rows)._replace(results_column=str(layout.value)), rows)
+            for test, rows in zip(tests, each, strict=True)
+        }
 
     def _results(self, rows: Ints) -> Untyped:
         """Where a test has several units, each cell names its own, as it might in a wide table."""
@@ -173,7 +176,12 @@ class DatedTable:
         every = np.arange(len(rows))
         both = pc.binary_join_element_wise(cells.at(every), units.at(every), " ")
         blank = matching(cells.texts, MISSING)[cells.codes]
-        return Untyped(Cells.of(pc.if_else(blank, cells.at(every), both)), lines, "")
+        return Untyped(
+            Cells.of(pc.if_else(blank, cells.at(every), both)),
+            lines,
+            "",
+            appended_units=(*named.values(),),
+        )
 
     @property
     def written(self) -> list[str]:

@@ -4,34 +4,21 @@ import json
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError, Stopped, unwritable
-from pdrisk.evaluate.setting import Setting, setting_of
-from pdrisk.intake.overlap import SeenRows
 from pdrisk.progress import Event, Progress, Pulse, Stage, silent
 from pdrisk.storage.formats import encode
 from pdrisk.storage.job_folder import End, Job, JobFolder
-from pdrisk.storage.model_file import check_exportable
-from pdrisk.storage.run import Run, save_results
-from pdrisk.support.arrays import Ints
-from pdrisk.support.files import whole_folder
+from pdrisk.storage.run import save_results
 from pdrisk.training.presets import full_title, named_truly
 from pdrisk.training.recipe import Recipe
-from pdrisk.training.risk_model import RiskModel
 from pdrisk.training.splits import chosen_validation
-from pdrisk.training.validation import check_trainable, validate, validate_externally
+from pdrisk.training.validation import check_trainable, validate
 
 _CHECK_EVERY = 0.05  # seconds between looks at the stop flag
-_WHERE: dict[Setting, str] = {
-    "elsewhere": "elsewhere",
-    "later": "on a later period",
-    "newcomers": "on new patients",
-    "own": "on its own patients",
-}
 
 
 @contextmanager
@@ -60,12 +47,13 @@ def recording(folder: JobFolder, watcher: Progress) -> Iterator[Progress]:
         raise unwritable(path, error) from error
 
 
-def run_to_end(folder: JobFolder, work: Callable[[], None]) -> None:
-    """Do the work, and leave a marker that says how it ended. Errors are raised again."""
+@contextmanager
+def marking_end(folder: JobFolder) -> Iterator[None]:
+    """Leaves a marker that says how the work ended. Errors are raised again."""
     started, end = time.monotonic(), End(outcome="stopped")
     try:
         with suppress(Stopped):
-            work()
+            yield
             end = End(outcome="finished")
     except InputError as error:
         end = End(outcome="failed", message=error.message)
@@ -95,67 +83,8 @@ def training_job(cohort: Cohort, recipe: Recipe) -> Job:
 
 
 def train_into(folder: JobFolder, jobs: int, watcher: Progress = silent) -> None:
-    def work() -> None:
+    with marking_end(folder):
         cohort = folder.cohort()
         with recording(folder, watcher) as progress:
             validated = validate(cohort, folder.job().recipe, jobs, progress)
         save_results(folder, cohort, validated)
-
-    run_to_end(folder, work)
-
-
-def train_now(
-    cohort: Cohort, recipe: Recipe, out: Path, jobs: int, watcher: Progress = silent
-) -> Path:
-    return _whole_run(
-        training_job(cohort, recipe), cohort, out, lambda folder: train_into(folder, jobs, watcher)
-    )
-
-
-def validate_now(
-    model: RiskModel,
-    cohort: Cohort,
-    recalibrate: bool,
-    out: Path,
-    learned_from: Sequence[Run] = (),
-) -> Path:
-    check_exportable(model, "a validation run would hold a copy of them")
-    held_out_by = (
-        _held_out_by(learned_from, cohort) if cohort.findings.noted("own_patients") else None
-    )
-    done = "recalibrated" if recalibrate else "validated"
-    title = f"{model.recipe.title}, {done} {_WHERE[setting_of(cohort)]}"
-    job = Job.on(
-        cohort, "external", title, model.recipe, "recalibrated" if recalibrate else "external"
-    ).but(learned_from=[str(run.folder.path.resolve()) for run in learned_from])
-
-    def validate_into(folder: JobFolder) -> None:
-        run_to_end(
-            folder,
-            lambda: save_results(
-                folder, cohort, validate_externally(model, cohort, recalibrate, held_out_by)
-            ),
-        )
-
-    return _whole_run(job, cohort, out, validate_into)
-
-
-def _held_out_by(runs: Sequence[Run], cohort: Cohort) -> tuple[list[RiskModel], Ints]:
-    """A later export of the same patients can still be judged, by the models that never saw them."""
-    for run in runs:
-        if run.job.kind == "train" and len(run.fold_youden) > 1 and run.job.upload != cohort.source:
-            seen = SeenRows.of(run.cohort.patients.take(run.predictions.position), run.model.schema)
-            if seen.among(cohort.patients, run.model.schema).all():
-                models = [run.fold_model(fold) for fold in range(len(run.fold_youden))]
-                return models, run.predictions.fold[seen.places(cohort.patients, run.model.schema)]
-    raise InputError(
-        f"The model learned from every patient in {cohort.name}, so that file cannot test it. Give a "
-        "cohort of other patients. Its own run has its results on the patients that it held out."
-    )
-
-
-def _whole_run(job: Job, cohort: Cohort, out: Path, work: Callable[[JobFolder], None]) -> Path:
-    """In this process."""
-    with whole_folder(out) as draft:
-        work(JobFolder.create(draft, job, cohort))
-    return out

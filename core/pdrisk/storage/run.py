@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -44,24 +44,6 @@ class View(Frozen):
     own: dict[int, float] = Field(default_factory=dict)  # class → the user's threshold
     own_reason: dict[int, str] = Field(default_factory=dict)  # how it was chosen, for the report
     bands: dict[int, tuple[float, float]] = Field(default_factory=dict)  # class → edited cut-offs
-
-    def with_bands(self, cut_offs: tuple[float, float] | None) -> Self:
-        """For the class on show. `None` goes back to the model's own."""
-        others = {event: own for event, own in self.bands.items() if event != self.event}
-        if cut_offs is not None and not 0 < cut_offs[0] < cut_offs[1] < 1:
-            raise InputError(
-                "Medium must start below high, and both between 0% and 100%. Nothing was saved."
-            )
-        return self.but(bands=others if cut_offs is None else others | {self.event: cut_offs})
-
-    def with_threshold(self, threshold: float, reason: str) -> Self:
-        if not 0 <= threshold <= 1:
-            raise InputError(f"A threshold is a share from 0 to 1, and cannot be {threshold:g}.")
-        return self.but(
-            rule="own",
-            own=self.own | {self.event: threshold},
-            own_reason=self.own_reason | {self.event: reason},
-        )
 
 
 Result = TypeVar("Result")

@@ -3,8 +3,6 @@
 import json
 import os
 import secrets
-import time
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -20,7 +18,7 @@ from pdrisk.record.spec import CohortSpec, FileSpec
 from pdrisk.storage.formats import DAMAGE, VERSION, as_json, declare, decode
 from pdrisk.storage.job_folder import JobFolder
 from pdrisk.storage.migrations import upload_v1
-from pdrisk.storage.model_file import load_model, read_model
+from pdrisk.storage.model_file import load_model
 from pdrisk.support.files import (
     delete_folder,
     folders_in,
@@ -33,8 +31,6 @@ from pdrisk.support.frozen import Frozen
 from pdrisk.tables.source import Source, digest
 from pdrisk.training.risk_model import RiskModel
 
-STOP_WAIT = 5.0  # seconds
-
 
 @dataclass(frozen=True)
 class Workspace:
@@ -46,13 +42,13 @@ class Workspace:
             Path(os.environ.get("PDRISK_HOME") or platformdirs.user_data_dir("pdrisk", False))
         )
 
-    def _folder(self, name: str) -> Path:
+    def folder(self, name: str) -> Path:
         return make_folder(make_folder(self.root) / name)
 
     def new_run_path(self, source: str = "") -> Path:
         """Names sort by age. They end in the cohort's digest, so that a damaged run can be traced."""
         parts = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}", secrets.token_hex(2), source
-        return self._folder("runs") / "-".join(filter(None, parts))
+        return self.folder("runs") / "-".join(filter(None, parts))
 
     def runs(self) -> list[JobFolder]:
         """With comparisons. Newest first, damaged ones included."""
@@ -68,18 +64,11 @@ class Workspace:
             with suppress(InputError):
                 if upload.digest == export.digest:
                     return upload
-        path = self._folder("cohorts") / export.digest
+        path = self.folder("cohorts") / export.digest
         if path.exists():  # it began with these files, and has had others since
             path = path.with_name(f"{path.name}-{secrets.token_hex(2)}")
         with whole_folder(path) as draft:
-            write_whole(draft / "table", export.main.data)
-            Upload(draft).store(
-                UploadRecord(
-                    name=export.main.name, sources=[digest(export.main)][: not export.files]
-                )
-            )
-            for name, file in export.files.items():
-                Upload(draft).set_table(name, file)
+            Upload(draft).store(export, FileSpec())
         return Upload(path)
 
     def runs_from(self, upload: "Upload") -> list[JobFolder]:
@@ -101,13 +90,6 @@ class Workspace:
         source = _origin(folder)[1]
         return any(source in other.digests for other in self.uploads() if other != upload)
 
-    def delete_upload(self, upload: "Upload", loose: Iterable[JobFolder] = ()) -> None:
-        """With its own runs, and those of the `loose_runs` that the user chose."""
-        for folder in (*self.runs_from(upload), *loose):
-            delete_run(folder)
-        self.remove_leftovers()
-        delete_folder(upload.path)
-
     def remove_leftovers(self) -> None:
         """What a killed process left half written or half deleted."""
         remove_abandoned(self.root)
@@ -117,15 +99,6 @@ class Workspace:
     def models(self) -> list["ImportedModel"]:
         return [ImportedModel(path) for path in folders_in(self.root / "models")]
 
-    def import_model(self, file: Source) -> "ImportedModel":
-        """Nothing is stored unless it reads as a model. The same bytes are the same import."""
-        read_model(file.data, file.name)
-        if not (path := self._folder("models") / digest(file)).exists():
-            with whole_folder(path) as draft:
-                write_whole(draft / "model.pdrisk", file.data)
-                write_whole(draft / "name.txt", file.name)
-        return ImportedModel(path)
-
 
 def _origin(folder: JobFolder) -> tuple[str, str]:
     """The stored cohort that a run belongs to, and the digest of its files."""
@@ -134,20 +107,6 @@ def _origin(folder: JobFolder) -> tuple[str, str]:
     except InputError:
         return "", folder.name.rpartition("-")[2]
     return job.owner, job.upload
-
-
-def delete_run(folder: JobFolder) -> None:
-    if folder.is_held():  # Windows cannot delete a file that is open
-        with suppress(InputError):
-            folder.stop()
-        deadline = time.monotonic() + STOP_WAIT
-        while folder.is_held() and time.monotonic() < deadline:
-            time.sleep(0.05)
-    # In one step, since a tab that watches it may take its lock at any moment.
-    hidden = folder.path.with_name(f".deleting-{folder.name}")
-    with suppress(OSError):
-        folder.path.rename(hidden)
-    delete_folder(hidden if hidden.exists() else folder.path)
 
 
 @declare("name stored_as")
@@ -199,9 +158,6 @@ class Upload:
         except (OSError, *DAMAGE) as error:
             raise _damaged() from error
 
-    def store(self, record: UploadRecord) -> None:
-        write_whole(self.path / "answers.json", as_json(record.but(version=VERSION)))
-
     def spec(self) -> FileSpec:
         """A `CohortSpec` once the outcome is confirmed."""
         content = self.record().spec
@@ -210,7 +166,26 @@ class Upload:
         )
 
     def save(self, spec: FileSpec) -> None:
-        self.store(self.record().but(spec=spec.model_dump(mode="json")))
+        self._write(self.record(), spec)
+
+    def store(self, export: Export, spec: FileSpec) -> None:
+        """These files in the place of any that it has. The runs stay."""
+        main, files = self.path / "table", {}
+        before = self.record() if main.exists() else UploadRecord(name="")
+        for table, file in export.files.items():
+            files[table] = StoredFile(name=file.name, stored_as=f"dated-{digest(file)}")
+            write_whole(self.path / files[table].stored_as, file.data)
+        if not main.exists() or main.read_bytes() != export.main.data:  # labels show its time
+            write_whole(main, export.main.data)
+        sources = (*before.sources, export.digest)
+        self._write(UploadRecord(name=export.main.name, files=files, sources=sources), spec)
+        in_use = {one.stored_as for one in files.values()}
+        for unused in {one.stored_as for one in before.files.values()} - in_use:
+            (self.path / Path(unused).name).unlink(missing_ok=True)
+
+    def _write(self, record: UploadRecord, spec: FileSpec) -> None:
+        record = record.but(version=VERSION, spec=spec.model_dump(mode="json"))
+        write_whole(self.path / "answers.json", as_json(record))
 
     def export(self) -> Export:
         record = self.record()
@@ -222,34 +197,6 @@ class Upload:
             return Export(Source(record.name, (self.path / "table").read_bytes()), files, self.key)
         except OSError as error:
             raise _damaged() from error
-
-    def set_table(self, name: str, file: Source | None) -> None:
-        """Adds, replaces or removes a dated table's file. The answers and the runs stay."""
-        record, before = self.record(), self.export()
-        files, sources = dict(record.files), dict(before.files)
-        if file is None:
-            files.pop(name, None)
-            sources.pop(name, None)
-        else:
-            files[name], sources[name] = (
-                StoredFile(name=file.name, stored_as=f"dated-{digest(file)}"),
-                file,
-            )
-            write_whole(self.path / files[name].stored_as, file.data)
-        self.store(
-            record.but(files=files, sources=(*record.sources, Export(before.main, sources).digest))
-        )
-        for unused in {one.stored_as for one in record.files.values()} - {
-            one.stored_as for one in files.values()
-        }:
-            (self.path / Path(unused).name).unlink(missing_ok=True)
-
-    def set_export(self, file: Source) -> None:
-        """A newer file in the place of the main one."""
-        record = self.record()
-        write_whole(self.path / "table", file.data)
-        sources = (*record.sources, Export(file, self.export().files).digest)
-        self.store(record.but(name=file.name, sources=sources))
 
 
 def _damaged() -> InputError:

@@ -1,5 +1,6 @@
 """From a draft to a finished column of numbers or dates, with its notes and its question."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -37,28 +38,22 @@ class FileConventions:
 
     @classmethod
     def of(cls, drafts: list[ParsedColumn], reading: ReadOptions, separator: str) -> Self:
-        numbers = [(draft, draft.numbers.readings) for draft in drafts]
-        dates = [(draft, draft.dates) for draft in drafts]
-        marks, orders = (
-            {
-                seen
-                for draft, each in kind
-                if draft.share(each.readable) > 0.5
-                for seen in each.evidence
-            }
-            for kind in (numbers, dates)
-        )
-        return cls(reading, separator, marks, orders)
+        def shown_by(parses: Callable[[ParsedColumn], RivalParses]) -> set[bool]:
+            mostly = [one for one in drafts if one.share(parses(one).readable) > 0.5]
+            return {convention for one in mostly for convention in parses(one).evidence}
+
+        marks = shown_by(lambda draft: draft.numbers.readings)
+        return cls(reading, separator, marks, shown_by(lambda draft: draft.dates))
 
 
 def finish(
-    draft: ParsedColumn, habits: FileConventions, forced: ColumnKind | None, unit: str
+    draft: ParsedColumn, conventions: FileConventions, forced: ColumnKind | None, unit: str
 ) -> Column:
     answers = yes_no_spellings(draft)
     kind = forced or ("category" if answers or draft.cells.is_category else infer_kind(draft))
     if kind == "date":
-        return _date_column(draft, habits, forced)
-    point = _decimal_point(draft, habits)
+        return _date_column(draft, conventions, forced)
+    point = _decimal_point(draft, conventions)
     values = draft.numbers.readings.pick(point is not False)
     if kind != "number":
         return label_column(draft, "text" if kind == "text" else forced, values)
@@ -67,13 +62,13 @@ def finish(
     return _number_column(draft, values, point, forced, unit)
 
 
-def _decimal_point(draft: ParsedColumn, habits: FileConventions) -> bool | None:
+def _decimal_point(draft: ParsedColumn, conventions: FileConventions) -> bool | None:
     """Whether the column's decimal mark is the point, or None if the user must say."""
-    readings, decimal = draft.numbers.readings, habits.reading.decimal
+    readings, decimal = draft.numbers.readings, conventions.reading.decimal
     answer = None if decimal is None else decimal == "."
     # One comma typed among a comma-separated file's numbers does not make 1.020 a thousand.
-    stray = habits.separator == "," and habits.decimal_point == {False}
-    point = readings.convention(answer, set() if stray else habits.decimal_point)
+    stray = conventions.separator == "," and conventions.decimal_point == {False}
+    point = readings.convention(answer, set() if stray else conventions.decimal_point)
     if not readings.ambiguous.any():
         return point is not False
     if point is not None:
@@ -83,9 +78,9 @@ def _decimal_point(draft: ParsedColumn, habits: FileConventions) -> bool | None:
         return answer if slip else point
     # Semicolons go with decimal commas, and other separators with points. That settles 1.020 if
     # it makes the mark a decimal one, but not in a column that goes 850, 1.200.
-    usual = habits.separator != ";"
+    usual = conventions.separator != ";"
     doubtful, others = _sizes(readings, usual)
-    in_scale = habits.separator == "," or others < 10 * doubtful.max()
+    in_scale = conventions.separator == "," or others < 10 * doubtful.max()
     return usual if in_scale and not _as_thousands(readings, usual) else None
 
 
@@ -141,9 +136,11 @@ def _number_column(
     )
 
 
-def _date_column(draft: ParsedColumn, habits: FileConventions, forced: ColumnKind | None) -> Column:
-    dates, texts, year_first = draft.dates, draft.cells.texts, habits.reading.year_first
-    day_first = dates.convention(habits.reading.day_first, habits.day_first)
+def _date_column(
+    draft: ParsedColumn, conventions: FileConventions, forced: ColumnKind | None
+) -> Column:
+    dates, texts, year_first = draft.dates, draft.cells.texts, conventions.reading.year_first
+    day_first = dates.convention(conventions.reading.day_first, conventions.day_first)
     # Nobody writes the month first with points, as in 03.04.2021.
     if (
         day_first is None
@@ -219,12 +216,11 @@ def _units_and_flags(draft: ParsedColumn, values: Floats) -> tuple[dict[str, Boo
             theirs = np.median(np.abs(values[units[name]]))
             if theirs > usual if fold(name) == "h" else usual / 100 < theirs < usual:
                 flagged = flagged | units.pop(name)
-    if (
-        units
-        and bare.any()
-        and (len(units) > 1 or _other_scale(values[bare], values[next(iter(units.values()))]))
-    ):
-        units[""] = bare
+    bare &= values != 0  # zero is the same in any unit
+    if units and bare.any():
+        commonest = next(iter(units.values()))
+        if len(units) > 1 or _other_scale(values[bare], values[commonest]):
+            units[""] = bare
     return units, flagged
 
 

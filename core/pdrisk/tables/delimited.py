@@ -57,6 +57,11 @@ def not_a_table(source: Source) -> InputError:
     )
 
 
+def bad_encoding(problem: str) -> InputError:
+    advice = "Choose the file's encoding, such as cp1250, or save it as CSV UTF-8."
+    return InputError(f"{problem} {advice}", "encoding")
+
+
 def row_too_long(name: str, line: int) -> InputError:
     return InputError(
         f"Line {line} of {name} has more cells than there are column names, so its values may be "
@@ -66,7 +71,7 @@ def row_too_long(name: str, line: int) -> InputError:
 
 
 def _tab_for_spaces(found: re.Match[bytes]) -> bytes:
-    return found[1] or b"\t" * bool(found[2])
+    return found[1] or (b"\t" if found[2] else b"")
 
 
 def _detected(source: Source) -> str:
@@ -83,18 +88,13 @@ def _detected(source: Source) -> str:
 
 def _as_utf8(source: Source, encoding: str) -> bytes:
     data = source.data
-    advice = "Choose the file's encoding, such as cp1250, or save it as CSV UTF-8."
     try:
         return data.decode(encoding).removeprefix("\ufeff").encode()
     except LookupError:
-        raise InputError(
-            f"There is no text encoding called {encoding!r}. {advice}", "encoding"
-        ) from None
+        raise bad_encoding(f"There is no text encoding called {encoding!r}.") from None
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(
-            f"Line {line} of {source.name} is not {encoding} text. {advice}", "encoding"
-        ) from None
+        raise bad_encoding(f"Line {line} of {source.name} is not {encoding} text.") from None
 
 
 def _head_rows(head: str, separator: str) -> list[list[str]]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple, cast
+from itertools import product
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +23,7 @@ from pdrisk.tables.statistics_files import is_statistics_file, statistics_body
 from pdrisk.tables.table import Column, Table
 from pdrisk.tables.workbook import is_workbook, read_workbook
 
+Answer = TypeVar("Answer")
 _NO_ANSWERS = ReadOptions()
 
 
@@ -32,29 +34,22 @@ def read_table(
 
     `names` gives some columns another name, which the answers in `reading` then go by.
     """
-    body = read_body(source, reading)
-    parts = {
-        name: Untyped(cells, body.lines, body.units[name]) for name, cells in body.columns.items()
-    }
 
     def read() -> Table:
-        return Table(
-            source.name,
-            typed_columns(parts, reading, names or {}, body.separator),
-            body.lines,
-            body.notes,
-        )
+        body = read_body(source, reading)
+        parts = {
+            name: Untyped(cells, body.lines, body.units[name])
+            for name, cells in body.columns.items()
+        }
+        columns = typed_columns(parts, reading, names or {}, body.separator)
+        return Table(source.name, columns, body.lines, body.notes)
 
     return source.stage("table", (reading, names), read)
 
 
 def read_body(source: Source, reading: ReadOptions) -> Body:
     """The cells under their names, before they have a type."""
-
-    if sheet := None if source.sheet or not is_workbook(source) else reading.sheet:
-        return source.stage(
-            f"body of {sheet}", None, lambda: find_body(source.name, read_workbook(source, sheet))
-        )
+    sheet = (source.sheet or reading.sheet) if is_workbook(source) else None
 
     def read() -> Body:
         check_size(source.name, len(source.data))
@@ -63,10 +58,10 @@ def read_body(source: Source, reading: ReadOptions) -> Body:
         if is_statistics_file(source):
             return statistics_body(source, reading.encoding)
         if is_workbook(source):
-            return find_body(source.name, read_workbook(source, source.sheet))
+            return find_body(source.name, read_workbook(source, sheet))
         return find_body(source.name, read_delimited(source, reading.encoding))
 
-    return source.stage("body", reading.encoding, read)
+    return source.stage(f"body of {sheet}", None if sheet else reading.encoding, read)
 
 
 class Untyped(NamedTuple):
@@ -74,6 +69,9 @@ class Untyped(NamedTuple):
     lines: Ints
     unit: str
     names_tests: bool = False  # so that NA is sodium
+    # For one test of a long table:
+    results_column: str = ""  # answers about this column hold for each of its tests
+    appended_units: tuple[str, ...] = ()  # were added to the cells from the column of units
 
 
 def typed_columns(
@@ -83,21 +81,21 @@ def typed_columns(
     # A column whose name has been given to another makes way.
     taken = set(names.values()) - set(names)
     written = {names.get(name, name): part for name, part in parts.items() if name not in taken}
-    kinds, missing, same = (
-        {found: answers[name] for name, found in find_names(answers, written).items()}
-        for answers in cast(list[dict[str, Any]], [reading.kinds, reading.missing, reading.same])
-    )
+    kinds = _by_column(reading.kinds, written)
+    answerable = {*written, *(part.results_column for part in written.values())}
+    missing, same = _by_column(reading.missing, answerable), _by_column(reading.same, answerable)
     drafts, edits = [], []
     for name, part in written.items():
-        codes = (*missing.get(name, ()), *part.cells.missing_labels)
-        cells, *edited = _as_answered(name, part.cells, part.lines, codes, same.get(name, {}))
+        codes = (*missing.get(name, ()), *missing.get(part.results_column, ()))
+        meanings = same.get(part.results_column, {}) | same.get(name, {})
+        cells, *edited = _as_answered(name, part, (*codes, *part.cells.missing_labels), meanings)
         drafts.append(ParsedColumn.of(name, cells, part.lines, part.names_tests))
         edits.append(edited)
     era = Era.of(np.concatenate([np.empty(0), *(draft.days for draft in drafts)]))
     drafts = [draft.within(era) for draft in drafts]
-    habits, columns = FileConventions.of(drafts, reading, separator), {}
+    conventions, columns = FileConventions.of(drafts, reading, separator), {}
     for draft, (blanked, changed) in zip(drafts, edits, strict=True):
-        column = finish(draft, habits, kinds.get(draft.name), written[draft.name].unit)
+        column = finish(draft, conventions, kinds.get(draft.name), written[draft.name].unit)
         columns[draft.name] = replace(
             column,
             blanked=(*blanked, *column.blanked),
@@ -107,19 +105,26 @@ def typed_columns(
     return columns
 
 
+def _by_column(answers: Mapping[str, Answer], columns: Collection[str]) -> dict[str, Answer]:
+    """Under the columns' own spellings."""
+    return {found: answers[name] for name, found in find_names(answers, columns).items()}
+
+
 def _as_answered(
-    name: str, cells: Cells, lines: Ints, missing: Collection[str], same: Mapping[str, str]
+    name: str, part: Untyped, missing: Collection[str], same: Mapping[str, str]
 ) -> tuple[Cells, list[CellFinding], list[CellFinding]]:
     """The cells as the user says that they are meant, those blanked, and those changed."""
+    cells, lines = part.cells, part.lines
     if not missing and not same:
         return cells, [], []
     texts = np.array(cells.texts.to_pylist(), object)
     keys, changed = np.array([value_key(text) for text in texts], object), []
-    for value, meant in same.items():
-        theirs = keys == value_key(value)
-        texts[theirs] = meant
+    endings = ["", *(f" {unit}" for unit in part.appended_units)]
+    for (value, meant), ending in product(same.items(), endings):
+        theirs = keys == value_key(value + ending)
+        texts[theirs] = meant + ending
         changed += cells.found(name, lines, theirs, finding("same", value=value, meant=meant))
-    coded = np.isin(keys, [value_key(code) for code in missing])
+    coded = np.isin(keys, [value_key(code + ending) for code, ending in product(missing, endings)])
     texts[coded] = ""
     blanked = cells.found(name, lines, coded, finding("missing_code"))
     return cells.respelt(pa.array(texts, pa.string())), blanked, changed

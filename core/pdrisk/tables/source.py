@@ -75,10 +75,10 @@ class Source:
         return kept[1]
 
 
-def digest(*sources: Source | None) -> str:
+def digest(*sources: Source) -> str:
     """The same for the same content, whatever the files are called."""
     hashed = hashlib.sha256()
-    for source in filter(None, sources):
+    for source in sources:
         hashed.update(source.data)
         if source.frame is not None:
             hashed.update(pd.util.hash_pandas_object(source.frame, index=False).to_numpy().data)

@@ -14,6 +14,7 @@ from pdrisk.errors import InputError
 from pdrisk.findings import finding
 from pdrisk.tables.cells import Cells, matching
 from pdrisk.tables.date_formats import Clock, sas_clock, spss_clock, stata_clock
+from pdrisk.tables.delimited import bad_encoding
 from pdrisk.tables.frames import frame_body, series_cells
 from pdrisk.tables.layout import Body
 from pdrisk.tables.source import MAX_ROWS, Source, check_shape
@@ -92,14 +93,11 @@ def _read(source: Source, kind: _Format, encoding: str | None) -> tuple[pd.DataF
     if source.data.count(_XPORT_MEMBER) > 1:  # ReadStat would take the others for rows of the first
         raise InputError(f"{source.name} holds several SAS data sets. Export each to its own file.")
     read = getattr(pyreadstat, kind.reader)
-    advice = "Choose the file's encoding, such as cp1250, or export it as CSV UTF-8."
     try:
         # iconv knows iso8859-2 and euc-kr, but not all of Python's other spellings of them.
         known_as = encoding and codecs.lookup(encoding).name.replace("_", "-").removesuffix("-sig")
     except LookupError:
-        raise InputError(
-            f"There is no text encoding called {encoding!r}. {advice}", "encoding"
-        ) from None
+        raise bad_encoding(f"There is no text encoding called {encoding!r}.") from None
     try:
         _, size = read(io.BytesIO(source.data), encoding=known_as, metadataonly=True)
         check_shape(source.name, size.number_rows or 0, size.number_columns or 0)
@@ -112,9 +110,7 @@ def _read(source: Source, kind: _Format, encoding: str | None) -> tuple[pd.DataF
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         if isinstance(error, UnicodeError) or _ABOUT_ENCODING.search(str(error)):
             tried = f" as {encoding}" if encoding else ""
-            raise InputError(
-                f"The text in {source.name} cannot be read{tried}. {advice}", "encoding"
-            ) from None
+            raise bad_encoding(f"The text in {source.name} cannot be read{tried}.") from None
         raise InputError(
             f"{source.name} is a {kind.program} file that is damaged, or of a kind that cannot be "
             f"read. Export it from {kind.program} as CSV."

@@ -1,46 +1,23 @@
-"""The stored runs: the launcher, the selector, and the cards for progress, endings and deletion."""
+"""The stored runs: the selector, and the cards for progress, endings and deletion."""
 
-import threading
 import zlib
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import streamlit as st
 
-from pdrisk.cohort.cohort import Cohort
+from pdrisk import api
 from pdrisk.errors import InputError
-from pdrisk.jobs.launcher import Launcher
-from pdrisk.jobs.work import training_job
 from pdrisk.storage.history import History
 from pdrisk.storage.job_folder import UNDER_WAY, Job, JobFolder, Status
 from pdrisk.storage.run import Run, View
-from pdrisk.storage.workspace import delete_run
+from pdrisk.storage.workspace import Workspace
 from pdrisk.support.plain_text import in_markdown
-from pdrisk.training.recipe import Recipe
 from pdrisk.ui.messages import errors_shown, job_line
 from pdrisk.ui.navigation import dead_end, link
-from pdrisk.ui.selection import horizon_selector, select, selection, selector, workspace
+from pdrisk.ui.selection import horizon_selector, select, selection, selector
 from pdrisk.ui.widgets import class_choice, name_files_after
 from pdrisk.wording.risks import file_stem, run_name
-
-# Not one of Streamlit's caches: clearing those must not start a second worker.
-_launcher = cache(Launcher)
-_one_at_a_time = threading.Lock()
-
-
-def launcher() -> Launcher:
-    """Call it on a page from which training can start, so that the worker is warm by the click."""
-    with _one_at_a_time:
-        return _launcher()
-
-
-def start_training(cohort: Cohort, recipe: Recipe) -> JobFolder:
-    job = training_job(cohort, recipe)
-    folder = JobFolder.create(workspace().new_run_path(cohort.source), job, cohort)
-    launcher().submit(folder)
-    return folder
-
 
 _STATES = {"queued": "waiting", "running": "training"}
 
@@ -68,7 +45,9 @@ class RunEntry:
 
 def listed() -> list[RunEntry]:
     """Runs and comparisons, newest first."""
-    return [RunEntry(folder, _job(folder), folder.status()) for folder in workspace().runs()]
+    return [
+        RunEntry(folder, _job(folder), folder.status()) for folder in Workspace.default().runs()
+    ]
 
 
 def _job(folder: JobFolder) -> Job | None:
@@ -151,7 +130,7 @@ def chosen_view(run: Run) -> View:
     class_choice(
         run.model.schema.classes,
         "event",
-        lambda: run.save_view(view.but(event=st.session_state.event)),
+        lambda: api.change_view(run, event=st.session_state.event),
     )
     return view
 
@@ -172,7 +151,7 @@ def progress_card(folder: JobFolder, status: Status, share: float, doing: str) -
         bar = st.empty()
         if st.button("Stop", key="stop", icon=":material/stop:"):
             with errors_shown():
-                folder.stop()
+                api.stop_run(folder)
         text = f"**{doing}** · {share:.0%} done · :gray[It goes on if you leave this page.]"
         if folder.should_stop():
             text = "**Stopping**"
@@ -194,22 +173,21 @@ def ending_card(folder: JobFolder, status: Status, left: str, action: str) -> No
 def restart_button(folder: JobFolder, label: str) -> None:
     if st.button(label, key="again", type="primary", icon=":material/replay:"):
         with errors_shown():
-            launcher().submit(folder)
+            api.launcher().submit(folder)
             st.rerun()
 
 
 def delete_button(entry: RunEntry) -> None:
     name = entry.folder.name
-    with st.popover("Delete", type="tertiary", key=f"ask-{name}"):
+    with st.popover("Delete", type="tertiary", key=f"ask-{name}"), errors_shown():
         st.markdown("Delete this, with its results and its copy of the patients?")
         st.caption("This cannot be undone. An uploaded file stays until you delete it on Cohort.")
         if st.button("Delete for good", f"delete-{name}", type="primary"):
-            with errors_shown():
-                delete_run(entry.folder)
-                forget()
-                if selection().run == name:
-                    select(run="")
-                st.rerun()
+            api.delete_run(entry.folder)
+            forget()
+            if selection().run == name:
+                select(run="")
+            st.rerun()
 
 
 def rename_button(entry: RunEntry, place: str) -> None:
@@ -232,5 +210,5 @@ def rename_button(entry: RunEntry, place: str) -> None:
         )
         if st.form_submit_button("Save", type="primary"):
             with errors_shown():
-                entry.folder.rename("" if name == run_name(entry.job) else name)
+                api.rename_run(entry.folder, name)
                 st.rerun()

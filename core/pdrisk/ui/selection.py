@@ -29,16 +29,13 @@ class Selection(Frozen):
     tour_step: int = 0  # the one last shown, counted from 1
 
 
-def workspace() -> Workspace:
-    """The one that this server was started on."""
-    return Workspace.default()
-
-
 def selection() -> Selection:
     if "selection" not in st.session_state:
         st.session_state.selection = Selection()
         with suppress(InputError):
-            st.session_state.selection = Selection.from_file(workspace().root / "selection.json")
+            st.session_state.selection = Selection.from_file(
+                Workspace.default().root / "selection.json"
+            )
     return st.session_state.selection
 
 
@@ -49,7 +46,9 @@ def select(**changes: Any) -> None:
     after = st.session_state.selection = before.but(**changes)
     if after != before:
         with suppress(InputError):  # on a read-only disk, the choice lasts until a reload
-            write_whole(make_folder(workspace().root) / "selection.json", after.model_dump_json())
+            write_whole(
+                make_folder(Workspace.default().root) / "selection.json", after.model_dump_json()
+            )
 
 
 def selector(field: str, label: str, names: Mapping[str, str], now: str, **options: Any) -> None:

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from pdrisk import api
 from pdrisk.storage.job_folder import JobFolder
+from pdrisk.storage.workspace import Workspace
 from pdrisk.training.recipe import Recipe
 from pdrisk.ui.navigation import go_to_upload, link
-from pdrisk.ui.runs import start_training
-from pdrisk.ui.selection import select, selection, workspace
+from pdrisk.ui.selection import select, selection
 from pdrisk.ui.train.sections import watch
 
 
@@ -69,24 +70,20 @@ def tour_bar(screen: str) -> None:
             f"**{step.title}.** {step.look_at}",
         )
         if number == len(STEPS) - 1:
-            if st.button(
-                "**Next: watch it learn**",
-                "tour-learn",
-                type="tertiary",
-                icon=":material/model_training:",
-            ):
-                folder = start_training(
-                    JobFolder(workspace().root / "runs" / now.run).cohort(), Recipe(effort="quick")
-                )
+            if _next_button("watch it learn", "tour-learn", ":material/model_training:"):
+                cohort = JobFolder(Workspace.default().root / "runs" / now.run).cohort()
+                folder = api.start_training(cohort, Recipe(effort="quick"))
                 select(tour=folder.name)
                 watch(folder)
         elif number < len(STEPS):
             link(STEPS[number].screen, f"**Next: {STEPS[number].title.lower()}**")
-        elif st.button(
-            "**Next: your own cohort**", "tour-own", type="tertiary", icon=":material/upload_file:"
-        ):
+        elif _next_button("your own cohort", "tour-own", ":material/upload_file:"):
             go_to_upload()
         st.button("End the tour", "end-tour", on_click=_end_tour, type="tertiary")
+
+
+def _next_button(label: str, key: str, icon: str) -> bool:
+    return st.button(f"**Next: {label}**", key, type="tertiary", icon=icon)
 
 
 def _end_tour() -> None:

@@ -1,7 +1,9 @@
 """Small pieces that several screens share."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -128,3 +130,17 @@ def class_choice(
         "others together as no event.",
     )
     return st.session_state[key]
+
+
+def told_apart(names: Mapping[str, str], detail: Callable[[str], str]) -> dict[str, str]:
+    """Labels by key. The browser knows an option by its label, so no two may be the same."""
+    uses = Counter(names.values())
+    return {
+        key: name if uses[name] == 1 else f"{name} · {detail(key)}" for key, name in names.items()
+    }
+
+
+def past_date(label: str, key: str, **options: Any) -> date | None:
+    """Empty at first. Streamlit's own would go back only ten years."""
+    options |= {"key": key, "format": "YYYY-MM-DD", "persist_state": "session"}
+    return st.date_input(label, None, date(1970, 1, 1), **options)

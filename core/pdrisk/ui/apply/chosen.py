@@ -1,6 +1,5 @@
 """The model that Apply works with: the selected run's, or an imported one."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,14 +12,14 @@ import streamlit as st
 from pdrisk.errors import InputError
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.storage.run import Run
-from pdrisk.storage.workspace import ImportedModel
+from pdrisk.storage.workspace import ImportedModel, Workspace
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.risk_model import RiskModel
 from pdrisk.ui.caches import once
 from pdrisk.ui.messages import show_cautions
 from pdrisk.ui.runs import chosen_view, finished_run, selected_run
-from pdrisk.ui.selection import horizon_selector, selection, selector, workspace
-from pdrisk.ui.widgets import class_choice
+from pdrisk.ui.selection import horizon_selector, selection, selector
+from pdrisk.ui.widgets import class_choice, told_apart
 from pdrisk.wording.risks import file_stem, outcome_name, run_name
 
 
@@ -51,8 +50,7 @@ def imported_names(models: Sequence[ImportedModel]) -> dict[str, str]:
         with suppress(InputError):
             about = once(("about", one.path), partial(_about, one))
             names[one.key] = f"{about} · {names[one.key]}"
-    uses = Counter(names.values())
-    return {key: name if uses[name] == 1 else f"{name} · {key[:4]}" for key, name in names.items()}
+    return told_apart(names, lambda key: key[:4])
 
 
 def _about(imported: ImportedModel) -> str:
@@ -61,7 +59,7 @@ def _about(imported: ImportedModel) -> str:
 
 
 def chosen_model() -> ChosenModel | None:
-    imported = {one.key: one for one in workspace().models()}
+    imported = {one.key: one for one in Workspace.default().models()}
     names = imported_names(list(imported.values()))
     if (entry := selected_run()) and entry.job and entry.status == "finished":
         names = {"": "The run selected in the sidebar"} | names

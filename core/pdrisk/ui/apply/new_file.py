@@ -2,19 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import pandas as pd
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from pdrisk import api
 from pdrisk.cohort.schema import Schema
 from pdrisk.findings import Answers, OpenQuestions
 from pdrisk.intake.typed import seen_range
 from pdrisk.record.clock import Schedule
 from pdrisk.record.export import Export
-from pdrisk.record.spec import FileSpec, merged
+from pdrisk.record.spec import merged
 from pdrisk.storage.job_folder import JobFolder
 from pdrisk.support.phrases import joined
 from pdrisk.support.plain_text import in_label, in_markdown
@@ -25,7 +27,6 @@ from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.caches import Key, checked_once
 from pdrisk.ui.questions import answers_list, questions_card
 from pdrisk.ui.reading import reading_options
-from pdrisk.ui.selection import workspace
 from pdrisk.ui.widgets import table
 
 Result = TypeVar("Result")
@@ -50,10 +51,7 @@ class NewFile:
 
     def store(self, run: JobFolder) -> None:
         """Once a run has been made from it, so that deleting the file deletes the run."""
-        upload = workspace().keep_upload(self.export)
-        run.belong_to(upload.key)
-        if upload.spec() == FileSpec():
-            upload.save(FileSpec(reading=self.reading, table=list(self.export.files)))
+        api.store_cohort(self.export, run, table=list(self.export.files), **dict(self.reading))
 
     def read(
         self, work: Callable[..., Result], *more: Answers, also: Key = (), purpose: str = ""
@@ -83,21 +81,13 @@ def given_files(chosen: ChosenModel, purpose: str, instead: Source | None = None
     schema, others = chosen.model.schema, list[UploadedFile]()
     at_episodes = schema.schedule is Schedule.ROWS
     # A model that learned from a workbook finds its tables on the sheets of the next one.
-    kept = st.session_state.get("files_to_apply", {}).get(f"{purpose}-table")
-    on_sheets = (
-        schema.sheet
-        and schema.tables
-        and all(
-            len(sheet_names(_source(one, one.file_id))) > len(schema.tables) for one in kept or ()
-        )
-    )
+    kept = _kept_files().get(f"{purpose}-table", [])
+    enough_sheets = all(len(sheet_names(_source(one))) > len(schema.tables) for one in kept)
+    on_sheets = schema.sheet and schema.tables and enough_sheets
     cells = st.columns(2 if (at_episodes or schema.tables) and not on_sheets else 1)
     with cells[0]:
-        main = _lasting_uploader(
-            "The export, as Excel or CSV" if schema.tables else "Patients, as CSV or Excel",
-            f"{purpose}-table",
-            False,
-        )
+        label = "The export, as Excel or CSV" if schema.tables else "Patients, as CSV or Excel"
+        main = _lasting_uploader(label, f"{purpose}-table", several=False)
     if len(cells) > 1:
         label = (
             f"{joined(schema.tables)}, unless on its sheets"
@@ -105,39 +95,36 @@ def given_files(chosen: ChosenModel, purpose: str, instead: Source | None = None
             else "Their episodes, unless the first file has them"
         )
         with cells[1]:
-            others = _lasting_uploader(in_label(label), f"{purpose}-episodes", True)
+            others = _lasting_uploader(in_label(label), f"{purpose}-episodes", several=True)
     if not main and instead is None:
-        if st.toggle(
-            "Show the columns that the model needs",
-            key=f"{purpose}-columns",
-            persist_state="session",
-        ):
+        label = "Show the columns that the model needs"
+        if st.toggle(label, key=f"{purpose}-columns", persist_state="session"):
             table(_needed(schema), "columns-needed")
         return None
     key = "-".join([chosen.key[0].name, *(file.file_id for file in (*main, *others))])
-    source = _source(main[0], main[0].file_id) if main else instead
+    source = _source(main[0]) if main else instead
     assert source is not None
-    files = {Path(file.name).stem: _source(file, file.file_id) for file in others}
+    files = {Path(file.name).stem: _source(file) for file in others}
     episodes = next(
         (name for name in files if at_episodes and not find_names([name], schema.tables)), None
     )
     with st.expander("How the file is written"):
         reading = reading_options(source, ReadOptions(), key, persist_state="session")
-    return NewFile(
-        key,
-        Export(source, files),
-        reading,
-        {"episodes": episodes, "table": [name for name in files if name != episodes] or None},
-    )
+    tables = {"episodes": episodes, "table": [name for name in files if name != episodes] or None}
+    return NewFile(key, Export(source, files), reading, tables)
 
 
 def has_file(purpose: str) -> bool:
-    return bool(st.session_state.get("files_to_apply", {}).get(f"{purpose}-table"))
+    return bool(_kept_files().get(f"{purpose}-table"))
+
+
+def _kept_files() -> dict[str, list[UploadedFile]]:
+    """Streamlit's uploader forgets its files once it is out of sight. This tab's memory keeps them."""
+    return st.session_state.setdefault("files_to_apply", {})
 
 
 def _lasting_uploader(label: str, key: str, several: bool) -> list[UploadedFile]:
-    """Streamlit's own forgets its files once it is out of sight. This tab's memory keeps them."""
-    files: dict[str, list[UploadedFile]] = st.session_state.setdefault("files_to_apply", {})
+    files = _kept_files()
 
     def keep() -> None:
         given = st.session_state[key]
@@ -146,42 +133,41 @@ def _lasting_uploader(label: str, key: str, several: bool) -> list[UploadedFile]
     in_sight = st.file_uploader(label, key=key, on_change=keep, accept_multiple_files=several)
     if not in_sight and (earlier := files.get(key)):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(
-                f":material/description: Still using **{in_markdown(joined([one.name for one in earlier]))}**"
-            )
+            names = in_markdown(joined([one.name for one in earlier]))
+            st.markdown(f":material/description: Still using **{names}**")
             st.button(
                 "Remove", f"remove-{key}", on_click=lambda: files.update({key: []}), size="small"
             )
     return files.get(key, [])
 
 
-@st.cache_resource(max_entries=4, show_spinner=False)
-def _source(_file: Any, file_id: str) -> Source:
+@st.cache_resource(
+    max_entries=4, show_spinner=False, hash_funcs={UploadedFile: attrgetter("file_id")}
+)
+def _source(file: UploadedFile) -> Source:
     """Kept, since it remembers how it was read."""
-    return Source(_file.name, _file.getvalue())
+    return Source(file.name, file.getvalue())
 
 
 def _needed(schema: Schema) -> pd.DataFrame:
     derivations = [variable.derivation for variable in schema.variables if variable.derivation]
-    rows = (
-        [(schema.spec.patient, "The patient's identifier", "")]
-        if schema.schedule.repeats or schema.tables
-        else []
-    )
+    rows = []
+    if schema.schedule.repeats or schema.tables:
+        rows.append((schema.spec.patient, "The patient's identifier", ""))
     if derivations or schema.schedule.repeats:
         starts = dict.fromkeys(o.column for o in derivations if o.rule == "elapsed" and o.column)
         rows += [
             (name, "A date or time, as in training", "")
             for name in dict.fromkeys(filter(None, (schema.spec.time, *starts)))
         ]
-    rows += [
-        (v.name, ", ".join(v.levels) or seen_range(v, summary), v.unit)
-        for v, summary in zip(schema.variables, schema.summaries, strict=True)
-        if not v.derived
-    ]
-    rows += [
-        (f"{rule.column}, in {rule.table}", ", ".join(v.levels) or seen_range(v, summary), v.unit)
-        for v, summary in zip(schema.variables, schema.summaries, strict=True)
-        if (rule := v.derivation) and rule.rule == "latest"
-    ]
-    return pd.DataFrame(rows, columns=["Column", "What the model saw", "Unit"])
+    dated = []
+    for variable, summary in zip(schema.variables, schema.summaries, strict=True):
+        seen, rule = (
+            ", ".join(variable.levels) or seen_range(variable, summary),
+            variable.derivation,
+        )
+        if not variable.derived:
+            rows.append((variable.name, seen, variable.unit))
+        elif rule and rule.rule == "latest":
+            dated.append((f"{rule.column}, in {rule.table}", seen, variable.unit))
+    return pd.DataFrame(rows + dated, columns=["Column", "What the model saw", "Unit"])

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
+from pdrisk import api
 from pdrisk.errors import InputError
+from pdrisk.storage.workspace import Workspace
 from pdrisk.tables.source import Source
 from pdrisk.ui.apply.chosen import imported_names
 from pdrisk.ui.messages import show_refusal
-from pdrisk.ui.selection import select, workspace
+from pdrisk.ui.selection import select
 from pdrisk.ui.widgets import card
-
-_UPLOADER = "model-file"
 
 
 def import_section() -> None:
@@ -17,18 +17,18 @@ def import_section() -> None:
         "Has someone sent you a model?",
         "It is kept on this computer, and can score new patients or be validated on your cohort.",
     ):
-        key = f"{_UPLOADER}-{st.session_state.setdefault('imports', 0)}"
+        key = f"model-file-{st.session_state.setdefault('imports', 0)}"
         st.file_uploader("Model file, ending in .pdrisk", key=key, on_change=_import, args=(key,))
         if refusal := st.session_state.pop("import_refusal", None):
             show_refusal(refusal)
-        models = workspace().models()
+        models = Workspace.default().models()
         for imported, name in zip(models, imported_names(models).values(), strict=True):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text(name, width="stretch")
                 with st.popover("Delete", type="tertiary", key=f"ask-{imported.key}"):
                     st.markdown("Delete this imported model? Runs that validated it stay.")
                     if st.button("Delete for good", f"delete-{imported.key}", type="primary"):
-                        imported.delete()
+                        api.delete_model(imported)
                         st.rerun()
 
 
@@ -37,6 +37,6 @@ def _import(key: str) -> None:
     file = st.session_state[key]
     st.session_state.imports += 1
     try:
-        select(model=workspace().import_model(Source(file.name, file.getvalue())).key)
+        select(model=api.import_model(Source(file.name, file.getvalue())).key)
     except InputError as error:
         st.session_state.import_refusal = error

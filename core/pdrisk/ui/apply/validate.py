@@ -1,6 +1,5 @@
 """Testing a model on another hospital's cohort. The result is a run like any other."""
 
-from contextlib import suppress
 from functools import partial
 
 import streamlit as st
@@ -8,16 +7,15 @@ import streamlit as st
 from pdrisk import api
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.schema import Schema
-from pdrisk.errors import InputError
 from pdrisk.findings import Answers
+from pdrisk.storage.workspace import Workspace
 from pdrisk.support.plain_text import in_markdown
-from pdrisk.tables.read import read_body
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.apply.new_file import NewFile, given_files
 from pdrisk.ui.evaluation import case_mix_card
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.navigation import go_to
-from pdrisk.ui.selection import select, workspace
+from pdrisk.ui.selection import select
 from pdrisk.ui.widgets import card
 from pdrisk.wording.findings import file_notes
 from pdrisk.wording.risks import outcome_name
@@ -38,12 +36,9 @@ def validate_section(chosen: ChosenModel) -> None:
         if (given := given_files(chosen, "validate")) is None:
             return
         roles = _roles(given, chosen.model.schema)
-    model, runs = chosen.whole, tuple(folder.name for folder in workspace().runs())
-    if (
-        cohort := given.read(
-            partial(api.read_validation_cohort, model, workspace=workspace()), roles, also=runs
-        )
-    ) is None:
+    runs = tuple(folder.name for folder in Workspace.default().runs())
+    cohort = given.read(partial(api.read_validation_cohort, chosen.whole), roles, also=runs)
+    if cohort is None:
         return
     key = given.key, cohort.spec, len(cohort)
     with card("Is this the cohort that you meant?"):
@@ -55,30 +50,21 @@ def validate_section(chosen: ChosenModel) -> None:
             persist_state="session",
         )
         if st.button("Validate", type="primary", icon=":material/fact_check:"):
-            with st.spinner("Validating"):
-                select(run=_validated(chosen, given, cohort, recalibrate))
-            go_to("Performance")
+            validate_and_show(chosen, given, cohort, recalibrate)
         st.caption("The file is then stored on this computer, and the result becomes a run.")
     case_mix_card(chosen.model.schema, cohort, key)
 
 
 def _roles(given: NewFile, schema: Schema) -> Answers:
     """Those that no question asks for, since a file may go without them."""
-    names: list[str] = []
-    for source in (given.export.main, *given.export.files.values()):
-        with suppress(InputError):
-            sheet = (
-                given.answers().get("sheet")
-                or (schema.sheet if schema.sheet in given.export.sheets else None)
-                if source is given.export.main
-                else None
-            )
-            names += read_body(source, given.reading.but(sheet=sheet)).columns
+    trained_on = schema.sheet if schema.sheet in given.export.sheets else None
+    sheet = given.answers().get("sheet") or trained_on
+    names = api.column_names(given.export, given.reading.but(sheet=sheet))
     with st.expander("Outcome, patient and centre"):
         return {
             role: cell.selectbox(
                 label,
-                dict.fromkeys(names),
+                names,
                 None,
                 key=f"{given.key}-{role}",
                 placeholder=getattr(schema.spec, role) or "None",
@@ -103,8 +89,11 @@ def _counts(cohort: Cohort, chosen: ChosenModel) -> None:
         warn_quietly(note)
 
 
-def _validated(chosen: ChosenModel, given: NewFile, cohort: Cohort, recalibrate: bool) -> str:
-    """The new run's name."""
-    run = api.validate(chosen.whole, cohort, recalibrate=recalibrate, workspace=workspace())
-    given.store(run.folder)
-    return run.folder.name
+def validate_and_show(
+    chosen: ChosenModel, given: NewFile, cohort: Cohort, recalibrate: bool
+) -> None:
+    with st.spinner("Recalibrating" if recalibrate else "Validating"):
+        run = api.validate(chosen.whole, cohort, recalibrate=recalibrate)
+        given.store(run.folder)
+        select(run=run.folder.name)
+    go_to("Performance")

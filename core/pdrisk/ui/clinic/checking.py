@@ -1,6 +1,5 @@
 """Is the model still right? Its record since its data end, and what can be done about it."""
 
-from datetime import date
 from functools import partial
 
 import streamlit as st
@@ -13,12 +12,11 @@ from pdrisk.support.plain_text import in_markdown
 from pdrisk.support.time_units import as_date
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.apply.new_file import NewFile
+from pdrisk.ui.apply.validate import validate_and_show
 from pdrisk.ui.evaluation import case_mix_card
-from pdrisk.ui.navigation import dead_end, go_to
-from pdrisk.ui.runs import start_training
-from pdrisk.ui.selection import select, workspace
+from pdrisk.ui.navigation import dead_end
 from pdrisk.ui.train.sections import watch
-from pdrisk.ui.widgets import card, chart
+from pdrisk.ui.widgets import card, chart, past_date
 from pdrisk.wording.clinic import still_right
 from pdrisk.wording.risks import within
 
@@ -33,28 +31,13 @@ def checking_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> Non
             "Apply",
             "Validate it on another cohort",
         )
-    after = (
-        as_date(schema.until)
-        if schema.until
-        else st.date_input(
-            "When did the model's own data end?",
-            None,
-            date(1970, 1, 1),
-            format="YYYY-MM-DD",
-            width=280,
-            key="data-end",
-            persist_state="session",
-        )
-    )
+    question = "When did the model's own data end?"
+    after = as_date(schema.until) if schema.until else past_date(question, "data-end", width=280)
     if after is None:
         return
     try:
-        checked = given.read(
-            partial(api.check_model, chosen.whole, workspace=workspace()),
-            {"after": after},
-            also=chosen.key[:1],
-            purpose="check",
-        )
+        check = partial(api.check_model, chosen.whole)
+        checked = given.read(check, {"after": after}, also=chosen.key[:1], purpose="check")
     except TooEarly as error:
         st.info(in_markdown(error.message), icon=":material/hourglass_empty:")
         return
@@ -70,29 +53,20 @@ def checking_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> Non
     )
     with left, card("Did as many have the event as it expected?", about):
         chart(periods_figure(found.periods), "periods")
-    with (
-        right,
-        card(
-            "What can be done?",
-            "Each makes a new run. This model stays as it is, and the export is then stored on this computer.",
-        ),
-    ):
+    about = "Each makes a new run. This model stays as it is, and the export is then stored on this computer."
+    with right, card("What can be done?", about):
         st.markdown(
             "**Recalibrate** if its risks are too high or too low. It keeps its ranking, its "
             "threshold and its bands."
         )
         if st.button("Recalibrate", icon=":material/tune:", disabled=found.status == "too_early"):
-            with st.spinner("Recalibrating"):
-                run = api.validate(chosen.whole, cohort, recalibrate=True, workspace=workspace())
-            given.store(run.folder)
-            select(run=run.folder.name)
-            go_to("Performance")
+            validate_and_show(chosen, given, cohort, recalibrate=True)
         st.markdown(
             "**Retrain** on the whole export, with the same question, variables and method."
         )
         if st.button("Retrain", icon=":material/model_training:"):
             everyone = api.cohort_to_retrain(chosen.whole, given.export, **given.answers())
-            folder = start_training(everyone, chosen.model.recipe)
+            folder = api.start_training(everyone, chosen.model.recipe)
             given.store(folder)
             watch(folder)
     case_mix_card(schema, cohort, (given.key, repr(given.answers()), after))

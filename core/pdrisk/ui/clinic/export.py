@@ -1,7 +1,6 @@
 """This month's export."""
 
 from dataclasses import replace
-from datetime import date
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -10,7 +9,7 @@ from pdrisk.demo import unit
 from pdrisk.tables.source import Source
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.apply.new_file import NewFile, given_files, has_file
-from pdrisk.ui.widgets import card
+from pdrisk.ui.widgets import card, past_date
 
 
 def given_export(chosen: ChosenModel, bar: DeltaGenerator) -> NewFile | None:
@@ -27,15 +26,8 @@ def given_export(chosen: ChosenModel, bar: DeltaGenerator) -> NewFile | None:
         given = given_files(chosen, "clinic", demo)
         if given is None or not schema.clock.dated:
             return given
-        day = st.date_input(
-            "Date of the export",
-            None,
-            date(1970, 1, 1),
-            format="YYYY-MM-DD",
-            key=f"until-{given.key}",
-            persist_state="session",
-            help="Unless you give it, it is the latest date in the file.",
-        )
+        hint = "Unless you give it, it is the latest date in the file."
+        day = past_date("Date of the export", f"until-{given.key}", help=hint)
     return replace(given, tables=given.tables | {"followed_until": day})
 
 

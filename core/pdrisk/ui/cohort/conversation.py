@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from pdrisk import api
 from pdrisk.cohort.eligibility import COMPARISONS
 from pdrisk.errors import InputError
-from pdrisk.findings import Answers, OpenQuestions
+from pdrisk.findings import Answers
 from pdrisk.intake.checks.unnamed_follow_up import unit_named
 from pdrisk.intake.join import join
 from pdrisk.intake.outcome import MOST_STATUSES, find_level
@@ -28,7 +29,6 @@ from pdrisk.tables.lookup import levels_of
 from pdrisk.tables.table import Column, Table
 from pdrisk.ui.caches import once
 from pdrisk.ui.cohort.open_cohort import OpenCohort
-from pdrisk.ui.cohorts import cohort_of, export_of
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.widgets import card
 from pdrisk.wording.risks import span_text
@@ -146,7 +146,7 @@ def _proposed(stored: FileSpec, tables: dict[str, Table]) -> Answers:
 
 def _which_tables(form: _Form, stored: FileSpec) -> None:
     """These two decide what the other fields offer, so they are stored at once."""
-    export = export_of(form.upload)
+    export = api.stored_export(form.upload)
     if len(export.sheets) < 2:
         return
     with card("Which sheets hold what?"):
@@ -165,14 +165,7 @@ def _which_tables(form: _Form, stored: FileSpec) -> None:
             **form.lasting(f"dated-{sheet}", before),
         )
     if (sheet, dated) != (now, before):
-        episodes = stored.episodes if stored.episodes in (*dated, *export.files) else None
-        changes = {
-            "table": [name for name in (*dated, *export.files) if name != episodes],
-            "episodes": episodes,
-        }
-        if sheet != now:  # the roles were those of another sheet's columns
-            stored = FileSpec(**{name: getattr(stored, name) for name in FileSpec.model_fields})
-        form.upload.save(stored.but(reading=stored.reading.but(sheet=sheet), **changes))
+        api.choose_sheets(form.upload, sheet, dated)
         st.rerun()
 
 
@@ -323,7 +316,7 @@ def _export_date(form: _Form, stored: FileSpec, answers: Answers) -> date | None
             | roles
             | {"patient": form.start["patient"], "episodes": form.start["episodes"]}
         )
-        return export_date(join(export_of(form.upload), spec))
+        return export_date(join(api.stored_export(form.upload), spec))
     return None
 
 
@@ -477,10 +470,8 @@ def _confirm(form: _Form, stored: FileSpec, answers: Answers) -> None:
         raise InputError(
             f"Choose the event: the values of {answers['outcome']!r} whose risk you want."
         )
-    spec = with_roles(stored, answers, form.columns)
-    with suppress(OpenQuestions):  # they are shown next
-        cohort_of(form.upload, spec)
-    form.upload.save(spec)
+    with st.spinner("Checking the cohort…"):
+        api.save_spec(form.upload, with_roles(stored, answers, form.columns))
     # Part of the section selector's key, which so goes back to the checks.
     st.session_state.confirmations = st.session_state.get("confirmations", 0) + 1
     st.rerun()

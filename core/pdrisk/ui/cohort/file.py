@@ -1,12 +1,13 @@
 """Was my file read right? Each column as it was read, and the means to put it right."""
 
+from functools import partial
 from typing import get_args
 
 import numpy as np
 import streamlit as st
 
+from pdrisk import api
 from pdrisk.findings import Answers
-from pdrisk.record.spec import FileSpec, merged
 from pdrisk.storage.workspace import Upload
 from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
@@ -14,7 +15,6 @@ from pdrisk.tables.source import ColumnKind
 from pdrisk.tables.table import Column, Table
 from pdrisk.ui.caches import once
 from pdrisk.ui.cohort.open_cohort import OpenCohort
-from pdrisk.ui.cohorts import export_of
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.questions import ANSWERED, answers_list
 from pdrisk.ui.reading import reading_options
@@ -26,27 +26,23 @@ _MOST_VALUES = 300  # on offer in a list
 
 def answer(upload: Upload, each: list[Answers]) -> None:
     with errors_shown():
-        upload.save(upload.spec().answered(merged(each)))
+        api.answer(upload, *each)
 
 
 def file_options(upload: Upload, name: str) -> None:
     """Of the patient table, whose name is empty, or of a dated one."""
-    export, spec = export_of(upload), upload.spec()
+    export, spec = api.stored_export(upload), upload.spec()
     source, reading = export.dated(name, spec) if name else (export.main, spec.reading)
     chosen = reading_options(source, reading, f"{upload.digest}-{name}")
     if changes := {key: one for key, one in chosen if one != getattr(reading, key)}:
-        upload.save(
-            spec.answered({"table_options": {name: changes}}) if name else spec.but(reading=chosen)
-        )
+        api.change_reading(upload, name, changes)
         st.rerun()
 
 
 def _layout_options(upload: Upload, name: str, read: Table, opened: OpenCohort | None) -> None:
     """What the table's rows are, and which columns date them and name their tests."""
-    given, found = (
-        upload.spec().options_of(name),
-        (opened.cohort.spec if opened else upload.spec()).options_of(name),
-    )
+    given = upload.spec().options_of(name)
+    found = opened.cohort.spec.options_of(name) if opened else given
     fields = {
         "rows": "Its rows are",
         "time": "Dated by",
@@ -55,10 +51,8 @@ def _layout_options(upload: Upload, name: str, read: Table, opened: OpenCohort |
         "unit": "Its unit",
     }
     for cell, (field, title) in zip(st.columns(len(fields)), fields.items(), strict=True):
-        options, now = (
-            ["results", "episodes"] if field == "rows" else list(read.columns),
-            getattr(given, field),
-        )
+        options = ["results", "episodes"] if field == "rows" else list(read.columns)
+        now = getattr(given, field)
         chosen = cell.selectbox(
             title,
             options,
@@ -67,14 +61,13 @@ def _layout_options(upload: Upload, name: str, read: Table, opened: OpenCohort |
             placeholder=getattr(found, field) or "None",
         )
         if chosen != (now if now in options else None):
-            upload.save(upload.spec().answered({"table_options": {name: {field: chosen}}}))
+            api.change_reading(upload, name, {field: chosen})
             st.rerun()
 
 
 def chosen_table(upload: Upload) -> str:
     """Empty for the patient table."""
-    spec = upload.spec()
-    if not (dated := list(dict.fromkeys(filter(None, (spec.episodes, *spec.table))))):
+    if not (dated := api.dated_tables(upload.spec())):
         return ""
     return st.segmented_control(
         "Table",
@@ -87,13 +80,9 @@ def chosen_table(upload: Upload) -> str:
 
 
 def answers_card(upload: Upload) -> None:
-    spec = upload.spec()
-
-    if given := spec.given(*ANSWERED, "ignore_follow_up", "keep", "exclude"):
+    if given := upload.spec().given(*ANSWERED, "ignore_follow_up", "keep", "exclude"):
         with card("What have you told it about this file?"):
-            answers_list(
-                given, upload.key, lambda answers: upload.save(upload.spec().without(answers))
-            )
+            answers_list(given, upload.key, partial(api.take_back, upload))
 
 
 def columns_card(upload: Upload, tables: dict[str, Table], opened: OpenCohort | None) -> None:
@@ -118,13 +107,19 @@ def _column_options(upload: Upload, read: Table, opened: OpenCohort | None) -> N
     name = first.selectbox("Column to change", read.columns, key=f"column-{upload.key}")
     column, spec = read.columns[name], upload.spec()
     key = f"kind-{upload.key}-{name}"
+
+    def change_kind() -> None:
+        kind = st.session_state[key]
+        change = api.answer if kind else api.take_back
+        change(upload, {"kinds": {name: kind}})
+
     st.session_state[key] = spec.reading.kinds.get(name)
     second.selectbox(
         "Read as",
         get_args(ColumnKind),
         None,
         key=key,
-        on_change=lambda: upload.save(_with(upload.spec(), "kinds", name, st.session_state[key])),
+        on_change=change_kind,
         placeholder=f"As the file suggests: {column.kind}",
         help="Choose category for codes such as 1, 2 and 3 that have no order. "
         "Text is not used to predict.",
@@ -149,22 +144,27 @@ def _value_options(upload: Upload, column: Column) -> None:
         placeholder="Choose or type one",
         accept_new_options=True,
     )
-    others = [other for other in values if other != value]
-    meant = second.selectbox(
+    second.selectbox(
         "Means",
-        [None, *others],
-        format_func=lambda other: "Not known" if other is None else f"The same as {other}",
+        [other for other in values if other != value],
+        None,
         key=f"means-{key}",
+        placeholder="Not known",
+        accept_new_options=True,
+        help="Choose another value, or type any, such as 0 for “anuric”. Empty is “not known”.",
         disabled=value is None,
     )
-    answers: Answers = (
-        {"missing": {column.name: [value]}}
-        if meant is None
-        else {"same": {column.name: {value: meant}}}
-    )
-    third.button(
-        "Read it that way", on_click=answer, args=(upload, [answers]), disabled=value is None
-    )
+
+    def apply() -> None:
+        value, meaning = st.session_state[f"value-{key}"], st.session_state[f"means-{key}"]
+        if value is None:
+            return
+        if meaning is None:
+            answer(upload, [{"missing": {column.name: [value]}}])
+        else:
+            answer(upload, [{"same": {column.name: {value: meaning}}}])
+
+    third.button("Read it that way", on_click=apply, disabled=value is None)
 
 
 def unit_choice(opened: OpenCohort | None, name: str, label: str) -> None:
@@ -188,10 +188,5 @@ def unit_choice(opened: OpenCohort | None, name: str, label: str) -> None:
         help="No value is converted. With “none”, the clinical dictionary leaves the column alone.",
     )
     if unit != now:
-        opened.revise(_with(opened.upload.spec(), "units", name, unit))
-
-
-def _with(spec: FileSpec, field: str, column: str, one: str | None) -> FileSpec:
-    """`None` takes the column's answer back."""
-    answers = {field: {column: one}}
-    return spec.without(answers) if one is None else spec.answered(answers)
+        change = opened.take_back if unit is None else opened.answer
+        change({"units": {name: unit}})

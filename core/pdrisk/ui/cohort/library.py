@@ -1,6 +1,5 @@
 """Adding a cohort, choosing among the stored ones, and deleting one."""
 
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
@@ -9,10 +8,10 @@ from pathlib import Path
 
 import streamlit as st
 
+from pdrisk import api
 from pdrisk.errors import InputError
 from pdrisk.record.export import Export
-from pdrisk.storage.newer_files import set_export, set_table
-from pdrisk.storage.workspace import Upload
+from pdrisk.storage.workspace import Upload, Workspace
 from pdrisk.support.locations import ASSETS
 from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
@@ -21,8 +20,8 @@ from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.navigation import UPLOAD, link
 from pdrisk.ui.runs import forget, listed
-from pdrisk.ui.selection import select, selection, selector, workspace
-from pdrisk.ui.widgets import card, name_files_after
+from pdrisk.ui.selection import select, selection, selector
+from pdrisk.ui.widgets import card, name_files_after, told_apart
 
 
 def asked_to_upload() -> bool:
@@ -47,7 +46,9 @@ def toolbar(upload: Upload) -> None:
     if selection().upload not in ("", upload.key):
         st.info("The cohort that was on screen has been deleted.", icon=":material/delete:")
     select(upload=upload.key)
-    labels = _labels(workspace().uploads())
+    stored = {one.key: one for one in Workspace.default().uploads()}
+    names = {key: _name(one) for key, one in stored.items()}
+    labels = told_apart(names, lambda key: _when_uploaded(stored[key]))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         selector("upload", "Cohort", labels, upload.key, label_visibility="collapsed")
         # A new key closes the panel once its file is stored.
@@ -74,7 +75,7 @@ def _files(upload: Upload, uploads: int) -> None:
                     icon=":material/delete:",
                     help="It deletes the stored copy. The runs stay.",
                 ):
-                    set_table(upload, name, None)
+                    api.remove_table(upload, name)
                     forget()
                     st.session_state.uploads = uploads + 1
                     st.rerun()
@@ -93,7 +94,7 @@ def _files(upload: Upload, uploads: int) -> None:
 
 
 def _cohort_uploader() -> None:
-    _uploader("Cohort file", lambda file: workspace().keep_upload(Export(file)))
+    _uploader("Cohort file", lambda file: api.store_cohort(Export(file)))
     st.caption(
         "If results or episodes are in other files, upload the patients first, then add them under Tables."
     )
@@ -114,35 +115,22 @@ def _uploader(label: str, keep: Callable[[Source], Upload], owner: str = "") -> 
 def _with_file(upload: Upload, table: str | None, file: Source) -> Upload:
     """`table` is empty for a new one, and None for the main file."""
     if table is None:
-        set_export(upload, file)
+        api.replace_export(upload, file)
     else:
-        name = table or Path(file.name).stem
-        while not table and name in upload.record().files:
-            name += " 2"
-        set_table(upload, name, file)
+        api.store_table(upload, file, table)
     forget()
     return upload
 
 
-def _labels(uploads: list[Upload]) -> dict[str, str]:
-    names = {upload: _name(upload) for upload in uploads}
-    uses = Counter(names.values())
-    return {
-        upload.key: name if uses[name] == 1 else f"{name} · {_told_apart(upload)}"
-        for upload, name in names.items()
-    }
-
-
 def _name(upload: Upload) -> str:
     try:
-        answers = upload.record()
+        record = upload.record()
     except InputError:
         return "Damaged cohort"
-    return " + ".join([answers.name, *(one.name for one in answers.files.values())])
+    return " + ".join([record.name, *(one.name for one in record.files.values())])
 
 
-def _told_apart(upload: Upload) -> str:
-    """The browser knows an option by its label, so that must be unique and must not move."""
+def _when_uploaded(upload: Upload) -> str:
     with suppress(OSError):
         stored = datetime.fromtimestamp((upload.path / "table").stat().st_mtime)
         return f"uploaded {stored:%d %b %H:%M} · {upload.key[-4:]}"
@@ -151,7 +139,7 @@ def _told_apart(upload: Upload) -> str:
 
 @st.dialog("Delete this cohort?")
 def _confirm_deletion(upload: Upload, label: str) -> None:
-    home, names = workspace(), {entry.folder: entry.label for entry in listed()}
+    home, names = Workspace.default(), {entry.folder: entry.label for entry in listed()}
     own, loose = home.runs_from(upload), home.loose_runs(upload)
     its_runs = f" and the **{counted(len(own), 'run')}** made from it" if own else ""
     st.markdown(
@@ -175,7 +163,7 @@ def _confirm_deletion(upload: Upload, label: str) -> None:
     ]
     with st.container(horizontal=True), errors_shown():
         if st.button("Delete for good", type="primary", icon=":material/delete:"):
-            home.delete_upload(upload, chosen)
+            api.delete_cohort(upload, chosen)
             forget()
             select(upload="")
             st.rerun()

@@ -1,21 +1,20 @@
 """The cohort on screen: what is worked out from it once, and the changes that it accepts."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
 import streamlit as st
 
+from pdrisk import api
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.history import History
 from pdrisk.errors import InputError
-from pdrisk.findings import Answers, OpenQuestions
+from pdrisk.findings import Answers
 from pdrisk.record.spec import FileSpec
 from pdrisk.storage.workspace import Upload
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.caches import once
-from pdrisk.ui.cohorts import cohort_of
 
 Result = TypeVar("Result")
 
@@ -37,9 +36,8 @@ class OpenCohort:
     def revise(self, spec: FileSpec) -> None:
         """Stores the changed spec and draws the page again, unless the change is refused."""
         try:
-            with suppress(OpenQuestions):  # they are shown next
-                cohort_of(self.upload, spec)
-            self.upload.save(spec)
+            with st.spinner("Checking the cohort…"):
+                api.save_spec(self.upload, spec)
         except InputError as error:
             st.error(f"Nothing was changed. {in_markdown(error.message)}", icon=":material/error:")
         else:

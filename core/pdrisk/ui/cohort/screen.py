@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from pdrisk import api
 from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions
 from pdrisk.intake.rows import is_synthetic
@@ -30,7 +31,7 @@ from pdrisk.ui.cohort.overview import (
     timelines_card,
 )
 from pdrisk.ui.cohort.values import values_section
-from pdrisk.ui.cohorts import assembled, spec_of, tables_of
+from pdrisk.ui.cohorts import assembled
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import SYNTHETIC, show_refusal
 from pdrisk.ui.questions import questions_card
@@ -39,16 +40,16 @@ from pdrisk.ui.widgets import card, section_choice
 
 def show(upload: Upload) -> None:
     try:
-        spec = spec_of(upload)
-        tables = tables_of(upload, spec)
+        with st.spinner("Reading the file…"):
+            tables = api.stored_tables(upload)
     except InputError as error:
         _not_yet(upload, error)
         with card("How is the file written?", "Answer here, or correct it and upload it again."):
             file_options(upload, chosen_table(upload))
         return
-    if isinstance(spec, CohortSpec):
+    if isinstance(upload.spec(), CohortSpec):
         try:
-            opened = OpenCohort(upload, *assembled(upload, spec))
+            opened = OpenCohort(upload, *assembled(upload))
         except InputError as error:
             _not_yet(upload, error)
         else:

@@ -4,8 +4,8 @@ from typing import Any
 
 import streamlit as st
 
+from pdrisk import api
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.plan import DEFAULT_MODELS, MOST_REPEATS, REPEATS, STUDIES, Plan, make_plan
 from pdrisk.errors import InputError
 from pdrisk.models import MODELS
@@ -13,8 +13,7 @@ from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.recipe import EFFORTS, OPTIMIZER_TEXTS, why_unsuited
 from pdrisk.ui.cohorts import confirmed_cohort
 from pdrisk.ui.messages import cohort_line, errors_shown
-from pdrisk.ui.runs import launcher
-from pdrisk.ui.selection import select, workspace
+from pdrisk.ui.selection import select
 from pdrisk.ui.widgets import card
 from pdrisk.wording.comparison import methods
 
@@ -23,7 +22,7 @@ _ACROSS = 3  # studies in a row
 
 def form() -> None:
     cohort = confirmed_cohort()
-    launcher()
+    api.launcher()
     st.caption(cohort_line(cohort))
     with card(
         "Which model and optimizer is really better?",
@@ -144,7 +143,5 @@ def _start_row(plan: Plan, cohort: Cohort) -> None:
 
 
 def _start(plan: Plan, cohort: Cohort) -> None:
-    folder = Comparison.create(workspace().new_run_path(cohort.source), plan, cohort).folder
-    launcher().submit(folder)
-    select(comparison=folder.name)
+    select(comparison=api.start_comparison(cohort, plan).name)
     st.rerun()

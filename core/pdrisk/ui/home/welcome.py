@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from pdrisk import api
 from pdrisk.demo import DEMOS
 from pdrisk.errors import InputError
 from pdrisk.evaluate.intervals import Estimate
@@ -14,11 +15,11 @@ from pdrisk.support.phrases import NOT_A_DEVICE
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.presets import make_recipe
 from pdrisk.training.recipe import Recipe
-from pdrisk.ui.cohorts import cohort_of, keep_demo
+from pdrisk.ui.cohorts import assembled
 from pdrisk.ui.frame import frame
 from pdrisk.ui.messages import marked_if_synthetic
 from pdrisk.ui.navigation import SCREENS, go_to, go_to_upload
-from pdrisk.ui.runs import RunEntry, delete_button, launcher, listed, rename_button, start_training
+from pdrisk.ui.runs import RunEntry, delete_button, listed, rename_button
 from pdrisk.ui.selection import select
 from pdrisk.ui.tour import STEPS, begin_tour
 from pdrisk.ui.train.live import AUC_HELP, auc_title
@@ -32,6 +33,7 @@ class OneClick(NamedTuple):
     recipe: Recipe
 
 
+_HERO_PATIENTS = 55  # figures in the picture
 TOURED = "pd-unit"
 ONE_CLICK = {
     TOURED: OneClick(":material/groups:", Recipe(effort="quick")),
@@ -44,7 +46,7 @@ ONE_CLICK = {
 
 def hero() -> None:
     page = (files(__package__) / "hero.html").read_text(encoding="utf-8")
-    st.html(page.replace("<!-- patients -->", "<i></i>" * 55))
+    st.html(page.replace("<!-- patients -->", "<i></i>" * _HERO_PATIENTS))
 
 
 def ways_to_begin() -> None:
@@ -98,8 +100,9 @@ def _offer(title: str, text: str, action: str, key: str, primary: bool = False) 
 
 def _start_demo(name: str, recipe: Recipe) -> JobFolder:
     with st.spinner("Making the synthetic patients"):
-        cohort = cohort_of(keep_demo(DEMOS[name].make()))
-    return start_training(cohort, recipe)
+        upload = api.store_demo(name)
+    select(upload=upload.key)
+    return api.start_training(assembled(upload)[0], recipe)
 
 
 RECENT = 5
@@ -180,7 +183,7 @@ def _open(entry: RunEntry, is_comparison: bool) -> None:
 
 def home_screen() -> None:
     with frame("Home"):
-        launcher()
+        api.launcher()
         hero()
         ways_to_begin()
         promises()

@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from pdrisk.api import launcher, start_training
 from pdrisk.charts.publishing import MOST_ROWS, nomogram_figure, ratios_figure, simplicity_figure
 from pdrisk.explain.formula import Formula, why_no_formula
 from pdrisk.explain.ratios import Ratios
@@ -16,7 +17,6 @@ from pdrisk.training.simplicity import auc_by_variables
 from pdrisk.ui.caches import worked_out_once
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import warn_quietly
-from pdrisk.ui.runs import launcher, start_training
 from pdrisk.ui.train.sections import watch
 from pdrisk.ui.widgets import card, chart, file_name, table
 from pdrisk.wording import publishing as words

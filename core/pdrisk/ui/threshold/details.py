@@ -3,6 +3,7 @@
 import plotly.graph_objects as go
 import streamlit as st
 
+from pdrisk import api
 from pdrisk.charts.performance import roc_figure
 from pdrisk.charts.threshold import per_100_figure, trade_off_figure
 from pdrisk.report import panels
@@ -126,10 +127,7 @@ def risk_bands(evaluation: RunEvaluation, view: View) -> None:
             reset = st.form_submit_button("Back to thirds", disabled=view.event not in view.bands)
         if save or reset:
             with errors_shown():
-                run.save_view(
-                    view.with_bands(
-                        None if reset else (round(typed[0] / 100, 6), round(typed[1] / 100, 6))
-                    )
-                )
+                medium, high = (round(one / 100, 6) for one in typed)
+                api.set_bands(run, None if reset else (medium, high))
                 st.rerun()
         whole_table(kept(bands_table, evaluation, run.bands(view)), "bands")

@@ -8,6 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from pdrisk import api
 from pdrisk.charts.threshold import CELL_NAMES, confusion_figure
 from pdrisk.evaluate.thresholds import changing_side
 from pdrisk.evaluate.triage import ConfusionCounts, rows_in_cell
@@ -172,4 +173,4 @@ def _figure(evaluation: RunEvaluation, threshold: float, per_100: bool) -> go.Fi
 
 def _use(run: Run, rule: Rule) -> None:
     with errors_shown():
-        run.save_view(run.view().but(rule=rule))
+        api.change_view(run, rule=rule)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import streamlit as st
 
+from pdrisk import api
 from pdrisk.evaluate import thresholds
 from pdrisk.evaluate.curves import round_limit
 from pdrisk.storage.evaluation import RunEvaluation
@@ -42,7 +43,7 @@ def own_threshold(evaluation: RunEvaluation, view: View) -> None:
 
 def save_own(run: Run, threshold: float, reason: str) -> None:
     with errors_shown():
-        run.save_view(run.view().with_threshold(threshold, reason))
+        api.set_threshold(run, threshold, reason)
 
 
 def _slider(run: Run, view: View, way: ThresholdSlider, key: str) -> None:

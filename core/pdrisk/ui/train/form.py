@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from pdrisk import api
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.models import MODELS
 from pdrisk.models.families.points import MOST_VARIABLES
@@ -16,7 +17,6 @@ from pdrisk.training.recipe import EFFORTS, OPTIMIZER_TEXTS, Recipe, optimizers_
 from pdrisk.ui.cohorts import confirmed_cohort
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import cohort_line, errors_shown
-from pdrisk.ui.runs import start_training
 from pdrisk.ui.train.draft import Draft, draft, set_draft
 from pdrisk.ui.train.sections import watch
 from pdrisk.wording.settings import duration, in_words
@@ -167,7 +167,7 @@ def _start(cohort: Cohort) -> None:
         "Start training", key="start", type="primary", icon=":material/play_arrow:", width="stretch"
     ):
         with errors_shown():
-            watch(start_training(cohort, recipe))
+            watch(api.start_training(cohort, recipe))
 
 
 def _upload_recipe() -> None:

@@ -9,7 +9,7 @@ from pdrisk.errors import InputError
 from pdrisk.storage.cohort_file import fingerprint
 from pdrisk.storage.job_folder import UNDER_WAY, JobFolder
 from pdrisk.ui import runs
-from pdrisk.ui.cohorts import cohort_of, selected_upload
+from pdrisk.ui.cohorts import assembled, selected_upload
 from pdrisk.ui.navigation import go_to
 from pdrisk.ui.selection import select
 
@@ -54,5 +54,5 @@ def _has_moved_on(entry: runs.RunEntry) -> bool:
         return False
     with suppress(InputError):
         if entry.job is not None:
-            return fingerprint(cohort_of(upload)) != entry.job.fingerprint
+            return fingerprint(assembled(upload)[0]) != entry.job.fingerprint
     return True

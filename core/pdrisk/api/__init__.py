@@ -1,0 +1,41 @@
+"""What a user can do. The command line and the dashboard call this; docs/reference.md has examples."""
+
+# ruff: noqa: F401
+# mypy: implicit-reexport
+
+from pdrisk.api.documents import export_model, formula, report
+from pdrisk.api.inputs import column_names, demo, load_model, open_run, read_cohort
+from pdrisk.api.patients import FileWarning, clinic, explain, predict, read_clinic, read_patients
+from pdrisk.api.runs import (
+    change_view,
+    compare,
+    delete_run,
+    launcher,
+    rename_run,
+    set_bands,
+    set_threshold,
+    start_comparison,
+    start_training,
+    stop_run,
+    train,
+)
+from pdrisk.api.stored import (
+    answer,
+    change_reading,
+    choose_sheets,
+    dated_tables,
+    delete_cohort,
+    delete_model,
+    import_model,
+    remove_table,
+    replace_export,
+    save_spec,
+    store_cohort,
+    store_demo,
+    store_table,
+    stored_cohort,
+    stored_export,
+    stored_tables,
+    take_back,
+)
+from pdrisk.api.validation import check_model, cohort_to_retrain, read_validation_cohort, validate

@@ -1,0 +1,136 @@
+"""A model's risks and reasons for the patients in a file."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pdrisk.api.inputs import Data, Model, Span, _export, _share, load_model
+from pdrisk.clinic.current import Clinic, current_patients
+from pdrisk.clinic.worklist import risk_table
+from pdrisk.explain.shapley import Explainer, ShapValues
+from pdrisk.findings import Answers
+from pdrisk.intake.matching import MatchedPatients, match_patients
+from pdrisk.progress import Progress, silent
+from pdrisk.record.clock import Horizon
+from pdrisk.record.export import Export, with_answers
+from pdrisk.record.spec import FileSpec
+from pdrisk.support.parallel import default_jobs
+from pdrisk.training.risk_model import RiskModel
+from pdrisk.wording.clinic import SINCE, clinic_list, with_clinic_reasons
+from pdrisk.wording.findings import file_notes
+from pdrisk.wording.risks import rule_horizon_note
+
+
+class FileWarning(UserWarning):
+    """Something about a whole file of new patients that bears on their risks."""
+
+
+def read_patients(
+    model: Model, file: Data | Export | MatchedPatients, **answers: Any
+) -> MatchedPatients:
+    """New patients, checked against the model's variables. Raises `OpenQuestions` too."""
+    if isinstance(file, MatchedPatients):
+        return file
+    export, answers = _export(file, **answers)
+    FileSpec().answered(answers)  # refuses a role, which is the model's to say
+    schema = load_model(model).schema
+    return match_patients(export, schema, with_answers(export, schema.spec, answers))
+
+
+def predict(
+    model: Model,
+    file: Data | MatchedPatients,
+    *,
+    event: str | None = None,
+    horizon: Sequence[Span] | Span | None = None,
+    threshold: float | None = None,
+    **answers: Any,
+) -> pd.DataFrame:
+    """What was noticed about the whole file is a `FileWarning`, and is in `.attrs["notes"]`."""
+    model, horizons = _at_horizons(load_model(model), horizon)
+    rule = model.decision_rule(model.class_named(event))
+    threshold = None if threshold is None else _share(threshold)
+    matched, notes = _noted_patients(model, file, answers)
+    table = risk_table(model, matched, rule, horizons, threshold)
+    table.attrs["notes"] = notes
+    return table
+
+
+def explain(
+    model: Model,
+    file: Data | MatchedPatients,
+    *,
+    event: str | None = None,
+    horizon: Span | None = None,
+    jobs: int | None = None,
+    progress: Progress = silent,
+    **answers: Any,
+) -> ShapValues:
+    """SHAP values for every row. `.to_shap()` gives a `shap.Explanation`, and `.table()` a DataFrame."""
+    model = _at_horizons(load_model(model), horizon)[0]
+    matched = _noted_patients(model, file, answers)[0]
+    rows = np.flatnonzero(~matched.withheld)
+    return Explainer(model, model.class_named(event)).reasons(
+        matched.patients, rows, jobs or default_jobs(), progress
+    )
+
+
+def read_clinic(
+    model: Model, file: Data | Export, *, horizon: Span | None = None, **answers: Any
+) -> Clinic:
+    """An export's current patients. Raises `OpenQuestions` too."""
+    export, answers = _export(file, **answers)
+    FileSpec().answered(answers)
+    model = _at_horizons(load_model(model), horizon)[0]
+    return current_patients(export, model, with_answers(export, model.schema.spec, answers))
+
+
+def clinic(
+    model: Model,
+    file: Data | Export | Clinic,
+    *,
+    since: Span = SINCE,
+    show: Sequence[str] = (),
+    threshold: float | None = None,
+    reasons: bool = True,
+    progress: Progress = silent,
+    **answers: Any,
+) -> pd.DataFrame:
+    """Those still at risk on the export's date, by their risk from then. `show` adds columns."""
+    read = file if isinstance(file, Clinic) else read_clinic(model, file, **answers)
+    table = clinic_list(
+        read,
+        read.model.decision_rule(1),
+        since,
+        [show] if isinstance(show, str) else show,
+        None if threshold is None else _share(threshold),
+    )
+    table = (with_clinic_reasons(table, read, 1, progress) if reasons else table).reset_index(
+        drop=True
+    )
+    table.attrs["notes"] = [*rule_horizon_note(read.model), *file_notes(read.findings)]
+    return table
+
+
+def _at_horizons(
+    model: RiskModel, spans: Sequence[Span] | Span | None
+) -> tuple[RiskModel, list[Horizon] | None]:
+    """The model at the first of them."""
+    if not spans:
+        return model, None
+    horizons = model.horizons([spans] if isinstance(spans, str | float | int) else spans)
+    return model.at(horizons[0].length), horizons
+
+
+def _noted_patients(
+    model: RiskModel, file: Data | MatchedPatients, answers: Answers
+) -> tuple[MatchedPatients, list[str]]:
+    matched = read_patients(model, file, **answers)
+    notes = file_notes(matched.findings)
+    if not isinstance(file, MatchedPatients):  # whoever read it has seen them
+        for note in notes:
+            warnings.warn(note, FileWarning, stacklevel=3)
+    return matched, notes

@@ -1,0 +1,139 @@
+"""Making runs and comparisons, here or in the dashboard's worker, and changing them."""
+
+import threading
+import time
+from contextlib import nullcontext, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pdrisk.api.inputs import (
+    Place,
+    _run_path,
+    _share,
+)
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.compare.comparison import Comparison
+from pdrisk.compare.plan import Plan, make_plan
+from pdrisk.compare.running import compare_now, connected
+from pdrisk.errors import InputError
+from pdrisk.jobs.launcher import Launcher
+from pdrisk.jobs.work import train_into, training_job
+from pdrisk.progress import Progress, silent
+from pdrisk.storage.job_folder import JobFolder
+from pdrisk.storage.run import Run
+from pdrisk.support.files import delete_folder, whole_folder
+from pdrisk.support.parallel import default_jobs
+from pdrisk.training.presets import make_recipe
+from pdrisk.training.recipe import Recipe
+from pdrisk.wording.risks import run_name
+
+_STOP_WAIT = 5.0  # seconds
+_launcher = cache(Launcher)
+_launcher_lock = threading.Lock()
+
+
+def train(
+    cohort: Cohort,
+    out: Place | None = None,
+    *,
+    preset: str | None = None,
+    recipe: Recipe | Place | None = None,
+    jobs: int | None = None,
+    progress: Progress = silent,
+    **choices: Any,
+) -> Run:
+    """`choices` are a recipe's fields, such as `model`. Without `out`, the dashboard gets the run."""
+    base = recipe if isinstance(recipe, Recipe | None) else Recipe.from_file(Path(recipe))
+    job = training_job(cohort, make_recipe(preset, base, **choices))
+    with whole_folder(path := _run_path(cohort, out)) as draft:
+        train_into(JobFolder.create(draft, job, cohort), jobs or default_jobs(), progress)
+    return Run(path)
+
+
+def compare(
+    cohort: Cohort,
+    out: Place | None = None,
+    *,
+    plan: Plan | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+    **choices: Any,
+) -> Comparison:
+    """`choices` are `make_plan`'s, such as `models`. If `out` holds the same comparison, it resumes."""
+    if plan and choices:
+        raise InputError(f"A plan already settles {', '.join(choices)}. Give one or the other.")
+    given = {name: choice for name, choice in choices.items() if choice is not None}
+    plan = plan or make_plan(cohort, **given)
+    with connected(scheduler) if scheduler else nullcontext() as client:
+        comparison = Comparison.at(_run_path(cohort, out), plan, cohort)
+        compare_now(comparison, jobs or default_jobs(), client, progress)
+    return comparison
+
+
+def launcher() -> Launcher:
+    """This process's one queue. The first call starts its worker, which is then warm for a click."""
+    with _launcher_lock:
+        return _launcher()
+
+
+def start_training(cohort: Cohort, recipe: Recipe) -> JobFolder:
+    job = training_job(cohort, recipe)
+    folder = JobFolder.create(_run_path(cohort), job, cohort)
+    launcher().submit(folder)
+    return folder
+
+
+def start_comparison(cohort: Cohort, plan: Plan) -> JobFolder:
+    folder = Comparison.create(_run_path(cohort), plan, cohort).folder
+    launcher().submit(folder)
+    return folder
+
+
+stop_run = JobFolder.stop
+
+
+def rename_run(folder: JobFolder, name: str) -> None:
+    """An empty name brings back the usual one."""
+    folder.rename("" if name == run_name(folder.job()) else name)
+
+
+def delete_run(folder: JobFolder) -> None:
+    if folder.is_held():  # Windows cannot delete a file that is open
+        with suppress(InputError):
+            folder.stop()
+        deadline = time.monotonic() + _STOP_WAIT
+        while folder.is_held() and time.monotonic() < deadline:
+            time.sleep(0.05)
+    # In one step, since a tab that watches it may take its lock at any moment.
+    hidden = folder.path.with_name(f".deleting-{folder.name}")
+    with suppress(OSError):
+        folder.path.rename(hidden)
+    delete_folder(hidden if hidden.exists() else folder.path)
+
+
+def change_view(run: Run, **changes: Any) -> None:
+    """The class on show, or the rule for its threshold. Another tab's changes stay."""
+    run.save_view(run.view().but(**changes))
+
+
+def set_threshold(run: Run, threshold: float, reason: str) -> None:
+    """The user's own, for the class on show. The report quotes `reason`."""
+    view = run.view()
+    own, reasons = (
+        view.own | {view.event: _share(threshold)},
+        view.own_reason | {view.event: reason},
+    )
+    run.save_view(view.but(rule="own", own=own, own_reason=reasons))
+
+
+def set_bands(run: Run, cut_offs: tuple[float, float] | None) -> None:
+    """For the class on show. `None` goes back to the model's own."""
+    if cut_offs is not None and not 0 < cut_offs[0] < cut_offs[1] < 1:
+        raise InputError(
+            "Medium must start below high, and both between 0% and 100%. Nothing was saved."
+        )
+    view = run.view()
+    bands = view.bands | {view.event: cut_offs}
+    run.save_view(view.but(bands={event: one for event, one in bands.items() if one}))

@@ -1,0 +1,263 @@
+"""The dashboard's stored cohorts and imported models.
+
+No stored file is replaced before its successor has been read.
+"""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from pdrisk.api.inputs import _free_name, demo
+from pdrisk.api.runs import delete_run
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.history import History
+from pdrisk.errors import InputError
+from pdrisk.findings import Answers, OpenQuestions
+from pdrisk.intake.build import UnknownExclusion, assemble
+from pdrisk.intake.propose import propose_tables
+from pdrisk.intake.roles import ROLES, without_columns
+from pdrisk.record.export import Export, reading_table
+from pdrisk.record.spec import CohortSpec, FileSpec, merged
+from pdrisk.storage.job_folder import JobFolder
+from pdrisk.storage.model_file import read_model
+from pdrisk.storage.workspace import ImportedModel, Upload, Workspace
+from pdrisk.support.files import delete_folder, whole_folder, write_whole
+from pdrisk.support.phrases import listed
+from pdrisk.tables.layout import Body
+from pdrisk.tables.lookup import find_names
+from pdrisk.tables.read import read_body, read_table
+from pdrisk.tables.source import MAX_COLUMNS, Source, digest
+from pdrisk.tables.table import Table
+
+
+def store_cohort(export: Export, run: JobFolder | None = None, **answers: Any) -> Upload:
+    """`answers` serve unless these files already have some. A `run` is deleted with them."""
+    upload = Workspace.default().keep_upload(export)
+    if run:
+        run.belong_to(upload.key)
+    if answers and upload.spec() == FileSpec():
+        answer(upload, answers)
+    return upload
+
+
+def store_demo(name: str) -> Upload:
+    """If the user has confirmed it before, their answers stay."""
+    made = demo(name)
+    upload = store_cohort(made.export())
+    if not isinstance(upload.spec(), CohortSpec):
+        upload.save(made.export_spec)
+    return upload
+
+
+def stored_export(upload: Upload) -> Export:
+    """The latest two stay in memory, with what has been read from them."""
+    return _cached_export(upload, upload.digest)
+
+
+@lru_cache(maxsize=2)
+def _cached_export(upload: Upload, digest: str) -> Export:
+    return upload.export()
+
+
+def stored_tables(upload: Upload) -> dict[str, Table]:
+    """The patient table under an empty name, and then the dated tables.
+
+    Until the cohort is confirmed, the tables that its sheets suggest are stored as answers.
+    """
+    export, spec = stored_export(upload), upload.spec()
+    if not isinstance(spec, CohortSpec) and (proposed := propose_tables(export, spec)) != spec:
+        upload.save(spec := proposed)
+    tables = {"": read_table(export.main, export.patient_reading(spec))}
+    for name in dated_tables(spec):
+        with reading_table(name):
+            tables[name] = read_table(*export.dated(name, spec))
+    return tables
+
+
+def dated_tables(spec: FileSpec) -> list[str]:
+    return list(dict.fromkeys(filter(None, (spec.episodes, *spec.table))))
+
+
+def stored_cohort(upload: Upload) -> tuple[Cohort, History]:
+    return _assembled(stored_export(upload), upload.spec())
+
+
+def _assembled(export: Export, spec: FileSpec) -> tuple[Cohort, History]:
+    if not isinstance(spec, CohortSpec):
+        raise InputError(
+            f"{export.main.name} has no outcome yet. Confirm what the model should predict."
+        )
+
+    def work() -> tuple[Cohort, History]:
+        try:
+            return assemble(export, spec)
+        except UnknownExclusion as error:  # it was chosen from a list, so it has only lapsed
+            return assemble(export, spec.without({"exclude": error.names}))
+
+    return export.main.stage("cohort", (export.files, spec), work)
+
+
+def save_spec(upload: Upload, spec: FileSpec) -> None:
+    """Refused unless it gives a cohort, or only raises questions."""
+    with suppress(OpenQuestions):
+        _assembled(stored_export(upload), spec)
+    upload.save(spec)
+
+
+def answer(upload: Upload, *answers: Answers) -> None:
+    """Unchecked, since a file may need several answers before it gives a cohort."""
+    upload.save(upload.spec().answered(merged(answers)))
+
+
+def take_back(upload: Upload, answers: Answers) -> None:
+    upload.save(upload.spec().without(answers))
+
+
+def change_reading(upload: Upload, table: str, changes: Answers) -> None:
+    """How a dated table is written or, under an empty name, the patients'. `None` clears an answer."""
+    spec = upload.spec()
+    if table:
+        upload.save(spec.answered({"table_options": {table: changes}}))
+    else:
+        upload.save(spec.but(reading=spec.reading.but(**changes)))
+
+
+def choose_sheets(upload: Upload, patients: str | None, dated: Sequence[str]) -> None:
+    """Which sheet holds the patients, and which are dated tables beside the stored files."""
+    export, before = stored_export(upload), upload.spec()
+    spec = _with_tables(before, [*dated, *export.files])
+    if patients != export.patient_reading(before).sheet:  # the roles were another sheet's columns
+        spec = FileSpec(**{name: getattr(spec, name) for name in FileSpec.model_fields})
+    upload.save(_without_lapsed(upload, export, spec.but(reading=spec.reading.but(sheet=patients))))
+
+
+def replace_export(upload: Upload, file: Source) -> None:
+    """A newer file in the place of the main one. Its date is asked for afresh."""
+    after = replace(stored_export(upload), main=file)
+    _take_file(upload, after, upload.spec().but(followed_until=None), "")
+
+
+def store_table(upload: Upload, file: Source, name: str = "") -> None:
+    """A newer file for the dated table of that name or, without one, another table."""
+    before, spec = stored_export(upload), upload.spec()
+    name = name or _free_name(Path(file.name).stem, before.files)
+    after = replace(before, files={**before.files, name: file})
+    if name not in dated_tables(spec):
+        spec = spec.but(table=[*spec.table, name])
+    _take_file(upload, after, spec, name)
+
+
+def remove_table(upload: Upload, name: str) -> None:
+    """Deletes its stored file. The runs stay."""
+    before, spec = stored_export(upload), upload.spec()
+    after = replace(before, files={key: one for key, one in before.files.items() if key != name})
+    spec = _with_tables(spec, [one for one in dated_tables(spec) if one != name])
+    _store(upload, after, _without_lapsed(upload, after, spec))
+
+
+def delete_cohort(upload: Upload, loose: Iterable[JobFolder] = ()) -> None:
+    """With its own runs, and those of the workspace's `loose_runs` that the user chose."""
+    home = Workspace.default()
+    for folder in (*home.runs_from(upload), *loose):
+        delete_run(folder)
+    home.remove_leftovers()
+    delete_folder(upload.path)
+    _cached_export.cache_clear()
+
+
+def import_model(file: Source) -> ImportedModel:
+    """Nothing is stored unless it reads as a model. The same bytes are the same import."""
+    read_model(file.data, file.name)
+    if not (path := Workspace.default().folder("models") / digest(file)).exists():
+        with whole_folder(path) as draft:
+            write_whole(draft / "model.pdrisk", file.data)
+            write_whole(draft / "name.txt", file.name)
+    return ImportedModel(path)
+
+
+delete_model = ImportedModel.delete
+
+
+def _take_file(upload: Upload, after: Export, spec: FileSpec, table: str) -> None:
+    """Stores the files if the new one can serve. `table` is empty for the main file."""
+    before, file = stored_export(upload), after.files.get(table, after.main)
+    try:
+        with suppress(OpenQuestions):  # they are asked once it is stored
+            _body(after, spec, table)
+        kept = _without_lapsed(upload, after, spec)
+        # A cohort that is unconfirmed or broken may be mended by any file.
+        if (not table or table in before.files) and _is_usable(upload):
+            gone = _gone(upload, after, spec)
+            if lost := [name for role in ROLES if (name := getattr(spec, role)) in gone]:
+                raise InputError(f"It lacks {listed(lost)}, which the stored one has.")
+            with suppress(OpenQuestions):
+                _assembled(after, kept)
+    except InputError as error:
+        raise InputError(
+            f"{file.name} was not stored, and nothing was changed. {error.message}"
+        ) from error
+    _store(upload, after, kept)
+
+
+def _store(upload: Upload, export: Export, spec: FileSpec) -> None:
+    upload.store(export, spec)
+    _cached_export.cache_clear()  # what is deleted leaves the memory too
+
+
+def _is_usable(upload: Upload) -> bool:
+    try:
+        stored_cohort(upload)
+    except InputError as error:
+        return isinstance(error, OpenQuestions)
+    return True
+
+
+def _with_tables(spec: FileSpec, names: Sequence[str]) -> FileSpec:
+    """With these dated tables and no others."""
+    episodes = spec.episodes if spec.episodes in names else None
+    options = {name: one for name, one in spec.table_options.items() if name in names}
+    table = [name for name in names if name != episodes]
+    return spec.but(table=table, episodes=episodes, table_options=options)
+
+
+def _without_lapsed(upload: Upload, after: Export, spec: FileSpec) -> FileSpec:
+    """Without the answers about columns, tests and variables that the change takes away."""
+    spec = without_columns(spec, _gone(upload, after, spec))
+    if isinstance(spec, CohortSpec) and spec.exclude:
+        try:
+            assemble(after, spec)
+        except UnknownExclusion as error:  # derived variables
+            return spec.without({"exclude": error.names})
+        except InputError:
+            pass  # the screen shows it next
+    return spec
+
+
+def _gone(upload: Upload, after: Export, spec: FileSpec) -> set[str]:
+    """What an answer could name in the stored files, and cannot in these."""
+    names = _names(stored_export(upload), upload.spec())
+    with suppress(InputError):
+        variables = stored_cohort(upload)[0].patients.variables
+        names |= {one.name for one in variables if one.table not in ("", *dated_tables(spec))}
+    return names - set(find_names(names, _names(after, spec)))
+
+
+def _names(export: Export, spec: FileSpec) -> set[str]:
+    """The columns, and each label in a dated table, since in a long one those name its tests."""
+    names: set[str] = set()
+    for table in ("", *dated_tables(spec)):
+        with suppress(InputError):
+            for name, cells in _body(export, spec, table).columns.items():
+                names.add(name)
+                if table and len(cells.texts) <= MAX_COLUMNS:
+                    names.update(cells.texts.to_pylist())
+    return names
+
+
+def _body(export: Export, spec: FileSpec, table: str) -> Body:
+    if table:
+        return read_body(*export.dated(table, spec))
+    return read_body(export.main, export.patient_reading(spec))
