@@ -74,8 +74,7 @@ def test_a_run_made_from_a_runs_cohort_has_the_same_owner(upload):
 
 WIDE = UNIT.tables["Labs"]
 LONG = WIDE.melt(list(WIDE.columns[:2]), var_name="Test", value_name="Result").dropna()
-ALBUMIN = "Albumin (g/L)"
-TEST = next(name for name in WIDE.columns[2:] if name not in UNIT.table)
+ALBUMIN, TEST = "Albumin (g/L)", WIDE.columns[3]
 ABOUT_LABS = {
     "keep": [TEST],
     "exclude": ["Albumin, 12-month change"],
@@ -104,7 +103,7 @@ def test_answers_about_an_unticked_sheet_lapse_and_those_about_the_others_stay()
     kept = UNIT.export_spec.answered({"exclude": ["Sex", f"{others[0]} so far"]})
     api.save_spec(upload, kept.answered(ABOUT_LABS))
     api.choose_sheets(upload, "Patients", others)
-    assert upload.spec() == kept.but(table=others)
+    assert upload.spec() == kept.but(table=others, reading={"sheet": "Patients"})
     assert {one.table for one in api.stored_cohort(upload)[0].patients.variables} == {"", *others}
 
 

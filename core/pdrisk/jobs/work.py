@@ -24,11 +24,11 @@ _CHECK_EVERY = 0.05  # seconds between looks at the stop flag
 @contextmanager
 def recording(folder: JobFolder, watcher: Progress) -> Iterator[Progress]:
     """Of the fits that are only for validation, stages alone are kept."""
-    path, turn, checked = folder.path / "progress.jsonl", threading.Lock(), 0.0
+    path, lock, checked = folder.path / "progress.jsonl", threading.Lock(), 0.0
 
     def record(event: Event) -> None:
         nonlocal checked
-        with turn:
+        with lock:
             if file.closed:
                 raise Stopped  # another thread has failed
             if time.monotonic() - checked > _CHECK_EVERY:
@@ -61,14 +61,12 @@ def marking_end(folder: JobFolder) -> Iterator[None]:
     except Exception as error:
         # An exception's own message may quote a cell, so only its type and place are kept.
         place = traceback.extract_tb(error.__traceback__)[-1].name
-        cause = (
-            "The computer ran out of memory"
-            if isinstance(error, MemoryError)
-            else "An unexpected error ended the run"
-        )
+        cause = "An unexpected error ended the run"
+        if isinstance(error, MemoryError):
+            cause = "The computer ran out of memory"
+        advice = "Try a smaller effort or another model."
         end = End(
-            outcome="failed",
-            message=f"{cause} ({type(error).__name__} in {place}). Try a smaller effort or another model.",
+            outcome="failed", message=f"{cause} ({type(error).__name__} in {place}). {advice}"
         )
         raise
     finally:

@@ -22,11 +22,9 @@ def _arrays(cohort: Cohort) -> list[NDArray[Any]]:
     arrays: list[NDArray[Any]] = [patients.values, cohort.outcome, patients.row, patients.group]
     if patients.time is not None:
         arrays.append(patients.time)
-    return (
-        arrays
-        if follow_up is None
-        else [*arrays, follow_up.duration, follow_up.event, follow_up.competing]
-    )
+    if follow_up is not None:
+        arrays += [follow_up.duration, follow_up.event, follow_up.competing]
+    return arrays
 
 
 def to_bytes(cohort: Cohort) -> bytes:
@@ -52,23 +50,20 @@ def fingerprint(cohort: Cohort) -> str:
     """Equal for cohorts that give a model the same rows, whatever their files were called."""
     centres = None if cohort.centre is None else cohort.centre.tolist()
     variables = [(variable.name, variable.levels) for variable in cohort.patients.variables]
-    digest = hashlib.sha256(repr((variables, cohort.classes, cohort.horizon, centres)).encode())
-    for array in _arrays(cohort):
-        numbers = np.ascontiguousarray(array, "<f8")
-        # NaN has many bit patterns, and processors differ in which they produce.
-        digest.update(np.where(np.isnan(numbers), np.inf, numbers).data)
-    return digest.hexdigest()[:16]
+    return _digest((variables, cohort.classes, cohort.horizon, centres), _arrays(cohort))
 
 
 def outcomes_fingerprint(cohort: Cohort) -> str:
     """Equal for cohorts of the same rows and outcomes, whatever their variables."""
-    patients = cohort.patients
-    digest = hashlib.sha256(
-        repr((cohort.classes, cohort.horizon, patients.label.tolist())).encode()
-    )
-    for array in (
-        cohort.outcome,
-        *([] if cohort.follow_up is None else [cohort.follow_up.duration]),
-    ):
-        digest.update(np.ascontiguousarray(array, "<f8").data)
+    about = cohort.classes, cohort.horizon, cohort.patients.label.tolist()
+    durations = [] if cohort.follow_up is None else [cohort.follow_up.duration]
+    return _digest(about, [cohort.outcome, *durations])
+
+
+def _digest(about: object, arrays: list[NDArray[Any]]) -> str:
+    digest = hashlib.sha256(repr(about).encode())
+    for array in arrays:
+        numbers = np.ascontiguousarray(array, "<f8")
+        # NaN has many bit patterns, and processors differ in which they produce.
+        digest.update(np.where(np.isnan(numbers), np.inf, numbers).data)
     return digest.hexdigest()[:16]

@@ -61,8 +61,6 @@ class History:
         kept, done = self.stages[0], sum(stage.share == 1 for stage in self.stages.values())
         if kept.name != "Done":
             return kept.name
-        return (
-            f"Testing on held-out patients ({done} of {len(self.stages)} models ready)"
-            if done < len(self.stages)
-            else "Finishing"
-        )
+        if done < len(self.stages):
+            return f"Testing on held-out patients ({done} of {len(self.stages)} models ready)"
+        return "Finishing"

@@ -21,7 +21,7 @@ from pdrisk.errors import InputError
 from pdrisk.storage import cohort_file
 from pdrisk.storage.formats import DAMAGE, VERSION, as_json, declare, decode
 from pdrisk.storage.migrations import migrated_job
-from pdrisk.support.files import make_folder, write_whole
+from pdrisk.support.files import make_folder, name_in, write_whole
 from pdrisk.support.frozen import Frozen
 from pdrisk.training.recipe import Recipe
 
@@ -151,10 +151,7 @@ class JobFolder:
 
     def given_name(self) -> str:
         """What the user has called it, if anything."""
-        try:
-            return (self.path / "name.txt").read_text(encoding="utf-8")
-        except (OSError, ValueError):
-            return ""
+        return name_in(self.path)
 
     def rename(self, name: str) -> None:
         write_whole(self.path / "name.txt", " ".join(name.split()))
@@ -193,9 +190,7 @@ class JobFolder:
 
     def was_deleted(self) -> bool:
         """Taking a lock makes its folder again, so one that holds nothing else is no job's."""
-        return not (self.path / "job.json").exists() and [
-            one.name for one in self.path.glob("*")
-        ] == ["lock"]
+        return [one.name for one in self.path.glob("*")] == ["lock"]
 
     def stop(self) -> None:
         write_whole(self.path / "stop", b"")

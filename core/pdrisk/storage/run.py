@@ -74,13 +74,8 @@ class Run:
         """`horizon` is a place in `horizons`."""
         if horizon not in self._at:
             other = self._at[horizon] = object.__new__(Run)
-            other.folder, other.job, other._read, other._at, other.horizon = (
-                self.folder,
-                self.job,
-                self._read,
-                self._at,
-                horizon,
-            )
+            other.folder, other.job, other.horizon = self.folder, self.job, horizon
+            other._read, other._at = self._read, self._at
         return self._at[horizon]
 
     @property
@@ -91,8 +86,11 @@ class Run:
     @property
     def horizons(self) -> tuple[Horizon, ...]:
         """Those that it gives risks for."""
-        cohort: Cohort = self._once("cohort", self.folder.cohort)
-        return cohort.horizons[: len(self._metrics.get("horizons", [None]))]
+        return self._main_cohort.horizons[: len(self._metrics.get("horizons", [None]))]
+
+    @property
+    def _main_cohort(self) -> Cohort:
+        return self._once("cohort", self.folder.cohort)
 
     def _once(self, name: str, read: Callable[[], Result]) -> Result:
         if name not in self._read:
@@ -106,21 +104,18 @@ class Run:
     def _model(self, name: str) -> RiskModel:
         def read() -> RiskModel:
             model = load_model(self.folder.path / name)
-            if not model.schema.withholds:
-                return model
-            cohort = self._once("cohort", self.folder.cohort)
-            return replace(model, schema=model.schema.at_home(cohort))
+            if model.schema.withholds:
+                return replace(model, schema=model.schema.at_home(self._main_cohort))
+            return model
 
         model = self._once(name, read)
-        return (
-            model.for_cohort(self.cohort)
-            if self.horizon or (model.end and self.job.kind == "external")
-            else model
-        )
+        if self.horizon or (model.end and self.job.kind == "external"):
+            return model.for_cohort(self.cohort)
+        return model
 
     @cached_property
     def cohort(self) -> Cohort:
-        cohort = self._once("cohort", self.folder.cohort)
+        cohort = self._main_cohort
         return cohort.at(cohort.horizons[self.horizon].length) if self.horizon else cohort
 
     @cached_property
@@ -150,6 +145,9 @@ class Run:
         except SafetensorError as error:
             raise self.folder.damaged("predictions.safetensors") from error
 
+    def _predictions(self, name: str) -> Predictions | None:
+        return self._stored(self.named(name), Predictions)
+
     def _stored(self, name: str, record: type[Result]) -> Result | None:
         if f"{name}.risk" not in self._arrays:
             return None
@@ -158,7 +156,7 @@ class Run:
     @cached_property
     def predictions(self) -> Predictions:
         """Of held-out rows."""
-        if (predictions := self._stored(self.named("predictions"), Predictions)) is None:
+        if (predictions := self._predictions("predictions")) is None:
             raise self.folder.damaged("predictions.safetensors")
         return predictions
 
@@ -179,9 +177,7 @@ class Run:
     @property
     def baseline(self) -> Predictions | None:
         """That regression on the same rows. An external run has none."""
-        return self._stored(
-            self.named("cox" if self.baseline_model == "cox" else "baseline"), Predictions
-        )
+        return self._predictions("cox" if self.baseline_model == "cox" else "baseline")
 
     @property
     def curves(self) -> RiskCurves | None:
@@ -195,12 +191,12 @@ class Run:
     @property
     def training(self) -> Predictions | None:
         """The kept model on its own training rows."""
-        return self._stored(self.named("training"), Predictions)
+        return self._predictions("training")
 
     @property
     def other_loss(self) -> Predictions | None:
         """The same settings under the other loss, for episodes or a weighted loss."""
-        return self._stored(self.named("other_loss"), Predictions)
+        return self._predictions("other_loss")
 
     @property
     def fold_youden(self) -> Floats:
@@ -224,13 +220,9 @@ class Run:
             return decode(View, json.loads(self.folder.read(self.named("view.json"))))
         classes = self.model.schema.classes
         own = {classes.index(name): one for name, one in self.model.cut_offs.chosen.items()}
+        rule: Rule = "own" if own else self.job.recipe.threshold
         reasons = dict.fromkeys(own, _CAME_WITH_MODEL)
-        return View(
-            event=len(classes) - 1,
-            rule="own" if own else self.job.recipe.threshold,
-            own=own,
-            own_reason=reasons,
-        )
+        return View(event=len(classes) - 1, rule=rule, own=own, own_reason=reasons)
 
     @property
     def threshold_came_with_model(self) -> bool:
@@ -283,11 +275,8 @@ class Run:
     def export(self) -> bytes:
         """A model file to share."""
         check_exportable(self.model, "sharing it would share them")
-        return model_bytes(
-            anonymous(
-                self.model_in_use(), self.learned_from() if self.job.kind == "train" else None
-            )
-        )
+        cohort = self.learned_from() if self.job.kind == "train" else None
+        return model_bytes(anonymous(self.model_in_use(), cohort))
 
 
 def save_results(folder: JobFolder, cohort: Cohort, validated: ValidationResult) -> None:
@@ -296,10 +285,8 @@ def save_results(folder: JobFolder, cohort: Cohort, validated: ValidationResult)
         for fold, model in enumerate(validated.fold_models):
             save_model(model, make_folder(folder.path / "folds") / f"{fold}.pdrisk")
 
-    arrays, blocks = (
-        _as_arrays({"curves": validated.curves, "cox_curves": validated.cox_curves}),
-        [],
-    )
+    arrays = _as_arrays({"curves": validated.curves, "cox_curves": validated.cox_curves})
+    blocks = []
     for place, judged in enumerate(validated.horizons):
         by_then = cohort.at(cohort.horizons[place].length) if place else cohort
         youden, *fold_youden = (
@@ -328,14 +315,11 @@ def save_results(folder: JobFolder, cohort: Cohort, validated: ValidationResult)
             table[f"risk_at_{span}"] = judged.predictions.risk[:, 1]
     write_whole(folder.path / "predictions.csv", csv_bytes(table))
 
-    job, models = (
-        folder.job(),
-        {id(model): model for model in (validated.model, *validated.fold_models)}.values(),
-    )
+    job = folder.job()
+    models = {id(model): model for model in (validated.model, *validated.fold_models)}.values()
+    networks = sum(model.networks_trained for model in models)
     metrics |= {
-        "networks_trained": sum(model.networks_trained for model in models)
-        if job.kind == "train"
-        else 0,
+        "networks_trained": networks if job.kind == "train" else 0,
         "has_signal": validated.model.has_signal,
         "validation": job.validation,
         "synthetic": cohort.synthetic,

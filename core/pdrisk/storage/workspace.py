@@ -23,6 +23,7 @@ from pdrisk.support.files import (
     delete_folder,
     folders_in,
     make_folder,
+    name_in,
     remove_abandoned,
     whole_folder,
     write_whole,
@@ -38,9 +39,8 @@ class Workspace:
 
     @classmethod
     def default(cls) -> Self:
-        return cls(
-            Path(os.environ.get("PDRISK_HOME") or platformdirs.user_data_dir("pdrisk", False))
-        )
+        home = os.environ.get("PDRISK_HOME") or platformdirs.user_data_dir("pdrisk", False)
+        return cls(Path(home))
 
     def folder(self, name: str) -> Path:
         return make_folder(make_folder(self.root) / name)
@@ -161,9 +161,8 @@ class Upload:
     def spec(self) -> FileSpec:
         """A `CohortSpec` once the outcome is confirmed."""
         content = self.record().spec
-        return (CohortSpec if "outcome" in content else FileSpec).checked(
-            content, "the stored answers"
-        )
+        kind = CohortSpec if "outcome" in content else FileSpec
+        return kind.checked(content, "the stored answers")
 
     def save(self, spec: FileSpec) -> None:
         self._write(self.record(), spec)
@@ -216,10 +215,7 @@ class ImportedModel:
     @property
     def name(self) -> str:
         """The file's own name."""
-        try:
-            return (self.path / "name.txt").read_text(encoding="utf-8")
-        except (OSError, ValueError):
-            return f"Damaged model {self.key}"
+        return name_in(self.path) or f"Damaged model {self.key}"
 
     def model(self) -> RiskModel:
         return load_model(self.path / "model.pdrisk")

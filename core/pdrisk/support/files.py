@@ -139,3 +139,10 @@ def _cause(error: OSError) -> str:
             "If it is open, close it"
         )
     return str(error.strerror)
+
+
+def name_in(folder: Path) -> str:
+    """The name that is kept in a run's or a model's folder; empty if there is none."""
+    with suppress(OSError, ValueError):
+        return (folder / "name.txt").read_text(encoding="utf-8")
+    return ""

@@ -23,14 +23,13 @@ def fit_ridge(
         np.append(len(inputs) * inputs.var(axis=0) + 4 * penalty, len(inputs)) + 1e-9
     )
     design = np.column_stack([inputs - centre, np.ones(len(inputs))]) * step
-    pull = np.append(penalty * step[:-1] ** 2, 0)[:, None]
+    penalties = np.append(penalty * step[:-1] ** 2, 0)[:, None]
 
     def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
         weights = point.reshape(-1, width)
         total, gradient = loss(design @ weights)
-        return total + float((pull * weights**2).sum()) / 2, (
-            design.T @ gradient + pull * weights
-        ).ravel()
+        total += float((penalties * weights**2).sum()) / 2
+        return total, (design.T @ gradient + penalties * weights).ravel()
 
     options = {"gtol": 1e-3, "ftol": 1e-8, "maxiter": 300}
     point = minimize(
@@ -45,19 +44,19 @@ def fit_logistic_ridge(
 ) -> Floats:
     """The same for a yes or no, by Newton's method: the weights, and last the intercept."""
     design = np.column_stack([inputs, np.ones(len(inputs))])
-    pull = np.append(np.full(inputs.shape[1], penalty), 1e-9)
+    penalties = np.append(np.full(inputs.shape[1], penalty), 1e-9)
 
     def loss(point: Floats) -> tuple[float, Floats]:
         margin = design @ point
-        return weight @ np.logaddexp(0, margin * (1 - 2 * event)) + pull @ point**2 / 2, margin
+        return weight @ np.logaddexp(0, margin * (1 - 2 * event)) + penalties @ point**2 / 2, margin
 
-    point = np.zeros(len(pull)) if start is None else start
+    point = np.zeros(len(penalties)) if start is None else start
     now, margin = loss(point)
     for _ in range(_MOST_STEPS):
         risk = 1 / (1 + np.exp(-margin.clip(-50, 50)))
         scaled = design * np.sqrt(weight * risk * (1 - risk))[:, None]
-        gradient = (weight * (risk - event)) @ design + pull * point
-        step = np.linalg.solve(scaled.T @ scaled + np.diag(pull), gradient)
+        gradient = (weight * (risk - event)) @ design + penalties * point
+        step = np.linalg.solve(scaled.T @ scaled + np.diag(penalties), gradient)
         if gradient @ step < _SETTLED:
             return point - step
         while (tried := loss(point - step))[0] > now and np.abs(step).max() > 1e-9:

@@ -115,7 +115,7 @@ def _separator(head: str) -> str:
     ):
         return "\t"  # one column, whose commas are inside its numbers
     head = "\n".join(lines)
-    return max(_SEPARATORS, key=lambda mark: _fit(_head_rows(head, mark), mark))
+    return max(_SEPARATORS, key=lambda mark: _separator_fit(_head_rows(head, mark)))
 
 
 def _split_by_spaces(lines: list[str]) -> bool:
@@ -129,7 +129,7 @@ def _split_by_spaces(lines: list[str]) -> bool:
     )
 
 
-def _fit(rows: list[list[str]], separator: str) -> tuple[float, ...]:
+def _separator_fit(rows: list[list[str]]) -> tuple[float, ...]:
     """The right separator splits most lines alike, and leaves no rival in the header or cells."""
     split = [row for row in rows if len(row) > 1]
     if len(split) <= len(rows) / 5:

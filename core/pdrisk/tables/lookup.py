@@ -79,7 +79,10 @@ def levels_of(column: Column) -> tuple[Ints, tuple[str, ...]]:
     used = np.flatnonzero(column.used).tolist()
     keys = {code: label_key(column.texts[code]) for code in used}
     spelling = {key: column.texts[code] for code, key in keys.items()}
-    ordered = sorted(spelling, key=_grade if all(map(_is_grade, spelling)) else _natural)
+    graded = all(_grade(key) in _GRADES for key in spelling)
+    ordered = sorted(
+        spelling, key=lambda key: [_GRADES.index(_grade(key))] if graded else _natural(key)
+    )
     position = {key: place for place, key in enumerate(ordered)}
     recode = np.full(len(column.texts) + 1, -1)
     recode[list(keys)] = [position[key] for key in keys.values()]
@@ -109,16 +112,8 @@ def likely_levels(level: str, theirs: Sequence[str], ours: Sequence[str]) -> lis
     return list(dict.fromkeys([*similar_names(level, ours, 0.7), *in_place, *ours]))
 
 
-def _bare(key: str) -> str:
+def _grade(key: str) -> str:
     return fold(re.sub(r"[_-]|risk", " ", key))
-
-
-def _is_grade(key: str) -> bool:
-    return _bare(key) in _GRADES
-
-
-def _grade(key: str) -> list[str | float]:
-    return [_GRADES.index(_bare(key))]
 
 
 def _natural(key: str) -> list[str | float]:

@@ -17,6 +17,11 @@ def once(key: Key, work: Callable[[], Result]) -> Result:
     return _small(repr(key), work)
 
 
+def held(key: Key, work: Callable[[], Result]) -> Result:
+    """For something large, such as a run or a comparison. Only the latest few stay in memory."""
+    return _large(repr(key), work)
+
+
 def checked_once(key: Key, text: str, work: Callable[[], Result]) -> Result:
     """For a file. A refusal is kept too, so that a bad file is not checked again at every click."""
     with st.spinner(text):
@@ -80,4 +85,9 @@ def shelf(key: Key) -> list[Any]:
 
 @st.cache_resource(max_entries=64, show_spinner=False)
 def _small(key: str, _work: Callable[[], Any]) -> Any:
+    return _work()
+
+
+@st.cache_resource(max_entries=6, show_spinner=False)
+def _large(key: str, _work: Callable[[], Any]) -> Any:
     return _work()

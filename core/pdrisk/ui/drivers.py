@@ -57,13 +57,10 @@ def dependence_card(sample: Drivers, folder: Key, dot: str) -> None:
         "Dots at one value differ because the patients' other values matter "
         "too. Click a dot to open the patient.",
     ):
+        ranked = shap_values.leading().tolist()
         place = st.selectbox(
             "Variable, most important first",
-            [
-                place
-                for place in shap_values.leading().tolist()
-                if shap_values.variables[place] != HISTORY
-            ],
+            [place for place in ranked if shap_values.variables[place] != HISTORY],
             format_func=lambda place: shap_values.variables[place].bare_name,
             key=f"dependence-{folder[0]}",
             width=380,

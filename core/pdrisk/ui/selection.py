@@ -74,11 +74,6 @@ def horizon_selector(horizons: Sequence[Horizon], clock: Clock) -> int:
             for k, one in sorted(enumerate(horizons), key=lambda pair: pair[1].length)
         }
         with st.sidebar:
-            selector(
-                "horizon",
-                "Risk within",
-                names,
-                str(place),
-                help="Every figure, threshold and explanation follows it.",
-            )
+            about = "Every figure, threshold and explanation follows it."
+            selector("horizon", "Risk within", names, str(place), help=about)
     return place

@@ -49,10 +49,6 @@ _SLIM = """<style>
 </style>"""
 
 
-def begin_tour(run: str) -> None:
-    select(tour=run, tour_step=0)
-
-
 def tour_bar(screen: str) -> None:
     """The tour ends itself once the user leaves its last step, or turns to another run."""
     screens, now = [step.screen for step in STEPS], selection()

@@ -98,17 +98,10 @@ def estimate_metric(label: str, estimate: Estimate, style: str, **options: Any) 
 
 
 def section_choice(label: str, sections: Collection[str], key: str, **options: Any) -> str:
-    """Like tabs, but the hidden sections' code does not run. The label is for screen readers."""
-    return st.segmented_control(
-        label,
-        list(sections),
-        default=next(iter(sections)),
-        key=key,
-        required=True,
-        label_visibility="collapsed",
-        persist_state="session",
-        **options,
-    )
+    """Like tabs, but the hidden sections' code does not run. The first is the default."""
+    look: dict[str, Any] = {"label_visibility": "collapsed", "persist_state": "session"} | options
+    names = list(sections)
+    return st.segmented_control(label, names, default=names[0], key=key, required=True, **look)
 
 
 def class_choice(

@@ -15,7 +15,7 @@ from pdrisk.storage.run import Run
 from pdrisk.storage.workspace import ImportedModel, Workspace
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.risk_model import RiskModel
-from pdrisk.ui.caches import once
+from pdrisk.ui.caches import held, once
 from pdrisk.ui.messages import show_cautions
 from pdrisk.ui.runs import chosen_view, finished_run, selected_run
 from pdrisk.ui.selection import horizon_selector, selection, selector
@@ -84,7 +84,7 @@ def _of_run(run: Run) -> ChosenModel:
 
 
 def _imported(imported: ImportedModel) -> ChosenModel:
-    model = _opened(imported.path)
+    model = held(("model", imported.path), imported.model)
     horizons = model.schema.horizons if model.end else ()
     place = horizon_selector(horizons, model.schema.clock)
     model = model.at(horizons[place].length) if horizons else model
@@ -94,8 +94,3 @@ def _imported(imported: ImportedModel) -> ChosenModel:
     return ChosenModel(
         model, title, Path(imported.name).stem, (imported.path, place), model.decision_rule(event)
     )
-
-
-@st.cache_resource(max_entries=3, show_spinner=False)
-def _opened(path: Path) -> RiskModel:
-    return ImportedModel(path).model()

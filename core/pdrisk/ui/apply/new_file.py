@@ -162,10 +162,8 @@ def _needed(schema: Schema) -> pd.DataFrame:
         ]
     dated = []
     for variable, summary in zip(schema.variables, schema.summaries, strict=True):
-        seen, rule = (
-            ", ".join(variable.levels) or seen_range(variable, summary),
-            variable.derivation,
-        )
+        seen = ", ".join(variable.levels) or seen_range(variable, summary)
+        rule = variable.derivation
         if not variable.derived:
             rows.append((variable.name, seen, variable.unit))
         elif rule and rule.rule == "latest":

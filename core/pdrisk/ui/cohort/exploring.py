@@ -34,14 +34,10 @@ _FIRST_SHOWN, _MOST_SHOWN = 4, 8
 
 def table_one_section(opened: OpenCohort) -> None:
     rows = opened.once("table 1", lambda: table_one(opened.cohort))
-    with card(
-        "Who is in the cohort?",
-        in_markdown(
-            TABLE_ONE_KEY
-            + " Each patient is counted once, at their first prediction."
-            * bool(opened.cohort.spec.every)
-        ),
-    ):
+    caption = TABLE_ONE_KEY
+    if opened.cohort.spec.every:
+        caption += " Each patient is counted once, at their first prediction."
+    with card("Who is in the cohort?", in_markdown(caption)):
         widths = {"Level": wide_enough(rows["Level"])}
         table_with_shares(rows, "table-1", ["Missing"], column_config=widths)
     if figure := opened.once("differences", lambda: differences_chart(rows)):

@@ -24,10 +24,6 @@ from pdrisk.ui.selection import select, selection, selector
 from pdrisk.ui.widgets import card, name_files_after, told_apart
 
 
-def asked_to_upload() -> bool:
-    return UPLOAD in st.query_params
-
-
 def upload_card(stored: Upload | None) -> None:
     with card(
         "Upload your patients",

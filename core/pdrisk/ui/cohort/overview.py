@@ -7,7 +7,7 @@ import numpy as np
 import streamlit as st
 
 from pdrisk.charts.cohort import flow_chart, timelines_chart
-from pdrisk.cohort.audit import Findings
+from pdrisk.cohort.audit import Findings, FlowStep
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.evaluate.sample_size import TYPICAL_AUC
 from pdrisk.report import panels
@@ -29,11 +29,8 @@ _FOLLOW_UP = (
 
 def headline(cohort: Cohort) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.container().markdown(
-            marked_if_synthetic(
-                f"**{in_markdown(the_question(cohort, cohort.horizons))}**", cohort.synthetic
-            )
-        )
+        question = in_markdown(the_question(cohort, cohort.horizons))
+        st.container().markdown(marked_if_synthetic(f"**{question}**", cohort.synthetic))
         if st.button("Train a model", type="primary", icon=":material/arrow_forward:"):
             go_to("Train")
     found, variables = cohort.findings, cohort.patients.variables
@@ -60,19 +57,19 @@ def flow_card(opened: OpenCohort) -> None:
     found = opened.cohort.findings
     with card("Who is counted?", help=_FOLLOW_UP if opened.cohort.follow_up else None):
         chart(opened.once("flow", lambda: flow_chart(found.flow)), "flow")
-        lines = [
-            f"{step.what}: {on_lines(step.lines, step.rows)}." for step in found.flow if step.lines
-        ]
+        lines = _with_lines(found.flow)
         for table in found.tables:
-            odd = [f"{step.what}: {on_lines(step.lines, step.rows)}." for step in table.steps[1:]]
-            lines.append(
-                " ".join([f"{table.name}: {table.steps[0].rows:,} rows of {table.rows}.", *odd])
-            )
+            size = f"{table.name}: {table.steps[0].rows:,} rows of {table.rows}."
+            lines.append(" ".join([size, *_with_lines(table.steps[1:])]))
         lines += map(str, found.notes)
         if edited := sum(cells.count for cells in (*found.blanked, *found.changed)):
             lines.append(f"Blanked or changed: {counted(edited, 'cell')}, listed under Values.")
         if lines:
             st.caption("  \n".join(map(in_markdown, lines)))
+
+
+def _with_lines(steps: Sequence[FlowStep]) -> list[str]:
+    return [f"{step.what}: {on_lines(step.lines, step.rows)}." for step in steps if step.lines]
 
 
 def follow_up_card(opened: OpenCohort) -> None:
@@ -94,10 +91,8 @@ def timelines_card(opened: OpenCohort) -> None:
         "Point at a prediction to see what it knew. It uses nothing from a later day.",
     ):
         turn = st.session_state.get("timelines", 0)
-        groups = np.random.default_rng(turn).permutation(np.unique(cohort.patients.group))[
-            :_TIMELINES
-        ]
-        chart(timelines_chart(cohort, opened.history, groups), "timelines-chart")
+        shuffled = np.random.default_rng(turn).permutation(np.unique(cohort.patients.group))
+        chart(timelines_chart(cohort, opened.history, shuffled[:_TIMELINES]), "timelines-chart")
         st.button(
             "Other patients",
             icon=":material/shuffle:",

@@ -21,6 +21,7 @@ from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.widgets import SQUARISH, card, chart, whole_table
 from pdrisk.wording.comparison import RESULTS
 
+_FEWEST_FOR_WILCOXON = 6  # splits; with fewer it cannot reach 0.05
 OVERLAYS = {
     "ROC": (roc_overlay, "The nearer the top left corner, the better it separates patients."),
     "Calibration": (
@@ -101,7 +102,7 @@ def differences_card(
 
 
 def _wilcoxon(pair: PairwiseTest) -> dict[str, str | None]:
-    if pair.shared < 6:  # with fewer splits it cannot reach 0.05
+    if pair.shared < _FEWEST_FOR_WILCOXON:
         return {}
     return {"Wilcoxon p": _p(pair.wilcoxon_p), "Wilcoxon p (Holm)": _p(pair.wilcoxon_p_holm)}
 

@@ -1,7 +1,5 @@
 """The selected comparison: its progress while it runs, its leaderboard and its charts."""
 
-from pathlib import Path
-
 import pandas as pd
 import streamlit as st
 
@@ -18,6 +16,7 @@ from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.results import Results, mean_and_sd
 from pdrisk.storage.job_folder import UNDER_WAY, Status
 from pdrisk.support.plain_text import csv_bytes, in_markdown
+from pdrisk.ui.caches import held
 from pdrisk.ui.compare.cards import (
     OVERLAYS,
     differences_card,
@@ -180,7 +179,7 @@ _METHOD = (
 
 
 def comparison_view(entry: RunEntry) -> None:
-    comparison = _opened(entry.folder.path)
+    comparison = held(("comparison", entry.folder.path), lambda: Comparison(entry.folder.path))
     plan = comparison.plan
     name_files_after(file_stem(comparison.job))
     design = f"{plan.repeats} splits · {plan.contenders[0].recipe.effort} effort · seed {plan.seed}"
@@ -194,19 +193,10 @@ def comparison_view(entry: RunEntry) -> None:
         _unfinished(comparison, entry.status, event)
 
 
-@st.cache_resource(max_entries=3, show_spinner=False)
-def _opened(path: Path) -> Comparison:
-    return Comparison(path)
-
-
-@st.cache_resource(max_entries=6, show_spinner=False)
-def _final_results(path: Path, event: int, end: str) -> Results:
-    """`end` tells apart the attempts of a comparison whose failures were tried again."""
-    return _opened(path).results(event)
-
-
 def _finished(comparison: Comparison, event: int) -> None:
-    results = _final_results(comparison.folder.path, event, repr(comparison.folder.end()))
+    # The end tells apart the attempts of a comparison whose failures were tried again.
+    key = "results", comparison.folder.path, event, comparison.folder.end()
+    results = held(key, lambda: comparison.results(event))
     verdict_card(results.verdict)
     cut = leaderboard_card(results)
     if results.failures():

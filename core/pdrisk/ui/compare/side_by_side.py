@@ -16,7 +16,7 @@ from pdrisk.storage.cohort_file import outcomes_fingerprint
 from pdrisk.storage.job_folder import JobFolder
 from pdrisk.storage.run import Run
 from pdrisk.support.phrases import percent
-from pdrisk.ui.caches import once
+from pdrisk.ui.caches import held, once
 from pdrisk.ui.compare.cards import (
     OVERLAYS,
     differences_card,
@@ -68,8 +68,12 @@ def runs_view(entries: list[RunEntry]) -> None:
         st.caption("Choose at least two runs.")
         return
     event = chosen_class(run.model.schema.classes)
-    views = [Run(paths[name]).view().model_dump_json() for name in chosen]
-    _draw(_side_by_side(tuple((name, paths[name]) for name in chosen), event, views))
+    runs = {name: Run(paths[name]) for name in chosen}
+    # The views hold the runs' thresholds, which may have been changed since.
+    key = "side by side", event, [(name, one.key, one.view()) for name, one in runs.items()]
+    with st.spinner("Comparing the runs…"):
+        compared = held(key, lambda: SideBySide.of(runs, event))
+    _draw(compared)
 
 
 def _named(entries: list[RunEntry]) -> dict[str, Path]:
@@ -91,12 +95,6 @@ def _rows(folder: JobFolder) -> str:
     with suppress(InputError):
         return once(("rows", folder.path), lambda: outcomes_fingerprint(folder.cohort()))
     return ""
-
-
-@st.cache_resource(max_entries=4, show_spinner="Comparing the runs…")
-def _side_by_side(paths: tuple[tuple[str, Path], ...], event: int, views: list[str]) -> SideBySide:
-    """`views` hold the runs' thresholds, which may have been changed since."""
-    return SideBySide.of({name: Run(path) for name, path in paths}, event)
 
 
 def _draw(runs: SideBySide) -> None:

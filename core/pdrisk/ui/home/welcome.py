@@ -21,7 +21,7 @@ from pdrisk.ui.messages import marked_if_synthetic
 from pdrisk.ui.navigation import SCREENS, go_to, go_to_upload
 from pdrisk.ui.runs import RunEntry, delete_button, listed, rename_button
 from pdrisk.ui.selection import select
-from pdrisk.ui.tour import STEPS, begin_tour
+from pdrisk.ui.tour import STEPS
 from pdrisk.ui.train.live import AUC_HELP, auc_title
 from pdrisk.ui.train.sections import watch
 from pdrisk.ui.widgets import card, preload_charts
@@ -74,8 +74,7 @@ def tour_card() -> None:
     if begun:
         # Untuned, so that the first stop has a model within seconds.
         folder = _start_demo(TOURED, Recipe(optimizer="none", effort="quick"))
-        select(run=folder.name)
-        begin_tour(folder.name)
+        select(run=folder.name, tour=folder.name, tour_step=0)
         go_to(STEPS[0].screen)
 
 

@@ -48,8 +48,10 @@ def _list(run: Run, listed: pd.DataFrame, position: int, decision_rule: Decision
             select(position=int(listed.index[rows[0]]))
 
     patients = run.cohort.patients
-    whose = patients.group if run.cohort.schedule.repeats else np.arange(len(patients))
-    marked = np.flatnonzero(whose[listed.index[:MOST_LISTED]] == whose[position]).tolist()
+    patient_of_row = patients.group if run.cohort.schedule.repeats else np.arange(len(patients))
+    marked = np.flatnonzero(
+        patient_of_row[listed.index[:MOST_LISTED]] == patient_of_row[position]
+    ).tolist()
     st.session_state[_TABLE] = {"selection": {"rows": marked, "columns": [], "cells": []}}
     status = [
         "Trained on" if np.isnan(risk) else decision_rule.flag(risk) for risk in listed["Risk"]

@@ -1,7 +1,8 @@
 """A patient's risk, the model that it comes from, its reasons, and its course over episodes."""
 
+from functools import partial
+
 import numpy as np
-import plotly.graph_objects as go
 import streamlit as st
 
 from pdrisk.charts.over_time import patient_curve_figure
@@ -56,6 +57,7 @@ def _explained(_run: Run, key: str, position: int, event: int) -> tuple[Case, Pa
     return case, case.explanation(event)
 
 
+_MOSTLY_IMPUTED = 0.5  # of a patient's values
 _BAND_COLOURS = {"Low": "blue", "Medium": "yellow", "High": "orange"}
 _SPREAD = (
     "The risk combines several models, each trained on a different share of the patients. This is "
@@ -83,7 +85,8 @@ def risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -
         st.subheader(title, anchor=False)
         words, people = st.columns([5, 4])
         with people:
-            chart(_icons(assessment.of_hundred, assessment.competing_of_hundred), "icons")
+            counts = assessment.of_hundred, assessment.competing_of_hundred
+            chart(once(("icons", counts), lambda: icon_figure(*counts)), "icons")
             if assessment.competing_of_hundred:
                 st.caption(
                     f":red[●] This outcome&emsp;:green[●] {in_markdown(shortened(assessment.competing, 28))}",
@@ -110,23 +113,16 @@ def risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -
                 st.caption(in_markdown("Every class: " + ", ".join(map(" ".join, each)) + "."))
         notes = filter(None, (happened, assessment.source, assessment.filled_in))
         st.caption(in_markdown(" ".join(notes)))
-        if np.mean([one.imputed for one in assessment.explanation.reasons]) > 0.5:
+        if np.mean([one.imputed for one in assessment.explanation.reasons]) > _MOSTLY_IMPUTED:
             st.warning("Most values are missing, so this risk is rough.", icon=":material/warning:")
         say_if_beyond(case)
-        if (
-            doubted := doubt(evaluation_of(chosen.run, decision_rule.event).verdict)
-            if chosen.run
-            else ""
-        ):
+        run = chosen.run
+        if doubted := doubt(evaluation_of(run, decision_rule.event).verdict) if run else "":
             warn_quietly(f"{doubted} See Performance.")
-        download(
-            "Download a one-page summary",
-            lambda: render_patient_summary(assessment, chosen.title, doubted),
-            file_name(
-                "patient-summary", "html"
-            ),  # no identifier: a browser keeps its downloads' names
-            icon=":material/print:",
-        )
+        # The name has no identifier, since a browser keeps its downloads' names.
+        summary = partial(render_patient_summary, assessment, chosen.title, doubted)
+        name = file_name("patient-summary", "html")
+        download("Download a one-page summary", summary, name, icon=":material/print:")
 
 
 def say_if_beyond(case: Case) -> None:
@@ -145,16 +141,9 @@ def reasons_card(assessment: Assessment) -> None:
             caption += r" \* Hatched: the value is missing, and was filled in."
         st.caption(caption)
     if right:
-        with (
-            right,
-            card("How does it grow with time?", "The chance that the event has come by each time."),
-        ):
+        about = "The chance that the event has come by each time."
+        with right, card("How does it grow with time?", about):
             chart(patient_curve_figure(assessment.case, height=420), "patient-curve")
-
-
-@st.cache_resource(max_entries=101, show_spinner=False)
-def _icons(affected: int, competing: int) -> go.Figure:
-    return icon_figure(affected, competing)
 
 
 def timeline_card(run: Run, position: int, assessment: Assessment) -> None:

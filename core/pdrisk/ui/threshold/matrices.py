@@ -46,11 +46,8 @@ def open_cell(evaluation: RunEvaluation, threshold: float, cell: str) -> None:
     st.markdown(f"**{name} at {percent(threshold)}:** {len(rows):,} {unit_of(evaluation)}")
     if len(rows) != getattr(evaluation.at(threshold).whole_counts, cell):
         st.caption("The square's count also stands for those whose follow-up ended too early.")
-    _listed(
-        evaluation,
-        rows[np.argsort(-evaluation.risks.risk[rows], kind="stable")],
-        "patients-in-cell",
-    )
+    highest_first = np.argsort(-evaluation.risks.risk[rows], kind="stable")
+    _listed(evaluation, rows[highest_first], "patients-in-cell")
 
 
 def who_changes_side(evaluation: RunEvaluation, view: View) -> None:

@@ -12,6 +12,7 @@ from pdrisk.evaluate.curves import round_limit
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Run, View
 from pdrisk.ui.messages import errors_shown
+from pdrisk.ui.widgets import section_choice
 from pdrisk.wording.evaluation import unit_of
 
 
@@ -29,15 +30,8 @@ class ThresholdSlider:
 
 def own_threshold(evaluation: RunEvaluation, view: View) -> None:
     ways = _ways(evaluation, evaluation.run.thresholds(view)["own"])
-    with st.container(border=True, horizontal=True, gap="medium", vertical_alignment="center"):
-        name = st.segmented_control(
-            "Set my own threshold by",
-            list(ways),
-            default="Risk",
-            key="own-by",
-            required=True,
-            persist_state="session",
-        )
+    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
+        name = section_choice("Set my own threshold by", ways, "own-by", label_visibility="visible")
         _slider(evaluation.run, view, ways[name], f"own-{name}")
 
 

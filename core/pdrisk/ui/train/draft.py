@@ -20,28 +20,17 @@ class Draft:
     @property
     def recipe(self) -> Recipe:
         model = self.changes.get("model", self.start.model)
-        fields = dict(
-            make_recipe(
-                base=self.start.but(optimizer="none", loss="plain", pca=False, inputs="local"),
-                model=model,
-            )
-        )
-        fields |= {
-            name: getattr(self.start, name)
-            for name in ("optimizer", "preset", "loss", "pca", "inputs")
-        } | self.changes
+        # Not every model accepts these, so the model's defaults are found without them.
+        neutral = {"optimizer": "none", "loss": "plain", "pca": False, "inputs": "local"}
+        fields = dict(make_recipe(base=self.start.but(**neutral), model=model))
+        fields |= {name: getattr(self.start, name) for name in (*neutral, "preset")} | self.changes
         if fields["optimizer"] not in optimizers_for(model):
             fields["optimizer"] = Recipe().optimizer
         if model == "dbn" and fields["scaling"] != "minmax":
             fields["scaling"] = None
         if model == "points":
-            fields |= {
-                "scaling": None,
-                "pca": False,
-                "inputs": "local",
-                "most_variables": fields["most_variables"]
-                and min(fields["most_variables"], MOST_VARIABLES),
-            }
+            most = fields["most_variables"] and min(fields["most_variables"], MOST_VARIABLES)
+            fields |= {"scaling": None, "pca": False, "inputs": "local", "most_variables": most}
         if model == "cox":
             fields["loss"] = "plain"
         if fields["pca"] or not MODELS[model].printable:

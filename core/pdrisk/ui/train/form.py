@@ -22,16 +22,19 @@ from pdrisk.ui.train.sections import watch
 from pdrisk.wording.settings import duration, in_words
 
 
-def bound(field: str) -> dict[str, Any]:
-    """Arguments that tie a widget to one field of the draft."""
-    key = f"recipe-{field}"
-    st.session_state[key] = getattr(draft().recipe, field)
-    return {
-        "key": key,
-        "on_change": lambda: set_draft(draft().changed(**{field: st.session_state[key]})),
-    }
+def bound(field: str, for_none: str | None = None) -> dict[str, Any]:
+    """Arguments that tie a widget to one field of the draft. The option `for_none` stands for None."""
+    key, now = f"recipe-{field}", getattr(draft().recipe, field)
+    st.session_state[key] = for_none if now is None else now
+
+    def change() -> None:
+        chosen = st.session_state[key]
+        set_draft(draft().changed(**{field: None if chosen == for_none else chosen}))
+
+    return {"key": key, "on_change": change}
 
 
+_MOST_VARIABLES_OFFERED = 100
 _RECOMMENDED = "For most cohorts: start here if unsure."
 _NEEDS_EPISODES = "It reads each patient's episodes, and this cohort has none. Add them on Cohort."
 
@@ -110,12 +113,12 @@ def _model_and_optimizer(cohort: Cohort) -> None:
         if not why_unsuited(family, cohort) or name == recipe.model
     ]
     st.selectbox("Model", models, format_func=lambda name: MODELS[name].title, **bound("model"))
-    single = len(cohort.horizons) > 1 and not recipe.learns_hazards(cohort)
-    st.caption(
-        recipe.family.summary + " As chosen, it gives a risk for the first horizon alone." * single
-    )
+    summary = recipe.family.summary
+    if len(cohort.horizons) > 1 and not recipe.learns_hazards(cohort):
+        summary += " As chosen, it gives a risk for the first horizon alone."
+    st.caption(summary)
     if recipe.family.printable and not recipe.pca:
-        most = MOST_VARIABLES if recipe.model == "points" else 100
+        most = MOST_VARIABLES if recipe.model == "points" else _MOST_VARIABLES_OFFERED
         st.number_input(
             "Most variables",
             1,
@@ -189,6 +192,7 @@ SCALINGS = {
     "minmax": "From 0 to 1",
     "capped": "Capped near the 1st and 99th centiles",
 }
+_SCALINGS_OF = {"dbn": [MODELS_OWN, "minmax"], "points": [MODELS_OWN]}
 MISSING = {"impute": "Fill them in", "delete": "Leave those patients out of training"}
 INPUTS = {
     "local": "The patient's values (local)",
@@ -205,6 +209,21 @@ VALIDATIONS = {
     "holdout": "One random share of the patients",
     "centre": "Whole centres",
     "temporal": "The latest patients",
+}
+
+_SELECTIONS = {
+    "dependency_map": (
+        "Drop what adds nothing (dependency map)",
+        "Finds near-duplicates, and groups unrelated to the outcome.",
+    ),
+    "feature_mask": (
+        "Let the optimizer choose (searched mask)",
+        "Each candidate reads its own subset of the variables. It needs an optimizer.",
+    ),
+    "pca": (
+        "Condense them first (PCA)",
+        "Overlapping variables become fewer principal components.",
+    ),
 }
 
 
@@ -225,7 +244,10 @@ def advanced(cohort: Cohort) -> None:
 def _preparing(recipe: Recipe) -> None:
     st.markdown("**Preparing the values**")
     _one_of("Missing values", "missing", MISSING, "Held-out patients are always scored.")
-    _scaling(recipe)
+    scalings = _SCALINGS_OF.get(recipe.model, list(SCALINGS))
+    st.selectbox(
+        "Scaling", scalings, format_func=SCALINGS.__getitem__, **bound("scaling", MODELS_OWN)
+    )
     _one_of(
         "What the model reads",
         "inputs",
@@ -234,56 +256,23 @@ def _preparing(recipe: Recipe) -> None:
     )
 
 
-def _scaling(recipe: Recipe) -> None:
-    def change() -> None:
-        choice = st.session_state["recipe-scaling"]
-        set_draft(draft().changed(scaling=None if choice == MODELS_OWN else choice))
-
-    st.session_state["recipe-scaling"] = recipe.scaling or MODELS_OWN
-    options = {"dbn": [MODELS_OWN, "minmax"], "points": [MODELS_OWN]}.get(
-        recipe.model, list(SCALINGS)
-    )
-    st.selectbox(
-        "Scaling", options, format_func=SCALINGS.__getitem__, key="recipe-scaling", on_change=change
-    )
-
-
 def _selecting() -> None:
     st.markdown("**Choosing the variables**")
-    st.toggle(
-        "Drop what adds nothing (dependency map)",
-        help="Finds near-duplicates, and groups unrelated to the outcome.",
-        wrap=True,
-        **bound("dependency_map"),
-    )
-    st.toggle(
-        "Let the optimizer choose (searched mask)",
-        help="Each candidate reads its own subset of the variables. It needs an optimizer.",
-        wrap=True,
-        **bound("feature_mask"),
-    )
-    st.toggle(
-        "Condense them first (PCA)",
-        help="Overlapping variables become fewer principal components.",
-        wrap=True,
-        **bound("pca"),
-    )
+    for field, (label, help) in _SELECTIONS.items():
+        st.toggle(label, help=help, wrap=True, **bound(field))
 
 
 def _training(recipe: Recipe, cohort: Cohort) -> None:
     st.markdown("**Training and testing**")
     _one_of("Loss", "loss", LOSSES, "Under either, the risks are calibrated afterwards.")
     lacking = {"centre": cohort.centre is None, "temporal": cohort.patients.time is None}
-    _one_of(
-        "Who is held out for testing",
-        "validation",
-        {
-            name: words
-            for name, words in VALIDATIONS.items()
-            if name == recipe.validation or not lacking.get(name)
-        },
-        "The validation. Centres and the latest patients need a centre or a time column.",
-    )
+    offered = {
+        name: words
+        for name, words in VALIDATIONS.items()
+        if name == recipe.validation or not lacking.get(name)
+    }
+    about = "The validation. Centres and the latest patients need a centre or a time column."
+    _one_of("Who is held out for testing", "validation", offered, about)
     population, seed = st.columns(2)
     population.number_input(
         "Population",

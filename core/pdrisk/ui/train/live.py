@@ -1,6 +1,6 @@
 """The selected run: its progress while it trains, and how it ended."""
 
-from pathlib import Path
+from functools import partial
 
 import streamlit as st
 
@@ -10,6 +10,7 @@ from pdrisk.models import MODELS
 from pdrisk.storage.history import History
 from pdrisk.storage.job_folder import UNDER_WAY, JobFolder, Status
 from pdrisk.storage.run import Run
+from pdrisk.ui.caches import held
 from pdrisk.ui.evaluation import evaluation_of
 from pdrisk.ui.messages import job_line
 from pdrisk.ui.navigation import go_to
@@ -30,13 +31,14 @@ AUC_HELP = (
 
 def result_card(run: Run) -> None:
     auc = Estimate.from_json(run.metrics, "auc")
+    metric = partial(estimate_metric, style=".2f", width="content")
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
-        _auc_metric(f"{auc_title(run)} on unseen patients", auc, AUC_HELP)
+        metric(f"{auc_title(run)} on unseen patients", auc, help=AUC_HELP)
         if run.baseline_model in run.metrics:
-            _auc_metric(
+            metric(
                 MODELS[run.baseline_model].title,
                 Estimate.from_json(run.metrics[run.baseline_model], "auc"),
-                "The classical risk score's AUC, on the same patients.",
+                help="The classical risk score's AUC, on the same patients.",
             )
         with st.container(gap="xxsmall"):
             st.markdown(f"**{short_verdict(evaluation_of(run, run.view().event).verdict)}**")
@@ -59,10 +61,6 @@ def blend_card(run: Run) -> None:
             "XGBoost and the random forest are two ways of combining many decision trees.",
         ):
             chart(shares_chart(run.model.shares), "blend-shares")
-
-
-def _auc_metric(label: str, auc: Estimate, help: str) -> None:
-    estimate_metric(label, auc, ".2f", help=help, width="content")
 
 
 def auc_title(run: Run) -> str:
@@ -110,15 +108,9 @@ def _watch(folder: JobFolder, status: Status, curves: LiveCurves) -> None:
 
 
 def _final_curves(folder: JobFolder) -> LiveCurves:
-    end = folder.end()
-    return _curves_until(folder.path, end.seconds) if end else _read_curves(folder)
+    """The end tells apart the attempts of a run that was started again."""
 
+    def read() -> LiveCurves:
+        return LiveCurves(folder.job().recipe, History().update(folder), growing=False)
 
-@st.cache_resource(max_entries=3, show_spinner=False)
-def _curves_until(path: Path, seconds: float) -> LiveCurves:
-    """`seconds` tells apart the attempts of a run that was started again."""
-    return _read_curves(JobFolder(path))
-
-
-def _read_curves(folder: JobFolder) -> LiveCurves:
-    return LiveCurves(folder.job().recipe, History().update(folder), growing=False)
+    return held(("curves", folder.path, end), read) if (end := folder.end()) else read()
