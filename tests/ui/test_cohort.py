@@ -182,7 +182,8 @@ def test_a_word_among_numbers_can_be_given_a_typed_meaning(patients):
     patients.insert(0, "Urine", ["anuric" if row % 4 == 0 else 100 + 7 * row for row in range(200)])
     screen = Screen().upload(patients).click("Confirm").set("A value in it", "anuric")
     screen.widget("Means").options.append("0")  # as typing it does
-    screen.set("Means", "0").click("Read it that way")
+    screen.widget("Means").set_value("0")
+    screen.click("Read it that way")
     assert (stored().patients.frame()["Urine"] == 0).sum() == 50
     assert "Read as '0'" in screen.set("Section", "Values").table("Line")["What was done"].tolist()
 

@@ -190,7 +190,7 @@ def _take_file(upload: Upload, after: Export, spec: FileSpec, table: str) -> Non
         kept = _without_lapsed(upload, after, spec)
         # A cohort that is unconfirmed or broken may be mended by any file.
         if (not table or table in before.files) and _is_usable(upload):
-            gone = _gone(upload, after, spec)
+            gone = _vanished_names(upload, after, spec)
             if lost := [name for role in ROLES if (name := getattr(spec, role)) in gone]:
                 raise InputError(f"It lacks {listed(lost)}, which the stored one has.")
             with suppress(OpenQuestions):
@@ -225,7 +225,7 @@ def _with_tables(spec: FileSpec, names: Sequence[str]) -> FileSpec:
 
 def _without_lapsed(upload: Upload, after: Export, spec: FileSpec) -> FileSpec:
     """Without the answers about columns, tests and variables that the change takes away."""
-    spec = without_columns(spec, _gone(upload, after, spec))
+    spec = without_columns(spec, _vanished_names(upload, after, spec))
     if isinstance(spec, CohortSpec) and spec.exclude:
         try:
             assemble(after, spec)
@@ -236,7 +236,7 @@ def _without_lapsed(upload: Upload, after: Export, spec: FileSpec) -> FileSpec:
     return spec
 
 
-def _gone(upload: Upload, after: Export, spec: FileSpec) -> set[str]:
+def _vanished_names(upload: Upload, after: Export, spec: FileSpec) -> set[str]:
     """What an answer could name in the stored files, and cannot in these."""
     names = _names(stored_export(upload), upload.spec())
     with suppress(InputError):

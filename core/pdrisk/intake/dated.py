@@ -176,12 +176,8 @@ class DatedTable:
         every = np.arange(len(rows))
         both = pc.binary_join_element_wise(cells.at(every), units.at(every), " ")
         blank = matching(cells.texts, MISSING)[cells.codes]
-        return Untyped(
-            Cells.of(pc.if_else(blank, cells.at(every), both)),
-            lines,
-            "",
-            appended_units=(*named.values(),),
-        )
+        cells = Cells.of(pc.if_else(blank, cells.at(every), both))
+        return Untyped(cells, lines, "", appended_units=tuple(named.values()))
 
     @property
     def written(self) -> list[str]:

@@ -93,10 +93,8 @@ def _too_large(name: str) -> InputError:
 
 def _checked_version(archive: zipfile.ZipFile, name: str) -> int:
     sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
-    if (
-        sum(sizes.values()) > MOST_BYTES
-        or sum(sizes.values()) - sizes.get(ARRAYS, 0) > MOST_JSON_BYTES
-    ):
+    total = sum(sizes.values())
+    if total > MOST_BYTES or total - sizes.get(ARRAYS, 0) > MOST_JSON_BYTES:
         raise _too_large(name)
     manifest = json.loads(_entry(archive, MANIFEST))
     if manifest["format"] != "pdrisk-model":

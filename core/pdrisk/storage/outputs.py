@@ -33,11 +33,10 @@ def check_output(out: Path, kind: OutputKind, inputs: Iterable[Path | None] = ()
         except OSError as error:
             raise unwritable(out, error) from error
         in_a_run = any((folder / "job.json").exists() for folder in out.resolve().parents[:2])
-        ours = (
-            _is_untouched_manuscript(out)
-            if kind == "manuscript"
-            else bool(re.match(_BEGINNINGS[kind], start, re.DOTALL))
-        )
+        if kind == "manuscript":
+            ours = _is_untouched_manuscript(out)
+        else:
+            ours = bool(re.match(_BEGINNINGS[kind], start, re.DOTALL))
         if (in_a_run and (kind == "model" or not ours)) or (start and not ours):
             what = "belongs to a run" if in_a_run else f"is not a {kind} that was written here"
             raise InputError(

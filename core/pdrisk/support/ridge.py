@@ -39,9 +39,7 @@ def fit_ridge(
     return weights[:-1], weights[-1] - centre @ weights[:-1]
 
 
-def fit_logistic_ridge(
-    inputs: Floats, event: Floats, weight: Floats, penalty: float, start: Floats | None = None
-) -> Floats:
+def fit_logistic_ridge(inputs: Floats, event: Floats, weight: Floats, penalty: float) -> Floats:
     """The same for a yes or no, by Newton's method: the weights, and last the intercept."""
     design = np.column_stack([inputs, np.ones(len(inputs))])
     penalties = np.append(np.full(inputs.shape[1], penalty), 1e-9)
@@ -50,7 +48,7 @@ def fit_logistic_ridge(
         margin = design @ point
         return weight @ np.logaddexp(0, margin * (1 - 2 * event)) + penalties @ point**2 / 2, margin
 
-    point = np.zeros(len(penalties)) if start is None else start
+    point = np.zeros(len(penalties))
     now, margin = loss(point)
     for _ in range(_MOST_STEPS):
         risk = 1 / (1 + np.exp(-margin.clip(-50, 50)))

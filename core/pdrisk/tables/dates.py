@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pdrisk.support.arrays import Bools, Floats, Ints
+from pdrisk.support.time_units import day_number
 from pdrisk.tables.cells import RivalParses, distinct, matching
 from pdrisk.tables.spellings import fold
 
-_EPOCH = date(1970, 1, 1)
-_EXCEL_EPOCH = (date(1899, 12, 30) - _EPOCH).days
-_STATA_EPOCH = (date(1960, 1, 1) - _EPOCH).days
+_EXCEL_EPOCH = day_number(date(1899, 12, 30))
+_STATA_EPOCH = day_number(date(1960, 1, 1))
 # Excel's numbers for the years 1910 to 2064. Lower ones are more often something else.
 _SERIALS = (3_654, 60_000)
 _PAST_SHARE = 0.95  # of a cohort's dates; the rest may be planned or mistyped
@@ -25,8 +25,8 @@ _YEARS = range(1851, 4000)
 # Without a day, 2301-04 is more likely a code than a month.
 _YEARS_OF_MONTHS = range(1851, 2200)
 # A file's dates were shifted if more than this share of them are after this day.
-_SHIFTED_SHARE, _SHIFTED_AFTER = 0.25, (date(2060, 1, 1) - _EPOCH).days
-_LAST_UNSHIFTED = (date(2100, 1, 1) - _EPOCH).days
+_SHIFTED_SHARE, _SHIFTED_AFTER = 0.25, day_number(date(2060, 1, 1))
+_LAST_UNSHIFTED = day_number(date(2100, 1, 1))
 _LIFETIME = 120 * 365  # days; the widest gap that there can be between births and other dates
 _MOST_MISTYPED = 20  # more days than this, far from the rest, are a column that was not shifted
 _MONTH_NAMES = (
@@ -105,7 +105,7 @@ def from_numbers(numbers: Floats, from_1960: bool = False) -> Floats:
     Day numbers are Excel's, even in a Stata or SAS file if they would otherwise reach the future.
     """
     serial = (numbers >= _SERIALS[0]) & (numbers < _SERIALS[1])
-    past = numbers[serial] + _STATA_EPOCH <= (date.today() - _EPOCH).days
+    past = numbers[serial] + _STATA_EPOCH <= day_number(date.today())
     epoch = _STATA_EPOCH if from_1960 and past.sum() > _PAST_SHARE * len(past) else _EXCEL_EPOCH
     days = np.where(serial, numbers + epoch, np.nan)
     for position in np.flatnonzero((numbers > 1900_00_00) & (numbers < _YEARS.stop * 10_000)):
@@ -150,10 +150,8 @@ def swapped_by_spreadsheet(texts: pa.Array, dates: RivalParses, counts: Ints) ->
         return days
     turned = pc.replace_substring_regex(texts, r"^(\d{4})-(\d\d)-(\d\d)", r"\1-\3-\2")
     days = parse_dates(turned, converted).if_true
-    on_the_first = matching(
-        texts.filter(converted), r"^\d{4}-\d\d-01"
-    ).all()  # only months are known
-    return days * np.nan if on_the_first or np.isnan(days[converted]).any() else days
+    only_months_known = matching(texts.filter(converted), r"^\d{4}-\d\d-01").all()
+    return days * np.nan if only_months_known or np.isnan(days[converted]).any() else days
 
 
 def _day(text: str) -> tuple[float, float]:
@@ -187,7 +185,7 @@ def _days(year: str, month: int, day: int, years: range = _YEARS) -> float:
         # A cohort's dates are in the past: 55 is a birth in 1955.
         full_year += 2000 if 2000 + full_year <= date.today().year + 1 else 1900
     try:
-        return (date(full_year, month, day) - _EPOCH).days if full_year in years else np.nan
+        return day_number(date(full_year, month, day)) if full_year in years else np.nan
     except ValueError:
         return np.nan
 

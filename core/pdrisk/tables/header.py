@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 
 from pdrisk.errors import InputError
 from pdrisk.tables.numbers import is_unit
-from pdrisk.tables.spellings import MISSING, NOT_KNOWN, SODIUM, fold
+from pdrisk.tables.spellings import SODIUM, fold, says_nothing
 
 Row = tuple[str, ...]
 
@@ -59,10 +59,6 @@ def _is_figure(text: str) -> bool:
     return bool(re.match(FIGURE, text))
 
 
-def _says_nothing(text: str) -> bool:
-    return bool(re.match(MISSING, text) or re.match(NOT_KNOWN, text))
-
-
 def _position(head: list[Row], lines: list[int], widths: list[int]) -> int:
     """The first well-filled row, unless a better row of names follows before the data starts."""
     fullest = max(map(_count, head))
@@ -91,7 +87,7 @@ def _is_caption(row: Row) -> bool:
 def _is_names(row: Row) -> bool:
     names = [text for text in row if text]
     odd = sum(
-        _is_figure(text) or is_unit(text.strip("()[]")) or _says_nothing(text) for text in names
+        _is_figure(text) or is_unit(text.strip("()[]")) or says_nothing(text) for text in names
     )
     if sum(bool(re.match(SODIUM, text)) for text in names) == 1:
         odd -= 1
@@ -115,9 +111,9 @@ def _describes(head: list[Row], position: int) -> bool:
             continue
         if _is_figure(text):
             return False
-        below = [each[column] for each in head[position + 1 :] if not _says_nothing(each[column])]
+        below = [each[column] for each in head[position + 1 :] if not says_nothing(each[column])]
         of_figures = sum(map(_is_figure, below)) > len(below) / 2
-        if _says_nothing(text):
+        if says_nothing(text):
             marks += of_figures
         elif of_figures and not re.match(r"[\d.,]+ ?[^\d.,=:^/*]*(/\D*)?$", text):
             words += 1
@@ -142,11 +138,8 @@ def _are_groups(row: Row, width: int) -> bool:
 
 
 def _spread(groups: Row) -> list[str]:
-    return list(accumulate(groups, _or_left))
-
-
-def _or_left(left: str, group: str) -> str:
-    return group or left
+    """A blank takes the heading to its left."""
+    return list(accumulate(groups, lambda left, group: group or left, initial=""))[1:]
 
 
 def _under_groups(groups: Row, names: Row) -> list[str]:

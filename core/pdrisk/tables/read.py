@@ -19,7 +19,7 @@ from pdrisk.tables.frames import frame_body
 from pdrisk.tables.layout import Body, find_body
 from pdrisk.tables.lookup import find_names, value_key
 from pdrisk.tables.source import ReadOptions, Source, check_size
-from pdrisk.tables.statistics_files import is_statistics_file, statistics_body
+from pdrisk.tables.statistics_files import statistics_body, statistics_format
 from pdrisk.tables.table import Column, Table
 from pdrisk.tables.workbook import is_workbook, read_workbook
 
@@ -55,8 +55,8 @@ def read_body(source: Source, reading: ReadOptions) -> Body:
         check_size(source.name, len(source.data))
         if source.frame is not None:
             return frame_body(source.name, source.frame)
-        if is_statistics_file(source):
-            return statistics_body(source, reading.encoding)
+        if kind := statistics_format(source):
+            return statistics_body(source, kind, reading.encoding)
         if is_workbook(source):
             return find_body(source.name, read_workbook(source, sheet))
         return find_body(source.name, read_delimited(source, reading.encoding))

@@ -73,6 +73,10 @@ def fold(text: str) -> str:
     return key.removesuffix(".").rstrip() or key
 
 
+def says_nothing(text: str) -> bool:
+    return bool(re.match(MISSING, text) or re.match(NOT_KNOWN, text))
+
+
 def says_not_recorded(label: str) -> bool:
     """Whether a code's label says only that there is no value, as "9. Unknown/not asked" does."""
     words = re.sub(r"^\W*\d+\W+", "", fold(label).replace("_", " ").replace("n/a", "na"))

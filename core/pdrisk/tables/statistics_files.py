@@ -48,18 +48,12 @@ _XPORT_MEMBER = b"HEADER RECORD*******MEMB"
 _ABOUT_ENCODING = re.compile("character set|requested encoding")
 
 
-def _format_of(source: Source) -> _Format | None:
+def statistics_format(source: Source) -> _Format | None:
     return next((one for one in _FORMATS if re.match(one.signature, source.data)), None)
 
 
-def is_statistics_file(source: Source) -> bool:
-    return _format_of(source) is not None
-
-
-def statistics_body(source: Source, encoding: str | None) -> Body:
+def statistics_body(source: Source, kind: _Format, encoding: str | None) -> Body:
     """Declared missing values are blank, dates are dates, and codes become their labels."""
-    kind = _format_of(source)
-    assert kind
     frame, about = _read(source, kind, encoding)
 
     def cells_of(column: pd.Series) -> Cells:

@@ -1,6 +1,5 @@
 """A statistics file's labels for a column's codes: categories, special values, or "not recorded"."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from itertools import pairwise
@@ -11,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pdrisk.tables.cells import Cells
-from pdrisk.tables.spellings import MISSING, NOT_KNOWN, clean, says_not_recorded
+from pdrisk.tables.spellings import clean, says_not_recorded, says_nothing
 
 # Up to this many codes without a label, on up to this share of the rows, are slips.
 _SLIP_CODES, _SLIP_SHARE = 10, 0.05
@@ -32,11 +31,7 @@ def with_labels(cells: Cells, column: pd.Series, labels: Mapping[Any, str]) -> C
     unlabelled = counts[~counts.index.isin(named)]
     is_category = bool(named) and (not numeric or _are_categories(named, counts, unlabelled))
     if not is_category:
-        labels = unrecorded | {
-            code: text
-            for code, text in labels.items()
-            if re.match(MISSING, text) or re.match(NOT_KNOWN, text)
-        }
+        labels = unrecorded | {code: text for code, text in labels.items() if says_nothing(text)}
     texts = np.array(cells.texts.to_pylist(), object)[cells.codes]
     labelled = column.isin(labels).to_numpy()
     texts[labelled] = column[labelled].map(labels)

@@ -60,12 +60,11 @@ def read_workbook(source: Source, wanted: str | None) -> Grid:
         _show_percentages(rows, source, name)
         _fill_merged(rows, sheet)
     chosen_for_user = wanted is None and len(names) > 1
-    notes = (finding("sheet", sheet=name),)
     return Grid(
         [_cells(column) for column in zip(*rows, strict=True)],
         lines=np.arange(len(rows)) + 1,
         widths=np.array([len(row) for row in rows]),
-        notes=notes if chosen_for_user else (),
+        notes=(finding("sheet", sheet=name),) if chosen_for_user else (),
     )
 
 

@@ -101,11 +101,8 @@ def finished_run() -> Run:
         link("Train", "Watch it learn")
         st.stop()
     if entry.job is not None and entry.status != "finished":
-        dead_end(
-            f"This run has no results: it is marked {entry.status}.",
-            "Train",
-            "See why, and train again",
-        )
+        message = f"This run has no results: it is marked {entry.status}."
+        dead_end(message, "Train", "See why, and train again")
     run = _opened(entry.folder.path)
     st.caption(job_line(run.job, run.folder.given_name()))
     name_files_after(file_stem(run.job))

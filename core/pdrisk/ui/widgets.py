@@ -99,9 +99,13 @@ def estimate_metric(label: str, estimate: Estimate, style: str, **options: Any) 
 
 def section_choice(label: str, sections: Collection[str], key: str, **options: Any) -> str:
     """Like tabs, but the hidden sections' code does not run. The first is the default."""
-    look: dict[str, Any] = {"label_visibility": "collapsed", "persist_state": "session"} | options
-    names = list(sections)
-    return st.segmented_control(label, names, default=names[0], key=key, required=True, **look)
+    look: dict[str, Any] = {
+        "default": next(iter(sections)),
+        "label_visibility": "collapsed",
+    } | options
+    return st.segmented_control(
+        label, list(sections), key=key, required=True, persist_state="session", **look
+    )
 
 
 def class_choice(

@@ -135,12 +135,12 @@ def _value_options(upload: Upload, column: Column) -> None:
     counts = np.bincount(column.codes + 1, minlength=len(column.texts) + 1)[1:]
     values = [column.texts[k] for k in np.argsort(-counts, kind="stable")[:_MOST_VALUES].tolist()]
     first, second, third = st.columns(3, vertical_alignment="bottom")
-    key = f"{upload.key}-{column.name}-{len(column.texts)}"
+    value_key, meaning_key = (f"{field}-{upload.key}-{column.name}" for field in ("value", "means"))
     value = first.selectbox(
         "A value in it",
         values,
         None,
-        key=f"value-{key}",
+        key=value_key,
         placeholder="Choose or type one",
         accept_new_options=True,
     )
@@ -148,7 +148,7 @@ def _value_options(upload: Upload, column: Column) -> None:
         "Means",
         [other for other in values if other != value],
         None,
-        key=f"means-{key}",
+        key=meaning_key,
         placeholder="Not known",
         accept_new_options=True,
         help="Choose another value, or type any, such as 0 for “anuric”. Empty is “not known”.",
@@ -156,7 +156,8 @@ def _value_options(upload: Upload, column: Column) -> None:
     )
 
     def apply() -> None:
-        value, meaning = st.session_state[f"value-{key}"], st.session_state[f"means-{key}"]
+        value, meaning = st.session_state[value_key], st.session_state[meaning_key]
+        st.session_state[value_key] = st.session_state[meaning_key] = None
         if value is None:
             return
         if meaning is None:

@@ -61,24 +61,21 @@ def toolbar(upload: Upload) -> None:
 
 def _files(upload: Upload, uploads: int) -> None:
     key = f"files-{upload.key}-{uploads}"
+    record = upload.record()
     with st.popover("Tables", icon=":material/timeline:", key=key):
-        for name, file in upload.record().files.items():
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.markdown(in_markdown(file.name), width="stretch")
-                if st.button(
-                    "Remove",
-                    key=f"remove-{key}-{name}",
-                    icon=":material/delete:",
-                    help="It deletes the stored copy. The runs stay.",
-                ):
-                    api.remove_table(upload, name)
-                    forget()
-                    st.session_state.uploads = uploads + 1
-                    st.rerun()
+        for name, file in record.files.items():
+            row = st.container(horizontal=True, vertical_alignment="center")
+            row.markdown(in_markdown(file.name), width="stretch")
+            about = "It deletes the stored copy. The runs stay."
+            if row.button("Remove", f"remove-{key}-{name}", about, icon=":material/delete:"):
+                api.remove_table(upload, name)
+                forget()
+                st.session_state.uploads = uploads + 1
+                st.rerun()
         options = {
             "Another dated table": "",
-            **{f"A newer {name}": name for name in upload.record().files},
-            f"A newer {upload.record().name}": None,
+            **{f"A newer {name}": name for name in record.files},
+            f"A newer {record.name}": None,
         }
         table = options[st.selectbox("This file is", options, key=f"purpose-{key}")]
         _uploader("Its file", partial(_with_file, upload, table), upload.key)
