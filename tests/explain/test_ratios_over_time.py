@@ -55,8 +55,8 @@ def test_hazard_ratios_are_a_time_varying_cox_models_at_any_horizon(horizon, gra
     check_against_lifelines(cohort, grain)
     said = ratio_methods(ratios(cohort)).text
     assert "held until the patient's next" in said
-    assert "“Marker, 12-month average”, as repeating the latest result" in said
-    assert "“Months since the start”, as the time scale itself" in said
+    assert "“Marker, 12-month average” was left out, as repeating the latest result" in said
+    assert "“Months since the start” was left out, as the time scale itself" in said
 
 
 def test_so_are_those_of_a_table_of_visits():

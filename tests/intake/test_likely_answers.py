@@ -105,7 +105,8 @@ def test_a_visit_number_needs_no_unit_and_visits_get_averages_and_changes():
     )
     assert names(died(visits, patient="Patient", time="Visit"))[3:] == ["Visits so far"]
     visits["Day"] = visits.pop("Visit") * 150
-    rows = died(visits, patient="Patient", time="Day").patients.frame()
+    patients = died(visits, patient="Patient", time="Day").patients
+    rows = patients.frame().set_index(patients.row).sort_index()
     albumin = visits.groupby("Patient")["Albumin"]
     year = albumin.rolling(3, min_periods=1)
     np.testing.assert_allclose(rows["Albumin, 12-month average"], year.mean())

@@ -109,7 +109,7 @@ def refusals():
     yield frame, {"follow_up": "span", "horizon": 100}, "Nobody was followed"
     yield frame, {"follow_up": "kind", "horizon": 1}, "dates or numbers"
     yield (
-        frame.assign(span=frame["span"].mask(frame.index % 10 == 3, -1)),
+        frame.assign(span=frame["span"].mask(frame.index % 10 == 3, -frame.index)),
         followed,
         "negative on lines 5, 15",
     )

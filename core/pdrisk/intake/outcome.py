@@ -12,7 +12,7 @@ from pdrisk.errors import InputError
 from pdrisk.findings import Answers, ask, finding
 from pdrisk.intake.checks.values import is_code
 from pdrisk.record.outcomes import NO_WORDS, YES_WORDS, Outcomes, default_event, find_level
-from pdrisk.record.spec import BLANK, CohortSpec
+from pdrisk.record.spec import BLANK, NO_REASON, CohortSpec
 from pdrisk.support.arrays import Floats
 from pdrisk.support.phrases import counted, listed
 from pdrisk.tables.lookup import likely_levels, similar_names, value_key
@@ -42,7 +42,7 @@ def settle_event(table: Table, spec: CohortSpec, schema: Schema | None) -> Cohor
     # A later file may lack one of the ways of leaving.
     for meaning in () if schema or spec.endings_settled else ("competing", "event"):
         for value in getattr(spec, meaning):
-            if find_level(outcomes.levels, value) < 0:
+            if find_level((*outcomes.levels, NO_REASON), value) < 0:
                 raise no_such_value(outcomes, value, meaning)
     for place in set(outcomes.event) & set(outcomes.competing):
         raise InputError(

@@ -17,7 +17,7 @@ from pdrisk.charts import theme
 from pdrisk.charts.patient import PERSON_IN_SVG
 from pdrisk.charts.performance import POINTS
 from pdrisk.progress import Progress, silent
-from pdrisk.report.sections import Study
+from pdrisk.report.sections import WriteUp
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Run
 from pdrisk.support.locations import ASSETS
@@ -44,8 +44,8 @@ def template(name: str, **filters: Callable[[Any], str]) -> Template:
 
 def render_report(run: Run, progress: Progress = silent) -> str:
     """At the run's saved class, threshold and bands. `progress` follows the SHAP values."""
-    study = Study(RunEvaluation(run, run.view().event), progress=progress)
-    evaluation = study.evaluation
+    study = WriteUp(RunEvaluation(run, run.view().event), progress=progress)
+    evaluation = write_up.evaluation
     return template("report.html", plot=_plot, csv_link=_csv_link, uncited=uncited).render(
         job=run.job,
         study=words.study_title(run),
@@ -54,8 +54,8 @@ def render_report(run: Run, progress: Progress = silent) -> str:
         event=words.the_event(evaluation),
         how_judged=words.how_judged(evaluation),
         verdict=statements(evaluation.verdict),
-        in_100=words.in_100(evaluation, evaluation.at(study.threshold)),
-        blocks=[(type(block).__name__, block) for block in study.blocks()],
+        in_100=words.in_100(evaluation, evaluation.at(write_up.threshold)),
+        blocks=[(type(block).__name__, block) for block in write_up.blocks()],
         plotly=Markup(get_plotlyjs()),
         config=theme.CONFIG,
     )

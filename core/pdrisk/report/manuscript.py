@@ -15,7 +15,7 @@ from docx.shared import Cm, Pt, RGBColor
 from pdrisk.charts.print import image
 from pdrisk.explain.ratios import Ratios
 from pdrisk.report.blocks import AuthorNote, Block, Heading, Paragraph, PrintFigure, Table
-from pdrisk.report.sections import PRODUCT, Study
+from pdrisk.report.sections import PRODUCT, WriteUp
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.support.phrases import NOT_A_DEVICE
 from pdrisk.wording.evaluation import study_title
@@ -33,7 +33,9 @@ _LONGEST_UNBROKEN = 21  # rows of a table that is kept on one page
 
 def figures(evaluation: RunEvaluation, ratios: Ratios) -> list[PrintFigure]:
     """In the manuscript's order."""
-    return [block for block in Study(evaluation, ratios).blocks() if isinstance(block, PrintFigure)]
+    return [
+        block for block in WriteUp(evaluation, ratios).blocks() if isinstance(block, PrintFigure)
+    ]
 
 
 def figures_zip(each: list[PrintFigure]) -> bytes:
@@ -59,7 +61,7 @@ def manuscript(evaluation: RunEvaluation, ratios: Ratios) -> bytes:
     writer.add(Heading(f"{study_title(run)} of a model for the risk of “{outcome}”", level=0))
     writer.add(Paragraph(" ".join(preface)))
     writer.add(AuthorNote("authors, abstract, background and objectives."))
-    for block in Study(evaluation, ratios).blocks():
+    for block in WriteUp(evaluation, ratios).blocks():
         writer.add(block)
     writer.add(Heading("References", level=1))
     for key, number in writer.cited.items():

@@ -44,7 +44,7 @@ PRODUCT = "PD Risk Studio"
 Blocks = Iterator[Block]
 
 
-class Study:
+class WriteUp:
     """A run at its saved threshold and bands. It is written for a journal if `ratios` are given."""
 
     def __init__(
@@ -65,8 +65,8 @@ class Study:
                     yield from section(self)
 
 
-def _participants(study: Study) -> Blocks:
-    if not study.for_journal:
+def _participants(write_up: WriteUp) -> Blocks:
+    if not write_up.for_journal:
         yield AuthorNote(
             "Title, abstract, the clinical question, and for whom the model is meant.", "1–4"
         )
@@ -78,17 +78,19 @@ def _participants(study: Study) -> Blocks:
     yield AuthorNote(
         "the source of the data, its dates, the setting and centres, and any treatments."
     )
-    yield Paragraph(methods.participant_methods(study.run))
-    for name, reason in study.cohort.findings.kept.items():
+    yield Paragraph(methods.participant_methods(write_up.run))
+    for name, reason in write_up.cohort.findings.kept.items():
         yield AuthorNote(f"why “{name}” was kept, against this finding. {reason}")
 
 
-def _outcome(study: Study) -> Blocks:
-    cohort, horizons = study.cohort, study.run.horizons
-    if study.for_journal:
-        yield from _method(study, methods.outcome_methods(cohort, horizons))
+def _outcome(write_up: WriteUp) -> Blocks:
+    cohort, horizons = write_up.cohort, write_up.run.horizons
+    if write_up.for_journal:
+        yield from _method(write_up, methods.outcome_methods(cohort, horizons))
         return
-    text = f"{words.the_event(study.evaluation)} The question was: {the_question(cohort, horizons)}"
+    text = (
+        f"{words.the_event(write_up.evaluation)} The question was: {the_question(cohort, horizons)}"
+    )
     if column := cohort.spec.follow_up:
         text += (
             f" Follow-up comes from “{column}”. Each prediction uses its own day and earlier only."
@@ -102,56 +104,56 @@ def _outcome(study: Study) -> Blocks:
     )
 
 
-def _methods(study: Study) -> Blocks:
-    for method in methods.model_methods(study.run):
-        yield from _method(study, method)
-    if study.ratios:
-        yield from _method(study, methods.ratio_methods(study.ratios))
+def _methods(write_up: WriteUp) -> Blocks:
+    for method in methods.model_methods(write_up.run):
+        yield from _method(write_up, method)
+    if write_up.ratios:
+        yield from _method(write_up, methods.ratio_methods(write_up.ratios))
 
 
-def _method(study: Study, method: methods.Method) -> Blocks:
+def _method(write_up: WriteUp, method: methods.Method) -> Blocks:
     yield Heading(method.title, method.items)
     yield Paragraph(method.text)
-    if study.for_journal and method.for_the_author:
+    if write_up.for_journal and method.for_the_author:
         yield AuthorNote(method.for_the_author)
 
 
-def _flow(study: Study) -> Blocks:
-    findings, describe = study.cohort.findings, partial(step_text, spec=study.cohort.spec)
-    if study.for_journal:
+def _flow(write_up: WriteUp) -> Blocks:
+    findings, describe = write_up.cohort.findings, partial(step_text, spec=write_up.cohort.spec)
+    if write_up.for_journal:
         yield Heading("Participants")
-        yield Paragraph(results.participants(study.evaluation))
+        yield Paragraph(results.participants(write_up.evaluation))
         yield PrintFigure("flow", "Flow of patients.", flow_chart(findings.flow, describe), 520)
         return
     yield Heading("Flow of patients", "20a, 21")
     yield Paragraph(
-        f"{findings.patients:,} patients were counted. {words.how_judged(study.evaluation)}"
+        f"{findings.patients:,} patients were counted. {words.how_judged(write_up.evaluation)}"
     )
     steps = [(describe(step), f"{step.rows:,}") for step in findings.flow]
     yield Table("flow", pd.DataFrame(steps, columns=["Step", "Rows"]))
 
 
-def _sample_size(study: Study) -> Blocks:
-    if study.for_journal and study.external:
+def _sample_size(write_up: WriteUp) -> Blocks:
+    if write_up.for_journal and write_up.external:
         yield Heading("Sample size")
         yield AuthorNote("why this many patients and events are enough.")
-    elif study.external:
+    elif write_up.external:
         yield AuthorNote(
             "Why this many patients and events are enough to validate the model.", "10"
         )
     else:
         yield Heading("Sample size", "10")
         yield Paragraph(
-            sample_size_methods(study.cohort)
-            if study.for_journal
-            else f"Riley's criteria were applied to the whole cohort. {sample_size_advice_for(study.cohort)}"
+            sample_size_methods(write_up.cohort)
+            if write_up.for_journal
+            else f"Riley's criteria were applied to the whole cohort. {sample_size_advice_for(write_up.cohort)}"
         )
 
 
-def _data_checks(study: Study) -> Blocks:
-    findings = study.cohort.findings
+def _data_checks(write_up: WriteUp) -> Blocks:
+    findings = write_up.cohort.findings
     yield Heading("Data checks", "7")
-    yield Paragraph(methods.data_checks(study.cohort))
+    yield Paragraph(methods.data_checks(write_up.cohort))
     for column, reason in findings.kept.items():
         text = f"The user kept “{column}” as a predictor, against this finding: {reason}"
         yield Paragraph(text, style="caution")
@@ -159,9 +161,9 @@ def _data_checks(study: Study) -> Blocks:
     yield Table("set-aside", pd.DataFrame(findings.set_aside.items(), columns=columns))
 
 
-def _characteristics(study: Study) -> Blocks:
-    cohort, rows = study.cohort, small_cells.characteristics(study.cohort)
-    if study.for_journal:
+def _characteristics(write_up: WriteUp) -> Blocks:
+    cohort, rows = write_up.cohort, small_cells.characteristics(write_up.cohort)
+    if write_up.for_journal:
         when = " at the first prediction" if cohort.spec.every else ""
         caption = (
             f"Characteristics{when}: {TABLE_ONE_KEY} Rows that rest on under five patients, or "
@@ -178,14 +180,14 @@ def _characteristics(study: Study) -> Blocks:
         "a count away, are withheld, as are any that name staff."
     )
     yield Table("characteristics", rows)
-    if study.external:
+    if write_up.external:
         yield Heading("Differences from the training cohort", "16, 20c")
         yield Paragraph(f"{words.CASE_MIX} Small rows are withheld here too.")
-        yield Table("case-mix", small_cells.case_mix(study.run.model.schema, cohort.patients))
+        yield Table("case-mix", small_cells.case_mix(write_up.run.model.schema, cohort.patients))
 
 
-def _associations(study: Study) -> Blocks:
-    ratios = study.ratios
+def _associations(write_up: WriteUp) -> Blocks:
+    ratios = write_up.ratios
     assert ratios is not None
     title, adjustment = publishing.ratio_title(ratios), publishing.adjustment(ratios)
     caption = f"{title}s, for each variable alone and {adjustment}."
@@ -196,8 +198,8 @@ def _associations(study: Study) -> Blocks:
         yield PrintFigure("ratios", caption, forest)
 
 
-def _findings(study: Study) -> Blocks:
-    evaluation = study.evaluation
+def _findings(write_up: WriteUp) -> Blocks:
+    evaluation = write_up.evaluation
     verdict = [str(statement) for statement in statements(evaluation.verdict)]
     verdict += [against_score(name, score) for name, score in evaluation.comparators.items()]
     yield Heading("Performance")
@@ -205,12 +207,12 @@ def _findings(study: Study) -> Blocks:
     yield AuthorNote(f"weigh this reading of the figures, and then delete it. {' '.join(verdict)}")
 
 
-def _threshold(study: Study) -> Blocks:
-    evaluation, view, threshold = study.evaluation, study.view, study.threshold
+def _threshold(write_up: WriteUp) -> Blocks:
+    evaluation, view, threshold = write_up.evaluation, write_up.view, write_up.threshold
     rule, rationale = words.RULE_NAMES[view.rule], words.threshold_rationale(view)
-    if study.for_journal:
+    if write_up.for_journal:
         in_100 = words.in_100(evaluation, evaluation.at(threshold))
-        yield Paragraph(f"{results.threshold(study.run)} {in_100}")
+        yield Paragraph(f"{results.threshold(write_up.run)} {in_100}")
         yield AuthorNote(
             f"what is done for a flagged patient, and why this threshold suits that. {rationale}"
         )
@@ -228,20 +230,20 @@ def _threshold(study: Study) -> Blocks:
         matrices.append(Panel(title, role, "", confusion_figure(result)))
     yield Panels(matrices, per_row=len(matrices))
     yield Table("thresholds", tables.thresholds_table(offered))
-    yield from _consequences(study)
+    yield from _consequences(write_up)
 
 
-def _consequences(study: Study) -> Blocks:
+def _consequences(write_up: WriteUp) -> Blocks:
     """What flagging comes to: by band of risk, under each loss, and for each patient."""
-    evaluation = study.evaluation
+    evaluation = write_up.evaluation
     yield Heading("Risk bands")
-    if study.view.event in study.view.bands:
+    if write_up.view.event in write_up.view.bands:
         yield Paragraph("Set by the user.")
-    elif study.external:
+    elif write_up.external:
         yield Paragraph("They came with the model.")
     else:
         yield Paragraph("The thirds of the risks that the model was calibrated on, rounded.")
-    yield Table("bands", tables.bands_table(evaluation, study.bands))
+    yield Table("bands", tables.bands_table(evaluation, write_up.bands))
     if evaluation.by_loss:
         yield Heading("Plain or weighted loss", "13")
         yield Paragraph(
@@ -250,7 +252,7 @@ def _consequences(study: Study) -> Blocks:
         )
         yield Table("losses", tables.losses_table(evaluation))
         yield Panels(panels.losses_calibration(evaluation))
-    if by_patient := panels.by_patient(evaluation, study.threshold):
+    if by_patient := panels.by_patient(evaluation, write_up.threshold):
         yield Heading("By patient")
         for count in by_patient.counts:
             yield Paragraph(count.caption, lead=f"{count.title}: {count.figure}.")
@@ -261,8 +263,8 @@ def _consequences(study: Study) -> Blocks:
     )
 
 
-def _performance(study: Study) -> Blocks:
-    evaluation, run, threshold = study.evaluation, study.run, study.threshold
+def _performance(write_up: WriteUp) -> Blocks:
+    evaluation, run, threshold = write_up.evaluation, write_up.run, write_up.threshold
     measures = tables.measures_table(evaluation, threshold)
     at = f"at a threshold of {percent(threshold)}."
     horizons = []
@@ -271,12 +273,12 @@ def _performance(study: Study) -> Blocks:
         horizons.append(Table("horizons", tables.horizons_table(run), caption))
     charts = {
         "roc": panels.roc(evaluation, threshold),
-        "calibration": panels.calibration(evaluation, with_score=not study.for_journal),
+        "calibration": panels.calibration(evaluation, with_score=not write_up.for_journal),
         "risk-distributions": panels.distributions(evaluation, threshold),
         "decision-curve": panels.decision(evaluation, threshold),
     }
-    over_time = panels.over_time_panels(evaluation, study.bands)
-    if study.for_journal:
+    over_time = panels.over_time_panels(evaluation, write_up.bands)
+    if write_up.for_journal:
         caption = f"Performance, with 95% intervals. From sensitivity down, {at}"
         yield Table("measures", measures.drop(columns="What it means"), caption)
         yield from horizons
@@ -303,14 +305,14 @@ def _performance(study: Study) -> Blocks:
         yield Panels(panels.against_score(evaluation, threshold, name))
 
 
-def _subgroups(study: Study) -> Blocks:
-    evaluation, cohort = study.evaluation, study.cohort
+def _subgroups(write_up: WriteUp) -> Blocks:
+    evaluation, cohort = write_up.evaluation, write_up.cohort
     when = f" at the patient's first {cohort.row_name}" if cohort.schedule.repeats else ""
     shown = {}
     for column in evaluation.shared_groupings:
         rows = tables.subgroups_table(small_cells.large_groups(evaluation.subgroups(column)))
         shown[column] = Table("subgroups", rows, f"Performance by “{column}”{when}.")
-    if study.for_journal:
+    if write_up.for_journal:
         if filled := [table for table in shown.values() if len(table.rows)]:
             yield Heading("Subgroups")
             yield from filled
@@ -327,19 +329,21 @@ def _subgroups(study: Study) -> Blocks:
             yield Paragraph(text, style="quiet")
 
 
-def _drivers(study: Study) -> Blocks:
-    shap_values = drivers(study.run, study.view.event, default_jobs(), study.progress).reasons
+def _drivers(write_up: WriteUp) -> Blocks:
+    shap_values = drivers(
+        write_up.run, write_up.view.event, default_jobs(), write_up.progress
+    ).reasons
     yield Paragraph(
         f"Mean absolute SHAP values of {len(shap_values.risk)} held-out "
-        f"{words.unit_of(study.evaluation)}, in percentage points of risk. They show what the "
+        f"{words.unit_of(write_up.evaluation)}, in percentage points of risk. They show what the "
         "model leans on, and not what causes the event."
     )
     yield Panels([Panel("", "", "", importance_figure(shap_values))], per_row=1)
 
 
-def _the_model(study: Study) -> Blocks:
-    model, exportable = study.run.model, study.run.job.recipe.family.exportable
-    if not study.for_journal:
+def _the_model(write_up: WriteUp) -> Blocks:
+    model, exportable = write_up.run.model, write_up.run.job.recipe.family.exportable
+    if not write_up.for_journal:
         yield Heading("Using the model", "22, 27a")
         yield Paragraph(publishing.using_the_model(exportable))
         return
@@ -357,9 +361,9 @@ def _the_model(study: Study) -> Blocks:
         yield PrintFigure("nomogram", publishing.nomogram_key(formula), nomogram, 860)
 
 
-def _software(study: Study) -> Blocks:
-    run, job = study.run, study.run.job
-    if study.for_journal:
+def _software(write_up: WriteUp) -> Blocks:
+    run, job = write_up.run, write_up.run.job
+    if write_up.for_journal:
         yield Heading("Software")
         yield Paragraph(methods.software(run, PRODUCT))
         return
@@ -378,13 +382,13 @@ def _software(study: Study) -> Blocks:
     yield Facts(facts)
 
 
-def _discussion(study: Study) -> Blocks:
+def _discussion(write_up: WriteUp) -> Blocks:
     meaning = "the results mean beside earlier studies, their limits, their fairness, and"
     declarations = (
         "approval and consent, funding, conflicts of interest, protocol, registration, sharing of "
         "data and code, and patients' involvement."
     )
-    if study.for_journal:
+    if write_up.for_journal:
         yield AuthorNote(f"what {meaning} how the model would be used in care.")
         yield AuthorNote(f"ethical {declarations}")
     else:
@@ -392,7 +396,7 @@ def _discussion(study: Study) -> Blocks:
         yield AuthorNote(f"What {meaning} the next steps.", "25–27")
 
 
-def _checklist(study: Study) -> Blocks:
+def _checklist(write_up: WriteUp) -> Blocks:
     yield Paragraph(
         "Where this draft addresses the items of TRIPOD+AI [@tripod]. That does not make a study "
         "compliant: go through the checklist itself."

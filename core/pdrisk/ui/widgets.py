@@ -1,7 +1,9 @@
 """Small pieces that several screens share."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -96,16 +98,13 @@ def estimate_metric(label: str, estimate: Estimate, style: str, **options: Any) 
 
 
 def section_choice(label: str, sections: Collection[str], key: str, **options: Any) -> str:
-    """Like tabs, but the hidden sections' code does not run. The label is for screen readers."""
+    """Like tabs, but the hidden sections' code does not run. The first is the default."""
+    look: dict[str, Any] = {
+        "default": next(iter(sections)),
+        "label_visibility": "collapsed",
+    } | options
     return st.segmented_control(
-        label,
-        list(sections),
-        default=next(iter(sections)),
-        key=key,
-        required=True,
-        label_visibility="collapsed",
-        persist_state="session",
-        **options,
+        label, list(sections), key=key, required=True, persist_state="session", **look
     )
 
 
@@ -128,3 +127,17 @@ def class_choice(
         "others together as no event.",
     )
     return st.session_state[key]
+
+
+def told_apart(names: Mapping[str, str], detail: Callable[[str], str]) -> dict[str, str]:
+    """Labels by key. The browser knows an option by its label, so no two may be the same."""
+    uses = Counter(names.values())
+    return {
+        key: name if uses[name] == 1 else f"{name} · {detail(key)}" for key, name in names.items()
+    }
+
+
+def past_date(label: str, key: str, **options: Any) -> date | None:
+    """Empty at first. Streamlit's own would go back only ten years."""
+    options |= {"key": key, "format": "YYYY-MM-DD", "persist_state": "session"}
+    return st.date_input(label, None, date(1970, 1, 1), **options)

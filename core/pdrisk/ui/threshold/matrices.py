@@ -8,6 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from pdrisk import api
 from pdrisk.charts.threshold import CELL_NAMES, confusion_figure
 from pdrisk.evaluate.thresholds import changing_side
 from pdrisk.evaluate.triage import ConfusionCounts, rows_in_cell
@@ -45,11 +46,8 @@ def open_cell(evaluation: RunEvaluation, threshold: float, cell: str) -> None:
     st.markdown(f"**{name} at {percent(threshold)}:** {len(rows):,} {unit_of(evaluation)}")
     if len(rows) != getattr(evaluation.at(threshold).whole_counts, cell):
         st.caption("The square's count also stands for those whose follow-up ended too early.")
-    _listed(
-        evaluation,
-        rows[np.argsort(-evaluation.risks.risk[rows], kind="stable")],
-        "patients-in-cell",
-    )
+    highest_first = np.argsort(-evaluation.risks.risk[rows], kind="stable")
+    _listed(evaluation, rows[highest_first], "patients-in-cell")
 
 
 def who_changes_side(evaluation: RunEvaluation, view: View) -> None:
@@ -172,4 +170,4 @@ def _figure(evaluation: RunEvaluation, threshold: float, per_100: bool) -> go.Fi
 
 def _use(run: Run, rule: Rule) -> None:
     with errors_shown():
-        run.save_view(run.view().but(rule=rule))
+        api.change_view(run, rule=rule)

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import streamlit as st
 
+from pdrisk import api
 from pdrisk.evaluate import thresholds
 from pdrisk.evaluate.curves import round_limit
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Run, View
 from pdrisk.ui.messages import errors_shown
+from pdrisk.ui.widgets import section_choice
 from pdrisk.wording.evaluation import unit_of
 
 
@@ -28,21 +30,14 @@ class ThresholdSlider:
 
 def own_threshold(evaluation: RunEvaluation, view: View) -> None:
     ways = _ways(evaluation, evaluation.run.thresholds(view)["own"])
-    with st.container(border=True, horizontal=True, gap="medium", vertical_alignment="center"):
-        name = st.segmented_control(
-            "Set my own threshold by",
-            list(ways),
-            default="Risk",
-            key="own-by",
-            required=True,
-            persist_state="session",
-        )
+    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
+        name = section_choice("Set my own threshold by", ways, "own-by", label_visibility="visible")
         _slider(evaluation.run, view, ways[name], f"own-{name}")
 
 
 def save_own(run: Run, threshold: float, reason: str) -> None:
     with errors_shown():
-        run.save_view(run.view().with_threshold(threshold, reason))
+        api.set_threshold(run, threshold, reason)
 
 
 def _slider(run: Run, view: View, way: ThresholdSlider, key: str) -> None:
