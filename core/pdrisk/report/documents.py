@@ -44,7 +44,7 @@ def template(name: str, **filters: Callable[[Any], str]) -> Template:
 
 def render_report(run: Run, progress: Progress = silent) -> str:
     """At the run's saved class, threshold and bands. `progress` follows the SHAP values."""
-    study = WriteUp(RunEvaluation(run, run.view().event), progress=progress)
+    write_up = WriteUp(RunEvaluation(run, run.view().event), progress=progress)
     evaluation = write_up.evaluation
     return template("report.html", plot=_plot, csv_link=_csv_link, uncited=uncited).render(
         job=run.job,
