@@ -130,7 +130,7 @@ def choose_sheets(upload: Upload, patients: str | None, dated: Sequence[str]) ->
     export, before = stored_export(upload), upload.spec()
     spec = _with_tables(before, [*dated, *export.files])
     if patients != export.patient_reading(before).sheet:  # the roles were another sheet's columns
-        spec = FileSpec(**{name: getattr(spec, name) for name in FileSpec.model_fields})
+        spec = spec.about_the_file()
     upload.save(_without_lapsed(upload, export, spec.but(reading=spec.reading.but(sheet=patients))))
 
 

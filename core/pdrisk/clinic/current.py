@@ -42,12 +42,9 @@ class Standing:
 class Clinic:
     model: RiskModel
     new: NewPatients
+    record: Record  # with its facts
     findings: Findings
     rows: Ints  # of the record, one for each current patient: their spell, or their latest episode
-
-    @property
-    def record(self) -> Record:
-        return self.new.study.record
 
     @property
     def history(self) -> History:
@@ -68,10 +65,8 @@ class Clinic:
         everyone, withheld = self.new.patients, self.new.withheld[self.rows].copy()
         reasons = {"not_started": ~self.record.spells.at_risk(self.record.now - ago)[self.rows]}
         if schema.schedule is Schedule.ROWS:
-            patients, position = (
-                everyone,
-                _latest_by(everyone, self.rows, day + 0.999 * schema.clock.dated),
-            )
+            end_of_day = day + 0.999 * schema.clock.dated
+            patients, position = everyone, _latest_by(everyone, self.rows, end_of_day)
             reasons = {"no_episode_yet": position < 0}
         else:
             patients, position = everyone.take(self.rows), np.arange(len(self.rows))
@@ -85,9 +80,8 @@ class Clinic:
             reasons["single_prediction"] = waited * schema.clock.days > _STILL_FRESH
             waited = np.zeros_like(waited)
         else:
-            reasons["past_follow_up"] = waited + (
-                schema.horizon or 0
-            ) > self.model.end + SAME_HORIZON * (schema.horizon or 0)
+            reach = self.model.end - (1 - SAME_HORIZON) * (schema.horizon or 0)
+            reasons["past_follow_up"] = waited > reach
         for code, applies in reasons.items():
             withheld[applies & (withheld == "")] = str(finding(code))
         return Standing(self.history.filled(patients), position, waited, withheld)
@@ -154,9 +148,8 @@ def _latest_by(patients: Patients, rows: Ints, day: Floats) -> Ints:
     """For the patient of each of these rows, their latest row by that day, or -1."""
     order = episode_order(patients)
     episodes = Records(moments_of(patients.group, patients.time)[order], order * 1.0)
-    return np.nan_to_num(
-        episodes.known_at(moments_of(patients.group[rows], day), patients.clock).last, nan=-1
-    ).astype(int)
+    known = episodes.known_at(moments_of(patients.group[rows], day), patients.clock)
+    return np.nan_to_num(known.last, nan=-1).astype(int)
 
 
 def current_patients(export: Export, model: RiskModel, spec: CohortSpec) -> Clinic:
@@ -184,8 +177,8 @@ def _clinic(export: Export, model: RiskModel, spec: CohortSpec) -> Clinic:
     current = np.flatnonzero(record.spells.at_risk(record.now))
     if schema.schedule is Schedule.ROWS and len(current):
         current = np.sort(current[latest_rows(patients.take(current))])
-    until = np.where(np.isin(patients.group, patients.group[current]), record.now, -np.inf)
-    study, findings = with_model_facts(new.study, new.joined, schema, until, new.findings)
+    now = replace(patients, time=record.now).take(current)
+    record, findings = with_model_facts(new.study, new.joined, schema, now, new.findings)
     if len(left := np.setdiff1d(patients.group[~record.spells.still_on], patients.group[current])):
         findings = findings.but(notes=(finding("have_left", patients=len(left)), *findings.notes))
-    return Clinic(model, replace(new, study=study, patients=patients), findings, current)
+    return Clinic(model, replace(new, patients=patients), record, findings, current)

@@ -1,5 +1,6 @@
 """A unit at a glance: its time at risk, how its patients leave, and its rates of episodes by year."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -33,9 +34,8 @@ class UnitFigures:
 
     patient_years: float
     leaving: pd.DataFrame  # reason, in all, in the last 12 months
-    rates: dict[
-        str, pd.DataFrame
-    ]  # for each table of episodes: year, episodes, patient_years, rate, low, high
+    # For each table of episodes: year, episodes, patient_years, rate, low, high.
+    rates: dict[str, pd.DataFrame]
 
 
 def unit_figures(export: Export, new: NewPatients) -> UnitFigures | None:
@@ -54,39 +54,31 @@ def unit_figures(export: Export, new: NewPatients) -> UnitFigures | None:
         .sum()
         .sort_values("In all", ascending=False, ignore_index=True)
     )
+    spell = start[rows], stop[rows]
     rates = {
-        dated.name: _rates(
-            Records.of_episodes(dated.moments), patient[rows], start[rows], stop[rows]
-        )
+        dated.name: _rates(Records.of_episodes(dated.moments), patient[rows], *spell)
         for dated, patient in _episode_tables(export, new.joined)
     }
     return UnitFigures(float((stop - start)[rows].sum() / _YEAR), leaving, rates)
 
 
-def _episode_tables(export: Export, joined: Joined) -> list[tuple[DatedTable, Ints]]:
+def _episode_tables(export: Export, joined: Joined) -> Iterator[tuple[DatedTable, Ints]]:
     """The model's own, and any other sheet that is named as one. With each row's patient."""
-    found = [(dated, joined.whose) for dated in joined.dated if dated.of_episodes]
-    used = {
-        joined.spec.reading.sheet,
-        *(joined.spec.options_of(name).sheet or name for name in joined.spec.table),
-    }
+    spec = joined.spec
+    yield from ((dated, joined.whose) for dated in joined.dated if dated.of_episodes)
+    used = {spec.reading.sheet, *(spec.options_of(name).sheet or name for name in spec.table)}
     for sheet in export.sheets:
         if (
             sheet not in used
             and mentions(sheet, "illness")
-            and joined.spec.patient in joined.table.columns
+            and spec.patient in joined.table.columns
         ):
-            register = Register(
-                joined.patients.name, joined.table.columns[str(joined.spec.patient)]
-            )
+            register = Register(joined.patients.name, joined.table.columns[str(spec.patient)])
             with suppress(InputError):
-                found.append(
-                    (
-                        read_dated(export, sheet, joined.spec, register, True),
-                        register.find(register.column),
-                    )
+                yield (
+                    read_dated(export, sheet, spec, register, True),
+                    register.find(register.column),
                 )
-    return found
 
 
 def _rates(episodes: Records, whose: Ints, start: Floats, end: Floats) -> pd.DataFrame:

@@ -20,9 +20,7 @@ NONE_YET = "none yet"  # the last level of an episode's category
 class History:
     """An export's dated tables."""
 
-    records: Mapping[
-        tuple[str, str], Records
-    ]  # by table and column; "" for the episodes themselves
+    records: Mapping[tuple[str, str], Records]  # see `Record.facts`
     whose: Ints  # for each `Patients.row`, the patient as the records number them, or -1
 
     @classmethod
@@ -36,22 +34,18 @@ class History:
 
     def filled(self, patients: Patients) -> Patients:
         """With the variables that come from these tables, as known at each row's time."""
-        values, known = (
-            patients.values.copy(order="F"),
-            cache(lambda key: self.known(key, patients)),
-        )
+        values = patients.values.copy(order="F")
+        known = cache(lambda key: self.known(key, patients))
         for place, variable in enumerate(patients.variables):
-            if (rule := variable.derivation) and (key := (rule.table, rule.column)) in self.records:
-                if variable.kind == "number":
-                    values[:, place] = getattr(known(key), rule.rule)
-                else:
-                    values[:, place] = known(key).last
-                    if variable.levels[-1] == NONE_YET and (rule.table, "") in self.records:
-                        none = (known((rule.table, "")).so_far == 0) & np.isnan(values[:, place])
-                        values[none, place] = len(variable.levels) - 1
-                values[
-                    (self.whose[patients.row] < 0) | np.isnan(np.asarray(patients.time)), place
-                ] = np.nan
+            if not (variable.derivation and variable.table and variable.source in self.records):
+                continue
+            rule = variable.derivation.rule if variable.kind == "number" else "last"
+            column = np.array(getattr(known(variable.source), rule), float)
+            if variable.levels[-1:] == (NONE_YET,) and (variable.table, "") in self.records:
+                none = (known((variable.table, "")).so_far == 0) & np.isnan(column)
+                column[none] = len(variable.levels) - 1
+            unplaced = (self.whose[patients.row] < 0) | np.isnan(np.asarray(patients.time))
+            values[:, place] = np.where(unplaced, np.nan, column)
         return replace(patients, values=np.ascontiguousarray(values))
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from pdrisk.record.clock import Clock
 from pdrisk.support.arrays import Floats, Ints, Texts
 from pdrisk.support.frozen import Frozen
+from pdrisk.tables.lookup import positions_among
 from pdrisk.tables.names import spelling, split_unit
 
 
@@ -75,6 +76,11 @@ class Variable(Frozen):
         unit = self.unit.strip("()")
         return f"{self.bare_name} ({unit})" if unit else self.name
 
+    def recoded(self, values: Floats, levels: Sequence[str]) -> Floats:
+        """A category's values as positions among other levels."""
+        places = np.append(positions_among(self.levels, levels), np.nan)
+        return places[np.nan_to_num(values, nan=-1).astype(int)]
+
     def show(self, value: float) -> str:
         if math.isnan(value):
             return "missing"
@@ -92,15 +98,10 @@ def latest_result_of(average: Variable, variables: Sequence[Variable]) -> int | 
     """For a test's average, the place of its latest result."""
     if average.derivation is None or average.derivation.rule != "average":
         return None
-    return next(
-        (
-            place
-            for place, one in enumerate(variables)
-            if one.source == average.source
-            and (not one.derivation or one.derivation.rule == "latest")
-        ),
-        None,
-    )
+    for place, one in enumerate(variables):
+        if one.source == average.source and (not one.derivation or one.derivation.rule == "latest"):
+            return place
+    return None
 
 
 @dataclass(frozen=True)
@@ -128,15 +129,8 @@ class Patients:
 
     def take(self, rows: Ints) -> Self:
         time = None if self.time is None else self.time[rows]
-        return type(self)(
-            self.variables,
-            self.values[rows],
-            self.row[rows],
-            self.group[rows],
-            self.label[rows],
-            time,
-            self.clock,
-        )
+        taken = {name: getattr(self, name)[rows] for name in ("values", "row", "group", "label")}
+        return replace(self, time=time, **taken)
 
     def without(self, names: Collection[str]) -> Self:
         places = [place for place, v in enumerate(self.variables) if v.name not in names]

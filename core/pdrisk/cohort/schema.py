@@ -11,9 +11,10 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.eligibility import Rule
 from pdrisk.cohort.history import NONE_YET
 from pdrisk.cohort.patients import Variable
+from pdrisk.findings import Answers
 from pdrisk.record.clock import Clock, Horizon, Schedule
 from pdrisk.record.outcomes import find_level
-from pdrisk.record.spec import ENDINGS, CohortSpec, TableOptions, merged
+from pdrisk.record.spec import CohortSpec, FileSpec, TableOptions, merged
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.frozen import Frozen
 from pdrisk.support.time_units import day_number
@@ -24,22 +25,9 @@ FEWEST_PATIENTS = 5  # a category or a value of fewer could point to a person
 MOST_CODES = 7  # a whole number with so few values may be a category's code
 _FEWEST_FOR_CONTINUOUS = 10  # distinct values
 
-_LASTING = (
-    "outcome",
-    *ENDINGS,
-    "patient",
-    "centre",
-    "time",
-    "follow_up",
-    "ignore_follow_up",
-    "table",
-    "episodes",
-    "landmark",
-    "every",
-    "comparator",
-    "people",
-    "private_rules",
-)
+# Answers about one file, or that could identify someone. A model keeps all the others.
+_PASSING = {*FileSpec.model_fields, "horizon", "other_horizon", "after", "exclude", "keep", "only"}
+_LASTING = ({*CohortSpec.model_fields} - _PASSING) | {"table", "episodes"}
 
 
 class Centiles(Frozen):
@@ -66,13 +54,11 @@ def _two_digits(value: float, way: Callable[[float], int]) -> float:
 
 def rounded_out(low: float, high: float) -> tuple[float, float]:
     """Round limits a little beyond the smallest and the largest value, which are a patient's."""
-    rough = (high - low or abs(high) or 1) / 10
-    power = 10.0 ** math.floor(math.log10(rough))
-    step = power * max(size for size in (1, 2, 5) if size * power <= rough * 1.000001)
-    below, above = (
-        (math.ceil(low / step - 1e-9) - 1) * step,
-        (math.floor(high / step + 1e-9) + 1) * step,
-    )
+    tenth = (high - low or abs(high) or 1) / 10
+    power = 10.0 ** math.floor(math.log10(tenth))
+    step = power * max(size for size in (1, 2, 5) if size * power <= tenth * 1.000001)
+    below = (math.ceil(low / step - 1e-9) - 1) * step
+    above = (math.floor(high / step + 1e-9) + 1) * step
     return float(f"{max(below, 0) if low >= 0 else below:.12g}"), float(f"{above:.12g}")
 
 
@@ -80,7 +66,7 @@ def safe_range(values: Floats, group: Ints) -> tuple[float, float]:
     """Of values that are all known. An end is exact only if enough patients share it, as 0 and 1."""
     ends = float(values.min()), float(values.max())
     low, high = (
-        end if len(np.unique(group[values == end])) >= FEWEST_PATIENTS else rounded
+        end if _is_common(values == end, group) else rounded
         for end, rounded in zip(ends, rounded_out(*ends), strict=True)
     )
     return low, high
@@ -152,6 +138,11 @@ def without_people(variable: Variable, spec: CohortSpec) -> Variable:
     return variable.but(levels=(*levels, *variable.levels[len(levels) :]), unnamed=unnamed)
 
 
+def _about_people(spec: CohortSpec) -> list[Answers]:
+    given = spec.given("same", "missing")
+    return [answers for answers in given if set[str](*answers.values()) <= set(spec.people)]
+
+
 class Schema(Frozen):
     variables: tuple[Variable, ...]
     summaries: tuple[VariableSummary, ...]  # one for each variable
@@ -167,9 +158,7 @@ class Schema(Frozen):
     usual_follow_up: float | None  # the median, by which another file's unit of time shows
     row_name: str
     until: float | None  # the date of its cohort's export, or else the end of its last month
-    open_ended: (
-        bool  # in its cohort's export, a blank end meant that the patient was still followed
-    )
+    open_ended: bool  # in that export, a blank end meant that the patient was still followed
     sheet: str | None  # on which the patients were
     events: int  # patients with the event, or in the rarest class
     unused: tuple[str, ...] = ()  # variables that it has no use for, so that no file needs them
@@ -212,9 +201,8 @@ class Schema(Frozen):
         """Without the names of staff, or any rule or rare ending that could identify someone."""
         spec = self.spec
         rules = [rule for rule in spec.only if rule not in spec.private_rules]
-        for answers in spec.given("same", "missing"):
-            if set[str](*answers.values()) <= set(spec.people):
-                spec = spec.without(answers)
+        for answers in _about_people(spec):
+            spec = spec.without(answers)
         common = {
             meaning: [
                 value for value in getattr(spec, meaning) if find_level(self.statuses, value) >= 0
@@ -237,17 +225,13 @@ class Schema(Frozen):
         """With what `shared` withheld, from the cohort of the model's own run."""
         own = _lasting_answers(cohort)
         rules = [rule for rule in own.only if rule in own.private_rules]
-        answers = [
-            one
-            for one in own.given("same", "missing")
-            if set[str](*one.values()) <= set(self.spec.people)
-        ]
+        answers = merged([*_about_people(own), *own.given("censored", "still_on")])
         return self.but(
             variables=[
                 named if names_people(one, self.spec) else one
                 for one, named in zip(self.variables, cohort.patients.variables, strict=True)
             ],
-            spec=self.spec.answered(merged([*answers, *own.given("censored", "still_on")])).but(
+            spec=self.spec.answered(answers).but(
                 only=list(dict.fromkeys([*self.spec.only, *rules])), private_rules=rules
             ),
             rules_withheld=0,
@@ -270,28 +254,18 @@ class Schema(Frozen):
             name for rule in rules if not rule.table for name in (rule.column, rule.plus)
         }
         results = {(rule.table, rule.column) for rule in rules if rule.table}
-        return self.but(
-            unused=[
-                one.name
-                for one in self.variables
-                if one.name not in names
-                and not (
-                    (rule := one.derivation)
-                    and rule.rule == "latest"
-                    and (rule.table, rule.column) in results
-                )
-            ]
-        )
+        for one in self.variables:
+            if one.derivation and one.derivation.rule == "latest" and one.source in results:
+                names.add(one.name)
+        return self.but(unused=[one.name for one in self.variables if one.name not in names])
 
     def steps_in_one_of(self, cohort: Cohort) -> float:
         """From another cohort's clock to this one. Where a unit is not known, the horizons give it."""
         if self.clock.unit and cohort.clock.unit:
             return cohort.clock.days / self.clock.days
-        return (
-            self.horizons[0].length / cohort.horizons[0].length
-            if self.horizons and cohort.horizons
-            else 1.0
-        )
+        if self.horizons and cohort.horizons:
+            return self.horizons[0].length / cohort.horizons[0].length
+        return 1.0
 
 
 def _lasting_answers(cohort: Cohort) -> CohortSpec:

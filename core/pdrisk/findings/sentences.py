@@ -140,8 +140,8 @@ _CELLS: dict[str, str | Callable[..., str]] = {
     "cell_impossible": lambda column, text: (
         f"{column}: {quoted(text)} is impossible, and counts as missing."
     ),
-    "cell_beyond": lambda column, text, limits: (
-        f"{column}: {quoted(text)} is outside the range that the model saw ({' to '.join(limits)})."
+    "cell_beyond": lambda column, text, seen: (
+        f"{column}: {quoted(text)} is outside the range that the model saw ({seen})."
     ),
     "row_without_patient": "The episode's patient is not known.",
     "row_without_time": "The episode has no time.",

@@ -33,7 +33,7 @@ from pdrisk.record.clock import Schedule
 from pdrisk.record.export import Export
 from pdrisk.record.spec import CohortSpec
 from pdrisk.support.phrases import listed
-from pdrisk.tables.lookup import find_names, similar_names
+from pdrisk.tables.lookup import did_you_mean, find_names
 from pdrisk.tables.table import Table
 
 _STRONGEST_LISTED = 10
@@ -62,7 +62,7 @@ def assemble(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
 def _cohort(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
     joined = join(export, spec)
     dated_names = {name for one in joined.dated for name in (*one.written, *one.table.columns)}
-    check_answered_columns(spec.reading, joined.table, {*joined.patients.columns, *dated_names})
+    check_answered_columns(spec, joined.table, {*joined.patients.columns, *dated_names})
     joined = replace(joined, spec=resolve_roles(joined.table, joined.spec, dated_names))
     intake = with_outcomes(joined)
     study, resolver = intake.study, Resolver(intake.study.spec)
@@ -195,10 +195,7 @@ def _check_columns(
         spell_out(columns.profiles, resolver.set_aside, resolver.undoubted(names), outcome)
     )
     if spec.event:
-        event, patient = spells.outcomes.has_event[study.rows], everyone.group[study.rows]
-        follow_up = check_follow_up(
-            columns.profiles, spec, event, patient, resolver.undoubted(names)
-        )
+        follow_up = check_follow_up(study, columns.profiles, resolver.undoubted(names))
         resolver.hear(follow_up.reasons)
         spec = spec.but(ignore_follow_up=follow_up.ignored)
     return spec.answered({"people": [*people, *summaries.people]})
@@ -219,23 +216,13 @@ def _unwanted(
     # Which variables are derived depends on when the predictions are made.
     possible = [*(variable.name for variable in derived), *possible]
     if unknown := [name for name in not_columns if not find_names([name], possible)]:
-        close = [
-            one for name in unknown for one in similar_names(name, [*table.columns, *possible])[:3]
-        ]
-        advice = f"Did you mean {listed(dict.fromkeys(close))}?" if close else "Correct the name."
+        advice = did_you_mean(unknown, [*table.columns, *possible]) or "Correct the name."
         raise UnknownExclusion(
             f"{table.name} has no column or variable {listed(unknown)}. {advice}", unknown
         )
-    rules = {one.name: one.derivation for one in derived if one.derivation and one.table}
-    gone = {
-        (rule.table, rule.column)
-        for name, rule in rules.items()
-        if rule.rule == "latest" and name in unwanted.values()
-    }
-    return [
-        *unwanted.values(),
-        *(name for name, rule in rules.items() if (rule.table, rule.column) in gone),
-    ]
+    excluded = [one for one in derived if one.name in unwanted.values()]
+    gone = {one.source for one in excluded if one.derivation and one.derivation.rule == "latest"}
+    return [one.name for one in derived if one in excluded or one.source in gone]
 
 
 def _worked_out_from(aside: Collection[str], patients: Patients) -> Iterator[Finding]:

@@ -24,7 +24,7 @@ from pdrisk.intake.model_tables import with_model_facts
 from pdrisk.intake.model_values import in_model_terms
 from pdrisk.intake.outcome import check_enough
 from pdrisk.intake.overlap import SeenRows
-from pdrisk.intake.roles import resolve_roles
+from pdrisk.intake.roles import resolve_roles, respelt_answers
 from pdrisk.intake.study import to_score, with_outcomes
 from pdrisk.intake.timing import export_date, settled_horizons
 from pdrisk.record.clock import Schedule
@@ -32,7 +32,6 @@ from pdrisk.record.export import Export
 from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Bools, Floats, Texts
 from pdrisk.support.time_units import as_date, day_number
-from pdrisk.tables.lookup import find_column, find_names
 from pdrisk.tables.table import Column, Table
 
 _FEWEST_TO_JUDGE = 2  # the intervals then say how little so few events show
@@ -70,18 +69,6 @@ class NewPatients:
         for why, rows in reversed(self.study.unpredictable):
             withheld[rows] = str(why)
         return withheld
-
-
-def match_patients(export: Export, schema: Schema, spec: CohortSpec) -> MatchedPatients:
-    """`spec` is the schema's own, with the answers about this file."""
-    return unless_questions(partial(_patients, export, schema), spec)
-
-
-def match_cohort(
-    export: Export, schema: Schema, spec: CohortSpec, seen: SeenRows | None = None
-) -> Cohort:
-    """The same for a file with outcomes, from which the `seen` patients are left out."""
-    return unless_questions(partial(_cohort, export, schema, seen), spec)
 
 
 def read_new_patients(
@@ -124,33 +111,29 @@ def read_new_patients(
     return NewPatients(joined, study, patients, notes, findings)
 
 
+def match_patients(export: Export, schema: Schema, spec: CohortSpec) -> MatchedPatients:
+    """`spec` is the schema's own, with the answers about this file."""
+    return unless_questions(partial(_patients, export, schema), spec)
+
+
 def _patients(export: Export, schema: Schema, spec: CohortSpec) -> MatchedPatients:
     new = read_new_patients(export, schema, spec)
     study, everyone = new.study, new.patients
     rows, wait = study.steps(everyone.row)
     wanted = (wait == 0) | (new.withheld[rows] == "")
     rows, wait = rows[wanted], wait[wanted]
-    patients, findings = later(everyone.take(rows), wait) if wait.any() else everyone, new.findings
-    if schema.tables:
-        until = _last_times(patients, len(everyone))
-        study, findings = with_model_facts(study, new.joined, schema, until, findings)
-        patients = History.of(study.record).filled(patients)
+    patients = later(everyone.take(rows), wait) if wait.any() else everyone
+    record, findings = with_model_facts(study, new.joined, schema, patients, new.findings)
+    patients = History.of(record).filled(patients)
     notes, withheld = new.notes[rows], new.withheld[rows]
     add_note(notes, np.asarray(np.isnan(patients.values).all(axis=1)), str(finding("row_is_empty")))
     notes[withheld != ""] = [
         str(finding("row_no_figure", why=why)) for why in withheld[withheld != ""]
     ]
-    patients = replace(patients, values=np.ascontiguousarray(patients.values))
-    left = ~study.record.spells.still_on[rows]
+    left = ~record.spells.still_on[rows]
     return MatchedPatients(
-        patients, notes, findings, is_synthetic(study.record.table), withheld != "", left
+        patients, notes, findings, is_synthetic(record.table), withheld != "", left
     )
-
-
-def _last_times(predictions: Patients, rows: int) -> Floats:
-    last = np.full(rows, -np.inf)
-    np.fmax.at(last, predictions.row, np.asarray(predictions.time))
-    return last
 
 
 def _with_horizons_reached(cohort: Cohort) -> Cohort:
@@ -170,6 +153,13 @@ def _with_horizons_reached(cohort: Cohort) -> Cohort:
             "have reached the horizon or had the event. Try again with a later export."
         )
     return replace(cohort, horizons=tuple(one for one in cohort.horizons if reached(one.length)))
+
+
+def match_cohort(
+    export: Export, schema: Schema, spec: CohortSpec, seen: SeenRows | None = None
+) -> Cohort:
+    """A file with outcomes, from which the `seen` patients are left out."""
+    return unless_questions(partial(_cohort, export, schema, seen), spec)
 
 
 def _cohort(export: Export, schema: Schema, seen: SeenRows | None, spec: CohortSpec) -> Cohort:
@@ -217,13 +207,7 @@ def _cohort(export: Export, schema: Schema, seen: SeenRows | None, spec: CohortS
         profiles = replace(intake, study=study).profiles
         for variable in schema.variables:
             profiles.pop(variable.name, None)
-        event, patient = (
-            study.record.spells.outcomes.has_event[study.rows],
-            everyone.group[study.rows],
-        )
-        spec = spec.but(
-            ignore_follow_up=check_follow_up(profiles, spec, event, patient, []).ignored
-        )
+        spec = spec.but(ignore_follow_up=check_follow_up(study, profiles, []).ignored)
     findings = cohort.findings.but(
         copies=intake.copies,
         notes=(*notes, *intake.notes, *_mostly_missing(everyone, schema).values()),
@@ -231,11 +215,9 @@ def _cohort(export: Export, schema: Schema, seen: SeenRows | None, spec: CohortS
             study.record.table.take(study.rows), schema.variables, [spec.outcome, spec.follow_up]
         ),
     )
-    if schema.tables:
-        until = _last_times(cohort.patients, len(table))
-        study, findings = with_model_facts(study, joined, schema, until, findings)
-        cohort = replace(cohort, patients=History.of(study.record).filled(cohort.patients))
-    return finished(replace(cohort, spec=spec, findings=findings))
+    record, findings = with_model_facts(study, joined, schema, cohort.patients, findings)
+    patients = History.of(record).filled(cohort.patients)
+    return finished(replace(cohort, patients=patients, spec=spec, findings=findings))
 
 
 def _with_outcome_columns(export: Export, schema: Schema, spec: CohortSpec) -> Joined:
@@ -274,18 +256,9 @@ def _patient_column(table: Table, schema: Schema) -> str | None:
 
 
 def _in_model_terms(joined: Joined, schema: Schema) -> Table:
-    table, spec = joined.table, joined.spec
-    known = {
-        *table.columns,
-        *(one.derivation.column for one in schema.variables if one.derivation and one.table),
-    }
-
-    def spelled(name: str) -> str:
-        return find_names([name], known).get(name) or find_column(table, name).name
-
-    spec = spec.but(
-        units={spelled(name): unit for name, unit in spec.units.items()},
-        real={spelled(name): values for name, values in spec.real.items()},
+    table = joined.table
+    spec = respelt_answers(
+        table, joined.spec, [one.source[1] for one in schema.variables if one.table]
     )
     columns = {
         variable.name: in_model_terms(table, variable, summary, spec)
@@ -334,15 +307,11 @@ def note_cells(
             "cell_beyond": beyond,
         }
     for code, rows in kinds.items():
-        if rows.any():
-            codes, each = np.unique(column.codes[rows], return_inverse=True)
-            facts = (
-                {"limits": [variable.show(summary.low), variable.show(summary.high)]}
-                if code == "cell_beyond"
-                else {}
-            )
-            texts = [
-                str(finding(code, column=variable.label, text=column.texts[k], **facts))
-                for k in codes
-            ]
-            add_note(notes, rows, np.array(texts, object)[each])
+        if not rows.any():
+            continue
+        codes, each = np.unique(column.codes[rows], return_inverse=True)
+        facts = {"column": variable.label}
+        if code == "cell_beyond":
+            facts["seen"] = f"{variable.show(summary.low)} to {variable.show(summary.high)}"
+        texts = [str(finding(code, text=column.texts[k], **facts)) for k in codes]
+        add_note(notes, rows, np.array(texts, object)[each])

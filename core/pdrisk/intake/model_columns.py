@@ -23,7 +23,7 @@ from pdrisk.record.clock import Schedule
 from pdrisk.record.export import Export, reading_table
 from pdrisk.record.spec import CohortSpec
 from pdrisk.support.phrases import listed
-from pdrisk.tables.lookup import find_names, similar_names
+from pdrisk.tables.lookup import did_you_mean, find_names, similar_names
 from pdrisk.tables.names import spelling, split_unit
 from pdrisk.tables.read import read_body, read_table
 from pdrisk.tables.source import ColumnKind, Source
@@ -137,11 +137,8 @@ def _check_answered(schema: Schema, spec: CohortSpec, written: Iterable[str]) ->
         ([*reading.kinds, *reading.missing, *reading.same], {*ours, *written}),
     ):
         for name in (name for name in names if not find_names([name], known)):
-            close = similar_names(name, ours)[:3]
-            raise InputError(
-                f"The model has no column {name!r}. "
-                + (f"Did you mean {listed(close)}?" if close else "Give the model's name for it.")
-            )
+            advice = did_you_mean([name], ours) or "Give the model's name for it."
+            raise InputError(f"The model has no column {name!r}. {advice}")
 
 
 def under_model_name(column: Column, written: str) -> Column:

@@ -33,26 +33,24 @@ from pdrisk.intake.variables import variable_of
 from pdrisk.record.dated import DatedTable
 from pdrisk.record.facts import Records
 from pdrisk.record.record import Record
-from pdrisk.support.arrays import Bools, Floats
+from pdrisk.support.arrays import Bools
 from pdrisk.tables.lookup import find_names
+from pdrisk.tables.table import Column
 
 
 def with_model_facts(
-    study: Study, joined: Joined, schema: Schema, until: Floats, findings: Findings
-) -> tuple[Study, Findings]:
-    """`until` is the time of each row's last prediction."""
+    study: Study, joined: Joined, schema: Schema, predictions: Patients, findings: Findings
+) -> tuple[Record, Findings]:
+    """The record with the facts that the model reads, up to each patient's last prediction."""
     records, series, notes = {}, list[Series](), []
     for dated in joined.dated:
         if dated.of_episodes:
             records[dated.name, ""] = Records.of_episodes(dated.moments)
-        for one, whole, baseline in _series(
-            joined, dated, schema, rows_in_use(dated, joined.whose, until)
-        ):
-            if (
-                baseline in joined.table.columns
-                and not joined.table.columns[baseline].missing.all()
-            ):
-                merged = _with_baseline(joined, one, whole, baseline, study.record)
+        in_use = rows_in_use(dated, joined.whose, predictions)
+        for one, whole, baseline in _series(joined, dated, schema, in_use):
+            column = joined.table.columns.get(baseline)
+            if column and not column.missing.all():
+                merged = _with_baseline(study, one, whole, column)
                 if merged is None:
                     notes.append(finding("baseline_unused", column=baseline, table=dated.name))
                 one = merged or one
@@ -67,7 +65,7 @@ def with_model_facts(
         tables=[table_flow(study, one) for one in joined.dated],
     )
     record = replace(study.record, facts=records | {one.key: one.records for one in series})
-    return replace(study, record=record), with_table_cells(findings, series)
+    return record, with_table_cells(findings, series)
 
 
 def _series(
@@ -101,24 +99,18 @@ def _series(
         yield Series.of(dated, own, variable), Series.of(dated, whole, variable), baseline
 
 
-def _with_baseline(
-    joined: Joined, series: Series, whole: Series, name: str, record: Record
-) -> Series | None:
+def _with_baseline(study: Study, series: Series, whole: Series, column: Column) -> Series | None:
     """None if this export overwrites the column, or has it on another scale."""
-    column = as_meant(joined.table, joined.table.columns[name], joined.spec).settled()
-    variable = variable_of(ColumnProfile.of(column), joined.spec.units.get(name))[0]
-    values, rows = values_of(column, variable), np.arange(len(joined.table))
-    alone = Patients(
-        (variable,),
-        values[:, None],
-        rows,
-        rows,
-        rows.astype(object),
-        record.spells.start,
-        record.spells.clock,
+    record, spec = study.record, study.spec
+    column = as_meant(record.table, column, spec).settled()
+    variable = variable_of(ColumnProfile.of(column), spec.units.get(column.name))[0]
+    values = values_of(column, variable)
+    alone = replace(
+        study.everyone, variables=(variable,), values=values[:, None], time=record.spells.start
     )
+    results = {whole.key: (whole.variable, whole.records)}
     if variable.kind != series.variable.kind or overwritten(
-        alone, joined.whose, None, {whole.key: (whole.variable, whole.records)}
+        alone, record.registered, None, results
     ):
         return None
     return series.with_baseline(variable, values, start_moments(record))

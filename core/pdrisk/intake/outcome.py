@@ -48,9 +48,8 @@ def settle_event(table: Table, spec: CohortSpec, schema: Schema | None) -> Cohor
         raise InputError(
             f"{outcomes.levels[place]!r} is given as both the event and a competing event. Choose one."
         )
-    named = [*spec.event, *spec.competing, *spec.censored, *spec.still_on]
     if not (spec.follow_up and spec.endings_settled):
-        others = [level for level in outcomes.levels if find_level(tuple(named), level) < 0]
+        others = [level for level in outcomes.levels if find_level(tuple(spec.endings), level) < 0]
         _ask_about_unknowns(column.name, others, outcomes.levels, spec)
     if spec.event or (spec.follow_up is None and len(outcomes.levels) > 2):
         return spec.but(event=[_as_spelt(outcomes, value) for value in spec.event])
@@ -99,10 +98,8 @@ def _check_as_trained(outcomes: Outcomes, schema: Schema, spec: CohortSpec) -> N
             continue
         about = finding("ask_level", column=name, value=level, levels=ours)
         if len(theirs) == len(ours) == 2:  # either may be the event
-            event_first, likeliest = (
-                sorted(ours, key=lambda one: one not in event),
-                likely_events(outcomes),
-            )
+            event_first = sorted(ours, key=lambda one: one not in event)
+            likeliest = likely_events(outcomes)
             pairings = (
                 dict(zip(order, event_first, strict=True)) for order in (likeliest, likeliest[::-1])
             )

@@ -13,7 +13,7 @@ from pdrisk.tables.table import Table
 
 ROLES = ("outcome", "patient", "centre", "time", "follow_up")
 
-_BY_COLUMN = ("exclude", "keep", "units", "real", "kinds", "missing", "same")
+_BY_COLUMN = ("exclude", "keep", "people", "units", "real", "kinds", "missing", "same")
 
 
 def resolve_roles(table: Table, spec: CohortSpec, dated: Collection[str] = ()) -> CohortSpec:
@@ -22,36 +22,36 @@ def resolve_roles(table: Table, spec: CohortSpec, dated: Collection[str] = ()) -
     def spelled(name: str) -> str:
         return find_column(table, name).name
 
-    def anywhere(name: str) -> str:
-        return find_names([name], {*table.columns, *dated}).get(name) or spelled(name)
+    def if_known(name: str) -> str:
+        """A derived variable may be named too, so unknown names are refused later."""
+        return find_names([name], {*table.columns, *dated}).get(name, name)
 
-    spec = spec.but(
+    spec = respelt_answers(table, spec, dated).but(
         **{role: spelled(name) for role in ROLES if (name := getattr(spec, role)) is not None},
-        # A derived variable may be excluded too, so unknown names are refused later.
-        exclude=tuple(
-            find_names([name], {*table.columns, *dated}).get(name, name) for name in spec.exclude
-        ),
-        keep=tuple(map(anywhere, spec.keep)),
-        people=tuple(
-            find_names([name], {*table.columns, *dated}).get(name, name) for name in spec.people
-        ),
+        exclude=tuple(map(if_known, spec.exclude)),
+        people=tuple(map(if_known, spec.people)),
         comparator=tuple(map(spelled, spec.comparator)),
         only=[
-            str(
-                replace(
-                    rule,
-                    column=find_names([rule.column], table.columns).get(rule.column, rule.column),
-                )
-            )
-            for rule in map(Rule.parsed, spec.only)
+            str(replace(rule, column=if_known(rule.column))) for rule in map(Rule.parsed, spec.only)
         ],
         ignore_follow_up=spec.ignore_follow_up and spec.follow_up is None,
-        units={anywhere(name): unit for name, unit in spec.units.items()},
-        real={anywhere(name): values for name, values in spec.real.items()},
     )
     _check_follow_up(spec)
     _check_kept(spec)
     return spec
+
+
+def respelt_answers(table: Table, spec: CohortSpec, dated: Collection[str]) -> CohortSpec:
+    def spelled(name: str) -> str:
+        return (
+            find_names([name], {*table.columns, *dated}).get(name) or find_column(table, name).name
+        )
+
+    return spec.but(
+        keep=tuple(map(spelled, spec.keep)),
+        units={spelled(name): unit for name, unit in spec.units.items()},
+        real={spelled(name): values for name, values in spec.real.items()},
+    )
 
 
 def role_columns(spec: CohortSpec) -> dict[str, str]:
@@ -93,9 +93,9 @@ def _check_kept(spec: CohortSpec) -> None:
             )
 
 
-def check_answered_columns(reading: ReadOptions, table: Table, others: Collection[str]) -> None:
+def check_answered_columns(spec: CohortSpec, table: Table, others: Collection[str]) -> None:
     """An answer under a misspelt name would be passed over in silence."""
-    answered = [*reading.kinds, *reading.missing, *reading.same]
+    answered = [*spec.reading.kinds, *spec.reading.missing, *spec.reading.same, *spec.people]
     if unknown := [name for name in answered if not find_names([name], {*table.columns, *others})]:
         raise no_such_columns(unknown, table)
 
@@ -115,15 +115,11 @@ def with_roles(before: FileSpec, roles: Answers, names: Collection[str]) -> Coho
 
     A column that was brought back is checked again when the outcome changes.
     """
-    spec = CohortSpec.checked(
-        {name: one for name, one in before if name in FileSpec.model_fields} | roles
-    )
+    spec = CohortSpec.checked(dict(before.about_the_file()) | roles)
     columns = set(names)
     if isinstance(before, CohortSpec):
-        taken, same_outcome = (
-            (spec.outcome, spec.patient, spec.follow_up),
-            spec.outcome == before.outcome,
-        )
+        taken = (spec.outcome, spec.patient, spec.follow_up)
+        same_outcome = spec.outcome == before.outcome
         spec = spec.but(
             exclude=[name for name in before.exclude if name not in taken],
             keep=[name for name in before.keep if same_outcome and name not in taken],
@@ -131,35 +127,22 @@ def with_roles(before: FileSpec, roles: Answers, names: Collection[str]) -> Coho
         )
         if spec.table or (spec.time and (before.patient, before.time) == (spec.patient, spec.time)):
             columns |= set(spec.exclude)  # the same variables are derived
-    if any(one.get("test") != "" for one in map(dict, map(spec.options_of, spec.table))):
-        columns |= {
-            *spec.units,
-            *spec.real,
-            *spec.reading.kinds,
-            *spec.reading.missing,
-            *spec.reading.same,
-        }  # they may name tests
-    named = {name for answers in spec.given(*_BY_COLUMN) for name in set[str](*answers.values())}
+    if any(spec.options_of(table).test != "" for table in spec.table):  # answers may name tests
+        columns |= _columns_named(spec, "units", "real", "kinds", "missing", "same")
+    named = _columns_named(spec, *_BY_COLUMN)
     return CohortSpec.checked(dict(without_columns(spec, named - set(find_names(named, columns)))))
+
+
+def _columns_named(spec: FileSpec, *fields: str) -> set[str]:
+    return {name for answers in spec.given(*fields) for name in set[str](*answers.values())}
 
 
 def without_columns(spec: FileSpec, gone: Collection[str]) -> FileSpec:
     """Without the answers and the roles of columns that the cohort no longer has."""
-    if isinstance(spec, CohortSpec):
-        lost = {role: None for role in ROLES if getattr(spec, role) in gone}
-        if "outcome" in lost:
-            spec = FileSpec(**{name: getattr(spec, name) for name in FileSpec.model_fields})
-        else:
-            spec = spec.but(
-                **lost,
-                **(
-                    dict.fromkeys(
-                        ("horizon", "competing", "censored", "still_on", "landmark", "every")
-                    )
-                    if "follow_up" in lost
-                    else {}
-                ),
-            )
+    lost = dict.fromkeys(role for role in ROLES if getattr(spec, role, None) in gone)
+    if "follow_up" in lost:
+        lost |= dict.fromkeys(("horizon", "competing", "censored", "still_on", "landmark", "every"))
+    spec = spec.about_the_file() if "outcome" in lost else spec.but(**lost)
     for answers in spec.given(*_BY_COLUMN):
         if set[str](*answers.values()) <= set(gone):
             spec = spec.without(answers)

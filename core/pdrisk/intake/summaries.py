@@ -66,9 +66,7 @@ class Series:
         """With a patient table's column as the first result. None if it is not on the same scale."""
         own = self.variable
         if own.kind == "category":
-            values = np.append(positions_among(variable.levels, own.levels), np.nan)[
-                np.nan_to_num(values, nan=-1).astype(int)
-            ]
+            values = variable.recoded(values, own.levels)
         elif (concept := dictionary().concepts.get(own.concept)) and {
             own.unit,
             variable.unit,
@@ -84,11 +82,10 @@ class Series:
         )
 
 
-def rows_in_use(dated: DatedTable, whose: Ints, time: Floats) -> Bools:
+def rows_in_use(dated: DatedTable, registered: Ints, predictions: Patients) -> Bools:
     """Up to their patient's last prediction. Later rows play no part, not even in the checks."""
-    last = np.full(max(whose.max(initial=0), dated.whose.max(initial=0)) + 2, -np.inf)
-    np.fmax.at(last, whose[whose >= 0], time[whose >= 0])
-    return dated.time <= last[dated.whose]
+    last = pd.Series(predictions.time).groupby(registered[predictions.row]).max()
+    return dated.time <= last.drop(-1, errors="ignore").reindex(dated.whose).to_numpy()
 
 
 def start_moments(record: Record) -> np.ndarray:
@@ -153,7 +150,7 @@ class Summaries:
     def of(cls, joined: Joined, resolver: Resolver, predictions: Patients) -> "Summaries":
         found = cls(joined)
         for dated in joined.dated:
-            in_use = rows_in_use(dated, joined.whose[predictions.row], np.asarray(predictions.time))
+            in_use = rows_in_use(dated, joined.whose, predictions)
             if dated.of_episodes:
                 found.whole[dated.name, ""] = None, Records.of_episodes(dated.moments)
             for recorded in dated.recorded(

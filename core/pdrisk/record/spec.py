@@ -119,6 +119,10 @@ class FileSpec(Frozen):
                 del fields[name]
         return self._from_flat(fields)
 
+    def about_the_file(self) -> "FileSpec":
+        """Without any roles."""
+        return FileSpec(**{name: getattr(self, name) for name in FileSpec.model_fields})
+
     def is_real(self, column: str, value: str) -> bool:
         return value_key(value) in map(value_key, self.real.get(column, ()))
 

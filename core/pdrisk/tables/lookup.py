@@ -38,13 +38,14 @@ def similar_names(name: str, names: Iterable[str], cutoff: float = 0.6) -> list[
     return [folded[key] for key in difflib.get_close_matches(fold(name), folded, 200, cutoff)]
 
 
+def did_you_mean(wanted: Collection[str], names: Collection[str]) -> str:
+    """Empty if nothing is close."""
+    close = dict.fromkeys(other for name in wanted for other in similar_names(name, names)[:3])
+    return f"Did you mean {listed(close)}?" if close else ""
+
+
 def no_such_columns(wanted: Collection[str], table: Table) -> InputError:
-    close = [other for name in wanted for other in similar_names(name, table.columns)[:3]]
-    advice = (
-        f"Did you mean {listed(dict.fromkeys(close))}?"
-        if close
-        else f"Its columns are {listed(table.columns, most=20)}."
-    )
+    advice = did_you_mean(wanted, table.columns) or f"Its columns are {listed(table.columns, 20)}."
     return InputError(f"{table.name} has no column {listed(wanted, most=20)}. {advice}")
 
 

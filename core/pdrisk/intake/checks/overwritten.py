@@ -9,7 +9,6 @@ from pdrisk.findings import Finding, finding
 from pdrisk.intake.checks.association import rank_correlations
 from pdrisk.record.facts import Records, moments_of
 from pdrisk.support.arrays import Floats, Ints
-from pdrisk.tables.lookup import positions_among
 
 _CLOSE = 0.9  # as a rank correlation
 _MOST_PATIENTS = 1500
@@ -36,32 +35,20 @@ def overwritten(
         )
         if variable is None:
             since = ever.so_far - then.so_far
-            rate = since / np.maximum(
-                np.ones(len(rows)) if duration is None else duration[rows], 1e-9
-            )
-            before, later = (
-                then.so_far * 1.0,
-                [ever.so_far * 1.0, np.minimum(ever.so_far, 1.0), rate],
-            )
+            rate = since if duration is None else since / np.maximum(duration[rows], 1e-9)
+            counts = [ever.so_far * 1.0, np.minimum(ever.so_far, 1.0), rate * 1.0]
+            found = _in_step(patients, then.so_far * 1.0, counts)
         else:
-            sums = np.append(0, np.cumsum(records.values))
             first = np.searchsorted(records.moments.real, whose)
             opening = np.where(ever.so_far > 0, np.append(records.values, np.nan)[first], np.nan)
-            before = np.where(
-                np.isnan(then.last), np.nan if (table, "") in tables else opening, then.last
-            )
-            later = [
-                ever.last,
-                np.where(ever.so_far > 0, sums[first + ever.so_far] - sums[first], np.nan)
-                / np.maximum(ever.so_far, 1),
-            ]
+            at_start = np.nan if (table, "") in tables else opening
+            before = np.where(np.isnan(then.last), at_start, then.last)
             if variable.kind == "category":
-                later = [ever.last, opening]
-        found = (
-            _same_levels(patients, variable, before, later)
-            if variable and variable.kind == "category"
-            else _in_step(patients, before, later)
-        )
+                found = _same_levels(patients, variable, before, [ever.last, opening])
+            else:
+                sums = np.append(0, np.cumsum(records.values))
+                total = np.where(ever.so_far > 0, sums[first + ever.so_far] - sums[first], np.nan)
+                found = _in_step(patients, before, [ever.last, total / np.maximum(ever.so_far, 1)])
         for name in found:
             reasons.setdefault(name, finding("overwritten", table=table, column=column))
     return reasons
@@ -79,9 +66,7 @@ def _same_levels(
 ) -> Iterator[str]:
     for variable, values in patients.columns():
         if variable.kind == "category":
-            theirs = np.append(positions_among(variable.levels, dated.levels), np.nan)[
-                np.nan_to_num(values, nan=-1).astype(int)
-            ]
+            theirs = variable.recoded(values, dated.levels)
             changed = [~np.isnan(one) & (one != before) for one in later]
             if any(
                 rows.sum() >= 10 and (theirs == one)[rows].mean() > 0.8

@@ -13,6 +13,7 @@ import pandas as pd
 
 from pdrisk.clinical.dictionary import look_up
 from pdrisk.clinical.lexicon import TIME, mentions, says_only
+from pdrisk.cohort.assemble import Study
 from pdrisk.cohort.survival import FollowUp
 from pdrisk.findings import Answers, Finding, ask, finding
 from pdrisk.intake.checks.association import coded, ordered_auc
@@ -45,13 +46,11 @@ class FollowUpCheck:
 
 
 def check_follow_up(
-    profiles: Mapping[str, ColumnProfile],
-    spec: CohortSpec,
-    event: Bools,
-    group: Ints,
-    predictors: Collection[str],
+    study: Study, profiles: Mapping[str, ColumnProfile], predictors: Collection[str]
 ) -> FollowUpCheck:
     """Raises a question unless the spec has settled it. `predictors` are not set aside so far."""
+    spec, group = study.spec, study.everyone.group[study.rows]
+    event = study.record.spells.outcomes.has_event[study.rows]
     durations = [
         name
         for name in predictors
