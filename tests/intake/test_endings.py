@@ -132,3 +132,45 @@ def test_a_rare_ending_stays_at_home(tmp_path):
         assert "Oslo" not in json.dumps(json.loads(archive.read("model.json")))
     assert len(list_of(tmp_path / "run", people, BLOODS)) == CURRENT.sum()
     assert len(asked(list_of, tmp_path / "model.pdrisk", people, BLOODS)) == 1
+
+
+@pytest.mark.parametrize("as_duration", [False, True])
+def test_a_blank_reason_beside_a_last_seen_date_loses_no_survivor(clean, as_duration):
+    people = with_fate(CURRENT, None).fillna({"Finished": TODAY})
+    roles = {"time_unit": "days"} if as_duration else {}
+    if as_duration:
+        people["Finished"] = (people["Finished"] - people["Began"]).dt.days
+    [question] = asked(cohort_of, people, BLOODS, **roles)
+    assert question.likely == {"still_on": ["(no reason)"]}
+    cohort = cohort_of(people, BLOODS, **roles | question.likely)
+    np.testing.assert_allclose(cohort.weight, clean.weight)
+
+
+@pytest.mark.parametrize("later_by", [-30, 0, 30, 4000])
+def test_no_open_row_outlasts_a_death_with_one_prediction_either(tmp_path, later_by):
+    rows = some(DEAD & (PEOPLE["Finished"] - PEOPLE["Began"]).between(60 * DAY, 200 * DAY), 8)
+    began = (PEOPLE["Began"] + later_by * DAY).clip(upper=TODAY)
+    people = pd.concat(
+        [PEOPLE, PEOPLE.assign(Began=began, Finished=pd.NaT, Fate="Dialysing")[rows]]
+    )
+    cohort = api.read_cohort(people, **ROLES | {"every": None})
+    assert len(cohort) == len(PEOPLE)
+    run = api.train(cohort, tmp_path / "run", model="cox", optimizer="none", jobs=1)
+    assert len(api.clinic(run, people, followed_until=TODAY.date(), reasons=False)) == CURRENT.sum()
+
+
+def test_the_list_asks_for_a_renamed_end_and_reason(other_unit_run):
+    people = PEOPLE.rename(columns={"Finished": "Fin", "Fate": "Motif"})
+    found = asked(list_of, other_unit_run, people, BLOODS)
+    assert found[0].likely == {"columns": {"Fate": "Motif"}}
+    assert (
+        len(list_of(other_unit_run, people, BLOODS, columns={"Fate": "Motif", "Finished": "Fin"}))
+        == CURRENT.sum()
+    )
+    current = PEOPLE[CURRENT].drop(columns=["Finished", "Fate"])
+    assert len(list_of(other_unit_run, current, BLOODS)) == CURRENT.sum()
+
+
+def test_a_kind_of_the_event_is_not_censored_unasked():
+    [question] = asked(cohort_of, with_fate(some(DEAD, 12), "Deceased - sepsis"), BLOODS)
+    assert question.finding.facts["value"] == "Deceased - sepsis"

@@ -128,3 +128,36 @@ def test_a_99_is_asked_about_only_where_it_stands_out():
 def test_a_misspelt_value_is_noted():
     cohort = died(ward()[0], same={"Sex": {"Femal": "F"}})
     assert "never holds 'Femal'" in str(cohort.findings.noted("no_such_value")[0])
+
+
+def test_codes_are_paired_by_how_common_they_are_and_tests_by_the_dictionary(tmp_path):
+    table, rng = ward()
+    table["Diabetes"] = np.where(rng.random(400) < 0.3, "yes", "no")
+    run = api.train(died(table), tmp_path / "run", model="logistic", optimizer="none", jobs=1)
+    for codes in ({"yes": "1", "no": "2"}, {"yes": "2", "no": "1"}):
+        [question] = asked(api.predict, run, table.assign(Diabetes=table["Diabetes"].map(codes)))
+        assert question.likely == {
+            "same": {"Diabetes": {code: word for word, code in codes.items()}}
+        }
+    assert (
+        asked(api.predict, run, table.rename(columns={"Albumin": "Prealbumin"}))[0].likely is None
+    )
+
+
+def test_a_saturation_of_99_is_no_code():
+    table, rng = ward()
+    cohort = died(table.assign(SpO2=rng.normal(97, 1.5, 400).round().clip(90, 99)))
+    assert cohort.patients.frame()["SpO2"].max() == 99
+
+
+def test_unnamed_follow_up_is_found_although_current_patients_have_no_end():
+    people = PEOPLE.assign(Died=(PEOPLE["Fate"] == "Deceased") * 1)
+    people = people.drop(columns="Fate").rename(columns={"Began": "Start", "Finished": "End"})
+    assert questions(people)[0].likely["follow_up"] == "End"
+
+
+def test_a_word_among_numbers_is_not_likely_to_be_missing():
+    table, rng = ward()
+    urine = np.where(rng.random(400) < 0.3, "anuric", rng.integers(100, 1500, 400).astype(str))
+    [question] = questions(table.assign(Urine=urine))
+    assert question.likely is None and {"same": {"Urine": {"anuric": "0"}}} in question.choices

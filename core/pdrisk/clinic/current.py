@@ -139,7 +139,12 @@ class Clinic:
         patients = joined.patients
         spec = spec.but(follow_up=spec.follow_up if spec.follow_up in patients.columns else None)
         end = patients.columns.get(spec.follow_up or "")
-        current = still_on(Outcomes.read(patients, spec), end, spec)
+        current = still_on(
+            Outcomes.read(patients, spec),
+            end,
+            spec,
+            end.values if end and end.kind == "date" else None,
+        )
         labels = spelled_out(patients.columns[str(spec.patient)])[current]
         return np.setdiff1d(labels, [*self.labels, ""]).astype(object)
 

@@ -226,6 +226,9 @@ _NOTES: dict[str, str | Callable[..., str]] = {
         f"{listed(levels)} in {column!r} all count as censored: the event could still have come. "
         "Name any that rules it out, such as death, as a competing event."
     ),
+    "taken_as_still_on": lambda column, levels: (
+        f"Those with {listed(levels)} in {column!r} have no end date, so they are taken as still on PD."
+    ),
     "worked_out_from": lambda column, variables: (
         f"{column!r} is no predictor itself, but is used to work out {joined(list(map(repr, variables)))}."
     ),
@@ -303,9 +306,9 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
         + ", and that ending has no meaning yet. What is it?"
     ),
     "ask_no_reason": lambda column, end, rows, lines: (
-        f"{end!r} has passed in {counted(rows, 'row')} whose {column!r} gives no reason for leaving: "
-        f"{on_lines(lines, rows)}. If some of them had the event, the risks will be too low. It is "
-        "best to fill them in. How should they count?"
+        f"{end!r} is filled in for {counted(rows, 'row')} whose {column!r} is blank or says that they "
+        f"are still on: {on_lines(lines, rows)}. Leaving them out would distort the risks. How "
+        "should they count?"
     ),
     "ask_incomplete": lambda column, outcome, value, share, lines, rows: (
         f"{column!r} is missing for {share:.0%} of the rows where {outcome!r} is {value!r}: "

@@ -93,7 +93,10 @@ def _cohort(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
     cohort = replace(study, spec=spec).predictions(everyone)
     cohort = replace(cohort, patients=history.filled(cohort.patients))
     of_tables = check_summaries(cohort)
-    resolver.hear(of_tables.reasons)
+    for variable in cohort.patients.variables:
+        resolver.allows(
+            variable.source[1], of_tables.reasons.get(variable.name), shown=variable.name
+        )
     patients = cohort.patients.without(set(of_tables.reasons) & set(resolver.set_aside))
     _check_some_left(patients, resolver.set_aside)
 

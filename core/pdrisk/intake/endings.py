@@ -3,6 +3,9 @@
 The first file's meanings are proposed from its dates, and stored. Any later value is a question.
 """
 
+import re
+from collections.abc import Iterator
+
 import numpy as np
 
 from pdrisk.clinical.lexicon import mentions, says_only
@@ -14,7 +17,9 @@ from pdrisk.intake.timing import export_date
 from pdrisk.record.outcomes import Outcomes, find_level, has_no_end
 from pdrisk.record.record import Record
 from pdrisk.record.spec import BLANK, NO_REASON, CohortSpec, merged
+from pdrisk.record.spells import LAST_SEEN_LATELY
 from pdrisk.support.arrays import Bools, Floats
+from pdrisk.tables.names import words
 from pdrisk.tables.table import Table
 
 _NEARLY_ALL = 0.9
@@ -36,7 +41,11 @@ def settle_endings(table: Table, spec: CohortSpec, for_a_model: bool = False) ->
             continue
         blank = no_end[outcomes.codes == place]
         twin = next((one for one in known if _same_ending(value, one)), None)
-        if value == BLANK or spec.is_real(spec.outcome, value) or not (settled or twin):
+        if (
+            value == BLANK
+            or spec.is_real(spec.outcome, value)
+            or not (settled or twin or _is_a_kind_of_event(value, spec))
+        ):
             stays = looks_still_on(value, blank, open_ended)
             proposed.append({"still_on" if stays else "censored": [value]})
         else:
@@ -65,6 +74,14 @@ def _same_ending(value: str, known: str) -> bool:
     return a_letter_apart(value, known) or any(
         says_only(value, (way,)) and says_only(known, (way,)) for way in _WAYS_OF_LEAVING
     )
+
+
+def _is_a_kind_of_event(value: str, spec: CohortSpec) -> bool:
+    """As "Death - cardiac" may be of "Death"."""
+    inside = any(
+        set(words(event)) < set(words(value)) for event in spec.event if event[:1].isalpha()
+    )
+    return inside and not re.match(r"(?i)no[nt]?\b", value)
 
 
 def _ask_ending(
@@ -124,30 +141,31 @@ def check_export_date(joined: Joined, outcomes: Outcomes) -> None:
         )
 
 
-def check_reasons(table: Table, spec: CohortSpec, outcomes: Outcomes, wanted: Bools) -> None:
-    """Leaving out those who left for no stated reason would lose some events, and no survivor."""
+def check_reasons(record: Record, spec: CohortSpec, outcomes: Outcomes, wanted: Bools) -> None:
+    """Leaving out those who left for no stated reason would lose some events, or only survivors."""
+    table = record.table
     end = table.columns[str(spec.follow_up)]
-    if end.kind != "date" or NO_REASON in (
-        *spec.endings,
-        *spec.reading.missing.get(spec.outcome, ()),
-    ):
+    if NO_REASON in (*spec.endings, *spec.reading.missing.get(spec.outcome, ())):
         return
     in_words = np.array([*(says_still_on(value, True) for value in outcomes.levels), True])
     rows = outcomes.unexplained(end, spec) & in_words[outcomes.codes] & wanted
-    # Where survivors have an end and a value too, a blank is as likely to be one of them.
-    selective = outcomes.is_open_ended(end) or not spec.endings_settled
-    left = (rows | outcomes.has_ended).sum()
-    if selective and rows.sum() >= max(_FEWEST_INCOMPLETE, _SHARE_INCOMPLETE * left):
-        choices = _meanings(NO_REASON, spec)
+    if rows.sum() < max(_FEWEST_INCOMPLETE, _SHARE_INCOMPLETE * (rows | outcomes.has_ended).sum()):
+        return
+    choices, lines = _meanings(NO_REASON, spec), table.lines[rows][:3].tolist()
+    about = finding(
+        "ask_no_reason", column=spec.outcome, end=end.name, rows=int(rows.sum()), lines=lines
+    )
+    if end.kind == "date" and outcomes.is_open_ended(end):
         del choices["still_on"]
-        about = finding(
-            "ask_no_reason",
-            column=spec.outcome,
-            end=end.name,
-            rows=int(rows.sum()),
-            lines=table.lines[rows][:3].tolist(),
-        )
         raise ask(about, *choices.values(), supported=False)
+    # Survivors have an end too. If most of them have a value, a blank is a gap like any other.
+    if rows.sum() > ((outcomes.codes >= 0) & ~outcomes.has_ended).sum():
+        stop = record.spells.stop
+        lately = (
+            record.spells.clock.dated
+            and (stop[rows] >= np.nanmax(stop) - LAST_SEEN_LATELY).mean() >= _NEARLY_ALL
+        )
+        raise ask(about, choices.pop("still_on"), *choices.values(), supported=bool(lately))
 
 
 def check_complete(record: Record, spec: CohortSpec, wanted: Bools, last_record: Floats) -> None:
@@ -182,10 +200,13 @@ def _more_often(lacking: Bools, rows: Bools, others: Bools) -> bool:
     return bool(excess >= max(_FEWEST_INCOMPLETE, _SHARE_INCOMPLETE * rows.sum(), chance))
 
 
-def censoring_notes(outcomes: Outcomes, spec: CohortSpec) -> list[Finding]:
-    """For values that were taken as censored without being named, and might rule the event out."""
+def proposal_notes(outcomes: Outcomes, spec: CohortSpec) -> Iterator[Finding]:
+    """On the meanings that were proposed, and that the values' own words do not bear out."""
     censored = [value for value in spec.censored if value in outcomes.levels]
     doubtful = [value for value in censored if not mentions(value, "still", "moved")]
     if len(doubtful) > (0 if spec.still_on or len(doubtful) < len(censored) else 1):
-        return [finding("all_censored", column=outcomes.name, levels=censored)]
-    return []
+        yield finding("all_censored", column=outcomes.name, levels=censored)
+    if undated := [
+        one for one in spec.still_on if one[:1].isalpha() and not mentions(one, "still")
+    ]:
+        yield finding("taken_as_still_on", column=outcomes.name, levels=undated)

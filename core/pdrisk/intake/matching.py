@@ -79,8 +79,9 @@ def read_new_patients(
         spec = spec.but(time=None, landmark=None)
     at_rows = schema.schedule is Schedule.ROWS
     needed = [spec.patient if at_rows or schema.tables else None, spec.time]
+    ending = [spec.outcome, *filter(None, [spec.follow_up])]
     joined = read_for_model(
-        export, schema, spec, needed, [spec.patient, spec.follow_up, spec.outcome]
+        export, schema, spec, needed, [spec.patient, *ending], ending if timed else ()
     )
     table = _in_model_terms(joined, schema)
     joined = replace(joined, table=table)

@@ -16,11 +16,14 @@ from pdrisk.errors import InputError
 from pdrisk.findings import Answers, OpenQuestions, ask, finding, question
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.unnamed_follow_up import unit_named
+from pdrisk.intake.checks.values import a_letter_apart
 from pdrisk.intake.join import Joined, join
-from pdrisk.intake.propose import propose_roles
+from pdrisk.intake.outcome import MOST_STATUSES
+from pdrisk.intake.propose import holds_endings, propose_roles
 from pdrisk.intake.roles import ROLES
 from pdrisk.record.clock import Schedule
 from pdrisk.record.export import Export, reading_table
+from pdrisk.record.outcomes import find_level
 from pdrisk.record.spec import CohortSpec
 from pdrisk.support.phrases import listed
 from pdrisk.tables.lookup import did_you_mean, find_names, similar_names
@@ -37,8 +40,12 @@ def read_for_model(
     spec: CohortSpec,
     needed: Iterable[str | None],
     optional: Iterable[str | None],
+    sought: Collection[str] = (),
 ) -> Joined:
-    """The tables, with the model's columns and those named here under the model's names."""
+    """The tables, with the model's columns and those named here under the model's names.
+
+    A file may lack a `sought` column, but is asked if it has one that could be it.
+    """
     export, spec = _with_model_tables(export, schema, spec)
     needed = list(needed)
     kinds = {v.name: kind_of(v) for v in schema.variables if not v.derived}
@@ -77,20 +84,24 @@ def read_for_model(
         export.main.name,
     )
     absent = {
-        *find_names(spec.absent, {*kinds, *ruled}).values(),
+        *find_names(spec.absent, {*kinds, *ruled, *sought}).values(),
         *(set(schema.unused) - {*ruled, *needed}),
     }
-    if lacking := [name for name in required if name not in found and name not in absent]:
+    if lacking := [name for name in (*required, *sought) if name not in {*found, *absent}]:
         tables = [read_table(source, reading) for source, reading in bodies]
-        spare = [
-            one
-            for table in tables
-            for one in table.columns.values()
-            if one.name not in found.values()
+        taken = {*found.values(), *(getattr(spec, role) for role in ROLES)}
+        spare = [one for table in tables for one in table.columns.values() if one.name not in taken]
+        lacking = [
+            name
+            for name in lacking
+            if name in required or any(_fits(one, name, schema) for one in spare)
         ]
         proposal = propose_roles(*tables)
         by_role = {getattr(spec, role): getattr(proposal, role) for role in ROLES}
-        raise ask_columns(export.main.name, lacking, spare, schema, {*kinds, *ruled}, by_role)
+        if lacking:
+            raise ask_columns(
+                export.main.name, lacking, spare, schema, {*kinds, *ruled, *sought}, by_role
+            )
     spec = spec.but(
         only=[rule for rule, name in zip(spec.only, ruled, strict=True) if name not in absent]
     )
@@ -309,6 +320,8 @@ def ask_columns(
     questions, taken = [], set[str]()
     for name in lacking:
         fitting = [one.name for one in spare if one.name not in taken and _fits(one, name, schema)]
+        if name == schema.spec.outcome and len(fitting) == 1:
+            by_role = {**by_role, name: fitting[0]}
         likely = next(
             (one for one in (by_role.get(name), *_namesakes(name, fitting)) if one in fitting), None
         )
@@ -329,9 +342,15 @@ def ask_columns(
 
 
 def _namesakes(name: str, others: list[str]) -> list[str]:
+    """Prealbumin is spelt like albumin, so a name in the dictionary must be found there."""
+    if _concept(name):
+        return [
+            other
+            for other in others
+            if _concept(other) == _concept(name) or a_letter_apart(name, other)
+        ]
     bare = {split_unit(other)[0]: other for other in others}
-    alike = [bare[one] for one in similar_names(split_unit(name)[0], bare)]
-    return [*(other for other in others if _concept(other) == _concept(name) != ""), *alike]
+    return [bare[one] for one in similar_names(split_unit(name)[0], bare)]
 
 
 def _concept(name: str) -> str:
@@ -353,10 +372,18 @@ def _fits(column: Column, name: str, schema: Schema) -> bool:
         sizes = list(concept.units.values()) if concept else [1.0]
         median = np.nanmedian(column.values) * np.divide.outer(sizes, sizes)
         return not outside(median, (summary.low, summary.high)).all()
-    if name in (schema.spec.patient, schema.spec.outcome):
+    if name == schema.spec.outcome:
+        return holds_endings(column) or (
+            any(find_level(schema.statuses, one) >= 0 for one in column.texts[:MOST_STATUSES])
+            and len(column.texts) <= MOST_STATUSES
+        )
+    if name == schema.spec.patient:
         return column.kind != "date"
-    dates = schema.clock.dated and name != schema.spec.follow_up
-    return column.kind == "date" if dates else column.kind in ("number", "date")
+    if mentions(column.name, "birth") != mentions(name, "birth"):
+        return False
+    if name == schema.spec.follow_up and column.kind == "number":
+        return not schema.clock.dated or bool(unit_named(column))
+    return column.kind == ("date" if schema.clock.dated else "number")
 
 
 def _check_starts(columns: Mapping[str, Column], time: str | None, starts: Iterable[str]) -> None:

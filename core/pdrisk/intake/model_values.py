@@ -1,5 +1,6 @@
 """New patients' values in the model's terms: its units, its codes and its categories."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +10,11 @@ from pdrisk.cohort.history import NONE_YET
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.schema import Centiles, VariableSummary
 from pdrisk.cohort.values import outside
-from pdrisk.findings import Answers, Question, finding, question
+from pdrisk.findings import Answers, Finding, Question, finding, question
 from pdrisk.findings.choices import SAME_UNIT
 from pdrisk.intake.checks.values import as_meant
 from pdrisk.record.spec import FileSpec
-from pdrisk.support.arrays import Floats
+from pdrisk.support.arrays import Floats, Ints
 from pdrisk.tables.lookup import (
     find_names,
     levels_of,
@@ -27,7 +28,7 @@ from pdrisk.tables.table import Column, Table
 _FEW = 5  # fewer values than this may all be unusual patients
 _MANY = 30  # this many give a steady median
 _ENOUGH = 10_000  # rows to judge a unit by
-_CLEAR_MAJORITY = 0.15  # above a half
+_CLEAR_MAJORITY = 0.1  # above a half
 _SLACK = 1.5  # how far another centre's values may stray, as a ratio
 
 
@@ -88,37 +89,17 @@ def _recoded(
         for shift in (-1, 1):
             meant = [f"{float(level) + shift:g}" for level in theirs]
             if telling and set(meant) <= set(ours):
-                turned = [[ours[ours.index(level) - 1] for level in meant]] * (len(ours) == 2)
-                return question(
-                    about,
-                    *(
-                        {"same": {name: dict(zip(theirs, one, strict=True))}}
-                        for one in (meant, *turned)
-                    ),
-                    as_written,
-                )
+                pairs = dict(zip(theirs, meant, strict=True))
+                if len(ours) == 2:
+                    return _two_ways(about, pairs, ours, counts, summary, as_written)
+                return question(about, {"same": {name: pairs}}, as_written)
         return None
     if counts[unseen].sum() < max(_FEW, 0.2 * counts.sum()):
         return None
-    unknown = {"missing": {name: [theirs[k] for k in unseen]}}
     if len(theirs) == len(ours) == 2:
-        first = likely_levels(theirs[0], theirs, ours)
-        supported = any(similar_names(one, ours, 0.7) for one in theirs) or len(unseen) == 1
-        # Where one level is clearly the commoner in both files, that pairs them.
-        leads = (
-            counts[0] / counts.sum() - 0.5,
-            summary.shares[0] - 0.5 if len(summary.shares) == 2 else 0,
-        )
-        if not supported and min(map(abs, leads)) > _CLEAR_MAJORITY:
-            first, supported = list(ours if leads[0] * leads[1] > 0 else ours[::-1]), True
-        return question(
-            about,
-            *(
-                {"same": {name: dict(zip(theirs, one, strict=True))}}
-                for one in (first, first[::-1])
-            ),
-            unknown,
-            supported=supported,
+        pairs = dict(zip(theirs, likely_levels(theirs[0], theirs, ours), strict=True))
+        return _two_ways(
+            about, pairs, ours, counts, summary, {"missing": {name: [theirs[k] for k in unseen]}}
         )
     level = about.facts["value"]
     if counts[theirs.index(level)] < max(_FEW, 0.05 * counts.sum()):
@@ -131,6 +112,31 @@ def _recoded(
         {"missing": {name: [level]}},
     )
     return question(about, *choices, supported=bool(similar_names(level, ours, 0.7)))
+
+
+def _two_ways(
+    about: Finding,
+    pairs: dict[str, str],
+    ours: Sequence[str],
+    counts: Ints,
+    summary: VariableSummary,
+    otherwise: Answers,
+) -> Question:
+    """Either value may be either of the model's. Spelling tells, or which is the commoner in both."""
+    turned = {value: ours[ours.index(meant) - 1] for value, meant in pairs.items()}
+    supported = any(
+        not value.isdigit() and similar_names(value, [meant], 0.7) for value, meant in pairs.items()
+    )
+    first = summary.shares[0] if len(summary.shares) == 2 else 0.5
+    if summary.mean is not None:
+        first = (float(ours[1]) - summary.mean) / (float(ours[1]) - float(ours[0]))
+    leads = counts[0] / counts.sum() - 0.5, first - 0.5
+    if not supported and counts.sum() >= _MANY and min(map(abs, leads)) > _CLEAR_MAJORITY:
+        supported = True
+        if (next(iter(pairs.values())) == ours[0]) != (leads[0] * leads[1] > 0):
+            pairs, turned = turned, pairs
+    choices = [{"same": {about.facts["column"]: one}} for one in (pairs, turned)]
+    return question(about, *choices, otherwise, supported=supported)
 
 
 def _in_model_unit(

@@ -169,7 +169,7 @@ def propose_roles(table: Table, episodes: Table | None = None) -> Proposal:
     centre = next((profile.name for profile in profiles if profile.is_centre), None)
     possible = [profile for profile in reversed(profiles) if _could_be_outcome(profile)]
     named = {
-        one.name: _named_as_outcome(one.name) + 3 * _holds_endings(one.column) for one in possible
+        one.name: _named_as_outcome(one.name) + 3 * holds_endings(one.column) for one in possible
     }
     possible.sort(key=lambda profile: -named[profile.name])
     outcomes = [profile.name for profile in possible]
@@ -206,12 +206,12 @@ def propose_roles(table: Table, episodes: Table | None = None) -> Proposal:
 
 
 def _could_be_outcome(profile: ColumnProfile) -> bool:
-    most = MOST_STATUSES if _holds_endings(profile.column) else MOST_CLASSES
+    most = MOST_STATUSES if holds_endings(profile.column) else MOST_CLASSES
     few = 2 <= profile.distinct <= most and not (profile.numbers % 1).any()
     return few and profile.column.kind != "date" and not profile.is_centre
 
 
-def _holds_endings(column: Column) -> bool:
+def holds_endings(column: Column) -> bool:
     """Such as death, transplant and transfer to haemodialysis."""
     kinds = ("death", "transfer", "transplant", "still")
     found = [any(mentions(text, kind) for text in column.texts[:MOST_STATUSES]) for kind in kinds]

@@ -18,10 +18,10 @@ from pdrisk.intake.checks.profile import ColumnProfile, profiles_of
 from pdrisk.intake.checks.values import without_codes
 from pdrisk.intake.derived import is_pd_start
 from pdrisk.intake.endings import (
-    censoring_notes,
     check_complete,
     check_export_date,
     check_reasons,
+    proposal_notes,
     settle_endings,
 )
 from pdrisk.intake.join import MOST_REPEATS, Joined
@@ -113,7 +113,7 @@ def with_outcomes(joined: Joined, schema: Schema | None = None) -> Intake:
         study = settled_horizons(study)
         notes += _export_notes(study, outcomes)
         if not given.endings_settled:
-            notes += censoring_notes(outcomes, spec)
+            notes += proposal_notes(outcomes, spec)
     if joined.without_episodes:
         notes.append(finding("without_episodes", patients=joined.without_episodes))
     return Intake(study, notes, grouping, recorded_later)
@@ -155,8 +155,17 @@ def _study(
     last_record = _last_records(joined) if spec.incomplete else None
     spells = Spells.read(table, spec, grouping.group, outcomes, last_record)
     scheduled = spec.landmark or spec.every
-    if not (at_rows or grouping.note) and (scheduled or spec.table or is_pd_start(spec.time or "")):
-        merged = spells.merged()
+    holds_spells = (
+        scheduled
+        or spec.table
+        or is_pd_start(spec.time or "")
+        or (spec.time and _end_apart(spells))
+    )
+    if holds_spells and not (at_rows or grouping.note):
+        deaths = [mentions(one, "death") and not mentions(one, "spared") for one in outcomes.levels]
+        merged = spells.merged(
+            np.array([*deaths, False])[outcomes.codes] & outcomes.has_ended & ~spells.still_on
+        )
         if merged.repeated.sum() <= max(2, MOST_REPEATS * len(table)):
             spells, at_rows = merged, False
         elif scheduled and not scoring:
@@ -180,6 +189,15 @@ def _study(
         [*excluded, *ineligible(table, spec, spells, schema is None)],
         joined.patients.name,
         "row" if at_rows is False else _row_name(table, spec),
+    )
+
+
+def _end_apart(spells: Spells) -> bool:
+    """A patient's visits all have one ending. A few rows that each have their own are spells."""
+    endings = pd.Series(spells.outcomes.codes).groupby(spells.patient)
+    several = endings.size() > 1
+    return bool(
+        0 < several.mean() <= MOST_REPEATS and (endings.nunique()[several] > 1).mean() > 0.5
     )
 
 
@@ -210,7 +228,7 @@ def _check_follow_up(study: Study, joined: Joined, outcomes: Outcomes) -> None:
             f"of {table.name}. Correct or blank those cells{advice}."
         )
     wanted = ~np.any([study.record.spells.repeated, *(rows for _, rows in study.excluded)], axis=0)
-    check_reasons(table, spec, outcomes, wanted)
+    check_reasons(study.record, spec, outcomes, wanted)
     check_complete(study.record, spec, wanted, _last_records(joined))
 
 

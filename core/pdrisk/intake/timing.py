@@ -38,6 +38,9 @@ def export_date(joined: Joined) -> date:
         return spec.followed_until
     own = find_names([name for name in (spec.time, spec.follow_up) if name], table.columns).values()
     dates = [table.columns[name].values for name in own if table.columns[name].kind == "date"]
+    end = table.columns.get(spec.follow_up or "")
+    if dates and end and end.kind == "number" and (unit := spec.time_unit or unit_named(end)):
+        dates.append(np.floor(dates[0] + end.values * DAYS_IN[unit]))
     days = np.sort(pd.unique(np.concatenate([*dates, *(one.time for one in joined.dated)])))
     days = days[~np.isnan(days)]
     # A few dates in the future are slips. Where most are, they were shifted for privacy.

@@ -37,14 +37,14 @@ class Outcomes:
             return cls(spec.outcome, np.array([*places, -1])[codes], classes)
         named = cls(spec.outcome, codes, levels)._with_meanings(spec)
         end = table.columns.get(spec.follow_up or "")
-        if end is None or end.kind != "date":
+        if end is None:
             return named
         if NO_REASON in spec.endings:
             named = named.with_value(NO_REASON, named.unexplained(end, spec))
         elif NO_REASON in spec.reading.missing.get(spec.outcome, ()):
             named = replace(named, codes=np.where(named.unexplained(end, spec), -1, codes))
         neither = (codes < 0) & has_no_end(end)
-        if spec.followed_until or neither.mean() > _MANY_BLANKS:
+        if end.kind == "date" and (spec.followed_until or neither.mean() > _MANY_BLANKS):
             named = named.with_value(BLANK, neither)
         return named._with_meanings(spec)
 
@@ -92,10 +92,12 @@ class Outcomes:
     def unexplained(self, end: Column, spec: CohortSpec) -> Bools:
         """The rows whose end has passed, although they give no reason or say "still on"."""
         today = day_number(spec.followed_until) if spec.followed_until else np.inf
-        silent = self.codes < 0
-        if self.is_open_ended(end):
-            silent = silent | self.says_still_on
-        return silent & (end.values < today)
+        contradicted = (
+            self.says_still_on
+            & (end.values < today)
+            & (end.kind == "date" and self.is_open_ended(end))
+        )
+        return contradicted | ((self.codes < 0) & ~end.missing)
 
     def classes(self, followed: bool) -> tuple[str, ...]:
         if not self.event:

@@ -13,7 +13,7 @@ from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.time_units import DAYS_IN, day_number, parse_span
 from pdrisk.tables.table import Column, Table
 
-_LAST_SEEN_LATELY = 120  # days before the export
+LAST_SEEN_LATELY = 120  # days before the export
 _HAIR = 1e-9  # of rounding
 
 
@@ -51,7 +51,8 @@ class Spells:
             length = clock_values(end) * DAYS_IN[unit]
         elif end is not None:
             length = clock_values(end) - begins
-        ongoing = still_on(outcomes, end, spec)
+        stop = end.values if end and end.kind == "date" else begins + length
+        ongoing = still_on(outcomes, end, spec, stop if clock.dated else None)
         if spec.incomplete == "last-record" and last_record is not None:
             length = np.where(np.isnan(length) & ~ongoing, last_record - begins, length)
         if spec.followed_until:
@@ -79,10 +80,10 @@ class Spells:
         unit = unit or self.unit
         return round(length * DAYS_IN[unit] / self.clock.days, 9) if unit else length
 
-    def merged(self) -> Self:
+    def merged(self, final: Bools) -> Self:
         """With a patient's overlapping rows as one spell, which ends as the last to begin does.
 
-        So a row that nobody closed does not outlast the death in a later one.
+        A row that nobody closed never outlasts one that ended, and none follows a `final` one.
         """
         start = np.nan_to_num(self.start, nan=np.inf)
         stop = np.fmax(self.stop, start)
@@ -93,12 +94,13 @@ class Spells:
         first = -1
         for row in order[np.isfinite(start[order])].tolist():
             last = ends_as[first]
-            overlaps = start[row] < stop[last] or start[row] == start[last]
+            overlaps = final[last] or start[row] < stop[last] or start[row] == start[last]
             if first < 0 or self.patient[row] != self.patient[first] or not overlaps:
                 first = row
                 continue
             repeated[row] = True
-            if start[row] > start[last] and (self.still_on[last] or stop[row] > stop[last]):
+            ends_later = stop[row] > stop[last] and not (self.still_on[row] or final[last])
+            if start[row] > start[last] and (self.still_on[last] or ends_later):
                 ends_as[first] = row
         later_by = self.start[ends_as] - self.start
         return replace(
@@ -110,20 +112,21 @@ class Spells:
         )
 
 
-def still_on(outcomes: Outcomes, end: Column | None, spec: CohortSpec) -> Bools:
-    """Who has not left by the date of the export."""
+def still_on(
+    outcomes: Outcomes, end: Column | None, spec: CohortSpec, stop: Floats | None
+) -> Bools:
+    """Who has not left by the date of the export. `stop` has the ends as dates, if they can be."""
     # Where no value is kept for those still on, as with 0 and 1, the dates alone must tell.
     undecided = (outcomes.codes < 0) if spec.still_on else ~outcomes.has_ended
-    if end is None or end.kind != "date":
+    if end is None or stop is None:
         return outcomes.says_still_on | undecided
-    no_end = has_no_end(end)
     today = day_number(spec.followed_until) if spec.followed_until else np.inf
-    if outcomes.is_open_ended(end):
-        stays = (outcomes.says_still_on & (no_end | (end.values == today))) | (undecided & no_end)
+    no_end = has_no_end(end)
+    if end.kind == "date" and outcomes.is_open_ended(end):
+        stays = (outcomes.says_still_on & (no_end | (stop == today))) | (undecided & no_end)
     else:
-        lately = no_end | (end.values >= today - _LAST_SEEN_LATELY)
-        stays = outcomes.says_still_on | (undecided & lately)
-    return stays | (end.values > today)
+        stays = outcomes.says_still_on | (undecided & (no_end | (stop >= today - LAST_SEEN_LATELY)))
+    return stays | (stop > today)
 
 
 def _clock(start: Column | None, end: Column | None, spec: CohortSpec) -> tuple[Clock, str]:

@@ -194,11 +194,17 @@ def _unreadable(
     if not blanked or (share < 1 and (slips or forced)):
         return blanked, None
     about, name = finding("ask_type", cells=blanked[0], kind=kind), draft.name
+    choices: list[Answers] = [
+        {"kinds": {name: kind}},
+        {"kinds": {name: "category"}},
+        {"exclude": [name]},
+    ]
     if forced:
-        return blanked, question(about, _as_missing(draft, unreadable), {"exclude": [name]})
-    return blanked, question(
-        about, {"kinds": {name: kind}}, {"kinds": {name: "category"}}, {"exclude": [name]}
-    )
+        choices = [_as_missing(draft, unreadable), {"exclude": [name]}]
+    # One word for many patients, such as "anuric", may well be a value.
+    if one_word := kind == "number" and unreadable.sum() == 1 and blanked[0].texts[0].isalpha():
+        choices.insert(1, {"same": {name: {blanked[0].texts[0]: "0"}}})
+    return blanked, question(about, *choices, supported=not one_word)
 
 
 def _as_missing(draft: ParsedColumn, texts: Bools) -> Answers:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.cohort.made_up import died, names, ward
-from tests.intake.units import cohort_of, export, lives
+from tests.intake.units import TODAY, cohort_of, export, lives
 
 
 def followed(rows=700, seed=4):
@@ -87,3 +87,17 @@ def test_staff_can_be_declared_and_their_tick_boxes_go():
         table.assign(Firm=who).join(pd.get_dummies(who, "Consultant") * 1), people=["firm"]
     )
     assert names(cohort) == ["Age", "Sex", "Albumin"]
+
+
+def test_with_dates_too_and_for_a_time_that_its_name_gives_away():
+    people, bloods = export(*lives(3))
+    rng = np.random.default_rng(0)
+    days = (people["Finished"].fillna(TODAY) - people["Began"]).dt.days
+    first, second = rng.integers(1, 900, (2, len(people)))
+    people = people.assign(tp=np.minimum(first, days), Hernia=(second < days) * 1)
+    people["Days to first hernia"] = np.where(second < days, second, np.nan)
+    ends = bloods["Ref"].map(people.set_index("Ref")["Finished"].fillna(TODAY))
+    bloods["K7"] = (ends - bloods["Taken"]).dt.days
+    used = names(cohort_of(people, bloods))
+    assert not [name for name in used if name.startswith(("tp", "Hernia", "Days to", "K7"))]
+    assert "Albumin (g/L)" in used

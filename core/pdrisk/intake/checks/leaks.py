@@ -9,7 +9,7 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.history import NONE_YET
 from pdrisk.cohort.patients import Patients
 from pdrisk.findings import Finding, finding
-from pdrisk.intake.checks.association import determines, row_hashes
+from pdrisk.intake.checks.association import determines, rank_correlations, row_hashes
 from pdrisk.intake.checks.names import (
     is_age_scale,
     records_follow_up,
@@ -22,7 +22,7 @@ from pdrisk.intake.checks.outcome_leaks import check_outcome
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.time_leaks import (
     early_endings,
-    other_event_times,
+    other_event,
     restate_follow_up,
     tell_the_future,
     times_of_entry,
@@ -37,6 +37,7 @@ _ROWS_A_CLASS = 4_000
 _ROWS_FOR_CENSORING = 8_000
 _ROWS_FOR_CORRELATION = 2_000
 
+_COUNTS_DOWN = 0.9  # as a rank correlation with the time that is left
 _MOST_SPELT_OUT = 30  # levels
 _KNOWN_AFTERWARDS = ("gives_away", "filled_by_outcome", "death", "follow_up", "other_event")
 
@@ -82,11 +83,27 @@ def check_values(intake: Intake, everyone: Patients) -> LeakCheck:
         reasons = tell_the_future(few, whole, few.row if at_rows else rows) | reasons
     if cohort.follow_up is not None:
         sample = cohort.take(shuffled[:_ROWS_FOR_CENSORING])
-        end = intake.profiles[str(cohort.spec.follow_up)].column
-        ends = end.values[shuffled[:_ROWS_FOR_CENSORING]]
         reasons = times_of_entry(sample) | early_endings(sample) | reasons
-        reasons |= other_event_times(sample.patients, ends, end.name)
+        reasons |= _other_events(intake, sample.patients, shuffled[:_ROWS_FOR_CENSORING])
     return LeakCheck(reasons, strength)
+
+
+def _other_events(intake: Intake, patients: Patients, rows: Ints) -> dict[str, Finding]:
+    """Among all the columns, since one that its name has set aside may still have a mark."""
+    study, source = intake.study, str(intake.study.spec.follow_up)
+    end, reasons = intake.profiles[source].column, dict[str, Finding]()
+    for name, profile in intake.profiles.items():
+        if name in (source, study.spec.time) or not profile.is_fine_measure:
+            continue
+        own_clock = profile.column.kind == end.kind
+        ends = end.values[rows] if own_clock else study.record.spells.length[study.rows[rows]]
+        named = records_follow_up(profile, study.spec.outcome)
+        reasons |= other_event(patients, name, profile.column.values[rows], ends, source, named)
+    return {
+        name: why
+        for name, why in reasons.items()
+        if any(one.name == name for one in patients.variables)
+    }
 
 
 def check_summaries(cohort: Cohort) -> LeakCheck:
@@ -100,7 +117,16 @@ def check_summaries(cohort: Cohort) -> LeakCheck:
     reasons, strength = check_outcome(_sample(cohort, _shuffled(cohort)))
     # Only what describes an episode may have been filled in afterwards. A result has its date.
     described = {one.name for one in patients.variables if one.levels[-1:] == (NONE_YET,)}
-    return LeakCheck({name: why for name, why in reasons.items() if name in described}, strength)
+    reasons = {name: why for name, why in reasons.items() if name in described}
+    if cohort.follow_up is not None:  # unless it counts down to the end
+        rows = _shuffled(cohort)[:_ROWS_FOR_CORRELATION]
+        close = np.abs(rank_correlations(patients.values[rows], cohort.follow_up.duration[rows]))
+        telling = {
+            patients.variables[place].source for place in np.flatnonzero(close >= _COUNTS_DOWN)
+        }
+        why = finding("restates", source=cohort.spec.follow_up)
+        reasons |= {one.name: why for one in patients.variables if one.source in telling}
+    return LeakCheck(reasons, strength)
 
 
 def _shuffled(cohort: Cohort) -> Ints:

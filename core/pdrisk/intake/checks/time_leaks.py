@@ -14,9 +14,9 @@ from pdrisk.support.arrays import Floats, Ints
 
 _ROWS_FOR_SUMS = 500
 _OFTEN_EQUAL = 0.1  # of the rows, counting only ends that are rarer than `_COINCIDENCE`
-_COINCIDENCE = 0.05
-_MARKS_IT = 0.95  # as a rank correlation
-_AT_ONCE = 0.1  # of the median follow-up
+_COINCIDENCE, _STRAYS = 0.05, 0.02
+_MARKS_IT = 0.9  # as a rank correlation
+_AT_ONCE = 0.2  # of the median follow-up
 _FEW_LEVELS = 10
 _BEYOND_CHANCE = 1e-8
 
@@ -48,24 +48,22 @@ def _bounds_follow_up(entry: Floats, duration: Floats) -> bool:
     return len(edge) >= 10 and on_edge.sum() >= max(30, 0.25 * len(rows))
 
 
-def other_event_times(patients: Patients, end: Floats, source: str) -> dict[str, Finding]:
-    """The time to another event equals the end of follow-up wherever that event never came.
+def other_event(
+    patients: Patients, name: str, times: Floats, end: Floats, source: str, named: bool
+) -> dict[str, Finding]:
+    """The time to another event is blank, or the end of follow-up, wherever that event never came.
 
-    Beside it stands a column that says whether it came.
+    Beside it may stand a column that marks whether it came. A `named` one says that it is a time.
     """
-    reasons, varied = {}, _frequencies(end) < _COINCIDENCE
-    for variable, values in patients.columns():
-        equal, earlier = values == end, values < end
-        if (equal & varied).mean() < _OFTEN_EQUAL or (values > end).mean() > 0.02:
-            continue
-        reasons[variable.name] = finding("other_event", source=source)
-        known = equal | earlier
-        marks = np.abs(rank_correlations(patients.values[known], earlier[known] * 1.0))
-        for place in np.flatnonzero(marks >= _MARKS_IT):
-            reasons.setdefault(
-                patients.variables[place].name, finding("restates", source=variable.name)
-            )
-    return reasons
+    often_equal = ((times == end) & (_frequencies(end) < _COINCIDENCE)).mean() >= _OFTEN_EQUAL
+    if not (often_equal or named) or (times > end).mean() > _STRAYS:
+        return {}
+    marks = np.abs(rank_correlations(patients.values, (times < end) * 1.0)) >= _MARKS_IT
+    reasons = {
+        patients.variables[place].name: finding("restates", source=name)
+        for place in np.flatnonzero(marks)
+    }
+    return reasons | {name: finding("other_event", source=source)}
 
 
 def _frequencies(values: Floats) -> Floats:

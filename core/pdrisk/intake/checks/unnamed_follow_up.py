@@ -131,7 +131,7 @@ def _recorded(
         for one in profiles.values()
         if one.column.kind in ("number", "date")
         and one.distinct > 5
-        and one.filled > 0.8 * len(one.column.codes)
+        and one.filled > (0.2 if one.column.kind == "date" else 0.8) * len(one.column.codes)
         and one.name != spec.outcome
     ]
     ends = [
@@ -163,11 +163,11 @@ def _recorded(
                 earlier, key=lambda one: not mentions(one.name, "start", "entry", "baseline")
             )
             roles = {"follow_up": end.name} | ({} if spec.time else {"time": start.name})
-            yield (
-                roles,
-                end.values - start.values,
-                "days" if end.kind == "date" else unit_named(end),
-            )
+            if end.kind == "date":  # a blank is then of someone who is still followed
+                latest = float(np.nanmax([end.values, start.values]))
+                yield roles, np.nan_to_num(end.values, nan=latest) - start.values, "days"
+            else:
+                yield roles, end.values - start.values, unit_named(end)
         elif end.kind == "number":
             yield {"follow_up": end.name}, end.values, unit_named(end)
 

@@ -107,11 +107,11 @@ def without_codes(table: Table, column: Column, spec: FileSpec) -> Column:
 def _stands_out(values: Floats, counts: Ints, place: int, gap: float) -> bool:
     if values[place] == -1 and (place > 0 or len(values) < 10):
         return False  # a change or a grade
-    if gap > 0.5 or values[place] == -1:
-        return bool(counts[place] >= 3)
     others = np.arange(len(values)) != place
     step = max(1, np.median(np.diff(values[others])))
     near = others & (np.abs(values - values[place]) <= _NEAR * step)
+    if values[place] == -1 or (gap > 0.5 and counts[near].sum() < counts[place] / 2):
+        return bool(counts[place] >= 3)
     if not near.any() and place in (0, len(values) - 1):  # beyond a gap
         return bool(counts[place] >= _FEWEST_CODES)
     # Among real values it must be commoner than chance, or a liking for some digits, would make it.
