@@ -22,7 +22,7 @@ from pdrisk.record.clock import SAME_HORIZON, Horizon
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.frozen import Array, Frozen
 from pdrisk.support.parallel import in_blocks
-from pdrisk.support.time_units import DAYS_IN, parse_span
+from pdrisk.support.time_units import DAYS_IN, length_of_time, parse_span
 from pdrisk.training.calibrator import SMALLEST_RISK, Calibrator, CutOffs
 from pdrisk.training.drift import Drift, calendar_days
 from pdrisk.training.recipe import Recipe
@@ -157,12 +157,13 @@ class RiskModel:
         if self.end is None or horizon is None or horizon == self.schema.horizon:
             return self
         if horizon > self.end * (1 + SAME_HORIZON):
-            unit = f" {self.schema.clock.unit}".rstrip()
-            raise InputError(
-                f"The model gives risks up to {self.end:g}{unit}, after which too few of its "
-                "patients remained. Choose an earlier horizon.",
-                "horizon",
+            end = length_of_time(self.end, self.schema.clock.unit)
+            why = (
+                "since repeated predictions stop at their longest horizon. Train it with this one too"
+                if self.schema.spec.every
+                else "after which too few of its patients remained. Choose an earlier horizon"
             )
+            raise InputError(f"The model gives risks up to {end}, {why}.", "horizon")
         return replace(self, schema=self.schema.but(horizon=horizon))
 
     @property
