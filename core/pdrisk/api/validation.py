@@ -40,6 +40,7 @@ _WHERE: dict[Setting, str] = {
     "later": "on a later period",
     "newcomers": "on new patients",
     "own": "on its own patients",
+    "unsure": "on rows that it may have learned from",
 }
 _MOSTLY_MISSING = 0.9  # a variable with this share missing says too little to identify a cohort
 

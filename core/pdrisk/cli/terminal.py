@@ -52,19 +52,18 @@ if TYPE_CHECKING:
 def summarise_run(run: "Run") -> None:
 
     from pdrisk.evaluate.intervals import Estimate
+    from pdrisk.evaluate.setting import setting_of
     from pdrisk.models import MODELS
     from pdrisk.storage.evaluation import RunEvaluation
     from pdrisk.wording.clinic import still_right
-    from pdrisk.wording.evaluation import study_title
+    from pdrisk.wording.evaluation import held_out, validation_name
     from pdrisk.wording.risks import outcome_name
     from pdrisk.wording.verdict import against_score, statements
 
     metrics, event = run.metrics, run.view().event
     cohort = run.job.cohort_name + " (synthetic)" * run.job.synthetic
-    how = (
-        f"{run.job.validation} validation" if run.job.kind == "train" else study_title(run).lower()
-    )
-    typer.echo(f"{run.job.title} on {cohort}: {how}, {metrics['rows']:,} held-out rows")
+    how = validation_name(run).lower()
+    typer.echo(f"{run.job.title} on {cohort}: {how}, {metrics['rows']:,} {held_out(run)}rows")
     typer.echo(f"Risk of: {outcome_name(run.cohort, event)}")
     if "classes" in metrics:
         typer.echo(f"AUC is the mean over the classes; the rest is for {metrics['event']!r}.")
@@ -94,7 +93,8 @@ def summarise_run(run: "Run") -> None:
         )
     evaluation = RunEvaluation(run, event)
     said = statements(evaluation.verdict)
-    if run.cohort.spec.after and run.job.validation == "external":
+    later = run.job.validation == "external" and setting_of(run.cohort) == "later"
+    if later and not evaluation.verdict.uneven:  # which monitoring does not look for
         said = [still_right(evaluation.monitoring)]
     scores = [against_score(*one) for one in evaluation.comparators.items()]
     typer.echo("\n".join(["", *map(str, said), *scores, f"Saved in {run.folder.path}"]))

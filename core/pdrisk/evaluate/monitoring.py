@@ -11,13 +11,13 @@ from pdrisk.evaluate.bootstrap import PatientTotals
 from pdrisk.evaluate.intervals import Estimate, Z
 from pdrisk.evaluate.performance import Metrics
 from pdrisk.evaluate.predictions import EventRisks
-from pdrisk.evaluate.verdict import POOR_AUC
+from pdrisk.evaluate.verdict import POOR_AUC, Verdict
 
 FEWEST_EVENTS = 25  # patients, before a quiet result means anything
 MATTERS = 1.2  # observed against expected, either way
 _FEWEST_AT_HORIZON = 10
 _MOST_YEARS_IN_HALVES = 3
-Status = Literal["too_early", "too_low", "too_high", "ranks_badly", "holds"]
+Status = Literal["too_early", "too_low", "too_high", "ranks_badly", "faulty", "holds"]
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,12 @@ class Monitoring:
     def status(self) -> Status:
         if self.ratio.excludes(1) and not 1 / MATTERS < self.ratio.value < MATTERS:
             return "too_low" if self.ratio.value > 1 else "too_high"
-        if self.events < FEWEST_EVENTS:
-            return "too_early"
-        return "ranks_badly" if self.metrics.auc.high < POOR_AUC else "holds"
+        verdict, enough = Verdict(self.metrics), self.events >= FEWEST_EVENTS
+        if enough and self.metrics.auc.high < POOR_AUC:
+            return "ranks_badly"
+        if verdict.faults or (enough and verdict.calibration == "unusable"):
+            return "faulty"
+        return "holds" if enough else "too_early"
 
 
 def monitor(

@@ -4,15 +4,16 @@ from typing import Literal
 
 from pdrisk.cohort.cohort import Cohort
 
-# A later period; the model's own patients; the rest of a file that holds them; none of these.
-Setting = Literal["later", "own", "newcomers", "elsewhere"]
+# A later period; the model's own patients; perhaps those; surely others; none of these.
+Setting = Literal["later", "own", "unsure", "newcomers", "elsewhere"]
+CAUTIONS = ("own_patients", "seen_before", "may_have_learned")  # notes that go with its figures
 
 
 def setting_of(cohort: Cohort) -> Setting:
-    if cohort.findings.noted("own_patients", "seen_before"):
-        return "own"
+    if notes := cohort.findings.noted(*CAUTIONS):
+        return "unsure" if notes[0].code == "may_have_learned" else "own"
     if cohort.spec.after:
-        return "later"
+        return "newcomers" if patients_trained_on(cohort) == 0 else "later"
     return "newcomers" if rows_trained_on(cohort) else "elsewhere"
 
 

@@ -235,7 +235,7 @@ _NOTES: dict[str, str | Callable[..., str]] = {
     "leaving_depends": "Who leaves follow-up early depends on the predictors. So each patient "
     "who left is made up for by others like them, and not by everyone alike.",
     "own_patients": "The model learned from every one of these patients, so this is no test "
-    "elsewhere. Each is judged by the model that held them out.",
+    "elsewhere.",
     "trained_earlier": lambda patients: (
         f"The model learned from earlier predictions for {patients or 'none'} of these patients."
     ),

@@ -50,7 +50,7 @@ def render_report(run: Run, progress: Progress = silent) -> str:
         job=run.job,
         study=words.study_title(run),
         today=date.today(),
-        cautions=_cautions(run),
+        cautions=words.run_cautions(run),
         event=words.the_event(evaluation),
         how_judged=words.how_judged(evaluation),
         verdict=statements(evaluation.verdict),
@@ -59,13 +59,6 @@ def render_report(run: Run, progress: Progress = silent) -> str:
         plotly=Markup(get_plotlyjs()),
         config=theme.CONFIG,
     )
-
-
-def _cautions(run: Run) -> list[str]:
-    said = cautions(run.model)
-    if run.job.synthetic and not run.model.schema.synthetic:
-        said.append("It is judged here on synthetic patients.")
-    return [*said, *map(str, run.cohort.findings.noted("seen_before", "own_patients"))]
 
 
 def _plot(figure: go.Figure) -> str:

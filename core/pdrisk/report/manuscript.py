@@ -18,10 +18,9 @@ from pdrisk.report.blocks import AuthorNote, Block, Heading, Paragraph, PrintFig
 from pdrisk.report.sections import PRODUCT, WriteUp
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.support.phrases import NOT_A_DEVICE
-from pdrisk.wording.evaluation import study_title
+from pdrisk.wording.evaluation import run_cautions, study_title
 from pdrisk.wording.methods import CITATION, REFERENCES
 from pdrisk.wording.risks import outcome_name
-from pdrisk.wording.verdict import cautions
 
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _TEXT_WIDTH, _TALLEST_FIGURE = 16.6, 20  # centimetres
@@ -51,9 +50,7 @@ def figures_zip(each: list[PrintFigure]) -> bytes:
 def manuscript(evaluation: RunEvaluation, ratios: Ratios) -> bytes:
     run, writer = evaluation.run, _Writer()
     outcome = outcome_name(run.cohort, evaluation.event)
-    preface = cautions(run.model)
-    if run.job.synthetic and not run.model.schema.synthetic:
-        preface.append("The cohort is synthetic.")
+    preface = run_cautions(run)
     preface.append(
         f"{NOT_A_DEVICE} This draft was written from the analysis itself. Highlighted passages are "
         "for the author to complete."

@@ -203,13 +203,15 @@ def _findings(write_up: WriteUp) -> Blocks:
     verdict = [str(statement) for statement in statements(evaluation.verdict)]
     verdict += [against_score(name, score) for name, score in evaluation.comparators.items()]
     yield Heading("Performance")
-    yield Paragraph(f"{words.how_judged(evaluation)} {results.performance(evaluation)}")
+    cohort = write_up.cohort
+    told = not cohort.follow_up and evaluation.metrics.patients == len(cohort)  # in Participants
+    yield Paragraph(f"{words.how_judged(evaluation, not told)} {results.performance(evaluation)}")
     yield AuthorNote(f"weigh this reading of the figures, and then delete it. {' '.join(verdict)}")
 
 
 def _threshold(write_up: WriteUp) -> Blocks:
     evaluation, view, threshold = write_up.evaluation, write_up.view, write_up.threshold
-    rule, rationale = words.RULE_NAMES[view.rule], words.threshold_rationale(view)
+    rule, rationale = words.RULE_NAMES[view.rule], words.threshold_rationale(write_up.run, view)
     if write_up.for_journal:
         in_100 = words.in_100(evaluation, evaluation.at(threshold))
         yield Paragraph(f"{results.threshold(write_up.run)} {in_100}")
@@ -334,7 +336,7 @@ def _drivers(write_up: WriteUp) -> Blocks:
         write_up.run, write_up.view.event, default_jobs(), write_up.progress
     ).reasons
     yield Paragraph(
-        f"Mean absolute SHAP values of {len(shap_values.risk)} held-out "
+        f"Mean absolute SHAP values of {len(shap_values.risk)} {words.held_out(write_up.run)}"
         f"{words.unit_of(write_up.evaluation)}, in percentage points of risk. They show what the "
         "model leans on, and not what causes the event."
     )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
+from pdrisk.evaluate.setting import CAUTIONS
 from pdrisk.report import panels, tables
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.support.plain_text import in_markdown
@@ -18,7 +19,7 @@ _ICONS = (":material/swap_vert:", ":material/target:", ":material/balance:", ":m
 
 def verdict(evaluation: RunEvaluation) -> None:
     findings = evaluation.run.cohort.findings
-    for note in findings.noted("seen_before", "own_patients"):
+    for note in findings.noted(*CAUTIONS):
         st.warning(str(note), icon=":material/warning:")
     with st.container(border=True, gap="xsmall"):
         for icon, (claim, evidence) in zip(_ICONS, statements(evaluation.verdict), strict=False):

@@ -7,10 +7,11 @@ import pandas as pd
 from pdrisk.clinic.reasons import Caveat, Change, Reason, raising_the_risk, rule_of
 from pdrisk.clinic.worklist import PatientList
 from pdrisk.evaluate.monitoring import FEWEST_EVENTS, Monitoring
+from pdrisk.evaluate.verdict import Verdict
 from pdrisk.progress import Progress, silent
 from pdrisk.support.phrases import counted
 from pdrisk.wording.assessment import contribution_text, in_brief
-from pdrisk.wording.verdict import Statement
+from pdrisk.wording.verdict import Statement, calibration
 
 
 def worklist_reasons(listed: PatientList) -> pd.Series:
@@ -68,13 +69,16 @@ def still_right(found: Monitoring) -> Statement:
     metrics = found.metrics
     figures = (
         f"It expected {metrics.mean_risk.value:.1%}, and {metrics.observed_risk.value:.1%} had the event, "
-        f"which is {found.ratio.text()} times as many. Its AUC is {metrics.auc.text()}."
+        f"which is {metrics.observed_expected.text()} times as many, or {found.ratio.interval('.2f')} "
+        f"allowing for chance in its training cohort too. Its AUC is {metrics.auc.text()}, and its "
+        f"calibration slope {metrics.calibration_slope.text()}."
     )
     claim = {
         "too_early": "It is too early to tell",
         "too_low": "Its risks are now too low",
         "too_high": "Its risks are now too high",
         "ranks_badly": "It no longer tells patients apart",
+        "faulty": calibration(Verdict(metrics)).claim,
         "holds": "There is no sign that the model has gone wrong",
     }[found.status]
     if found.status != "too_early":

@@ -4,12 +4,19 @@ import numpy as np
 
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.evaluate.discrimination import auc_estimate
-from pdrisk.evaluate.setting import Setting, patients_trained_on, rows_trained_on, setting_of
+from pdrisk.evaluate.setting import (
+    CAUTIONS,
+    Setting,
+    patients_trained_on,
+    rows_trained_on,
+    setting_of,
+)
 from pdrisk.evaluate.triage import Triage
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Rule, Run, View
 from pdrisk.support.phrases import counted, percent
-from pdrisk.wording.risks import outcome_name
+from pdrisk.wording.risks import long_date, outcome_name
+from pdrisk.wording.verdict import cautions
 
 RULE_NAMES: dict[Rule, str] = {
     "half": "Even odds",
@@ -29,26 +36,45 @@ CASE_MIX = (
     "noticeable, and beyond 0.5 is large."
 )
 _VALIDATIONS = {
-    "nested": "Nested cross-validation: each of {patients} was scored by a model that was tuned "
-    "and trained without them",
-    "holdout": "Hold-out validation: {patients}, drawn at random, played no part in training",
-    "centre": "Validation by centre: each of {patients} was scored by a model that never saw "
-    "their centre",
-    "temporal": "Temporal validation: the latest {patients} played no part in training",
+    "nested": ("Cross-validation", "each of {} was scored by a model built without them"),
+    "holdout": ("Hold-out validation", "{}, drawn at random, played no part in training"),
+    "centre": (
+        "Validation by centre",
+        "each of {} was scored by a model that never saw their centre",
+    ),
+    "temporal": ("Temporal validation", "the latest {} played no part in training"),
 }
 _SETTINGS: dict[Setting, tuple[str, str]] = {
-    "elsewhere": ("External validation", "{patients} from another cohort"),
-    "later": ("Temporal validation", "{patients} at predictions made after {after:%d %B %Y}"),
-    "newcomers": ("Validation in new patients", "{patients} from a file that holds its own too"),
-    "own": ("Re-evaluation", "{patients} whom the model learned from"),
+    "elsewhere": ("External validation", "{} from another cohort"),
+    "later": ("Temporal validation", "{}"),
+    "newcomers": ("Validation in other patients", "{} whom the model had not learned from"),
+    "unsure": ("Evaluation", "{} whom the model may have learned from"),
+    "own": ("Re-evaluation", "{} whom the model learned from"),
 }
 
 
 def study_title(run: Run) -> str:
+    return "Development and validation" if run.job.kind == "train" else validation_name(run)
+
+
+def validation_name(run: Run) -> str:
     if run.job.kind == "train":
-        return "Development and validation"
+        nested = run.job.validation == "nested" and run.job.recipe.optimizer != "none"
+        return "Nested cross-validation" if nested else _VALIDATIONS[run.job.validation][0]
     name = _SETTINGS[setting_of(run.cohort)][0]
     return f"{name} with recalibration" if run.job.validation == "recalibrated" else name
+
+
+def held_out(run: Run) -> str:
+    """To go before a noun. Empty where the model may have learned from the rows."""
+    return "" if run.cohort.findings.noted("seen_before", "may_have_learned") else "held-out "
+
+
+def run_cautions(run: Run) -> list[str]:
+    said = cautions(run.model)
+    if run.job.synthetic and not run.model.schema.synthetic:
+        said.append("It is judged here on synthetic patients.")
+    return [*said, *map(str, run.cohort.findings.noted(*CAUTIONS))]
 
 
 def unit_of(evaluation: RunEvaluation) -> str:
@@ -67,7 +93,7 @@ def the_event(evaluation: RunEvaluation) -> str:
     return f"Event: {name}{recorded}{column}."
 
 
-def how_judged(evaluation: RunEvaluation) -> str:
+def how_judged(evaluation: RunEvaluation, with_events: bool = True) -> str:
     run, metrics, unit = evaluation.run, evaluation.metrics, unit_of(evaluation)
     patients = f"{metrics.patients:,} patients"
     by_then = " within the horizon" if run.cohort.follow_up else ""
@@ -75,11 +101,13 @@ def how_judged(evaluation: RunEvaluation) -> str:
         f"Of them, {metrics.events:,} had the event{by_then}."
         if unit == "patients"
         else f"Of their {metrics.rows:,} {unit}, {metrics.events:,} were followed by the event{by_then}."
-    )
+    ) * with_events
     if run.job.kind == "train":
-        return f"{_VALIDATIONS[run.job.validation].format(patients=patients)}. {events}"
-    setting = setting_of(run.cohort)
-    whom = _SETTINGS[setting][1].format(patients=patients, after=run.cohort.spec.after)
+        whom = _VALIDATIONS[run.job.validation][1].format(patients)
+        return f"{validation_name(run)}: {whom}. {events}".rstrip()
+    whom = _SETTINGS[setting_of(run.cohort)][1].format(patients)
+    if after := run.cohort.spec.after:
+        whom += f", at predictions made after {long_date(after)}"
     how = "The finished model was unchanged."
     if run.cohort.findings.noted("own_patients"):
         how = "Each was scored by the model that had held them out."
@@ -100,8 +128,6 @@ def overlap(cohort: Cohort) -> str:
     return (
         f"The model had learned from earlier predictions for {both:,} of these patients "
         f"({both / cohort.findings.patients:.0%})."
-        if both
-        else "The model had learned from none of these patients."
     )
 
 
@@ -151,13 +177,16 @@ def expected_in_new_patients(evaluation: RunEvaluation) -> str:
         f"{percent(own.max())})."
         if evaluation.has_folds
         else "The patients judged here played no part in choosing it."
+        * bool(held_out(evaluation.run))
     )
     return (
         f"At Youden's threshold, expect to catch {rates.sensitivity.text('.0%')} of events and to "
         f"clear {rates.specificity.text('.0%')} of the others. {why}"
-    )
+    ).rstrip()
 
 
-def threshold_rationale(view: View) -> str:
+def threshold_rationale(run: Run, view: View) -> str:
+    if run.threshold_came_with_model:
+        return "It came with the model."
     own_reason = view.own_reason.get(view.event, "") if view.rule == "own" else ""
     return f"{own_reason} {RULE_MEANINGS[view.rule]}".strip()

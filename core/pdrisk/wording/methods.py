@@ -17,7 +17,8 @@ from pdrisk.support.phrases import counted, joined
 from pdrisk.support.time_units import length_of_time
 from pdrisk.training.presets import PRESETS
 from pdrisk.training.recipe import OPTIMIZER_TEXTS
-from pdrisk.wording.risks import eligibility, span_text
+from pdrisk.wording.evaluation import validation_name
+from pdrisk.wording.risks import eligibility, long_date, span_text
 from pdrisk.wording.verdict import BASELINES
 
 REFERENCES = {
@@ -74,7 +75,7 @@ CHECKLIST = (
     ("25, 26, 27", "Interpretation, limitations and use in care", _AUTHOR),
 )
 _VALIDATIONS = {
-    "nested": "Performance was estimated by five-fold nested cross-validation: every step of "
+    "nested": "Performance was estimated by five-fold {name}: every step of "
     "model building was repeated in each fold without its held-out patients. The final model "
     "was then built in the same way on all patients.",
     "holdout": "The model was built on a random {share:.0%} of the patients, stratified by "
@@ -88,8 +89,8 @@ _VALIDATIONS = {
 _SETTINGS: dict[Setting, str] = {
     "elsewhere": "The finished model was applied to this cohort.",
     "later": "The finished model was applied to a later period, which is a temporal validation.",
-    "newcomers": "The finished model was applied to a file that also held patients whom it had "
-    "learned from. Those were left out.",
+    "newcomers": "The finished model was applied to other patients than those it had learned from.",
+    "unsure": "The model may have learned from these rows, so this may be no independent test.",
     "own": "The model had learned from these patients, so this is no independent test.",
 }
 _MODELS = {
@@ -237,7 +238,9 @@ def outcome_methods(cohort: Cohort, horizons: Sequence[Horizon]) -> Method:
         when = f"A prediction was made at each {cohort.row_name}."
     else:
         when = f"The prediction was made {first}."
-    until = f", and at the latest on {spec.followed_until:%d %B %Y}" if spec.followed_until else ""
+    until = (
+        f", and at the latest on {long_date(spec.followed_until)}" if spec.followed_until else ""
+    )
     events = " or ".join(f"“{value}”" for value in spec.event)
     return Method(
         "Outcome and time of prediction",
@@ -384,13 +387,15 @@ def _judging(run: Run) -> Method:
         "Validation and measures",
         "12c, 12e",
         _text(
-            _VALIDATIONS[run.job.validation].format(share=run.job.recipe.training_share)
+            _VALIDATIONS[run.job.validation].format(
+                share=run.job.recipe.training_share, name=validation_name(run).lower()
+            )
             if trained
             else _SETTINGS[setting_of(cohort)],
             cohort.findings.noted("own_patients")
             and "Each was scored by the cross-validation model that had held them out.",
             cohort.spec.after
-            and f"Only predictions made after {cohort.spec.after:%d %B %Y} were counted, and a patient's "
+            and f"Only predictions made after {long_date(cohort.spec.after)} were counted, and a patient's "
             "first prediction means the first of those.",
             run.job.validation == "recalibrated"
             and "It was recalibrated, and each patient was judged by a recalibration that was "

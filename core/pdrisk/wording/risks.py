@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -72,6 +73,10 @@ def file_stem(job: Job) -> str:
 
 def moment(time: float, dated: bool) -> str:
     return f"{as_date(time):%d %b %Y}" if dated else f"{time:g}"
+
+
+def long_date(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"
 
 
 def span_text(span: float | str, unit: str = "") -> str:
