@@ -209,6 +209,12 @@ def _findings(write_up: WriteUp) -> Blocks:
     yield AuthorNote(f"weigh this reading of the figures, and then delete it. {' '.join(verdict)}")
 
 
+def _updating(write_up: WriteUp) -> Blocks:
+    if text := results.updating(write_up.evaluation):
+        yield Heading("What recalibration changed", "24")
+        yield Paragraph(text)
+
+
 def _threshold(write_up: WriteUp) -> Blocks:
     evaluation, view, threshold = write_up.evaluation, write_up.view, write_up.threshold
     rule, rationale = words.RULE_NAMES[view.rule], words.threshold_rationale(write_up.run, view)
@@ -436,6 +442,7 @@ _SECTIONS = (
     (_findings, None, _RESULTS),
     (_threshold, _FLAGGING, _RESULTS),
     (_performance, _HOW_GOOD, _RESULTS),
+    (_updating, _HOW_GOOD, _RESULTS),
     (_subgroups, _EVERY_GROUP, _RESULTS),
     (_drivers, _WHAT_DRIVES, None),
     (_the_model, _HOW_MADE, _RESULTS),

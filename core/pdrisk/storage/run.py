@@ -48,7 +48,7 @@ class View(Frozen):
 
 Result = TypeVar("Result")
 
-_PREDICTIONS = ("predictions", "training", "baseline", "cox", "other_loss")
+_PREDICTIONS = ("predictions", "training", "baseline", "cox", "other_loss", "uncorrected")
 
 
 def stored_name(name: str, horizon: int) -> str:
@@ -199,6 +199,11 @@ class Run:
         return self._predictions("other_loss")
 
     @property
+    def uncorrected(self) -> Predictions | None:
+        """The same rows before recalibration."""
+        return self._predictions("uncorrected")
+
+    @property
     def fold_youden(self) -> Floats:
         """(folds, classes)"""
         return self._arrays[self.named("fold_youden")]
@@ -324,6 +329,7 @@ def save_results(folder: JobFolder, cohort: Cohort, validated: ValidationResult)
         "validation": job.validation,
         "synthetic": cohort.synthetic,
         "other_loss_youden_threshold": validated.other_loss_youden,
+        "slope_factor": validated.slope_factor,
     }
     write_whole(folder.path / "metrics.json", json.dumps(metrics, indent=2, allow_nan=False))
 

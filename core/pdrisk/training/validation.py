@@ -43,6 +43,7 @@ class AtHorizon:
     baseline: Predictions | None = None  # logistic regression on the same splits
     cox: Predictions | None = None  # and, with follow-up, Cox regression
     other_loss: Predictions | None = None  # the same settings under the other loss
+    uncorrected: Predictions | None = None  # before recalibration
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class ValidationResult:
     curves: RiskCurves | None = None
     cox_curves: RiskCurves | None = None
     other_loss_youden: float | None = None
+    slope_factor: float | None = None  # of a recalibration; 1 if the slope was left
 
     @property
     def predictions(self) -> Predictions:
@@ -239,6 +241,7 @@ def validate_externally(
         models, fold = [model], np.zeros(len(cohort), int)
     folds = np.unique(fold)
     models, rows = [models[k] for k in folds], [everyone[fold == k] for k in folds]
+    before, factor = models, None
     if recalibrate:
         require_every_class(cohort, "In this cohort", "Validate without recalibrating.")
         parts = [
@@ -250,10 +253,14 @@ def validate_externally(
             recalibrated(one, cohort.take(everyone[fold != k]), margins[fold != k])
             for one, k in zip(models, folds, strict=True)
         ]
-        model = recalibrated(model, cohort, margins)
+        slope, model = model.calibrator.slope[0], recalibrated(model, cohort, margins)
+        factor = float(model.calibrator.slope[0] / slope)
     judged = [
-        AtHorizon(predict_rows(cohort.at(horizon), models, rows))
-        for horizon in _horizons(model, cohort)
+        AtHorizon(
+            predict_rows(by_then, models, rows),
+            uncorrected=predict_rows(by_then, before, rows) if recalibrate else None,
+        )
+        for by_then in map(cohort.at, _horizons(model, cohort))
     ]
     curves = predict_curves(cohort, models, rows) if model.end else None
-    return ValidationResult(model, models, judged, curves)
+    return ValidationResult(model, models, judged, curves, slope_factor=factor)

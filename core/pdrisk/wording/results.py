@@ -3,6 +3,8 @@
 import numpy as np
 
 from pdrisk.evaluate.intervals import Estimate
+from pdrisk.evaluate.performance import headline_metrics
+from pdrisk.evaluate.triage import Triage, triage
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Run
 from pdrisk.support.phrases import percent
@@ -66,6 +68,31 @@ def performance(evaluation: RunEvaluation) -> str:
             f"first dates and {verdict.drift[1]:.0%} at that of the latest."
         )
     return " ".join(said)
+
+
+def updating(evaluation: RunEvaluation) -> str:
+    """What a recalibration changed. Empty for a run that holds no risks from before it."""
+    run = evaluation.run
+    if run.uncorrected is None:
+        return ""
+    risks, factor = run.uncorrected.of(evaluation.event), run.metrics["slope_factor"]
+    before, at = headline_metrics(risks), run.threshold(run.view())
+    slope = "The slope was not fitted again."
+    if factor != 1:
+        scale = "log relative hazard" if run.model.end else "log odds"
+        slope = f"The slope was fitted again, which multiplied the {scale} by {factor:.2f}."
+    return (
+        f"Before recalibration, the AUC was {_with_interval(before.auc)}, the ratio of observed to "
+        f"expected {_with_interval(before.observed_expected)} and the calibration slope "
+        f"{_with_interval(before.calibration_slope)}. {slope} The mean risk went from "
+        f"{before.mean_risk.value:.1%} to {evaluation.metrics.mean_risk.value:.1%}. The threshold "
+        f"of {percent(at)} flagged {_flagged(triage(risks, at))} in 100 before, and "
+        f"{_flagged(evaluation.at(at))} after."
+    )
+
+
+def _flagged(result: Triage) -> int:
+    return result.per_100.caught + result.per_100.false_alarms
 
 
 def threshold(run: Run) -> str:
