@@ -3,13 +3,16 @@
 import io
 import re
 import zipfile
+from base64 import b64decode
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from pdrisk import api
 from pdrisk.clinical.lexicon import names_staff
+from pdrisk.wording.methods import model_methods, participant_methods
 from tests.report import published
 
 SECRETS = re.compile("Okonkwo|Lindqvist|Abernathy|Featherstone|Fabry")
@@ -79,6 +82,28 @@ def test_the_units_own_run_still_knows_them_and_so_does_its_recalibration(tmp_pa
     api.export_model(run, tmp_path / "shared.pdrisk")
     elsewhere = api.predict(tmp_path / "shared.pdrisk", new.drop(columns="Surname"))
     assert elsewhere["risk"][new["Age"] >= 30].notna().all()
+
+
+def test_no_shared_file_holds_a_heading_that_names_staff(tmp_path, blank_figures):
+    table = staffed()
+    table = table.join(pd.get_dummies(table.pop("Named nurse"), prefix="Consultant", dtype=float))
+    table.loc[:9, "Consultant_Okonkwo"] = np.nan
+    cohort = api.read_cohort(table, only="Consultant_Okonkwo != 1", **ROLES)
+    run = api.train(cohort, tmp_path / "run", model="cox", optimizer="none", jobs=1)
+    files = shared_files(run, tmp_path / "out")
+    links = re.findall(r"text/csv;base64,([\w+/=]+)", files["report.html"])
+    texts = [*files.values(), *(b64decode(one).decode() for one in links)]
+    assert links and not re.search("Okonkwo|Lindqvist|Abernathy", " ".join(texts))
+    assert "headings name staff: 3" in files["manuscript.docx"]
+
+
+def test_a_validation_says_what_the_models_file_withheld(tmp_path):
+    run = train(tmp_path, keep=["Named nurse"])
+    api.export_model(run, tmp_path / "shared.pdrisk")
+    for model, withheld in ((run, False), (tmp_path / "shared.pdrisk", True)):
+        other = api.validate(model, staffed(1))
+        assert ("withheld 2 rules" in participant_methods(other)) == withheld
+        assert ("scored as the commonest" in model_methods(other)[0].text) == withheld
 
 
 def test_staff_in_a_dated_table_are_set_aside_too():

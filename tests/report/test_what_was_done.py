@@ -9,9 +9,14 @@ import pandas as pd
 import pytest
 
 from pdrisk import api
+from pdrisk.cli.terminal import summarise_run
+from pdrisk.errors import InputError
 from pdrisk.explain.formula import Formula
+from pdrisk.report.documents import render_report
 from pdrisk.storage.evaluation import RunEvaluation
-from pdrisk.wording.methods import model_methods
+from pdrisk.wording.clinic import still_right
+from pdrisk.wording.methods import model_methods, outcome_methods
+from pdrisk.wording.publishing import terms_table
 from tests.made_up import UNIT
 from tests.report import published
 
@@ -98,3 +103,90 @@ def test_a_counts_bands_in_a_points_score_are_whole_numbers(tmp_path):
     )
     bands = [name for name, _ in Formula.of(run.model).predictors[0].bands()]
     assert bands[0] == "Under 1" and not re.search(r"\.|e-", " ".join(bands))
+
+
+def catheters(seed, start, level=-1.0, strength=1.0):
+    rng = np.random.default_rng(seed)
+    marker = rng.normal(size=600).round(3)
+    return pd.DataFrame(
+        {
+            "No": [f"H{seed}-{row}" for row in range(600)],
+            "Inserted": pd.Timestamp(start) + pd.to_timedelta(rng.integers(0, 1400, 600), "D"),
+            "Marker": marker,
+            "Leak": np.where(level + strength * marker + rng.logistic(size=600) > 0, "yes", "no"),
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def leak_run(tmp_path_factory):
+    cohort = api.read_cohort(catheters(1, "2014"), outcome="Leak", patient="No", time="Inserted")
+    out = tmp_path_factory.mktemp("leak")
+    return api.train(cohort, out, model="logistic", optimizer="none", validation="nested", jobs=1)
+
+
+def test_what_was_not_done_is_not_described(leak_run, tmp_path, blank_figures):
+    text = written(leak_run, tmp_path)
+    assert not re.search("(?i)nested|was tuned|was replaced|had the event\\.", text)
+    assert "No value was missing" in text and "five-fold cross-validation" in text
+
+
+def test_other_patients_are_no_later_period(leak_run, tmp_path, blank_figures, capsys):
+    run = api.validate(leak_run, catheters(2, "2018", level=0), after="2018-01-01")
+    summarise_run(run)
+    text = written(run, tmp_path)
+    assert "had not learned from, at predictions made after 1 January 2018" in text
+    assert not re.search("(?i)temporal|later period|now too", text + capsys.readouterr().out)
+
+
+def test_a_model_file_may_have_learned_from_the_rows(leak_run, tmp_path, blank_figures, capsys):
+    api.export_model(leak_run, tmp_path / "sent.pdrisk")
+    run = api.validate(tmp_path / "sent.pdrisk", catheters(1, "2014"), after="2016-01-01")
+    summarise_run(run)
+    texts = written(run, tmp_path), render_report(run).partition("<script>")[0]
+    assert all("may have learned from these very predictions" in text for text in texts)
+    assert not re.search(
+        "(?i)held.out|temporal|no part", " ".join([*texts, capsys.readouterr().out])
+    )
+
+
+def test_a_slope_that_is_clearly_off_is_a_sign(leak_run):
+    _, found = api.check_model(leak_run, catheters(2, "2018", level=-1.05, strength=0.5))
+    claim, evidence = still_right(found)
+    assert claim == "Its risks are too extreme"
+    assert found.metrics.observed_expected.text() in evidence and "allowing for chance" in evidence
+
+
+@pytest.mark.parametrize(("strength", "slope"), [(1, "was not fitted"), (0.4, "log odds by 0.")])
+def test_a_recalibration_says_what_it_changed(leak_run, tmp_path, blank_figures, strength, slope):
+    other = catheters(4, "2016", level=0, strength=strength)
+    run = api.validate(leak_run, other, recalibrate=True)
+    text, before = written(run, tmp_path), RunEvaluation(api.validate(leak_run, other), 1)
+    flagged = before.at(run.threshold(run.view())).per_100
+    assert (
+        slope in text and f"flagged {flagged.caught + flagged.false_alarms} in 100 before" in text
+    )
+    assert f"calibration slope {before.metrics.calibration_slope.value:.2f}" in text
+    assert "picked by looking" not in render_report(run)
+    assert "Each is judged" not in str(api.read_validation_cohort(run, other).findings.notes[0])
+    with pytest.raises(InputError, match="cannot test it"):
+        api.validate(run, other)
+
+
+def test_endings_without_a_date_or_a_reason_are_stated(unit_run):
+    spec = unit_run.cohort.spec.but(incomplete="last-record", competing=["(no reason)"])
+    text = outcome_methods(replace(unit_run.cohort, spec=spec), unit_run.horizons).text
+    assert "placed at the patient's last dated row" in text and "(no reason)" not in text
+    assert "no recorded reason were counted as having a competing event" in text
+    assert "mean of the patient's own results" in model_methods(unit_run)[0].text
+
+
+def test_repeated_predictions_stop_at_their_longest_horizon(unit_run):
+    with pytest.raises(InputError, match="Train it with this one too"):
+        unit_run.model.horizons(["9y"])
+
+
+def test_no_coefficient_is_minus_zero(cox_run):
+    calibrator = cox_run.model.calibrator
+    flat = replace(cox_run.model, calibrator=calibrator.but(slope=calibrator.slope * [1, 0, 1, 1]))
+    assert set(terms_table(Formula.of(flat))["For competing"][1:]) == {"0"}

@@ -250,7 +250,7 @@ class Schema(Frozen):
             spec=self.spec.answered(merged([*answers, *own.given("censored", "still_on")])).but(
                 only=list(dict.fromkeys([*self.spec.only, *rules])), private_rules=rules
             ),
-            rules_withheld=0,
+            rules_withheld=max(self.rules_withheld - len(rules), 0),
             endings_withheld=0,
         )
 

@@ -132,7 +132,7 @@ class Formula:
         else:
             weight, bias = weight * slope, bias * slope
         causes = calibrator.objective.causes if isinstance(calibrator.objective, Hazards) else 1
-        weight = (weight / encoder.spread[:, None])[:, :causes]
+        weight = (weight / encoder.spread[:, None])[:, :causes] + 0.0  # so that none is -0
         intercepts = (bias + calibrator.intercept)[:causes] - scale * encoder.centre @ weight
         predictors = tuple(_predictors(model, weight))
         return cls(predictors, tuple(intercepts.tolist()), scale, model)

@@ -9,7 +9,7 @@ from pdrisk.cohort.eligibility import Rule
 from pdrisk.cohort.schema import FEWEST_PATIENTS
 from pdrisk.errors import InputError
 from pdrisk.findings import finding
-from pdrisk.intake.checks.names import NAMES_PEOPLE, suspected
+from pdrisk.intake.checks.names import NAMES_PEOPLE, staff_tick_boxes, suspected
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.record.spec import CohortSpec
 from pdrisk.record.spells import Spells
@@ -47,6 +47,8 @@ def private_rules(table: Table, spec: CohortSpec, spells: Spells) -> list[str]:
             or has_title(rule.value)
             or suspected(ColumnProfile.of(column), spec) in (*NAMES_PEOPLE, "free_text")
             or rule.picks_out(column, spells.patient) < FEWEST_PATIENTS
+            or column.name
+            in staff_tick_boxes({name: ColumnProfile.of(c) for name, c in table.columns.items()})
         ):
             found.append(str(rule))
     return found

@@ -105,7 +105,7 @@ def against_score(evaluation: RunEvaluation, threshold: float, name: str) -> lis
     panels = [
         Panel(
             "Which tells patients apart better?",
-            "ROC curves, on the held-out patients who have the existing score.",
+            "ROC curves, on the patients who have the existing score.",
             "The shading is the model's 95% band. In the decision curve, a score that is not a "
             "risk is given the risks that fit these very patients best, which favours it a "
             "little.",
@@ -147,7 +147,7 @@ def over_time_panels(evaluation: RunEvaluation, bands: tuple[float, float]) -> d
         panels["risk-bands"] = Panel(
             "Do the risk bands part ways?",
             "What happened in each band (solid), and what was predicted (dotted).",
-            "Held-out patients, banded by their risk at the horizon. The observed curves "
+            "Patients are banded by their risk at the horizon. The observed curves "
             "allow for competing events and for short follow-up.",
             over_time.band_curves_figure(groups, clock),
         )
@@ -226,7 +226,7 @@ def subgroups(evaluation: RunEvaluation, column: str) -> tuple[Panel, Panel]:
 
 
 def confusion(evaluation: RunEvaluation, threshold: float) -> Panel:
-    caption = f"Confusion matrix of the held-out {unit_of(evaluation)}, at {percent(threshold)}."
+    caption = f"Confusion matrix of the {unit_of(evaluation)}, at {percent(threshold)}."
     if censoring(evaluation):
         caption += " Counts are estimates, which allow for short follow-up."
     return Panel(
@@ -316,7 +316,7 @@ def by_patient(evaluation: RunEvaluation, threshold: float) -> ByPatient | None:
     panel = Panel(
         "What becomes of each patient?",
         f"If each is {action} at their first flagged episode.",
-        "Plain counts of held-out patients, without weights. Short follow-up hides late events, "
+        "Plain counts of patients, without weights. Short follow-up hides late events, "
         "which are the easiest to flag in time.",
         referrals_figure(found),
     )

@@ -35,7 +35,7 @@ from pdrisk.support.parallel import default_jobs
 from pdrisk.support.phrases import percent
 from pdrisk.wording import evaluation as words
 from pdrisk.wording import methods, publishing, results
-from pdrisk.wording.findings import step_text
+from pdrisk.wording.findings import shared_reasons, step_text
 from pdrisk.wording.risks import the_question
 from pdrisk.wording.sample_size import sample_size_advice_for, sample_size_methods
 from pdrisk.wording.verdict import against_score, statements
@@ -157,8 +157,8 @@ def _data_checks(write_up: WriteUp) -> Blocks:
     for column, reason in findings.kept.items():
         text = f"The user kept “{column}” as a predictor, against this finding: {reason}"
         yield Paragraph(text, style="caution")
-    columns = ["Column", "Set aside since"]
-    yield Table("set-aside", pd.DataFrame(findings.set_aside.items(), columns=columns))
+    rows = [(name, str(why)) for name, why in shared_reasons(findings).items()]
+    yield Table("set-aside", pd.DataFrame(rows, columns=["Column", "Set aside since"]))
 
 
 def _characteristics(write_up: WriteUp) -> Blocks:

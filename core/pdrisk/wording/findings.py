@@ -1,7 +1,8 @@
 """What was noticed about a file, as lines of text."""
 
 from pdrisk.cohort.audit import Findings, FlowStep
-from pdrisk.findings import CellFinding
+from pdrisk.cohort.eligibility import Rule
+from pdrisk.findings import CellFinding, Finding
 from pdrisk.findings.sentences import cite
 from pdrisk.record.spec import CohortSpec
 from pdrisk.support.phrases import on_lines
@@ -24,8 +25,19 @@ def file_notes(findings: Findings) -> list[str]:
     return [*map(str, findings.notes), *rows, *edits]
 
 
+def shared_reasons(findings: Findings) -> dict[str, Finding]:
+    """Why each column is set aside, without those whose heading names a member of staff."""
+    return {name: why for name, why in findings.reasons.items() if why.code != "staff_in_name"}
+
+
+def staff_headings(findings: Findings) -> str:
+    count = len(findings.reasons) - len(shared_reasons(findings))
+    return f"Columns that were set aside since their headings name staff: {count}." if count else ""
+
+
 def step_text(step: FlowStep, spec: CohortSpec) -> str:
     """For a document that is shared, so a rule that points to a person is not quoted."""
-    private = step.what.facts.get("rule") in spec.private_rules
+    facts, columns = step.what.facts, [Rule.parsed(one).column for one in spec.private_rules]
+    private = facts.get("rule") in spec.private_rules or facts.get("column") in columns
     text = "Not eligible, by a rule that could identify someone" if private else str(step.what)
     return f"Left out. {text}" if step.left_out else text

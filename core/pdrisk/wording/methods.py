@@ -8,16 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.schema import names_people
 from pdrisk.evaluate.setting import Setting, setting_of
 from pdrisk.explain.ratio_fits import IMPUTATIONS
 from pdrisk.explain.ratios import Omission, Ratios
 from pdrisk.record.clock import Horizon
+from pdrisk.record.spec import NO_REASON
 from pdrisk.storage.run import Run
-from pdrisk.support.phrases import counted, joined
+from pdrisk.support.phrases import counted, joined, percent
 from pdrisk.support.time_units import length_of_time
 from pdrisk.training.presets import PRESETS
 from pdrisk.training.recipe import OPTIMIZER_TEXTS
 from pdrisk.wording.evaluation import validation_name
+from pdrisk.wording.findings import shared_reasons, staff_headings
 from pdrisk.wording.risks import eligibility, long_date, span_text
 from pdrisk.wording.verdict import BASELINES
 
@@ -93,6 +96,15 @@ _SETTINGS: dict[Setting, str] = {
     "unsure": "The model may have learned from these rows, so this may be no independent test.",
     "own": "The model had learned from these patients, so this is no independent test.",
 }
+_NO_REASON = {
+    "event": "counted as having the event",
+    "competing": "counted as having a competing event",
+    "censored": "censored",
+}
+_INCOMPLETE = {
+    "last-record": "Endings without a date were placed at the patient's last dated row.",
+    "leave-out": "Patients whose start or ending had no date were left out.",
+}
 _MODELS = {
     "logistic": "a ridge logistic regression",
     "cox": "a ridge Cox regression for each cause [@cox], with a piecewise constant baseline hazard",
@@ -160,15 +172,19 @@ def _quoted(values: Sequence[str]) -> str:
 def participant_methods(run: Run) -> str:
     spec, found = run.cohort.spec, run.cohort.findings
     rules, private = eligibility(spec), len(spec.private_rules)
+    dropped = run.job.kind == "external" and run.model.schema.rules_withheld
     blanked, changed = (sum(one.count for one in cells) for cells in (found.blanked, found.changed))
     excluded = [name for name, why in found.reasons.items() if why.code == "excluded"]
     roles = (spec.patient, spec.time, spec.follow_up, *spec.comparator)
-    checked = [name for name in found.reasons if name not in (*excluded, *roles)]
+    checked = [name for name in shared_reasons(found) if name not in (*excluded, *roles)]
     return _text(
         rules and f"Patients were eligible if {joined(rules)}.",
         private
         and f"Eligibility {'also ' if rules else ''}followed {counted(private, 'rule')} that could "
         "identify someone if quoted.",
+        dropped
+        and f"The model's file withheld {counted(dropped, 'rule')} of eligibility that could "
+        "identify someone, so patients whom it was not meant for may be included here.",
         not spec.only and "No rule of eligibility was applied to the file.",
         blanked + changed
         and f"Before analysis, {counted(blanked, 'cell')} became missing as impossible, unreadable "
@@ -176,6 +192,7 @@ def participant_methods(run: Run) -> str:
         checked
         and "Automatic checks, for such things as identifiers, staff, calendar dates and what was "
         f"known only after the prediction, kept {_quoted(checked)} from being offered as predictors.",
+        staff_headings(found),
         excluded and f"The analyst excluded {_quoted(excluded)}.",
         found.kept and f"The analyst overruled those checks to keep {_quoted(list(found.kept))}.",
     )
@@ -194,6 +211,7 @@ def data_checks(cohort: Cohort) -> str:
         found.notes
         and "Notes on how the file was read, which may quote it and so stay in the dashboard: "
         f"{len(found.notes)}.",
+        staff_headings(found),
         "No check finds every column that is known only after the prediction.",
     )
 
@@ -241,7 +259,11 @@ def outcome_methods(cohort: Cohort, horizons: Sequence[Horizon]) -> Method:
     until = (
         f", and at the latest on {long_date(spec.followed_until)}" if spec.followed_until else ""
     )
-    events = " or ".join(f"“{value}”" for value in spec.event)
+    events = " or ".join(f"“{value}”" for value in spec.event if value != NO_REASON)
+    competing = [value for value in spec.competing if value != NO_REASON]
+    unexplained = _NO_REASON.get(spec.endings.get(NO_REASON, ""))
+    if NO_REASON in spec.reading.missing.get(spec.outcome, ()):
+        unexplained = "left out"
     return Method(
         "Outcome and time of prediction",
         "8a",
@@ -254,9 +276,11 @@ def outcome_methods(cohort: Cohort, horizons: Sequence[Horizon]) -> Method:
             f"prediction. {when}",
             spec.ignore_follow_up
             and "It was counted at any time during follow-up, whose length was not allowed for.",
-            spec.competing
-            and f"{_quoted(spec.competing)} "
-            f"{'was a competing event' if len(spec.competing) == 1 else 'were competing events'}.",
+            competing
+            and f"{_quoted(competing)} "
+            f"{'was a competing event' if len(competing) == 1 else 'were competing events'}.",
+            unexplained and f"Patients who had left with no recorded reason were {unexplained}.",
+            _INCOMPLETE.get(spec.incomplete or ""),
             cohort.follow_up
             and f"Other patients were censored at the end of their follow-up{until}.",
         ),
@@ -289,6 +313,8 @@ def _predictors(run: Run) -> Method:
     values = patients.without(
         {one.name for one in patients.variables} - {one.name for one in offered}
     ).values
+    missing, spec = np.isnan(values).mean(), run.model.schema.spec
+    staff = [one.name for one in offered if names_people(one, spec) and 0 in one.unnamed]
     return Method(
         "Predictors and missing values",
         "9a, 11, 12b",
@@ -300,11 +326,20 @@ def _predictors(run: Run) -> Method:
             and "Repeated measurements and episodes were summarised from the day of each "
             "prediction and earlier. A measurement that was more than a year old counted as "
             "missing.",
-            f"Of all their values in this cohort, {np.isnan(values).mean():.1%} were missing or "
-            "undefined.",
-            recipe.missing == "delete" and "Training rows with a missing value were left out.",
+            any(one.derivation and one.derivation.rule in ("average", "change") for one in offered)
+            and "A 12-month average was the mean of the patient's own results in the year up to and "
+            "including each prediction, and a change was the latest of those less the first.",
+            staff
+            and f"The model's file withheld the names of staff in {_quoted(staff)}, so every "
+            "patient's counted as missing, and was scored as the commonest.",
+            f"Of all their values in this cohort, {percent(missing)} were missing or undefined. "
             "For prediction, a missing value was replaced by the training patients' median or "
-            "commonest category, with an indicator where at least 3% were missing.",
+            "commonest category, with an indicator where at least 3% were missing."
+            if missing
+            else "No value was missing in this cohort.",
+            missing
+            and recipe.missing == "delete"
+            and "Training rows with a missing value were left out.",
             _SCALINGS.get(scaling),
             recipe.inputs != "local" and "Measurements were set against clinical limits.",
             recipe.dependency_map and "A dependency map screened the variables.",

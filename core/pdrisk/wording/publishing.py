@@ -100,7 +100,7 @@ def ratios_csv(ratios: Ratios) -> pd.DataFrame:
 
 def term_text(predictor: Predictor, term: Term) -> str:
     """With x for the variable's value."""
-    constant = f"{term.constant:.10g}"
+    constant = f"{term.constant:z.10g}"
     return {
         "value": "x",
         "log": f"ln(x + {constant})",
@@ -113,7 +113,7 @@ def term_text(predictor: Predictor, term: Term) -> str:
 
 
 def _shown(predictor: Predictor, value: float) -> str:
-    return predictor.variable.levels[int(value)] if predictor.variable.levels else f"{value:.10g}"
+    return predictor.variable.levels[int(value)] if predictor.variable.levels else f"{value:z.10g}"
 
 
 def terms_table(formula: Formula) -> pd.DataFrame:
@@ -121,7 +121,7 @@ def terms_table(formula: Formula) -> pd.DataFrame:
     lines = [["(Constant)", "1", *(f"{one:.6g}" for one in formula.intercepts), "", ""]]
     for predictor in formula.predictors:
         name, fill = predictor.variable.title, _shown(predictor, predictor.fill)
-        caps = " to ".join(f"{one:.10g}" for one in predictor.caps) if predictor.capped else ""
+        caps = " to ".join(f"{one:z.10g}" for one in predictor.caps) if predictor.capped else ""
         for term in predictor.terms:
             coefficients = [f"{one:.6g}" for one in term.coefficients]
             lines.append([name, term_text(predictor, term), *coefficients, fill, caps])

@@ -11,7 +11,7 @@ import numpy as np
 from pdrisk.cohort.cohort import Cohort, event_name
 from pdrisk.cohort.schema import Schema
 from pdrisk.record.clock import Horizon, Schedule
-from pdrisk.record.spec import CohortSpec
+from pdrisk.record.spec import NO_REASON, CohortSpec
 from pdrisk.storage.job_folder import Job
 from pdrisk.support.phrases import joined, shortened
 from pdrisk.support.time_units import DAYS_IN, as_date, length_of_time, parse_span
@@ -117,7 +117,11 @@ def the_question(cohort: Cohort, horizons: Sequence[Horizon]) -> str:
     if rules := eligibility(spec):
         parts.append(f"in patients with {joined(rules)}")
     if spec.competing:
-        parts.append(f"with {joined([f'“{one}”' for one in spec.competing])} competing")
+        each = [
+            "leaving for no recorded reason" if one == NO_REASON else f"“{one}”"
+            for one in spec.competing
+        ]
+        parts.append(f"with {joined(each)} competing")
     return ", ".join(parts) + "?"
 
 
