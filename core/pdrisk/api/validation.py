@@ -113,8 +113,9 @@ def _training_runs(model: Model) -> list[Run]:
             run = Run(path)
             if run.job.recipe != loaded.recipe or run.job.validation == "external":
                 continue
-            recalibrated_otherwise = run.job.kind == "external" and not np.array_equal(
-                run.model.calibrator.slope, loaded.calibrator.slope
+            recalibrated_otherwise = run.job.kind == "external" and (
+                run.model.schema.recalibrations > loaded.schema.recalibrations
+                or not np.array_equal(run.model.calibrator.slope, loaded.calibrator.slope)
             )
             same_rows = _training_rows(run.model) == _training_rows(loaded)
             if same_rows and (path in named or not recalibrated_otherwise):
