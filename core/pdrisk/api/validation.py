@@ -40,6 +40,7 @@ _WHERE: dict[Setting, str] = {
     "later": "on a later period",
     "newcomers": "on new patients",
     "own": "on its own patients",
+    "unsure": "on rows that it may have learned from",
 }
 _MOSTLY_MISSING = 0.9  # a variable with this share missing says too little to identify a cohort
 
@@ -112,8 +113,9 @@ def _training_runs(model: Model) -> list[Run]:
             run = Run(path)
             if run.job.recipe != loaded.recipe or run.job.validation == "external":
                 continue
-            recalibrated_otherwise = run.job.kind == "external" and not np.array_equal(
-                run.model.calibrator.slope, loaded.calibrator.slope
+            recalibrated_otherwise = run.job.kind == "external" and (
+                run.model.schema.recalibrations > loaded.schema.recalibrations
+                or not np.array_equal(run.model.calibrator.slope, loaded.calibrator.slope)
             )
             same_rows = _training_rows(run.model) == _training_rows(loaded)
             if same_rows and (path in named or not recalibrated_otherwise):

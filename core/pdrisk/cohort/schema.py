@@ -234,7 +234,7 @@ class Schema(Frozen):
             spec=self.spec.answered(answers).but(
                 only=list(dict.fromkeys([*self.spec.only, *rules])), private_rules=rules
             ),
-            rules_withheld=0,
+            rules_withheld=max(self.rules_withheld - len(rules), 0),
             endings_withheld=0,
         )
 

@@ -35,7 +35,7 @@ from pdrisk.support.parallel import default_jobs
 from pdrisk.support.phrases import percent
 from pdrisk.wording import evaluation as words
 from pdrisk.wording import methods, publishing, results
-from pdrisk.wording.findings import step_text
+from pdrisk.wording.findings import shared_reasons, step_text
 from pdrisk.wording.risks import the_question
 from pdrisk.wording.sample_size import sample_size_advice_for, sample_size_methods
 from pdrisk.wording.verdict import against_score, statements
@@ -157,8 +157,8 @@ def _data_checks(write_up: WriteUp) -> Blocks:
     for column, reason in findings.kept.items():
         text = f"The user kept “{column}” as a predictor, against this finding: {reason}"
         yield Paragraph(text, style="caution")
-    columns = ["Column", "Set aside since"]
-    yield Table("set-aside", pd.DataFrame(findings.set_aside.items(), columns=columns))
+    rows = [(name, str(why)) for name, why in shared_reasons(findings).items()]
+    yield Table("set-aside", pd.DataFrame(rows, columns=["Column", "Set aside since"]))
 
 
 def _characteristics(write_up: WriteUp) -> Blocks:
@@ -203,13 +203,21 @@ def _findings(write_up: WriteUp) -> Blocks:
     verdict = [str(statement) for statement in statements(evaluation.verdict)]
     verdict += [against_score(name, score) for name, score in evaluation.comparators.items()]
     yield Heading("Performance")
-    yield Paragraph(f"{words.how_judged(evaluation)} {results.performance(evaluation)}")
+    cohort = write_up.cohort
+    told = not cohort.follow_up and evaluation.metrics.patients == len(cohort)  # in Participants
+    yield Paragraph(f"{words.how_judged(evaluation, not told)} {results.performance(evaluation)}")
     yield AuthorNote(f"weigh this reading of the figures, and then delete it. {' '.join(verdict)}")
+
+
+def _updating(write_up: WriteUp) -> Blocks:
+    if text := results.updating(write_up.evaluation):
+        yield Heading("What recalibration changed", "24")
+        yield Paragraph(text)
 
 
 def _threshold(write_up: WriteUp) -> Blocks:
     evaluation, view, threshold = write_up.evaluation, write_up.view, write_up.threshold
-    rule, rationale = words.RULE_NAMES[view.rule], words.threshold_rationale(view)
+    rule, rationale = words.RULE_NAMES[view.rule], words.threshold_rationale(write_up.run, view)
     if write_up.for_journal:
         in_100 = words.in_100(evaluation, evaluation.at(threshold))
         yield Paragraph(f"{results.threshold(write_up.run)} {in_100}")
@@ -334,7 +342,7 @@ def _drivers(write_up: WriteUp) -> Blocks:
         write_up.run, write_up.view.event, default_jobs(), write_up.progress
     ).reasons
     yield Paragraph(
-        f"Mean absolute SHAP values of {len(shap_values.risk)} held-out "
+        f"Mean absolute SHAP values of {len(shap_values.risk)} {words.held_out(write_up.run)}"
         f"{words.unit_of(write_up.evaluation)}, in percentage points of risk. They show what the "
         "model leans on, and not what causes the event."
     )
@@ -434,6 +442,7 @@ _SECTIONS = (
     (_findings, None, _RESULTS),
     (_threshold, _FLAGGING, _RESULTS),
     (_performance, _HOW_GOOD, _RESULTS),
+    (_updating, _HOW_GOOD, _RESULTS),
     (_subgroups, _EVERY_GROUP, _RESULTS),
     (_drivers, _WHAT_DRIVES, None),
     (_the_model, _HOW_MADE, _RESULTS),
