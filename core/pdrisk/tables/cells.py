@@ -131,9 +131,8 @@ class RivalParses:
         return {convention for convention, texts in needed.items() if texts.any()}
 
     def pick(self, convention: bool) -> Floats:
-        chosen, other = (
-            (self.if_true, self.if_false) if convention else (self.if_false, self.if_true)
-        )
+        chosen = self.if_true if convention else self.if_false
+        other = self.if_false if convention else self.if_true
         return np.where(np.isnan(chosen), other, chosen)
 
     def convention(self, answer: bool | None, elsewhere: set[bool]) -> bool | None:

@@ -1,6 +1,5 @@
 """From a draft to a finished column of numbers or dates, with its notes and its question."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -25,6 +24,8 @@ from pdrisk.tables.table import YES, Column
 # Up to this share of a column, or this many cells, unreadable cells are slips and only noted.
 _SLIP_SHARE = 0.05
 _SLIP_CELLS = 2
+# A number is out of scale if it is this many times the column's others, or they this many times it.
+_FAR_ABOVE, _FAR_BELOW = 100, 10
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,12 @@ class FileConventions:
 
     @classmethod
     def of(cls, drafts: list[ParsedColumn], reading: ReadOptions, separator: str) -> Self:
-        def shown_by(parses: Callable[[ParsedColumn], RivalParses]) -> set[bool]:
-            mostly = [one for one in drafts if one.share(parses(one).readable) > 0.5]
-            return {convention for one in mostly for convention in parses(one).evidence}
-
-        marks = shown_by(lambda draft: draft.numbers.readings)
-        return cls(reading, separator, marks, shown_by(lambda draft: draft.dates))
+        marks, orders = set[bool](), set[bool]()
+        for draft in drafts:
+            for shown, parses in ((marks, draft.numbers.readings), (orders, draft.dates)):
+                if draft.share(parses.readable) > 0.5:
+                    shown |= parses.evidence
+        return cls(reading, separator, marks, orders)
 
 
 def finish(
@@ -74,13 +75,13 @@ def _decimal_point(draft: ParsedColumn, conventions: FileConventions) -> bool | 
     if point is not None:
         # Among 1.02 and 1.01, 1,015 is a slip of the finger and not a thousand.
         doubtful, others = _sizes(readings, point)
-        slip = _as_thousands(readings, point) and 0 < 100 * others < doubtful.min()
+        slip = _as_thousands(readings, point) and 0 < _FAR_ABOVE * others < doubtful.min()
         return answer if slip else point
     # Semicolons go with decimal commas, and other separators with points. That settles 1.020 if
     # it makes the mark a decimal one, but not in a column that goes 850, 1.200.
     usual = conventions.separator != ";"
     doubtful, others = _sizes(readings, usual)
-    in_scale = conventions.separator == "," or others < 10 * doubtful.max()
+    in_scale = conventions.separator == "," or others < _FAR_BELOW * doubtful.max()
     return usual if in_scale and not _as_thousands(readings, usual) else None
 
 
@@ -162,26 +163,19 @@ def _date_column(
     ]
     blanked, asked = _unreadable(draft, values, "date", forced)
     if short_years and year_first is None:
-        [cells] = draft.found(dates.readable, "ambiguous")
-        asked = question(
-            finding("ask_year_first", cells=cells),
-            {"year_first": True},
-            {"year_first": False},
-            supported=False,
-        )
+        asked = _ask_order(draft, dates.readable, "ask_year_first", "year_first")
     elif day_first is None and dates.ambiguous.any():
-        [cells] = draft.found(dates.ambiguous, "ambiguous")
-        asked = question(
-            finding("ask_day_first", cells=cells),
-            {"day_first": True},
-            {"day_first": False},
-            supported=False,
-        )
+        asked = _ask_order(draft, dates.ambiguous, "ask_day_first", "day_first")
     elif dates.ambiguous.any() and not (short_years and year_first):
         notes.append(finding("date_order", day_first=bool(day_first)))
     return draft.column(
         "date", values, notes, question=asked, blanked=tuple(blanked), changed=tuple(changed)
     )
+
+
+def _ask_order(draft: ParsedColumn, texts: Bools, code: str, option: str) -> Question:
+    [cells] = draft.found(texts, "ambiguous")
+    return question(finding(code, cells=cells), {option: True}, {option: False}, supported=False)
 
 
 def _unreadable(

@@ -1,6 +1,5 @@
 """Stata, SPSS and SAS store a date as a count, and only its display format says of what."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 
@@ -19,7 +18,6 @@ _WEEKS_A_YEAR = 52  # in Stata, whose last week of a year takes the days left ov
 _MOST_SECONDS, _MOST_MONTHS = 1e13, 1e6
 
 _SPSS_DATE = either("[aejs]?date qyr moyr wkyr datetime ymdhms")
-_SPSS_TIME = "[dm]?time"
 # A last letter chooses the separator, and three letters before "df" the language.
 _SAS_DATE = either(
     """date day downame julday julian monname month monyy qtrr? year yymon h(?:eb)?date minguo nengo
@@ -31,30 +29,6 @@ _SAS_DATETIME = either(
     (?:[be]|is)8601(?:d[ntxz]|lx) nldatm[a-z]* [a-z]{3}dfdt"""
 )
 _SAS_TIME = either("time timeampm tod hhmm hour mmss (?:[be]|is)8601(?:t[mxz]|lz) nltim(?:e|ap)")
-
-
-def stata_clock(display: str) -> Clock | None:
-    """%tC counts leap seconds as well, which puts its times out by less than half a minute."""
-    found = re.match(r"%-?(?:t([dcCwmqhy])|d)", display)
-    return _STATA_CLOCKS[(found[1] or "d").lower()] if found else None
-
-
-def spss_clock(display: str) -> Clock | None:
-    if _is_one_of(_SPSS_DATE, display):
-        return partial(_since, _SPSS_EPOCH, 1)
-    return _times if _is_one_of(_SPSS_TIME, display) else None
-
-
-def sas_clock(display: str) -> Clock | None:
-    for family, seconds in ((_SAS_DATE, _DAY), (_SAS_DATETIME, 1)):
-        if _is_one_of(family, display):
-            return partial(_since, _STATA_AND_SAS_EPOCH, seconds)
-    return _times if _is_one_of(_SAS_TIME, display) else None
-
-
-def _is_one_of(family: str, display: str) -> bool:
-    """Whatever its width and decimals."""
-    return bool(re.fullmatch(family + r"\d*\.?\d*", display, re.I))
 
 
 def _as_text(moments: np.ndarray) -> np.ndarray:
@@ -99,12 +73,26 @@ def _time(seconds: float) -> str:
     return f"{'-' if seconds < 0 else ''}{minutes // 60:02}:{minutes % 60:02}:{second:02}"
 
 
-_STATA_CLOCKS: dict[str, Clock] = {
-    "c": _milliseconds,
-    "d": partial(_since, _STATA_AND_SAS_EPOCH, _DAY),
-    "w": _weeks,
-    "m": partial(_periods, 1),
-    "q": partial(_periods, 3),
-    "h": partial(_periods, 6),
-    "y": lambda years: _periods(12, years - 1960),
+_days = partial(_since, _STATA_AND_SAS_EPOCH, _DAY)
+_ANY_WIDTH = r"(?i){}\d*\.?\d*$"
+
+# For each program, the clock of each pattern that a display format may start with.
+STATA_CLOCKS: dict[str, Clock] = {
+    # %tC counts leap seconds as well, which puts its times out by less than half a minute.
+    "%-?t[cC]": _milliseconds,
+    "%-?t?d": _days,
+    "%-?tw": _weeks,
+    "%-?tm": partial(_periods, 1),
+    "%-?tq": partial(_periods, 3),
+    "%-?th": partial(_periods, 6),
+    "%-?ty": lambda years: _periods(12, years - 1960),
+}
+SPSS_CLOCKS: dict[str, Clock] = {
+    _ANY_WIDTH.format(_SPSS_DATE): partial(_since, _SPSS_EPOCH, 1),
+    _ANY_WIDTH.format("[dm]?time"): _times,
+}
+SAS_CLOCKS: dict[str, Clock] = {
+    _ANY_WIDTH.format(_SAS_DATE): _days,
+    _ANY_WIDTH.format(_SAS_DATETIME): partial(_since, _STATA_AND_SAS_EPOCH, 1),
+    _ANY_WIDTH.format(_SAS_TIME): _times,
 }

@@ -93,6 +93,7 @@ class ParsedColumn:
 
 
 _MOST_GRADES = 10
+_DAY_NUMBERS = (20_000, 60_000)  # Excel's for 1954 to 2064, where they stand among dates
 _RANGE = r"^[\[(]? ?-?[\d.,]+ ?(?:[-–~]|to|, ) ?<?-?[\d.,]+"
 _GRADE = r"^(?:\d ?(?:[a-cA-CT+]|[HP]?D)|(?i:none))$"
 _LETTERED = r"^\pL+[-_ ]?\d+\pL?$|^\d+[-_]?\pL$"
@@ -107,7 +108,7 @@ def infer_kind(draft: ParsedColumn) -> ColumnKind:
     readable = draft.numbers.readings.readable
     values = draft.numbers.readings.pick(True)
     if draft.dates.readable.any():
-        numbered = (values > 20_000) & (values < 60_000)
+        numbered = (values > _DAY_NUMBERS[0]) & (values < _DAY_NUMBERS[1])
         if draft.share(draft.dates.readable | numbered) > 0.5:
             return "date"
     whole = np.array_equal(values, np.floor(values), equal_nan=True)

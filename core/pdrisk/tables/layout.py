@@ -83,7 +83,9 @@ def _notes(grid: Grid, rows: Ints, filled: Ints, first: Ints) -> Ints:
     width = len(grid.columns)
     sparse = (filled[rows] <= max(1, width / 2)) | (grid.widths[rows] < width) & (filled[rows] < 3)
     full, found = rows[~sparse][: 10 * HEAD_ROWS], []
-    for column in np.unique(first[rows[sparse]]) if len(full) else ():
+    if not len(full):
+        return rows[:0]
+    for column in np.unique(first[rows[sparse]]):
         cells, suspects = grid.columns[column], rows[sparse & (first[rows] == column)]
         suspects = suspects[~matching(cells.at(suspects), f"{FIGURE}|{MISSING}")]
         captions = matching(cells.at(suspects), "[:：]$|^#")

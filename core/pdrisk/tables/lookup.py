@@ -74,8 +74,11 @@ _GRADES = (
 
 def levels_of(column: Column) -> tuple[Ints, tuple[str, ...]]:
     """Each row's position (-1 if missing) among the levels, which are in natural order."""
+    recode = np.full(len(column.texts) + 1, -1)
     if column.kind == "number":
-        return _numbered_levels(column)
+        finite = np.flatnonzero(column.used & np.isfinite(column.numbers))
+        numbers, recode[finite] = np.unique(column.numbers[finite], return_inverse=True)
+        return recode[column.codes], tuple(f"{number + 0:.15g}" for number in numbers)
     used = np.flatnonzero(column.used).tolist()
     keys = {code: label_key(column.texts[code]) for code in used}
     spelling = {key: column.texts[code] for code, key in keys.items()}
@@ -84,17 +87,8 @@ def levels_of(column: Column) -> tuple[Ints, tuple[str, ...]]:
         spelling, key=lambda key: [_GRADES.index(_grade(key))] if graded else _natural(key)
     )
     position = {key: place for place, key in enumerate(ordered)}
-    recode = np.full(len(column.texts) + 1, -1)
     recode[list(keys)] = [position[key] for key in keys.values()]
     return recode[column.codes], tuple(spelling[key] for key in ordered)
-
-
-def _numbered_levels(column: Column) -> tuple[Ints, tuple[str, ...]]:
-    used = column.used & np.isfinite(column.numbers)
-    numbers, positions = np.unique(column.numbers[used], return_inverse=True)
-    recode = np.full(len(used) + 1, -1)
-    recode[np.flatnonzero(used)] = positions
-    return recode[column.codes], tuple(f"{number + 0:.15g}" for number in numbers)
 
 
 def positions_among(texts: Iterable[str], levels: Sequence[str]) -> Floats:

@@ -118,10 +118,9 @@ def _decorated(text: str) -> tuple[float, float, bool, bool, str] | None:
     if unit and not _UNIT.fullmatch(unit):
         return None
     unit = next((name for name, words in _PERIODS.items() if re.fullmatch(words, unit, re.I)), unit)
-    point, comma = (
-        (-1 if negative else 1) * _value(found["digits"], found["power"] or "", mark, grouping)
-        for mark, grouping in (".,", ",.")
-    )
+    sign, digits, power = -1 if negative else 1, found["digits"], found["power"] or ""
+    point = sign * _value(digits, power, mark=".", grouping=",")
+    comma = sign * _value(digits, power, mark=",", grouping=".")
     return point, comma, bool(found["bound"]), bool(flags), unit or found["currency"] or ""
 
 

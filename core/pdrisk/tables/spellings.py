@@ -53,9 +53,8 @@ _ANSWERS = {
 _SIGNS = {"t": YES, "s": YES, "o": YES, "1": YES, "x": YES, "✓": YES, "f": NO, "0": NO}
 _PAIRS = ({"t", "f"}, {"s", "n"}, {"o", "n"})
 
-_SEXES = dict.fromkeys(("man", "men", "boy"), "male") | dict.fromkeys(
-    ("woman", "women", "girl"), "female"
-)
+_SEXES = {"man": "male", "men": "male", "boy": "male"}
+_SEXES |= {"woman": "female", "women": "female", "girl": "female"}
 
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\ufeff]")
 _TYPOGRAPHY = str.maketrans("‘’“”‐‑–—−", "''\"\"-----")
@@ -106,11 +105,8 @@ def _without_punctuation(key: str) -> str:
 
 def _spelt_answers(keys: set[str]) -> dict[str, str]:
     """Yes and Y are one label, unless the letters are codes: N is not no among M, F and N."""
-    known = (
-        _ANSWERS
-        if any(key.isdigit() for key in keys - {"0", "1"})
-        else _ANSWERS | {"1": YES, "0": NO}
-    )
+    other_digits = any(key.isdigit() for key in keys - {"0", "1"})
+    known = _ANSWERS if other_digits else _ANSWERS | {"1": YES, "0": NO}
     found = {key: known[key] for key in keys if key in known}
     spelt = any(len(key) > 1 for key in found) and set(found.values()) == {NO, YES}
     return found if spelt and 2 * len(found) >= len(keys) else {}
@@ -141,7 +137,8 @@ def match_levels(texts: Collection[str], levels: Collection[str]) -> dict[str, s
             found[text] = by_spelling[fold(text)]
         elif yes_or_no.keys() <= {NO, YES}:
             answer = _SIGNS.get(fold(text)) or leading_answer(text)
-            found |= {text: yes_or_no[answer]} if answer in yes_or_no else {}
+            if answer in yes_or_no:
+                found[text] = yes_or_no[answer]
         elif len(meant := by_meaning.get(keys[text], [])) == 1:
             found[text] = meant[0]
     return found

@@ -3,7 +3,6 @@
 import codecs
 import io
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +12,7 @@ import pandas as pd
 from pdrisk.errors import InputError
 from pdrisk.findings import finding
 from pdrisk.tables.cells import Cells, matching
-from pdrisk.tables.date_formats import Clock, sas_clock, spss_clock, stata_clock
+from pdrisk.tables.date_formats import SAS_CLOCKS, SPSS_CLOCKS, STATA_CLOCKS, Clock
 from pdrisk.tables.delimited import bad_encoding
 from pdrisk.tables.frames import frame_body, series_cells
 from pdrisk.tables.layout import Body
@@ -26,7 +25,7 @@ class _Format:
     program: str
     signature: bytes  # a pattern for the file's first bytes
     reader: str  # pyreadstat's function
-    clock: Callable[[str], Clock | None]
+    clocks: dict[str, Clock]
     assumed_encoding: str = ""  # where the file names none, and ReadStat does not take it for UTF-8
 
 
@@ -35,13 +34,13 @@ _FORMATS = (
         "Stata",
         rb"[\x66-\x73][\x01\x02]\x01|<stata_dta><header><release>117",
         "read_dta",
-        stata_clock,
+        STATA_CLOCKS,
         "Windows-1252",
     ),
-    _Format("Stata", rb"<stata_dta>", "read_dta", stata_clock),
-    _Format("SPSS", rb"\$FL[23]", "read_sav", spss_clock),
-    _Format("SAS", rb"HEADER RECORD\*{7}LIB|\*\*COMPRESSED\*\* ", "read_xport", sas_clock),
-    _Format("SAS", rb"\x00{12}\xc2\xea\x81\x60\xb3\x14\x11\xcf", "read_sas7bdat", sas_clock),
+    _Format("Stata", rb"<stata_dta>", "read_dta", STATA_CLOCKS),
+    _Format("SPSS", rb"\$FL[23]", "read_sav", SPSS_CLOCKS),
+    _Format("SAS", rb"HEADER RECORD\*{7}LIB|\*\*COMPRESSED\*\* ", "read_xport", SAS_CLOCKS),
+    _Format("SAS", rb"\x00{12}\xc2\xea\x81\x60\xb3\x14\x11\xcf", "read_sas7bdat", SAS_CLOCKS),
 )
 _XPORT_MEMBER = b"HEADER RECORD*******MEMB"
 # ReadStat's errors differ only in their words.
@@ -61,7 +60,8 @@ def statistics_body(source: Source, kind: _Format, encoding: str | None) -> Body
         if about.readstat_variable_types[name] == "float":  # widened, 3.4 is 3.4000000953674316
             column = column.astype(np.float32)
         is_text = about.readstat_variable_types[name] == "string"
-        clock = None if is_text else kind.clock(about.original_variable_types[name] or "")
+        display = "" if is_text else about.original_variable_types[name] or ""
+        clock = next((one for shown, one in kind.clocks.items() if re.match(shown, display)), None)
         written = clock(column.to_numpy(float, na_value=np.nan)) if clock else column
         cells = series_cells(pd.Series(written))
         labels = about.variable_value_labels.get(name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self, overload
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,7 @@ from pdrisk.tables.source import ColumnKind
 
 # The two levels that every spelling of no and yes is read as.
 NO, YES = "no", "yes"
+_MOST_IN_A_TUPLE = 1_000
 
 
 @dataclass(frozen=True)
@@ -25,18 +26,14 @@ class _ArrowTexts(Sequence[str]):
     def __iter__(self) -> Iterator[str]:
         return iter(self.array.to_pylist())
 
-    @overload
-    def __getitem__(self, index: int) -> str: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[str]: ...
-    def __getitem__(self, index: int | slice) -> str | Sequence[str]:
+    def __getitem__(self, index: int | slice) -> Any:
         found = self.array[index]
         return text_sequence(found) if isinstance(index, slice) else found.as_py()
 
 
 def text_sequence(texts: pa.Array) -> Sequence[str]:
     """A tuple, unless there are so many texts that making Python strings would slow the reading."""
-    return tuple(texts.to_pylist()) if len(texts) <= 1_000 else _ArrowTexts(texts)
+    return tuple(texts.to_pylist()) if len(texts) <= _MOST_IN_A_TUPLE else _ArrowTexts(texts)
 
 
 @dataclass(frozen=True)

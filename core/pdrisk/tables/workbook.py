@@ -25,6 +25,7 @@ from pdrisk.tables.source import HEAD_ROWS, Source, check_shape, check_size
 from pdrisk.tables.spellings import fold
 
 _XLSX, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_MOST_COVER_ROWS = 15  # a longer sheet of figures is no cover page
 _DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, ParseError, KeyError, EOFError)
 _XLS_DAMAGE = (
     xlrd.XLRDError,
@@ -72,7 +73,10 @@ def read_workbook(source: Source, wanted: str | None) -> Grid:
 def _opened(source: Source) -> Iterator[calamine.CalamineWorkbook]:
     try:
         if source.data.startswith(_XLSX):
-            check_unpacked_size(source)
+            with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
+                unpacked = sum(part.file_size for part in archive.infolist())
+                check_size(f"Unpacked, {source.name}", unpacked)
+                archive.getinfo("xl/workbook.xml")  # other kinds of zip file lack it
         with calamine.CalamineWorkbook.from_filelike(io.BytesIO(source.data)) as book:
             yield book
     except _DAMAGE as error:
@@ -92,7 +96,7 @@ def _worksheets(book: calamine.CalamineWorkbook) -> tuple[str, ...]:
 
 def _load(source: Source, book: calamine.CalamineWorkbook, name: str) -> calamine.CalamineSheet:
     if source.data.startswith(_XLSX):
-        check_extent(source, name)
+        _check_extent(source, name)
     return book.get_sheet_by_name(name, load_merged_cells=True)
 
 
@@ -124,7 +128,7 @@ class _SheetSize:
 
     def rivals(self, largest: "_SheetSize") -> bool:
         """Whether this could be the cohort as well, unlike a cover page or a list of codes."""
-        substantial = self.rows > 15 or self.cells > largest.cells / 10
+        substantial = self.rows > _MOST_COVER_ROWS or self.cells > largest.cells / 10
         return self.rows > 1 and (
             self.cells > largest.cells / 2 or self.holds_figures & substantial
         )
@@ -176,13 +180,7 @@ _CHUNK_BYTES = 2**22
 _CELL = re.compile(rb"""r=["']([A-Z]{1,3})(\d+)["'][^<>]*>\s*<(?:\w+:)?(?:v|is|f)[ >]""")
 
 
-def check_unpacked_size(source: Source) -> None:
-    with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
-        check_size(f"Unpacked, {source.name}", sum(part.file_size for part in archive.infolist()))
-        archive.getinfo("xl/workbook.xml")  # other kinds of zip file lack it
-
-
-def check_extent(source: Source, sheet: str) -> None:
+def _check_extent(source: Source, sheet: str) -> None:
     letters: set[bytes] = {b"A"}
     rows, tail = 0, b""
     with (
