@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
+from scipy.special import log_softmax, softmax
 
 from pdrisk.cohort.cohort import Target
 from pdrisk.cohort.survival import EVENT
@@ -34,8 +35,7 @@ def probabilities(margins: Floats) -> Floats:
     if margins.shape[-1] == 1:
         risk = sigmoid(margins)
         return np.concatenate([1 - risk, risk], axis=-1)
-    odds = np.exp(margins - margins.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+    return softmax(margins, axis=-1)
 
 
 def from_logs(logs: Floats) -> Floats:
@@ -61,17 +61,12 @@ class Maths(NamedTuple):
     constant: Callable[[Floats], Any]
 
 
-def _log_softmax(margins: Floats, axis: int) -> Floats:
-    shifted = margins - margins.max(axis, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
-
-
 NUMPY = Maths(
     lambda x, most: np.exp(np.clip(x, -np.inf, most, out=x), out=x),
     sigmoid,
     partial(np.logaddexp, 0),
-    lambda x, axis: np.exp(_log_softmax(x, axis)),
-    _log_softmax,
+    lambda x, axis: np.exp(log_softmax(x, axis)),
+    log_softmax,
     np.asarray,
 )
 
@@ -188,7 +183,8 @@ class Hazards(Frozen):
     def levelled(self, target: Target, margins: Floats) -> Self:
         """With the baseline under which these margins expect the events that were seen."""
         seen, expected = self.counts(target)
-        expected = (expected * self._relative(margins)).sum(axis=0)
+        logs = np.minimum(margins @ self.design.T.astype(margins.dtype), _HIGHEST)
+        expected = (expected * np.exp(logs).reshape(expected.shape)).sum(axis=0)
         seen = seen.sum(axis=0)
         # Half an event, spread as the cause's are, keeps an empty interval finite.
         total = expected.sum(axis=1, keepdims=True)
@@ -225,11 +221,6 @@ class Hazards(Frozen):
     def _expected(self, margins: Any, targets: Any, maths: Maths) -> Any:
         relative = maths.capped_exp(maths.constant(self.design) @ margins, _HIGHEST)
         return relative * targets[..., : -self.width, :]
-
-    def _relative(self, margins: Floats) -> Floats:
-        """(..., width) to (..., causes, intervals)."""
-        logs = np.minimum(margins @ self.design.T.astype(margins.dtype), _HIGHEST)
-        return np.exp(logs).reshape(*margins.shape[:-1], *self.baseline.shape)
 
     def incidence(self, margins: Floats, time: float, since: Floats | float = 0) -> Floats:
         """(..., width) to (..., causes): the chance that each cause comes first within `time`.

@@ -56,9 +56,8 @@ def _points_of(
 ) -> tuple[Ints, Floats]:
     """One variable's marks, and the whole points that each adds."""
     own = encoder.owner == variable
-    steps, blank = (
-        np.flatnonzero(own & (encoder.form == form)) for form in (Form.AT_LEAST, Form.BLANK)
-    )
+    steps = np.flatnonzero(own & (encoder.form == Form.AT_LEAST))
+    blank = np.flatnonzero(own & (encoder.form == Form.BLANK))
     is_number = (encoder.form[own] <= Form.LOGARITHM).any()
     marks = steps if is_number else np.flatnonzero(own & (encoder.form == Form.EQUALS))
     band = inputs[:, marks] @ (np.ones(len(marks)) if is_number else np.arange(1, len(marks) + 1))
@@ -67,11 +66,10 @@ def _points_of(
     means = np.bincount(band[~missing], effect[~missing], len(counts)) / np.maximum(counts, 1)
     if counts.any():  # an empty band is like its neighbours, and an unseen level like the commonest
         seen = np.flatnonzero(counts)
-        means = (
-            np.interp(np.arange(len(counts)), seen, means[seen])
-            if is_number
-            else np.where(counts, means, means[counts.argmax()])
-        )
+        if is_number:
+            means = np.interp(np.arange(len(counts)), seen, means[seen])
+        else:
+            means = np.where(counts, means, means[counts.argmax()])
     shifted = means + np.linspace(0, 0.9, 10)[:, None]
     errors = shifted - shifted.round()
     spread = np.average(errors**2, 1, counts + 1e-9) - np.average(errors, 1, counts + 1e-9) ** 2

@@ -12,11 +12,12 @@ from torch import Tensor
 from pdrisk.models.families.family import Member, TrainingSet
 from pdrisk.models.fitted.networks import Activation, Layers
 from pdrisk.models.stack.parameters import Parameters
-from pdrisk.models.stack.stack import TORCH, Stack, batch_for, cycled, first_units
+from pdrisk.models.stack.stack import TORCH, Stack, batch_for, cycled
 from pdrisk.progress import Progress
 from pdrisk.support.arrays import Floats, Ints
 
 VALIDATION_BLOCK = 256
+PATIENCE = ((1000, 8), (20_000, 5), (np.inf, 3))  # below so many training rows, so many epochs
 SMALLEST_NORM = 0.01  # lets a faded input come back
 _relu_backward = torch.ops.aten.threshold_backward.grad_input
 _sigmoid_backward = torch.ops.aten.sigmoid_backward.grad_input
@@ -46,10 +47,9 @@ class FeedForward(Stack):
         settings = members[0].settings
         self.training_rows = max(len(fold.training) for fold in self.folds)
         self.batch = min(settings["batch"] or batch_for(self.training_rows), self.training_rows)
-        self.patience = _patience_for(self.training_rows)
+        self.patience = next(wait for rows, wait in PATIENCE if self.training_rows < rows)
         self.has_skip = settings["skip"]
-        layers = zip(*(member.settings["layers"] for member in members), strict=True)
-        self.units = [first_units(sizes) for sizes in layers]
+        self.units = self.layer_masks()
         self.is_scaled = bool((self.scale != 1).any())
         initial = self.initial_weights(progress)
         # The penalty is on the whole training set's loss, so more rows weaken it, as they should.
@@ -101,12 +101,8 @@ class FeedForward(Stack):
         """(steps, folds, batch)"""
         steps = -(-self.training_rows // self.batch)
         orders = [self.rng.permutation(fold.training) for fold in self.folds]
-        return (
-            cycled(orders, steps * self.batch)
-            .view(-1, steps, self.batch)
-            .transpose(0, 1)
-            .contiguous()
-        )
+        by_fold = cycled(orders, steps * self.batch).view(-1, steps, self.batch)
+        return by_fold.transpose(0, 1).contiguous()
 
     def _forward(self, inputs: Tensor, training: bool, out: Tensor | None = None) -> list[Tensor]:
         """The inputs, every hidden layer's activations, and the log-odds."""
@@ -169,10 +165,8 @@ class FeedForward(Stack):
             signals = self._forward(inputs, training=True, out=out)
             self._backward(inputs, signals, self.objective.gradient(out, target, TORCH).mul_(share))
             self.parameters.step()
-        return (
-            (self.objective.losses(margins, targets, TORCH) * weights).sum((0, 2))
-            / weights.sum((0, 2))
-        ).numpy()
+        losses = self.objective.losses(margins, targets, TORCH)
+        return ((losses * weights).sum((0, 2)) / weights.sum((0, 2))).numpy()
 
     def validation_margins(self) -> Tensor:
         blocks = self.validation_rows.split(VALIDATION_BLOCK, 1)
@@ -198,7 +192,3 @@ class FeedForward(Stack):
         whole = np.zeros((len(member.scale), weight.shape[1]), np.float32)
         whole[self.read] = weight * member.scale[self.read, None]
         return whole
-
-
-def _patience_for(rows: int) -> int:
-    return 8 if rows < 1000 else 5 if rows < 20_000 else 3

@@ -12,7 +12,7 @@ from pdrisk.features.word_vectors import SIZE
 from pdrisk.models.families.family import Fold, Member, TrainingSet
 from pdrisk.models.fitted.networks import Layers, Recurrent
 from pdrisk.models.stack.parameters import Parameters
-from pdrisk.models.stack.stack import TORCH, Stack, Validation, first_units
+from pdrisk.models.stack.stack import TORCH, Stack, Validation
 from pdrisk.progress import Progress
 from pdrisk.support.arrays import Floats, Ints
 
@@ -51,10 +51,7 @@ class Lstms(Stack):
         for marks, columns in zip(self.category_of, examples.categories, strict=True):
             marks[0, columns] = 1
 
-        self.units, self.dense_units = (
-            first_units(sizes)
-            for sizes in zip(*(member.settings["layers"] for member in members), strict=True)
-        )
+        self.units, self.dense_units = self.layer_masks()
         units, dense, inputs = self.units.shape[1], self.dense_units.shape[1], self.inputs.shape[1]
         fan_in, embedded = self.units.sum(1, keepdim=True), SIZE * len(examples.categories)
         initial = [
@@ -101,10 +98,8 @@ class Lstms(Stack):
             cell = torch.addcmul(fresh, forget, cell[..., : len(rows)]) if outputs else fresh
             outputs.append(show * _tanh(cell) * self.units)
         signal = self._dropped(torch.cat(outputs, 2), training)
-        signal = self._dropped(
-            _tanh(torch.baddbmm(dense_bias, dense, signal)) * self.dense_units, training
-        )
-        return torch.baddbmm(head_bias, head, signal)
+        signal = _tanh(torch.baddbmm(dense_bias, dense, signal)) * self.dense_units
+        return torch.baddbmm(head_bias, head, self._dropped(signal, training))
 
     def _dropped(self, signal: Tensor, training: bool) -> Tensor:
         dropout = self.setting("dropout")

@@ -79,9 +79,12 @@ class Stack(ABC):
 
     def setting(self, name: str) -> Tensor:
         """(members, 1, 1)"""
-        return torch.tensor([float(member.settings[name]) for member in self.members]).view(
-            -1, 1, 1
-        )
+        return torch.tensor([[[float(member.settings[name])]] for member in self.members])
+
+    def layer_masks(self) -> list[Tensor]:
+        """For each layer, (members, widest, 1): which of its padded units each member has."""
+        sizes = torch.tensor([member.settings["layers"] for member in self.members])
+        return [(torch.arange(int(one.max())) < one[:, None]).float()[..., None] for one in sizes.T]
 
     def uniform(self, shape: tuple[int, int], fan_in: Tensor | int) -> Tensor:
         """torch's own start for a linear layer, for each member."""
@@ -111,8 +114,3 @@ def batch_for(rows: int) -> int:
 def cycled(rows: Sequence[Ints], length: int) -> Tensor:
     """(folds, length): a fold that is too short starts over."""
     return torch.from_numpy(np.array([np.resize(fold, length) for fold in rows]))
-
-
-def first_units(sizes: Sequence[int]) -> Tensor:
-    """(members, widest, 1): which units of a padded layer each member has."""
-    return (torch.arange(max(sizes)) < torch.tensor(sizes)[:, None]).float()[..., None]

@@ -42,8 +42,18 @@ class Loop:
             validation = self.stack.validate()
             criterion = self._by_network(validation.criterion)
             self._remember_improved(epoch, criterion, validation)
-            self._report(epoch, training_loss, self._by_network(validation.loss), criterion)
+            validation_loss = self._by_network(validation.loss)
+            team, network = np.unravel_index(criterion.argmin(), criterion.shape)
+            self.training.progress(
+                Epoch(
+                    epoch=epoch,
+                    training_loss=training_loss[team, network],
+                    validation_loss=validation_loss[team, network],
+                )
+            )
             if self.training.flock > 1 and epoch % EPOCHS_A_ROUND == 0:
+                losses = validation_loss[team].tolist()
+                self.training.progress(Round(round=epoch // EPOCHS_A_ROUND, losses=losses))
                 self._restart_from_leaders(criterion.argmin(axis=1))
             ended = self._ended(epoch, criterion.min(axis=1))
             if ended.any():
@@ -73,20 +83,6 @@ class Loop:
                 self.best_margins[team] = margins
             self.stack.parameters.remember(torch.from_numpy(members.ravel()))
 
-    def _report(self, epoch: int, training: Floats, validation: Floats, criterion: Floats) -> None:
-        team, network = np.unravel_index(criterion.argmin(), criterion.shape)
-        self.training.progress(
-            Epoch(
-                epoch=epoch,
-                training_loss=training[team, network],
-                validation_loss=validation[team, network],
-            )
-        )
-        if self.training.flock > 1 and epoch % EPOCHS_A_ROUND == 0:
-            self.training.progress(
-                Round(round=epoch // EPOCHS_A_ROUND, losses=validation[team].tolist())
-            )
-
     def _restart_from_leaders(self, leaders: Ints) -> None:
         members = self._members
         sources = np.broadcast_to(members[np.arange(len(leaders)), leaders][:, None], members.shape)
@@ -99,9 +95,9 @@ class Loop:
         )
 
     def _ended(self, epoch: int, criterion: Floats) -> Bools:
-        patience = (
-            min(self.stack.patience, RACING_PATIENCE) if self.training.race else self.stack.patience
-        )
+        patience = self.stack.patience
+        if self.training.race:
+            patience = min(patience, RACING_PATIENCE)
         ended = (epoch - self.best_epoch[self.running] >= patience) | np.isinf(criterion)
         if self.training.race:
             for rung, share in enumerate(RUNGS, 1):
