@@ -31,13 +31,10 @@ def table_one(cohort: Cohort) -> pd.DataFrame:
     """
     cohort, groups = outcome_groups(cohort)
     sides = [np.ones(len(cohort), bool), *groups.values()]
-    unit = (
-        f"{cohort.row_name.capitalize()}s"
-        if cohort.schedule is Schedule.ROWS
-        else "Patients"
-        if cohort.patients.number.max() + 1 == len(cohort)
-        else "Rows"
-    )
+    if cohort.schedule is Schedule.ROWS:
+        unit = f"{cohort.row_name.capitalize()}s"
+    else:
+        unit = "Patients" if cohort.patients.number.max() + 1 == len(cohort) else "Rows"
     lines: list[list[object]] = [[unit, "", *(f"{side.sum():,}" for side in sides), np.nan, np.nan]]
     for variable, values in cohort.patients.columns():
         known = ~np.isnan(values)
@@ -49,22 +46,12 @@ def table_one(cohort: Cohort) -> pd.DataFrame:
             continue  # at the first prediction there is no history for it to describe
         ticks = variable.kind == "number" and np.isin(values[known], (0, 1)).all()
         for level, measure in [("1", values)] if ticks else _measures(variable, values):
-            parts = [_moments(measure, 1.0 * side) for side in groups.values()]
+            parts = [_moments(measure[side]) for side in groups.values()]
             differences = [_standardised(a, b) for a, b in combinations(parts, 2)]
             largest = differences[0] if len(parts) == 2 else np.fmax.reduce(np.abs(differences))
             form = _count if level else _quartiles if _is_skewed(values[known]) else _mean
-            lines.append(
-                [
-                    variable.title,
-                    level,
-                    *(
-                        form(measure[side & known]) if (side & known).any() else "–"
-                        for side in sides
-                    ),
-                    largest,
-                    1 - known.mean(),
-                ]
-            )
+            cells = [form(measure[side & known]) if (side & known).any() else "–" for side in sides]
+            lines.append([variable.title, level, *cells, largest, 1 - known.mean()])
     return pd.DataFrame(lines, columns=["Variable", "Level", "All", *groups, DIFFERENCE, "Missing"])
 
 
@@ -75,11 +62,8 @@ def outcome_groups(cohort: Cohort) -> tuple[Cohort, dict[str, Bools]]:
         return cohort, {
             name: cohort.outcome == place for place, name in enumerate(outcome_headings(cohort))
         }
-    event, when = (
-        (follow_up.event, "in follow-up")
-        if cohort.spec.every
-        else (cohort.outcome == 1, "by the horizon")
-    )
+    event = follow_up.event if cohort.spec.every else cohort.outcome == 1
+    when = "in follow-up" if cohort.spec.every else "by the horizon"
     return cohort, {f"No event seen {when}": ~event, f"Event {when}": event}
 
 
@@ -107,9 +91,11 @@ def case_mix(schema: Schema, patients: Patients) -> pd.DataFrame:
     """How patients matched to a model differ from those that it learned from."""
     lines = []
     for (variable, values), summary in zip(patients.columns(), schema.summaries, strict=True):
-        for level, measure in () if variable.name in schema.unused else _measures(variable, values):
+        if variable.name in schema.unused:
+            continue
+        for level, measure in _measures(variable, values):
             then = _trained(variable, summary, level)
-            now = _moments(measure, np.ones(len(patients)))
+            now = _moments(measure)
             cells = [_cell(moments, bool(level)) for moments in (then, now)]
             missing = summary.missing, np.isnan(values).mean()
             lines.append([variable.title, level, *cells, _standardised(then, now), *missing])
@@ -130,12 +116,9 @@ def _measures(variable: Variable, values: Floats) -> Iterator[tuple[str, Floats]
             yield level, np.where(np.isnan(values), np.nan, values == place)
 
 
-def _moments(values: Floats, weight: Floats) -> Moments:
-    known = ~np.isnan(values) & (weight > 0)
-    if not known.any():
-        return np.nan, np.nan
-    mean = np.average(values[known], weights=weight[known])
-    return float(mean), float(np.average((values[known] - mean) ** 2, weights=weight[known]))
+def _moments(values: Floats) -> Moments:
+    known = values[~np.isnan(values)].astype(float)
+    return (float(known.mean()), float(known.var())) if len(known) else (np.nan, np.nan)
 
 
 def _trained(variable: Variable, summary: VariableSummary, level: str) -> Moments:
@@ -235,6 +218,7 @@ def _bin_edges(values: Floats, distinct: Floats) -> Floats:
 
 
 _ROWS_FOR_CORRELATION = 20_000
+_MOST_PAIRS = 200
 
 
 def correlations(cohort: Cohort) -> pd.DataFrame:
@@ -245,10 +229,8 @@ def correlations(cohort: Cohort) -> pd.DataFrame:
     }
     ranks = pd.DataFrame(ordered).rank()
     # As `ranks.corr()`, in matrix products, which are far quicker on a wide cohort.
-    filled, centred = (
-        ranks.notna().to_numpy(float),
-        (ranks - ranks.mean()).fillna(0).to_numpy(float),
-    )
+    filled = ranks.notna().to_numpy(float)
+    centred = (ranks - ranks.mean()).fillna(0).to_numpy(float)
     both, sums = np.maximum(filled.T @ filled, 1), centred.T @ filled
     spread = (centred**2).T @ filled - sums**2 / both
     spread[(spread < 0.1) | (both < 3)] = np.nan  # ranks that differ at all spread further
@@ -262,10 +244,10 @@ def _rising(variable: Variable) -> str:
     return f"{variable.name}: {variable.levels[1]}" if named else variable.label
 
 
-def correlated_pairs(matrix: pd.DataFrame, most: int = 200) -> pd.DataFrame:
+def correlated_pairs(matrix: pd.DataFrame) -> pd.DataFrame:
     """The strongest of `correlations`, in either direction."""
     first, second = np.triu_indices(len(matrix), 1)
     pairs = pd.Series(matrix.to_numpy()[first, second])
-    top = pairs.abs().dropna().nlargest(most).index
+    top = pairs.abs().dropna().nlargest(_MOST_PAIRS).index
     names = {"Variable": matrix.index[first[top]], "Other variable": matrix.index[second[top]]}
     return pd.DataFrame(names | {"Correlation": pairs[top].to_numpy()})

@@ -15,6 +15,8 @@ _MOST_WEIGHT = 25  # that a model of censoring gives one row, before all are sca
 _MOST_LEAVING = 6.0  # log relative hazard
 _FEWEST_AT_RISK = 10
 _CENSORING_ROWS, _CENSORING_FOLDS = 4000, 3
+_CLEAR_Z = 4  # standard errors, by which a model of censoring must beat a constant
+_COMMON_SHARE = 0.02  # of the rows, for a level to be in that model
 # If it moves the observed risk by less than both, a model of censoring only adds noise.
 _POINTS_MATTER, _SHARE_MATTERS = 0.012, 0.15
 
@@ -124,10 +126,8 @@ class FollowUp:
     def median(self) -> float:
         """How long half would be followed if nothing ended it first (reverse Kaplan-Meier)."""
         times = np.unique(self.duration)
-        halved = (
-            replace(self, leaving=None)._log_staying(np.nextafter(times, np.inf))
-            <= np.log(0.5) + 1e-12
-        )
+        staying = replace(self, leaving=None)._log_staying(np.nextafter(times, np.inf))
+        halved = staying <= np.log(0.5) + 1e-12
         return float(times[halved.argmax()]) if halved.any() else np.nan
 
 
@@ -181,15 +181,12 @@ def with_leaving(follow_up: FollowUp, patients: Patients) -> FollowUp:
     leaving -= leaving.mean()
     loss = cox_loss(duration, lost)
     constant, residual = loss(np.zeros((len(lost), 1)))
-    pulls = -np.bincount(patients.number, residual[:, 0] * leaving)
+    gains = -np.bincount(patients.number, residual[:, 0] * leaving)
     modelled = replace(plain, leaving=leaving)
-    clear = loss(leaving[:, None])[0] < constant and pulls.sum() > 4 * np.linalg.norm(pulls)
+    clear = loss(leaving[:, None])[0] < constant and gains.sum() > _CLEAR_Z * np.linalg.norm(gains)
     before, after = (np.average(plain.outcome, weights=one.weights()) for one in (plain, modelled))
-    return (
-        modelled
-        if clear and abs(after - before) > min(_POINTS_MATTER, _SHARE_MATTERS * before)
-        else plain
-    )
+    matters = abs(after - before) > min(_POINTS_MATTER, _SHARE_MATTERS * before)
+    return modelled if clear and matters else plain
 
 
 def _plain_inputs(patients: Patients) -> Floats:
@@ -198,7 +195,7 @@ def _plain_inputs(patients: Patients) -> Floats:
     for variable, values in patients.columns():
         if variable.kind == "category":
             marks = (values == level for level in range(len(variable.levels)))
-            columns += [mark - mark.mean() for mark in marks if mark.mean() > 0.02]
+            columns += [mark - mark.mean() for mark in marks if mark.mean() > _COMMON_SHARE]
         elif (spread := np.nanstd(values) if not np.isnan(values).all() else 0) > 0:
             columns.append(np.nan_to_num((values - np.nanmean(values)) / spread).clip(-3, 3))
     return np.column_stack(columns or [np.zeros(len(patients))]).astype(np.float32)

@@ -16,7 +16,7 @@ from pdrisk.evaluate.discrimination import auc, known_ranking
 from pdrisk.evaluate.predictions import EventRisks, Predictions
 from pdrisk.evaluate.thresholds import HALF
 from pdrisk.evaluate.triage import triage
-from pdrisk.progress import Event, Generation
+from pdrisk.progress import Event, Generation, silent
 from pdrisk.storage.formats import declare
 from pdrisk.support.arrays import Floats
 from pdrisk.support.frozen import Frozen
@@ -27,6 +27,7 @@ from pdrisk.training.validation import predict_rows
 
 FALSE_ALARM_RATES = np.linspace(0, 1, 101)
 ROWS_FOR_TEN_BINS = 1000  # in the cohort
+_HIGHEST_THRESHOLD = 0.8  # of a decision curve
 
 # Where the rates are read: the model's own threshold, a risk of 50%, or a score of 50%.
 Cut = Literal["", "_at_half", "_at_half_score"]
@@ -110,7 +111,7 @@ class Curves(Frozen):
     def of(cls, risks: EventRisks, event_share: float, cohort_rows: int) -> Self:
         ranking = known_ranking(risks)
         roc = np.append(0, ranking.false_alarm_rate), np.append(0, ranking.sensitivity)
-        thresholds = np.linspace(0, min(round_limit(3 * event_share), 0.8), 41)
+        thresholds = np.linspace(0, min(round_limit(3 * event_share), _HIGHEST_THRESHOLD), 41)
         decision = decision_curve(risks, thresholds)
         predicted, observed = _bins(risks, 10 if cohort_rows >= ROWS_FOR_TEN_BINS else 5)
         return cls(
@@ -136,13 +137,10 @@ def _bins(risks: EventRisks, count: int) -> tuple[Floats, Floats]:
     risks = risks.take(risks.weight > 0)
     # Equal risks are dealt at random, since a file is often sorted by its outcome.
     order = np.lexsort((np.random.default_rng(0).random(len(risks.risk)), risks.risk))
-    order = np.repeat(order, count)  # a row at an edge is shared, so that no bin is empty
-    weight = risks.weight[order].reshape(count, -1)
-    predicted, observed = (
-        np.average(values[order].reshape(count, -1), axis=1, weights=weight)
-        for values in (risks.risk, risks.event)
-    )
-    return predicted, observed
+    # A row at an edge is shared, so that no bin is empty.
+    order = np.repeat(order, count).reshape(count, -1)
+    predicted = np.average(risks.risk[order], axis=1, weights=risks.weight[order])
+    return predicted, np.average(risks.event[order], axis=1, weights=risks.weight[order])
 
 
 _importing = threading.Lock()  # a Dask worker may run cells on several threads
@@ -157,10 +155,6 @@ class SearchStep(NamedTuple):
     best_loss: float
 
 
-def unwatched(step: SearchStep | None) -> None:
-    """For a cell whose curve is only seen once it is done."""
-
-
 @declare("contender repeat error figures curves steps networks_trained")
 class Cell(Frozen):
     contender: int
@@ -173,7 +167,7 @@ class Cell(Frozen):
 
 
 def run_cell(
-    cohort: Cohort, plan: Plan, contender: int, repeat: int, watch: Watch = unwatched
+    cohort: Cohort, plan: Plan, contender: int, repeat: int, watch: Watch = silent
 ) -> Cell:
     """A failure is a result too, so that it costs no other cell."""
     try:
@@ -186,11 +180,8 @@ def run_cell(
 
 def failed_cell(contender: int, repeat: int, error: BaseException) -> Cell:
     # Any other exception's own message may quote the cohort.
-    message = (
-        error.message
-        if isinstance(error, InputError)
-        else f"Training ended unexpectedly ({type(error).__name__})."
-    )
+    unexpected = f"Training ended unexpectedly ({type(error).__name__})."
+    message = error.message if isinstance(error, InputError) else unexpected
     return Cell(contender=contender, repeat=repeat, error=message)
 
 

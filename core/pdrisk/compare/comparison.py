@@ -47,19 +47,16 @@ class Comparison:
         if not (path / "plan.json").exists():
             return cls.create(path, plan, cohort)
         found = cls(path)
-        for same, other in (
-            (found.job.fingerprint == fingerprint(cohort), "on another cohort"),
-            (
-                found.plan.but(title=plan.title) == plan,
-                "with other contenders, repeats, effort or seed",
-            ),
-        ):
-            if not same:
-                raise InputError(
-                    f"{path} holds a comparison {other}, and is left as it is. "
-                    "Repeat its command to resume it, or choose a new folder."
-                )
-        return found
+        if found.job.fingerprint != fingerprint(cohort):
+            other = "on another cohort"
+        elif found.plan.but(title=plan.title) != plan:
+            other = "with other contenders, repeats, effort or seed"
+        else:
+            return found
+        raise InputError(
+            f"{path} holds a comparison {other}, and is left as it is. "
+            "Repeat its command to resume it, or choose a new folder."
+        )
 
     @cached_property
     def _stored(self) -> _Stored:
@@ -119,6 +116,5 @@ class Comparison:
             lines = (self.folder.path / "steps.jsonl").read_bytes().split(b"\n")
         except OSError:
             return []
-        return [
-            SearchStep(*json.loads(line)) for line in lines[:-1]
-        ]  # the last may be half written
+        # The last may be half written.
+        return [SearchStep(*json.loads(line)) for line in lines[:-1]]

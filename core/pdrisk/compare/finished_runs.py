@@ -9,7 +9,7 @@ import numpy as np
 
 from pdrisk.compare.cell import Curves, figures
 from pdrisk.compare.significance import PairwiseTest, each_against_the_rest
-from pdrisk.compare.standings import Caution, Standings
+from pdrisk.compare.standings import Standings
 from pdrisk.errors import InputError
 from pdrisk.evaluate.difference import macro_difference
 from pdrisk.evaluate.discrimination import auc_estimate
@@ -42,17 +42,16 @@ class SideBySide:
         )
         share = float(cohort.class_shares[event])
         risks = {name: run.predictions.of(event) for name, run in runs.items()}
+        thresholds = {
+            name: run.threshold(run.view().but(event=event)) for name, run in runs.items()
+        }
         return cls(
             aucs,
-            {name: figures(risks[name], own_threshold(runs[name], event)) for name in aucs},
+            {name: figures(risks[name], thresholds[name]) for name in aucs},
             {name: Curves.of(one, share, len(cohort)) for name, one in risks.items()},
             pairwise_tests,
             Standings.of(aucs, pairwise_tests, cautions=_cautions(runs)),
         )
-
-
-def own_threshold(run: Run, event: int) -> float:
-    return run.threshold(run.view().but(event=event))
 
 
 def _pairwise_test(runs: Mapping[str, Run], first: str, second: str) -> PairwiseTest:
@@ -72,10 +71,14 @@ def _pairwise_test(runs: Mapping[str, Run], first: str, second: str) -> Pairwise
     return PairwiseTest(first, second, len(rows), difference.auc, difference.p_value)
 
 
-def _cautions(runs: Mapping[str, Run]) -> list[Caution]:
-    cautions: list[Caution] = []
+def _cautions(runs: Mapping[str, Run]) -> list[str]:
+    said = []
     if len({run.job.validation for run in runs.values()}) > 1:
-        cautions.append("validated_differently")
+        said.append(
+            "These runs were validated in different ways, so some may have had a harder test."
+        )
     if any(run.job.kind == "external" for run in runs.values()):
-        cautions.append("saved_model")
-    return cautions
+        said.append(
+            "A saved model is only judged fairly here if it was not trained on these patients."
+        )
+    return said

@@ -93,10 +93,8 @@ class Plan(Frozen):
                 "to be held out. Merge it with another, or add patients."
             ) from error
         # Sixteen folds of 5% each; stepping by 7 spreads the kept ones along each stratum.
-        assigned = (
-            assign_folds(cohort.take(split.training), 16, np.random.default_rng(seed)) * 7 % 16
-        )
-        return Split(split.training[assigned < round(20 * training_share)], split.held_out)
+        folds = assign_folds(cohort.take(split.training), 16, np.random.default_rng(seed))
+        return Split(split.training[folds * 7 % 16 < round(20 * training_share)], split.held_out)
 
 
 @dataclass(frozen=True)

@@ -98,8 +98,7 @@ def compare_into(
     comparison: Comparison, jobs: int, client: Any = None, progress: Progress = silent
 ) -> None:
     """With a Dask `client`, on its cluster. Cells that failed before are tried again."""
-
-    def work() -> None:
+    with marking_end(comparison.folder):
         with recording(comparison.folder, progress) as record, comparison.new_steps() as log:
 
             def watch(step: SearchStep | None) -> None:
@@ -112,9 +111,6 @@ def compare_into(
         if all(cell.error for cell in cells):
             raise InputError(f"Every model failed to train. {cells[0].error}")
         _write_tables(comparison)
-
-    with marking_end(comparison.folder):
-        work()
 
 
 def _run_missing(

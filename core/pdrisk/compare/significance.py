@@ -109,10 +109,8 @@ def holm(p: Sequence[float]) -> Floats:
 
 
 def with_holm(pairwise_tests: Sequence[PairwiseTest]) -> list[PairwiseTest]:
-    ours, theirs = (
-        holm([one.p for one in pairwise_tests]),
-        holm([one.wilcoxon_p for one in pairwise_tests]),
-    )
+    ours = holm([one.p for one in pairwise_tests])
+    theirs = holm([one.wilcoxon_p for one in pairwise_tests])
     return [
         replace(pair, p_holm=p, wilcoxon_p_holm=wilcoxon_p)
         for pair, p, wilcoxon_p in zip(pairwise_tests, ours.tolist(), theirs.tolist(), strict=True)

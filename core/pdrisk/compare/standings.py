@@ -1,8 +1,8 @@
 """Who leads a comparison, who is close and who is behind, with the sentences that say so."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Self
 
 from pdrisk.compare.significance import PairwiseTest, against, with_holm
 from pdrisk.evaluate.difference import CLOSE, Result
@@ -10,12 +10,6 @@ from pdrisk.evaluate.intervals import Estimate
 from pdrisk.evaluate.verdict import AUC_MATTERS, SUSPICIOUS_AUC
 from pdrisk.support.phrases import joined
 
-Caution = Literal["validated_differently", "saved_model"]
-_CAUTIONS: dict[Caution, str] = {
-    "validated_differently": "These runs were validated in different ways, so some may have had a "
-    "harder test.",
-    "saved_model": "A saved model is only judged fairly here if it was not trained on these patients.",
-}
 _UNINFORMATIVE = 0.5  # a bound on a gap in AUC that is as wide as this says nothing
 
 
@@ -26,7 +20,7 @@ class Standings:
     against_leader: Mapping[str, PairwiseTest]  # in which the leader comes second
     beat_baseline: Sequence[str] | None = None  # None: the question does not arise
     beat_random_search: Sequence[str] | None = None
-    cautions: Sequence[Caution] = ()
+    cautions: Sequence[str] = ()  # sentences
 
     @classmethod
     def of(
@@ -35,7 +29,7 @@ class Standings:
         pairwise_tests: Sequence[PairwiseTest],
         baseline: str | None = None,
         random_twins: Mapping[str, str] | None = None,
-        cautions: Sequence[Caution] = (),
+        cautions: Sequence[str] = (),
     ) -> Self:
         rivals = {name: against(pairwise_tests, name) for name in aucs}
         tested = [
@@ -44,10 +38,10 @@ class Standings:
         if not tested:
             return cls(aucs, None, {}, cautions=cautions)
         # Runs hold out different rows, so the highest AUC can still lose on those that are shared.
-        leader = min(tested, key=lambda name: len(_better(list(rivals[name].values()))))
+        leader = min(tested, key=lambda name: len(_better(rivals[name].values())))
         beat_baseline = None
         if baseline in tested and baseline != leader:
-            beat_baseline = _better(list(rivals[baseline].values()))
+            beat_baseline = _better(rivals[baseline].values())
         twins = [
             rivals[twin][name] for name, twin in (random_twins or {}).items() if name in tested
         ]
@@ -89,11 +83,10 @@ class Standings:
 
     @property
     def details(self) -> list[str]:
-        cautions = [_CAUTIONS[caution] for caution in self.cautions]
         if self.leader is None:
             return [
                 "No two of them were tested on enough of the same patients and splits to be compared.",
-                *cautions,
+                *self.cautions,
             ]
         auc = self.aucs[self.leader]
         said = [
@@ -105,10 +98,10 @@ class Standings:
         said += _against_the_leader(self) + _against_the_defaults(self)
         if auc.value > SUSPICIOUS_AUC:
             said.append("So high an AUC is rare: was everything known when you would predict?")
-        return said + cautions
+        return [*said, *self.cautions]
 
 
-def _better(pairwise_tests: Sequence[PairwiseTest]) -> list[str]:
+def _better(pairwise_tests: Iterable[PairwiseTest]) -> list[str]:
     return [one.first for one in pairwise_tests if one.result == "better"]
 
 

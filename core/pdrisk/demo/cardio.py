@@ -56,12 +56,10 @@ class Measure(Frozen):
 
     def values(self, score: Floats, earlier: Columns) -> pd.Series:
         if self.shape == "category":
-            names, percents = zip(
-                *(level.split(":") for level in self.levels.split("|")), strict=True
-            )
-            below = np.cumsum([float(percent) / 100 for percent in percents[:-1]])
+            percents = dict(level.split(":") for level in self.levels.split("|"))
+            below = np.cumsum([float(percent) / 100 for percent in percents.values()])[:-1]
             cuts = [NormalDist().inv_cdf(share) for share in below]
-            return labelled(np.searchsorted(cuts, score), list(names))
+            return labelled(np.searchsorted(cuts, score), list(percents))
         offset = self.spread * score.clip(-3.2, 3.2)
         drawn = self.typical * np.exp(offset) if self.shape == "log" else self.typical + offset
         values = pd.Series(drawn.clip(min=0))

@@ -39,11 +39,9 @@ class Demo:
         if self.tables:
             name = f"{self.name}-{self.spec.followed_until}.xlsx"
             return Export(Source(name, _as_workbook({"Patients": self.table, **self.tables})))
-        files = (
-            {}
-            if self.episodes is None
-            else {"Episodes": _as_csv(f"{self.name}-episodes.csv", self.episodes)}
-        )
+        files = {}
+        if self.episodes is not None:
+            files["Episodes"] = _as_csv(f"{self.name}-episodes.csv", self.episodes)
         return Export(_as_csv(f"{self.name}.csv", self.table), files)
 
     @property
@@ -64,17 +62,15 @@ def _as_workbook(sheets: dict[str, pd.DataFrame]) -> bytes:
     import xlsxwriter
 
     file = io.BytesIO()
-    with xlsxwriter.Workbook(
-        file, {"in_memory": True, "default_date_format": "yyyy-mm-dd"}
-    ) as book:
+    options = {"in_memory": True, "default_date_format": "yyyy-mm-dd"}
+    with xlsxwriter.Workbook(file, options) as book:
         book.set_properties({"created": datetime(2025, 1, 1)})
         for name, frame in sheets.items():
             sheet = book.add_worksheet(name)
             sheet.set_column(0, len(frame.columns), 16)
             for place, (title, column) in enumerate(frame.items()):
-                sheet.write_column(
-                    0, place, [title, *column.astype(object).where(column.notna(), None)]
-                )
+                cells = column.astype(object).where(column.notna(), None)
+                sheet.write_column(0, place, [title, *cells])
     return file.getvalue()
 
 

@@ -172,21 +172,18 @@ def _as_of(
 ) -> Demo:
     today = day_number(day)
     ended = lives.end <= today
-    patients = tables["Patients"].assign(
-        **{
-            "PD end date": _dates(np.where(ended, lives.end, np.nan)),
-            "Reason for ending": np.where(ended, np.array(REASONS)[lives.reason], STILL),
-        }
-        | SYNTHETIC
-    )[lives.start <= today]
+    endings = {
+        "PD end date": _dates(np.where(ended, lives.end, np.nan)),
+        "Reason for ending": np.where(ended, np.array(REASONS)[lives.reason], STILL),
+    }
+    patients = tables["Patients"].assign(**endings, **SYNTHETIC)[lives.start <= today]
     dated = {
         name: one[one.iloc[:, 1] <= pd.Timestamp(day)].reset_index(drop=True)
         for name, one in tables.items()
         if name != "Patients"
     }
-    at_risk = (lives.start[:, None] + QUARTER * np.arange(QUARTERS)) < np.minimum(lives.end, today)[
-        :, None
-    ]
+    last_day = np.minimum(lives.end, today)
+    at_risk = lives.start[:, None] + QUARTER * np.arange(QUARTERS) < last_day[:, None]
     drivers = ("Date of birth", "Diabetes", "Albumin (g/L)", "CRP (mg/L)", "Haemoglobin (g/L)")
     return Demo(
         NAME,
@@ -203,10 +200,8 @@ def _true_risk(lives: _Lives, at_risk: np.ndarray, rng: np.random.Generator) -> 
     """Within a year of each prediction, for one who knows the hidden state. Moving away censors."""
     patient, k = at_risk.nonzero()
     futures = int(np.clip(_MOST_DRAWS // len(k), 10, _FUTURES))
-    illness, infected = (
-        np.tile(one, (futures, 1))
-        for one in (lives.illness[patient, k], lives.infected[patient, k - 1] * (k > 0))
-    )
+    illness = np.tile(lives.illness[patient, k], (futures, 1))
+    infected = np.tile(lives.infected[patient, k - 1] * (k > 0), (futures, 1))
     free, risk = np.ones_like(illness), np.zeros_like(illness)
     for step in range(4):
         hazards = _hazards(

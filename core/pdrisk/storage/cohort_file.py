@@ -17,16 +17,6 @@ from pdrisk.storage.migrations import cohort_v1, cohort_v2
 from pdrisk.support.arrays import Arrays
 
 
-def _arrays(cohort: Cohort) -> list[NDArray[Any]]:
-    patients, follow_up = cohort.patients, cohort.follow_up
-    arrays: list[NDArray[Any]] = [patients.values, cohort.outcome, patients.row, patients.group]
-    if patients.time is not None:
-        arrays.append(patients.time)
-    if follow_up is not None:
-        arrays += [follow_up.duration, follow_up.event, follow_up.competing]
-    return arrays
-
-
 def to_bytes(cohort: Cohort) -> bytes:
     arrays: Arrays = {}
     return packed("cohort", encode(cohort, arrays), arrays)
@@ -48,9 +38,15 @@ def from_bytes(data: bytes) -> Cohort:
 
 def fingerprint(cohort: Cohort) -> str:
     """Equal for cohorts that give a model the same rows, whatever their files were called."""
+    patients, follow_up = cohort.patients, cohort.follow_up
+    arrays: list[NDArray[Any]] = [patients.values, cohort.outcome, patients.row, patients.group]
+    if patients.time is not None:
+        arrays.append(patients.time)
+    if follow_up is not None:
+        arrays += [follow_up.duration, follow_up.event, follow_up.competing]
     centres = None if cohort.centre is None else cohort.centre.tolist()
-    variables = [(variable.name, variable.levels) for variable in cohort.patients.variables]
-    return _digest((variables, cohort.classes, cohort.horizon, centres), _arrays(cohort))
+    variables = [(variable.name, variable.levels) for variable in patients.variables]
+    return _digest((variables, cohort.classes, cohort.horizon, centres), arrays)
 
 
 def outcomes_fingerprint(cohort: Cohort) -> str:

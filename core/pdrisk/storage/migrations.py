@@ -28,6 +28,7 @@ from pdrisk.tables.table import NO, YES
 from pdrisk.training.risk_model import RiskModel
 
 Content = dict[str, Any]
+_LONG_NUMBER = 1e5
 _OLD_ROLES = ("outcome", "event", "patient", "centre", "time", "follow_up", "competing")
 
 
@@ -48,10 +49,8 @@ def migrated_job(content: Content, spec: Callable[[], Content]) -> Content:
 
 def cohort_v2(old: Content) -> Content:
     left_out = {step["what"]["facts"].get("rule"): step["rows"] for step in old["findings"]["flow"]}
-    variables, spec = (
-        old["patients"]["variables"],
-        _with_endings(old, bool(old["spec"].get("followed_until"))),
-    )
+    variables = old["patients"]["variables"]
+    spec = _with_endings(old, bool(old["spec"].get("followed_until")))
     return old | {
         "spec": _with_people(spec, variables, left_out),
         "schedule": _schedule(old),
@@ -261,7 +260,9 @@ def _findings(old: Content) -> Content:
             for one in old[name]
         ]
 
-    seen = old.get("seen_before", 0)
+    notes = [_said(text) for text in old["notes"]]
+    if seen := old.get("seen_before"):
+        notes.append({"code": "seen_before", "facts": {"rows": seen}})
     return old | {
         "reasons": {name: _said(text) for name, text in old["set_aside"].items()},
         "kept": {name: _said(text) for name, text in old["kept"].items()},
@@ -270,10 +271,7 @@ def _findings(old: Content) -> Content:
         "blanked": cells("blanked", "impossible"),
         "changed": [],
         "unusual": cells("unusual", "unusual"),
-        "notes": [
-            *map(_said, old["notes"]),
-            *[{"code": "seen_before", "facts": {"rows": seen}}] * bool(seen),
-        ],
+        "notes": notes,
     }
 
 
@@ -285,17 +283,11 @@ def anonymous(model: RiskModel, trained_on: Cohort | None) -> RiskModel:
     encoder = model.encoder
     numbers = ~np.isin(encoder.form, (Form.EQUALS, Form.BLANK))
     if encoder.scaling == "minmax":
-        limits = np.array(
-            [
-                rounded_out(low, low + reach)
-                for low, reach in zip(encoder.centre, encoder.spread, strict=True)
-            ]
-        )
+        highest = encoder.centre + encoder.spread
+        limits = np.array(list(map(rounded_out, encoder.centre, highest)))
         numbers &= (encoder.centre != 0) | (encoder.spread != 1)
-        centre, spread = (
-            np.where(numbers, limits[:, 0], encoder.centre),
-            np.where(numbers, np.ptp(limits, axis=1), encoder.spread),
-        )
+        centre = np.where(numbers, limits[:, 0], encoder.centre)
+        spread = np.where(numbers, np.ptp(limits, axis=1), encoder.spread)
         model = _rescaled(
             model, spread / encoder.spread, (centre - encoder.centre) / encoder.spread
         )
@@ -303,20 +295,13 @@ def anonymous(model: RiskModel, trained_on: Cohort | None) -> RiskModel:
         # A column that is mostly one value was divided by its range.
         ranges = np.array([one.high - one.low for one in model.schema.summaries])[encoder.owner]
         by_range = numbers & np.isclose(encoder.spread, ranges)
-        centre, spread = (
-            encoder.centre,
-            np.where(by_range, _digits(encoder.spread, 2), encoder.spread),
-        )
+        centre = encoder.centre
+        spread = np.where(by_range, _digits(encoder.spread, 2), encoder.spread)
     # The median of a long number, which may be an identifier, is one patient's.
-    fill, centre, constant = (
-        np.where(np.abs(one) >= 1e5, _digits(one, 4), one)
-        for one in (encoder.fill, centre, encoder.constant)
-    )
-    return replace(
-        model,
-        schema=schema,
-        encoder=encoder.but(fill=fill, centre=centre, spread=spread, constant=constant),
-    )
+    medians = {"fill": encoder.fill, "centre": centre, "constant": encoder.constant}
+    for name, one in medians.items():
+        medians[name] = np.where(np.abs(one) >= _LONG_NUMBER, _digits(one, 4), one)
+    return replace(model, schema=schema, encoder=encoder.but(spread=spread, **medians))
 
 
 def _digits(values: Floats, digits: int) -> Floats:
@@ -328,11 +313,8 @@ def _blurred(schema: Schema) -> Schema:
     fewest = FEWEST_PATIENTS * (5 if schema.schedule.repeats else 1)
     variables, summaries = [], []
     for variable, summary in zip(schema.variables, schema.summaries, strict=True):
-        rows = (
-            np.array(summary.shares or [0] * len(variable.levels))
-            * schema.rows
-            * (1 - summary.missing)
-        )
+        shares = np.array(summary.shares or [0] * len(variable.levels))
+        rows = shares * schema.rows * (1 - summary.missing)
         variables.append(without_rare_names(variable, (rows.round() >= fewest).tolist()))
         if np.isfinite(summary.low) and not summary.codes:
             low, high = rounded_out(summary.low, summary.high)

@@ -20,6 +20,7 @@ from pdrisk.training.risk_model import RiskModel
 
 MOST_BYTES = 200 * 1024**2
 MOST_JSON_BYTES = 20 * 1024**2
+_ROWS = ".rows"  # the ending of the file beside a model that is made of patients' rows
 
 
 def model_bytes(model: RiskModel) -> bytes:
@@ -45,14 +46,14 @@ def save_model(model: RiskModel, path: Path) -> None:
         return write_whole(path, model_bytes(model))
     arrays: Arrays = {}
     content = _content(model, arrays)
-    write_whole(_rows_beside(path), safetensors.save(arrays))
+    write_whole(path.with_suffix(_ROWS), safetensors.save(arrays))
     return write_whole(path, packed("model", content, None))
 
 
 def load_model(path: Path) -> RiskModel:
     try:
         with path.open("rb") as file:
-            return read_model(file.read(MOST_BYTES + 1), path.name, _rows_beside(path))
+            return read_model(file.read(MOST_BYTES + 1), path.name, path.with_suffix(_ROWS))
     except OSError as error:
         raise unreadable(path, error) from error
 
@@ -79,10 +80,6 @@ def _entry(archive: zipfile.ZipFile, name: str) -> bytes:
     """Unpacks no more than the size that was checked, whatever the entry really holds."""
     with archive.open(name) as entry:
         return entry.read(archive.getinfo(name).file_size + 1)
-
-
-def _rows_beside(path: Path) -> Path:
-    return path.with_suffix(".rows")
 
 
 def _too_large(name: str) -> InputError:

@@ -6,12 +6,7 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    PlainValidator,
-    ValidationError,
-)
+from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError
 
 from pdrisk.errors import InputError, unreadable
 
