@@ -131,7 +131,8 @@ def test_a_rare_ending_stays_at_home(tmp_path):
     with zipfile.ZipFile(tmp_path / "model.pdrisk") as archive:
         assert "Oslo" not in json.dumps(json.loads(archive.read("model.json")))
     assert len(list_of(tmp_path / "run", people, BLOODS)) == CURRENT.sum()
-    assert len(asked(list_of, tmp_path / "model.pdrisk", people, BLOODS)) == 1
+    assert len(list_of(tmp_path / "model.pdrisk", people, BLOODS)) == CURRENT.sum()
+    assert len(asked(api.read_validation_cohort, tmp_path / "model.pdrisk", people, **TABLE)) == 1
 
 
 @pytest.mark.parametrize("as_duration", [False, True])

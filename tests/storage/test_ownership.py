@@ -4,6 +4,7 @@ import pytest
 
 from pdrisk import api
 from pdrisk.errors import InputError
+from pdrisk.findings import OpenQuestions
 from pdrisk.record.export import Export
 from pdrisk.record.spec import CohortSpec
 from pdrisk.storage.workspace import Workspace
@@ -57,7 +58,12 @@ def test_a_newer_export_takes_its_place_and_keeps_the_answers_that_apply(upload)
     newer = as_file("newer.csv", UNIT.later.table.drop(columns="Sex"))
     api.replace_export(upload, newer)
     assert upload.export().main.data == newer.data
-    assert upload.spec() == SPEC.but(exclude=["Diabetes"], followed_until=None)
+    endings = {"censored": ["Moved away"], "still_on": ["Still on PD"]}
+    assert upload.spec() == SPEC.but(exclude=["Diabetes"], followed_until=None, **endings)
+    renamed = UNIT.later.table.replace("Transplant", "Grafted")
+    api.replace_export(upload, as_file("newest.csv", renamed))
+    with pytest.raises(OpenQuestions, match="'Grafted'"):
+        api.stored_cohort(upload)
 
 
 def test_a_run_made_from_a_runs_cohort_has_the_same_owner(upload):

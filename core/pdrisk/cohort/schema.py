@@ -164,7 +164,7 @@ class Schema(Frozen):
     unused: tuple[str, ...] = ()  # variables that it has no use for, so that no file needs them
     anonymous: bool = True  # False for a version 1 model, until it is exported
     rules_withheld: int = 0  # see `shared`
-    endings_withheld: int = 0
+    lacks_rare_endings: bool = False
     recalibrations: int = 0
 
     @classmethod
@@ -209,9 +209,8 @@ class Schema(Frozen):
             ]
             for meaning in ("censored", "still_on")
         }
-        rare = len(spec.endings) - len(spec.but(**common).endings)
         return self.but(
-            endings_withheld=self.endings_withheld + rare,
+            lacks_rare_endings=self.lacks_rare_endings or spec.but(**common) != spec,
             variables=[without_people(one, spec) for one in self.variables],
             spec=spec.but(only=rules, private_rules=(), **common),
             rules_withheld=self.rules_withheld + len(spec.only) - len(rules),
@@ -219,7 +218,7 @@ class Schema(Frozen):
 
     @property
     def withholds(self) -> bool:
-        return bool(self.rules_withheld or self.endings_withheld or self.spec.people)
+        return bool(self.rules_withheld or self.lacks_rare_endings or self.spec.people)
 
     def at_home(self, cohort: Cohort) -> Self:
         """With what `shared` withheld, from the cohort of the model's own run."""
@@ -235,7 +234,6 @@ class Schema(Frozen):
                 only=list(dict.fromkeys([*self.spec.only, *rules])), private_rules=rules
             ),
             rules_withheld=max(self.rules_withheld - len(rules), 0),
-            endings_withheld=0,
         )
 
     @property

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pdrisk.clinical.lexicon import mentions, says_only
+from pdrisk.cohort.schema import Schema
 from pdrisk.findings import Answers, Finding, OpenQuestions, Question, ask, finding, question
 from pdrisk.intake.checks.values import a_letter_apart
 from pdrisk.intake.join import Joined
@@ -29,23 +30,27 @@ _FEWEST_INCOMPLETE, _SHARE_INCOMPLETE = 3, 0.05
 _WAYS_OF_LEAVING = ("death", "transfer", "transplant", "recovered", "moved")
 
 
-def settle_endings(table: Table, spec: CohortSpec, for_a_model: bool = False) -> CohortSpec:
+def settle_endings(
+    table: Table, spec: CohortSpec, schema: Schema | None, scoring: bool = False
+) -> CohortSpec:
     """The spec with a meaning for each value of the outcome."""
     outcomes, end = Outcomes.read(table, spec), table.columns.get(spec.follow_up or "")
     no_end = has_no_end(end) if end and end.kind == "date" else np.zeros(len(table), bool)
     open_ended = bool(no_end[~outcomes.has_ended].any())
-    settled, known = for_a_model or spec.endings_settled, tuple(spec.endings)
+    as_trained = schema and schema.horizon and spec.event == schema.spec.event
+    settled, known = as_trained or spec.endings_settled, tuple(spec.endings)
     questions, proposed = [], []
     for place, value in enumerate(outcomes.levels):
         if find_level(known, value) >= 0:
             continue
         blank = no_end[outcomes.codes == place]
         twin = next((one for one in known if _same_ending(value, one)), None)
-        if (
-            value == BLANK
-            or spec.is_real(spec.outcome, value)
-            or not (settled or twin or _is_a_kind_of_event(value, spec))
-        ):
+        unclear = settled
+        # It may be one that was too rare for the model to name, and its patients have left.
+        if schema and schema.lacks_rare_endings and not blank.any():
+            unclear = not (mentions(value, "moved") or (scoring and open_ended))
+        unclear = unclear or twin or _is_a_kind_of_event(value, spec)
+        if value == BLANK or spec.is_real(spec.outcome, value) or not unclear:
             stays = looks_still_on(value, blank, open_ended)
             proposed.append({"still_on" if stays else "censored": [value]})
         else:

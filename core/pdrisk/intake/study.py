@@ -87,9 +87,7 @@ def with_outcomes(joined: Joined, schema: Schema | None = None) -> Intake:
 
     given, spec = spec, settle_event(table, spec, schema)
     if spec.follow_up:
-        spec = settle_endings(
-            table, spec, bool(schema and spec.event == schema.spec.event and schema.horizon)
-        )
+        spec = settle_endings(table, spec, schema)
     outcomes = Outcomes.read(table, spec, schema.classes if schema and not spec.event else ())
     if spec.event and not outcomes.event:
         raise no_such_value(outcomes, spec.event[0], "event")
@@ -122,18 +120,22 @@ def with_outcomes(joined: Joined, schema: Schema | None = None) -> Intake:
 def to_score(joined: Joined, patient: str | None, schema: Schema) -> Study:
     """New patients, whose outcomes serve only to tell who has left."""
     table, spec = joined.table, joined.spec
+    followed = schema.horizon is not None
+    if followed and spec.outcome in table.columns:
+        if has_other_codes(Outcomes.read(table, spec), schema):
+            spec = settle_event(table, spec, schema)
+        spec = settle_endings(table, spec, schema, scoring=True)
     dated = spec.time is not None and table.columns[spec.time].kind == "date"
     end = table.columns.get(spec.follow_up or "")
-    if end is None or end.missing.all() or end.kind not in ("number", "date" if dated else ""):
+    if (
+        end is None
+        or end.missing.all()
+        or not (end.kind == "number" or (dated and end.kind == "date"))
+    ):
         spec = spec.but(follow_up=None)
     spec = spec.but(followed_until=export_date(replace(joined, spec=spec)) if dated else None)
     outcomes = Outcomes(spec.outcome, np.full(len(table), -1), ())
-    if schema.horizon is not None and spec.outcome in table.columns:
-        if has_other_codes(Outcomes.read(table, spec), schema):
-            spec = settle_event(table, spec, schema)
-        spec = settle_endings(table, spec, spec.event == schema.spec.event)
-        outcomes = Outcomes.read(table, spec)
-    elif mentions(spec.outcome, "death"):
+    if followed or mentions(spec.outcome, "death"):
         outcomes = Outcomes.read(table, spec)
     grouping = Grouping(*by_patient(table, patient))
     at_rows = schema.schedule is Schedule.ROWS

@@ -90,7 +90,7 @@ _KEYS: dict[type, str] = {
     "settings shares selected networks_trained",
     Schema: "variables summaries classes statuses spec schedule synthetic rows clock horizon horizons "
     "usual_follow_up anonymous row_name until open_ended sheet events unused "
-    "rules_withheld endings_withheld recalibrations",
+    "rules_withheld lacks_rare_endings recalibrations",
     VariableSummary: "missing mean sd low high centiles shares codes",
     Centiles: "low median high",
     Encoder: "fill owner form constant centre spread scaling caps",

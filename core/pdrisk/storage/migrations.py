@@ -63,10 +63,10 @@ def _model_v2(old: Content) -> Content:
     added = {
         "spec": _with_people(_with_endings(schema, schema["open_ended"]), schema["variables"], {}),
         "schedule": _schedule(schema),
+        "lacks_rare_endings": schema["horizon"] is not None,
         "variables": _with_demographics(schema["variables"]),
     }
-    counts = dict.fromkeys(("rules_withheld", "endings_withheld", "recalibrations"), 0)
-    return old | {"schema": schema | added | counts}
+    return old | {"schema": schema | added | {"rules_withheld": 0, "recalibrations": 0}}
 
 
 def _with_endings(old: Content, open_ended: bool) -> Content:
