@@ -109,7 +109,7 @@ def test_one_click_confirms_a_plain_file_and_a_reload_finds_it(patients):
 def test_under_a_name_such_as_survived_the_proposed_event_is_no(patients):
     survived = patients.assign(Survived=patients.pop("outcome").map({0: "Yes", 1: "No"}))
     screen = Screen().upload(survived)
-    assert screen.widget("no").value == "Event"
+    assert screen.widget("no").value == "event"
     assert screen.click("Confirm").figures["Events"] == "60"
 
 
@@ -343,8 +343,8 @@ def test_the_dependency_map_groups_twins_and_drops_one(patients):
 def test_follow_up_gives_the_known_risk_at_the_horizon(public_data):
     screen = Screen().upload((public_data / "mgus2.csv").read_bytes())
     assert [screen.widget(value).value for value in ("progression", "death")] == [
-        "Event",
-        "Competing",
+        "event",
+        "competing",
     ]
     screen.set("Risk within", ["10y"]).click("Confirm")
     assert (

@@ -49,7 +49,7 @@ def settle_endings(
         # It may be one that was too rare for the model to name, and its patients have left.
         if schema and schema.lacks_rare_endings and not blank.any():
             unclear = not (mentions(value, "moved") or (scoring and open_ended))
-        unclear = unclear or twin or _is_a_kind_of_event(value, spec)
+        unclear = unclear or bool(twin) or _is_a_kind_of_event(value, spec)
         if value == BLANK or spec.is_real(spec.outcome, value) or not unclear:
             stays = looks_still_on(value, blank, open_ended)
             proposed.append({"still_on" if stays else "censored": [value]})
