@@ -199,7 +199,7 @@ def _deaths(cohort):
 
 
 def _deaths_in(file):
-    return int((pd.read_excel(file)["Reason for ending"] == "Death").sum())
+    return int((pd.read_excel(file, engine="calamine")["Reason for ending"] == "Death").sum())
 
 
 def _command(folder):
@@ -237,7 +237,7 @@ def main(shared):
     with tempfile.TemporaryDirectory() as scratch:
         cases, solved, found = Path(scratch) / "cases", Path(scratch) / "solved", {}
         for script, out in (("cases/make.py", cases), ("cases/solved/make.py", solved)):
-            subprocess.run([sys.executable, shared / script, out], check=True)
+            subprocess.run([sys.executable, shared / script, out], check=True, capture_output=True)
         for folder, file, roles, expected in cohorts(shared / "data", cases, solved):
             with chdir(folder):
                 found[f"{folder.name}/{file}"] = verdict(

@@ -302,7 +302,7 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
     "patients who are still followed. What is the date of the export?",
     "ask_ending": lambda column, value, rows, no_end: (
         f"{column!r} holds {value!r} in {counted(rows, 'row')}"
-        + (f", {'all' if no_end == rows > 1 else no_end} with no end date" if no_end else "")
+        + (f"{'' if no_end == rows else f', {no_end}'} with no end date" if no_end else "")
         + ", and that ending has no meaning yet. What is it?"
     ),
     "ask_no_reason": lambda column, end, rows, lines: (

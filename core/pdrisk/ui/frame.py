@@ -39,6 +39,7 @@ _STYLE = """<style>
 body:has(.st-key-run_selector [aria-expanded=true]) [data-trigger=ComboBox] {min-width: 42rem}
 @media (max-width: 1299px) {
   [data-testid=stMainBlockContainer] {padding-inline: 1.5rem}
+  .st-key-outcome-values button {padding-inline: 0.4rem}
   /* Four abreast are too narrow for their charts, so they go two by two. */
   .st-key-four-abreast [data-testid=stColumn] {min-width: 45%}
   .st-key-side-questions [data-testid=stColumn] {min-width: 100%}
