@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import bars, clock_axis, interval_points, label, wrapped
+from pdrisk.charts.elements import add_intervals, bars, clock_axis, label, wrapped
 from pdrisk.charts.patient import with_threshold
 from pdrisk.clinic.current import Clinic
 from pdrisk.evaluate.intervals import Estimate
@@ -28,31 +28,19 @@ def course_figure(
     axis_type, scale = clock_axis(schema.clock)
     records, whose = clinic.history.records, clinic.history.whose[clinic.rows[place]]
     first = min(now - ago[~np.isnan(risks)].max(initial=0), now - 90 / schema.clock.days)
-    results = sorted(
-        (
-            one
-            for one in schema.variables
-            if one.derivation and one.derivation.rule == "latest" and one.kind == "number"
-        ),
-        key=lambda one: leading.index(one.name),
-    )
-    lanes = [
+    ranks = {name: rank for rank, name in enumerate(leading)}
+    results = [
         (one.title, (one.table, one.derivation.column))
-        for one in results[:_MOST_RESULTS]
-        if one.derivation
+        for one in sorted(schema.variables, key=lambda one: ranks.get(one.name, 0))
+        if one.derivation and one.derivation.rule == "latest" and one.kind == "number"
     ]
-    lanes = [
-        lane
-        for lane in (*lanes, *((key[0], key) for key in records if not key[1]))
-        if lane[1] in records
-    ]
+    episodes = [(table, (table, column)) for table, column in records if not column]
+    lanes = [(title, key) for title, key in results[:_MOST_RESULTS] + episodes if key in records]
     heights = [_RISK, *(_RESULT if key[1] else _EPISODES for _, key in lanes)]
     whole = sum(heights) + _GAP * len(lanes)
     room = 0.03 * (now - first)
     chart = theme.figure(
-        "",
-        "",
-        whole + 50,
+        height=whole + 50,
         showlegend=False,
         margin={"t": 10, "r": 75, "l": 130},
         xaxis={
@@ -62,14 +50,9 @@ def course_figure(
         },
         yaxis=theme.percent_axis(min(1.0, 1.2 * np.nanmax([*risks, threshold]))),
     )
-    chart.add_trace(
-        theme.marked_line(
-            scale * (now - ago),
-            risks,
-            "Risk",
-            theme.Style(theme.RAISES),
-            hovertemplate="%{x}: %{y:.1%}<extra></extra>",
-        )
+    hover = "%{x}: %{y:.1%}<extra></extra>"
+    theme.add_marked_line(
+        chart, scale * (now - ago), risks, "Risk", theme.Style(theme.RAISES), hover
     )
     top = 1.0
     for number, (height, (title, key)) in enumerate(
@@ -123,9 +106,8 @@ def periods_figure(periods: Sequence[Period]) -> go.Figure:
         xaxis={"type": "category", "tickangle": 0},
     )
     expected, observed = [one.expected for one in periods], [one.observed for one in periods]
-    line = theme.marked_line(names, expected, "Expected", theme.BASELINE, hovertemplate="%{y:.1%}")
-    points = interval_points(observed, "y", theme.MODEL, ".1%", x=names, name="Observed")
-    return chart.add_traces([line, points])
+    theme.add_marked_line(chart, names, expected, "Expected", theme.BASELINE, "%{y:.1%}")
+    return add_intervals(chart, observed, "y", theme.MODEL, ".1%", x=names, name="Observed")
 
 
 def rates_figure(rates: pd.DataFrame, target: float | None) -> go.Figure:
@@ -142,13 +124,11 @@ def rates_figure(rates: pd.DataFrame, target: float | None) -> go.Figure:
         xaxis={"tickformat": "d", "dtick": 1 + len(rates) // 9},
         showlegend=target is not None,
     )
-    chart.add_trace(
-        interval_points(each, "y", theme.MODEL, hovertext=hover, x=rates["year"], name="This unit")
-    )
+    add_intervals(chart, each, "y", theme.MODEL, hovertext=hover, x=rates["year"], name="This unit")
     if target is not None:
         ends = [rates["year"].min() - 0.5, rates["year"].max() + 0.5]
-        name = f"ISPD: no more than {target:.2f}"
-        chart.add_trace(theme.level(ends, target, name, theme.Style(theme.RAISES, "dash")))
+        name, style = f"ISPD: no more than {target:.2f}", theme.Style(theme.RAISES, "dash")
+        theme.add_line(chart, ends, [target, target], name, style, hoverinfo="skip")
     return chart
 
 

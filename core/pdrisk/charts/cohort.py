@@ -9,7 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import bars, clock_axis, label, wrapped
+from pdrisk.charts.elements import add_labels, bars, clock_axis, label, wrapped
 from pdrisk.cohort.audit import FlowStep
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.describe import DIFFERENCE
@@ -21,6 +21,7 @@ from pdrisk.wording.risks import moment
 
 _MOST_ROWS = 15
 _MOST_LEVELS = 12
+_MARK_COLOURS = (theme.BLUE, theme.ORANGE, theme.PURPLE, theme.SKY, theme.GREEN)
 _PATTERNS = ("", "/", ".", "x", "\\")
 
 
@@ -33,29 +34,19 @@ def flow_chart(
     ]
     if not any(stem[1:]):  # version 1 stored its steps as sentences
         stem[1 + sum(step.left_out for step in flow)] = True
-    chart = theme.figure(
-        height=10 + 42 * len(flow),
-        showlegend=False,
-        margin={"l": 0, "r": 0, "t": 4, "b": 4},
-        xaxis=theme.HIDDEN_AXIS | {"range": [0, 100]},
-        yaxis=theme.HIDDEN_AXIS | {"range": [len(flow) - 0.5, -0.5]},
+    chart = theme.canvas(
+        10 + 42 * len(flow), [0, 100], [len(flow) - 0.5, -0.5], margin_t=4, margin_b=4
     )
-    joint = {"mode": "lines", "line": {"color": theme.GREY, "width": 1.2}, "hoverinfo": "skip"}
     for row, (step, main) in enumerate(zip(flow, stem, strict=True)):
         left, right = (1, 78) if main else (18, 99)
         colour = theme.BLUE if main else theme.ORANGE if step.left_out else theme.GREY
         if row:
             above = max(k for k in range(row) if stem[k])
             end_x, end_y = (9, row - 0.42) if main else (left, row)
-            chart.add_scatter(x=[9, 9, end_x], y=[above + 0.42, end_y, end_y], **joint)
-        chart.add_scatter(
-            x=[left, right, right, left, left],
-            y=row + 0.42 * np.array([-1, -1, 1, 1, -1]),
-            mode="lines",
-            line={"color": colour, "width": 1.2},
-            fill="toself",
-            fillcolor=theme.faded(colour, 0.1),
-            hoverinfo="skip",
+            theme.add_stroke(chart, [9, 9, end_x], [above + 0.42, end_y, end_y], theme.GREY, 1.2)
+        x, y = [left, right, right, left, left], row + 0.42 * np.array([-1, -1, 1, 1, -1])
+        theme.add_stroke(
+            chart, x, y, colour, 1.2, fill="toself", fillcolor=theme.faded(colour, 0.1)
         )
         on_row, sign = {"y": row, "showarrow": False}, "−" if step.left_out else ""
         words, count = wrapped(text(step), 38), f"<b>{sign}{step.rows:,}</b>"
@@ -71,11 +62,9 @@ def timelines_chart(cohort: Cohort, history: History, groups: Ints) -> go.Figure
     axis_type, scale = clock_axis(cohort.clock)
     each = [np.flatnonzero(patients.group == group) for group in groups]
     names = [label(str(patients.label[rows[0]]), 16) for rows in each]
-    chart = theme.rows_figure(names, "", xaxis_type=axis_type, margin_r=110)
+    chart = theme.rows_figure(names, "", 90 + 58 * len(each), xaxis_type=axis_type, margin_r=110)
     tables = dict.fromkeys(table for table, _ in history.records)
-    marks = defaultdict[str, list[tuple[float, float, str]]](
-        list
-    )  # each a time, a height and a text
+    marks: dict[str, list[tuple[float, float, str]]] = defaultdict(list)  # time, height and text
     when = partial(moment, dated=cohort.clock.dated)
     for lane, rows in enumerate(each):
         ends = (patients.time[rows] + follow_up.duration[rows]).round(3)
@@ -85,17 +74,15 @@ def timelines_chart(cohort: Cohort, history: History, groups: Ints) -> go.Figure
             colour = theme.GREEN if follow_up.competing[own[0]] else theme.GREY
             if follow_up.event[own[0]]:
                 colour = theme.RAISES
-            chart.add_scatter(
-                x=[scale * patients.time[own].min(), scale * end],
-                y=[lane, lane],
+            add_labels(
+                chart,
+                [scale * patients.time[own].min(), scale * end],
+                [lane, lane],
+                ["", label(" " if ending == BLANK else f" {ending}", 18)],
+                "middle right",
                 mode="lines+markers+text",
-                text=["", label(" " if ending == BLANK else f" {ending}", 18)],
-                textposition="middle right",
                 line={"color": theme.GREY, "width": 1},
                 marker={"color": colour, "size": [0, 11], "symbol": "square", "opacity": 1},
-                cliponaxis=False,
-                showlegend=False,
-                hoverinfo="skip",
             )
         for row in rows:
             known = [
@@ -113,21 +100,18 @@ def timelines_chart(cohort: Cohort, history: History, groups: Ints) -> go.Figure
             marks[table] += [(day, height, in_chart(f"{table}, {when(day)}")) for day in days]
     for place, (name, points) in enumerate(marks.items()):
         x, y, texts = zip(*points, strict=True) if points else ((), (), ())
-        style = theme.series_style([0, 3, 4, 5, 2][place % 5])
+        colour = _MARK_COLOURS[place % len(_MARK_COLOURS)]
+        symbol = ("diamond", "triangle-up")[place % 2] if place else "circle"
         chart.add_scatter(
             x=scale * np.array(x),
             y=y,
             name=label(name, 24),
             mode="markers",
-            marker={
-                "color": style.colour,
-                "symbol": "circle" if not place else ("diamond", "triangle-up")[place % 2],
-                "size": 8,
-            },
+            marker={"color": colour, "symbol": symbol, "size": 8},
             hovertext=texts,
             hoverinfo="text",
         )
-    return chart.update_layout(height=90 + 58 * len(each), showlegend=True)
+    return chart.update_layout(showlegend=True)
 
 
 def differences_chart(table_one: pd.DataFrame) -> go.Figure | None:
@@ -163,13 +147,9 @@ def distribution_chart(shares: pd.DataFrame, title: str) -> go.Figure:
     )
     for place, (name, share) in enumerate(shares.items()):
         style = _class_style(place, shares.shape[1])
-        area = {
-            "line_shape": "hvh",
-            "fill": "tozeroy",
-            "fillcolor": theme.faded(style.colour, 0.14),
-        }
-        chart.add_trace(
-            theme.line(shares.index, share, name, style, hovertemplate="%{y:.1%}", **area)
+        area = {"fill": "tozeroy", "fillcolor": theme.faded(style.colour, 0.14)}
+        theme.add_line(
+            chart, shares.index, share, name, style, "%{y:.1%}", line_shape="hvh", **area
         )
     return chart.update_yaxes(tickformat=".0%", rangemode="tozero")
 

@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import interval_points
+from pdrisk.charts.elements import add_intervals, add_tiles
 from pdrisk.charts.performance import calibration_frame, decision_frame, roc_frame
 from pdrisk.charts.theme import Style
 from pdrisk.compare.cell import FALSE_ALARM_RATES, MEASURES, Curves, Measure
@@ -38,8 +38,8 @@ def styles_of(names: Iterable[str]) -> dict[str, Style]:
 
 def _rows(names: Iterable[str], x_title: str) -> go.Figure:
     labels = list(map(in_chart, names))
-    chart = theme.rows_figure(labels, x_title, showlegend=False, margin_t=10)
-    return chart.update_layout(height=90 + max(30, 60 - 3 * len(labels)) * len(labels))
+    height = 90 + max(30, 60 - 3 * len(labels)) * len(labels)
+    return theme.rows_figure(labels, x_title, height, showlegend=False, margin_t=10)
 
 
 def box_figure(scores: pd.DataFrame, styles: Styles, title: str) -> go.Figure:
@@ -72,17 +72,16 @@ def heatmap_figure(board: pd.DataFrame) -> go.Figure:
     lead = merit - merit.median()
     figures = pd.DataFrame({name: board[name].map(one.text) for name, one in shown.items()})
     chart = _rows(board["contender"], "")
-    chart.add_heatmap(
-        z=(lead / lead.abs().max().clip(lower=_NOTICEABLE)).to_numpy(),
+    add_tiles(
+        chart,
+        (lead / lead.abs().max().clip(lower=_NOTICEABLE)).to_numpy(),
+        [(0, "#EE9A5C"), (0.5, "#EEF0F3"), (1, "#62ADD9")],
+        gap=2,
         x=[measure.title.replace(" ", "<br>") for measure in shown.values()],
         text=figures.mask(merit == merit.max(), "<b>" + figures + "</b>").to_numpy(),
         texttemplate="%{text}",
         textfont={"color": theme.DARK, "size": 13},
-        colorscale=[(0, "#EE9A5C"), (0.5, "#EEF0F3"), (1, "#62ADD9")],
         zmin=-1,
-        zmax=1,
-        xgap=2,
-        ygap=2,
         showscale=False,
         hoverinfo="skip",
     )
@@ -101,9 +100,8 @@ def differences_figure(pairwise_tests: Mapping[str, PairwiseTest], rival: str) -
     labels = [f"{name} ({RESULTS[pair.result]})" for name, pair in tested.items()]
     chart = _rows(labels, f"Difference in AUC from {rival}")
     for row, pair in enumerate(tested.values()):
-        style = _RESULT_STYLES[pair.result]
-        chart.add_trace(interval_points([pair.difference], "x", style, ".3f", y=[row]))
-    return chart.add_trace(theme.guide([0, 0], [-0.5, len(tested) - 0.5], "No difference"))
+        add_intervals(chart, [pair.difference], "x", _RESULT_STYLES[pair.result], ".3f", y=[row])
+    return theme.add_guide(chart, [0, 0], [-0.5, len(tested) - 0.5], "No difference")
 
 
 _BESIDE = {"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top"}
@@ -115,8 +113,8 @@ def roc_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figure:
     hover = "Catches %{y:.0%} of events<br>Flags %{x:.0%} of the others"
     for name, one in curves.items():
         x, y = np.append(0, FALSE_ALARM_RATES), np.append(0, one.sensitivity)
-        chart.add_trace(theme.line(x, y, name, styles[name], hovertemplate=hover))
-    return chart.add_trace(theme.guide([0, 1], [0, 1], "Chance"))
+        theme.add_line(chart, x, y, name, styles[name], hover)
+    return theme.add_guide(chart, [0, 1], [0, 1], "Chance")
 
 
 def calibration_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figure:
@@ -124,10 +122,8 @@ def calibration_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figu
     chart = calibration_frame(top).update_layout(_OVERLAY)
     hover = "Predicted %{x:.1%}<br>Observed %{y:.1%}"
     for name, one in curves.items():
-        chart.add_trace(
-            theme.marked_line(one.predicted, one.observed, name, styles[name], hovertemplate=hover)
-        )
-    return chart.add_trace(theme.guide([0, top], [0, top], "Perfect agreement"))
+        theme.add_marked_line(chart, one.predicted, one.observed, name, styles[name], hover)
+    return theme.add_guide(chart, [0, top], [0, top], "Perfect agreement")
 
 
 def decision_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figure:
@@ -137,41 +133,37 @@ def decision_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figure:
     hover = "At %{x:.0%}, as good as catching %{y:.1f} in 100<br>with no false alarms"
     for name, one in curves.items():
         benefit = 100 * np.array(one.net_benefit)
-        chart.add_trace(theme.line(x, benefit, name, styles[name], hovertemplate=hover))
-    everyone = theme.guide(x, 100 * np.array(first.flag_all), "Flag everyone")
-    return chart.add_traces(
-        [everyone.update(line_dash="longdashdot"), theme.guide([0, x[-1]], [0, 0], "Flag no one")]
+        theme.add_line(chart, x, benefit, name, styles[name], hover)
+    theme.add_guide(
+        chart, x, 100 * np.array(first.flag_all), "Flag everyone", line_dash="longdashdot"
     )
+    return theme.add_guide(chart, [0, x[-1]], [0, 0], "Flag no one")
 
 
 def convergence_figure(panels: Mapping[str, pd.DataFrame], styles: Styles, loss: str) -> go.Figure:
     """Titled tables of evaluations by contenders, side by side under one legend."""
-    chart, named = (
-        theme.figure("", f"Best {loss} so far", 360, legend=_BESIDE, showlegend=True),
-        set(),
-    )
+    chart = theme.figure("", f"Best {loss} so far", 360, legend=_BESIDE, showlegend=True)
+    named = set()
     for place, (title, losses) in enumerate(panels.items()):
         axis = str(place + 1) if place else ""
         left, right = (place + 0.12 if place else 0) / len(panels), (place + 1) / len(panels)
         across = {"domain": [left, right], "title": {"text": "Candidates tried"}}
-        chart.update_layout(
-            {
-                f"xaxis{axis}": across | {"anchor": f"y{axis}", "rangemode": "tozero"},
-                f"yaxis{axis}": {"anchor": f"x{axis}"},
-            }
-        )
+        chart.layout[f"xaxis{axis}"] = across | {"anchor": f"y{axis}", "rangemode": "tozero"}
+        chart.update_layout({f"yaxis{axis}": {"anchor": f"x{axis}"}})
+        on_panel = {"xaxis": f"x{axis}", "yaxis": f"y{axis}"}
         above = {"xref": "paper", "yref": "paper", "x": left, "y": 1, "xanchor": "left"}
         chart.add_annotation(above, text=in_chart(title), yanchor="bottom", showarrow=False)
         for name in losses.columns:
             curve = losses[name].dropna()
-            chart.add_trace(
-                theme.marked_line(curve.index, curve.to_numpy(), name, styles[name]).update(
-                    xaxis=f"x{axis}",
-                    yaxis=f"y{axis}",
-                    legendgroup=in_chart(name),
-                    showlegend=name not in named,
-                    hovertemplate="%{y:.4f} after %{x}",
-                )
+            trace = on_panel | {"legendgroup": in_chart(name), "showlegend": name not in named}
+            theme.add_marked_line(
+                chart,
+                curve.index,
+                curve.to_numpy(),
+                name,
+                styles[name],
+                "%{y:.4f} after %{x}",
+                **trace,
             )
             named.add(name)
     return chart.update_layout(legend_tracegroupgap=0)
@@ -194,9 +186,8 @@ def learning_curve_figure(results: Results) -> go.Figure:
     for (method, names), style in zip(methods.items(), styles_of(methods).values(), strict=True):
         own = scores[list(names.values())]
         spread = {"array": own.std().to_numpy(), "thickness": 1, "width": 4}
-        chart.add_trace(
-            theme.marked_line(list(names), own.mean().to_numpy(), method, style).update(
-                error_y=spread, hovertemplate="AUC %{y:.3f}"
-            )
+        means = own.mean().to_numpy()
+        theme.add_marked_line(
+            chart, list(names), means, method, style, "AUC %{y:.3f}", error_y=spread
         )
     return chart

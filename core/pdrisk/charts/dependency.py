@@ -8,12 +8,14 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import bars, label
+from pdrisk.charts.elements import add_tiles, bars, label
 from pdrisk.features.dependency_map import STRONG, DependencyMap
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.plain_text import in_chart
 
 MOST_LABELLED = 40
+_CROWDED = 25  # labels, which are then set smaller
+_MOST_GROUPS = 45  # whose names have room on the axis
 _MOST_BARS = 15
 _NOTHING = theme.faded(theme.GREY, 0.06)
 
@@ -30,7 +32,7 @@ def correlation_heatmap(matrix: pd.DataFrame) -> go.Figure:
     values = matrix.to_numpy()[np.ix_(top, top)]
     signs = np.select([values >= STRONG, values <= -STRONG], ["+", "−"], "")
     marks = {"text": signs, "texttemplate": "%{text}", "textfont": {"size": 15}}
-    return _heatmap(matrix.index[top], values, "Correlation", zmin=-1, colorscale=scale, **marks)
+    return _heatmap(matrix.index[top], values, "Correlation", scale, zmin=-1, **marks)
 
 
 def dependency_heatmap(found: DependencyMap, groups: Sequence[Ints]) -> go.Figure:
@@ -40,15 +42,16 @@ def dependency_heatmap(found: DependencyMap, groups: Sequence[Ints]) -> go.Figur
         [found.names[member] for member in shown],
         found.strength[np.ix_(shown, shown)],
         "Dependency",
-        zmin=0,
-        colorscale=[[0, _NOTHING], [1, theme.BLUE]],
+        [[0, _NOTHING], [1, theme.BLUE]],
     )
     ends = np.cumsum([len(members) for members in groups]) - 0.5
     frame = {"type": "rect", "line": {"color": theme.VERMILION, "width": 1.5}}
     framed = [(end - len(g), end) for g, end in zip(groups, ends, strict=True) if len(g) > 1]
     chart.update_layout(shapes=[frame | {"x0": a, "x1": b, "y0": a, "y1": b} for a, b in framed])
     if len(shown) > MOST_LABELLED:
-        wide = [(n, a, b) for n, (a, b) in enumerate(framed, 1) if b - a > len(shown) / 45]
+        wide = [
+            (n, a, b) for n, (a, b) in enumerate(framed, 1) if b - a > len(shown) / _MOST_GROUPS
+        ]
         chart.update_yaxes(
             tickvals=[(a + b) / 2 for _, a, b in wide], ticktext=[f"Group {n}" for n, *_ in wide]
         )
@@ -67,26 +70,28 @@ def mapping_chart(found: DependencyMap) -> go.Figure:
     )
 
 
-def _heatmap(names: Sequence[str], values: Floats, measure: str, **trace: Any) -> go.Figure:
+def _heatmap(
+    names: Sequence[str], values: Floats, measure: str, colours: Any, **trace: Any
+) -> go.Figure:
     labelled = names if len(names) <= MOST_LABELLED else []
     axis = {
         "type": "category",
         "tickmode": "array",
         "tickvals": list(range(len(labelled))),
         "ticktext": [label(name, 32) for name in labelled],
-        "tickfont": {"size": 12 if len(labelled) < 25 else 11},
+        "tickfont": {"size": 12 if len(labelled) < _CROWDED else 11},
         "showgrid": False,
     }
     chart = theme.figure(height=min(760, 260 + 20 * len(names)), margin_t=10)
     chart.update_xaxes(axis, tickangle=-45).update_yaxes(axis, autorange="reversed")
     escaped = [in_chart(name) for name in names]
-    return chart.add_heatmap(
+    return add_tiles(
+        chart,
+        values.astype(np.float32),
+        colours,
+        gap=1 if len(labelled) else 0,
         x=escaped,
         y=escaped,
-        z=values.astype(np.float32),
-        zmax=1,
-        xgap=int(bool(len(labelled))),
-        ygap=int(bool(len(labelled))),
         colorbar={"thickness": 12, "len": 0.6, "outlinewidth": 0, "title": {"text": measure}},
         hovertemplate=f"%{{y}}<br>%{{x}}<br>{measure} %{{z:.2f}}<extra></extra>",
         hoverongaps=False,

@@ -18,6 +18,11 @@ ROUND_STEPS = np.outer(10.0 ** np.arange(-9, 12), (1, 2, 5)).ravel()  # for tick
 _DAY = 86_400_000  # milliseconds
 
 
+def tick_step(length: float, most_steps: int, steps: Iterable[float] = ROUND_STEPS) -> float:
+    """The smallest of `steps` that covers the length in so many."""
+    return next(step for step in steps if length / step <= most_steps)
+
+
 def clock_axis(clock: Clock) -> tuple[str, int]:
     """Plotly's type of axis for times on this clock, and what to multiply them by."""
     return ("date", _DAY) if clock.dated else ("linear", 1)
@@ -44,25 +49,44 @@ def bars(
     chart = theme.rows_figure(
         labels,
         x_title,
+        (84 if x_title else 34) + 32 * len(labels),
         margin_t=24,
         xaxis_range=[low - room if low < 0 else 0, high + room],
         xaxis_visible=bool(x_title),
         bargap=0.35,
     )
-    return chart.update_layout(height=(84 if x_title else 34) + 32 * len(labels)).add_bar(
-        x=values,
-        orientation="h",
-        text=list(texts),
-        textposition="outside",
-        cliponaxis=False,
-        marker_color=colours,
-        hoverinfo="skip",
+    return add_bars(chart, values, texts, colours, hoverinfo="skip")
+
+
+def add_bars(
+    chart: go.Figure, x: Any, texts: Iterable[str], colours: Any, **trace: Any
+) -> go.Figure:
+    """They lie along the rows, each with its text at its end."""
+    look = {"orientation": "h", "textposition": "outside", "cliponaxis": False}
+    return chart.add_bar(x=x, text=list(texts), marker_color=colours, **look, **trace)
+
+
+def add_labels(chart: go.Figure, x: Any, y: Any, texts: Any, sides: Any, **trace: Any) -> None:
+    """Points, each with its text to one side."""
+    look = {"mode": "markers+text", "cliponaxis": False, "showlegend": False, "hoverinfo": "skip"}
+    chart.add_scatter(x=x, y=y, text=texts, textposition=sides, **look | trace)
+
+
+def add_tiles(chart: go.Figure, z: Any, colours: Any, gap: int, **trace: Any) -> go.Figure:
+    """A heatmap whose colours run from 0, or from `zmin`, to 1."""
+    return chart.add_heatmap(
+        z=z, colorscale=colours, xgap=gap, ygap=gap, **{"zmin": 0, "zmax": 1} | trace
     )
 
 
-def interval_points(
-    estimates: Sequence[Estimate], axis: str, style: Style, number_style: str = ".2f", **trace: Any
-) -> go.Scatter:
+def add_intervals(
+    chart: go.Figure,
+    estimates: Sequence[Estimate],
+    axis: str,
+    style: Style,
+    form: str = ".2f",
+    **trace: Any,
+) -> go.Figure:
     """The estimates run along `axis`, "x" or "y". The caller gives the other axis."""
     error_bars = {
         "array": [estimate.high - estimate.value for estimate in estimates],
@@ -71,11 +95,7 @@ def interval_points(
         "thickness": 1.5,
         "width": 0,
     }
-    trace.setdefault("hovertext", [estimate.text(number_style) for estimate in estimates])
-    return go.Scatter(
-        {axis: [estimate.value for estimate in estimates], f"error_{axis}": error_bars},
-        mode="markers",
-        marker={"color": style.colour, "symbol": style.symbol, "size": 9},
-        hoverinfo="text",
-        **trace,
-    )
+    trace.setdefault("hovertext", [estimate.text(form) for estimate in estimates])
+    trace |= {axis: [estimate.value for estimate in estimates], f"error_{axis}": error_bars}
+    marker = {"color": style.colour, "symbol": style.symbol, "size": 9}
+    return chart.add_scatter(mode="markers", marker=marker, hoverinfo="text", **trace)

@@ -8,15 +8,16 @@ import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import bars, label
+from pdrisk.charts.elements import add_tiles, bars, label
 from pdrisk.evaluate.intervals import Band
 from pdrisk.progress import Epoch, Generation, Reconstruction, Round
 
 HEIGHT = 290
 MOST_VARIABLES = 60
+_MOST_TICKS = 10
 
 
-_loss_line = partial(theme.marked_line, hovertemplate="%{y:.4f}")
+_add_losses = partial(theme.add_marked_line, hover="%{y:.4f}")
 
 
 def held_still(figure: go.Figure) -> go.Figure:
@@ -40,14 +41,12 @@ def search_chart(generations: Sequence[Generation]) -> go.Figure:
         xaxis_range=[0, 1.02 * generations[-1].budget],
         yaxis_range=[best.min() - room, high.max() + 2 * room],
     )
-    spread = theme.shading(Band(tried, median, low, high), theme.SKY, legendrank=1001)
-    return figure.add_traces(
-        [
-            spread.update(name="Middle half", showlegend=True),
-            _loss_line(tried, best, "Best so far", theme.MODEL),
-            _loss_line(tried, median, "Median", theme.CONTRAST),
-        ]
+    spread = Band(tried, median, low, high)
+    theme.add_shading(
+        figure, spread, theme.SKY, name="Middle half", showlegend=True, legendrank=1001
     )
+    _add_losses(figure, tried, best, "Best so far", theme.MODEL)
+    return _add_losses(figure, tried, median, "Median", theme.CONTRAST)
 
 
 def epoch_chart(latest: Sequence[Epoch], earlier: Sequence[Epoch] = ()) -> go.Figure:
@@ -58,12 +57,8 @@ def epoch_chart(latest: Sequence[Epoch], earlier: Sequence[Epoch] = ()) -> go.Fi
             number, training, validation = np.transpose(
                 [(one.epoch, one.training_loss, one.validation_loss) for one in epochs]
             )
-            figure.add_traces(
-                [
-                    _loss_line(number, validation, "Validation", theme.MODEL, **look),
-                    _loss_line(number, training, "Training", theme.CONTRAST, **look),
-                ]
-            )
+            _add_losses(figure, number, validation, "Validation", theme.MODEL, **look)
+            _add_losses(figure, number, training, "Training", theme.CONTRAST, **look)
     return figure
 
 
@@ -71,9 +66,7 @@ def round_chart(rounds: Sequence[Round]) -> go.Figure:
     figure = theme.figure("Round", "Validation loss", HEIGHT, xaxis=_counting(len(rounds)))
     numbers = [one.round for one in rounds]
     for place, losses in enumerate(zip(*(one.losses for one in rounds), strict=True)):
-        figure.add_trace(
-            _loss_line(numbers, losses, f"Network {place + 1}", theme.series_style(place))
-        )
+        _add_losses(figure, numbers, losses, f"Network {place + 1}", theme.series_style(place))
     return figure
 
 
@@ -82,9 +75,7 @@ def reconstruction_chart(reconstructions: Sequence[Reconstruction]) -> go.Figure
     figure = theme.figure("Epoch", "Reconstruction error", HEIGHT, xaxis=_counting(longest))
     for layer, points in groupby(reconstructions, lambda one: one.layer):
         epochs, errors = np.transpose([(one.epoch, one.error) for one in points])
-        figure.add_trace(
-            _loss_line(epochs, errors, f"Layer {layer}", theme.series_style(layer - 1))
-        )
+        _add_losses(figure, epochs, errors, f"Layer {layer}", theme.series_style(layer - 1))
     return figure
 
 
@@ -96,14 +87,12 @@ def kept_chart(generations: Sequence[Generation]) -> go.Figure:
     labels = [label(names[place], 32) for place in order]
     figure = theme.rows_figure(labels, "Candidates tried", xaxis_type="category")
     figure.update_layout(height=110 + 17 * len(labels), xaxis_side="top", yaxis_tickfont_size=12)
-    return figure.add_heatmap(
+    return add_tiles(
+        figure,
+        shares[order],
+        [theme.faded(theme.BLUE, 0.06), theme.BLUE],
+        gap=1,
         x=[one.evaluations for one in generations],
-        z=shares[order],
-        zmin=0,
-        zmax=1,
-        xgap=1,
-        ygap=1,
-        colorscale=[theme.faded(theme.BLUE, 0.06), theme.BLUE],
         colorbar={
             "title": "Kept by",
             "tickformat": ".0%",
@@ -125,4 +114,4 @@ def shares_chart(shares: Mapping[str, float]) -> go.Figure:
 
 def _counting(last: int) -> dict[str, object]:
     """An axis of whole numbers from 1."""
-    return {"range": [0.5, max(last, 5) + 0.5], "dtick": 1 if last < 10 else None}
+    return {"range": [0.5, max(last, 5) + 0.5], "dtick": 1 if last < _MOST_TICKS else None}

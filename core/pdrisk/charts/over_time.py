@@ -9,7 +9,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import ROUND_STEPS
+from pdrisk.charts.elements import ROUND_STEPS, add_labels, tick_step
 from pdrisk.charts.theme import BASELINE, CONTRAST, MODEL, Style
 from pdrisk.cohort.cohort import Cohort, event_name
 from pdrisk.evaluate.over_time import GroupCurve, OverTime
@@ -48,8 +48,7 @@ class TimeAxis(NamedTuple):
     def ticks(self) -> Floats:
         length = self.end / self.step
         sizes = (1, 3, 6, 12) if self.unit == "months" else ROUND_STEPS
-        size = next(size for size in sizes if length / size <= 7)
-        return np.arange(0, length * 1.001, size)
+        return np.arange(0, length * 1.001, tick_step(length, most_steps=7, steps=sizes))
 
     def figure(self, since: str, y_title: str, height: int = 380, **layout: Any) -> go.Figure:
         axis = {"tickvals": self.ticks, "range": np.array([-0.02, 1.02]) * self.end / self.step}
@@ -84,17 +83,11 @@ def incidence_figure(cohort: Cohort) -> go.Figure:
         for name, colour in zip(np.unique(names[ended]), cycle(colours), strict=False):
             shares = follow_up.incidence(ended & (names == name), times)
             title = shortened(str(name), 28)
-            chart.add_trace(theme.line(times / axis.step, shares, title, Style(colour, dash)))
+            theme.add_line(chart, times / axis.step, shares, title, Style(colour, dash))
     counts = follow_up.at_risk(axis.ticks * axis.step)
     labels = [f"{tick:g}<br>({count:,})" for tick, count in zip(axis.ticks, counts, strict=True)]
-    return chart.update_layout(
-        showlegend=True,
-        xaxis={
-            "ticktext": labels,
-            "tickangle": 0,
-            "title_text": f"{chart.layout.xaxis.title.text} (number at risk)",
-        },
-    )
+    chart.layout.xaxis.title.text += " (number at risk)"
+    return chart.update_layout(showlegend=True, xaxis={"ticktext": labels, "tickangle": 0})
 
 
 def auc_over_time_figure(each: Mapping[str, OverTime], clock: Clock) -> go.Figure:
@@ -106,9 +99,9 @@ def auc_over_time_figure(each: Mapping[str, OverTime], clock: Clock) -> go.Figur
         "AUC for the event by then",
         yaxis={"range": [min(0.5, own.y.min()) - 0.02, 1], "hoverformat": ".3f"},
     )
-    chart.add_trace(theme.shading(replace(own, x=own.x / axis.step), MODEL.colour))
+    theme.add_shading(chart, replace(own, x=own.x / axis.step), MODEL.colour)
     for (name, one), style in zip(each.items(), (MODEL, BASELINE), strict=False):
-        chart.add_trace(theme.marked_line(one.auc.x / axis.step, one.auc.y, name, style))
+        theme.add_marked_line(chart, one.auc.x / axis.step, one.auc.y, name, style)
     return chart
 
 
@@ -119,8 +112,8 @@ def brier_over_time_figure(each: Mapping[str, OverTime], clock: Clock) -> go.Fig
         "from the prediction", "Brier score", yaxis={"rangemode": "tozero", "hoverformat": ".3f"}
     )
     for (name, one), style in zip(each.items(), (MODEL, BASELINE), strict=False):
-        chart.add_trace(theme.marked_line(one.auc.x / axis.step, one.brier, name, style))
-    return chart.add_trace(theme.line(own.auc.x / axis.step, own.no_model, "No model", CONTRAST))
+        theme.add_marked_line(chart, one.auc.x / axis.step, one.brier, name, style)
+    return theme.add_line(chart, own.auc.x / axis.step, own.no_model, "No model", CONTRAST)
 
 
 def band_curves_figure(groups: Sequence[GroupCurve], clock: Clock) -> go.Figure:
@@ -128,9 +121,9 @@ def band_curves_figure(groups: Sequence[GroupCurve], clock: Clock) -> go.Figure:
     chart = axis.figure("from the prediction", "Share with the event", yaxis=_RISK_AXIS)
     for group in reversed(groups):
         style, x = _BAND_STYLES[group.name], group.times / axis.step
-        chart.add_trace(theme.line(x, group.observed, f"{group.name} ({group.rows:,})", style))
+        theme.add_line(chart, x, group.observed, f"{group.name} ({group.rows:,})", style)
         name, dotted = f"{group.name}, predicted", style._replace(dash="dot")
-        chart.add_trace(theme.line(x, group.predicted, name, dotted, showlegend=False))
+        theme.add_line(chart, x, group.predicted, name, dotted, showlegend=False)
     return chart
 
 
@@ -141,27 +134,19 @@ def patient_curve_figure(case: Case, changed: Case | None = None, height: int = 
     axis = TimeAxis.of(model.schema.clock, max(horizon, min(model.end or 0, 2 * furthest)))
     times = np.unique([*np.linspace(0, axis.end, 37), horizon])
     chart = axis.figure("from the prediction", "Risk by then", height, yaxis=_RISK_AXIS)
-    at = times == horizon
-    chart.add_trace(
-        theme.line(times / axis.step, model.average_curve(times), "Average patient", BASELINE)
-    )
+    x, at = times / axis.step, times == horizon
+    theme.add_line(chart, x, model.average_curve(times), "Average patient", BASELINE)
     for name, one, style in (
         ("This patient", case, Style(theme.RAISES)),
         ("What if", changed, Style(theme.BLUE, "dashdot")),
     ):
         if one is not None:
             risk = one.curve(times)[:, 0]
-            chart.add_trace(theme.line(times / axis.step, risk, name, style))
+            theme.add_line(chart, x, risk, name, style)
             is_lower = changed and one.risk(1) < max(case.risk(1), changed.risk(1))
-            chart.add_scatter(
-                x=times[at] / axis.step,
-                y=risk[at],
-                mode="markers+text",
-                text=f"<b>{percent(risk[at][0])}</b>",
-                textposition="bottom right" if is_lower else "top left",
-                marker={"color": style.colour, "size": 9},
-                cliponaxis=False,
-                showlegend=False,
-                hoverinfo="skip",
+            side = "bottom right" if is_lower else "top left"
+            text = f"<b>{percent(risk[at][0])}</b>"
+            add_labels(
+                chart, x[at], risk[at], text, side, marker={"color": style.colour, "size": 9}
             )
     return chart

@@ -7,10 +7,9 @@ import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import clock_axis, label, starred
+from pdrisk.charts.elements import add_bars, add_labels, clock_axis, label, starred
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case
-from pdrisk.support.arrays import Floats
 from pdrisk.support.phrases import percent
 from pdrisk.support.plain_text import in_chart
 from pdrisk.wording.assessment import Assessment, contribution_text
@@ -28,13 +27,7 @@ def icon_figure(affected: int, competing: int = 0) -> go.Figure:
     outline = np.concatenate([np.append(part, complex(np.nan, np.nan)) for part in PERSON])
     row, column = np.divmod(np.arange(100), 10)
     people = (column - 1j * row)[:, None] + outline
-    chart = theme.figure(
-        height=250,
-        showlegend=False,
-        margin={"l": 0, "r": 0, "t": 0, "b": 0},
-        xaxis=theme.HIDDEN_AXIS | {"range": [-0.5, 9.5]},
-        yaxis=theme.HIDDEN_AXIS | {"range": [-9.5, 0.5], "scaleanchor": "x"},
-    )
+    chart = theme.canvas(250, [-0.5, 9.5], [-9.5, 0.5], yaxis_scaleanchor="x")
     for group, colour in (
         (people[:affected], theme.RAISES),
         (people[affected : affected + competing], theme.GREEN),
@@ -52,51 +45,33 @@ def waterfall_figure(assessment: Assessment) -> go.Figure:
     changes = np.array([step.contribution for step in steps])
     levels = explanation.reference + np.append(0, changes.cumsum())
     labels = [starred(label(contribution_text(step)), step.imputed) for step in steps]
+    room = 0.17 * max(float(np.ptp(levels)), 0.01)  # for the labels at the bars' ends
     chart = theme.rows_figure(
         [f"<b>{assessment.start}</b>", *labels, "<b>This patient</b>"],
         "Risk",
         showlegend=False,
-        xaxis={"tickformat": ".2~%", "range": _around(levels)},
+        xaxis={"tickformat": ".2~%", "range": [levels.min() - room, levels.max() + room]},
     )
-    chart.add_scatter(
-        x=levels.repeat(2),
-        y=np.arange(len(levels) + 1).repeat(2)[1:-1],
-        mode="lines",
-        line={"color": theme.faded(theme.GREY, 0.6), "width": 1},
-        zorder=-1,
-        hoverinfo="skip",
-    )
-    chart.add_bar(
+    rows = np.arange(len(levels) + 1)
+    joints = theme.faded(theme.GREY, 0.6)
+    theme.add_stroke(chart, levels.repeat(2), rows.repeat(2)[1:-1], joints, 1, zorder=-1)
+    add_bars(
+        chart,
+        changes,
+        map(points, changes),
+        [theme.RAISES if change > 0 else theme.LOWERS for change in changes],
         base=levels[:-1],
-        x=changes,
-        y=1 + np.arange(len(steps)),
-        orientation="h",
+        y=rows[1:-1],
         width=0.62,
-        marker_color=[theme.RAISES if change > 0 else theme.LOWERS for change in changes],
         marker_pattern_shape=["/" if step.imputed else "" for step in steps],
-        text=list(map(points, changes)),
-        textposition="outside",
-        cliponaxis=False,
         hovertext=[in_chart(contribution_text(step)) for step in steps],
         hovertemplate="%{hovertext}<br>%{text} points<extra></extra>",
     )
-    chart.add_scatter(
-        x=[explanation.reference, explanation.risk],
-        y=[0, len(levels)],
-        mode="markers+text",
-        marker={"color": theme.INK, "size": 11, "symbol": ["circle", "diamond"]},
-        text=[f"<b>{percent(risk)}</b>" for risk in (explanation.reference, explanation.risk)],
-        textposition="middle right",
-        cliponaxis=False,
-        hoverinfo="skip",
-    )
+    ends = [explanation.reference, explanation.risk]
+    texts = [f"<b>{percent(risk)}</b>" for risk in ends]
+    marker = {"color": theme.INK, "size": 11, "symbol": ["circle", "diamond"]}
+    add_labels(chart, ends, [0, len(levels)], texts, "middle right", marker=marker)
     return chart.update_layout(height=90 + 30 * (len(steps) + 2), margin_t=10, margin_r=36)
-
-
-def _around(levels: Floats) -> list[float]:
-    """With room for the labels at the bars' ends."""
-    room = 0.17 * max(float(np.ptp(levels)), 0.01)
-    return [levels.min() - room, levels.max() + room]
 
 
 _RISKS, _LANE = 220, 22  # pixels

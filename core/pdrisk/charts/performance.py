@@ -9,7 +9,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import interval_points, label, starred
+from pdrisk.charts.elements import add_intervals, label, starred, tick_step
 from pdrisk.charts.theme import BASELINE, CONTRAST, MODEL, Style, percent_axis
 from pdrisk.evaluate.calibration import CalibrationCurve
 from pdrisk.evaluate.curves import (
@@ -90,12 +90,8 @@ def roc_figure(
             legend="legend2",
         )
     corner = {"x": 0.98, "y": 0.04, "xanchor": "right", "yanchor": "bottom"}
-    chart.layout.legend2 = {
-        **corner,
-        "bgcolor": theme.CLEAR,
-        "title": {"text": "Thresholds", "font": {"size": 13}},
-    }
-    return chart
+    title = {"text": "Thresholds", "font": {"size": 13}}
+    return chart.update_layout(legend2=corner | {"bgcolor": theme.CLEAR, "title": title})
 
 
 def overfitting_figure(held_out: Roc, training: Roc) -> go.Figure:
@@ -104,24 +100,24 @@ def overfitting_figure(held_out: Roc, training: Roc) -> go.Figure:
 
 
 def precision_recall_figure(
-    curve: PrecisionRecall, others: Mapping[str, PrecisionRecall] | None = None
+    curve: PrecisionRecall, others: Mapping[str, PrecisionRecall]
 ) -> go.Figure:
     chart = theme.figure(
         CAUGHT, "Flags that are right (precision)", 440, xaxis=percent_axis(), yaxis=percent_axis()
     )
-    chart.add_trace(theme.shading(curve.band, MODEL.colour))
+    theme.add_shading(chart, curve.band, MODEL.colour)
     hover = "Catches %{x:.0%} of events<br>%{y:.0%} of flags are right<extra></extra>"
-    for name, shown in {"Model": curve, **(others or {})}.items():
+    for name, shown in {"Model": curve, **others}.items():
         title = _with_figure(name, "average", shown.average_precision)
         style = MODEL if shown is curve else BASELINE
-        chart.add_trace(theme.line(shown.band.x, shown.band.y, title, style, hovertemplate=hover))
+        theme.add_line(chart, shown.band.x, shown.band.y, title, style, hover)
     return _with_chance(chart, curve.event_share, curve.event_share)
 
 
-def distributions_figure(spread: RiskDistributions, threshold: float | None = None) -> go.Figure:
+def distributions_figure(spread: RiskDistributions, threshold: float) -> go.Figure:
     """Patients with the event stand above the line, and those without hang below it."""
     top, bottom = (np.nan_to_num(side).max() for side in (spread.events, spread.others))
-    step = next(step for step in (0.02, 0.05, 0.1, 0.2, 0.5) if top + bottom <= 8 * step)
+    step = tick_step(top + bottom, most_steps=8, steps=(0.02, 0.05, 0.1, 0.2, 0.5))
     ticks = np.arange(-1, 1 + step / 2, step).round(2)
     chart = theme.figure(
         "Predicted risk",
@@ -156,43 +152,35 @@ def distributions_figure(spread: RiskDistributions, threshold: float | None = No
 
 
 def decision_figure(
-    curve: DecisionCurve,
-    others: Mapping[str, DecisionCurve] | None = None,
-    threshold: float | None = None,
+    curve: DecisionCurve, others: Mapping[str, DecisionCurve], threshold: float
 ) -> go.Figure:
-    x = curve.model.x
-    top = max(np.nan_to_num(curve.model.high).max(), 0.01)
-    chart = decision_frame(x[-1], top)
-    band = curve.model
-    chart.add_trace(
-        theme.shading(replace(band, low=100 * band.low, high=100 * band.high), MODEL.colour)
-    )
-    lines = [("Model", x, band.y, MODEL)]
-    lines += [(name, one.model.x, one.model.y, BASELINE) for name, one in (others or {}).items()]
-    lines.append(("Flag everyone", x, curve.flag_all, CONTRAST))
+    band, x = curve.model, curve.model.x
+    chart = decision_frame(x[-1], max(np.nan_to_num(band.high).max(), 0.01))
+    theme.add_shading(chart, replace(band, low=100 * band.low, high=100 * band.high), MODEL.colour)
     hover = "At %{x:.1%}, as good as catching %{y:.1f} in 100<br>with no false alarms"
-    for name, thresholds, benefit, style in lines:
-        chart.add_trace(theme.line(thresholds, 100 * benefit, name, style, hovertemplate=hover))
-    chart.add_trace(theme.guide([0, x[-1]], [0, 0], "Flag no one"))
+    theme.add_line(chart, x, 100 * band.y, "Model", MODEL, hover)
+    for name, one in others.items():
+        theme.add_line(chart, one.model.x, 100 * one.model.y, name, BASELINE, hover)
+    theme.add_line(chart, x, 100 * curve.flag_all, "Flag everyone", CONTRAST, hover)
+    theme.add_guide(chart, [0, x[-1]], [0, 0], "Flag no one")
     return theme.mark_threshold(chart, threshold)
 
 
 def _roc_curves(roc: Roc, name: str, others: Mapping[str, Roc], style: Style) -> go.Figure:
     chart = roc_frame()
-    chart.add_traces([theme.shading(roc.band, MODEL.colour), _roc_line(roc, name, MODEL)])
-    chart.add_traces([_roc_line(other, title, style) for title, other in others.items()])
+    theme.add_shading(chart, roc.band, MODEL.colour)
+    curves = [(name, roc, MODEL), *((title, one, style) for title, one in others.items())]
+    for title, one, look in curves:
+        x, y = np.append(0, one.false_alarm_rate), np.append(0, one.sensitivity)
+        title = _with_figure(title, "AUC", one.auc.value)
+        theme.add_line(chart, x, y, title, look, hoverinfo="skip")
     return _with_chance(chart, 0, 1)
 
 
 def _with_chance(chart: go.Figure, start: float, end: float) -> go.Figure:
-    chart.add_trace(theme.guide([0, 1], [start, end], "Chance", showlegend=False))
+    theme.add_guide(chart, [0, 1], [start, end], "Chance", showlegend=False)
     where = {"x": 0.6, "y": start + 0.6 * (end - start), "xanchor": "left", "yanchor": "top"}
     return chart.add_annotation(where, text="Chance", showarrow=False)
-
-
-def _roc_line(roc: Roc, name: str, style: Style) -> go.Scatter:
-    x, y = np.append(0, roc.false_alarm_rate), np.append(0, roc.sensitivity)
-    return theme.line(x, y, _with_figure(name, "AUC", roc.auc.value), style, hoverinfo="skip")
 
 
 def _with_figure(name: str, label: str, value: float) -> str:
@@ -210,12 +198,8 @@ def calibration_figure(
         together = {"legendgroup": in_chart(name)}
         if (band := curve.smooth) is not None:
             hover = "Predicted %{x:.1%}<br>Observed %{y:.1%}<extra></extra>"
-            chart.add_trace(theme.shading(band, style.colour, **together))
-            chart.add_trace(
-                theme.line(
-                    band.x, band.y, name, style, hovertemplate=hover, showlegend=False, **together
-                )
-            )
+            theme.add_shading(chart, band, style.colour, **together)
+            theme.add_line(chart, band.x, band.y, name, style, hover, showlegend=False, **together)
         notes = [
             f"Predicted {percent(part.mean_risk)}<br>Observed {part.observed.text('.1%')}<br>"
             f"{part.rows:,} rows"
@@ -223,9 +207,17 @@ def calibration_figure(
         ]
         observed = [part.observed for part in curve.bins]
         predicted = [part.mean_risk for part in curve.bins]
-        points = interval_points(observed, "y", style, x=predicted, hovertext=notes, **together)
-        chart.add_trace(points.update(name=in_chart(name)))
-    return chart.add_trace(theme.guide([0, top], [0, top], "Perfect agreement"))
+        add_intervals(
+            chart,
+            observed,
+            "y",
+            style,
+            x=predicted,
+            hovertext=notes,
+            name=in_chart(name),
+            **together,
+        )
+    return theme.add_guide(chart, [0, top], [0, top], "Perfect agreement")
 
 
 def _highest(curve: CalibrationCurve) -> float:
@@ -235,7 +227,6 @@ def _highest(curve: CalibrationCurve) -> float:
     return float(max(ends))
 
 
-AUC_TITLE = "AUC, with its 95% interval"
 TOO_SMALL = Style(theme.GREY, symbol="circle-open")
 
 
@@ -247,18 +238,17 @@ def forest_figure(
 ) -> go.Figure:
     """The AUC of each group or fold, against that of everyone."""
     lows = [group.auc.low for group in (*groups, *baseline)]
+    ends = [np.nanmin([0.5, *lows]) - 0.02, 1.02]
     chart = theme.rows_figure(
-        list(map(_label, groups)),
-        AUC_TITLE,
-        xaxis={"range": [np.nanmin([0.5, *lows]) - 0.02, 1.02]},
+        list(map(_label, groups)), "AUC, with its 95% interval", xaxis_range=ends
     )
     shift = 0.15 if baseline else 0.0
     _add_groups(chart, groups, [group.auc for group in groups], "Model", ".2f", -shift)
     if baseline:
         areas = [group.auc for group in baseline]
         rows = np.arange(len(baseline)) + shift
-        chart.add_trace(interval_points(areas, "x", BASELINE, y=rows, name=title))
-    return chart.add_trace(theme.guide([overall.value] * 2, [-1, len(groups)], "All patients"))
+        add_intervals(chart, areas, "x", BASELINE, y=rows, name=title)
+    return theme.add_guide(chart, [overall.value] * 2, [-1, len(groups)], "All patients")
 
 
 def group_risk_figure(groups: Sequence[Subgroup]) -> go.Figure:
@@ -267,7 +257,7 @@ def group_risk_figure(groups: Sequence[Subgroup]) -> go.Figure:
     predicted = [group.mean_risk.value for group in groups]
     top = round_limit(np.nanmax([0, *predicted, *(risk.high for risk in observed)]))
     chart = theme.rows_figure(
-        list(map(_label, groups)), "Risk of the event", xaxis=theme.percent_axis(top)
+        list(map(_label, groups)), "Risk of the event", xaxis=percent_axis(top)
     )
     _add_groups(chart, groups, observed, "Observed", ".1%")
     return chart.add_scatter(
@@ -293,18 +283,14 @@ def _add_groups(
     groups: Sequence[Subgroup],
     estimates: Sequence[Estimate],
     name: str,
-    number_style: str,
+    form: str,
     shift: float = 0.0,
 ) -> None:
     for small, title, style in ((False, name, MODEL), (True, "* Too small to judge", TOO_SMALL)):
         rows = [row for row, group in enumerate(groups) if group.too_small == small]
-        hover = [
-            f"{in_chart(groups[row].name)}<br>{estimates[row].text(number_style)}" for row in rows
-        ]
+        shown = [estimates[row] for row in rows]
+        hover = [f"{in_chart(groups[row].name)}<br>{estimates[row].text(form)}" for row in rows]
         if rows:
-            shown = [estimates[row] for row in rows]
-            chart.add_trace(
-                interval_points(
-                    shown, "x", style, hovertext=hover, y=np.add(rows, shift), name=title
-                )
+            add_intervals(
+                chart, shown, "x", style, hovertext=hover, y=np.add(rows, shift), name=title
             )

@@ -58,10 +58,8 @@ def image(chart: go.Figure, form: Literal["svg", "png"], width: int = 720) -> by
         for name in "xy":
             _axis(axes, name, chart.layout[f"{name}axis"])
         _marks(axes, chart.layout)
-        if (
-            chart.layout.showlegend is not False
-            and len(names := axes.get_legend_handles_labels()[1]) > 1
-        ):
+        names = axes.get_legend_handles_labels()[1]
+        if chart.layout.showlegend is not False and len(names) > 1:
             figure.legend(
                 loc="outside upper center",
                 ncols=min(len(names), max(2, width // (60 + 7 * max(map(len, names))))),
@@ -82,10 +80,10 @@ def _plain(text: object) -> str:
 def _colour(colour: Any) -> Any:
     if not isinstance(colour, str):
         return colour if colour is None else list(map(_colour, colour))
-    parts = (
-        [float(part) for part in re.findall(r"[\d.]+", colour)] if colour.startswith("rgba") else []
-    )
-    return (*(part / 255 for part in parts[:3]), parts[3]) if parts else colour
+    if not colour.startswith("rgba"):
+        return colour
+    red, green, blue, opacity = map(float, re.findall(r"[\d.]+", colour))
+    return red / 255, green / 255, blue / 255, opacity
 
 
 def _each(value: Any, count: int) -> list[Any]:
@@ -111,24 +109,18 @@ def _scatter(axes: Axes, trace: Any) -> None:
             label=_legend(trace),
             linestyle=_DASHES.get(trace.line.dash or "solid", "-.") if "lines" in mode else "",
             linewidth=(trace.line.width or 2) * _POINTS_A_PIXEL,
-            drawstyle="steps-post" if trace.line.shape == "hv" else "default",
             marker=_SYMBOLS.get(symbol.removesuffix("-open"), ""),
             markersize=(trace.marker.size or 6) * _POINTS_A_PIXEL,
             fillstyle="none" if symbol.endswith("-open") else "full",
         )
     for name in "xy":
         if (errors := trace[f"error_{name}"]).array is not None:
-            reach: dict[str, Any] = {
-                f"{name}err": np.abs(np.array([errors.arrayminus, errors.array], float))
-            }
-            axes.errorbar(x, y, fmt="none", ecolor=colour, elinewidth=1, **reach)
+            reach = np.abs(np.array([errors.arrayminus, errors.array], float))
+            xerr, yerr = (reach, None) if name == "x" else (None, reach)
+            axes.errorbar(x, y, yerr, xerr, fmt="none", ecolor=colour, elinewidth=1)
     if "text" in mode:
-        for at, text, side in zip(
-            zip(x, y, strict=True),
-            _each(trace.text, len(x)),
-            _each(trace.textposition, len(x)),
-            strict=True,
-        ):
+        texts, sides = _each(trace.text, len(x)), _each(trace.textposition, len(x))
+        for at, text, side in zip(zip(x, y, strict=True), texts, sides, strict=True):
             up = "bottom" not in side
             axes.annotate(
                 _plain(text),
@@ -142,33 +134,21 @@ def _scatter(axes: Axes, trace: Any) -> None:
 
 
 def _bars(axes: Axes, trace: Any) -> None:
-    places, sizes = (
-        np.asarray(one, float)
-        for one in ((trace.y, trace.x) if trace.orientation == "h" else (trace.x, trace.y))
-    )
+    x, y = np.asarray(trace.x, float), np.asarray(trace.y, float)
+    draw, places, sizes = (axes.barh, y, x) if trace.orientation == "h" else (axes.bar, x, y)
     thickness = trace.width or 0.9 * np.diff(places).min(initial=1)
-    drawn = (axes.barh if trace.orientation == "h" else axes.bar)(
-        places, sizes, thickness, color=_colour(trace.marker.color), label=_legend(trace)
-    )
+    drawn = draw(places, sizes, thickness, color=_colour(trace.marker.color), label=_legend(trace))
     if trace.text is not None:
         axes.bar_label(drawn, list(map(_plain, trace.text)), padding=3)
 
 
 def _axis(axes: Axes, name: str, given: Any) -> None:
     axis, logarithmic = getattr(axes, f"{name}axis"), given.type == "log"
-    axes.set(
-        **{
-            f"{name}scale": "log" if logarithmic else "linear",
-            f"{name}label": _plain(given.title.text or ""),
-        }
-    )
+    axes.set(**{f"{name}scale": "log" if logarithmic else "linear"})
+    axis.set_label_text(_plain(given.title.text or ""))
     if given.tickvals is not None:
-        axis.set_ticks(
-            given.tickvals,
-            [_plain(one) for one in given.ticktext]
-            if given.ticktext is not None
-            else [f"{one:g}" for one in given.tickvals],
-        )
+        texts = map("{:g}".format, given.tickvals) if given.ticktext is None else given.ticktext
+        axis.set_ticks(given.tickvals, list(map(_plain, texts)))
         axis.set_minor_locator(ticker.NullLocator())
     elif "%" in (given.tickformat or ""):
         axis.set_major_formatter(lambda value, _: f"{100 * value:.4g}%")

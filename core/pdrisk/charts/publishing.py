@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import ROUND_STEPS, interval_points, label
+from pdrisk.charts.elements import add_intervals, add_labels, label, tick_step
 from pdrisk.evaluate.intervals import Band, Estimate
 from pdrisk.explain.formula import Formula, Predictor
 from pdrisk.explain.ratios import Ratios
@@ -34,10 +34,8 @@ def ratios_figure(ratios: Ratios) -> go.Figure | None:
     if table.empty:
         return None
     table = table.loc[table["p"].fillna(table["alone_p"]).nsmallest(MOST_ROWS).index.sort_values()]
-    lowest, highest = (
-        table.filter(like="low").min(axis=None),
-        table.filter(like="high").max(axis=None),
-    )
+    lowest = table.filter(like="low").min(axis=None)
+    highest = table.filter(like="high").max(axis=None)
     ends = np.log10([lowest, highest, 0.8, 1.25])
     ticks = next(ticks for decades, ticks in _RATIO_TICKS if not np.ptp(ends) > decades)
     axis = {
@@ -56,10 +54,8 @@ def ratios_figure(ratios: Ratios) -> go.Figure | None:
         ("Alone", "alone_", theme.BASELINE, 0.14),
     ):
         each = replace(ratios, table=table).estimates(prefix)
-        chart.add_trace(
-            interval_points(each, "x", style, y=np.arange(len(each)) + shift, name=name)
-        )
-    chart.add_trace(theme.guide([1, 1], [-1, len(table)], "No effect", showlegend=False))
+        add_intervals(chart, each, "x", style, y=np.arange(len(each)) + shift, name=name)
+    theme.add_guide(chart, [1, 1], [-1, len(table)], "No effect", showlegend=False)
     return chart.update_layout(height=110 + 32 * len(table))
 
 
@@ -80,7 +76,7 @@ def nomogram_figure(formula: Formula) -> go.Figure | None:
     ]
     most = sum(at.max() for *_, at in scales[1:])
     least = sum(effects.min() for _, effects in rulers)
-    step = next(step for step in (10, 20, 50, 100, 200, 500) if most / step <= 12)
+    step = tick_step(most, most_steps=12, steps=(10, 20, 50, 100, 200, 500))
     totals = np.arange(0, most + 1e-9, step)
     scales.append(("<b>Total points</b>", [f"{one:.0f}" for one in totals], 100 * totals / most))
     schema, along = formula.model.schema, np.linspace(0, 100, 401)
@@ -115,7 +111,7 @@ def _ruler(predictor: Predictor) -> tuple[list[str], Floats]:
     if variable.kind == "number":
         seen = np.nan_to_num(predictor.seen, posinf=1, neginf=0)
         low, high = predictor.caps if predictor.capped else seen
-        step = next(one for one in ROUND_STEPS if (high - low) / one <= 9)
+        step = tick_step(high - low, most_steps=9)
         whole = not predictor.capped and not predictor.fill % 1
         step = max(step, 1) if whole else step
         values = np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step
@@ -134,22 +130,15 @@ def _add_scale(chart: go.Figure, row: int, names: Sequence[str], at: Floats, col
         if free := [side for side, end in taken_to.items() if at[place] - half_width >= end]:
             texts[place], sides[place] = label(names[place], 16), free[0]
             taken_to[free[0]] = at[place] + half_width
-    chart.add_scatter(
-        x=[at.min(), at.max()],
-        y=[row, row],
-        mode="lines",
-        line={"color": colour, "width": 1.5},
-        hoverinfo="skip",
-    )
-    chart.add_scatter(
-        x=at,
-        y=[row] * len(at),
-        mode="markers+text",
-        text=texts,
-        textposition=sides,
+    theme.add_stroke(chart, [at.min(), at.max()], [row, row], colour, 1.5)
+    add_labels(
+        chart,
+        at,
+        [row] * len(at),
+        texts,
+        sides,
         textfont_size=11,
         marker={"symbol": "line-ns-open", "size": 7, "color": colour},
-        cliponaxis=False,
         hovertext=[label(name) for name in names],
         hoverinfo="text",
     )
@@ -163,7 +152,7 @@ def simplicity_figure(areas: Sequence[Estimate], own: Estimate) -> go.Figure:
         "Number of variables", "Held-out AUC", 360, xaxis={"dtick": 1, "range": ends}
     )
     hover = "%{x} variables: %{y:.3f}<extra></extra>"
-    simple = theme.marked_line(count, values, "Simple regression", theme.MODEL, hovertemplate=hover)
-    this_run = theme.level(ends, own.value, f"This run, {own.value:.3f}", theme.CONTRAST)
-    band = theme.shading(Band(count * 1.0, values, low, high), theme.MODEL.colour)
-    return chart.add_traces([band, simple, this_run])
+    theme.add_shading(chart, Band(count * 1.0, values, low, high), theme.MODEL.colour)
+    theme.add_marked_line(chart, count, values, "Simple regression", theme.MODEL, hover)
+    this_run = f"This run, {own.value:.3f}"
+    return theme.add_line(chart, ends, [own.value] * 2, this_run, theme.CONTRAST, hoverinfo="skip")

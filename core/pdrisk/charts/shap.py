@@ -1,10 +1,12 @@
 """What drives the risk across a cohort. In a chart of patients, `customdata` indexes the SHAP values."""
 
+from typing import Any
+
 import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import label, wrapped
+from pdrisk.charts.elements import add_bars, label, wrapped
 from pdrisk.cohort.patients import Variable
 from pdrisk.explain.shapley import ShapValues
 from pdrisk.support.arrays import Floats, Ints
@@ -21,20 +23,17 @@ def importance_figure(shap_values: ShapValues, most: int = 12) -> go.Figure:
     """Averages only, so a report may hold it."""
     places = shap_values.leading(most)
     sizes = 100 * shap_values.importance[places]
-    bars = go.Bar(
-        x=sizes,
+    chart = _variable_rows(shap_values, places, "Average change in risk, up or down (points)")
+    return add_bars(
+        chart.update_xaxes(range=[0, 1.12 * max(sizes[0], 0.1)]),
+        sizes,
+        map("{:.1f}".format, sizes),
+        theme.BLUE,
         y=np.arange(len(places)),
-        orientation="h",
-        marker_color=theme.BLUE,
         width=0.62,
-        text=[f"{size:.1f}" for size in sizes],
-        textposition="outside",
-        cliponaxis=False,
         hovertext=[in_chart(shap_values.labels[place]) for place in places],
         hovertemplate="%{hovertext}<br>%{x:.2f} points on average<extra></extra>",
     )
-    chart = _variable_rows(shap_values, places, "Average change in risk, up or down (points)")
-    return chart.add_trace(bars).update_xaxes(range=[0, 1.12 * max(sizes[0], 0.1)])
 
 
 def beeswarm_figure(shap_values: ShapValues, most: int = 12) -> go.Figure:
@@ -45,7 +44,6 @@ def beeswarm_figure(shap_values: ShapValues, most: int = 12) -> go.Figure:
     y = np.array([row + _swarm(effect, width) for row, effect in enumerate(effects)])
     shade = np.array(list(map(_shade, variables, values)))
     hover = np.array(list(map(_hover, variables, values, effects)))
-    index = np.broadcast_to(np.arange(effects.shape[1]), effects.shape)
     scale = {
         "colorscale": _LOW_TO_HIGH,
         "cmin": 0,
@@ -65,9 +63,8 @@ def beeswarm_figure(shap_values: ShapValues, most: int = 12) -> go.Figure:
     hollow = {"color": theme.GREY, "symbol": "circle-open", "size": 5}
     for dots, marker, name in ((shaded, filled, ""), (~shaded, hollow, "Missing, or has no order")):
         if dots.any():
-            trace = _dots(effects[dots], y[dots], index[dots], hover[dots], marker)
-            trace.update(name=name, showlegend=bool(name), marker_line_width=1 if name else 0)
-            chart.add_trace(trace)
+            look = {"name": name, "showlegend": bool(name), "marker_line_width": 1 if name else 0}
+            _add_dots(chart, effects, y, hover, dots, marker, **look)
     return chart
 
 
@@ -83,20 +80,12 @@ def dependence_figure(shap_values: ShapValues, place: int) -> go.Figure:
         ticks = {"tickvals": list(range(count)), "ticktext": names}
         chart.update_xaxes(ticks, range=[-0.6, count - 0.4], showgrid=False)
     hover = np.array(_hover(variable, values, effects))
-
-    def add(dots: Ints, x: Floats, symbol: str, axis: str) -> None:
-        marker = {"color": theme.BLUE, "symbol": symbol, "size": 7}
-        trace = _dots(x[dots], effects[dots], dots, hover[dots], marker)
-        chart.add_trace(trace.update(xaxis=axis))
-
-    add(
-        np.flatnonzero(~missing),
-        values + jitter if variable.kind == "category" else values,
-        "circle",
-        "x",
-    )
+    x = values + jitter if variable.kind == "category" else values
+    marker = {"color": theme.BLUE, "symbol": "circle", "size": 7}
+    _add_dots(chart, x, effects, hover, ~missing, marker, xaxis="x")
     if missing.any():
-        add(np.flatnonzero(missing), jitter, "circle-open", "x2")
+        hollow = marker | {"symbol": "circle-open"}
+        _add_dots(chart, jitter, effects, hover, missing, hollow, xaxis="x2")
         aside = {"tickvals": [0], "ticktext": ["Missing"], "range": [-0.5, 0.5], "showgrid": False}
         chart.update_layout(xaxis_domain=[0, 0.88], xaxis2=aside | {"domain": [0.91, 1]})
     return chart
@@ -104,20 +93,22 @@ def dependence_figure(shap_values: ShapValues, place: int) -> go.Figure:
 
 def _variable_rows(shap_values: ShapValues, places: Ints, x_title: str) -> go.Figure:
     labels = [label(shap_values.variables[place].bare_name) for place in places]
-    return theme.rows_figure(labels, x_title).update_layout(height=110 + 32 * len(labels))
+    return theme.rows_figure(labels, x_title, 110 + 32 * len(labels))
 
 
-def _dots(
-    x: Floats, y: Floats, index: Ints, hover: np.ndarray, marker: dict[str, object]
-) -> go.Scatter:
-    return go.Scatter(
-        x=x.astype(np.float32),
-        y=y.astype(np.float32),
+def _add_dots(
+    chart: go.Figure, x: Floats, y: Floats, hover: Any, shown: Any, marker: Any, **trace: Any
+) -> None:
+    """Patients run along the arrays' last axis. `shown` is a mask."""
+    chart.add_scatter(
+        x=x[shown].astype(np.float32),
+        y=y[shown].astype(np.float32),
         mode="markers",
         marker=marker | {"opacity": 0.8},
-        customdata=index.tolist(),
-        hovertext=hover,
+        customdata=np.nonzero(shown)[-1].tolist(),
+        hovertext=hover[shown],
         hoverinfo="text",
+        **trace,
     )
 
 

@@ -23,9 +23,8 @@ PURPLE = "#CC79A7"
 GREY = "#8A8F98"
 INK = "#757A83"  # text: the grey with the same contrast on white as on Streamlit's dark page
 DARK = "#16181D"  # text on a pale fill
-RAISES, LOWERS, REFERENCE = VERMILION, BLUE, GREY
+RAISES, LOWERS = VERMILION, BLUE
 SERIES = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY)
-HIDDEN_AXIS = {"visible": False, "fixedrange": True}
 CLEAR = "rgba(0,0,0,0)"
 # For `st.plotly_chart` and `to_html` alike. Plotly's own default offers to upload the chart.
 CONFIG = {
@@ -109,7 +108,15 @@ def figure(x_title: str = "", y_title: str = "", height: int = 400, **layout: An
     return go.Figure(layout=own).update_layout(layout)
 
 
-def rows_figure(labels: Sequence[str], x_title: str, **layout: Any) -> go.Figure:
+def canvas(height: int, x_range: list[float], y_range: list[float], **layout: Any) -> go.Figure:
+    """An empty drawing, with no axes, legend or margins."""
+    hidden = {"visible": False, "fixedrange": True}
+    chart = figure(height=height, showlegend=False, margin=dict.fromkeys("lrtb", 0))
+    chart.update_xaxes(hidden, range=x_range).update_yaxes(hidden, range=y_range)
+    return chart.update_layout(layout)
+
+
+def rows_figure(labels: Sequence[str], x_title: str, height: int = 0, **layout: Any) -> go.Figure:
     """An empty chart with a row at y = 0, 1, ... for each label, which the caller escapes."""
     rows = {
         "tickvals": list(range(len(labels))),
@@ -117,7 +124,7 @@ def rows_figure(labels: Sequence[str], x_title: str, **layout: Any) -> go.Figure
         "range": [len(labels) - 0.5, -0.5],
         "showgrid": False,
     }
-    return figure(x_title, "", 140 + 44 * len(labels), yaxis=rows, **layout)
+    return figure(x_title, "", height or 140 + 44 * len(labels), yaxis=rows, **layout)
 
 
 def percent_axis(top: float = 1.0) -> dict[str, Any]:
@@ -125,49 +132,45 @@ def percent_axis(top: float = 1.0) -> dict[str, Any]:
     return {"tickformat": ".2~%", "range": [-0.02 * top, 1.02 * top]}
 
 
-def line(x: Any, y: Any, name: str, style: Style, **trace: Any) -> go.Scatter:
-    drawn = {
-        "color": style.colour,
-        "dash": style.dash,
-        "width": 2.5 if style.dash == "solid" else 2,
-    }
-    return go.Scatter({"mode": "lines", "line": drawn}, x=x, y=y, name=in_chart(name), **trace)
+def add_line(
+    chart: go.Figure, x: Any, y: Any, name: str, style: Style, hover: str = "", **trace: Any
+) -> go.Figure:
+    """`hover` is Plotly's `hovertemplate`."""
+    width = 2.5 if style.dash == "solid" else 2
+    look = {"mode": "lines", "line": {"color": style.colour, "dash": style.dash, "width": width}}
+    line = go.Scatter(look, x=x, y=y, name=in_chart(name), hovertemplate=hover or None, **trace)
+    return chart.add_trace(line)
 
 
-def marked_line(x: Any, y: Any, name: str, style: Style, **trace: Any) -> go.Scatter:
+def add_marked_line(
+    chart: go.Figure, x: Any, y: Any, name: str, style: Style, hover: str = "", **trace: Any
+) -> go.Figure:
     """With a marker at each point, so that a single point shows too."""
     marker = {"size": 6, "symbol": style.symbol}
-    return line(x, y, name, style, mode="lines+markers", marker=marker, **trace)
+    return add_line(chart, x, y, name, style, hover, mode="lines+markers", marker=marker, **trace)
 
 
-def guide(x: Any, y: Any, name: str, **trace: Any) -> go.Scatter:
+def add_guide(chart: go.Figure, x: Any, y: Any, name: str, **trace: Any) -> go.Figure:
     """A thin line to compare with, such as chance."""
-    return line(x, y, name, Style(REFERENCE, "dot"), line_width=1.2, hoverinfo="skip", **trace)
+    dotted = Style(GREY, "dot")
+    return add_line(chart, x, y, name, dotted, line_width=1.2, hoverinfo="skip", **trace)
 
 
-def level(ends: Sequence[float], y: float, name: str, style: Style) -> go.Scatter:
-    """A horizontal line, such as a target."""
-    return line(ends, [y, y], name, style, hoverinfo="skip")
+def add_stroke(chart: go.Figure, x: Any, y: Any, colour: str, width: float, **trace: Any) -> None:
+    """A line of a drawing, which stands for no series."""
+    line = {"color": colour, "width": width}
+    chart.add_scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip", **trace)
 
 
-def shading(band: Band, colour: str, **trace: Any) -> go.Scatter:
+def add_shading(chart: go.Figure, band: Band, colour: str, **trace: Any) -> None:
     """A curve's 95% band."""
-    return go.Scatter(
-        x=np.concatenate([band.x, band.x[::-1]]),
-        y=np.concatenate([band.high, band.low[::-1]]),
-        mode="none",
-        fill="toself",
-        fillcolor=faded(colour, 0.18),
-        hoverinfo="skip",
-        showlegend=False,
-        **trace,
-    )
+    x, y = np.concatenate([band.x, band.x[::-1]]), np.concatenate([band.high, band.low[::-1]])
+    look = {"mode": "none", "fill": "toself", "hoverinfo": "skip", "showlegend": False}
+    chart.add_scatter(x=x, y=y, fillcolor=faded(colour, 0.18), **look | trace)
 
 
-def mark_threshold(chart: go.Figure, threshold: float | None) -> go.Figure:
+def mark_threshold(chart: go.Figure, threshold: float) -> go.Figure:
     """An upright line at the threshold, on a chart whose x axis is a risk."""
-    if threshold is None:
-        return chart
     at = {"xref": "x", "yref": "paper"}
     chart.add_shape(
         at, type="line", x0=threshold, x1=threshold, y0=0, y1=1, line={"color": INK, "width": 1.5}

@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import bars, interval_points
+from pdrisk.charts.elements import add_intervals, add_tiles, bars
 from pdrisk.charts.theme import DARK, Style, percent_axis
 from pdrisk.evaluate.curves import Roc, round_limit
 from pdrisk.evaluate.intervals import ratio
@@ -19,30 +19,20 @@ from pdrisk.support.plain_text import in_chart
 CELL_NAMES = ("Caught", "Missed", "False alarms", "Rightly cleared")
 CELL_FILLS = (theme.RAISES, "#F5C6A0", "#B3DBF3", theme.LOWERS)
 CELL_INKS = ("white", DARK, DARK, "white")
+_INSIDE = {"textposition": "inside", "insidetextanchor": "middle", "textangle": 0}  # a bar's text
 MISSES = Style(theme.RAISES, "dash", "circle")
 ALARMS = Style(theme.LOWERS, "solid", "square")
 
 
 def confusion_figure(result: Triage, per_100: bool = False, height: int = 200) -> go.Figure:
     """A click on a cell gives `customdata` of [its field in `ConfusionCounts`], as `rows_in_cell` takes."""
-    fixed = {"tickvals": [0, 1], "showgrid": False, "fixedrange": True, "automargin": False}
     chart = theme.figure(
-        height=height,
-        xaxis={
-            **fixed,
-            "ticktext": ["Flagged", "Not flagged"],
-            "range": [-0.5, 1.5],
-            "side": "top",
-        },
-        yaxis={
-            **fixed,
-            "ticktext": ["Event", "No event"],
-            "range": [1.5, -0.5],
-            "tickangle": -90,
-            "ticklabelstandoff": 0,
-        },
-        barmode="overlay",
-        margin={"l": 30, "r": 0, "t": 34, "b": 4},
+        height=height, barmode="overlay", margin={"l": 30, "r": 0, "t": 34, "b": 4}
+    )
+    fixed = {"tickvals": [0, 1], "showgrid": False, "fixedrange": True, "automargin": False}
+    chart.update_xaxes(fixed, ticktext=["Flagged", "Not flagged"], range=[-0.5, 1.5], side="top")
+    chart.update_yaxes(
+        fixed, ticktext=["Event", "No event"], range=[1.5, -0.5], tickangle=-90, ticklabelstandoff=0
     )
     counts = result.per_100 if per_100 else result.whole_counts
     # Bars, since a heatmap's cells cannot be selected.
@@ -60,10 +50,8 @@ def confusion_figure(result: Triage, per_100: bool = False, height: int = 200) -
         textfont={"color": CELL_INKS},
         selected={"marker": {"opacity": 1}},  # plotly.js fails on a click if only the next is set
         unselected={"marker": {"opacity": 0.7}, "textfont": {"color": DARK}},
-        textposition="inside",
-        insidetextanchor="middle",
-        textangle=0,
         hoverinfo="none",  # unlike "skip", this still lets a cell be clicked
+        **_INSIDE,
     )
 
 
@@ -78,17 +66,15 @@ def class_confusion_figure(counts: Floats, classes: Sequence[str]) -> go.Figure:
         xaxis={**axis, "side": "top"},
         yaxis={**axis, "autorange": "reversed"},
     )
-    return chart.add_heatmap(
-        z=ratio(counts, counts.sum(axis=1, keepdims=True)),
+    return add_tiles(
+        chart,
+        ratio(counts, counts.sum(axis=1, keepdims=True)),
+        ["#F2F7FB", theme.SKY],
+        gap=3,
         text=[[f"{count:,.0f}" for count in row] for row in counts],
         texttemplate="<b>%{text}</b>",
         textfont={"size": 16, "color": DARK},
         hovertemplate="%{z:.0%} of this true class<extra></extra>",
-        colorscale=["#F2F7FB", theme.SKY],
-        zmin=0,
-        zmax=1,
-        xgap=3,
-        ygap=3,
         showscale=False,
     )
 
@@ -110,29 +96,25 @@ def per_100_figure(results: Mapping[str, Triage], unit: str = "patients") -> go.
             marker={"color": fill, "line": {"width": 0}},
             text=[str(count or "") for count in counts],
             textfont={"color": ink},
-            textposition="inside",
-            insidetextanchor="middle",
-            textangle=0,
             hovertemplate=f"{name}: %{{x}} in 100<extra></extra>",
+            **_INSIDE,
         )
     return chart
 
 
-def trade_off_figure(roc: Roc, threshold: float | None = None) -> go.Figure:
+def trade_off_figure(roc: Roc, threshold: float) -> go.Figure:
     """Missed events and false alarms at every threshold."""
     chart = theme.figure(
         "Threshold",
         "Share of each group",
-        xaxis=percent_axis(round_limit(max(roc.threshold.max(), threshold or 0))),
+        xaxis=percent_axis(round_limit(max(roc.threshold.max(), threshold))),
         yaxis={**percent_axis(), "range": [-0.02, 1.1]},
     )
     for name, rate, style in (
         ("Events missed", 1 - roc.sensitivity, MISSES),
         ("Others flagged (false alarms)", roc.false_alarm_rate, ALARMS),
     ):
-        chart.add_trace(
-            theme.line(roc.threshold, rate, name, style, hovertemplate="%{y:.0%} at %{x:.1%}")
-        )
+        theme.add_line(chart, roc.threshold, rate, name, style, "%{y:.0%} at %{x:.1%}")
     return theme.mark_threshold(chart, threshold)
 
 
@@ -147,7 +129,7 @@ def loss_table_figure(table: Sequence[LossRow]) -> go.Figure:
         ("Others flagged (false alarms)", [row.triage.rates.fpr for row in table], ALARMS, 0.14),
     ):
         rows = np.arange(len(table)) + shift
-        chart.add_trace(interval_points(rates, "x", style, ".1%", y=rows, name=name))
+        add_intervals(chart, rates, "x", style, ".1%", y=rows, name=name)
     return chart
 
 

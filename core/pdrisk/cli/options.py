@@ -13,7 +13,9 @@ from pdrisk.support.time_units import TimeUnit
 Answers = dict[str, Any]
 Command = Callable[..., None]
 
+Texts = list[str] | None
 Pairs = list[tuple[str, str]] | None
+Triples = list[tuple[str, str, str]] | None
 
 File = Annotated[
     Path, typer.Argument(metavar="FILE", help="A CSV, Excel, Stata, SPSS or SAS file.")
@@ -22,42 +24,32 @@ ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file o
 Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use. Results do not depend on it.")]
 
 
-def _column(help: str) -> Any:
-    return typer.Option(metavar="COL", help=help)
-
-
-def _about_column(metavar: str, help: str) -> Any:
-    return typer.Option(metavar=f"COL {metavar}", help=help)
+def _option(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help)
 
 
 def _grouped(pairs: Pairs) -> dict[str, list[str]]:
-    return {
-        column: [value for name, value in pairs or () if name == column]
-        for column, _ in pairs or ()
-    }
+    values: dict[str, list[str]] = {}
+    for column, value in pairs or ():
+        values.setdefault(column, []).append(value)
+    return values
 
 
 def reading(
     table: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="SHEET_OR_FILE", help="Dated rows about the patients. It may be repeated."
-        ),
+        Texts, _option("SHEET_OR_FILE", "Dated rows about the patients. It may be repeated.")
     ] = None,
     episodes: Annotated[
-        str | None, typer.Option(metavar="SHEET_OR_FILE", help="Predict at each row of this table.")
+        str | None, _option("SHEET_OR_FILE", "Predict at each row of this table.")
     ] = None,
     table_option: Annotated[
-        list[tuple[str, str, str]] | None,
-        typer.Option(
-            metavar="TABLE OPTION VALUE", help="For one table, such as: Labs day-first yes."
-        ),
+        Triples, _option("TABLE OPTION VALUE", "For one table, such as: Labs day-first yes.")
     ] = None,
     followed_until: Annotated[
-        str | None, typer.Option(metavar="DATE", help="The date of the export, as 2024-12-31.")
+        str | None, _option("DATE", "The date of the export, as 2024-12-31.")
     ] = None,
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")] = None,
-    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1254.")] = None,
+    sheet: Annotated[str | None, _option("NAME", "The workbook's sheet.")] = None,
+    encoding: Annotated[str | None, _option("NAME", "Such as cp1254.")] = None,
     day_first: Annotated[
         bool | None, typer.Option("--day-first/--month-first", help="How to read 03/04/2021.")
     ] = None,
@@ -88,13 +80,13 @@ def reading(
 
 
 def meanings(
-    type: Annotated[Pairs, _about_column("TYPE", "number, category, date or text.")] = None,
-    unit: Annotated[Pairs, _about_column("UNIT", "The unit that it is really in.")] = None,
-    missing: Annotated[Pairs, _about_column("VALUE", "A code for not known.")] = None,
-    real: Annotated[Pairs, _about_column("VALUE", "An odd value that is meant as written.")] = None,
+    type: Annotated[Pairs, _option("COL TYPE", "number, category, date or text.")] = None,
+    unit: Annotated[Pairs, _option("COL UNIT", "The unit that it is really in.")] = None,
+    missing: Annotated[Pairs, _option("COL VALUE", "A code for not known.")] = None,
+    real: Annotated[Pairs, _option("COL VALUE", "An odd value that is meant as written.")] = None,
     same: Annotated[
-        list[tuple[str, str, str]] | None,
-        _about_column("VALUE MEANT", "A value that means another."),
+        Triples,
+        _option("COL VALUE MEANT", "A value that means another."),
     ] = None,
 ) -> Answers:
     mappings: dict[str, dict[str, str]] = {}
@@ -110,56 +102,46 @@ def meanings(
 
 
 def model_columns(
-    column: Annotated[
-        Pairs, _about_column("NAME", "What the file calls the model's column.")
-    ] = None,
-    absent: Annotated[
-        list[str] | None, _column("A model's column that the file goes without.")
-    ] = None,
+    column: Annotated[Pairs, _option("COL NAME", "What the file calls the model's column.")] = None,
+    absent: Annotated[Texts, _option("COL", "A model's column that the file goes without.")] = None,
 ) -> Answers:
     return {"columns": dict(column or ()), "absent": absent}
 
 
 def _ending(help: str) -> Any:
-    return typer.Option(metavar="VALUE", help=f"An outcome that {help}. It may be repeated.")
+    return _option("VALUE", f"An outcome that {help}. It may be repeated.")
 
 
 def endings(
-    event: Annotated[list[str] | None, _ending("is the event")] = None,
-    competing: Annotated[list[str] | None, _ending("rules out the event")] = None,
-    censored: Annotated[list[str] | None, _ending("ends follow-up, such as moving away")] = None,
-    still_on: Annotated[list[str] | None, _ending("means still on PD")] = None,
+    event: Annotated[Texts, _ending("is the event")] = None,
+    competing: Annotated[Texts, _ending("rules out the event")] = None,
+    censored: Annotated[Texts, _ending("ends follow-up, such as moving away")] = None,
+    still_on: Annotated[Texts, _ending("means still on PD")] = None,
 ) -> Answers:
     return locals()
 
 
 def outcome_roles(
-    outcome: Annotated[str | None, _column("What is to be predicted.")] = None,
-    patient: Annotated[str | None, _column("Identifies the patient.")] = None,
-    centre: Annotated[str | None, _column("The hospital or unit.")] = None,
-    time: Annotated[str | None, _column("When each row's prediction is made.")] = None,
-    follow_up: Annotated[str | None, _column("When follow-up ends, or how long it lasts.")] = None,
+    outcome: Annotated[str | None, _option("COL", "What is to be predicted.")] = None,
+    patient: Annotated[str | None, _option("COL", "Identifies the patient.")] = None,
+    centre: Annotated[str | None, _option("COL", "The hospital or unit.")] = None,
+    time: Annotated[str | None, _option("COL", "When each row's prediction is made.")] = None,
+    follow_up: Annotated[
+        str | None, _option("COL", "When follow-up ends, or how long it lasts.")
+    ] = None,
     horizon: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="SPAN",
-            help="Predict the event by this time: a number, 90d, 6m or 2y. It may be repeated.",
+        Texts,
+        _option(
+            "SPAN", "Predict the event by this time: a number, 90d, 6m or 2y. It may be repeated."
         ),
     ] = None,
-    landmark: Annotated[
-        str | None, typer.Option(metavar="SPAN", help="Predict this long after --time.")
-    ] = None,
-    every: Annotated[
-        str | None, typer.Option(metavar="SPAN", help="Predict again at this step.")
-    ] = None,
+    landmark: Annotated[str | None, _option("SPAN", "Predict this long after --time.")] = None,
+    every: Annotated[str | None, _option("SPAN", "Predict again at this step.")] = None,
     only: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="RULE", help='Who is eligible, such as "Age >= 18". It may be repeated.'
-        ),
+        Texts, _option("RULE", 'Who is eligible, such as "Age >= 18". It may be repeated.')
     ] = None,
     comparator: Annotated[
-        list[str] | None, _column("An existing score or risk, to judge beside the model.")
+        Texts, _option("COL", "An existing score or risk, to judge beside the model.")
     ] = None,
     incomplete: Annotated[
         Literal["last-record", "leave-out"] | None,
@@ -176,9 +158,9 @@ def outcome_roles(
 
 
 def predictor_roles(
-    exclude: Annotated[list[str] | None, _column("Do not use as a predictor.")] = None,
-    keep: Annotated[list[str] | None, _column("Use it although it was set aside.")] = None,
-    staff: Annotated[list[str] | None, _column("Names people, who must not be shared.")] = None,
+    exclude: Annotated[Texts, _option("COL", "Do not use as a predictor.")] = None,
+    keep: Annotated[Texts, _option("COL", "Use it although it was set aside.")] = None,
+    staff: Annotated[Texts, _option("COL", "Names people, who must not be shared.")] = None,
     cohort_spec: Annotated[Path | None, typer.Option(help="Saved answers, as JSON.")] = None,
 ) -> Answers:
     return {"exclude": exclude, "keep": keep, "people": staff, "spec": cohort_spec}
