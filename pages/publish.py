@@ -23,6 +23,8 @@ with frame("Publish", "Publish and share the model"):
     run = finished_run()
     show_cautions(run.model)
     evaluation = evaluation_of(run, chosen_view(run).event)
-    offered = list(SECTIONS)[bool(why_no_formula(run.model)) :]
+    offered = list(SECTIONS)
+    if why_no_formula(run.model):
+        offered.remove("Formula and calculator")
     SECTIONS[section_choice("Section", offered, f"publish-section-{len(offered)}")](evaluation)
     st.caption(NOT_A_DEVICE)

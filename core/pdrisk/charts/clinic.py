@@ -50,10 +50,8 @@ def course_figure(
         },
         yaxis=theme.percent_axis(min(1.0, 1.2 * np.nanmax([*risks, threshold]))),
     )
-    hover = "%{x}: %{y:.1%}<extra></extra>"
-    theme.add_marked_line(
-        chart, scale * (now - ago), risks, "Risk", theme.Style(theme.RAISES), hover
-    )
+    hover, style = "%{x}: %{y:.1%}<extra></extra>", theme.Style(theme.RAISES)
+    theme.add_marked_line(chart, scale * (now - ago), risks, "Risk", style, hover)
     top = 1.0
     for number, (height, (title, key)) in enumerate(
         zip(heights, [("Risk", ("", "")), *lanes], strict=True), 1

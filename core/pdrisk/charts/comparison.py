@@ -143,27 +143,21 @@ def decision_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figure:
 def convergence_figure(panels: Mapping[str, pd.DataFrame], styles: Styles, loss: str) -> go.Figure:
     """Titled tables of evaluations by contenders, side by side under one legend."""
     chart = theme.figure("", f"Best {loss} so far", 360, legend=_BESIDE, showlegend=True)
-    named = set()
+    hover, named = "%{y:.4f} after %{x}", set()
     for place, (title, losses) in enumerate(panels.items()):
         axis = str(place + 1) if place else ""
         left, right = (place + 0.12 if place else 0) / len(panels), (place + 1) / len(panels)
         across = {"domain": [left, right], "title": {"text": "Candidates tried"}}
-        chart.layout[f"xaxis{axis}"] = across | {"anchor": f"y{axis}", "rangemode": "tozero"}
-        chart.update_layout({f"yaxis{axis}": {"anchor": f"x{axis}"}})
-        on_panel = {"xaxis": f"x{axis}", "yaxis": f"y{axis}"}
+        x_axis, y_axis = f"x{axis}", f"y{axis}"
+        chart.update_layout({f"xaxis{axis}": across | {"anchor": y_axis, "rangemode": "tozero"}})
+        chart.update_layout({f"yaxis{axis}": {"anchor": x_axis}})
         above = {"xref": "paper", "yref": "paper", "x": left, "y": 1, "xanchor": "left"}
         chart.add_annotation(above, text=in_chart(title), yanchor="bottom", showarrow=False)
         for name in losses.columns:
             curve = losses[name].dropna()
-            trace = on_panel | {"legendgroup": in_chart(name), "showlegend": name not in named}
-            theme.add_marked_line(
-                chart,
-                curve.index,
-                curve.to_numpy(),
-                name,
-                styles[name],
-                "%{y:.4f} after %{x}",
-                **trace,
+            theme.add_marked_line(chart, curve.index, curve.to_numpy(), name, styles[name], hover)
+            chart.data[-1].update(
+                xaxis=x_axis, yaxis=y_axis, legendgroup=in_chart(name), showlegend=name not in named
             )
             named.add(name)
     return chart.update_layout(legend_tracegroupgap=0)

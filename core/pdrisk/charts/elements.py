@@ -62,8 +62,15 @@ def add_bars(
     chart: go.Figure, x: Any, texts: Iterable[str], colours: Any, **trace: Any
 ) -> go.Figure:
     """They lie along the rows, each with its text at its end."""
-    look = {"orientation": "h", "textposition": "outside", "cliponaxis": False}
-    return chart.add_bar(x=x, text=list(texts), marker_color=colours, **look, **trace)
+    return chart.add_bar(
+        x=x,
+        text=list(texts),
+        marker_color=colours,
+        orientation="h",
+        textposition="outside",
+        cliponaxis=False,
+        **trace,
+    )
 
 
 def add_labels(chart: go.Figure, x: Any, y: Any, texts: Any, sides: Any, **trace: Any) -> None:
@@ -72,10 +79,12 @@ def add_labels(chart: go.Figure, x: Any, y: Any, texts: Any, sides: Any, **trace
     chart.add_scatter(x=x, y=y, text=texts, textposition=sides, **look | trace)
 
 
-def add_tiles(chart: go.Figure, z: Any, colours: Any, gap: int, **trace: Any) -> go.Figure:
-    """A heatmap whose colours run from 0, or from `zmin`, to 1."""
+def add_tiles(
+    chart: go.Figure, z: Any, colours: Any, gap: int, zmin: float = 0, **trace: Any
+) -> go.Figure:
+    """A heatmap whose colours run from `zmin` to 1."""
     return chart.add_heatmap(
-        z=z, colorscale=colours, xgap=gap, ygap=gap, **{"zmin": 0, "zmax": 1} | trace
+        z=z, colorscale=colours, xgap=gap, ygap=gap, zmin=zmin, zmax=1, **trace
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -52,7 +53,8 @@ def search_chart(generations: Sequence[Generation]) -> go.Figure:
 def epoch_chart(latest: Sequence[Epoch], earlier: Sequence[Epoch] = ()) -> go.Figure:
     """The training before stays faintly behind, so that the chart never starts from nothing."""
     figure = theme.figure("Epoch", "Loss", HEIGHT, xaxis=_counting(max(len(latest), len(earlier))))
-    for epochs, look in ((earlier, {"opacity": 0.25, "showlegend": False}), (latest, {})):
+    faint: dict[str, Any] = {"opacity": 0.25, "showlegend": False}
+    for epochs, look in ((earlier, faint), (latest, {})):
         if epochs:
             number, training, validation = np.transpose(
                 [(one.epoch, one.training_loss, one.validation_loss) for one in epochs]

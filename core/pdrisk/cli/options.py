@@ -28,6 +28,10 @@ def _option(metavar: str, help: str) -> Any:
     return typer.Option(metavar=metavar, help=help)
 
 
+def _column(help: str) -> Any:
+    return _option("COL", help)
+
+
 def _grouped(pairs: Pairs) -> dict[str, list[str]]:
     values: dict[str, list[str]] = {}
     for column, value in pairs or ():
@@ -84,10 +88,7 @@ def meanings(
     unit: Annotated[Pairs, _option("COL UNIT", "The unit that it is really in.")] = None,
     missing: Annotated[Pairs, _option("COL VALUE", "A code for not known.")] = None,
     real: Annotated[Pairs, _option("COL VALUE", "An odd value that is meant as written.")] = None,
-    same: Annotated[
-        Triples,
-        _option("COL VALUE MEANT", "A value that means another."),
-    ] = None,
+    same: Annotated[Triples, _option("COL VALUE MEANT", "A value that means another.")] = None,
 ) -> Answers:
     mappings: dict[str, dict[str, str]] = {}
     for column, value, meant in same or ():
@@ -103,7 +104,7 @@ def meanings(
 
 def model_columns(
     column: Annotated[Pairs, _option("COL NAME", "What the file calls the model's column.")] = None,
-    absent: Annotated[Texts, _option("COL", "A model's column that the file goes without.")] = None,
+    absent: Annotated[Texts, _column("A model's column that the file goes without.")] = None,
 ) -> Answers:
     return {"columns": dict(column or ()), "absent": absent}
 
@@ -122,13 +123,11 @@ def endings(
 
 
 def outcome_roles(
-    outcome: Annotated[str | None, _option("COL", "What is to be predicted.")] = None,
-    patient: Annotated[str | None, _option("COL", "Identifies the patient.")] = None,
-    centre: Annotated[str | None, _option("COL", "The hospital or unit.")] = None,
-    time: Annotated[str | None, _option("COL", "When each row's prediction is made.")] = None,
-    follow_up: Annotated[
-        str | None, _option("COL", "When follow-up ends, or how long it lasts.")
-    ] = None,
+    outcome: Annotated[str | None, _column("What is to be predicted.")] = None,
+    patient: Annotated[str | None, _column("Identifies the patient.")] = None,
+    centre: Annotated[str | None, _column("The hospital or unit.")] = None,
+    time: Annotated[str | None, _column("When each row's prediction is made.")] = None,
+    follow_up: Annotated[str | None, _column("When follow-up ends, or how long it lasts.")] = None,
     horizon: Annotated[
         Texts,
         _option(
@@ -141,7 +140,7 @@ def outcome_roles(
         Texts, _option("RULE", 'Who is eligible, such as "Age >= 18". It may be repeated.')
     ] = None,
     comparator: Annotated[
-        Texts, _option("COL", "An existing score or risk, to judge beside the model.")
+        Texts, _column("An existing score or risk, to judge beside the model.")
     ] = None,
     incomplete: Annotated[
         Literal["last-record", "leave-out"] | None,
@@ -158,9 +157,9 @@ def outcome_roles(
 
 
 def predictor_roles(
-    exclude: Annotated[Texts, _option("COL", "Do not use as a predictor.")] = None,
-    keep: Annotated[Texts, _option("COL", "Use it although it was set aside.")] = None,
-    staff: Annotated[Texts, _option("COL", "Names people, who must not be shared.")] = None,
+    exclude: Annotated[Texts, _column("Do not use as a predictor.")] = None,
+    keep: Annotated[Texts, _column("Use it although it was set aside.")] = None,
+    staff: Annotated[Texts, _column("Names people, who must not be shared.")] = None,
     cohort_spec: Annotated[Path | None, typer.Option(help="Saved answers, as JSON.")] = None,
 ) -> Answers:
     return {"exclude": exclude, "keep": keep, "people": staff, "spec": cohort_spec}

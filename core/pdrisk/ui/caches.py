@@ -7,19 +7,26 @@ import streamlit as st
 
 from pdrisk.errors import InputError
 from pdrisk.progress import Event, Progress, Stage
+from pdrisk.storage.run import Run
 
 Result = TypeVar("Result")
 Key = tuple[object, ...]  # all that the result depends on
 
 
-def once(key: Key, work: Callable[[], Result]) -> Result:
+# A key is known by its text, so it may hold anything. A run is known by its key.
+BY_TEXT: dict[Any, Callable[[Any], str]] = {tuple: repr, Run: lambda run: repr(run.key)}
+
+
+@st.cache_resource(max_entries=64, show_spinner=False, hash_funcs=BY_TEXT)
+def once(key: Key, _work: Callable[[], Result]) -> Result:
     """For a table or a chart."""
-    return _small(repr(key), work)
+    return _work()
 
 
-def held(key: Key, work: Callable[[], Result]) -> Result:
+@st.cache_resource(max_entries=6, show_spinner=False, hash_funcs=BY_TEXT)
+def held(key: Key, _work: Callable[[], Result]) -> Result:
     """For something large, such as a run or a comparison. Only the latest few stay in memory."""
-    return _large(repr(key), work)
+    return _work()
 
 
 def checked_once(key: Key, text: str, work: Callable[[], Result]) -> Result:
@@ -81,13 +88,3 @@ class Deferred(Generic[Result]):
 def shelf(key: Key) -> list[Any]:
     """Filled from outside, since Streamlit would replay a cached function's progress bar."""
     return []
-
-
-@st.cache_resource(max_entries=64, show_spinner=False)
-def _small(key: str, _work: Callable[[], Any]) -> Any:
-    return _work()
-
-
-@st.cache_resource(max_entries=6, show_spinner=False)
-def _large(key: str, _work: Callable[[], Any]) -> Any:
-    return _work()

@@ -10,7 +10,7 @@ from pdrisk.storage.evaluation import Drivers
 from pdrisk.ui.caches import Key, once
 from pdrisk.ui.navigation import go_to
 from pdrisk.ui.selection import select
-from pdrisk.ui.widgets import card, chart, table
+from pdrisk.ui.widgets import card, chart, lasting, table
 
 SHOWN = 12
 _METHOD = (
@@ -30,7 +30,7 @@ def importance_card(sample: Drivers, key: Key) -> None:
         chart(
             once(("importance", key), lambda: importance_figure(shap_values, SHOWN)), "importance"
         )
-        if st.toggle("List every variable", key="every-variable", persist_state="session"):
+        if lasting(st.toggle)("List every variable", key="every-variable"):
             places = shap_values.leading()
             names = [shap_values.labels[place] for place in places]
             sizes = (100 * shap_values.importance[places]).round(3)
@@ -58,13 +58,12 @@ def dependence_card(sample: Drivers, folder: Key, dot: str) -> None:
         "too. Click a dot to open the patient.",
     ):
         ranked = shap_values.leading().tolist()
-        place = st.selectbox(
+        place = lasting(st.selectbox)(
             "Variable, most important first",
             [place for place in ranked if shap_values.variables[place] != HISTORY],
             format_func=lambda place: shap_values.variables[place].bare_name,
             key=f"dependence-{folder[0]}",
             width=380,
-            persist_state="session",
         )
         _patients_chart(dependence_figure(shap_values, place), "dependence", sample)
 

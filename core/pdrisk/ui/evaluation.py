@@ -11,15 +11,16 @@ from pdrisk.cohort.schema import Schema
 from pdrisk.report.panels import Panel
 from pdrisk.storage.evaluation import Drivers, RunEvaluation, drivers
 from pdrisk.storage.run import Run, View
-from pdrisk.ui.caches import Key, once, worked_out_once
+from pdrisk.ui.caches import BY_TEXT, Key, once, worked_out_once
 from pdrisk.ui.widgets import SQUARISH, card, chart, table_with_shares, wide_enough
 from pdrisk.wording.evaluation import CASE_MIX, at_threshold
 
 Made = TypeVar("Made")
 
 
+@st.cache_resource(max_entries=4, show_spinner=False, hash_funcs=BY_TEXT)
 def evaluation_of(run: Run, event: int) -> RunEvaluation:
-    return _evaluation(repr(run.key), event, run)
+    return RunEvaluation(run, event)
 
 
 def kept(make: Callable[..., Made], evaluation: RunEvaluation, *arguments: object) -> Made:
@@ -37,11 +38,6 @@ def show(*panels: Panel | None, key: str = "") -> None:
             chart(panel.figure, panel.question + key)
 
 
-@st.cache_resource(max_entries=4, show_spinner=False)
-def _evaluation(key: str, event: int, _run: Run) -> RunEvaluation:
-    return RunEvaluation(_run, event)
-
-
 def threshold_line(run: Run, view: View) -> None:
     evaluation = evaluation_of(run, view.event)
     st.caption(at_threshold(evaluation, run.threshold(view)), width="content")
@@ -54,10 +50,9 @@ MORE_MISSING = 0.15
 def case_mix_card(schema: Schema, cohort: Cohort, key: Key) -> None:
     mix = once(("case mix", *key), lambda: case_mix(schema, cohort.patients))
     large = mix["Variable"][mix[DIFFERENCE].abs() >= LARGE].nunique()
+    more_missing = (mix["Missing in new"] - mix["Missing in training"]).abs()
+    gaps = mix["Variable"][more_missing >= MORE_MISSING].nunique()
     with card("How do these patients differ from those the model learned from?", CASE_MIX):
-        gaps = mix["Variable"][
-            (mix["Missing in new"] - mix["Missing in training"]).abs() >= MORE_MISSING
-        ].nunique()
         st.markdown(
             f"Variables with a large difference: **{large or 'none'}**. Missing far more or less "
             f"often: **{gaps or 'none'}**."

@@ -51,8 +51,10 @@ def cohort_line(cohort: Cohort) -> str:
     return marked_if_synthetic(in_markdown(" · ".join(parts)), cohort.synthetic)
 
 
-def warn_quietly(note: object) -> None:
-    st.caption(f":material/warning: {in_markdown(note)}")
+def warn_quietly(*notes: object) -> None:
+    """Empty ones are passed over."""
+    for note in filter(None, notes):
+        st.caption(f":material/warning: {in_markdown(note)}")
 
 
 def show_cautions(model: RiskModel) -> None:

@@ -1,15 +1,17 @@
 """The Performance screen: the verdict, the evidence one section at a time, and the key figures."""
 
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 
 import streamlit as st
 
 from pdrisk.report import panels, tables
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.support.plain_text import in_markdown
+from pdrisk.ui.caches import once
 from pdrisk.ui.evaluation import case_mix_card, kept, show
 from pdrisk.ui.messages import errors_shown, warn_quietly
-from pdrisk.ui.widgets import card, estimate_metric, section_choice, whole_table
+from pdrisk.ui.widgets import card, estimate_metric, lasting, section_choice, whole_table
 from pdrisk.wording import evaluation as words
 from pdrisk.wording.verdict import against_score, statements
 
@@ -50,19 +52,14 @@ def key_figures(evaluation: RunEvaluation, threshold: float) -> None:
             estimate_metric(title, estimate, style, help=meaning, border=True)
 
 
-Section = Callable[[RunEvaluation, float], None]
-
-
 @st.fragment
 def evidence(evaluation: RunEvaluation, threshold: float) -> None:
-    sections: dict[str, Section] = {
-        "ROC and calibration": _curves,
-        **({"Over time": _over_time} if evaluation.run.curves else {}),
-        **({"Existing scores": _scores} if evaluation.comparators else {}),
-        "Usefulness": _usefulness,
-        "All measures": _measures,
-        "Subgroups": _subgroups,
-    }
+    sections: dict[str, Callable[[RunEvaluation, float], None]] = {"ROC and calibration": _curves}
+    if evaluation.run.curves:
+        sections["Over time"] = _over_time
+    if evaluation.comparators:
+        sections["Existing scores"] = _scores
+    sections |= {"Usefulness": _usefulness, "All measures": _measures, "Subgroups": _subgroups}
     external = evaluation.run.job.kind == "external"
     sections |= {"Case mix": _case_mix} if external else {"Overfitting": _overfitting}
     name = section_choice("Section", sections, "performance-section")
@@ -73,15 +70,14 @@ def evidence(evaluation: RunEvaluation, threshold: float) -> None:
 def _curves(evaluation: RunEvaluation, threshold: float) -> None:
     with_score = st.session_state.get("with_score", False)
     show(kept(panels.roc, evaluation, threshold), kept(panels.calibration, evaluation, with_score))
-    st.columns(2)[1].toggle(
-        "Show the score before recalibration too", key="with_score", persist_state="session"
-    )
+    lasting(st.columns(2)[1].toggle)("Show the score before recalibration too", key="with_score")
 
 
 def _over_time(evaluation: RunEvaluation, threshold: float) -> None:
     run = evaluation.run
     drawn = kept(panels.over_time_panels, evaluation, run.bands(run.view()))
-    _in_pairs([*drawn.values(), kept(_incidence, evaluation)])
+    incidence = once(("incidence", run.key), lambda: panels.incidence(run.cohort))
+    _in_pairs([*drawn.values(), incidence])
     about = (
         "Concordance is how often a patient with the event outranks one who was still "
         "without it then. Competing events and short follow-up are allowed for."
@@ -90,18 +86,14 @@ def _over_time(evaluation: RunEvaluation, threshold: float) -> None:
         whole_table(tables.horizons_table(run), "horizons")
 
 
-def _incidence(evaluation: RunEvaluation) -> panels.Panel:
-    return panels.incidence(evaluation.run.cohort)
-
-
 def _scores(evaluation: RunEvaluation, threshold: float) -> None:
     for name in evaluation.comparators:
         _in_pairs(kept(panels.against_score, evaluation, threshold, name), name)
 
 
 def _in_pairs(drawn: Sequence[panels.Panel | None], key: str = "") -> None:
-    for start in range(0, len(drawn), 2):
-        show(*[*drawn[start : start + 2], None][:2], key=key)
+    for left, right in zip_longest(drawn[::2], drawn[1::2]):
+        show(left, right, key=key)
 
 
 def _usefulness(evaluation: RunEvaluation, threshold: float) -> None:
@@ -123,13 +115,12 @@ def _overfitting(evaluation: RunEvaluation, threshold: float) -> None:
 
 
 def _subgroups(evaluation: RunEvaluation, threshold: float) -> None:
-    column = st.selectbox(
+    column = lasting(st.selectbox)(
         "Group patients by",
         evaluation.groupings,
         key="grouping",
         width=420,
         help="Numbers are cut into thirds.",
-        persist_state="session",
     )
     show(*kept(panels.subgroups, evaluation, column))
     whole_table(tables.subgroups_table(evaluation.subgroups(column)), "subgroups")
@@ -137,6 +128,5 @@ def _subgroups(evaluation: RunEvaluation, threshold: float) -> None:
 
 def _case_mix(evaluation: RunEvaluation, threshold: float) -> None:
     run = evaluation.run
-    for note in run.cohort.findings.notes:
-        warn_quietly(note)
+    warn_quietly(*run.cohort.findings.notes)
     case_mix_card(run.model.schema, run.cohort, (run.folder.path,))

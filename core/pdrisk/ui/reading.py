@@ -1,14 +1,13 @@
 """The answers about how a file is written, for any screen that takes a file."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
 from pdrisk.tables.source import ReadOptions, Source
 from pdrisk.tables.workbook import is_workbook, sheet_names
-
-Answer = TypeVar("Answer")
+from pdrisk.ui.widgets import stored_choice
 
 DATE_ORDERS = {True: "Day first: 31/12/2024", False: "Month first: 12/31/2024"}
 DECIMAL_MARKS = {".": "Point: 1.5", ",": "Comma: 1,5"}
@@ -34,34 +33,29 @@ _ENCODINGS = {
 
 def reading_options(source: Source, reading: ReadOptions, key: str, **options: Any) -> ReadOptions:
     """A row of select boxes that start from `reading`. Give each file a `key` of its own."""
+
+    def choice(label: str, names: Mapping[Any, str], now: Any) -> Any:
+        return stored_choice(
+            label,
+            names,
+            now,
+            f"{key}-{label}",
+            format_func=lambda answer: names.get(answer, str(answer)),
+            placeholder="As the file suggests",
+            **options,
+        )
+
     first, second, third = st.columns(3)
     with first:
         if source.sheet:
             st.selectbox("Sheet", [source.sheet], disabled=True, key=f"{key}-sheet")
         elif is_workbook(source):
             sheets = {name: name for name in sheet_names(source)}
-            reading = reading.but(sheet=_choice("Sheet", sheets, reading.sheet, key, **options))
+            reading = reading.but(sheet=choice("Sheet", sheets, reading.sheet))
         else:
-            reading = reading.but(
-                encoding=_choice("Encoding", _ENCODINGS, reading.encoding, key, **options)
-            )
+            reading = reading.but(encoding=choice("Encoding", _ENCODINGS, reading.encoding))
     with second:
-        day_first = _choice("Date order", DATE_ORDERS, reading.day_first, key, **options)
+        day_first = choice("Date order", DATE_ORDERS, reading.day_first)
     with third:
-        decimal = _choice("Decimal mark", DECIMAL_MARKS, reading.decimal, key, **options)
+        decimal = choice("Decimal mark", DECIMAL_MARKS, reading.decimal)
     return reading.but(day_first=day_first, decimal=decimal)
-
-
-def _choice(
-    label: str, names: Mapping[Answer, str], now: Answer | None, key: str, **more: Any
-) -> Answer | None:
-    options = list(dict.fromkeys([*names] if now is None else [*names, now]))
-    return st.selectbox(
-        label,
-        options,
-        None if now is None else options.index(now),
-        lambda answer: names.get(answer, str(answer)),
-        key=f"{key}-{label}-{now}",  # so that it follows an answer that was given elsewhere
-        placeholder="As the file suggests",
-        **more,
-    )

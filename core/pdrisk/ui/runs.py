@@ -1,8 +1,8 @@
 """The stored runs: the selector, and the cards for progress, endings and deletion."""
 
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import streamlit as st
 
@@ -13,6 +13,7 @@ from pdrisk.storage.job_folder import UNDER_WAY, Job, JobFolder, Status
 from pdrisk.storage.run import Run, View
 from pdrisk.storage.workspace import Workspace
 from pdrisk.support.plain_text import in_markdown
+from pdrisk.ui.caches import held
 from pdrisk.ui.messages import errors_shown, job_line
 from pdrisk.ui.navigation import dead_end, link
 from pdrisk.ui.selection import horizon_selector, select, selection, selector
@@ -45,16 +46,13 @@ class RunEntry:
 
 def listed() -> list[RunEntry]:
     """Runs and comparisons, newest first."""
-    return [
-        RunEntry(folder, _job(folder), folder.status()) for folder in Workspace.default().runs()
-    ]
-
-
-def _job(folder: JobFolder) -> Job | None:
-    try:
-        return folder.job()
-    except InputError:
-        return None
+    entries = []
+    for folder in Workspace.default().runs():
+        job = None
+        with suppress(InputError):
+            job = folder.job()
+        entries.append(RunEntry(folder, job, folder.status()))
+    return entries
 
 
 def forget() -> None:
@@ -103,7 +101,7 @@ def finished_run() -> Run:
     if entry.job is not None and entry.status != "finished":
         message = f"This run has no results: it is marked {entry.status}."
         dead_end(message, "Train", "See why, and train again")
-    run = _opened(entry.folder.path)
+    run = held(("run", entry.folder.path), lambda: Run(entry.folder.path))
     st.caption(job_line(run.job, run.folder.given_name()))
     name_files_after(file_stem(run.job))
     return run.at(horizon_selector(run.horizons, run.cohort.clock))
@@ -115,20 +113,12 @@ def _await_results(folder: JobFolder, status: Status, history: History) -> None:
     progress_card(folder, status, history.share, history.doing)
 
 
-@st.cache_resource(max_entries=3, show_spinner=False)
-def _opened(path: Path) -> Run:
-    return Run(path)
-
-
 def chosen_view(run: Run) -> View:
     """The run's view. With more than two classes, first draws the choice of class."""
     view = run.view()
     st.session_state.event = view.event
-    class_choice(
-        run.model.schema.classes,
-        "event",
-        lambda: api.change_view(run, event=st.session_state.event),
-    )
+    classes = run.model.schema.classes
+    class_choice(classes, "event", lambda: api.change_view(run, event=st.session_state.event))
     return view
 
 

@@ -17,6 +17,8 @@ from pdrisk.support.files import make_folder, write_whole
 from pdrisk.support.frozen import Frozen
 from pdrisk.support.time_units import length_of_time
 
+_FILE = "selection.json"
+
 
 class Selection(Frozen):
     upload: str = ""  # a stored cohort's key
@@ -33,9 +35,7 @@ def selection() -> Selection:
     if "selection" not in st.session_state:
         st.session_state.selection = Selection()
         with suppress(InputError):
-            st.session_state.selection = Selection.from_file(
-                Workspace.default().root / "selection.json"
-            )
+            st.session_state.selection = Selection.from_file(Workspace.default().root / _FILE)
     return st.session_state.selection
 
 
@@ -46,9 +46,7 @@ def select(**changes: Any) -> None:
     after = st.session_state.selection = before.but(**changes)
     if after != before:
         with suppress(InputError):  # on a read-only disk, the choice lasts until a reload
-            write_whole(
-                make_folder(Workspace.default().root) / "selection.json", after.model_dump_json()
-            )
+            write_whole(make_folder(Workspace.default().root) / _FILE, after.model_dump_json())
 
 
 def selector(field: str, label: str, names: Mapping[str, str], now: str, **options: Any) -> None:

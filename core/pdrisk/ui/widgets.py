@@ -1,10 +1,11 @@
 """Small pieces that several screens share."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,14 @@ from pdrisk.evaluate.intervals import Estimate
 from pdrisk.support.plain_text import csv_bytes, in_markdown
 from pdrisk.ui.downloads import download
 
+Option = TypeVar("Option")
+Widget = TypeVar("Widget", bound=Callable[..., Any])
 SQUARISH = 720  # pixels: wider, a ROC curve looks flatter than it is
+
+
+def lasting(widget: Widget) -> Widget:
+    """The widget, made to keep its value while it is out of sight or on another page."""
+    return cast(Widget, partial(widget, persist_state="session"))
 
 
 @contextmanager
@@ -45,9 +53,8 @@ def table(rows: pd.DataFrame, name: str, *, most_shown: int | None = None, **opt
     """With a button that downloads every row. `options` are `st.dataframe`'s."""
     # Headings stand to the left, and in a wide column a number would be nearer the next one.
     config = options.pop("column_config", {})
-    config |= {
-        one: config.get(one, {}) | {"alignment": "left"} for one in rows.select_dtypes("number")
-    }
+    for column in rows.select_dtypes("number"):
+        config[column] = config.get(column, {}) | {"alignment": "left"}
     with st.container(gap="xxsmall"):
         shown = st.dataframe(
             rows.iloc[:most_shown], hide_index=True, key=name, column_config=config, **options
@@ -97,15 +104,41 @@ def estimate_metric(label: str, estimate: Estimate, style: str, **options: Any) 
     )
 
 
-def section_choice(label: str, sections: Collection[str], key: str, **options: Any) -> str:
-    """Like tabs, but the hidden sections' code does not run. The first is the default."""
-    look: dict[str, Any] = {
-        "default": next(iter(sections)),
-        "label_visibility": "collapsed",
-    } | options
-    return st.segmented_control(
-        label, list(sections), key=key, required=True, persist_state="session", **look
-    )
+def metric_row(figures: Mapping[str, tuple[str, str | None]]) -> None:
+    """Up to four. Each label has its figure, and perhaps a detail to go beneath."""
+    for cell, (label, (value, detail)) in zip(st.columns(4), figures.items(), strict=False):
+        cell.metric(label, value, delta_description=detail, border=True)
+
+
+def awaiting(text: str, height: int) -> None:
+    """In the place of a chart that has nothing to show yet."""
+    with st.container(height=height, border=False, vertical_alignment="center"):
+        st.caption(text, text_alignment="center")
+
+
+def one_of(label: str, options: Collection[Option], key: str, **look: Any) -> Option:
+    """A row of buttons, of which one is always chosen: at first the `default`, or else the first."""
+    look.setdefault("default", next(iter(options)))
+    return lasting(st.segmented_control)(label, list(options), key=key, required=True, **look)
+
+
+def section_choice(label: str, sections: Collection[str], key: str, **look: Any) -> str:
+    """Like tabs, but the hidden sections' code does not run."""
+    return one_of(label, sections, key, label_visibility="collapsed", **look)
+
+
+def stored_choice(
+    label: str, options: Iterable[Option], now: Option | None, key: str, **look: Any
+) -> Option | None:
+    """A select box that starts from a stored answer, and follows one that is given elsewhere."""
+    offered = list(dict.fromkeys(options if now is None else [*options, now]))
+    index = None if now is None else offered.index(now)
+    return st.selectbox(label, offered, index, key=f"{key}-{now}", **look)
+
+
+def search_box(key: str, placeholder: str, **look: Any) -> str:
+    look |= {"icon": ":material/search:", "label_visibility": "collapsed", "persist_state": "page"}
+    return st.text_input("Search", key=key, placeholder=placeholder, **look)
 
 
 def class_choice(
@@ -115,18 +148,16 @@ def class_choice(
     if len(classes) == 2:
         return 1
     st.session_state.setdefault(key, len(classes) - 1)
-    st.segmented_control(
+    return one_of(
         "Show the risk of",
         range(len(classes)),
+        key,
+        default=None,
         format_func=lambda event: in_markdown(classes[event]),
-        key=key,
-        required=True,
         on_change=on_change,
-        persist_state="session",
         help="The outcome has several classes. The one chosen here counts as the event, and the "
         "others together as no event.",
     )
-    return st.session_state[key]
 
 
 def told_apart(names: Mapping[str, str], detail: Callable[[str], str]) -> dict[str, str]:
@@ -139,5 +170,5 @@ def told_apart(names: Mapping[str, str], detail: Callable[[str], str]) -> dict[s
 
 def past_date(label: str, key: str, **options: Any) -> date | None:
     """Empty at first. Streamlit's own would go back only ten years."""
-    options |= {"key": key, "format": "YYYY-MM-DD", "persist_state": "session"}
-    return st.date_input(label, None, date(1970, 1, 1), **options)
+    options |= {"key": key, "format": "YYYY-MM-DD"}
+    return lasting(st.date_input)(label, None, date(1970, 1, 1), **options)

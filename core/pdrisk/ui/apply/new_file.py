@@ -27,7 +27,7 @@ from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.caches import Key, checked_once
 from pdrisk.ui.questions import answers_list, questions_card
 from pdrisk.ui.reading import reading_options
-from pdrisk.ui.widgets import table
+from pdrisk.ui.widgets import lasting, table
 
 Result = TypeVar("Result")
 
@@ -98,7 +98,7 @@ def given_files(chosen: ChosenModel, purpose: str, instead: Source | None = None
             others = _lasting_uploader(in_label(label), f"{purpose}-episodes", several=True)
     if not main and instead is None:
         label = "Show the columns that the model needs"
-        if st.toggle(label, key=f"{purpose}-columns", persist_state="session"):
+        if lasting(st.toggle)(label, key=f"{purpose}-columns"):
             table(_needed(schema), "columns-needed")
         return None
     key = "-".join([chosen.key[0].name, *(file.file_id for file in (*main, *others))])

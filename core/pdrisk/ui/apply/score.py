@@ -1,6 +1,5 @@
 """A file of new patients as a ranked worklist."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -21,7 +20,7 @@ from pdrisk.ui.caches import Deferred, once
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.navigation import link
-from pdrisk.ui.widgets import card
+from pdrisk.ui.widgets import card, lasting, metric_row
 from pdrisk.wording.clinic import worklist_reasons
 from pdrisk.wording.findings import file_notes
 from pdrisk.wording.risks import outcome_name
@@ -52,10 +51,8 @@ def score_section(chosen: ChosenModel) -> None:
     ):
         if (given := given_files(chosen, "score")) is None:
             return
-        every = model.schema.schedule.repeats and st.toggle(
-            f"List every {model.schema.row_name}, not just the latest",
-            key="every-episode",
-            persist_state="session",
+        every = model.schema.schedule.repeats and lasting(st.toggle)(
+            f"List every {model.schema.row_name}, not just the latest", key="every-episode"
         )
     if (matched := given.read(partial(api.read_patients, model))) is None:
         return
@@ -75,14 +72,17 @@ def score_section(chosen: ChosenModel) -> None:
     about = _about(chosen, matched, listed)
     with card("Worklist, highest risk first", in_markdown(" ".join(about))):
         notes = file_notes(matched.findings)
-        for note in notes:
-            warn_quietly(note)
+        warn_quietly(*notes)
         _show(explained.result() if explained.is_done else rows)
-        _downloads(
-            explained.result,
-            [chosen.title, *about, *notes, *cautions(model), NOT_A_DEVICE],
-            f"worklist-{chosen.stem}",
-        )
+        about = [chosen.title, *about, *notes, *cautions(model), NOT_A_DEVICE]
+        with st.container(horizontal=True):
+            offer, stem = partial(download, type="secondary"), f"worklist-{chosen.stem}"
+            offer(
+                "Download for Excel",
+                lambda: workbook_bytes(explained.result(), about),
+                f"{stem}.xlsx",
+            )
+            offer("Download CSV", lambda: csv_bytes(explained.result()), f"{stem}.csv")
     explained.finish()
 
 
@@ -94,8 +94,7 @@ def _headline(rows: pd.DataFrame, chosen: ChosenModel, episodes: bool) -> None:
         "Average risk": percent(rows["risk"].mean()),
         "With a note to check": f"{(rows['note'] != '').sum():,}",
     }
-    for cell, (label, value) in zip(st.columns(4), figures.items(), strict=True):
-        cell.metric(label, value, border=True)
+    metric_row({label: (figure, None) for label, figure in figures.items()})
 
 
 def _about(chosen: ChosenModel, matched: MatchedPatients, listed: PatientList) -> list[str]:
@@ -116,9 +115,7 @@ def _about(chosen: ChosenModel, matched: MatchedPatients, listed: PatientList) -
 
 def _show(rows: pd.DataFrame) -> None:
     noted = rows["note"] != ""
-    if noted.any() and st.toggle(
-        "Only the rows with a note", key="only-noted", persist_state="session"
-    ):
+    if noted.any() and lasting(st.toggle)("Only the rows with a note", key="only-noted"):
         rows = rows[noted]
     shown = rows.head(MOST_SHOWN)
     st.dataframe(
@@ -132,14 +129,3 @@ def _show(rows: pd.DataFrame) -> None:
     )
     if len(rows) > MOST_SHOWN:
         st.caption(f"The first {MOST_SHOWN:,} are shown. The downloads hold every row.")
-
-
-def _downloads(rows: Callable[[], pd.DataFrame], about: list[str], stem: str) -> None:
-    with st.container(horizontal=True):
-        download(
-            "Download for Excel",
-            lambda: workbook_bytes(rows(), about),
-            f"{stem}.xlsx",
-            type="secondary",
-        )
-        download("Download CSV", lambda: csv_bytes(rows()), f"{stem}.csv", type="secondary")

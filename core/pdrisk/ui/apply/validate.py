@@ -16,7 +16,7 @@ from pdrisk.ui.evaluation import case_mix_card
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.navigation import go_to
 from pdrisk.ui.selection import select
-from pdrisk.ui.widgets import card
+from pdrisk.ui.widgets import card, lasting
 from pdrisk.wording.findings import file_notes
 from pdrisk.wording.risks import outcome_name
 
@@ -43,11 +43,10 @@ def validate_section(chosen: ChosenModel) -> None:
     key = given.key, cohort.spec, len(cohort)
     with card("Is this the cohort that you meant?"):
         _counts(cohort, chosen)
-        recalibrate = st.checkbox(
+        recalibrate = lasting(st.checkbox)(
             "Recalibrate the risks to this hospital",
             key=f"{given.key}-recalibrate",
             help=_RECALIBRATE,
-            persist_state="session",
         )
         if st.button("Validate", type="primary", icon=":material/fact_check:"):
             validate_and_show(chosen, given, cohort, recalibrate)
@@ -62,13 +61,12 @@ def _roles(given: NewFile, schema: Schema) -> Answers:
     names = api.column_names(given.export, given.reading.but(sheet=sheet))
     with st.expander("Outcome, patient and centre"):
         return {
-            role: cell.selectbox(
+            role: lasting(cell.selectbox)(
                 label,
                 names,
                 None,
                 key=f"{given.key}-{role}",
                 placeholder=getattr(schema.spec, role) or "None",
-                persist_state="session",
             )
             for (role, label), cell in zip(_ROLES.items(), st.columns(len(_ROLES)), strict=True)
         }
@@ -85,8 +83,7 @@ def _counts(cohort: Cohort, chosen: ChosenModel) -> None:
         + (", allowing for short follow-up." if cohort.follow_up else ".")
     )
     left_out = [f"Left out. {step.what}: {step.rows:,}." for step in findings.flow if step.left_out]
-    for note in (*left_out, *file_notes(findings)):
-        warn_quietly(note)
+    warn_quietly(*left_out, *file_notes(findings))
 
 
 def validate_and_show(

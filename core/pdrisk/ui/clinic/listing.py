@@ -14,6 +14,7 @@ from pdrisk.clinic.current import Clinic
 from pdrisk.clinic.worklist import SINCE, clinic_list
 from pdrisk.clinical.lexicon import mentions
 from pdrisk.explain.case import Case
+from pdrisk.report.documents import render_clinic_list
 from pdrisk.report.spreadsheet import workbook_bytes
 from pdrisk.support.arrays import Floats
 from pdrisk.support.phrases import NOT_A_DEVICE, percent
@@ -25,7 +26,7 @@ from pdrisk.ui.caches import Deferred, once
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.patient.risk import FINAL_MODEL, badges
-from pdrisk.ui.widgets import chart
+from pdrisk.ui.widgets import chart, lasting, search_box
 from pdrisk.wording.assessment import Assessment
 from pdrisk.wording.clinic import clinic_reasons, clinic_table
 from pdrisk.wording.findings import file_notes
@@ -51,23 +52,14 @@ def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
     heading, controls = st.container(), st.container(horizontal=True, vertical_alignment="center")
     view = controls.container(width="content")
     with controls:
-        wanted = st.text_input(
-            "Search",
-            key="clinic-search",
-            placeholder="Search",
-            icon=":material/search:",
-            label_visibility="collapsed",
-            width=130,
-            persist_state="page",
-        )
+        wanted = search_box("clinic-search", "Search", width=130)
         with st.popover("Options", icon=":material/tune:", type="tertiary"):
-            since = st.selectbox(
+            since = lasting(st.selectbox)(
                 "Change since",
                 ("1m", SINCE, "6m", "1y"),
                 1,
                 lambda span: f"{span_text(span)} ago",
                 key="clinic-since",
-                persist_state="session",
             )
             names = _name_columns(clinic)
     list_key = key, repr(rule), since, names
@@ -88,7 +80,7 @@ def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
         return
     with view:
         counts = {name: len(keep(everyone)) for name, keep in _FILTERS.items()}
-        name = st.pills(
+        name = lasting(st.pills)(
             "Show",
             list(_FILTERS),
             default="All",
@@ -96,7 +88,6 @@ def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
             format_func=lambda name: f"{name} {counts[name]:,}",
             key="clinic-filter",
             label_visibility="collapsed",
-            persist_state="session",
         )
     rows = _FILTERS[name](everyone)
     if wanted.strip() and len(rows):
@@ -137,12 +128,11 @@ def _past_risks(clinic: Clinic, months: int, step: int) -> tuple[Floats, Floats]
 def _name_columns(clinic: Clinic) -> list[str]:
     spec = clinic.new.study.spec
     columns = [name for name in clinic.record.table.columns if name != spec.patient]
-    return st.multiselect(
+    return lasting(st.multiselect)(
         "Show beside the identifier",
         sorted(columns, key=lambda name: not mentions(name, "personal_name")),
         key="clinic-names",
         placeholder="Such as the name",
-        persist_state="session",
         help="They appear on this list and its downloads alone, and reach no model or report.",
     )
 
@@ -200,13 +190,13 @@ def _table(rows: pd.DataFrame, names: list[str], trend: Floats | None) -> None:
 def _downloads(
     rows: Callable[[], pd.DataFrame], title: str, about: list[str], names: list[str], stem: str
 ) -> None:
-    def printed() -> str:
-        from pdrisk.report.documents import render_clinic_list
-
-        return render_clinic_list(rows(), title, about, names)
-
     with st.container(horizontal=True, vertical_alignment="center"):
-        download("A page to print", printed, f"clinic-{stem}.html", icon=":material/print:")
+        download(
+            "A page to print",
+            lambda: render_clinic_list(rows(), title, about, names),
+            f"clinic-{stem}.html",
+            icon=":material/print:",
+        )
         download("Excel", lambda: workbook_bytes(rows(), [title, *about]), f"clinic-{stem}.xlsx")
         download("CSV", lambda: csv_bytes(rows()), f"clinic-{stem}.csv")
         st.caption("Click a patient to open them. The reasons are associations, not causes.")
@@ -237,8 +227,7 @@ def _patient(chosen: ChosenModel, clinic: Clinic, row: pd.Series) -> None:
         st.container().markdown(
             f"{badges(rule, row['risk'])}  \n{in_markdown(assessment.frequency)}"
         )
-    if row["note"]:
-        warn_quietly(row["note"])
+    warn_quietly(row["note"])
     one = replace(clinic, rows=clinic.rows[[place]])
     days_so_far = clinic.time_so_far(place) * clinic.model.schema.clock.days
     months = min(_COURSE_MONTHS, int(days_so_far / DAYS_IN["months"]))

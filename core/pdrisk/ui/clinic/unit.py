@@ -14,7 +14,7 @@ from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.apply.new_file import NewFile
 from pdrisk.ui.caches import once
 from pdrisk.ui.downloads import download
-from pdrisk.ui.widgets import card, chart
+from pdrisk.ui.widgets import card, chart, metric_row
 from pdrisk.wording.risks import within
 
 _RATES = (
@@ -30,26 +30,17 @@ def unit_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
     )
     risks = clinic.risks(clinic.today)
     known = int(np.isfinite(risks).sum())
+    current = len(risks) + len(clinic.without_episodes)
+    expected = f"Events expected {in_markdown(within(chosen.model.schema))}"
     tiles = {
-        "Current patients": (
-            f"{len(risks) + len(clinic.without_episodes):,}",
-            f"{known:,} with a risk",
-        ),
-        f"Events expected {in_markdown(within(chosen.model.schema))}": (
-            f"{np.nansum(risks):,.0f}",
-            "among those with a risk",
-        ),
+        "Current patients": (f"{current:,}", f"{known:,} with a risk"),
+        expected: (f"{np.nansum(risks):,.0f}", "among those with a risk"),
     }
     if figures:
-        tiles |= {
-            "Patient-years": (f"{figures.patient_years:,.0f}", "in this export"),
-            "Left in the last 12 months": (
-                f"{figures.leaving['In the last 12 months'].sum():,}",
-                f"{figures.leaving['In all'].sum():,} in all",
-            ),
-        }
-    for cell, (label, (value, detail)) in zip(st.columns(4), tiles.items(), strict=False):
-        cell.metric(label, value, delta_description=detail, border=True)
+        lately, in_all = (figures.leaving[one].sum() for one in ("In the last 12 months", "In all"))
+        tiles["Patient-years"] = f"{figures.patient_years:,.0f}", "in this export"
+        tiles["Left in the last 12 months"] = f"{lately:,}", f"{in_all:,} in all"
+    metric_row(tiles)
     if figures is None:
         st.caption(
             "Patient-years and rates need a table of patients with the dates on which they started."
@@ -59,16 +50,10 @@ def unit_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
     for name, rates in figures.rates.items():
         if len(rates):
             with left, card(f"{in_markdown(name)}: how often?", help=_RATES):
-                chart(
-                    rates_figure(
-                        rates, ISPD_PERITONITIS if mentions(name, "peritonitis") else None
-                    ),
-                    f"rates-{name}",
-                )
+                target = ISPD_PERITONITIS if mentions(name, "peritonitis") else None
+                chart(rates_figure(rates, target), f"rates-{name}")
                 download("Download CSV", partial(csv_bytes, rates), f"rates-{name}.csv")
     if len(figures.leaving):
-        with (
-            right if figures.rates else left,
-            card("How do patients leave?", "In all (and in the last 12 months)."),
-        ):
+        place = right if figures.rates else left
+        with place, card("How do patients leave?", "In all (and in the last 12 months)."):
             chart(leaving_figure(figures.leaving), "leaving")

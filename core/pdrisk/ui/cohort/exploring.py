@@ -27,7 +27,7 @@ from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.caches import shelf
 from pdrisk.ui.cohort.open_cohort import OpenCohort
-from pdrisk.ui.widgets import card, chart, table, table_with_shares, wide_enough
+from pdrisk.ui.widgets import card, chart, lasting, table, table_with_shares, wide_enough
 
 _FIRST_SHOWN, _MOST_SHOWN = 4, 8
 
@@ -57,21 +57,24 @@ def table_one_section(opened: OpenCohort) -> None:
 def distributions_section(opened: OpenCohort) -> None:
     cohort = opened.cohort
     places = {variable.name: place for place, variable in enumerate(cohort.patients.variables)}
+    caption = "Each outcome adds up to 100%, so a rare one is as easy to see as a common one."
+    if lost := int((cohort.weight == 0).sum()):
+        caption += (
+            f" Follow-up was too short for {counted(lost, cohort.row_name)}; the others stand in."
+        )
     with card(
         "How do the values differ by outcome?",
-        "Each outcome adds up to 100%, so a rare one is as easy to see as a common one."
-        + _weighted(cohort),
+        caption,
         help="The highest and lowest 0.5% of a measurement are counted in the end steps. "
         "A category shows its twelve commonest levels. Missing values are left out.",
     ):
         strongest = [one.column for one in cohort.findings.strongest] or list(places)
-        names = st.multiselect(
+        names = lasting(st.multiselect)(
             "Variables",
             places,
             strongest[:_FIRST_SHOWN],
             key=f"spread-{opened.upload.key}",
             max_selections=_MOST_SHOWN,
-            persist_state="session",
         )
         sides = st.columns(2)
         for count, name in enumerate(names):
@@ -83,12 +86,6 @@ def distributions_section(opened: OpenCohort) -> None:
 def _spread(cohort: Cohort, place: int) -> go.Figure:
     title = cohort.patients.variables[place].title
     return distribution_chart(distribution(cohort, place), title)
-
-
-def _weighted(cohort: Cohort) -> str:
-    if not (lost := int((cohort.weight == 0).sum())):
-        return ""
-    return f" Follow-up was too short for {counted(lost, cohort.row_name)}; the others stand in."
 
 
 def correlations_section(opened: OpenCohort) -> None:
@@ -141,9 +138,7 @@ def dependency_section(opened: OpenCohort) -> None:
 def _heatmap(opened: OpenCohort, found: DependencyMap) -> None:
     groups = opened.once("groups", found.groups)
     views = _views(found.names, groups)
-    view = st.selectbox(
-        "Show", views, key=f"map-{opened.upload.key}", width=480, persist_state="session"
-    )
+    view = lasting(st.selectbox)("Show", views, key=f"map-{opened.upload.key}", width=480)
     drawn = [members[:_MOST_MAPPED] for members in views[view]]
     st.caption(
         f"{counted(sum(len(g) > 1 for g in groups), 'group')} found and framed; "

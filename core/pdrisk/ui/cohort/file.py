@@ -18,7 +18,7 @@ from pdrisk.ui.cohort.open_cohort import OpenCohort
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.questions import ANSWERED, answers_list
 from pdrisk.ui.reading import reading_options
-from pdrisk.ui.widgets import card, table_with_shares
+from pdrisk.ui.widgets import card, stored_choice, table_with_shares
 from pdrisk.wording.preview import preview, remarks
 
 _MOST_VALUES = 300  # on offer in a list
@@ -52,15 +52,11 @@ def _layout_options(upload: Upload, name: str, read: Table, opened: OpenCohort |
     }
     for cell, (field, title) in zip(st.columns(len(fields)), fields.items(), strict=True):
         options = ["results", "episodes"] if field == "rows" else list(read.columns)
-        now = getattr(given, field)
-        chosen = cell.selectbox(
-            title,
-            options,
-            options.index(now) if now in options else None,
-            key=f"layout-{upload.digest}-{name}-{field}-{now}",
-            placeholder=getattr(found, field) or "None",
-        )
-        if chosen != (now if now in options else None):
+        now = getattr(given, field) if getattr(given, field) in options else None
+        key, hint = f"layout-{upload.digest}-{name}-{field}", getattr(found, field) or "None"
+        with cell:
+            chosen = stored_choice(title, options, now, key, placeholder=hint)
+        if chosen != now:
             api.change_reading(upload, name, {field: chosen})
             st.rerun()
 
@@ -178,12 +174,11 @@ def unit_choice(opened: OpenCohort | None, name: str, label: str) -> None:
     stated, matches = opened.cohort.spec.units, opened.cohort.findings.matches
     known = [unit for match in matches if match.column == name for unit in (*match.units, "none")]
     now = stated.get(name)
-    units = list(dict.fromkeys(known if now is None else [*known, now]))
-    unit = st.selectbox(
+    unit = stored_choice(
         label,
-        units,
-        None if now is None else units.index(now),
-        key=f"unit-{opened.upload.key}-{name}-{now}",
+        known,
+        now,
+        f"unit-{opened.upload.key}-{name}",
         placeholder="Choose or type a unit",
         accept_new_options=True,
         help="No value is converted. With “none”, the clinical dictionary leaves the column alone.",

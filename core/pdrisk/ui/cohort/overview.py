@@ -16,7 +16,7 @@ from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.cohort.open_cohort import OpenCohort
 from pdrisk.ui.messages import marked_if_synthetic
 from pdrisk.ui.navigation import go_to
-from pdrisk.ui.widgets import card, chart
+from pdrisk.ui.widgets import card, chart, lasting, metric_row
 from pdrisk.wording.risks import the_question
 from pdrisk.wording.sample_size import sample_size_advice_for
 
@@ -40,17 +40,15 @@ def headline(cohort: Cohort) -> None:
     events = f"{row.capitalize()}s with the event" if cohort.schedule.repeats else "Events"
     if len(share) > 2:
         events = f"Rarest class: {in_markdown(cohort.classes[share.argmin()])}"
+    risk = percent(share[1] if len(share) == 2 else share.min())
+    origin = f"{derived} added from dates and history" if derived else "from the file"
     figures = {
-        "Patients": (found.patients, f"{counted(len(cohort), row)} counted"),
-        events: (found.events, f"{percent(share[1] if len(share) == 2 else share.min())} {of}"),
-        "Predictors": (
-            len(variables),
-            f"{derived} added from dates and history" if derived else "from the file",
-        ),
-        "Columns set aside": (len(found.reasons), "not used to predict"),
+        "Patients": (f"{found.patients:,}", f"{counted(len(cohort), row)} counted"),
+        events: (f"{found.events:,}", f"{risk} {of}"),
+        "Predictors": (f"{len(variables):,}", origin),
+        "Columns set aside": (f"{len(found.reasons):,}", "not used to predict"),
     }
-    for place, (label, (value, detail)) in zip(st.columns(4), figures.items(), strict=True):
-        place.metric(label, f"{value:,}", delta_description=detail, border=True)
+    metric_row(figures)
 
 
 def flow_card(opened: OpenCohort) -> None:
@@ -110,14 +108,13 @@ def size_card(cohort: Cohort) -> None:
         "for each level but the first.",
     ):
         advice = st.empty()
-        auc = st.slider(
+        auc = lasting(st.slider)(
             "Expected AUC",
             0.6,
             0.95,
             TYPICAL_AUC,
             0.01,
             key="expected_auc",
-            persist_state="session",
             help="How well you expect the model to tell the outcomes apart: 0.5 is chance and 1 is "
             "perfect. Take it from published models for this outcome.",
         )
@@ -186,9 +183,7 @@ def _suspects(found: Findings) -> dict[str, list[str]]:
 def _paged(names: Sequence[str], key: str) -> Iterator[Sequence[str]]:
     """One page of the names. What is drawn for each goes above the page numbers."""
     rows, pages = st.container(), -(-len(names) // _PAGE)
-    page = (
-        st.pagination(pages, key=f"{key}-page-{pages}", persist_state="session") if pages > 1 else 1
-    )
+    page = lasting(st.pagination)(pages, key=f"{key}-page-{pages}") if pages > 1 else 1
     with rows:
         yield names[(page - 1) * _PAGE : page * _PAGE]
 

@@ -12,24 +12,10 @@ from pdrisk.findings import OpenQuestions
 from pdrisk.record.spec import CohortSpec
 from pdrisk.storage.workspace import Upload
 from pdrisk.tables.table import Table
+from pdrisk.ui.cohort import exploring, overview
 from pdrisk.ui.cohort.conversation import conversation
-from pdrisk.ui.cohort.exploring import (
-    correlations_section,
-    dependency_section,
-    distributions_section,
-    table_one_section,
-)
 from pdrisk.ui.cohort.file import answer, answers_card, chosen_table, columns_card, file_options
 from pdrisk.ui.cohort.open_cohort import OpenCohort
-from pdrisk.ui.cohort.overview import (
-    flow_card,
-    follow_up_card,
-    headline,
-    known_card,
-    set_aside_card,
-    size_card,
-    timelines_card,
-)
 from pdrisk.ui.cohort.values import values_section
 from pdrisk.ui.cohorts import assembled
 from pdrisk.ui.downloads import download
@@ -69,14 +55,14 @@ def _not_yet(upload: Upload, error: InputError) -> None:
 
 
 def _confirmed(opened: OpenCohort, tables: dict[str, Table]) -> None:
-    headline(opened.cohort)
+    overview.headline(opened.cohort)
     sections: dict[str, Callable[[OpenCohort], None]] = {
         "Checks": _checks,
         "Values": values_section,
-        "Table 1": table_one_section,
-        "Distributions": distributions_section,
-        "Correlations": correlations_section,
-        "Dependency map": dependency_section,
+        "Table 1": exploring.table_one_section,
+        "Distributions": exploring.distributions_section,
+        "Correlations": exploring.correlations_section,
+        "Dependency map": exploring.dependency_section,
         "File": lambda opened: _file(opened.upload, tables, opened),
         "The question": lambda opened: _roles(opened, tables),
     }
@@ -88,17 +74,17 @@ def _confirmed(opened: OpenCohort, tables: dict[str, Table]) -> None:
 def _checks(opened: OpenCohort) -> None:
     left, right = st.columns(2)
     with left:
-        flow_card(opened)
+        overview.flow_card(opened)
     if opened.cohort.follow_up:
         with right:
-            follow_up_card(opened)
-        timelines_card(opened)
+            overview.follow_up_card(opened)
+        overview.timelines_card(opened)
         left, right = st.columns(2)
     with left:
-        set_aside_card(opened)
+        overview.set_aside_card(opened)
     with right:
-        known_card(opened)
-        size_card(opened.cohort)
+        overview.known_card(opened)
+        overview.size_card(opened.cohort)
 
 
 def _file(upload: Upload, tables: dict[str, Table], opened: OpenCohort | None) -> None:

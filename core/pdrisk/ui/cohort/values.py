@@ -42,9 +42,9 @@ def _missing(opened: OpenCohort) -> None:
 
 def _odd(opened: OpenCohort) -> None:
     found = opened.cohort.findings
-    blanked, changed, unusual = (
-        sum(one.count for one in odd) for odd in (found.blanked, found.changed, found.unusual)
-    )
+    blanked = sum(cells.count for cells in found.blanked)
+    changed = sum(cells.count for cells in found.changed)
+    unusual = sum(cells.count for cells in found.unusual)
     caption = (
         f"{counted(blanked, 'cell')} blanked, {changed:,} changed, and {unusual:,} unusual but kept. "
         f"Up to {LINES_LISTED} of each kind are listed for a column, by their line in the file."

@@ -18,9 +18,10 @@ from pdrisk.compare.cell import MEASURES, Curves
 from pdrisk.compare.significance import PairwiseTest, against
 from pdrisk.compare.standings import Standings
 from pdrisk.support.plain_text import in_markdown
-from pdrisk.ui.widgets import SQUARISH, card, chart, whole_table
+from pdrisk.ui.widgets import SQUARISH, card, chart, lasting, whole_table
 from pdrisk.wording.comparison import RESULTS
 
+_SMALLEST_P = 0.001
 _FEWEST_FOR_WILCOXON = 6  # splits; with fewer it cannot reach 0.05
 OVERLAYS = {
     "ROC": (roc_overlay, "The nearer the top left corner, the better it separates patients."),
@@ -75,13 +76,8 @@ def differences_card(
         "correction for testing all of these, so a bar can miss zero and still be unproven.",
         method,
     ):
-        rival = st.selectbox(
-            "Set each against",
-            names,
-            names.index(first),
-            key=f"rival-{first}",
-            width=460,
-            persist_state="session",
+        rival = lasting(st.selectbox)(
+            "Set each against", names, names.index(first), key=f"rival-{first}", width=460
         )
         own = against(pairwise_tests, rival)
         own = {name: own[name] for name in names if name in own}
@@ -110,4 +106,4 @@ def _wilcoxon(pair: PairwiseTest) -> dict[str, str | None]:
 def _p(p: float) -> str | None:
     if np.isnan(p):
         return None
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+    return f"< {_SMALLEST_P}" if p < _SMALLEST_P else f"{p:.3f}"

@@ -17,13 +17,7 @@ from pdrisk.compare.results import Results, mean_and_sd
 from pdrisk.storage.job_folder import UNDER_WAY, Status
 from pdrisk.support.plain_text import csv_bytes, in_markdown
 from pdrisk.ui.caches import held
-from pdrisk.ui.compare.cards import (
-    OVERLAYS,
-    differences_card,
-    measures_table,
-    overlay,
-    verdict_card,
-)
+from pdrisk.ui.compare import cards
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import marked_if_synthetic
 from pdrisk.ui.runs import (
@@ -35,7 +29,17 @@ from pdrisk.ui.runs import (
     restart_button,
 )
 from pdrisk.ui.selection import selection, selector
-from pdrisk.ui.widgets import card, chart, class_choice, file_name, name_files_after, section_choice
+from pdrisk.ui.widgets import (
+    awaiting,
+    card,
+    chart,
+    class_choice,
+    file_name,
+    lasting,
+    name_files_after,
+    one_of,
+    section_choice,
+)
 from pdrisk.wording.comparison import methods
 from pdrisk.wording.risks import file_stem
 
@@ -93,15 +97,9 @@ def leaderboard_card(results: Results) -> Cut:
         "Scroll sideways for more, and point at a heading for its meaning.",
     ):
         start: Cut = "_at_half_score" if results.plan.study == "loss" else ""
-        cut: Cut = st.segmented_control(
-            "Flag patients at",
-            list(_CUTS),
-            default=start,
-            format_func=_CUTS.__getitem__,
-            required=True,
-            key=f"compare-cut-{start}",
-            help=_CUT_HELP,
-            persist_state="session",
+        key = f"compare-cut-{start}"
+        cut = one_of(
+            "Flag patients at", _CUTS, key, default=start, format_func=_CUTS.get, help=_CUT_HELP
         )
         board = results.leaderboard(cut)
         splits = [
@@ -110,7 +108,7 @@ def leaderboard_card(results: Results) -> Cut:
         ]
         rows = {"Contender": board["contender"], "Splits": splits}
         rows |= {one.title: mean_and_sd(board, name) for name, one in MEASURES.items()}
-        measures_table(pd.DataFrame(rows), "leaderboard", _MEAN_AND_SD_WIDTH)
+        cards.measures_table(pd.DataFrame(rows), "leaderboard", _MEAN_AND_SD_WIDTH)
         for failure in results.failures():
             st.caption(f":red[:material/error:] {in_markdown(failure)}")
     return cut
@@ -130,7 +128,7 @@ def _by_loss(
 
 def charts_card(results: Results, cut: Cut, losses: dict[str, str]) -> None:
     styles, searched = styles_of(results.plan.names), any(cell.steps for cell in results.cells)
-    views = [SPREAD, HEATMAP, *OVERLAYS]
+    views = [SPREAD, HEATMAP, *cards.OVERLAYS]
     if results.plan.study == "learning-curve":
         views.insert(0, LEARNING)
     if searched and results.whole_repeats:
@@ -144,13 +142,12 @@ def charts_card(results: Results, cut: Cut, losses: dict[str, str]) -> None:
             )
             chart(learning_curve_figure(results), "compare-learning")
         elif view == SPREAD:
-            name = st.selectbox(
+            name = lasting(st.selectbox)(
                 "Measure",
                 MEASURES,
                 format_func=lambda name: MEASURES[name].title,
                 key="compare-measure",
                 width=240,
-                persist_state="session",
             )
             st.caption(f"{MEASURES[name].meaning} Each dot is one split.")
             scores = results.scores(column(name, cut))[results.ranking]
@@ -167,7 +164,7 @@ def charts_card(results: Results, cut: Cut, losses: dict[str, str]) -> None:
             for loss, panels in _by_loss(panel, losses).items():
                 chart(convergence_figure(panels, styles, loss), f"compare-search-{loss}")
         else:
-            overlay(view, results.curves(), styles)
+            cards.overlay(view, results.curves(), styles)
 
 
 TICK = 1.0  # seconds
@@ -197,13 +194,13 @@ def _finished(comparison: Comparison, event: int) -> None:
     # The end tells apart the attempts of a comparison whose failures were tried again.
     key = "results", comparison.folder.path, event, comparison.folder.end()
     results = held(key, lambda: comparison.results(event))
-    verdict_card(results.verdict)
+    cards.verdict_card(results.verdict)
     cut = leaderboard_card(results)
     if results.failures():
         restart_button(comparison.folder, "Try the failed ones again")
     charts_card(results, cut, comparison.losses)
     first = results.verdict.leader or results.ranking[0]
-    differences_card(results.pairwise_tests, results.ranking, first, "Splits", _METHOD)
+    cards.differences_card(results.pairwise_tests, results.ranking, first, "Splits", _METHOD)
     download(
         "Download every split's figures",
         lambda: csv_bytes(results.table),
@@ -246,7 +243,4 @@ def _live_curves(comparison: Comparison, results: Results) -> None:
         figure = convergence_figure(own, styles_of(results.plan.names), loss)
         chart(held_still(figure), f"compare-live-{loss}")
     if not drawn:
-        with st.container(height=360, border=False, vertical_alignment="center"):
-            st.caption(
-                "The curves appear once the first candidates are in.", text_alignment="center"
-            )
+        awaiting("The curves appear once the first candidates are in.", 360)

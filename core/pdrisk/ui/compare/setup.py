@@ -14,7 +14,7 @@ from pdrisk.training.recipe import EFFORTS, OPTIMIZER_TEXTS, why_unsuited
 from pdrisk.ui.cohorts import confirmed_cohort
 from pdrisk.ui.messages import cohort_line, errors_shown
 from pdrisk.ui.selection import select
-from pdrisk.ui.widgets import card
+from pdrisk.ui.widgets import card, lasting, one_of
 from pdrisk.wording.comparison import methods
 
 _ACROSS = 3  # studies in a row
@@ -66,7 +66,7 @@ def _study(name: str, cohort: Cohort, choices: dict[str, Any]) -> None:
 
 def _contenders(cohort: Cohort) -> tuple[list[str], list[str]]:
     left, right = st.columns(2)
-    models = left.multiselect(
+    models = lasting(left.multiselect)(
         "Models",
         [name for name, family in MODELS.items() if not why_unsuited(family, cohort)],
         DEFAULT_MODELS,
@@ -77,9 +77,8 @@ def _contenders(cohort: Cohort) -> tuple[list[str], list[str]]:
         help=None
         if cohort.schedule.repeats
         else "The LSTM reads episodes, and this cohort has none.",
-        persist_state="session",
     )
-    optimizers = right.multiselect(
+    optimizers = lasting(right.multiselect)(
         "Optimizers",
         [name for name in OPTIMIZER_TEXTS if name != "random"],
         format_func=lambda name: OPTIMIZER_TEXTS[name].title,
@@ -87,24 +86,21 @@ def _contenders(cohort: Cohort) -> tuple[list[str], list[str]]:
         wrap=True,
         placeholder="Random search only",
         help="An optimizer searches for the settings with which a model does best.",
-        persist_state="session",
     )
     return models, optimizers
 
 
 def _budget() -> tuple[str, int, int]:
     with st.container(horizontal=True, gap="medium"):
-        effort = st.segmented_control(
+        effort = one_of(
             "Effort",
-            list(EFFORTS),
+            EFFORTS,
+            "compare-effort",
             default="quick",
             format_func=str.capitalize,
-            key="compare-effort",
-            required=True,
             help="How many candidate settings each contender may try on each split.",
-            persist_state="session",
         )
-        repeats = st.number_input(
+        repeats = lasting(st.number_input)(
             "Splits",
             2,
             MOST_REPEATS,
@@ -112,15 +108,9 @@ def _budget() -> tuple[str, int, int]:
             key="compare-repeats",
             width=150,
             help="Each trains on four fifths of the patients and tests on the rest.",
-            persist_state="session",
         )
-        seed = st.number_input(
-            "Seed",
-            0,
-            key="compare-seed",
-            width=150,
-            help="The same seed gives the same results.",
-            persist_state="session",
+        seed = lasting(st.number_input)(
+            "Seed", 0, key="compare-seed", width=150, help="The same seed gives the same results."
         )
     return effort, repeats, seed
 

@@ -17,17 +17,11 @@ from pdrisk.storage.job_folder import JobFolder
 from pdrisk.storage.run import Run
 from pdrisk.support.phrases import percent
 from pdrisk.ui.caches import held, once
-from pdrisk.ui.compare.cards import (
-    OVERLAYS,
-    differences_card,
-    measures_table,
-    overlay,
-    verdict_card,
-)
+from pdrisk.ui.compare import cards
 from pdrisk.ui.compare.comparison import chosen_class
 from pdrisk.ui.navigation import dead_end
 from pdrisk.ui.runs import RunEntry, finished_run
-from pdrisk.ui.widgets import card, section_choice
+from pdrisk.ui.widgets import card, lasting, section_choice
 
 AT_FIRST = 6  # runs
 _METHOD = (
@@ -57,12 +51,11 @@ def runs_view(entries: list[RunEntry]) -> None:
         )
     paths = _named(alike)
     own_first = sorted(paths, key=lambda name: paths[name] != run.folder.path)
-    chosen = st.multiselect(
+    chosen = lasting(st.multiselect)(
         "Runs on the same patients",
         paths,
         own_first[:AT_FIRST],
         key=f"runs-{zlib.crc32(repr(paths).encode())}",
-        persist_state="session",
     )
     if len(chosen) < 2:
         st.caption("Choose at least two runs.")
@@ -98,7 +91,7 @@ def _rows(folder: JobFolder) -> str:
 
 
 def _draw(runs: SideBySide) -> None:
-    verdict_card(runs.verdict)
+    cards.verdict_card(runs.verdict)
     with card(
         "How did each do?",
         "On its own held-out patients, at its own threshold. "
@@ -110,9 +103,9 @@ def _draw(runs: SideBySide) -> None:
             | {one.title: one.text(figures[key]) for key, one in MEASURES.items() if key in figures}
             for name, figures in runs.figures.items()
         ]
-        measures_table(pd.DataFrame(rows), "runs")
+        cards.measures_table(pd.DataFrame(rows), "runs")
     with card("Where do they differ?"):
-        view = section_choice("Chart", OVERLAYS, "runs-chart")
-        overlay(view, runs.curves, styles_of(runs.curves))
+        view = section_choice("Chart", cards.OVERLAYS, "runs-chart")
+        cards.overlay(view, runs.curves, styles_of(runs.curves))
     names = list(runs.aucs)
-    differences_card(runs.pairwise_tests, names, names[0], "Shared rows", _METHOD)
+    cards.differences_card(runs.pairwise_tests, names, names[0], "Shared rows", _METHOD)

@@ -1,7 +1,6 @@
 """The Home screen: what this is, the ways to begin, and the recent runs."""
 
 from importlib.resources import files
-from typing import NamedTuple
 
 import streamlit as st
 
@@ -24,23 +23,15 @@ from pdrisk.ui.selection import select
 from pdrisk.ui.tour import STEPS
 from pdrisk.ui.train.live import AUC_HELP, auc_title
 from pdrisk.ui.train.sections import watch
-from pdrisk.ui.widgets import card, preload_charts
+from pdrisk.ui.widgets import card, lasting, preload_charts
 from pdrisk.wording.risks import run_subject
-
-
-class OneClick(NamedTuple):
-    icon: str
-    recipe: Recipe
-
 
 _HERO_PATIENTS = 55  # figures in the picture
 TOURED = "pd-unit"
-ONE_CLICK = {
-    TOURED: OneClick(":material/groups:", Recipe(effort="quick")),
-    "pd-cardio": OneClick(":material/cardiology:", Recipe()),
-    "pd-peritonitis": OneClick(
-        ":material/nephrology:", make_recipe("peritonitis-lstm", effort="quick")
-    ),
+ONE_CLICK = {  # each demo's icon and recipe
+    TOURED: (":material/groups:", Recipe(effort="quick")),
+    "pd-cardio": (":material/cardiology:", Recipe()),
+    "pd-peritonitis": (":material/nephrology:", make_recipe("peritonitis-lstm", effort="quick")),
 }
 
 
@@ -51,11 +42,11 @@ def hero() -> None:
 
 def ways_to_begin() -> None:
     *demos, own = st.container(key="four-abreast").columns(len(ONE_CLICK) + 1)
-    for column, (name, one_click) in zip(demos, ONE_CLICK.items(), strict=True):
+    for column, (name, (icon, recipe)) in zip(demos, ONE_CLICK.items(), strict=True):
         with column:
-            title = f"{one_click.icon} {DEMOS[name].title}"
+            title = f"{icon} {DEMOS[name].title}"
             if _offer(title, DEMOS[name].summary, "Train this demo", f"demo-{name}", primary=True):
-                watch(_start_demo(name, one_click.recipe))
+                watch(_start_demo(name, recipe))
     with own:
         text = "Upload your unit's export as it is, and confirm what to predict."
         if _offer(":material/upload_file: Your own patients", text, "Use my own cohort", "own"):
@@ -122,8 +113,8 @@ def recent_runs() -> None:
     if not entries:
         return
     with card("Recent runs", help=f"AUC: {AUC_HELP}"):
-        every = len(entries) > RECENT and st.toggle(
-            f"Show all {len(entries)}", key="every-run", persist_state="session"
+        every = len(entries) > RECENT and lasting(st.toggle)(
+            f"Show all {len(entries)}", key="every-run"
         )
         for entry in entries if every else entries[:RECENT]:
             _row(entry)

@@ -15,7 +15,7 @@ from pdrisk.support.plain_text import in_label
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.evaluation import explained_sample
 from pdrisk.ui.messages import show_refusal, warn_quietly
-from pdrisk.ui.widgets import card
+from pdrisk.ui.widgets import card, lasting
 
 _MISSING = -1
 _USUAL_WIDTH = 22  # letters
@@ -40,8 +40,7 @@ def changed_by_form(case: Case, first: Sequence[int], key: str, across: int) -> 
             continue
         if typed is not None:
             changes[place] = typed.value
-            if typed.note:
-                warn_quietly(typed.note)
+            warn_quietly(typed.note)
     return None if refused else case.changed(changes)
 
 
@@ -53,14 +52,13 @@ def _width(variable: Variable) -> int:
 def _others(schema: Schema, first: Sequence[int], form: str) -> list[int]:
     if not (rest := [place for place in changeable(schema) if place not in first]):
         return []
-    return st.multiselect(
+    return lasting(st.multiselect)(
         "Other variables",
         rest,
         format_func=lambda place: schema.variables[place].title,
         key=f"{form}-others",
         placeholder="Add any other variable",
         label_visibility="collapsed",
-        persist_state="session",
     )
 
 
@@ -73,20 +71,13 @@ def _field(schema: Schema, place: int, value: float, form: str) -> Typed | None:
         options = [*range(len(variable.levels)), _MISSING]
         before = _MISSING if np.isnan(value) else int(value)
         names = [*variable.levels, "Missing"]
-        level = st.selectbox(
-            label,
-            options,
-            options.index(before),
-            names.__getitem__,
-            key=key,
-            persist_state="session",
+        level = lasting(st.selectbox)(
+            label, options, options.index(before), names.__getitem__, key=key
         )
         return None if level == before else Typed(np.nan if level == _MISSING else level)
     shown = as_typed(variable, value)
     blank = "Missing" if latest_result_of(variable, schema.variables) is None else "As the latest"
-    text = st.text_input(
-        label, shown, key=key, placeholder=blank, autocomplete="off", persist_state="session"
-    )
+    text = lasting(st.text_input)(label, shown, key=key, placeholder=blank, autocomplete="off")
     return None if text == shown else _read(schema, form, place, text)
 
 

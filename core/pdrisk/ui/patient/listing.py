@@ -7,8 +7,9 @@ import streamlit as st
 from pdrisk.cohort.history import latest_rows
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.storage.run import Run
+from pdrisk.ui.caches import BY_TEXT
 from pdrisk.ui.selection import select, selection
-from pdrisk.ui.widgets import table
+from pdrisk.ui.widgets import search_box, table
 
 MOST_LISTED = 500
 _TABLE, _SEARCH = "patients", "patient-search"
@@ -16,7 +17,7 @@ _TABLE, _SEARCH = "patients", "patient-search"
 
 def patient_list(run: Run, decision_rule: DecisionRule) -> int:
     """Draws the list, and gives the position of the open patient: at first, the highest risk."""
-    everyone = _by_risk(run, repr(run.key), decision_rule.event)
+    everyone = _by_risk(run, decision_rule.event)
     position = selection().position
     if position is None or position >= len(run.cohort):
         position = int(everyone.index[0])
@@ -25,15 +26,7 @@ def patient_list(run: Run, decision_rule: DecisionRule) -> int:
         if len(found := _matching(everyone, st.session_state[_SEARCH])):
             select(position=int(found.index[0]))
 
-    wanted = st.text_input(
-        "Search",
-        key=_SEARCH,
-        placeholder="Search by identifier",
-        icon=":material/search:",
-        label_visibility="collapsed",
-        on_change=open_best_match,
-        persist_state="page",
-    )
+    wanted = search_box(_SEARCH, "Search by identifier", on_change=open_best_match)
     found = _matching(everyone, wanted)
     if len(found):
         _list(run, found, position, decision_rule)
@@ -56,10 +49,9 @@ def _list(run: Run, listed: pd.DataFrame, position: int, decision_rule: Decision
     status = [
         "Trained on" if np.isnan(risk) else decision_rule.flag(risk) for risk in listed["Risk"]
     ]
+    shown = listed.assign(Risk=100 * listed["Risk"], Status=status)
     table(
-        listed.assign(Risk=100 * listed["Risk"], Status=status).rename(
-            columns={"Risk": "Risk (%)"}
-        ),
+        shown.rename(columns={"Risk": "Risk (%)"}),
         _TABLE,
         most_shown=MOST_LISTED,
         height=248,
@@ -89,13 +81,13 @@ def _matching(everyone: pd.DataFrame, wanted: str) -> pd.DataFrame:
     return pd.concat([everyone[exact], everyone[labels.str.contains(wanted, regex=False) & ~exact]])
 
 
-@st.cache_resource(max_entries=3, show_spinner=False)
-def _by_risk(_run: Run, key: str, event: int) -> pd.DataFrame:
+@st.cache_resource(max_entries=3, show_spinner=False, hash_funcs=BY_TEXT)
+def _by_risk(run: Run, event: int) -> pd.DataFrame:
     """Indexed by position. A patient who was only trained on has no held-out risk, and comes last."""
-    patients, held_out = _run.cohort.patients, _run.predictions
+    patients, held_out = run.cohort.patients, run.predictions
     risk = np.full(len(patients), np.nan)
     risk[held_out.position] = held_out.risk[:, event]
     rows = pd.DataFrame({"Patient": pd.array(patients.label, "str"), "Risk": risk})
-    if _run.cohort.schedule.repeats:
+    if run.cohort.schedule.repeats:
         rows = rows.iloc[latest_rows(patients)]
     return rows.sort_values("Risk", ascending=False, kind="stable")

@@ -16,7 +16,7 @@ from pdrisk.storage.run import Run
 from pdrisk.support.phrases import percent, shortened
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.apply.chosen import ChosenModel
-from pdrisk.ui.caches import once
+from pdrisk.ui.caches import BY_TEXT, once
 from pdrisk.ui.downloads import download
 from pdrisk.ui.evaluation import evaluation_of
 from pdrisk.ui.messages import warn_quietly
@@ -34,7 +34,7 @@ FINAL_MODEL = "A new patient gets the final model's risk, as on Apply."
 
 
 def assess_cohort_patient(run: Run, position: int, decision_rule: DecisionRule) -> Assessment:
-    case, explanation = _explained(run, repr(run.key), position, decision_rule.event)
+    case, explanation = _explained(run, position, decision_rule.event)
     source = TRAINED_ON if run.fold_of(position) is None else HELD_OUT
     return Assessment(case, explanation, decision_rule, source)
 
@@ -51,9 +51,9 @@ def assess_new_patient(case: Case, decision_rule: DecisionRule) -> Assessment:
         return Assessment(case, case.explanation(decision_rule.event), decision_rule, FINAL_MODEL)
 
 
-@st.cache_resource(max_entries=32, show_spinner="Working out the reasons")
-def _explained(_run: Run, key: str, position: int, event: int) -> tuple[Case, PatientExplanation]:
-    case = Case.among(_run.fold_model(_run.fold_of(position)), _run.cohort.patients, position)
+@st.cache_resource(max_entries=32, show_spinner="Working out the reasons", hash_funcs=BY_TEXT)
+def _explained(run: Run, position: int, event: int) -> tuple[Case, PatientExplanation]:
+    case = Case.among(run.fold_model(run.fold_of(position)), run.cohort.patients, position)
     return case, case.explanation(event)
 
 
@@ -115,7 +115,7 @@ def risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -
         st.caption(in_markdown(" ".join(notes)))
         if np.mean([one.imputed for one in assessment.explanation.reasons]) > _MOSTLY_IMPUTED:
             st.warning("Most values are missing, so this risk is rough.", icon=":material/warning:")
-        say_if_beyond(case)
+        warn_quietly(beyond_training(case))
         run = chosen.run
         if doubted := doubt(evaluation_of(run, decision_rule.event).verdict) if run else "":
             warn_quietly(f"{doubted} See Performance.")
@@ -123,11 +123,6 @@ def risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -
         summary = partial(render_patient_summary, assessment, chosen.title, doubted)
         name = file_name("patient-summary", "html")
         download("Download a one-page summary", summary, name, icon=":material/print:")
-
-
-def say_if_beyond(case: Case) -> None:
-    if warning := beyond_training(case):
-        warn_quietly(warning)
 
 
 def reasons_card(assessment: Assessment) -> None:

@@ -11,10 +11,11 @@ from pdrisk.explain.case import Case, changeable
 from pdrisk.record.clock import Schedule
 from pdrisk.storage.run import Run
 from pdrisk.support.phrases import percent
+from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.patient.fields import changed_by_form, clear_button, times_cleared
-from pdrisk.ui.patient.risk import badges, episode_columns, episode_names, say_if_beyond
-from pdrisk.ui.widgets import card, chart, section_choice
-from pdrisk.wording.assessment import Assessment
+from pdrisk.ui.patient.risk import badges, episode_columns, episode_names
+from pdrisk.ui.widgets import card, chart, lasting, section_choice
+from pdrisk.wording.assessment import Assessment, beyond_training
 from pdrisk.wording.risks import points
 
 FIELDS = 6
@@ -64,14 +65,13 @@ def _days_later(assessment: Assessment, key: str) -> int:
     """Up to today, unless the record is an old one or has no dates."""
     today = np.datetime64(date.today(), "D").astype(int)
     gap = int(today - np.asarray(assessment.case.patients.time)[-1])
-    return st.number_input(
+    return lasting(st.number_input)(
         f"Days since the latest ({assessment.episodes[-1]})",
         1,
         36_500,
         gap if assessment.case.patients.clock.dated and 0 < gap <= _RECENT else _USUAL_GAP,
         key=f"{key}-days",
         width=320,
-        persist_state="session",
         help="Counted up to today if the latest was within two years. For an older "
         "record, choose the gap.",
     )
@@ -91,5 +91,5 @@ def _result(assessment: Assessment, changed: Case | None, another: bool) -> None
         )
         st.markdown(badges(assessment.decision_rule, risk))
         st.caption(f"{'At the latest' if another else 'As recorded'}: {percent(before)}")
-        say_if_beyond(changed)
+        warn_quietly(beyond_training(changed))
     clear_button("Start again", "what-if")

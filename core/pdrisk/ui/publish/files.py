@@ -1,7 +1,10 @@
 """What may leave the dashboard: the manuscript, its figures, the report and the model file."""
 
+from functools import partial
+
 import streamlit as st
 
+from pdrisk.report.documents import render_report
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Run
 from pdrisk.ui.downloads import download
@@ -12,20 +15,14 @@ from pdrisk.wording.risks import file_stem
 
 
 def _report_card(run: Run, event: int) -> None:
-    def report() -> str:
-        from pdrisk.report.documents import render_report
-
-        return render_report(run)
-
     with card("How do I show this to others?"):
         st.markdown(
             "The report is one HTML file that opens without a network and prints well. It uses "
             "your threshold, and holds no patient's identifier or row."
         )
         explained_sample(run, event)  # the slow part, done here where progress can show
-        download(
-            "Download the report", report, f"report-{file_stem(run.job)}.html", type="secondary"
-        )
+        name = f"report-{file_stem(run.job)}.html"
+        download("Download the report", partial(render_report, run), name, type="secondary")
 
 
 def _export_card(run: Run) -> None:
@@ -44,13 +41,13 @@ def _export_card(run: Run) -> None:
 
 
 def files_section(evaluation: RunEvaluation) -> None:
-    run, (left, right) = evaluation.run, st.columns(2)
+    left, right = st.columns(2)
     with right:
-        _export_card(run)
+        _export_card(evaluation.run)
     with left:
         _manuscript_card(evaluation)
     with right:
-        _report_card(run, evaluation.event)
+        _report_card(evaluation.run, evaluation.event)
 
 
 def _manuscript_card(evaluation: RunEvaluation) -> None:

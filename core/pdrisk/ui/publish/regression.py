@@ -10,6 +10,7 @@ from pdrisk.explain.formula import Formula, why_no_formula
 from pdrisk.explain.ratios import Ratios
 from pdrisk.models import MODELS
 from pdrisk.models.families.points import MOST_VARIABLES
+from pdrisk.report.calculator import render_calculator
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.support.plain_text import csv_bytes, in_markdown
 from pdrisk.training.recipe import Recipe
@@ -66,7 +67,7 @@ def formula_section(evaluation: RunEvaluation) -> None:
         )
         download(
             "Download the calculator",
-            partial(_calculator, evaluation),
+            partial(render_calculator, evaluation),
             file_name("calculator", "html"),
             type="primary",
         )
@@ -85,12 +86,6 @@ def formula_section(evaluation: RunEvaluation) -> None:
             with place:
                 st.caption(caption)
                 table(rows, ("terms", "risks")[number], height=min(640, 38 + 35 * len(rows)))
-
-
-def _calculator(evaluation: RunEvaluation) -> str:
-    from pdrisk.report.calculator import render_calculator
-
-    return render_calculator(evaluation)
 
 
 def simplicity_section(evaluation: RunEvaluation) -> None:

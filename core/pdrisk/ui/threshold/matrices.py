@@ -16,11 +16,11 @@ from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Rule, Run, View
 from pdrisk.support.arrays import Ints
 from pdrisk.support.phrases import NOT_A_DEVICE, percent
-from pdrisk.ui.evaluation import kept
+from pdrisk.ui.caches import once
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.navigation import go_to
 from pdrisk.ui.selection import select
-from pdrisk.ui.widgets import card, chart, table
+from pdrisk.ui.widgets import card, chart, lasting, table
 from pdrisk.wording.evaluation import RULE_MEANINGS, RULE_NAMES, censoring, unit_of
 
 
@@ -59,13 +59,12 @@ def who_changes_side(evaluation: RunEvaluation, view: View) -> None:
             return
         rule = others[0]
         if len(others) > 1:
-            rule = st.radio(
+            rule = lasting(st.radio)(
                 f"Compare the threshold in use, {percent(in_use)}, with",
                 others,
                 format_func=lambda rule: f"{RULE_NAMES[rule]}: {percent(offered[rule])}",
                 key="other-rule",
                 horizontal=True,
-                persist_state="session",
             )
         rows = changing_side(evaluation.risks.risk, in_use, offered[rule])
         unknown = int((evaluation.risks.weight[rows] == 0).sum())
@@ -137,7 +136,7 @@ def side_by_side(evaluation: RunEvaluation, view: View) -> None:
         f"The squares count {whole} {unit_of(evaluation)}: click one to see who is in it. Brackets hold "
         f"95% intervals. The threshold in use holds on every screen. {censoring(evaluation)}"
     )
-    row.toggle("Show per 100", key="per_100", persist_state="session")
+    lasting(row.toggle)("Show per 100", key="per_100")
     if cell := st.session_state.pop("clicked_cell", None):
         open_cell(evaluation, *cell)
 
@@ -151,21 +150,18 @@ def _heading(rule: Rule, offered: dict[Rule, float]) -> None:
 
 
 def _matrix(evaluation: RunEvaluation, rule: Rule, threshold: float, per_100: bool) -> None:
+    result, key = evaluation.at(threshold), (evaluation.run.key, evaluation.event, threshold)
     clickable(
-        kept(_figure, evaluation, threshold, per_100),
+        once(("matrix", key, per_100), lambda: confusion_figure(result, per_100, height=176)),
         f"matrix-{rule}",
         lambda cell: st.session_state.update(clicked_cell=(threshold, cell)),
     )
-    rates = evaluation.at(threshold).rates
+    rates = result.rates
     st.caption(
         f"Events caught: {rates.sensitivity.text('.0%')}  \n"
         f"Flags right: {rates.precision.text('.0%')}  \n"
         f"All-clears right: {rates.npv.text('.0%')}"
     )
-
-
-def _figure(evaluation: RunEvaluation, threshold: float, per_100: bool) -> go.Figure:
-    return confusion_figure(evaluation.at(threshold), per_100, height=176)
 
 
 def _use(run: Run, rule: Rule) -> None:

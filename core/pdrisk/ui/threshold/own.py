@@ -12,8 +12,10 @@ from pdrisk.evaluate.curves import round_limit
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Run, View
 from pdrisk.ui.messages import errors_shown
-from pdrisk.ui.widgets import section_choice
+from pdrisk.ui.widgets import one_of
 from pdrisk.wording.evaluation import unit_of
+
+_LOW_RISKS = 10  # per cent: a slider that ends by here takes finer steps
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class ThresholdSlider:
 def own_threshold(evaluation: RunEvaluation, view: View) -> None:
     ways = _ways(evaluation, evaluation.run.thresholds(view)["own"])
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
-        name = section_choice("Set my own threshold by", ways, "own-by", label_visibility="visible")
+        name = one_of("Set my own threshold by", ways, "own-by")
         _slider(evaluation.run, view, ways[name], f"own-{name}")
 
 
@@ -57,7 +59,7 @@ def _slider(run: Run, view: View, way: ThresholdSlider, key: str) -> None:
 def _ways(evaluation: RunEvaluation, own: float) -> dict[str, ThresholdSlider]:
     risks, rates, unit = evaluation.risks, evaluation.at(own).rates, unit_of(evaluation)
     top = 100 * round_limit(max(float(risks.risk.max()), own))
-    decimals = 1 if top > 10 else 2
+    decimals = 1 if top > _LOW_RISKS else 2
     step = 10.0**-decimals
     return {
         "Risk": ThresholdSlider(

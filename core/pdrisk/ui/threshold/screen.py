@@ -11,7 +11,6 @@ from pdrisk.ui.evaluation import evaluation_of, kept, threshold_line
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.runs import chosen_view
 from pdrisk.ui.threshold import details
-from pdrisk.ui.threshold.details import risk_bands
 from pdrisk.ui.threshold.matrices import side_by_side, who_changes_side
 from pdrisk.ui.threshold.own import own_threshold
 from pdrisk.ui.widgets import section_choice
@@ -40,7 +39,7 @@ def _chosen_section(evaluation: RunEvaluation, view: View) -> None:
         "Per 100": details.per_100,
         "All measures": details.all_measures,
         "Who changes side": who_changes_side,
-        "Risk bands": risk_bands,
+        "Risk bands": details.risk_bands,
     }
     if evaluation.by_loss:
         sections["Plain or weighted loss"] = details.losses

@@ -10,7 +10,7 @@ import streamlit as st
 from pdrisk.charts import live
 from pdrisk.storage.history import History
 from pdrisk.training.recipe import Recipe
-from pdrisk.ui.widgets import card, chart
+from pdrisk.ui.widgets import awaiting, card, chart
 from pdrisk.wording.settings import in_words
 
 
@@ -104,10 +104,7 @@ class LiveCurves:
 
     def _chart(self, picture: LiveChart, events: list[list[Any]]) -> None:
         if not events[0]:
-            with st.container(height=live.HEIGHT, border=False, vertical_alignment="center"):
-                st.caption(
-                    ":material/hourglass_top: Waiting for the first point", text_alignment="center"
-                )
+            awaiting(":material/hourglass_top: Waiting for the first point", live.HEIGHT)
             return
         newest = events[0][-1]
         if self._figures.get(picture.key, (None,))[0] is not newest:

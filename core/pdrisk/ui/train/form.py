@@ -35,18 +35,15 @@ def bound(field: str, for_none: str | None = None) -> dict[str, Any]:
 
 
 _MOST_VARIABLES_OFFERED = 100
-_RECOMMENDED = "For most cohorts: start here if unsure."
 _NEEDS_EPISODES = "It reads each patient's episodes, and this cohort has none. Add them on Cohort."
 
 
 def preset_cards(cohort: Cohort) -> None:
     recipe = draft().recipe
+    regression = "cox" if cohort.follow_up else "logistic"
     own: dict[str | None, tuple[str, str]] = {
-        None: ("Recommended", _RECOMMENDED),
-        "cox" if cohort.follow_up else "logistic": (
-            "Plain regression",
-            "Has a formula and a calculator to publish.",
-        ),
+        None: ("Recommended", "For most cohorts: start here if unsure."),
+        regression: ("Plain regression", "Has a formula and a calculator to publish."),
     }
     if len(cohort.classes) == 2:
         own["points"] = "Points score", "Whole points to add up at the bedside."
@@ -234,7 +231,9 @@ def advanced(cohort: Cohort) -> None:
         with preparing:
             _preparing(recipe)
         with selecting:
-            _selecting()
+            st.markdown("**Choosing the variables**")
+            for field, (label, help) in _SELECTIONS.items():
+                st.toggle(label, help=help, wrap=True, **bound(field))
         with training:
             _training(recipe, cohort)
         if settled := _settled(recipe):
@@ -254,12 +253,6 @@ def _preparing(recipe: Recipe) -> None:
         INPUTS,
         "Global inputs say how far a value lies outside its clinical target, or the usual range.",
     )
-
-
-def _selecting() -> None:
-    st.markdown("**Choosing the variables**")
-    for field, (label, help) in _SELECTIONS.items():
-        st.toggle(label, help=help, wrap=True, **bound(field))
 
 
 def _training(recipe: Recipe, cohort: Cohort) -> None:
