@@ -75,7 +75,7 @@ def stata(ids):
 def test_long_identifiers_stored_as_floats_join(dtype, step):
     ids = 19_500_001_280 + step * np.arange(3)
     table = dated(stata(ids[::-1].astype(dtype)), pd.DataFrame({"id": ids.astype(str)}))
-    assert table.whose.tolist() == [2, 1, 0]
+    assert table.registered.tolist() == [2, 1, 0]
 
 
 @pytest.mark.parametrize(

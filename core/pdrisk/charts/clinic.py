@@ -26,7 +26,7 @@ def course_figure(
     """One patient's risk, with their results and episodes beneath. `leading` orders the variables."""
     schema, now = clinic.model.schema, clinic.now[place]
     axis_type, scale = clock_axis(schema.clock)
-    records, whose = clinic.history.records, clinic.history.whose[clinic.rows[place]]
+    records, registered = clinic.history.records, clinic.history.registered[clinic.rows[place]]
     first = min(now - ago[~np.isnan(risks)].max(initial=0), now - 90 / schema.clock.days)
     ranks = {name: rank for rank, name in enumerate(leading)}
     results = [
@@ -75,7 +75,7 @@ def course_figure(
             continue
         is_result = bool(key[1])  # a table of episodes has no column
         chart.layout[f"yaxis{number}"] = {"domain": domain, "nticks": 4, "visible": is_result}
-        times, values = records[key].own(whose)
+        times, values = records[key].own(registered)
         shown = (times >= first - room) & (times <= now + 1)
         value = ": %{y:.4~g}" if is_result else ""
         chart.add_scatter(

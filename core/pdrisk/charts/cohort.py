@@ -92,7 +92,7 @@ def timelines_chart(cohort: Cohort, history: History, groups: Ints) -> go.Figure
             ]
             text = "<br>".join([f"<b>Known at {when(patients.time[row])}</b>", *known[:_MOST_ROWS]])
             marks["Prediction"].append((patients.time[row], lane, text))
-        patient = history.whose[patients.row[rows[0]]]
+        patient = history.registered[patients.row[rows[0]]]
         for place, table in enumerate(tables):
             series = [records for key, records in history.records.items() if key[0] == table]
             days = np.unique(np.concatenate([records.own(patient)[0] for records in series]))

@@ -16,7 +16,7 @@ from pdrisk.intake.matching import NewPatients, read_new_patients
 from pdrisk.intake.model_tables import with_model_facts
 from pdrisk.record.clock import SAME_HORIZON, Schedule
 from pdrisk.record.export import Export
-from pdrisk.record.facts import Records, moments_of
+from pdrisk.record.facts import Facts, moments_of
 from pdrisk.record.outcomes import Outcomes
 from pdrisk.record.record import Record
 from pdrisk.record.register import spelled_out
@@ -29,7 +29,7 @@ _STILL_FRESH = 31  # days for which a yes or no model's prediction stands
 
 
 @dataclass(frozen=True)
-class Standing:
+class PatientsOnDay:
     """The current patients on one day. The arrays have an entry for each of them."""
 
     patients: Patients  # as the model reads them, with any earlier rows that it needs
@@ -59,7 +59,7 @@ class Clinic:
     def labels(self) -> Texts:
         return self.record.label[self.rows]
 
-    def standing(self, ago: float = 0) -> Standing:
+    def on_day(self, ago: float = 0) -> PatientsOnDay:
         """From what the export holds up to that long ago, and nothing later."""
         schema, day = self.model.schema, self.now - ago
         everyone, withheld = self.new.patients, self.new.withheld[self.rows].copy()
@@ -84,7 +84,7 @@ class Clinic:
             reasons["past_follow_up"] = waited > reach
         for code, applies in reasons.items():
             withheld[applies & (withheld == "")] = str(finding(code))
-        return Standing(self.history.filled(patients), position, waited, withheld)
+        return PatientsOnDay(self.history.filled(patients), position, waited, withheld)
 
     def _renewed(self, first: Patients, waited: Floats) -> tuple[Patients, Ints]:
         """A prediction on that very day. A model with a memory reads the earlier steps too."""
@@ -97,17 +97,17 @@ class Clinic:
             rows, wait = np.append(rows, steps[before]), np.append(wait, waits[before])
         return later(first.take(rows), wait), np.arange(len(first))
 
-    def risks(self, standing: Standing, event: int = 1) -> Floats:
+    def risks(self, on_day: PatientsOnDay, event: int = 1) -> Floats:
         """NaN where there is no figure."""
         if not len(self.rows):
             return np.empty(0)
-        if standing.waited.any():
-            waited = np.zeros(len(standing.patients))
-            waited[standing.position] = standing.waited
-            risk = self.model.risk_from_now(standing.patients, waited)
+        if on_day.waited.any():
+            waited = np.zeros(len(on_day.patients))
+            waited[on_day.position] = on_day.waited
+            risk = self.model.risk_from_now(on_day.patients, waited)
         else:
-            risk = self.model.predict(standing.patients).risk[:, event]
-        return np.where(standing.withheld == "", risk[standing.position], np.nan)
+            risk = self.model.predict(on_day.patients).risk[:, event]
+        return np.where(on_day.withheld == "", risk[on_day.position], np.nan)
 
     @cached_property
     def at_rule_horizon(self) -> "Clinic":
@@ -116,8 +116,8 @@ class Clinic:
         return self if model is self.model else replace(self, model=model)
 
     @cached_property
-    def today(self) -> Standing:
-        return self.standing()
+    def today(self) -> PatientsOnDay:
+        return self.on_day()
 
     def column(self, name: str) -> Texts:
         """As the file has it, such as each patient's name."""
@@ -152,7 +152,7 @@ class Clinic:
 def _latest_by(patients: Patients, rows: Ints, day: Floats) -> Ints:
     """For the patient of each of these rows, their latest row by that day, or -1."""
     order = episode_order(patients)
-    episodes = Records(moments_of(patients.group, patients.time)[order], order * 1.0)
+    episodes = Facts(moments_of(patients.group, patients.time)[order], order * 1.0)
     known = episodes.known_at(moments_of(patients.group[rows], day), patients.clock)
     return np.nan_to_num(known.last, nan=-1).astype(int)
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from pdrisk.clinic.current import Clinic, Standing
+from pdrisk.clinic.current import Clinic, PatientsOnDay
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.values import outside
 from pdrisk.explain.explanation import MOST_REASONS, Contribution, PatientExplanation
@@ -63,7 +63,7 @@ def _reason(parts: list[Contribution]) -> Reason:
     return Reason(main, float(np.nan_to_num(change.value)))
 
 
-def changes_since(clinic: Clinic, earlier: Standing, event: int) -> list[list[Change]]:
+def changes_since(clinic: Clinic, earlier: PatientsOnDay, event: int) -> list[list[Change]]:
     """The new results and episodes that move each risk most, found by putting each back as it was."""
     today, variables = clinic.today, clinic.model.schema.variables
     now, before = today.patients.values[today.position], earlier.patients.values[earlier.position]

@@ -17,7 +17,7 @@ from pdrisk.intake.matching import NewPatients
 from pdrisk.record.clock import Schedule
 from pdrisk.record.dated import DatedTable
 from pdrisk.record.export import Export
-from pdrisk.record.facts import Records, moments_of
+from pdrisk.record.facts import Facts, moments_of
 from pdrisk.record.register import Register
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.time_units import DAYS_IN
@@ -56,7 +56,7 @@ def unit_figures(export: Export, new: NewPatients) -> UnitFigures | None:
     )
     spell = start[rows], stop[rows]
     rates = {
-        dated.name: _rates(Records.of_episodes(dated.moments), patient[rows], *spell)
+        dated.name: _rates(Facts.of_episodes(dated.moments), patient[rows], *spell)
         for dated, patient in _episode_tables(export, new.joined)
     }
     return UnitFigures(float((stop - start)[rows].sum() / _YEAR), leaving, rates)
@@ -65,7 +65,7 @@ def unit_figures(export: Export, new: NewPatients) -> UnitFigures | None:
 def _episode_tables(export: Export, joined: Joined) -> Iterator[tuple[DatedTable, Ints]]:
     """The model's own, and any other sheet that is named as one. With each row's patient."""
     spec = joined.spec
-    yield from ((dated, joined.whose) for dated in joined.dated if dated.of_episodes)
+    yield from ((dated, joined.registered) for dated in joined.dated if dated.of_episodes)
     used = {spec.reading.sheet, *(spec.options_of(name).sheet or name for name in spec.table)}
     for sheet in export.sheets:
         if (
@@ -81,7 +81,7 @@ def _episode_tables(export: Export, joined: Joined) -> Iterator[tuple[DatedTable
                 )
 
 
-def _rates(episodes: Records, whose: Ints, start: Floats, end: Floats) -> pd.DataFrame:
+def _rates(episodes: Facts, registered: Ints, start: Floats, end: Floats) -> pd.DataFrame:
     """Only episodes during a spell count. The interval is Poisson's exact one."""
     first, last = (
         np.datetime64(int(day), "D").astype("M8[Y]")
@@ -92,11 +92,11 @@ def _rates(episodes: Records, whose: Ints, start: Floats, end: Floats) -> pd.Dat
     for year, opening, closing in zip(years[:-1], edges, edges[1:], strict=False):
         exposure = (end.clip(opening, closing) - start.clip(opening, closing)).sum() / _YEAR
         before, by = (
-            np.searchsorted(episodes.moments, moments_of(whose, day.clip(opening, closing)))
+            np.searchsorted(episodes.moments, moments_of(registered, day.clip(opening, closing)))
             for day in (np.floor(start), np.floor(end) + 1)
         )
         if exposure >= _FEWEST_YEARS:
-            count = int((by - before)[whose >= 0].sum())
+            count = int((by - before)[registered >= 0].sum())
             low, high = gammaincinv(count, TAIL) if count else 0, gammaincinv(count + 1, 1 - TAIL)
             lines.append(
                 (int(str(year)), count, exposure, count / exposure, low / exposure, high / exposure)

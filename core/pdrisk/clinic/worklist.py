@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pdrisk.clinic.current import Clinic, Standing
+from pdrisk.clinic.current import Clinic, PatientsOnDay
 from pdrisk.clinic.reasons import Caveat, Change, caveats, changes_since
 from pdrisk.cohort.history import latest_rows
 from pdrisk.cohort.patients import Patients
@@ -34,7 +34,7 @@ class PatientList:
 
     model: RiskModel
     event: int
-    standing: Standing
+    on_day: PatientsOnDay
     table: pd.DataFrame  # highest risk first, and no figure last; indexed by place in `standing`
     changes: Sequence[list[Change]] = ()  # by place too; only current patients have these two
     caveats: Sequence[list[Caveat]] = ()
@@ -47,16 +47,16 @@ class PatientList:
     def explanations(self, progress: Progress = silent) -> dict[int, PatientExplanation]:
         """For the top of the table, by its index."""
         top = self.table.index[self.table["risk"].notna()][: self.most_explained].to_numpy()
-        patients = self.standing.patients
+        patients = self.on_day.patients
         explained: dict[int, PatientExplanation] = {}
         # Where the prediction is past, each patient's risk counts from a time of their own.
-        waits = np.unique(self.standing.waited[top])
+        waits = np.unique(self.on_day.waited[top])
         for done, waited in enumerate(waits):
             progress(Stage(name="Explaining", share=done / len(waits)))
-            places = top[self.standing.waited[top] == waited]
+            places = top[self.on_day.waited[top] == waited]
             values = Explainer(self.model.having_waited(waited), self.event).reasons(
                 patients,
-                self.standing.position[places],
+                self.on_day.position[places],
                 progress=progress if len(waits) == 1 else silent,
             )
             explained |= {place: PatientExplanation.of(values, k) for k, place in enumerate(places)}
@@ -145,8 +145,8 @@ def worklist(
     rows = rows.assign(rank=np.arange(1, len(rows) + 1), main_reasons="")
     columns = dict.fromkeys([*(name for name in _FIRST if name in rows), *rows])
     withheld = np.where(matched.withheld, matched.notes, "")
-    standing = Standing(patients, np.arange(len(patients)), np.zeros(len(patients)), withheld)
-    return PatientList(model, rule.event, standing, rows[list(columns)])
+    on_day = PatientsOnDay(patients, np.arange(len(patients)), np.zeros(len(patients)), withheld)
+    return PatientList(model, rule.event, on_day, rows[list(columns)])
 
 
 def clinic_list(
@@ -158,12 +158,12 @@ def clinic_list(
 ) -> PatientList:
     """The current patients, with their change `since` then. `show` adds columns of the file."""
     today, ago = clinic.today, clinic.record.spells.length_of(since)
-    earlier = clinic.standing(ago)
+    earlier = clinic.on_day(ago)
     risk, previous = clinic.risks(today, rule.event), clinic.risks(earlier, rule.event)
     rule_risk, rule_previous = risk, previous
     if (ruled := clinic.at_rule_horizon) is not clinic:
         rule_risk = ruled.risks(ruled.today, rule.event)
-        rule_previous = ruled.risks(ruled.standing(ago), rule.event)
+        rule_previous = ruled.risks(ruled.on_day(ago), rule.event)
     flagged = _flagged(risk, rule_risk, rule, threshold)
     was_flagged = _flagged(previous, rule_previous, rule, threshold)
     notes = clinic.new.notes[today.patients.row[today.position]]

@@ -9,7 +9,7 @@ import numpy as np
 
 from pdrisk.cohort.patients import Derivation, Patients
 from pdrisk.errors import InputError
-from pdrisk.record.facts import Known, Records, moments_of
+from pdrisk.record.facts import Facts, Known, moments_of
 from pdrisk.record.record import Record
 from pdrisk.support.arrays import Floats, Ints
 
@@ -20,8 +20,8 @@ NONE_YET = "none yet"  # the last level of an episode's category
 class History:
     """An export's dated tables."""
 
-    records: Mapping[tuple[str, str], Records]  # see `Record.facts`
-    whose: Ints  # for each `Patients.row`, the patient as the records number them, or -1
+    records: Mapping[tuple[str, str], Facts]  # see `Record.facts`
+    registered: Ints  # for each `Patients.row`, the patient as the records number them, or -1
 
     @classmethod
     def of(cls, record: Record) -> Self:
@@ -29,7 +29,7 @@ class History:
 
     def known(self, key: tuple[str, str], patients: Patients) -> Known:
         return self.records[key].known_at(
-            moments_of(self.whose[patients.row], patients.time), patients.clock
+            moments_of(self.registered[patients.row], patients.time), patients.clock
         )
 
     def filled(self, patients: Patients) -> Patients:
@@ -44,7 +44,7 @@ class History:
             if variable.levels[-1:] == (NONE_YET,) and (variable.table, "") in self.records:
                 none = (known((variable.table, "")).so_far == 0) & np.isnan(column)
                 column[none] = len(variable.levels) - 1
-            unplaced = (self.whose[patients.row] < 0) | np.isnan(np.asarray(patients.time))
+            unplaced = (self.registered[patients.row] < 0) | np.isnan(np.asarray(patients.time))
             values[:, place] = np.where(unplaced, np.nan, column)
         return replace(patients, values=np.ascontiguousarray(values))
 
@@ -74,9 +74,9 @@ def with_history(patients: Patients) -> Patients:
 def _history(patients: Patients, derivation: Derivation) -> Floats:
     """Where the predictions are made at episodes or visits, those are their own dated table."""
     moments = moments_of(patients.group, patients.time)
-    episodes = Records.of_episodes(moments)
+    episodes = Facts.of_episodes(moments)
     if derivation.rule in ("average", "change"):
-        results = Records.of_results(
+        results = Facts.of_results(
             moments, patients.values[:, _places(patients)[derivation.column]], True
         )
         return getattr(results.known_at(moments, patients.clock), derivation.rule)

@@ -30,7 +30,7 @@ class Joined:
     spec: CohortSpec  # with the sheet, the time and each table's layout as they were found
     patients: Table
     table: Table  # the patients again or, under the episode table's name and lines, its rows
-    whose: Ints  # for each of those rows; see `Register.find`
+    registered: Ints  # for each of those rows; see `Register.find`
     dated: tuple[DatedTable, ...] = ()
     without_episodes: int = 0  # patients
 
@@ -50,7 +50,7 @@ def join(export: Export, spec: CohortSpec, names: Mapping[str, str] | None = Non
             "patient",
         )
     register = Register(patients.name, find_column(patients, spec.patient))
-    joined = replace(joined, whose=register.find(register.column))
+    joined = replace(joined, registered=register.find(register.column))
     if spec.episodes:
         with reading_table(spec.episodes):
             joined = _at_episodes(
@@ -83,10 +83,10 @@ def _at_episodes(joined: Joined, episodes: Table, register: Register) -> Joined:
     ):
         dated = any(one.kind == "date" for one in episodes.columns.values())
         spec = spec.but(time=dating_column(episodes, name, given.time, dated, theirs.name).name)
-    whose = register.find(theirs)
-    if (whose < 0).all():
+    registered = register.find(theirs)
+    if (registered < 0).all():
         raise register.no_match(episodes, theirs)
-    rows = _spell_of(joined, register, whose, find_column(episodes, str(spec.time)))
+    rows = _spell_of(joined, register, registered, find_column(episodes, str(spec.time)))
     own = {
         key: replace(column, question=column.question and about_table(name, column.question))
         for key, column in episodes.columns.items()
@@ -98,8 +98,8 @@ def _at_episodes(joined: Joined, episodes: Table, register: Register) -> Joined:
             columns[key] = column
         elif not _same(column, own[shared[key]], rows >= 0):
             columns[f"{key} (patient)"] = replace(column, name=f"{key} (patient)")
-    listed = joined.whose[joined.whose >= 0]
-    again = patients.lines[joined.whose >= 0][np.bincount(listed)[listed] > 1]
+    listed = joined.registered[joined.registered >= 0]
+    again = patients.lines[joined.registered >= 0][np.bincount(listed)[listed] > 1]
     notes = (
         [finding("listed_again", count=len(again), lines=again[:3].tolist())] if len(again) else []
     )
@@ -110,16 +110,16 @@ def _at_episodes(joined: Joined, episodes: Table, register: Register) -> Joined:
         joined,
         spec=spec,
         table=table,
-        whose=whose,
-        without_episodes=len(np.setdiff1d(listed, whose)),
+        registered=registered,
+        without_episodes=len(np.setdiff1d(listed, registered)),
     )
 
 
-def _spell_of(joined: Joined, register: Register, whose: Ints, time: Column) -> Ints:
+def _spell_of(joined: Joined, register: Register, registered: Ints, time: Column) -> Ints:
     """For each episode its patient's row or, of several, the first that had not yet ended."""
     patients, end = joined.patients, joined.spec.follow_up
-    rows = np.flatnonzero(joined.whose >= 0)
-    listed, ends = joined.whose[rows], np.zeros(len(rows))
+    rows = np.flatnonzero(joined.registered >= 0)
+    listed, ends = joined.registered[rows], np.zeros(len(rows))
     if (twice := np.bincount(listed)[listed] > 1).any():
         found = find_names([end] if end else [], patients.columns)
         if not found or twice.mean() > 2 * MOST_REPEATS:
@@ -132,9 +132,9 @@ def _spell_of(joined: Joined, register: Register, whose: Ints, time: Column) -> 
             )
         ends = np.nan_to_num(patients.columns[found[str(end)]].values[rows], nan=1e300)
     order = np.lexsort((ends, listed))
-    place = np.searchsorted(moments_of(listed, ends)[order], moments_of(whose, time.values))
-    last = np.searchsorted(listed[order], whose, "right") - 1
-    return np.where(whose < 0, -1, rows[order][np.minimum(place, last)])
+    place = np.searchsorted(moments_of(listed, ends)[order], moments_of(registered, time.values))
+    last = np.searchsorted(listed[order], registered, "right") - 1
+    return np.where(registered < 0, -1, rows[order][np.minimum(place, last)])
 
 
 def _same(first: Column, second: Column, rows: Bools) -> bool:

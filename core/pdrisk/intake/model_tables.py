@@ -31,7 +31,7 @@ from pdrisk.intake.summaries import (
 )
 from pdrisk.intake.variables import variable_of
 from pdrisk.record.dated import DatedTable
-from pdrisk.record.facts import Records
+from pdrisk.record.facts import Facts
 from pdrisk.record.record import Record
 from pdrisk.support.arrays import Bools
 from pdrisk.tables.lookup import find_names
@@ -45,8 +45,8 @@ def with_model_facts(
     records, series, notes = {}, list[Series](), []
     for dated in joined.dated:
         if dated.of_episodes:
-            records[dated.name, ""] = Records.of_episodes(dated.moments)
-        in_use = rows_in_use(dated, joined.whose, predictions)
+            records[dated.name, ""] = Facts.of_episodes(dated.moments)
+        in_use = rows_in_use(dated, joined.registered, predictions)
         for one, whole, baseline in _series(joined, dated, schema, in_use):
             column = joined.table.columns.get(baseline)
             if column and not column.missing.all():

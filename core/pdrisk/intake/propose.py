@@ -76,7 +76,7 @@ def _listed_once(table: Table) -> Column | None:
 def _is_about(table: Table, register: Register) -> bool:
     """It has dates, names these patients, and is not another list of them."""
     try:
-        whose = register.find(patient_column(register, table, None))
+        registered = register.find(patient_column(register, table, None))
     except InputError:
         return False
     dates = [
@@ -84,9 +84,9 @@ def _is_about(table: Table, register: Register) -> bool:
         for name, one in table.columns.items()
         if one.kind == "date" and not (is_pd_start(name) or mentions(name, "birth", "end"))
     ]
-    repeats = len(np.unique(whose)) < (1 - MOST_REPEATS / 2) * len(whose)
+    repeats = len(np.unique(registered)) < (1 - MOST_REPEATS / 2) * len(registered)
     return (
-        (whose >= 0).mean() > 0.5
+        (registered >= 0).mean() > 0.5
         and bool(dates)
         and (repeats or mentions(table.name.partition(" of ")[0], "illness", "results"))
     )

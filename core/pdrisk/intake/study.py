@@ -185,7 +185,7 @@ def _study(
         Schedule.STEPS if spec.every else Schedule.LANDMARK if spec.landmark else Schedule.START
     )
     return Study(
-        Record(table, grouping.label, spells, joined.whose, today),
+        Record(table, grouping.label, spells, joined.registered, today),
         spec,
         schedule if at_rows is False else Schedule.ROWS,
         [*excluded, *ineligible(table, spec, spells, schema is None)],
@@ -215,8 +215,8 @@ def _last_records(joined: Joined) -> Floats:
     """For each row, when its patient's last dated row was."""
     last = pd.Series(np.nan, pd.Index([], int))
     for dated in joined.dated:
-        last = pd.concat([last, pd.Series(dated.time, dated.whose)[dated.whose >= 0]])
-    return last.groupby(level=0).max().reindex(joined.whose).to_numpy()
+        last = pd.concat([last, pd.Series(dated.time, dated.registered)[dated.registered >= 0]])
+    return last.groupby(level=0).max().reindex(joined.registered).to_numpy()
 
 
 def _check_follow_up(study: Study, joined: Joined, outcomes: Outcomes) -> None:

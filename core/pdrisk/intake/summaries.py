@@ -22,7 +22,7 @@ from pdrisk.intake.join import Joined
 from pdrisk.intake.resolver import Resolver
 from pdrisk.intake.variables import variable_of
 from pdrisk.record.dated import DatedTable, Recorded
-from pdrisk.record.facts import Records, moments_of
+from pdrisk.record.facts import Facts, moments_of
 from pdrisk.record.record import Record
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.tables.lookup import positions_among
@@ -39,7 +39,7 @@ class Series:
     table: str
     variable: Variable  # under its column's name
     recorded: Recorded
-    records: Records
+    records: Facts
     match: ConceptMatch | None = None
 
     @classmethod
@@ -51,9 +51,7 @@ class Series:
         match: ConceptMatch | None = None,
     ) -> "Series":
         values = values_of(recorded.column, variable.but(blank_is_no=False))
-        records = Records.of_results(
-            dated.moments[recorded.rows], values, variable.kind == "number"
-        )
+        records = Facts.of_results(dated.moments[recorded.rows], values, variable.kind == "number")
         return cls(dated.name, variable, recorded, records, match)
 
     @property
@@ -78,14 +76,14 @@ class Series:
                 return None
         return replace(
             self,
-            records=self.records.beside(Records.of_results(starts, values, own.kind == "number")),
+            records=self.records.beside(Facts.of_results(starts, values, own.kind == "number")),
         )
 
 
 def rows_in_use(dated: DatedTable, registered: Ints, predictions: Patients) -> Bools:
     """Up to their patient's last prediction. Later rows play no part, not even in the checks."""
     last = pd.Series(predictions.time).groupby(registered[predictions.row]).max()
-    return dated.time <= last.drop(-1, errors="ignore").reindex(dated.whose).to_numpy()
+    return dated.time <= last.drop(-1, errors="ignore").reindex(dated.registered).to_numpy()
 
 
 def start_moments(record: Record) -> np.ndarray:
@@ -99,11 +97,11 @@ def table_flow(study: Study, dated: DatedTable) -> TableFlow:
     start = np.full(len(spells.start), np.nan) if study.spec.episodes else spells.start
     by_patient = pd.DataFrame({"start": start, "stop": spells.stop}).groupby(record.registered)
     first, last = (
-        times.drop(-1, errors="ignore").reindex(dated.whose).to_numpy()
+        times.drop(-1, errors="ignore").reindex(dated.registered).to_numpy()
         for times in (by_patient["start"].min(), by_patient["stop"].max())
     )
     reasons = {
-        "row_of_nobody": dated.whose < 0,
+        "row_of_nobody": dated.registered < 0,
         "row_undated": np.isnan(dated.time),
         "row_after_end": dated.time > last + 1e-6,
         "row_before_start": dated.time < np.floor(first),
@@ -140,7 +138,7 @@ class Summaries:
 
     joined: Joined
     series: list[Series] = field(default_factory=list)
-    whole: dict[tuple[str, str], tuple[Variable | None, Records]] = field(default_factory=dict)
+    whole: dict[tuple[str, str], tuple[Variable | None, Facts]] = field(default_factory=dict)
     # Columns that are the same on all of a patient's rows, with each joined row's value.
     attributes: dict[tuple[str, str], tuple[Variable, Floats]] = field(default_factory=dict)
     people: list[str] = field(default_factory=list)  # kept columns that name some
@@ -150,9 +148,9 @@ class Summaries:
     def of(cls, joined: Joined, resolver: Resolver, predictions: Patients) -> "Summaries":
         found = cls(joined)
         for dated in joined.dated:
-            in_use = rows_in_use(dated, joined.whose, predictions)
+            in_use = rows_in_use(dated, joined.registered, predictions)
             if dated.of_episodes:
-                found.whole[dated.name, ""] = None, Records.of_episodes(dated.moments)
+                found.whole[dated.name, ""] = None, Facts.of_episodes(dated.moments)
             for recorded in dated.recorded(
                 dated.reading, {name: name for name in dated.written}
             ).values():
@@ -180,7 +178,7 @@ class Summaries:
         recorded = recorded.take(
             np.flatnonzero(in_use[recorded.rows] & (recorded.column.codes >= 0))
         )
-        if np.count_nonzero(np.bincount(dated.whose[recorded.rows])) < FEWEST_PATIENTS:
+        if np.count_nonzero(np.bincount(dated.registered[recorded.rows])) < FEWEST_PATIENTS:
             firm = firm or "too_few_results"
         doubt = "excluded" if name in spec.exclude else suspected(whole, spec)
         if dated.of_episodes and whole.column.kind == "number":
@@ -198,7 +196,7 @@ class Summaries:
         self.series.append(Series.of(dated, recorded, variable, match))
 
     def _note_attribute(self, dated: DatedTable, variable: Variable, values: Floats) -> None:
-        rows = pd.Series(np.nan_to_num(values, nan=np.inf)).groupby(dated.whose)
+        rows = pd.Series(np.nan_to_num(values, nan=np.inf)).groupby(dated.registered)
         several = rows.size() > 1
         if (
             several.sum() >= FEWEST_PATIENTS
@@ -208,7 +206,7 @@ class Summaries:
                 rows.min()
                 .replace(np.inf, np.nan)
                 .drop(-1, errors="ignore")
-                .reindex(self.joined.whose)
+                .reindex(self.joined.registered)
             )
             self.attributes[dated.name, variable.name] = variable, own.to_numpy()
 
@@ -251,7 +249,7 @@ class Summaries:
         return list(self.baselines.values())
 
     @property
-    def facts(self) -> dict[tuple[str, str], Records]:
+    def facts(self) -> dict[tuple[str, str], Facts]:
         episodes = {key: records for key, (variable, records) in self.whole.items() if not variable}
         return episodes | {one.key: one.records for one in self.series}
 
@@ -278,7 +276,7 @@ class Summaries:
 
     def variables(self, predictions: Patients, taken: Collection[str]) -> list[Variable]:
         """Those that tell these predictions apart. None has a name that is `taken`."""
-        history, found = History(self.facts, self.joined.whose), dict[str, Variable]()
+        history, found = History(self.facts, self.joined.registered), dict[str, Variable]()
         for dated in self.joined.dated:
             offered = (
                 list(_of_episodes(dated.name))

@@ -41,7 +41,7 @@ class DatedTable:
     name: str
     layout: TableOptions  # with all of it settled
     table: Table
-    whose: Ints  # see `Register.find`
+    registered: Ints  # see `Register.find`
     time: Floats
     body: Body
     reading: ReadOptions
@@ -53,7 +53,7 @@ class DatedTable:
     @cached_property
     def moments(self) -> np.ndarray:
         """A row without a patient or a time is nobody's."""
-        return moments_of(np.where(np.isnan(self.time), -1, self.whose), self.time)
+        return moments_of(np.where(np.isnan(self.time), -1, self.registered), self.time)
 
     @cached_property
     def _parts(self) -> dict[str, tuple[Untyped, Ints]]:

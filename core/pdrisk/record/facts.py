@@ -19,7 +19,7 @@ def moments_of(patient: Ints, time: Floats | None) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Records:
+class Facts:
     """Episodes, or one variable's results, in the order of patient and time."""
 
     moments: np.ndarray  # see `moments_of`
@@ -63,7 +63,7 @@ class Records:
 class Known:
     """For each prediction, its patient's records up to then. Derivations name these properties."""
 
-    records: Records
+    records: Facts
     moments: np.ndarray
     days: float  # in the clock's unit
 

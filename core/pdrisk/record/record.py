@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pdrisk.record.facts import Records
+from pdrisk.record.facts import Facts
 from pdrisk.record.spells import Spells
 from pdrisk.support.arrays import Floats, Ints, Texts
 from pdrisk.tables.table import Table
@@ -19,7 +19,7 @@ class Record:
     registered: Ints  # each row's patient as the facts number them, or -1
     today: float | None  # the date of the export
     # By table and column, with "" for the rows of a table of episodes themselves.
-    facts: Mapping[tuple[str, str], Records] = field(default_factory=dict)
+    facts: Mapping[tuple[str, str], Facts] = field(default_factory=dict)
 
     @property
     def now(self) -> Floats:

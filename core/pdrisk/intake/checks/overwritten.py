@@ -7,7 +7,7 @@ import numpy as np
 from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.findings import Finding, finding
 from pdrisk.intake.checks.association import rank_correlations
-from pdrisk.record.facts import Records, moments_of
+from pdrisk.record.facts import Facts, moments_of
 from pdrisk.support.arrays import Floats, Ints
 
 _CLOSE = 0.9  # as a rank correlation
@@ -16,21 +16,21 @@ _MOST_PATIENTS = 1500
 
 def overwritten(
     patients: Patients,
-    whose: Ints,
+    registered: Ints,
     duration: Floats | None,
-    tables: Mapping[tuple[str, str], tuple[Variable | None, Records]],
+    tables: Mapping[tuple[str, str], tuple[Variable | None, Facts]],
 ) -> dict[str, Finding]:
     """A column that is closer to what came later than to what was known at the patient's start.
 
     `tables` holds all the records, later ones too, of each variable or, with `None`, of episodes.
     """
-    rows = np.unique(whose, return_index=True)[1]
-    rows = rows[whose[rows] >= 0][:: 1 + len(rows) // _MOST_PATIENTS]
-    patients, whose = patients.take(rows), whose[rows]
+    rows = np.unique(registered, return_index=True)[1]
+    rows = rows[registered[rows] >= 0][:: 1 + len(rows) // _MOST_PATIENTS]
+    patients, registered = patients.take(rows), registered[rows]
     reasons: dict[str, Finding] = {}
     for (table, column), (variable, records) in tables.items():
         then, ever = (
-            records.known_at(moments_of(whose, time), patients.clock)
+            records.known_at(moments_of(registered, time), patients.clock)
             for time in (patients.time, np.full(len(rows), 1e300))
         )
         if variable is None:
@@ -39,7 +39,7 @@ def overwritten(
             counts = [ever.so_far * 1.0, np.minimum(ever.so_far, 1.0), rate * 1.0]
             found = _in_step(patients, then.so_far * 1.0, counts)
         else:
-            first = np.searchsorted(records.moments.real, whose)
+            first = np.searchsorted(records.moments.real, registered)
             opening = np.where(ever.so_far > 0, np.append(records.values, np.nan)[first], np.nan)
             at_start = np.nan if (table, "") in tables else opening
             before = np.where(np.isnan(then.last), at_start, then.last)

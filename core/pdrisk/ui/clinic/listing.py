@@ -122,7 +122,7 @@ def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
 def _past_risks(clinic: Clinic, months: int, step: int) -> tuple[Floats, Floats]:
     """How long ago each was, on the model's clock and the earliest first; and (patients, times)."""
     ago = np.arange(0, months + 1, step)[::-1] * DAYS_IN["months"] / clinic.model.schema.clock.days
-    return ago, np.column_stack([clinic.risks(clinic.standing(time)) for time in ago])
+    return ago, np.column_stack([clinic.risks(clinic.on_day(time)) for time in ago])
 
 
 def _name_columns(clinic: Clinic) -> list[str]:
