@@ -150,7 +150,8 @@ def test(options: list[str]) -> None:
     run("ruff", "format", "--check", ".")
     run("mypy")
     run("lint-imports")
-    run("pytest", "--numprocesses=2", "--dist=loadfile", *options)
+    # By default the files with fewest tests go last, and those are the slowest.
+    run("pytest", "--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder", *options)
 
 
 def main(arguments: list[str]) -> None:

@@ -211,5 +211,6 @@ def test_the_option_that_a_question_prints_answers_it(pdrisk):
     options = [
         word for line in re.findall(r"\(likely\):  (.*)", asked) for word in shlex.split(line)
     ]
+    options += shlex.split(re.search(r"holds numbers, and .*:  (.*)", asked)[1])  # none is likely
     pdrisk("train", *roles, *options, *UNTUNED, "--out", "run")
     assert api.open_run("run").metrics["events"] == (table["Alive at 2 years"] == 0).sum()

@@ -175,3 +175,5 @@ def test_the_list_asks_for_a_renamed_end_and_reason(other_unit_run):
 def test_a_kind_of_the_event_is_not_censored_unasked():
     [question] = asked(cohort_of, with_fate(some(DEAD, 12), "Deceased - sepsis"), BLOODS)
     assert question.finding.facts["value"] == "Deceased - sepsis"
+    spared = cohort_of(PEOPLE.replace("Emigrated", "Left, not switched"), BLOODS)
+    assert spared.spec.censored == ("Left, not switched",)

@@ -164,8 +164,8 @@ def test_a_kind_and_a_unit_can_be_stated(patients):
 def test_a_column_with_many_words_among_its_numbers_is_settled_by_its_kind(patients):
     patients["CRP"] = patients["CRP"].astype(str).mask(patients.index % 8 == 0, "clotted")
     screen = Screen().upload(patients).click("Confirm")
-    assert "should hold numbers" in screen.text
-    screen.click("Use this answer")
+    assert "should hold numbers" in screen.click("Use this answer").text  # none is filled in
+    screen.set("Your answer", 0).click("Use this answer")
     assert screen.set("Section", "Values").table("All")["All"][0] == 12.5
     assert "should hold numbers" in screen.set("Section", "File").click("Take back").text
 

@@ -3,7 +3,6 @@
 The first file's meanings are proposed from its dates, and stored. Any later value is a question.
 """
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -82,11 +81,10 @@ def _same_ending(value: str, known: str) -> bool:
 
 
 def _is_a_kind_of_event(value: str, spec: CohortSpec) -> bool:
-    """As "Death - cardiac" may be of "Death"."""
-    inside = any(
-        set(words(event)) < set(words(value)) for event in spec.event if event[:1].isalpha()
-    )
-    return inside and not re.match(r"(?i)no[nt]?\b", value)
+    """As "Death - cardiac" may be of "Death", and "Alive without relapse" is not of "Relapse"."""
+    own = set(words(value))
+    denied = mentions(value, "still", "spared") or own & {"no", "not", "non", "without"}
+    return not denied and any(set(words(one)) < own for one in spec.event if one[:1].isalpha())
 
 
 def _ask_ending(
