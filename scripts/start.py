@@ -150,8 +150,7 @@ def test(options: list[str]) -> None:
     run("ruff", "format", "--check", ".")
     run("mypy")
     run("lint-imports")
-    # By default the files with fewest tests go last, and those are the slowest.
-    run("pytest", "--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder", *options)
+    run("pytest", "--numprocesses=2", "--dist=loadfile", *options)
 
 
 def main(arguments: list[str]) -> None:
