@@ -175,7 +175,7 @@ def check_complete(record: Record, spec: CohortSpec, wanted: Bools, last_record:
     """Leaving out the rows that lack a date distorts every risk, if they have one ending."""
     spells, outcomes = record.spells, record.spells.outcomes
     wanted, lacking = wanted & (outcomes.codes >= 0) & ~spells.repeated, np.isnan(spells.length)
-    for place, value in enumerate(() if spec.incomplete else outcomes.levels):
+    for place, value in enumerate(outcomes.levels):
         own = wanted & (outcomes.codes == place)
         if not _more_often(lacking, own, wanted & ~own):
             continue

@@ -231,7 +231,8 @@ def _check_follow_up(study: Study, joined: Joined, outcomes: Outcomes) -> None:
         )
     wanted = ~np.any([study.record.spells.repeated, *(rows for _, rows in study.excluded)], axis=0)
     check_reasons(study.record, spec, outcomes, wanted)
-    check_complete(study.record, spec, wanted, _last_records(joined))
+    if not spec.incomplete and np.isnan(study.record.spells.length).any():
+        check_complete(study.record, spec, wanted, _last_records(joined))
 
 
 def _export_notes(study: Study, as_written: Outcomes) -> list[Finding]:

@@ -114,12 +114,13 @@ def check_summaries(cohort: Cohort) -> LeakCheck:
     if not patients.variables:
         return LeakCheck({}, {})
     cohort = replace(cohort, patients=patients)
-    reasons, strength = check_outcome(_sample(cohort, _shuffled(cohort)))
+    shuffled = _shuffled(cohort)
+    reasons, strength = check_outcome(_sample(cohort, shuffled))
     # Only what describes an episode may have been filled in afterwards. A result has its date.
     described = {one.name for one in patients.variables if one.levels[-1:] == (NONE_YET,)}
     reasons = {name: why for name, why in reasons.items() if name in described}
     if cohort.follow_up is not None:  # unless it counts down to the end
-        rows = _shuffled(cohort)[:_ROWS_FOR_CORRELATION]
+        rows = shuffled[:_ROWS_FOR_CORRELATION]
         close = np.abs(rank_correlations(patients.values[rows], cohort.follow_up.duration[rows]))
         telling = {
             patients.variables[place].source for place in np.flatnonzero(close >= _COUNTS_DOWN)
