@@ -12,12 +12,12 @@ from pdrisk.clinical.lexicon import mentions
 from pdrisk.errors import InputError
 from pdrisk.evaluate.intervals import TAIL
 from pdrisk.intake.dated import read_dated
-from pdrisk.intake.join import Joined
 from pdrisk.intake.matching import NewPatients
 from pdrisk.record.clock import Schedule
 from pdrisk.record.dated import DatedTable
 from pdrisk.record.export import Export
 from pdrisk.record.facts import Facts, moments_of
+from pdrisk.record.join import Joined
 from pdrisk.record.register import Register
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.time_units import DAYS_IN

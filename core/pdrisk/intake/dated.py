@@ -16,6 +16,7 @@ from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.derived import is_pd_start
 from pdrisk.record.dated import DatedTable
 from pdrisk.record.export import Export, reading_table
+from pdrisk.record.join import Joined
 from pdrisk.record.register import Register
 from pdrisk.record.spec import CohortSpec, TableOptions
 from pdrisk.tables.cells import matching
@@ -31,24 +32,51 @@ _FEWEST_TO_MATCH = 10  # patients; fewer may well have had no episode between th
 
 
 def read_dated(
-    export: Export, name: str, spec: CohortSpec, register: Register, dated: bool
+    export: Export,
+    name: str,
+    spec: CohortSpec,
+    register: Register,
+    dated: bool,
+    names: Mapping[str, str] | None = None,
 ) -> DatedTable:
     """`dated` says whether the patients' times are dates."""
     source, reading = export.dated(name, spec)
     given = spec.options_of(name)
     with reading_table(name):
-        as_read = read_table(source, reading)
+        as_read = read_table(source, reading, names)
         table = with_merged_cells_filled(as_read, spec)
         patient = patient_column(register, table, given.patient)
         time = dating_column(table, name, given.time, dated, patient.name).settled()
     body = read_body(source, reading)
-    as_tests = _with_sodium(as_read, body, reading)
+    as_tests = {} if given.test == "" else _with_sodium(as_read, body, reading)
     layout = _layout(table, name, given.but(patient=patient.name, time=time.name), as_tests)
     if layout.test in as_tests:
         columns = as_read.columns | {layout.test: as_tests[layout.test]}
         table = with_merged_cells_filled(replace(as_read, columns=columns), spec)
     days = np.floor(time.values) if dated else time.values
     return DatedTable(name, layout, table, register.find(patient), days, body, reading)
+
+
+def read_schedule(
+    export: Export, joined: Joined, register: Register, names: Mapping[str, str] | None
+) -> DatedTable:
+    """The table at whose rows the predictions are made. Its own times set the clock."""
+    spec, name = joined.spec, str(joined.spec.episodes)
+    with reading_table(name):
+        columns = read_table(*export.dated(name, spec), names).columns
+    layout = {"test": "", "rows": "episodes"}
+    dated = any(one.kind == "date" for one in columns.values())
+    if spec.time and (own := find_names([spec.time], columns)):
+        layout["time"], dated = spec.time, columns[own[spec.time]].kind == "date"
+    elif spec.time and not find_names([spec.time], joined.patients.columns):
+        layout["time"] = spec.time  # its refusal lists the columns
+    spec = spec.answered({"table_options": {name: layout}})
+    episodes = read_dated(export, name, spec, register, dated, names)
+    if (episodes.registered < 0).all():
+        raise register.no_match(
+            episodes.table, episodes.table.columns[str(episodes.layout.patient)]
+        )
+    return episodes
 
 
 def patient_column(register: Register, table: Table, named: str | None) -> Column:

@@ -11,9 +11,9 @@ from pdrisk.clinical.lexicon import mentions, says_only
 from pdrisk.cohort.schema import Schema
 from pdrisk.findings import Answers, Finding, OpenQuestions, Question, ask, finding, question
 from pdrisk.intake.checks.values import a_letter_apart
-from pdrisk.intake.join import Joined
 from pdrisk.intake.outcome import means_not_known
 from pdrisk.intake.timing import export_date
+from pdrisk.record.join import Joined
 from pdrisk.record.outcomes import Outcomes, find_level, has_no_end
 from pdrisk.record.record import Record
 from pdrisk.record.spec import BLANK, NO_REASON, CohortSpec, merged

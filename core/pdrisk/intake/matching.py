@@ -18,7 +18,6 @@ from pdrisk.intake.asking import unless_questions
 from pdrisk.intake.checks.grouping import likely_patient
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.unnamed_follow_up import check_follow_up
-from pdrisk.intake.join import Joined
 from pdrisk.intake.model_columns import read_for_model
 from pdrisk.intake.model_tables import with_model_facts
 from pdrisk.intake.model_values import in_model_terms
@@ -29,6 +28,7 @@ from pdrisk.intake.study import to_score, with_outcomes
 from pdrisk.intake.timing import export_date, settled_horizons
 from pdrisk.record.clock import Schedule
 from pdrisk.record.export import Export
+from pdrisk.record.join import Joined
 from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Bools, Floats, Texts
 from pdrisk.support.time_units import as_date, day_number

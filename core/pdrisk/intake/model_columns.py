@@ -17,12 +17,13 @@ from pdrisk.findings import Answers, OpenQuestions, ask, finding, question
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.unnamed_follow_up import unit_named
 from pdrisk.intake.checks.values import a_letter_apart
-from pdrisk.intake.join import Joined, join
+from pdrisk.intake.join import join
 from pdrisk.intake.outcome import MOST_STATUSES
 from pdrisk.intake.propose import holds_endings, propose_roles
 from pdrisk.intake.roles import ROLES
 from pdrisk.record.clock import Schedule
 from pdrisk.record.export import Export, reading_table
+from pdrisk.record.join import Joined
 from pdrisk.record.outcomes import find_level
 from pdrisk.record.spec import CohortSpec
 from pdrisk.support.phrases import listed

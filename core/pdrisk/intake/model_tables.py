@@ -14,7 +14,6 @@ from pdrisk.findings import finding
 from pdrisk.intake.checks.overwritten import overwritten
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.values import as_meant
-from pdrisk.intake.join import Joined
 from pdrisk.intake.model_columns import (
     ask_columns,
     found_columns,
@@ -32,6 +31,7 @@ from pdrisk.intake.summaries import (
 from pdrisk.intake.variables import variable_of
 from pdrisk.record.dated import DatedTable
 from pdrisk.record.facts import Facts
+from pdrisk.record.join import Joined
 from pdrisk.record.record import Record
 from pdrisk.support.arrays import Bools
 from pdrisk.tables.lookup import find_names

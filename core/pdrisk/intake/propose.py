@@ -15,10 +15,10 @@ from pdrisk.intake.checks.unnamed_follow_up import end_by_values, likely_horizon
 from pdrisk.intake.dated import patient_column
 from pdrisk.intake.derived import is_pd_start
 from pdrisk.intake.endings import looks_still_on
-from pdrisk.intake.join import MOST_REPEATS
 from pdrisk.intake.outcome import MOST_CLASSES, MOST_STATUSES, likely_events
 from pdrisk.intake.rules import age_at, birth_column
 from pdrisk.record.export import Export
+from pdrisk.record.join import MOST_REPEATS
 from pdrisk.record.outcomes import Outcomes, find_level, has_no_end
 from pdrisk.record.register import Register
 from pdrisk.record.spec import FileSpec

@@ -143,6 +143,11 @@ def without_columns(spec: FileSpec, gone: Collection[str]) -> FileSpec:
     if "follow_up" in lost:
         lost |= dict.fromkeys(("horizon", "competing", "censored", "still_on", "landmark", "every"))
     spec = spec.about_the_file() if "outcome" in lost else spec.but(**lost)
+    if isinstance(spec, CohortSpec):
+        spec = spec.but(
+            comparator=[name for name in spec.comparator if name not in gone],
+            only=[rule for rule in spec.only if Rule.parsed(rule).column not in gone],
+        )
     for answers in spec.given(*_BY_COLUMN):
         if set[str](*answers.values()) <= set(gone):
             spec = spec.without(answers)

@@ -24,11 +24,11 @@ from pdrisk.intake.endings import (
     proposal_notes,
     settle_endings,
 )
-from pdrisk.intake.join import MOST_REPEATS, Joined
 from pdrisk.intake.outcome import check_assumed_event, has_other_codes, no_such_value, settle_event
 from pdrisk.intake.rules import ineligible, private_rules
 from pdrisk.intake.timing import export_date, settle_time_unit, settled_horizons, with_model_horizon
 from pdrisk.record.clock import Schedule
+from pdrisk.record.join import MOST_REPEATS, Joined
 from pdrisk.record.outcomes import Outcomes, has_no_end
 from pdrisk.record.record import Record
 from pdrisk.record.register import by_patient

@@ -18,11 +18,11 @@ from pdrisk.intake.checks.names import NAMES_PEOPLE, suspected, unusable
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.values import as_meant
 from pdrisk.intake.derived import trends
-from pdrisk.intake.join import Joined
 from pdrisk.intake.resolver import Resolver
 from pdrisk.intake.variables import variable_of
 from pdrisk.record.dated import DatedTable, Recorded
 from pdrisk.record.facts import Facts, moments_of
+from pdrisk.record.join import Joined
 from pdrisk.record.record import Record
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.tables.lookup import positions_among

@@ -11,9 +11,9 @@ from pdrisk.cohort.assemble import Study
 from pdrisk.cohort.schema import Schema
 from pdrisk.findings import Finding, OpenQuestions, ask, finding
 from pdrisk.intake.checks.unnamed_follow_up import likely_horizons, unit_named
-from pdrisk.intake.join import Joined
 from pdrisk.record.clock import SAME_HORIZON, Horizon
 from pdrisk.record.facts import moments_of
+from pdrisk.record.join import Joined
 from pdrisk.record.spec import CohortSpec
 from pdrisk.record.spells import clock_values
 from pdrisk.support.arrays import Floats, Ints

@@ -1,14 +1,14 @@
 """A dated table: whose each row is, when it was, and what was recorded, in a wide or a long layout."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pyarrow.compute as pc
 
-from pdrisk.record.export import about_table
+from pdrisk.record.export import about_column
 from pdrisk.record.facts import moments_of
 from pdrisk.record.spec import TableOptions
 from pdrisk.support.arrays import Floats, Ints
@@ -99,10 +99,7 @@ class DatedTable:
         parts = {name: self._parts[name][0] for name in names}
         columns, found = typed_columns(parts, reading, names, self.body.separator), {}
         for written, name in names.items():
-            column = columns[name]
-            column = replace(
-                column, question=column.question and about_table(self.name, column.question)
-            )
+            column = about_column(self.name, columns[name])
             found[name] = Recorded(
                 Table(self.table.name, {name: column}, parts[written].lines),
                 self._parts[written][1],

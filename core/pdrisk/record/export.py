@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers, OpenQuestions, Question
@@ -10,6 +10,7 @@ from pdrisk.record.spec import FileSpec, Spec
 from pdrisk.support.phrases import listed
 from pdrisk.tables.lookup import find_names
 from pdrisk.tables.source import ReadOptions, Source, digest
+from pdrisk.tables.table import Column
 from pdrisk.tables.workbook import sheet_names
 
 _OF_ONE_TABLE = {"sheet", "encoding", "day_first", "year_first", "decimal"}
@@ -87,6 +88,10 @@ def about_table(name: str, asked: Question) -> Question:
             for one in asked.choices
         ]
     )
+
+
+def about_column(table: str, column: Column) -> Column:
+    return replace(column, question=column.question and about_table(table, column.question))
 
 
 @contextmanager
