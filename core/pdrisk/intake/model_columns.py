@@ -365,13 +365,14 @@ def _fits(column: Column, name: str, schema: Schema) -> bool:
         if variable.source[1] != name:
             continue
         if variable.kind == "category":
-            return ColumnProfile.of(column).distinct <= 2 * len(variable.levels)
+            most_levels = 2 * len(variable.levels)  # a new file may add as many again
+            return ColumnProfile.of(column).distinct <= most_levels
         if column.kind != kind_of(variable) or holds_dates(variable) or column.missing.all():
             return column.kind == kind_of(variable)
         concept = dictionary().concepts.get(variable.concept)
-        sizes = list(concept.units.values()) if concept else [1.0]
-        median = np.nanmedian(column.values) * np.divide.outer(sizes, sizes)
-        return not outside(median, (summary.low, summary.high)).all()
+        unit_sizes = list(concept.units.values()) if concept else [1.0]
+        converted_medians = np.nanmedian(column.values) * np.divide.outer(unit_sizes, unit_sizes)
+        return not outside(converted_medians, (summary.low, summary.high)).all()
     if name == schema.spec.outcome:
         return holds_endings(column) or (
             any(find_level(schema.statuses, one) >= 0 for one in column.texts[:MOST_STATUSES])

@@ -12,6 +12,7 @@ from pdrisk.cohort.schema import Centiles, VariableSummary
 from pdrisk.cohort.values import outside
 from pdrisk.findings import Answers, Finding, Question, finding, question
 from pdrisk.findings.choices import SAME_UNIT
+from pdrisk.intake.checks.names import MOST_LEVELS
 from pdrisk.intake.checks.values import as_meant
 from pdrisk.record.spec import FileSpec
 from pdrisk.support.arrays import Floats, Ints
@@ -30,6 +31,12 @@ _MANY = 30  # this many give a steady median
 _ENOUGH = 10_000  # rows to judge a unit by
 _CLEAR_MAJORITY = 0.1  # above a half
 _SLACK = 1.5  # how far another centre's values may stray, as a ratio
+_OFF_CENTRE, _SHIFTED = 1.8, 5  # ratios of medians: with most values outside the usual, and without
+_LONE_SLACK = 2  # how far a few patients' values may stray, as a ratio
+_MOST, _SNUG, _NEARLY_ALL = 0.5, 0.8, 0.9  # shares of the values
+_LARGEST_FRACTION = 1.5  # training values up to this were no percentages
+_MANY_UNSEEN, _COMMON_LEVEL = 0.2, 0.05  # of the rows: in all new levels, and in one
+_SPELT_ALIKE = 0.7  # as a similarity of names
 
 
 def in_model_terms(
@@ -53,89 +60,82 @@ def _recoded(
     column: Column, variable: Variable, summary: VariableSummary, spec: FileSpec
 ) -> Question | None:
     """A category under other names, or 0 and 1 written as 1 and 2."""
-    name, ours = (
-        column.name,
-        tuple(
-            level
-            for k, level in enumerate(variable.levels)
-            if k not in variable.unnamed and level != NONE_YET
-        )
-        or tuple(f"{code:g}" for code in summary.codes),
-    )
+    name = column.name
+    named = (level for k, level in enumerate(variable.levels) if k not in variable.unnamed)
+    trained = tuple(level for level in named if level != NONE_YET)
+    trained = trained or tuple(f"{code:g}" for code in summary.codes)
     if (
-        len(ours) < 2
-        or not 0 < len(column.texts) <= 200
+        len(trained) < 2
+        or not 0 < len(column.texts) <= MOST_LEVELS
         or (column.kind == "number" and np.nansum(column.numbers % 1))
     ):
         return None
     numeric = column.kind == "number" and not np.isnan(column.numbers).any()
-    codes, theirs = levels_of(column if numeric else replace(column, kind="category"))
-    counts = np.bincount(codes + 1, minlength=len(theirs) + 1)[1:]
+    codes, written = levels_of(column if numeric else replace(column, kind="category"))
+    counts = np.bincount(codes + 1, minlength=len(written) + 1)[1:]
     unseen = [
         k
-        for k in np.flatnonzero(np.isnan(positions_among(theirs, ours)))
-        if not spec.is_real(name, theirs[k])
+        for k in np.flatnonzero(np.isnan(positions_among(written, trained)))
+        if not spec.is_real(name, written[k])
     ]
     # Beside all of the named levels, another may well be one that was too rare to name.
-    if not unseen or (variable.unnamed and len(theirs) - len(unseen) >= len(ours)):
+    if not unseen or (variable.unnamed and len(written) - len(unseen) >= len(trained)):
         return None
     about = finding(
-        "ask_level", column=name, value=theirs[max(unseen, key=counts.__getitem__)], levels=ours
+        "ask_level", column=name, value=written[max(unseen, key=counts.__getitem__)], levels=trained
     )
-    as_written = {"real": {name: [theirs[k] for k in unseen]}}
+    new_levels = {name: [written[k] for k in unseen]}
+    as_written = {"real": new_levels}
     if numeric:
         # A count may well reach further than it did, but it does not lose its zeros.
-        telling = len(ours) == 2 or (counts.sum() >= _MANY and len(theirs) == len(ours))
+        as_many_levels = counts.sum() >= _MANY and len(written) == len(trained)
         for shift in (-1, 1):
-            meant = [f"{float(level) + shift:g}" for level in theirs]
-            if telling and set(meant) <= set(ours):
-                pairs = dict(zip(theirs, meant, strict=True))
-                if len(ours) == 2:
-                    return _two_ways(about, pairs, ours, counts, summary, as_written)
+            meant = [f"{float(level) + shift:g}" for level in written]
+            if (len(trained) == 2 or as_many_levels) and set(meant) <= set(trained):
+                pairs = dict(zip(written, meant, strict=True))
+                if len(trained) == 2:
+                    return _two_ways(about, pairs, trained, counts, summary, as_written)
                 return question(about, {"same": {name: pairs}}, as_written)
         return None
-    if counts[unseen].sum() < max(_FEW, 0.2 * counts.sum()):
+    if counts[unseen].sum() < max(_FEW, _MANY_UNSEEN * counts.sum()):
         return None
-    if len(theirs) == len(ours) == 2:
-        pairs = dict(zip(theirs, likely_levels(theirs[0], theirs, ours), strict=True))
-        return _two_ways(
-            about, pairs, ours, counts, summary, {"missing": {name: [theirs[k] for k in unseen]}}
-        )
+    if len(written) == len(trained) == 2:
+        pairs = dict(zip(written, likely_levels(written[0], written, trained), strict=True))
+        return _two_ways(about, pairs, trained, counts, summary, {"missing": new_levels})
     level = about.facts["value"]
-    if counts[theirs.index(level)] < max(_FEW, 0.05 * counts.sum()):
+    if counts[written.index(level)] < max(_FEW, _COMMON_LEVEL * counts.sum()):
         return None
     choices: list[Answers] = [
-        {"same": {name: {level: one}}} for one in likely_levels(level, theirs, ours)
+        {"same": {name: {level: one}}} for one in likely_levels(level, written, trained)
     ]
-    choices.insert(
-        len(similar_names(level, ours, 0.7)) or len(theirs) == len(ours),
-        {"missing": {name: [level]}},
-    )
-    return question(about, *choices, supported=bool(similar_names(level, ours, 0.7)))
+    similar = similar_names(level, trained, _SPELT_ALIKE)
+    choices.insert(len(similar) or len(written) == len(trained), {"missing": {name: [level]}})
+    return question(about, *choices, supported=bool(similar))
 
 
 def _two_ways(
     about: Finding,
     pairs: dict[str, str],
-    ours: Sequence[str],
+    trained: Sequence[str],
     counts: Ints,
     summary: VariableSummary,
     otherwise: Answers,
 ) -> Question:
     """Either value may be either of the model's. Spelling tells, or which is the commoner in both."""
-    turned = {value: ours[ours.index(meant) - 1] for value, meant in pairs.items()}
+    swapped = {value: trained[trained.index(meant) - 1] for value, meant in pairs.items()}
     supported = any(
-        not value.isdigit() and similar_names(value, [meant], 0.7) for value, meant in pairs.items()
+        not value.isdigit() and similar_names(value, [meant], _SPELT_ALIKE)
+        for value, meant in pairs.items()
     )
-    first = summary.shares[0] if len(summary.shares) == 2 else 0.5
+    first_share = summary.shares[0] if len(summary.shares) == 2 else 0.5
     if summary.mean is not None:
-        first = (float(ours[1]) - summary.mean) / (float(ours[1]) - float(ours[0]))
-    leads = counts[0] / counts.sum() - 0.5, first - 0.5
-    if not supported and counts.sum() >= _MANY and min(map(abs, leads)) > _CLEAR_MAJORITY:
+        first_share = (float(trained[1]) - summary.mean) / (float(trained[1]) - float(trained[0]))
+    majorities = counts[0] / counts.sum() - 0.5, first_share - 0.5
+    if not supported and counts.sum() >= _MANY and min(map(abs, majorities)) > _CLEAR_MAJORITY:
         supported = True
-        if (next(iter(pairs.values())) == ours[0]) != (leads[0] * leads[1] > 0):
-            pairs, turned = turned, pairs
-    choices = [{"same": {about.facts["column"]: one}} for one in (pairs, turned)]
+        if (next(iter(pairs.values())) == trained[0]) != (majorities[0] * majorities[1] > 0):
+            pairs, swapped = swapped, pairs
+    choices = [{"same": {about.facts["column"]: one}} for one in (pairs, swapped)]
     return question(about, *choices, otherwise, supported=supported)
 
 
@@ -143,12 +143,10 @@ def _in_model_unit(
     table: Table, column: Column, variable: Variable, summary: VariableSummary, spec: FileSpec
 ) -> Column:
     name, concept = variable.name, dictionary().concepts.get(variable.concept)
-    stated, needed = (
-        next((spec.units[key] for key in find_names(spec.units, [name])), None),
-        variable.unit or split_unit(name)[1],
-    )
+    stated = next((spec.units[key] for key in find_names(spec.units, [name])), None)
+    needed = variable.unit or split_unit(name)[1]
     written = stated or column.unit
-    if written == "%" and not needed and summary.high <= 1.5:
+    if written == "%" and not needed and summary.high <= _LARGEST_FRACTION:
         needed = "fraction"
     factors = _factors(concept, needed)
     values = column.values[:: 1 + len(column.codes) // _ENOUGH]
@@ -163,7 +161,7 @@ def _in_model_unit(
             or (unit == "L" and unit not in factors)
         ):
             return column
-        units = [unit] * (unit in factors)
+        units = [unit] if unit in factors else []
         about = finding("ask_written_unit", column=name, written=written, needed=needed)
         # The model's unit may have been a guess. Values that fit only as they are say more.
         if (
@@ -171,8 +169,8 @@ def _in_model_unit(
             and not stated
             and centiles
             and len(values) >= _FEW
-            and _inside(values, centiles) > 0.9
-            and _inside(values * factors[unit], centiles) < 0.5
+            and _inside(values, centiles) > _NEARLY_ALL
+            and _inside(values * factors[unit], centiles) < _MOST
         ):
             return replace(
                 column,
@@ -237,17 +235,17 @@ def _better_units(
         beyond = summary.low / _SLACK, summary.high * _SLACK
         strays = bool(outside(median, variable.plausible) or outside(median, beyond))
     else:
-        strays = _inside(values, centiles) < 0.5
+        strays = _inside(values, centiles) < _MOST
     # Two names for one size, such as mL and mL/day, are one choice.
-    others = {factor: unit for unit, factor in reversed(factors.items()) if factor != 1}
-    distance = {factor: abs(np.log(median * factor / centiles.median)) for factor in (1, *others)}
-    closer = [factor for factor in others if distance[factor] < distance[1]]
+    unit_of = {factor: unit for unit, factor in reversed(factors.items()) if factor != 1}
+    distance = {factor: abs(np.log(median * factor / centiles.median)) for factor in (1, *unit_of)}
+    closer = [factor for factor in unit_of if distance[factor] < distance[1]]
     if not strays:
         # A skewed variable such as CRP spans so much that tenfold values still overlap it.
-        shifted = len(values) >= _MANY and distance[1] > np.log(5)
-        return [others[f] for f in closer if shifted and distance[f] < np.log(_SLACK)]
-    snug = [others[factor] for factor in closer if _inside(values * factor, centiles) >= 0.8]
-    return snug or [others[f] for f in closer if _inside(values * f, centiles, _SLACK) >= 0.5]
+        shifted = len(values) >= _MANY and distance[1] > np.log(_SHIFTED)
+        return [unit_of[f] for f in closer if shifted and distance[f] < np.log(_SLACK)]
+    snug = [unit_of[factor] for factor in closer if _inside(values * factor, centiles) >= _SNUG]
+    return snug or [unit_of[f] for f in closer if _inside(values * f, centiles, _SLACK) >= _MOST]
 
 
 def _off_scale(
@@ -264,9 +262,11 @@ def _off_scale(
         if len(values) < _FEW or not outside(median, usual):
             return False
     if len(values) < _FEW:
-        reach = max(2, np.sqrt(centiles.high / centiles.low))
-        lowest, highest = min(summary.low / 2, centiles.low / reach), centiles.high * reach
-        return bool(outside(median, (lowest, max(highest, summary.high * _SLACK))))
-    far = abs(np.log(median / centiles.median)) > np.log(1.8) and _inside(values, centiles) < 0.5
-    never_seen = outside(values, (summary.low, summary.high)).mean() > 0.5
+        reach = max(_LONE_SLACK, np.sqrt(centiles.high / centiles.low))
+        lowest = min(summary.low / _LONE_SLACK, centiles.low / reach)
+        highest = max(centiles.high * reach, summary.high * _SLACK)
+        return bool(outside(median, (lowest, highest)))
+    off_centre = abs(np.log(median / centiles.median)) > np.log(_OFF_CENTRE)
+    far = off_centre and _inside(values, centiles) < _MOST
+    never_seen = outside(values, (summary.low, summary.high)).mean() > _MOST
     return bool(far or (never_seen and len(values) >= _MANY))

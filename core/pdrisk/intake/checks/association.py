@@ -8,6 +8,7 @@ import pandas as pd
 from pdrisk.support.arrays import Bools, Floats, Ints
 
 _LARGE_LEVEL = 30  # patients
+_FEWEST_TO_CORRELATE = 15  # rows
 
 
 def row_hashes(columns: Iterable[Floats], rows: int) -> Ints:
@@ -41,15 +42,20 @@ def ordered_auc(codes: Ints, event: Bools) -> float:
 
 def held_out_auc(codes: Ints, event: Bools, group: Ints) -> float:
     """The AUC of giving each row the event share of other patients with its code."""
-    own = pd.factorize(group * (codes.max(initial=0) + 1) + codes)[0]
+    patient_level = pd.factorize(group * (codes.max(initial=0) + 1) + codes)[0]
     events, rows = np.bincount(codes, weights=event)[codes], np.bincount(codes)[codes]
     # Leaving a patient out ranks events below their equals, so it is done only for small levels.
     rows_each = len(group) / np.count_nonzero(np.bincount(group))
     small = (rows < _LARGE_LEVEL * rows_each) & (codes.max(initial=0) > 2)
-    events -= small * np.bincount(own, weights=event)[own]
-    rows -= small * np.bincount(own)[own]
+    events -= small * np.bincount(patient_level, weights=event)[patient_level]
+    rows -= small * np.bincount(patient_level)[patient_level]
     shares = (events + event.mean()) / (rows + 1)
     return ordered_auc(pd.factorize(shares, sort=True)[0], event)
+
+
+def centred(values: Floats, filled: Floats) -> Floats:
+    """Each column less the mean of its `filled` values, and 0 for a blank."""
+    return np.nan_to_num(values - np.nansum(values, axis=0) / np.maximum(filled, 1))
 
 
 def rank_correlations(values: Floats, reference: Floats) -> Floats:
@@ -57,11 +63,12 @@ def rank_correlations(values: Floats, reference: Floats) -> Floats:
     known = ~np.isnan(reference)
     ranks = pd.DataFrame(values[known]).rank().to_numpy()
     present = ~np.isnan(ranks)
-    theirs = np.where(present, pd.Series(reference[known]).rank().to_numpy()[:, None], np.nan)
+    paired = np.where(present, pd.Series(reference[known]).rank().to_numpy()[:, None], np.nan)
     count = present.sum(axis=0)
-    x, y = (np.nan_to_num(z - np.nansum(z, axis=0) / np.maximum(count, 1)) for z in (ranks, theirs))
+    x, y = centred(ranks, count), centred(paired, count)
     spread = np.sqrt((x * x).sum(axis=0) * (y * y).sum(axis=0))
-    return (x * y).sum(axis=0) / np.where((spread > 0) & (count >= 15), spread, np.inf)
+    usable = (spread > 0) & (count >= _FEWEST_TO_CORRELATE)
+    return (x * y).sum(axis=0) / np.where(usable, spread, np.inf)
 
 
 def determines(first: Ints, second: Ints) -> bool:

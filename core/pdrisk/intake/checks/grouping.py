@@ -9,7 +9,7 @@ import pandas as pd
 from pdrisk.clinical.lexicon import mentions
 from pdrisk.findings import Finding, finding
 from pdrisk.intake.checks.linkage import linked_rows
-from pdrisk.intake.checks.profile import ColumnProfile
+from pdrisk.intake.checks.profile import LONG_NUMBER, ColumnProfile
 from pdrisk.record.register import by_patient
 from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Bools, Ints, Texts
@@ -19,10 +19,18 @@ from pdrisk.tables.table import Table
 _MOST_PAIRS = 3000  # of rows, to judge a column by
 _FEWEST_PAIRS = 20
 _USUAL_ROWS = 20  # a patient seldom has more on average, and a doctor or a ward seldom fewer
+_MOST_ROWS = 3 * _USUAL_ROWS  # on average, for each value of a column that may name patients
+_DOMINANT_ONE_IN, _DOMINANT_TIMES_MEAN = 30, 6  # the rows of a value too common to be a patient
+# The most that rows with one key may differ in a column, as a ratio to how other rows differ.
+_ALIKE, _VERY_ALIKE, _THE_SAME = 0.6, 0.1, 0.02
+_LEAST_RANK_GAP = 0.15  # between patients, as a share of the rows; a sorted column has less
+_STANDARD_ERRORS = 4.5
+_SOME_BLANK, _OFTEN_BLANK = 0.1, 0.4  # of the rows, where cells were merged
+_FILLED_WITH_KEY = 0.8  # of the rows that have the identifier
 
 
 def likely_patient(profiles: Iterable[ColumnProfile]) -> str | None:
-    """The column that names patients, for choice one whose values repeat, and not a name."""
+    """The column that names patients, preferably one that repeats and is no personal name."""
     named = [profile for profile in profiles if profile.names_patients]
     numbered = [profile for profile in named if not mentions(profile.name, "personal_name")]
     per_patient = [
@@ -59,33 +67,33 @@ def find_patients(
         return named
     evidence = [one for name, one in profiles.items() if name not in (spec.outcome, spec.patient)]
     roles = (spec.centre, spec.time, spec.follow_up, *spec.keep)
-    free = [one for one in evidence if one.name not in roles]
-    if found := _repeating_identifier(free, evidence):
+    candidates = [one for one in evidence if one.name not in roles]
+    if found := _repeating_identifier(candidates, evidence):
         return Grouping(*by_patient(table, found), found, finding("grouped_by", column=found))
-    found = spec.patient or likely_patient(free)
-    each = Grouping(*by_patient(table, found), found)
+    found = spec.patient or likely_patient(candidates)
+    grouping = Grouping(*by_patient(table, found), found)
     values = [one for one in evidence if not one.is_identifier and one.name != found]
     centre = table.columns[spec.centre] if spec.centre else None
     link = linked_rows(values, centre, only_copies=spec.patient is not None)
     if link is None:
-        return each
+        return grouping
     repeats = len(table) - len(np.unique(link.group))
     note = (
         finding("copies", rows=repeats)
         if link.copies
         else finding("linked", columns=link.columns, patients=len(table) - repeats)
     )
-    return replace(each, group=link.group, note=note)
+    return replace(grouping, group=link.group, note=note)
 
 
 def _repeating_identifier(
     candidates: list[ColumnProfile], evidence: list[ColumnProfile]
 ) -> str | None:
     repeating = [one for one in candidates if one.repeats and not mentions(one.name, "contact")]
-    numbered = any(
+    has_number = any(
         one.is_identifier and not mentions(one.name, "personal_name") for one in candidates
     )
-    if numbered:  # two patients may well have one name
+    if has_number:  # two patients may well have one name
         repeating = [
             one
             for one in repeating
@@ -117,33 +125,30 @@ def is_fine_grained(profile: ColumnProfile) -> bool:
 
 
 def _ties_rows_together(key: ColumnProfile, evidence: list[ColumnProfile]) -> bool:
-    """Rows that share a value are alike in other columns, and those a value apart are not.
+    """Whether rows with the same key are more alike than rows with neighbouring keys.
 
-    Among rows a value apart in a measurement, whatever goes with it would be alike too.
+    Were the key a measurement, rows with neighbouring values would be alike too.
     """
-    long = len(key.numbers) > 0 and key.numbers[0] >= 1e4 and key.could_be_key
-    if (
-        not (key.is_identifier or long or key.looks_numbered)
-        or key.filled > 3 * _USUAL_ROWS * key.distinct
-    ):
+    long = len(key.numbers) > 0 and key.numbers[0] >= LONG_NUMBER and key.could_be_key
+    could_name_patients = key.is_identifier or long or key.looks_numbered
+    if not could_name_patients or key.filled > _MOST_ROWS * key.distinct:
         return False
     values = key.ordered
     # A diagnosis goes with age too, but its commonest value has far more rows than the others.
-    if np.bincount(key.column.codes + 1)[1:].max() > max(
-        key.filled / 30, 6 * key.filled / key.distinct
-    ):
+    most_rows = max(key.filled / _DOMINANT_ONE_IN, _DOMINANT_TIMES_MEAN * key.filled / key.distinct)
+    if np.bincount(key.column.codes + 1)[1:].max() > most_rows:
         return False
     rows = np.argsort(values, kind="stable")[: min(key.filled, _MOST_PAIRS)]
     others = [one for one in evidence if one is not key and 1 < one.distinct != key.distinct]
-    ratio = 0.6 if len(key.numbers) or key.is_identifier else 0.1
+    ratio = _ALIKE if len(key.numbers) or key.is_identifier else _VERY_ALIKE
     if not (key.is_identifier or is_fine_grained(key)):
-        ratio = 0.02  # a district's patients are alike too, but nothing is the same for all of them
+        ratio = _THE_SAME  # a district's patients are alike too, but never the same
     alike = _more_alike(others, rows[:-1], rows[1:], np.diff(values[rows]) == 0, ratio)
     return any(one.is_fine_measure for one in alike) or (len(alike) > 1 and is_fine_grained(key))
 
 
 def _more_alike(
-    profiles: list[ColumnProfile], first: Ints, second: Ints, together: Bools, ratio: float = 0.6
+    profiles: list[ColumnProfile], first: Ints, second: Ints, together: Bools, ratio: float
 ) -> list[ColumnProfile]:
     """The columns that differ far less within the pairs of rows that are `together` than in the rest."""
     found = []
@@ -152,11 +157,11 @@ def _more_alike(
         ranks = pd.Series(np.append(values[first], values[second])).rank(pct=True).to_numpy()
         gaps = np.abs(np.subtract(*np.split(ranks, 2)))
         within, between = (gaps[side & ~np.isnan(gaps)] for side in (together, ~together))
-        if min(len(within), len(between)) >= _FEWEST_PAIRS and between.mean() > 0.15:
+        if min(len(within), len(between)) >= _FEWEST_PAIRS and between.mean() > _LEAST_RANK_GAP:
             error = between.std() * np.sqrt(1 / len(within) + 1 / len(between))
-            found += [profile] * bool(
-                within.mean() < min(ratio * between.mean(), between.mean() - 4.5 * error)
-            )
+            beyond_chance = between.mean() - _STANDARD_ERRORS * error
+            if within.mean() < min(ratio * between.mean(), beyond_chance):
+                found.append(profile)
     return found
 
 
@@ -165,7 +170,7 @@ def with_merged_cells_filled(table: Table, spec: CohortSpec) -> Table:
     gappy = [
         ColumnProfile.of(one)
         for one in table.columns.values()
-        if one.codes[0] >= 0 and (one.codes < 0).mean() > 0.1
+        if one.codes[0] >= 0 and (one.codes < 0).mean() > _SOME_BLANK
     ]
     keys = [
         one
@@ -185,13 +190,12 @@ def with_merged_cells_filled(table: Table, spec: CohortSpec) -> Table:
         for one in gappy
         if one.name != spec.outcome
         and (one.column.codes[blank] < 0).all()
-        and one.filled > 0.8 * keys[0].filled
+        and one.filled > _FILLED_WITH_KEY * keys[0].filled
     ]
     rows = np.arange(1, min(len(table), _MOST_PAIRS))
     others = [ColumnProfile.of(one) for one in table.columns.values() if one.name != spec.outcome]
-    if not _more_alike(others, rows - 1, rows, blank[rows]) and not (
-        len(merged) > 1 and blank.mean() > 0.4
-    ):
+    blank_together = len(merged) > 1 and blank.mean() > _OFTEN_BLANK
+    if not _more_alike(others, rows - 1, rows, blank[rows], _ALIKE) and not blank_together:
         return table
     above = np.maximum.accumulate(np.where(blank, 0, np.arange(len(table))))
     columns = dict(table.columns)

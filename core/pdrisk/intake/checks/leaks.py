@@ -19,7 +19,7 @@ from pdrisk.intake.checks.names import (
     unusable,
 )
 from pdrisk.intake.checks.outcome_leaks import check_outcome
-from pdrisk.intake.checks.profile import ColumnProfile
+from pdrisk.intake.checks.profile import MANY_VALUES, ColumnProfile
 from pdrisk.intake.checks.time_leaks import (
     early_endings,
     other_event,
@@ -39,6 +39,7 @@ _ROWS_FOR_CORRELATION = 2_000
 
 _COUNTS_DOWN = 0.9  # as a rank correlation with the time that is left
 _MOST_SPELT_OUT = 30  # levels
+_ROWS_A_LEVEL = 5  # with fewer, one column may follow from another by chance
 _KNOWN_AFTERWARDS = ("gives_away", "filled_by_outcome", "death", "follow_up", "other_event")
 
 
@@ -76,11 +77,11 @@ def check_values(intake: Intake, everyone: Patients) -> LeakCheck:
     shuffled, at_rows = _shuffled(cohort), cohort.schedule is Schedule.ROWS
     reasons, strength = check_outcome(_sample(cohort, shuffled))
     rows = shuffled[:_ROWS_FOR_CORRELATION]
-    few = cohort.patients.take(rows)
-    reasons = restate_follow_up(few, *_times(intake, rows), strength) | reasons
+    subset = cohort.patients.take(rows)
+    reasons = restate_follow_up(subset, *_times(intake, rows), strength) | reasons
     if not intake.copies:
-        whole = everyone if at_rows else replace(cohort.patients, time=None)
-        reasons = tell_the_future(few, whole, few.row if at_rows else rows) | reasons
+        all_rows = everyone if at_rows else replace(cohort.patients, time=None)
+        reasons = tell_the_future(subset, all_rows, subset.row if at_rows else rows) | reasons
     if cohort.follow_up is not None:
         sample = cohort.take(shuffled[:_ROWS_FOR_CENSORING])
         reasons = times_of_entry(sample) | early_endings(sample) | reasons
@@ -89,14 +90,14 @@ def check_values(intake: Intake, everyone: Patients) -> LeakCheck:
 
 
 def _other_events(intake: Intake, patients: Patients, rows: Ints) -> dict[str, Finding]:
-    """Among all the columns, since one that its name has set aside may still have a mark."""
+    """Among all the columns, since a time set aside by its name may have an event indicator."""
     study, source = intake.study, str(intake.study.spec.follow_up)
     end, reasons = intake.profiles[source].column, dict[str, Finding]()
     for name, profile in intake.profiles.items():
         if name in (source, study.spec.time) or not profile.is_fine_measure:
             continue
-        own_clock = profile.column.kind == end.kind
-        ends = end.values[rows] if own_clock else study.record.spells.length[study.rows[rows]]
+        same_kind = profile.column.kind == end.kind
+        ends = end.values[rows] if same_kind else study.record.spells.length[study.rows[rows]]
         named = records_follow_up(profile, study.spec.outcome)
         reasons |= other_event(patients, name, profile.column.values[rows], ends, source, named)
     return {
@@ -121,12 +122,12 @@ def check_summaries(cohort: Cohort) -> LeakCheck:
     reasons = {name: why for name, why in reasons.items() if name in described}
     if cohort.follow_up is not None:  # unless it counts down to the end
         rows = shuffled[:_ROWS_FOR_CORRELATION]
-        close = np.abs(rank_correlations(patients.values[rows], cohort.follow_up.duration[rows]))
-        telling = {
-            patients.variables[place].source for place in np.flatnonzero(close >= _COUNTS_DOWN)
+        rho = np.abs(rank_correlations(patients.values[rows], cohort.follow_up.duration[rows]))
+        countdowns = {
+            patients.variables[place].source for place in np.flatnonzero(rho >= _COUNTS_DOWN)
         }
         why = finding("restates", source=cohort.spec.follow_up)
-        reasons |= {one.name: why for one in patients.variables if one.source in telling}
+        reasons |= {one.name: why for one in patients.variables if one.source in countdowns}
     return LeakCheck(reasons, strength)
 
 
@@ -158,14 +159,17 @@ def spell_out(
             or (why.code == "excluded" and determines(profile.column.codes, outcome))
         )
     ]
-    leaks = [leak for leak in leaks if 1 < leak.distinct <= min(_MOST_SPELT_OUT, leak.filled / 5)]
+    leaks = [
+        one for one in leaks if 1 < one.distinct <= min(_MOST_SPELT_OUT, one.filled / _ROWS_A_LEVEL)
+    ]
     found = {}
     for profile in (
         profiles[name] for name in others if profiles[name].distinct <= _MOST_SPELT_OUT
     ):
         codes = profile.column.codes + profile.is_tick_box
         for leak in leaks:
-            if (codes >= 0).sum() >= 5 * leak.distinct and determines(leak.column.codes, codes):
+            enough_rows = (codes >= 0).sum() >= _ROWS_A_LEVEL * leak.distinct
+            if enough_rows and determines(leak.column.codes, codes):
                 found[profile.name] = finding("restates", source=leak.name)
     return found
 
@@ -177,7 +181,7 @@ def _times(intake: Intake, rows: Ints) -> tuple[dict[str, Floats], dict[str, Flo
     if spec.follow_up is not None:
         follow_ups[spec.follow_up] = study.duration[study.rows[rows]]
     for name, profile in intake.profiles.items():
-        if name in (spec.follow_up, spec.outcome, *spec.keep) or profile.distinct <= 10:
+        if name in (spec.follow_up, spec.outcome, *spec.keep) or profile.distinct <= MANY_VALUES:
             continue
         column = profile.column
         if column.kind == "date" or name == spec.time:

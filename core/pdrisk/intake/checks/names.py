@@ -7,13 +7,16 @@ import numpy as np
 
 from pdrisk.clinical.lexicon import TIME, mentions, other_words, says_only
 from pdrisk.intake.checks.grouping import is_fine_grained
-from pdrisk.intake.checks.profile import ColumnProfile
+from pdrisk.intake.checks.profile import MANY_VALUES, ColumnProfile
 from pdrisk.record.clock import Clock
 from pdrisk.record.spec import CohortSpec
 from pdrisk.tables.lookup import positions_among
 from pdrisk.tables.table import NO, YES
 
 MOST_LEVELS = 200
+FEW_TIMES = 5  # distinct values; a column with no more is no length of follow-up
+_FEWEST_TICKS = 5  # and as many blanks
+_YOUNGEST, _OLDEST = 15, 110  # years
 NAMES_PEOPLE = ("staff", "personal", "identifier")  # among the reasons for setting a column aside
 
 
@@ -21,7 +24,7 @@ def unusable(profile: ColumnProfile) -> str | None:
     """Why the column cannot be a predictor even if it is kept: a finding's code."""
     if profile.distinct == 0:
         return "empty"
-    rare = min(profile.filled, len(profile.column.codes) - profile.filled) < 5
+    rare = min(profile.filled, len(profile.column.codes) - profile.filled) < _FEWEST_TICKS
     if profile.distinct == 1 and (rare or not profile.is_tick_box):
         return "constant"
     if profile.column.kind in ("category", "text") and profile.distinct > MOST_LEVELS:
@@ -43,7 +46,8 @@ def role_reasons(spec: CohortSpec) -> dict[str, str]:
 
 def is_age_scale(time: ColumnProfile, clock: Clock) -> bool:
     """Where the clock is the patient's age, the time of entry is a fact about the patient."""
-    adult_years = len(time.numbers) > 0 and time.numbers[0] >= 15 and time.numbers[-1] <= 110
+    ages = time.numbers
+    adult_years = len(ages) > 0 and ages[0] >= _YOUNGEST and ages[-1] <= _OLDEST
     return not clock.dated and (
         mentions(time.name, "age") or (clock.unit == "years" and adult_years)
     )
@@ -81,7 +85,7 @@ def suspected(profile: ColumnProfile, spec: CohortSpec) -> str | None:
     if says_only(profile.name, ("stay",), ("beside_stay", *TIME)):
         return "stay"
     measured = (
-        len(profile.numbers) > 10
+        len(profile.numbers) > MANY_VALUES
         and (profile.numbers % 1).any()
         and not mentions(profile.name, "risk", "predicted")
     )
@@ -99,32 +103,34 @@ def suspected(profile: ColumnProfile, spec: CohortSpec) -> str | None:
     if profile.column.kind == "date" or profile.is_calendar:
         return "calendar"
     if profile.column.kind == "text" or (
-        profile.column.kind == "category" and profile.mostly_unique and profile.distinct > 10
+        profile.column.kind == "category"
+        and profile.mostly_unique
+        and profile.distinct > MANY_VALUES
     ):
         return "free_text"
     return None
 
 
 def records_follow_up(profile: ColumnProfile, *outcome_names: str) -> bool:
-    name, when = profile.name, (*TIME, "date")
+    name, time_words = profile.name, (*TIME, "date")
     if mentions(name, "earlier"):
         return False
     if mentions(name, "follow_up") or says_only(name, ("end",)):
         return True
-    if profile.distinct <= 5 or profile.column.kind not in ("number", "date"):
+    if profile.distinct <= FEW_TIMES or profile.column.kind not in ("number", "date"):
         return False
     if profile.holds_years and says_only(name, TIME):  # "year" is then the calendar's
         return False
-    if says_only(name, ("end",), (*when, "dialysis", "age")):
+    if says_only(name, ("end",), (*time_words, "dialysis", "age")):
         return True
-    if not mentions(name, *when, "age"):
+    if not mentions(name, *time_words, "age"):
         return False
-    own_words = other_words(name, *when)
-    outcome_words = other_words(" ".join(outcome_names), *when, "dialysis")
+    own_words = other_words(name, *time_words)
+    outcome_words = other_words(" ".join(outcome_names), *time_words, "dialysis")
     return (
         (profile.column.kind == "number" and says_only(name, TIME))
         or mentions(name, "death")
-        or (mentions(name, "until") and mentions(name, *when))
+        or (mentions(name, "until") and mentions(name, *time_words))
         or (bool(own_words) and own_words <= outcome_words)
     )
 
@@ -135,5 +141,7 @@ def _is_risk(profile: ColumnProfile, outcome: str) -> bool:
     if mentions(profile.name, "predicted"):
         named = mentions(profile.name, "risk")
         return named or (about_outcome and not says_only(profile.name, ("predicted",)))
-    chances = profile.distinct > 10 and len(profile.numbers) > 0 and profile.numbers[-1] <= 1
+    chances = (
+        profile.distinct > MANY_VALUES and len(profile.numbers) > 0 and profile.numbers[-1] <= 1
+    )
     return mentions(profile.name, "risk") and about_outcome and bool(chances)

@@ -12,6 +12,8 @@ from pdrisk.support.arrays import Floats, Ints
 
 _CLOSE = 0.9  # as a rank correlation
 _MOST_PATIENTS = 1500
+_FEWEST_CHANGED, _MOSTLY_AGREE = 10, 0.8  # patients whose level changed, and a share of them
+_END_OF_TIME, _INSTANT = 1e300, 1e-9
 
 
 def overwritten(
@@ -29,22 +31,22 @@ def overwritten(
     patients, registered = patients.take(rows), registered[rows]
     reasons: dict[str, Finding] = {}
     for (table, column), (variable, records) in tables.items():
-        then, ever = (
+        at_entry, ever = (
             records.known_at(moments_of(registered, time), patients.clock)
-            for time in (patients.time, np.full(len(rows), 1e300))
+            for time in (patients.time, np.full(len(rows), _END_OF_TIME))
         )
         if variable is None:
-            since = ever.so_far - then.so_far
-            rate = since if duration is None else since / np.maximum(duration[rows], 1e-9)
+            since = ever.so_far - at_entry.so_far
+            rate = since if duration is None else since / np.maximum(duration[rows], _INSTANT)
             counts = [ever.so_far * 1.0, np.minimum(ever.so_far, 1.0), rate * 1.0]
-            found = _in_step(patients, then.so_far * 1.0, counts)
+            found = _in_step(patients, at_entry.so_far * 1.0, counts)
         else:
             first = np.searchsorted(records.moments.real, registered)
-            opening = np.where(ever.so_far > 0, np.append(records.values, np.nan)[first], np.nan)
-            at_start = np.nan if (table, "") in tables else opening
-            before = np.where(np.isnan(then.last), at_start, then.last)
+            earliest = np.where(ever.so_far > 0, np.append(records.values, np.nan)[first], np.nan)
+            fallback = np.nan if (table, "") in tables else earliest
+            before = np.where(np.isnan(at_entry.last), fallback, at_entry.last)
             if variable.kind == "category":
-                found = _same_levels(patients, variable, before, [ever.last, opening])
+                found = _same_levels(patients, variable, before, [ever.last, earliest])
             else:
                 sums = np.append(0, np.cumsum(records.values))
                 total = np.where(ever.so_far > 0, sums[first + ever.so_far] - sums[first], np.nan)
@@ -66,10 +68,10 @@ def _same_levels(
 ) -> Iterator[str]:
     for variable, values in patients.columns():
         if variable.kind == "category":
-            theirs = variable.recoded(values, dated.levels)
+            recoded = variable.recoded(values, dated.levels)
             changed = [~np.isnan(one) & (one != before) for one in later]
             if any(
-                rows.sum() >= 10 and (theirs == one)[rows].mean() > 0.8
+                rows.sum() >= _FEWEST_CHANGED and (recoded == one)[rows].mean() > _MOSTLY_AGREE
                 for one, rows in zip(later, changed, strict=True)
             ):
                 yield variable.name

@@ -16,6 +16,21 @@ from pdrisk.tables.table import NO, YES, Column, Table
 _NAMING = ("id", "serial", "personal_name")
 _MOST_CODES = 30  # more values than this under a name like `ward_id` are no short list of codes
 _CODED = re.compile(r"(\D{1,12})\d{3,}")
+MANY_VALUES = 10  # distinct ones: about where grades end and measurements begin
+LONG_NUMBER = 1e4  # as long as a hospital number
+_TOO_LONG_TO_MEASURE, _REGISTRY_NUMBER = 1e6, 1e7
+_FEWEST_UNIQUE, _FEWEST_KEYS = 15, 20  # distinct values, to judge an identifier by
+_MOST_ROWS_A_CODE = 30  # on average, if each code is a patient
+_LABELS_SAMPLED = 500
+_MOST_TICKED = 0.8  # of the rows; a 1 on more of them is a constant with gaps
+_TOO_UNLIKELY = 14  # minus the log of the chance that no value repeats: about one in a million
+_GAPLESS = 0.9  # the share of numbers that are consecutive
+_NEIGHBOURS_ONE_IN = 30  # scattered codes are seldom next to one another
+_FEWEST_REPEATS, _MOST_REPEATS = 0.7, 1.4  # as a ratio to those of random numbers
+_MOSTLY_ROUND = 0.6  # the share of multiples of five
+_LOW_END = 0.1  # as a quantile
+_UNEVENNESS, _UNEVENNESS_BY_CHANCE = 0.08, 0.6  # allowed in the distance from a uniform spread
+_YEARS, _YYYYMMDD, _YYYYMM = (1890, 2100), (19000101, 21001231), (199001, 205012)
 
 
 @dataclass(frozen=True)
@@ -47,7 +62,7 @@ class ColumnProfile:
 
     @property
     def is_fine_measure(self) -> bool:
-        return self.distinct >= 10 and self.column.kind in ("number", "date")
+        return self.distinct >= MANY_VALUES and self.column.kind in ("number", "date")
 
     @property
     def ordered(self) -> Floats:
@@ -66,7 +81,7 @@ class ColumnProfile:
             return False
         tick = self.column.texts[int(self.column.used.argmax())]
         return match_levels([tick], (NO, YES)).get(tick) == YES and (
-            self.column.kind != "number" or self.filled < 0.8 * len(self.column.codes)
+            self.column.kind != "number" or self.filled < _MOST_TICKED * len(self.column.codes)
         )
 
     @property
@@ -78,15 +93,16 @@ class ColumnProfile:
         named = mentions(self.name, "patient_id") or says_only(
             self.name, ("person", "id", "personal_name"), ("serial",)
         )
-        many = self.distinct >= 10 or self.mostly_unique
+        many = self.distinct >= MANY_VALUES or self.mostly_unique
         return self._could_be_label and many and (named or self._numbered_under_one_prefix)
 
     @property
     def _numbered_under_one_prefix(self) -> bool:
         """As in P0001, P0002, whatever the column is called."""
-        if self.column.kind == "number" or self.distinct <= max(_MOST_CODES, self.filled / 30):
+        few = self.distinct <= max(_MOST_CODES, self.filled / _MOST_ROWS_A_CODE)
+        if self.column.kind == "number" or few:
             return False
-        matches = map(_CODED.fullmatch, self.column.texts[:500])
+        matches = map(_CODED.fullmatch, self.column.texts[:_LABELS_SAMPLED])
         prefixes = {match[1].casefold() if match else None for match in matches}
         return len(prefixes) == 1 and None not in prefixes
 
@@ -106,41 +122,40 @@ class ColumnProfile:
     @property
     def _never_repeats(self) -> bool:
         """All different, where measurements of this range would have met by chance."""
-        if self.distinct < max(self.filled, 15):
+        if self.distinct < max(self.filled, _FEWEST_UNIQUE):
             return False
         if self.column.kind != "number":
             return True
         first, last = self.numbers[[0, -1]]
         surprise = -np.log1p(-np.arange(self.distinct) / (last - first + 1)).sum()
-        return bool(surprise > 14 or (first >= 1e7 and last < 2 * first))
+        return bool(surprise > _TOO_UNLIKELY or (first >= _REGISTRY_NUMBER and last < 2 * first))
 
     @property
     def repeats_by_chance(self) -> bool:
         """With gaps, and about as many repeats as numbers drawn at random from its range would have."""
         span = np.ptp(self.numbers) + 1
         expected = self.filled + span * np.expm1(-self.filled / span)
-        return bool(
-            self.distinct < 0.9 * span and 0.7 < (self.filled - self.distinct) / expected < 1.4
-        )
+        repeats, gappy = self.filled - self.distinct, self.distinct < _GAPLESS * span
+        return bool(gappy and _FEWEST_REPEATS < repeats / expected < _MOST_REPEATS)
 
     @property
     def _long_codes(self) -> bool:
-        """Such as hospital numbers, which either never repeat or repeat far more than neighbours do."""
-        if not len(self.numbers) or np.quantile(self.numbers, 0.1) < 1e4 or not self.looks_numbered:
+        """Such as hospital numbers, which are either nearly all consecutive or widely scattered."""
+        if not self._nearly_all_reach(LONG_NUMBER) or not self.looks_numbered:
             return False
         neighbours = np.count_nonzero(np.diff(self.numbers) == 1)
-        consecutive = neighbours > 0.9 * self.distinct
-        return bool(consecutive or neighbours <= max(2, self.distinct / 30))
+        consecutive = neighbours > _GAPLESS * self.distinct
+        return bool(consecutive or neighbours <= max(2, self.distinct / _NEIGHBOURS_ONE_IN))
 
     @property
     def could_be_key(self) -> bool:
         """Many labels or whole numbers, and nothing to say that they were measured."""
         measured = self.column.unit or split_unit(self.name)[1] or look_up(self.name, False)
-        round_ = len(self.numbers) > 0 and (self.numbers % 5 == 0).mean() > 0.6
+        rounded = len(self.numbers) > 0 and (self.numbers % 5 == 0).mean() > _MOSTLY_ROUND
         return (
             self._could_be_label
-            and self.distinct >= 20
-            and not (measured or round_ or self.is_calendar or self.is_centre)
+            and self.distinct >= _FEWEST_KEYS
+            and not (measured or rounded or self.is_calendar or self.is_centre)
         )
 
     @property
@@ -150,11 +165,10 @@ class ColumnProfile:
             return self.could_be_key
         values = np.sort(self.column.values[~self.column.missing])
         share = (values - values[0]) / (values[-1] - values[0])
-        flat = np.abs(share - np.linspace(0, 1, len(share))).max() < 0.08 + 0.6 / np.sqrt(
-            self.distinct
-        )
-        long = self.numbers[0] >= 1e4 and mentions(self.name, "serial", "id", "person")
-        return bool(flat or long or np.quantile(self.numbers, 0.1) >= 1e6)
+        unevenness = np.abs(share - np.linspace(0, 1, len(share))).max()
+        flat = unevenness < _UNEVENNESS + _UNEVENNESS_BY_CHANCE / np.sqrt(self.distinct)
+        long = self.numbers[0] >= LONG_NUMBER and mentions(self.name, "serial", "id", "person")
+        return bool(flat or long or self._nearly_all_reach(_TOO_LONG_TO_MEASURE))
 
     @property
     def is_staff(self) -> bool:
@@ -163,13 +177,13 @@ class ColumnProfile:
     @property
     def is_centre(self) -> bool:
         named = says_only(self.name, ("centre",), (*_NAMING, "dialysis"))
-        answer = self.distinct == 2 and {"no", "0"} & set(self.column.texts)
-        return named and not (answer or self.mostly_unique or mentions(self.name, "patient_id"))
+        yes_or_no = self.distinct == 2 and {"no", "0"} & set(self.column.texts)
+        return named and not (yes_or_no or self.mostly_unique or mentions(self.name, "patient_id"))
 
     @property
     def holds_years(self) -> bool:
         # Volumes such as 1950 and 2000 mL lie in the same range, but are round.
-        return self._between(1890, 2100) and bool((self.numbers % 25).any())
+        return self._between(*_YEARS) and bool((self.numbers % 25).any())
 
     @property
     def is_calendar(self) -> bool:
@@ -181,8 +195,11 @@ class ColumnProfile:
                 and says_only(self.name, ("occasion", "start"), ("calendar", "dialysis"))
             )
         )
-        compact_dates = self._between(19000101, 21001231) or self._between(199001, 205012)
+        compact_dates = self._between(*_YYYYMMDD) or self._between(*_YYYYMM)
         return (named and self.distinct > 2) or self.holds_years or compact_dates
+
+    def _nearly_all_reach(self, size: float) -> bool:
+        return len(self.numbers) > 0 and bool(np.quantile(self.numbers, _LOW_END) >= size)
 
     def _between(self, low: float, high: float) -> bool:
         return len(self.numbers) > 0 and bool(low <= self.numbers[0] and self.numbers[-1] <= high)

@@ -9,16 +9,24 @@ from pdrisk.clinical.lexicon import mentions
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Patients
 from pdrisk.findings import Finding, finding
-from pdrisk.intake.checks.association import rank_correlations
+from pdrisk.intake.checks.association import centred, rank_correlations
 from pdrisk.support.arrays import Floats, Ints
 
 _ROWS_FOR_SUMS = 500
 _OFTEN_EQUAL = 0.1  # of the rows, counting only ends that are rarer than `_COINCIDENCE`
-_COINCIDENCE, _STRAYS = 0.05, 0.02
-_MARKS_IT = 0.9  # as a rank correlation
+_COINCIDENCE, _STRAYS = 0.05, 0.02  # of the rows: with one end by chance, and timed after the end
 _AT_ONCE = 0.2  # of the median follow-up
 _FEW_LEVELS = 10
 _BEYOND_CHANCE = 1e-8
+# Rank correlations: with an event's indicator, with a fact about later rows, and with follow-up.
+_MARKS_IT, _TELLS_FUTURE, _RESTATES = 0.9, 0.97, 0.98
+_GIVES_ENTRY, _HINTS_AT_ENTRY = 0.7, 0.2  # rank correlations with the time to censoring
+_FEWEST_CENSORED, _FEWEST_ENTRY_TIMES = 30, 10
+_FOLLOWED_TO_CLOSE = 0.25  # of the censored rows
+_FEWEST_REPEATED = 5  # patients with several rows
+_FEWEST_FOR_SUMS = 20  # rows with both columns
+_COLLINEAR, _EXPLAINED_ALONE = 1e-9, 1e-6  # shares of variance left that count as none
+_LEFT_BY_BOTH = 0.02  # of the variance that the better column leaves alone
 
 
 def times_of_entry(cohort: Cohort) -> dict[str, Finding]:
@@ -28,14 +36,17 @@ def times_of_entry(cohort: Cohort) -> dict[str, Finding]:
     """
     assert cohort.follow_up is not None
     censored = np.where(cohort.follow_up.censored, cohort.follow_up.duration, np.nan)
-    if cohort.follow_up.censored.sum() < 30:
+    if cohort.follow_up.censored.sum() < _FEWEST_CENSORED:
         return {}
     values = cohort.patients.values
     return {
         cohort.patients.variables[place].name: finding("time_of_entry")
-        for place, close in enumerate(rank_correlations(values, censored))
-        if abs(close) >= 0.7
-        or (abs(close) >= 0.2 and _bounds_follow_up(-np.sign(close) * values[:, place], censored))
+        for place, rho in enumerate(rank_correlations(values, censored))
+        if abs(rho) >= _GIVES_ENTRY
+        or (
+            abs(rho) >= _HINTS_AT_ENTRY
+            and _bounds_follow_up(-np.sign(rho) * values[:, place], censored)
+        )
     }
 
 
@@ -43,9 +54,10 @@ def _bounds_follow_up(entry: Floats, duration: Floats) -> bool:
     """Beside those who were lost, many were followed for just as long as their entry allows."""
     rows = pd.DataFrame({"entry": entry, "duration": duration}).dropna()
     longest = rows.groupby("entry")["duration"].max()
-    edge = longest[longest > longest[::-1].cummax().shift(fill_value=-np.inf)[::-1]]
-    on_edge = rows["duration"] == rows["entry"].map(edge)
-    return len(edge) >= 10 and on_edge.sum() >= max(30, 0.25 * len(rows))
+    longest_allowed = longest[longest > longest[::-1].cummax().shift(fill_value=-np.inf)[::-1]]
+    followed_to_close = rows["duration"] == rows["entry"].map(longest_allowed)
+    enough = max(_FEWEST_CENSORED, _FOLLOWED_TO_CLOSE * len(rows))
+    return len(longest_allowed) >= _FEWEST_ENTRY_TIMES and followed_to_close.sum() >= enough
 
 
 def other_event(
@@ -74,11 +86,7 @@ def _frequencies(values: Floats) -> Floats:
 def early_endings(cohort: Cohort) -> dict[str, Finding]:
     """A level whose patients all had the event almost at once, as a death in the first stay."""
     assert cohort.follow_up is not None
-    event, duration, group = (
-        cohort.follow_up.event,
-        cohort.follow_up.duration,
-        cohort.patients.group,
-    )
+    event, duration = cohort.follow_up.event, cohort.follow_up.duration
     reasons, soon = {}, _AT_ONCE * np.median(duration)
     for variable, values in cohort.patients.columns():
         levels = np.unique(values[event & (duration <= soon)])
@@ -87,7 +95,7 @@ def early_endings(cohort: Cohort) -> dict[str, Finding]:
             if not (rows.any() and event[rows].all() and np.median(duration[rows]) <= soon):
                 continue
             as_early = (event & (duration <= duration[rows].max())).mean()
-            if as_early ** len(np.unique(group[rows])) < _BEYOND_CHANCE:
+            if as_early ** len(np.unique(cohort.patients.group[rows])) < _BEYOND_CHANCE:
                 reasons[variable.name] = finding("ends_at_once", level=variable.show(level))
     return reasons
 
@@ -104,7 +112,7 @@ def restate_follow_up(
     values = patients.values[rows]
     reasons: dict[str, Finding] = {}
     for source, column in follow_ups.items():
-        alone = np.abs(rank_correlations(values, column[rows])) >= 0.98
+        alone = np.abs(rank_correlations(values, column[rows])) >= _RESTATES
         for place in np.flatnonzero(alone):
             reasons[names[place]] = finding("restates", source=source)
         others = {name: values[:, place] for place, name in enumerate(names) if name not in reasons}
@@ -132,7 +140,7 @@ def _sums(values: Floats, total: Floats) -> list[tuple[int, int, Floats]]:
     """The pairs of columns that together, and not alone, explain nearly all of `total`."""
     known = ~np.isnan(total)
     present = (~np.isnan(values[known])).astype(float)
-    x = np.nan_to_num(values[known] - np.nansum(values[known], 0) / np.maximum(present.sum(0), 1))
+    x = centred(values[known], present.sum(axis=0))
     y = present * (total[known] - total[known].sum() / max(known.sum(), 1))[:, None]
     # Each (a, b) entry is taken over the rows where both a and b are present.
     count = present.T @ present
@@ -143,16 +151,14 @@ def _sums(values: Floats, total: Floats) -> list[tuple[int, int, Floats]]:
         between = (x.T @ x - sum_x * sum_x.T / count) / np.sqrt(xx * xx.T)
         with_total = (x.T @ y - sum_x * sum_y / count) / np.sqrt(xx * yy)
         slopes = (with_total - between * with_total.T) / (1 - between**2)
-        left = 1 - slopes * with_total - slopes.T * with_total.T
-        alone = 1 - np.maximum(with_total, with_total.T) ** 2
-        found = (count >= 20) & (1 - between**2 > 1e-9) & (alone > 1e-6) & (left < 0.02 * alone)
+        left_by_both = 1 - slopes * with_total - slopes.T * with_total.T
+        left_alone = 1 - np.maximum(with_total, with_total.T) ** 2
+        usable = (count >= _FEWEST_FOR_SUMS) & (1 - between**2 > _COLLINEAR)
+        usable &= left_alone > _EXPLAINED_ALONE
+        found = usable & (left_by_both < _LEFT_BY_BOTH * left_alone)
     return [
         (a, b, slopes[[a, b], [b, a]]) for a, b in zip(*np.triu(found, 1).nonzero(), strict=True)
     ]
-
-
-_SAME = 0.97
-_FEWEST_REPEATED = 5  # patients with several rows
 
 
 def tell_the_future(sample: Patients, patients: Patients, rows: Ints) -> dict[str, Finding]:
@@ -170,25 +176,23 @@ def tell_the_future(sample: Patients, patients: Patients, rows: Ints) -> dict[st
         ]
     reasons: dict[str, Finding] = {}
     for what, columns, fact in checks:
-        for place in np.flatnonzero(np.abs(rank_correlations(columns, fact[rows])) >= _SAME):
+        correlation = np.abs(rank_correlations(columns, fact[rows]))
+        for place in np.flatnonzero(correlation >= _TELLS_FUTURE):
             reason = finding("tells_future", what=what)
             reasons.setdefault(sample.variables[place].name, reason)
     return reasons
 
 
 def _futures(patients: Patients) -> dict[str, Floats]:
-    total = np.bincount(patients.group)[patients.group] * 1.0
-    futures = {
-        "total": total,
-        "second": np.minimum(total, 2),
-    }
+    n_rows = np.bincount(patients.group)[patients.group] * 1.0
+    futures = {"total": n_rows, "second": np.minimum(n_rows, 2)}
     if patients.time is None:
         return futures
     times = pd.Series(patients.time).groupby(patients.group)
-    later = total - times.rank(method="max").to_numpy()
+    n_later = n_rows - times.rank(method="max").to_numpy()
     return futures | {
-        "to_come": later,
-        "another": np.minimum(later, 1),
+        "to_come": n_later,
+        "another": np.minimum(n_later, 1),
         "last_time": times.transform("max").to_numpy(),
     }
 

@@ -17,8 +17,8 @@ from pdrisk.cohort.assemble import Study
 from pdrisk.cohort.survival import FollowUp
 from pdrisk.findings import Answers, Finding, ask, finding
 from pdrisk.intake.checks.association import coded, ordered_auc
-from pdrisk.intake.checks.names import records_follow_up
-from pdrisk.intake.checks.profile import ColumnProfile
+from pdrisk.intake.checks.names import FEW_TIMES, records_follow_up
+from pdrisk.intake.checks.profile import MANY_VALUES, ColumnProfile
 from pdrisk.intake.outcome import FEWEST_EVENTS
 from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Bools, Floats, Ints
@@ -29,7 +29,15 @@ from pdrisk.tables.table import Column
 # The share of events that are missed because follow-up stopped before they could happen.
 _CLEARLY_MISSED, _SOME_MISSED = 0.1, 0.03
 _STRAYS = 0.1  # of the rows may break a pattern
-_MANY_EVENTS = 20  # that are missed, even if they are a small share
+_ENDS_BEFORE_START = 0.05  # of the rows, at most
+_DATES_FILLED, _NUMBERS_FILLED = 0.2, 0.8  # of the rows; an end date is blank while follow-up lasts
+_HORIZON_REACH, _HORIZONS_OFFERED = 0.8, 3  # a quantile of follow-up, and a count
+_EARLIEST, _EARLY, _LATE = 0.01, 0.1, 0.9  # quantiles of time
+_SOON, _AT_ONCE = 0.35, 0.05  # of the median time of those without the event
+_SHORTER_AUC = 0.58  # the chance that a time with the event is shorter than one without
+_Z_IF_NAMED, _Z_IF_UNNAMED = 3.5, 5  # standard errors by which that chance exceeds a half
+_FEWEST_BEFORE, _MOST_BEFORE = 0.25, 0.9  # of the events, that precede nearly all censoring
+_SOME_EVENTS, _MANY_EVENTS = 3, 20  # that must be missed, at each of those shares
 _FROM_ZERO = 0.27  # a constant hazard gives 0.15, and evenly spread events 0.2
 _HORIZONS = {
     "days": (7, 14, 30, 90, 180, 365, 730, 1095, 1826, 3652),
@@ -64,12 +72,13 @@ def check_follow_up(
             name = durations[0]
             raise ask(finding("ask_duration", column=name), {"exclude": [name]}, {"keep": [name]})
         return FollowUpCheck({}, False)
-    recorded = [(_share_missed(one[1], event), *one) for one in _recorded(profiles, spec)]
-    missed = max((one[0] for one in recorded), default=0.0)
-    if (missed >= _CLEARLY_MISSED and missed * event.sum() >= 3) or (
+    recorded = list(_recorded(profiles, spec))
+    shares = [_share_missed(duration, event) for _, duration, _ in recorded]
+    missed = max(shares, default=0.0)
+    if (missed >= _CLEARLY_MISSED and missed * event.sum() >= _SOME_EVENTS) or (
         missed >= _SOME_MISSED and missed * event.sum() >= _MANY_EVENTS
     ):
-        _, roles, duration, unit = max(recorded, key=lambda one: one[0])
+        roles, duration, unit = recorded[shares.index(missed)]
         about = finding("ask_follow_up", column=roles["follow_up"], share=missed)
         raise ask(about, *_with_horizons(roles, duration, unit), {"ignore_follow_up": True})
     for name in durations:
@@ -94,10 +103,11 @@ def end_by_values(
             continue
         filled = pd.Series(~one.column.missing).groupby(outcome.codes).transform("mean")
         by_outcome = ((filled < _STRAYS) | (filled > 1 - _STRAYS)).mean() > 1 - _STRAYS
-        later = (one.column.values < start.column.values).mean() < _STRAYS / 2
+        after_start = (one.column.values < start.column.values).mean() < _ENDS_BEFORE_START
         # Or it is there for all, and those who are still on share the date of the export.
-        closes = (one.column.values == np.nanmax(one.column.values, initial=0)).mean() > _STRAYS
-        if later and by_outcome and (filled.min() < _STRAYS < filled.max() or closes):
+        last_day = np.nanmax(one.column.values, initial=0)
+        ends_at_export = (one.column.values == last_day).mean() > _STRAYS
+        if after_start and by_outcome and (filled.min() < _STRAYS < filled.max() or ends_at_export):
             ends.append(one)
     return max(ends, key=lambda one: one.filled).name if ends else None
 
@@ -110,12 +120,13 @@ def unit_named(column: Column) -> str:
 
 def likely_horizons(duration: Floats, unit: str) -> list[float | str]:
     """Round times that a good share of the patients were followed to, the longest first."""
-    reach = float(np.nanquantile(duration, 0.8))
+    reach = float(np.nanquantile(duration, _HORIZON_REACH))
     powers = [size * 10.0**power for power in range(-2, 6) for size in (1, 2, 5)]
     fitting = [one for one in _HORIZONS.get(unit, ()) if one <= reach] or [
         one for one in powers if one <= reach
     ]
-    return [f"{one:g}{unit[0]}" if unit else one for one in fitting[::-1][:3]] or [1.0]
+    longest = fitting[::-1][:_HORIZONS_OFFERED]
+    return [f"{one:g}{unit[0]}" if unit else one for one in longest] or [1.0]
 
 
 def _with_horizons(roles: Answers, duration: Floats, unit: str) -> list[Answers]:
@@ -126,12 +137,13 @@ def _recorded(
     profiles: Mapping[str, ColumnProfile], spec: CohortSpec
 ) -> Iterator[tuple[Answers, Floats, str]]:
     """Each column that is named as follow-up: the roles that would use it, its lengths and its unit."""
+    least_filled = {"date": _DATES_FILLED, "number": _NUMBERS_FILLED}
     clocks = [
         one
         for one in profiles.values()
-        if one.column.kind in ("number", "date")
-        and one.distinct > 5
-        and one.filled > (0.2 if one.column.kind == "date" else 0.8) * len(one.column.codes)
+        if one.column.kind in least_filled
+        and one.distinct > FEW_TIMES
+        and one.filled > least_filled[one.column.kind] * len(one.column.codes)
         and one.name != spec.outcome
     ]
     ends = [
@@ -156,7 +168,8 @@ def _recorded(
         earlier = [
             one.column
             for one in starts
-            if one.column.kind == end.kind and (end.values < one.column.values).mean() < 0.05
+            if one.column.kind == end.kind
+            and (end.values < one.column.values).mean() < _ENDS_BEFORE_START
         ]
         if earlier:
             start = min(
@@ -178,7 +191,7 @@ def _share_missed(duration: Floats, event: Bools) -> float:
     duration, event = duration[known], event[known]
     if min(event.sum(), (~event).sum()) < FEWEST_EVENTS:
         return 0.0
-    late = float(np.quantile(duration[event], 0.9))
+    late = float(np.quantile(duration[event], _LATE))
     seen = event & (duration <= late)
     return float(
         1 - seen.sum() / FollowUp(duration, event, np.zeros_like(event), late).weights()[seen].sum()
@@ -196,7 +209,7 @@ def _is_duration(profile: ColumnProfile) -> bool:
 def _ends_with_event(profile: ColumnProfile, event: Bools, group: Ints) -> bool:
     """Events crowd towards zero, as they do in a duration that stops when they happen."""
     if (
-        len(profile.numbers) < 10
+        len(profile.numbers) < MANY_VALUES
         or profile.numbers[0] < 0
         or look_up(profile.name, bool(profile.column.unit))
     ):
@@ -204,23 +217,24 @@ def _ends_with_event(profile: ColumnProfile, event: Bools, group: Ints) -> bool:
     known = ~profile.column.missing
     values, event = profile.column.values[known], event[known]
     patients = np.array([len(np.unique(group[known][side])) for side in (event, ~event)])
-    if patients.min() < FEWEST_EVENTS or np.quantile(values[event], 0.1) > 0.35 * np.median(
-        values[~event]
-    ):
+    if patients.min() < FEWEST_EVENTS:
         return False
-    shorter = 1 - ordered_auc(coded(values), event)
-    errors = (shorter - 0.5) / np.sqrt((1 / patients).sum() / 12)
+    early_event, median_censored = np.quantile(values[event], _EARLY), np.median(values[~event])
+    if early_event > _SOON * median_censored:
+        return False
+    auc = 1 - ordered_auc(coded(values), event)
+    z_score = (auc - 0.5) / np.sqrt((1 / patients).sum() / 12)
     if _is_duration(profile):
-        return bool(shorter >= 0.58 and errors > 3.5)
+        return bool(auc >= _SHORTER_AUC and z_score > _Z_IF_NAMED)
     # With no help from its name: nobody is spared without being followed for a good while.
     unmeasured = not (profile.column.unit or split_unit(profile.name)[1])
     # And events begin at once, where a low measurement has a floor above zero.
-    from_zero = np.quantile(values[event], 0.1) < _FROM_ZERO * np.median(values[event])
-    before_any = (values[event] < np.quantile(values[~event], 0.01)).mean()
+    from_zero = early_event < _FROM_ZERO * np.median(values[event])
+    before_censoring = (values[event] < np.quantile(values[~event], _EARLIEST)).mean()
     return bool(
         unmeasured
         and from_zero
-        and errors > 5
-        and 0.25 < before_any < 0.9
-        and values.min() < 0.05 * np.median(values[~event])
+        and z_score > _Z_IF_UNNAMED
+        and _FEWEST_BEFORE < before_censoring < _MOST_BEFORE
+        and values.min() < _AT_ONCE * median_censored
     )
