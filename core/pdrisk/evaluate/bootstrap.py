@@ -9,7 +9,6 @@ from scipy.special import expit
 
 from pdrisk.evaluate.intervals import Estimate, effective_count, proportion
 from pdrisk.evaluate.logistic_fit import log_odds
-from pdrisk.evaluate.predictions import EventRisks
 from pdrisk.support.arrays import Bools, Floats, Ints
 
 DRAWS = 1000
@@ -62,19 +61,19 @@ class BootstrapSample:
     draws: Floats  # (draws, stand-ins)
 
     @classmethod
-    def of(cls, risks: EventRisks, patients: PatientTotals) -> Self:
-        odds = log_odds(risks.risk)
-        known = risks.weight > 0
-        step = np.searchsorted(_edges(odds[known], risks.event[known]), odds, side="right")
-        labels, cell = np.unique(2 * step + risks.event, return_inverse=True)
+    def of(cls, event: Bools, risk: Floats, weight: Floats, patients: PatientTotals) -> Self:
+        odds = log_odds(risk)
+        known = weight > 0
+        step = np.searchsorted(_edges(odds[known], event[known]), odds, side="right")
+        labels, cell = np.unique(2 * step + event, return_inverse=True)
         # Both outcomes of a step share its risk, so that ties stay ties.
         steps = labels // 2
         middle = np.bincount(step, odds)[steps] / np.bincount(step)[steps]
         return cls(
             labels % 2 == 1,
             expit(middle),
-            np.bincount(cell, risks.weight).astype(float),
-            patients.drawn_totals(risks.weight, cell, len(labels)),
+            np.bincount(cell, weight).astype(float),
+            patients.drawn_totals(weight, cell, len(labels)),
         )
 
 

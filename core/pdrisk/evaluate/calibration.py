@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from pdrisk.evaluate.bootstrap import BootstrapSample, PatientTotals
 from pdrisk.evaluate.discrimination import class_counts
 from pdrisk.evaluate.intervals import FEW, SMALLEST_SHOWN, Band, Estimate, wilson
 from pdrisk.evaluate.logistic_fit import fit_logistic, log_odds
@@ -104,7 +103,7 @@ def _bins(risks: EventRisks, count: int) -> tuple[Bin, ...]:
     return tuple(
         Bin(
             float(np.average(part.risk, weights=part.weight)),
-            PatientTotals(part.group).share(part.event, part.weight),
+            part.patients.share(part.event, part.weight),
             len(part.risk),
         )
         for part in map(risks.take, np.split(order, starts[1:]))
@@ -113,8 +112,7 @@ def _bins(risks: EventRisks, count: int) -> tuple[Bin, ...]:
 
 def _smooth(risks: EventRisks) -> Band | None:
     """A logistic regression of the outcome on a natural cubic spline of the risk's log odds."""
-    patients = PatientTotals(risks.group)
-    counts = class_counts(risks, patients)
+    counts = class_counts(risks)
     if min(counts) < FEW or np.isnan(calibration_slope(risks.event, risks.risk, risks.weight)):
         return None
     odds = log_odds(risks.risk)
@@ -128,12 +126,12 @@ def _smooth(risks: EventRisks) -> Band | None:
     fitted = fit_logistic(_spline(odds, knots), risks.event, risks.weight, ridge=RIDGE)
     if np.isnan(fitted).any():
         return None
-    drawn = BootstrapSample.of(risks, patients)
+    drawn = risks.drawn
     design = _spline(log_odds(drawn.risk), knots)
     draws = fit_logistic(design, drawn.event, drawn.draws, ridge=RIDGE, start=fitted)
     band = Band.from_draws(shown, expit(at @ fitted), expit(draws @ at.T))
     # No point of the curve is known better than if every patient stood there.
-    return band.widened(*wilson(band.y, patients.effective_count(risks.weight)))
+    return band.widened(*wilson(band.y, risks.patients.effective_count(risks.weight)))
 
 
 def _spline(odds: Floats, knots: Floats) -> Floats:

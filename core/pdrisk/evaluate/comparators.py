@@ -10,7 +10,7 @@ from scipy.special import expit
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.evaluate.difference import Difference, paired_difference
 from pdrisk.evaluate.discrimination import auc, auc_estimate
-from pdrisk.evaluate.intervals import Estimate
+from pdrisk.evaluate.intervals import Estimate, figures_as_json
 from pdrisk.evaluate.logistic_fit import fit_logistic
 from pdrisk.evaluate.performance import headline_metrics
 from pdrisk.evaluate.predictions import EventRisks, Predictions
@@ -54,7 +54,9 @@ class Comparator:
         return auc_estimate(self.own)
 
     def as_json(self) -> dict[str, Any]:
-        own = headline_metrics(self.own).as_json() if self.is_risk else self.auc.as_json("auc")
+        own = (
+            figures_as_json(headline_metrics(self.own)) if self.is_risk else self.auc.as_json("auc")
+        )
         about = {"rows": len(self.own.risk), "is_risk": self.is_risk, "reversed": self.reversed}
         return own | self.difference.as_json() | about
 

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pdrisk.evaluate.bootstrap import BootstrapSample, PatientTotals
 from pdrisk.evaluate.discrimination import (
     Ranking,
-    auc_from_draws,
+    auc_estimate,
     average_precision,
     class_counts,
     known_ranking,
@@ -40,38 +39,30 @@ class PrecisionRecall:
 
 def roc_curve(risks: EventRisks) -> Roc:
     """With one outcome only, the rates are NaN."""
-    patients = PatientTotals(risks.group)
-    drawn, ranking = BootstrapSample.of(risks, patients), known_ranking(risks)
+    drawn, ranking = risks.drawn, known_ranking(risks)
     draws = Ranking.of(drawn.event, drawn.risk, drawn.draws)
     x, y = ranking.false_alarm_rate, ranking.sensitivity
     band = Band.from_draws(
         GRID, _read_off(x, y, GRID), _read_off(draws.false_alarm_rate, draws.sensitivity, GRID)
     )
-    band = band.widened(*wilson(band.y, class_counts(risks, patients)[0]))
+    band = band.widened(*wilson(band.y, class_counts(risks)[0]))
     shown = _spaced_along(np.nan_to_num(x + y))
-    return Roc(
-        ranking.thresholds[shown],
-        x[shown],
-        y[shown],
-        band,
-        auc_from_draws([risks], [drawn], patients),
-    )
+    return Roc(ranking.thresholds[shown], x[shown], y[shown], band, auc_estimate(risks))
 
 
 def precision_recall_curve(risks: EventRisks) -> PrecisionRecall:
-    patients = PatientTotals(risks.group)
-    drawn, ranking = BootstrapSample.of(risks, patients), known_ranking(risks)
+    drawn, ranking = risks.drawn, known_ranking(risks)
     recall = GRID[1:]
     band = Band.from_draws(
         recall,
         _precision_at(ranking, recall),
         _precision_at(Ranking.of(drawn.event, drawn.risk, drawn.draws), recall),
     )
-    flagged = ratio(recall * class_counts(risks, patients)[0], band.y)
+    flagged = ratio(recall * class_counts(risks)[0], band.y)
     return PrecisionRecall(
         band.widened(*wilson(band.y, flagged)),
         float(average_precision(risks.event, risks.risk, risks.weight)),
-        patients.share(risks.event, risks.weight).value,
+        risks.patients.share(risks.event, risks.weight).value,
     )
 
 
@@ -120,7 +111,7 @@ def decision_curve(risks: EventRisks, thresholds: Floats | None = None) -> Decis
     cell = 2 * np.searchsorted(thresholds, risks.risk, side="right") + risks.event
     cells = 2 * (len(thresholds) + 1)
     totals = np.bincount(cell, risks.weight, cells).astype(float)
-    draws = PatientTotals(risks.group).drawn_totals(risks.weight, cell, cells)
+    draws = risks.patients.drawn_totals(risks.weight, cell, cells)
     share = ratio(totals[1::2].sum(), totals.sum())
     return DecisionCurve(
         Band.from_draws(

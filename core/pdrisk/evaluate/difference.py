@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtr
 
-from pdrisk.evaluate.bootstrap import PatientTotals
 from pdrisk.evaluate.discrimination import Ranking, auc, auc_estimate, class_counts, too_few_errors
 from pdrisk.evaluate.intervals import Estimate, Z, finite_or_none, ratio
 from pdrisk.evaluate.predictions import EventRisks
@@ -55,14 +54,13 @@ def macro_difference(first: Sequence[EventRisks], second: Sequence[EventRisks]) 
     areas = np.array([[auc(r.event, r.risk, r.weight) for r in side] for side in (first, second)])
     if np.isnan(areas).any():
         return Difference(Estimate(), np.nan)
-    patients = PatientTotals(first[0].group)
     ours, theirs = (
-        patients.totals(np.mean([auc_influence(risks) for risks in side], axis=0))
+        first[0].patients.totals(np.mean([auc_influence(risks) for risks in side], axis=0))
         for side in (first, second)
     )
     value = float(areas[0].mean() - areas[1].mean())
     below = above = Z * float(np.sqrt(np.square(ours - theirs).sum()))
-    counts = [class_counts(risks, patients) for risks in first]
+    counts = [class_counts(risks) for risks in first]
     same = all(np.array_equal(a.risk, b.risk) for a, b in zip(first, second, strict=True))
     if not same and any(map(too_few_errors, areas.ravel(), counts * 2)):
         a, b = auc_estimate(*first), auc_estimate(*second)

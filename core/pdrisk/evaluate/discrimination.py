@@ -1,12 +1,10 @@
 """How well risks put events above non-events. Weights have shape (..., rows)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from pdrisk.evaluate.bootstrap import BootstrapSample, PatientTotals
 from pdrisk.evaluate.intervals import FEW, Estimate, Z, ratio
 from pdrisk.evaluate.predictions import EventRisks
 from pdrisk.support.arrays import Bools, Floats
@@ -76,30 +74,22 @@ def average_precision(event: Bools, risk: Floats, weight: Floats) -> Any:
 
 def auc_estimate(*classes: EventRisks) -> Estimate:
     """The AUC with its interval; of several classes on the same rows, their macro average."""
-    patients = PatientTotals(classes[0].group)
-    return auc_from_draws(
-        classes, [BootstrapSample.of(risks, patients) for risks in classes], patients
-    )
-
-
-def auc_from_draws(
-    classes: Sequence[EventRisks], drawn: Sequence[BootstrapSample], patients: PatientTotals
-) -> Estimate:
     values = np.array([auc(risks.event, risks.risk, risks.weight) for risks in classes])
     if np.isnan(values).any():
         return Estimate()
+    drawn = (risks.drawn for risks in classes)
     shifts = [auc(d.event, d.risk, d.draws) - auc(d.event, d.risk, d.weight) for d in drawn]
     draws = np.clip(values.mean() + np.mean(shifts, axis=0), 0, 1)
     estimate = Estimate.from_draws(values.mean(), draws)
-    counts = [class_counts(risks, patients) for risks in classes]
+    counts = [class_counts(risks) for risks in classes]
     if not any(map(too_few_errors, values, counts)):
         return estimate
     return estimate.widened(*np.mean(list(map(_newcombe, values, counts)), axis=0))
 
 
-def class_counts(risks: EventRisks, patients: PatientTotals) -> tuple[float, float]:
+def class_counts(risks: EventRisks) -> tuple[float, float]:
     """The effective number of patients with the event, and without."""
-    events = risks.weight * risks.event
+    events, patients = risks.weight * risks.event, risks.patients
     return patients.effective_count(events), patients.effective_count(risks.weight - events)
 
 

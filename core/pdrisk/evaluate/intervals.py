@@ -82,6 +82,14 @@ class Band:
         return type(self)(self.x, self.y, np.fmin(self.low, low), np.fmax(self.high, high))
 
 
+def figures_as_json(record: object, suffix: str = "") -> dict[str, Any]:
+    """A record's counts and estimates, under the names of its fields."""
+    content: dict[str, Any] = {}
+    for name, value in vars(record).items():
+        content |= {name: value} if isinstance(value, int) else value.as_json(name + suffix)
+    return content
+
+
 def finite_or_none(figure: float) -> float | None:
     return float(figure) if np.isfinite(figure) else None
 

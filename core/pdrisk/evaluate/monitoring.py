@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.evaluate.bootstrap import PatientTotals
 from pdrisk.evaluate.intervals import Estimate, Z
 from pdrisk.evaluate.performance import Metrics
 from pdrisk.evaluate.predictions import EventRisks
@@ -71,7 +70,7 @@ def monitor(
         )
         observed = Estimate()
         if reached:
-            observed = PatientTotals(theirs.group).share(theirs.event, theirs.weight)
+            observed = theirs.patients.share(theirs.event, theirs.weight)
         year, half = divmod(key, 2)
         name = f"{('Jan–Jun', 'Jul–Dec')[half]} {year}" if halves else f"{year}"
         periods.append(Period(name, len(rows), float(theirs.risk.mean()), observed))

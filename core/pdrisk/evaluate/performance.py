@@ -1,13 +1,13 @@
 """Every headline figure with its interval, and the content of a run's metrics.json."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from pdrisk.cohort.cohort import Cohort, judged_classes
-from pdrisk.evaluate.bootstrap import BootstrapSample, PatientTotals
+from pdrisk.evaluate.bootstrap import PatientTotals
 from pdrisk.evaluate.calibration import (
     calibration_intercept,
     calibration_slope,
@@ -15,17 +15,12 @@ from pdrisk.evaluate.calibration import (
     surprise,
 )
 from pdrisk.evaluate.difference import macro_difference, paired_difference
-from pdrisk.evaluate.discrimination import (
-    auc_estimate,
-    auc_from_draws,
-    class_counts,
-    too_few_errors,
-)
-from pdrisk.evaluate.intervals import FEW, Estimate, finite_or_none, ratio, wilson
+from pdrisk.evaluate.discrimination import auc_estimate, class_counts, too_few_errors
+from pdrisk.evaluate.intervals import FEW, Estimate, figures_as_json, finite_or_none, ratio, wilson
 from pdrisk.evaluate.over_time import concordance
 from pdrisk.evaluate.predictions import EventRisks, Predictions
 from pdrisk.evaluate.thresholds import HALF
-from pdrisk.evaluate.triage import Triage, triage
+from pdrisk.evaluate.triage import triage
 from pdrisk.support.arrays import Bools, Floats
 
 
@@ -45,59 +40,24 @@ class Metrics:
     mean_risk: Estimate  # plain, over all rows: a censored patient has a risk too
     observed_expected: Estimate
 
-    def as_json(self) -> dict[str, Any]:
-        content: dict[str, Any] = {}
-        for field in fields(self):
-            value = getattr(self, field.name)
-            content |= {field.name: value} if isinstance(value, int) else value.as_json(field.name)
-        return content
-
-
-@dataclass(frozen=True)
-class Performance:
-    metrics: Metrics
-    at_youden: Triage
-    at_half: Triage
-    in_new_patients: Triage  # each fold judged by the threshold that its own training rows chose
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            **self.metrics.as_json(),
-            "youden_threshold": finite_or_none(self.at_youden.threshold),
-            **self.at_youden.rates.as_json("_at_youden"),
-            **self.at_half.rates.as_json("_at_half"),
-            "expected_in_new_patients": self.in_new_patients.rates.as_json(),
-        }
-
-
-def performance(risks: EventRisks, youden: float, fold_thresholds: Floats) -> Performance:
-    return Performance(
-        headline_metrics(risks),
-        triage(risks, youden),
-        triage(risks, HALF),
-        triage(risks, fold_thresholds[risks.fold]),
-    )
-
 
 def headline_metrics(risks: EventRisks) -> Metrics:
-    patients = PatientTotals(risks.group)
-    drawn = BootstrapSample.of(risks, patients)
-    observed, expected, observed_expected = observed_and_expected(risks, patients)
-    area = auc_from_draws([risks], [drawn], patients)
-    slope = _fitted(calibration_slope, risks, drawn)
-    if too_few_errors(area.value, class_counts(risks, patients)):
+    observed, expected, observed_expected = observed_and_expected(risks)
+    area = auc_estimate(risks)
+    slope = _fitted(calibration_slope, risks)
+    if too_few_errors(area.value, class_counts(risks)):
         # With few errors a fitted slope runs steep, and its draws run steeper still.
         reach = (slope.high - slope.low) / 2
         slope = slope.widened(slope.value - reach, slope.value + reach)
     return Metrics(
         rows=len(risks.event),
-        patients=patients.count,
+        patients=risks.patients.count,
         events=int((risks.event & (risks.weight > 0)).sum()),
         auc=area,
-        brier=_mean_loss(squared_error, risks, patients),
-        log_loss=_mean_loss(surprise, risks, patients),
+        brier=_mean_loss(squared_error, risks),
+        log_loss=_mean_loss(surprise, risks),
         calibration_slope=slope,
-        calibration_intercept=_fitted(calibration_intercept, risks, drawn),
+        calibration_intercept=_fitted(calibration_intercept, risks),
         observed_risk=observed,
         mean_risk=expected,
         observed_expected=observed_expected,
@@ -111,40 +71,36 @@ def _mean(values: Floats | Bools, weight: Floats, patients: PatientTotals) -> tu
     return float(ratio(weighted.sum(), weight.sum())), draws[:, 0]
 
 
-def _mean_loss(
-    loss: Callable[[Bools, Floats], Floats], risks: EventRisks, patients: PatientTotals
-) -> Estimate:
-    estimate = Estimate.from_draws(*_mean(loss(risks.event, risks.risk), risks.weight, patients))
+def _mean_loss(loss: Callable[[Bools, Floats], Floats], risks: EventRisks) -> Estimate:
+    estimate = Estimate.from_draws(
+        *_mean(loss(risks.event, risks.risk), risks.weight, risks.patients)
+    )
     if np.isnan(estimate.low):
         return estimate
     # A cohort this size can miss a few patients who turn out the other way: leave room for them.
-    _, unseen = wilson(0.0, patients.effective_count(risks.weight))
+    _, unseen = wilson(0.0, risks.patients.effective_count(risks.weight))
     if_wrong = np.average(loss(~risks.event, risks.risk), weights=risks.weight)
     with_them = estimate.value + unseen * (if_wrong - estimate.value)
     return estimate.widened(with_them, with_them)
 
 
-def _fitted(
-    metric: Callable[[Bools, Floats, Floats], Any], risks: EventRisks, drawn: BootstrapSample
-) -> Estimate:
-    value = metric(risks.event, risks.risk, risks.weight)
+def _fitted(metric: Callable[[Bools, Floats, Floats], Any], risks: EventRisks) -> Estimate:
+    value, drawn = metric(risks.event, risks.risk, risks.weight), risks.drawn
     if np.isnan(value):
         return Estimate()
     cohort, *draws = metric(drawn.event, drawn.risk, np.vstack([drawn.weight, drawn.draws]))
     return Estimate.from_draws(value, value + np.array(draws) - cohort)
 
 
-def observed_and_expected(
-    risks: EventRisks, patients: PatientTotals
-) -> tuple[Estimate, Estimate, Estimate]:
+def observed_and_expected(risks: EventRisks) -> tuple[Estimate, Estimate, Estimate]:
     """The observed risk, the mean risk, and the first over the second."""
-    observed = patients.share(risks.event, risks.weight)
-    _, observed_draws = _mean(risks.event, risks.weight, patients)
-    expected, expected_draws = _mean(risks.risk, np.ones(len(risks.risk)), patients)
+    observed = risks.patients.share(risks.event, risks.weight)
+    _, observed_draws = _mean(risks.event, risks.weight, risks.patients)
+    expected, expected_draws = _mean(risks.risk, np.ones(len(risks.risk)), risks.patients)
     against = Estimate.from_draws(
         ratio(observed.value, expected), ratio(observed_draws, expected_draws)
     )
-    if min(class_counts(risks, patients)) < FEW:
+    if min(class_counts(risks)) < FEW:
         against = against.widened(ratio(observed.low, expected), ratio(observed.high, expected))
     return observed, Estimate.from_draws(expected, expected_draws), against
 
@@ -165,8 +121,16 @@ def summarise(
     follow_up = cohort.follow_up and cohort.follow_up.take(predictions.position)
 
     def figures(source: Predictions, event: int) -> dict[str, Any]:
-        risks = source.of(event)
-        content = performance(risks, float(thresholds[event]), fold_thresholds[:, event]).as_json()
+        risks, youden = source.of(event), float(thresholds[event])
+        # Each fold is judged by the threshold that its own training rows chose.
+        in_new_patients = triage(risks, fold_thresholds[risks.fold, event])
+        content = {
+            **figures_as_json(headline_metrics(risks)),
+            "youden_threshold": finite_or_none(youden),
+            **figures_as_json(triage(risks, youden).rates, "_at_youden"),
+            **figures_as_json(triage(risks, HALF).rates, "_at_half"),
+            "expected_in_new_patients": figures_as_json(in_new_patients.rates),
+        }
         return content | (concordance(follow_up, risks).as_json("c_index") if follow_up else {})
 
     def block(event: int) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 """Held-out predictions: all that evaluation ever sees."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Self
 
 from pdrisk.cohort.cohort import judged_classes
+from pdrisk.evaluate.bootstrap import BootstrapSample, PatientTotals
 from pdrisk.support.arrays import Bools, Floats, Ints
 
 
@@ -17,6 +19,14 @@ class EventRisks:
     weight: Floats  # 0 for a row censored before the horizon
     group: Ints  # the patient, who is the unit that the bootstrap draws
     fold: Ints
+
+    @cached_property
+    def patients(self) -> PatientTotals:
+        return PatientTotals(self.group)
+
+    @cached_property
+    def drawn(self) -> BootstrapSample:
+        return BootstrapSample.of(self.event, self.risk, self.weight, self.patients)
 
     def take(self, rows: Ints | Bools) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pdrisk.evaluate.bootstrap import PatientTotals
 from pdrisk.evaluate.discrimination import auc_estimate
 from pdrisk.evaluate.intervals import FEW, SMALLEST_SHOWN, Estimate
 from pdrisk.evaluate.performance import observed_and_expected
@@ -33,10 +32,10 @@ class Subgroup:
 
 
 def subgroup(name: str, risks: EventRisks) -> Subgroup:
-    patients, known = PatientTotals(risks.group), risks.weight > 0
+    patients, known = risks.patients, risks.weight > 0
     events, others = (len(np.unique(risks.group[known & s])) for s in (risks.event, ~risks.event))
     figures = (
-        (auc_estimate(risks), *observed_and_expected(risks, patients)[:2])
+        (auc_estimate(risks), *observed_and_expected(risks)[:2])
         if patients.count >= SMALLEST_SHOWN
         else (Estimate(),) * 3
     )

@@ -1,12 +1,12 @@
 """What happens if everyone at or above a threshold is flagged: by row, by loss and by patient."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from pdrisk.evaluate.bootstrap import SEED, PatientTotals
+from pdrisk.evaluate.bootstrap import SEED
 from pdrisk.evaluate.discrimination import auc_estimate
 from pdrisk.evaluate.intervals import Estimate, proportion, ratio
 from pdrisk.evaluate.predictions import EventRisks, Predictions
@@ -39,13 +39,6 @@ class Rates:
     fnr: Estimate
     flagged: Estimate  # the share of everyone
 
-    def as_json(self, suffix: str = "") -> dict[str, float | None]:
-        return {
-            key: figure
-            for field in fields(self)
-            for key, figure in getattr(self, field.name).as_json(field.name + suffix).items()
-        }
-
 
 @dataclass(frozen=True)
 class Triage:
@@ -75,7 +68,7 @@ def rows_in_cell(risks: EventRisks, threshold: float, cell: str) -> Ints:
 
 def triage(risks: EventRisks, threshold: float | Floats) -> Triage:
     """The result of one threshold, or of one for each row."""
-    patients, cell = PatientTotals(risks.group), cell_of(risks, threshold)
+    patients, cell = risks.patients, cell_of(risks, threshold)
     by_patient = np.ascontiguousarray(patients.totals(risks.weight, cell, 4).T)
     counts, squares = by_patient.sum(axis=1), np.bincount(cell, np.square(risks.weight), 4)
 
