@@ -22,10 +22,6 @@ _EVENTS_AN_INTERVAL = 12
 _HIGHEST = 7.0  # log relative hazard
 
 
-def width(classes: int) -> int:
-    return 1 if classes == 2 else classes
-
-
 def sigmoid(margins: Floats) -> Floats:
     return 1 / (1 + np.exp(np.minimum(-margins, 80)))
 
@@ -79,7 +75,7 @@ class Classes(Frozen):
 
     @property
     def width(self) -> int:
-        return width(self.count)
+        return 1 if self.count == 2 else self.count
 
     @property
     def levels(self) -> Floats:

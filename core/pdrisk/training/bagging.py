@@ -6,7 +6,7 @@ import numpy as np
 
 from pdrisk.errors import InputError
 from pdrisk.models import MODELS
-from pdrisk.models.families.family import Fold, Partner, Trained
+from pdrisk.models.families.family import Fold, Partner, Trained, out_of_fold
 from pdrisk.models.objectives import summed_loss
 from pdrisk.progress import muted
 from pdrisk.search.space import Settings
@@ -34,10 +34,7 @@ class Bagged:
 def train_bag(context: FitContext, winners: Winners) -> Bagged:
     folds, chosen = list(winners), list(winners.values())
     rows = np.concatenate([fold.validation for fold in folds])
-    teams = [
-        [context.member(settings, fold) for settings, fold in zip(ranked, folds, strict=True)]
-        for ranked in zip(*chosen, strict=False)
-    ]
+    teams = [list(map(context.member, ranked, folds)) for ranked in zip(*chosen, strict=False)]
     own = [team for team in context.train(teams) if team]
     if not own:
         raise InputError(
@@ -45,9 +42,9 @@ def train_bag(context: FitContext, winners: Winners) -> Bagged:
         )
     partners = context.recipe.family.partners(len(context.cohort), context.hazards)
     best = [ranked[0] for ranked in chosen]
-    groups = [own, *([_best_of(context, partner, best, folds, rows)] for partner in partners)]
+    groups = [own, *([_best_of(context, partner, best, folds)] for partner in partners)]
     margins = np.array(
-        [np.mean([_out_of_fold(team) for team in group], axis=0) for group in groups], float
+        [np.mean([out_of_fold(team) for team in group], axis=0) for group in groups], float
     )
     examples = context.examples
     loss = summed_loss(examples.objective, examples.targets[rows], examples.weight[rows])
@@ -79,16 +76,8 @@ def train_bag(context: FitContext, winners: Winners) -> Bagged:
     return Bagged(bag, rows, np.tensordot(mix, margins, 1), shares, selected)
 
 
-def _out_of_fold(team: list[Trained]) -> Floats:
-    return np.concatenate([member.margins for member in team])
-
-
 def _best_of(
-    context: FitContext,
-    partner: Partner,
-    winners: list[Settings],
-    folds: list[Fold],
-    rows: Ints,
+    context: FitContext, partner: Partner, winners: list[Settings], folds: list[Fold]
 ) -> list[Trained]:
     """A partner reads the same variables as the winner does."""
     family, options = partner
@@ -103,7 +92,7 @@ def _best_of(
     trained = family.train(
         context.examples, teams, replace(context.training(), progress=muted(context.progress))
     )
-    return min(trained, key=lambda team: context.examples.mean_loss(_out_of_fold(team), rows))
+    return min(trained, key=lambda team: context.examples.team_loss(team, folds))
 
 
 def _mix(margins: Floats, summed: SmoothLoss) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pdrisk.models.families.family import Fold, Trained
+from pdrisk.models.families.family import Fold
 from pdrisk.progress import Generation, Stage
 from pdrisk.search import OPTIMIZERS
 from pdrisk.search.optimizer import Optimizer
@@ -62,16 +62,10 @@ class Search:
         fresh = [one for place, one in enumerate(batch) if one not in self.tried + batch[:place]]
         if fresh:
             teams = [[self.context.member(one, fold) for fold in self.folds] for one in fresh]
-            self.losses += map(self._loss, self.context.train(teams, race=True))
+            for team in self.context.train(teams, race=True):
+                loss = self.context.examples.team_loss(team, self.folds)
+                self.losses.append(float(np.float32(loss)))
             self.tried += fresh
-
-    def _loss(self, team: list[Trained]) -> float:
-        if not team:
-            return np.inf
-        rows, examples = np.concatenate([k.validation for k in self.folds]), self.context.examples
-        return float(
-            np.float32(examples.mean_loss(np.concatenate([one.margins for one in team]), rows))
-        )
 
 
 def tune(context: FitContext, bag_folds: Sequence[Fold] = ()) -> list[Search]:

@@ -1,29 +1,16 @@
 """The deep belief network."""
 
-from collections.abc import Sequence
+from operator import itemgetter
+from typing import Any
 
-from pdrisk.models.families.family import (
-    Family,
-    Team,
-    Trained,
-    TrainerOptions,
-    TrainingSet,
-    with_setting,
-)
+from pdrisk.models.families.family import Family, Team, TrainingSet, in_stacks
 from pdrisk.search.space import Choice, Real
 
-LAYERS = ("first_layer", "second_layer", "third_layer")
 
-
-def _train(
-    examples: TrainingSet, teams: Sequence[Team], training: TrainerOptions
-) -> list[list[Trained]]:
+def _networks(examples: TrainingSet, team: Team, race: bool) -> Any:
     from pdrisk.models.stack.belief import BeliefNetworks, RacingBeliefNetworks
-    from pdrisk.models.stack.trainer import train_stacks
 
-    sized = with_setting(teams, "layers", lambda settings: [settings[layer] for layer in LAYERS])
-    networks = RacingBeliefNetworks if training.race else BeliefNetworks
-    return train_stacks(networks, examples, sized, training)
+    return RacingBeliefNetworks if race else BeliefNetworks
 
 
 FAMILY = Family(
@@ -35,7 +22,7 @@ FAMILY = Family(
         "third_layer": Choice((4, 8, 16), default=8),
         "learning_rate": Real(5e-3, 0.12, default=0.03, log=True),
     },
-    _train,
+    in_stacks(_networks, itemgetter("first_layer", "second_layer", "third_layer")),
     constants={"penalty": 0.1, "sparsity": 0.0, "dropout": 0.0, "skip": False, "batch": 64},
     scaling="minmax",
     neural=True,

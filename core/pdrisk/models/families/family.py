@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -42,6 +42,10 @@ class TrainingSet:
         losses = self.objective.losses(margins.T.astype(float), self.targets[rows].T)
         return float(np.average(losses, weights=self.weight[rows]))
 
+    def team_loss(self, team: list["Trained"], folds: list["Fold"]) -> float:
+        rows = np.concatenate([fold.validation for fold in folds])
+        return self.mean_loss(out_of_fold(team), rows) if team else np.inf
+
 
 @dataclass(frozen=True, eq=False)
 class Fold:
@@ -69,6 +73,10 @@ Team = Sequence[Member]
 class Trained:
     fitted_model: Callable[[], AnyFittedModel]  # most candidates are never kept, so never converted
     margins: Floats  # on the member's validation rows
+
+
+def out_of_fold(team: list[Trained]) -> Floats:
+    return np.concatenate([member.margins for member in team])
 
 
 @dataclass(frozen=True)
@@ -139,6 +147,22 @@ def with_setting(
         [replace(one, settings=one.settings | {name: value(one.settings)}) for one in team]
         for team in teams
     ]
+
+
+def in_stacks(
+    networks: Callable[[TrainingSet, Team, bool], Any], layers: Callable[[Settings], Sequence[int]]
+) -> Trainer:
+    """`networks` gives the kind of stack for a team, racing or not. Only then is torch loaded."""
+
+    def train(
+        examples: TrainingSet, teams: Sequence[Team], training: TrainerOptions
+    ) -> list[list[Trained]]:
+        from pdrisk.models.stack.trainer import train_stacks
+
+        build = networks(examples, teams[0], training.race)
+        return train_stacks(build, examples, with_setting(teams, "layers", layers), training)
+
+    return train
 
 
 @dataclass(frozen=True)

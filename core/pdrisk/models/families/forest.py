@@ -1,6 +1,7 @@
 """A decision tree, and a random forest of them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from pdrisk.models.families.family import Family, Sample, one_by_one
 from pdrisk.models.fitted.trees import Tree, Trees
 from pdrisk.models.objectives import Hazards
 from pdrisk.search.space import Choice, Settings
-from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.arrays import Floats
 
 # A leaf's value is never one patient's outcome.
 LEAF = Choice((3, 5, 8, 12, 20, 35, 60), default=5)
@@ -52,10 +53,14 @@ def _grown(sample: Sample, weights: Iterable[Floats], **limits: int) -> Trees:
         for weight in weights:
             nodes = learner.fit(inputs, targets, weight, check_input=False).tree_
             value = nodes.value[..., 0] if events is None else _leaf_means(nodes, inputs, events)
-            children = nodes.children_left, nodes.children_right
-            trees.append(Tree(nodes.feature, nodes.threshold, *children, value))
-    plain = [_plain(tree, sample.kept, len(trees)) for tree in trees]
-    return Trees.of(plain, np.zeros(plain[0].value.shape[1]), "events" if hazards else "shares")
+            value = np.hstack([1 - value, value]) if value.shape[1] == 1 else value
+            # scikit-learn compares float32 values with float64 thresholds: round those down.
+            nearest = nodes.threshold.astype(np.float32)
+            threshold = np.where(nearest > nodes.threshold, np.nextafter(nearest, -np.inf), nearest)
+            column = sample.kept[np.maximum(nodes.feature, 0)]
+            trees.append(Tree(column, threshold, nodes.children_left, nodes.children_right, value))
+    shares = [replace(tree, value=tree.value / len(trees)) for tree in trees]
+    return Trees.of(shares, np.zeros(value.shape[1]), "events" if hazards else "shares")
 
 
 def _residuals(sample: Sample) -> tuple[Floats, Floats]:
@@ -74,14 +79,6 @@ def _leaf_means(nodes: Any, inputs: Floats, values: Floats) -> Floats:
     leaf = nodes.apply(inputs)
     sums = np.column_stack([np.bincount(leaf, column, nodes.node_count) for column in values.T])
     return sums / np.maximum(np.bincount(leaf, minlength=nodes.node_count), 1)[:, None]
-
-
-def _plain(tree: Tree, kept: Ints, count: int) -> Tree:
-    # scikit-learn compares float32 values with float64 thresholds: round those down.
-    nearest = tree.threshold.astype(np.float32)
-    threshold = np.where(nearest > tree.threshold, np.nextafter(nearest, -np.inf), nearest)
-    value = np.hstack([1 - tree.value, tree.value]) if tree.value.shape[1] == 1 else tree.value
-    return Tree(kept[np.maximum(tree.column, 0)], threshold, tree.left, tree.right, value / count)
 
 
 TREE = Family(

@@ -1,22 +1,14 @@
 """The LSTM over a patient's episodes."""
 
-from collections.abc import Sequence
 from functools import partial
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
 from pdrisk.features.sequences import Sequences
 from pdrisk.features.word_vectors import SIZE, word_vectors
-from pdrisk.models.families.family import (
-    Family,
-    Fold,
-    Team,
-    Trained,
-    TrainerOptions,
-    TrainingSet,
-    with_setting,
-)
+from pdrisk.models.families.family import Family, Fold, Team, TrainingSet, in_stacks
 from pdrisk.search.space import Choice, Real
 from pdrisk.support.arrays import Floats
 
@@ -36,20 +28,13 @@ def starting_vectors(examples: TrainingSet, sequences: Sequences, fold: Fold) ->
     return examples.word_vectors[fold]
 
 
-def _train(
-    examples: TrainingSet, teams: Sequence[Team], training: TrainerOptions
-) -> list[list[Trained]]:
+def _networks(examples: TrainingSet, team: Team, race: bool) -> Any:
     from pdrisk.models.stack.recurrent import Lstms
-    from pdrisk.models.stack.trainer import train_stacks
 
     sequences = examples.sequences
     assert sequences is not None
-    vectors = {
-        member.fold: starting_vectors(examples, sequences, member.fold) for member in teams[0]
-    }
-    sized = with_setting(teams, "layers", itemgetter("units", "dense_units"))
-    networks = partial(Lstms, sequences=sequences, vectors=vectors)
-    return train_stacks(networks, examples, sized, training)
+    vectors = {member.fold: starting_vectors(examples, sequences, member.fold) for member in team}
+    return partial(Lstms, sequences=sequences, vectors=vectors)
 
 
 FAMILY = Family(
@@ -62,7 +47,7 @@ FAMILY = Family(
         "penalty": Real(0.1, 30, default=3, log=True),
         "dropout": Real(0, 0.4, default=0.1),
     },
-    _train,
+    in_stacks(_networks, itemgetter("units", "dense_units")),
     constants={"batch": 0},  # patients a batch; 0: sized to the cohort
     neural=True,
     learns="hazards",

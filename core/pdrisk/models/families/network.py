@@ -1,29 +1,15 @@
 """The feed-forward network."""
 
-from collections.abc import Sequence
+from typing import Any
 
-from pdrisk.models.families.family import (
-    Family,
-    Team,
-    Trained,
-    TrainerOptions,
-    TrainingSet,
-    with_setting,
-)
+from pdrisk.models.families.family import Family, Team, TrainingSet, in_stacks
 from pdrisk.search.space import Choice, Real
 
 
-def _train(
-    examples: TrainingSet, teams: Sequence[Team], training: TrainerOptions
-) -> list[list[Trained]]:
+def _networks(examples: TrainingSet, team: Team, race: bool) -> Any:
     from pdrisk.models.stack.feed_forward import FeedForward
-    from pdrisk.models.stack.trainer import train_stacks
 
-    # Each hidden layer is half as wide as the one before.
-    sized = with_setting(
-        teams, "layers", lambda s: [max(1, s["width"] >> layer) for layer in range(s["depth"])]
-    )
-    return train_stacks(FeedForward, examples, sized, training)
+    return FeedForward
 
 
 FAMILY = Family(
@@ -35,7 +21,8 @@ FAMILY = Family(
         "penalty": Real(0.03, 30, default=1, log=True),
         "sparsity": Real(0.01, 1.5, default=0.2, log=True),
     },
-    _train,
+    # Each hidden layer is half as wide as the one before.
+    in_stacks(_networks, lambda s: [max(1, s["width"] >> layer) for layer in range(s["depth"])]),
     # A batch of 0 is sized to the cohort.
     constants={"depth": 2, "dropout": 0.0, "skip": True, "batch": 0},
     neural=True,

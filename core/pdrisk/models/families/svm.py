@@ -4,7 +4,6 @@ import numpy as np
 
 from pdrisk.models.families.family import Family, Sample, one_by_one
 from pdrisk.models.fitted.similarity import Kernel
-from pdrisk.models.objectives import width
 from pdrisk.search.space import Choice, Settings
 
 # The margin at ±1 stands for odds of about 4 to 1; the calibrator does the rest.
@@ -18,7 +17,7 @@ def _fit(sample: Sample, settings: Settings) -> Kernel:
     rows = sample.scaled
     gamma = settings["sharpness"] / max(float(rows.var(axis=0).sum()), 1e-6)
     kernel = rbf_kernel(rows, gamma=gamma)
-    outputs = width(sample.classes)
+    outputs = sample.objective.width
     weight, bias = np.zeros((len(rows), outputs), np.float32), np.zeros(outputs, np.float32)
     for output, event in enumerate(range(sample.classes - outputs, sample.classes)):
         is_event = sample.outcome == event
