@@ -1,6 +1,5 @@
 """A cell: one contender, trained on one split, and what is measured on the patients held out."""
 
-import threading
 import time
 from typing import Literal, NamedTuple, Self
 
@@ -22,7 +21,7 @@ from pdrisk.support.arrays import Floats
 from pdrisk.support.frozen import Frozen
 from pdrisk.support.processes import Watch
 from pdrisk.training.fit import fit
-from pdrisk.training.libraries import load_libraries, ready_to_train
+from pdrisk.training.libraries import ready_to_train
 from pdrisk.training.validation import predict_rows
 
 FALSE_ALARM_RATES = np.linspace(0, 1, 101)
@@ -143,9 +142,6 @@ def _bins(risks: EventRisks, count: int) -> tuple[Floats, Floats]:
     return predicted, np.average(risks.event[order], axis=1, weights=risks.weight[order])
 
 
-_importing = threading.Lock()  # a Dask worker may run cells on several threads
-
-
 class SearchStep(NamedTuple):
     """One more point of a cell's convergence curve."""
 
@@ -196,8 +192,6 @@ def _measured(cohort: Cohort, plan: Plan, contender: int, repeat: int, watch: Wa
             watch(None)
 
     split = plan.split(cohort, repeat, recipe.training_share)
-    with _importing:
-        load_libraries([recipe.family])
     with ready_to_train(recipe):
         started = time.thread_time()
         model = fit(cohort.take(split.training), recipe, repeat, 1, follow)

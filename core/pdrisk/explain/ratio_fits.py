@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -77,21 +77,14 @@ class Response:
         return totals[last + 1] - totals[first]
 
 
-class Coefficients(NamedTuple):
-    log: Floats
-    error: Floats
-    freedom: Floats
-    proportional_p: Floats
-
-
-def pooled_fit(design: Floats, response: Response) -> Coefficients:
-    """By Rubin's rules, if there are gaps. The p of proportional hazards is the median."""
+def pooled_fit(design: Floats, response: Response) -> tuple[Floats, Floats, Floats, Floats]:
+    """Log ratios, errors and degrees of freedom by Rubin's rules, and the median p of proportionality."""
     fits = [_fit(one, response) for one in _completed(design, response)]
     log, variance, proportional = np.moveaxis(np.array(fits), 1, 0)
     between = (1 + 1 / len(fits)) * log.var(axis=0, ddof=len(fits) > 1)
     total = variance.mean(axis=0) + between
     freedom = max(len(fits) - 1, 1) * (total / np.maximum(between, 1e-8 * total)) ** 2
-    return Coefficients(log.mean(axis=0), np.sqrt(total), freedom, np.median(proportional, axis=0))
+    return log.mean(axis=0), np.sqrt(total), freedom, np.median(proportional, axis=0)
 
 
 def _completed(design: Floats, response: Response) -> list[Floats]:

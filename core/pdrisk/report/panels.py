@@ -6,7 +6,6 @@ import plotly.graph_objects as go
 
 from pdrisk.charts import over_time
 from pdrisk.charts import performance as charts
-from pdrisk.charts.performance import calibration_figure, forest_figure, group_risk_figure
 from pdrisk.charts.threshold import (
     class_confusion_figure,
     confusion_figure,
@@ -60,7 +59,7 @@ def calibration(evaluation: RunEvaluation, with_score: bool) -> Panel:
         "Calibration. On the diagonal, what was predicted is what happened.",
         "Each point is an equal share of the patients, with its 95% interval, and the curve is a "
         "smooth fit. The score is the model's raw output, which recalibration turns into the risk.",
-        calibration_figure(curves),
+        charts.calibration_figure(curves),
     )
 
 
@@ -124,7 +123,7 @@ def against_score(evaluation: RunEvaluation, threshold: float, name: str) -> lis
                 "Whose risks can be believed?",
                 "On the diagonal, what was predicted is what happened.",
                 "The existing risk is taken to be for the same horizon.",
-                calibration_figure(curves),
+                charts.calibration_figure(curves),
             )
         )
     return panels
@@ -187,7 +186,7 @@ def folds(evaluation: RunEvaluation) -> Panel | None:
     if not evaluation.has_folds:
         return None
     baseline = by_fold(evaluation.baseline) if evaluation.baseline else ()
-    chart = forest_figure(
+    chart = charts.forest_figure(
         by_fold(evaluation.risks), evaluation.metrics.auc, baseline, "".join(evaluation.baselines)
     )
     return Panel(
@@ -214,13 +213,13 @@ def subgroups(evaluation: RunEvaluation, column: str) -> tuple[Panel, Panel]:
             "An interval that crosses the dotted line fits the overall figure.",
             "A group needs ten patients with the event and ten without to be judged. Among many "
             "groups, one will stand out by chance.",
-            forest_figure(groups, evaluation.metrics.auc),
+            charts.forest_figure(groups, evaluation.metrics.auc),
         ),
         Panel(
             "Are its risks right in each group?",
             caption,
             "The mean predicted risk, beside the share who had the event and its 95% interval.",
-            group_risk_figure(groups),
+            charts.group_risk_figure(groups),
         ),
     )
 
@@ -264,7 +263,9 @@ def losses_calibration(evaluation: RunEvaluation) -> tuple[Panel, Panel]:
     risks = {f"{loss} loss": own for loss, (own, _) in evaluation.by_loss.items()}
     scores = {name: own.uncalibrated() for name, own in risks.items()}
     before, after = (
-        calibration_figure({name: calibration_curve(own, 5) for name, own in each.items()}, title)
+        charts.calibration_figure(
+            {name: calibration_curve(own, 5) for name, own in each.items()}, title
+        )
         for each, title in ((scores, "Score"), (risks, "Predicted risk"))
     )
     method = "Each point is a fifth of the held-out rows, with its 95% interval."

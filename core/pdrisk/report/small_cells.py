@@ -78,10 +78,10 @@ def _training_counts(summary: VariableSummary, rows: int) -> Floats:
 def _marked(patients: Patients, spec: CohortSpec, sides: Sequence[list[Floats]]) -> Patients:
     def mark(variable: Variable, *counts: Floats) -> Variable:
         shown = _shown(np.array(np.broadcast_arrays(*counts)))
-        if names_people(variable, spec):
+        if names_people(variable, spec) or (variable.kind == "number" and not shown.all()):
             return variable.but(name=_WITHHELD, unit="")
         if variable.kind == "number":
-            return variable if shown.all() else variable.but(name=_WITHHELD, unit="")
+            return variable
         levels = zip(variable.levels, shown, strict=True)
         return variable.but(levels=[level if keep else _WITHHELD for level, keep in levels])
 

@@ -127,10 +127,10 @@ def thresholds_table(results: Mapping[str, Triage]) -> pd.DataFrame:
     return pd.DataFrame({"Measure": titles, **columns})
 
 
-def subgroups_table(groups: Sequence[Subgroup], heading: str = "Group") -> pd.DataFrame:
+def subgroups_table(groups: Sequence[Subgroup]) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            heading: f"{group.name} (too small to judge)" if group.too_small else group.name,
+            "Group": f"{group.name} (too small to judge)" if group.too_small else group.name,
             "Patients": f"{group.patients:,}",
             "AUC": group.auc.text(),
             "Predicted risk": group.mean_risk.text(".1%"),

@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -24,6 +25,7 @@ _REMEDIES = {
     ("win32", "xgboost"): _VISUAL_CPP,
     ("win32", "torch"): _VISUAL_CPP,
 }
+_importing = threading.Lock()  # a Dask worker may run cells on several threads
 
 
 def load_libraries(families: Iterable[Family]) -> None:
@@ -61,10 +63,11 @@ def _cannot_load(name: str, error: Exception) -> InputError:
 @contextmanager
 def ready_to_train(recipe: Recipe) -> Iterator[None]:
     """One thread for each matrix product: more would change the order of sums, and so results."""
-    load_libraries([recipe.family])
-    if recipe.pca or recipe.dependency_map:
-        for name in ("sklearn.decomposition", "sklearn.impute", "sklearn.tree"):
-            importlib.import_module(name)
+    with _importing:
+        load_libraries([recipe.family])
+        if recipe.pca or recipe.dependency_map:
+            for name in ("sklearn.decomposition", "sklearn.impute", "sklearn.tree"):
+                importlib.import_module(name)
     with threadpool_limits(1, "blas"):
         yield
 
