@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pdrisk.api.runs import listed_runs
 from pdrisk.ui.compare.comparison import (
     NEW,
     RESULTS,
@@ -12,11 +13,10 @@ from pdrisk.ui.compare.comparison import (
 from pdrisk.ui.compare.setup import form
 from pdrisk.ui.compare.side_by_side import runs_view
 from pdrisk.ui.frame import frame
-from pdrisk.ui.runs import listed
 
 with frame("Compare"):
-    entries = listed()
-    comparisons = [one for one in entries if one.job and one.job.kind == "compare"]
+    entries = listed_runs()
+    comparisons = [one for one in entries if one.is_comparison]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title("Compare methods", anchor=False)
         section = chosen_section(bool(comparisons))

@@ -15,8 +15,8 @@ WRITERS = {
     "unlink",
 }
 WRITERS |= {"write_whole", "whole_folder", "delete_folder", "write_text", "write_bytes"}
-# The server's key and start page, and the last selection, are the dashboard's own.
-OWN_FILES = {"key.py", "server.py", "selection.py"}
+# The server's key and start page are the dashboard's own.
+OWN_FILES = {"key.py", "server.py"}
 
 
 def test_no_screen_writes_for_itself():

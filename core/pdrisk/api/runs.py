@@ -1,17 +1,15 @@
 """Making runs and comparisons, here or in the dashboard's worker, and changing them."""
 
+# mypy: implicit-reexport
 import threading
 import time
 from contextlib import nullcontext, suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pdrisk.api.inputs import (
-    Place,
-    _run_path,
-    _share,
-)
+from pdrisk.api.inputs import Place, _run_path, _share
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.plan import Plan, make_plan
@@ -20,8 +18,9 @@ from pdrisk.errors import InputError
 from pdrisk.jobs.launcher import Launcher
 from pdrisk.jobs.work import train_into, training_job
 from pdrisk.progress import Progress, silent
-from pdrisk.storage.job_folder import JobFolder
+from pdrisk.storage.job_folder import UNDER_WAY, Job, JobFolder, Status
 from pdrisk.storage.run import Run
+from pdrisk.storage.workspace import Workspace
 from pdrisk.support.files import delete_folder, whole_folder
 from pdrisk.support.parallel import default_jobs
 from pdrisk.training.presets import make_recipe
@@ -29,6 +28,7 @@ from pdrisk.training.recipe import Recipe
 from pdrisk.wording.risks import run_name
 
 _STOP_WAIT = 5.0  # seconds
+_STATES = {"queued": "waiting", "running": "training"}
 _launcher = cache(Launcher)
 _launcher_lock = threading.Lock()
 
@@ -92,6 +92,49 @@ def start_comparison(cohort: Cohort, plan: Plan) -> JobFolder:
 
 
 stop_run = JobFolder.stop
+
+
+@dataclass(frozen=True)
+class RunEntry:
+    folder: JobFolder
+    job: Job | None  # None: its folder is damaged
+    status: Status
+
+    @classmethod
+    def of(cls, folder: JobFolder) -> Self:
+        with suppress(InputError):
+            return cls(folder, folder.job(), folder.status())
+        return cls(folder, None, folder.status())
+
+    @property
+    def under_way(self) -> bool:
+        return self.status in UNDER_WAY
+
+    @property
+    def is_comparison(self) -> bool:
+        return self.job is not None and self.job.kind == "compare"
+
+    @property
+    def name(self) -> str:
+        """The user's own, if they have given one."""
+        return self.folder.given_name() or (run_name(self.job) if self.job else "")
+
+    @property
+    def label(self) -> str:
+        """Plain text."""
+        if self.job is None:
+            return f"Damaged run {self.folder.name[:15]}"  # when it was made
+        made = f"{self.job.created.astimezone():%d %b %H:%M:%S}"
+        state = "" if self.status == "finished" else f" ({_STATES.get(self.status, self.status)})"
+        return f"{self.name} · {made}{state}"
+
+    def comparison(self) -> Comparison:
+        return Comparison(self.folder.path)
+
+
+def listed_runs() -> list[RunEntry]:
+    """With comparisons, newest first."""
+    return [RunEntry.of(folder) for folder in Workspace.default().runs()]
 
 
 def rename_run(folder: JobFolder, name: str) -> None:

@@ -1,8 +1,9 @@
-"""The dashboard's stored cohorts and imported models.
+"""The dashboard's stored cohorts, its imported models and its last selection.
 
 No stored file is replaced before its successor has been read.
 """
 
+# mypy: implicit-reexport
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from pdrisk.api.inputs import _free_name, demo
-from pdrisk.api.runs import delete_run
+from pdrisk.api.runs import RunEntry, delete_run
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.history import History
 from pdrisk.errors import InputError
@@ -24,13 +25,50 @@ from pdrisk.record.spec import CohortSpec, FileSpec, merged
 from pdrisk.storage.job_folder import JobFolder
 from pdrisk.storage.model_file import read_model
 from pdrisk.storage.workspace import ImportedModel, Upload, Workspace
-from pdrisk.support.files import delete_folder, whole_folder, write_whole
+from pdrisk.support.files import delete_folder, make_folder, whole_folder, write_whole
+from pdrisk.support.frozen import Frozen
 from pdrisk.support.phrases import listed
 from pdrisk.tables.layout import Body
 from pdrisk.tables.lookup import find_names
 from pdrisk.tables.read import read_body, read_table
 from pdrisk.tables.source import MAX_COLUMNS, Source, digest
 from pdrisk.tables.table import Table
+
+_SELECTION = "selection.json"
+
+
+class Selection(Frozen):
+    upload: str = ""  # a stored cohort's key
+    run: str = ""  # a run's folder name
+    comparison: str = ""
+    model: str = ""  # an imported model's key; empty for the run's own
+    horizon: int = 0  # its place among the run's or the model's own
+    position: int | None = None  # the patient's row in that run's cohort
+    tour: str = ""  # the run that the tour is about, for as long as it lasts
+    tour_step: int = 0  # the one last shown, counted from 1
+
+
+def last_selection() -> Selection:
+    with suppress(InputError):
+        return Selection.from_file(Workspace.default().root / _SELECTION)
+    return Selection()
+
+
+def keep_selection(chosen: Selection) -> None:
+    with suppress(InputError):  # on a read-only disk, the choice lasts until a reload
+        write_whole(make_folder(Workspace.default().root) / _SELECTION, chosen.model_dump_json())
+
+
+def open_home() -> Path:
+    """The home folder, rid of what a killed process left."""
+    home = Workspace.default()
+    home.remove_leftovers()
+    return make_folder(home.root)
+
+
+def stored_uploads() -> dict[str, Upload]:
+    """By key, the newest first."""
+    return {upload.key: upload for upload in Workspace.default().uploads()}
 
 
 def store_cohort(export: Export, run: JobFolder | None = None, **answers: Any) -> Upload:
@@ -158,6 +196,14 @@ def remove_table(upload: Upload, name: str) -> None:
     _store(upload, after, _without_lapsed(upload, after, spec))
 
 
+def runs_of(upload: Upload) -> tuple[list[RunEntry], list[tuple[RunEntry, bool]]]:
+    """Its own runs; and the loose ones, each with whether it could be another cohort's."""
+    home = Workspace.default()
+    return [RunEntry.of(one) for one in home.runs_from(upload)], [
+        (RunEntry.of(one), home.could_be_anothers(one, upload)) for one in home.loose_runs(upload)
+    ]
+
+
 def delete_cohort(upload: Upload, loose: Iterable[JobFolder] = ()) -> None:
     """With its own runs, and those of the workspace's `loose_runs` that the user chose."""
     home = Workspace.default()
@@ -166,6 +212,11 @@ def delete_cohort(upload: Upload, loose: Iterable[JobFolder] = ()) -> None:
     home.remove_leftovers()
     delete_folder(upload.path)
     _cached_export.cache_clear()
+
+
+def imported_models() -> dict[str, ImportedModel]:
+    """By key, the newest first."""
+    return {model.key: model for model in Workspace.default().models()}
 
 
 def import_model(file: Source) -> ImportedModel:

@@ -135,6 +135,22 @@ class Upload:
         return self.path.name
 
     @property
+    def name(self) -> str:
+        """Its files' own names."""
+        try:
+            record = self.record()
+        except InputError:
+            return "Damaged cohort"
+        return " + ".join([record.name, *(one.name for one in record.files.values())])
+
+    @property
+    def distinction(self) -> str:
+        """What tells it from another of the same name."""
+        with suppress(OSError):
+            return f"uploaded {_changed(self.path / 'table')} · {self.key[-4:]}"
+        return self.key[-4:]
+
+    @property
     def digest(self) -> str:
         return self.record().sources[-1]
 
@@ -198,6 +214,10 @@ class Upload:
             raise _damaged() from error
 
 
+def _changed(path: Path) -> str:
+    return f"{datetime.fromtimestamp(path.stat().st_mtime):%d %b %H:%M}"
+
+
 def _damaged() -> InputError:
     return InputError(
         "This stored cohort is damaged or gone. Delete it, and upload the file again."
@@ -216,6 +236,10 @@ class ImportedModel:
     def name(self) -> str:
         """The file's own name."""
         return name_in(self.path) or f"Damaged model {self.key}"
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} · imported {_changed(self.path)}"
 
     def model(self) -> RiskModel:
         return load_model(self.path / "model.pdrisk")

@@ -3,11 +3,11 @@
 import streamlit as st
 
 from pdrisk import api
+from pdrisk.api.stored import Upload, stored_uploads
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.history import History
 from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions
-from pdrisk.storage.workspace import Upload, Workspace
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.navigation import dead_end
 from pdrisk.ui.selection import selection
@@ -15,7 +15,7 @@ from pdrisk.ui.selection import selection
 
 def selected_upload() -> Upload | None:
     """The chosen one, or else the newest."""
-    stored = {upload.key: upload for upload in Workspace.default().uploads()}
+    stored = stored_uploads()
     return stored.get(selection().upload) or next(iter(stored.values()), None)
 
 

@@ -5,14 +5,14 @@ from contextlib import contextmanager
 
 import streamlit as st
 
+from pdrisk.api.runs import RunEntry
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions
-from pdrisk.storage.job_folder import Job
 from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.risk_model import RiskModel
-from pdrisk.wording.risks import outcome_name, run_name
+from pdrisk.wording.risks import outcome_name
 from pdrisk.wording.verdict import cautions
 
 SYNTHETIC = " :orange-badge[:material/science: Synthetic patients]"
@@ -36,8 +36,8 @@ def marked_if_synthetic(markdown: str, synthetic: bool) -> str:
     return markdown + SYNTHETIC if synthetic else markdown
 
 
-def job_line(job: Job, given_name: str = "") -> str:
-    return marked_if_synthetic(in_markdown(given_name or run_name(job)), job.synthetic)
+def job_line(entry: RunEntry) -> str:
+    return marked_if_synthetic(in_markdown(entry.name), bool(entry.job and entry.job.synthetic))
 
 
 def cohort_line(cohort: Cohort) -> str:

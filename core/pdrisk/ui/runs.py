@@ -1,58 +1,20 @@
 """The stored runs: the selector, and the cards for progress, endings and deletion."""
 
 import zlib
-from contextlib import suppress
-from dataclasses import dataclass
 
 import streamlit as st
 
 from pdrisk import api
-from pdrisk.errors import InputError
+from pdrisk.api.runs import RunEntry, listed_runs
 from pdrisk.storage.history import History
-from pdrisk.storage.job_folder import UNDER_WAY, Job, JobFolder, Status
 from pdrisk.storage.run import Run, View
-from pdrisk.storage.workspace import Workspace
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.caches import held
 from pdrisk.ui.messages import errors_shown, job_line
 from pdrisk.ui.navigation import dead_end, link
 from pdrisk.ui.selection import horizon_selector, select, selection, selector
 from pdrisk.ui.widgets import class_choice, name_files_after
-from pdrisk.wording.risks import file_stem, run_name
-
-_STATES = {"queued": "waiting", "running": "training"}
-
-
-@dataclass(frozen=True)
-class RunEntry:
-    folder: JobFolder
-    job: Job | None  # None: its folder is damaged
-    status: Status
-
-    @property
-    def name(self) -> str:
-        """The user's own, if they have given one."""
-        return self.folder.given_name() or (run_name(self.job) if self.job else "")
-
-    @property
-    def label(self) -> str:
-        """Plain text."""
-        if self.job is None:
-            return f"Damaged run {self.folder.name[:15]}"  # when it was made
-        made = f"{self.job.created.astimezone():%d %b %H:%M:%S}"
-        state = "" if self.status == "finished" else f" ({_STATES.get(self.status, self.status)})"
-        return f"{self.name} · {made}{state}"
-
-
-def listed() -> list[RunEntry]:
-    """Runs and comparisons, newest first."""
-    entries = []
-    for folder in Workspace.default().runs():
-        job = None
-        with suppress(InputError):
-            job = folder.job()
-        entries.append(RunEntry(folder, job, folder.status()))
-    return entries
+from pdrisk.wording.risks import file_stem
 
 
 def forget() -> None:
@@ -63,9 +25,7 @@ def forget() -> None:
 
 def run_selector() -> bool:
     """Whether the selected run has gone. Also leaves its entry where `selected_run` finds it."""
-    runs = {
-        one.folder.name: one for one in listed() if one.job is None or one.job.kind != "compare"
-    }
+    runs = {one.folder.name: one for one in listed_runs() if not one.is_comparison}
     has_gone = bool(selection().run) and selection().run not in runs
     if selection().run not in runs:
         select(run=next(iter(runs), ""))
@@ -92,25 +52,25 @@ def finished_run() -> Run:
             "Home",
             "Try a demo, or upload your own cohort",
         )
-    if entry.job is not None and entry.status in UNDER_WAY:
-        st.caption(job_line(entry.job, entry.folder.given_name()))
+    if entry.job is not None and entry.under_way:
+        st.caption(job_line(entry))
         st.markdown("This run's results will appear here as soon as it has finished.")
-        _await_results(entry.folder, entry.status, History())
+        _await_results(entry, History())
         link("Train", "Watch it learn")
         st.stop()
     if entry.job is not None and entry.status != "finished":
         message = f"This run has no results: it is marked {entry.status}."
         dead_end(message, "Train", "See why, and train again")
-    run = held(("run", entry.folder.path), lambda: Run(entry.folder.path))
-    st.caption(job_line(run.job, run.folder.given_name()))
+    run = held(("run", entry.folder.path), lambda: api.open_run(entry.folder.path))
+    st.caption(job_line(entry))
     name_files_after(file_stem(run.job))
     return run.at(horizon_selector(run.horizons, run.cohort.clock))
 
 
 @st.fragment(run_every=1)
-def _await_results(folder: JobFolder, status: Status, history: History) -> None:
-    history.update(folder)
-    progress_card(folder, status, history.share, history.doing)
+def _await_results(entry: RunEntry, history: History) -> None:
+    history.update(entry.folder)
+    progress_card(entry, history.share, history.doing)
 
 
 def chosen_view(run: Run) -> View:
@@ -130,37 +90,37 @@ _ENDINGS = {
 }
 
 
-def progress_card(folder: JobFolder, status: Status, share: float, doing: str) -> None:
-    """For a fragment that reruns by itself. The page is drawn again once `status` is past."""
-    if folder.status() != status:
+def progress_card(entry: RunEntry, share: float, doing: str) -> None:
+    """For a fragment that reruns by itself. The page is drawn again once the entry's status is past."""
+    if entry.folder.status() != entry.status:
         st.rerun()
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
         bar = st.empty()
         if st.button("Stop", key="stop", icon=":material/stop:"):
             with errors_shown():
-                api.stop_run(folder)
+                api.stop_run(entry.folder)
         text = f"**{doing}** · {share:.0%} done · :gray[It goes on if you leave this page.]"
-        if folder.should_stop():
+        if entry.folder.should_stop():
             text = "**Stopping**"
-        elif status == "queued":
+        elif entry.status == "queued":
             text = "**Waiting to start** · :gray[Runs take turns, and the first needs a moment.]"
         bar.progress(share, text)
 
 
-def ending_card(folder: JobFolder, status: Status, left: str, action: str) -> None:
+def ending_card(entry: RunEntry, left: str, action: str) -> None:
     """`left` says what there is to show. An `action` is the label for starting again."""
-    end = folder.end()
+    end = entry.folder.end()
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
         message = in_markdown(end.message if end else "")
-        st.markdown(f"{_ENDINGS[status]} {message}  \n:small[{left}]", width="stretch")
+        st.markdown(f"{_ENDINGS[entry.status]} {message}  \n:small[{left}]", width="stretch")
         if action:
-            restart_button(folder, action)
+            restart_button(entry, action)
 
 
-def restart_button(folder: JobFolder, label: str) -> None:
+def restart_button(entry: RunEntry, label: str) -> None:
     if st.button(label, key="again", type="primary", icon=":material/replay:"):
         with errors_shown():
-            api.launcher().submit(folder)
+            api.launcher().submit(entry.folder)
             st.rerun()
 
 

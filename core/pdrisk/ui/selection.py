@@ -5,37 +5,18 @@ which is where a reloaded page finds it.
 """
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import streamlit as st
 
-from pdrisk.errors import InputError
+from pdrisk.api.stored import Selection, keep_selection, last_selection
 from pdrisk.record.clock import Clock, Horizon
-from pdrisk.storage.workspace import Workspace
-from pdrisk.support.files import make_folder, write_whole
-from pdrisk.support.frozen import Frozen
 from pdrisk.support.time_units import length_of_time
-
-_FILE = "selection.json"
-
-
-class Selection(Frozen):
-    upload: str = ""  # a stored cohort's key
-    run: str = ""  # a run's folder name
-    comparison: str = ""
-    model: str = ""  # an imported model's key; empty for the run's own
-    horizon: int = 0  # its place among the run's or the model's own
-    position: int | None = None  # the patient's row in that run's cohort
-    tour: str = ""  # the run that the tour is about, for as long as it lasts
-    tour_step: int = 0  # the one last shown, counted from 1
 
 
 def selection() -> Selection:
     if "selection" not in st.session_state:
-        st.session_state.selection = Selection()
-        with suppress(InputError):
-            st.session_state.selection = Selection.from_file(Workspace.default().root / _FILE)
+        st.session_state.selection = last_selection()
     return st.session_state.selection
 
 
@@ -45,8 +26,7 @@ def select(**changes: Any) -> None:
         changes = {"position": None, "model": "", "horizon": 0} | changes
     after = st.session_state.selection = before.but(**changes)
     if after != before:
-        with suppress(InputError):  # on a read-only disk, the choice lasts until a reload
-            write_whole(make_folder(Workspace.default().root) / _FILE, after.model_dump_json())
+        keep_selection(after)
 
 
 def selector(field: str, label: str, names: Mapping[str, str], now: str, **options: Any) -> None:

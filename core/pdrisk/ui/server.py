@@ -11,9 +11,9 @@ import streamlit as st
 from starlette.middleware import Middleware
 from streamlit import config, net_util, runtime
 
+from pdrisk.api.stored import open_home
 from pdrisk.errors import InputError
-from pdrisk.storage.workspace import Workspace
-from pdrisk.support.files import make_folder, write_whole
+from pdrisk.support.files import write_whole
 from pdrisk.ui.downloads import keep_replaced_buttons
 from pdrisk.ui.key import RequireKey, dashboard_key
 
@@ -24,7 +24,7 @@ class Server:
     """What `st.App` needs to serve the home folder to its owner alone."""
 
     def __init__(self) -> None:
-        self._home = make_folder(Workspace.default().root)
+        self._home = open_home()
         self._key = dashboard_key(self._home / "key")
         self.middleware = [Middleware(RequireKey, self._key)]
 
@@ -34,7 +34,6 @@ class Server:
         _allow_loopback()
         config.on_config_parsed(_allow_loopback, force_connect=True)  # a config file may change
         keep_replaced_buttons(runtime.get_instance().media_file_mgr)
-        Workspace(self._home).remove_leftovers()
         host, port = st.get_option("server.address"), st.get_option("server.port")
         address = f"http://{host}:{port}/?{urlencode({'key': self._key})}"
         print(f"PD Risk Studio is at {address}\nKeep this window open; Ctrl+C ends it.", flush=True)

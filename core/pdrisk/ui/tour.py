@@ -5,10 +5,9 @@ from typing import NamedTuple
 import streamlit as st
 
 from pdrisk import api
-from pdrisk.storage.job_folder import JobFolder
-from pdrisk.storage.workspace import Workspace
 from pdrisk.training.recipe import Recipe
 from pdrisk.ui.navigation import go_to_upload, link
+from pdrisk.ui.runs import selected_run
 from pdrisk.ui.selection import select, selection
 from pdrisk.ui.train.sections import watch
 
@@ -51,10 +50,10 @@ _SLIM = """<style>
 
 def tour_bar(screen: str) -> None:
     """The tour ends itself once the user leaves its last step, or turns to another run."""
-    screens, now = [step.screen for step in STEPS], selection()
+    screens, now, entry = [step.screen for step in STEPS], selection(), selected_run()
     if now.tour != now.run or (now.tour_step == len(STEPS) and screen != screens[-1]):
         _end_tour()
-    if not selection().tour or screen not in screens:
+    if entry is None or not selection().tour or screen not in screens:
         return
     number = screens.index(screen) + 1
     select(tour_step=number)
@@ -67,7 +66,7 @@ def tour_bar(screen: str) -> None:
         )
         if number == len(STEPS) - 1:
             if _next_button("watch it learn", "tour-learn", ":material/model_training:"):
-                cohort = JobFolder(Workspace.default().root / "runs" / now.run).cohort()
+                cohort = entry.folder.cohort()
                 folder = api.start_training(cohort, Recipe(effort="quick"))
                 select(tour=folder.name)
                 watch(folder)

@@ -1,18 +1,17 @@
 """The model that Apply works with: the selected run's, or an imported one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
+from pdrisk.api.stored import ImportedModel, imported_models
 from pdrisk.errors import InputError
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.storage.run import Run
-from pdrisk.storage.workspace import ImportedModel, Workspace
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.risk_model import RiskModel
 from pdrisk.ui.caches import held, once
@@ -41,15 +40,12 @@ class ChosenModel:
         )
 
 
-def imported_names(models: Sequence[ImportedModel]) -> dict[str, str]:
+def imported_names(models: Mapping[str, ImportedModel]) -> dict[str, str]:
     """By key. Most are called model.pdrisk, so each says what it is and when it came."""
-    names = {}
-    for one in models:
-        came = datetime.fromtimestamp(one.path.stat().st_mtime)
-        names[one.key] = f"{one.name} · imported {came:%d %b %H:%M}"
+    names = {key: one.label for key, one in models.items()}
+    for key, one in models.items():
         with suppress(InputError):
-            about = once(("about", one.path), partial(_about, one))
-            names[one.key] = f"{about} · {names[one.key]}"
+            names[key] = f"{once(('about', one.path), partial(_about, one))} · {names[key]}"
     return told_apart(names, lambda key: key[:4])
 
 
@@ -59,8 +55,8 @@ def _about(imported: ImportedModel) -> str:
 
 
 def chosen_model() -> ChosenModel | None:
-    imported = {one.key: one for one in Workspace.default().models()}
-    names = imported_names(list(imported.values()))
+    imported = imported_models()
+    names = imported_names(imported)
     if (entry := selected_run()) and entry.job and entry.status == "finished":
         names = {"": "The run selected in the sidebar"} | names
     if not names:

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from pdrisk import api
+from pdrisk.api.stored import imported_models
 from pdrisk.errors import InputError
-from pdrisk.storage.workspace import Workspace
 from pdrisk.tables.source import Source
 from pdrisk.ui.apply.chosen import imported_names
 from pdrisk.ui.messages import show_refusal
@@ -17,18 +17,20 @@ def import_section() -> None:
         "Has someone sent you a model?",
         "It is kept on this computer, and can score new patients or be validated on your cohort.",
     ):
-        key = f"model-file-{st.session_state.setdefault('imports', 0)}"
-        st.file_uploader("Model file, ending in .pdrisk", key=key, on_change=_import, args=(key,))
+        field = f"model-file-{st.session_state.setdefault('imports', 0)}"
+        st.file_uploader(
+            "Model file, ending in .pdrisk", key=field, on_change=_import, args=(field,)
+        )
         if refusal := st.session_state.pop("import_refusal", None):
             show_refusal(refusal)
-        models = Workspace.default().models()
-        for imported, name in zip(models, imported_names(models).values(), strict=True):
+        models = imported_models()
+        for key, name in imported_names(models).items():
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text(name, width="stretch")
-                with st.popover("Delete", type="tertiary", key=f"ask-{imported.key}"):
+                with st.popover("Delete", type="tertiary", key=f"ask-{key}"):
                     st.markdown("Delete this imported model? Runs that validated it stay.")
-                    if st.button("Delete for good", f"delete-{imported.key}", type="primary"):
-                        api.delete_model(imported)
+                    if st.button("Delete for good", f"delete-{key}", type="primary"):
+                        api.delete_model(models[key])
                         st.rerun()
 
 

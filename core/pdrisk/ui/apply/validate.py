@@ -5,10 +5,10 @@ from functools import partial
 import streamlit as st
 
 from pdrisk import api
+from pdrisk.api.runs import listed_runs
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.schema import Schema
 from pdrisk.findings import Answers
-from pdrisk.storage.workspace import Workspace
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.apply.new_file import NewFile, given_files
@@ -36,7 +36,7 @@ def validate_section(chosen: ChosenModel) -> None:
         if (given := given_files(chosen, "validate")) is None:
             return
         roles = _roles(given, chosen.model.schema)
-    runs = tuple(folder.name for folder in Workspace.default().runs())
+    runs = tuple(entry.folder.name for entry in listed_runs())
     cohort = given.read(partial(api.read_validation_cohort, chosen.whole), roles, also=runs)
     if cohort is None:
         return

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
 from pdrisk import api
+from pdrisk.api.stored import Upload, runs_of, stored_uploads
 from pdrisk.errors import InputError
 from pdrisk.record.export import Export
-from pdrisk.storage.workspace import Upload, Workspace
 from pdrisk.support.locations import ASSETS
 from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
@@ -19,7 +18,7 @@ from pdrisk.tables.source import Source
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.navigation import UPLOAD, link
-from pdrisk.ui.runs import forget, listed
+from pdrisk.ui.runs import forget
 from pdrisk.ui.selection import select, selection, selector
 from pdrisk.ui.widgets import card, name_files_after, told_apart
 
@@ -35,16 +34,16 @@ def upload_card(stored: Upload | None) -> None:
     if stored is None:
         link("Home", "No file at hand? Try a demo cohort")
     else:
-        link("Cohort", f"Or go on with {in_markdown(_name(stored))}")
+        link("Cohort", f"Or go on with {in_markdown(stored.name)}")
 
 
 def toolbar(upload: Upload) -> None:
     if selection().upload not in ("", upload.key):
         st.info("The cohort that was on screen has been deleted.", icon=":material/delete:")
     select(upload=upload.key)
-    stored = {one.key: one for one in Workspace.default().uploads()}
-    names = {key: _name(one) for key, one in stored.items()}
-    labels = told_apart(names, lambda key: _when_uploaded(stored[key]))
+    stored = stored_uploads()
+    names = {key: one.name for key, one in stored.items()}
+    labels = told_apart(names, lambda key: stored[key].distinction)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         selector("upload", "Cohort", labels, upload.key, label_visibility="collapsed")
         # A new key closes the panel once its file is stored.
@@ -115,43 +114,27 @@ def _with_file(upload: Upload, table: str | None, file: Source) -> Upload:
     return upload
 
 
-def _name(upload: Upload) -> str:
-    try:
-        record = upload.record()
-    except InputError:
-        return "Damaged cohort"
-    return " + ".join([record.name, *(one.name for one in record.files.values())])
-
-
-def _when_uploaded(upload: Upload) -> str:
-    with suppress(OSError):
-        stored = datetime.fromtimestamp((upload.path / "table").stat().st_mtime)
-        return f"uploaded {stored:%d %b %H:%M} · {upload.key[-4:]}"
-    return upload.key[-4:]
-
-
 @st.dialog("Delete this cohort?")
 def _confirm_deletion(upload: Upload, label: str) -> None:
-    home, names = Workspace.default(), {entry.folder: entry.label for entry in listed()}
-    own, loose = home.runs_from(upload), home.loose_runs(upload)
+    own, loose = runs_of(upload)
     its_runs = f" and the **{counted(len(own), 'run')}** made from it" if own else ""
     st.markdown(
         f"This deletes the stored copy of {in_markdown(label)}{its_runs}, and cannot be undone. "
         "Your own file is not touched."
     )
     if own:
-        st.markdown("\n".join(f"- {in_markdown(names.get(one, one.name))}" for one in own))
+        st.markdown("\n".join(f"- {in_markdown(one.label)}" for one in own))
     if loose:
         st.markdown(
             "These hold the same patients, but belong to no cohort. Tick those to delete too."
         )
     chosen = [
-        one
-        for one in loose
+        one.folder
+        for one, could_be_anothers in loose
         if st.checkbox(
-            in_markdown(names.get(one, one.name)),
-            not home.could_be_anothers(one, upload),
-            key=f"delete-too-{upload.key}-{one.name}",
+            in_markdown(one.label),
+            not could_be_anothers,
+            key=f"delete-too-{upload.key}-{one.folder.name}",
         )
     ]
     with st.container(horizontal=True), errors_shown():

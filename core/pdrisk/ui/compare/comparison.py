@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from pdrisk.api.runs import RunEntry
 from pdrisk.charts.comparison import (
     box_figure,
     convergence_figure,
@@ -14,20 +15,12 @@ from pdrisk.charts.live import held_still
 from pdrisk.compare.cell import MEASURES, Cut, column
 from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.results import Results, mean_and_sd
-from pdrisk.storage.job_folder import UNDER_WAY, Status
 from pdrisk.support.plain_text import csv_bytes, in_markdown
 from pdrisk.ui.caches import held
 from pdrisk.ui.compare import cards
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import marked_if_synthetic
-from pdrisk.ui.runs import (
-    RunEntry,
-    delete_button,
-    ending_card,
-    progress_card,
-    rename_button,
-    restart_button,
-)
+from pdrisk.ui.runs import delete_button, ending_card, progress_card, rename_button, restart_button
 from pdrisk.ui.selection import selection, selector
 from pdrisk.ui.widgets import (
     awaiting,
@@ -176,28 +169,28 @@ _METHOD = (
 
 
 def comparison_view(entry: RunEntry) -> None:
-    comparison = held(("comparison", entry.folder.path), lambda: Comparison(entry.folder.path))
+    comparison = held(("comparison", entry.folder.path), entry.comparison)
     plan = comparison.plan
     name_files_after(file_stem(comparison.job))
     design = f"{plan.repeats} splits · {plan.contenders[0].recipe.effort} effort · seed {plan.seed}"
     st.caption(marked_if_synthetic(f"{methods(plan)} · {design}", comparison.job.synthetic))
     event = chosen_class(comparison.classes)
-    if entry.status in UNDER_WAY:
-        _watch(comparison, entry.status, event)
+    if entry.under_way:
+        _watch(comparison, entry, event)
     elif entry.status == "finished":
-        _finished(comparison, event)
+        _finished(comparison, entry, event)
     else:
-        _unfinished(comparison, entry.status, event)
+        _unfinished(comparison, entry, event)
 
 
-def _finished(comparison: Comparison, event: int) -> None:
+def _finished(comparison: Comparison, entry: RunEntry, event: int) -> None:
     # The end tells apart the attempts of a comparison whose failures were tried again.
     key = "results", comparison.folder.path, event, comparison.folder.end()
     results = held(key, lambda: comparison.results(event))
     cards.verdict_card(results.verdict)
     cut = leaderboard_card(results)
     if results.failures():
-        restart_button(comparison.folder, "Try the failed ones again")
+        restart_button(entry, "Try the failed ones again")
     charts_card(results, cut, comparison.losses)
     first = results.verdict.leader or results.ranking[0]
     cards.differences_card(results.pairwise_tests, results.ranking, first, "Splits", _METHOD)
@@ -208,22 +201,22 @@ def _finished(comparison: Comparison, event: int) -> None:
     )
 
 
-def _unfinished(comparison: Comparison, status: Status, event: int) -> None:
+def _unfinished(comparison: Comparison, entry: RunEntry, event: int) -> None:
     results = comparison.results(event)
     left = (
         f"{results.plan.extent(len(results.cells))}, and nothing is lost. The verdict waits for "
         "the last split, since stopping while one is ahead would favour it."
     )
-    ending_card(comparison.folder, status, left, "Resume")
+    ending_card(entry, left, "Resume")
     if any(not cell.error for cell in results.cells):
         charts_card(results, leaderboard_card(results), comparison.losses)
 
 
 @st.fragment(run_every=TICK)
-def _watch(comparison: Comparison, status: Status, event: int) -> None:
+def _watch(comparison: Comparison, entry: RunEntry, event: int) -> None:
     results = comparison.results(event)
     share = len(results.cells) / len(results.plan.places)
-    progress_card(comparison.folder, status, share, results.plan.extent(len(results.cells)))
+    progress_card(entry, share, results.plan.extent(len(results.cells)))
     with card("How fast does each search improve?", SEARCH_CAPTION):
         _live_curves(comparison, results)
     leaderboard_card(results)

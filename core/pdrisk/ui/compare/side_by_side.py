@@ -8,19 +8,19 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
+from pdrisk import api
+from pdrisk.api.runs import JobFolder, RunEntry
 from pdrisk.charts.comparison import styles_of
 from pdrisk.compare.cell import MEASURES
 from pdrisk.compare.finished_runs import SideBySide
 from pdrisk.errors import InputError
 from pdrisk.storage.cohort_file import outcomes_fingerprint
-from pdrisk.storage.job_folder import JobFolder
-from pdrisk.storage.run import Run
 from pdrisk.support.phrases import percent
 from pdrisk.ui.caches import held, once
 from pdrisk.ui.compare import cards
 from pdrisk.ui.compare.comparison import chosen_class
 from pdrisk.ui.navigation import dead_end
-from pdrisk.ui.runs import RunEntry, finished_run
+from pdrisk.ui.runs import finished_run
 from pdrisk.ui.widgets import card, lasting, section_choice
 
 AT_FIRST = 6  # runs
@@ -36,7 +36,7 @@ def runs_view(entries: list[RunEntry]) -> None:
     alike = [
         one
         for one in entries
-        if one.job and one.job.kind != "compare" and one.status == "finished"
+        if one.job and not one.is_comparison and one.status == "finished"
         if one.job.fingerprint == run.job.fingerprint
         or (
             (one.job.outcome, one.job.horizon) == (run.job.outcome, run.job.horizon)
@@ -61,7 +61,7 @@ def runs_view(entries: list[RunEntry]) -> None:
         st.caption("Choose at least two runs.")
         return
     event = chosen_class(run.model.schema.classes)
-    runs = {name: Run(paths[name]) for name in chosen}
+    runs = {name: api.open_run(paths[name]) for name in chosen}
     # The views hold the runs' thresholds, which may have been changed since.
     key = "side by side", event, [(name, one.key, one.view()) for name, one in runs.items()]
     with st.spinner("Comparing the runs…"):

@@ -5,11 +5,10 @@ from importlib.resources import files
 import streamlit as st
 
 from pdrisk import api
+from pdrisk.api.runs import JobFolder, RunEntry, listed_runs
 from pdrisk.demo import DEMOS
 from pdrisk.errors import InputError
 from pdrisk.evaluate.intervals import Estimate
-from pdrisk.storage.job_folder import UNDER_WAY, JobFolder, Status
-from pdrisk.storage.run import Run
 from pdrisk.support.phrases import NOT_A_DEVICE
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.presets import make_recipe
@@ -18,7 +17,7 @@ from pdrisk.ui.cohorts import assembled
 from pdrisk.ui.frame import frame
 from pdrisk.ui.messages import marked_if_synthetic
 from pdrisk.ui.navigation import SCREENS, go_to, go_to_upload
-from pdrisk.ui.runs import RunEntry, delete_button, listed, rename_button
+from pdrisk.ui.runs import delete_button, rename_button
 from pdrisk.ui.selection import select
 from pdrisk.ui.tour import STEPS
 from pdrisk.ui.train.live import AUC_HELP, auc_title
@@ -97,7 +96,7 @@ def _start_demo(name: str, recipe: Recipe) -> JobFolder:
 
 RECENT = 5
 TICK = 3  # seconds
-_BADGES: dict[Status, str] = {
+_BADGES = {
     "finished": ":green-badge[:material/check: Finished]",
     "running": ":blue-badge[:material/autorenew: Training]",
     "queued": ":gray-badge[:material/schedule: Waiting]",
@@ -109,7 +108,7 @@ _DAMAGED = ":red-badge[:material/error: Damaged]"
 
 
 def recent_runs() -> None:
-    entries = listed()
+    entries = listed_runs()
     if not entries:
         return
     with card("Recent runs", help=f"AUC: {AUC_HELP}"):
@@ -118,7 +117,7 @@ def recent_runs() -> None:
         )
         for entry in entries if every else entries[:RECENT]:
             _row(entry)
-    if under_way := [entry for entry in entries if entry.status in UNDER_WAY]:
+    if under_way := [entry for entry in entries if entry.under_way]:
         _redraw_on_change(under_way)
 
 
@@ -133,7 +132,7 @@ def _row(entry: RunEntry) -> None:
         st.container().markdown(_description(entry))
         st.markdown(_state(entry), width=165)
         if entry.job is not None and st.button("Open", f"open-{entry.folder.name}"):
-            _open(entry, is_comparison=entry.job.kind == "compare")
+            _open(entry)
         rename_button(entry, "home")
         delete_button(entry)
 
@@ -143,7 +142,7 @@ def _description(entry: RunEntry) -> str:
         return in_markdown(entry.label)
     detail = in_markdown(f"{job.title} · {job.created.astimezone():%d %b %Y, %H:%M}")
     name = in_markdown(entry.folder.given_name() or run_subject(job))
-    if job.kind == "compare":
+    if entry.is_comparison:
         name = f"Comparison: {name}"
     return marked_if_synthetic(f"**{name}**  \n:small[{detail}]", job.synthetic)
 
@@ -151,18 +150,18 @@ def _description(entry: RunEntry) -> str:
 def _state(entry: RunEntry) -> str:
     if entry.job is None:
         return _DAMAGED
-    if entry.status != "finished" or entry.job.kind == "compare":
+    if entry.status != "finished" or entry.is_comparison:
         return _BADGES[entry.status]
     try:
-        run = Run(entry.folder.path)
+        run = api.open_run(entry.folder.path)
         auc = Estimate.from_json(run.metrics, "auc")
     except InputError:
         return _DAMAGED
     return f"{_BADGES['finished']}  \n:small[{auc_title(run)} {auc.text()}]"
 
 
-def _open(entry: RunEntry, is_comparison: bool) -> None:
-    if is_comparison:
+def _open(entry: RunEntry) -> None:
+    if entry.is_comparison:
         select(comparison=entry.folder.name)
         go_to("Compare")
     if entry.status != "finished":

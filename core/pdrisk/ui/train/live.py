@@ -4,17 +4,17 @@ from functools import partial
 
 import streamlit as st
 
+from pdrisk.api.runs import JobFolder, RunEntry
 from pdrisk.charts.live import shares_chart
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.models import MODELS
 from pdrisk.storage.history import History
-from pdrisk.storage.job_folder import UNDER_WAY, JobFolder, Status
 from pdrisk.storage.run import Run
 from pdrisk.ui.caches import held
 from pdrisk.ui.evaluation import evaluation_of
 from pdrisk.ui.messages import job_line
 from pdrisk.ui.navigation import go_to
-from pdrisk.ui.runs import RunEntry, ending_card, finished_run, progress_card
+from pdrisk.ui.runs import ending_card, finished_run, progress_card
 from pdrisk.ui.train.curves import LiveCurves
 from pdrisk.ui.train.form import download_recipe
 from pdrisk.ui.widgets import card, chart, estimate_metric
@@ -88,22 +88,22 @@ def live_view(entry: RunEntry) -> None:
         _final_curves(folder).draw()
         blend_card(run)
     else:
-        st.caption(job_line(job, folder.given_name()))
-        if entry.status in UNDER_WAY:
+        st.caption(job_line(entry))
+        if entry.under_way:
             st.html(_UNDIMMED)
-            _watch(folder, entry.status, LiveCurves(job.recipe, History(), growing=True))
+            _watch(entry, LiveCurves(job.recipe, History(), growing=True))
         else:
             action = "Start again" if job.kind == "train" else ""
-            ending_card(folder, entry.status, "This run has no results.", action)
+            ending_card(entry, "This run has no results.", action)
             _final_curves(folder).draw()
     download_recipe(job.recipe, file_stem(job))
 
 
 @st.fragment(run_every=TICK)
-def _watch(folder: JobFolder, status: Status, curves: LiveCurves) -> None:
+def _watch(entry: RunEntry, curves: LiveCurves) -> None:
     """Every tick gets the same `curves`, and so reads only the progress that is new."""
-    history = curves.history.update(folder)
-    progress_card(folder, status, history.share, history.doing)
+    history = curves.history.update(entry.folder)
+    progress_card(entry, history.share, history.doing)
     curves.draw()
 
 

@@ -5,10 +5,9 @@ from typing import NoReturn
 
 import streamlit as st
 
+from pdrisk.api.runs import JobFolder, RunEntry
 from pdrisk.errors import InputError
 from pdrisk.storage.cohort_file import fingerprint
-from pdrisk.storage.job_folder import UNDER_WAY, JobFolder
-from pdrisk.ui import runs
 from pdrisk.ui.cohorts import assembled, selected_upload
 from pdrisk.ui.navigation import go_to
 from pdrisk.ui.selection import select
@@ -23,7 +22,7 @@ def watch(folder: JobFolder) -> NoReturn:
     go_to("Train")
 
 
-def chosen_section(entry: runs.RunEntry) -> str:
+def chosen_section(entry: RunEntry) -> str:
     """The run, unless the user had left it for the form or has since turned to another cohort."""
     state = st.session_state
     arriving = "train_section" not in state  # a widget's state ends with its page
@@ -47,10 +46,10 @@ def chosen_section(entry: runs.RunEntry) -> str:
     return state.train_section
 
 
-def _has_moved_on(entry: runs.RunEntry) -> bool:
+def _has_moved_on(entry: RunEntry) -> bool:
     """Whether the selected cohort is another than that of a run which has ended."""
     upload = selected_upload()
-    if upload is None or entry.status in UNDER_WAY:
+    if upload is None or entry.under_way:
         return False
     with suppress(InputError):
         if entry.job is not None:
