@@ -1,7 +1,6 @@
 """A finished run's folder: writing its results, and reading them a piece at a time."""
 
 import json
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -67,7 +66,7 @@ class Run:
             )
         if (status := self.folder.status()) != "finished":
             raise InputError(f"The run {path.name} has no results: it is {status}. Train it again.")
-        self._read: dict[str, Any] = {}  # shared with the same run at its other horizons
+        self._models: dict[str, RiskModel] = {}  # shared with the same run at its other horizons
         self._at = {0: self}
 
     def at(self, horizon: int) -> "Run":
@@ -75,7 +74,7 @@ class Run:
         if horizon not in self._at:
             other = self._at[horizon] = object.__new__(Run)
             other.folder, other.job, other.horizon = self.folder, self.job, horizon
-            other._read, other._at = self._read, self._at
+            other._models, other._at = self._models, self._at
         return self._at[horizon]
 
     @property
@@ -86,36 +85,26 @@ class Run:
     @property
     def horizons(self) -> tuple[Horizon, ...]:
         """Those that it gives risks for."""
-        return self._main_cohort.horizons[: len(self._metrics.get("horizons", [None]))]
-
-    @property
-    def _main_cohort(self) -> Cohort:
-        return self._once("cohort", self.folder.cohort)
-
-    def _once(self, name: str, read: Callable[[], Result]) -> Result:
-        if name not in self._read:
-            self._read[name] = read()
-        return self._read[name]
+        return self.at(0).cohort.horizons[: len(self._metrics.get("horizons", [None]))]
 
     def named(self, name: str) -> str:
         """What belongs to another horizon than the main has its place before its name."""
         return stored_name(name, self.horizon)
 
     def _model(self, name: str) -> RiskModel:
-        def read() -> RiskModel:
+        if name not in self._models:
             model = load_model(self.folder.path / name)
             if model.schema.withholds:
-                return replace(model, schema=model.schema.at_home(self._main_cohort))
-            return model
-
-        model = self._once(name, read)
+                model = replace(model, schema=model.schema.at_home(self.at(0).cohort))
+            self._models[name] = model
+        model = self._models[name]
         if self.horizon or (model.end and self.job.kind == "external"):
             return model.for_cohort(self.cohort)
         return model
 
     @cached_property
     def cohort(self) -> Cohort:
-        cohort = self._main_cohort
+        cohort = self.at(0).cohort if self.horizon else self.folder.cohort()
         return cohort.at(cohort.horizons[self.horizon].length) if self.horizon else cohort
 
     @cached_property
@@ -123,10 +112,10 @@ class Run:
         """The kept model, which scores new patients."""
         return self._model("model.pdrisk")
 
-    @property
+    @cached_property
     def _metrics(self) -> dict[str, Any]:
         try:
-            return self._once("metrics", lambda: dict(json.loads(self.folder.read("metrics.json"))))
+            return dict(json.loads(self.folder.read("metrics.json")))
         except (ValueError, TypeError) as error:
             raise self.folder.damaged("metrics.json") from error
 
@@ -136,12 +125,12 @@ class Run:
             list(self._metrics["horizons"].values())[self.horizon] if self.horizon else {}
         )
 
-    @property
+    @cached_property
     def _arrays(self) -> Arrays:
+        if self.horizon:
+            return self.at(0)._arrays
         try:
-            return self._once(
-                "arrays", lambda: safetensors.load(self.folder.read("predictions.safetensors"))
-            )
+            return safetensors.load(self.folder.read("predictions.safetensors"))
         except SafetensorError as error:
             raise self.folder.damaged("predictions.safetensors") from error
 
