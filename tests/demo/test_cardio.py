@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import SplineTransformer, scale
 
-from pdrisk.demo.cardio import make
+from pdrisk.demo.cardio import make, measures
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +73,8 @@ def test_curves_fitted_on_one_seed_nearly_reach_the_truth_on_another_and_lines_d
 def test_only_planted_groups_go_together():
     demo = make(5_000, 150)
     strength = demo.table.select_dtypes("number").rank().corr().abs()
-    for group in demo.groups:
+    for name in {one.group for one in measures(150)} - {""}:
+        group = [one.name for one in measures(150) if one.group == name]
         members = strength.columns.intersection(group)
         if len(members) > 1:
             within = strength.loc[members, members].to_numpy() - np.eye(len(members))

@@ -6,6 +6,7 @@ from scipy import stats
 
 from pdrisk import api
 from pdrisk.cohort.patients import Variable
+from pdrisk.demo.cardio import measures
 from pdrisk.features.dependency_map import DependencyMap, associations
 from tests.made_up import cohort_of, demo_cohort, linear_cohort
 
@@ -48,8 +49,11 @@ def test_the_planted_groups_and_drivers_are_found():
     demo = api.demo("pd-cardio")
     found = DependencyMap.fit(demo_cohort(demo), np.random.default_rng(0))
     group_of = dict(zip(found.names, found.group, strict=True))
-    whole = [len({group_of[name] for name in group}) == 1 for group in demo.groups]
+    panels = {one.group for one in measures(40)} - {""}
+    planted = [[one.name for one in measures(40) if one.group == panel] for panel in panels]
+    planted = [group for group in planted if len(group) > 1]
+    whole = [len({group_of[name] for name in group}) == 1 for group in planted]
     assert np.mean(whole) >= 0.8
-    assert len({group_of[group[0]] for group in demo.groups}) >= 0.8 * len(demo.groups)
+    assert len({group_of[group[0]] for group in planted}) >= 0.8 * len(planted)
     assert len(set(demo.drivers) - set(found.dropped)) >= 0.8 * len(demo.drivers)
     assert np.isin(np.array(found.names)[found.proven], demo.drivers).mean() > 0.5

@@ -110,13 +110,6 @@ def draw(
     return complete, recorded
 
 
-def groups(chosen: list[Measure]) -> tuple[tuple[str, ...], ...]:
-    members = defaultdict(list)
-    for measure in chosen:
-        members[measure.group].append(measure.name)
-    return tuple(tuple(names) for group, names in members.items() if group and len(names) > 1)
-
-
 NAME = "pd-cardio"
 MOST_CELLS = 150_000_000
 
@@ -177,5 +170,4 @@ def make(
         ),
         true_risk=expit(log_odds),
         drivers=drivers,
-        groups=groups(chosen),
     )

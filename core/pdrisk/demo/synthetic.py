@@ -30,7 +30,6 @@ class Demo:
     spec: CohortSpec
     true_risk: Floats  # for each row of `episodes` or `table`, or for each repeated prediction
     drivers: tuple[str, ...]  # the columns that the true risk depends on, the centre apart
-    groups: tuple[tuple[str, ...], ...] = ()  # columns that were made to go together
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # dated ones, by name
     later: "Demo | None" = None  # the same unit's export at a later date
 
