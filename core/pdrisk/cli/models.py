@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from pdrisk.support.processes import Watch
     from pdrisk.training.risk_model import RiskModel
 
+RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
+Horizon = Annotated[str | None, typer.Option(metavar="SPAN", help="By default, the main one.")]
 RunOut = Annotated[Path, typer.Option(metavar="RUN", help="A new folder for the run.")]
 CsvOut = Annotated[Path, typer.Option(metavar="CSV", help="The file to write.")]
 Threshold = Annotated[
@@ -122,9 +124,7 @@ def explain(
     file: File,
     out: CsvOut,
     for_class: ForClass = None,
-    horizon: Annotated[
-        str | None, typer.Option(metavar="SPAN", help="By default, the main one.")
-    ] = None,
+    horizon: Horizon = None,
     jobs: Jobs = None,
 ) -> None:
     """Split each row's risk among its variables (SHAP values)."""
@@ -150,9 +150,7 @@ def clinic(
     show: Annotated[
         list[str] | None, typer.Option(metavar="COL", help="A column to add, such as the name.")
     ] = None,
-    horizon: Annotated[
-        str | None, typer.Option(metavar="SPAN", help="By default, the main one.")
-    ] = None,
+    horizon: Horizon = None,
     threshold: Threshold = None,
 ) -> None:
     """List an export's current patients by their risk from its date, with what has changed."""
@@ -203,7 +201,7 @@ def validate(
 
 
 def report(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
+    run: RunFolder,
     out: Annotated[Path, typer.Option(metavar="FILE", help="Ending in .html or .docx.")],
 ) -> None:
     """Write a run's report as one HTML file, or its manuscript for Word."""
@@ -215,7 +213,7 @@ def report(
 
 
 def formula(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
+    run: RunFolder,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")],
 ) -> None:
     """Write the odds or hazard ratios and, for a regression or score, its formula and calculator."""
@@ -230,7 +228,7 @@ def formula(
 
 
 def export(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
+    run: RunFolder,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The model file to write.")],
 ) -> None:
     """Write a run's model as a file to share, with its threshold and bands."""

@@ -10,7 +10,10 @@ from pdrisk.errors import InputError
 from pdrisk.support.phrases import counted, on_lines, quoted
 
 if TYPE_CHECKING:
+    from pdrisk.cohort.cohort import Cohort
+    from pdrisk.findings import CellFinding, Question
     from pdrisk.progress import Event, Progress
+    from pdrisk.storage.run import Run
 
 
 @contextmanager
@@ -43,10 +46,6 @@ def progress_bar() -> Iterator["Progress"]:
                 bar.update(task, completed=history.share, description=history.doing + best)
 
         yield show
-
-
-if TYPE_CHECKING:
-    from pdrisk.storage.run import Run
 
 
 def summarise_run(run: "Run") -> None:
@@ -98,11 +97,6 @@ def summarise_run(run: "Run") -> None:
         said = [still_right(evaluation.monitoring)]
     scores = [against_score(*one) for one in evaluation.comparators.items()]
     typer.echo("\n".join(["", *map(str, said), *scores, f"Saved in {run.folder.path}"]))
-
-
-if TYPE_CHECKING:
-    from pdrisk.cohort.cohort import Cohort
-    from pdrisk.findings import CellFinding, Question
 
 
 def refusal(error: InputError) -> str:
