@@ -21,12 +21,12 @@ _EPISODE_MARKER = {"symbol": "triangle-up", "size": 12, "color": theme.PURPLE}
 
 
 def course_figure(
-    clinic: Clinic, place: int, ago: Floats, risks: Floats, threshold: float, leading: Sequence[str]
+    clinic: Clinic, ago: Floats, risks: Floats, threshold: float, leading: Sequence[str]
 ) -> go.Figure:
-    """One patient's risk, with their results and episodes beneath. `leading` orders the variables."""
-    schema, now = clinic.model.schema, clinic.now[place]
+    """The first patient's risk, with their results and episodes beneath. `leading` orders the variables."""
+    schema, now = clinic.model.schema, clinic.now[0]
     axis_type, scale = clock_axis(schema.clock)
-    records, registered = clinic.history.records, clinic.history.registered[clinic.rows[place]]
+    records, registered = clinic.history.records, clinic.history.registered[clinic.rows[0]]
     first = min(now - ago[~np.isnan(risks)].max(initial=0), now - 90 / schema.clock.days)
     ranks = {name: rank for rank, name in enumerate(leading)}
     results = [

@@ -5,7 +5,6 @@ from typing import Any, Generic, TypeVar
 
 import streamlit as st
 
-from pdrisk.errors import InputError
 from pdrisk.progress import Event, Progress, Stage
 from pdrisk.storage.run import Run
 
@@ -27,23 +26,6 @@ def once(key: Key, _work: Callable[[], Result]) -> Result:
 def held(key: Key, _work: Callable[[], Result]) -> Result:
     """For something large, such as a run or a comparison. Only the latest few stay in memory."""
     return _work()
-
-
-def checked_once(key: Key, text: str, work: Callable[[], Result]) -> Result:
-    """For a file. A refusal is kept too, so that a bad file is not checked again at every click."""
-    with st.spinner(text):
-        found = _checked(repr(key), work)
-    if isinstance(found, InputError):
-        raise found.with_traceback(None)
-    return found
-
-
-@st.cache_resource(max_entries=4, show_spinner=False)
-def _checked(key: str, _work: Callable[[], Any]) -> Any:
-    try:
-        return _work()
-    except InputError as error:
-        return error
 
 
 def worked_out_once(key: Key, text: str, work: Callable[[Progress], Result]) -> Result:

@@ -8,9 +8,12 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.history import History
 from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions
+from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
+from pdrisk.ui.messages import marked_if_synthetic
 from pdrisk.ui.navigation import dead_end
 from pdrisk.ui.selection import selection
+from pdrisk.wording.risks import outcome_name
 
 
 def selected_upload() -> Upload | None:
@@ -25,13 +28,22 @@ def assembled(upload: Upload) -> tuple[Cohort, History]:
 
 
 def confirmed_cohort() -> Cohort:
-    """If there is none to train on, the page ends here."""
+    """Named under the title. If there is none to train on, the page ends here."""
     upload = selected_upload()
     if upload is None:
         dead_end("There is no cohort to learn from yet.", "Cohort", "Upload a cohort")
     try:
-        return assembled(upload)[0]
+        cohort = assembled(upload)[0]
     except OpenQuestions:
         dead_end("The cohort has a question that needs your answer first.", "Cohort", "Answer it")
     except InputError as error:
         dead_end(in_markdown(error.message), "Cohort", "Open the cohort")
+    several = len(cohort.classes) > 2
+    parts = (
+        cohort.name,
+        counted(len(cohort), cohort.row_name),
+        counted(len(cohort.patients.variables), "variable"),
+        f"predicting {cohort.spec.outcome if several else outcome_name(cohort, 1)}",
+    )
+    st.caption(marked_if_synthetic(in_markdown(" · ".join(parts)), cohort.synthetic))
+    return cohort

@@ -6,13 +6,10 @@ from contextlib import contextmanager
 import streamlit as st
 
 from pdrisk.api.runs import RunEntry
-from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions
-from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.risk_model import RiskModel
-from pdrisk.wording.risks import outcome_name
 from pdrisk.wording.verdict import cautions
 
 SYNTHETIC = " :orange-badge[:material/science: Synthetic patients]"
@@ -38,17 +35,6 @@ def marked_if_synthetic(markdown: str, synthetic: bool) -> str:
 
 def job_line(entry: RunEntry) -> str:
     return marked_if_synthetic(in_markdown(entry.name), bool(entry.job and entry.job.synthetic))
-
-
-def cohort_line(cohort: Cohort) -> str:
-    several = len(cohort.classes) > 2
-    parts = (
-        cohort.name,
-        counted(len(cohort), cohort.row_name),
-        counted(len(cohort.patients.variables), "variable"),
-        f"predicting {cohort.spec.outcome if several else outcome_name(cohort, 1)}",
-    )
-    return marked_if_synthetic(in_markdown(" · ".join(parts)), cohort.synthetic)
 
 
 def warn_quietly(*notes: object) -> None:

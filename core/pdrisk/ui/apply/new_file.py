@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
@@ -13,6 +13,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from pdrisk import api
 from pdrisk.api.runs import JobFolder
 from pdrisk.cohort.schema import Schema
+from pdrisk.errors import InputError
 from pdrisk.findings import Answers, OpenQuestions
 from pdrisk.intake.typed import seen_range
 from pdrisk.record.clock import Schedule
@@ -24,7 +25,7 @@ from pdrisk.tables.lookup import find_names
 from pdrisk.tables.source import ReadOptions, Source
 from pdrisk.tables.workbook import sheet_names
 from pdrisk.ui.apply.chosen import ChosenModel
-from pdrisk.ui.caches import Key, checked_once
+from pdrisk.ui.caches import Key
 from pdrisk.ui.questions import answers_list, questions_card
 from pdrisk.ui.reading import reading_options
 from pdrisk.ui.widgets import lasting, table
@@ -61,19 +62,27 @@ class NewFile:
         A second reading on the same page gives its `purpose`.
         """
         answers = self.answers(*more)
-        try:
-            return checked_once(
-                (self.key, answers, also, purpose),
-                "Checking the file against the model…",
-                lambda: work(self.export, **answers),
-            )
-        except OpenQuestions as error:
-            questions_card(error.questions, self.key, self.given.extend)
-            return None
-        finally:
-            if self.given and not purpose:
-                with st.expander(f"Your answers about this file ({len(self.given)})"):
-                    answers_list(self.given, self.key, self.given.remove)
+        with st.spinner("Checking the file against the model…"):
+            key = repr((self.key, answers, also, purpose))
+            found = _checked(key, lambda: work(self.export, **answers))
+        if isinstance(found, OpenQuestions):
+            questions_card(found.questions, self.key, self.given.extend)
+            found = None
+        if self.given and not purpose:
+            with st.expander(f"Your answers about this file ({len(self.given)})"):
+                answers_list(self.given, self.key, self.given.remove)
+        if isinstance(found, InputError):
+            raise found.with_traceback(None)
+        return found
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _checked(key: str, _work: Callable[[], Any]) -> Any:
+    """A refusal is kept too, so that a bad file is not checked again at every click."""
+    try:
+        return _work()
+    except InputError as error:
+        return error
 
 
 def given_files(chosen: ChosenModel, purpose: str, instead: Source | None = None) -> NewFile | None:

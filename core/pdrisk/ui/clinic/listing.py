@@ -102,13 +102,22 @@ def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
 
     _table(explained() if reasons.is_done else rows, naming[1:], trend)
     notes = file_notes(clinic.findings)
-    _downloads(
-        explained,
-        f"Clinic list{day}: {name.lower()}, {len(rows):,} of {len(everyone):,} patients",
-        [about, *notes, *cautions(chosen.model), NOT_A_DEVICE],
-        naming[1:],
-        chosen.stem,
-    )
+    title = f"Clinic list{day}: {name.lower()}, {len(rows):,} of {len(everyone):,} patients"
+    footer = [about, *notes, *cautions(chosen.model), NOT_A_DEVICE]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download(
+            "A page to print",
+            lambda: render_clinic_list(explained(), title, footer, naming[1:]),
+            f"clinic-{chosen.stem}.html",
+            icon=":material/print:",
+        )
+        download(
+            "Excel",
+            lambda: workbook_bytes(explained(), [title, *footer]),
+            f"clinic-{chosen.stem}.xlsx",
+        )
+        download("CSV", lambda: csv_bytes(explained()), f"clinic-{chosen.stem}.csv")
+        st.caption("Click a patient to open them. The reasons are associations, not causes.")
     for note in notes:
         st.caption(in_markdown(note))
     if (place := st.session_state.pop("clinic-open", None)) is not None and place in everyone.index:
@@ -187,21 +196,6 @@ def _table(rows: pd.DataFrame, names: list[str], trend: Floats | None) -> None:
     )
 
 
-def _downloads(
-    rows: Callable[[], pd.DataFrame], title: str, about: list[str], names: list[str], stem: str
-) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        download(
-            "A page to print",
-            lambda: render_clinic_list(rows(), title, about, names),
-            f"clinic-{stem}.html",
-            icon=":material/print:",
-        )
-        download("Excel", lambda: workbook_bytes(rows(), [title, *about]), f"clinic-{stem}.xlsx")
-        download("CSV", lambda: csv_bytes(rows()), f"clinic-{stem}.csv")
-        st.caption("Click a patient to open them. The reasons are associations, not causes.")
-
-
 def _patient(chosen: ChosenModel, clinic: Clinic, row: pd.Series) -> None:
     place, rule, today = int(row.name), chosen.decision_rule, clinic.today
 
@@ -236,7 +230,7 @@ def _patient(chosen: ChosenModel, clinic: Clinic, row: pd.Series) -> None:
     left, right = st.columns(2)
     with left:
         st.markdown("**How has it gone?**")
-        chart(course_figure(one, 0, ago, risks, rule.threshold, leading), "clinic-course")
+        chart(course_figure(one, ago, risks, rule.threshold, leading), "clinic-course")
     with right:
         st.markdown("**Why is the risk what it is?**")
         chart(waterfall_figure(assessment), "clinic-waterfall")

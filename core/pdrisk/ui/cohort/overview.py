@@ -10,7 +10,6 @@ from pdrisk.charts.cohort import flow_chart, timelines_chart
 from pdrisk.cohort.audit import Findings, FlowStep
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.evaluate.sample_size import TYPICAL_AUC
-from pdrisk.report import panels
 from pdrisk.support.phrases import counted, on_lines, percent
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.cohort.open_cohort import OpenCohort
@@ -68,12 +67,6 @@ def flow_card(opened: OpenCohort) -> None:
 
 def _with_lines(steps: Sequence[FlowStep]) -> list[str]:
     return [f"{step.what}: {on_lines(step.lines, step.rows)}." for step in steps if step.lines]
-
-
-def follow_up_card(opened: OpenCohort) -> None:
-    panel = opened.once("incidence", lambda: panels.incidence(opened.cohort))
-    with card(panel.question, panel.caption, panel.method):
-        chart(panel.figure, "incidence")
 
 
 _TIMELINES = 4

@@ -11,7 +11,9 @@ from pdrisk.cohort.assemble import is_synthetic
 from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions
 from pdrisk.record.spec import CohortSpec
+from pdrisk.report import panels
 from pdrisk.tables.table import Table
+from pdrisk.ui import evaluation
 from pdrisk.ui.cohort import exploring, overview
 from pdrisk.ui.cohort.conversation import conversation
 from pdrisk.ui.cohort.file import answer, answers_card, chosen_table, columns_card, file_options
@@ -77,7 +79,7 @@ def _checks(opened: OpenCohort) -> None:
         overview.flow_card(opened)
     if opened.cohort.follow_up:
         with right:
-            overview.follow_up_card(opened)
+            evaluation.show(opened.once("incidence", lambda: panels.incidence(opened.cohort)))
         overview.timelines_card(opened)
         left, right = st.columns(2)
     with left:

@@ -12,7 +12,7 @@ from pdrisk.models import MODELS
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.recipe import EFFORTS, OPTIMIZER_TEXTS, why_unsuited
 from pdrisk.ui.cohorts import confirmed_cohort
-from pdrisk.ui.messages import cohort_line, errors_shown
+from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.selection import select
 from pdrisk.ui.widgets import card, lasting, one_of
 from pdrisk.wording.comparison import methods
@@ -23,7 +23,6 @@ _ACROSS = 3  # studies in a row
 def form() -> None:
     cohort = confirmed_cohort()
     api.launcher()
-    st.caption(cohort_line(cohort))
     with card(
         "Which model and optimizer is really better?",
         "All are tested on the same random splits with the same budget. Logistic regression and "

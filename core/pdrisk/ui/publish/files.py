@@ -10,7 +10,7 @@ from pdrisk.storage.run import Run
 from pdrisk.ui.downloads import download
 from pdrisk.ui.evaluation import explained_sample
 from pdrisk.ui.publish.regression import ratios_of
-from pdrisk.ui.widgets import card
+from pdrisk.ui.widgets import card, file_name
 from pdrisk.wording.risks import file_stem
 
 
@@ -21,7 +21,7 @@ def _report_card(run: Run, event: int) -> None:
             "your threshold, and holds no patient's identifier or row."
         )
         explained_sample(run, event)  # the slow part, done here where progress can show
-        name = f"report-{file_stem(run.job)}.html"
+        name = file_name("report", "html")
         download("Download the report", partial(render_report, run), name, type="secondary")
 
 
@@ -53,7 +53,6 @@ def files_section(evaluation: RunEvaluation) -> None:
 def _manuscript_card(evaluation: RunEvaluation) -> None:
     from pdrisk.report.manuscript import figures, figures_zip, manuscript
 
-    stem = file_stem(evaluation.run.job)
     with card("How do I write it up?"):
         st.markdown(
             "The manuscript is a Word file with the methods as they were really done, the flow "
@@ -64,7 +63,7 @@ def _manuscript_card(evaluation: RunEvaluation) -> None:
         download(
             "Download the manuscript",
             lambda: manuscript(evaluation, ratios),
-            f"manuscript-{stem}.docx",
+            file_name("manuscript", "docx"),
             type="primary",
         )
         st.markdown(
@@ -73,6 +72,6 @@ def _manuscript_card(evaluation: RunEvaluation) -> None:
         download(
             "Download the figures",
             lambda: figures_zip(figures(evaluation, ratios)),
-            f"figures-{stem}.zip",
+            file_name("figures", "zip"),
             type="secondary",
         )

@@ -1,6 +1,7 @@
 """The four thresholds side by side, each with its confusion matrix and the patients behind it."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from pdrisk.charts.threshold import CELL_NAMES, confusion_figure
 from pdrisk.evaluate.thresholds import changing_side
 from pdrisk.evaluate.triage import ConfusionCounts, rows_in_cell
 from pdrisk.storage.evaluation import RunEvaluation
-from pdrisk.storage.run import Rule, Run, View
+from pdrisk.storage.run import Rule, View
 from pdrisk.support.arrays import Ints
 from pdrisk.support.phrases import NOT_A_DEVICE, percent
 from pdrisk.ui.caches import once
@@ -124,8 +125,7 @@ def side_by_side(evaluation: RunEvaluation, view: View) -> None:
             st.button(
                 "In use" if in_use else "Use this",
                 key=f"use-{rule}",
-                on_click=_use,
-                args=(evaluation.run, rule),
+                on_click=errors_shown()(partial(api.change_view, evaluation.run, rule=rule)),
                 type="primary" if in_use else "secondary",
                 icon=":material/check:" if in_use else None,
                 width="stretch",
@@ -162,8 +162,3 @@ def _matrix(evaluation: RunEvaluation, rule: Rule, threshold: float, per_100: bo
         f"Flags right: {rates.precision.text('.0%')}  \n"
         f"All-clears right: {rates.npv.text('.0%')}"
     )
-
-
-def _use(run: Run, rule: Rule) -> None:
-    with errors_shown():
-        api.change_view(run, rule=rule)

@@ -16,6 +16,7 @@ from pdrisk.ui.widgets import one_of
 from pdrisk.wording.evaluation import unit_of
 
 _LOW_RISKS = 10  # per cent: a slider that ends by here takes finer steps
+save_own = errors_shown()(api.set_threshold)
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,6 @@ def own_threshold(evaluation: RunEvaluation, view: View) -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
         name = one_of("Set my own threshold by", ways, "own-by")
         _slider(evaluation.run, view, ways[name], f"own-{name}")
-
-
-def save_own(run: Run, threshold: float, reason: str) -> None:
-    with errors_shown():
-        api.set_threshold(run, threshold, reason)
 
 
 def _slider(run: Run, view: View, way: ThresholdSlider, key: str) -> None:

@@ -37,9 +37,6 @@ class Draft:
             fields["most_variables"] = None
         return named_truly(Recipe(**fields))
 
-    def changed(self, **changes: Any) -> Self:
-        return type(self)(self.start, self.changes | changes)
-
     def with_card(self, card: str | None) -> Self:
         """A preset's, a model's or the default. The user's choices stay, unless its method settles them."""
         settled = PRESETS[card].own_fields if card in PRESETS else {"model", "optimizer"}

@@ -16,7 +16,7 @@ from pdrisk.training.presets import PRESETS, full_title
 from pdrisk.training.recipe import EFFORTS, OPTIMIZER_TEXTS, Recipe, optimizers_for, why_unsuited
 from pdrisk.ui.cohorts import confirmed_cohort
 from pdrisk.ui.downloads import download
-from pdrisk.ui.messages import cohort_line, errors_shown
+from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.train.draft import Draft, draft, set_draft
 from pdrisk.ui.train.sections import watch
 from pdrisk.wording.settings import duration, in_words
@@ -28,8 +28,8 @@ def bound(field: str, for_none: str | None = None) -> dict[str, Any]:
     st.session_state[key] = for_none if now is None else now
 
     def change() -> None:
-        chosen = st.session_state[key]
-        set_draft(draft().changed(**{field: None if chosen == for_none else chosen}))
+        chosen = None if st.session_state[key] == for_none else st.session_state[key]
+        set_draft(Draft(draft().start, draft().changes | {field: chosen}))
 
     return {"key": key, "on_change": change}
 
@@ -80,7 +80,6 @@ def _heading(
 
 def form() -> None:
     cohort = confirmed_cohort()
-    st.caption(cohort_line(cohort))
     methods, choices = st.columns([8, 5])
     with methods:
         preset_cards(cohort)
