@@ -3,12 +3,11 @@
 import streamlit as st
 
 from pdrisk import api
-from pdrisk.api.stored import stored_uploads
+from pdrisk.api.stored import Upload, stored_uploads
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.history import History
 from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions
-from pdrisk.storage.workspace import Upload
 from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.messages import marked_if_synthetic

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from pdrisk.api.stored import imported_models
+from pdrisk.api.stored import ImportedModel, imported_models
 from pdrisk.errors import InputError
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.storage.run import Run
-from pdrisk.storage.workspace import ImportedModel
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.risk_model import RiskModel
 from pdrisk.ui.caches import held, once

@@ -11,6 +11,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pdrisk import api
+from pdrisk.api.runs import JobFolder
 from pdrisk.cohort.schema import Schema
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers, OpenQuestions
@@ -18,7 +19,6 @@ from pdrisk.intake.typed import seen_range
 from pdrisk.record.clock import Schedule
 from pdrisk.record.export import Export
 from pdrisk.record.spec import merged
-from pdrisk.storage.job_folder import JobFolder
 from pdrisk.support.phrases import joined
 from pdrisk.support.plain_text import in_label, in_markdown
 from pdrisk.tables.lookup import find_names

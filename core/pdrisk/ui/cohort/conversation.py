@@ -11,6 +11,7 @@ import numpy as np
 import streamlit as st
 
 from pdrisk import api
+from pdrisk.api.stored import Upload
 from pdrisk.cohort.eligibility import COMPARISONS
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers
@@ -28,7 +29,6 @@ from pdrisk.intake.rules import birth_column
 from pdrisk.intake.timing import export_date
 from pdrisk.record.outcomes import find_level, has_no_end
 from pdrisk.record.spec import ENDINGS, CohortSpec, FileSpec
-from pdrisk.storage.workspace import Upload
 from pdrisk.support.phrases import shortened
 from pdrisk.support.plain_text import in_label, in_markdown
 from pdrisk.support.time_units import day_number

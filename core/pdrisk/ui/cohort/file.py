@@ -7,8 +7,8 @@ import numpy as np
 import streamlit as st
 
 from pdrisk import api
+from pdrisk.api.stored import Upload
 from pdrisk.findings import Answers
-from pdrisk.storage.workspace import Upload
 from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.source import ColumnKind

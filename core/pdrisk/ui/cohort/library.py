@@ -8,10 +8,9 @@ from pathlib import Path
 import streamlit as st
 
 from pdrisk import api
-from pdrisk.api.stored import runs_of, stored_uploads
+from pdrisk.api.stored import Upload, runs_of, stored_uploads
 from pdrisk.errors import InputError
 from pdrisk.record.export import Export
-from pdrisk.storage.workspace import Upload
 from pdrisk.support.locations import ASSETS
 from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown

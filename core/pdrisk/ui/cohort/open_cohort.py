@@ -7,12 +7,12 @@ from typing import TypeVar
 import streamlit as st
 
 from pdrisk import api
+from pdrisk.api.stored import Upload
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.history import History
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers
 from pdrisk.record.spec import FileSpec
-from pdrisk.storage.workspace import Upload
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.caches import once
 

@@ -6,12 +6,12 @@ from functools import partial
 import streamlit as st
 
 from pdrisk import api
+from pdrisk.api.stored import Upload
 from pdrisk.cohort.assemble import is_synthetic
 from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions
 from pdrisk.record.spec import CohortSpec
 from pdrisk.report import panels
-from pdrisk.storage.workspace import Upload
 from pdrisk.tables.table import Table
 from pdrisk.ui import evaluation
 from pdrisk.ui.cohort import exploring, overview

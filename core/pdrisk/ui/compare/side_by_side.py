@@ -9,13 +9,12 @@ import pandas as pd
 import streamlit as st
 
 from pdrisk import api
-from pdrisk.api.runs import RunEntry
+from pdrisk.api.runs import JobFolder, RunEntry
 from pdrisk.charts.comparison import styles_of
 from pdrisk.compare.cell import MEASURES
 from pdrisk.compare.finished_runs import SideBySide
 from pdrisk.errors import InputError
 from pdrisk.storage.cohort_file import outcomes_fingerprint
-from pdrisk.storage.job_folder import JobFolder
 from pdrisk.support.phrases import percent
 from pdrisk.ui.caches import held, once
 from pdrisk.ui.compare import cards

@@ -5,11 +5,10 @@ from importlib.resources import files
 import streamlit as st
 
 from pdrisk import api
-from pdrisk.api.runs import RunEntry, listed_runs
+from pdrisk.api.runs import JobFolder, RunEntry, listed_runs
 from pdrisk.demo import DEMOS
 from pdrisk.errors import InputError
 from pdrisk.evaluate.intervals import Estimate
-from pdrisk.storage.job_folder import JobFolder
 from pdrisk.support.phrases import NOT_A_DEVICE
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.presets import make_recipe

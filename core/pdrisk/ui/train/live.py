@@ -4,12 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from pdrisk.api.runs import RunEntry
+from pdrisk.api.runs import JobFolder, RunEntry
 from pdrisk.charts.live import shares_chart
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.models import MODELS
 from pdrisk.storage.history import History
-from pdrisk.storage.job_folder import JobFolder
 from pdrisk.storage.run import Run
 from pdrisk.ui.caches import held
 from pdrisk.ui.evaluation import evaluation_of

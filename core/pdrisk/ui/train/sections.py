@@ -5,10 +5,9 @@ from typing import NoReturn
 
 import streamlit as st
 
-from pdrisk.api.runs import RunEntry
+from pdrisk.api.runs import JobFolder, RunEntry
 from pdrisk.errors import InputError
 from pdrisk.storage.cohort_file import fingerprint
-from pdrisk.storage.job_folder import JobFolder
 from pdrisk.ui.cohorts import assembled, selected_upload
 from pdrisk.ui.navigation import go_to
 from pdrisk.ui.selection import select
