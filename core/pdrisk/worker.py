@@ -13,10 +13,11 @@ from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.running import compare_into
 from pdrisk.jobs.work import train_into
 from pdrisk.models import MODELS
+from pdrisk.progress import silent
 from pdrisk.storage.job_folder import JobFolder
 from pdrisk.support.parallel import default_jobs
 from pdrisk.support.processes import warm_helpers
-from pdrisk.training.libraries import get_ready, preload
+from pdrisk.training.libraries import get_ready
 from pdrisk.training.validation import MOST_PROCESSES
 
 
@@ -43,9 +44,9 @@ def main() -> None:
     folders: queue.SimpleQueue[JobFolder] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, folders), daemon=True).start()
     warm_helpers(min(default_jobs(), MOST_PROCESSES) - 1, partial(get_ready, list(MODELS)[:1]))
-    for family in MODELS.values():  # the default comes first
+    for name in MODELS:  # the default comes first
         if folders.empty():
-            preload([family])
+            get_ready([name], silent)
     while True:
         folder = folders.get()
         # The folder's end marker tells the user; the message itself may quote the cohort.

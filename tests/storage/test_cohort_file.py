@@ -5,6 +5,7 @@ import pytest
 
 from pdrisk.errors import InputError
 from pdrisk.storage.cohort_file import fingerprint, from_bytes, to_bytes
+from pdrisk.storage.job_folder import JobFolder
 from tests.cohort.made_up import EPISODES, cohort_of, plain, with_episodes
 
 
@@ -24,6 +25,7 @@ def test_the_fingerprint_follows_the_values_and_not_the_name():
 
 
 @pytest.mark.parametrize("length", [0, 3, 500, -30])
-def test_damaged_bytes_are_refused(length):
+def test_damaged_bytes_are_refused(length, tmp_path):
+    (tmp_path / "cohort.zip").write_bytes(to_bytes(cohort_of(plain()[0]))[:length])
     with pytest.raises(InputError, match="damaged"):
-        from_bytes(to_bytes(cohort_of(plain()[0]))[:length])
+        JobFolder(tmp_path).cohort()

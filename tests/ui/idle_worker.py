@@ -17,7 +17,7 @@ class IdleLauncher(Launcher):
     def _start_worker():
         return None
 
-    def _dispatch(self):
+    def _dispatch(self, folder, lock):
         pass
 
     @classmethod
@@ -28,7 +28,7 @@ class IdleLauncher(Launcher):
 
     def let_go(self):
         """Of the oldest job, as when the worker answers or dies."""
-        self._waiting.popleft()[1].release()
+        self._queue.popleft().release()
 
 
 def opened(page="app.py"):

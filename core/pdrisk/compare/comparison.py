@@ -60,10 +60,7 @@ class Comparison:
 
     @cached_property
     def _stored(self) -> _Stored:
-        try:
-            return decode(_Stored, json.loads(self.folder.read("plan.json")))
-        except DAMAGE as error:
-            raise self.folder.damaged("plan.json") from error
+        return self.folder.read("plan.json", lambda data: decode(_Stored, json.loads(data)))
 
     @property
     def plan(self) -> Plan:

@@ -7,14 +7,13 @@ from importlib import metadata
 from typing import Any
 
 import pandas as pd
-from filelock import Timeout
 
 from pdrisk.cohort.cohort import Cohort, judged_classes
 from pdrisk.compare.cell import Cell, SearchStep, failed_cell, run_cell
 from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.plan import Plan
 from pdrisk.compare.results import pairwise_table
-from pdrisk.errors import InputError, unwritable
+from pdrisk.errors import InputError
 from pdrisk.jobs.work import marking_end, recording
 from pdrisk.progress import Progress, Pulse, Stage, silent
 from pdrisk.storage.job_folder import library_versions
@@ -83,15 +82,11 @@ def compare_now(
     comparison: Comparison, jobs: int, client: Any = None, progress: Progress = silent
 ) -> None:
     """For the command line and Python, where no launcher holds the lock."""
-    folder = comparison.folder
+    lock = comparison.folder.claim()
     try:
-        with folder.lock().acquire(timeout=0.5):
-            folder.reopen()
-            compare_into(comparison, jobs, client, progress)
-    except Timeout as error:
-        raise InputError(f"The comparison in {folder.path} is running. Wait for it.") from error
-    except OSError as error:
-        raise unwritable(folder.path, error) from error
+        compare_into(comparison, jobs, client, progress)
+    finally:
+        lock.release()
 
 
 def compare_into(

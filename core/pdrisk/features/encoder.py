@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from enum import IntEnum
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import model_validator
 
 from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.cohort.schema import MOST_CODES, safe_range
@@ -36,6 +35,23 @@ class Form(IntEnum):
     ABOVE = 5
     AT_LEAST = 6
 
+    def of(self, value: Floats, constant: Floats | float, blank: Any) -> Any:
+        """From values that have been filled in and capped."""
+        match self:
+            case Form.LOGARITHM:
+                return np.log(value + constant)
+            case Form.EQUALS:
+                return value == constant
+            case Form.BLANK:
+                return blank
+            case Form.BELOW:
+                return np.maximum(constant - value, 0)
+            case Form.ABOVE:
+                return np.maximum(value - constant, 0)
+            case Form.AT_LEAST:
+                return value >= constant
+        return value
+
 
 class Encoder(Frozen):
     fill: Array  # (variables,) the median, or the commonest level
@@ -46,13 +62,6 @@ class Encoder(Frozen):
     spread: Array
     scaling: Scaling
     caps: Array | None = None  # (2, variables) the lowest and the highest value that count
-
-    @model_validator(mode="after")
-    def _one_entry_a_column(self) -> Self:
-        arrays = (self.owner, self.form, self.constant, self.centre, self.spread)
-        if len({array.shape for array in arrays}) > 1:
-            raise ValueError("the encoder's arrays differ in length")
-        return self
 
     @classmethod
     def fit(cls, patients: Patients, scaling: Scaling, inputs: Inputs = "local") -> Self:
@@ -115,21 +124,10 @@ class Encoder(Frozen):
         for form in Form:
             block = slice(edges[form], edges[form + 1])
             value, constant = columns[:, block], self.constant[block]
-            match form:
-                case Form.AT_LEAST:
-                    columns[:, block] = value >= constant
-                case Form.LOGARITHM if self.caps is not None:
-                    columns[:, block] = np.log(value + constant)
-                case Form.LOGARITHM:
-                    columns[:, block] = np.arcsinh(value / constant)
-                case Form.EQUALS:
-                    columns[:, block] = value == constant
-                case Form.BLANK:
-                    columns[:, block] = blank[:, block]
-                case Form.BELOW:
-                    columns[:, block] = np.maximum(constant - value, 0)
-                case Form.ABOVE:
-                    columns[:, block] = np.maximum(value - constant, 0)
+            if form is Form.LOGARITHM and self.caps is None:
+                columns[:, block] = np.arcsinh(value / constant)
+            else:
+                columns[:, block] = form.of(value, constant, blank[:, block])
         return columns
 
 

@@ -11,29 +11,24 @@ from numpy.typing import NDArray
 from safetensors import numpy as safetensors
 
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.errors import InputError
-from pdrisk.storage.formats import ARRAYS, DAMAGE, MANIFEST, VERSION, decode, encode, packed
+from pdrisk.storage.formats import ARRAYS, MANIFEST, VERSION, decode, packed
 from pdrisk.storage.migrations import cohort_v1, cohort_v2
-from pdrisk.support.arrays import Arrays
 
 
 def to_bytes(cohort: Cohort) -> bytes:
-    arrays: Arrays = {}
-    return packed("cohort", encode(cohort, arrays), arrays)
+    return packed("cohort", cohort)
 
 
 def from_bytes(data: bytes) -> Cohort:
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if MANIFEST not in archive.namelist():
-                version, (content, arrays) = 1, cohort_v1(data)
-            else:
-                version = json.loads(archive.read(MANIFEST))["version"]
-                content = json.loads(archive.read("cohort.json"))
-                arrays = safetensors.load(archive.read(ARRAYS))
-        return decode(Cohort, content if version == VERSION else cohort_v2(content), arrays)
-    except DAMAGE as error:
-        raise InputError("The stored cohort is damaged. Open its file again.") from error
+    """Raises one of `DAMAGE` unless they are a cohort's."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if MANIFEST not in archive.namelist():
+            version, (content, arrays) = 1, cohort_v1(data)
+        else:
+            version = json.loads(archive.read(MANIFEST))["version"]
+            content = json.loads(archive.read("cohort.json"))
+            arrays = safetensors.load(archive.read(ARRAYS))
+    return decode(Cohort, content if version == VERSION else cohort_v2(content), arrays)
 
 
 def fingerprint(cohort: Cohort) -> str:

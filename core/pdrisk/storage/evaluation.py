@@ -7,7 +7,6 @@ from functools import cached_property, lru_cache, partial
 
 import numpy as np
 import pandas as pd
-from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
 from pdrisk.cohort.survival import FollowUp
@@ -222,8 +221,8 @@ def drivers(run: Run, event: int, jobs: int = 1, progress: Progress = silent) ->
     """A random sample of the held-out rows. It is worked out once, and then kept in the folder."""
     name = run.named(f"drivers-{event}.safetensors")
     try:
-        arrays = safetensors.load(run.folder.read(name))
-    except (InputError, SafetensorError):
+        arrays = run.folder.read(name, safetensors.load)
+    except InputError:
         arrays = _explain_sample(run, event, jobs, progress)
         with suppress(InputError):  # a read-only run can still be explained
             write_whole(run.folder.path / name, safetensors.save(arrays))

@@ -11,6 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from datetime import datetime
+from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -42,6 +43,7 @@ from pdrisk.progress import Epoch, Event, Generation, Reconstruction, Round, Sta
 from pdrisk.record.clock import Clock, Horizon, Schedule
 from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Arrays
+from pdrisk.support.files import write_whole
 from pdrisk.support.frozen import Frozen
 from pdrisk.tables.source import ReadOptions
 from pdrisk.training.calibrator import Calibrator, CutOffs
@@ -204,13 +206,16 @@ def as_json(record: Any) -> str:
     return json.dumps(encode(record), indent=2)
 
 
-def packed(kind: str, content: Any, arrays: Arrays | None) -> bytes:
-    """A zip of a manifest, `kind`.json and the arrays. It holds no pickle."""
+def packed(kind: str, record: Any, arrays_to: Path | None = None) -> bytes:
+    """A zip of a manifest, `kind`.json and, unless they go to a file, the arrays. It has no pickle."""
+    arrays: Arrays = {}
     entries = {
         MANIFEST: json.dumps({"format": f"pdrisk-{kind}", "version": VERSION}).encode(),
-        f"{kind}.json": json.dumps(content).encode(),
+        f"{kind}.json": json.dumps(encode(record, arrays)).encode(),
     }
-    if arrays is not None:
+    if arrays_to:
+        write_whole(arrays_to, safetensors.save(arrays))
+    else:
         entries[ARRAYS] = safetensors.save(arrays)
     # A model is sent to others, but a cohort is large and is read at once.
     method = zipfile.ZIP_DEFLATED if kind == "model" else zipfile.ZIP_STORED

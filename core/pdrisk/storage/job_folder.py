@@ -6,18 +6,19 @@ lock with no end marker means that the job was cut off.
 
 import json
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from filelock import FileLock, Timeout
 from pydantic import Field
 
 from pdrisk.cohort.cohort import Cohort, event_name
-from pdrisk.errors import InputError
+from pdrisk.errors import InputError, unwritable
 from pdrisk.storage import cohort_file
 from pdrisk.storage.formats import DAMAGE, VERSION, as_json, declare, decode
 from pdrisk.storage.migrations import migrated_job
@@ -110,10 +111,10 @@ class JobFolder:
     def name(self) -> str:
         return self.path.name
 
-    def read(self, name: str) -> bytes:
+    def read(self, name: str, parse: Callable[[bytes], Any] = bytes) -> Any:
         try:
-            return (self.path / name).read_bytes()
-        except OSError as error:
+            return parse((self.path / name).read_bytes())
+        except (OSError, *DAMAGE) as error:
             raise self.damaged(name) from error
 
     def damaged(self, name: str) -> InputError:
@@ -124,24 +125,20 @@ class JobFolder:
         )
 
     def job(self) -> Job:
-        try:
-            content = json.loads(self.read("job.json"))
-            if content["version"] > VERSION:
-                raise InputError(
-                    f"The run {self.name} was made by a newer PD Risk Studio. Upgrade to open it."
-                )
-            if content["version"] < VERSION:
-                content = migrated_job(content, lambda: json.loads(self.read("cohort-spec.json")))
-            return decode(Job, content)
-        except DAMAGE as error:
-            raise self.damaged("job.json") from error
+        return self.read("job.json", self._job)
+
+    def _job(self, data: bytes) -> Job:
+        content = json.loads(data)
+        if content["version"] > VERSION:
+            raise InputError(
+                f"The run {self.name} was made by a newer PD Risk Studio. Upgrade to open it."
+            )
+        if content["version"] < VERSION:
+            content = migrated_job(content, lambda: self.read("cohort-spec.json", json.loads))
+        return decode(Job, content)
 
     def cohort(self) -> Cohort:
-        try:
-            cohort = cohort_file.from_bytes(self.read("cohort.zip"))
-        except InputError as error:
-            raise self.damaged("cohort.zip") from error
-        return replace(cohort, owner=self.job().owner)
+        return replace(self.read("cohort.zip", cohort_file.from_bytes), owner=self.job().owner)
 
     def belong_to(self, owner: str) -> None:
         write_whole(self.path / "job.json", as_json(self.job().but(owner=owner)))
@@ -198,7 +195,16 @@ class JobFolder:
     def should_stop(self) -> bool:
         return (self.path / "stop").exists() or not (self.path / "job.json").exists()
 
-    def reopen(self) -> None:
-        """Let a job that did not finish be started again."""
-        for name in ("stop", "end.json", "progress.jsonl"):
-            (self.path / name).unlink(missing_ok=True)
+    def claim(self) -> FileLock:
+        """Takes the lock of a new job, or of one that did not finish, so that it can be started."""
+        lock = self.lock()
+        try:
+            lock.acquire(timeout=0.5)
+            for name in ("stop", "end.json", "progress.jsonl"):
+                (self.path / name).unlink(missing_ok=True)
+        except Timeout as error:
+            raise InputError("This job is running, or already queued. Wait for it.") from error
+        except OSError as error:
+            lock.release()
+            raise unwritable(self.path, error) from error
+        return lock

@@ -5,16 +5,14 @@ import json
 import zipfile
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from safetensors import numpy as safetensors
 
 from pdrisk.cohort.patients import Patients
 from pdrisk.errors import InputError, unreadable
-from pdrisk.storage.formats import ARRAYS, DAMAGE, MANIFEST, VERSION, decode, encode, packed
+from pdrisk.storage.formats import ARRAYS, DAMAGE, MANIFEST, VERSION, decode, packed
 from pdrisk.storage.migrations import migrated_model
-from pdrisk.support.arrays import Arrays
 from pdrisk.support.files import write_whole
 from pdrisk.training.risk_model import RiskModel
 
@@ -23,13 +21,8 @@ MOST_JSON_BYTES = 20 * 1024**2
 _ROWS = ".rows"  # the ending of the file beside a model that is made of patients' rows
 
 
-def model_bytes(model: RiskModel) -> bytes:
-    arrays: Arrays = {}
-    return packed("model", _content(model, arrays), arrays)
-
-
-def _content(model: RiskModel, arrays: Arrays) -> Any:
-    return encode(replace(model, schema=model.schema.shared()), arrays)
+def model_bytes(model: RiskModel, rows: Path | None = None) -> bytes:
+    return packed("model", replace(model, schema=model.schema.shared()), rows)
 
 
 def check_exportable(model: RiskModel, harm: str) -> None:
@@ -42,12 +35,8 @@ def check_exportable(model: RiskModel, harm: str) -> None:
 
 def save_model(model: RiskModel, path: Path) -> None:
     """A model made of patients' rows leaves its arrays in a file beside it, which is never shared."""
-    if model.recipe.family.exportable:
-        return write_whole(path, model_bytes(model))
-    arrays: Arrays = {}
-    content = _content(model, arrays)
-    write_whole(path.with_suffix(_ROWS), safetensors.save(arrays))
-    return write_whole(path, packed("model", content, None))
+    rows = None if model.recipe.family.exportable else path.with_suffix(_ROWS)
+    write_whole(path, model_bytes(model, rows))
 
 
 def load_model(path: Path) -> RiskModel:
@@ -119,10 +108,12 @@ def _check_arithmetic(model: RiskModel) -> None:
     """Score one blank patient, which fails if any array has the wrong shape."""
     variables, classes, one = model.schema.variables, len(model.schema.classes), np.zeros(1, int)
     blank = Patients(variables, np.full((1, len(variables)), np.nan), one, one, one.astype(object))
-    risk = model.predict(blank).risk
+    risk, encoder = model.predict(blank).risk, model.encoder
+    by_column = encoder.form, encoder.constant, encoder.centre, encoder.spread
     expected = [
         (risk, (1, classes)),
-        (model.encoder.fill, (len(variables),)),
+        (encoder.fill, (len(variables),)),
+        *((one, encoder.owner.shape) for one in by_column),
         (model.cut_offs.youden, (classes,)),
         (model.cut_offs.bands, (classes, 2)),
         (model.reference.cohort_risk, (classes,)),

@@ -10,7 +10,6 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 import pandas as pd
 from pydantic import Field
-from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
 from pdrisk.clinic.worklist import class_columns, time_column
@@ -46,8 +45,6 @@ class View(Frozen):
 
 
 Result = TypeVar("Result")
-
-_PREDICTIONS = ("predictions", "training", "baseline", "cox", "other_loss", "uncorrected")
 
 
 def stored_name(name: str, horizon: int) -> str:
@@ -114,10 +111,7 @@ class Run:
 
     @cached_property
     def _metrics(self) -> dict[str, Any]:
-        try:
-            return dict(json.loads(self.folder.read("metrics.json")))
-        except (ValueError, TypeError) as error:
-            raise self.folder.damaged("metrics.json") from error
+        return self.folder.read("metrics.json", lambda data: dict(json.loads(data)))
 
     @property
     def metrics(self) -> dict[str, Any]:
@@ -129,10 +123,7 @@ class Run:
     def _arrays(self) -> Arrays:
         if self.horizon:
             return self.at(0)._arrays
-        try:
-            return safetensors.load(self.folder.read("predictions.safetensors"))
-        except SafetensorError as error:
-            raise self.folder.damaged("predictions.safetensors") from error
+        return self.folder.read("predictions.safetensors", safetensors.load)
 
     def _predictions(self, name: str) -> Predictions | None:
         return self._stored(self.named(name), Predictions)
@@ -288,9 +279,7 @@ def save_results(folder: JobFolder, cohort: Cohort, validated: ValidationResult)
             for model in (validated.model, *validated.fold_models)
         )
         arrays[stored_name("fold_youden", place)] = np.array(fold_youden)
-        arrays |= _as_arrays(
-            {stored_name(name, place): getattr(judged, name) for name in _PREDICTIONS}
-        )
+        arrays |= _as_arrays({stored_name(name, place): one for name, one in vars(judged).items()})
         baselines = {
             name: one for name, one in (("logistic", judged.baseline), ("cox", judged.cox)) if one
         }

@@ -9,7 +9,6 @@ outlive it if it were killed.
 import os
 import signal
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, wait
 from contextlib import contextmanager, suppress
@@ -17,6 +16,7 @@ from itertools import chain, islice
 from multiprocessing import Pipe, current_process
 from multiprocessing.connection import Connection
 from multiprocessing.util import Finalize
+from operator import length_hint
 from typing import Any
 
 from pdrisk.errors import InputError, Stopped
@@ -40,7 +40,8 @@ def across_processes(
     keep: Callable[[int, Any], None],
 ) -> None:
     """The first task runs here. `keep` is given each one's place and result, from any thread."""
-    waiting, raised = deque(enumerate(tasks)), list[BaseException]()
+    # Unlike a generator, a list's iterator may be shared by threads.
+    waiting, raised = iter(list(enumerate(tasks))), list[BaseException]()
 
     def watch_unless_failed(news: Any) -> None:
         if raised:
@@ -48,22 +49,22 @@ def across_processes(
         watch(news)
 
     def work(run: Runner, *claimed: tuple[int, Task]) -> None:
-        for place, task in chain(claimed, _taken_from(waiting)):
+        for place, task in chain(claimed, waiting):
             watch_unless_failed(None)
             keep(place, run(task, watch_unless_failed))
 
     def help_out(helper: _Helper) -> None:
-        with _noted_in(raised), helper.lent():
-            while not helper.is_ready():
-                if raised or not waiting:
-                    return
-            work(helper.run)
+        with _noted_in(raised), helper.ended_on_failure():
+            while length_hint(waiting) and not raised:
+                if helper.is_ready():
+                    work(helper.run)
+            _idle.append(helper)
 
     threads = [
         threading.Thread(target=help_out, args=[helper])
         for helper in _taken(min(processes, len(tasks)) - 1, prepare)
     ]
-    first = list(islice(_taken_from(waiting), 1))  # the user is watching it, so it starts at once
+    first = list(islice(waiting, 1))  # the user is watching it, so it starts at once
     for thread in threads:
         thread.start()
     with _noted_in(raised):
@@ -99,12 +100,6 @@ def _taken(count: int, prepare: Task) -> list["_Helper"]:
     return helpers
 
 
-def _taken_from(waiting: deque[tuple[int, Task]]) -> Iterator[tuple[int, Task]]:
-    with suppress(IndexError):
-        while True:
-            yield waiting.popleft()
-
-
 @contextmanager
 def _noted_in(raised: list[BaseException]) -> Iterator[None]:
     try:
@@ -125,7 +120,7 @@ class _Helper:
         self.end = Finalize(self, _end, (self._pool, self._ours, self._theirs), exitpriority=20)
 
     def prepare(self, task: Task) -> None:
-        with _working_folder_ignored(), self._ended_on_failure():
+        with _working_folder_ignored(), self.ended_on_failure():
             self._prepared = self._pool.submit(task, _tell_parent)
 
     def is_ready(self) -> bool:
@@ -141,13 +136,7 @@ class _Helper:
         return result.result()
 
     @contextmanager
-    def lent(self) -> Iterator[None]:
-        with self._ended_on_failure():
-            yield
-        _idle.append(self)
-
-    @contextmanager
-    def _ended_on_failure(self) -> Iterator[None]:
+    def ended_on_failure(self) -> Iterator[None]:
         """A task that is stopped half way ends with its process."""
         try:
             yield

@@ -42,11 +42,11 @@ def load_libraries(families: Iterable[Family]) -> None:
     importlib.import_module("scipy.optimize")
 
 
-def preload(families: Iterable[Family]) -> None:
+def get_ready(models: Iterable[str], watch: Watch) -> None:
     """Ahead of need. A library that fails is reported by the job that needs it, and by no other."""
-    for family in families:
+    for name in models:
         with suppress(InputError):
-            load_libraries([family])
+            load_libraries([MODELS[name]])
 
 
 def _cannot_load(name: str, error: Exception) -> InputError:
@@ -70,8 +70,3 @@ def ready_to_train(recipe: Recipe) -> Iterator[None]:
                 importlib.import_module(name)
     with threadpool_limits(1, "blas"):
         yield
-
-
-def get_ready(models: Iterable[str], watch: Watch) -> None:
-    """A helper process's first task."""
-    preload(MODELS[name] for name in models)

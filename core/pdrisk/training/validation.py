@@ -38,6 +38,8 @@ CURVE_STEPS = 16
 
 @dataclass(frozen=True)
 class AtHorizon:
+    """Each is stored under the name of its field."""
+
     predictions: Predictions
     training: Predictions | None = None  # the kept model on its own rows, to show overfitting
     baseline: Predictions | None = None  # logistic regression on the same splits
