@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from pdrisk.evaluate.calibration import calibration_intercept, calibration_slope
 from pdrisk.evaluate.curves import precision_recall_curve, roc_curve
-from pdrisk.evaluate.discrimination import auc, average_precision
+from pdrisk.evaluate.discrimination import auc
 from pdrisk.evaluate.performance import headline_metrics
 from pdrisk.evaluate.thresholds import youden_threshold
 from pdrisk.evaluate.triage import triage
@@ -90,9 +90,7 @@ def test_the_precision_recall_curve_encloses_the_average_precision():
     assert curve.band.y.mean() == pytest.approx(curve.average_precision, abs=0.01)
 
 
-@pytest.mark.parametrize(
-    "metric", [auc, average_precision, calibration_slope, calibration_intercept]
-)
+@pytest.mark.parametrize("metric", [auc, calibration_slope, calibration_intercept])
 def test_stacked_weights_match_repeated_rows(metric):
     risks = simulated(200)
     times = np.random.default_rng(0).poisson(1, (2, 3, 200))

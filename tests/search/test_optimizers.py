@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from pdrisk.errors import InputError
 from pdrisk.search import OPTIMIZERS
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -89,12 +88,9 @@ def test_the_seed_alone_decides_the_search(name):
 
 
 @every_optimizer
-def test_the_smallest_population_works_and_a_smaller_is_refused(name):
-    smallest = OPTIMIZERS[name].build.smallest_population
-    assert smallest == (2 if name in ("random", "optuna") else 8)
+def test_the_smallest_population_works(name):
+    smallest = 2 if name in ("random", "optuna") else 8  # a recipe's least, and POA's share of it
     assert_keeps_contract(name, population=smallest, budget=20)
-    with pytest.raises(InputError, match=f"at least {smallest}"):
-        asks(name, population=smallest - 1)
 
 
 @every_optimizer

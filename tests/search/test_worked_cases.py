@@ -48,8 +48,3 @@ def test_a_success_leads_after_a_population_of_failures(pack):
 def test_changing_asked_points_does_not_change_the_search(pack):
     pack.ask()[:] = -1
     assert (pack.ask() >= 0).all()
-
-
-def test_the_wrong_number_of_losses_is_refused(pack):
-    with pytest.raises(ValueError, match="Expected 8 losses"):
-        pack.tell([1.0])

@@ -11,18 +11,15 @@ from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.survival import FollowUp, with_leaving
 from pdrisk.record.clock import Clock, Horizon, Schedule
 from pdrisk.record.spec import CohortSpec
-from pdrisk.support.arrays import Floats, Ints, Texts
+from pdrisk.support.arrays import ByRow, Floats, Ints, Texts
 
 
 @dataclass(frozen=True)
-class Target:
+class Target(ByRow):
     """What a model learns to give: each row's class, or the cause and the time of its ending."""
 
     label: Ints
     time: Floats | None = None
-
-    def take(self, rows: Ints) -> Self:
-        return type(self)(self.label[rows], None if self.time is None else self.time[rows])
 
 
 @dataclass(frozen=True)

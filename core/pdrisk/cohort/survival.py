@@ -1,13 +1,12 @@
 """Follow-up: how and when it ended, the weights that make up for censoring, and Cox's likelihood."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
 from pdrisk.cohort.patients import Patients
-from pdrisk.support.arrays import Bools, Floats, Ints, Texts
+from pdrisk.support.arrays import Bools, ByRow, Floats, Ints, Texts
 from pdrisk.support.ridge import SmoothLoss, fit_ridge
 
 CENSORED, EVENT, COMPETING = 0, 1, 2
@@ -22,7 +21,7 @@ _POINTS_MATTER, _SHARE_MATTERS = 0.012, 0.15
 
 
 @dataclass(frozen=True)
-class FollowUp:
+class FollowUp(ByRow):
     duration: Floats  # from each row's prediction to its event, competing event or censoring
     event: Bools  # follow-up ended with the event, whether before or after the horizon
     competing: Bools
@@ -30,10 +29,6 @@ class FollowUp:
     ending: Texts | None = None  # the outcome's own value
     # Each row's log relative hazard of being censored, where that depends on the predictors.
     leaving: Floats | None = None
-
-    def take(self, rows: Ints) -> Self:
-        values = {one.name: getattr(self, one.name) for one in fields(self)}
-        return replace(self, **{name: one[rows] for name, one in values.items() if np.ndim(one)})
 
     @property
     def censored(self) -> Bools:

@@ -11,8 +11,8 @@ from pdrisk.compare.plan import Plan
 from pdrisk.errors import InputError, Stopped
 from pdrisk.evaluate.calibration import calibration_slope, squared_error
 from pdrisk.evaluate.curves import decision_curve, round_limit
-from pdrisk.evaluate.discrimination import auc, known_ranking
-from pdrisk.evaluate.predictions import EventRisks, Predictions
+from pdrisk.evaluate.discrimination import auc_estimate, known_ranking
+from pdrisk.evaluate.predictions import EventRisks
 from pdrisk.evaluate.thresholds import HALF
 from pdrisk.evaluate.triage import triage
 from pdrisk.progress import Event, Generation, silent
@@ -68,12 +68,6 @@ MEASURES = {
 
 def column(measure: str, cut: Cut) -> str:
     return measure + cut if measure in RATES else measure
-
-
-def mean_auc(predictions: Predictions) -> float:
-    """With more than two classes, the mean of each against the rest."""
-    each = predictions.each_class()
-    return float(np.mean([auc(risks.event, risks.risk, risks.weight) for risks in each]))
 
 
 def figures(risks: EventRisks, threshold: float) -> dict[str, float]:
@@ -197,7 +191,7 @@ def _measured(cohort: Cohort, plan: Plan, contender: int, repeat: int, watch: Wa
         model = fit(cohort.take(split.training), recipe, repeat, 1, follow)
         seconds = time.thread_time() - started
         predictions = predict_rows(cohort, [model], [split.held_out], as_then=True)
-        whole = {"auc": mean_auc(predictions), "seconds": seconds}
+        whole = {"auc": auc_estimate(*predictions.each_class()).value, "seconds": seconds}
         risks = {event: predictions.of(event) for event in judged_classes(len(cohort.classes))}
         shares = cohort.class_shares
         return Cell(

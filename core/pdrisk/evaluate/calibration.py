@@ -20,14 +20,15 @@ def calibration_slope(event: Bools, risk: Floats, weight: Floats) -> Any:
     """
     odds = log_odds(risk)
     design = np.column_stack([np.ones_like(odds), odds - odds.mean()])
-    fitted = _fit_where(_outcomes_overlap(event, odds, weight), design, event, weight, 0.0)
-    return fitted[..., 1][()]
+    weight = weight * _outcomes_overlap(event, odds, weight)[..., None]
+    return fit_logistic(design, event, weight)[..., 1][()]
 
 
 def calibration_intercept(event: Bools, risk: Floats, weight: Floats) -> Any:
     """The shift in log odds that the risks need, the slope being fixed at 1."""
     both = (weight[..., event].sum(axis=-1) > 0) & (weight[..., ~event].sum(axis=-1) > 0)
-    return _fit_where(both, np.ones((len(event), 1)), event, weight, log_odds(risk))[..., 0][()]
+    weight = weight * both[..., None]
+    return fit_logistic(np.ones((len(event), 1)), event, weight, log_odds(risk))[..., 0][()]
 
 
 def squared_error(event: Bools, risk: Floats) -> Floats:
@@ -50,17 +51,6 @@ def _outcomes_overlap(event: Bools, odds: Floats, weight: Floats) -> Bools:
 
     (lowest_event, highest_event), (lowest_other, highest_other) = map(extremes, (event, ~event))
     return (lowest_event < highest_other) & (lowest_other < highest_event)
-
-
-def _fit_where(
-    possible: Bools, design: Floats, event: Bools, weight: Floats, offset: Floats | float
-) -> Floats:
-    weight = weight * possible[..., None]
-    if weight.ndim == 1:
-        return fit_logistic(design, event, weight, offset)
-    # Draws lie close together, so the fit to their average saves most of the steps.
-    start = fit_logistic(design, event, weight.reshape(-1, len(event)).mean(axis=0), offset)
-    return fit_logistic(design, event, weight, offset, start=np.nan_to_num(start))
 
 
 ROWS_A_BIN = 30

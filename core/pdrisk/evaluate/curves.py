@@ -4,13 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pdrisk.evaluate.discrimination import (
-    Ranking,
-    auc_estimate,
-    average_precision,
-    class_counts,
-    known_ranking,
-)
+from pdrisk.evaluate.discrimination import Ranking, auc_estimate, class_counts, known_ranking
 from pdrisk.evaluate.intervals import Band, Estimate, ratio, wilson
 from pdrisk.evaluate.predictions import EventRisks
 from pdrisk.support.arrays import Bools, Floats, Ints
@@ -59,9 +53,10 @@ def precision_recall_curve(risks: EventRisks) -> PrecisionRecall:
         _precision_at(Ranking.of(drawn.event, drawn.risk, drawn.draws), recall),
     )
     flagged = ratio(recall * class_counts(risks)[0], band.y)
+    precision = ranking.events.cumsum() / (ranking.events + ranking.others).cumsum()
     return PrecisionRecall(
         band.widened(*wilson(band.y, flagged)),
-        float(average_precision(risks.event, risks.risk, risks.weight)),
+        float(ratio(ranking.events @ precision, ranking.events.sum())),
         risks.patients.share(risks.event, risks.weight).value,
     )
 

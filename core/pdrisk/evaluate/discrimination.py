@@ -47,10 +47,6 @@ class Ranking:
     def false_alarm_rate(self) -> Floats:
         return _running_share(self.others)
 
-    @property
-    def precision(self) -> Floats:
-        return ratio(self.events.cumsum(axis=-1), (self.events + self.others).cumsum(axis=-1))
-
 
 def known_ranking(risks: EventRisks) -> Ranking:
     """The ranking of the rows whose outcome is known."""
@@ -64,12 +60,6 @@ def auc(event: Bools, risk: Floats, weight: Floats) -> Any:
     above = ranking.events.cumsum(axis=-1) - ranking.events / 2
     pairs = ranking.events.sum(axis=-1) * ranking.others.sum(axis=-1)
     return np.minimum(ratio((ranking.others * above).sum(axis=-1), pairs), 1.0)
-
-
-def average_precision(event: Bools, risk: Floats, weight: Floats) -> Any:
-    ranking = Ranking.of(event, risk, weight)
-    found = (ranking.events * np.nan_to_num(ranking.precision)).sum(axis=-1)
-    return ratio(found, ranking.events.sum(axis=-1))
 
 
 def auc_estimate(*classes: EventRisks) -> Estimate:

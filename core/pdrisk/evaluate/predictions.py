@@ -1,16 +1,16 @@
 """Held-out predictions: all that evaluation ever sees."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 from pdrisk.cohort.cohort import judged_classes
 from pdrisk.evaluate.bootstrap import BootstrapSample, PatientTotals
-from pdrisk.support.arrays import Bools, Floats, Ints
+from pdrisk.support.arrays import Bools, ByRow, Floats, Ints
 
 
 @dataclass(frozen=True)
-class EventRisks:
+class EventRisks(ByRow):
     """One class against the rest."""
 
     event: Bools
@@ -27,9 +27,6 @@ class EventRisks:
     @cached_property
     def drawn(self) -> BootstrapSample:
         return BootstrapSample.of(self.event, self.risk, self.weight, self.patients)
-
-    def take(self, rows: Ints | Bools) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def uncalibrated(self) -> Self:
         """The same rows with the score in the risk's place, so that any figure can judge it."""

@@ -27,20 +27,8 @@ class Term:
 
     def of(self, values: Floats, missing: Floats | float = 0) -> Floats:
         """From values that have been filled in and capped."""
-        match self.transform:
-            case "log":
-                return np.log(values + self.constant)
-            case "is":
-                return 1.0 * (values == self.constant)
-            case "at least":
-                return 1.0 * (values >= self.constant)
-            case "missing":
-                return missing + 0 * values
-            case "below":
-                return np.maximum(self.constant - values, 0)
-            case "above":
-                return np.maximum(values - self.constant, 0)
-        return values
+        form = Form(_TRANSFORMS.index(self.transform))
+        return 1.0 * form.of(values, self.constant, missing + 0 * values)
 
 
 @dataclass(frozen=True)

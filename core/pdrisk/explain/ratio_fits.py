@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.survival import cox_loss
 from pdrisk.features.imputation import imputed_by_patient
-from pdrisk.support.arrays import Bools, Floats, Ints
+from pdrisk.support.arrays import Bools, ByRow, Floats, Ints
 from pdrisk.support.ridge import fit_ridge
 
 IMPUTATIONS = 10
@@ -22,7 +22,7 @@ _LAST_STEP = 0.005  # of Newton's, in log ratios: the error that it leaves is ab
 
 
 @dataclass(frozen=True)
-class Response:
+class Response(ByRow):
     """What a regression is fitted to. With follow-up, a row is at risk from `start` to `stop`."""
 
     event: Bools
@@ -47,10 +47,6 @@ class Response:
         stop = start + np.where(np.isnan(gap), follow_up.duration, gap)
         times = (one.round(_TIME_DECIMALS) for one in (start, stop))
         return cls(follow_up.event & np.isnan(gap), patient, *times)
-
-    def take(self, rows: Bools) -> "Response":
-        start, stop = (None if one is None else one[rows] for one in (self.start, self.stop))
-        return Response(self.event[rows], self.patient[rows], start, stop)
 
     @cached_property
     def clustered(self) -> bool:

@@ -133,12 +133,7 @@ class Explainer:
         """For `rows` of the patients, or all. An LSTM needs the earlier episodes to be there too."""
         rows = np.arange(len(patients)) if rows is None else rows
         has_memory = bool(self.model.bag.memory_size)
-        # An LSTM reads every episode of these patients; any other model, these rows alone.
-        read = (
-            np.flatnonzero(np.isin(patients.group, patients.group[rows]))
-            if has_memory
-            else np.unique(rows)
-        )
+        read = np.flatnonzero(np.isin(patients.group, patients.group[rows]))
         inputs = self.model.inputs(patients.take(read))[np.searchsorted(read, rows)]
         size = max(1, POINTS_AT_ONCE // self.places[0].size)
 

@@ -98,9 +98,6 @@ class Classes(Frozen):
     def gradient(self, margins: Any, targets: Any, maths: Maths = NUMPY) -> Any:
         return (maths.sigmoid(margins) if self.count == 2 else maths.softmax(margins, -2)) - targets
 
-    def losses_and_gradient(self, margins: Floats, targets: Floats) -> tuple[Floats, Floats]:
-        return self.losses(margins, targets), self.gradient(margins, targets)
-
     def risks(self, margins: Floats, horizon: float | None) -> Floats:
         """(..., width) to (..., classes)."""
         return probabilities(margins)
@@ -206,11 +203,6 @@ class Hazards(Frozen):
         seen = targets[..., -self.width :, :]
         return maths.constant(self.design.T) @ self._expected(margins, targets, maths) - seen
 
-    def losses_and_gradient(self, margins: Floats, targets: Floats) -> tuple[Floats, Floats]:
-        """They share the expected events, which are most of the work."""
-        expected, seen = self._expected(margins, targets, NUMPY), targets[-self.width :]
-        return expected.sum(0) - (margins * seen).sum(0), self.design.T @ expected - seen
-
     def curvature(self, margins: Floats, targets: Floats) -> Floats:
         return (self.design**2).T @ self._expected(margins, targets, NUMPY)
 
@@ -266,9 +258,8 @@ def summed_loss(objective: Objective, targets: Floats, weight: Floats) -> Smooth
     columns = np.ascontiguousarray(targets.T, float)
 
     def loss(margins: Floats) -> tuple[float, Floats]:
-        losses, gradient = objective.losses_and_gradient(
-            np.ascontiguousarray(margins.T, float), columns
-        )
+        margins = np.ascontiguousarray(margins.T, float)
+        losses, gradient = objective.losses(margins, columns), objective.gradient(margins, columns)
         return float(losses @ weight), (gradient * weight).T
 
     return loss

@@ -6,7 +6,6 @@ from collections.abc import Generator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pdrisk.errors import InputError
 from pdrisk.support.arrays import Floats
 
 # Yields batches of points, and receives each batch's losses.
@@ -23,16 +22,9 @@ class Optimizer(ABC):
     counts as just worse than the worst so far.
     """
 
-    smallest_population = 2
-
     def __init__(
         self, dimensions: int, population: int, budget: int, rng: np.random.Generator
     ) -> None:
-        if population < self.smallest_population:
-            raise InputError(
-                f"A population of {population} is too small for this optimizer. "
-                f"Choose at least {self.smallest_population}."
-            )
         self.dimensions = dimensions
         self.population = population
         self.budget = budget
@@ -59,12 +51,9 @@ class Optimizer(ABC):
         return self._batch[: self.budget - self.told].copy()
 
     def tell(self, losses: ArrayLike) -> None:
-        values, asked = np.asarray(losses, dtype=float), len(self.ask())
-        if values.shape != (asked,):
-            raise ValueError(f"Expected {asked} losses, got an array of shape {values.shape}.")
-        self.told += asked
+        self.told += len(self.ask())
         if not self.done:
-            self._batch = self._batches.send(self._without_failures(values))
+            self._batch = self._batches.send(self._without_failures(np.asarray(losses, float)))
 
     def _without_failures(self, losses: Floats) -> Floats:
         finite = np.isfinite(losses)

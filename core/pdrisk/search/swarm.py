@@ -22,8 +22,6 @@ Shape = int | tuple[int, ...]
 class Swarm(Optimizer):
     """Every batch is built from the state before it, so a whole population trains at once."""
 
-    smallest_population = 8
-
     x: Floats  # (population, dimensions): where each member is
     f: Floats  # each member's loss
     leaders: Floats  # the four best points ever evaluated, best first

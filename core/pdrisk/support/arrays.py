@@ -1,6 +1,7 @@
-"""Names for the array types used throughout."""
+"""Names for the array types used throughout, and the base of records of arrays."""
 
-from typing import Any
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,3 +11,12 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Texts = NDArray[np.object_]
 Arrays = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class ByRow:
+    """Each of its arrays has an entry for every row."""
+
+    def take(self, rows: Ints | Bools) -> Self:
+        values = {one.name: getattr(self, one.name) for one in fields(self)}
+        return replace(self, **{name: one[rows] for name, one in values.items() if np.ndim(one)})
