@@ -4,19 +4,15 @@ import pickle
 import re
 import shutil
 import zipfile
-from dataclasses import fields
 
 import numpy as np
 import pytest
 from safetensors import numpy as safetensors
 
 from pdrisk import api
-from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
-from pdrisk.storage import formats
-from pdrisk.storage.formats import ARRAYS, MANIFEST, VERSION, declare, decode, encode, stored_keys
+from pdrisk.storage.formats import ARRAYS, MANIFEST, VERSION
 from pdrisk.storage.model_file import load_model, model_bytes, read_model, save_model
-from pdrisk.support.frozen import Frozen
 from pdrisk.training.fit import fit
 from tests.cohort.made_up import ward
 from tests.made_up import demo_cohort, tiny
@@ -158,22 +154,3 @@ def test_the_users_threshold_and_bands_go_with_the_model(binary_run, in_dashboar
     for recalibrate in (False, True):
         validated = api.validate(tmp_path / "sent.pdrisk", new, recalibrate=recalibrate)
         assert validated.decision_rule(validated.view()) == run.decision_rule(run.view())
-
-
-def test_every_field_of_a_stored_record_has_its_key():
-    for record in formats._KEYS:
-        own = (
-            record.model_fields
-            if issubclass(record, Frozen)
-            else [one.name for one in fields(record)]
-        )
-        in_the_job = {"owner"} if record is Cohort else set()
-        assert set(stored_keys(record).values()) == set(own) - in_the_job, record
-
-
-def test_a_renamed_attribute_reads_the_same_stored_key():
-    @declare("size=magnitude")
-    class Renamed(Frozen):
-        magnitude: int
-
-    assert encode(decode(Renamed, {"size": 3})) == {"size": 3}

@@ -16,7 +16,6 @@ from pdrisk.evaluate.predictions import EventRisks
 from pdrisk.evaluate.thresholds import HALF
 from pdrisk.evaluate.triage import triage
 from pdrisk.progress import Event, Generation, silent
-from pdrisk.storage.formats import declare
 from pdrisk.support.arrays import Floats
 from pdrisk.support.frozen import Frozen
 from pdrisk.support.processes import Watch
@@ -89,7 +88,6 @@ def figures(risks: EventRisks, threshold: float) -> dict[str, float]:
     }
 
 
-@declare("sensitivity predicted observed thresholds net_benefit flag_all")
 class Curves(Frozen):
     """On grids that depend on the cohort alone, so that splits can be averaged point by point."""
 
@@ -145,7 +143,6 @@ class SearchStep(NamedTuple):
     best_loss: float
 
 
-@declare("contender repeat error figures curves steps networks_trained")
 class Cell(Frozen):
     contender: int
     repeat: int

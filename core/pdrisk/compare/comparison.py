@@ -13,13 +13,12 @@ from pdrisk.compare.plan import Plan
 from pdrisk.compare.results import Results
 from pdrisk.errors import InputError
 from pdrisk.storage.cohort_file import fingerprint
-from pdrisk.storage.formats import DAMAGE, as_json, declare, decode, encode
+from pdrisk.storage.formats import DAMAGE, as_json, decode, encode
 from pdrisk.storage.job_folder import Job, JobFolder
 from pdrisk.support.files import make_folder, whole_folder, write_whole
 from pdrisk.support.frozen import Frozen
 
 
-@declare("plan classes")
 class _Stored(Frozen):
     plan: Plan
     classes: tuple[str, ...]

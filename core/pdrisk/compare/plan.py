@@ -9,7 +9,6 @@ from pydantic import Field, model_validator
 
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
-from pdrisk.storage.formats import declare
 from pdrisk.support.frozen import Frozen
 from pdrisk.training.presets import PRESETS
 from pdrisk.training.recipe import OPTIMIZER_TEXTS, Recipe, optimizers_for, why_unsuited
@@ -22,13 +21,11 @@ LOGISTIC = "Logistic regression"
 _SHARED = {"effort", "validation", "seed", "population", "candidates", "epochs"}
 
 
-@declare("name recipe")
 class Contender(Frozen):
     name: str
     recipe: Recipe
 
 
-@declare("title contenders repeats seed study skipped")
 class Plan(Frozen):
     title: str
     contenders: tuple[Contender, ...] = Field(min_length=2)

@@ -20,7 +20,7 @@ from pydantic import Field
 from pdrisk.cohort.cohort import Cohort, event_name
 from pdrisk.errors import InputError, unwritable
 from pdrisk.storage import cohort_file
-from pdrisk.storage.formats import DAMAGE, VERSION, as_json, declare, decode
+from pdrisk.storage.formats import DAMAGE, VERSION, as_json, decode
 from pdrisk.storage.migrations import migrated_job
 from pdrisk.support.files import make_folder, name_in, write_whole
 from pdrisk.support.frozen import Frozen
@@ -43,10 +43,6 @@ def library_versions() -> dict[str, str]:
     return found
 
 
-@declare(
-    "version kind title recipe validation cohort_name outcome horizon unit fingerprint synthetic "
-    "upload owner learned_from created libraries"
-)
 class Job(Frozen):
     version: int = VERSION
     kind: Kind
@@ -83,7 +79,6 @@ class Job(Frozen):
         )
 
 
-@declare("outcome message seconds")
 class End(Frozen):
     outcome: Outcome
     message: str = ""

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from pdrisk.evaluate.performance import summarise
 from pdrisk.evaluate.predictions import Predictions, RiskCurves
 from pdrisk.evaluate.thresholds import HALF, DecisionRule
 from pdrisk.record.clock import Horizon
-from pdrisk.storage.formats import DAMAGE, as_json, declare, decode, stored_keys
+from pdrisk.storage.formats import DAMAGE, as_json, decode, stored_fields
 from pdrisk.storage.job_folder import JobFolder
 from pdrisk.storage.migrations import anonymous
 from pdrisk.storage.model_file import check_exportable, load_model, model_bytes, save_model
@@ -35,16 +35,12 @@ Rule = Literal["youden", "half", "lower", "own"]
 _CAME_WITH_MODEL = "It came with the model."
 
 
-@declare("event rule own own_reason bands")
 class View(Frozen):
     event: int  # the class that is set against the rest
     rule: Rule
     own: dict[int, float] = Field(default_factory=dict)  # class → the user's threshold
     own_reason: dict[int, str] = Field(default_factory=dict)  # how it was chosen, for the report
     bands: dict[int, tuple[float, float]] = Field(default_factory=dict)  # class → edited cut-offs
-
-
-Result = TypeVar("Result")
 
 
 def stored_name(name: str, horizon: int) -> str:
@@ -128,10 +124,10 @@ class Run:
     def _predictions(self, name: str) -> Predictions | None:
         return self._stored(self.named(name), Predictions)
 
-    def _stored(self, name: str, record: type[Result]) -> Result | None:
+    def _stored(self, name: str, record: type) -> Any:
         if f"{name}.risk" not in self._arrays:
             return None
-        return decode(record, {key: f"{name}.{key}" for key in stored_keys(record)}, self._arrays)
+        return decode(record, {key: f"{name}.{key}" for key in stored_fields(record)}, self._arrays)
 
     @cached_property
     def predictions(self) -> Predictions:
@@ -314,10 +310,10 @@ def save_results(folder: JobFolder, cohort: Cohort, validated: ValidationResult)
 
 def _as_arrays(records: dict[str, Any]) -> Arrays:
     return {
-        f"{name}.{key}": np.ascontiguousarray(getattr(record, attribute))
+        f"{name}.{key}": np.ascontiguousarray(array)
         for name, record in records.items()
         if record is not None
-        for key, attribute in stored_keys(type(record)).items()
+        for key, array in vars(record).items()
     }
 
 

@@ -15,7 +15,7 @@ from pydantic import Field
 from pdrisk.errors import InputError
 from pdrisk.record.export import Export
 from pdrisk.record.spec import CohortSpec, FileSpec
-from pdrisk.storage.formats import DAMAGE, VERSION, as_json, declare, decode
+from pdrisk.storage.formats import DAMAGE, VERSION, as_json, decode
 from pdrisk.storage.job_folder import JobFolder
 from pdrisk.storage.migrations import upload_v1
 from pdrisk.storage.model_file import load_model
@@ -109,13 +109,11 @@ def _origin(folder: JobFolder) -> tuple[str, str]:
     return job.owner, job.upload
 
 
-@declare("name stored_as")
 class StoredFile(Frozen):
     name: str
     stored_as: str
 
 
-@declare("version name files sources spec")
 class UploadRecord(Frozen):
     version: int = VERSION
     name: str
