@@ -30,7 +30,7 @@ def every_chart(risks, name="Mine"):
         threshold.loss_table_figure(loss_table({name: (risks, 0.3)})),
         threshold.referrals_figure(referrals(risks, 0.3, to_event, ~risks.event, 91)),
         performance.roc_figure(roc, {name: roc}, {name: result}),
-        performance.overfitting_figure(roc, roc),
+        performance.roc_figure(roc, {"Training": roc}, name="Held out"),
         performance.precision_recall_figure(recall, {name: recall}),
         performance.distributions_figure(risk_distributions(risks), 0.3),
         performance.decision_figure(decision, {name: decision}, 0.3),

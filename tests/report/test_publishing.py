@@ -17,7 +17,7 @@ from pdrisk.compare.finished_runs import SideBySide
 from pdrisk.errors import InputError
 from pdrisk.explain.formula import Formula
 from pdrisk.explain.ratios import ratios
-from pdrisk.report.manuscript import figures, figures_zip
+from pdrisk.report.manuscript import figures_zip
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.training.simplicity import auc_by_variables
 from pdrisk.wording.publishing import ratio_notes
@@ -189,9 +189,7 @@ def test_the_manuscript_and_its_figures_keep_odd_names_as_text_and_name_no_patie
     assert "Cox DR" in text and "Sullivan" not in text  # only what was done is cited
 
     evaluation = RunEvaluation(run, 1)
-    with zipfile.ZipFile(
-        io.BytesIO(figures_zip(figures(evaluation, evaluation.ratios())))
-    ) as archive:
+    with zipfile.ZipFile(io.BytesIO(figures_zip(evaluation, evaluation.ratios()))) as archive:
         assert len(archive.namelist()) == 2 * len(paper.inline_shapes)
         assert ODD in "".join(
             ElementTree.fromstring(archive.read("figure-3-ratios.svg")).itertext()

@@ -61,7 +61,7 @@ def test_it_says_what_it_is_and_how_to_repeat_it(run, report):
 
 def test_it_holds_no_identifier_cell_or_line_number(run, report):
     assert run.cohort.findings.blanked[0].texts == (str(odd_runs.ODD_POTASSIUM),)
-    assert "coded as missing: 1." in report.text
+    assert "1 cell became missing" in report.text
     assert "NHS-" not in report.everything
     assert not re.search(r"\blines? \d", report.text)
     cells = {str(odd_runs.ODD_POTASSIUM), *map(str, odd_table()[FORMULA])}

@@ -122,7 +122,7 @@ def test_flagging_everyone_refers_everyone_and_reaches_the_most_in_time(episode_
 
 def test_fistulas_are_named_only_where_the_event_is_a_transfer(episode_run, in_dashboard):
     run = in_dashboard(episode_run)
-    assert "Fistulas" in by_patient(RunEvaluation(run, 1), 0.3).counts[1].title
+    assert "Fistulas" in list(by_patient(RunEvaluation(run, 1), 0.3)[0])[1]
     run.cohort = replace(run.cohort, classes=("no death", "death"))
-    found = by_patient(RunEvaluation(run, 1), 0.3)
-    assert "fistula" not in f"{found.counts} {found.panel.caption}".lower()
+    counts, panel = by_patient(RunEvaluation(run, 1), 0.3)
+    assert "fistula" not in f"{counts} {panel.caption}".lower()

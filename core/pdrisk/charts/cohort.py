@@ -131,13 +131,6 @@ def differences_chart(table_one: pd.DataFrame) -> go.Figure | None:
     )
 
 
-def missing_chart(missingness: pd.DataFrame) -> go.Figure:
-    """The emptiest variables. At least one must have a gap."""
-    top = missingness[missingness["All"] > 0].head(_MOST_ROWS)
-    names = [label(name, 32) for name in top["Variable"]]
-    return bars(names, top["All"].to_numpy(), map("{:.1%}".format, top["All"]), theme.BLUE)
-
-
 def distribution_chart(shares: pd.DataFrame, title: str) -> go.Figure:
     """From `spread.distribution`: steps for a measurement, and bars for the commonest levels."""
     if not pd.api.types.is_float_dtype(shares.index):

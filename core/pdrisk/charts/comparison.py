@@ -114,7 +114,7 @@ def roc_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figure:
     for name, one in curves.items():
         x, y = np.append(0, FALSE_ALARM_RATES), np.append(0, one.sensitivity)
         theme.add_line(chart, x, y, name, styles[name], hover)
-    return theme.add_guide(chart, [0, 1], [0, 1], "Chance")
+    return chart
 
 
 def calibration_overlay(curves: Mapping[str, Curves], styles: Styles) -> go.Figure:

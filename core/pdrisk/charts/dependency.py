@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import add_tiles, bars, label
+from pdrisk.charts.elements import COLOUR_BAR, add_tiles, bars, label
 from pdrisk.features.dependency_map import STRONG, DependencyMap
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.plain_text import in_chart
@@ -92,7 +92,7 @@ def _heatmap(
         gap=1 if len(labelled) else 0,
         x=escaped,
         y=escaped,
-        colorbar={"thickness": 12, "len": 0.6, "outlinewidth": 0, "title": {"text": measure}},
+        colorbar=COLOUR_BAR | {"title": {"text": measure}},
         hovertemplate=f"%{{y}}<br>%{{x}}<br>{measure} %{{z:.2f}}<extra></extra>",
         hoverongaps=False,
         **trace,

@@ -1,7 +1,7 @@
 """What many charts are made of: the user's names on an axis, bars, and points with intervals."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from pdrisk.support.phrases import shortened
 from pdrisk.support.plain_text import in_chart
 
 ROUND_STEPS = np.outer(10.0 ** np.arange(-9, 12), (1, 2, 5)).ravel()  # for ticks, in rising order
+COLOUR_BAR = {"thickness": 10, "lenmode": "pixels", "len": 150, "outlinewidth": 0}
 _DAY = 86_400_000  # milliseconds
 
 
@@ -56,6 +57,13 @@ def bars(
         bargap=0.35,
     )
     return add_bars(chart, values, texts, colours, hoverinfo="skip")
+
+
+def shares_chart(shares: Mapping[str, float]) -> go.Figure:
+    sizes = list(shares.values())
+    return bars(
+        [label(name, 32) for name in shares], sizes, map("{:.1%}".format, sizes), theme.BLUE
+    )
 
 
 def add_bars(

@@ -1,6 +1,6 @@
 """Pictures of a run's progress, for while it trains and afterwards."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import add_tiles, bars, label
+from pdrisk.charts.elements import COLOUR_BAR, add_tiles, label
 from pdrisk.evaluate.intervals import Band
 from pdrisk.progress import Epoch, Generation, Reconstruction, Round
 
@@ -95,23 +95,9 @@ def kept_chart(generations: Sequence[Generation]) -> go.Figure:
         [theme.faded(theme.BLUE, 0.06), theme.BLUE],
         gap=1,
         x=[one.evaluations for one in generations],
-        colorbar={
-            "title": "Kept by",
-            "tickformat": ".0%",
-            "thickness": 10,
-            "lenmode": "pixels",
-            "len": 150,
-            "y": 1,
-            "yanchor": "top",
-        },
+        colorbar=COLOUR_BAR | {"title": "Kept by", "tickformat": ".0%", "y": 1, "yanchor": "top"},
         hovertemplate="%{y}: kept by %{z:.0%}<extra></extra>",
     )
-
-
-def shares_chart(shares: Mapping[str, float]) -> go.Figure:
-    """What each kind of model weighs in a blend."""
-    sizes = list(shares.values())
-    return bars(list(shares), sizes, map("{:.0%}".format, sizes), theme.BLUE)
 
 
 def _counting(last: int) -> dict[str, object]:

@@ -21,6 +21,7 @@ from pdrisk.support.time_units import DAYS_IN
 
 _POINTS_A_TICK = 24
 _MONTHS_FROM, _YEARS_FROM = 120, 900  # days
+_SINCE = "from the prediction"
 _RISK_AXIS = {"tickformat": ".2~%", "hoverformat": ".1%", "rangemode": "tozero"}
 _BAND_STYLES = {
     "Low": Style(theme.BLUE),
@@ -50,7 +51,9 @@ class TimeAxis(NamedTuple):
         sizes = (1, 3, 6, 12) if self.unit == "months" else ROUND_STEPS
         return np.arange(0, length * 1.001, tick_step(length, most_steps=7, steps=sizes))
 
-    def figure(self, since: str, y_title: str, height: int = 380, **layout: Any) -> go.Figure:
+    def figure(
+        self, y_title: str, height: int = 380, since: str = _SINCE, **layout: Any
+    ) -> go.Figure:
         axis = {"tickvals": self.ticks, "range": np.array([-0.02, 1.02]) * self.end / self.step}
         chart = theme.figure(
             f"{self.unit.capitalize()} {since}", y_title, height, xaxis=axis, hovermode="x unified"
@@ -66,7 +69,7 @@ def incidence_figure(cohort: Cohort) -> go.Figure:
     since = "from the first prediction" if cohort.spec.every else "of follow-up"
     if cohort.schedule is Schedule.ROWS:
         since = f"from each {cohort.row_name}"
-    chart = axis.figure(since, "Share who have had it", yaxis=_RISK_AXIS)
+    chart = axis.figure("Share who have had it", since=since, yaxis=_RISK_AXIS)
     # Exact wherever it is read, with no point at a patient's own time.
     between_ticks = np.arange(0, axis.end, axis.ticks[1] * axis.step / _POINTS_A_TICK)
     times = np.unique([*between_ticks, *(one.length for one in cohort.horizons), axis.end])
@@ -94,11 +97,8 @@ def auc_over_time_figure(each: Mapping[str, OverTime], clock: Clock) -> go.Figur
     """The model's comes first."""
     own = next(iter(each.values())).auc
     axis = TimeAxis.of(clock, own.x[-1])
-    chart = axis.figure(
-        "from the prediction",
-        "AUC for the event by then",
-        yaxis={"range": [min(0.5, own.y.min()) - 0.02, 1], "hoverformat": ".3f"},
-    )
+    y_axis = {"range": [min(0.5, own.y.min()) - 0.02, 1], "hoverformat": ".3f"}
+    chart = axis.figure("AUC for the event by then", yaxis=y_axis)
     theme.add_shading(chart, replace(own, x=own.x / axis.step), MODEL.colour)
     for (name, one), style in zip(each.items(), (MODEL, BASELINE), strict=False):
         theme.add_marked_line(chart, one.auc.x / axis.step, one.auc.y, name, style)
@@ -108,9 +108,7 @@ def auc_over_time_figure(each: Mapping[str, OverTime], clock: Clock) -> go.Figur
 def brier_over_time_figure(each: Mapping[str, OverTime], clock: Clock) -> go.Figure:
     own = next(iter(each.values()))
     axis = TimeAxis.of(clock, own.auc.x[-1])
-    chart = axis.figure(
-        "from the prediction", "Brier score", yaxis={"rangemode": "tozero", "hoverformat": ".3f"}
-    )
+    chart = axis.figure("Brier score", yaxis={"rangemode": "tozero", "hoverformat": ".3f"})
     for (name, one), style in zip(each.items(), (MODEL, BASELINE), strict=False):
         theme.add_marked_line(chart, one.auc.x / axis.step, one.brier, name, style)
     return theme.add_line(chart, own.auc.x / axis.step, own.no_model, "No model", CONTRAST)
@@ -118,7 +116,7 @@ def brier_over_time_figure(each: Mapping[str, OverTime], clock: Clock) -> go.Fig
 
 def band_curves_figure(groups: Sequence[GroupCurve], clock: Clock) -> go.Figure:
     axis = TimeAxis.of(clock, max(group.times[-1] for group in groups))
-    chart = axis.figure("from the prediction", "Share with the event", yaxis=_RISK_AXIS)
+    chart = axis.figure("Share with the event", yaxis=_RISK_AXIS)
     for group in reversed(groups):
         style, x = _BAND_STYLES[group.name], group.times / axis.step
         theme.add_line(chart, x, group.observed, f"{group.name} ({group.rows:,})", style)
@@ -133,7 +131,7 @@ def patient_curve_figure(case: Case, changed: Case | None = None, height: int = 
     furthest = max([horizon, *(one.length for one in model.schema.horizons)])
     axis = TimeAxis.of(model.schema.clock, max(horizon, min(model.end or 0, 2 * furthest)))
     times = np.unique([*np.linspace(0, axis.end, 37), horizon])
-    chart = axis.figure("from the prediction", "Risk by then", height, yaxis=_RISK_AXIS)
+    chart = axis.figure("Risk by then", height, yaxis=_RISK_AXIS)
     x, at = times / axis.step, times == horizon
     theme.add_line(chart, x, model.average_curve(times), "Average patient", BASELINE)
     for name, one, style in (

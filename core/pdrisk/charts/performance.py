@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle, pairwise
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -43,7 +44,8 @@ MARKS = (
 
 def roc_frame() -> go.Figure:
     x_title = "False alarms (1 − specificity)"
-    return theme.figure(x_title, CAUGHT, 390, xaxis=percent_axis(), yaxis=percent_axis())
+    chart = theme.figure(x_title, CAUGHT, 390, xaxis=percent_axis(), yaxis=percent_axis())
+    return _with_chance(chart, 0, 1)
 
 
 def calibration_frame(top: float, x_title: str = "Predicted risk") -> go.Figure:
@@ -61,10 +63,18 @@ def decision_frame(last_threshold: float, most_benefit: float) -> go.Figure:
 
 
 def roc_figure(
-    roc: Roc, others: Mapping[str, Roc] | None = None, marks: Mapping[str, Triage] | None = None
+    roc: Roc,
+    others: Mapping[str, Roc] | None = None,
+    marks: Mapping[str, Triage] | None = None,
+    name: str = "Model",
 ) -> go.Figure:
     """A click on the model's curve, or on a mark, gives `customdata` of [threshold]."""
-    chart = _roc_curves(roc, "Model", others or {}, BASELINE)
+    chart = roc_frame()
+    theme.add_shading(chart, roc.band, MODEL.colour)
+    for place, (title, one) in enumerate([(name, roc), *(others or {}).items()]):
+        x, y = np.append(0, one.false_alarm_rate), np.append(0, one.sensitivity)
+        title = _with_figure(title, "AUC", one.auc.value)
+        theme.add_line(chart, x, y, title, BASELINE if place else MODEL, hoverinfo="skip")
     step = math.ceil(len(roc.threshold) / MOST_TO_CLICK)
     chart.add_scatter(
         name=POINTS,
@@ -77,12 +87,12 @@ def roc_figure(
         hovertemplate=ROC_HOVER,
         showlegend=False,
     )
-    for (name, result), (colour, symbol, size) in zip((marks or {}).items(), cycle(MARKS)):
+    for (title, result), (colour, symbol, size) in zip((marks or {}).items(), cycle(MARKS)):
         chart.add_scatter(
             x=[result.rates.fpr.value],
             y=[result.rates.sensitivity.value],
             customdata=[[result.threshold]],
-            name=f"{in_chart(name)}: {percent(result.threshold)}",
+            name=f"{in_chart(title)}: {percent(result.threshold)}",
             mode="markers",
             marker={"color": colour, "symbol": symbol, "size": size, "line": {"width": 2.5}},
             unselected={"marker": {"opacity": 1}},
@@ -90,13 +100,8 @@ def roc_figure(
             legend="legend2",
         )
     corner = {"x": 0.98, "y": 0.04, "xanchor": "right", "yanchor": "bottom"}
-    title = {"text": "Thresholds", "font": {"size": 13}}
-    return chart.update_layout(legend2=corner | {"bgcolor": theme.CLEAR, "title": title})
-
-
-def overfitting_figure(held_out: Roc, training: Roc) -> go.Figure:
-    """A wide gap between the two curves shows a model that learned its own rows by heart."""
-    return _roc_curves(held_out, "Held out", {"Training": training}, CONTRAST)
+    heading = {"text": "Thresholds", "font": {"size": 13}}
+    return chart.update_layout(legend2=corner | {"bgcolor": theme.CLEAR, "title": heading})
 
 
 def precision_recall_figure(
@@ -166,17 +171,6 @@ def decision_figure(
     return theme.mark_threshold(chart, threshold)
 
 
-def _roc_curves(roc: Roc, name: str, others: Mapping[str, Roc], style: Style) -> go.Figure:
-    chart = roc_frame()
-    theme.add_shading(chart, roc.band, MODEL.colour)
-    curves = [(name, roc, MODEL), *((title, one, style) for title, one in others.items())]
-    for title, one, look in curves:
-        x, y = np.append(0, one.false_alarm_rate), np.append(0, one.sensitivity)
-        title = _with_figure(title, "AUC", one.auc.value)
-        theme.add_line(chart, x, y, title, look, hoverinfo="skip")
-    return _with_chance(chart, 0, 1)
-
-
 def _with_chance(chart: go.Figure, start: float, end: float) -> go.Figure:
     theme.add_guide(chart, [0, 1], [start, end], "Chance", showlegend=False)
     where = {"x": 0.6, "y": start + 0.6 * (end - start), "xanchor": "left", "yanchor": "top"}
@@ -195,7 +189,7 @@ def calibration_figure(
     top = round_limit(max(map(_highest, curves.values())))
     chart = calibration_frame(top, x_title)
     for (name, curve), style in zip(curves.items(), cycle((MODEL, CONTRAST, BASELINE))):
-        together = {"legendgroup": in_chart(name)}
+        together: dict[str, Any] = {"legendgroup": in_chart(name)}
         if (band := curve.smooth) is not None:
             hover = "Predicted %{x:.1%}<br>Observed %{y:.1%}<extra></extra>"
             theme.add_shading(chart, band, style.colour, **together)
@@ -207,16 +201,8 @@ def calibration_figure(
         ]
         observed = [part.observed for part in curve.bins]
         predicted = [part.mean_risk for part in curve.bins]
-        add_intervals(
-            chart,
-            observed,
-            "y",
-            style,
-            x=predicted,
-            hovertext=notes,
-            name=in_chart(name),
-            **together,
-        )
+        named: dict[str, Any] = together | {"name": in_chart(name), "hovertext": notes}
+        add_intervals(chart, observed, "y", style, x=predicted, **named)
     return theme.add_guide(chart, [0, top], [0, top], "Perfect agreement")
 
 

@@ -1,4 +1,4 @@
-"""Any of the charts as an SVG or a PNG for print. Matplotlib draws it, so no browser is needed."""
+"""A manuscript's chart as an SVG or a PNG for print. Matplotlib draws it, so no browser is needed."""
 
 import html
 import io
@@ -19,14 +19,7 @@ from pdrisk.charts.performance import POINTS
 DPI = 300
 _PIXELS_AN_INCH, _POINTS_A_PIXEL = 110, 72 / 110
 _DASHES = {"solid": "-", "dash": "--", "dot": ":"}
-_SYMBOLS = {
-    "circle": "o",
-    "diamond": "D",
-    "square": "s",
-    "triangle-up": "^",
-    "star": "*",
-    "line-ns": "|",
-}
+_SYMBOLS = {"": "", "circle": "o", "diamond": "D", "line-ns": "|"}
 _FONTS = (
     "DejaVu Sans",
     "Microsoft YaHei",
@@ -78,9 +71,7 @@ def _plain(text: object) -> str:
 
 
 def _colour(colour: Any) -> Any:
-    if not isinstance(colour, str):
-        return colour if colour is None else list(map(_colour, colour))
-    if not colour.startswith("rgba"):
+    if colour is None or not colour.startswith("rgba"):
         return colour
     red, green, blue, opacity = map(float, re.findall(r"[\d.]+", colour))
     return red / 255, green / 255, blue / 255, opacity
@@ -109,7 +100,7 @@ def _scatter(axes: Axes, trace: Any) -> None:
             label=_legend(trace),
             linestyle=_DASHES.get(trace.line.dash or "solid", "-.") if "lines" in mode else "",
             linewidth=(trace.line.width or 2) * _POINTS_A_PIXEL,
-            marker=_SYMBOLS.get(symbol.removesuffix("-open"), ""),
+            marker=_SYMBOLS.get(symbol.removesuffix("-open"), "o"),
             markersize=(trace.marker.size or 6) * _POINTS_A_PIXEL,
             fillstyle="none" if symbol.endswith("-open") else "full",
         )
@@ -135,11 +126,8 @@ def _scatter(axes: Axes, trace: Any) -> None:
 
 def _bars(axes: Axes, trace: Any) -> None:
     x, y = np.asarray(trace.x, float), np.asarray(trace.y, float)
-    draw, places, sizes = (axes.barh, y, x) if trace.orientation == "h" else (axes.bar, x, y)
-    thickness = trace.width or 0.9 * np.diff(places).min(initial=1)
-    drawn = draw(places, sizes, thickness, color=_colour(trace.marker.color), label=_legend(trace))
-    if trace.text is not None:
-        axes.bar_label(drawn, list(map(_plain, trace.text)), padding=3)
+    width = 0.9 * np.diff(x).min(initial=1)
+    axes.bar(x, y, width, color=_colour(trace.marker.color), label=_legend(trace))
 
 
 def _axis(axes: Axes, name: str, given: Any) -> None:

@@ -6,10 +6,10 @@ import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import add_bars, label, wrapped
+from pdrisk.charts.elements import COLOUR_BAR, bars, label, wrapped
 from pdrisk.cohort.patients import Variable
 from pdrisk.explain.shapley import ShapValues
-from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.arrays import Floats
 from pdrisk.support.plain_text import in_chart
 from pdrisk.tables.table import NO, YES
 from pdrisk.wording.risks import points
@@ -23,14 +23,10 @@ def importance_figure(shap_values: ShapValues, most: int = 12) -> go.Figure:
     """Averages only, so a report may hold it."""
     places = shap_values.leading(most)
     sizes = 100 * shap_values.importance[places]
-    chart = _variable_rows(shap_values, places, "Average change in risk, up or down (points)")
-    return add_bars(
-        chart.update_xaxes(range=[0, 1.12 * max(sizes[0], 0.1)]),
-        sizes,
-        map("{:.1f}".format, sizes),
-        theme.BLUE,
-        y=np.arange(len(places)),
-        width=0.62,
+    labels = [label(shap_values.variables[place].bare_name) for place in places]
+    x_title = "Average change in risk, up or down (points)"
+    return bars(labels, sizes, map("{:.1f}".format, sizes), theme.BLUE, x_title).update_traces(
+        hoverinfo="text",
         hovertext=[in_chart(shap_values.labels[place]) for place in places],
         hovertemplate="%{hovertext}<br>%{x:.2f} points on average<extra></extra>",
     )
@@ -44,21 +40,11 @@ def beeswarm_figure(shap_values: ShapValues, most: int = 12) -> go.Figure:
     y = np.array([row + _swarm(effect, width) for row, effect in enumerate(effects)])
     shade = np.array(list(map(_shade, variables, values)))
     hover = np.array(list(map(_hover, variables, values, effects)))
-    scale = {
-        "colorscale": _LOW_TO_HIGH,
-        "cmin": 0,
-        "cmax": 1,
-        "colorbar": {
-            "tickvals": [0.02, 0.98],
-            "ticktext": ["Low, no", "High, yes"],
-            "title": {"text": "Value"},
-            "thickness": 8,
-            "len": 0.7,
-            "outlinewidth": 0,
-        },
-    }
+    key = {"tickvals": [0.02, 0.98], "ticktext": ["Low, no", "High, yes"], "title": "Value"}
+    scale = {"colorscale": _LOW_TO_HIGH, "cmin": 0, "cmax": 1, "colorbar": COLOUR_BAR | key}
     shaded = ~np.isnan(shade)
-    chart = _variable_rows(shap_values, places, EFFECT).update_xaxes(_ZERO_LINE)
+    labels = [label(variable.bare_name) for variable in variables]
+    chart = theme.rows_figure(labels, EFFECT, 110 + 32 * len(labels), xaxis=_ZERO_LINE)
     filled = scale | {"color": shade[shaded], "size": (5 + 2.5 * shade[shaded]).round(1)}
     hollow = {"color": theme.GREY, "symbol": "circle-open", "size": 5}
     for dots, marker, name in ((shaded, filled, ""), (~shaded, hollow, "Missing, or has no order")):
@@ -89,11 +75,6 @@ def dependence_figure(shap_values: ShapValues, place: int) -> go.Figure:
         aside = {"tickvals": [0], "ticktext": ["Missing"], "range": [-0.5, 0.5], "showgrid": False}
         chart.update_layout(xaxis_domain=[0, 0.88], xaxis2=aside | {"domain": [0.91, 1]})
     return chart
-
-
-def _variable_rows(shap_values: ShapValues, places: Ints, x_title: str) -> go.Figure:
-    labels = [label(shap_values.variables[place].bare_name) for place in places]
-    return theme.rows_figure(labels, x_title, 110 + 32 * len(labels))
 
 
 def _add_dots(

@@ -18,7 +18,7 @@ class Heading(NamedTuple):
 class Paragraph(NamedTuple):
     text: str
     lead: str = ""  # in bold, before the text
-    style: Literal["", "quiet", "caution"] = ""
+    style: Literal["", "caution"] = ""
 
 
 class AuthorNote(NamedTuple):
@@ -31,25 +31,23 @@ class AuthorNote(NamedTuple):
 class Table(NamedTuple):
     name: str  # of its file
     rows: pd.DataFrame
-    caption: str = ""  # for print
-
-
-class Facts(NamedTuple):
-    values: dict[str, str]
+    caption: str = ""
 
 
 class Panels(NamedTuple):
-    """Interactive charts, for the report."""
+    """Interactive charts, which only the report shows."""
 
     panels: Sequence[Panel]
     per_row: int = 2
 
 
 class PrintFigure(NamedTuple):
+    """A chart that only the manuscript shows."""
+
     name: str  # of its file
     caption: str
     chart: go.Figure
     width: int = 720  # pixels
 
 
-Block = Heading | Paragraph | AuthorNote | Table | Facts | Panels | PrintFigure
+Block = Heading | Paragraph | AuthorNote | Table | Panels | PrintFigure

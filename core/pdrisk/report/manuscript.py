@@ -30,14 +30,8 @@ _LONGEST_WORD = 22  # letters; a longer one may break
 _LONGEST_UNBROKEN = 21  # rows of a table that is kept on one page
 
 
-def figures(evaluation: RunEvaluation, ratios: Ratios) -> list[PrintFigure]:
-    """In the manuscript's order."""
-    return [
-        block for block in WriteUp(evaluation, ratios).blocks() if isinstance(block, PrintFigure)
-    ]
-
-
-def figures_zip(each: list[PrintFigure]) -> bytes:
+def figures_zip(evaluation: RunEvaluation, ratios: Ratios) -> bytes:
+    each = [one for one in WriteUp(evaluation, ratios).blocks() if isinstance(one, PrintFigure)]
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for number, figure in enumerate(each, 1):
@@ -57,7 +51,7 @@ def manuscript(evaluation: RunEvaluation, ratios: Ratios) -> bytes:
     )
     writer.add(Heading(f"{study_title(run)} of a model for the risk of “{outcome}”", level=0))
     writer.add(Paragraph(" ".join(preface)))
-    writer.add(AuthorNote("authors, abstract, background and objectives."))
+    writer.add(AuthorNote("Authors, abstract, background and objectives."))
     for block in WriteUp(evaluation, ratios).blocks():
         writer.add(block)
     writer.add(Heading("References", level=1))
@@ -99,8 +93,6 @@ class _Writer:
             case PrintFigure():
                 self._picture(image(block.chart, "png", block.width))
                 self._caption("Figure", block.caption, above=False)
-            case _:
-                raise TypeError(f"A manuscript cannot hold {type(block).__name__}.")
 
     def _citation(self, found: re.Match[str]) -> str:
         return f" [{self.cited.setdefault(found[1], len(self.cited) + 1)}]"

@@ -20,6 +20,7 @@ from pdrisk.evaluate.curves import (
     risk_distributions,
     roc_curve,
 )
+from pdrisk.evaluate.predictions import EventRisks
 from pdrisk.evaluate.subgroups import by_fold
 from pdrisk.evaluate.triage import class_confusion
 from pdrisk.storage.evaluation import RunEvaluation
@@ -51,15 +52,20 @@ def roc(evaluation: RunEvaluation, threshold: float) -> Panel:
 
 
 def calibration(evaluation: RunEvaluation, with_score: bool) -> Panel:
-    curves = {"Risk (calibrated)": calibration_curve(evaluation.risks)}
+    each = {"Risk (calibrated)": evaluation.risks}
     if with_score:
-        curves["Score (before)"] = calibration_curve(evaluation.risks.uncalibrated())
+        each["Score (before)"] = evaluation.risks.uncalibrated()
+    note = "The score is the model's raw output, which recalibration turns into the risk."
+    return _calibration(each, note)
+
+
+def _calibration(each: dict[str, EventRisks], note: str) -> Panel:
     return Panel(
         "Can its risks be believed?",
         "Calibration. On the diagonal, what was predicted is what happened.",
         "Each point is an equal share of the patients, with its 95% interval, and the curve is a "
-        "smooth fit. The score is the model's raw output, which recalibration turns into the risk.",
-        charts.calibration_figure(curves),
+        f"smooth fit. {note}",
+        charts.calibration_figure({name: calibration_curve(own) for name, own in each.items()}),
     )
 
 
@@ -114,18 +120,8 @@ def against_score(evaluation: RunEvaluation, threshold: float, name: str) -> lis
     ]
     panels[1].figure.update_layout(height=panels[0].figure.layout.height)
     if score.is_risk:
-        curves = {
-            "Model": calibration_curve(score.model),
-            "Existing risk": calibration_curve(score.own),
-        }
-        panels.append(
-            Panel(
-                "Whose risks can be believed?",
-                "On the diagonal, what was predicted is what happened.",
-                "The existing risk is taken to be for the same horizon.",
-                charts.calibration_figure(curves),
-            )
-        )
+        note = "The existing risk is taken to be for the same horizon."
+        panels.append(_calibration({"Model": score.model, "Existing risk": score.own}, note))
     return panels
 
 
@@ -173,12 +169,13 @@ def over_time_panels(evaluation: RunEvaluation, bands: tuple[float, float]) -> d
 def overfitting(evaluation: RunEvaluation) -> Panel | None:
     if (training := evaluation.run.training) is None:
         return None
+    others = {"Training": roc_curve(training.of(evaluation.event))}
     return Panel(
         "Did it learn its patients by heart?",
         "A wide gap between the curves is overfitting. Believe the held-out one.",
         "The training curve is the kept model on the patients that it learned from. Every other "
         "figure here is from held-out patients.",
-        charts.overfitting_figure(evaluation.roc, roc_curve(training.of(evaluation.event))),
+        charts.roc_figure(evaluation.roc, others, name="Held out"),
     )
 
 
@@ -276,22 +273,10 @@ def losses_calibration(evaluation: RunEvaluation) -> tuple[Panel, Panel]:
 
 
 _NEEDS_A_FISTULA = ("transfer", "haemodial", "hemodial", "hd")
+Counts = dict[str, tuple[str, str]]  # under each title, a figure and its caption
 
 
-@dataclass(frozen=True)
-class Count:
-    title: str
-    figure: str
-    caption: str
-
-
-@dataclass(frozen=True)
-class ByPatient:
-    counts: tuple[Count, Count]
-    panel: Panel
-
-
-def by_patient(evaluation: RunEvaluation, threshold: float) -> ByPatient | None:
+def by_patient(evaluation: RunEvaluation, threshold: float) -> tuple[Counts, Panel] | None:
     if (found := evaluation.referrals(threshold)) is None:
         return None
     named = words(evaluation.run.cohort.classes[evaluation.event])
@@ -300,25 +285,22 @@ def by_patient(evaluation: RunEvaluation, threshold: float) -> ByPatient | None:
     unused = f"{found.unused:,}"
     if found.still_open:
         unused += f" to {found.unused + found.still_open:,}"
-    counts = (
-        Count(
-            f"{events} flagged at least three months ahead",
+    counts = {
+        f"{events} flagged at least three months ahead": (
             f"{found.in_time:,} of {found.events:,}",
             f"No model could reach more than {found.reachable:,}: the others had no episode that "
             "early.",
         ),
-        Count(
-            "Fistulas that would go unused" if fistula else "Referrals that no event would follow",
+        "Fistulas that would go unused" if fistula else "Referrals that no event would follow": (
             f"{unused} of {found.referred:,}",
             f"{found.unused:,} are certain, since a competing event came first. The other "
             f"{found.still_open:,} had no event when last seen, and may yet have one.",
         ),
-    )
-    panel = Panel(
+    }
+    return counts, Panel(
         "What becomes of each patient?",
         f"If each is {action} at their first flagged episode.",
         "Plain counts of patients, without weights. Short follow-up hides late events, "
         "which are the easiest to flag in time.",
         referrals_figure(found),
     )
-    return ByPatient(counts, panel)

@@ -1,7 +1,7 @@
 """The one list of sections behind the report and the manuscript. None names a person or a row.
 
-The report explains to a clinician, and the manuscript states for a journal, so a section words
-itself for its reader. `_SECTIONS`, at the end, says where each document puts it.
+The report explains to a clinician, and the manuscript states for a journal, so a few sections word
+themselves for their reader. `_SECTIONS`, at the end, says where each document puts each.
 """
 
 import json
@@ -19,16 +19,7 @@ from pdrisk.explain.formula import Formula, why_no_formula
 from pdrisk.explain.ratios import Ratios
 from pdrisk.progress import Progress, silent
 from pdrisk.report import panels, small_cells, tables
-from pdrisk.report.blocks import (
-    AuthorNote,
-    Block,
-    Facts,
-    Heading,
-    Panels,
-    Paragraph,
-    PrintFigure,
-    Table,
-)
+from pdrisk.report.blocks import AuthorNote, Block, Heading, Panels, Paragraph, PrintFigure, Table
 from pdrisk.report.panels import Panel
 from pdrisk.storage.evaluation import RunEvaluation, drivers
 from pdrisk.support.parallel import default_jobs
@@ -67,87 +58,56 @@ class WriteUp:
 
 def _participants(write_up: WriteUp) -> Blocks:
     if not write_up.for_journal:
-        yield AuthorNote(
-            "Title, abstract, the clinical question, and for whom the model is meant.", "1–4"
-        )
-        yield AuthorNote(
-            "Source of the data, dates, setting, centres, eligibility and treatments.", "5, 6"
-        )
-        return
-    yield Heading("Participants")
-    yield AuthorNote(
-        "the source of the data, its dates, the setting and centres, and any treatments."
-    )
+        yield AuthorNote("Title, abstract, the question, and for whom the model is meant.", "1–4")
+    yield Heading("Participants", "6b, 7")
+    yield AuthorNote("The source of the data, its dates, setting, centres and treatments.", "5, 6")
     yield Paragraph(methods.participant_methods(write_up.run))
     for name, reason in write_up.cohort.findings.kept.items():
-        yield AuthorNote(f"why “{name}” was kept, against this finding. {reason}")
+        yield AuthorNote(f"Why “{name}” was kept, against this finding. {reason}")
 
 
 def _outcome(write_up: WriteUp) -> Blocks:
     cohort, horizons = write_up.cohort, write_up.run.horizons
-    if write_up.for_journal:
-        yield from _method(write_up, methods.outcome_methods(cohort, horizons))
-        return
-    text = (
-        f"{words.the_event(write_up.evaluation)} The question was: {the_question(cohort, horizons)}"
-    )
-    if column := cohort.spec.follow_up:
-        text += (
-            f" Follow-up comes from “{column}”. Each prediction uses its own day and earlier only."
-        )
-    yield Heading("Outcome", "8a")
-    yield Paragraph(text)
-    if cohort.follow_up:
-        yield Panels([panels.incidence(cohort)], per_row=1)
-    yield AuthorNote(
-        "How the outcome and the predictors were defined and measured, when, and by whom.", "8, 9"
-    )
+    yield from _method(methods.outcome_methods(cohort, horizons))
+    if not write_up.for_journal:
+        text = f"The question was: {the_question(cohort, horizons)}"
+        if column := cohort.spec.follow_up:
+            text += f" Follow-up comes from “{column}”. No prediction uses a later day."
+        yield Paragraph(text)
 
 
 def _methods(write_up: WriteUp) -> Blocks:
     for method in methods.model_methods(write_up.run):
-        yield from _method(write_up, method)
+        yield from _method(method)
     if write_up.ratios:
-        yield from _method(write_up, methods.ratio_methods(write_up.ratios))
+        yield from _method(methods.ratio_methods(write_up.ratios))
 
 
-def _method(write_up: WriteUp, method: methods.Method) -> Blocks:
+def _method(method: methods.Method) -> Blocks:
     yield Heading(method.title, method.items)
     yield Paragraph(method.text)
-    if write_up.for_journal and method.for_the_author:
+    if method.for_the_author:
         yield AuthorNote(method.for_the_author)
 
 
 def _flow(write_up: WriteUp) -> Blocks:
-    findings, describe = write_up.cohort.findings, partial(step_text, spec=write_up.cohort.spec)
-    if write_up.for_journal:
-        yield Heading("Participants")
-        yield Paragraph(results.participants(write_up.evaluation))
-        yield PrintFigure("flow", "Flow of patients.", flow_chart(findings.flow, describe), 520)
-        return
+    flow, describe = write_up.cohort.findings.flow, partial(step_text, spec=write_up.cohort.spec)
     yield Heading("Flow of patients", "20a, 21")
-    yield Paragraph(
-        f"{findings.patients:,} patients were counted. {words.how_judged(write_up.evaluation)}"
-    )
-    steps = [(describe(step), f"{step.rows:,}") for step in findings.flow]
-    yield Table("flow", pd.DataFrame(steps, columns=["Step", "Rows"]))
+    yield Paragraph(results.participants(write_up.evaluation))
+    yield PrintFigure("flow", "Flow of patients.", flow_chart(flow, describe), 520)
+    if not write_up.for_journal:
+        steps = [(describe(step), f"{step.rows:,}") for step in flow]
+        yield Table("flow", pd.DataFrame(steps, columns=["Step", "Rows"]))
 
 
 def _sample_size(write_up: WriteUp) -> Blocks:
-    if write_up.for_journal and write_up.external:
-        yield Heading("Sample size")
-        yield AuthorNote("why this many patients and events are enough.")
-    elif write_up.external:
-        yield AuthorNote(
-            "Why this many patients and events are enough to validate the model.", "10"
-        )
+    yield Heading("Sample size", "10")
+    if write_up.external:
+        yield AuthorNote("Why this many patients and events are enough to validate the model.")
+    elif write_up.for_journal:
+        yield Paragraph(sample_size_methods(write_up.cohort))
     else:
-        yield Heading("Sample size", "10")
-        yield Paragraph(
-            sample_size_methods(write_up.cohort)
-            if write_up.for_journal
-            else f"Riley's criteria were applied to the whole cohort. {sample_size_advice_for(write_up.cohort)}"
-        )
+        yield Paragraph(sample_size_advice_for(write_up.cohort), lead="By Riley's criteria.")
 
 
 def _data_checks(write_up: WriteUp) -> Blocks:
@@ -163,24 +123,20 @@ def _data_checks(write_up: WriteUp) -> Blocks:
 
 def _characteristics(write_up: WriteUp) -> Blocks:
     cohort, rows = write_up.cohort, small_cells.characteristics(write_up.cohort)
-    if write_up.for_journal:
-        when = " at the first prediction" if cohort.spec.every else ""
-        caption = (
-            f"Characteristics{when}: {TABLE_ONE_KEY} Rows that rest on under five patients, or "
-            "name staff, are withheld."
-        )
-        yield Table("characteristics", rows.drop(columns=DIFFERENCE), caption)
-        if cohort.follow_up:
-            caption = "Cumulative incidence of each ending. A dashed line is a competing event."
-            yield PrintFigure("incidence", caption, panels.incidence(cohort).figure)
-        return
-    yield Heading("Characteristics", "20b")
-    yield Paragraph(
-        f"{TABLE_ONE_KEY} Rows that would rest on under five patients of an outcome, or give such "
-        "a count away, are withheld, as are any that name staff."
+    when = " at the first prediction" if cohort.spec.every else ""
+    caption = (
+        f"Characteristics{when}: {TABLE_ONE_KEY} Rows that would rest on under five patients of "
+        "an outcome, or give such a count away, are withheld, as are any that name staff."
     )
-    yield Table("characteristics", rows)
-    if write_up.external:
+    yield Heading("Characteristics", "20b")
+    shown = rows.drop(columns=DIFFERENCE) if write_up.for_journal else rows
+    yield Table("characteristics", shown, caption)
+    if cohort.follow_up:
+        incidence = panels.incidence(cohort)
+        caption = "Cumulative incidence of each ending. A dashed line is a competing event."
+        yield PrintFigure("incidence", caption, incidence.figure)
+        yield Panels([incidence], per_row=1)
+    if write_up.external and not write_up.for_journal:
         yield Heading("Differences from the training cohort", "16, 20c")
         yield Paragraph(f"{words.CASE_MIX} Small rows are withheld here too.")
         yield Table("case-mix", small_cells.case_mix(write_up.run.model.schema, cohort.patients))
@@ -206,7 +162,7 @@ def _findings(write_up: WriteUp) -> Blocks:
     cohort = write_up.cohort
     told = not cohort.follow_up and evaluation.metrics.patients == len(cohort)  # in Participants
     yield Paragraph(f"{words.how_judged(evaluation, not told)} {results.performance(evaluation)}")
-    yield AuthorNote(f"weigh this reading of the figures, and then delete it. {' '.join(verdict)}")
+    yield AuthorNote(f"Weigh this reading of the figures, and then delete it. {' '.join(verdict)}")
 
 
 def _updating(write_up: WriteUp) -> Blocks:
@@ -218,12 +174,11 @@ def _updating(write_up: WriteUp) -> Blocks:
 def _threshold(write_up: WriteUp) -> Blocks:
     evaluation, view, threshold = write_up.evaluation, write_up.view, write_up.threshold
     rule, rationale = words.RULE_NAMES[view.rule], words.threshold_rationale(write_up.run, view)
+    why = "What is done for a flagged patient, who acts, and why this threshold suits that."
     if write_up.for_journal:
         in_100 = words.in_100(evaluation, evaluation.at(threshold))
         yield Paragraph(f"{results.threshold(write_up.run)} {in_100}")
-        yield AuthorNote(
-            f"what is done for a flagged patient, and why this threshold suits that. {rationale}"
-        )
+        yield AuthorNote(f"{why} {rationale}")
         return
     offered = tables.on_offer(evaluation, view)
     if view.event not in view.own and view.rule != "own":
@@ -239,6 +194,7 @@ def _threshold(write_up: WriteUp) -> Blocks:
     yield Panels(matrices, per_row=len(matrices))
     yield Table("thresholds", tables.thresholds_table(offered))
     yield from _consequences(write_up)
+    yield AuthorNote(why, "15, 27b")
 
 
 def _consequences(write_up: WriteUp) -> Blocks:
@@ -254,31 +210,22 @@ def _consequences(write_up: WriteUp) -> Blocks:
     yield Table("bands", tables.bands_table(evaluation, write_up.bands))
     if evaluation.by_loss:
         yield Heading("Plain or weighted loss", "13")
-        yield Paragraph(
-            "The same settings were trained under each loss. Here alone, 0.5 applies to the raw "
-            "score, and not to the risk."
-        )
+        yield Panels([panels.losses(evaluation)], per_row=1)
         yield Table("losses", tables.losses_table(evaluation))
         yield Panels(panels.losses_calibration(evaluation))
-    if by_patient := panels.by_patient(evaluation, write_up.threshold):
+    if found := panels.by_patient(evaluation, write_up.threshold):
+        counts, panel = found
         yield Heading("By patient")
-        for count in by_patient.counts:
-            yield Paragraph(count.caption, lead=f"{count.title}: {count.figure}.")
-        yield Panels([by_patient.panel], per_row=1)
-    yield AuthorNote(
-        "What is done for a flagged patient, who acts, and why this threshold suits that.",
-        "15, 27b",
-    )
+        for title, (figure, caption) in counts.items():
+            yield Paragraph(caption, lead=f"{title}: {figure}.")
+        yield Panels([panel], per_row=1)
 
 
 def _performance(write_up: WriteUp) -> Blocks:
     evaluation, run, threshold = write_up.evaluation, write_up.run, write_up.threshold
     measures = tables.measures_table(evaluation, threshold)
-    at = f"at a threshold of {percent(threshold)}."
-    horizons = []
-    if run.curves:
-        caption = "Performance at each horizon, with 95% intervals."
-        horizons.append(Table("horizons", tables.horizons_table(run), caption))
+    at = f"From sensitivity down, the measures are at a threshold of {percent(threshold)}."
+    horizons = [Table("horizons", tables.horizons_table(run), words.HORIZONS)] if run.curves else []
     charts = {
         "roc": panels.roc(evaluation, threshold),
         "calibration": panels.calibration(evaluation, with_score=not write_up.for_journal),
@@ -287,24 +234,19 @@ def _performance(write_up: WriteUp) -> Blocks:
     }
     over_time = panels.over_time_panels(evaluation, write_up.bands)
     if write_up.for_journal:
-        caption = f"Performance, with 95% intervals. From sensitivity down, {at}"
+        caption = f"Performance, with 95% intervals. {at}"
         yield Table("measures", measures.drop(columns="What it means"), caption)
         yield from horizons
         for name, caption in results.CAPTIONS.items():
             if panel := (charts | over_time).get(name):
                 yield PrintFigure(name, caption, panel.figure, 560)
         return
-    notes = f"{words.censoring(evaluation)} {words.class_average(evaluation)}"
-    yield Paragraph(f"From sensitivity down, the measures are {at} {notes}")
+    yield Paragraph(f"{at} {words.censoring(evaluation)} {words.class_average(evaluation)}")
     yield Table("measures", measures)
     further = (panels.precision_recall, panels.overfitting, panels.folds, panels.classes)
     yield Panels([*charts.values(), *filter(None, (make(evaluation) for make in further))])
     if horizons:
         yield Heading("Over time")
-        yield Paragraph(
-            "Concordance is how often a patient with the event outranks one who was still without "
-            "it then, with competing events allowed for."
-        )
         yield from horizons
         yield Panels(list(over_time.values()))
     for name, score in evaluation.comparators.items():
@@ -316,25 +258,21 @@ def _performance(write_up: WriteUp) -> Blocks:
 def _subgroups(write_up: WriteUp) -> Blocks:
     evaluation, cohort = write_up.evaluation, write_up.cohort
     when = f" at the patient's first {cohort.row_name}" if cohort.schedule.repeats else ""
-    shown = {}
-    for column in evaluation.shared_groupings:
-        rows = tables.subgroups_table(small_cells.large_groups(evaluation.subgroups(column)))
-        shown[column] = Table("subgroups", rows, f"Performance by “{column}”{when}.")
-    if write_up.for_journal:
-        if filled := [table for table in shown.values() if len(table.rows)]:
-            yield Heading("Subgroups")
-            yield from filled
-        return
-    if not shown:
+    if evaluation.shared_groupings and write_up.for_journal:
+        yield Heading("Subgroups")
+    elif not write_up.for_journal and not evaluation.shared_groupings:
         yield Paragraph(
             "No column was recognised as sex, age or centre. The Performance screen groups by any predictor."
         )
-    for column, table in shown.items():
-        yield Heading(column)
-        yield table
-        if withheld := len(evaluation.subgroups(column)) - len(table.rows):
-            text = f"Groups withheld so that no figure rests on under five patients: {withheld}."
-            yield Paragraph(text, style="quiet")
+    for column in evaluation.shared_groupings:
+        groups = evaluation.subgroups(column)
+        rows = tables.subgroups_table(small_cells.large_groups(groups))
+        caption = f"Performance by “{column}”{when}."
+        if withheld := len(groups) - len(rows):
+            caption += (
+                f" Groups withheld so that no figure rests on under five patients: {withheld}."
+            )
+        yield Table("subgroups", rows, caption) if len(rows) else Paragraph(caption)
 
 
 def _drivers(write_up: WriteUp) -> Blocks:
@@ -359,7 +297,7 @@ def _the_model(write_up: WriteUp) -> Blocks:
     if why_no_formula(model):
         as_file = " It can be shared as a file that holds no patient's data." if exportable else ""
         yield Paragraph(f"The model has no formula that can be printed.{as_file}")
-        yield AuthorNote("where readers can obtain it.")
+        yield AuthorNote("Where readers can obtain it.")
         return
     formula = Formula.of(model)
     yield Paragraph(" ".join(publishing.how_to_work_it(formula)))
@@ -387,21 +325,17 @@ def _software(write_up: WriteUp) -> Blocks:
     ]:
         facts["Settings kept"] = ", ".join(kept)
     yield Heading("To repeat this run")
-    yield Facts(facts)
+    yield Table("repeat", pd.DataFrame(facts.items(), columns=["Item", "Value"]))
 
 
 def _discussion(write_up: WriteUp) -> Blocks:
-    meaning = "the results mean beside earlier studies, their limits, their fairness, and"
-    declarations = (
-        "approval and consent, funding, conflicts of interest, protocol, registration, sharing of "
-        "data and code, and patients' involvement."
+    meaning = "What the results mean beside earlier studies, their limits and their fairness"
+    yield AuthorNote(f"{meaning}, how the model would be used in care, and what is next.", "25–27")
+    yield AuthorNote(
+        "Ethical approval and consent, funding, conflicts of interest, protocol, registration, "
+        "sharing of data and code, and patients' involvement.",
+        "17–19",
     )
-    if write_up.for_journal:
-        yield AuthorNote(f"what {meaning} how the model would be used in care.")
-        yield AuthorNote(f"ethical {declarations}")
-    else:
-        yield AuthorNote(f"Ethical {declarations}", "17–19")
-        yield AuthorNote(f"What {meaning} the next steps.", "25–27")
 
 
 def _checklist(write_up: WriteUp) -> Blocks:

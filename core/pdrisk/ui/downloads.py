@@ -1,13 +1,17 @@
 """Download buttons whose files agree with the screen."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 from streamlit.runtime.media_file_manager import MediaFileManager
+
+from pdrisk.report.spreadsheet import workbook_bytes
+from pdrisk.support.plain_text import csv_bytes
 
 Make = Callable[[], str | bytes]
 PATIENCE = 30  # seconds; a button that is never drawn again gives no file
@@ -38,6 +42,11 @@ def download(label: str, make: Make, name: str, **options: Any) -> None:
     st.download_button(
         label, request.file, name, key=f"download-{name}", on_click=request.click, **look
     )
+
+
+def list_downloads(rows: Callable[[], pd.DataFrame], about: Sequence[str], stem: str) -> None:
+    download("Download for Excel", lambda: workbook_bytes(rows(), about), f"{stem}.xlsx")
+    download("Download CSV", lambda: csv_bytes(rows()), f"{stem}.csv")
 
 
 def _next_request(name: str, make: Make) -> _Request:

@@ -12,7 +12,7 @@ from pdrisk.report.panels import Panel
 from pdrisk.storage.evaluation import Drivers, RunEvaluation, drivers
 from pdrisk.storage.run import Run, View
 from pdrisk.ui.caches import BY_TEXT, Key, once, worked_out_once
-from pdrisk.ui.widgets import SQUARISH, card, chart, table_with_shares, wide_enough
+from pdrisk.ui.widgets import SQUARISH, card, chart, table_with_shares
 from pdrisk.wording.evaluation import CASE_MIX, at_threshold
 
 Made = TypeVar("Made")
@@ -30,12 +30,16 @@ def kept(make: Callable[..., Made], evaluation: RunEvaluation, *arguments: objec
 
 
 def show(*panels: Panel | None, key: str = "") -> None:
-    """Side by side. One whose partner is absent does not take all of its room."""
+    """Two abreast. One whose partner is absent does not take all of its room."""
     present = [panel for panel in panels if panel is not None]
-    columns = st.columns(len(present), width=SQUARISH if len(present) < len(panels) else "stretch")
-    for column, panel in zip(columns, present, strict=True):
-        with column, card(panel.question, panel.caption, panel.method):
-            chart(panel.figure, panel.question + key)
+    for start in range(0, len(present), 2):
+        pair = present[start : start + 2]
+        columns = st.columns(
+            len(pair), width=SQUARISH if len(pair) == 1 < len(panels) else "stretch"
+        )
+        for column, panel in zip(columns, pair, strict=True):
+            with column, card(panel.question, panel.caption, panel.method):
+                chart(panel.figure, panel.question + key)
 
 
 def threshold_line(run: Run, view: View) -> None:
@@ -58,8 +62,7 @@ def case_mix_card(schema: Schema, cohort: Cohort, key: Key) -> None:
             f"often: **{gaps or 'none'}**."
         )
         largest_first = mix.sort_values(DIFFERENCE, key=abs, ascending=False)
-        shares, widths = mix.filter(like="Missing").columns, {"Level": wide_enough(mix["Level"])}
-        table_with_shares(largest_first, "case-mix", shares, column_config=widths)
+        table_with_shares(largest_first, "case-mix", mix.filter(like="Missing").columns)
 
 
 def explained_sample(run: Run, event: int) -> Drivers:

@@ -1,7 +1,6 @@
 """The Performance screen: the verdict, the evidence one section at a time, and the key figures."""
 
-from collections.abc import Callable, Sequence
-from itertools import zip_longest
+from collections.abc import Callable
 
 import streamlit as st
 
@@ -78,23 +77,14 @@ def _over_time(evaluation: RunEvaluation, threshold: float) -> None:
     run = evaluation.run
     drawn = kept(panels.over_time_panels, evaluation, run.bands(run.view()))
     incidence = once(("incidence", run.key), lambda: panels.incidence(run.cohort))
-    _in_pairs([*drawn.values(), incidence])
-    about = (
-        "Concordance is how often a patient with the event outranks one who was still "
-        "without it then. Competing events and short follow-up are allowed for."
-    )
-    with card("How does it do at each horizon?", about):
+    show(*drawn.values(), incidence)
+    with card("How does it do at each horizon?", words.HORIZONS):
         whole_table(tables.horizons_table(run), "horizons")
 
 
 def _scores(evaluation: RunEvaluation, threshold: float) -> None:
     for name in evaluation.comparators:
-        _in_pairs(kept(panels.against_score, evaluation, threshold, name), name)
-
-
-def _in_pairs(drawn: Sequence[panels.Panel | None], key: str = "") -> None:
-    for left, right in zip_longest(drawn[::2], drawn[1::2]):
-        show(left, right, key=key)
+        show(*kept(panels.against_score, evaluation, threshold, name), key=name)
 
 
 def _usefulness(evaluation: RunEvaluation, threshold: float) -> None:

@@ -20,6 +20,7 @@ from pdrisk.ui.downloads import download
 Option = TypeVar("Option")
 Widget = TypeVar("Widget", bound=Callable[..., Any])
 SQUARISH = 720  # pixels: wider, a ROC curve looks flatter than it is
+_ROW_HEIGHT = 66  # pixels: enough for a table to wrap its text
 
 
 def lasting(widget: Widget) -> Widget:
@@ -36,6 +37,14 @@ def card(title: str, caption: str = "", help: str | None = None) -> Iterator[Non
             if caption:
                 st.caption(caption)
         yield
+
+
+def offer(title: str, text: str, action: str, key: str, **button: Any) -> bool:
+    """One of a row of cards, and whether its button was clicked. The texts are Markdown."""
+    with st.container(border=True, height="stretch", gap="xsmall"):
+        st.subheader(title, anchor=False)
+        st.container(height="stretch").markdown(text)
+        return st.button(action, key, width="stretch", **button)
 
 
 def chart(drawn: go.Figure, key: str, **options: Any) -> Any:
@@ -73,14 +82,16 @@ def file_name(what: str, extension: str) -> str:
     return f"{what}-{stem}.{extension}" if stem else f"{what}.{extension}"
 
 
-def wide_enough(texts: pd.Series) -> Any:
-    """For a column that starts with blanks, since Streamlit sizes it by its first few rows."""
-    return st.column_config.TextColumn(width=min(260, 50 + 6 * int(texts.str.len().max())))
-
-
 def whole_table(rows: pd.DataFrame, name: str, **options: Any) -> None:
     """A short table, with no scroll bar."""
     table(rows, name, height="content", **options)
+
+
+def patients_table(rows: pd.DataFrame, columns: dict[str, Any], tallest: int, **look: Any) -> None:
+    """A worklist's `columns`, in their order."""
+    look |= {"column_order": list(columns), "column_config": columns, "hide_index": True}
+    height = min(tallest, 38 + _ROW_HEIGHT * max(1, len(rows)))
+    st.dataframe(rows, height=height, row_height=_ROW_HEIGHT, **look)
 
 
 def table_with_shares(
@@ -92,7 +103,10 @@ def table_with_shares(
         column: st.column_config.NumberColumn(format="%.1f%%" if column in shares else "%.2f")
         for column in rows.select_dtypes(float)
     }
-    formats |= options.pop("column_config", {})
+    # Levels start with blanks, and Streamlit sizes a column by its first few rows.
+    if "Level" in rows and "Level" not in shares:
+        width = min(260, 50 + 6 * int(rows["Level"].str.len().max()))
+        formats["Level"] = st.column_config.TextColumn(width=width)
     table(rows, name, column_config=formats, placeholder="", **options)
 
 

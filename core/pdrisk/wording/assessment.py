@@ -10,7 +10,7 @@ from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case
 from pdrisk.explain.explanation import MOST_REASONS, Contribution, PatientExplanation
 from pdrisk.explain.shapley import HISTORY
-from pdrisk.support.phrases import joined, some
+from pdrisk.support.phrases import joined, percent, some
 from pdrisk.wording.risks import moment, outcome_name, points
 
 
@@ -86,6 +86,11 @@ class Assessment:
             f"{len(names):,} of {len(self.case.model.schema.used):,} values {'is' if len(names) == 1 else 'are'} "
             f"missing: {some(names, len(names), 4)}. The model fills in a typical value, and may count the gap too."
         )
+
+
+def cut_offs(rule: DecisionRule) -> str:
+    low, high, threshold = map(percent, (*rule.bands, rule.threshold))
+    return f"A risk of {threshold} or more is flagged. The medium band runs from {low} to {high}."
 
 
 def beyond_training(case: Case) -> str:

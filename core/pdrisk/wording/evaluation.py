@@ -25,12 +25,17 @@ RULE_NAMES: dict[Rule, str] = {
     "own": "My own",
 }
 RULE_MEANINGS: dict[Rule, str] = {
-    "half": "It flags only when the event is more likely than not.",
+    "half": "It flags a risk of 50% or more, which suits a miss that is no worse than a false alarm.",
     "youden": "It is where the share of events caught plus the share of the others cleared was "
     "highest in training. It ignores what a miss or a false alarm costs.",
     "lower": "It is whichever of 50% and Youden's threshold misses fewer events.",
-    "own": "If it was picked by looking at these results, they flatter it a little.",
+    "own": "It suits a known cost, or a clinic with only so many places. If it was picked by "
+    "looking at these results, they flatter it a little.",
 }
+HORIZONS = (
+    "Performance at each horizon, with 95% intervals. Concordance is how often a patient with the "
+    "event outranks one still without it then, allowing for competing events and short follow-up."
+)
 CASE_MIX = (
     "Mean (SD), or share. The difference is in standard deviations: beyond 0.2 either way is "
     "noticeable, and beyond 0.5 is large."

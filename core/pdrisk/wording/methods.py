@@ -71,7 +71,7 @@ CHECKLIST = (
     ("15", "Model output and threshold", "Performance"),
     ("16", "Training against evaluation data", _AUTHOR),
     ("17, 18, 19", "Ethics, open science and patient involvement", _AUTHOR),
-    ("20, 21", "Participants and events", "Results: participants"),
+    ("20, 21", "Participants and events", "Flow of patients; Characteristics"),
     ("22", "Model specification", "The model"),
     ("23", "Performance", "Performance; Subgroups"),
     ("24", "Model updating", "Updating, if it was recalibrated"),
@@ -201,17 +201,11 @@ def participant_methods(run: Run) -> str:
 def data_checks(cohort: Cohort) -> str:
     """Counts only, since the findings also hold single cells and line numbers."""
     found = cohort.findings
-    blanked, changed, unusual = (
-        sum(one.count for one in cells) for cells in (found.blanked, found.changed, found.unusual)
-    )
     return _text(
-        f"Cells that were blanked as impossible, unreadable or coded as missing: {blanked:,}.",
-        f"Cells that were converted or respelt: {changed:,}.",
-        f"Unusual values that were kept: {unusual:,}.",
+        f"Unusual values that were kept: {sum(one.count for one in found.unusual):,}.",
         found.notes
         and "Notes on how the file was read, which may quote it and so stay in the dashboard: "
         f"{len(found.notes)}.",
-        staff_headings(found),
         "No check finds every column that is known only after the prediction.",
     )
 
@@ -284,7 +278,7 @@ def outcome_methods(cohort: Cohort, horizons: Sequence[Horizon]) -> Method:
             cohort.follow_up
             and f"Other patients were censored at the end of their follow-up{until}.",
         ),
-        "how, when and by whom the outcome was assessed.",
+        "How, when and by whom the outcome was assessed.",
     )
 
 
@@ -349,7 +343,7 @@ def _predictors(run: Run) -> Method:
             and f"Up to {counted(recipe.variables_allowed, 'variable')} were chosen by forward "
             "selection, on score tests.",
         ),
-        "how, when and by whom the predictors were measured.",
+        "How, when and by whom the predictors were measured.",
     )
 
 

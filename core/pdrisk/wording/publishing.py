@@ -47,24 +47,22 @@ def ratio_labels(ratios: Ratios) -> list[str]:
     return labels
 
 
+def p_text(p: float) -> str:
+    return "–" if np.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
 def ratios_table(ratios: Ratios) -> pd.DataFrame:
     def figures(prefix: str) -> list[str]:
         each = ratios.estimates(prefix)
         return ["–" if np.isnan(one.value) else one.text() for one in each]
 
-    def p_values(name: str) -> list[str]:
-        return [
-            "–" if np.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
-            for p in ratios.table[name]
-        ]
-
     return pd.DataFrame(
         {
             "Variable": ratio_labels(ratios),
             "Alone (95% CI)": figures("alone_"),
-            "p, alone": p_values("alone_p"),
+            "p, alone": list(map(p_text, ratios.table["alone_p"])),
             "Adjusted (95% CI)": figures(""),
-            "p, adjusted": p_values("p"),
+            "p, adjusted": list(map(p_text, ratios.table["p"])),
         }
     )
 

@@ -11,23 +11,22 @@ from pdrisk import api
 from pdrisk.clinic.worklist import PatientList, worklist
 from pdrisk.findings import finding
 from pdrisk.intake.matching import MatchedPatients
-from pdrisk.report.spreadsheet import workbook_bytes
 from pdrisk.support.phrases import NOT_A_DEVICE, percent
-from pdrisk.support.plain_text import csv_bytes, in_markdown
+from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.apply.new_file import given_files
 from pdrisk.ui.caches import Deferred, once
-from pdrisk.ui.downloads import download
+from pdrisk.ui.downloads import list_downloads
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.navigation import link
-from pdrisk.ui.widgets import card, lasting, metric_row
+from pdrisk.ui.widgets import card, lasting, metric_row, patients_table
+from pdrisk.wording.assessment import cut_offs
 from pdrisk.wording.clinic import worklist_reasons
 from pdrisk.wording.findings import file_notes
 from pdrisk.wording.risks import outcome_name
 from pdrisk.wording.verdict import cautions
 
 MOST_SHOWN = 1000
-_ROW_HEIGHT = 64  # pixels: enough for the table to wrap its text
 _COLUMNS: dict[str, Any] = {
     "rank": st.column_config.NumberColumn("Rank", width=50),
     "patient": "Patient",
@@ -76,13 +75,7 @@ def score_section(chosen: ChosenModel) -> None:
         _show(explained.result() if explained.is_done else rows)
         about = [chosen.title, *about, *notes, *cautions(model), NOT_A_DEVICE]
         with st.container(horizontal=True):
-            offer, stem = partial(download, type="secondary"), f"worklist-{chosen.stem}"
-            offer(
-                "Download for Excel",
-                lambda: workbook_bytes(explained.result(), about),
-                f"{stem}.xlsx",
-            )
-            offer("Download CSV", lambda: csv_bytes(explained.result()), f"{stem}.csv")
+            list_downloads(explained.result, about, f"worklist-{chosen.stem}")
     explained.finish()
 
 
@@ -99,11 +92,9 @@ def _headline(rows: pd.DataFrame, chosen: ChosenModel, episodes: bool) -> None:
 
 def _about(chosen: ChosenModel, matched: MatchedPatients, listed: PatientList) -> list[str]:
     decision_rule, explained = chosen.decision_rule, listed.most_explained
-    low, high = map(percent, decision_rule.bands)
     lines = [
         f"Risk: {outcome_name(chosen.model.schema, decision_rule.event)}.",
-        f"A risk of {percent(decision_rule.threshold)} or more is flagged.",
-        f"The medium band runs from {low} to {high}.",
+        cut_offs(decision_rule),
         "The reasons are associations, not causes.",
     ]
     if len(listed.table) > explained:
@@ -118,14 +109,8 @@ def _show(rows: pd.DataFrame) -> None:
     if noted.any() and lasting(st.toggle)("Only the rows with a note", key="only-noted"):
         rows = rows[noted]
     shown = rows.head(MOST_SHOWN)
-    st.dataframe(
-        shown.assign(risk=100 * shown["risk"], flagged=shown["flagged"].map({0: "No", 1: "Yes"})),
-        height=min(520, 38 + _ROW_HEIGHT * len(shown)),
-        row_height=_ROW_HEIGHT,
-        hide_index=True,
-        column_order=[n for n in _COLUMNS if n in rows and (n != "note" or noted.any())],
-        column_config=_COLUMNS,
-        key="worklist",
-    )
+    shown = shown.assign(risk=100 * shown["risk"], flagged=np.where(shown["flagged"], "Yes", "No"))
+    columns = {n: one for n, one in _COLUMNS.items() if n in rows and (n != "note" or noted.any())}
+    patients_table(shown, columns, 520, key="worklist")
     if len(rows) > MOST_SHOWN:
         st.caption(f"The first {MOST_SHOWN:,} are shown. The downloads hold every row.")

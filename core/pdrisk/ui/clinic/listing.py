@@ -15,19 +15,17 @@ from pdrisk.clinic.worklist import SINCE, clinic_list
 from pdrisk.clinical.lexicon import mentions
 from pdrisk.explain.case import Case
 from pdrisk.report.documents import render_clinic_list
-from pdrisk.report.spreadsheet import workbook_bytes
 from pdrisk.support.arrays import Floats
 from pdrisk.support.phrases import NOT_A_DEVICE, percent
-from pdrisk.support.plain_text import csv_bytes, in_markdown
+from pdrisk.support.plain_text import in_markdown
 from pdrisk.support.time_units import DAYS_IN
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.apply.new_file import NewFile
 from pdrisk.ui.caches import Deferred, once
-from pdrisk.ui.downloads import download
+from pdrisk.ui.downloads import download, list_downloads
 from pdrisk.ui.messages import warn_quietly
-from pdrisk.ui.patient.risk import FINAL_MODEL, badges
-from pdrisk.ui.widgets import chart, lasting, search_box
-from pdrisk.wording.assessment import Assessment
+from pdrisk.ui.patient.risk import assess_new_patient, badges
+from pdrisk.ui.widgets import chart, lasting, patients_table, search_box
 from pdrisk.wording.clinic import clinic_reasons, clinic_table
 from pdrisk.wording.findings import file_notes
 from pdrisk.wording.risks import moment, outcome_name, span_text, within
@@ -43,7 +41,6 @@ _FILTERS: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
     "Got worse": lambda rows: rows[rows["change"] >= _WORSE].sort_values("change", ascending=False),
     "With a note": lambda rows: rows[rows["note"] != ""],
 }
-_ROW_HEIGHT = 66  # pixels: enough for the table to wrap its text
 
 
 def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
@@ -111,12 +108,7 @@ def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
             f"clinic-{chosen.stem}.html",
             icon=":material/print:",
         )
-        download(
-            "Excel",
-            lambda: workbook_bytes(explained(), [title, *footer]),
-            f"clinic-{chosen.stem}.xlsx",
-        )
-        download("CSV", lambda: csv_bytes(explained()), f"clinic-{chosen.stem}.csv")
+        list_downloads(explained, [title, *footer], f"clinic-{chosen.stem}")
         st.caption("Click a patient to open them. The reasons are associations, not causes.")
     for note in notes:
         st.caption(in_markdown(note))
@@ -168,7 +160,7 @@ def _table(rows: pd.DataFrame, names: list[str], trend: Floats | None) -> None:
     )
     config: dict[str, Any] = {
         "patient": st.column_config.TextColumn("Patient", pinned=True),
-        **dict.fromkeys(names),
+        **{name: name for name in names},
         "risk": st.column_config.ProgressColumn(
             "Risk", width=100, format="%.0f%%", min_value=0, max_value=100
         ),
@@ -182,18 +174,8 @@ def _table(rows: pd.DataFrame, names: list[str], trend: Floats | None) -> None:
         "main_reasons": st.column_config.TextColumn("What raises the risk", width=330),
     }
     st.session_state["clinic-list"] = {"selection": {"rows": [], "columns": [], "cells": []}}
-    st.dataframe(
-        shown,
-        height=min(400, 38 + _ROW_HEIGHT * max(1, len(shown))),
-        row_height=_ROW_HEIGHT,
-        hide_index=True,
-        column_order=list(config),
-        column_config={name: one for name, one in config.items() if one},
-        key="clinic-list",
-        on_select=open_clicked,
-        selection_mode="single-cell",
-        placeholder="",
-    )
+    clicks: dict[str, Any] = {"on_select": open_clicked, "selection_mode": "single-cell"}
+    patients_table(shown, config, 400, key="clinic-list", placeholder="", **clicks)
 
 
 def _patient(chosen: ChosenModel, clinic: Clinic, row: pd.Series) -> None:
@@ -208,7 +190,7 @@ def _patient(chosen: ChosenModel, clinic: Clinic, row: pd.Series) -> None:
         int(today.position[place]),
         as_then=False,
     )
-    assessment = Assessment(case, case.explanation(rule.event), rule, FINAL_MODEL)
+    assessment = assess_new_patient(case, rule)
     change = None if np.isnan(row["change"]) else f"{100 * row['change']:+.1f} points"
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         st.metric(

@@ -27,7 +27,7 @@ from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.caches import shelf
 from pdrisk.ui.cohort.open_cohort import OpenCohort
-from pdrisk.ui.widgets import card, chart, lasting, table, table_with_shares, wide_enough
+from pdrisk.ui.widgets import card, chart, lasting, table, table_with_shares
 
 _FIRST_SHOWN, _MOST_SHOWN = 4, 8
 
@@ -38,8 +38,7 @@ def table_one_section(opened: OpenCohort) -> None:
     if opened.cohort.spec.every:
         caption += " Each patient is counted once, at their first prediction."
     with card("Who is in the cohort?", in_markdown(caption)):
-        widths = {"Level": wide_enough(rows["Level"])}
-        table_with_shares(rows, "table-1", ["Missing"], column_config=widths)
+        table_with_shares(rows, "table-1", ["Missing"])
     if figure := opened.once("differences", lambda: differences_chart(rows)):
         direction = (
             "Bars to the right are higher, or commoner, in patients with the event."
@@ -107,8 +106,7 @@ def correlations_section(opened: OpenCohort) -> None:
         chart(opened.once("heatmap", lambda: correlation_heatmap(matrix)), "correlation-heatmap")
     with card("Which pairs are closest?"):
         pairs = opened.once("correlated pairs", lambda: correlated_pairs(matrix))
-        number = st.column_config.NumberColumn(format="%.2f")
-        table(pairs, "correlations", column_config={"Correlation": number})
+        table_with_shares(pairs, "correlations", shares=())
 
 
 _MOST_MAPPED = 200

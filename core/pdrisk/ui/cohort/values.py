@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from pdrisk.charts.cohort import missing_chart
+from pdrisk.charts.elements import shares_chart
 from pdrisk.cohort.describe import missingness, outliers
 from pdrisk.findings import LINES_LISTED
 from pdrisk.support.phrases import counted
@@ -11,6 +11,8 @@ from pdrisk.ui.cohort.file import unit_choice
 from pdrisk.ui.cohort.open_cohort import OpenCohort
 from pdrisk.ui.widgets import card, chart, table, table_with_shares
 from pdrisk.wording.preview import cell_table
+
+_MOST_BARS = 15
 
 
 def values_section(opened: OpenCohort) -> None:
@@ -34,7 +36,8 @@ def _missing(opened: OpenCohort) -> None:
         if len(gaps):
             left, right = st.columns([2, 3])
             with left:
-                chart(opened.once("missing chart", lambda: missing_chart(rows)), "missing-chart")
+                emptiest = gaps.head(_MOST_BARS).set_index("Variable")["All"].to_dict()
+                chart(shares_chart(emptiest), "missing-chart")
             with right:
                 height = min(500, 36 + 33 * len(gaps))
                 table_with_shares(gaps, "missing", rows.columns[1:], height=height)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -20,8 +19,8 @@ from pdrisk.compare.standings import Standings
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.widgets import SQUARISH, card, chart, lasting, whole_table
 from pdrisk.wording.comparison import RESULTS
+from pdrisk.wording.publishing import p_text
 
-_SMALLEST_P = 0.001
 _FEWEST_FOR_WILCOXON = 6  # splits; with fewer it cannot reach 0.05
 OVERLAYS = {
     "ROC": (roc_overlay, "The nearer the top left corner, the better it separates patients."),
@@ -89,21 +88,16 @@ def differences_card(
                 "Result": RESULTS[pair.result].capitalize(),
                 "Difference in AUC": pair.difference.text(".3f"),
                 shared: pair.shared,
-                "p (Holm)": _p(pair.p_holm),
+                "p (Holm)": p_text(pair.p_holm),
                 **_wilcoxon(pair),
             }
             for name, pair in own.items()
         )
-        whole_table(rows.dropna(axis=1, how="all").fillna("–"), "differences")
+        whole_table(rows.loc[:, (rows != "–").any()], "differences")
 
 
-def _wilcoxon(pair: PairwiseTest) -> dict[str, str | None]:
-    if pair.shared < _FEWEST_FOR_WILCOXON:
-        return {}
-    return {"Wilcoxon p": _p(pair.wilcoxon_p), "Wilcoxon p (Holm)": _p(pair.wilcoxon_p_holm)}
-
-
-def _p(p: float) -> str | None:
-    if np.isnan(p):
-        return None
-    return f"< {_SMALLEST_P}" if p < _SMALLEST_P else f"{p:.3f}"
+def _wilcoxon(pair: PairwiseTest) -> dict[str, str]:
+    each = {"Wilcoxon p": pair.wilcoxon_p, "Wilcoxon p (Holm)": pair.wilcoxon_p_holm}
+    return {
+        name: p_text(p) if pair.shared >= _FEWEST_FOR_WILCOXON else "–" for name, p in each.items()
+    }

@@ -107,19 +107,29 @@ def leaderboard_card(results: Results) -> Cut:
     return cut
 
 
-def _by_loss(
-    panels: dict[str, pd.DataFrame], losses: dict[str, str]
-) -> dict[str, dict[str, pd.DataFrame]]:
-    """Losses of different kinds are on different scales, so each gets a chart of its own."""
-    found: dict[str, dict[str, pd.DataFrame]] = {}
+def _search_charts(comparison: Comparison, results: Results, growing: bool) -> None:
+    losses, whole, panels = comparison.losses, results.whole_repeats, {}
+    steps = comparison.steps() if growing else []
+    # The earliest split that is still open: its curves are the furthest along.
+    if begun := {step.repeat for step in steps}:
+        now = min(begun - set(whole), default=max(begun))
+        panels[f"Split {now + 1}"] = results.convergence([now], steps)
+    if whole:
+        panels[f"Mean over finished splits ({len(whole)})"] = results.convergence(whole)
+    # Losses of different kinds are on different scales, so each gets a chart of its own.
+    by_loss: dict[str, dict[str, pd.DataFrame]] = {}
     for title, curves in panels.items():
         for loss in dict.fromkeys(losses[name] for name in curves):
             own = [name for name in curves if losses[name] == loss]
-            found.setdefault(loss, {})[title] = curves[own]
-    return found
+            by_loss.setdefault(loss, {})[title] = curves[own]
+    for loss, drawn in by_loss.items():
+        figure = convergence_figure(drawn, styles_of(results.plan.names), loss)
+        chart(held_still(figure) if growing else figure, f"compare-search-{loss}")
+    if not by_loss:
+        awaiting("The curves appear once the first candidates are in.", 360)
 
 
-def charts_card(results: Results, cut: Cut, losses: dict[str, str]) -> None:
+def charts_card(comparison: Comparison, results: Results, cut: Cut) -> None:
     styles, searched = styles_of(results.plan.names), any(cell.steps for cell in results.cells)
     views = [SPREAD, HEATMAP, *cards.OVERLAYS]
     if results.plan.study == "learning-curve":
@@ -152,10 +162,7 @@ def charts_card(results: Results, cut: Cut, losses: dict[str, str]) -> None:
             chart(heatmap_figure(results.leaderboard(cut)), "compare-heatmap")
         elif view == SEARCH:
             st.caption(SEARCH_CAPTION)
-            whole = results.whole_repeats
-            panel = {f"Mean over splits ({len(whole)})": results.convergence(whole)}
-            for loss, panels in _by_loss(panel, losses).items():
-                chart(convergence_figure(panels, styles, loss), f"compare-search-{loss}")
+            _search_charts(comparison, results, growing=False)
         else:
             cards.overlay(view, results.curves(), styles)
 
@@ -191,7 +198,7 @@ def _finished(comparison: Comparison, entry: RunEntry, event: int) -> None:
     cut = leaderboard_card(results)
     if results.failures():
         restart_button(entry, "Try the failed ones again")
-    charts_card(results, cut, comparison.losses)
+    charts_card(comparison, results, cut)
     first = results.verdict.leader or results.ranking[0]
     cards.differences_card(results.pairwise_tests, results.ranking, first, "Splits", _METHOD)
     download(
@@ -209,7 +216,7 @@ def _unfinished(comparison: Comparison, entry: RunEntry, event: int) -> None:
     )
     ending_card(entry, left, "Resume")
     if any(not cell.error for cell in results.cells):
-        charts_card(results, leaderboard_card(results), comparison.losses)
+        charts_card(comparison, results, leaderboard_card(results))
 
 
 @st.fragment(run_every=TICK)
@@ -218,22 +225,5 @@ def _watch(comparison: Comparison, entry: RunEntry, event: int) -> None:
     share = len(results.cells) / len(results.plan.places)
     progress_card(entry, share, results.plan.extent(len(results.cells)))
     with card("How fast does each search improve?", SEARCH_CAPTION):
-        _live_curves(comparison, results)
+        _search_charts(comparison, results, growing=True)
     leaderboard_card(results)
-
-
-def _live_curves(comparison: Comparison, results: Results) -> None:
-    steps, whole = comparison.steps(), results.whole_repeats
-    panels = {}
-    # The earliest split that is still open: its curves are the furthest along.
-    if begun := {step.repeat for step in steps}:
-        now = min(begun - set(whole), default=max(begun))
-        panels[f"Split {now + 1}"] = results.convergence([now], steps)
-    if whole:
-        panels[f"Mean over finished splits ({len(whole)})"] = results.convergence(whole)
-    drawn = _by_loss(panels, comparison.losses)
-    for loss, own in drawn.items():
-        figure = convergence_figure(own, styles_of(results.plan.names), loss)
-        chart(held_still(figure), f"compare-live-{loss}")
-    if not drawn:
-        awaiting("The curves appear once the first candidates are in.", 360)

@@ -14,7 +14,7 @@ from pdrisk.training.recipe import EFFORTS, OPTIMIZER_TEXTS, why_unsuited
 from pdrisk.ui.cohorts import confirmed_cohort
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.selection import select
-from pdrisk.ui.widgets import card, lasting, one_of
+from pdrisk.ui.widgets import card, lasting, offer, one_of
 from pdrisk.wording.comparison import methods
 
 _ACROSS = 3  # studies in a row
@@ -38,7 +38,7 @@ def form() -> None:
         st.caption("Each changes one part of the method, under the choices above.")
     for place, (name, study) in enumerate(STUDIES.items()):
         if place % _ACROSS == 0:
-            columns = st.columns(_ACROSS, border=True)
+            columns = st.columns(_ACROSS)
         chosen = {} if study.base else {"models": models, "optimizers": optimizers}
         with columns[place % _ACROSS]:
             _study(name, cohort, {"repeats": repeats, "seed": seed, "effort": effort} | chosen)
@@ -52,13 +52,8 @@ def _study(name: str, cohort: Cohort, choices: dict[str, Any]) -> None:
         about = f"{runs}: {len(plan.places):,} models to tune."
     except InputError as error:
         about = error.message
-    with st.container(height="stretch", gap="xsmall"):
-        st.markdown(f"**{study.title}**  \n:small[{study.question}]")
-        st.container(height="stretch").caption(in_markdown(about))
-        clicked = st.button(
-            "Run", key=f"study-{name}", icon=":material/play_arrow:", disabled=plan is None
-        )
-    if clicked and plan:
+    text = f"{study.question}\n\n:small[:gray[{in_markdown(about)}]]"
+    if offer(study.title, text, "Run", f"study-{name}", disabled=plan is None) and plan:
         with errors_shown():
             _start(plan, cohort)
 

@@ -1,7 +1,6 @@
 """Finished runs on one cohort, side by side."""
 
 import zlib
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,7 +20,7 @@ from pdrisk.ui.compare import cards
 from pdrisk.ui.compare.comparison import chosen_class
 from pdrisk.ui.navigation import dead_end
 from pdrisk.ui.runs import finished_run
-from pdrisk.ui.widgets import card, lasting, section_choice
+from pdrisk.ui.widgets import card, lasting, section_choice, told_apart
 
 AT_FIRST = 6  # runs
 _METHOD = (
@@ -71,17 +70,10 @@ def runs_view(entries: list[RunEntry]) -> None:
 
 def _named(entries: list[RunEntry]) -> dict[str, Path]:
     """Oldest first. Runs that share a title are numbered."""
-    runs = [
-        (one.folder.given_name() or one.job.title, one.job.created, one.folder.path)
-        for one in reversed(entries)
-        if one.job
-    ]
-    uses, seen, named = Counter(title for title, _, _ in runs), Counter[str](), {}
-    for title, created, path in runs:
-        seen[title] += 1
-        numbered = f"{title} ({seen[title]}, {created.astimezone():%d %b %H:%M})"
-        named[numbered if uses[title] > 1 else title] = path
-    return named
+    runs = {f"{k}": (one.folder, one.job) for k, one in enumerate(entries[::-1], 1) if one.job}
+    titles = {k: folder.given_name() or job.title for k, (folder, job) in runs.items()}
+    labels = told_apart(titles, lambda k: f"run {k}, {runs[k][1].created.astimezone():%d %b %H:%M}")
+    return {labels[k]: folder.path for k, (folder, _) in runs.items()}
 
 
 def _rows(folder: JobFolder) -> str:

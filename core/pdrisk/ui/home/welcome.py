@@ -22,7 +22,7 @@ from pdrisk.ui.selection import select
 from pdrisk.ui.tour import STEPS
 from pdrisk.ui.train.live import AUC_HELP, auc_title
 from pdrisk.ui.train.sections import watch
-from pdrisk.ui.widgets import card, lasting, preload_charts
+from pdrisk.ui.widgets import card, lasting, offer, preload_charts
 from pdrisk.wording.risks import run_subject
 
 _HERO_PATIENTS = 55  # figures in the picture
@@ -44,11 +44,11 @@ def ways_to_begin() -> None:
     for column, (name, (icon, recipe)) in zip(demos, ONE_CLICK.items(), strict=True):
         with column:
             title = f"{icon} {DEMOS[name].title}"
-            if _offer(title, DEMOS[name].summary, "Train this demo", f"demo-{name}", primary=True):
+            if offer(title, DEMOS[name].summary, "Train this demo", f"demo-{name}", type="primary"):
                 watch(_start_demo(name, recipe))
     with own:
         text = "Upload your unit's export as it is, and confirm what to predict."
-        if _offer(":material/upload_file: Your own patients", text, "Use my own cohort", "own"):
+        if offer(":material/upload_file: Your own patients", text, "Use my own cohort", "own"):
             go_to_upload()
 
 
@@ -78,13 +78,6 @@ def promises() -> None:
         f":material/info: **{NOT_A_DEVICE}** The demos' patients are made up by a program, and "
         "prove nothing about real ones."
     )
-
-
-def _offer(title: str, text: str, action: str, key: str, primary: bool = False) -> bool:
-    with st.container(border=True, height="stretch", gap="xsmall"):
-        st.subheader(title, anchor=False)
-        st.container(height="stretch").markdown(text)
-        return st.button(action, key, type="primary" if primary else "secondary", width="stretch")
 
 
 def _start_demo(name: str, recipe: Recipe) -> JobFolder:

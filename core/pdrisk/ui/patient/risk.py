@@ -22,7 +22,7 @@ from pdrisk.ui.evaluation import evaluation_of
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.selection import select
 from pdrisk.ui.widgets import card, chart, file_name
-from pdrisk.wording.assessment import Assessment, beyond_training, main_reasons
+from pdrisk.wording.assessment import Assessment, beyond_training, cut_offs, main_reasons
 from pdrisk.wording.verdict import doubt
 
 HELD_OUT = "The risk comes from a model that never saw this patient."
@@ -93,17 +93,12 @@ def risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -
                     text_alignment="center",
                 )
         with words:
-            low, high = map(percent, decision_rule.bands)
             st.caption(f"Risk of “{in_markdown(assessment.outcome)}”")
             st.metric("Risk", percent(risk), label_visibility="collapsed")
             marks = badges(decision_rule, risk)
             if assessment.source == TRAINED_ON:
                 marks += " :violet-badge[Trained on]"
-            st.markdown(
-                marks,
-                help=f"Medium runs from {low} to {high}. A risk of "
-                f"{percent(decision_rule.threshold)} or more is flagged.",
-            )
+            st.markdown(marks, help=cut_offs(decision_rule))
             st.markdown(assessment.frequency)
             spread = " to ".join(map(percent, assessment.spread))
             if len(case.model.bag.members) > 1:

@@ -51,7 +51,7 @@ def files_section(evaluation: RunEvaluation) -> None:
 
 
 def _manuscript_card(evaluation: RunEvaluation) -> None:
-    from pdrisk.report.manuscript import figures, figures_zip, manuscript
+    from pdrisk.report.manuscript import figures_zip, manuscript
 
     with card("How do I write it up?"):
         st.markdown(
@@ -71,7 +71,7 @@ def _manuscript_card(evaluation: RunEvaluation) -> None:
         )
         download(
             "Download the figures",
-            lambda: figures_zip(figures(evaluation, ratios)),
+            lambda: figures_zip(evaluation, ratios),
             file_name("figures", "zip"),
             type="secondary",
         )

@@ -18,20 +18,14 @@ from pdrisk.ui.threshold.own import save_own
 from pdrisk.ui.widgets import SQUARISH, card, chart, whole_table
 from pdrisk.wording import evaluation as words
 
-_ADVICE = """
-No threshold is right for everyone. A lower one misses fewer events and raises more false alarms.
-
-- **Even odds** flags a risk of 50% or more. Use it if a miss is no worse than a false alarm.
-- **Youden's** is the best balance of events caught and others cleared, as found in training.
-- **Lower of the two** takes whichever of those misses fewer events.
-- **My own** suits a known cost, or a clinic with only so many places. Set it with the slider.
-"""
+_ADVICE = "No threshold is right for all. A lower one misses fewer events, with more false alarms."
 
 
 def advice(evaluation: RunEvaluation, view: View) -> None:
     left, right = st.columns([3, 2])
-    with left, card("Which should you use?"):
-        st.markdown(_ADVICE)
+    with left, card("Which should you use?", _ADVICE):
+        for rule, name in words.RULE_NAMES.items():
+            st.markdown(f"**{name}.** {words.RULE_MEANINGS[rule]}")
     with right, card("What is expected in new patients?"):
         st.markdown(words.expected_in_new_patients(evaluation))
 
@@ -79,10 +73,8 @@ def _roc(evaluation: RunEvaluation, view: View) -> go.Figure:
 
 
 def losses(evaluation: RunEvaluation, view: View) -> None:
-    panel = kept(panels.losses, evaluation)
-    with card(panel.question, panel.caption, panel.method):
-        whole_table(losses_table(evaluation), "losses")
-        chart(panel.figure, "losses-chart")
+    show(kept(panels.losses, evaluation))
+    whole_table(losses_table(evaluation), "losses")
     show(*kept(panels.losses_calibration, evaluation))
 
 
@@ -94,10 +86,11 @@ def patients(evaluation: RunEvaluation, view: View) -> None:
             "on the Cohort screen, and train again."
         )
         return
-    for column, count in zip(st.columns(2, border=True), found.counts, strict=True):
-        column.metric(count.title, count.figure)
-        column.caption(count.caption)
-    show(found.panel)
+    (counts, panel), cells = found, st.columns(2, border=True)
+    for cell, (title, (figure, caption)) in zip(cells, counts.items(), strict=True):
+        cell.metric(title, figure)
+        cell.caption(caption)
+    show(panel)
 
 
 _LABELS = ("Medium starts at (%)", "High starts at (%)")

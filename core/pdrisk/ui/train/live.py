@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from pdrisk.api.runs import JobFolder, RunEntry
-from pdrisk.charts.live import shares_chart
+from pdrisk.charts.elements import shares_chart
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.models import MODELS
 from pdrisk.storage.history import History
