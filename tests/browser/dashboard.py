@@ -87,27 +87,28 @@ def browsing(width=1366, height=768, scheme="light", host="127.0.0.1", **options
     """
     outside = []
 
-    def is_outside(url):
-        return urlsplit(url).hostname not in (host, None)
-
-    def refuse(route):
-        outside.append(route.request.url)
-        route.abort()
+    def note(request):
+        if urlsplit(request.url).hostname not in (host, None):
+            outside.append(request.url)
 
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"),
-            args=[f"--host-resolver-rules=MAP {host} 127.0.0.1"],
+            # Playwright's routes could block the rest too, but they turn off the browser's cache.
+            args=[f"--host-resolver-rules=MAP {host} 127.0.0.1, MAP * ~NOTFOUND", "--disable-gpu"],
         )
         context = browser.new_context(
-            viewport={"width": width, "height": height}, color_scheme=scheme, **options
+            viewport={"width": width, "height": height},
+            color_scheme=scheme,
+            reduced_motion="reduce",  # the frames of an animation are drawn by the tests' cores
+            **options,
         )
         context.set_default_timeout(PATIENCE)
-        context.route(is_outside, refuse)
+        context.on("request", note)
         yield context.new_page()
         browser.close()
-    assert outside == []
+    assert outside == [], f"Asked for {outside}"
 
 
 def open_screen(page, name):

@@ -1,9 +1,11 @@
 """However it is started, the server listens on loopback alone, and nothing calls out."""
 
 import os
+import socket
 
 import psutil
 import pytest
+from playwright.sync_api import Error
 
 from tests.browser.dashboard import STARTS, browsing, serving, settle, websocket_status
 
@@ -63,3 +65,15 @@ def test_the_launcher_overrules_the_environment(calls_out, tmp_path, monkeypatch
             "127.0.0.1"
         }
     assert calls_out() == ""
+
+
+@pytest.mark.parametrize("other", ["localhost", "127.0.0.1"])
+def test_the_tests_browser_blocks_and_reports_any_other_host(other):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"http://{other}:{listener.getsockname()[1]}/"
+        with (
+            pytest.raises(AssertionError, match=f"^Asked for.*{address}"),
+            browsing(host="dashboard.test") as page,
+            pytest.raises(Error, match="ERR_NAME_NOT_RESOLVED"),
+        ):
+            page.goto(address, timeout=20_000)
