@@ -13,8 +13,10 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tempfile
 import venv
 from pathlib import Path
+from typing import IO
 
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
@@ -29,9 +31,21 @@ LONGEST_WINDOWS_PATH = 259
 LONGEST_PATH_IN_TORCH = 167  # a licence file, in the wheel of torch 2.13.0
 TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 
+# The files are handed out in the order that tests/conftest.py gives them.
+SIDE_BY_SIDE = ("--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder")
+
 
 def call(program: str, *arguments: str) -> int:
     return subprocess.call([str(ENVIRONMENT / PROGRAMS / program), *arguments], cwd=ROOT)
+
+
+def begin(program: str, output: IO[str]) -> subprocess.Popen[bytes]:
+    """In the background, on the time that other programs leave idle."""
+    command = [str(ENVIRONMENT / PROGRAMS / program)]
+    process = subprocess.Popen(command, cwd=ROOT, stdout=output, stderr=output)
+    if sys.platform != "win32":
+        os.setpriority(os.PRIO_PROCESS, process.pid, 19)
+    return process
 
 
 def run(program: str, *arguments: str) -> None:
@@ -148,9 +162,14 @@ def test(options: list[str]) -> None:
         run("playwright", "install", "chromium")
     run("ruff", "check", ".")
     run("ruff", "format", "--check", ".")
-    run("mypy")
     run("lint-imports")
-    run("pytest", "--numprocesses=2", "--dist=loadfile", *options)
+    # The tests often wait, and mypy runs meanwhile. Its report follows theirs.
+    with tempfile.TemporaryFile("w+", errors="replace") as report:
+        with begin("mypy", output=report) as mypy:
+            status = call("pytest", *SIDE_BY_SIDE, *options)
+        report.seek(0)
+        print(report.read(), end="")
+    sys.exit(status or mypy.returncode)
 
 
 def main(arguments: list[str]) -> None:

@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -11,11 +12,25 @@ from tests.made_up import UNIT, demo_cohort
 PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+def pytest_configure():
+    """In the processes that start from here, idle threads sleep rather than spin on a shared core.
+
+    There are as many threads as a user has, so a result that depends on their number still shows.
+    """
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # 2 ** 4 cycles, which is the least
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
+
 def pytest_collection_modifyitems(items):
-    """These go through a whole interface, and most train a model on the way."""
+    """These go through a whole interface, and most train a model on the way.
+
+    Files with slow tests go first, so that no process is left with a long one at the end.
+    """
     for item in items:
         if item.path.parent.name in ("browser", "cli", "jobs", "report", "ui"):
             item.add_marker(pytest.mark.slow)
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in slow)
 
 
 @pytest.fixture(scope="session")

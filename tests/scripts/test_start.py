@@ -1,5 +1,6 @@
 """What start.py asks of pip, and what it refuses first. CI's own set-up is its real run."""
 
+import subprocess
 import sys
 import venv
 
@@ -86,3 +87,20 @@ def test_a_path_too_long_for_windows_is_named_first(pip_installs, monkeypatch):
     move_to_a_path_of(68)
     with pytest.raises(SystemExit, match="at most 67 characters"):
         start.install("requirements.txt")
+
+
+@pytest.mark.parametrize(("mypy", "tests", "status"), [(0, 0, 0), (1, 0, 1), (0, 5, 5), (1, 5, 5)])
+def test_mypy_beside_the_tests_is_heard_and_either_can_fail(
+    monkeypatch, capsys, mypy, tests, status
+):
+    def begin(program, output):
+        pretend = f"print('{program} has spoken'); raise SystemExit({mypy})"
+        return subprocess.Popen([sys.executable, "-c", pretend], stdout=output)
+
+    monkeypatch.setattr(start, "install", lambda requirements: None)
+    monkeypatch.setattr(start, "call", lambda program, *_: tests if program == "pytest" else 0)
+    monkeypatch.setattr(start, "begin", begin)
+    with pytest.raises(SystemExit) as ended:
+        start.test([])
+    assert ended.value.code == status
+    assert capsys.readouterr().out == "mypy has spoken\n"
