@@ -21,12 +21,14 @@ from pdrisk.api.runs import (
 )
 from pdrisk.api.stored import (
     answer,
+    change_question,
     change_reading,
+    choose_question,
     choose_sheets,
-    dated_tables,
     delete_cohort,
     delete_model,
     import_model,
+    questions,
     remove_table,
     replace_export,
     save_spec,

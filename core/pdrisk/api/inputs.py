@@ -48,9 +48,9 @@ def read_cohort(
     Raises `OpenQuestions` if the cohort depends on an answer that was not given.
     """
     if spec is None:
-        if answers.get("outcome") is None:
+        if (outcome := answers.get("outcome") or answers.get("death")) is None:
             raise InputError("Name the outcome column, or give a cohort spec.", "outcome")
-        spec = CohortSpec.checked({"outcome": answers["outcome"]})
+        spec = CohortSpec.checked({"outcome": outcome})
     spec = spec if isinstance(spec, CohortSpec) else CohortSpec.from_file(Path(spec))
     export, answers = _export(file, **answers)
     return load_cohort(export, with_answers(export, spec, answers))
@@ -107,17 +107,17 @@ def _source(file: Data) -> Source:
     return file if isinstance(file, Source) else Source.at(Path(file))
 
 
-def _export(
-    file: Data | Export, table: Tables = None, episodes: Data | None = None, **answers: Any
-) -> tuple[Export, Answers]:
+def _export(file: Data | Export, table: Tables = None, **answers: Any) -> tuple[Export, Answers]:
     """The files, and the answers with each dated table's name in the place of its file."""
     export = file if isinstance(file, Export) else Export(_source(file))
-    files = dict(export.files)
+    files, paths = dict(export.files), dict[str, Path]()
 
     def add(given: Data, name: str | None, frame_name: str) -> str:
         if isinstance(given, str | Path):
-            if str(given) in export.files:
-                return str(given)
+            if known := find_names([str(given)], files) or {
+                key: key for key, path in paths.items() if path == Path(given)
+            }:
+                return next(iter(known.values()))
             if sheet := find_names([str(given)], export.sheets).get(str(given)):
                 return sheet
             if export.sheets and not Path(given).exists():
@@ -126,12 +126,15 @@ def _export(
         name = name or (frame_name if isinstance(given, pd.DataFrame) else Path(source.name).stem)
         name = _free_name(name, files)
         files[name] = source
+        paths.update({name: Path(given)} if isinstance(given, str | Path) else {})
         return name
 
     several = [table] if isinstance(table, str | Path | pd.DataFrame | Source) else table or ()
     pairs = several.items() if isinstance(several, Mapping) else [(None, one) for one in several]
     answers["table"] = [add(one, name, "Table") for name, one in pairs] or None
-    answers["episodes"] = None if episodes is None else add(episodes, None, "Episodes")
+    for role, frame_name in (("episodes", "Episodes"), ("timeline", "Timeline"), ("next", "Event")):
+        if answers.get(role) is not None:
+            answers[role] = add(answers[role], None, frame_name)
     return replace(export, files=files), answers
 
 

@@ -18,8 +18,10 @@ from pdrisk.cohort.history import History
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers, OpenQuestions
 from pdrisk.intake.build import UnknownExclusion, assemble
-from pdrisk.intake.propose import propose_tables
+from pdrisk.intake.join import join
+from pdrisk.intake.propose import propose_tables, propose_timeline
 from pdrisk.intake.roles import ROLES, without_columns
+from pdrisk.intake.usual_questions import OF_A_QUESTION, title_of, usual_questions
 from pdrisk.record.export import Export, reading_table
 from pdrisk.record.spec import CohortSpec, FileSpec, merged
 from pdrisk.storage.job_folder import JobFolder
@@ -105,18 +107,19 @@ def stored_tables(upload: Upload) -> dict[str, Table]:
 
     Until the cohort is confirmed, the tables that its sheets suggest are stored as answers.
     """
-    export, spec = stored_export(upload), upload.spec()
-    if not isinstance(spec, CohortSpec) and (proposed := propose_tables(export, spec)) != spec:
-        upload.save(spec := proposed)
+    export, stored = stored_export(upload), upload.spec()
+    spec = (
+        stored if (confirmed := isinstance(stored, CohortSpec)) else propose_tables(export, stored)
+    )
+    if spec != stored:
+        upload.save(spec)
     tables = {"": read_table(export.main, export.patient_reading(spec))}
-    for name in dated_tables(spec):
+    for name in spec.tables:
         with reading_table(name):
             tables[name] = read_table(*export.dated(name, spec))
-    return tables
-
-
-def dated_tables(spec: FileSpec) -> list[str]:
-    return list(dict.fromkeys(filter(None, (spec.episodes, *spec.table))))
+    if not confirmed and (proposed := propose_timeline(tables, spec)) != spec:
+        upload.save(spec := proposed)
+    return {name: tables[name] for name in ("", *spec.tables)}
 
 
 def stored_cohort(upload: Upload) -> tuple[Cohort, History]:
@@ -145,6 +148,38 @@ def save_spec(upload: Upload, spec: FileSpec) -> None:
     upload.save(spec)
 
 
+def questions(upload: Upload) -> tuple[dict[str, Answers], str]:
+    """The usual ones and those that were asked of it before, by title; and the one that is chosen."""
+    export, spec = stored_export(upload), stored_cohort(upload)[0].spec
+    usual = export.main.stage(
+        "questions", (export.files, spec), lambda: usual_questions(join(export, spec), spec)
+    )
+    title = title_of(spec, usual)
+    asked = {
+        name: answers
+        for name, answers in upload.questions().items()
+        if answers["outcome"] == spec.outcome and answers["next"] in (None, *spec.tables)
+    }
+    return usual | asked | {title: spec.model_dump(mode="json", include=set(OF_A_QUESTION))}, title
+
+
+def change_question(upload: Upload, spec: FileSpec) -> None:
+    """As `save_spec`, and the question that is left stays on offer."""
+    before = None
+    with suppress(InputError):
+        offered, title = questions(upload)
+        before = {title: offered[title]}
+    save_spec(upload, spec)
+    if before:
+        upload.keep_questions(upload.questions() | before)
+
+
+def choose_question(upload: Upload, title: str) -> None:
+    """All that was said about the file stays."""
+    still_on = stored_cohort(upload)[0].spec.still_on
+    change_question(upload, upload.spec().but(still_on=still_on, **questions(upload)[0][title]))
+
+
 def answer(upload: Upload, *answers: Answers) -> None:
     """Unchecked, since a file may need several answers before it gives a cohort."""
     upload.save(upload.spec().answered(merged(answers)))
@@ -163,12 +198,18 @@ def change_reading(upload: Upload, table: str, changes: Answers) -> None:
         upload.save(spec.but(reading=spec.reading.but(**changes)))
 
 
-def choose_sheets(upload: Upload, patients: str | None, dated: Sequence[str]) -> None:
-    """Which sheet holds the patients, and which are dated tables beside the stored files."""
+def choose_sheets(
+    upload: Upload, patients: str | None, dated: Sequence[str], timeline: str = ""
+) -> None:
+    """Which sheet holds the patients, which are tables beside the stored files, and any timeline."""
     export, before = stored_export(upload), upload.spec()
-    spec = _with_tables(before, [*dated, *export.files])
-    if patients != export.patient_reading(before).sheet:  # the roles were another sheet's columns
-        spec = spec.about_the_file()
+    # An empty timeline is the answer that there is none, so that it is not proposed again.
+    spec = _with_tables(
+        before.but(timeline=timeline or (before.timeline and "")),
+        [*dated, *export.files, *filter(None, [timeline])],
+    )
+    if (patients, timeline) != (export.patient_reading(before).sheet, before.timeline or ""):
+        spec = spec.about_the_file().but(on_pd=(), temporary=None)  # the roles were another sheet's
     upload.save(_without_lapsed(upload, export, spec.but(reading=spec.reading.but(sheet=patients))))
 
 
@@ -183,7 +224,7 @@ def store_table(upload: Upload, file: Source, name: str = "") -> None:
     before, spec = stored_export(upload), upload.spec()
     name = name or _free_name(Path(file.name).stem, before.files)
     after = replace(before, files={**before.files, name: file})
-    if name not in dated_tables(spec):
+    if name not in spec.tables:
         spec = spec.but(table=[*spec.table, name])
     _take_file(upload, after, spec, name)
 
@@ -192,7 +233,7 @@ def remove_table(upload: Upload, name: str) -> None:
     """Deletes its stored file. The runs stay."""
     before, spec = stored_export(upload), upload.spec()
     after = replace(before, files={key: one for key, one in before.files.items() if key != name})
-    spec = _with_tables(spec, [one for one in dated_tables(spec) if one != name])
+    spec = _with_tables(spec, [one for one in spec.tables if one != name])
     _store(upload, after, _without_lapsed(upload, after, spec))
 
 
@@ -244,7 +285,9 @@ def _take_file(upload: Upload, after: Export, spec: FileSpec, table: str) -> Non
         # A cohort that is unconfirmed or broken may be mended by any file.
         if (not table or table in before.files) and _is_usable(upload):
             gone = _vanished_names(upload, after, spec)
-            if lost := [name for role in ROLES if (name := getattr(spec, role)) in gone]:
+            if lost := [
+                name for role in (*ROLES, "death") if (name := getattr(spec, role)) in gone
+            ]:
                 raise InputError(f"It lacks {listed(lost)}, which the stored one has.")
             with suppress(OpenQuestions):
                 _assembled(after, kept)
@@ -272,8 +315,13 @@ def _with_tables(spec: FileSpec, names: Sequence[str]) -> FileSpec:
     """With these dated tables and no others."""
     episodes = spec.episodes if spec.episodes in names else None
     options = {name: one for name, one in spec.table_options.items() if name in names}
-    table = [name for name in names if name != episodes]
-    return spec.but(table=table, episodes=episodes, table_options=options)
+    where = {name: rules for name, rules in spec.where.items() if name in names}
+    if spec.timeline and spec.timeline not in names:  # the roles were its columns
+        spec = spec.about_the_file().but(timeline=None, on_pd=(), temporary=None)
+    if isinstance(spec, CohortSpec) and spec.next not in names:
+        spec = spec.but(next=None)
+    table = [name for name in dict.fromkeys(names) if name not in (episodes, spec.timeline)]
+    return spec.but(table=table, episodes=episodes, table_options=options, where=where)
 
 
 def _without_lapsed(upload: Upload, after: Export, spec: FileSpec) -> FileSpec:
@@ -294,14 +342,14 @@ def _vanished_names(upload: Upload, after: Export, spec: FileSpec) -> set[str]:
     names = _names(stored_export(upload), upload.spec())
     with suppress(InputError):
         variables = stored_cohort(upload)[0].patients.variables
-        names |= {one.name for one in variables if one.table not in ("", *dated_tables(spec))}
+        names |= {one.name for one in variables if one.table not in ("", *spec.tables)}
     return names - set(find_names(names, _names(after, spec)))
 
 
 def _names(export: Export, spec: FileSpec) -> set[str]:
     """The columns, and each label in a dated table, since in a long one those name its tests."""
     names: set[str] = set()
-    for table in ("", *dated_tables(spec)):
+    for table in ("", *spec.tables):
         with suppress(InputError):
             for name, cells in _body(export, spec, table).columns.items():
                 names.add(name)

@@ -259,7 +259,7 @@ def _read(
 def _check_output(out: Path, model: Path, file: Path, answers: Answers) -> None:
     from pdrisk.storage.outputs import check_output
 
-    tables = filter(None, [answers["episodes"], *(answers["table"] or ())])
+    tables = filter(None, [answers["episodes"], answers["timeline"], *(answers["table"] or ())])
     check_output(out, "table", [model, file, *map(Path, tables)])
 
 

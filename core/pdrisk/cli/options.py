@@ -46,6 +46,12 @@ def reading(
     episodes: Annotated[
         str | None, _option("SHEET_OR_FILE", "Predict at each row of this table.")
     ] = None,
+    timeline: Annotated[
+        str | None, _option("SHEET_OR_FILE", "Has a row for each stretch of a treatment.")
+    ] = None,
+    where: Annotated[
+        Pairs, _option("TABLE RULE", 'Only such rows count: Admissions "Method = Emergency".')
+    ] = None,
     table_option: Annotated[
         Triples, _option("TABLE OPTION VALUE", "For one table, such as: Labs day-first yes.")
     ] = None,
@@ -78,6 +84,7 @@ def reading(
         )
     return given | {
         "table_options": options,
+        "where": _grouped(where),
         "decimal": marks.get(decimal or ""),
         "convert_units": convert_units or None,
     }
@@ -118,6 +125,13 @@ def endings(
     competing: Annotated[Texts, _ending("rules out the event")] = None,
     censored: Annotated[Texts, _ending("ends follow-up, such as moving away")] = None,
     still_on: Annotated[Texts, _ending("means still on PD")] = None,
+    on_pd: Annotated[
+        Texts, _option("VALUE", "A treatment in the timeline that is PD. It may be repeated.")
+    ] = None,
+    temporary: Annotated[
+        str | None, _option("SPAN", "A shorter stay off PD is bridged. By default, 30d.")
+    ] = None,
+    death: Annotated[str | None, _column("The date of death.")] = None,
 ) -> Answers:
     return locals()
 
@@ -157,12 +171,15 @@ def outcome_roles(
 
 
 def predictor_roles(
+    next: Annotated[
+        str | None, _option("TABLE", "Predict this table's next row, in place of the ending.")
+    ] = None,
     exclude: Annotated[Texts, _column("Do not use as a predictor.")] = None,
     keep: Annotated[Texts, _column("Use it although it was set aside.")] = None,
     staff: Annotated[Texts, _column("Names people, who must not be shared.")] = None,
     cohort_spec: Annotated[Path | None, typer.Option(help="Saved answers, as JSON.")] = None,
 ) -> Answers:
-    return {"exclude": exclude, "keep": keep, "people": staff, "spec": cohort_spec}
+    return {"next": next, "exclude": exclude, "keep": keep, "people": staff, "spec": cohort_spec}
 
 
 ROLES = (outcome_roles, endings, predictor_roles, reading, meanings)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
+import pandas as pd
 
 from pdrisk.cohort.assemble import prediction_steps
 from pdrisk.cohort.audit import Findings
@@ -23,6 +24,7 @@ from pdrisk.record.register import spelled_out
 from pdrisk.record.spec import CohortSpec
 from pdrisk.record.spells import still_on
 from pdrisk.support.arrays import Floats, Ints, Texts
+from pdrisk.support.time_units import as_date
 from pdrisk.training.risk_model import RiskModel
 
 _STILL_FRESH = 31  # days for which a yes or no model's prediction stands
@@ -72,6 +74,9 @@ class Clinic:
             patients, position = everyone.take(self.rows), np.arange(len(self.rows))
         waited = np.nan_to_num(day - np.asarray(patients.time)[position])
         reasons["landmark_ahead"] = (waited < 0) & bool(schema.spec.landmark)
+        reasons["off_pd"] = self.record.is_off_pd(self.rows, day)
+        if not schema.spec.every:
+            reasons["has_had_it"] = self.record.until_next(self.rows, day - waited) <= waited
         waited = waited.clip(0)
         if schema.spec.every:
             patients, position = self._renewed(patients, waited)
@@ -131,6 +136,25 @@ class Clinic:
         )
 
     @cached_property
+    def off_pd(self) -> pd.DataFrame:
+        """Who stopped so lately that they may yet return: patient, treatment and since."""
+        spec, spells = self.new.study.spec, self.record.spells
+        kinds = [spec.kind_of(one) in (None, "transfer") for one in spells.outcomes.levels]
+        rows = np.flatnonzero(
+            bool(spec.timeline)
+            & ~spells.still_on
+            & (self.record.now - spells.stop < spec.temporary_days)
+            & np.array([*kinds, False])[spells.outcomes.codes]
+        )
+        return pd.DataFrame(
+            {
+                "patient": self.record.label[rows],
+                "treatment": np.array(spells.outcomes.levels, object)[spells.outcomes.codes[rows]],
+                "since": [as_date(day) for day in spells.stop[rows]],
+            }
+        ).drop_duplicates("patient")
+
+    @cached_property
     def without_episodes(self) -> Texts:
         """Current patients of whom a model that predicts at episodes has nothing to say yet."""
         joined, spec = self.new.joined, self.new.study.spec
@@ -184,6 +208,11 @@ def _clinic(export: Export, model: RiskModel, spec: CohortSpec) -> Clinic:
         current = np.sort(current[latest_rows(patients.take(current))])
     now = replace(patients, time=record.now).take(current)
     record, findings = with_model_facts(new.study, new.joined, schema, now, new.findings)
-    if len(left := np.setdiff1d(patients.group[~record.spells.still_on], patients.group[current])):
-        findings = findings.but(notes=(finding("have_left", patients=len(left)), *findings.notes))
-    return Clinic(model, replace(new, patients=patients), record, findings, current)
+    clinic = Clinic(model, replace(new, patients=patients), record, findings, current)
+    left = np.setdiff1d(
+        record.label[~record.spells.still_on], [*clinic.labels, *clinic.off_pd["patient"]]
+    )
+    notes = [finding("have_left", patients=len(left))] if len(left) else []
+    if off_pd := [f"{who} ({what}, since {when})" for who, what, when in clinic.off_pd.to_numpy()]:
+        notes.insert(0, finding("off_pd_now", patients=off_pd))
+    return replace(clinic, findings=findings.but(notes=(*notes, *findings.notes)))

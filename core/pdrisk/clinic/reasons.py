@@ -72,7 +72,7 @@ def changes_since(clinic: Clinic, earlier: PatientsOnDay, event: int) -> list[li
     changes: list[list[Change]] = [[] for _ in risk]
     for place, variable in enumerate(variables):
         differs = comparable & ~np.isnan(now[:, place]) & (now[:, place] != before[:, place])
-        if rule_of(variable) not in ("", "latest", "so_far") or not differs.any():
+        if rule_of(variable) not in ("", "latest", "so_far", "has") or not differs.any():
             continue
         same_source = np.flatnonzero([one.source == variable.source for one in variables])
         values = today.patients.values.copy()

@@ -56,7 +56,7 @@ def unit_figures(export: Export, new: NewPatients) -> UnitFigures | None:
     )
     spell = start[rows], stop[rows]
     rates = {
-        dated.name: _rates(Facts.of_episodes(dated.moments), patient[rows], *spell)
+        dated.name: _rates(dated.new_episodes, patient[rows], *spell)
         for dated, patient in _episode_tables(export, new.joined)
     }
     return UnitFigures(float((stop - start)[rows].sum() / _YEAR), leaving, rates)
@@ -66,7 +66,7 @@ def _episode_tables(export: Export, joined: Joined) -> Iterator[tuple[DatedTable
     """The model's own, and any other sheet that is named as one. With each row's patient."""
     spec = joined.spec
     yield from ((dated, joined.registered) for dated in joined.dated if dated.of_episodes)
-    used = {spec.reading.sheet, *(spec.options_of(name).sheet or name for name in spec.table)}
+    used = {spec.reading.sheet, *(spec.options_of(name).sheet or name for name in spec.tables)}
     for sheet in export.sheets:
         if (
             sheet not in used

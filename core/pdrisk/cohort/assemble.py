@@ -52,7 +52,7 @@ class Study:
         group, rows = spells.patient, np.arange(len(spells.patient))
         if self.schedule is Schedule.ROWS:  # an episode without a time is no part of a history
             group = set_apart(group, np.flatnonzero(np.isnan(spells.start)))
-        timed = spec.time or spec.landmark or spec.every or spec.table
+        timed = spec.time or spec.landmark or spec.every or spec.dated_tables
         time = spells.start + self.landmark if timed else None
         return Patients(
             (), np.empty((len(rows), 0)), rows, group, self.record.label, time, spells.clock
@@ -68,7 +68,7 @@ class Study:
         """The rows for which no prediction is made."""
         record, spec = self.record, self.spec
         reasons = [(finding("repeats_patient"), record.spells.repeated), *self.excluded]
-        if spec.table or spec.every:
+        if spec.dated_tables or spec.every:
             reasons.append((finding("no_time"), np.isnan(record.spells.start)))
         if spec.landmark:
             at_risk = record.spells.at_risk(record.spells.start + self.landmark)
@@ -79,9 +79,9 @@ class Study:
     def _flow(self) -> tuple[Ints, list[FlowStep]]:
         record, spec, spells = self.record, self.spec, self.record.spells
         at_rows, reasons = self.schedule is Schedule.ROWS, dict[str, Bools]()
-        if (at_rows or spec.table) and spec.patient and spec.time:
+        if (at_rows or spec.dated_tables) and spec.patient and spec.time:
             reasons["no_patient"] = record.table.columns[spec.patient].codes < 0
-        if spec.time and (at_rows or spec.table or spec.follow_up):
+        if spec.time and (at_rows or spec.dated_tables or spec.follow_up):
             reasons["no_time"] = np.isnan(spells.start)
         reasons["no_outcome"] = spells.outcomes.codes < 0
         if spec.follow_up:
@@ -120,12 +120,20 @@ class Study:
 
     def first_predictions(self, everyone: Patients) -> Cohort:
         """For the checks, which see each spell once, and need events by the horizon."""
-        event = self.record.spells.outcomes.has_event[self.rows]
         horizon = self.horizons[0].length if self.horizons else None
-        if horizon and self.spec.every and event.any():
-            horizon = max(horizon, float(np.median(self.duration[self.rows][event])))
         cohort = self._cohort(everyone, self.rows, np.zeros(len(self.rows)), horizon)
-        return replace(cohort, schedule=Schedule.START) if self.spec.every else cohort
+        if not (self.spec.every and (follow_up := cohort.follow_up)):
+            return cohort
+        if follow_up.event.any():
+            usual = float(np.median(follow_up.duration[follow_up.event]))
+            cohort = cohort.at(max(follow_up.horizon, usual))
+        return replace(cohort, schedule=Schedule.START)
+
+    @property
+    def of_the_ending(self) -> "Study":
+        """The same, but predicting how the spell ends, and not a table's next row."""
+        record = replace(self.record, predicted=None)
+        return replace(self, record=record, spec=self.spec.but(next=None))
 
     def predictions(self, everyone: Patients) -> Cohort:
         """With the variables of `everyone`. Those from dated tables have yet to be filled."""
@@ -134,15 +142,25 @@ class Study:
         if spec.every:
             made = FlowStep(what=finding("predictions", every=spec.every), rows=len(cohort))
             cohort = _with_steps(replace(cohort, row_name="prediction"), made)
+        # Whether such a stay is bridged depends on what comes later.
+        off_pd = self.record.is_off_pd(cohort.patients.row, cohort.patients.time)
+        cohort = _without(cohort, off_pd, finding("off_pd"))
         if spec.after:
             late = np.floor(np.asarray(cohort.patients.time)) > day_number(spec.after)
-            earlier = FlowStep(
-                what=finding("not_after", date=spec.after.isoformat()),
-                rows=int((~late).sum()),
-                left_out=True,
-            )
-            cohort = _with_steps(cohort.take(np.flatnonzero(late)), earlier)
+            cohort = _without(cohort, ~late, finding("not_after", date=spec.after.isoformat()))
         return cohort
+
+    def _follow_up(self, rows: Ints, wait: Floats, horizon: float) -> FollowUp:
+        spells, outcomes = self.record.spells, self.record.spells.outcomes
+        duration = (self.duration[rows] - wait).round(9)
+        ending = np.array(outcomes.levels, object)[outcomes.codes[rows]]
+        event, competing = outcomes.has_event[rows], outcomes.has_competing[rows]
+        if self.spec.next:
+            to_next = self.record.until_next(rows, spells.start[rows] + self.landmark + wait)
+            event = to_next <= duration
+            duration, competing = np.minimum(to_next, duration), outcomes.has_ended[rows] & ~event
+            ending[event] = self.spec.next
+        return FollowUp(duration, event, competing, horizon, ending)
 
     def _cohort(
         self, everyone: Patients, rows: Ints, wait: Floats, horizon: float | None
@@ -150,22 +168,25 @@ class Study:
         table, spec, outcomes = self.record.table, self.spec, self.record.spells.outcomes
         patients = everyone.take(rows)
         patients = replace(patients, values=np.ascontiguousarray(patients.values))
-        event, follow_up = outcomes.has_event[rows], None
-        outcome = event.astype(int) if outcomes.event else outcomes.codes[rows]
+        outcome = outcomes.has_event[rows].astype(int) if outcomes.event else outcomes.codes[rows]
+        follow_up, classes = None, outcomes.classes(horizon is not None)
         if horizon is not None:
-            duration = (self.duration[rows] - wait).round(9)
-            ending = np.array(outcomes.levels, object)[outcomes.codes[rows]]
-            follow_up = FollowUp(duration, event, outcomes.has_competing[rows], horizon, ending)
+            follow_up = self._follow_up(rows, wait, horizon)
             outcome = follow_up.outcome
+        if spec.next:
+            classes = f"no {spec.next}", spec.next
         flow = (
-            FlowStep(what=finding("in_file"), rows=len(table)),
+            FlowStep(
+                what=finding("spells" if spec.timeline and not spec.episodes else "in_file"),
+                rows=len(table),
+            ),
             *self._flow[1],
             FlowStep(what=finding("counted"), rows=len(self.rows)),
         )
         return Cohort(
             patients=later(patients, wait) if wait.any() else patients,
             outcome=outcome,
-            classes=outcomes.classes(follow_up is not None),
+            classes=classes,
             spec=spec,
             name=self.name,
             centre=_centres(table.columns[spec.centre])[rows] if spec.centre else None,
@@ -225,6 +246,13 @@ def finished(cohort: Cohort) -> Cohort:
 
 def _with_steps(cohort: Cohort, *steps: FlowStep) -> Cohort:
     return replace(cohort, findings=cohort.findings.but(flow=(*cohort.findings.flow, *steps)))
+
+
+def _without(cohort: Cohort, rows: Bools, why: Finding) -> Cohort:
+    if not rows.any():
+        return cohort
+    step = FlowStep(what=why, rows=int(rows.sum()), left_out=True)
+    return _with_steps(cohort.take(np.flatnonzero(~rows)), step)
 
 
 def _outcomes(

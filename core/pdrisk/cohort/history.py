@@ -39,7 +39,9 @@ class History:
         for place, variable in enumerate(patients.variables):
             if not (variable.derivation and variable.table and variable.source in self.records):
                 continue
-            rule = variable.derivation.rule if variable.kind == "number" else "last"
+            rule: str = variable.derivation.rule
+            if rule == "latest" and variable.kind == "category":  # it does not grow old
+                rule = "last"
             column = np.array(getattr(known(variable.source), rule), float)
             if variable.levels[-1:] == (NONE_YET,) and (variable.table, "") in self.records:
                 none = (known((variable.table, "")).so_far == 0) & np.isnan(column)

@@ -19,7 +19,7 @@ class Derivation(Frozen):
     """How a derived variable is computed, so that new patients get it the same way."""
 
     rule: Literal[
-        "so_far", "since_last", "recent", "same", "elapsed", "latest", "average", "change"
+        "so_far", "since_last", "recent", "same", "elapsed", "latest", "average", "change", "has"
     ]
     column: str = ""  # that is compared or summed up. `elapsed`: the time counted from, or 0
     per: float = 1  # `elapsed`: days in the variable's unit

@@ -8,12 +8,12 @@ from typing import Self
 import numpy as np
 
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.eligibility import Rule
 from pdrisk.cohort.history import NONE_YET
 from pdrisk.cohort.patients import Variable
 from pdrisk.findings import Answers
 from pdrisk.record.clock import Clock, Horizon, Schedule
 from pdrisk.record.outcomes import find_level
+from pdrisk.record.rules import Rule
 from pdrisk.record.spec import CohortSpec, FileSpec, TableOptions, merged
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.frozen import Frozen
@@ -27,7 +27,8 @@ _FEWEST_FOR_CONTINUOUS = 10  # distinct values
 
 # Answers about one file, or that could identify someone. A model keeps all the others.
 _PASSING = {*FileSpec.model_fields, "horizon", "other_horizon", "after", "exclude", "keep", "only"}
-_LASTING = ({*CohortSpec.model_fields} - _PASSING) | {"table", "episodes"}
+_OF_EVERY_EXPORT = {"table", "episodes", "where", "timeline", "on_pd", "temporary", "death"}
+_LASTING = ({*CohortSpec.model_fields} - _PASSING) | _OF_EVERY_EXPORT
 
 
 class Centiles(Frozen):
@@ -209,10 +210,14 @@ class Schema(Frozen):
             ]
             for meaning in ("censored", "still_on")
         }
+        named = (*self.statuses, *spec.event, *spec.competing)
+        kinds = {
+            one: kind for one, kind in spec.ending_kinds.items() if find_level(named, one) >= 0
+        }
         return self.but(
             lacks_rare_endings=self.lacks_rare_endings or spec.but(**common) != spec,
             variables=[without_people(one, spec) for one in self.variables],
-            spec=spec.but(only=rules, private_rules=(), **common),
+            spec=spec.but(only=rules, private_rules=(), ending_kinds=kinds, **common),
             rules_withheld=self.rules_withheld + len(spec.only) - len(rules),
         )
 
@@ -295,8 +300,8 @@ def _lasting_answers(cohort: Cohort) -> CohortSpec:
 def data_end(cohort: Cohort) -> float | None:
     if not cohort.clock.dated or cohort.patients.time is None:
         return None
-    if cohort.spec.followed_until:
-        return day_number(cohort.spec.followed_until)
+    if cohort.spec.settled_until:
+        return day_number(cohort.spec.settled_until)
     ends = cohort.patients.time + (0 if cohort.follow_up is None else cohort.follow_up.duration)
     last = np.datetime64(int(np.nanmax(ends, initial=0)), "D")
     return float((last.astype("M8[M]") + 1).astype("M8[D]").astype(int) - 1)

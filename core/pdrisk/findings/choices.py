@@ -34,6 +34,8 @@ def _meaning(name: str, answer: Any, beside: "Answers") -> list[str]:
     if name in ("event", "competing") and isinstance(answer, list | tuple):
         # The others in the list had this meaning already.
         return [f"{answer[-1]!r} is {'the event' if name == 'event' else 'a competing event'}"]
+    if name == "on_pd":
+        return [f"{joined(list(map(repr, answer)))} {'is' if len(answer) == 1 else 'are'} PD"]
     if isinstance(answer, list | tuple):
         words = {
             "censored": "{!r} is censored: they have left, and the event could still have come",
@@ -63,6 +65,7 @@ def _meaning(name: str, answer: Any, beside: "Answers") -> list[str]:
             "followed_until": f"they were followed until {answer}",
             "ignore_follow_up": "every outcome is known, so ignore follow-up",
             "other_horizon": "judge it at the other horizon",
+            "temporary": f"a death counts up to {answer} after that end, and no later",
             "convert_units": "convert the units",
             "incomplete": "leave those rows out, all the same"
             if answer == "leave-out"
@@ -92,6 +95,7 @@ def _about_column(name: str, column: str, answer: Any) -> str:
                 "test": "{!r} names the test",
                 "value": "{!r} holds the result",
                 "unit": "{!r} holds the unit",
+                "until": "rows end at {!r}",
             }
             parts = [
                 "each column is a variable"
@@ -102,6 +106,8 @@ def _about_column(name: str, column: str, answer: Any) -> str:
                 for key, one in answer.items()
             ]
             return f"for {column!r}, {joined(parts)}"
+        case "where":
+            return f"in {column!r}, only rows with {joined(answer)} count"
         case "units":
             return f"{column!r} is right as it is" + (
                 "" if answer in ("none", SAME_UNIT) else f", in {answer}"

@@ -83,6 +83,8 @@ _SET_ASIDE: dict[str, str | Callable[..., str]] = {
 }
 _FLOW: dict[str, str | Callable[..., str]] = {
     "in_file": "Rows in the file",
+    "spells": "Spells on PD",
+    "off_pd": "Off PD for the time being",
     "trained_on": "Rows of patients whom the model learned from",
     "later_visit": "Visits after the baseline",
     "no_patient": "Rows without a patient",
@@ -101,6 +103,10 @@ _FLOW: dict[str, str | Callable[..., str]] = {
     "in_table": "Rows in the table",
     "row_of_nobody": "Of nobody in the table of patients",
     "row_undated": "Without a date",
+    "row_unnamed": "Without a treatment or a condition",
+    "row_end_unreadable": "With an end that is no date",
+    "row_backwards": "With an end before the start",
+    "row_ruled_out": "Not counted by the rule {rule}",
     "row_after_end": "After the end of follow-up",
     "row_before_start": "Before the start, and used as history",
     "counted": "Rows counted",
@@ -152,6 +158,7 @@ _CELLS: dict[str, str | Callable[..., str]] = {
     "landmark_ahead": "The patient has not reached the landmark at which the model predicts",
     "single_prediction": "The model gives one risk, at its own time of prediction, which is past",
     "past_follow_up": "The horizon is past the time for which the model's own patients were followed",
+    "has_had_it": "The model predicts the first episode since its own prediction, and that has come",
     "row_is_empty": "Every predictor is missing.",
 }
 _NOTES: dict[str, str | Callable[..., str]] = {
@@ -203,6 +210,33 @@ _NOTES: dict[str, str | Callable[..., str]] = {
         f"Some patients are listed more than once: {on_lines(lines, count)}. Each episode goes "
         "with the spell that it lies in."
     ),
+    "first_row_used": lambda count, lines: (
+        f"Some patients are listed more than once: {on_lines(lines, count)}. The first row of each is used."
+    ),
+    "unmatched": lambda table, lacking, count, lines: " ".join(
+        [f"{table} has no row for {counted(lacking, 'patient')}."] * bool(lacking)
+        + [f"In {table}, of nobody in the table of patients: {on_lines(lines, count)}."]
+        * bool(count)
+    ),
+    "never_on_pd": lambda patients, table: (
+        f"Left out for having no stretch on PD in {table!r}: {counted(patients, 'patient')}."
+    ),
+    "unclosed": lambda table, count, lines: (
+        f"{table}. Never closed, so taken to end as the next row begins: {on_lines(lines, count)}."
+    ),
+    "overlapping": lambda table, count, lines: (
+        f"{table}. Begun before an earlier row had ended, and taken to interrupt it: {on_lines(lines, count)}."
+    ),
+    "outlasts_death": lambda table, count, lines: (
+        f"{table}. Recorded as going on after the date of death, and ended by that death: {on_lines(lines, count)}."
+    ),
+    "settled_until": "Follow-up ends on {date}, {days:g} days before the export, since a later stop "
+    "may yet prove temporary.",
+    "relapses": lambda table, rows, labelled: (
+        f"Relapses in {table!r}, {'as labelled' if labelled else 'by the rule of ISPD'}, are no new "
+        f"episodes: {counted(rows, 'row')}."
+    ),
+    "off_pd_now": lambda patients: f"Off PD for now, and not listed: {', '.join(patients)}.",
     "followed_until": lambda date, blank, later: (
         f"Followed until {date}, and still at risk then: "
         + joined(
@@ -315,6 +349,18 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
         f"{on_lines(lines, rows)}. Leaving out such rows distorts every risk, so it is best to fill "
         "them in. What should be done?"
     ),
+    "ask_on_pd": lambda column, levels: (
+        f"{column!r} holds {listed(levels, 12)}. Which of these treatments are PD?"
+    ),
+    "ask_treatment": lambda column, value, rows: (
+        f"{column!r} holds {value!r} in {counted(rows, 'row')}, and that treatment has no meaning yet. What is it?"
+    ),
+    "ask_late_deaths": "{death!r} is later than {end!r} in {rows:,} rows. If deaths are recorded "
+    "for everyone and all of them count, the date of death is the follow-up. Which deaths count?",
+    "ask_condition": "Nobody in {table} has {column!r}, which was common in the model's cohort. Does it "
+    "have another name?",
+    "ask_table_tests": "{table} has several rows on one day, which {column!r} tells apart. "
+    "Is each a different test?",
     "ask_table_time": "Which column of {table} says when each row was?",
     "ask_table_value": "In {table}, {column!r} seems to name a test on each row. Which column holds its result?",
     "ask_table": "The model needs the dated table {table!r}. Give its file too, or say where it is.",

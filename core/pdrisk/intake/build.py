@@ -21,6 +21,7 @@ from pdrisk.intake.checks.overwritten import overwritten
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.unnamed_follow_up import check_follow_up
 from pdrisk.intake.checks.values import as_meant
+from pdrisk.intake.conditions import with_charlson
 from pdrisk.intake.derived import CLOCK_NAMES, derived_variables
 from pdrisk.intake.join import join
 from pdrisk.intake.outcome import check_enough
@@ -28,6 +29,7 @@ from pdrisk.intake.resolver import Resolver
 from pdrisk.intake.roles import ROLES, check_answered_columns, resolve_roles, unused_answers
 from pdrisk.intake.study import Intake, with_outcomes
 from pdrisk.intake.summaries import Summaries, table_flow, with_table_cells
+from pdrisk.intake.timeline import common_treatments
 from pdrisk.intake.variables import variable_of
 from pdrisk.record.clock import Schedule
 from pdrisk.record.export import Export
@@ -84,7 +86,7 @@ def _cohort(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
     derived += summaries.variables(
         predictions.patients, [one.name for one in (*everyone.variables, *derived)]
     )
-    possible = [*summaries.possible_names(), *CLOCK_NAMES] if spec.table else []
+    possible = [*summaries.possible_names(), *CLOCK_NAMES] if spec.dated_tables else []
     unwanted = _unwanted(columns.table, spec, derived, dated_names, possible)
     resolver.hear(dict.fromkeys(unwanted, finding("excluded")), firm=True)
     everyone = with_derived(everyone, columns.table, [v for v in derived if v.name not in unwanted])
@@ -132,10 +134,17 @@ def _cohort(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
         ),
     )
     findings = with_table_cells(findings, summaries.series)
+    treatments = (common_treatments(one).items() for one in joined.dated if one.regimens)
+    statuses = (*cohort.statuses, *(one for each in treatments for one, common in each if common))
     cohort = replace(
-        cohort, patients=patients, findings=findings, source=export.digest, owner=export.owner
+        cohort,
+        patients=patients,
+        findings=findings,
+        statuses=tuple(dict.fromkeys(statuses)),
+        source=export.digest,
+        owner=export.owner,
     )
-    return finished(cohort), history
+    return finished(with_charlson(cohort, joined)), history
 
 
 @dataclass
@@ -190,8 +199,12 @@ def _check_columns(
     resolver.hear(overwritten(at_start, study.record.registered, duration, summaries.whole))
     # A fact that is copied onto each of a patient's dated rows is checked as their own column is.
     checked = check_values(intake, summaries.with_attributes(everyone))
-    resolver.hear({name: why for name, why in checked.reasons.items() if name in names})
-    summaries.drop_attributes(checked.reasons, resolver)
+    reasons = checked.reasons
+    if spec.next:  # what gives the ending away was recorded afterwards all the same
+        of_the_ending = replace(intake, study=study.of_the_ending)
+        reasons = check_values(of_the_ending, summaries.with_attributes(everyone)).reasons | reasons
+    resolver.hear({name: why for name, why in reasons.items() if name in names})
+    summaries.drop_attributes(reasons, resolver)
     columns.strength = checked.strength
     outcome = study.first_predictions(study.everyone).outcome
     resolver.hear(

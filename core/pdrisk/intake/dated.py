@@ -1,24 +1,27 @@
-"""A dated table's layout, where the spec leaves it open: its patient, its time and its tests."""
+"""Reading a dated table, with a guess where the spec leaves open its patient and its time."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from pdrisk.clinical.dictionary import look_up
-from pdrisk.clinical.lexicon import TIME, mentions, says_only
+from pdrisk.clinical.lexicon import TIME, has_title, mentions, says_only
 from pdrisk.errors import InputError
 from pdrisk.findings import ask, finding
 from pdrisk.intake.checks.association import rank_correlations
 from pdrisk.intake.checks.grouping import with_merged_cells_filled
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.derived import is_pd_start
+from pdrisk.intake.layouts import Unsettled
 from pdrisk.record.dated import DatedTable
 from pdrisk.record.export import Export, reading_table
 from pdrisk.record.join import Joined
 from pdrisk.record.register import Register
-from pdrisk.record.spec import CohortSpec, TableOptions
+from pdrisk.record.rules import Rule
+from pdrisk.record.spec import CohortSpec
+from pdrisk.support.arrays import Floats
 from pdrisk.tables.cells import matching
 from pdrisk.tables.layout import Body
 from pdrisk.tables.lookup import find_column, find_names
@@ -38,8 +41,9 @@ def read_dated(
     register: Register,
     dated: bool,
     names: Mapping[str, str] | None = None,
+    starts: Floats | None = None,
 ) -> DatedTable:
-    """`dated` says whether the patients' times are dates."""
+    """`dated` says whether the patients' times are dates, and `starts` has each one's first."""
     source, reading = export.dated(name, spec)
     given = spec.options_of(name)
     with reading_table(name):
@@ -47,14 +51,36 @@ def read_dated(
         table = with_merged_cells_filled(as_read, spec)
         patient = patient_column(register, table, given.patient)
         time = dating_column(table, name, given.time, dated, patient.name).settled()
-    body = read_body(source, reading)
-    as_tests = {} if given.test == "" else _with_sodium(as_read, body, reading)
-    layout = _layout(table, name, given.but(patient=patient.name, time=time.name), as_tests)
-    if layout.test in as_tests:
-        columns = as_read.columns | {layout.test: as_tests[layout.test]}
-        table = with_merged_cells_filled(replace(as_read, columns=columns), spec)
-    days = np.floor(time.values) if dated else time.values
-    return DatedTable(name, layout, table, register.find(patient), days, body, reading)
+        body, registered = read_body(source, reading), register.find(patient)
+        days = np.floor(time.values) if dated else time.values
+        wide = given.test == "" or given.rows in ("episodes", "conditions")
+        as_tests = {} if wide else _with_sodium(as_read, body, reading)
+        early = (
+            0 if starts is None else (days < np.floor(np.append(starts, np.nan)[registered])).mean()
+        )
+        given = given.but(patient=patient.name, time=time.name)
+        layout = Unsettled(name, table, given, as_tests, float(early)).layout()
+        if layout.until:
+            table.columns[layout.until].settled()
+        if layout.test in as_tests:
+            columns = as_read.columns | {layout.test: as_tests[layout.test]}
+            table = with_merged_cells_filled(replace(as_read, columns=columns), spec)
+        rules = next((spec.where[key] for key in find_names(spec.where, [name])), ())
+        for rule in map(Rule.parsed, rules):
+            _check_rule(rule, table, spec)
+    return DatedTable(name, layout, table, registered, days, body, reading, rules)
+
+
+def _check_rule(rule: Rule, table: Table, spec: CohortSpec) -> None:
+    """A model that is shared cannot do without it, so it must name nobody."""
+    column = find_column(table, rule.column).settled()
+    profile = ColumnProfile.of(column)
+    if profile.is_staff or column.name in (spec.patient, *spec.people) or has_title(rule.value):
+        raise InputError(
+            f"The rule {str(rule)!r} names people, and would be shared with the model. Choose another.",
+            "where",
+        )
+    rule.met(column, must_occur=len(table) >= _FEWEST_TO_MATCH)
 
 
 def read_schedule(
@@ -117,7 +143,7 @@ def dating_column(table: Table, name: str, named: str | None, dated: bool, patie
         one
         for one in moving
         if not (
-            mentions(one.name, "birth", "end", "discharge", "until", "follow_up")
+            mentions(one.name, "birth", "death", "end", "discharge", "until", "follow_up")
             or is_pd_start(one.name)
         )
         and (dated or says_only(one.name, TIME, ("illness", "results", "dialysis")))
@@ -160,74 +186,3 @@ def _with_sodium(table: Table, body: Body, reading: ReadOptions) -> dict[str, Co
         and matching(body.columns[name].texts, SODIUM).any()
     }
     return typed_columns(parts, reading, {}, body.separator)
-
-
-def _layout(
-    table: Table, name: str, given: TableOptions, as_tests: Mapping[str, Column]
-) -> TableOptions:
-    others = [one for one in table.columns.values() if one.name not in (given.patient, given.time)]
-    named = {
-        role: find_column(table, column).name
-        for role in ("test", "value", "unit")
-        if (column := getattr(given, role))
-    }
-    test = named.get("test") or ("" if given.test == "" else _test_column(others, as_tests))
-    if not test:
-        return given.but(
-            test="",
-            value=None,
-            unit=None,
-            rows=given.rows or what_rows_are(name, str(given.time), others),
-        )
-    others = [one for one in others if one.name != test]
-    unit = named.get("unit") or next(
-        (one.name for one in others if says_only(one.name, ("unit",), ("test", "value"))), None
-    )
-    values = [
-        one.name
-        for one in others
-        if one.name != unit and says_only(one.name, ("value",), ("test", "results"))
-    ]
-    values = values or [one.name for one in others if one.kind == "number"]
-    if "value" not in named and len(values) != 1:
-        choices = [{"test": test, "value": one} for one in values or [one.name for one in others]]
-        raise ask(
-            finding("ask_table_value", table=table.name, column=test),
-            *({"table_options": {name: one}} for one in (*choices, {"test": ""})),
-            supported=len(choices) == 1,
-        )
-    return given.but(test=test, value=named.get("value") or values[0], unit=unit, rows="results")
-
-
-def _test_column(columns: list[Column], as_tests: Mapping[str, Column]) -> str:
-    """It names tests, by its own name beside a column of values, or by what it holds."""
-    has_values = any(says_only(one.name, ("value",), ("test", "results")) for one in columns)
-    if has_values:  # elsewhere, NA is too common to be a sign of tests
-        columns = [as_tests.get(one.name, one) for one in columns]
-    labels = [one for one in columns if one.kind in ("category", "text")]
-    for column in labels:
-        if len(column.texts) <= 2000 and sum(
-            look_up(text, True) is not None for text in column.texts
-        ) >= max(2, len(column.texts) / 10):
-            return column.name
-    if has_values:
-        return next(
-            (
-                one.name
-                for one in labels
-                if says_only(one.name, ("test",), ("personal_name", "results", "serial"))
-            ),
-            "",
-        )
-    return ""
-
-
-def what_rows_are(table: str, time: str, columns: Iterable[Column]) -> str:
-    for name in (table, time):
-        if mentions(name, "illness", "results"):
-            return "episodes" if mentions(name, "illness") else "results"
-    return (
-        "results"
-        if any(one.kind == "number" and not ColumnProfile.of(one).is_identifier for one in columns)
-        else "episodes"
-    )

@@ -109,7 +109,7 @@ def _of_clocks(
     age_at_start = next(filter(_is_age_at_start, ages), None)
     derivations = {}
     if start is not None:
-        on_pd = not start or mentions(start, "dialysis")
+        on_pd = not start or spec.timeline or mentions(start, "dialysis")
         months = derivations["Months on PD" if on_pd else "Months since the start"] = Derivation(
             rule="elapsed", column=start, per=_MONTH
         )

@@ -11,12 +11,22 @@ from pdrisk.clinical.lexicon import mentions, says_only
 from pdrisk.cohort.schema import Schema
 from pdrisk.findings import Answers, Finding, OpenQuestions, Question, ask, finding, question
 from pdrisk.intake.checks.values import a_letter_apart
+from pdrisk.intake.ending_kinds import says_still_on
 from pdrisk.intake.outcome import means_not_known
 from pdrisk.intake.timing import export_date
 from pdrisk.record.join import Joined
 from pdrisk.record.outcomes import Outcomes, find_level, has_no_end
 from pdrisk.record.record import Record
-from pdrisk.record.spec import BLANK, NO_REASON, CohortSpec, merged
+from pdrisk.record.spec import (
+    BLANK,
+    LAST_SEEN,
+    NO_REASON,
+    NOTHING_FOLLOWS,
+    ON_PD,
+    STILL_FOLLOWED,
+    CohortSpec,
+    merged,
+)
 from pdrisk.record.spells import LAST_SEEN_LATELY
 from pdrisk.support.arrays import Bools, Floats
 from pdrisk.tables.names import words
@@ -26,6 +36,12 @@ _NEARLY_ALL = 0.9
 _FEWEST_TO_JUDGE = 5  # rows of a value, for their dates to say what it means
 # Endings that are incomplete are left out and listed, unless there are this many:
 _FEWEST_INCOMPLETE, _SHARE_INCOMPLETE = 3, 0.05
+_FROM_A_LAYOUT = {
+    NOTHING_FOLLOWS: "censored",
+    LAST_SEEN: "censored",
+    ON_PD: "still_on",
+    STILL_FOLLOWED: "still_on",
+}
 _WAYS_OF_LEAVING = ("death", "transfer", "transplant", "recovered", "moved")
 
 
@@ -42,8 +58,11 @@ def settle_endings(
     for place, value in enumerate(outcomes.levels):
         if find_level(known, value) >= 0:
             continue
+        if (spec.timeline or spec.death) and value in _FROM_A_LAYOUT:
+            proposed.append({_FROM_A_LAYOUT[value]: [value]})
+            continue
         blank = no_end[outcomes.codes == place]
-        twin = next((one for one in known if _same_ending(value, one)), None)
+        twin = next((one for one in known if same_ending(value, one)), None)
         unclear = settled
         # It may be one that was too rare for the model to name, and its patients have left.
         if schema and schema.lacks_rare_endings and not blank.any():
@@ -65,13 +84,7 @@ def looks_still_on(value: str, no_end: Bools, open_ended: bool) -> bool:
     return bool(undated) or says_still_on(value, open_ended)
 
 
-def says_still_on(value: str, open_ended: bool) -> bool:
-    """Where some have no end, "alive" is said of those who left alive too."""
-    elsewhere = mentions(value, "moved") or (open_ended and mentions(value, "spared"))
-    return value == BLANK or (mentions(value, "still") and not elsewhere)
-
-
-def _same_ending(value: str, known: str) -> bool:
+def same_ending(value: str, known: str) -> bool:
     """As "Died" and "Death" are, but not "Cardiac death" and "Other death"."""
     if mentions(value, "still", "spared") or mentions(known, "still", "spared"):
         return False
@@ -102,7 +115,7 @@ def _ask_ending(
         likely = "still_on"
     if likely is None and means_not_known(value):
         likely = "missing"
-    choices = _meanings(value, spec)
+    choices = meanings_of(value, spec)
     return question(
         finding(
             "ask_ending",
@@ -116,7 +129,7 @@ def _ask_ending(
     )
 
 
-def _meanings(value: str, spec: CohortSpec) -> dict[str, Answers]:
+def meanings_of(value: str, spec: CohortSpec) -> dict[str, Answers]:
     return {
         "event": {"event": [*spec.event, value]},
         "competing": {"competing": [*spec.competing, value]},
@@ -137,7 +150,11 @@ def check_export_date(joined: Joined, outcomes: Outcomes) -> None:
         outcomes.is_open_ended(end)
         and (waiting & outcomes.says_still_on).sum() >= _FEWEST_INCOMPLETE
     )
-    if named or _more_often(no_end, ~ended & (outcomes.codes >= 0), ended):
+    if (
+        named
+        or (waiting.any() and (spec.timeline or spec.death))
+        or _more_often(no_end, ~ended & (outcomes.codes >= 0), ended)
+    ):
         raise ask(
             finding("ask_followed_until", column=end.name, rows=int(waiting.sum())),
             {"followed_until": export_date(joined).isoformat()},
@@ -154,7 +171,7 @@ def check_reasons(record: Record, spec: CohortSpec, outcomes: Outcomes, wanted: 
     rows = outcomes.unexplained(end, spec) & in_words[outcomes.codes] & wanted
     if rows.sum() < max(_FEWEST_INCOMPLETE, _SHARE_INCOMPLETE * (rows | outcomes.has_ended).sum()):
         return
-    choices, lines = _meanings(NO_REASON, spec), table.lines[rows][:3].tolist()
+    choices, lines = meanings_of(NO_REASON, spec), table.lines[rows][:3].tolist()
     about = finding(
         "ask_no_reason", column=spec.outcome, end=end.name, rows=int(rows.sum()), lines=lines
     )
@@ -206,7 +223,11 @@ def _more_often(lacking: Bools, rows: Bools, others: Bools) -> bool:
 def proposal_notes(outcomes: Outcomes, spec: CohortSpec) -> Iterator[Finding]:
     """On the meanings that were proposed, and that the values' own words do not bear out."""
     censored = [value for value in spec.censored if value in outcomes.levels]
-    doubtful = [value for value in censored if not mentions(value, "still", "moved")]
+    doubtful = [
+        value
+        for value in censored
+        if not (mentions(value, "still", "moved") or value in _FROM_A_LAYOUT)
+    ]
     if len(doubtful) > (0 if spec.still_on or len(doubtful) < len(censored) else 1):
         yield finding("all_censored", column=outcomes.name, levels=censored)
     if undated := [

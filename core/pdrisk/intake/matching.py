@@ -18,6 +18,7 @@ from pdrisk.intake.asking import unless_questions
 from pdrisk.intake.checks.grouping import likely_patient
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.unnamed_follow_up import check_follow_up
+from pdrisk.intake.conditions import with_charlson
 from pdrisk.intake.model_columns import read_for_model
 from pdrisk.intake.model_tables import with_model_facts
 from pdrisk.intake.model_values import in_model_terms
@@ -75,11 +76,12 @@ def read_new_patients(
     export: Export, schema: Schema, spec: CohortSpec, timed: bool = False
 ) -> NewPatients:
     """`timed` asks for each row's time even if no variable needs it."""
-    if not (timed or schema.schedule.repeats or any(variable.derived for variable in schema.used)):
+    derives = any(variable.derived for variable in schema.used)
+    if not (timed or derives or schema.schedule.repeats or spec.timeline):
         spec = spec.but(time=None, landmark=None)
     at_rows = schema.schedule is Schedule.ROWS
-    needed = [spec.patient if at_rows or schema.tables else None, spec.time]
-    ending = [spec.outcome, *filter(None, [spec.follow_up])]
+    needed = [spec.patient if at_rows or schema.tables or spec.timeline else None, spec.time]
+    ending = list(filter(None, [spec.outcome, spec.follow_up, spec.death]))
     joined = read_for_model(
         export, schema, spec, needed, [spec.patient, *ending], ending if timed else ()
     )
@@ -127,6 +129,7 @@ def _patients(export: Export, schema: Schema, spec: CohortSpec) -> MatchedPatien
     record, findings = with_model_facts(study, new.joined, schema, patients, new.findings)
     patients = History.of(record).filled(patients)
     notes, withheld = new.notes[rows], new.withheld[rows]
+    withheld[record.is_off_pd(rows, patients.time) & (withheld == "")] = str(finding("off_pd"))
     add_note(notes, np.asarray(np.isnan(patients.values).all(axis=1)), str(finding("row_is_empty")))
     notes[withheld != ""] = [
         str(finding("row_no_figure", why=why)) for why in withheld[withheld != ""]
@@ -218,18 +221,24 @@ def _cohort(export: Export, schema: Schema, seen: SeenRows | None, spec: CohortS
     )
     record, findings = with_model_facts(study, joined, schema, cohort.patients, findings)
     patients = History.of(record).filled(cohort.patients)
-    return finished(replace(cohort, patients=patients, spec=spec, findings=findings))
+    cohort = replace(cohort, patients=patients, spec=spec, findings=findings)
+    return finished(with_charlson(cohort, joined))
 
 
 def _with_outcome_columns(export: Export, schema: Schema, spec: CohortSpec) -> Joined:
     """In the model's terms, and without the roles that this file lacks and can do without."""
-    needed = [spec.outcome, spec.follow_up]
+    needed = [spec.outcome, spec.follow_up, spec.death]
     if any(variable.derived for variable in schema.used):
         needed.append(spec.time)
-    if schema.schedule is Schedule.ROWS or schema.tables:
+    if schema.schedule is Schedule.ROWS or schema.tables or spec.timeline or spec.next:
         needed.append(spec.patient)
     optional = {"patient": spec.patient, "centre": spec.centre, "time": spec.time}
     joined = read_for_model(export, schema, spec, needed, [*optional.values(), *spec.comparator])
+    if schema.spec.next and not joined.predicted:
+        raise InputError(
+            f"The model predicts the next row of {schema.spec.next!r}, so that table is needed to judge it.",
+            "table",
+        )
     columns = joined.table.columns
     lacking = [role for role, name in optional.items() if name not in columns]
     spec = joined.spec.but(

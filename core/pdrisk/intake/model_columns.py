@@ -8,7 +8,6 @@ import numpy as np
 
 from pdrisk.clinical.dictionary import dictionary, look_up
 from pdrisk.clinical.lexicon import mentions
-from pdrisk.cohort.eligibility import Rule
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.schema import Schema
 from pdrisk.cohort.values import holds_dates, outside
@@ -17,15 +16,16 @@ from pdrisk.findings import Answers, OpenQuestions, ask, finding, question
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.unnamed_follow_up import unit_named
 from pdrisk.intake.checks.values import a_letter_apart
+from pdrisk.intake.ending_kinds import MOST_STATUSES
 from pdrisk.intake.join import join
-from pdrisk.intake.outcome import MOST_STATUSES
 from pdrisk.intake.propose import holds_endings, propose_roles
 from pdrisk.intake.roles import ROLES
 from pdrisk.record.clock import Schedule
 from pdrisk.record.export import Export, reading_table
 from pdrisk.record.join import Joined
 from pdrisk.record.outcomes import find_level
-from pdrisk.record.spec import CohortSpec
+from pdrisk.record.rules import Rule
+from pdrisk.record.spec import END, CohortSpec
 from pdrisk.support.phrases import listed
 from pdrisk.tables.lookup import did_you_mean, find_names, similar_names
 from pdrisk.tables.names import spelling, split_unit
@@ -48,13 +48,19 @@ def read_for_model(
     A file may lack a `sought` column, but is asked if it has one that could be it.
     """
     export, spec = _with_model_tables(export, schema, spec)
-    needed = list(needed)
+    needed = [*needed, *((spec.outcome, spec.time, spec.follow_up) if spec.timeline else ())]
+    needed = [name for name in needed if name != END]
+    sought = [name for name in sought if name != END]
     kinds = {v.name: kind_of(v) for v in schema.variables if not v.derived}
     rules = [v.derivation for v in schema.used if v.derivation]
     starts = [rule.column for rule in rules if rule.rule == "elapsed"]
     bodies = [
         (export.main, spec.reading),
-        *([export.dated(spec.episodes, spec)] if spec.episodes else []),
+        *(
+            export.dated(name, spec)
+            for name in spec.tables
+            if name == spec.timeline or name not in spec.dated_tables
+        ),
     ]
     written = list(
         dict.fromkeys(
@@ -84,8 +90,9 @@ def read_for_model(
         spec.columns,
         export.main.name,
     )
+    dispensable = {*kinds, *ruled, *sought, *filter(None, [spec.death])}
     absent = {
-        *find_names(spec.absent, {*kinds, *ruled, *sought}).values(),
+        *find_names(spec.absent, dispensable).values(),
         *(set(schema.unused) - {*ruled, *needed}),
     }
     if lacking := [name for name in (*required, *sought) if name not in {*found, *absent}]:
@@ -97,15 +104,15 @@ def read_for_model(
             for name in lacking
             if name in required or any(_fits(one, name, schema) for one in spare)
         ]
-        proposal = propose_roles(*tables)
+        proposal = propose_roles(tables[0], *tables[1:2] * bool(spec.episodes))
         by_role = {getattr(spec, role): getattr(proposal, role) for role in ROLES}
         if lacking:
-            raise ask_columns(
-                export.main.name, lacking, spare, schema, {*kinds, *ruled, *sought}, by_role
-            )
+            raise ask_columns(export.main.name, lacking, spare, schema, dispensable, by_role)
     spec = spec.but(
         only=[rule for rule, name in zip(spec.only, ruled, strict=True) if name not in absent]
     )
+    if spec.death not in found or spec.death in absent:
+        spec = spec.but(death=None)
     reading = spec.reading.but(kinds=kinds | spec.reading.kinds)
     joined = join(
         export, spec.but(reading=reading), {theirs: ours for ours, theirs in found.items()}
@@ -140,6 +147,8 @@ def _check_answered(schema: Schema, spec: CohortSpec, written: Iterable[str]) ->
         *(getattr(one, role) for role in ROLES for one in (spec, schema.spec)),
         *(Rule.parsed(rule).column for rule in spec.only),
         *spec.comparator,
+        *schema.spec.tables,
+        spec.death or "",
         *schema.spec.reading.missing,
         *schema.spec.reading.same,
     } - {None, ""}
@@ -175,10 +184,14 @@ def _with_model_tables(
         if spec.episodes in export.files or find_names([spec.episodes or ""], export.sheets)
         else None
     )
+    timeline, absent = (
+        schema.spec.timeline or spec.timeline,
+        find_names(spec.absent, spec.tables + schema.spec.tables).values(),
+    )
     wanted = [
         name
-        for name in schema.tables
-        if name not in find_names(spec.absent, schema.tables).values()
+        for name in dict.fromkeys([timeline, *schema.tables, spec.next])
+        if name and name not in (*absent, episodes)
     ]
     main = spec.reading.sheet or next(
         iter(find_names([schema.sheet or ""], export.sheets).values()), None
@@ -190,6 +203,8 @@ def _with_model_tables(
     named = find_names(wanted, on_offer) | {
         name: sheet for name in wanted if (sheet := spec.options_of(name).sheet) in on_offer
     }
+    if timeline and spec.timeline in on_offer:
+        named[timeline] = str(spec.timeline)
     files, options = (
         {name: file for name, file in export.files.items() if name == episodes},
         dict(spec.table_options),
@@ -204,20 +219,43 @@ def _with_model_tables(
         )
         files |= {name: export.files[key]} if key in export.files else {}
         options[name] = own
-    export, spec = (
-        Export(export.main, files),
-        spec.but(table=wanted, episodes=episodes, table_options=options),
+    # A second table of patients is not asked for, since its columns may be in the first.
+    undated = [
+        name for name in schema.spec.table if schema.spec.options_of(name).rows == "patients"
+    ]
+    unclaimed = [key for key in on_offer if key not in named.values()]
+    found = list(find_names(undated, unclaimed).values())
+    for key in (
+        found
+        + [key for key in spec.table if key in unclaimed and key not in found][
+            : len(undated) - len(found)
+        ]
+    ):
+        files |= {key: export.files[key]} if key in export.files else {}
+        options[key] = options.get(key, {}) | {"rows": "patients"}
+        found += [key] * (key not in found)
+    export = Export(export.main, files)
+    spec = spec.but(
+        table=[name for name in (*wanted, *found) if name != timeline],
+        episodes=episodes,
+        timeline=timeline if timeline in wanted else None,
+        next=spec.next if spec.next in (*wanted, episodes) else None,
+        table_options=options,
     )
     for name in wanted:  # the model's layout holds only if this table has those columns
         with reading_table(name):
             written = read_body(*export.dated(name, spec)).columns
         lacks = [
             role
-            for role in ("patient", "time", "test", "value", "unit")
+            for role in ("patient", "time", "test", "value", "unit", "until", "organism")
             if (column := options[name].get(role)) and not find_names([column], written)
         ]
         if options[name].get("test") == "" and not find_names(_columns_of(name, schema), written):
             lacks.append("test")
+        if (rule := options[name].get("relapse")) and not find_names(
+            [Rule.parsed(rule).column], written
+        ):
+            lacks.append("relapse")
         options[name] = {role: one for role, one in options[name].items() if role not in lacks}
     spec = spec.but(table_options=options, reading=spec.reading.but(sheet=main))
     return export, spec.but(reading=export.patient_reading(spec))
@@ -236,9 +274,11 @@ def _table_with_its_columns(
 ) -> str:
     layout = schema.spec.options_of(name)
     columns = {
-        *([layout.test, layout.value] if layout.test else _columns_of(name, schema)),
+        *([layout.test, layout.value, layout.until] if layout.test else _columns_of(name, schema)),
         layout.time,
-    }
+    } - {None, ""}
+    if name == schema.spec.timeline:
+        columns = {spec.outcome, spec.time, spec.follow_up}
     shared = dict.fromkeys(spare, 0)
     for key, source in spare.items():
         with suppress(InputError):
@@ -374,6 +414,8 @@ def _fits(column: Column, name: str, schema: Schema) -> bool:
         unit_sizes = list(concept.units.values()) if concept else [1.0]
         converted_medians = np.nanmedian(column.values) * np.divide.outer(unit_sizes, unit_sizes)
         return not outside(converted_medians, (summary.low, summary.high)).all()
+    if name == schema.spec.death:
+        return column.kind == "date" and not mentions(column.name, "birth", "start")
     if name == schema.spec.outcome:
         return holds_endings(column) or (
             any(find_level(schema.statuses, one) >= 0 for one in column.texts[:MOST_STATUSES])

@@ -10,10 +10,11 @@ from pdrisk.cohort.audit import Findings
 from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.schema import Schema
 from pdrisk.cohort.values import values_of
-from pdrisk.findings import finding
+from pdrisk.findings import Answers, OpenQuestions, finding, question
 from pdrisk.intake.checks.overwritten import overwritten
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.values import as_meant
+from pdrisk.intake.conditions import Conditions, conditions_among
 from pdrisk.intake.model_columns import (
     ask_columns,
     found_columns,
@@ -33,9 +34,12 @@ from pdrisk.record.dated import DatedTable
 from pdrisk.record.facts import Facts
 from pdrisk.record.join import Joined
 from pdrisk.record.record import Record
+from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Bools
-from pdrisk.tables.lookup import find_names
+from pdrisk.tables.lookup import find_names, label_key, similar_names
 from pdrisk.tables.table import Column
+
+_SURELY_SOME = 7  # patients who would be expected to have a condition
 
 
 def with_model_facts(
@@ -55,10 +59,12 @@ def with_model_facts(
                     notes.append(finding("baseline_unused", column=baseline, table=dated.name))
                 one = merged or one
             series.append(one)
+    for table in conditions_among(joined.dated):
+        records |= _conditions(table, schema, joined.spec)
     notes += [
         finding("without_table", table=name)
         for name in schema.tables
-        if name not in joined.spec.table
+        if name not in joined.spec.tables
     ]
     findings = findings.but(
         notes=(*findings.notes, *notes),
@@ -97,6 +103,35 @@ def _series(
         column = in_model_terms(table, variable, summary, spec).settled()
         own = replace(own, table=replace(table, columns={name: column}))
         yield Series.of(dated, own, variable), Series.of(dated, whole, variable), baseline
+
+
+def _conditions(
+    table: Conditions, schema: Schema, spec: CohortSpec
+) -> dict[tuple[str, str], Facts]:
+    """A rare one may be nobody's. If a common one is, it has probably been given another name."""
+    patients, found, questions = len(np.unique(table.dated.registered)), {}, []
+    known = [one.source[1] for one in schema.variables if one.table == table.dated.name]
+    for variable, summary in zip(schema.variables, schema.summaries, strict=True):
+        key = variable.source[1]
+        if variable.table != table.dated.name or find_names([key], spec.absent):
+            continue
+        renamed = [label_key(spec.columns[name]) for name in find_names(spec.columns, [key])]
+        theirs = next((one for one in table.keys if label_key(one) in renamed), key)
+        expected = patients * (summary.shares or (0, 0))[1]
+        if theirs in table.keys or expected < _SURELY_SOME or variable.name in schema.unused:
+            found[variable.source] = table.facts(theirs)
+            continue
+        spare = [one for one in table.keys if one not in known]
+        choices: list[Answers] = [{"columns": {key: one}} for one in similar_names(key, spare, 0)]
+        about = finding("ask_condition", table=table.dated.table.name, column=key)
+        questions.append(
+            question(
+                about, *choices, {"absent": [key]}, supported=bool(similar_names(key, spare, 0.7))
+            )
+        )
+    if questions:
+        raise OpenQuestions(*questions)
+    return found
 
 
 def _with_baseline(study: Study, series: Series, whole: Series, column: Column) -> Series | None:

@@ -11,6 +11,7 @@ from pdrisk.cohort.schema import Schema
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers, ask, finding
 from pdrisk.intake.checks.values import is_code
+from pdrisk.intake.ending_kinds import MOST_STATUSES
 from pdrisk.record.outcomes import NO_WORDS, YES_WORDS, Outcomes, default_event, find_level
 from pdrisk.record.spec import BLANK, NO_REASON, CohortSpec
 from pdrisk.support.arrays import Floats
@@ -21,7 +22,6 @@ from pdrisk.tables.table import Column, Table
 
 MOST_CLASSES = 10
 FEWEST_EVENTS = 10
-MOST_STATUSES = 30  # a registry's reasons for ending follow-up
 # Among the longest-followed twentieth, against the shorter half:
 _FEWEST_LONGEST, _NEARLY_ALL, _FAR_COMMONER = 20, 0.8, 0.3
 
@@ -196,6 +196,9 @@ def _check_classes(column: Column, levels: tuple[str, ...], spec: CohortSpec) ->
             f"The outcome {column.name!r} has {len(levels):,} different values and looks like "
             f"{what}. Choose a column that says whether the event happened, or that has up to "
             f"{MOST_CLASSES} classes."
+            + " To predict a dated table's next row, name that table instead."
+            * (column.kind == "date"),
+            "next" if column.kind == "date" else "",
         )
 
 
@@ -205,7 +208,7 @@ def check_enough(cohort: Cohort, fewest: int = FEWEST_EVENTS) -> None:
         if counts.min() < fewest:
             by = f" by the horizon of {horizon.span}" if horizon else ""
             raise InputError(
-                f"The outcome {cohort.spec.outcome!r} has too few events{by}: the class "
+                f"The outcome {cohort.spec.next or cohort.spec.outcome!r} has too few events{by}: the class "
                 f"{cohort.classes[counts.argmin()]!r} is known for {counted(counts.min(), 'patient')}, "
                 f"and at least {fewest} are needed. Add patients, or choose another event or horizon."
             )

@@ -1,6 +1,6 @@
 """The answers that a file suggests. The user confirms every one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -14,20 +14,25 @@ from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.unnamed_follow_up import end_by_values, likely_horizons
 from pdrisk.intake.dated import patient_column
 from pdrisk.intake.derived import is_pd_start
+from pdrisk.intake.ending_kinds import MOST_STATUSES, kind_by_words
 from pdrisk.intake.endings import looks_still_on
-from pdrisk.intake.outcome import MOST_CLASSES, MOST_STATUSES, likely_events
+from pdrisk.intake.layouts import holds_patients
+from pdrisk.intake.outcome import MOST_CLASSES, likely_events
 from pdrisk.intake.rules import age_at, birth_column
+from pdrisk.intake.timeline import looks_like_pd
 from pdrisk.record.export import Export
 from pdrisk.record.join import MOST_REPEATS
 from pdrisk.record.outcomes import Outcomes, find_level, has_no_end
 from pdrisk.record.register import Register
-from pdrisk.record.spec import FileSpec
+from pdrisk.record.spec import ENDINGS, CohortSpec, FileSpec
 from pdrisk.support.arrays import Floats
 from pdrisk.support.frozen import Frozen
 from pdrisk.support.time_units import DAYS_IN
 from pdrisk.tables.lookup import find_names, levels_of
 from pdrisk.tables.read import read_table
 from pdrisk.tables.table import Column, Table
+
+USUAL_STEP = "3m"
 
 
 class Proposal(Frozen):
@@ -37,6 +42,7 @@ class Proposal(Frozen):
     centre: str | None = None
     time: str | None = None
     follow_up: str | None = None
+    death: str | None = None
 
 
 def propose_tables(export: Export, spec: FileSpec) -> FileSpec:
@@ -47,7 +53,7 @@ def propose_tables(export: Export, spec: FileSpec) -> FileSpec:
     for sheet in export.sheets:
         with suppress(InputError):
             tables[sheet] = read_table(*export.dated(sheet, spec))
-    best: tuple[tuple[bool, int], str, list[str]] | None = None
+    best: tuple[tuple[bool, bool, int], str, list[str]] | None = None
     for sheet, table in tables.items():
         if (patient := _listed_once(table)) is None:
             continue
@@ -56,7 +62,7 @@ def propose_tables(export: Export, spec: FileSpec) -> FileSpec:
             name for name, other in tables.items() if name != sheet and _is_about(other, register)
         ]
         proposal = propose_roles(table)
-        rank = bool(proposal.outcome), len(table)
+        rank = bool(proposal.outcome and proposal.time), bool(proposal.outcome), len(table)
         if dated and (best is None or rank > best[0]):
             best = rank, sheet, dated
     return (
@@ -64,6 +70,88 @@ def propose_tables(export: Export, spec: FileSpec) -> FileSpec:
         if best is None
         else spec.answered({"sheet": best[1], "table": [*best[2], *spec.table]})
     )
+
+
+def propose_timeline(tables: Mapping[str, Table], spec: FileSpec) -> FileSpec:
+    """Unless the patients' table, under an empty name, has its own endings. It is then of no use."""
+    found = next((name for name in spec.table if timeline_roles(tables[name])), None)
+    if found is None or spec.timeline is not None:
+        return spec
+    own, others = propose_roles(tables[""]), [name for name in spec.table if name != found]
+    if (
+        own.time
+        and own.follow_up
+        and own.outcome
+        and holds_endings(tables[""].columns[own.outcome])
+    ):
+        return spec.but(table=others, timeline="")
+    return spec.but(table=others, timeline=found)
+
+
+def proposed_answers(stored: FileSpec, tables: Mapping[str, Table]) -> Answers:
+    """For every role, as confirmed before or else as the tables suggest."""
+    patients, episodes = tables[""], stored.episodes
+    dated = [name for name in tables if name]
+    start = dict(propose_roles(patients))
+    for table in (tables[name] for name in dated if name != stored.timeline):
+        patient = table.columns.get(start["patient"] or "")
+        if patient and holds_patients(table, patient, True) and not mentions(table.name, "illness"):
+            dated = [name for name in dated if tables[name] is not table]
+            start["death"] = start["death"] or (_death_date(table) if stored.timeline else None)
+    if stored.timeline:
+        roles = timeline_roles(tables[stored.timeline]) or dict.fromkeys(
+            ("outcome", "time", "follow_up")
+        )
+        start |= roles | {"outcomes": (), "death": start["death"] or _death_date(patients)}
+    elif dated and (
+        episodes
+        or not (start["outcome"] and start["time"] and (start["follow_up"] or start["death"]))
+    ):
+        episodes = episodes or dated[0]
+        start = dict(propose_roles(patients, tables[episodes]))
+    start["episodes"] = episodes
+    if isinstance(stored, CohortSpec):
+        # A table that was added since needs these two.
+        needed = {
+            role: start[role]
+            for role in ("patient", "time")
+            if len(tables) > 1 and not getattr(stored, role)
+        }
+        return start | dict(stored) | needed | ({"episodes": episodes} if "time" in needed else {})
+    everyone = episodes or start["time"] not in patients.columns
+    return start | {
+        "every": USUAL_STEP if dated and not episodes else None,
+        "only": [] if everyone else proposed_rules(patients, start["time"]),
+    }
+
+
+def _death_date(table: Table) -> str | None:
+    deaths = (
+        name
+        for name, one in table.columns.items()
+        if one.kind == "date" and mentions(name, "death") and not mentions(name, "spared")
+    )
+    return next(deaths, None)
+
+
+def timeline_roles(table: Table) -> Answers:
+    """Its treatment, from and to, if it has dates and a column of PD beside other treatments."""
+    if mentions(table.name.partition(" of ")[0], "illness", "results", "medicines"):
+        return {}
+    on_pd = {
+        name: np.array([*map(looks_like_pd, one.texts), False])[one.codes].mean()
+        for name, one in table.columns.items()
+        if one.kind == "category"
+        and {"transfer", "transplant"} & set(map(kind_by_words, one.texts))
+    }
+    treatment = max(on_pd, key=on_pd.__getitem__, default="")
+    dates = [ColumnProfile.of(one) for one in table.columns.values() if one.kind == "date"]
+    dates = [one for one in dates if not mentions(one.name, "birth", "death", "discharge")]
+    if not (dates and on_pd.get(treatment)):
+        return {}
+    start = max(dates, key=lambda one: (one.filled, -np.nanmean(one.column.values)))
+    ends = (one.name for one in dates if one is not start and _ends_later(one, start))
+    return {"outcome": treatment, "time": start.name, "follow_up": next(ends, None)}
 
 
 def _listed_once(table: Table) -> Column | None:
@@ -74,11 +162,15 @@ def _listed_once(table: Table) -> Column | None:
 
 
 def _is_about(table: Table, register: Register) -> bool:
-    """It has dates, names these patients, and is not another list of them."""
+    """It names these patients, and has dated rows about them or more of their columns."""
     try:
-        registered = register.find(patient_column(register, table, None))
+        patient = patient_column(register, table, None)
     except InputError:
         return False
+    registered = register.find(patient)
+    # Another list of them with endings may be an older copy, or those who have left.
+    if holds_patients(table, patient, True) and not propose_roles(table).follow_up:
+        return bool((registered >= 0).mean() > 0.5 and (registered >= 0).sum() > len(register) / 2)
     dates = [
         name
         for name, one in table.columns.items()
@@ -88,7 +180,12 @@ def _is_about(table: Table, register: Register) -> bool:
     return (
         (registered >= 0).mean() > 0.5
         and bool(dates)
-        and (repeats or mentions(table.name.partition(" of ")[0], "illness", "results"))
+        and (
+            repeats
+            or mentions(
+                table.name.partition(" of ")[0], "illness", "results", "diagnoses", "medicines"
+            )
+        )
     )
 
 
@@ -136,6 +233,23 @@ def proposed_meanings(column: Column, end: Column | None, named: Answers | None)
     ]
     censored = [one for one in others if one not in staying]
     return {"event": event, "competing": competing, "censored": censored, "still_on": staying}
+
+
+def proposed_treatments(levels: Sequence[str]) -> Answers:
+    """For every treatment of a timeline."""
+    by_kind = {
+        "death": "event",
+        "transfer": "event",
+        "transplant": "competing",
+        "recovered": "competing",
+    }
+    meanings: Answers = {meaning: [] for meaning in ("on_pd", *ENDINGS)}
+    for level in levels:
+        meaning = (
+            "on_pd" if looks_like_pd(level) else by_kind.get(kind_by_words(level) or "", "censored")
+        )
+        meanings[meaning].append(level)
+    return meanings
 
 
 def proposed_horizons(duration: Floats, unit: str) -> list[float | str]:
@@ -195,7 +309,15 @@ def propose_roles(table: Table, episodes: Table | None = None) -> Proposal:
         time = None
     if time is None and repeats:
         follow_up = None
+    death = _death_date(table)
+    if death and not (outcome and named[outcome]):
+        outcome, outcomes = death, [death, *outcomes]
+    elif not any(one.name == follow_up and one.column.kind == "date" for one in own) or not any(
+        one.name == outcome and holds_endings(one.column) for one in own
+    ):
+        death = None  # it adds something only to the dated endings of PD
     return Proposal(
+        death=death,
         outcomes=outcomes,
         outcome=outcome,
         patient=patient,

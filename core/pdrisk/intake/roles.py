@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from pdrisk.cohort.eligibility import Rule
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers, Finding, finding
+from pdrisk.record.rules import Rule
 from pdrisk.record.spec import ENDINGS, NO_REASON, CohortSpec, FileSpec
 from pdrisk.tables.lookup import find_column, find_names, no_such_columns
 from pdrisk.tables.source import ReadOptions
@@ -73,7 +73,10 @@ def _check_follow_up(spec: CohortSpec) -> None:
             "Predictions are made either at each episode or at fixed times. Give the episodes as a dated table.",
             "table",
         )
-    if spec.follow_up is None and (spec.horizon or spec.competing or spec.landmark or spec.every):
+    if spec.temporary and not (spec.timeline or spec.death):
+        raise InputError("Only a timeline has temporary stays off PD. Name it.", "timeline")
+    later = spec.landmark or spec.every or spec.next
+    if spec.follow_up is None and (spec.horizon or spec.competing or later):
         raise InputError(
             "A horizon, competing events and later predictions need to know when follow-up ended. "
             "Name the follow-up column, or leave them out.",
@@ -86,6 +89,8 @@ def _check_kept(spec: CohortSpec) -> None:
     for name in spec.keep:
         if name in spec.exclude:
             raise InputError(f"Column {name!r} is both kept and excluded. Choose one.")
+        if name == spec.death:
+            raise InputError(f"Column {name!r} is the date of death, so it cannot be a predictor.")
         if roles.get(name) in ("outcome", "patient", "follow-up"):
             raise InputError(
                 f"Column {name!r} is the {roles[name]}, so it cannot be kept as a predictor. "
@@ -142,7 +147,13 @@ def without_columns(spec: FileSpec, gone: Collection[str]) -> FileSpec:
     lost = dict.fromkeys(role for role in ROLES if getattr(spec, role, None) in gone)
     if "follow_up" in lost:
         lost |= dict.fromkeys(("horizon", "competing", "censored", "still_on", "landmark", "every"))
-    spec = spec.about_the_file() if "outcome" in lost else spec.but(**lost)
+    if spec.death in gone:
+        lost["death"] = None
+    spec = (
+        spec.about_the_file().but(death=lost.get("death", spec.death))
+        if "outcome" in lost
+        else spec.but(**lost)
+    )
     if isinstance(spec, CohortSpec):
         spec = spec.but(
             comparator=[name for name in spec.comparator if name not in gone],

@@ -5,12 +5,12 @@ import pandas as pd
 
 from pdrisk.clinical.lexicon import has_title, mentions, says_only
 from pdrisk.cohort.assemble import Reasons
-from pdrisk.cohort.eligibility import Rule
 from pdrisk.cohort.schema import FEWEST_PATIENTS
 from pdrisk.errors import InputError
 from pdrisk.findings import finding
 from pdrisk.intake.checks.names import NAMES_PEOPLE, staff_tick_boxes, suspected
 from pdrisk.intake.checks.profile import ColumnProfile
+from pdrisk.record.rules import Rule
 from pdrisk.record.spec import CohortSpec
 from pdrisk.record.spells import Spells
 from pdrisk.support.arrays import Floats

@@ -17,6 +17,7 @@ from pdrisk.intake.checks.grouping import Grouping, find_patients
 from pdrisk.intake.checks.profile import ColumnProfile, profiles_of
 from pdrisk.intake.checks.values import without_codes
 from pdrisk.intake.derived import is_pd_start
+from pdrisk.intake.ending_kinds import with_ending_kinds
 from pdrisk.intake.endings import (
     check_complete,
     check_export_date,
@@ -26,10 +27,11 @@ from pdrisk.intake.endings import (
 )
 from pdrisk.intake.outcome import check_assumed_event, has_other_codes, no_such_value, settle_event
 from pdrisk.intake.rules import ineligible, private_rules
+from pdrisk.intake.timeline import common_treatments
 from pdrisk.intake.timing import export_date, settle_time_unit, settled_horizons, with_model_horizon
 from pdrisk.record.clock import Schedule
 from pdrisk.record.join import MOST_REPEATS, Joined
-from pdrisk.record.outcomes import Outcomes, has_no_end
+from pdrisk.record.outcomes import Outcomes, find_level, has_no_end
 from pdrisk.record.record import Record
 from pdrisk.record.register import by_patient
 from pdrisk.record.spec import CohortSpec
@@ -71,9 +73,11 @@ def with_outcomes(joined: Joined, schema: Schema | None = None) -> Intake:
     table, spec, notes = joined.table, joined.spec, list(joined.table.notes)
     profiles = profiles_of(table)
     spec = _with_centre(spec, profiles)
+    if spec.follow_up:
+        spec = _with_competing(with_ending_kinds(table, spec))
     at_rows = schema.schedule is Schedule.ROWS if schema else bool(spec.episodes) or None
     excluded, recorded_later = Reasons(), list[str]()
-    if at_rows or spec.table:
+    if at_rows or spec.dated_tables:
         grouping = Grouping(*by_patient(table, spec.patient), spec.patient)
     else:
         grouping = find_patients(table, profiles, spec)
@@ -94,6 +98,9 @@ def with_outcomes(joined: Joined, schema: Schema | None = None) -> Intake:
     joined = replace(joined, table=table, spec=spec)
     if spec.follow_up:
         check_export_date(joined, outcomes)
+    if spec.timeline:
+        spec = _with_treatments(joined, spec.but(followed_until=export_date(joined)))
+        joined = replace(joined, spec=spec)
     if at_rows is None and (spec.time is None or grouping.note or not grouping.repeats):
         at_rows = False
 
@@ -110,6 +117,12 @@ def with_outcomes(joined: Joined, schema: Schema | None = None) -> Intake:
             study = replace(study, spec=with_model_horizon(study, schema, bool(given.time_unit)))
         study = settled_horizons(study)
         notes += _export_notes(study, outcomes)
+        if joined.predicted and joined.predicted.relapses.any():
+            rows, labelled = (
+                int(joined.predicted.relapses.sum()),
+                bool(joined.predicted.layout.relapse),
+            )
+            notes.append(finding("relapses", table=spec.next, rows=rows, labelled=labelled))
         if not given.endings_settled:
             notes += proposal_notes(outcomes, spec)
     if joined.without_episodes:
@@ -124,7 +137,7 @@ def to_score(joined: Joined, patient: str | None, schema: Schema) -> Study:
     if followed and spec.outcome in table.columns:
         if has_other_codes(Outcomes.read(table, spec), schema):
             spec = settle_event(table, spec, schema)
-        spec = settle_endings(table, spec, schema, scoring=True)
+        spec = settle_endings(table, with_ending_kinds(table, spec), schema, scoring=True)
     dated = spec.time is not None and table.columns[spec.time].kind == "date"
     end = table.columns.get(spec.follow_up or "")
     if (
@@ -155,19 +168,22 @@ def _study(
     table = joined.table
     spec = settle_time_unit(table, joined.spec, grouping.group, at_rows is not False, schema)
     last_record = _last_records(joined) if spec.incomplete else None
-    spells = Spells.read(table, spec, grouping.group, outcomes, last_record)
+    until = spec.followed_until if scoring else spec.settled_until
+    spells = Spells.read(
+        table, spec.but(followed_until=until), grouping.group, outcomes, last_record
+    )
+    if spec.time and spec.follow_up and not spec.timeline:
+        spells = spells.chained()
     scheduled = spec.landmark or spec.every
     holds_spells = (
         scheduled
-        or spec.table
+        or spec.dated_tables
         or is_pd_start(spec.time or "")
         or (spec.time and _end_apart(spells))
     )
     if holds_spells and not (at_rows or grouping.note):
-        deaths = [mentions(one, "death") and not mentions(one, "spared") for one in outcomes.levels]
-        merged = spells.merged(
-            np.array([*deaths, False])[outcomes.codes] & outcomes.has_ended & ~spells.still_on
-        )
+        deaths = np.array([*(spec.kind_of(one) == "death" for one in outcomes.levels), False])
+        merged = spells.merged(deaths[outcomes.codes] & outcomes.has_ended & ~spells.still_on)
         if merged.repeated.sum() <= max(2, MOST_REPEATS * len(table)):
             spells, at_rows = merged, False
         elif scheduled and not scoring:
@@ -177,15 +193,23 @@ def _study(
                 "patients, with this one as a dated table.",
                 "table",
             )
-    today = float(day_number(spec.followed_until)) if spec.followed_until else None
+    today = float(day_number(until)) if until else None
     if today is not None and spec.follow_up and not scoring:
-        after_export = finding("after_export", date=str(spec.followed_until))
+        after_export = finding("after_export", date=str(until))
         excluded = [*excluded, (after_export, spells.start >= today + 1)]
     schedule = (
         Schedule.STEPS if spec.every else Schedule.LANDMARK if spec.landmark else Schedule.START
     )
     return Study(
-        Record(table, grouping.label, spells, joined.registered, today),
+        Record(
+            table,
+            grouping.label,
+            spells,
+            joined.registered,
+            today,
+            off_pd=joined.off_pd,
+            predicted=joined.predicted.new_episodes if joined.predicted else None,
+        ),
         spec,
         schedule if at_rows is False else Schedule.ROWS,
         [*excluded, *ineligible(table, spec, spells, schema is None)],
@@ -211,6 +235,26 @@ def _with_centre(spec: CohortSpec, profiles: Mapping[str, ColumnProfile]) -> Coh
     return spec.answered({"centre": centre, "people": staff})
 
 
+def _with_competing(spec: CohortSpec) -> CohortSpec:
+    """For a table's next row, the endings need not be told apart: all that end PD rule it out."""
+    if spec.event or not spec.next:
+        return spec
+    leaving = [
+        one
+        for one, kind in spec.ending_kinds.items()
+        if kind not in ("moved", "still") and one not in spec.endings
+    ]
+    return spec.but(event=spec.competing or leaving, competing=())
+
+
+def _with_treatments(joined: Joined, spec: CohortSpec) -> CohortSpec:
+    """Those that end no spell here have a meaning too, so that only a new one is asked about."""
+    others = (one for dated in joined.dated if dated.regimens for one in common_treatments(dated))
+    return spec.answered(
+        {"censored": [one for one in others if find_level(tuple(spec.endings), one) < 0]}
+    )
+
+
 def _last_records(joined: Joined) -> Floats:
     """For each row, when its patient's last dated row was."""
     last = pd.Series(np.nan, pd.Index([], int))
@@ -230,13 +274,20 @@ def _check_follow_up(study: Study, joined: Joined, outcomes: Outcomes) -> None:
             f"of {table.name}. Correct or blank those cells{advice}."
         )
     wanted = ~np.any([study.record.spells.repeated, *(rows for _, rows in study.excluded)], axis=0)
-    check_reasons(study.record, spec, outcomes, wanted)
+    check_reasons(
+        study.record,
+        spec,
+        outcomes,
+        wanted & (study.record.spells.outcomes.codes == outcomes.codes),
+    )
     if not spec.incomplete and np.isnan(study.record.spells.length).any():
         check_complete(study.record, spec, wanted, _last_records(joined))
 
 
 def _export_notes(study: Study, as_written: Outcomes) -> list[Finding]:
     spec, spells = study.spec, study.record.spells
+    if spec.timeline:
+        return [finding("settled_until", date=str(spec.settled_until), days=spec.temporary_days)]
     end = study.record.table.columns[str(spec.follow_up)]
     blank = int((spells.still_on & has_no_end(end)).sum()) if end.kind == "date" else 0
     later = int((spells.still_on & (spells.outcomes.codes != as_written.codes)).sum())

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pdrisk.clinical.dictionary import dictionary
+from pdrisk.clinical.lexicon import mentions
 from pdrisk.cohort.assemble import Study
 from pdrisk.cohort.audit import ConceptMatch, Findings, FlowStep, TableFlow
 from pdrisk.cohort.history import NONE_YET, History
@@ -17,6 +18,7 @@ from pdrisk.findings import Finding, OpenQuestions, finding
 from pdrisk.intake.checks.names import NAMES_PEOPLE, suspected, unusable
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.values import as_meant
+from pdrisk.intake.conditions import conditions_among
 from pdrisk.intake.derived import trends
 from pdrisk.intake.resolver import Resolver
 from pdrisk.intake.variables import variable_of
@@ -83,7 +85,8 @@ class Series:
 def rows_in_use(dated: DatedTable, registered: Ints, predictions: Patients) -> Bools:
     """Up to their patient's last prediction. Later rows play no part, not even in the checks."""
     last = pd.Series(predictions.time).groupby(registered[predictions.row]).max()
-    return dated.time <= last.drop(-1, errors="ignore").reindex(dated.registered).to_numpy()
+    until = last.drop(-1, errors="ignore").reindex(dated.registered).to_numpy()
+    return dated.counted & (dated.time <= until)
 
 
 def start_moments(record: Record) -> np.ndarray:
@@ -100,25 +103,19 @@ def table_flow(study: Study, dated: DatedTable) -> TableFlow:
         times.drop(-1, errors="ignore").reindex(dated.registered).to_numpy()
         for times in (by_patient["start"].min(), by_patient["stop"].max())
     )
-    reasons = {
-        "row_of_nobody": dated.registered < 0,
-        "row_undated": np.isnan(dated.time),
-        "row_after_end": dated.time > last + 1e-6,
-        "row_before_start": dated.time < np.floor(first),
-    }
-    steps, unlisted = (
-        [FlowStep(what=finding("in_table"), rows=len(dated.table))],
-        np.ones(len(dated.table), bool),
-    )
-    for code, rows in reasons.items():
-        if (rows & unlisted).any():
-            steps.append(
-                FlowStep.of(
-                    finding(code), dated.table.lines[rows & unlisted], code != "row_before_start"
-                )
-            )
+    reasons = list(dated.left_out)
+    if not (dated.regimens or dated.layout.rows == "conditions"):  # those span the years
+        reasons.append((finding("row_after_end"), dated.time > last + 1e-6))
+        reasons.append((finding("row_before_start"), dated.time < np.floor(first)))
+    steps = [FlowStep(what=finding("in_table"), rows=len(dated.table))]
+    unlisted = np.ones(len(dated.table), bool)
+    for why, rows in reasons:
+        if len(lines := dated.table.lines[rows & unlisted]):
+            steps.append(FlowStep.of(why, lines, why.code != "row_before_start"))
         unlisted &= ~rows
-    return TableFlow(name=dated.name, rows=dated.layout.rows, steps=steps)
+    return TableFlow(
+        name=dated.name, rows="treatments" if dated.regimens else dated.layout.rows, steps=steps
+    )
 
 
 def with_table_cells(findings: Findings, series: Collection[Series]) -> Findings:
@@ -143,6 +140,7 @@ class Summaries:
     attributes: dict[tuple[str, str], tuple[Variable, Floats]] = field(default_factory=dict)
     people: list[str] = field(default_factory=list)  # kept columns that name some
     baselines: dict[tuple[str, str], str] = field(default_factory=dict)
+    conditions: dict[Variable, Facts] = field(default_factory=dict)
 
     @classmethod
     def of(cls, joined: Joined, resolver: Resolver, predictions: Patients) -> "Summaries":
@@ -155,6 +153,10 @@ class Summaries:
                 dated.reading, {name: name for name in dated.written}
             ).values():
                 found._read(dated, recorded, in_use, resolver)
+        for table in conditions_among(joined.dated):
+            if table.dated.layout.test not in resolver.spec.exclude:
+                for variable in table.variables(joined.registered, predictions):
+                    found.conditions[variable] = table.facts(variable.source[1])
         if questions := [
             one.recorded.column.question for one in found.series if one.recorded.column.question
         ]:
@@ -183,6 +185,8 @@ class Summaries:
         doubt = "excluded" if name in spec.exclude else suspected(whole, spec)
         if dated.of_episodes and whole.column.kind == "number":
             doubt = doubt or "of_an_episode"
+        if dated.layout.until and mentions(name, "reason"):  # as for a change of treatment
+            doubt = doubt or "follow_up"
         why = finding(code) if (code := firm or doubt) else None
         if not resolver.allows(name, why, bool(firm), self._shown(dated.name, name)):
             return
@@ -251,7 +255,8 @@ class Summaries:
     @property
     def facts(self) -> dict[tuple[str, str], Facts]:
         episodes = {key: records for key, (variable, records) in self.whole.items() if not variable}
-        return episodes | {one.key: one.records for one in self.series}
+        conditions = {variable.source: facts for variable, facts in self.conditions.items()}
+        return episodes | conditions | {one.key: one.records for one in self.series}
 
     @property
     def matches(self) -> list[ConceptMatch]:
@@ -259,13 +264,15 @@ class Summaries:
 
     def notes(self, derived: Collection[Variable]) -> Iterator[Finding]:
         for dated in self.joined.dated:
-            if all(variable.table != dated.name for variable in derived):
+            if all(variable.table != dated.name for variable in derived) and not dated.regimens:
                 yield finding("table_unused", table=dated.name)
         for (table, _), name in self.baselines.items():
             yield finding("one_variable", column=name, table=table)
 
     def possible_names(self) -> Iterator[str]:
         """Of every variable that these tables could give, whenever the predictions are made."""
+        for table in conditions_among(self.joined.dated):
+            yield from map(table.title, table.keys)
         for dated in self.joined.dated:
             variables = list(_of_episodes(dated.name)) if dated.of_episodes else []
             for name in dated.written:
@@ -296,7 +303,10 @@ class Summaries:
                     dated.of_episodes,
                     bool(repeated),
                 )
-            for variable in offered:
+            for variable in (
+                *offered,
+                *(one for one in self.conditions if one.table == dated.name),
+            ):
                 name = (
                     f"{variable.name} ({dated.name})"
                     if variable.name in {*taken, *found}

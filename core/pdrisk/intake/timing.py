@@ -59,7 +59,10 @@ def settle_time_unit(
     """A clock of numbers has the unit that it names, or the model's. None may be needed."""
     columns = [table.columns[name] for name in (spec.follow_up, spec.time) if name]
     numbered = [column for column in columns if column.kind != "date"]
-    scheduled, dated = bool(spec.landmark or spec.every or spec.table), len(numbered) < len(columns)
+    scheduled, dated = (
+        bool(spec.landmark or spec.every or spec.dated_tables),
+        len(numbered) < len(columns),
+    )
     named = next(filter(None, map(unit_named, numbered)), None)
     if unit := spec.time_unit or named or (schema and schema.clock.unit):
         return spec.but(time_unit=unit) if numbered or not dated else spec

@@ -6,19 +6,28 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
+from pdrisk.findings import Finding, finding
 from pdrisk.record.export import about_column
-from pdrisk.record.facts import moments_of
+from pdrisk.record.facts import Facts, moments_of
+from pdrisk.record.outcomes import has_no_end
+from pdrisk.record.register import spelled_out
+from pdrisk.record.rules import Rule
 from pdrisk.record.spec import TableOptions
-from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.tables.cells import Cells, matching
 from pdrisk.tables.layout import Body
-from pdrisk.tables.lookup import label_key, levels_of
+from pdrisk.tables.lookup import find_column, label_key, levels_of, positions_among
 from pdrisk.tables.read import Untyped, typed_columns
 from pdrisk.tables.source import ReadOptions, check_shape
 from pdrisk.tables.spellings import MISSING
 from pdrisk.tables.table import Column, Table
+
+REGIMEN = "PD regimen"
+# In days. Where a table does not say when treatment ended, it is taken to last two weeks.
+_TREATMENT, _RELAPSE_WITHIN = 14, 28
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,8 @@ class DatedTable:
     time: Floats
     body: Body
     reading: ReadOptions
+    rules: tuple[str, ...] = ()  # which rows count
+    regimens: tuple[str, ...] = ()  # in a timeline, the treatments that are PD
 
     @property
     def of_episodes(self) -> bool:
@@ -52,12 +63,79 @@ class DatedTable:
 
     @cached_property
     def moments(self) -> np.ndarray:
-        """A row without a patient or a time is nobody's."""
-        return moments_of(np.where(np.isnan(self.time), -1, self.registered), self.time)
+        """A row that lacks a patient or a time, or does not count, is nobody's."""
+        return moments_of(np.where(self.counted, self.registered, -1), self.time)
+
+    @cached_property
+    def until(self) -> Floats:
+        """When each row ends, if it does."""
+        end = self.table.columns.get(self.layout.until or "")
+        if end is None or end.missing.all():
+            return np.full(len(self.table), np.nan)
+        return np.floor(end.values) if end.kind == "date" else end.values
+
+    @cached_property
+    def left_out(self) -> list[tuple[Finding, Bools]]:
+        reasons = {"row_of_nobody": self.registered < 0, "row_undated": np.isnan(self.time)}
+        if self.regimens or self.layout.rows == "conditions":
+            reasons["row_unnamed"] = self.table.columns[str(self.layout.test)].codes < 0
+            if end := self.table.columns.get(self.layout.until or ""):
+                reasons["row_end_unreadable"] = np.isnan(self.until) & ~has_no_end(end)
+            reasons["row_backwards"] = self.until < self.time
+        found = [(finding(code), rows) for code, rows in reasons.items()]
+        return found + [
+            (finding("row_ruled_out", rule=rule), ~self.meets(rule)) for rule in self.rules
+        ]
+
+    @cached_property
+    def counted(self) -> Bools:
+        return ~np.any([rows for _, rows in self.left_out], axis=0)
+
+    def meets(self, text: str) -> Bools:
+        rule = Rule.parsed(text)
+        return rule.met(find_column(self.table, rule.column).settled(), False)
+
+    @cached_property
+    def on_pd(self) -> Bools:
+        """Which rows of a timeline are."""
+        treatment = self.table.columns[str(self.layout.test)]
+        return np.append(positions_among(treatment.texts, self.regimens) >= 0, False)[
+            treatment.codes
+        ]
+
+    @cached_property
+    def relapses(self) -> Bools:
+        """As labelled or else, by ISPD's rule, soon after an episode of the same organism or none."""
+        if self.layout.relapse:
+            return self.meets(self.layout.relapse) & self.counted
+        relapses = np.zeros(len(self.table), bool)
+        if self.layout.organism:
+            codes, organisms = levels_of(self.table.columns[self.layout.organism])
+            sterile = positions_among(str(self.layout.sterile).split(" or "), organisms)
+            order = np.lexsort((codes, self.moments))
+            before, after = order[:-1], order[1:]
+            treated_until = np.where(self.until >= self.time, self.until, self.time + _TREATMENT)
+            same = (codes[before] == codes[after]) & (codes[after] >= 0)
+            relapses[after] = (
+                (self.moments[before].real == self.moments[after].real)
+                & (self.time[after] <= treated_until[before] + _RELAPSE_WITHIN)
+                & (same | np.isin(codes[before], sterile) | np.isin(codes[after], sterile))
+            )
+        return relapses & self.counted
+
+    @property
+    def new_episodes(self) -> Facts:
+        return Facts.of_episodes(self.moments[~self.relapses])
 
     @cached_property
     def _parts(self) -> dict[str, tuple[Untyped, Ints]]:
         body, layout = self.body, self.layout
+        if layout.rows == "conditions":
+            return {}
+        if self.regimens:  # the rest of its row is known only once that has ended
+            rows = np.flatnonzero(self.on_pd)
+            texts = pa.array(spelled_out(self.table.columns[str(layout.test)])[rows], pa.string())
+            return {REGIMEN: (Untyped(Cells.of(texts), body.lines[rows], ""), rows)}
         if not layout.test:
             return {
                 name: (Untyped(cells, body.lines, body.units[name]), np.arange(len(body.lines)))
@@ -68,6 +146,8 @@ class DatedTable:
         check_shape(f"With a column for each test, {self.table.name}", columns=len(tests))
         order = np.argsort(codes.astype(np.int16), kind="stable")
         each = np.split(order, np.searchsorted(codes[order], np.arange(len(tests))))[1:]
+        if self.table.columns[layout.test].kind == "number":  # a bare code reads as a result
+            tests = tuple(f"{layout.test} {code}" for code in tests)
         return {
             test: (self._results(rows)._replace(results_column=str(layout.value)), rows)
             for test, rows in zip(tests, each, strict=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers, OpenQuestions, Question
@@ -33,9 +34,7 @@ class Export:
     def patient_reading(self, spec: FileSpec) -> ReadOptions:
         """The one sheet that is no dated table holds the patients."""
         dated = [
-            spec.options_of(name).sheet or name
-            for name in (*spec.table, spec.episodes)
-            if name and name not in self.files
+            spec.options_of(name).sheet or name for name in spec.tables if name not in self.files
         ]
         others = set(self.sheets) - set(find_names(dated, self.sheets).values())
         if spec.reading.sheet is None and dated and len(others) == 1:
@@ -61,22 +60,19 @@ class Export:
 
 
 def with_answers(export: Export, spec: Spec, answers: Answers) -> Spec:
-    """Options for a table go under that table's own name. One that names none would be ignored."""
-    given, spec = (
-        answers.get("table_options") or {},
-        spec.answered(answers | {"table_options": None}),
-    )
-    tables = list(dict.fromkeys([*spec.table, *filter(None, [spec.episodes]), *export.files]))
-    known = find_names(given, export.sheets) | find_names(given, tables)
-    if unknown := [name for name in given if name not in known]:
-        names = listed(dict.fromkeys([*tables, *export.sheets]), 30)
-        raise InputError(
-            f"There is no table {listed(unknown)}. "
-            + (f"The tables are {names}." if names else "No dated table was given."),
-            "table_options",
-        )
-    for name, options in given.items():
-        spec = spec.answered({"table_options": {known[name]: options}})
+    """Those about a table go under that table's own name. One that names none would be ignored."""
+    by_table = {key: answers.get(key) or {} for key in ("table_options", "where")}
+    spec = spec.answered(answers | dict.fromkeys(by_table))
+    tables = list(dict.fromkeys([*spec.tables, *export.files]))
+    for key, given in by_table.items():
+        for name, answer in given.items() if isinstance(given, Mapping) else given:
+            known = find_names([name], tables) or find_names([Path(name).stem], tables)
+            if not (known := known or find_names([name], export.sheets)):
+                names = listed(dict.fromkeys([*tables, *export.sheets]), 30)
+                advice = f"The tables are {names}." if names else "No dated table was given."
+                raise InputError(f"There is no table {name!r}. {advice}", key)
+            own = [answer] if isinstance(answer, str) else answer
+            spec = spec.answered({key: dict.fromkeys(known.values(), own)})
     return spec
 
 

@@ -11,6 +11,7 @@ from pdrisk.record.clock import Clock
 from pdrisk.support.arrays import Bools, Floats, Ints
 
 SIX_MONTHS, YEAR = 183, 365  # days. A result of more than a year ago is too old to count
+_NEVER = 1e300
 
 
 def moments_of(patient: Ints, time: Floats | None) -> np.ndarray:
@@ -44,6 +45,14 @@ class Facts:
             moments[firsts],
             (np.add.reduceat(values, firsts) / np.diff(firsts, append=len(values))).round(10),
         )
+
+    @classmethod
+    def of_stretches(cls, moments: np.ndarray, until: Floats) -> Self:
+        """1 from each of these moments, and 0 from the day when a patient's last has ended."""
+        ends = moments.real + 1j * np.fmin(until, _NEVER)
+        turns, place = np.unique(np.append(moments, ends), return_inverse=True)
+        running = np.bincount(place, np.repeat([1, -1], len(moments)), len(turns)).cumsum()
+        return cls(turns[turns.imag < _NEVER], (running > 0)[turns.imag < _NEVER] * 1.0)
 
     def beside(self, others: Self) -> Self:
         """With the others too, on days that have none of these."""
@@ -98,6 +107,18 @@ class Known:
     def last(self) -> Floats:
         """However long ago."""
         return self._at(self.records.values, self._end - 1, self.so_far > 0)
+
+    @property
+    def has(self) -> Floats:
+        """Of a condition: no until it is recorded."""
+        return np.nan_to_num(self.last)
+
+    @property
+    def until_next(self) -> Floats:
+        """For outcomes alone: the time to the first row after that day, or infinity."""
+        following = np.append(self.records.moments, -2)[self._end]
+        theirs = (following.real == self.moments.real) & (self.moments.real >= 0)
+        return np.where(theirs, (following - self.moments).imag.round(9), np.inf)
 
     @property
     def latest(self) -> Floats:

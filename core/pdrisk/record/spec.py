@@ -1,26 +1,31 @@
 """Every answer that a user can give about a file."""
 
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, timedelta
 from typing import Any, Literal, Self, TypeVar
 
 from pydantic import Field, field_validator
 
 from pdrisk.findings import Answers
 from pdrisk.support.frozen import Frozen
-from pdrisk.support.time_units import TimeUnit, parse_span
+from pdrisk.support.time_units import DAYS_IN, TimeUnit, parse_span
 from pdrisk.tables.lookup import find_names, value_key
 from pdrisk.tables.source import ReadOptions
 
 Spec = TypeVar("Spec", bound="FileSpec")
 # These name columns or values, and an answer adds to them. Any other replaces the one before.
-_LISTS = ("exclude", "keep", "absent", "people", "censored", "still_on")
+_LISTS = ("exclude", "keep", "absent", "people", "censored", "still_on", "on_pd")
 # What a value of the outcome can mean, where there is follow-up.
 ENDINGS = ("event", "competing", "censored", "still_on")
 BLANK = "(blank)"  # as a value of the outcome: neither a reason nor an end, so still at risk
 NO_REASON = "(no reason)"  # and for an end that has passed, with no reason for it
+# The endings that a date of death and a timeline give, and the column of ends where a file has none.
+DEATH, NOTHING_FOLLOWS, ON_PD = "Death", "Nothing follows", "On PD"
+STILL_FOLLOWED, LAST_SEEN, END = "Still followed", "Last seen", "End of follow-up"
+TEMPORARY = "30d"
+EndingKind = Literal["death", "transfer", "transplant", "recovered", "moved", "still"]
 # A column or a value is in just one list of each group.
-_EXCLUSIVE = (("exclude", "keep"), ENDINGS)
+_EXCLUSIVE = (("exclude", "keep"), (*ENDINGS, "on_pd"))
 
 
 class TableOptions(Frozen):
@@ -33,11 +38,18 @@ class TableOptions(Frozen):
     decimal: Literal[".", ","] | None = None
     patient: str | None = None
     time: str | None = None
-    rows: Literal["results", "episodes"] | None = None
+    rows: Literal["results", "episodes", "conditions", "patients"] | None = None
+    until: str | None = None  # the column of each row's end. Empty says that there is none
     # With one row a test, the columns of its name, value and unit. An empty `test` says it is wide.
     test: str | None = None
     value: str | None = None
     unit: str | None = None
+    # Of conditions, `test` is the column that names them, and this says what it holds.
+    names: Literal["icd", "diagnoses", "medicines"] | None = None
+    # Of peritonitis: a rule that picks out the relapses or, without one, what tells them.
+    relapse: str | None = None
+    organism: str | None = None
+    sterile: str | None = None  # the organism of a culture that grew nothing
 
 
 class FileSpec(Frozen):
@@ -55,6 +67,11 @@ class FileSpec(Frozen):
     table: tuple[str, ...] = ()
     episodes: str | None = None  # the one at whose rows the predictions are made
     table_options: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    where: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # rules for a table's rows
+    timeline: str | None = None  # the one with a row for each stretch of a treatment
+    on_pd: tuple[str, ...] = ()  # those of its treatments that are PD
+    temporary: float | str | None = None  # a shorter stay off PD is bridged
+    death: str | None = None  # a date of death among the patients' columns
     # For a file that is given to a model:
     columns: dict[str, str] = Field(default_factory=dict)  # the model's name → the file's
     absent: tuple[str, ...] = ()
@@ -66,6 +83,33 @@ class FileSpec(Frozen):
             name: TableOptions.checked(one, f"the options of {name}").model_dump(exclude_none=True)
             for name, one in given.items()
         }
+
+    @property
+    def tables(self) -> list[str]:
+        """All that stand beside the patients'."""
+        return list(dict.fromkeys(filter(None, (self.episodes, self.timeline, *self.table))))
+
+    @property
+    def dated_tables(self) -> list[str]:
+        """Those that give facts."""
+        return [
+            name
+            for name in self.tables
+            if name != self.episodes and self.options_of(name).rows != "patients"
+        ]
+
+    @property
+    def temporary_days(self) -> float:
+        if not (span := self.temporary or (self.timeline and TEMPORARY)):
+            return 0
+        length, unit = parse_span(span)
+        return round(length * DAYS_IN[unit or "days"])
+
+    @property
+    def settled_until(self) -> date | None:
+        """In a timeline, a later stop may yet prove temporary, so it is no use for learning."""
+        wait = timedelta(self.temporary_days if self.timeline else 0)
+        return self.followed_until and self.followed_until - wait
 
     def options_of(self, table: str) -> TableOptions:
         own = find_names(self.table_options, [table])
@@ -113,7 +157,7 @@ class FileSpec(Frozen):
         for name, answer in answers.items():
             if isinstance(answer, dict):
                 fields[name] = {key: one for key, one in fields[name].items() if key not in answer}
-            elif name in _LISTS:
+            elif name in (*_LISTS, *ENDINGS):
                 fields[name] = [column for column in fields[name] if column not in answer]
             else:
                 del fields[name]
@@ -155,6 +199,8 @@ class CohortSpec(FileSpec):
     competing: tuple[str, ...] = ()
     censored: tuple[str, ...] = ()  # the patient has left, and the event could still have come
     still_on: tuple[str, ...] = ()  # the patient has not left
+    ending_kinds: dict[str, EndingKind] = Field(default_factory=dict)  # whatever the question
+    next: str | None = None  # a dated table whose next row is predicted, in place of the ending
     ignore_follow_up: bool = False
     other_horizon: bool = False  # the user means to validate at another than the model's
     exclude: tuple[str, ...] = ()
@@ -188,6 +234,19 @@ class CohortSpec(FileSpec):
     @classmethod
     def _is_span(cls, span: float | str | None) -> float | str | None:
         return span and cls._are_spans((span,))[0]
+
+    @property
+    def tables(self) -> list[str]:
+        return list(dict.fromkeys([*super().tables, *filter(None, [self.next])]))
+
+    @property
+    def all_competing(self) -> tuple[str, ...]:
+        """The endings that rule out what is predicted."""
+        return (*self.event, *self.competing) if self.next else self.competing
+
+    def kind_of(self, ending: str) -> EndingKind | None:
+        kinds = {value_key(value): kind for value, kind in self.ending_kinds.items()}
+        return kinds.get(value_key(ending))
 
     @property
     def endings(self) -> dict[str, str]:

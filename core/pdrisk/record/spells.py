@@ -80,6 +80,23 @@ class Spells:
         unit = unit or self.unit
         return round(length * DAYS_IN[unit] / self.clock.days, 9) if unit else length
 
+    def chained(self) -> Self:
+        """A row that stops only because its patient's next begins is followed to the last stop."""
+        order = np.lexsort((self.stop, self.start, self.patient))
+        before, after = order[:-1], order[1:]
+        # Dates may give a row's last day, and the next row's first.
+        gap = self.start[after] - self.stop[before]
+        goes_on = (
+            (self.patient[before] == self.patient[after])
+            & ~self.outcomes.has_ended[before]
+            & (gap > -_HAIR)
+            & (gap < self.clock.dated + _HAIR)
+        )
+        lasts = np.flatnonzero(np.append(~goes_on, True))
+        ends_as = np.empty(len(order), int)
+        ends_as[order] = order[lasts[np.searchsorted(lasts, np.arange(len(order)))]]
+        return self._ending_as(ends_as)
+
     def merged(self, final: Bools) -> Self:
         """With a patient's overlapping rows as one spell, which ends as the last to begin does.
 
@@ -102,13 +119,15 @@ class Spells:
             ends_later = stop[row] > stop[last] and not (self.still_on[row] or final[last])
             if start[row] > start[last] and (self.still_on[last] or ends_later):
                 ends_as[first] = row
-        later_by = self.start[ends_as] - self.start
+        return replace(self._ending_as(ends_as), repeated=repeated)
+
+    def _ending_as(self, ends_as: Ints) -> Self:
+        later_by = np.nan_to_num(self.start[ends_as] - self.start)
         return replace(
             self,
             length=(self.length[ends_as] + later_by).round(9),
             outcomes=replace(self.outcomes, codes=self.outcomes.codes[ends_as]),
             still_on=self.still_on[ends_as],
-            repeated=repeated,
         )
 
 

@@ -12,16 +12,16 @@ import numpy as np
 
 from pdrisk.clinical.lexicon import mentions, names_staff, says_only
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.eligibility import Rule
 from pdrisk.cohort.schema import FEWEST_PATIENTS, Centiles, Schema, rounded_out, without_rare_names
 from pdrisk.features.encoder import Form, Projection
-from pdrisk.intake.endings import says_still_on
+from pdrisk.intake.ending_kinds import says_still_on
 from pdrisk.intake.variables import demographic
 from pdrisk.models.fitted import AnyFittedModel
 from pdrisk.models.fitted.gaussians import Gaussians
 from pdrisk.models.fitted.networks import Layers, Recurrent
 from pdrisk.models.fitted.trees import Trees
 from pdrisk.record.outcomes import find_level
+from pdrisk.record.rules import Rule
 from pdrisk.support.arrays import Arrays, Floats
 from pdrisk.support.time_units import DAYS_IN
 from pdrisk.tables.table import NO, YES

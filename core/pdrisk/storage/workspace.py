@@ -181,6 +181,15 @@ class Upload:
     def save(self, spec: FileSpec) -> None:
         self._write(self.record(), spec)
 
+    def questions(self) -> dict[str, dict[str, Any]]:
+        """The others that were asked of these files, by title."""
+        with suppress(OSError, ValueError):
+            return json.loads((self.path / "questions.json").read_bytes())
+        return {}
+
+    def keep_questions(self, questions: dict[str, dict[str, Any]]) -> None:
+        write_whole(self.path / "questions.json", json.dumps(questions, indent=2))
+
     def store(self, export: Export, spec: FileSpec) -> None:
         """These files in the place of any that it has. The runs stay."""
         main, files = self.path / "table", {}

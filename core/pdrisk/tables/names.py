@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from pdrisk.tables.numbers import is_unit
+from pdrisk.tables.numbers import is_surely_unit, is_unit
 from pdrisk.tables.spellings import fold
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -31,5 +31,7 @@ def spelling(text: str) -> str:
 def split_unit(name: str) -> tuple[str, str]:
     """ "Albumin (g/L)" as "Albumin" and "g/L". A name that ends in no unit is left whole."""
     found = re.fullmatch(r"(.+?)\s*[(\[]([^()\[\]]+)[)\]]|(.+?),? ([^\s/]+/\S+)", name)
+    if found and found[4] and not is_surely_unit(found[4]):
+        return name, ""
     bare, unit = (found[1] or found[3], found[2] or found[4]) if found else (name, "")
     return (bare, unit) if is_unit(unit) or spelling(unit) in _UNITS_IN_WORDS else (name, "")

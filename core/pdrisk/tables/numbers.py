@@ -65,6 +65,15 @@ def is_unit(text: str) -> bool:
     return bool(_UNIT.fullmatch(_normal(text)))
 
 
+def is_surely_unit(text: str) -> bool:
+    """It names a measure or a period, as Kt/V and Na/K do not."""
+    first, *others = _normal(text).split("/")
+    per = rf"[\d. ]*(?:{_MEASURE}|{'|'.join(_PERIODS.values())})"
+    return bool(
+        re.fullmatch(_MEASURE, first, re.I) or any(re.fullmatch(per, one, re.I) for one in others)
+    )
+
+
 def parse_numbers(texts: pa.Array, stored: Bools) -> Numbers:
     plain = matching(texts, _PLAIN)
     point, comma = np.full((2, len(texts)), np.nan)

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from pdrisk.findings import CellFinding, Finding, OpenQuestions, Question
-from pdrisk.support.arrays import Bools, Floats, Ints
+from pdrisk.support.arrays import Bools, Floats, Ints, Texts
 from pdrisk.tables.source import ColumnKind
 
 # The two levels that every spelling of no and yes is read as.
@@ -53,6 +54,29 @@ class Column:
     # If the cells are in several units, which of the `texts` are in each; "" for none.
     written_units: dict[str, Bools] = field(default_factory=dict)
     rounded_to: type[np.floating] | None = None  # a float too narrow for its whole numbers
+
+    @classmethod
+    def of_dates(cls, name: str, days: Floats) -> Self:
+        codes, distinct = pd.factorize(days)
+        texts = np.datetime_as_string(np.floor(distinct).astype("M8[D]"))
+        return cls(name, "date", codes, tuple(texts.tolist()), distinct)
+
+    @classmethod
+    def of_labels(cls, name: str, labels: Texts) -> Self:
+        """`None` is blank."""
+        codes, texts = pd.factorize(labels, sort=True)
+        return cls(name, "category", codes, tuple(texts), np.full(len(texts), np.nan))
+
+    def with_cells_of(self, other: "Column", rows: Bools) -> Self:
+        """On these rows, and of the other's kind."""
+        theirs = np.where(other.codes < 0, -1, other.codes + len(self.texts))
+        return replace(
+            self,
+            kind=other.kind,
+            codes=np.where(rows, theirs, self.codes),
+            texts=(*self.texts, *other.texts),
+            numbers=np.append(self.numbers, other.numbers),
+        )
 
     @property
     def missing(self) -> Bools:

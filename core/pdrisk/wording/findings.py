@@ -1,9 +1,9 @@
 """What was noticed about a file, as lines of text."""
 
 from pdrisk.cohort.audit import Findings, FlowStep
-from pdrisk.cohort.eligibility import Rule
 from pdrisk.findings import CellFinding, Finding
 from pdrisk.findings.sentences import cite
+from pdrisk.record.rules import Rule
 from pdrisk.record.spec import CohortSpec
 from pdrisk.support.phrases import on_lines
 

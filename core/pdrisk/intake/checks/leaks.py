@@ -62,7 +62,7 @@ def check_names(intake: Intake, resolver: Resolver) -> None:
         if name == spec.outcome:
             continue
         doubt = "excluded" if name in spec.exclude else roles.get(name) or suspected(profile, spec)
-        if name in (spec.patient, spec.follow_up) or roles.get(name) == "staff_in_name":
+        if name in (spec.patient, spec.follow_up, spec.death) or roles.get(name) == "staff_in_name":
             resolver.allows(name, finding(roles[name]), firm=True)
         elif reason := unusable(profile):
             resolver.allows(

@@ -36,6 +36,7 @@ def role_reasons(spec: CohortSpec) -> dict[str, str]:
     reasons = {
         spec.patient: "patient",
         spec.centre: "centre",
+        spec.death: "death",
         spec.time: "time",
         spec.follow_up: "follow_up",
     }

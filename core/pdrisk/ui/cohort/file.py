@@ -9,6 +9,7 @@ import streamlit as st
 from pdrisk import api
 from pdrisk.api.stored import Upload
 from pdrisk.findings import Answers
+from pdrisk.record.spec import NO_REASON, CohortSpec
 from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.source import ColumnKind
@@ -46,12 +47,17 @@ def _layout_options(upload: Upload, name: str, read: Table, opened: OpenCohort |
     fields = {
         "rows": "Its rows are",
         "time": "Dated by",
-        "test": "Test's name",
+        "until": "Until",
+        "test": "Test or condition",
         "value": "Its result",
         "unit": "Its unit",
     }
     for cell, (field, title) in zip(st.columns(len(fields)), fields.items(), strict=True):
-        options = ["results", "episodes"] if field == "rows" else list(read.columns)
+        options = (
+            ["results", "episodes", "conditions", "patients"]
+            if field == "rows"
+            else list(read.columns)
+        )
         now = getattr(given, field) if getattr(given, field) in options else None
         key, hint = f"layout-{upload.digest}-{name}-{field}", getattr(found, field) or "None"
         with cell:
@@ -59,11 +65,24 @@ def _layout_options(upload: Upload, name: str, read: Table, opened: OpenCohort |
         if chosen != now:
             api.change_reading(upload, name, {field: chosen})
             st.rerun()
+    before = list(upload.spec().where.get(name, ()))
+    rules = st.multiselect(
+        "Only these rows count",
+        before,
+        before,
+        key=f"where-{upload.digest}-{name}-{before}",
+        accept_new_options=True,
+        disabled=opened is None,
+        placeholder="Every row. Or type a rule, such as Method = Emergency",
+    )
+    if opened and rules != before:
+        spec = upload.spec().without({"where": {name: before}})
+        opened.revise(spec.answered({"where": {name: rules} if rules else None}))
 
 
 def chosen_table(upload: Upload) -> str:
     """Empty for the patient table."""
-    if not (dated := api.dated_tables(upload.spec())):
+    if not (dated := upload.spec().tables):
         return ""
     return st.segmented_control(
         "Table",
@@ -76,7 +95,11 @@ def chosen_table(upload: Upload) -> str:
 
 
 def answers_card(upload: Upload) -> None:
-    if given := upload.spec().given(*ANSWERED, "ignore_follow_up", "keep", "exclude"):
+    spec = upload.spec()
+    given = spec.given(*ANSWERED, "ignore_follow_up", "keep", "exclude")
+    if isinstance(spec, CohortSpec) and NO_REASON in spec.endings:  # no row of the form has it
+        given.append({spec.endings[NO_REASON]: [NO_REASON]})
+    if given:
         with card("What have you told it about this file?"):
             answers_list(given, upload.key, partial(api.take_back, upload))
 
@@ -94,7 +117,7 @@ def columns_card(upload: Upload, tables: dict[str, Table], opened: OpenCohort | 
         table_with_shares(rows, "columns", ["Missing"])
         _column_options(upload, read, opened)
         file_options(upload, which)
-        if which and which != upload.spec().episodes:
+        if which and which not in (upload.spec().episodes, upload.spec().timeline):
             _layout_options(upload, which, read, opened)
 
 

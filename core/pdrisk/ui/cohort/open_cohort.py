@@ -33,7 +33,7 @@ class OpenCohort:
         with st.spinner("Working it out…"):
             return once((name, self.key), compute)
 
-    def _revise(self, spec: FileSpec) -> None:
+    def revise(self, spec: FileSpec) -> None:
         """Stores the changed spec and draws the page again, unless the change is refused."""
         try:
             with st.spinner("Checking the cohort…"):
@@ -44,7 +44,7 @@ class OpenCohort:
             st.rerun()
 
     def answer(self, answers: Answers) -> None:
-        self._revise(self.upload.spec().answered(answers))
+        self.revise(self.upload.spec().answered(answers))
 
     def take_back(self, answers: Answers) -> None:
-        self._revise(self.upload.spec().without(answers))
+        self.revise(self.upload.spec().without(answers))

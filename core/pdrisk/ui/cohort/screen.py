@@ -12,6 +12,7 @@ from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions
 from pdrisk.record.spec import CohortSpec
 from pdrisk.report import panels
+from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.table import Table
 from pdrisk.ui import evaluation
 from pdrisk.ui.cohort import exploring, overview
@@ -21,7 +22,7 @@ from pdrisk.ui.cohort.open_cohort import OpenCohort
 from pdrisk.ui.cohort.values import values_section
 from pdrisk.ui.cohorts import assembled
 from pdrisk.ui.downloads import download
-from pdrisk.ui.messages import SYNTHETIC, show_refusal
+from pdrisk.ui.messages import SYNTHETIC, errors_shown, show_refusal
 from pdrisk.ui.questions import questions_card
 from pdrisk.ui.widgets import card, section_choice
 
@@ -57,6 +58,7 @@ def _not_yet(upload: Upload, error: InputError) -> None:
 
 
 def _confirmed(opened: OpenCohort, tables: dict[str, Table]) -> None:
+    _usual_questions(opened)
     overview.headline(opened.cohort)
     sections: dict[str, Callable[[OpenCohort], None]] = {
         "Checks": _checks,
@@ -71,6 +73,31 @@ def _confirmed(opened: OpenCohort, tables: dict[str, Table]) -> None:
     key = f"section-{st.session_state.get('confirmations', 0)}"
     section = section_choice("Section", sections, key, width="stretch")
     sections[section](opened)
+
+
+def _usual_questions(opened: OpenCohort) -> None:
+    offered, now = api.questions(opened.upload)
+    if len(offered) < 2:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            "Predict",
+            width="content",
+            help="Each keeps its own runs. Add another under **The question**.",
+        )
+        chosen = st.pills(
+            "Predict",
+            list(offered),
+            default=now,
+            required=True,
+            format_func=in_markdown,
+            key=f"usual-{opened.upload.key}-{now}",
+            label_visibility="collapsed",
+        )
+    if chosen != now:
+        with errors_shown(), st.spinner("Checking the cohort…"):
+            api.choose_question(opened.upload, chosen)
+            st.rerun()
 
 
 def _checks(opened: OpenCohort) -> None:

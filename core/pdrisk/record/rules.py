@@ -1,4 +1,4 @@
-"""Rules of who is eligible: a column, a comparison and a value. Nothing in one is run as code."""
+"""Rules of which rows count: a column, a comparison and a value. Nothing in one is run as code."""
 
 import operator
 import re
@@ -14,6 +14,7 @@ from pdrisk.support.phrases import listed
 from pdrisk.tables.lookup import levels_of, positions_among
 from pdrisk.tables.read import read_table
 from pdrisk.tables.source import ReadOptions, Source
+from pdrisk.tables.spellings import fold
 from pdrisk.tables.table import Column
 
 COMPARISONS = {
@@ -24,10 +25,14 @@ COMPARISONS = {
     "=": operator.eq,
     "!=": operator.ne,
 }
+STARTS_WITH = "starts with"
 _SPELLINGS = {"≥": ">=", "=>": ">=", "≤": "<=", "=<": "<=", "==": "=", "≠": "!=", "<>": "!="}
 _SIGN = "|".join(sorted([*COMPARISONS, *_SPELLINGS], key=len, reverse=True))
 # A name may hold a sign, as "Age>65" does, so one with spaces around it counts first.
-_RULES = [re.compile(rf"(.+?){space}({_SIGN}){space}(.+)") for space in (r"\s+", r"\s*")]
+_RULES = [
+    re.compile(rf"(.+?)\s+({_SIGN}|{STARTS_WITH})\s+(.+)"),
+    re.compile(rf"(.+?)\s*({_SIGN})\s*(.+)"),
+]
 
 
 @dataclass(frozen=True)
@@ -42,9 +47,8 @@ class Rule:
             found := next(filter(None, (rule.fullmatch(text.strip()) for rule in _RULES)), None)
         ):
             raise InputError(
-                f"{text!r} is not a rule. Give a column, one of {' '.join(COMPARISONS)} and a value, "
-                "such as 'Age >= 18'.",
-                "only",
+                f"{text!r} is not a rule. Give a column, one of {' '.join(COMPARISONS)} or "
+                f"'{STARTS_WITH}', and a value, such as 'Age >= 18'.",
             )
         return cls(found[1].strip("\"'"), _SPELLINGS.get(found[2], found[2]), found[3].strip("\"'"))
 
@@ -53,6 +57,12 @@ class Rule:
 
     def met(self, column: Column, must_occur: bool) -> Bools:
         """A blank meets no rule. With `must_occur`, a category that no row has is a typing error."""
+        if self.sign == STARTS_WITH:
+            beginnings = tuple(_bare(one) for one in self.value.split(" or "))
+            starts = [_bare(text).startswith(beginnings) for text in column.texts]
+            if must_occur and not any(starts):
+                raise self._refusal(f"nothing in {column.name!r} does")
+            return np.array([*starts, False])[column.codes]
         if column.kind in ("number", "date"):
             return COMPARISONS[self.sign](column.values, self._number(column)) & ~column.missing
         codes, levels = levels_of(column)
@@ -67,6 +77,8 @@ class Rule:
 
     def picks_out(self, column: Column, patient: Ints) -> int:
         """How many patients have the rarest of the values that it names; all, if it sets a limit."""
+        if self.sign == STARTS_WITH:
+            return len(np.unique(patient[self.met(column, False)]))
         if self.sign not in ("=", "!="):
             return len(np.unique(patient))
         whole = replace(self, sign="=").met(column, False)
@@ -87,4 +99,9 @@ class Rule:
         return float(read.values[0])
 
     def _refusal(self, why: str) -> InputError:
-        return InputError(f"The rule {str(self)!r} cannot be used: {why}. Correct it.", "only")
+        return InputError(f"The rule {str(self)!r} cannot be used: {why}. Correct it.")
+
+
+def _bare(code: str) -> str:
+    """I21.4 and i214 are one code."""
+    return fold(code).replace(".", "")

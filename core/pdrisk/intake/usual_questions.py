@@ -1,0 +1,83 @@
+"""The questions that a PD unit usually asks, for those that its export can answer."""
+
+import numpy as np
+
+from pdrisk.clinical.lexicon import mentions
+from pdrisk.findings import Answers
+from pdrisk.intake.outcome import FEWEST_EVENTS
+from pdrisk.record.join import Joined
+from pdrisk.record.outcomes import Outcomes
+from pdrisk.record.spec import CohortSpec
+
+# What differs between two questions about one export.
+OF_A_QUESTION = (
+    "outcome",
+    "event",
+    "competing",
+    "censored",
+    "next",
+    "where",
+    "horizon",
+    "landmark",
+    "every",
+    "only",
+)
+_BY_ENDING = {
+    "Death or transfer": {"death", "transfer"},
+    "Death": {"death"},
+    "Transfer": {"transfer"},
+}
+_BY_TABLE = {"Peritonitis": "peritonitis", "Admission": "admission"}
+_RULE_OUT = ("death", "transfer", "transplant", "recovered")
+
+
+def usual_questions(joined: Joined, spec: CohortSpec) -> dict[str, Answers]:
+    """By title. `spec` is a cohort's, in which every ending has a meaning."""
+    if not spec.follow_up:
+        return {}
+    outcomes, found = Outcomes.read(joined.table, spec), dict[str, Answers]()
+    rows = np.bincount(outcomes.codes + 1, minlength=len(outcomes.levels) + 1)[1:]
+    left = [one for one in spec.endings if one not in spec.still_on]
+    ended = [one for one in left if one not in spec.censored or spec.kind_of(one) in _RULE_OUT]
+    where = {table: rules for table, rules in spec.where.items() if table != spec.next}
+    common = {"censored": [one for one in left if one not in ended], "next": None, "where": where}
+    # An event of no known kind, such as "Inadequate clearance", may well be a transfer.
+    for title, kinds in _BY_ENDING.items() if all(map(spec.kind_of, spec.event)) else ():
+        of_each = (
+            rows[[spec.kind_of(one) == kind for one in outcomes.levels]].sum() for kind in kinds
+        )
+        if min(counts := list(of_each)) and sum(counts) >= FEWEST_EVENTS:
+            event = [one for one in ended if spec.kind_of(one) in kinds]
+            found[title] = common | {
+                "event": event,
+                "competing": [one for one in ended if one not in event],
+            }
+    endings = next(
+        iter(found.values()),
+        common
+        | {"event": spec.event, "competing": [one for one in ended if one not in spec.event]},
+    )
+    for title, topic in _BY_TABLE.items():
+        for dated in joined.dated:
+            named = mentions(dated.name, topic) or mentions(str(dated.layout.time), topic)
+            if named and dated.of_episodes and len(np.unique(dated.registered)) >= FEWEST_EVENTS:
+                found.setdefault(title, endings | {"next": dated.name})
+    return found
+
+
+def title_of(spec: CohortSpec, usual: dict[str, Answers]) -> str:
+    """The usual one, if it predicts the same thing."""
+    rules = spec.where.get(spec.next or "", ())
+    for title, asked in usual.items():
+        if (
+            asked["next"] == spec.next
+            and not rules
+            and (spec.next or set(asked["event"]) == set(spec.event))
+        ):
+            return title
+    own = (
+        f"{spec.next}: {' and '.join(rules) if rules else 'any row'}"
+        if spec.next
+        else " or ".join(spec.event)
+    )
+    return f"{own} (as you defined it)" if own in usual else own
