@@ -13,11 +13,9 @@ from typing import Any
 
 from pdrisk.api.inputs import _free_name, demo
 from pdrisk.api.runs import RunEntry, delete_run
-from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.history import History
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers, OpenQuestions
-from pdrisk.intake.build import UnknownExclusion, assemble
+from pdrisk.intake.build import Assembled, UnknownExclusion, assemble
 from pdrisk.intake.join import join
 from pdrisk.intake.propose import propose_tables, propose_timeline
 from pdrisk.intake.roles import ROLES, without_columns
@@ -122,17 +120,17 @@ def stored_tables(upload: Upload) -> dict[str, Table]:
     return {name: tables[name] for name in ("", *spec.tables)}
 
 
-def stored_cohort(upload: Upload) -> tuple[Cohort, History]:
+def stored_cohort(upload: Upload) -> Assembled:
     return _assembled(stored_export(upload), upload.spec())
 
 
-def _assembled(export: Export, spec: FileSpec) -> tuple[Cohort, History]:
+def _assembled(export: Export, spec: FileSpec) -> Assembled:
     if not isinstance(spec, CohortSpec):
         raise InputError(
             f"{export.main.name} has no outcome yet. Confirm what the model should predict."
         )
 
-    def work() -> tuple[Cohort, History]:
+    def work() -> Assembled:
         try:
             return assemble(export, spec)
         except UnknownExclusion as error:  # it was chosen from a list, so it has only lapsed

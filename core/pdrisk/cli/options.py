@@ -39,6 +39,13 @@ def _grouped(pairs: Pairs) -> dict[str, list[str]]:
     return values
 
 
+def _nested(triples: Triples) -> dict[str, dict[str, str]]:
+    return {
+        name: {key: one for own, key, one in triples or () if own == name}
+        for name, *_ in triples or ()
+    }
+
+
 def reading(
     table: Annotated[
         Texts, _option("SHEET_OR_FILE", "Dated rows about the patients. It may be repeated.")
@@ -57,6 +64,9 @@ def reading(
     ] = None,
     followed_until: Annotated[
         str | None, _option("DATE", "The date of the export, as 2024-12-31.")
+    ] = None,
+    recorded_from: Annotated[
+        str | None, _option("DATE", "The records are complete from this day.")
     ] = None,
     sheet: Annotated[str | None, _option("NAME", "The workbook's sheet.")] = None,
     encoding: Annotated[str | None, _option("NAME", "Such as cp1254.")] = None,
@@ -96,16 +106,23 @@ def meanings(
     missing: Annotated[Pairs, _option("COL VALUE", "A code for not known.")] = None,
     real: Annotated[Pairs, _option("COL VALUE", "An odd value that is meant as written.")] = None,
     same: Annotated[Triples, _option("COL VALUE MEANT", "A value that means another.")] = None,
+    same_test: Annotated[Pairs, _option("TEST MEANT", "A test that is another, renamed.")] = None,
+    scale: Annotated[
+        Triples, _option("TEST WHEN FACTOR", 'Multiply its results: CRP "from 2025-10-01" 10.')
+    ] = None,
+    as_recorded: Annotated[
+        Pairs, _option("SERIES DATE", "A gap or a step around that date is real.")
+    ] = None,
 ) -> Answers:
-    mappings: dict[str, dict[str, str]] = {}
-    for column, value, meant in same or ():
-        mappings.setdefault(column, {})[value] = meant
     return {
         "kinds": dict(type or ()),
         "units": dict(unit or ()),
         "missing": _grouped(missing),
         "real": _grouped(real),
-        "same": mappings,
+        "same": _nested(same),
+        "same_test": dict(same_test or ()),
+        "scale": _nested(scale),
+        "as_recorded": _grouped(as_recorded),
     }
 
 

@@ -13,7 +13,7 @@ from pdrisk.cohort.patients import Patients
 from pdrisk.errors import InputError
 from pdrisk.findings import finding
 from pdrisk.intake.asking import unless_questions
-from pdrisk.intake.matching import NewPatients, read_new_patients
+from pdrisk.intake.matching import NewPatients, add_note, read_new_patients
 from pdrisk.intake.model_tables import with_model_facts
 from pdrisk.record.clock import SAME_HORIZON, Schedule
 from pdrisk.record.export import Export
@@ -207,7 +207,15 @@ def _clinic(export: Export, model: RiskModel, spec: CohortSpec) -> Clinic:
     if schema.schedule is Schedule.ROWS and len(current):
         current = np.sort(current[latest_rows(patients.take(current))])
     now = replace(patients, time=record.now).take(current)
-    record, findings = with_model_facts(new.study, new.joined, schema, now, new.findings)
+    record, findings, calendar = with_model_facts(new.study, new.joined, schema, now, new.findings)
+    if calendar:
+        silent, notes_now = ~np.isnan(calendar.silent_since), new.notes.copy()
+        said = [
+            str(finding("row_silent", date=str(as_date(day))))
+            for day in calendar.silent_since[silent]
+        ]
+        add_note(notes_now, silent, np.array(said, object))
+        new = replace(new, notes=notes_now)
     clinic = Clinic(model, replace(new, patients=patients), record, findings, current)
     left = np.setdiff1d(
         record.label[~record.spells.still_on], [*clinic.labels, *clinic.off_pd["patient"]]

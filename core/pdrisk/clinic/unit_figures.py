@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from scipy.special import gammaincinv
 from pdrisk.clinical.lexicon import mentions
 from pdrisk.errors import InputError
 from pdrisk.evaluate.intervals import TAIL
+from pdrisk.intake.calendar.reading import Calendar
 from pdrisk.intake.dated import read_dated
 from pdrisk.intake.matching import NewPatients
 from pdrisk.record.clock import Schedule
@@ -54,11 +55,14 @@ def unit_figures(export: Export, new: NewPatients) -> UnitFigures | None:
         .sum()
         .sort_values("In all", ascending=False, ignore_index=True)
     )
-    spell = start[rows], stop[rows]
-    rates = {
-        dated.name: _rates(dated.new_episodes, patient[rows], *spell)
-        for dated, patient in _episode_tables(export, new.joined)
-    }
+    rates = {}
+    for dated, patient in _episode_tables(export, new.joined):
+        record = replace(new.study.record, registered=patient, windows=dated.spec.windows)
+        calendar = Calendar.of(replace(new.study, record=record, spec=dated.spec), [dated])
+        first, last = calendar.window(dated) if calendar else (-np.inf, today)
+        covered = rows[(stop[rows] >= first) & (start[rows] <= last)]
+        spell = start[covered].clip(first), stop[covered].clip(max=last)
+        rates[dated.name] = _rates(dated.new_episodes, patient[covered], *spell)
     return UnitFigures(float((stop - start)[rows].sum() / _YEAR), leaving, rates)
 
 
@@ -76,7 +80,7 @@ def _episode_tables(export: Export, joined: Joined) -> Iterator[tuple[DatedTable
             register = Register(joined.patients.name, joined.table.columns[str(spec.patient)])
             with suppress(InputError):
                 yield (
-                    read_dated(export, sheet, spec, register, True),
+                    read_dated(export, sheet, spec.but(table=[*spec.table, sheet]), register, True),
                     register.find(register.column),
                 )
 

@@ -20,7 +20,7 @@ from pdrisk.record.record import Record
 from pdrisk.record.register import MOST_ROWS_A_PATIENT, set_apart
 from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Bools, Floats, Ints, Texts
-from pdrisk.support.time_units import day_number
+from pdrisk.support.time_units import as_date, day_number
 from pdrisk.tables.lookup import levels_of
 from pdrisk.tables.source import MAX_ROWS
 from pdrisk.tables.spellings import fold, level_key
@@ -46,6 +46,21 @@ class Study:
         return self.record.spells.length_of(self.spec.landmark) if self.spec.landmark else 0
 
     @cached_property
+    def opens(self) -> float:
+        """The day from which all the records are complete. No prediction is earlier."""
+        return max(self.record.windows.values(), default=-np.inf)
+
+    @cached_property
+    def first_wait(self) -> Floats:
+        """From each row's start to its first prediction. Those who were already on PD enter late."""
+        late = np.nan_to_num(self.opens - self.record.spells.start, nan=0)
+        return np.maximum(self.landmark, late * (self.schedule is not Schedule.ROWS))
+
+    @property
+    def enters_late(self) -> Bools:
+        return self.first_wait > self.landmark
+
+    @cached_property
     def everyone(self) -> Patients:
         """Every row at its first prediction, with no variables yet."""
         spec, spells = self.spec, self.record.spells
@@ -53,7 +68,7 @@ class Study:
         if self.schedule is Schedule.ROWS:  # an episode without a time is no part of a history
             group = set_apart(group, np.flatnonzero(np.isnan(spells.start)))
         timed = spec.time or spec.landmark or spec.every or spec.dated_tables
-        time = spells.start + self.landmark if timed else None
+        time = spells.start + self.first_wait if timed else None
         return Patients(
             (), np.empty((len(rows), 0)), rows, group, self.record.label, time, spells.clock
         )
@@ -61,7 +76,7 @@ class Study:
     @cached_property
     def duration(self) -> Floats:
         """From each row's first prediction to the end of its spell."""
-        return (self.record.spells.length - self.landmark).round(9)
+        return (self.record.spells.length - self.first_wait).round(9)
 
     @cached_property
     def unpredictable(self) -> Reasons:
@@ -70,6 +85,12 @@ class Study:
         reasons = [(finding("repeats_patient"), record.spells.repeated), *self.excluded]
         if spec.dated_tables or spec.every:
             reasons.append((finding("no_time"), np.isnan(record.spells.start)))
+        if record.windows:
+            spells, at_rows = record.spells, self.schedule is Schedule.ROWS
+            early = (
+                spells.start < self.opens if at_rows else self.enters_late & (self.duration <= 0)
+            )
+            reasons.append((finding("before_records", date=str(as_date(self.opens))), early))
         if spec.landmark:
             at_risk = record.spells.at_risk(record.spells.start + self.landmark)
             reasons.append((finding("before_landmark"), ~at_risk & (record.spells.length >= 0)))
@@ -156,7 +177,9 @@ class Study:
         ending = np.array(outcomes.levels, object)[outcomes.codes[rows]]
         event, competing = outcomes.has_event[rows], outcomes.has_competing[rows]
         if self.spec.next:
-            to_next = self.record.until_next(rows, spells.start[rows] + self.landmark + wait)
+            to_next = self.record.until_next(
+                rows, spells.start[rows] + self.first_wait[rows] + wait
+            )
             event = to_next <= duration
             duration, competing = np.minimum(to_next, duration), outcomes.has_ended[rows] & ~event
             ending[event] = self.spec.next
@@ -183,6 +206,10 @@ class Study:
             *self._flow[1],
             FlowStep(what=finding("counted"), rows=len(self.rows)),
         )
+        if late := int(self.enters_late[self.rows].sum()):
+            flow += (
+                FlowStep(what=finding("enter_late", date=str(as_date(self.opens))), rows=late),
+            )
         return Cohort(
             patients=later(patients, wait) if wait.any() else patients,
             outcome=outcome,

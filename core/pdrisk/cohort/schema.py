@@ -27,7 +27,16 @@ _FEWEST_FOR_CONTINUOUS = 10  # distinct values
 
 # Answers about one file, or that could identify someone. A model keeps all the others.
 _PASSING = {*FileSpec.model_fields, "horizon", "other_horizon", "after", "exclude", "keep", "only"}
-_OF_EVERY_EXPORT = {"table", "episodes", "where", "timeline", "on_pd", "temporary", "death"}
+_OF_EVERY_EXPORT = {
+    "table",
+    "episodes",
+    "where",
+    "timeline",
+    "on_pd",
+    "temporary",
+    "death",
+    "same_test",
+}
 _LASTING = ({*CohortSpec.model_fields} - _PASSING) | _OF_EVERY_EXPORT
 
 

@@ -72,9 +72,10 @@ def question(about: Finding, *choices: Answers, supported: bool = True) -> Quest
 class OpenQuestions(InputError):
     """The result depends on something that only the user knows."""
 
-    def __init__(self, *questions: Question) -> None:
+    def __init__(self, *questions: Question, calendar: Any = None) -> None:
         super().__init__()
         self.args = self.questions = questions
+        self.calendar = calendar  # of the export, if a question points to a place on it
         # Under the likely answers: the result, or why there is none.
         self.provisional: Any = None
         self.refusal: InputError | None = None

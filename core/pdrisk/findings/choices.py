@@ -65,6 +65,7 @@ def _meaning(name: str, answer: Any, beside: "Answers") -> list[str]:
             "followed_until": f"they were followed until {answer}",
             "ignore_follow_up": "every outcome is known, so ignore follow-up",
             "other_horizon": "judge it at the other horizon",
+            "recorded_from": f"the records are complete from {answer}, so predict only from then",
             "temporary": f"a death counts up to {answer} after that end, and no later",
             "convert_units": "convert the units",
             "incomplete": "leave those rows out, all the same"
@@ -95,10 +96,12 @@ def _about_column(name: str, column: str, answer: Any) -> str:
                 "test": "{!r} names the test",
                 "value": "{!r} holds the result",
                 "unit": "{!r} holds the unit",
+                "from": "the rows are complete from {}, so predict only from then",
+                "prefix": "identifiers are the same with or without {!r}",
                 "until": "rows end at {!r}",
             }
             parts = [
-                "each column is a variable"
+                {"prefix": "those rows are of other patients"}.get(key, "each column is a variable")
                 if one == ""
                 else said[key].format(one)
                 if key in said
@@ -106,6 +109,14 @@ def _about_column(name: str, column: str, answer: Any) -> str:
                 for key, one in answer.items()
             ]
             return f"for {column!r}, {joined(parts)}"
+        case "same_test":
+            return f"{column!r} is the same test as {answer!r}"
+        case "scale":
+            return joined(
+                [f"multiply {column!r} by {factor:g} {when}" for when, factor in answer.items()]
+            )
+        case "as_recorded":
+            return f"{column!r} is right as recorded around {joined(list(map(str, answer)))}"
         case "where":
             return f"in {column!r}, only rows with {joined(answer)} count"
         case "units":
@@ -157,12 +168,12 @@ def _options(name: str, answer: Any) -> list[str]:
                 for key, one in pairs.items()
                 for word in (option, table, key.replace("_", "-"), typed.get(one, one))
             ]
-        case "same", dict():
+        case "same" | "scale", dict():
             return [
                 word
                 for column, pairs in answer.items()
                 for pair in pairs.items()
-                for word in (option, column, *pair)
+                for word in (option, column, *map(str, pair))
             ]
         case _, dict():
             return [

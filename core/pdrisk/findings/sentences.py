@@ -61,6 +61,10 @@ _SET_ASIDE: dict[str, str | Callable[..., str]] = {
         f"{f'the later {column!r} in ' * bool(column)}{table!r}{' to the end' * (not column)}, "
         "so it was overwritten as time went by and was not known at the start."
     ),
+    "runs_on": "It counts the time from {source!r} to the end of follow-up or to the export, so it "
+    "was not known at the start.",
+    "only_after_leaving": "Many who left have the value {level}, and no current patient does, so it "
+    "was overwritten as they left.",
     "too_few_results": "Fewer than five patients have it by the time of a prediction.",
     "of_an_episode": "It is a number about one episode, and may be known only once that is over.",
     "recorded_later": "It is filled in only after the baseline visit.",
@@ -84,6 +88,9 @@ _SET_ASIDE: dict[str, str | Callable[..., str]] = {
 _FLOW: dict[str, str | Callable[..., str]] = {
     "in_file": "Rows in the file",
     "spells": "Spells on PD",
+    "before_records": "Before the records are complete, on {date}",
+    "enter_late": "Already on PD on {date}, and counted from then",
+    "row_repeats": "A second row for a patient's day, counted once",
     "off_pd": "Off PD for the time being",
     "trained_on": "Rows of patients whom the model learned from",
     "later_visit": "Visits after the baseline",
@@ -128,6 +135,7 @@ _CELLS: dict[str, str | Callable[..., str]] = {
     "converted": lambda unit, written="": (
         f"Converted{f' from {written}' if written else ''} to {unit or 'the unit of the rest'}"
     ),
+    "scaled": "Multiplied by {factor:g}",
     "respelt": "Read as the usual spelling",
     "same": "Read as {meant!r}",
     "read_as_answer": "Read as the yes or no that it starts with",
@@ -159,6 +167,7 @@ _CELLS: dict[str, str | Callable[..., str]] = {
     "single_prediction": "The model gives one risk, at its own time of prediction, which is past",
     "past_follow_up": "The horizon is past the time for which the model's own patients were followed",
     "has_had_it": "The model predicts the first episode since its own prediction, and that has come",
+    "row_silent": "No row of any kind since {date}. Has the patient left?",
     "row_is_empty": "Every predictor is missing.",
 }
 _NOTES: dict[str, str | Callable[..., str]] = {
@@ -236,6 +245,13 @@ _NOTES: dict[str, str | Callable[..., str]] = {
         f"Relapses in {table!r}, {'as labelled' if labelled else 'by the rule of ISPD'}, are no new "
         f"episodes: {counted(rows, 'row')}."
     ),
+    "silent_patients": lambda patients: (
+        f"On PD by the file, but with no row of any kind for months: {counted(patients, 'patient')}. "
+        "Their endings may not have been entered yet."
+    ),
+    "rows_copied": lambda table, count, lines: (
+        f"{table}. Copies of an earlier row, and left out: {on_lines(lines, count)}."
+    ),
     "off_pd_now": lambda patients: f"Off PD for now, and not listed: {', '.join(patients)}.",
     "followed_until": lambda date, blank, later: (
         f"Followed until {date}, and still at risk then: "
@@ -251,7 +267,7 @@ _NOTES: dict[str, str | Callable[..., str]] = {
     "have_left": lambda patients: (
         f"Not listed, since the file shows that they have left: {counted(patients, 'patient')}."
     ),
-    "export_date": "The export is taken to be of {date}, the latest date in it.",
+    "export_date": "The export is taken to be of {date}, when its dates end.",
     "one_variable": "{column!r} is taken as the first of its results in {table!r}.",
     "baseline_unused": "{column!r} is not used: it does not fit the first results in {table!r}.",
     "table_unused": "{table!r} gives no predictor: too little of it is known by the time of a prediction.",
@@ -361,6 +377,29 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
     "have another name?",
     "ask_table_tests": "{table} has several rows on one day, which {column!r} tells apart. "
     "Is each a different test?",
+    "ask_recorded_from": "Patients started from {first}, but next to nobody leaves before {date}. Do "
+    "the records hold only those who were still on PD then? Their earlier years would make every "
+    "risk too low.",
+    "ask_table_from": "{series!r} has next to nothing about those who left before {date}, so having "
+    "a row in it would give away who stayed. {share:.0%} of the predictions are earlier. Is it "
+    "complete only from then?",
+    "ask_table_stops": "{series!r} all but stops on {date}, and follow-up runs to {until}. Is it an "
+    "older extract?",
+    "ask_endings_stop": "Next to nobody leaves after {date}, and follow-up runs to {until}. Have the "
+    "later endings yet to be entered?",
+    "ask_silent": "{patients} current patients have had no row of any kind for months, most of them "
+    "since after {date}. If they have left, the risks would come out too low. It is best to enter "
+    "their endings. What should be done?",
+    "ask_same_test": "In {table!r}, {series!r} appears on {date}, and never beside {other!r}. Are they one test?",
+    "ask_step": lambda series, date, factor, units: (
+        f"From {date}, patients' results of {series!r} are {max(factor, 1 / factor):.3g} times "
+        f"{'higher' if factor > 1 else 'lower'} than their own earlier ones. Did its "
+        f"{'unit' if units else 'assay'} change?"
+    ),
+    "ask_prefix": lambda table, prefix, rows, lines: (
+        f"{counted(rows, 'row')} of {table} name nobody, but would apart from the prefix {prefix!r}: "
+        f"{on_lines(lines, rows)}. Are they the same patients?"
+    ),
     "ask_table_time": "Which column of {table} says when each row was?",
     "ask_table_value": "In {table}, {column!r} seems to name a test on each row. Which column holds its result?",
     "ask_table": "The model needs the dated table {table!r}. Give its file too, or say where it is.",

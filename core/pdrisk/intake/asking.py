@@ -14,7 +14,7 @@ _MOST_ROUNDS = 20
 def unless_questions(work: Callable[[Spec], Result], spec: Spec) -> Result:
     """Raises every open question at once, each as if those before it had their first choices."""
     asked: list[Question] = []
-    result = refusal = None
+    result = refusal = calendar = None
     for _ in range(_MOST_ROUNDS):
         try:
             result = work(spec)
@@ -28,6 +28,7 @@ def unless_questions(work: Callable[[Spec], Result], spec: Spec) -> Result:
             }
             if not fresh:
                 break
+            calendar = calendar or error.calendar
             asked += reversed(fresh.values())
             spec = spec.answered(merged(one.choices[0] for one in reversed(fresh.values())))
         except InputError as error:
@@ -35,7 +36,7 @@ def unless_questions(work: Callable[[Spec], Result], spec: Spec) -> Result:
                 raise
             refusal = error  # it may be the fault of a likely answer, which was never the user's
             break
-    questions = OpenQuestions(*asked)
+    questions = OpenQuestions(*asked, calendar=calendar)
     if all(one.supported for one in asked):
         questions.provisional, questions.refusal = result, refusal
     raise questions

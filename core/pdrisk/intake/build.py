@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Self
 
+import numpy as np
+
 from pdrisk.cohort.assemble import finished
 from pdrisk.cohort.audit import ConceptMatch, Strength
 from pdrisk.cohort.cohort import Cohort
@@ -14,10 +16,11 @@ from pdrisk.cohort.values import cell_findings, values_in, with_derived
 from pdrisk.errors import InputError
 from pdrisk.findings import Finding, OpenQuestions, finding
 from pdrisk.intake.asking import unless_questions
+from pdrisk.intake.calendar.reading import Calendar, events_in
 from pdrisk.intake.checks.leaks import check_names, check_summaries, check_values, spell_out
 from pdrisk.intake.checks.names import NAMES_PEOPLE
 from pdrisk.intake.checks.outcome_leaks import one_outcome_levels
-from pdrisk.intake.checks.overwritten import overwritten
+from pdrisk.intake.checks.overwritten import as_of_the_export, overwritten
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.unnamed_follow_up import check_follow_up
 from pdrisk.intake.checks.values import as_meant
@@ -26,7 +29,13 @@ from pdrisk.intake.derived import CLOCK_NAMES, derived_variables
 from pdrisk.intake.join import join
 from pdrisk.intake.outcome import check_enough
 from pdrisk.intake.resolver import Resolver
-from pdrisk.intake.roles import ROLES, check_answered_columns, resolve_roles, unused_answers
+from pdrisk.intake.roles import (
+    ROLES,
+    check_answered_columns,
+    check_test_names,
+    resolve_roles,
+    unused_answers,
+)
 from pdrisk.intake.study import Intake, with_outcomes
 from pdrisk.intake.summaries import Summaries, table_flow, with_table_cells
 from pdrisk.intake.timeline import common_treatments
@@ -39,6 +48,7 @@ from pdrisk.tables.lookup import did_you_mean, find_names
 from pdrisk.tables.table import Table
 
 _STRONGEST_LISTED = 10
+Assembled = tuple[Cohort, History, Calendar | None]
 
 
 class UnknownExclusion(InputError):
@@ -52,8 +62,8 @@ def load_cohort(export: Export, spec: CohortSpec) -> Cohort:
     return assemble(export, spec)[0]
 
 
-def assemble(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
-    """With the dated tables' records, which are not stored with a cohort."""
+def assemble(export: Export, spec: CohortSpec) -> Assembled:
+    """With the dated tables' records and their calendar, which are not stored with a cohort."""
     try:
         return unless_questions(partial(_cohort, export), spec)
     except OpenQuestions as error:
@@ -61,9 +71,11 @@ def assemble(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
         raise
 
 
-def _cohort(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
+def _cohort(export: Export, spec: CohortSpec) -> Assembled:
     joined = join(export, spec)
-    dated_names = {name for one in joined.dated for name in (*one.written, *one.table.columns)}
+    dated_names = {
+        name for one in joined.dated for name in (one.name, *one.written, *one.table.columns)
+    }
     check_answered_columns(spec, joined.table, {*joined.patients.columns, *dated_names})
     joined = replace(joined, spec=resolve_roles(joined.table, joined.spec, dated_names))
     intake = with_outcomes(joined)
@@ -74,6 +86,9 @@ def _cohort(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
     check_names(intake, resolver)
     columns = _Columns.read(intake, resolver)
     summaries = Summaries.of(joined, resolver, predictions.patients)
+    check_test_names(study.spec, joined.dated)
+    if calendar := Calendar.of(study, joined.dated, summaries.tests):
+        calendar.check(np.asarray(predictions.patients.time), events_in(predictions))
     spec = _check_columns(intake, columns, summaries, resolver)
     everyone = columns.everyone.without(resolver.set_aside)
     read = everyone.variables
@@ -127,6 +142,7 @@ def _cohort(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
             *intake.notes,
             *_worked_out_from(resolver.set_aside, everyone),
             *summaries.notes(derived),
+            *(calendar.notes() if calendar else ()),
             *unused_answers(joined.table, spec.reading),
         ),
         **cell_findings(
@@ -144,7 +160,7 @@ def _cohort(export: Export, spec: CohortSpec) -> tuple[Cohort, History]:
         source=export.digest,
         owner=export.owner,
     )
-    return finished(with_charlson(cohort, joined)), history
+    return finished(with_charlson(cohort, summaries.joined)), history, calendar
 
 
 @dataclass
@@ -197,6 +213,8 @@ def _check_columns(
     duration = study.duration if spec.follow_up else None
     at_start = replace(everyone, time=spells.start)
     resolver.hear(overwritten(at_start, study.record.registered, duration, summaries.whole))
+    if spec.follow_up:
+        resolver.hear(as_of_the_export(everyone.take(study.rows), study))
     # A fact that is copied onto each of a patient's dated rows is checked as their own column is.
     checked = check_values(intake, summaries.with_attributes(everyone))
     reasons = checked.reasons

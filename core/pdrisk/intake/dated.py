@@ -1,5 +1,7 @@
 """Reading a dated table, with a guess where the spec leaves open its patient and its time."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -20,7 +22,7 @@ from pdrisk.record.export import Export, reading_table
 from pdrisk.record.join import Joined
 from pdrisk.record.register import Register
 from pdrisk.record.rules import Rule
-from pdrisk.record.spec import CohortSpec
+from pdrisk.record.spec import CohortSpec, TableOptions
 from pdrisk.support.arrays import Floats
 from pdrisk.tables.cells import matching
 from pdrisk.tables.layout import Body
@@ -31,6 +33,7 @@ from pdrisk.tables.spellings import SODIUM
 from pdrisk.tables.table import Column, Table
 
 _CLEAR_LEAD, _BARELY = 0.1, 0.01  # as rank correlations
+_FEWEST_PREFIXED, _MOST_LOOKED_AT = 3, 200  # identifiers
 _FEWEST_TO_MATCH = 10  # patients; fewer may well have had no episode between them
 
 
@@ -49,9 +52,9 @@ def read_dated(
     with reading_table(name):
         as_read = read_table(source, reading, names)
         table = with_merged_cells_filled(as_read, spec)
-        patient = patient_column(register, table, given.patient)
+        patient = matched_column(register, table, name, given)
         time = dating_column(table, name, given.time, dated, patient.name).settled()
-        body, registered = read_body(source, reading), register.find(patient)
+        body, registered = read_body(source, reading), register.find(patient, given.prefix)
         days = np.floor(time.values) if dated else time.values
         wide = given.test == "" or given.rows in ("episodes", "conditions")
         as_tests = {} if wide else _with_sodium(as_read, body, reading)
@@ -65,10 +68,10 @@ def read_dated(
         if layout.test in as_tests:
             columns = as_read.columns | {layout.test: as_tests[layout.test]}
             table = with_merged_cells_filled(replace(as_read, columns=columns), spec)
-        rules = next((spec.where[key] for key in find_names(spec.where, [name])), ())
-        for rule in map(Rule.parsed, rules):
+        found = DatedTable(name, layout, table, registered, days, body, reading, spec)
+        for rule in map(Rule.parsed, found.rules):
             _check_rule(rule, table, spec)
-    return DatedTable(name, layout, table, registered, days, body, reading, rules)
+    return found
 
 
 def _check_rule(rule: Rule, table: Table, spec: CohortSpec) -> None:
@@ -103,6 +106,51 @@ def read_schedule(
             episodes.table, episodes.table.columns[str(episodes.layout.patient)]
         )
     return episodes
+
+
+def matched_column(register: Register, table: Table, name: str, given: TableOptions) -> Column:
+    """As `patient_column`, once it is clear whose the identifiers with another prefix are."""
+    named = find_names([given.patient or register.column.name], table.columns)
+    column = (
+        table.columns[next(iter(named.values()))]
+        if named
+        else patient_column(register, table, given.patient)
+    )
+    if given.prefix is None and (found := _lost_prefix(register, column)):
+        prefix, lines = (
+            found,
+            table.lines[(register.find(column) < 0) & (register.find(column, found) >= 0)],
+        )
+        raise ask(
+            finding(
+                "ask_prefix",
+                table=table.name,
+                prefix=prefix,
+                rows=len(lines),
+                lines=lines[:8].tolist(),
+            ),
+            *({"table_options": {name: {"prefix": one}}} for one in (prefix, "")),
+        )
+    return column if given.prefix else patient_column(register, table, column.name)
+
+
+def _lost_prefix(register: Register, column: Column) -> str:
+    """One that is all that keeps most of the unknown identifiers from being known."""
+    each = replace(column, codes=np.flatnonzero(column.used))
+    strangers = replace(column, codes=each.codes[register.find(each) < 0])
+    if len(strangers.codes) < _FEWEST_PREFIXED:
+        return ""
+    written = [column.texts[code] for code in strangers.codes[:_MOST_LOOKED_AT]]
+    prefixes = Counter(
+        found[0]
+        for text in (*written, *register.column.texts[-_MOST_LOOKED_AT:])
+        for found in [re.match(r"\d*\D+?(?=[^\W\d]?\d)", text), re.match(r"\d*\D+", text)]
+        if found
+    )
+    shares = {
+        one: (register.find(strangers, one) >= 0).mean() for one, _ in prefixes.most_common(6)
+    }
+    return next((one for one, share in shares.items() if share > 0.5), "")
 
 
 def patient_column(register: Register, table: Table, named: str | None) -> Column:

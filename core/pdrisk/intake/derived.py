@@ -8,10 +8,9 @@ from pdrisk.cohort.patients import Derivation, Patients, Variable
 from pdrisk.cohort.schema import MOST_CODES
 from pdrisk.cohort.values import holds_dates
 from pdrisk.record.clock import Schedule
-from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.time_units import DAYS_IN
-from pdrisk.tables.table import NO, YES, Column, Table
+from pdrisk.tables.table import NO, YES, Column
 
 _MONTH, _YEAR = DAYS_IN["months"], DAYS_IN["years"]
 CLOCK_NAMES = (
@@ -28,8 +27,7 @@ def derived_variables(study: Study, patients: Patients) -> list[Variable]:
     table, spec, at_rows = study.record.table, study.spec, study.schedule is Schedule.ROWS
     derivations = _of_own_rows(patients, study.row_name) if at_rows else {}
     if spec.time is not None and (patients.clock.unit or not at_rows):
-        time = table.columns[spec.time]
-        derivations |= _of_clocks(table, time, spec, patients, study.schedule.repeats)
+        derivations |= _of_clocks(study, table.columns[spec.time], patients)
     elif spec.every:
         derivations["Months since the start"] = Derivation(rule="elapsed", per=_MONTH)
     variables = [
@@ -91,16 +89,16 @@ def _changes(values: Floats, group: Ints) -> bool:
     return len(np.unique(group[known] + 1j * values[known])) > len(np.unique(group[known]))
 
 
-def _of_clocks(
-    table: Table, time: Column, spec: CohortSpec, patients: Patients, repeated: bool
-) -> dict[str, Derivation]:
+def _of_clocks(study: Study, time: Column, patients: Patients) -> dict[str, Derivation]:
+    table, spec, repeated = study.record.table, study.spec, study.schedule.repeats
+    late = bool(study.enters_late.any())
     earlier = [
         column.name
         for column in table.columns.values()
         if column.name not in spec.exclude and _comes_before(column, time)
     ]
     start = next(filter(is_pd_start, earlier), None)
-    if start is None and spec.every:
+    if start is None and (spec.every or late):
         start = time.name
     if start is None and repeated and time.kind == "number" and mentions(time.name, "dialysis"):
         start = ""  # the clock itself counts from the start of dialysis
@@ -116,6 +114,8 @@ def _of_clocks(
     age = (
         "Current age"
         if repeated
+        else "Age at the prediction"
+        if late
         else "Age at the landmark"
         if spec.landmark
         else "Age at the start"

@@ -10,7 +10,7 @@ from pdrisk.clinical.lexicon import mentions
 from pdrisk.errors import InputError
 from pdrisk.findings import ask, finding
 from pdrisk.intake.checks.grouping import with_merged_cells_filled
-from pdrisk.intake.dated import patient_column, read_dated, read_schedule
+from pdrisk.intake.dated import matched_column, read_dated, read_schedule
 from pdrisk.intake.ending_kinds import with_ending_kinds
 from pdrisk.intake.layouts import holds_patients
 from pdrisk.intake.timeline import read_timeline
@@ -63,11 +63,7 @@ def join(export: Export, spec: CohortSpec, names: Mapping[str, str] | None = Non
         name: own.get(name) or read_dated(export, name, spec, register, dated, starts=starts)
         for name in spec.dated_tables
     }
-    layouts = {
-        name: one.layout.model_dump(exclude_none=True)
-        for name, one in tables.items()
-        if name not in own
-    }
+    layouts = {name: one.layout.given() for name, one in tables.items() if name not in own}
     return replace(
         joined,
         dated=tuple(tables.values()),
@@ -105,7 +101,7 @@ def _if_undated(
         return joined
     with reading_table(name):
         table = read_table(*export.dated(name, spec), names if given.rows else None)
-    patient = patient_column(register, table, given.patient)
+    patient = matched_column(register, table, name, given)
     dated = any(
         one.kind == "date" for each in (table, joined.table) for one in each.columns.values()
     )
@@ -113,7 +109,9 @@ def _if_undated(
         return joined
     columns = {key: about_column(name, one) for key, one in table.columns.items()}
     joined = replace(joined, spec=spec.answered({"table_options": {name: {"rows": "patients"}}}))
-    return with_undated(joined, replace(table, columns=columns), columns[patient.name], register)
+    return with_undated(
+        joined, replace(table, columns=columns), columns[patient.name], register, given.prefix
+    )
 
 
 def _with_death(joined: Joined) -> CohortSpec:

@@ -15,6 +15,7 @@ from pdrisk.cohort.values import cell_findings, outside, values_in, with_derived
 from pdrisk.errors import InputError
 from pdrisk.findings import Finding, OpenQuestions, finding
 from pdrisk.intake.asking import unless_questions
+from pdrisk.intake.calendar.reading import events_in
 from pdrisk.intake.checks.grouping import likely_patient
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.unnamed_follow_up import check_follow_up
@@ -126,7 +127,7 @@ def _patients(export: Export, schema: Schema, spec: CohortSpec) -> MatchedPatien
     wanted = (wait == 0) | (new.withheld[rows] == "")
     rows, wait = rows[wanted], wait[wanted]
     patients = later(everyone.take(rows), wait) if wait.any() else everyone
-    record, findings = with_model_facts(study, new.joined, schema, patients, new.findings)
+    record, findings, _ = with_model_facts(study, new.joined, schema, patients, new.findings)
     patients = History.of(record).filled(patients)
     notes, withheld = new.notes[rows], new.withheld[rows]
     withheld[record.is_off_pd(rows, patients.time) & (withheld == "")] = str(finding("off_pd"))
@@ -219,7 +220,9 @@ def _cohort(export: Export, schema: Schema, seen: SeenRows | None, spec: CohortS
             study.record.table.take(study.rows), schema.variables, [spec.outcome, spec.follow_up]
         ),
     )
-    record, findings = with_model_facts(study, joined, schema, cohort.patients, findings)
+    record, findings, _ = with_model_facts(
+        study, joined, schema, cohort.patients, findings, events_in(cohort)
+    )
     patients = History.of(record).filled(cohort.patients)
     cohort = replace(cohort, patients=patients, spec=spec, findings=findings)
     return finished(with_charlson(cohort, joined))

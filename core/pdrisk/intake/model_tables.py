@@ -11,6 +11,7 @@ from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.schema import Schema
 from pdrisk.cohort.values import values_of
 from pdrisk.findings import Answers, OpenQuestions, finding, question
+from pdrisk.intake.calendar.reading import Calendar, Test
 from pdrisk.intake.checks.overwritten import overwritten
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.values import as_meant
@@ -22,6 +23,7 @@ from pdrisk.intake.model_columns import (
     under_model_name,
 )
 from pdrisk.intake.model_values import in_model_terms
+from pdrisk.intake.roles import check_test_names
 from pdrisk.intake.summaries import (
     Series,
     rows_in_use,
@@ -43,13 +45,26 @@ _SURELY_SOME = 7  # patients who would be expected to have a condition
 
 
 def with_model_facts(
-    study: Study, joined: Joined, schema: Schema, predictions: Patients, findings: Findings
-) -> tuple[Record, Findings]:
-    """The record with the facts that the model reads, up to each patient's last prediction."""
-    records, series, notes = {}, list[Series](), []
+    study: Study,
+    joined: Joined,
+    schema: Schema,
+    predictions: Patients,
+    findings: Findings,
+    events: int | None = None,
+) -> tuple[Record, Findings, Calendar | None]:
+    """The record with the facts that the model reads, up to each patient's last prediction.
+
+    `events` are counted if the model is to be judged.
+    """
+    records, series, tests, notes = {}, list[Series](), list[Test](), []
+    summaries = {
+        one.source: summary
+        for one, summary in zip(schema.variables, schema.summaries, strict=True)
+        if one.derivation and one.derivation.rule == "latest"
+    }
     for dated in joined.dated:
         if dated.of_episodes:
-            records[dated.name, ""] = Facts.of_episodes(dated.moments)
+            records[dated.name, ""] = dated.episodes
         in_use = rows_in_use(dated, joined.registered, predictions)
         for one, whole, baseline in _series(joined, dated, schema, in_use):
             column = joined.table.columns.get(baseline)
@@ -59,6 +74,15 @@ def with_model_facts(
                     notes.append(finding("baseline_unused", column=baseline, table=dated.name))
                 one = merged or one
             series.append(one)
+            if one.variable.kind == "number":
+                centiles = summaries[one.key].centiles
+                tests.append(
+                    Test(dated, whole.recorded, one.variable.concept, centiles and centiles.median)
+                )
+    check_test_names(joined.spec, joined.dated, [one.variable.name for one in series])
+    if calendar := Calendar.of(study, joined.dated, tests, for_a_model=True):
+        calendar.check(np.asarray(predictions.time), events)
+        notes += calendar.notes()
     for table in conditions_among(joined.dated):
         records |= _conditions(table, schema, joined.spec)
     notes += [
@@ -71,7 +95,7 @@ def with_model_facts(
         tables=[table_flow(study, one) for one in joined.dated],
     )
     record = replace(study.record, facts=records | {one.key: one.records for one in series})
-    return record, with_table_cells(findings, series)
+    return record, with_table_cells(findings, series), calendar
 
 
 def _series(

@@ -7,12 +7,12 @@ import numpy as np
 
 from pdrisk.clinical.lexicon import TIME, mentions, says_only
 from pdrisk.errors import InputError
-from pdrisk.findings import Answers
+from pdrisk.findings import Answers, OpenQuestions
 from pdrisk.intake.checks.grouping import likely_patient
 from pdrisk.intake.checks.names import records_follow_up
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.unnamed_follow_up import end_by_values, likely_horizons
-from pdrisk.intake.dated import patient_column
+from pdrisk.intake.dated import matched_column
 from pdrisk.intake.derived import is_pd_start
 from pdrisk.intake.ending_kinds import MOST_STATUSES, kind_by_words
 from pdrisk.intake.endings import looks_still_on
@@ -24,7 +24,7 @@ from pdrisk.record.export import Export
 from pdrisk.record.join import MOST_REPEATS
 from pdrisk.record.outcomes import Outcomes, find_level, has_no_end
 from pdrisk.record.register import Register
-from pdrisk.record.spec import ENDINGS, CohortSpec, FileSpec
+from pdrisk.record.spec import ENDINGS, CohortSpec, FileSpec, TableOptions
 from pdrisk.support.arrays import Floats
 from pdrisk.support.frozen import Frozen
 from pdrisk.support.time_units import DAYS_IN
@@ -164,7 +164,9 @@ def _listed_once(table: Table) -> Column | None:
 def _is_about(table: Table, register: Register) -> bool:
     """It names these patients, and has dated rows about them or more of their columns."""
     try:
-        patient = patient_column(register, table, None)
+        patient = matched_column(register, table, "", TableOptions())
+    except OpenQuestions:  # about a prefix, which is asked once the table is in use
+        return True
     except InputError:
         return False
     registered = register.find(patient)

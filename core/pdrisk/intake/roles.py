@@ -5,15 +5,16 @@ from dataclasses import replace
 
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers, Finding, finding
+from pdrisk.record.dated import DatedTable
 from pdrisk.record.rules import Rule
 from pdrisk.record.spec import ENDINGS, NO_REASON, CohortSpec, FileSpec
-from pdrisk.tables.lookup import find_column, find_names, no_such_columns
+from pdrisk.tables.lookup import did_you_mean, find_column, find_names, no_such_columns
 from pdrisk.tables.source import ReadOptions
 from pdrisk.tables.table import Table
 
 ROLES = ("outcome", "patient", "centre", "time", "follow_up")
 
-_BY_COLUMN = ("exclude", "keep", "people", "units", "real", "kinds", "missing", "same")
+_BY_COLUMN = ("exclude", "keep", "people", "units", "real", "kinds", "missing", "same", "scale")
 
 
 def resolve_roles(table: Table, spec: CohortSpec, dated: Collection[str] = ()) -> CohortSpec:
@@ -105,6 +106,16 @@ def check_answered_columns(spec: CohortSpec, table: Table, others: Collection[st
         raise no_such_columns(unknown, table)
 
 
+def check_test_names(
+    spec: FileSpec, tables: Collection[DatedTable], others: Collection[str] = ()
+) -> None:
+    """A factor under a misspelt name would be passed over in silence."""
+    known = {*others, *(name for one in tables for name in one.written)}
+    for name in (name for name in spec.scale if not find_names([name], known)):
+        advice = did_you_mean([name], known) or "Correct the name."
+        raise InputError(f"No dated table has the test {name!r}. {advice}", "scale")
+
+
 def unused_answers(table: Table, reading: ReadOptions) -> Iterator[Finding]:
     """A misspelt value changes nothing. It may also be one that only an earlier file held."""
     for answered, code in ((reading.missing, "missing_code"), (reading.same, "same")):
@@ -133,7 +144,7 @@ def with_roles(before: FileSpec, roles: Answers, names: Collection[str]) -> Coho
         if spec.table or (spec.time and (before.patient, before.time) == (spec.patient, spec.time)):
             columns |= set(spec.exclude)  # the same variables are derived
     if any(spec.options_of(table).test != "" for table in spec.table):  # answers may name tests
-        columns |= _columns_named(spec, "units", "real", "kinds", "missing", "same")
+        columns |= _columns_named(spec, "units", "real", "kinds", "missing", "same", "scale")
     named = _columns_named(spec, *_BY_COLUMN)
     return CohortSpec.checked(dict(without_columns(spec, named - set(find_names(named, columns)))))
 

@@ -207,6 +207,7 @@ def _study(
             spells,
             joined.registered,
             today,
+            windows=spec.windows,
             off_pd=joined.off_pd,
             predicted=joined.predicted.new_episodes if joined.predicted else None,
         ),

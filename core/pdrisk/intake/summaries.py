@@ -15,6 +15,7 @@ from pdrisk.cohort.patients import Derivation, Patients, Variable
 from pdrisk.cohort.schema import FEWEST_PATIENTS
 from pdrisk.cohort.values import cell_findings, values_of
 from pdrisk.findings import Finding, OpenQuestions, finding
+from pdrisk.intake.calendar.reading import Test
 from pdrisk.intake.checks.names import NAMES_PEOPLE, suspected, unusable
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.values import as_meant
@@ -107,6 +108,7 @@ def table_flow(study: Study, dated: DatedTable) -> TableFlow:
     if not (dated.regimens or dated.layout.rows == "conditions"):  # those span the years
         reasons.append((finding("row_after_end"), dated.time > last + 1e-6))
         reasons.append((finding("row_before_start"), dated.time < np.floor(first)))
+    reasons.append((finding("row_repeats"), dated.repeats))
     steps = [FlowStep(what=finding("in_table"), rows=len(dated.table))]
     unlisted = np.ones(len(dated.table), bool)
     for why, rows in reasons:
@@ -140,20 +142,22 @@ class Summaries:
     attributes: dict[tuple[str, str], tuple[Variable, Floats]] = field(default_factory=dict)
     people: list[str] = field(default_factory=list)  # kept columns that name some
     baselines: dict[tuple[str, str], str] = field(default_factory=dict)
+    tests: list[Test] = field(default_factory=list)  # for the calendar
     conditions: dict[Variable, Facts] = field(default_factory=dict)
 
     @classmethod
     def of(cls, joined: Joined, resolver: Resolver, predictions: Patients) -> "Summaries":
-        found = cls(joined)
-        for dated in joined.dated:
+        wanted = tuple(one for one in joined.dated if one.name not in resolver.spec.exclude)
+        found = cls(replace(joined, dated=wanted))
+        for dated in found.joined.dated:
             in_use = rows_in_use(dated, joined.registered, predictions)
             if dated.of_episodes:
-                found.whole[dated.name, ""] = None, Facts.of_episodes(dated.moments)
+                found.whole[dated.name, ""] = None, dated.episodes
             for recorded in dated.recorded(
                 dated.reading, {name: name for name in dated.written}
             ).values():
                 found._read(dated, recorded, in_use, resolver)
-        for table in conditions_among(joined.dated):
+        for table in conditions_among(wanted):
             if table.dated.layout.test not in resolver.spec.exclude:
                 for variable in table.variables(joined.registered, predictions):
                     found.conditions[variable] = table.facts(variable.source[1])
@@ -177,8 +181,9 @@ class Summaries:
             self.whole[dated.name, name] = variable, Series.of(dated, recorded, variable).records
             if not dated.layout.test:
                 self._note_attribute(dated, variable, values_of(whole.column, variable))
-        recorded = recorded.take(
-            np.flatnonzero(in_use[recorded.rows] & (recorded.column.codes >= 0))
+        every_row, recorded = (
+            recorded,
+            recorded.take(np.flatnonzero(in_use[recorded.rows] & (recorded.column.codes >= 0))),
         )
         if np.count_nonzero(np.bincount(dated.registered[recorded.rows])) < FEWEST_PATIENTS:
             firm = firm or "too_few_results"
@@ -198,6 +203,8 @@ class Summaries:
             ColumnProfile.of(column), spec.units.get(name), whole.is_staff, people
         )
         self.series.append(Series.of(dated, recorded, variable, match))
+        if variable.kind == "number":
+            self.tests.append(Test(dated, every_row, match.concept if match else ""))
 
     def _note_attribute(self, dated: DatedTable, variable: Variable, values: Floats) -> None:
         rows = pd.Series(np.nan_to_num(values, nan=np.inf)).groupby(dated.registered)

@@ -5,11 +5,11 @@ from datetime import date
 from itertools import permutations
 
 import numpy as np
-import pandas as pd
 
 from pdrisk.cohort.assemble import Study
 from pdrisk.cohort.schema import Schema
 from pdrisk.findings import Finding, OpenQuestions, ask, finding
+from pdrisk.intake.calendar.months import bulk_end
 from pdrisk.intake.checks.unnamed_follow_up import likely_horizons, unit_named
 from pdrisk.record.clock import SAME_HORIZON, Horizon
 from pdrisk.record.facts import moments_of
@@ -28,11 +28,8 @@ def ask_time_unit(about: Finding, likely: str) -> OpenQuestions:
     return ask(about, *({"time_unit": unit} for unit in dict.fromkeys([likely, *DAYS_IN])))
 
 
-_LONGEST_QUIET = 120  # days without a new date, after which a later one is a slip of the hand
-
-
 def export_date(joined: Joined) -> date:
-    """As given, or else the latest date in the tables."""
+    """As given, or else the date on which the bulk of the tables' dates ends."""
     spec, table = joined.spec, joined.table
     if spec.followed_until:
         return spec.followed_until
@@ -41,16 +38,14 @@ def export_date(joined: Joined) -> date:
     end = table.columns.get(spec.follow_up or "")
     if dates and end and end.kind == "number" and (unit := spec.time_unit or unit_named(end)):
         dates.append(np.floor(dates[0] + end.values * DAYS_IN[unit]))
-    days = np.sort(pd.unique(np.concatenate([*dates, *(one.time for one in joined.dated)])))
-    days = days[~np.isnan(days)]
+    sources = [*dates, *(one.time for one in joined.dated)]
     # A few dates in the future are slips. Where most are, they were shifted for privacy.
-    if (past := days <= day_number(date.today())).mean() > 0.5:
-        days = days[past]
-    if len(days) > 20:
-        usual = np.median(np.diff(days[-50:]))
-        strays = np.flatnonzero(np.diff(days[-4:]) > max(_LONGEST_QUIET, 20 * usual))
-        days = days[: strays[0] - 3] if len(strays) else days
-    return as_date(days[-1]) if len(days) else date.today()
+    now = day_number(date.today())
+    if sum((one <= now).sum() for one in sources) > sum((one > now).sum() for one in sources):
+        sources = [one[one <= now] for one in sources]
+    # Each apart, so that one table that stops early does not make strays of the others' dates.
+    last = max(map(bulk_end, sources), default=-np.inf)
+    return as_date(last) if np.isfinite(last) else date.today()
 
 
 def settle_time_unit(

@@ -1,11 +1,12 @@
 """A dated table: whose each row is, when it was, and what was recorded, in a wide or a long layout."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,11 +16,12 @@ from pdrisk.record.facts import Facts, moments_of
 from pdrisk.record.outcomes import has_no_end
 from pdrisk.record.register import spelled_out
 from pdrisk.record.rules import Rule
-from pdrisk.record.spec import TableOptions
+from pdrisk.record.spec import FileSpec, TableOptions, days_of
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.tables.cells import Cells, matching
 from pdrisk.tables.layout import Body
-from pdrisk.tables.lookup import find_column, label_key, levels_of, positions_among
+from pdrisk.tables.lookup import find_column, find_names, label_key, levels_of, positions_among
+from pdrisk.tables.names import split_unit
 from pdrisk.tables.read import Untyped, typed_columns
 from pdrisk.tables.source import ReadOptions, check_shape
 from pdrisk.tables.spellings import MISSING
@@ -54,12 +56,17 @@ class DatedTable:
     time: Floats
     body: Body
     reading: ReadOptions
-    rules: tuple[str, ...] = ()  # which rows count
+    spec: FileSpec
     regimens: tuple[str, ...] = ()  # in a timeline, the treatments that are PD
 
     @property
     def of_episodes(self) -> bool:
         return self.layout.rows == "episodes"
+
+    @property
+    def rules(self) -> tuple[str, ...]:
+        """For which of its rows count."""
+        return next((self.spec.where[key] for key in find_names(self.spec.where, [self.name])), ())
 
     @cached_property
     def moments(self) -> np.ndarray:
@@ -123,12 +130,37 @@ class DatedTable:
             )
         return relapses & self.counted
 
+    @cached_property
+    def repeats(self) -> Bools:
+        """A patient has one episode on a date, even if each organism or ward has its row."""
+        dated = self.of_episodes and self.table.columns[str(self.layout.time)].kind == "date"
+        return pd.Series(self.moments).duplicated().to_numpy() & self.counted & dated
+
+    @property
+    def episodes(self) -> Facts:
+        return Facts.of_episodes(self.moments[~self.repeats])
+
     @property
     def new_episodes(self) -> Facts:
-        return Facts.of_episodes(self.moments[~self.relapses])
+        new = np.isin(self.moments, self.moments[~self.relapses])
+        return Facts.of_episodes(self.moments[new & ~self.repeats])
 
     @cached_property
     def _parts(self) -> dict[str, tuple[Untyped, Ints]]:
+        """With a test's several names as one."""
+        parts = self._as_written()
+        for given, name in find_names(self.spec.same_test, parts).items():
+            meant = self.spec.same_test[given]
+            meant, part = find_names([meant], parts).get(meant, meant), parts.pop(name)
+            parts[meant] = _together({meant: parts[meant], name: part}) if meant in parts else part
+        return parts
+
+    @cached_property
+    def filled_rows(self) -> dict[str, Ints]:
+        """For each name in `written`."""
+        return {name: rows[part.cells.filled] for name, (part, rows) in self._parts.items()}
+
+    def _as_written(self) -> dict[str, tuple[Untyped, Ints]]:
         body, layout = self.body, self.layout
         if layout.rows == "conditions":
             return {}
@@ -180,8 +212,48 @@ class DatedTable:
         columns, found = typed_columns(parts, reading, names, self.body.separator), {}
         for written, name in names.items():
             column = about_column(self.name, columns[name])
-            found[name] = Recorded(
+            table, rows = (
                 Table(self.table.name, {name: column}, parts[written].lines),
                 self._parts[written][1],
             )
+            for given in find_names(self.spec.scale, {name, written}):
+                for period, factor in self.spec.scale[given].items():
+                    first, after = days_of(period)
+                    then = (self.time[rows] >= first) & (self.time[rows] < after)
+                    column = _scaled(table, column, then, factor)
+            found[name] = Recorded(replace(table, columns={name: column}), rows)
         return found
+
+
+def _scaled(table: Table, column: Column, rows: Bools, factor: float) -> Column:
+    cells = table.cells(column, rows & ~column.missing, finding("scaled", factor=factor))
+    scaled = column.with_cells_of(
+        replace(column, numbers=(column.numbers * factor).round(10)), rows
+    )
+    units = {unit: np.tile(texts, 2) for unit, texts in column.written_units.items()}
+    return replace(scaled, changed=(*column.changed, cells), written_units=units)
+
+
+def _together(parts: Mapping[str, tuple[Untyped, Ints]]) -> tuple[Untyped, Ints]:
+    """The filled cells of each. Where their units differ, each cell names its own."""
+    units = [part.unit or split_unit(name)[1] for name, (part, _) in parts.items()]
+    differ = all(units) and len(set(map(label_key, units))) > 1
+    texts, stored, lines, rows = [], [], [], []
+    for (part, own_rows), unit in zip(parts.values(), units, strict=True):
+        filled = np.flatnonzero(
+            part.cells.filled & ~matching(part.cells.texts, MISSING)[part.cells.codes]
+        )
+        texts += [
+            f"{text} {unit}" if differ else text for text in part.cells.at(filled).to_pylist()
+        ]
+        stored.append(part.cells.stored[part.cells.codes[filled]] & (not differ))
+        lines.append(part.lines[filled])
+        rows.append(own_rows[filled])
+    first = next(iter(parts.values()))[0]
+    merged = first._replace(
+        cells=Cells.of(pa.array(texts, pa.string()), np.concatenate(stored)),
+        lines=np.concatenate(lines),
+        unit="" if differ else first.unit,
+        appended_units=tuple(units) if differ else first.appended_units,
+    )
+    return merged, np.concatenate(rows)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from pdrisk.errors import InputError
 from pdrisk.findings import Finding, finding
@@ -34,9 +35,11 @@ class Joined:
     predicted: DatedTable | None = None  # the table whose next row is the outcome
 
 
-def with_undated(joined: Joined, other: Table, patient: Column, register: Register) -> Joined:
+def with_undated(
+    joined: Joined, other: Table, patient: Column, register: Register, prefix: str | None
+) -> Joined:
     """With the columns of another table that has one row a patient."""
-    theirs = register.find(patient)
+    theirs = register.find(patient, prefix)
     own_row = np.full(len(register) + 1, -1)
     own_row[theirs[::-1]] = np.arange(len(theirs))[::-1]
     own_row[-1] = -1
@@ -96,6 +99,9 @@ def listed_again(joined: Joined, code: str) -> Iterator[Finding]:
 def at_each_row(joined: Joined, dated: DatedTable, register: Register) -> Joined:
     """A dated table as the schedule: its rows, each with its patient's columns."""
     wanted = np.arange(len(dated.table))
+    codes = pd.DataFrame({name: one.codes for name, one in dated.table.columns.items()})
+    copies = codes.duplicated().to_numpy() & dated.counted
+    wanted = wanted[~copies]
     for rule in dated.rules:
         wanted = wanted[dated.meets(rule)[wanted]]
     patients, episodes, registered = (
@@ -116,6 +122,11 @@ def at_each_row(joined: Joined, dated: DatedTable, register: Register) -> Joined
         elif not _same(column, own[shared[key]], rows >= 0):
             columns[f"{key} (patient)"] = replace(column, name=f"{key} (patient)")
     notes = (*patients.notes, *episodes.notes)
+    if copies.any():
+        lines = dated.table.lines[copies]
+        notes += (
+            finding("rows_copied", table=dated.name, count=len(lines), lines=lines[:8].tolist()),
+        )
     if not joined.spec.timeline:
         notes += tuple(listed_again(joined, "listed_again"))
     return replace(

@@ -20,6 +20,8 @@ class Record:
     today: float | None  # the date of the export
     # By table and column, with "" for the rows of a table of episodes themselves.
     facts: Mapping[tuple[str, str], Facts] = field(default_factory=dict)
+    # The day from which each table is complete and, under "", the patients' own. All end `today`.
+    windows: Mapping[str, float] = field(default_factory=dict)
     off_pd: Facts | None = None  # the temporary stays that a timeline's spells bridge
     predicted: Facts | None = None  # the new episodes of the table whose next row is the outcome
 

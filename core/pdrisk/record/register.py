@@ -9,6 +9,7 @@ import pandas as pd
 from pdrisk.errors import InputError
 from pdrisk.support.arrays import Ints, Texts
 from pdrisk.tables.lookup import label_key
+from pdrisk.tables.spellings import fold
 from pdrisk.tables.table import Column, Table
 
 MOST_ROWS_A_PATIENT = 1000
@@ -70,15 +71,23 @@ class Register:
     def _keys(self) -> pd.Index:
         return pd.Index(list(map(label_key, self.column.texts)), dtype=str).unique().sort_values()
 
-    def find(self, column: Column) -> Ints:
-        """For each row, its patient's number, or -1."""
-        known, wanted = self._keys, pd.Index(list(map(label_key, column.texts)), dtype=str)
+    def find(self, column: Column, prefix: str | None = None) -> Ints:
+        """For each row, its patient's number, or -1. An identifier may have or lack the `prefix`."""
+        wanted = pd.Index(list(map(label_key, column.texts)), dtype=str)
+        places = self._places(wanted)
+        for other in (
+            (wanted.str.removeprefix(fold(prefix)), fold(prefix) + wanted) if prefix else ()
+        ):
+            places = np.where(places < 0, self._places(other), places)
+        return np.append(places, -1)[column.codes]
+
+    def _places(self, wanted: pd.Index) -> Ints:
+        known = self._keys
         # A spreadsheet may have dropped the leading zeros in one of the tables.
         bare, other = (
             keys.str.replace(r"^0+(\d+)$", r"\1", regex=True) for keys in (known, wanted)
         )
-        places = bare.get_indexer(other) if bare.is_unique else known.get_indexer(wanted)
-        return np.append(places, -1)[column.codes]
+        return bare.get_indexer(other) if bare.is_unique else known.get_indexer(wanted)
 
     def __len__(self) -> int:
         return len(self._keys)

@@ -1,14 +1,15 @@
 """Every answer that a user can give about a file."""
 
+import math
 from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import Any, Literal, Self, TypeVar
 
-from pydantic import Field, field_validator
+from pydantic import ConfigDict, Field, PositiveFloat, field_validator
 
 from pdrisk.findings import Answers
 from pdrisk.support.frozen import Frozen
-from pdrisk.support.time_units import DAYS_IN, TimeUnit, parse_span
+from pdrisk.support.time_units import DAYS_IN, TimeUnit, day_number, parse_span
 from pdrisk.tables.lookup import find_names, value_key
 from pdrisk.tables.source import ReadOptions
 
@@ -31,13 +32,17 @@ _EXCLUSIVE = (("exclude", "keep"), (*ENDINGS, "on_pd"))
 class TableOptions(Frozen):
     """How one dated table is read and laid out. `None` leaves it to the table's own evidence."""
 
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     sheet: str | None = None
     encoding: str | None = None
     day_first: bool | None = None
     year_first: bool | None = None
     decimal: Literal[".", ","] | None = None
     patient: str | None = None
+    prefix: str | None = None  # that identifiers have in one table and lack in the other
     time: str | None = None
+    since: date | None = Field(None, alias="from")  # it is complete from this day
     rows: Literal["results", "episodes", "conditions", "patients"] | None = None
     until: str | None = None  # the column of each row's end. Empty says that there is none
     # With one row a test, the columns of its name, value and unit. An empty `test` says it is wide.
@@ -51,6 +56,9 @@ class TableOptions(Frozen):
     organism: str | None = None
     sterile: str | None = None  # the organism of a culture that grew nothing
 
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=True)
+
 
 class FileSpec(Frozen):
     """What a file's columns and values mean."""
@@ -61,6 +69,12 @@ class FileSpec(Frozen):
     convert_units: bool = False
     time_unit: TimeUnit | None = None
     followed_until: date | None = None  # the date of the export; nothing later counts
+    recorded_from: date | None = None  # the records are complete from this day
+    # By test: a name that is another's, and factors for its results "from DATE" or "before DATE".
+    same_test: dict[str, str] = Field(default_factory=dict)
+    scale: dict[str, dict[str, PositiveFloat]] = Field(default_factory=dict)
+    # By test, table or outcome: the dates of gaps and steps that are real.
+    as_recorded: dict[str, tuple[date, ...]] = Field(default_factory=dict)
     # For endings without a date: at the patient's last dated row, or not at all.
     incomplete: Literal["last-record", "leave-out"] | None = None
     # Dated tables about the patients, each by the name of its sheet or file:
@@ -80,9 +94,25 @@ class FileSpec(Frozen):
     @classmethod
     def _are_options(cls, given: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
         return {
-            name: TableOptions.checked(one, f"the options of {name}").model_dump(exclude_none=True)
+            name: TableOptions.checked(one, f"the options of {name}").given()
             for name, one in given.items()
         }
+
+    @field_validator("scale")
+    @classmethod
+    def _are_periods(cls, given: dict[str, dict[str, float]]) -> dict[str, dict[str, float]]:
+        for period in (period for factors in given.values() for period in factors):
+            days_of(period)
+        return given
+
+    @property
+    def windows(self) -> dict[str, float]:
+        """The first complete day of each table in use for which one is stated, and under "" of all."""
+        since = {name: self.options_of(name).since for name in self.tables} | {
+            "": self.recorded_from
+        }
+        unused = getattr(self, "exclude", ())
+        return {name: day_number(day) for name, day in since.items() if day and name not in unused}
 
     @property
     def tables(self) -> list[str]:
@@ -176,6 +206,15 @@ class FileSpec(Frozen):
     def _from_flat(self, fields: dict[str, Any]) -> Self:
         reading = {name: fields.pop(name) for name in ReadOptions.model_fields if name in fields}
         return self.checked(fields | {"reading": reading})
+
+
+def days_of(period: str) -> tuple[float, float]:
+    """The first day of "from DATE" or "before DATE", and the day after its last."""
+    way, _, day = period.strip().partition(" ")
+    if way not in ("from", "before"):
+        raise ValueError("say when, as in 'from 2024-12-31' or 'before 2024-12-31'")
+    number = day_number(date.fromisoformat(day.strip()))
+    return (number, math.inf) if way == "from" else (-math.inf, number)
 
 
 def _added(before: Any, answer: Any, extends: bool) -> Any:

@@ -153,7 +153,7 @@ def _clock(start: Column | None, end: Column | None, spec: CohortSpec) -> tuple[
     end_is_date = end is not None and end.kind == "date"
     if start is not None and start.kind == "date":
         return DATED, "days" if end is None or end_is_date else spec.time_unit or "days"
-    if spec.followed_until or spec.after or end_is_date:
+    if spec.followed_until or spec.after or spec.windows or end_is_date:
         needs = (
             f"Follow-up in {spec.follow_up!r} holds dates" if end_is_date else "A date was given"
         )

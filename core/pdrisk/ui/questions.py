@@ -24,6 +24,10 @@ ANSWERED = (
     "convert_units",
     "time_unit",
     "incomplete",
+    "recorded_from",
+    "same_test",
+    "scale",
+    "as_recorded",
 )
 
 

@@ -95,7 +95,9 @@ def suspected(profile: ColumnProfile, spec: CohortSpec) -> str | None:
     if (
         (spec.followed_until or spec.every)
         and not spec.episodes
-        and mentions(profile.name, "latest")
+        and (
+            mentions(profile.name, "latest") or says_only(profile.name, ("now",), ("age", "years"))
+        )
         and not mentions(profile.name, "earlier", "start", "baseline")
     ):
         return "latest"

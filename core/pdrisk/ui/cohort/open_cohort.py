@@ -12,6 +12,7 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.history import History
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers
+from pdrisk.intake.calendar.reading import Calendar
 from pdrisk.record.spec import FileSpec
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.caches import once
@@ -24,6 +25,7 @@ class OpenCohort:
     upload: Upload
     cohort: Cohort
     history: History
+    calendar: Calendar | None
 
     @property
     def key(self) -> str:

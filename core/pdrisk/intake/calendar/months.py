@@ -1,0 +1,170 @@
+"""Time at risk by month, and where a series has far fewer rows than that time should have given."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.special import xlogy
+
+from pdrisk.record.facts import moments_of
+from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.time_units import DAYS_IN
+
+MONTH = DAYS_IN["months"]
+# Both tests and endings come at their own pace early on PD, so like is compared with like.
+_TIME_ON_PD = np.array([1, 4, 12, 24, 48]) * MONTH
+_MOST_MONTHS = 480
+_LEAD_IN = 90  # days before the start, in which a baseline test counts as at the start
+_NEARLY_NONE = 0.15  # of the rows that were to be expected
+_CLEAR = 9.0  # a log-likelihood ratio, which a steady series all but never reaches
+_LONGER = 1.5  # times the series' own longest quiet spell, as between yearly rounds of tests
+_SHORTEST_GAP = 2  # months
+_LAST_DAYS, _USUAL_DAYS = (
+    60,
+    730,
+)  # the distinct days that may be strays, and the span that sets the pace
+
+
+def shortfall(observed: Floats, expected: Floats, elsewhere: Floats) -> int | None:
+    """The candidate at which most clearly next to nothing was observed, if at any.
+
+    What is `expected` goes by the count `elsewhere`, which is itself uncertain.
+    """
+    total = observed + elsewhere
+    with np.errstate(divide="ignore", invalid="ignore"):
+        share = expected / (expected + elsewhere)
+        evidence = xlogy(observed, observed / (total * share)) + xlogy(
+            elsewhere, elsewhere / (total * (1 - share))
+        )
+    evidence = np.where(observed < _NEARLY_NONE * expected, np.nan_to_num(evidence), 0)
+    return int(evidence.argmax()) if evidence.max(initial=0) > _CLEAR else None
+
+
+def bulk_end(days: Floats) -> float:
+    """The last of these days, but for a few that lie far past the rest."""
+    days, rows = np.unique(np.floor(days[~np.isnan(days)]), return_counts=True)
+    ends = np.arange(len(days))[-_LAST_DAYS:-1]
+    if not len(ends):
+        return days.max(initial=-np.inf)
+    so_far, opening = np.cumsum(rows), np.searchsorted(days, days[ends] - _USUAL_DAYS)
+    usual = so_far[ends] - so_far[opening]
+    span, wait = days[ends] - days[opening], days[-1] - days[ends]
+    longest = np.array(
+        [np.diff(days[a : b + 1]).max(initial=0) for a, b in zip(opening, ends, strict=True)]
+    )
+    far = (wait > np.maximum(_LONGER * longest, _SHORTEST_GAP * MONTH)) & (span > 0)
+    stray = shortfall(so_far[-1] - so_far[ends], far * usual * wait / span.clip(1), usual)
+    return days[-1 if stray is None else ends[stray]]
+
+
+@dataclass(frozen=True)
+class Months:
+    """Spells, in the order of patient and start, cut into months that end on the day of the export."""
+
+    patient: Ints
+    start: Floats
+    stop: Floats
+    edges: Floats
+
+    @classmethod
+    def of(cls, patient: Ints, start: Floats, stop: Floats, today: float) -> Self:
+        order = np.lexsort((start, patient))
+        count = int(np.clip(np.ceil((today + 1 - start.min()) / MONTH), 1, _MOST_MONTHS))
+        edges = today + 1 - MONTH * np.arange(count, -1, -1)
+        return cls(patient[order], start[order], np.minimum(stop[order], today), edges)
+
+    def month_of(self, day: Floats) -> Ints:
+        return np.clip(np.searchsorted(self.edges, day, "right") - 1, 0, len(self.edges) - 2)
+
+    @cached_property
+    def _first_cell(self) -> Ints:
+        """A cell is one month of one spell."""
+        return np.append(0, np.cumsum(self.month_of(self.stop) - self.month_of(self.start) + 1))
+
+    @cached_property
+    def _cells(self) -> tuple[Ints, Floats]:
+        """Each one's place in a table of months by time on PD, and its days at risk."""
+        spell = np.repeat(np.arange(len(self.start)), np.diff(self._first_cell))
+        month = self.month_of(self.start)[spell] + np.arange(len(spell)) - self._first_cell[spell]
+        opens = np.maximum(self.edges[month], self.start[spell])
+        days = np.minimum(self.edges[month + 1], self.stop[spell] + 1) - opens
+        on_pd = np.searchsorted(_TIME_ON_PD, opens - self.start[spell])
+        return month * (len(_TIME_ON_PD) + 1) + on_pd, days.clip(0)
+
+    def _table(self, places: Ints, weights: Floats | None = None) -> Floats:
+        shape = len(self.edges) - 1, len(_TIME_ON_PD) + 1
+        return np.bincount(places, weights, shape[0] * shape[1]).reshape(shape) * 1.0
+
+    def within(self, moments: np.ndarray) -> tuple[Ints, Floats]:
+        """The spell and the day of each of these rows that lies in one."""
+        starts = moments_of(self.patient, np.floor(self.start))
+        found, day = np.full(len(moments), -1), moments.imag
+        for lead in (_LEAD_IN, 0):
+            spell = np.searchsorted(starts, moments + 1j * lead, "right") - 1
+            fits = (spell >= 0) & (self.patient[spell] == moments.real) & (day <= self.stop[spell])
+            found = np.where(fits, spell, found)
+        spell = found[found >= 0]
+        return spell, np.maximum(day[found >= 0], self.start[spell])
+
+    def quiet_until(self, spell: Ints, day: Floats, backwards: bool = False) -> float | None:
+        """The day on which a series begins, if it was silent before. `backwards`, that of its end."""
+        cells = self._first_cell[spell] + self.month_of(day) - self.month_of(self.start)[spell]
+        places, days = self._cells
+        way = slice(None, None, -1 if backwards else 1)
+        seen, at_risk = self._table(places[np.unique(cells)])[way], self._table(places, days)[way]
+        later_seen, later_at_risk = (one[::-1].cumsum(axis=0)[::-1][1:] for one in (seen, at_risk))
+        pace = later_seen / np.maximum(later_at_risk, MONTH)
+        expected = (at_risk.cumsum(axis=0)[:-1] * pace).sum(axis=1)
+        last = shortfall(seen.sum(axis=1).cumsum()[:-1], expected, later_seen.sum(axis=1))
+        if last is None:
+            return None
+        quiet = seen[last + 1 :].sum(axis=1) < _NEARLY_NONE * (at_risk[last + 1 :] @ pace[last])
+        busy = np.flatnonzero(~quiet)
+        if last + 1 < max(_SHORTEST_GAP, _LONGER * np.diff(busy).max(initial=0)):
+            return None
+        edge = self.edges[way][last + 1]
+        return float(np.floor(day[day < edge].max() if backwards else day[day >= edge].min()))
+
+    def lacks_leavers_until(self, patients: Ints, rows_a_day: float | None) -> float | None:
+        """The day before which those who left have no rows at all. `patients` are the rows' own.
+
+        With `rows_a_day`, as for episodes, a short spell may well have none.
+        """
+        number, own = np.unique(self.patient, return_inverse=True)
+        left = np.zeros(len(number))
+        np.maximum.at(left, own, self.stop)
+        order = np.argsort(left, kind="stable")
+        has, left = np.isin(number, patients)[order], left[order]
+        chance = np.ones(len(has))
+        if rows_a_day is not None:
+            chance = -np.expm1(-rows_a_day * np.bincount(own, self.stop + 1 - self.start)[order])
+        later, later_chance = (one[::-1].cumsum()[::-1][1:] for one in (has, chance))
+        expected = chance.cumsum()[:-1] * later / later_chance * (np.diff(left) > 0)
+        last = shortfall(has.cumsum()[:-1], expected, later)
+        return None if last is None else float(np.floor(left[last]) + 1)
+
+    def by_quarter(self, spell: Ints, day: Floats) -> Floats:
+        """For each of `quarters`, the spells with one of these rows in it."""
+        quarter = np.searchsorted(self.quarters, day, "right") - 1
+        pairs = np.unique((quarter * len(self.start) + spell)[quarter >= 0])
+        return np.bincount(pairs // len(self.start), minlength=len(self.quarters)) * 1.0
+
+    @cached_property
+    def quarters(self) -> Floats:
+        """The first day of each."""
+        first, last = (
+            np.array([max(self.edges[0], self.start.min()), self.edges[-1] - 1])
+            .astype("M8[D]")
+            .astype("M8[M]")
+            .astype(int)
+        )
+        return (
+            np.arange(first - first % 3, last + 1, 3).astype("M8[M]").astype("M8[D]").astype(float)
+        )
+
+    @property
+    def on_pd(self) -> Floats:
+        """For each of `quarters`, the spells that touch it."""
+        begun = np.searchsorted(np.sort(self.start), np.append(self.quarters[1:], np.inf))
+        return (begun - np.searchsorted(np.sort(self.stop), self.quarters)) * 1.0

@@ -1,0 +1,433 @@
+"""What an export's calendar shows, and the questions that it raises."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import gammainc
+
+from pdrisk.clinical.dictionary import dictionary
+from pdrisk.cohort.assemble import Study
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.findings import Answers, Finding, OpenQuestions, Question, finding, question
+from pdrisk.intake.calendar.months import MONTH, Months, bulk_end
+from pdrisk.intake.calendar.renamed import renamed_tests
+from pdrisk.intake.calendar.steps import SAME_CHANGE, find_step
+from pdrisk.intake.checks.values import as_meant
+from pdrisk.record.clock import Schedule
+from pdrisk.record.dated import DatedTable, Recorded
+from pdrisk.record.facts import YEAR, Facts, moments_of
+from pdrisk.support.arrays import Bools, Floats, Ints
+from pdrisk.support.time_units import as_date, day_number
+from pdrisk.tables.lookup import find_names
+
+_MOST_PATIENTS = 3000  # show all that more would
+_FEWEST_PATIENTS = 20
+_MATTERS = 45  # days of predictions or of follow-up, before a gap changes a result
+_SMALL_LOSS = 0.3  # of the predictions may go, before it is likelier that the table should
+_SHORTEST_SILENCE, _LONGEST_SILENCE = 120, 2 * YEAR  # days
+_RARELY_SILENT = 0.005  # of those on PD, at any time
+_FEWEST_SILENT, _SILENT_SHARE = 3, 0.05  # patients, and their share of those with the event
+_BY_CHANCE = 0.001
+
+
+class Strand(NamedTuple):
+    """One series, with an entry for each quarter."""
+
+    name: str
+    table: str
+    share: Floats  # of those on PD have it
+    level: Floats | None = None  # the median result
+
+
+@dataclass(frozen=True)
+class Test:
+    """All of a measurement's results, as they were meant."""
+
+    dated: DatedTable
+    recorded: Recorded
+    concept: str = ""
+    usual: float | None = None  # its median in a model's own cohort
+
+
+def events_in(cohort: Cohort) -> int | None:
+    """The patients with the event, if the calendar bears on their outcomes."""
+    follow_up = cohort.follow_up
+    return None if follow_up is None else len(np.unique(cohort.patients.group[follow_up.event]))
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """Of a study whose times are dates."""
+
+    study: Study
+    tables: Sequence[DatedTable]
+    tests: Sequence[Test] = ()
+    for_a_model: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        study: Study,
+        tables: Sequence[DatedTable],
+        tests: Sequence[Test] = (),
+        for_a_model: bool = False,
+    ) -> "Calendar | None":
+        spec = study.spec
+        calendar = cls(
+            study,
+            [one for one in tables if not (one.regimens or one.name in spec.exclude)],
+            tests,
+            for_a_model,
+        )
+        enough = study.record.spells.clock.dated and len(calendar._spells) >= _FEWEST_PATIENTS
+        return calendar if enough else None
+
+    @cached_property
+    def _patient(self) -> Ints:
+        record = self.study.record
+        return record.registered if self.study.spec.tables else record.spells.patient
+
+    def _is_sampled(self, patient: Floats | Ints) -> Bools:
+        return (patient >= 0) & (
+            patient % (1 + self._patient.max(initial=0) // _MOST_PATIENTS) == 0
+        )
+
+    @cached_property
+    def today(self) -> float:
+        record = self.study.record
+        return record.today or bulk_end(np.append(record.spells.start, record.spells.stop))
+
+    @cached_property
+    def _spells(self) -> Ints:
+        """Their rows. A patient's episodes or visits are one spell, from the first."""
+        spells = self.study.record.spells
+        rows = np.flatnonzero(
+            self._is_sampled(self._patient)
+            & ~spells.repeated
+            & (spells.start <= self.today)
+            & ((spells.length >= 0) | spells.still_on)
+        )
+        if self.study.schedule is Schedule.ROWS:
+            rows = rows[np.lexsort((spells.start[rows], self._patient[rows]))]
+            rows = rows[
+                np.unique(moments_of(self._patient, spells.stop)[rows], return_index=True)[1]
+            ]
+        return rows
+
+    @cached_property
+    def months(self) -> Months:
+        spells, rows = self.study.record.spells, self._spells
+        stop = np.nan_to_num(spells.stop[rows], nan=self.today)
+        return Months.of(self._patient[rows], spells.start[rows], stop, self.today)
+
+    @cached_property
+    def _endings(self) -> tuple[Ints, Floats]:
+        spells = self.study.record.spells
+        ended = self._spells[(spells.outcomes.has_ended & ~spells.still_on)[self._spells]]
+        return self.months.within(moments_of(self._patient[ended], spells.stop[ended]))
+
+    def _rows(self, moments: np.ndarray) -> tuple[Ints, Floats]:
+        return self.months.within(moments[self._is_sampled(moments.real)])
+
+    def _results(self, test: Test) -> Facts:
+        moments = test.dated.moments[test.recorded.rows]
+        known = self._is_sampled(moments.real) & (moments.imag <= self.today)
+        values = as_meant(test.recorded.table, test.recorded.column, self.study.spec).values
+        return Facts.of_results(moments[known], values[known], numbers=True)
+
+    def _accepted(self, series: str) -> list[float]:
+        given = self.study.spec.as_recorded
+        return [day_number(one) for name in find_names(given, [series]) for one in given[name]]
+
+    def _unless_accepted(self, series: str, day: float | None) -> float | None:
+        known = day is None or any(abs(day - one) <= SAME_CHANGE for one in self._accepted(series))
+        return None if known else day
+
+    @property
+    def _ends(self) -> str:
+        """The name of the series of endings."""
+        return self.study.spec.outcome
+
+    # Windows
+
+    @cached_property
+    def records_begin(self) -> float | None:
+        """Spells begin long before the first ending: the database holds only those who had lasted."""
+        return self._unless_accepted(self._ends, self.months.quiet_until(*self._endings))
+
+    def table_begins(self, dated: DatedTable) -> float | None:
+        """It starts late, or lacks everyone who had left by then."""
+        spell, day = self._rows(dated.moments)
+        is_conditions = dated.layout.rows == "conditions"  # those are mostly from before the start
+        late = None if is_conditions else self.months.quiet_until(spell, day)
+        at_risk = (self.months.stop + 1 - self.months.start)[np.unique(spell)].sum()
+        lacking = self.months.lacks_leavers_until(
+            dated.moments.real, None if is_conditions else len(spell) / max(at_risk, 1)
+        )
+        # Where the table simply starts late, its own first row is the better date.
+        if late is not None and (lacking is None or lacking - late < YEAR):
+            return self._unless_accepted(dated.name, late)
+        return self._unless_accepted(dated.name, lacking)
+
+    def table_ends(self, dated: DatedTable) -> float | None:
+        if dated.layout.rows == "conditions":
+            return None
+        return self._unless_accepted(
+            dated.name, self.months.quiet_until(*self._rows(dated.moments), backwards=True)
+        )
+
+    def window(self, dated: DatedTable) -> tuple[float, float]:
+        """The days between which a table is complete, as stated or else as it shows."""
+        stated = self.study.record.windows
+        begins = stated.get(dated.name) or self.table_begins(dated) or -np.inf
+        return max(begins, stated.get("", -np.inf)), self.table_ends(dated) or self.today
+
+    # Endings that are not yet entered
+
+    @cached_property
+    def silent_since(self) -> Floats:
+        """For each row of a current patient who has had no row of any kind for too long, their last."""
+        spells, since = self.study.record.spells, np.full(len(self._patient), np.nan)
+        results = [one for one in self.tables if one.layout.rows == "results"]
+        if not results:
+            return since
+        rows = np.concatenate(
+            [one.moments[one.counted & (one.time <= self.today)] for one in self.tables]
+        )
+        spell, day = self._rows(rows)
+        days = np.unique(
+            moments_of(
+                np.append(spell, np.arange(len(self.months.start))),
+                np.append(day, self.months.start),
+            )
+        )
+        gaps = np.sort(np.diff(days.imag)[np.diff(days.real) == 0])
+        # The share of all time on PD that lies further than each gap from the last row.
+        beyond = (gaps[::-1].cumsum()[::-1] - gaps * np.arange(len(gaps), 0, -1)) / max(
+            gaps.sum(), 1
+        )
+        too_long = max(
+            _SHORTEST_SILENCE, gaps[beyond <= _RARELY_SILENT].min(initial=np.inf) + MONTH
+        )
+        # Where the results themselves stop, or are a baseline alone, silence says nothing.
+        until = max(
+            one.time[one.counted & (one.time <= self.today)].max(initial=-np.inf) for one in results
+        )
+        last = pd.Series(rows.imag).groupby(rows.real).max().reindex(self._patient).to_numpy()
+        last = np.fmax(last, spells.start)
+        silent = spells.at_risk(self.today) & (until - last > too_long)
+        usual = silent.sum() < spells.at_risk(self.today).sum() / 2 and too_long < _LONGEST_SILENCE
+        return np.where(silent & usual, last, np.nan)
+
+    def notes(self) -> Iterator[Finding]:
+        if silent := len(np.unique(self._patient[~np.isnan(self.silent_since)])):
+            yield finding("silent_patients", patients=silent)
+
+    # Questions
+
+    def check(self, time: Floats, events: int | None = None) -> None:
+        """Asks what bears on predictions at these times. `events` are counted if outcomes matter too."""
+        time = time[~np.isnan(time)]
+        if not len(time):
+            return
+        questions = [
+            *self._about_names(),
+            *self._about_levels(time),
+            *self._about_table_ends(time, events),
+        ]
+        if events is not None:
+            questions = [*self._about_beginnings(time), *questions] or [
+                *self._about_last_endings(events)
+            ]
+        if questions:
+            raise OpenQuestions(*questions, calendar=self)
+
+    def _question(
+        self,
+        code: str,
+        series: str,
+        day: float,
+        *choices: Answers,
+        supported: bool = True,
+        **facts: object,
+    ) -> Question:
+        about = finding(code, series=series, date=str(as_date(day)), **facts)
+        return question(
+            about, *choices, {"as_recorded": {series: [str(as_date(day))]}}, supported=supported
+        )
+
+    def _about_beginnings(self, time: Floats) -> Iterator[Question]:
+        def matters(day: float | None) -> bool:
+            return day is not None and time.min() < day - _MATTERS
+
+        stated = self.study.record.windows
+        if "" not in stated and (day := self.records_begin) and matters(day):
+            yield self._question(
+                "ask_recorded_from",
+                self._ends,
+                day,
+                {"recorded_from": str(as_date(day))},
+                first=str(as_date(self.months.start.min())),
+            )
+            return
+        for dated in (one for one in self.tables if one.name not in stated):
+            if (day := self.table_begins(dated)) and matters(day):
+                choices = [
+                    {"table_options": {dated.name: {"from": str(as_date(day))}}},
+                    *self._without(dated),
+                ]
+                if (time >= day).mean() < _SMALL_LOSS / 2:
+                    choices.reverse()
+                yield self._question(
+                    "ask_table_from", dated.name, day, *choices, share=float((time < day).mean())
+                )
+
+    def _without(self, dated: DatedTable) -> list[Answers]:
+        return (
+            []
+            if dated.name == self.study.spec.next
+            else [{"absent" if self.for_a_model else "exclude": [dated.name]}]
+        )
+
+    def _about_table_ends(self, time: Floats, events: int | None) -> Iterator[Question]:
+        for dated in self.tables:
+            needed = (
+                self.today
+                if events is not None and dated.name == self.study.spec.next
+                else time.max()
+            )
+            if (day := self.table_ends(dated)) and needed > day + _MATTERS:
+                choices = [self._until(day), *self._without(dated)]
+                if events is not None and (time > day).mean() > _SMALL_LOSS:
+                    choices.reverse()
+                yield self._question(
+                    "ask_table_stops", dated.name, day, *choices, until=str(as_date(self.today))
+                )
+
+    def _until(self, day: float) -> Answers:
+        """The date of an export in which follow-up ends on that day."""
+        stated = self.study.spec.followed_until
+        return {
+            "followed_until": str(as_date(day + (day_number(stated) - self.today if stated else 0)))
+        }
+
+    def _about_last_endings(self, events: int) -> Iterator[Question]:
+        """Too few are recorded of late, or patients have fallen silent who could overturn the result."""
+        day = self._unless_accepted(
+            self._ends, self.months.quiet_until(*self._endings, backwards=True)
+        )
+        if day:
+            yield self._question(
+                "ask_endings_stop",
+                self._ends,
+                day,
+                self._until(day),
+                until=str(as_date(self.today)),
+            )
+            return
+        current = self.study.record.spells.at_risk(self.today)
+        silent = np.sort(pd.Series(self.silent_since).groupby(self._patient).min().dropna())
+        by_chance = gammainc(max(len(silent), 1), _RARELY_SILENT * current.sum())
+        harmless = int(max(_FEWEST_SILENT, _SILENT_SHARE * events))
+        if len(silent) >= harmless and by_chance < _BY_CHANCE:
+            day = silent[harmless // 3]
+            if self._unless_accepted(self._ends, day):
+                lately = self.today - day < _SMALL_LOSS * (self.today - self.months.start.min())
+                yield self._question(
+                    "ask_silent",
+                    self._ends,
+                    day,
+                    self._until(day),
+                    supported=bool(lately),
+                    patients=len(silent),
+                )
+
+    def _about_names(self) -> Iterator[Question]:
+        wanted = {one.recorded.column.name for one in self.tests}
+        for dated in (one for one in self.tables if one.layout.rows == "results"):
+            for name, other, day, supported in renamed_tests(dated, self.today):
+                if other in wanted and name not in wanted:
+                    name, other = other, name
+                if name in wanted and self._unless_accepted(other, day):
+                    yield self._question(
+                        "ask_same_test",
+                        other,
+                        day,
+                        {"same_test": {other: name}},
+                        supported=supported,
+                        other=name,
+                        table=dated.name,
+                    )
+
+    def _about_levels(self, time: Floats) -> Iterator[Question]:
+        for test in self.tests:
+            name, concept = test.recorded.column.name, dictionary().concepts.get(test.concept)
+            step = find_step(
+                self._results(test),
+                set(concept.units.values()) if concept else (),
+                self._accepted(name),
+            )
+            if step is None or step.day > time.max():
+                continue
+            # The results that are left as they are: a model's own, the commoner unit, or today's assay.
+            keeps_later = not step.is_of_units or len(step.after) >= len(step.before)
+            if test.usual:
+                earlier, later = (
+                    abs(np.log(np.median(one) / test.usual)) for one in (step.before, step.after)
+                )
+                keeps_later = later < earlier
+            if keeps_later and step.day < time.min() - YEAR:
+                continue
+            day, digits = as_date(step.day), 6 if step.is_of_units else 3
+            ways = (
+                {f"from {day}": float(f"{1 / step.factor:.{digits}g}")},
+                {f"before {day}": float(f"{step.factor:.{digits}g}")},
+            )
+            choices = ({"scale": {name: way}} for way in (ways[::-1] if keeps_later else ways))
+            yield self._question(
+                "ask_step", name, step.day, *choices, factor=step.factor, units=step.is_of_units
+            )
+
+    # For the chart
+
+    def strands(self) -> list[Strand]:
+        """The endings, then each table, each followed by its tests."""
+        months, on_pd = self.months, self.months.on_pd.clip(1)
+        found = [Strand(self._ends, "", months.by_quarter(*self._endings) / on_pd)] * bool(
+            self.study.spec.follow_up
+        )
+        for dated in self.tables:
+            found.append(
+                Strand(
+                    dated.name, dated.name, months.by_quarter(*self._rows(dated.moments)) / on_pd
+                )
+            )
+            levels = {
+                one.recorded.column.name: self._results(one)
+                for one in self.tests
+                if one.dated is dated
+            }
+            for name, rows in dated.filled_rows.items() if dated.layout.rows == "results" else ():
+                level = None
+                if results := levels.get(name):
+                    quarter = np.searchsorted(months.quarters, results.moments.imag, "right") - 1
+                    level = (
+                        pd.Series(results.values)
+                        .groupby(quarter)
+                        .median()
+                        .reindex(range(len(on_pd)))
+                        .to_numpy()
+                    )
+                found.append(
+                    Strand(
+                        name,
+                        dated.name,
+                        months.by_quarter(*self._rows(dated.moments[rows])) / on_pd,
+                        level,
+                    )
+                )
+        return found

@@ -1,0 +1,75 @@
+"""One test under two names: a name stops as another starts, or two names are one concept."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+
+from pdrisk.clinical.dictionary import look_up
+from pdrisk.record.dated import DatedTable
+from pdrisk.tables.lookup import similar_names
+from pdrisk.tables.names import split_unit
+
+_FEWEST_PATIENTS = 3
+_SELDOM = 0.1  # of the rarer one's rows share a patient's day with the other, or overlap it in time
+_LONGEST_HANDOVER = 200  # days
+_BY_CHANCE = 1e-6
+_ALIKE = 1.5  # times, between the medians
+
+
+class Renamed(NamedTuple):
+    name: str
+    other: str  # the later, or the rarer
+    day: float  # on which that first appears
+    supported: bool
+
+
+def renamed_tests(dated: DatedTable, today: float) -> Iterator[Renamed]:
+    moments = {name: dated.moments[rows] for name, rows in dated.filled_rows.items()}
+    moments = {name: one[(one.real >= 0) & (one.imag <= today)] for name, one in moments.items()}
+    spans = {
+        name: np.quantile(one.imag, [0, _SELDOM / 10, 1 - _SELDOM / 10])
+        for name, one in moments.items()
+        if len(one) >= _FEWEST_PATIENTS
+    }
+    concepts = {name: (look_up(split_unit(name)[0], True) or ("",))[0] for name in spans}
+    ordered = sorted(spans, key=lambda name: (spans[name][1], -len(moments[name]), name))
+    for name, other in combinations(ordered, 2):
+        one_concept = concepts[name] and concepts[name] == concepts[other]
+        gap = spans[other][1] - spans[name][2]
+        if not (one_concept or abs(gap) <= _LONGEST_HANDOVER < spans[other][1] - spans[name][1]):
+            continue
+        fewer = min(len(moments[name]), len(moments[other]))
+        if np.isin(moments[other], moments[name]).sum() > _SELDOM * fewer:
+            continue
+        if one_concept or _hands_over(moments[name], moments[other], spans[other][1]):
+            alike, named_alike = (
+                _alike(dated, name, other),
+                bool(one_concept or similar_names(other, [name])),
+            )
+            if alike or (named_alike and alike is not None):
+                yield Renamed(
+                    name,
+                    other,
+                    spans[other][0],
+                    named_alike or bool(alike and not (concepts[name] and concepts[other])),
+                )
+
+
+def _hands_over(first: np.ndarray, second: np.ndarray, day: float) -> bool:
+    before, after = (len(np.unique(one.real)) for one in (first, second))
+    overlap = (first.imag > day).sum() > _SELDOM * min(len(first), len(second))
+    return not overlap and comb(before + after, min(after, 20)) > 1 / _BY_CHANCE
+
+
+def _alike(dated: DatedTable, *names: str) -> bool | None:
+    """In their values. None unless both are numbers."""
+    columns = [
+        one.column for one in dated.recorded(dated.reading, {name: name for name in names}).values()
+    ]
+    if any(one.kind != "number" or one.missing.all() for one in columns):
+        return None
+    low, high = sorted(abs(np.nanmedian(one.values)) for one in columns)
+    return bool(high <= _ALIKE * low)
