@@ -153,15 +153,33 @@ UNITS = {
         lambda cohort: not any("so far" in name for name in names(cohort)),
     ),
 }
-RENAL = {"sheet": "Demographics", "patient": "Hospital No", "death": "Date of Death"}
-UNITS |= {f"renal_{name}.xlsx": (RENAL, read) for name in ("nov", "dec", "day_one", "neighbour")}
+RENAL = {
+    "sheet": "Demographics",
+    "patient": "Hospital No",
+    "death": "Date of Death",
+    "timeline": "Timeline",
+    "outcome": "Modality",
+    "time": "From",
+    "follow_up": "To",
+    "on_pd": ["CAPD", "APD", "Assisted APD"],
+    "event": ["Death", "Haemodialysis"],
+    "competing": ["Transplant"],
+    "table": ["Results", "Peritonitis", "Admissions", "Adequacy", "Medications", "Diagnoses"],
+    "horizon": "1y",
+    "followed_until": "2026-11-30",
+}
+UNITS |= {
+    "renal_nov.xlsx": (RENAL, lambda cohort: _deaths(cohort) == 61),
+    "renal_dec.xlsx": (RENAL | {"followed_until": "2026-12-31"}, uses("has diabetes")),
+    "renal_neighbour.xlsx": (RENAL, uses("on furosemide")),
+}
 # Their commands are in each folder's right.txt.
 LAYOUTS = {
     "fixed_study_end": (risk(0.124, 0.002),),
     "start_stop": (risk(0.224),),
     "cnsr": (ASK,),
-    "coded_tests": (lambda cohort: sum(bool(v.table) for v in cohort.patients.variables) >= 3, ASK),
-    "undated_table": (uses("sex", "age"),),
+    "coded_tests": (uses("70100", "70107", "70114"), ASK),
+    "undated_table": (uses("gender", "age"),),
     "shifted_years": (rows(400),),
     "table_clock": (uses("albumin"), ASK),
     "table_start_date": (uses("albumin"), ASK),
@@ -173,7 +191,7 @@ LAYOUTS = {
     "low_measurement": (uses("lymphocytes"),),
     "diagnoses_table": (uses("diabetes"),),
     "age_scale": (uses("age_entry"),),
-    "death_date_only": (read,),
+    "death_date_only": (lambda cohort: cohort.follow_up.event.sum() == 147,),
     "blank_start": (ASK,),
     "sas_file": (rows(400),),
 }
@@ -181,6 +199,10 @@ LAYOUTS = {
 LATER = {
     "steady_2025.xlsx": ("steady_2023.xlsx", rows(227)),
     "long_2025.xlsx": ("long_2023.xlsx", rows(227)),
+    "late_deaths.xlsx": (
+        "steady_2023.xlsx",
+        lambda listed: listed["note"].str.contains("No row of any kind").any(),
+    ),
     "died.xlsx": ("steady_2023.xlsx", ASK),
     "status_words.xlsx": ("steady_2023.xlsx", ASK),
     "unclosed.xlsx": ("steady_2023.xlsx", rows(128)),

@@ -20,6 +20,7 @@ _NEARLY_NONE = 0.15  # of the rows that were to be expected
 _CLEAR = 9.0  # a log-likelihood ratio, which a steady series all but never reaches
 _LONGER = 1.5  # times the series' own longest quiet spell, as between yearly rounds of tests
 _SHORTEST_GAP = 2  # months
+_FEW_STRAYS, _STRAY_SHARE = 5, 0.02  # rows
 _LAST_DAYS, _USUAL_DAYS = (
     60,
     730,
@@ -54,7 +55,9 @@ def bulk_end(days: Floats) -> float:
         [np.diff(days[a : b + 1]).max(initial=0) for a, b in zip(opening, ends, strict=True)]
     )
     far = (wait > np.maximum(_LONGER * longest, _SHORTEST_GAP * MONTH)) & (span > 0)
-    stray = shortfall(so_far[-1] - so_far[ends], far * usual * wait / span.clip(1), usual)
+    later = so_far[-1] - so_far[ends]
+    few = later <= max(_FEW_STRAYS, _STRAY_SHARE * so_far[-1])
+    stray = shortfall(later, far * few * usual * wait / span.clip(1), usual)
     return days[-1 if stray is None else ends[stray]]
 
 
@@ -115,7 +118,10 @@ class Months:
         seen, at_risk = self._table(places[np.unique(cells)])[way], self._table(places, days)[way]
         later_seen, later_at_risk = (one[::-1].cumsum(axis=0)[::-1][1:] for one in (seen, at_risk))
         pace = later_seen / np.maximum(later_at_risk, MONTH)
-        expected = (at_risk.cumsum(axis=0)[:-1] * pace).sum(axis=1)
+        so_far = at_risk.cumsum(axis=0)[:-1]
+        # The pace at one time on PD may rest on a single row, so the overall pace must agree.
+        overall = later_seen.sum(axis=1) / np.maximum(later_at_risk.sum(axis=1), MONTH)
+        expected = np.minimum((so_far * pace).sum(axis=1), so_far.sum(axis=1) * overall)
         last = shortfall(seen.sum(axis=1).cumsum()[:-1], expected, later_seen.sum(axis=1))
         if last is None:
             return None

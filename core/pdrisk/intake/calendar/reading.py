@@ -130,6 +130,27 @@ class Calendar:
         ended = self._spells[(spells.outcomes.has_ended & ~spells.still_on)[self._spells]]
         return self.months.within(moments_of(self._patient[ended], spells.stop[ended]))
 
+    def _endings_quiet(self, backwards: bool) -> float | None:
+        """Of all endings, the events or the deaths, since each may have its own source."""
+        spells, spec = self.study.record.spells, self.study.spec
+        deaths = np.array(
+            [*(spec.kind_of(one) == "death" for one in spells.outcomes.levels), False]
+        )
+        days = []
+        for which in (
+            spells.outcomes.has_ended,
+            spells.outcomes.has_event,
+            deaths[spells.outcomes.codes],
+        ):
+            rows = self._spells[(which & ~spells.still_on)[self._spells]]
+            ended = self.months.within(moments_of(self._patient[rows], spells.stop[rows]))
+            days.append(
+                self._unless_accepted(self._ends, self.months.quiet_until(*ended, backwards))
+            )
+        found = [day for day in days if day]
+        # The more endings a series has, the more exact is its beginning.
+        return min(found, default=None) if backwards else next(iter(found), None)
+
     def _rows(self, moments: np.ndarray) -> tuple[Ints, Floats]:
         return self.months.within(moments[self._is_sampled(moments.real)])
 
@@ -157,7 +178,7 @@ class Calendar:
     @cached_property
     def records_begin(self) -> float | None:
         """Spells begin long before the first ending: the database holds only those who had lasted."""
-        return self._unless_accepted(self._ends, self.months.quiet_until(*self._endings))
+        return self._endings_quiet(backwards=False)
 
     def table_begins(self, dated: DatedTable) -> float | None:
         """It starts late, or lacks everyone who had left by then."""
@@ -317,9 +338,7 @@ class Calendar:
 
     def _about_last_endings(self, events: int) -> Iterator[Question]:
         """Too few are recorded of late, or patients have fallen silent who could overturn the result."""
-        day = self._unless_accepted(
-            self._ends, self.months.quiet_until(*self._endings, backwards=True)
-        )
+        day = self._endings_quiet(backwards=True)
         if day:
             yield self._question(
                 "ask_endings_stop",
