@@ -191,7 +191,7 @@ LAYOUTS = {
     "low_measurement": (uses("lymphocytes"),),
     "diagnoses_table": (uses("diabetes"),),
     "age_scale": (uses("age_entry"),),
-    "death_date_only": (lambda cohort: cohort.follow_up.event.sum() == 147,),
+    "death_date_only": (lambda cohort: cohort.findings.events == 147,),
     "blank_start": (ASK,),
     "sas_file": (rows(400),),
 }

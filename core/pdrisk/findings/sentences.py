@@ -377,7 +377,8 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
     "have another name?",
     "ask_table_tests": "{table} has several rows on one day, which {column!r} tells apart. "
     "Is each a different test?",
-    "ask_recorded_from": "Patients started from {first}, but next to no deaths or other events are recorded before {date}. Do "
+    "ask_recorded_from": "Patients started from {first}, but next to no deaths or other events are recorded "
+    "before {date}. Do "
     "the records hold only those who were still on PD then? Their earlier years would make every "
     "risk too low.",
     "ask_table_from": "{series!r} has next to nothing about those who left before {date}, so having "
@@ -385,7 +386,8 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
     "complete only from then?",
     "ask_table_stops": "{series!r} all but stops on {date}, and follow-up runs to {until}. Is it an "
     "older extract?",
-    "ask_endings_stop": "Next to no deaths or other events are recorded after {date}, and follow-up runs to {until}. Have the "
+    "ask_endings_stop": "Next to no deaths or other events are recorded after {date}, and "
+    "follow-up runs to {until}. Have the "
     "later endings yet to be entered?",
     "ask_silent": "{patients} current patients have had no row of any kind for months, most of them "
     "since after {date}. If they have left, the risks would come out too low. It is best to enter "

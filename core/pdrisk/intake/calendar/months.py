@@ -86,14 +86,13 @@ class Months:
         return np.append(0, np.cumsum(self.month_of(self.stop) - self.month_of(self.start) + 1))
 
     @cached_property
-    def _cells(self) -> tuple[Ints, Floats]:
-        """Each one's place in a table of months by time on PD, and its days at risk."""
+    def _cells(self) -> tuple[Ints, Floats, Floats]:
+        """Each one's month, the time on PD as it opens, and its days at risk."""
         spell = np.repeat(np.arange(len(self.start)), np.diff(self._first_cell))
         month = self.month_of(self.start)[spell] + np.arange(len(spell)) - self._first_cell[spell]
         opens = np.maximum(self.edges[month], self.start[spell])
         days = np.minimum(self.edges[month + 1], self.stop[spell] + 1) - opens
-        on_pd = np.searchsorted(_TIME_ON_PD, opens - self.start[spell])
-        return month * (len(_TIME_ON_PD) + 1) + on_pd, days.clip(0)
+        return month, opens - self.start[spell], days.clip(0)
 
     def _table(self, places: Ints, weights: Floats | None = None) -> Floats:
         shape = len(self.edges) - 1, len(_TIME_ON_PD) + 1
@@ -113,7 +112,10 @@ class Months:
     def quiet_until(self, spell: Ints, day: Floats, backwards: bool = False) -> float | None:
         """The day on which a series begins, if it was silent before. `backwards`, that of its end."""
         cells = self._first_cell[spell] + self.month_of(day) - self.month_of(self.start)[spell]
-        places, days = self._cells
+        month, on_pd, days = self._cells
+        places = month * (len(_TIME_ON_PD) + 1) + np.searchsorted(_TIME_ON_PD, on_pd)
+        # Nothing is expected at a time on PD by which nobody ever has it.
+        days = days * (on_pd >= on_pd[cells].min(initial=np.inf))
         way = slice(None, None, -1 if backwards else 1)
         seen, at_risk = self._table(places[np.unique(cells)])[way], self._table(places, days)[way]
         later_seen, later_at_risk = (one[::-1].cumsum(axis=0)[::-1][1:] for one in (seen, at_risk))
