@@ -177,3 +177,16 @@ def test_a_kind_of_the_event_is_not_censored_unasked():
     assert question.finding.facts["value"] == "Deceased - sepsis"
     spared = cohort_of(PEOPLE.replace("Emigrated", "Left, not switched"), BLOODS)
     assert spared.spec.censored == ("Left, not switched",)
+
+
+def test_an_ending_that_was_not_named_is_censored_only_if_the_event_could_still_come():
+    people = export(*lives())[0].replace({"Graft": "Transplanted", "Emigrated": "Moved away"})
+    roles = ROLES | {"competing": None, "every": None}
+    spec = api.read_cohort(people, **roles).spec
+    assert (spec.competing, spec.censored) == (("Transplanted",), ("Moved away",))
+    assert api.read_cohort(people, censored=["(any other)"], **roles).spec.competing == ()
+    with pytest.raises(OpenQuestions) as asked:
+        api.read_cohort(people.replace("Transplanted", "Code 7"), **roles)
+    assert [(one.finding.facts["value"], one.likely) for one in asked.value.questions] == [
+        ("Code 7", None)
+    ]

@@ -58,7 +58,8 @@ def unit_figures(export: Export, new: NewPatients) -> UnitFigures | None:
     rates = {}
     for dated, patient in _episode_tables(export, new.joined):
         record = replace(new.study.record, registered=patient, windows=dated.spec.windows)
-        calendar = Calendar.of(replace(new.study, record=record, spec=dated.spec), [dated])
+        spec = new.study.spec.but(table=[dated.name])
+        calendar = Calendar.of(replace(new.study, record=record, spec=spec), [dated])
         first, last = calendar.window(dated) if calendar else (-np.inf, today)
         covered = rows[(stop[rows] >= first) & (start[rows] <= last)]
         spell = start[covered].clip(first), stop[covered].clip(max=last)

@@ -11,13 +11,14 @@ from pdrisk.clinical.lexicon import mentions, says_only
 from pdrisk.cohort.schema import Schema
 from pdrisk.findings import Answers, Finding, OpenQuestions, Question, ask, finding, question
 from pdrisk.intake.checks.values import a_letter_apart
-from pdrisk.intake.ending_kinds import says_still_on
+from pdrisk.intake.ending_kinds import RULE_OUT, says_still_on
 from pdrisk.intake.outcome import means_not_known
 from pdrisk.intake.timing import export_date
 from pdrisk.record.join import Joined
-from pdrisk.record.outcomes import Outcomes, find_level, has_no_end
+from pdrisk.record.outcomes import NO_WORDS, Outcomes, find_level, has_no_end
 from pdrisk.record.record import Record
 from pdrisk.record.spec import (
+    ANY_OTHER,
     BLANK,
     LAST_SEEN,
     NO_REASON,
@@ -29,6 +30,7 @@ from pdrisk.record.spec import (
 )
 from pdrisk.record.spells import LAST_SEEN_LATELY
 from pdrisk.support.arrays import Bools, Floats
+from pdrisk.tables.lookup import value_key
 from pdrisk.tables.names import words
 from pdrisk.tables.table import Table
 
@@ -63,19 +65,46 @@ def settle_endings(
             continue
         blank = no_end[outcomes.codes == place]
         twin = next((one for one in known if same_ending(value, one)), None)
-        unclear = settled
+        stays = looks_still_on(value, blank, open_ended)
+        # Naming what is censored in a first file does not put its plainly current patients in doubt.
+        unclear = settled and not (stays and blank.all() and not (schema or spec.still_on))
         # It may be one that was too rare for the model to name, and its patients have left.
         if schema and schema.lacks_rare_endings and not blank.any():
             unclear = not (mentions(value, "moved") or (scoring and open_ended))
-        unclear = unclear or bool(twin) or _is_a_kind_of_event(value, spec)
+        meaning: str | None = "still_on" if stays else "censored"
+        if not (stays or settled or ANY_OTHER in spec.censored):
+            meaning = _first_meaning(place, outcomes, spec)
+        unclear = unclear or not meaning or bool(twin) or _is_a_kind_of_event(value, spec)
         if value == BLANK or spec.is_real(spec.outcome, value) or not unclear:
-            stays = looks_still_on(value, blank, open_ended)
-            proposed.append({"still_on" if stays else "censored": [value]})
+            proposed.append({meaning or "censored": [value]})
         else:
             questions.append(_ask_ending(value, blank, open_ended, twin, spec))
     if questions:
         raise OpenQuestions(*questions)
-    return spec.answered(merged(proposed))
+    found = merged([{"competing": list(spec.competing)}, *proposed])
+    return spec.without({"censored": [ANY_OTHER]}).answered(found)
+
+
+def _first_meaning(place: int, outcomes: Outcomes, spec: CohortSpec) -> str | None:
+    """Of a way of leaving that was not named. None if it matters and could mean either.
+
+    To censor those who can no longer have the event would make every risk too high.
+    """
+    value, kind = outcomes.levels[place], spec.kind_of(outcomes.levels[place])
+    if kind == "transfer" and kind in map(spec.kind_of, spec.event):  # as home haemodialysis is
+        return None
+    if spec.competing and kind != "death":  # the user has sorted the endings, and left this one
+        return "censored"
+    if kind in RULE_OUT:
+        return "competing"
+    unnamed = [
+        one for one in outcomes.levels if one != BLANK and find_level(tuple(spec.endings), one) < 0
+    ]
+    plain = value_key(value) in NO_WORDS or mentions(value, "moved", "still", "spared")
+    few = (outcomes.codes == place).sum() < max(
+        _FEWEST_TO_JUDGE, _SHARE_INCOMPLETE * outcomes.has_event.sum()
+    )
+    return "censored" if plain or few or unnamed == [value] else None
 
 
 def looks_still_on(value: str, no_end: Bools, open_ended: bool) -> bool:
@@ -220,16 +249,10 @@ def _more_often(lacking: Bools, rows: Bools, others: Bools) -> bool:
     return bool(excess >= max(_FEWEST_INCOMPLETE, _SHARE_INCOMPLETE * rows.sum(), chance))
 
 
-def proposal_notes(outcomes: Outcomes, spec: CohortSpec) -> Iterator[Finding]:
+def proposal_notes(outcomes: Outcomes, spec: CohortSpec, given: CohortSpec) -> Iterator[Finding]:
     """On the meanings that were proposed, and that the values' own words do not bear out."""
-    censored = [value for value in spec.censored if value in outcomes.levels]
-    doubtful = [
-        value
-        for value in censored
-        if not (mentions(value, "still", "moved") or value in _FROM_A_LAYOUT)
-    ]
-    if len(doubtful) > (0 if spec.still_on or len(doubtful) < len(censored) else 1):
-        yield finding("all_censored", column=outcomes.name, levels=censored)
+    if given.event and (added := [one for one in spec.competing if one not in given.competing]):
+        yield finding("taken_as_competing", column=outcomes.name, levels=added)
     if undated := [
         one for one in spec.still_on if one[:1].isalpha() and not mentions(one, "still")
     ]:

@@ -77,7 +77,12 @@ def with_model_facts(
             if one.variable.kind == "number":
                 centiles = summaries[one.key].centiles
                 tests.append(
-                    Test(dated, whole.recorded, one.variable.concept, centiles and centiles.median)
+                    Test(
+                        dated,
+                        whole.recorded,
+                        one.variable.concept,
+                        centiles.median if centiles else None,
+                    )
                 )
     check_test_names(joined.spec, joined.dated, [one.variable.name for one in series])
     if calendar := Calendar.of(study, joined.dated, tests, for_a_model=True):

@@ -124,7 +124,7 @@ def with_outcomes(joined: Joined, schema: Schema | None = None) -> Intake:
             )
             notes.append(finding("relapses", table=spec.next, rows=rows, labelled=labelled))
         if not given.endings_settled:
-            notes += proposal_notes(outcomes, spec)
+            notes += proposal_notes(outcomes, spec, given)
     if joined.without_episodes:
         notes.append(finding("without_episodes", patients=joined.without_episodes))
     return Intake(study, notes, grouping, recorded_later)

@@ -4,6 +4,7 @@ import numpy as np
 
 from pdrisk.clinical.lexicon import mentions
 from pdrisk.findings import Answers
+from pdrisk.intake.ending_kinds import RULE_OUT
 from pdrisk.intake.outcome import FEWEST_EVENTS
 from pdrisk.record.join import Joined
 from pdrisk.record.outcomes import Outcomes
@@ -28,7 +29,6 @@ _BY_ENDING = {
     "Transfer": {"transfer"},
 }
 _BY_TABLE = {"Peritonitis": "peritonitis", "Admission": "admission"}
-_RULE_OUT = ("death", "transfer", "transplant", "recovered")
 
 
 def usual_questions(joined: Joined, spec: CohortSpec) -> dict[str, Answers]:
@@ -38,7 +38,7 @@ def usual_questions(joined: Joined, spec: CohortSpec) -> dict[str, Answers]:
     outcomes, found = Outcomes.read(joined.table, spec), dict[str, Answers]()
     rows = np.bincount(outcomes.codes + 1, minlength=len(outcomes.levels) + 1)[1:]
     left = [one for one in spec.endings if one not in spec.still_on]
-    ended = [one for one in left if one not in spec.censored or spec.kind_of(one) in _RULE_OUT]
+    ended = [one for one in left if one not in spec.censored or spec.kind_of(one) in RULE_OUT]
     where = {table: rules for table, rules in spec.where.items() if table != spec.next}
     common = {"censored": [one for one in left if one not in ended], "next": None, "where": where}
     # An event of no known kind, such as "Inadequate clearance", may well be a transfer.

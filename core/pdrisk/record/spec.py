@@ -20,6 +20,7 @@ _LISTS = ("exclude", "keep", "absent", "people", "censored", "still_on", "on_pd"
 ENDINGS = ("event", "competing", "censored", "still_on")
 BLANK = "(blank)"  # as a value of the outcome: neither a reason nor an end, so still at risk
 NO_REASON = "(no reason)"  # and for an end that has passed, with no reason for it
+ANY_OTHER = "(any other)"  # among the censored: all of a first file's values that are not named
 # The endings that a date of death and a timeline give, and the column of ends where a file has none.
 DEATH, NOTHING_FOLLOWS, ON_PD = "Death", "Nothing follows", "On PD"
 STILL_FOLLOWED, LAST_SEEN, END = "Still followed", "Last seen", "End of follow-up"
@@ -295,7 +296,7 @@ class CohortSpec(FileSpec):
     @property
     def endings_settled(self) -> bool:
         """Every value of some file was given a meaning, so any other is new."""
-        return bool({*self.censored, *self.still_on} - {NO_REASON})
+        return bool({*self.censored, *self.still_on} - {NO_REASON, ANY_OTHER})
 
     def _extends(self, name: str, answer: Any) -> bool:
         """A new ending joins the events. Naming one that has a meaning states them afresh."""

@@ -14,7 +14,7 @@ from pydantic import Field
 
 from pdrisk.errors import InputError
 from pdrisk.record.export import Export
-from pdrisk.record.spec import CohortSpec, FileSpec
+from pdrisk.record.spec import ANY_OTHER, CohortSpec, FileSpec
 from pdrisk.storage.formats import DAMAGE, VERSION, as_json, decode
 from pdrisk.storage.job_folder import JobFolder
 from pdrisk.storage.migrations import upload_v1
@@ -166,9 +166,13 @@ class Upload:
                 raise InputError(
                     "This cohort was stored by a newer PD Risk Studio. Upgrade to open it."
                 )
-            return decode(
+            record = decode(
                 UploadRecord, content if "version" in content else upload_v1(content, self.key)
             )
+            if content.get("version", 1) < VERSION and record.spec.get("follow_up"):
+                # Until version 3, an ending that was left unticked was censored.
+                record = record.but(spec=record.spec | {"censored": [ANY_OTHER]})
+            return record
         except (OSError, *DAMAGE) as error:
             raise _damaged() from error
 

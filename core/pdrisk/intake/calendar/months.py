@@ -57,7 +57,7 @@ def bulk_end(days: Floats) -> float:
     far = (wait > np.maximum(_LONGER * longest, _SHORTEST_GAP * MONTH)) & (span > 0)
     later = so_far[-1] - so_far[ends]
     few = later <= max(_FEW_STRAYS, _STRAY_SHARE * so_far[-1])
-    stray = shortfall(later, far * few * usual * wait / span.clip(1), usual)
+    stray = shortfall(later, far * few * usual * wait / span.clip(1), usual * 1.0)
     return days[-1 if stray is None else ends[stray]]
 
 
