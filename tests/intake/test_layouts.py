@@ -94,6 +94,7 @@ def test_a_row_that_stops_because_the_next_begins_is_no_censoring(between):
 def test_results_under_codes_are_a_test_each(columns, codes, names):
     wide = BLOODS.set_axis(["Ref", "Taken", *codes], axis=1)
     long = wide.melt(["Ref", "Taken"], var_name=columns[0], value_name=columns[1])
+    long = long.assign(at=long["Taken"] + DAY / 3, again=long[columns[1]])
     if "uom" in columns:  # never two on one day, so only the units and scales can tell
         long["uom"] = long["q"].map({50862: "g/L", 50970: "mmol/L"})
         long = long.sample(frac=1, random_state=0).drop_duplicates(["Ref", "Taken"])
@@ -156,7 +157,7 @@ def test_diagnoses_give_groups_and_charlsons_index():
 
 def test_a_medicine_counts_until_it_stops_and_a_renamed_one_is_asked_about(tmp_path):
     rows = conditions("Drug", ["Bumetanide 1 mg", "Lactulose"])
-    table = rows.drop(columns="wait").assign(Dose="1 daily", Stopped=rows["Noted"] + 400 * DAY)
+    table = rows.drop(columns="wait").assign(Dose="1 daily", Bis=rows["Noted"] + 400 * DAY)
     table.loc[:80, "Drug"] = table["Drug"].replace("Bumetanide 1 mg", "BUMETANIDE 5mg tablets")
     cohort = api.read_cohort(PEOPLE, table={"Sheet3": table}, **ROLES)
     frame = cohort.patients.frame().rename(columns=str.lower)

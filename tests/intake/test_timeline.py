@@ -249,3 +249,28 @@ def test_a_stored_unit_holds_several_questions():
     endings = [one[3] for one in true_spells(WHOLE)]
     assert (events["Death"], events["Transfer"]) == (endings.count("Death") + 1, endings.count(HD))
     assert events[own] < events["Peritonitis"]
+
+
+def test_treatments_under_codes():
+    """A short stay within an open row is bridged, and a death soon after a code is asked about."""
+    tables = with_patient(("Manual", 0, OPEN), (HD, 100, 110))
+    tables["timeline"] = tables["timeline"].replace({HD: "M1", TX: "M29"})
+    with pytest.raises(OpenQuestions) as asked:
+        cohort_of(tables, event=["Death"], competing=["M1", "M29"])
+    assert [one.finding.facts["value"] for one in asked.value.questions] == ["M1"]
+    cohort = cohort_of(tables, event=["Death", "M1"], competing=["M29"])
+    assert spells_of(cohort)[-1] == ("X", 0, TODAY - 30, "On PD")
+
+
+@pytest.mark.parametrize("named", [["Death"], ["Died"], ["Death", "Died"]])
+def test_a_death_is_the_event_whether_a_row_or_a_date_records_it(named):
+    tables = with_patient(("Manual", 0, 90), ("Died", 90, OPEN))
+    found, plain = cohort_of(tables, event=[*named, HD]), cohort_of(export(WHOLE))
+    assert found.follow_up.event.sum() == plain.follow_up.event.sum() + 1
+
+
+def test_a_databases_last_date_is_no_end():
+    tables = export(WHOLE)
+    ends = tables["timeline"]["Till"].dt.strftime("%Y-%m-%d").fillna("9999-12-31")
+    written = tables | {"timeline": tables["timeline"].assign(Till=ends)}
+    assert spells_of(cohort_of(written, kinds={"Till": "date"})) == spells_of(cohort_of(tables))

@@ -149,8 +149,12 @@ def endings(
         str | None, _option("SPAN", "A shorter stay off PD is bridged. By default, 30d.")
     ] = None,
     death: Annotated[str | None, _column("The date of death.")] = None,
+    ending_kind: Annotated[
+        Pairs, _option("VALUE KIND", "That a code is a death, transfer or transplant.")
+    ] = None,
 ) -> Answers:
-    return locals()
+    given = dict(locals())
+    return {"ending_kinds": dict(given.pop("ending_kind") or ())} | given
 
 
 def outcome_roles(

@@ -109,6 +109,8 @@ def _about_column(name: str, column: str, answer: Any) -> str:
                 for key, one in answer.items()
             ]
             return f"for {column!r}, {joined(parts)}"
+        case "ending_kinds":
+            return f"{column!r} is a {answer}"
         case "same_test":
             return f"{column!r} is the same test as {answer!r}"
         case "scale":
@@ -142,6 +144,7 @@ def on_command_line(asked: "Question") -> str:
 def option_name(keyword: str) -> str:
     return "--" + {
         "kinds": "type",
+        "ending_kinds": "ending-kind",
         "people": "staff",
         "units": "unit",
         "columns": "column",

@@ -241,10 +241,17 @@ _NOTES: dict[str, str | Callable[..., str]] = {
     ),
     "settled_until": "Follow-up ends on {date}, {days:g} days before the export, since a later stop "
     "may yet prove temporary.",
-    "relapses": lambda table, rows, labelled: (
+    "relapses": lambda table, rows, labelled, sterile: (
         f"Relapses in {table!r}, {'as labelled' if labelled else 'by the rule of ISPD'}, are no new "
         f"episodes: {counted(rows, 'row')}."
+        + (
+            ""
+            if labelled
+            else f" A sterile culture is {repr(sterile) if sterile else 'not recognised'}."
+        )
     ),
+    "relapses_untold": "{table!r} has no label or organism by which to tell relapses, so each row "
+    "is a new episode.",
     "silent_patients": lambda patients: (
         f"On PD by the file, but with no row of any kind for months: {counted(patients, 'patient')}. "
         "Their endings may not have been entered yet."
@@ -371,6 +378,10 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
     "ask_treatment": lambda column, value, rows: (
         f"{column!r} holds {value!r} in {counted(rows, 'row')}, and that treatment has no meaning yet. What is it?"
     ),
+    "ask_early_deaths": lambda value, patients, days: (
+        f"{counted(patients, 'patient')} died within {days:g} days of changing to {value!r}. That is a "
+        "death on PD after a transfer to haemodialysis, but not after a transplant. Which is it?"
+    ),
     "ask_late_deaths": "{death!r} is later than {end!r} in {rows:,} rows. If deaths are recorded "
     "for everyone and all of them count, the date of death is the follow-up. Which deaths count?",
     "ask_condition": "Nobody in {table} has {column!r}, which was common in the model's cohort. Does it "
@@ -404,7 +415,7 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
     ),
     "ask_table_time": "Which column of {table} says when each row was?",
     "ask_table_value": "In {table}, {column!r} seems to name a test on each row. Which column holds its result?",
-    "ask_table": "The model needs the dated table {table!r}. Give its file too, or say where it is.",
+    "ask_table": "The model needs the dated table {table!r}. Give its file as a table too, or say where it is.",
     "ask_time_unit": "Column {column!r} goes up to {longest:g}, and does not say in what unit. What does it count?",
     "ask_follow_up_unit": lambda column, longer, horizon, unit: (
         f"Follow-up in {column!r} is about {max(longer, 1 / longer):.0f} times "

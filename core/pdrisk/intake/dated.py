@@ -16,7 +16,7 @@ from pdrisk.intake.checks.association import rank_correlations
 from pdrisk.intake.checks.grouping import with_merged_cells_filled
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.derived import is_pd_start
-from pdrisk.intake.layouts import Unsettled
+from pdrisk.intake.layouts import Unsettled, without_twins
 from pdrisk.record.dated import DatedTable
 from pdrisk.record.export import Export, reading_table
 from pdrisk.record.join import Joined
@@ -182,6 +182,7 @@ def dating_column(table: Table, name: str, named: str | None, dated: bool, patie
             f"times are {kind}s. Add one, or say which it is and give its type.",
             "kinds",
         )
+    clocks = without_twins(clocks)
     if dated and len(clocks) == 1:
         return clocks[0]
     moves = {one.name: _moves_on(one, table.columns[patient]) for one in clocks}

@@ -17,7 +17,7 @@ from pdrisk.intake.timeline import read_timeline
 from pdrisk.record.dated import DatedTable
 from pdrisk.record.deaths import death_dates, with_deaths
 from pdrisk.record.export import Export, about_column, reading_table
-from pdrisk.record.join import Joined, at_each_row, with_undated
+from pdrisk.record.join import Joined, at_each_row, first_rows, with_undated
 from pdrisk.record.register import Register
 from pdrisk.record.spec import DEATH, TEMPORARY, CohortSpec
 from pdrisk.record.timeline import at_each_spell
@@ -49,7 +49,9 @@ def join(export: Export, spec: CohortSpec, names: Mapping[str, str] | None = Non
         joined = _if_undated(export, name, joined, register, names)
     own: dict[str, DatedTable] = {}
     if spec.timeline:
-        timeline, spec = read_timeline(export, _with_death(joined), register, names)
+        spec = _with_death(joined)
+        died = np.append(death_dates(joined.table, spec)[0][first_rows(joined, "timeline")], np.nan)
+        timeline, spec = read_timeline(export, spec, register, names, died)
         joined, own = at_each_spell(replace(joined, spec=spec), timeline), {timeline.name: timeline}
     else:
         joined = _with_endings(joined)

@@ -27,6 +27,7 @@ _MOST_ROWS_LOOKED_AT = 20_000
 _NEARLY_ALL = 0.8
 _SHARED_DAYS = 0.2  # of the rows, in a table that has a row for each test
 _OWN_SCALES = 0.3  # of a result's spread lies between the tests, if they are different tests
+_SOME_OPEN, _A_COURSE = 0.05, 30  # a share of the rows, and days
 _LONG_CODE = 1000
 _FEWEST_CHANCES, _FAR_RARER = (
     10,
@@ -197,6 +198,18 @@ class Unsettled:
         )
         return bool(coded[column.codes].sum() > _NEARLY_ALL * (column.codes >= 0).sum())
 
+    def _later_date(self) -> str:
+        """Whatever its name, an end is never earlier, and is blank for some or long after."""
+        time = self.column("time")
+        for one in self.others if time.kind == "date" else ():
+            lasted = (one.values - time.values)[~one.missing] if one.kind == "date" else np.empty(0)
+            if not len(lasted) or mentions(one.name, "discharge", "death"):
+                continue
+            is_an_end = one.missing.mean() > _SOME_OPEN or np.median(lasted) > _A_COURSE
+            if is_an_end and (lasted >= 0).mean() > _NEARLY_ALL:
+                return one.name
+        return ""
+
     def _of_conditions(self) -> TableOptions:
         if (column := self._names_conditions()) is None:
             raise InputError(
@@ -208,7 +221,8 @@ class Unsettled:
         return self.given.but(
             rows="conditions",
             test=column.name,
-            until=self._until("resolved"),
+            until=self._until("resolved")
+            or (self._later_date() if self.given.until is None else ""),
             names=self.given.names or names,
         )
 
@@ -298,6 +312,7 @@ class Unsettled:
             or [name for name in numbers if mentions(name, "value")]
             or numbers
         )
+        values = [one.name for one in without_twins([self.table.columns[name] for name in values])]
         if not self.given.value and len(values) != 1:
             choices = [
                 {"test": test, "value": one} for one in values or [one.name for one in others]
@@ -310,6 +325,19 @@ class Unsettled:
         return self.given.but(
             test=test, value=self.named("value") or values[0], unit=unit, rows="results"
         )
+
+
+def without_twins(columns: list[Column]) -> list[Column]:
+    """Of those with the same numbers, or the same days, the first."""
+    kept: list[Column] = []
+    for one in columns:
+        whole = np.floor if one.kind == "date" else np.asarray
+        twins = (
+            np.array_equal(whole(one.values), whole(other.values), equal_nan=True) for other in kept
+        )
+        if one.kind not in ("number", "date") or not any(twins):
+            kept.append(one)
+    return kept
 
 
 def _could_name_tests(column: Column) -> bool:

@@ -91,11 +91,14 @@ def read_for_model(
         export.main.name,
     )
     dispensable = {*kinds, *ruled, *sought, *filter(None, [spec.death])}
+    dispensable -= {spec.outcome, spec.follow_up} if spec.timeline else set()
     absent = {
         *find_names(spec.absent, dispensable).values(),
         *(set(schema.unused) - {*ruled, *needed}),
     }
-    if lacking := [name for name in (*required, *sought) if name not in {*found, *absent}]:
+    if lacking := [
+        name for name in dict.fromkeys([*required, *sought]) if name not in {*found, *absent}
+    ]:
         tables = [read_table(source, reading) for source, reading in bodies]
         taken = {*found.values(), *(getattr(spec, role) for role in ROLES)}
         spare = [one for table in tables for one in table.columns.values() if one.name not in taken]
@@ -294,6 +297,12 @@ def _table_with_its_columns(
         len(schema.tables) == len(spec.table) == 1 and spec.table[0] in spare
     ):
         return ranked[0] if counts[0] > counts[1] else spec.table[0]
+    if name == schema.spec.timeline and not max(counts):
+        raise InputError(
+            f"The model learned from the timeline {name!r}. Give its file too or, if the patients' "
+            "table has its own start and end, say that it is absent.",
+            "timeline",
+        )
     choices: list[Answers] = [{"table_options": {name: {"sheet": key}}} for key in ranked]
     raise ask(
         finding("ask_table", table=name),

@@ -39,10 +39,11 @@ def settle_event(table: Table, spec: CohortSpec, schema: Schema | None) -> Cohor
             own = [value for value in spec.event if value not in schema.spec.event]
             spec = spec.but(event=own or spec.event, censored=(), still_on=())
     _check_classes(column, outcomes.levels, spec)
+    laid_out = spec.ending_kinds if spec.timeline or spec.death else ()  # may go by another word
     # A later file may lack one of the ways of leaving.
     for meaning in () if schema or spec.endings_settled else ("competing", "event"):
         for value in getattr(spec, meaning):
-            if find_level((*outcomes.levels, NO_REASON), value) < 0:
+            if find_level((*outcomes.levels, NO_REASON, *laid_out), value) < 0:
                 raise no_such_value(outcomes, value, meaning)
     for place in set(outcomes.event) & set(outcomes.competing):
         raise InputError(

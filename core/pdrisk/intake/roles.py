@@ -138,6 +138,7 @@ def with_roles(before: FileSpec, roles: Answers, names: Collection[str]) -> Coho
         same_outcome = spec.outcome == before.outcome
         spec = spec.but(
             exclude=[name for name in before.exclude if name not in taken],
+            ending_kinds=before.ending_kinds if same_outcome else {},
             keep=[name for name in before.keep if same_outcome and name not in taken],
             ignore_follow_up=before.ignore_follow_up and same_outcome,
         )
@@ -178,4 +179,6 @@ def without_columns(spec: FileSpec, gone: Collection[str]) -> FileSpec:
 
 def check_no_roles(answers: Answers) -> None:
     """Those are the model's to say, apart from what a new ending means."""
-    FileSpec().answered({name: one for name, one in answers.items() if name not in ENDINGS})
+    FileSpec().answered(
+        {name: one for name, one in answers.items() if name not in (*ENDINGS, "ending_kinds")}
+    )

@@ -27,9 +27,10 @@ from pdrisk.intake.endings import (
 )
 from pdrisk.intake.outcome import check_assumed_event, has_other_codes, no_such_value, settle_event
 from pdrisk.intake.rules import ineligible, private_rules
-from pdrisk.intake.timeline import common_treatments
+from pdrisk.intake.timeline import check_early_deaths, common_treatments
 from pdrisk.intake.timing import export_date, settle_time_unit, settled_horizons, with_model_horizon
 from pdrisk.record.clock import Schedule
+from pdrisk.record.dated import DatedTable
 from pdrisk.record.join import MOST_REPEATS, Joined
 from pdrisk.record.outcomes import Outcomes, find_level, has_no_end
 from pdrisk.record.record import Record
@@ -100,6 +101,7 @@ def with_outcomes(joined: Joined, schema: Schema | None = None) -> Intake:
         check_export_date(joined, outcomes)
     if spec.timeline:
         spec = _with_treatments(joined, spec.but(followed_until=export_date(joined)))
+        check_early_deaths(joined, spec)
         joined = replace(joined, spec=spec)
     if at_rows is None and (spec.time is None or grouping.note or not grouping.repeats):
         at_rows = False
@@ -117,12 +119,7 @@ def with_outcomes(joined: Joined, schema: Schema | None = None) -> Intake:
             study = replace(study, spec=with_model_horizon(study, schema, bool(given.time_unit)))
         study = settled_horizons(study)
         notes += _export_notes(study, outcomes)
-        if joined.predicted and joined.predicted.relapses.any():
-            rows, labelled = (
-                int(joined.predicted.relapses.sum()),
-                bool(joined.predicted.layout.relapse),
-            )
-            notes.append(finding("relapses", table=spec.next, rows=rows, labelled=labelled))
+        notes += _relapse_notes(joined.predicted) if joined.predicted else []
         if not given.endings_settled:
             notes += proposal_notes(outcomes, spec, given)
     if joined.without_episodes:
@@ -251,6 +248,7 @@ def _with_competing(spec: CohortSpec) -> CohortSpec:
 def _with_treatments(joined: Joined, spec: CohortSpec) -> CohortSpec:
     """Those that end no spell here have a meaning too, so that only a new one is asked about."""
     others = (one for dated in joined.dated if dated.regimens for one in common_treatments(dated))
+    others = (one for one in others if spec.kind_of(one) != "death")
     return spec.answered(
         {"censored": [one for one in others if find_level(tuple(spec.endings), one) < 0]}
     )
@@ -283,6 +281,23 @@ def _check_follow_up(study: Study, joined: Joined, outcomes: Outcomes) -> None:
     )
     if not spec.incomplete and np.isnan(study.record.spells.length).any():
         check_complete(study.record, spec, wanted, _last_records(joined))
+
+
+def _relapse_notes(episodes: DatedTable) -> list[Finding]:
+    layout, rows = episodes.layout, int(episodes.relapses.sum())
+    if layout.relapse or layout.organism:
+        sterile = layout.sterile or ""
+        return [
+            finding(
+                "relapses",
+                table=episodes.name,
+                rows=rows,
+                labelled=bool(layout.relapse),
+                sterile=sterile,
+            )
+        ]
+    untold = layout.relapse is None and mentions(episodes.name, "peritonitis")
+    return [finding("relapses_untold", table=episodes.name)] * untold
 
 
 def _export_notes(study: Study, as_written: Outcomes) -> list[Finding]:

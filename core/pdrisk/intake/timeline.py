@@ -15,9 +15,11 @@ from pdrisk.intake.endings import meanings_of, same_ending
 from pdrisk.intake.outcome import no_such_value
 from pdrisk.record.dated import DatedTable
 from pdrisk.record.export import Export
+from pdrisk.record.join import Joined
 from pdrisk.record.outcomes import Outcomes, find_level
 from pdrisk.record.register import Register
 from pdrisk.record.spec import END, ENDINGS, CohortSpec
+from pdrisk.support.arrays import Floats
 from pdrisk.tables.lookup import levels_of
 from pdrisk.tables.table import Column
 
@@ -27,9 +29,16 @@ def looks_like_pd(treatment: str) -> bool:
 
 
 def read_timeline(
-    export: Export, spec: CohortSpec, register: Register, names: Mapping[str, str] | None
+    export: Export,
+    spec: CohortSpec,
+    register: Register,
+    names: Mapping[str, str] | None,
+    died: Floats,
 ) -> tuple[DatedTable, CohortSpec]:
-    """The roles of outcome, time and follow-up name its treatment, from and to."""
+    """The roles of outcome, time and follow-up name its treatment, from and to.
+
+    `died` has each of the register's patients' date of death, and then a blank.
+    """
     name = str(spec.timeline)
     if spec.time is None or spec.outcome == spec.death:
         raise InputError(
@@ -42,7 +51,9 @@ def read_timeline(
     own = spec.answered({"table_options": {name: layout}})
     timeline = read_dated(export, name, own, register, True, names)
     treatment = timeline.table.columns[str(timeline.layout.test)].settled()
-    spec = with_ending_kinds(timeline.table, spec)
+    spec = with_ending_kinds(
+        timeline.table, spec.but(follow_up=spec.time), died[timeline.registered]
+    ).but(follow_up=spec.follow_up)
     _check_treatments(treatment, spec)
     as_results = timeline.layout.but(rows="results", names=None)
     return replace(timeline, layout=as_results, regimens=spec.on_pd), spec
@@ -68,7 +79,12 @@ def _check_treatments(treatment: Column, spec: CohortSpec) -> None:
             raise no_such_value(Outcomes(treatment.name, codes, levels), value, "on_pd")
     known, questions = (*spec.on_pd, *spec.endings), []
     for level, rows in zip(levels, np.bincount(codes + 1)[1:].tolist(), strict=True):
-        if find_level(known, level) >= 0 or not (spec.endings_settled or looks_like_pd(level)):
+        is_a_death = spec.death and spec.kind_of(level) == "death"
+        if (
+            find_level(known, level) >= 0
+            or is_a_death
+            or not (spec.endings_settled or looks_like_pd(level))
+        ):
             continue
         twin = next((one for one in spec.endings if same_ending(level, one)), "")
         likely_meaning = "on_pd" if looks_like_pd(level) else spec.endings.get(twin)
@@ -78,6 +94,24 @@ def _check_treatments(treatment: Column, spec: CohortSpec) -> None:
         questions.append(
             question(about, *map(choices.__getitem__, ranked), supported=bool(likely_meaning))
         )
+    if questions:
+        raise OpenQuestions(*questions)
+
+
+def check_early_deaths(joined: Joined, spec: CohortSpec) -> None:
+    """A death soon after a transfer is a death on PD, but one soon after a transplant is not."""
+    of_deaths = {
+        meaning for value, meaning in spec.endings.items() if spec.kind_of(value) == "death"
+    }
+    questions = [
+        question(
+            finding("ask_early_deaths", value=value, patients=patients, days=spec.temporary_days),
+            *({"ending_kinds": {value: kind}} for kind in ("transfer", "transplant")),
+            supported=False,
+        )
+        for value, patients in joined.died_soon_after.items()
+        if not spec.kind_of(value) and {spec.endings.get(value)} != of_deaths
+    ]
     if questions:
         raise OpenQuestions(*questions)
 

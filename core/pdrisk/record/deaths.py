@@ -58,7 +58,7 @@ def with_deaths(joined: Joined) -> Joined:
     soon_after = (died < stop + max(spec.temporary_days, 1)) & (
         alone | (codes < 0) | (kind == "transfer")
     )
-    deaths = Column.of_labels("", np.full(len(table), _word_for_death(levels, spec), object))
+    deaths = Column.of_labels("", np.full(len(table), word_for_death(levels, spec), object))
     outcome = outcome.with_cells_of(deaths, (cut_short | soon_after) & (kind != "death"))
     end = end.with_cells_of(Column.of_dates("", died), cut_short)
     notes = table.notes
@@ -78,7 +78,7 @@ def with_deaths(joined: Joined) -> Joined:
     )
 
 
-def _word_for_death(levels: tuple[str, ...], spec: CohortSpec) -> str:
+def word_for_death(levels: tuple[str, ...], spec: CohortSpec) -> str:
     """The file's own, if it has just one."""
     own = [level for level in levels if spec.kind_of(level) == "death"]
     return own[0] if len(own) == 1 and find_level(tuple(spec.endings), DEATH) < 0 else DEATH

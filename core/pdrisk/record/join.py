@@ -1,7 +1,7 @@
 """An export's tables, joined: the rows that predictions start from, and the dated tables beside them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,7 @@ class Joined:
     dated: tuple[DatedTable, ...] = ()
     without_episodes: int = 0  # patients
     off_pd: Facts | None = None  # see `Record`
+    died_soon_after: Mapping[str, int] = field(default_factory=dict)  # patients, by treatment
     predicted: DatedTable | None = None  # the table whose next row is the outcome
 
 

@@ -1,5 +1,6 @@
 """What the outcome column says of each row, by the meanings that the spec gives its values."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,6 +13,7 @@ from pdrisk.tables.lookup import levels_of, positions_among, value_key
 from pdrisk.tables.table import NO, YES, Column, Table
 
 YES_WORDS, NO_WORDS = {YES, "1"}, {NO, "0", "-1"}
+_END_OF_TIME = re.compile(r"(?<!\d)(9999|2999|4712)(?!\d)")
 _LONGEST_LABEL = 20
 _MANY_BLANKS = 0.05  # without the date of an export, fewer are gaps in the data
 
@@ -114,10 +116,11 @@ class Outcomes:
 
 
 def has_no_end(end: Column) -> Bools:
-    """Blank, or a word such as "ongoing". A mistyped date is an end all the same."""
+    """Blank, a word such as "ongoing", or a database's last date. A mistyped date is an end all the same."""
     no_end = np.append(np.zeros(len(end.texts), bool), True)
     for place in np.flatnonzero(np.isnan(end.numbers)).tolist():
-        no_end[place] = not any(map(str.isdigit, end.texts[place]))
+        text = end.texts[place]
+        no_end[place] = not any(map(str.isdigit, text)) or bool(_END_OF_TIME.search(text))
     return no_end[end.codes]
 
 

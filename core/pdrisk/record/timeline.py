@@ -1,5 +1,6 @@
 """A timeline of treatments, as spells on PD."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -10,9 +11,10 @@ import numpy as np
 from pdrisk.errors import InputError
 from pdrisk.findings import finding
 from pdrisk.record.dated import DatedTable
-from pdrisk.record.deaths import death_dates
+from pdrisk.record.deaths import death_dates, word_for_death
 from pdrisk.record.facts import Facts, moments_of
 from pdrisk.record.join import Joined, first_rows, listed_again
+from pdrisk.record.outcomes import find_level
 from pdrisk.record.spec import DEATH, END, NOTHING_FOLLOWS, ON_PD, CohortSpec, EndingKind
 from pdrisk.support.phrases import on_lines
 from pdrisk.support.time_units import day_number
@@ -20,6 +22,7 @@ from pdrisk.tables.lookup import find_names, levels_of
 from pdrisk.tables.table import Column
 
 _CONSECUTIVE = 1  # days: a row may give its last day, and the next its first
+_NEVER = 3650  # days after the last row began: such an end stands for none
 _MOST_SLIPS = 0.05  # of the rows
 
 
@@ -46,7 +49,7 @@ def at_each_spell(joined: Joined, timeline: DatedTable) -> Joined:
     today = day_number(spec.followed_until) if spec.followed_until else np.inf
     patient_row = first_rows(joined, "timeline")
     died, undated = death_dates(joined.table, spec)
-    reader = _Reader(spec.temporary_days, len(timeline.table), has_ends=bool(layout.until))
+    reader = _Reader(timeline, spec)
     spells = []
     for patient, stretches in _by_patient(timeline, spec, today):
         own = patient_row[patient]
@@ -98,11 +101,19 @@ def at_each_spell(joined: Joined, timeline: DatedTable) -> Joined:
             notes=(*table.notes, *notes),
         ),
         registered=patients,
+        died_soon_after=reader.died_soon_after,
         off_pd=Facts.of_stretches(moments_of(stays[0], stays[1]), stays[2]),
     )
 
 
 def _check_slips(timeline: DatedTable) -> None:
+    for why, rows in timeline.left_out:
+        if why.code == "row_end_unreadable" and rows.sum() > max(2, _MOST_SLIPS * len(rows)):
+            raise InputError(
+                f"{timeline.layout.until!r} is no date on {on_lines(timeline.table.lines[rows], rows.sum())} "
+                f"of {timeline.table.name}. Correct those cells, or say that their value means none.",
+                "missing",
+            )
     if (backwards := timeline.until < timeline.time).sum() > max(2, _MOST_SLIPS * len(backwards)):
         lines = on_lines(timeline.table.lines[backwards], backwards.sum())
         raise InputError(
@@ -118,6 +129,7 @@ def _by_patient(
     """Each patient's rows, so that of two at once the later here is the one in force."""
     codes, treatments = levels_of(timeline.table.columns[str(timeline.layout.test)])
     kinds, stop = list(map(spec.kind_of, treatments)), np.nan_to_num(timeline.until, nan=np.inf)
+    stop[stop > np.nanmax(timeline.time) + _NEVER] = np.inf
     order = np.lexsort((codes, timeline.on_pd, -stop, timeline.time, timeline.registered))
     order = order[(timeline.counted & (timeline.time <= today))[order]]
     for patient, rows in groupby(order.tolist(), lambda row: int(timeline.registered[row])):
@@ -140,8 +152,19 @@ def _by_patient(
 class _Reader:
     """Reads one patient after another, and keeps what it bridged and what it doubted."""
 
-    def __init__(self, temporary: float, rows: int, has_ends: bool) -> None:
-        self.temporary, self.has_ends = temporary, has_ends
+    def __init__(self, timeline: DatedTable, spec: CohortSpec) -> None:
+        self.temporary, self.has_ends = spec.temporary_days, bool(timeline.layout.until)
+        treatments = levels_of(timeline.table.columns[str(timeline.layout.test)])[1]
+        # A death is one ending, whether a row or a date records it, unless the user tells them apart.
+        usual = word_for_death(treatments, spec)
+        self.words_for_death = {DEATH: usual} | {
+            one: one
+            if find_level((*spec.event, *spec.competing), one) >= 0 or not spec.death
+            else usual
+            for one in treatments
+        }
+        self.died_soon_after = Counter[str]()
+        rows = len(timeline.table)
         self.stays: list[tuple[int, float, float]] = []
         self.doubts = {
             code: np.zeros(rows, bool) for code in ("unclosed", "overlapping", "outlasts_death")
@@ -149,7 +172,8 @@ class _Reader:
 
     def spells(self, patient: int, stretches: list[Stretch], died: float) -> Iterator[Spell]:
         deaths = [(one.start, one.treatment) for one in stretches if one.kind == "death"]
-        died, death = (died, DEATH) if died < np.inf or not deaths else deaths[0]
+        died = died if died < np.inf or not deaths else deaths[0][0]
+        death = self.words_for_death[deaths[0][1] if deaths else DEATH]
         stretches = [self._closed(one, stretches[k + 1 :]) for k, one in enumerate(stretches)]
         spans: list[list[float]] = []
         for start, stop in sorted(self._time_on_pd(stretches, died)):
@@ -173,6 +197,7 @@ class _Reader:
                 ending = ON_PD
             elif self._is_short(died - stop) and all(one.kind != "transplant" for one in following):
                 ending = death
+                self.died_soon_after.update({one.treatment for one in following})
             else:
                 ending = following[-1].treatment if following else NOTHING_FOLLOWS
             yield Spell(patient, start, stop, ending)
@@ -184,7 +209,9 @@ class _Reader:
         """A row that nobody closed ends as the next begins, unless that is a short stay within it."""
         for other in later:
             is_short_stay = (
-                other.kind == "transfer" and 0 < other.stop - other.start < self.temporary
+                not other.on_pd
+                and other.kind in (None, "transfer")
+                and 0 < other.stop - other.start < self.temporary
             )
             if one.stop == np.inf and not is_short_stay and (other.start, other.stop) != one[:2]:
                 self.doubts["unclosed"][one.row] = self.has_ends and one.on_pd
