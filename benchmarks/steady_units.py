@@ -203,6 +203,22 @@ FAULTS = {
         lambda unit: replace(unit, episodes=unit.episodes[unit.episodes["Onset"] >= years_ago(3)]),
         asks("ask_table_from"),
     ),
+    "Episodes only for those who started in the last 4 years": (
+        lambda unit: replace(
+            unit,
+            episodes=unit.episodes[
+                unit.episodes["Ref"].isin(unit.people["Ref"][unit.people["Began"] > years_ago(4)])
+            ],
+        ),
+        asks("ask_table_starters"),
+    ),
+    "Two years of episodes are missing": (
+        lambda unit: replace(
+            unit,
+            episodes=unit.episodes[~unit.episodes["Onset"].between(years_ago(4), years_ago(2))],
+        ),
+        asks("ask_hole"),
+    ),
     "Results stop 6 months early": (
         lambda unit: replace(unit, bloods=unit.bloods[unit.bloods["Taken"] < years_ago(0.5)]),
         asks("ask_table_stops"),

@@ -91,7 +91,7 @@ def test_those_already_on_pd_enter_late_with_their_true_time_on_it(every):
     ]
 
 
-@pytest.mark.parametrize("fault", ["Results only", "Episodes only"])
+@pytest.mark.parametrize("fault", ["Results only", "Episodes only for the last"])
 def test_nothing_is_predicted_before_a_table_is_complete(fault):
     cohort = with_likely(spoilt(fault).cohort)
     assert -30 < cohort.patients.time.min() - day_number(years_ago(3).date()) < 120
@@ -105,7 +105,7 @@ def test_medicines_of_current_patients_alone_are_left_out():
 
 
 def test_no_rate_is_given_before_its_table_begins(run):
-    unit = spoilt("Episodes only")
+    unit = spoilt("Episodes only for the last")
     export, answers = _export(**unit.files())
     rates = unit_figures(export, api.read_clinic(run, export, **answers).new).rates["Peritonitis"]
     assert rates["year"].min() == years_ago(3).year and rates["episodes"].sum() == len(
@@ -162,3 +162,34 @@ def test_the_bulk_of_dates_ends_before_strays_but_not_before_a_yearly_round():
     assert bulk_end(np.append(np.arange(0.0, 900, 2), [1100, 1180, 1200, 1210, 1230])) == 898
     rounds = np.repeat(np.add.outer([0, 365, 730], np.arange(10.0)), 20)
     assert bulk_end(np.append(rounds, [1095, 1096])) == 1096
+
+
+def test_a_hole_in_the_predicted_table_is_not_learned_from():
+    cohort = with_likely(spoilt("Two years").cohort, next="Peritonitis")
+    start, end = (day_number(years_ago(one).date()) for one in (3.9, 2.1))
+    time = cohort.patients.time
+    assert time.min() > end or (time + cohort.follow_up.duration).max() < start
+
+
+def test_only_those_whom_a_table_covers_are_counted():
+    cohort = with_likely(spoilt("those who started").cohort, next="Peritonitis")
+    began = UNIT.people.set_index("Ref")["Began"][cohort.patients.label]
+    assert years_ago(4.05) < began.min() < years_ago(3.5)
+
+
+def test_a_test_that_is_renamed_twice_and_two_prefixes():
+    bloods = UNIT.bloods.copy()
+    for years, name, prefix in ((4, "ALB", "OLD"), (1, "P-ALB2", "RX-")):
+        later = bloods["Taken"] > years_ago(years)
+        bloods.loc[later & (UNIT.bloods["Test"] == "Albumin"), "Test"] = name
+        bloods.loc[later, "Ref"] = prefix + UNIT.bloods["Ref"]
+    found = with_likely(replace(UNIT, bloods=bloods).cohort).patients.frame()
+    pd.testing.assert_frame_equal(found, CLEAN.patients.frame(), check_like=True)
+
+
+def test_one_test_that_replaces_another_is_not_the_same():
+    later = (UNIT.bloods["Taken"] > years_ago(2)) & (UNIT.bloods["Test"] == "PTH")
+    bloods = UNIT.bloods.copy()
+    bloods.loc[later, "Result"] = np.random.default_rng(0).permutation(bloods["Result"][later])
+    bloods.loc[later, "Test"] = "Zinc"
+    assert not any(one.likely for one in replace(UNIT, bloods=bloods).answered()[0])

@@ -34,6 +34,8 @@ def _meaning(name: str, answer: Any, beside: "Answers") -> list[str]:
     if name in ("event", "competing") and isinstance(answer, list | tuple):
         # The others in the list had this meaning already.
         return [f"{answer[-1]!r} is {'the event' if name == 'event' else 'a competing event'}"]
+    if name == "only":
+        return [f"only those with {answer[-1]} are eligible"]
     if name == "on_pd":
         return [f"{joined(list(map(repr, answer)))} {'is' if len(answer) == 1 else 'are'} PD"]
     if isinstance(answer, list | tuple):
@@ -62,7 +64,7 @@ def _meaning(name: str, answer: Any, beside: "Answers") -> list[str]:
             "time": f"count from {answer!r}",
             "follow_up": f"{answer!r} is the follow-up",
             "time_unit": f"time is in {answer}",
-            "followed_until": f"they were followed until {answer}",
+            "followed_until": f"take the export to be of {answer}: nothing later counts",
             "ignore_follow_up": "every outcome is known, so ignore follow-up",
             "other_horizon": "judge it at the other horizon",
             "recorded_from": f"the records are complete from {answer}, so predict only from then",
@@ -102,7 +104,7 @@ def _about_column(name: str, column: str, answer: Any) -> str:
             }
             parts = [
                 {"prefix": "those rows are of other patients"}.get(key, "each column is a variable")
-                if one == ""
+                if one == "" or (key == "prefix" and one.endswith(" or "))
                 else said[key].format(one)
                 if key in said
                 else _meaning(key, one, {})[0]

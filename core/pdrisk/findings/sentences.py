@@ -397,13 +397,18 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
     "complete only from then?",
     "ask_table_stops": "{series!r} all but stops on {date}, and follow-up runs to {until}. Is it an "
     "older extract?",
+    "ask_table_starters": "{series!r} has next to nothing about those who started before {date}, even "
+    "if they stayed long after. Does it cover only later patients?",
+    "ask_hole": "Next to nothing is recorded in {series!r} between {stops} and {date}, which would "
+    "make risks and counts too low. Is that time missing?",
     "ask_endings_stop": "Next to no deaths or other events are recorded after {date}, and "
     "follow-up runs to {until}. Have the "
     "later endings yet to be entered?",
     "ask_silent": "{patients} current patients have had no row of any kind for months, most of them "
     "since after {date}. If they have left, the risks would come out too low. It is best to enter "
     "their endings. What should be done?",
-    "ask_same_test": "In {table!r}, {series!r} appears on {date}, and never beside {other!r}. Are they one test?",
+    "ask_same_test": "In {table!r}, {series!r} (from {date}) is hardly ever taken with {other!r}. "
+    "Are they one test?",
     "ask_step": lambda series, date, factor, units: (
         f"From {date}, patients' results of {series!r} are {max(factor, 1 / factor):.3g} times "
         f"{'higher' if factor > 1 else 'lower'} than their own earlier ones. Did its "

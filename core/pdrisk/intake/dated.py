@@ -116,11 +116,12 @@ def matched_column(register: Register, table: Table, name: str, given: TableOpti
         if named
         else patient_column(register, table, given.patient)
     )
-    if given.prefix is None and (found := _lost_prefix(register, column)):
-        prefix, lines = (
-            found,
-            table.lines[(register.find(column) < 0) & (register.find(column, found) >= 0)],
-        )
+    # An empty one among them says that there are no more.
+    known = [] if given.prefix is None else given.prefix.split(" or ")
+    if "" not in known and (prefix := _lost_prefix(register, column, given.prefix)):
+        lines = table.lines[
+            (register.find(column, given.prefix) < 0) & (register.find(column, prefix) >= 0)
+        ]
         raise ask(
             finding(
                 "ask_prefix",
@@ -129,15 +130,18 @@ def matched_column(register: Register, table: Table, name: str, given: TableOpti
                 rows=len(lines),
                 lines=lines[:8].tolist(),
             ),
-            *({"table_options": {name: {"prefix": one}}} for one in (prefix, "")),
+            *(
+                {"table_options": {name: {"prefix": " or ".join([*known, one])}}}
+                for one in (prefix, "")
+            ),
         )
     return column if given.prefix else patient_column(register, table, column.name)
 
 
-def _lost_prefix(register: Register, column: Column) -> str:
-    """One that is all that keeps most of the unknown identifiers from being known."""
+def _lost_prefix(register: Register, column: Column, known: str | None) -> str:
+    """One that is all that keeps many of the unknown identifiers from being known."""
     each = replace(column, codes=np.flatnonzero(column.used))
-    strangers = replace(column, codes=each.codes[register.find(each) < 0])
+    strangers = replace(column, codes=each.codes[register.find(each, known) < 0])
     if len(strangers.codes) < _FEWEST_PREFIXED:
         return ""
     written = [column.texts[code] for code in strangers.codes[:_MOST_LOOKED_AT]]
@@ -150,7 +154,9 @@ def _lost_prefix(register: Register, column: Column) -> str:
     shares = {
         one: (register.find(strangers, one) >= 0).mean() for one, _ in prefixes.most_common(6)
     }
-    return next((one for one, share in shares.items() if share > 0.5), "")
+    best = max(shares, key=shares.__getitem__, default="")
+    found = shares.get(best, 0) * len(strangers.codes)
+    return best if found >= max(_FEWEST_PREFIXED, len(strangers.codes) / 5) else ""
 
 
 def patient_column(register: Register, table: Table, named: str | None) -> Column:

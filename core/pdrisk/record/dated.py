@@ -151,6 +151,8 @@ class DatedTable:
         parts = self._as_written()
         for given, name in find_names(self.spec.same_test, parts).items():
             meant = self.spec.same_test[given]
+            for _ in self.spec.same_test:  # it may have been renamed more than once
+                meant = self.spec.same_test.get(meant, meant)
             meant, part = find_names([meant], parts).get(meant, meant), parts.pop(name)
             parts[meant] = _together({meant: parts[meant], name: part}) if meant in parts else part
         return parts

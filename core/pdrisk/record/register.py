@@ -75,10 +75,9 @@ class Register:
         """For each row, its patient's number, or -1. An identifier may have or lack the `prefix`."""
         wanted = pd.Index(list(map(label_key, column.texts)), dtype=str)
         places = self._places(wanted)
-        for other in (
-            (wanted.str.removeprefix(fold(prefix)), fold(prefix) + wanted) if prefix else ()
-        ):
-            places = np.where(places < 0, self._places(other), places)
+        for one in filter(None, map(fold, (prefix or "").split(" or "))):
+            for other in (wanted.str.removeprefix(one), one + wanted):
+                places = np.where(places < 0, self._places(other), places)
         return np.append(places, -1)[column.codes]
 
     def _places(self, wanted: pd.Index) -> Ints:

@@ -41,7 +41,7 @@ class TableOptions(Frozen):
     year_first: bool | None = None
     decimal: Literal[".", ","] | None = None
     patient: str | None = None
-    prefix: str | None = None  # that identifiers have in one table and lack in the other
+    prefix: str | None = None  # that identifiers have in one table alone; "A or B" for several
     time: str | None = None
     since: date | None = Field(None, alias="from")  # it is complete from this day
     rows: Literal["results", "episodes", "conditions", "patients"] | None = None

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy.special import xlogy
 
 from pdrisk.record.facts import moments_of
@@ -18,8 +19,9 @@ _MOST_MONTHS = 480
 _LEAD_IN = 90  # days before the start, in which a baseline test counts as at the start
 _NEARLY_NONE = 0.15  # of the rows that were to be expected
 _CLEAR = 9.0  # a log-likelihood ratio, which a steady series all but never reaches
+_CLEAR_ANYWHERE = 13.0  # the same, where every span of months is a candidate
 _LONGER = 1.5  # times the series' own longest quiet spell, as between yearly rounds of tests
-_SHORTEST_GAP = 2  # months
+_SHORTEST_GAP, _SHORTEST_HOLE = 2, 6  # months
 _FEW_STRAYS, _STRAY_SHARE = 5, 0.02  # rows
 _LAST_DAYS, _USUAL_DAYS = (
     60,
@@ -27,7 +29,9 @@ _LAST_DAYS, _USUAL_DAYS = (
 )  # the distinct days that may be strays, and the span that sets the pace
 
 
-def shortfall(observed: Floats, expected: Floats, elsewhere: Floats) -> int | None:
+def shortfall(
+    observed: Floats, expected: Floats, elsewhere: Floats, clear: float = _CLEAR
+) -> int | None:
     """The candidate at which most clearly next to nothing was observed, if at any.
 
     What is `expected` goes by the count `elsewhere`, which is itself uncertain.
@@ -39,7 +43,7 @@ def shortfall(observed: Floats, expected: Floats, elsewhere: Floats) -> int | No
             elsewhere, elsewhere / (total * (1 - share))
         )
     evidence = np.where(observed < _NEARLY_NONE * expected, np.nan_to_num(evidence), 0)
-    return int(evidence.argmax()) if evidence.max(initial=0) > _CLEAR else None
+    return int(evidence.argmax()) if evidence.max(initial=0) > clear else None
 
 
 def bulk_end(days: Floats) -> float:
@@ -109,15 +113,36 @@ class Months:
         spell = found[found >= 0]
         return spell, np.maximum(day[found >= 0], self.start[spell])
 
-    def quiet_until(self, spell: Ints, day: Floats, backwards: bool = False) -> float | None:
-        """The day on which a series begins, if it was silent before. `backwards`, that of its end."""
+    def _seen_and_at_risk(self, spell: Ints, day: Floats) -> tuple[Floats, Floats]:
+        """By month and time on PD: the spells with any of these rows, and the days at risk."""
         cells = self._first_cell[spell] + self.month_of(day) - self.month_of(self.start)[spell]
         month, on_pd, days = self._cells
         places = month * (len(_TIME_ON_PD) + 1) + np.searchsorted(_TIME_ON_PD, on_pd)
         # Nothing is expected at a time on PD by which nobody ever has it.
         days = days * (on_pd >= on_pd[cells].min(initial=np.inf))
+        return self._table(places[np.unique(cells)]), self._table(places, days)
+
+    def hole(self, spell: Ints, day: Floats) -> tuple[float, float] | None:
+        """The last row before a long silence in the midst of a series, and the first after it."""
+        seen, at_risk = self._seen_and_at_risk(spell, day)
+        usual = at_risk @ (seen.sum(axis=0) / np.maximum(at_risk.sum(axis=0), MONTH))
+        by_month, busy = seen.sum(axis=1), np.flatnonzero(seen.sum(axis=1))
+        first, last = (busy[one] for one in np.triu_indices(len(busy), 1))
+        first, last = (one[last - first > _SHORTEST_HOLE] for one in (first, last))
+        observed, expected = (
+            np.cumsum(one)[last - 1] - np.cumsum(one)[first] for one in (by_month, usual)
+        )
+        elsewhere = by_month.sum() - observed
+        expected *= elsewhere / np.maximum(usual.sum() - expected, 1e-9)
+        if (found := shortfall(observed, expected, elsewhere, _CLEAR_ANYWHERE)) is None:
+            return None
+        before, after = day < self.edges[first[found] + 1], day >= self.edges[last[found]]
+        return float(np.floor(day[before].max())), float(np.floor(day[after].min()))
+
+    def quiet_until(self, spell: Ints, day: Floats, backwards: bool = False) -> float | None:
+        """The day on which a series begins, if it was silent before. `backwards`, that of its end."""
         way = slice(None, None, -1 if backwards else 1)
-        seen, at_risk = self._table(places[np.unique(cells)])[way], self._table(places, days)[way]
+        seen, at_risk = (one[way] for one in self._seen_and_at_risk(spell, day))
         later_seen, later_at_risk = (one[::-1].cumsum(axis=0)[::-1][1:] for one in (seen, at_risk))
         pace = later_seen / np.maximum(later_at_risk, MONTH)
         so_far = at_risk.cumsum(axis=0)[:-1]
@@ -134,23 +159,29 @@ class Months:
         edge = self.edges[way][last + 1]
         return float(np.floor(day[day < edge].max() if backwards else day[day >= edge].min()))
 
-    def lacks_leavers_until(self, patients: Ints, rows_a_day: float | None) -> float | None:
+    def lacks_until(
+        self, patients: Ints, rows_a_day: float | None, on_pd_from: float | None = None
+    ) -> float | None:
         """The day before which those who left have no rows at all. `patients` are the rows' own.
 
-        With `rows_a_day`, as for episodes, a short spell may well have none.
+        With `rows_a_day`, as for episodes, a short spell may well have none. With `on_pd_from`,
+        it is the day before which those who started have none, although they stayed until then.
         """
-        number, own = np.unique(self.patient, return_inverse=True)
-        left = np.zeros(len(number))
-        np.maximum.at(left, own, self.stop)
-        order = np.argsort(left, kind="stable")
-        has, left = np.isin(number, patients)[order], left[order]
-        chance = np.ones(len(has))
+        spells = pd.DataFrame({"start": self.start, "stop": self.stop, "patient": self.patient})
+        spells["days"] = (self.stop + 1 - self.start.clip(on_pd_from)).clip(0)
+        each = (
+            spells[spells["days"] > 0]
+            .groupby("patient")
+            .agg({"start": "min", "stop": "max", "days": "sum"})
+        )
+        when = each["stop" if on_pd_from is None else "start"].sort_values(kind="stable")
+        has, chance = when.index.isin(patients), np.ones(len(when))
         if rows_a_day is not None:
-            chance = -np.expm1(-rows_a_day * np.bincount(own, self.stop + 1 - self.start)[order])
+            chance = -np.expm1(-rows_a_day * each["days"][when.index].to_numpy())
         later, later_chance = (one[::-1].cumsum()[::-1][1:] for one in (has, chance))
-        expected = chance.cumsum()[:-1] * later / later_chance * (np.diff(left) > 0)
+        expected = chance.cumsum()[:-1] * later / later_chance.clip(1e-9) * (np.diff(when) > 0)
         last = shortfall(has.cumsum()[:-1], expected, later)
-        return None if last is None else float(np.floor(left[last]) + 1)
+        return None if last is None else float(np.floor(when.iloc[last]) + 1)
 
     def by_quarter(self, spell: Ints, day: Floats) -> Floats:
         """For each of `quarters`, the spells with one of these rows in it."""

@@ -107,7 +107,7 @@ class Calendar:
         spells = self.study.record.spells
         rows = np.flatnonzero(
             self._is_sampled(self._patient)
-            & ~spells.repeated
+            & ~np.any([spells.repeated, *(rows for _, rows in self.study.excluded)], axis=0)
             & (spells.start <= self.today)
             & ((spells.length >= 0) | spells.still_on)
         )
@@ -125,29 +125,25 @@ class Calendar:
         return Months.of(self._patient[rows], spells.start[rows], stop, self.today)
 
     @cached_property
+    def _each_ending(self) -> list[tuple[Ints, Floats]]:
+        """All endings, the events and the deaths, since each may have its own source."""
+        spells, outcomes = self.study.record.spells, self.study.record.spells.outcomes
+        deaths = np.array(
+            [*(self.study.spec.kind_of(one) == "death" for one in outcomes.levels), False]
+        )
+        each = (outcomes.has_ended, outcomes.has_event, deaths[outcomes.codes])
+        ended = (self._spells[(which & ~spells.still_on)[self._spells]] for which in each)
+        return [
+            self.months.within(moments_of(self._patient[rows], spells.stop[rows])) for rows in ended
+        ]
+
+    @property
     def _endings(self) -> tuple[Ints, Floats]:
-        spells = self.study.record.spells
-        ended = self._spells[(spells.outcomes.has_ended & ~spells.still_on)[self._spells]]
-        return self.months.within(moments_of(self._patient[ended], spells.stop[ended]))
+        return self._each_ending[0]
 
     def _endings_quiet(self, backwards: bool) -> float | None:
-        """Of all endings, the events or the deaths, since each may have its own source."""
-        spells, spec = self.study.record.spells, self.study.spec
-        deaths = np.array(
-            [*(spec.kind_of(one) == "death" for one in spells.outcomes.levels), False]
-        )
-        days = []
-        for which in (
-            spells.outcomes.has_ended,
-            spells.outcomes.has_event,
-            deaths[spells.outcomes.codes],
-        ):
-            rows = self._spells[(which & ~spells.still_on)[self._spells]]
-            ended = self.months.within(moments_of(self._patient[rows], spells.stop[rows]))
-            days.append(
-                self._unless_accepted(self._ends, self.months.quiet_until(*ended, backwards))
-            )
-        found = [day for day in days if day]
+        days = (self.months.quiet_until(*one, backwards) for one in self._each_ending)
+        found = [day for day in days if day and self._unless_accepted(self._ends, day)]
         # The more endings a series has, the more exact is its beginning.
         return min(found, default=None) if backwards else next(iter(found), None)
 
@@ -171,7 +167,7 @@ class Calendar:
     @property
     def _ends(self) -> str:
         """The name of the series of endings."""
-        return self.study.spec.outcome
+        return "Endings"
 
     # Windows
 
@@ -180,15 +176,19 @@ class Calendar:
         """Spells begin long before the first ending: the database holds only those who had lasted."""
         return self._endings_quiet(backwards=False)
 
+    def _lacks_until(self, dated: DatedTable, on_pd_from: float | None = None) -> float | None:
+        spell, pace = self._rows(dated.moments)[0], None
+        if dated.layout.rows != "conditions":  # those are mostly from before the start
+            pace = len(spell) / max(
+                (self.months.stop + 1 - self.months.start)[np.unique(spell)].sum(), 1
+            )
+        return self.months.lacks_until(dated.moments.real, pace, on_pd_from)
+
     def table_begins(self, dated: DatedTable) -> float | None:
         """It starts late, or lacks everyone who had left by then."""
-        spell, day = self._rows(dated.moments)
-        is_conditions = dated.layout.rows == "conditions"  # those are mostly from before the start
-        late = None if is_conditions else self.months.quiet_until(spell, day)
-        at_risk = (self.months.stop + 1 - self.months.start)[np.unique(spell)].sum()
-        lacking = self.months.lacks_leavers_until(
-            dated.moments.real, None if is_conditions else len(spell) / max(at_risk, 1)
-        )
+        lacking, late = self._lacks_until(dated), None
+        if dated.layout.rows != "conditions":
+            late = self.months.quiet_until(*self._rows(dated.moments))
         # Where the table simply starts late, its own first row is the better date.
         if late is not None and (lacking is None or lacking - late < YEAR):
             return self._unless_accepted(dated.name, late)
@@ -201,11 +201,17 @@ class Calendar:
             dated.name, self.months.quiet_until(*self._rows(dated.moments), backwards=True)
         )
 
+    def table_hole(self, dated: DatedTable) -> tuple[float, float] | None:
+        """Without results a variable is missing, but without episodes it says that there were none."""
+        found = self.months.hole(*self._rows(dated.moments)) if dated.of_episodes else None
+        return found if found and self._unless_accepted(dated.name, found[1]) else None
+
     def window(self, dated: DatedTable) -> tuple[float, float]:
         """The days between which a table is complete, as stated or else as it shows."""
         stated = self.study.record.windows
         begins = stated.get(dated.name) or self.table_begins(dated) or -np.inf
-        return max(begins, stated.get("", -np.inf)), self.table_ends(dated) or self.today
+        resumes = (self.table_hole(dated) or (0, -np.inf))[1]
+        return max(begins, resumes, stated.get("", -np.inf)), self.table_ends(dated) or self.today
 
     # Endings that are not yet entered
 
@@ -261,9 +267,10 @@ class Calendar:
             *self._about_table_ends(time, events),
         ]
         if events is not None:
-            questions = [*self._about_beginnings(time), *questions] or [
-                *self._about_last_endings(events)
-            ]
+            questions = [*self._about_beginnings(time), *questions]
+            questions = (
+                questions or [*self._about_holes(time)] or [*self._about_last_endings(events)]
+            )
         if questions:
             raise OpenQuestions(*questions, calendar=self)
 
@@ -295,8 +302,15 @@ class Calendar:
                 first=str(as_date(self.months.start.min())),
             )
             return
-        for dated in (one for one in self.tables if one.name not in stated):
-            if (day := self.table_begins(dated)) and matters(day):
+        for dated in self.tables:
+            day, spec = self.table_begins(dated), self.study.spec
+            started = self._unless_accepted(dated.name, day and self._lacks_until(dated, day))
+            if started and spec.time and not self.for_a_model:
+                rule = {"only": [*spec.only, f"{spec.time} >= {as_date(started)}"]}
+                yield self._question(
+                    "ask_table_starters", dated.name, started, rule, *self._without(dated)
+                )
+            elif day and matters(day) and dated.name not in stated:
                 choices = [
                     {"table_options": {dated.name: {"from": str(as_date(day))}}},
                     *self._without(dated),
@@ -306,6 +320,21 @@ class Calendar:
                 yield self._question(
                     "ask_table_from", dated.name, day, *choices, share=float((time < day).mean())
                 )
+
+    def _about_holes(self, time: Floats) -> Iterator[Question]:
+        of_endings = next(filter(None, (self.months.hole(*one) for one in self._each_ending)), None)
+        holes = {one.name: self.table_hole(one) for one in self.tables} | {self._ends: of_endings}
+        for series, hole in holes.items():
+            if hole and time.min() < hole[1] - _MATTERS and self._unless_accepted(series, hole[1]):
+                stops, resumes = (str(as_date(day)) for day in hole)
+                later: Answers = {"table_options": {series: {"from": resumes}}}
+                choices = [
+                    {"recorded_from": resumes} if series == self._ends else later,
+                    self._until(hole[0]),
+                ]
+                if (time < hole[0]).sum() > (time >= hole[1]).sum():
+                    choices.reverse()
+                yield self._question("ask_hole", series, hole[1], *choices, stops=stops)
 
     def _without(self, dated: DatedTable) -> list[Answers]:
         return (
@@ -325,8 +354,15 @@ class Calendar:
                 choices = [self._until(day), *self._without(dated)]
                 if events is not None and (time > day).mean() > _SMALL_LOSS:
                     choices.reverse()
+                # A list of so long ago would not be today's.
+                likely = events is not None or self.today - day < YEAR / 2 + MONTH
                 yield self._question(
-                    "ask_table_stops", dated.name, day, *choices, until=str(as_date(self.today))
+                    "ask_table_stops",
+                    dated.name,
+                    day,
+                    *choices,
+                    supported=likely,
+                    until=str(as_date(self.today)),
                 )
 
     def _until(self, day: float) -> Answers:
@@ -401,12 +437,26 @@ class Calendar:
                 keeps_later = later < earlier
             if keeps_later and step.day < time.min() - YEAR:
                 continue
-            day, digits = as_date(step.day), 6 if step.is_of_units else 3
-            ways = (
-                {f"from {day}": float(f"{1 / step.factor:.{digits}g}")},
-                {f"before {day}": float(f"{step.factor:.{digits}g}")},
+            ways = {
+                f"from {as_date(step.day)}": 1 / step.factor,
+                f"before {as_date(step.day)}": step.factor,
+            }
+            given = next(
+                (self.study.spec.scale[one] for one in find_names(self.study.spec.scale, [name])),
+                {},
             )
-            choices = ({"scale": {name: way}} for way in (ways[::-1] if keeps_later else ways))
+            choices = [
+                {
+                    "scale": {
+                        name: {
+                            when: float(
+                                f"{factor * given.get(when, 1):.{6 if step.is_of_units else 3}g}"
+                            )
+                        }
+                    }
+                }
+                for when, factor in ways.items()
+            ][:: -1 if keeps_later else 1]
             yield self._question(
                 "ask_step", name, step.day, *choices, factor=step.factor, units=step.is_of_units
             )

@@ -6,9 +6,11 @@ from math import comb
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pdrisk.clinical.dictionary import look_up
 from pdrisk.record.dated import DatedTable
+from pdrisk.record.facts import Facts
 from pdrisk.tables.lookup import similar_names
 from pdrisk.tables.names import split_unit
 
@@ -16,6 +18,8 @@ _FEWEST_PATIENTS = 3
 _SELDOM = 0.1  # of the rarer one's rows share a patient's day with the other, or overlap it in time
 _LONGEST_HANDOVER = 200  # days
 _BY_CHANCE = 1e-6
+_FEWEST_TO_CORRELATE, _MANY = 10, 100  # patients
+_CLEAR, _CLOSE = 2.5, 0.6  # standard errors, and a rank correlation
 _ALIKE = 1.5  # times, between the medians
 
 
@@ -44,18 +48,14 @@ def renamed_tests(dated: DatedTable, today: float) -> Iterator[Renamed]:
         fewer = min(len(moments[name]), len(moments[other]))
         if np.isin(moments[other], moments[name]).sum() > _SELDOM * fewer:
             continue
-        if one_concept or _hands_over(moments[name], moments[other], spans[other][1]):
-            alike, named_alike = (
-                _alike(dated, name, other),
-                bool(one_concept or similar_names(other, [name])),
-            )
-            if alike or (named_alike and alike is not None):
-                yield Renamed(
-                    name,
-                    other,
-                    spans[other][0],
-                    named_alike or bool(alike and not (concepts[name] and concepts[other])),
-                )
+        if one_concept:
+            yield Renamed(name, other, spans[other][0], supported=True)
+        elif not (concepts[name] and concepts[other]) and _hands_over(
+            moments[name], moments[other], spans[other][1]
+        ):
+            carries_on = True if similar_names(other, [name]) else _carries_on(dated, name, other)
+            if carries_on is not False:
+                yield Renamed(name, other, spans[other][0], bool(carries_on))
 
 
 def _hands_over(first: np.ndarray, second: np.ndarray, day: float) -> bool:
@@ -64,12 +64,17 @@ def _hands_over(first: np.ndarray, second: np.ndarray, day: float) -> bool:
     return not overlap and comb(before + after, min(after, 20)) > 1 / _BY_CHANCE
 
 
-def _alike(dated: DatedTable, *names: str) -> bool | None:
-    """In their values. None unless both are numbers."""
-    columns = [
-        one.column for one in dated.recorded(dated.reading, {name: name for name in names}).values()
-    ]
-    if any(one.kind != "number" or one.missing.all() for one in columns):
-        return None
-    low, high = sorted(abs(np.nanmedian(one.values)) for one in columns)
-    return bool(high <= _ALIKE * low)
+def _carries_on(dated: DatedTable, *names: str) -> bool | None:
+    """Whether patients' first results under one name follow their last under the other. None: too few tell."""
+    tests = dated.recorded(dated.reading, {name: name for name in names}).values()
+    if any(one.column.kind != "number" or one.column.missing.all() for one in tests):
+        return False
+    low, high = sorted(abs(np.nanmedian(one.column.values)) for one in tests)
+    old, new = (Facts.of_results(dated.moments[one.rows], one.column.values, True) for one in tests)
+    last, first = (pd.Series(one.values).groupby(one.moments.real) for one in (old, new))
+    both = pd.concat([last.last(), first.first()], axis=1).dropna()
+    if len(both) < _FEWEST_TO_CORRELATE:
+        return None if high <= _ALIKE * low else False
+    if (follows := both.corr("spearman").iloc[0, 1]) * np.sqrt(len(both)) > _CLEAR:
+        return True if high <= _ALIKE * low else None if follows > _CLOSE else False
+    return None if high <= _ALIKE * low and len(both) < _MANY else False

@@ -18,6 +18,7 @@ _SMALLEST_STEP, _SHARE_OF_SPREAD = 0.08, 0.4  # a smaller step moves no risk by 
 _LONGEST_PAIR = 2 * YEAR
 _WILD = 6.0  # as a logarithm: a slip of the hand, not a step
 _FITS = 3.0  # standard errors, within which a step is that between two units
+_AGREES = 2.0  # standard errors
 _POWERS_OF_TEN = (10.0, 100.0, 1000.0)
 _MAD_TO_SD = 1.4826
 
@@ -84,9 +85,9 @@ def find_step(results: Facts, units: Collection[float], accepted: Collection[flo
     own_means = (
         pd.Series(logs[near]).groupby([patient[near], is_after[near]]).mean().unstack().dropna()
     )
-    step = (
-        float((own_means[True] - own_means[False]).mean()) if len(own_means) else float(mean[best])
-    )
+    # A year on either side is more exact, unless it holds another step.
+    step = float((own_means[True] - own_means[False]).mean()) if len(own_means) else np.inf
+    step = step if abs(step - mean[best]) < _AGREES * error else float(mean[best])
     known = [a / b for a, b in permutations(units, 2)] + [
         one**sign for one in _POWERS_OF_TEN for sign in (1, -1)
     ]
