@@ -19,7 +19,8 @@ from pdrisk.record.clock import Horizon
 from pdrisk.record.export import Export, with_answers
 from pdrisk.support.parallel import default_jobs
 from pdrisk.training.risk_model import RiskModel
-from pdrisk.wording.clinic import clinic_reasons, clinic_table
+from pdrisk.wording.assessment import parts_doubt
+from pdrisk.wording.clinic import clinic_reasons, clinic_table, list_notes
 from pdrisk.wording.findings import file_notes
 from pdrisk.wording.risks import rule_horizon_note
 
@@ -55,7 +56,7 @@ def predict(
     threshold = None if threshold is None else _share(threshold)
     matched, notes = _noted_patients(model, file, answers)
     table = risk_table(model, matched, rule, horizons, threshold)
-    table.attrs["notes"] = notes
+    table.attrs["notes"] = [*notes, *filter(None, [parts_doubt(model)])]
     return table
 
 
@@ -109,7 +110,11 @@ def clinic(
     if reasons:
         table["main_reasons"] = clinic_reasons(listed, progress)
     table = table.reset_index(drop=True)
-    table.attrs["notes"] = [*rule_horizon_note(read.model), *file_notes(read.findings)]
+    table.attrs["notes"] = [
+        *rule_horizon_note(read.model),
+        *file_notes(read.findings),
+        *list_notes(read.model),
+    ]
     return table
 
 

@@ -12,7 +12,7 @@ from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case
 from pdrisk.support.phrases import percent
 from pdrisk.support.plain_text import in_chart
-from pdrisk.wording.assessment import Assessment, contribution_text
+from pdrisk.wording.assessment import Assessment, contribution_text, part_title
 from pdrisk.wording.risks import moment, points
 
 _TURN = np.linspace(0, np.pi, 9)
@@ -22,17 +22,33 @@ PERSON = (_HEAD, _SHOULDERS)  # outlines in a unit square around 0, as x + iy
 PERSON_IN_SVG = [" ".join(f"{z.real:.3f},{-z.imag:.3f}" for z in part) for part in PERSON]
 
 
-def icon_figure(affected: int, competing: int = 0) -> go.Figure:
-    """100 people, with those affected first, and then those who have a competing event."""
+PART_COLOURS = (theme.RAISES, theme.PURPLE, theme.ORANGE, theme.SKY)
+_SPARED = theme.faded(theme.GREY, 0.45)
+
+
+def icon_colours(affected: Sequence[int], competing: int) -> list[str]:
+    """Of 100 people: those with each part of the event, and then those with a competing event."""
+    colours = [*PART_COLOURS[: len(affected)], theme.GREEN, _SPARED]
+    return np.repeat(colours, [*affected, competing, 100 - sum(affected) - competing]).tolist()
+
+
+def icon_key(assessment: Assessment) -> list[tuple[str, str]]:
+    """Each name, with its colour."""
+    names = [part_title(name) for name in assessment.parts] or ["This outcome"]
+    key = list(zip(names, PART_COLOURS, strict=False))
+    if assessment.competing_of_hundred:
+        key.append((part_title(assessment.competing, 40), theme.GREEN))
+    return key
+
+
+def icon_figure(affected: Sequence[int], competing: int = 0) -> go.Figure:
     outline = np.concatenate([np.append(part, complex(np.nan, np.nan)) for part in PERSON])
     row, column = np.divmod(np.arange(100), 10)
     people = (column - 1j * row)[:, None] + outline
     chart = theme.canvas(250, [-0.5, 9.5], [-9.5, 0.5], yaxis_scaleanchor="x")
-    for group, colour in (
-        (people[:affected], theme.RAISES),
-        (people[affected : affected + competing], theme.GREEN),
-        (people[affected + competing :], theme.faded(theme.GREY, 0.45)),
-    ):
+    colours = icon_colours(affected, competing)
+    for colour in dict.fromkeys(colours):
+        group = people[np.array(colours) == colour]
         x, y = (part.ravel().astype(np.float32) for part in (group.real, group.imag))
         chart.add_scatter(x=x, y=y, mode="none", fill="toself", fillcolor=colour, hoverinfo="skip")
     return chart

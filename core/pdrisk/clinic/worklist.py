@@ -1,6 +1,6 @@
 """The list of patients behind Apply and Clinic: risks, flags, bands and reasons, as data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -100,6 +100,7 @@ def risk_table(
             "risk": risk,
             "score": risks.score[:, event],
             **class_columns(model.schema.classes, risks.risk),
+            **part_columns(model.part_risks(matched.patients, risk)),
             **by_horizon,
             "band": _bands(rule_risk, rule),
             "flagged": _flagged(risk, rule_risk, rule, threshold).astype(int),
@@ -128,7 +129,27 @@ def class_columns(classes: tuple[str, ...], risk: Floats) -> dict[str, Floats]:
     }
 
 
-_FIRST = ("rank", "patient", "episode", "risk", "band", "flagged", "main_reasons", "note")
+def part_column(name: str) -> str:
+    return f"risk_{name}"
+
+
+def part_columns(parts: Mapping[str, Floats]) -> dict[str, Floats]:
+    return {part_column(name): risk for name, risk in parts.items()}
+
+
+def _current_parts(clinic: Clinic, risk: Floats) -> dict[str, Floats]:
+    today, known = clinic.today, ~np.isnan(risk)
+    if clinic.model.parts is None or not known.any():
+        return dict.fromkeys(clinic.model.part_names, risk)
+    whole, waited = np.zeros((2, len(today.patients)))
+    rows = today.position[known]
+    whole[rows], waited[rows] = risk[known], today.waited[known]
+    parts = clinic.model.part_risks(today.patients, whole, waited)
+    return {name: np.where(known, one[today.position], np.nan) for name, one in parts.items()}
+
+
+_FIRST = ("rank", "patient", "episode", "risk")
+_NEXT = ("band", "flagged", "main_reasons", "note")
 
 
 def worklist(
@@ -143,7 +164,8 @@ def worklist(
             rows = rows.iloc[np.sort(latest_rows(patients))]
     rows = _ranked(rows[~matched.left[rows.index]])
     rows = rows.assign(rank=np.arange(1, len(rows) + 1), main_reasons="")
-    columns = dict.fromkeys([*(name for name in _FIRST if name in rows), *rows])
+    first = [*_FIRST, *map(part_column, model.part_names), *_NEXT]
+    columns = dict.fromkeys([*(name for name in first if name in rows), *rows])
     withheld = np.where(matched.withheld, matched.notes, "")
     on_day = PatientsOnDay(patients, np.arange(len(patients)), np.zeros(len(patients)), withheld)
     return PatientList(model, rule.event, on_day, rows[list(columns)])
@@ -170,6 +192,7 @@ def clinic_list(
     notes[today.withheld != ""] = [_no_figure(why) for why in today.withheld if why]
     own = {
         "risk": risk,
+        **part_columns(_current_parts(clinic, risk)),
         "previous_risk": previous,
         "change": risk - previous,
         "flagged": flagged.astype(int),

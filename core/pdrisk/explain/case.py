@@ -64,6 +64,11 @@ class Case:
     def risk(self, event: int) -> float:
         return float(self.risks.risk[self.index, event])
 
+    def part_risks(self, event: int) -> dict[str, float]:
+        """They add up to `risk`. Only the event itself has parts."""
+        parts = self.model.part_risks(self.patients, self.risks.risk[:, event]) if event else {}
+        return {name: float(risk[self.index]) for name, risk in parts.items()}
+
     def curve(self, times: Floats) -> Floats:
         """(times, causes), for a model of hazards."""
         return self.model.curves(self.patients, times)[self.index]

@@ -14,8 +14,9 @@ from plotly.io import to_json
 from plotly.offline import get_plotlyjs
 
 from pdrisk.charts import theme
-from pdrisk.charts.patient import PERSON_IN_SVG
+from pdrisk.charts.patient import PERSON_IN_SVG, icon_colours, icon_key
 from pdrisk.charts.performance import POINTS
+from pdrisk.clinic.current import Clinic
 from pdrisk.progress import Progress, silent
 from pdrisk.report.sections import WriteUp
 from pdrisk.storage.evaluation import RunEvaluation
@@ -24,7 +25,15 @@ from pdrisk.support.locations import ASSETS
 from pdrisk.support.phrases import percent
 from pdrisk.support.plain_text import csv_bytes
 from pdrisk.wording import evaluation as words
-from pdrisk.wording.assessment import Assessment, beyond_training, contribution_text, main_reasons
+from pdrisk.wording.assessment import (
+    Assessment,
+    beyond_training,
+    contribution_text,
+    main_reasons,
+    part_figures,
+    parts_doubt,
+)
+from pdrisk.wording.clinic import off_pd_table, off_pd_text, part_titles, rounded_parts
 from pdrisk.wording.methods import uncited
 from pdrisk.wording.risks import points
 from pdrisk.wording.verdict import cautions, statements
@@ -94,16 +103,28 @@ def render_patient_summary(assessment: Assessment, model_title: str, doubt: str 
         today=f"{date.today():%d %b %Y}",
         bars=zip(steps, np.minimum(edges[:-1], edges[1:]), np.abs(np.diff(edges)), strict=True),
         person=PERSON_IN_SVG,
+        colours=icon_colours(assessment.parts_of_hundred, assessment.competing_of_hundred),
+        key=icon_key(assessment),
+        parts=part_figures(assessment.parts, assessment.risk),
         episodes=episodes[-MOST_EPISODES:] if len(risks) > 1 else [],
+        parts_doubt=parts_doubt(case.model),
         beyond=beyond_training(case),
         theme=theme,
     )
 
 
 def render_clinic_list(
-    rows: pd.DataFrame, title: str, about: Sequence[str], names: Sequence[str]
+    clinic: Clinic, rows: pd.DataFrame, title: str, about: Sequence[str], names: Sequence[str]
 ) -> str:
     """For the team meeting. `names` are the file's own columns that are on show."""
+    parts = part_titles(clinic.model)
     return template("clinic_list.html", points=points).render(
-        rows=rows.to_dict("records"), title=title, about=about, names=names, theme=theme
+        rows=rows.assign(**rounded_parts(rows, parts)).to_dict("records"),
+        title=title,
+        about=about,
+        names=names,
+        parts=parts,
+        off_pd=off_pd_table(clinic),
+        off_pd_text=off_pd_text(clinic),
+        theme=theme,
     )

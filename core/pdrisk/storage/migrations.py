@@ -66,7 +66,8 @@ def _model_v2(old: Content) -> Content:
         "lacks_rare_endings": schema["horizon"] is not None,
         "variables": _with_demographics(schema["variables"]),
     }
-    return old | {"schema": schema | added | {"rules_withheld": 0, "recalibrations": 0}}
+    schema = schema | added | {"rules_withheld": 0, "recalibrations": 0}
+    return old | {"schema": schema, "parts": None}
 
 
 def _with_endings(old: Content, open_ended: bool) -> Content:

@@ -118,7 +118,8 @@ def _check_arithmetic(model: RiskModel) -> None:
         (model.cut_offs.bands, (classes, 2)),
         (model.reference.cohort_risk, (classes,)),
     ]
-    is_finite = np.isfinite(risk.sum() + model.reference_risk(0))
+    parts = list(model.part_risks(blank, risk[:, -1]).values())
+    is_finite = np.isfinite(risk.sum() + np.sum(parts) + model.reference_risk(0))
     counts = {len(model.references), len(model.all_cut_offs), len(model.schema.horizons) or 1}
     if not is_finite or len(counts) > 1 or any(array.shape != shape for array, shape in expected):
         raise ValueError("the arrays do not fit together")

@@ -17,6 +17,7 @@ from pdrisk.training.bagging import BAG_FOLDS, Bagged, Winners, train_bag
 from pdrisk.training.calibrator import Calibrator, CutOffs
 from pdrisk.training.context import FitContext
 from pdrisk.training.drift import calendar_days, fit_drift, score_test
+from pdrisk.training.parts import Parts
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.reference import Reference
 from pdrisk.training.risk_model import RiskModel
@@ -98,6 +99,7 @@ def fit(
         only = bagged.bag.members[0][0]
         assert isinstance(only, Layers)
         schema = schema.reading_only(context.encoder.owner[only.weights[0].any(axis=1)])
+    usable = np.array([one.name not in schema.unused for one in schema.variables])
     model = RiskModel(
         schema=schema,
         recipe=recipe,
@@ -106,6 +108,7 @@ def fit(
         objective=objective,
         calibrator=calibrator,
         drift=drift,
+        parts=Parts.fit(cohort, context.encoder, objective, usable),
         references=tuple(references),
         all_cut_offs=tuple(
             CutOffs.fit(calibrator.risks(own_period, horizon), cohort.at(horizon), rows)

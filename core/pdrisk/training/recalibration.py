@@ -46,8 +46,16 @@ def recalibrated(model: RiskModel, cohort: Cohort, margins: Floats) -> RiskModel
     schema = schema.but(
         until=data_end(cohort) or schema.until, recalibrations=schema.recalibrations + 1
     )
+    parts = model.parts and model.parts.levelled(
+        cohort, model.encoder, model.objective, correction.scale
+    )
     return replace(
-        model, schema=schema, calibrator=calibrator, drift=None, all_cut_offs=tuple(cut_offs)
+        model,
+        schema=schema,
+        calibrator=calibrator,
+        drift=None,
+        parts=parts,
+        all_cut_offs=tuple(cut_offs),
     )
 
 

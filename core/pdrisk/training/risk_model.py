@@ -25,6 +25,7 @@ from pdrisk.support.parallel import in_blocks
 from pdrisk.support.time_units import DAYS_IN, length_of_time, parse_span
 from pdrisk.training.calibrator import SMALLEST_RISK, Calibrator, CutOffs
 from pdrisk.training.drift import Drift, calendar_days
+from pdrisk.training.parts import Parts
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.reference import Reference
 
@@ -124,6 +125,7 @@ class RiskModel:
     objective: Objective
     calibrator: Calibrator  # for patients seen now
     drift: Drift | None
+    parts: Parts | None  # of the event, such as death and transfer
     references: tuple[Reference, ...]  # one for each horizon
     all_cut_offs: tuple[CutOffs, ...]
     has_signal: bool  # False: its out-of-fold ranking was no better than chance
@@ -230,6 +232,32 @@ class RiskModel:
         margins = self.calibrator.margins(self._members(patients).mean(axis=0))
         risk = self.calibrator.incidence(margins, self.schema.horizon or 0, waited)
         return (SMALLEST_RISK + risk[:, 0] * (1 - 2 * SMALLEST_RISK)).round(DECIMALS)
+
+    @property
+    def part_names(self) -> tuple[str, ...]:
+        return self.parts.names if self.parts else ()
+
+    def part_risks(
+        self, patients: Patients, risk: Floats, waited: Floats | float = 0
+    ) -> dict[str, Floats]:
+        """These rows' `risk` by the horizon, shared out among the event's parts, if it has any."""
+        if self.parts is None:
+            return {}
+        columns, objective = self.encoder(patients.values), self.calibrator.objective
+        if isinstance(objective, Hazards):
+            # Each interval has its own shares, so no part's risk falls as the horizon grows.
+            margins = self.calibrator.margins(self._members(patients).mean(axis=0)).astype(float)
+            horizon, edges = self.schema.horizon or 0, objective.edges
+            by_edge = [
+                objective.but(edges=edges.clip(0, edge)).incidence(margins, horizon, waited)[:, :1]
+                for edge in edges
+            ]
+            each = [self.parts.shares(columns, trend) for trend in objective.trend]
+            shares = ((np.diff(by_edge, axis=0) + 1e-30) * each).sum(axis=0)
+            shares /= shares.sum(axis=1, keepdims=True)
+        else:
+            shares = self.parts.shares(columns)
+        return dict(zip(self.parts.names, (risk * shares.T).round(DECIMALS), strict=True))
 
     def having_waited(self, time: float) -> Self:
         """The same for one patient, as a model whose clock starts now."""

@@ -1,17 +1,28 @@
 """All that is said of one patient's risk, on the screen and on paper alike."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from pdrisk.clinic.reasons import rule_of
+from pdrisk.cohort.patients import Variable
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case
 from pdrisk.explain.explanation import MOST_REASONS, Contribution, PatientExplanation
 from pdrisk.explain.shapley import HISTORY
-from pdrisk.support.phrases import joined, percent, some
+from pdrisk.support.phrases import joined, percent, shortened, some
+from pdrisk.training.parts import ending_name
+from pdrisk.training.risk_model import RiskModel
 from pdrisk.wording.risks import moment, outcome_name, points
+
+# A condition's first word → how its no and its yes are said, as a state and as news.
+_CONDITIONS = {
+    "On": (("Not on", "On"), ("Stopped", "Started")),
+    "Has": (("No", "Has"), ("No longer has", "Now has")),
+}
+_MOST_BY_NAME = 2  # competing endings; more are told by their kinds
 
 
 @dataclass(frozen=True)
@@ -46,7 +57,20 @@ class Assessment:
 
     @property
     def competing(self) -> str:
-        return " or ".join(self.case.model.schema.spec.competing)
+        spec = self.case.model.schema.spec
+        names = spec.all_competing
+        if len(names) > _MOST_BY_NAME:
+            names = tuple(dict.fromkeys(ending_name(spec, one) for one in names))
+        return " or ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+    @cached_property
+    def parts(self) -> dict[str, float]:
+        return self.case.part_risks(self.decision_rule.event)
+
+    @property
+    def parts_of_hundred(self) -> list[int]:
+        """They add up to `of_hundred`, which stands alone if the event has no parts."""
+        return apportioned(list(self.parts.values()) or [1], self.of_hundred)
 
     @property
     def frequency(self) -> str:
@@ -88,6 +112,49 @@ class Assessment:
         )
 
 
+def apportioned(parts: Sequence[float], whole: int) -> list[int]:
+    """Whole numbers in proportion to the parts, which add up to `whole`."""
+    exact = whole * np.array(parts) / sum(parts)
+    counts = np.floor(exact).astype(int)
+    counts[np.argsort(counts - exact, kind="stable")[: whole - counts.sum()]] += 1
+    return counts.tolist()
+
+
+def part_title(name: str, most: int = 28) -> str:
+    return shortened(name[:1].upper() + name[1:], most)
+
+
+def part_figures(parts: Mapping[str, float], risk: float) -> list[str]:
+    """Such as "Death 12.4%", rounded so that they add up to the risk as it is shown."""
+    if not parts:
+        return []
+    whole = percent(risk).removesuffix("%")
+    decimals = len(whole.partition(".")[2])
+    counts = apportioned(list(parts.values()), int(whole.replace(".", "")))
+    return [
+        f"{part_title(name)} {count / 10**decimals:.{decimals}f}%"
+        for name, count in zip(parts, counts, strict=True)
+    ]
+
+
+def parts_doubt(model: RiskModel) -> str:
+    """A sentence, if the parts say little more than the whole risk does."""
+    if model.parts is None or model.parts.personal:
+        return ""
+    return (
+        f"Every patient's risk is divided between {joined(model.parts.names)} in much the same way: "
+        "the model found little to tell them apart."
+    )
+
+
+def condition_text(variable: Variable, has: float, is_news: bool = False) -> str:
+    """Such as "Not on furosemide" or, as news, "Stopped furosemide"."""
+    verb, _, what = variable.name.partition(" ")
+    if verb not in _CONDITIONS:
+        return f"{variable.name}: {variable.show(has)}"
+    return f"{_CONDITIONS[verb][is_news][int(has)]} {what}"
+
+
 def cut_offs(rule: DecisionRule) -> str:
     low, high, threshold = map(percent, (*rule.bands, rule.threshold))
     return f"A risk of {threshold} or more is flagged. The medium band runs from {low} to {high}."
@@ -107,6 +174,8 @@ def contribution_text(one: Contribution) -> str:
         return f"{variable.name}: none before"
     if variable == HISTORY:
         return variable.name
+    if rule_of(variable) == "has" and not one.imputed:
+        return condition_text(variable, one.value)
     joint = " " if variable.unit and not one.imputed else ": "
     # A time is rounded down, as people give an age.
     value = np.floor(one.value + 1e-6) if rule_of(variable) == "elapsed" else one.value

@@ -4,13 +4,23 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from pdrisk.clinic.current import Clinic
 from pdrisk.clinic.reasons import Caveat, Change, Reason, raising_the_risk, rule_of
-from pdrisk.clinic.worklist import PatientList
+from pdrisk.clinic.worklist import PatientList, part_column
 from pdrisk.evaluate.monitoring import FEWEST_EVENTS, Monitoring
 from pdrisk.evaluate.verdict import Verdict
+from pdrisk.findings import finding
 from pdrisk.progress import Progress, silent
-from pdrisk.support.phrases import counted
-from pdrisk.wording.assessment import contribution_text, in_brief
+from pdrisk.support.phrases import counted, some
+from pdrisk.training.risk_model import RiskModel
+from pdrisk.wording.assessment import (
+    apportioned,
+    condition_text,
+    contribution_text,
+    in_brief,
+    part_title,
+    parts_doubt,
+)
 from pdrisk.wording.verdict import Statement, calibration
 
 
@@ -35,6 +45,54 @@ def clinic_table(listed: PatientList) -> pd.DataFrame:
     return listed.table.assign(what_changed=_column(listed, changes), note=_column(listed, notes))
 
 
+def part_titles(model: RiskModel) -> dict[str, str]:
+    """A list's column for each part of the event → its heading."""
+    return {part_column(name): part_title(name) for name in model.part_names}
+
+
+def rounded_parts(rows: pd.DataFrame, parts: Mapping[str, str], decimals: int = 0) -> pd.DataFrame:
+    """Each part's column in per cent, rounded so that they add up to the rounded risk."""
+    known = rows[rows["risk"].notna()] if parts else rows[:0]
+    counts = [
+        apportioned(each, round(100 * risk * 10**decimals))
+        for risk, *each in known[["risk", *parts]].to_numpy()
+    ]
+    return pd.DataFrame(counts, known.index, list(parts), float).reindex(rows.index) / 10**decimals
+
+
+def list_notes(model: RiskModel) -> list[str]:
+    """What a reader of the clinic's list must know of the model."""
+    schema, notes = model.schema, [parts_doubt(model)]
+    if not schema.schedule.repeats:
+        notes.append("This model predicts once, so its reasons are as they stood at that time.")
+    return list(filter(None, notes))
+
+
+def silent_patients(rows: pd.DataFrame) -> str:
+    """A sentence on the listed patients of whom nothing has been recorded for months."""
+    opening = str(finding("row_silent", date="|")).partition("|")[0]
+    silent = rows["patient"][[opening in note for note in rows["note"]]]
+    if silent.empty:
+        return ""
+    return (
+        f"{counted(len(silent), 'patient')} may have left, with no row of any kind for months: "
+        f"{some(silent, len(silent), 8)}."
+    )
+
+
+def off_pd_table(clinic: Clinic) -> pd.DataFrame:
+    off = clinic.off_pd.sort_values("since")
+    since = [f"{day:%d %b %Y}" for day in off["since"]]
+    return pd.DataFrame({"Patient": off["patient"], "Now on": off["treatment"], "Since": since})
+
+
+def off_pd_text(clinic: Clinic) -> str:
+    return (
+        f"They stopped less than {clinic.new.study.spec.temporary_days:g} days ago, so they may yet return. "
+        "They have no risk until they do."
+    )
+
+
 def _column(listed: PatientList, texts: Mapping[int, str]) -> pd.Series:
     return pd.Series(texts, dtype=str).reindex(listed.table.index, fill_value="")
 
@@ -51,6 +109,8 @@ def _change_text(change: Change, row_name: str) -> str:
     if rule_of(variable) == "so_far":
         episodes = variable.table or f"{row_name.capitalize()}s"
         return f"{episodes}: {change.now - change.before:.0f} new"
+    if rule_of(variable) == "has":
+        return condition_text(variable, change.now, is_news=True)
     plain = variable.but(unit="")
     return f"{variable.bare_name} {plain.show(change.before)} → {plain.show(change.now)}"
 

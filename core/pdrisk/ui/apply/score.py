@@ -19,9 +19,10 @@ from pdrisk.ui.caches import Deferred, once
 from pdrisk.ui.downloads import list_downloads
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.navigation import link
+from pdrisk.ui.patient.risk import part_config
 from pdrisk.ui.widgets import card, lasting, metric_row, patients_table
-from pdrisk.wording.assessment import cut_offs
-from pdrisk.wording.clinic import worklist_reasons
+from pdrisk.wording.assessment import cut_offs, parts_doubt
+from pdrisk.wording.clinic import part_titles, rounded_parts, worklist_reasons
 from pdrisk.wording.findings import file_notes
 from pdrisk.wording.risks import outcome_name
 from pdrisk.wording.verdict import cautions
@@ -72,7 +73,7 @@ def score_section(chosen: ChosenModel) -> None:
     with card("Worklist, highest risk first", in_markdown(" ".join(about))):
         notes = file_notes(matched.findings)
         warn_quietly(*notes)
-        _show(explained.result() if explained.is_done else rows)
+        _show(explained.result() if explained.is_done else rows, part_titles(model))
         about = [chosen.title, *about, *notes, *cautions(model), NOT_A_DEVICE]
         with st.container(horizontal=True):
             list_downloads(explained.result, about, f"worklist-{chosen.stem}")
@@ -97,6 +98,8 @@ def _about(chosen: ChosenModel, matched: MatchedPatients, listed: PatientList) -
         cut_offs(decision_rule),
         "The reasons are associations, not causes.",
     ]
+    if doubt := parts_doubt(chosen.model):
+        lines.append(doubt)
     if len(listed.table) > explained:
         lines.append(f"They are given for the {explained} highest risks.")
     if matched.synthetic:
@@ -104,13 +107,18 @@ def _about(chosen: ChosenModel, matched: MatchedPatients, listed: PatientList) -
     return lines
 
 
-def _show(rows: pd.DataFrame) -> None:
+def _show(rows: pd.DataFrame, parts: dict[str, str]) -> None:
     noted = rows["note"] != ""
     if noted.any() and lasting(st.toggle)("Only the rows with a note", key="only-noted"):
         rows = rows[noted]
     shown = rows.head(MOST_SHOWN)
-    shown = shown.assign(risk=100 * shown["risk"], flagged=np.where(shown["flagged"], "Yes", "No"))
-    columns = {n: one for n, one in _COLUMNS.items() if n in rows and (n != "note" or noted.any())}
+    shown = shown.assign(
+        risk=100 * shown["risk"],
+        flagged=np.where(shown["flagged"], "Yes", "No"),
+        **rounded_parts(shown, parts, decimals=1),
+    )
+    known = _COLUMNS | part_config(parts, "%.1f%%")
+    columns = {n: known[n] for n in rows if n in known and (n != "note" or noted.any())}
     patients_table(shown, columns, 520, key="worklist")
     if len(rows) > MOST_SHOWN:
         st.caption(f"The first {MOST_SHOWN:,} are shown. The downloads hold every row.")

@@ -16,7 +16,7 @@ from pdrisk.clinical.lexicon import mentions
 from pdrisk.explain.case import Case
 from pdrisk.report.documents import render_clinic_list
 from pdrisk.support.arrays import Floats
-from pdrisk.support.phrases import NOT_A_DEVICE, percent
+from pdrisk.support.phrases import NOT_A_DEVICE, counted, percent
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.support.time_units import DAYS_IN
 from pdrisk.ui.apply.chosen import ChosenModel
@@ -24,9 +24,19 @@ from pdrisk.ui.apply.new_file import NewFile
 from pdrisk.ui.caches import Deferred, once
 from pdrisk.ui.downloads import download, list_downloads
 from pdrisk.ui.messages import warn_quietly
-from pdrisk.ui.patient.risk import assess_new_patient, badges
+from pdrisk.ui.patient.risk import assess_new_patient, badges, part_config, parts_line
 from pdrisk.ui.widgets import chart, lasting, patients_table, search_box
-from pdrisk.wording.clinic import clinic_reasons, clinic_table
+from pdrisk.wording.assessment import parts_doubt
+from pdrisk.wording.clinic import (
+    clinic_reasons,
+    clinic_table,
+    list_notes,
+    off_pd_table,
+    off_pd_text,
+    part_titles,
+    rounded_parts,
+    silent_patients,
+)
 from pdrisk.wording.findings import file_notes
 from pdrisk.wording.risks import moment, outcome_name, span_text, within
 from pdrisk.wording.verdict import cautions
@@ -70,10 +80,14 @@ def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
         f"{percent(rule.threshold)}. Change is in points, since {span_text(since)} ago."
     )
     heading.markdown(f"**{len(everyone):,} current patients{day}.** {in_markdown(about)}")
+    if silent := silent_patients(everyone):
+        with heading:
+            warn_quietly(silent)
     if everyone.empty:
         st.info(
             "The file shows that all of its patients have left.", icon=":material/person_remove:"
         )
+        _off_pd(clinic)
         return
     with view:
         counts = {name: len(keep(everyone)) for name, keep in _FILTERS.items()}
@@ -97,19 +111,27 @@ def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
     def explained() -> pd.DataFrame:
         return rows.assign(main_reasons=reasons.result().loc[rows.index])
 
-    _table(explained() if reasons.is_done else rows, naming[1:], trend)
-    notes = file_notes(clinic.findings)
+    _table(explained() if reasons.is_done else rows, naming[1:], trend, part_titles(clinic.model))
+    # Those who are off PD have a table of their own, except in a spreadsheet.
+    off_pd = [note for note in clinic.findings.notes if note.code == "off_pd_now"]
+    others = [note for note in clinic.findings.notes if note not in off_pd]
+    notes = [*list_notes(clinic.model), *file_notes(clinic.findings.but(notes=others))]
     title = f"Clinic list{day}: {name.lower()}, {len(rows):,} of {len(everyone):,} patients"
-    footer = [about, *notes, *cautions(chosen.model), NOT_A_DEVICE]
+    footer = [about, *filter(None, [silent]), *notes, *cautions(chosen.model), NOT_A_DEVICE]
     with st.container(horizontal=True, vertical_alignment="center"):
         download(
             "A page to print",
-            lambda: render_clinic_list(explained(), title, footer, naming[1:]),
+            lambda: render_clinic_list(clinic, explained(), title, footer, naming[1:]),
             f"clinic-{chosen.stem}.html",
             icon=":material/print:",
         )
-        list_downloads(explained, [title, *footer], f"clinic-{chosen.stem}")
+        list_downloads(
+            explained,
+            [title, *footer, *map(str, off_pd)],
+            f"clinic-{chosen.stem}",
+        )
         st.caption("Click a patient to open them. The reasons are associations, not causes.")
+    _off_pd(clinic)
     for note in notes:
         st.caption(in_markdown(note))
     if (place := st.session_state.pop("clinic-open", None)) is not None and place in everyone.index:
@@ -118,6 +140,12 @@ def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
         dialog(_patient)(chosen, clinic, row)
     else:
         reasons.finish()
+
+
+def _off_pd(clinic: Clinic) -> None:
+    if len(rows := off_pd_table(clinic)):
+        st.markdown(f"**{counted(len(rows), 'patient')} off PD for now.** {off_pd_text(clinic)}")
+        patients_table(rows, {name: name for name in rows}, 220, key="clinic-off-pd", width=520)
 
 
 def _past_risks(clinic: Clinic, months: int, step: int) -> tuple[Floats, Floats]:
@@ -138,7 +166,9 @@ def _name_columns(clinic: Clinic) -> list[str]:
     )
 
 
-def _table(rows: pd.DataFrame, names: list[str], trend: Floats | None) -> None:
+def _table(
+    rows: pd.DataFrame, names: list[str], trend: Floats | None, parts: dict[str, str]
+) -> None:
     def open_clicked() -> None:
         clicked = st.session_state["clinic-list"]["selection"]
         if cells := clicked.get("cells"):
@@ -157,6 +187,7 @@ def _table(rows: pd.DataFrame, names: list[str], trend: Floats | None) -> None:
         flagged=np.select([rows["newly_flagged"] == 1, rows["flagged"] == 1], ["New", "Yes"], ""),
         trend=pd.Series([trend_line(place) for place in rows.index], rows.index, object),
         main_reasons=(rows["note"] + " " + rows["main_reasons"]).str.lstrip(),
+        **rounded_parts(rows, parts),
     )
     config: dict[str, Any] = {
         "patient": st.column_config.TextColumn("Patient", pinned=True),
@@ -164,6 +195,7 @@ def _table(rows: pd.DataFrame, names: list[str], trend: Floats | None) -> None:
         "risk": st.column_config.ProgressColumn(
             "Risk", width=100, format="%.0f%%", min_value=0, max_value=100
         ),
+        **part_config(parts, "%.0f%%"),
         "previous_risk": st.column_config.NumberColumn("Earlier", width=58, format="%.0f%%"),
         "change": st.column_config.NumberColumn("Change", width=62, format="%+.0f"),
         "flagged": st.column_config.TextColumn("Flagged", width=64),
@@ -200,10 +232,13 @@ def _patient(chosen: ChosenModel, clinic: Clinic, row: pd.Series) -> None:
             "inverse",
             width="content",
         )
+        parts = parts_line(assessment.parts, row["risk"])
         st.container().markdown(
-            f"{badges(rule, row['risk'])}  \n{in_markdown(assessment.frequency)}"
+            f"{badges(rule, row['risk'])} &ensp;{parts}  \n{in_markdown(assessment.frequency)}"
         )
     warn_quietly(row["note"])
+    if doubt := parts_doubt(clinic.model):
+        st.caption(in_markdown(doubt))
     one = replace(clinic, rows=clinic.rows[[place]])
     days_so_far = clinic.time_so_far(place) * clinic.model.schema.clock.days
     months = min(_COURSE_MONTHS, int(days_so_far / DAYS_IN["months"]))

@@ -1,19 +1,21 @@
 """A patient's risk, the model that it comes from, its reasons, and its course over episodes."""
 
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 import streamlit as st
 
 from pdrisk.charts.over_time import patient_curve_figure
-from pdrisk.charts.patient import icon_figure, timeline_figure, waterfall_figure
+from pdrisk.charts.patient import icon_figure, icon_key, timeline_figure, waterfall_figure
 from pdrisk.cohort.history import own_rows
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case, episode_level
 from pdrisk.explain.explanation import PatientExplanation
 from pdrisk.report.documents import render_patient_summary
 from pdrisk.storage.run import Run
-from pdrisk.support.phrases import percent, shortened
+from pdrisk.support.phrases import percent
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.caches import BY_TEXT, once
@@ -22,7 +24,14 @@ from pdrisk.ui.evaluation import evaluation_of
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.selection import select
 from pdrisk.ui.widgets import card, chart, file_name
-from pdrisk.wording.assessment import Assessment, beyond_training, cut_offs, main_reasons
+from pdrisk.wording.assessment import (
+    Assessment,
+    beyond_training,
+    cut_offs,
+    main_reasons,
+    part_figures,
+    parts_doubt,
+)
 from pdrisk.wording.verdict import doubt
 
 HELD_OUT = "The risk comes from a model that never saw this patient."
@@ -63,6 +72,7 @@ _SPREAD = (
     "The risk combines several models, each trained on a different share of the patients. This is "
     "the lowest and the highest of their answers. It is not a confidence interval."
 )
+_PARTS = "The chance that each comes first. They add up to the whole risk, and are less certain than it is."
 _WATERFALL = (
     "Each bar is a SHAP value: the variable's share of the gap between the starting risk and this "
     "patient's. The start is the risk of a few averaged groups of training patients. It is called "
@@ -76,6 +86,27 @@ def badges(decision_rule: DecisionRule, risk: float) -> str:
     return f":{_BAND_COLOURS[band]}-badge[{band} risk] :{flag}{decision_rule.flag(risk)}]"
 
 
+def parts_line(parts: Mapping[str, float], risk: float) -> str:
+    return " + ".join(f"**{in_markdown(one)}**" for one in part_figures(parts, risk))
+
+
+def part_config(titles: Mapping[str, str], style: str) -> dict[str, Any]:
+    """For a list's columns."""
+    return {
+        column: st.column_config.NumberColumn(
+            title, help=_PARTS, width=max(58, 16 + 7 * len(title)), format=style
+        )
+        for column, title in titles.items()
+    }
+
+
+def _icon_key(assessment: Assessment) -> str:
+    return " &ensp;".join(
+        f':color[●]{{foreground="{colour}"}}&nbsp;{in_markdown(name)}'
+        for name, colour in icon_key(assessment)
+    )
+
+
 def risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -> None:
     case, decision_rule, risk = assessment.case, assessment.decision_rule, assessment.risk
     title = in_markdown(case.label)
@@ -85,16 +116,15 @@ def risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -
         st.subheader(title, anchor=False)
         words, people = st.columns([5, 4])
         with people:
-            counts = assessment.of_hundred, assessment.competing_of_hundred
+            counts = tuple(assessment.parts_of_hundred), assessment.competing_of_hundred
             chart(once(("icons", counts), lambda: icon_figure(*counts)), "icons")
-            if assessment.competing_of_hundred:
-                st.caption(
-                    f":red[●] This outcome&emsp;:green[●] {in_markdown(shortened(assessment.competing, 28))}",
-                    text_alignment="center",
-                )
+            if assessment.competing_of_hundred or assessment.parts:
+                st.caption(_icon_key(assessment), text_alignment="center")
         with words:
             st.caption(f"Risk of “{in_markdown(assessment.outcome)}”")
             st.metric("Risk", percent(risk), label_visibility="collapsed")
+            if assessment.parts:
+                st.markdown(parts_line(assessment.parts, risk), help=_PARTS)
             marks = badges(decision_rule, risk)
             if assessment.source == TRAINED_ON:
                 marks += " :violet-badge[Trained on]"
@@ -106,7 +136,9 @@ def risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -
             if len(classes := case.model.schema.classes) > 2:
                 each = zip(classes, map(percent, case.risks.risk[case.index]), strict=True)
                 st.caption(in_markdown("Every class: " + ", ".join(map(" ".join, each)) + "."))
-        notes = filter(None, (happened, assessment.source, assessment.filled_in))
+        notes = filter(
+            None, (happened, assessment.source, parts_doubt(case.model), assessment.filled_in)
+        )
         st.caption(in_markdown(" ".join(notes)))
         if np.mean([one.imputed for one in assessment.explanation.reasons]) > _MOSTLY_IMPUTED:
             st.warning("Most values are missing, so this risk is rough.", icon=":material/warning:")

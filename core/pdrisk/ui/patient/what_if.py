@@ -11,11 +11,12 @@ from pdrisk.explain.case import Case, changeable
 from pdrisk.record.clock import Schedule
 from pdrisk.storage.run import Run
 from pdrisk.support.phrases import percent
+from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.patient.fields import changed_by_form, clear_button, times_cleared
-from pdrisk.ui.patient.risk import badges, episode_columns, episode_names
+from pdrisk.ui.patient.risk import badges, episode_columns, episode_names, parts_line
 from pdrisk.ui.widgets import card, chart, lasting, section_choice
-from pdrisk.wording.assessment import Assessment, beyond_training
+from pdrisk.wording.assessment import Assessment, beyond_training, part_figures
 from pdrisk.wording.risks import points
 
 FIELDS = 6
@@ -89,7 +90,12 @@ def _result(assessment: Assessment, changed: Case | None, another: bool) -> None
             delta_arrow="up" if risk > before else "down",
             delta_color="orange" if risk > before else "blue",
         )
+        if parts := changed.part_risks(event):
+            st.markdown(parts_line(parts, risk))
         st.markdown(badges(assessment.decision_rule, risk))
-        st.caption(f"{'At the latest' if another else 'As recorded'}: {percent(before)}")
+        recorded = f"{'At the latest' if another else 'As recorded'}: {percent(before)}"
+        if parts and risk != before and not another:
+            recorded += f" ({' + '.join(part_figures(assessment.parts, before))})"
+        st.caption(in_markdown(recorded))
         warn_quietly(beyond_training(changed))
     clear_button("Start again", "what-if")
