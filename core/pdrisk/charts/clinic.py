@@ -28,10 +28,12 @@ def course_figure(
     axis_type, scale = clock_axis(schema.clock)
     records, registered = clinic.history.records, clinic.history.registered[clinic.rows[0]]
     first = min(now - ago[~np.isnan(risks)].max(initial=0), now - 90 / schema.clock.days)
-    ranks = {name: rank for rank, name in enumerate(leading)}
+    # A test is as important as the first of its latest result, its average and its change.
+    sources = {one.name: one.source for one in schema.variables}
+    order = [*(sources[name] for name in leading if name in sources), *sources.values()]
     results = [
         (one.title, (one.table, one.derivation.column))
-        for one in sorted(schema.variables, key=lambda one: ranks.get(one.name, 0))
+        for one in sorted(schema.variables, key=lambda one: order.index(one.source))
         if one.derivation and one.derivation.rule == "latest" and one.kind == "number"
     ]
     episodes = [(table, (table, column)) for table, column in records if not column]

@@ -23,6 +23,7 @@ PERSON_IN_SVG = [" ".join(f"{z.real:.3f},{-z.imag:.3f}" for z in part) for part 
 
 
 PART_COLOURS = (theme.RAISES, theme.PURPLE, theme.ORANGE, theme.SKY)
+_BAR = 0.62  # of a row's height
 _SPARED = theme.faded(theme.GREY, 0.45)
 
 
@@ -69,8 +70,8 @@ def waterfall_figure(assessment: Assessment) -> go.Figure:
         xaxis={"tickformat": ".2~%", "range": [levels.min() - room, levels.max() + room]},
     )
     rows = np.arange(len(levels) + 1)
-    joints = theme.faded(theme.GREY, 0.6)
-    theme.add_stroke(chart, levels.repeat(2), rows.repeat(2)[1:-1], joints, 1, zorder=-1)
+    joints = np.column_stack([rows[:-1] + _BAR / 2, rows[1:] - _BAR / 2, levels * np.nan]).ravel()
+    theme.add_stroke(chart, levels.repeat(3), joints, theme.faded(theme.GREY, 0.6), 1)
     add_bars(
         chart,
         changes,
@@ -78,7 +79,7 @@ def waterfall_figure(assessment: Assessment) -> go.Figure:
         [theme.RAISES if change > 0 else theme.LOWERS for change in changes],
         base=levels[:-1],
         y=rows[1:-1],
-        width=0.62,
+        width=_BAR,
         marker_pattern_shape=["/" if step.imputed else "" for step in steps],
         hovertext=[in_chart(contribution_text(step)) for step in steps],
         hovertemplate="%{hovertext}<br>%{text} points<extra></extra>",
@@ -87,6 +88,7 @@ def waterfall_figure(assessment: Assessment) -> go.Figure:
     texts = [f"<b>{percent(risk)}</b>" for risk in ends]
     marker = {"color": theme.INK, "size": 11, "symbol": ["circle", "diamond"]}
     add_labels(chart, ends, [0, len(levels)], texts, "middle right", marker=marker)
+    chart.update_traces(cliponaxis=False).update_xaxes(nticks=4)
     return chart.update_layout(height=90 + 30 * (len(steps) + 2), margin_t=10, margin_r=36)
 
 

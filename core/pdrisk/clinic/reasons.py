@@ -83,7 +83,18 @@ def changes_since(clinic: Clinic, earlier: PatientsOnDay, event: int) -> list[li
             differs &= effect >= _MOVES_THE_RISK
         for row in np.flatnonzero(differs):
             changes[row].append(Change(variable, before[row, place], now[row, place], effect[row]))
-    return [sorted(each, key=lambda one: -one.effect)[:MOST_REASONS] for each in changes]
+    return [_main_changes(each) for each in changes]
+
+
+def _main_changes(changes: list[Change]) -> list[Change]:
+    """New episodes come first, each with no more than one of its details, such as the organism."""
+    episodes = [one for one in changes if rule_of(one.variable) == "so_far"]
+    tables = {one.variable.table for one in episodes} - {""}
+    told: dict[str, Change] = {}
+    for one in sorted(changes, key=lambda one: (one not in episodes, -one.effect)):
+        is_detail = one not in episodes and one.variable.table in tables
+        told.setdefault(one.variable.table if is_detail else one.variable.name, one)
+    return [*told.values()][:MOST_REASONS]
 
 
 def caveats(clinic: Clinic) -> list[list[Caveat]]:

@@ -60,7 +60,7 @@ class _Events:
             time = follow_up.duration * scale
             rows = np.flatnonzero(follow_up.event & (time <= objective.edges[-1]))
             trend = objective.trend[np.searchsorted(objective.edges, time[rows]).clip(1) - 1]
-            weight = np.ones(len(rows))
+            weight: Floats = np.ones(len(rows))
         else:
             rows = np.flatnonzero(cohort.outcome)
             trend, weight = np.zeros(len(rows)), cohort.weight[rows]

@@ -1,17 +1,18 @@
 """A list of patients in words, and whether the model is still right. All of it is plain text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from pdrisk.clinic.current import Clinic
 from pdrisk.clinic.reasons import Caveat, Change, Reason, raising_the_risk, rule_of
 from pdrisk.clinic.worklist import PatientList, part_column
+from pdrisk.cohort.history import NONE_YET
 from pdrisk.evaluate.monitoring import FEWEST_EVENTS, Monitoring
 from pdrisk.evaluate.verdict import Verdict
 from pdrisk.findings import finding
 from pdrisk.progress import Progress, silent
-from pdrisk.support.phrases import counted, some
+from pdrisk.support.phrases import counted, joined, some
 from pdrisk.training.risk_model import RiskModel
 from pdrisk.wording.assessment import (
     apportioned,
@@ -22,6 +23,8 @@ from pdrisk.wording.assessment import (
     parts_doubt,
 )
 from pdrisk.wording.verdict import Statement, calibration
+
+_MOST_NAMED = 3  # results in one sentence
 
 
 def worklist_reasons(listed: PatientList) -> pd.Series:
@@ -41,7 +44,7 @@ def clinic_table(listed: PatientList) -> pd.DataFrame:
     changes, notes = {}, dict(listed.table["note"])
     for place, each in enumerate(listed.changes):
         changes[place] = "; ".join(_change_text(one, listed.model.schema.row_name) for one in each)
-        notes[place] = " ".join([notes[place], *map(_caveat_text, listed.caveats[place])]).lstrip()
+        notes[place] = " ".join([notes[place], *_caveats_text(listed.caveats[place])]).lstrip()
     return listed.table.assign(what_changed=_column(listed, changes), note=_column(listed, notes))
 
 
@@ -89,7 +92,7 @@ def off_pd_table(clinic: Clinic) -> pd.DataFrame:
 def off_pd_text(clinic: Clinic) -> str:
     return (
         f"They stopped less than {clinic.new.study.spec.temporary_days:g} days ago, so they may yet return. "
-        "They have no risk until they do."
+        "The model gives no figure for them until they do."
     )
 
 
@@ -111,18 +114,31 @@ def _change_text(change: Change, row_name: str) -> str:
         return f"{episodes}: {change.now - change.before:.0f} new"
     if rule_of(variable) == "has":
         return condition_text(variable, change.now, is_news=True)
+    if variable.show(change.before) == NONE_YET:
+        return f"{variable.bare_name}: {variable.show(change.now)}"
     plain = variable.but(unit="")
     return f"{variable.bare_name} {plain.show(change.before)} → {plain.show(change.now)}"
 
 
-def _caveat_text(caveat: Caveat) -> str:
+def _caveats_text(caveats: Sequence[Caveat]) -> list[str]:
+    """A sentence for each kind of doubt, so that a missed visit does not fill the page."""
+    kinds = dict.fromkeys(one.kind for one in caveats)
+    return [_doubt_text([one for one in caveats if one.kind == kind]) for kind in kinds]
+
+
+def _doubt_text(alike: Sequence[Caveat]) -> str:
+    names, several = [one.variable.bare_name for one in alike], len(alike) > 1
+    months = sorted({round(one.months_old) for one in alike})
+    old = f"{months[0]} to {months[-1]} months old" if months[1:] else f"{months[0]} months old"
     doubt = {
         "outside": "outside the range that the model saw",
-        "old": f"{caveat.months_old:.0f} months old",
-        "expired": f"{caveat.months_old:.0f} months old, and counts as missing",
+        "old": old,
+        "expired": f"{old}, and {'count' if several else 'counts'} as missing",
         "missing": "missing",
-    }[caveat.kind]
-    return f"{caveat.variable.bare_name} is {doubt}."
+    }[alike[0].kind]
+    if len(names) > _MOST_NAMED and alike[0].kind != "outside":
+        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
+    return f"{joined(names)} {'are' if several else 'is'} {doubt}."
 
 
 def still_right(found: Monitoring) -> Statement:

@@ -117,7 +117,7 @@ def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
     others = [note for note in clinic.findings.notes if note not in off_pd]
     notes = [*list_notes(clinic.model), *file_notes(clinic.findings.but(notes=others))]
     title = f"Clinic list{day}: {name.lower()}, {len(rows):,} of {len(everyone):,} patients"
-    footer = [about, *filter(None, [silent]), *notes, *cautions(chosen.model), NOT_A_DEVICE]
+    footer = [about, *notes, *cautions(chosen.model), NOT_A_DEVICE]
     with st.container(horizontal=True, vertical_alignment="center"):
         download(
             "A page to print",
@@ -145,7 +145,7 @@ def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
 def _off_pd(clinic: Clinic) -> None:
     if len(rows := off_pd_table(clinic)):
         st.markdown(f"**{counted(len(rows), 'patient')} off PD for now.** {off_pd_text(clinic)}")
-        patients_table(rows, {name: name for name in rows}, 220, key="clinic-off-pd", width=520)
+        st.dataframe(rows, hide_index=True, width=520)
 
 
 def _past_risks(clinic: Clinic, months: int, step: int) -> tuple[Floats, Floats]:
@@ -193,7 +193,7 @@ def _table(
         "patient": st.column_config.TextColumn("Patient", pinned=True),
         **{name: name for name in names},
         "risk": st.column_config.ProgressColumn(
-            "Risk", width=100, format="%.0f%%", min_value=0, max_value=100
+            "Risk", width=84 if parts else 100, format="%.0f%%", min_value=0, max_value=100
         ),
         **part_config(parts, "%.0f%%"),
         "previous_risk": st.column_config.NumberColumn("Earlier", width=58, format="%.0f%%"),
@@ -205,6 +205,8 @@ def _table(
         "what_changed": st.column_config.TextColumn("What changed", width=190),
         "main_reasons": st.column_config.TextColumn("What raises the risk", width=330),
     }
+    if parts:  # they need the room, and the change tells as much
+        del config["previous_risk"]
     st.session_state["clinic-list"] = {"selection": {"rows": [], "columns": [], "cells": []}}
     clicks: dict[str, Any] = {"on_select": open_clicked, "selection_mode": "single-cell"}
     patients_table(shown, config, 400, key="clinic-list", placeholder="", **clicks)

@@ -87,7 +87,8 @@ def badges(decision_rule: DecisionRule, risk: float) -> str:
 
 
 def parts_line(parts: Mapping[str, float], risk: float) -> str:
-    return " + ".join(f"**{in_markdown(one)}**" for one in part_figures(parts, risk))
+    unbroken = ("\N{NO-BREAK SPACE}".join(one.rsplit(" ", 1)) for one in part_figures(parts, risk))
+    return " + ".join(f"**{in_markdown(one)}**" for one in unbroken)
 
 
 def part_config(titles: Mapping[str, str], style: str) -> dict[str, Any]:
