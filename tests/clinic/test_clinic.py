@@ -109,7 +109,7 @@ def test_what_changed_and_old_results_are_named(unit_run):
     assert rows["what_changed"][first].startswith("Albumin 40 → 24")
     assert rows["main_reasons"][first].startswith("Albumin 24 g/L")
     assert "Albumin is 8 months old." in rows["note"][second]
-    assert "counts as missing" in rows["note"][second]
+    assert "count as missing" in rows["note"][second]
 
 
 def test_the_command_finds_the_sheets_from_a_model_file_and_agrees_with_python(unit_run, tmp_path):
