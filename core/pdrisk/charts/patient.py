@@ -12,7 +12,7 @@ from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case
 from pdrisk.support.phrases import percent
 from pdrisk.support.plain_text import in_chart
-from pdrisk.wording.assessment import Assessment, contribution_text
+from pdrisk.wording.assessment import Assessment, contribution_text, part_title
 from pdrisk.wording.risks import moment, points
 
 _TURN = np.linspace(0, np.pi, 9)
@@ -22,17 +22,34 @@ PERSON = (_HEAD, _SHOULDERS)  # outlines in a unit square around 0, as x + iy
 PERSON_IN_SVG = [" ".join(f"{z.real:.3f},{-z.imag:.3f}" for z in part) for part in PERSON]
 
 
-def icon_figure(affected: int, competing: int = 0) -> go.Figure:
-    """100 people, with those affected first, and then those who have a competing event."""
+PART_COLOURS = (theme.RAISES, theme.PURPLE, theme.ORANGE, theme.SKY)
+_BAR = 0.62  # of a row's height
+_SPARED = theme.faded(theme.GREY, 0.45)
+
+
+def icon_colours(affected: Sequence[int], competing: int) -> list[str]:
+    """Of 100 people: those with each part of the event, and then those with a competing event."""
+    colours = [*PART_COLOURS[: len(affected)], theme.GREEN, _SPARED]
+    return np.repeat(colours, [*affected, competing, 100 - sum(affected) - competing]).tolist()
+
+
+def icon_key(assessment: Assessment) -> list[tuple[str, str]]:
+    """Each name, with its colour."""
+    names = [part_title(name) for name in assessment.parts] or ["This outcome"]
+    key = list(zip(names, PART_COLOURS, strict=False))
+    if assessment.competing_of_hundred:
+        key.append((part_title(assessment.competing, 40), theme.GREEN))
+    return key
+
+
+def icon_figure(affected: Sequence[int], competing: int = 0) -> go.Figure:
     outline = np.concatenate([np.append(part, complex(np.nan, np.nan)) for part in PERSON])
     row, column = np.divmod(np.arange(100), 10)
     people = (column - 1j * row)[:, None] + outline
     chart = theme.canvas(250, [-0.5, 9.5], [-9.5, 0.5], yaxis_scaleanchor="x")
-    for group, colour in (
-        (people[:affected], theme.RAISES),
-        (people[affected : affected + competing], theme.GREEN),
-        (people[affected + competing :], theme.faded(theme.GREY, 0.45)),
-    ):
+    colours = icon_colours(affected, competing)
+    for colour in dict.fromkeys(colours):
+        group = people[np.array(colours) == colour]
         x, y = (part.ravel().astype(np.float32) for part in (group.real, group.imag))
         chart.add_scatter(x=x, y=y, mode="none", fill="toself", fillcolor=colour, hoverinfo="skip")
     return chart
@@ -53,8 +70,8 @@ def waterfall_figure(assessment: Assessment) -> go.Figure:
         xaxis={"tickformat": ".2~%", "range": [levels.min() - room, levels.max() + room]},
     )
     rows = np.arange(len(levels) + 1)
-    joints = theme.faded(theme.GREY, 0.6)
-    theme.add_stroke(chart, levels.repeat(2), rows.repeat(2)[1:-1], joints, 1, zorder=-1)
+    joints = np.column_stack([rows[:-1] + _BAR / 2, rows[1:] - _BAR / 2, levels * np.nan]).ravel()
+    theme.add_stroke(chart, levels.repeat(3), joints, theme.faded(theme.GREY, 0.6), 1)
     add_bars(
         chart,
         changes,
@@ -62,7 +79,7 @@ def waterfall_figure(assessment: Assessment) -> go.Figure:
         [theme.RAISES if change > 0 else theme.LOWERS for change in changes],
         base=levels[:-1],
         y=rows[1:-1],
-        width=0.62,
+        width=_BAR,
         marker_pattern_shape=["/" if step.imputed else "" for step in steps],
         hovertext=[in_chart(contribution_text(step)) for step in steps],
         hovertemplate="%{hovertext}<br>%{text} points<extra></extra>",
@@ -71,6 +88,7 @@ def waterfall_figure(assessment: Assessment) -> go.Figure:
     texts = [f"<b>{percent(risk)}</b>" for risk in ends]
     marker = {"color": theme.INK, "size": 11, "symbol": ["circle", "diamond"]}
     add_labels(chart, ends, [0, len(levels)], texts, "middle right", marker=marker)
+    chart.update_traces(cliponaxis=False).update_xaxes(nticks=4)
     return chart.update_layout(height=90 + 30 * (len(steps) + 2), margin_t=10, margin_r=36)
 
 
