@@ -9,7 +9,7 @@ import streamlit as st
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers
 from pdrisk.record.rules import COMPARISONS, STARTS_WITH
-from pdrisk.storage.workspace import Upload
+from pdrisk.api.stored import Upload
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.lookup import levels_of
 from pdrisk.tables.table import Column, Table
