@@ -12,6 +12,7 @@ from pdrisk.charts import theme
 from pdrisk.charts.elements import ROUND_STEPS, add_labels, tick_step
 from pdrisk.charts.theme import BASELINE, CONTRAST, MODEL, Style
 from pdrisk.cohort.cohort import Cohort, event_name
+from pdrisk.cohort.describe import late_entry
 from pdrisk.evaluate.over_time import GroupCurve, OverTime
 from pdrisk.explain.case import Case
 from pdrisk.record.clock import Clock, Schedule
@@ -66,7 +67,9 @@ def incidence_figure(cohort: Cohort) -> go.Figure:
     follow_up = cohort.first_predictions().follow_up
     assert follow_up is not None
     axis = TimeAxis.of(cohort.clock, follow_up.end)
-    since = "from the first prediction" if cohort.spec.every else "of follow-up"
+    since = "of follow-up"
+    if cohort.spec.every or late_entry(cohort):
+        since = "from the first prediction"
     if cohort.schedule is Schedule.ROWS:
         since = f"from each {cohort.row_name}"
     chart = axis.figure("Share who have had it", since=since, yaxis=_RISK_AXIS)

@@ -209,13 +209,25 @@ def describe(
 
 
 def _described(cohort: "Cohort") -> list[str]:
+    from pdrisk.wording import definitions
+    from pdrisk.wording.methods import uncited
+    from pdrisk.wording.risks import the_question
     from pdrisk.wording.sample_size import sample_size_advice_for
 
     found, variables = cohort.findings, cohort.patients.variables
     kinds = {kind: [v.name for v in variables if v.kind == kind] for kind in ("number", "category")}
+    # Several predictions may foresee one event.
+    events = "rows followed by the event" if cohort.schedule.repeats else "events"
+    how_read = [
+        *definitions.definitions(cohort),
+        *definitions.corrections(cohort),
+        definitions.conditions(cohort, variables),
+    ]
     return [
         f"{cohort.name}{' (synthetic)' * cohort.synthetic}: {len(cohort):,} rows, {found.patients:,} patients, "
-        f"{found.events:,} events. Classes: {', '.join(cohort.classes)}.",
+        f"{found.events:,} {events}. Classes: {', '.join(cohort.classes)}.",
+        the_question(cohort, cohort.horizons),
+        *_section("How the records were read", [uncited(one) for one in how_read if one]),
         *_section("Who is counted", [f"{step.rows:>9,}  {step.what}" for step in found.flow]),
         *_section(
             "Predictors",

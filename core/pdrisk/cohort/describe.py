@@ -4,6 +4,7 @@ Table 1 holds plain counts, which add up. Other figures by outcome use the censo
 """
 
 from collections.abc import Iterator
+from datetime import date
 from itertools import combinations
 
 import numpy as np
@@ -14,6 +15,7 @@ from pdrisk.cohort.patients import Patients, Variable
 from pdrisk.cohort.schema import Schema, VariableSummary
 from pdrisk.record.clock import Schedule
 from pdrisk.support.arrays import Bools, Floats
+from pdrisk.support.time_units import DAYS_IN
 from pdrisk.tables.table import NO, YES
 
 DIFFERENCE = "Standardised difference"
@@ -22,6 +24,31 @@ TABLE_ONE_KEY = (
 )
 
 Moments = tuple[float, float]  # mean and variance
+
+
+def late_entry(cohort: Cohort) -> date | None:
+    """The day on which the records begin, if any patients were already on PD then."""
+    steps = (step.what for step in cohort.findings.flow if step.what.code == "enter_late")
+    return next((date.fromisoformat(what.facts["date"]) for what in steps), None)
+
+
+def months_on_pd(cohort: Cohort, since: str | None = None) -> Floats | None:
+    """At each prediction, if a variable gives it for all. With `since`, only from that column."""
+    for variable, values in cohort.patients.columns():
+        rule = variable.derivation
+        is_clock = rule and rule.rule == "elapsed" and rule.per == DAYS_IN["months"]
+        if rule and is_clock and since in (None, rule.column) and np.isfinite(values).all():
+            return values
+    return None
+
+
+def patients_with(cohort: Cohort, rows: Bools) -> int:
+    return len(np.unique(cohort.patients.group[rows]))
+
+
+def row_noun(cohort: Cohort) -> str:
+    """What one row is, where a patient has several."""
+    return "spell" if cohort.spec.timeline and not cohort.schedule.repeats else cohort.row_name
 
 
 def table_one(cohort: Cohort) -> pd.DataFrame:
@@ -33,8 +60,10 @@ def table_one(cohort: Cohort) -> pd.DataFrame:
     sides = [np.ones(len(cohort), bool), *groups.values()]
     if cohort.schedule is Schedule.ROWS:
         unit = f"{cohort.row_name.capitalize()}s"
+    elif cohort.patients.number.max() + 1 == len(cohort):
+        unit = "Patients"
     else:
-        unit = "Patients" if cohort.patients.number.max() + 1 == len(cohort) else "Rows"
+        unit = "Spells on PD" if cohort.spec.timeline else "Rows"
     lines: list[list[object]] = [[unit, "", *(f"{side.sum():,}" for side in sides), np.nan, np.nan]]
     for variable, values in cohort.patients.columns():
         known = ~np.isnan(values)

@@ -11,10 +11,12 @@ from scipy import special
 from threadpoolctl import threadpool_limits
 
 from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.describe import late_entry, months_on_pd
 from pdrisk.cohort.survival import cox_loss
 from pdrisk.features.imputation import imputed_by_patient
 from pdrisk.support.arrays import Bools, ByRow, Floats, Ints
 from pdrisk.support.ridge import fit_ridge
+from pdrisk.support.time_units import DAYS_IN
 
 IMPUTATIONS = 10
 _TIME_DECIMALS = 6  # past these, two sums of one time may differ
@@ -36,14 +38,16 @@ class Response(ByRow):
         follow_up, patient = cohort.follow_up, cohort.patients.number
         if follow_up is None:
             return cls(cohort.outcome == event, patient)
-        if not cohort.schedule.repeats:
-            return cls(follow_up.event, patient, np.zeros(len(cohort)), follow_up.duration)
-        time = pd.Series(cohort.patients.time)
-        # Rows are in time order. Those of one spell share its end.
-        spell = time.groupby([patient, (time + follow_up.duration).round(_TIME_DECIMALS)])
-        gap = (spell.shift(-1) - time).to_numpy()
-        # After an episode the hazard goes by the time since it, so its clock starts again.
-        start = (time - spell.transform("first")).to_numpy() * (cohort.row_name != "episode")
+        gap, start = np.full(len(cohort), np.nan), time_on_pd(cohort)
+        if cohort.schedule.repeats:
+            time = pd.Series(cohort.patients.time)
+            # Rows are in time order. Of those that foresee one ending or episode, the last has it.
+            end = (time + follow_up.duration).round(_TIME_DECIMALS).to_numpy()
+            gap = (time.groupby([patient, end]).shift(-1) - time).to_numpy()
+            # After an episode the hazard goes by the time since it, so its clock starts again.
+            if start is None and cohort.row_name != "episode":
+                start = (time - time.groupby(_spells(cohort, end)).transform("first")).to_numpy()
+        start = np.zeros(len(cohort)) if start is None else start
         stop = start + np.where(np.isnan(gap), follow_up.duration, gap)
         times = (one.round(_TIME_DECIMALS) for one in (start, stop))
         return cls(follow_up.event & np.isnan(gap), patient, *times)
@@ -71,6 +75,23 @@ class Response(ByRow):
         first, last = self.at_risk
         totals = np.vstack([np.zeros(steps.shape[1]), steps.cumsum(axis=0)])
         return totals[last + 1] - totals[first]
+
+
+def time_on_pd(cohort: Cohort) -> Floats | None:
+    """On the cohort's clock, where a spell's first prediction may come at any time on PD."""
+    months = None
+    if late_entry(cohort):
+        months = months_on_pd(cohort)
+    elif cohort.spec.every and cohort.spec.timeline:
+        months = months_on_pd(cohort, since=cohort.spec.time)
+    return None if months is None else months * DAYS_IN["months"] / cohort.clock.days
+
+
+def _spells(cohort: Cohort, end: Floats) -> list[Ints | Floats]:
+    """The keys that the rows of one spell share. Where events recur, its end is not one."""
+    if cohort.spec.every:
+        return [cohort.patients.row]
+    return [cohort.patients.number] if cohort.spec.next else [cohort.patients.number, end]
 
 
 def pooled_fit(design: Floats, response: Response) -> tuple[Floats, Floats, Floats, Floats]:

@@ -12,7 +12,7 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.schema import FEWEST_PATIENTS, MOST_CODES, without_people
 from pdrisk.evaluate.intervals import TAIL, Estimate
-from pdrisk.explain.ratio_fits import Response, pooled_fit
+from pdrisk.explain.ratio_fits import Response, pooled_fit, time_on_pd
 from pdrisk.progress import Progress, Stage, silent
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.tables.table import NO, YES
@@ -45,6 +45,8 @@ class Ratios:
     clustered: bool
     imputed: bool  # for the adjusted ratios
     row_name: str  # of a patient's rows in time order, if they have such
+    recurrent: bool  # a patient is at risk again after an event
+    on_pd_clock: bool  # time runs from the start of PD, and not from the first row
     selected: bool  # the variables are those that a model chose on these patients
     left_out: dict[str, Omission]
     # With too few events to adjust for every variable: the few that each is adjusted for.
@@ -120,6 +122,8 @@ def ratios(
         clustered=response.clustered,
         imputed=few is None and any(np.isnan(one.values).any() for one in terms),
         row_name=cohort.row_name if cohort.schedule.repeats else "",
+        recurrent=bool(cohort.spec.next) and cohort.schedule.repeats,
+        on_pd_clock=time_on_pd(cohort) is not None,
         selected=bool(unused),
         left_out=left_out,
         adjusted_for=None if few is None else tuple(one.name for one in few),

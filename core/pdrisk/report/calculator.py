@@ -16,6 +16,8 @@ from pdrisk.support.phrases import NOT_A_DEVICE
 from pdrisk.support.time_units import length_of_time
 from pdrisk.training.calibrator import SMALLEST_RISK
 from pdrisk.wording import evaluation as words
+from pdrisk.wording.definitions import definitions
+from pdrisk.wording.methods import uncited
 from pdrisk.wording.risks import outcome_name, the_question
 from pdrisk.wording.verdict import cautions, statements
 
@@ -36,13 +38,14 @@ def render_calculator(evaluation: RunEvaluation) -> str:
             {"length": one, "name": "" if one is None else length_of_time(one, schema.clock.unit)}
             for one in (schema.horizon, *others)
         ],
-        "competing": " or ".join(schema.spec.competing),
+        "competing": " or ".join(schema.spec.all_competing),
         "smallest": SMALLEST_RISK,
     }
     return template("calculator.html").render(
         formula=content,
         outcome=outcome_name(schema, 1),
         question=the_question(run.cohort, run.horizons),
+        definitions=list(map(uncited, definitions(run.cohort))),
         title=run.job.recipe.family.title,
         cautions=cautions(run.model),
         tested=[words.how_judged(evaluation), *map(str, statements(evaluation.verdict))],

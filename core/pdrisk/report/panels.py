@@ -127,7 +127,9 @@ def against_score(evaluation: RunEvaluation, threshold: float, name: str) -> lis
 
 def incidence(cohort: Cohort) -> Panel:
     return Panel(
-        "How does follow-up end?",
+        "What comes first: an episode, or leaving?"
+        if cohort.spec.next
+        else "How does follow-up end?",
         median_follow_up(cohort),
         "Cumulative incidence (Aalen-Johansen), which allows for the other ways of leaving and "
         "for short follow-up. A dashed line is a competing event.",
@@ -277,7 +279,8 @@ Counts = dict[str, tuple[str, str]]  # under each title, a figure and its captio
 
 
 def by_patient(evaluation: RunEvaluation, threshold: float) -> tuple[Counts, Panel] | None:
-    if (found := evaluation.referrals(threshold)) is None:
+    # One referral settles nothing about an event that recurs.
+    if evaluation.run.cohort.spec.next or (found := evaluation.referrals(threshold)) is None:
         return None
     named = words(evaluation.run.cohort.classes[evaluation.event])
     fistula = any(word.startswith(_NEEDS_A_FISTULA) for word in named)

@@ -14,10 +14,11 @@ from pdrisk.charts.cohort import flow_chart
 from pdrisk.charts.publishing import nomogram_figure, ratios_figure
 from pdrisk.charts.shap import importance_figure
 from pdrisk.charts.threshold import confusion_figure
-from pdrisk.cohort.describe import DIFFERENCE, TABLE_ONE_KEY
+from pdrisk.cohort.describe import DIFFERENCE, TABLE_ONE_KEY, late_entry
 from pdrisk.explain.formula import Formula, why_no_formula
 from pdrisk.explain.ratios import Ratios
 from pdrisk.progress import Progress, silent
+from pdrisk.record.spec import END
 from pdrisk.report import panels, small_cells, tables
 from pdrisk.report.blocks import AuthorNote, Block, Heading, Panels, Paragraph, PrintFigure, Table
 from pdrisk.report.panels import Panel
@@ -68,11 +69,14 @@ def _participants(write_up: WriteUp) -> Blocks:
 
 def _outcome(write_up: WriteUp) -> Blocks:
     cohort, horizons = write_up.cohort, write_up.run.horizons
-    yield from _method(methods.outcome_methods(cohort, horizons))
+    for method in (*methods.spell_methods(cohort), methods.outcome_methods(cohort, horizons)):
+        yield from _method(method)
     if not write_up.for_journal:
         text = f"The question was: {the_question(cohort, horizons)}"
-        if column := cohort.spec.follow_up:
-            text += f" Follow-up comes from “{column}”. No prediction uses a later day."
+        if (column := cohort.spec.follow_up) not in (None, END) and not cohort.spec.timeline:
+            text += f" Follow-up comes from “{column}”."
+        if column:
+            text += " No prediction uses a later day."
         yield Paragraph(text)
 
 
@@ -123,7 +127,7 @@ def _data_checks(write_up: WriteUp) -> Blocks:
 
 def _characteristics(write_up: WriteUp) -> Blocks:
     cohort, rows = write_up.cohort, small_cells.characteristics(write_up.cohort)
-    when = " at the first prediction" if cohort.spec.every else ""
+    when = " at the first prediction" if cohort.spec.every or late_entry(cohort) else ""
     caption = (
         f"Characteristics{when}: {TABLE_ONE_KEY} Rows that would rest on under five patients of "
         "an outcome, or give such a count away, are withheld, as are any that name staff."
@@ -133,7 +137,12 @@ def _characteristics(write_up: WriteUp) -> Blocks:
     yield Table("characteristics", shown, caption)
     if cohort.follow_up:
         incidence = panels.incidence(cohort)
-        caption = "Cumulative incidence of each ending. A dashed line is a competing event."
+        of = (
+            "the first episode, and of each ending before one"
+            if cohort.spec.next
+            else "each ending"
+        )
+        caption = f"Cumulative incidence of {of}. A dashed line is a competing event."
         yield PrintFigure("incidence", caption, incidence.figure)
         yield Panels([incidence], per_row=1)
     if write_up.external and not write_up.for_journal:
@@ -338,6 +347,19 @@ def _discussion(write_up: WriteUp) -> Blocks:
     )
 
 
+def _sources(write_up: WriteUp) -> Blocks:
+    run = write_up.run
+    said = [
+        *methods.spell_methods(run.cohort),
+        methods.outcome_methods(run.cohort, run.horizons),
+        *methods.model_methods(run),
+    ]
+    cited = (key for method in said for key in methods.CITATION.findall(method.text))
+    yield Heading("Sources of the methods")
+    for key in dict.fromkeys(cited):
+        yield Paragraph(methods.REFERENCES[key])
+
+
 def _checklist(write_up: WriteUp) -> Blocks:
     yield Paragraph(
         "Where this draft addresses the items of TRIPOD+AI [@tripod]. That does not make a study "
@@ -382,5 +404,6 @@ _SECTIONS = (
     (_the_model, _HOW_MADE, _RESULTS),
     (_software, _HOW_MADE, _METHODS),
     (_discussion, _WHAT_ELSE, _DISCUSSION),
+    (_sources, _WHAT_ELSE, None),
     (_checklist, None, _CHECKLIST),
 )

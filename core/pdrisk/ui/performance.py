@@ -13,6 +13,8 @@ from pdrisk.ui.evaluation import case_mix_card, kept, show
 from pdrisk.ui.messages import errors_shown, warn_quietly
 from pdrisk.ui.widgets import card, estimate_metric, lasting, section_choice, whole_table
 from pdrisk.wording import evaluation as words
+from pdrisk.wording.definitions import computed_scores, definitions
+from pdrisk.wording.methods import uncited
 from pdrisk.wording.verdict import against_score, statements
 
 _ICONS = (":material/swap_vert:", ":material/target:", ":material/balance:", ":material/history:")
@@ -36,7 +38,11 @@ def how_judged(evaluation: RunEvaluation) -> None:
         words.censoring(evaluation),
         kept(words.class_average, evaluation),
     )
-    st.caption(in_markdown(" ".join(filter(None, method))) + " Brackets hold 95% intervals.")
+    counted = "\n\n".join(in_markdown(uncited(one)) for one in definitions(evaluation.run.cohort))
+    st.caption(
+        in_markdown(" ".join(filter(None, method))) + " Brackets hold 95% intervals.",
+        help=counted or None,
+    )
 
 
 def key_figures(evaluation: RunEvaluation, threshold: float) -> None:
@@ -85,6 +91,8 @@ def _over_time(evaluation: RunEvaluation, threshold: float) -> None:
 def _scores(evaluation: RunEvaluation, threshold: float) -> None:
     for name in evaluation.comparators:
         show(*kept(panels.against_score, evaluation, threshold, name), key=name)
+    if computed := computed_scores(evaluation.run.cohort):
+        st.caption(in_markdown(uncited(computed)))
 
 
 def _usefulness(evaluation: RunEvaluation, threshold: float) -> None:

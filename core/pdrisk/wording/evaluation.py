@@ -3,6 +3,7 @@
 import numpy as np
 
 from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.describe import row_noun
 from pdrisk.evaluate.discrimination import auc_estimate
 from pdrisk.evaluate.setting import (
     CAUTIONS,
@@ -15,7 +16,7 @@ from pdrisk.evaluate.triage import Triage
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Rule, Run, View
 from pdrisk.support.phrases import counted, percent
-from pdrisk.wording.risks import long_date, outcome_name
+from pdrisk.wording.risks import long_date, outcome_name, row_rules, within
 from pdrisk.wording.verdict import cautions
 
 RULE_NAMES: dict[Rule, str] = {
@@ -86,13 +87,19 @@ def unit_of(evaluation: RunEvaluation) -> str:
     """What the figures count, in the plural."""
     if (cohort := evaluation.run.cohort).schedule.repeats:
         return f"{cohort.row_name}s"
-    return "patients" if evaluation.one_row_each else "rows"
+    return "patients" if evaluation.one_row_each else f"{row_noun(cohort)}s"
 
 
 def the_event(evaluation: RunEvaluation) -> str:
     cohort = evaluation.run.cohort
     name, value = outcome_name(cohort, evaluation.event), " or ".join(cohort.spec.event)
-
+    if table := cohort.spec.next:
+        rules = row_rules(cohort, table)
+        return f"Event: a new episode of {table}{f' ({rules})' if rules else ''} {within(cohort)}."
+    if cohort.spec.timeline:
+        return f"Event: a spell on PD ends in {value} {within(cohort)}."
+    if cohort.spec.outcome == cohort.spec.death:
+        return f"Event: {name}, by the date in “{cohort.spec.death}”."
     recorded = "" if value in ("", cohort.classes[evaluation.event]) else f", recorded as “{value}”"
     column = "" if cohort.spec.outcome in name else f", in the column “{cohort.spec.outcome}”"
     return f"Event: {name}{recorded}{column}."

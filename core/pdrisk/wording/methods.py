@@ -8,20 +8,23 @@ from typing import NamedTuple
 import numpy as np
 
 from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.describe import late_entry
 from pdrisk.cohort.schema import names_people
 from pdrisk.evaluate.setting import Setting, setting_of
 from pdrisk.explain.ratio_fits import IMPUTATIONS
 from pdrisk.explain.ratios import Omission, Ratios
 from pdrisk.record.clock import Horizon
+from pdrisk.record.dated import REGIMEN
 from pdrisk.record.spec import NO_REASON
 from pdrisk.storage.run import Run
 from pdrisk.support.phrases import counted, joined, percent
 from pdrisk.support.time_units import length_of_time
 from pdrisk.training.presets import PRESETS
 from pdrisk.training.recipe import OPTIMIZER_TEXTS
+from pdrisk.wording import definitions
 from pdrisk.wording.evaluation import validation_name
 from pdrisk.wording.findings import shared_reasons, staff_headings
-from pdrisk.wording.risks import eligibility, long_date, span_text
+from pdrisk.wording.risks import eligibility, in_quotes, long_date, span_text, start_name
 from pdrisk.wording.verdict import BASELINES
 
 REFERENCES = {
@@ -32,6 +35,13 @@ REFERENCES = {
     "developing a clinical prediction model. BMJ 2020;368:m441.",
     "landmarking": "van Houwelingen HC. Dynamic prediction by landmarking in event history "
     "analysis. Scand J Stat 2007;34:70-85.",
+    "timeline": "Lan PG, Clayton PA, Johnson DW, et al. Duration of hemodialysis following "
+    "peritoneal dialysis cessation in Australia and New Zealand: proposal for a standardized "
+    "definition of technique failure. Perit Dial Int 2016;36:623-30.",
+    "conditions": "Quan H, Sundararajan V, Halfon P, et al. Coding algorithms for defining "
+    "comorbidities in ICD-9-CM and ICD-10 administrative data. Med Care 2005;43:1130-9.",
+    "recurrent": "Andersen PK, Gill RD. Cox's regression model for counting processes: a large "
+    "sample study. Ann Stat 1982;10:1100-20.",
     "cox": "Cox DR. Regression models and life-tables. J R Stat Soc B 1972;34:187-220.",
     "points": "Sullivan LM, Massaro JM, D'Agostino RB. Presentation of multivariate data for "
     "clinical use: the Framingham Study risk score functions. Stat Med 2004;23:1631-60.",
@@ -165,17 +175,13 @@ def _text(*sentences: object) -> str:
     return " ".join(one for one in sentences if isinstance(one, str) and one)
 
 
-def _quoted(values: Sequence[str]) -> str:
-    return joined([f"“{value}”" for value in values])
-
-
 def participant_methods(run: Run) -> str:
     spec, found = run.cohort.spec, run.cohort.findings
     rules, private = eligibility(spec), len(spec.private_rules)
     dropped = run.job.kind == "external" and run.model.schema.rules_withheld
     blanked, changed = (sum(one.count for one in cells) for cells in (found.blanked, found.changed))
     excluded = [name for name, why in found.reasons.items() if why.code == "excluded"]
-    roles = (spec.patient, spec.time, spec.follow_up, *spec.comparator)
+    roles = (spec.patient, spec.time, spec.follow_up, spec.death, *spec.comparator)
     checked = [name for name in shared_reasons(found) if name not in (*excluded, *roles)]
     return _text(
         rules and f"Patients were eligible if {joined(rules)}.",
@@ -186,15 +192,17 @@ def participant_methods(run: Run) -> str:
         and f"The model's file withheld {counted(dropped, 'rule')} of eligibility that could "
         "identify someone, so patients whom it was not meant for may be included here.",
         not spec.only and "No rule of eligibility was applied to the file.",
+        definitions.entry(run.cohort),
+        *definitions.corrections(run.cohort),
         blanked + changed
         and f"Before analysis, {counted(blanked, 'cell')} became missing as impossible, unreadable "
         f"or coded as unknown, and {changed:,} were converted or respelt.",
         checked
         and "Automatic checks, for such things as identifiers, staff, calendar dates and what was "
-        f"known only after the prediction, kept {_quoted(checked)} from being offered as predictors.",
+        f"known only after the prediction, kept {in_quotes(checked)} from being offered as predictors.",
         staff_headings(found),
-        excluded and f"The analyst excluded {_quoted(excluded)}.",
-        found.kept and f"The analyst overruled those checks to keep {_quoted(list(found.kept))}.",
+        excluded and f"The analyst excluded {in_quotes(excluded)}.",
+        found.kept and f"The analyst overruled those checks to keep {in_quotes(list(found.kept))}.",
     )
 
 
@@ -233,14 +241,21 @@ def software(run: Run, product: str) -> str:
     )
 
 
+def spell_methods(cohort: Cohort) -> list[Method]:
+    text = definitions.spells(cohort)
+    return [Method("Spells on PD", "6b, 8a", text)] if text else []
+
+
 def outcome_methods(cohort: Cohort, horizons: Sequence[Horizon]) -> Method:
     spec, unit = cohort.spec, cohort.clock.unit
-    start = f"“{spec.time}”" if spec.time else "the start of follow-up"
+    start = start_name(spec, "the start of follow-up")
     first = (
         f"{span_text(spec.landmark, unit)} after {start}, in patients who were still at risk"
         if spec.landmark
         else f"at {start}"
     )
+    if day := late_entry(cohort):
+        first += f" (or on {long_date(day)}, if that was later)"
     if spec.every:
         when = (
             f"A prediction was made {first}, and again every {span_text(spec.every, unit)} for "
@@ -250,28 +265,27 @@ def outcome_methods(cohort: Cohort, horizons: Sequence[Horizon]) -> Method:
         when = f"A prediction was made at each {cohort.row_name}."
     else:
         when = f"The prediction was made {first}."
-    until = (
-        f", and at the latest on {long_date(spec.followed_until)}" if spec.followed_until else ""
-    )
-    events = " or ".join(f"“{value}”" for value in spec.event if value != NO_REASON)
-    competing = [value for value in spec.competing if value != NO_REASON]
-    unexplained = _NO_REASON.get(spec.endings.get(NO_REASON, ""))
+    until = f", and at the latest on {long_date(spec.settled_until)}" if spec.settled_until else ""
+    competing = [value for value in spec.all_competing if value != NO_REASON]
+    meaning = "competing" if NO_REASON in spec.all_competing else spec.endings.get(NO_REASON, "")
+    unexplained = _NO_REASON.get(meaning)
     if NO_REASON in spec.reading.missing.get(spec.outcome, ()):
         unexplained = "left out"
     return Method(
         "Outcome and time of prediction",
         "8a",
         _text(
-            f"The outcome was “{spec.outcome}”"
-            + (f" recorded as {events}." if events else f", in {len(cohort.classes)} classes."),
+            _the_outcome(cohort),
             horizons
             and "Its risk was estimated within "
             f"{joined([length_of_time(one.length, unit) for one in horizons])} of each "
             f"prediction. {when}",
+            definitions.next_episode(cohort),
+            definitions.date_of_death(cohort.spec),
             spec.ignore_follow_up
             and "It was counted at any time during follow-up, whose length was not allowed for.",
             competing
-            and f"{_quoted(competing)} "
+            and f"{in_quotes(competing)} "
             f"{'was a competing event' if len(competing) == 1 else 'were competing events'}.",
             unexplained and f"Patients who had left with no recorded reason were {unexplained}.",
             _INCOMPLETE.get(spec.incomplete or ""),
@@ -280,6 +294,19 @@ def outcome_methods(cohort: Cohort, horizons: Sequence[Horizon]) -> Method:
         ),
         "How, when and by whom the outcome was assessed.",
     )
+
+
+def _the_outcome(cohort: Cohort) -> str:
+    spec = cohort.spec
+    if spec.next:
+        return f"The outcome was the patient's next episode in the table “{spec.next}”."
+    if spec.outcome == spec.death:
+        return f"The outcome was death, at the date in “{spec.death}”."
+    if not (events := " or ".join(f"“{value}”" for value in spec.event if value != NO_REASON)):
+        return f"The outcome was “{spec.outcome}”, in {len(cohort.classes)} classes."
+    if spec.timeline:
+        return f"The outcome was a spell's ending in {events}."
+    return f"The outcome was “{spec.outcome}” recorded as {events}."
 
 
 def model_methods(run: Run) -> list[Method]:
@@ -316,7 +343,14 @@ def _predictors(run: Run) -> Method:
             f"The {counted(len(offered), 'candidate predictor' if trained else 'predictor')} "
             f"{'was' if len(offered) == 1 else 'were'}: "
             f"{'; '.join(one.title for one in offered)}.",
-            run.model.schema.tables
+            any(one.table == spec.timeline and one.source[1] == REGIMEN for one in offered)
+            and f"The {REGIMEN} was that on the day of the prediction.",
+            definitions.conditions(run.cohort, offered),
+            any(
+                one.derivation and one.derivation.rule != "has"
+                for one in offered
+                if one.table not in ("", spec.timeline)
+            )
             and "Repeated measurements and episodes were summarised from the day of each "
             "prediction and earlier. A measurement that was more than a year old counted as "
             "missing.",
@@ -324,7 +358,7 @@ def _predictors(run: Run) -> Method:
             and "A 12-month average was the mean of the patient's own results in the year up to and "
             "including each prediction, and a change was the latest of those less the first.",
             staff
-            and f"The model's file withheld the names of staff in {_quoted(staff)}, so every "
+            and f"The model's file withheld the names of staff in {in_quotes(staff)}, so every "
             "patient's counted as missing, and was scored as the commonest.",
             f"Of all their values in this cohort, {percent(missing)} were missing or undefined. "
             "For prediction, a missing value was replaced by the training patients' median or "
@@ -356,7 +390,7 @@ def _model_kind(run: Run) -> str:
         others = [name for name in shares if name not in weighed]
         return (
             f"Several kinds of model were weighted by their out-of-fold loss. “{weighed[0]}” "
-            f"received all of the weight and became the model, and {_quoted(others)} received none."
+            f"received all of the weight and became the model, and {in_quotes(others)} received none."
         )
     return (
         "The model was a weighted average of several kinds of model, with weights chosen by their "
@@ -439,7 +473,7 @@ def _judging(run: Run) -> Method:
             "by net benefit [@decision].",
             run.curves
             and "A concordance index"
-            + (" that allows for competing events" if cohort.spec.competing else "")
+            + (" that allows for competing events" if cohort.spec.all_competing else "")
             + " was also estimated [@wolbers].",
             follow_up
             and "Censoring was allowed for by inverse probability weights, from "
@@ -455,7 +489,8 @@ def _judging(run: Run) -> Method:
             and f"A ridge {BASELINES[run.baseline_model]} on all the candidate predictors, with a "
             "tuned penalty, was built on the same splits for comparison.",
             cohort.comparators
-            and f"The existing {_quoted(list(cohort.comparators))} was judged in the same patients.",
+            and f"The existing {in_quotes(list(cohort.comparators))} was judged in the same patients.",
+            definitions.computed_scores(cohort),
             "The 95% intervals of the AUC, the Brier score, the measures of calibration and "
             "Matthews' correlation were percentiles of 1,000 bootstrap samples of patients, "
             "widened where there were few events or errors.",
@@ -468,10 +503,27 @@ def _judging(run: Run) -> Method:
     )
 
 
+def _time_at_risk(ratios: Ratios) -> str:
+    row = ratios.row_name
+    origin = f"{'each' if row == 'episode' else 'their first'} {row}"
+    if ratios.on_pd_clock:
+        origin = "the start of the spell on PD"
+    return _text(
+        row
+        and f"The values at each {row} held until the patient's next, so that each event counted "
+        f"once, and time ran from {origin}.",
+        not row and ratios.on_pd_clock and f"Time ran from {origin}.",
+        ratios.on_pd_clock and "A patient joined those at risk at their first prediction.",
+        ratios.recurrent
+        and "Events could recur, as in Andersen and Gill's model [@recurrent]. After one, the "
+        f"patient was at risk again from their next {row}, so a second before then was not counted.",
+    )
+
+
 def ratio_methods(ratios: Ratios) -> Method:
-    row, few = ratios.row_name, ratios.adjusted_for
+    few = ratios.adjusted_for
     left_out = [
-        f"{_quoted(names)} {'was' if len(names) == 1 else 'were'} left out, {reason}."
+        f"{in_quotes(names)} {'was' if len(names) == 1 else 'were'} left out, {reason}."
         for why, reason in _OMISSIONS.items()
         if (names := [name for name, its in ratios.left_out.items() if its == why])
     ]
@@ -483,16 +535,13 @@ def ratio_methods(ratios: Ratios) -> Method:
             "follow-up, with Efron's rule for ties and with any competing event as censoring."
             if ratios.of_hazards
             else "Odds ratios came from unpenalised logistic regressions.",
-            ratios.of_hazards
-            and row
-            and f"The values at each {row} held until the patient's next, so that each event "
-            f"counted once, and time ran from {'each' if row == 'episode' else 'their first'} {row}.",
+            ratios.of_hazards and _time_at_risk(ratios),
             "Measurements were entered linearly, and intervals were Wald's"
             + (", with standard errors clustered by patient." if ratios.clustered else "."),
             "Each variable was fitted alone, and adjusted for all the others."
             if few is None
             else "Each variable was fitted alone. There were too few events to adjust for all the "
-            "others" + (f", so each was adjusted for {_quoted(few)}." if few else "."),
+            "others" + (f", so each was adjusted for {in_quotes(few)}." if few else "."),
             few and ratios.adjusters_by_strength and "Those had the strongest associations alone.",
             ratios.imputed
             and f"For the adjusted ratios, missing values were imputed {IMPUTATIONS} times by "

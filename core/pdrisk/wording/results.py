@@ -2,13 +2,17 @@
 
 import numpy as np
 
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.describe import late_entry, patients_with
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.evaluate.performance import headline_metrics
 from pdrisk.evaluate.triage import Triage, triage
+from pdrisk.record.clock import Schedule
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Run
-from pdrisk.support.phrases import percent
-from pdrisk.wording.risks import median_follow_up, within
+from pdrisk.support.phrases import counted, joined, percent
+from pdrisk.wording.definitions import counted_from_then
+from pdrisk.wording.risks import long_date, median_follow_up, within
 from pdrisk.wording.verdict import BASELINES
 
 _BAND = "The shading is a 95% band."
@@ -27,13 +31,32 @@ CAPTIONS = {
 def participants(evaluation: RunEvaluation) -> str:
     cohort = evaluation.run.cohort
     follow_up, patients = cohort.follow_up, cohort.findings.patients
-    rows = f", with {len(cohort):,} {cohort.row_name}s" if len(cohort) > patients else ""
     had = follow_up.event if follow_up else cohort.outcome == evaluation.event
     text = (
-        f"The analysis included {patients:,} patients{rows}. Of the patients, "
-        f"{len(np.unique(cohort.patients.group[had])):,} had the outcome"
+        f"The analysis included {patients:,} patients{_their_rows(cohort)}.{_late(cohort)} Of the "
+        f"patients, {patients_with(cohort, had):,} had the outcome"
+        f"{' at least once' if cohort.spec.next else ''}"
     )
     return f"{text} during follow-up. {median_follow_up(cohort)}" if follow_up else f"{text}."
+
+
+def _their_rows(cohort: Cohort) -> str:
+    counts, in_spells = [], cohort.spec.timeline and cohort.schedule is not Schedule.ROWS
+    if in_spells:
+        counts.append(f"{counted(len(cohort.first_predictions()), 'spell')} on PD")
+    if len(cohort) > cohort.findings.patients and (cohort.spec.every or not in_spells):
+        counts.append(counted(len(cohort), cohort.row_name))
+    return f", with {joined(counts)}" if counts else ""
+
+
+def _late(cohort: Cohort) -> str:
+    if not (day := late_entry(cohort)):
+        return ""
+    count = next(step.rows for step in cohort.findings.flow if step.what.code == "enter_late")
+    return (
+        f" When the records began, on {long_date(day)}, {count:,} "
+        f"{'was' if count == 1 else 'were'} already on PD, and {counted_from_then(cohort)}."
+    )
 
 
 def performance(evaluation: RunEvaluation) -> str:

@@ -3,18 +3,22 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
 import numpy as np
 
 from pdrisk.cohort.cohort import Cohort, event_name
-from pdrisk.cohort.schema import Schema
+from pdrisk.cohort.describe import late_entry
+from pdrisk.cohort.schema import FEWEST_PATIENTS, Schema
 from pdrisk.record.clock import Horizon, Schedule
+from pdrisk.record.rules import Rule
 from pdrisk.record.spec import NO_REASON, CohortSpec
 from pdrisk.storage.job_folder import Job
 from pdrisk.support.phrases import joined, shortened
 from pdrisk.support.time_units import DAYS_IN, as_date, length_of_time, parse_span
+from pdrisk.tables.lookup import find_names
 from pdrisk.training.risk_model import RiskModel
 
 
@@ -87,11 +91,38 @@ def span_text(span: float | str, unit: str = "") -> str:
 
 def eligibility(spec: CohortSpec) -> list[str]:
     """The rules, apart from any that could identify someone."""
-    return [
-        rule.replace(" >= ", " ≥ ").replace(" <= ", " ≤ ").replace(" != ", " ≠ ")
-        for rule in spec.only
-        if rule not in spec.private_rules
-    ]
+    return [_with_signs(rule) for rule in spec.only if rule not in spec.private_rules]
+
+
+def _with_signs(rule: str) -> str:
+    return rule.replace(" >= ", " ≥ ").replace(" <= ", " ≤ ").replace(" != ", " ≠ ")
+
+
+def row_rules(cohort: Cohort, table: str) -> str:
+    """Which of a dated table's rows count. A value that ruled out only a few is not named."""
+    where = cohort.spec.where
+    ruled_out = {
+        step.what.facts.get("rule"): step.rows
+        for flow in cohort.findings.tables
+        if flow.name == table
+        for step in flow.steps
+    }
+    rules = []
+    for text in (text for name in find_names(where, [table]) for text in where[name]):
+        rule = Rule.parsed(text)
+        is_rare = rule.sign == "!=" and ruled_out.get(text, 0) < FEWEST_PATIENTS
+        rules.append(_with_signs(str(replace(rule, value="a rare value") if is_rare else rule)))
+    return joined(rules) if rules else ""
+
+
+def in_quotes(values: Sequence[str]) -> str:
+    return joined([f"“{value}”" for value in values])
+
+
+def start_name(spec: CohortSpec, otherwise: str) -> str:
+    if spec.timeline:
+        return "the start of each spell on PD"
+    return f"“{spec.time}”" if spec.time else otherwise
 
 
 def the_question(cohort: Cohort, horizons: Sequence[Horizon]) -> str:
@@ -99,27 +130,32 @@ def the_question(cohort: Cohort, horizons: Sequence[Horizon]) -> str:
     spec, unit = cohort.spec, cohort.clock.unit
     if not spec.event:
         return f"Which of the {len(cohort.classes)} values does “{spec.outcome}” take?"
-    event = event_name(spec, cohort.classes)
+    event = f"“{event_name(spec, cohort.classes)}”"
+    if spec.next:
+        rules_met = row_rules(cohort, spec.next)
+        event = f"a new episode of {event}" + (f" ({rules_met})" if rules_met else "")
     by = within(cohort)
     if len(horizons) > 1:
         by = f"within {joined([length_of_time(one.length, unit) for one in horizons])}"
-    start = f"“{spec.time}”" if spec.time else "the start"
+    start = start_name(spec, "the start")
     when = f"at {start}" if spec.time or spec.every else ""
     if spec.landmark:
         when = f"{span_text(spec.landmark, unit)} after {start}"
+    if day := late_entry(cohort):
+        when += f" (or on {long_date(day)}, if that is later)"
     if spec.every:
         when += f" and every {span_text(spec.every, unit)} after"
     elif cohort.schedule.repeats:
         when = f"at each {cohort.row_name}"
-    parts = [f"What is the risk of “{event}” {by}".rstrip()]
+    parts = [f"What is the risk of {event} {by}".rstrip()]
     if when:
         parts.append(f"predicted {when}")
     if rules := eligibility(spec):
         parts.append(f"in patients with {joined(rules)}")
-    if spec.competing:
+    if spec.all_competing:
         each = [
             "leaving for no recorded reason" if one == NO_REASON else f"“{one}”"
-            for one in spec.competing
+            for one in spec.all_competing
         ]
         parts.append(f"with {joined(each)} competing")
     return ", ".join(parts) + "?"
@@ -138,8 +174,13 @@ def median_follow_up(cohort: Cohort) -> str:
         unit = clock.unit and ("years" if days >= 365 else "months" if days >= 90 else "days")
         return length_of_time(float(f"{days / DAYS_IN.get(unit, 1):.2g}"), unit)
 
-    since = f"From the first {cohort.row_name}, the" if cohort.schedule.repeats else "The"
-    at_risk = f"{since} median time at risk was {text(float(np.median(follow_up.duration)))}."
+    since = "From the first prediction, the" if late_entry(cohort) else "The"
+    if cohort.schedule.repeats:
+        since = f"From the first {cohort.row_name}, the"
+    if cohort.spec.timeline and cohort.schedule is not Schedule.ROWS:
+        since = "From the first prediction in each spell, the"
+    until = "to an episode or the end of follow-up" if cohort.spec.next else "at risk"
+    at_risk = f"{since} median time {until} was {text(float(np.median(follow_up.duration)))}."
     if math.isnan(potential := follow_up.median()):
         return f"{at_risk} Too few patients were censored to give a median follow-up."
     return f"{at_risk} Median follow-up, by the reverse Kaplan-Meier method, was {text(potential)}."

@@ -1,6 +1,7 @@
 """Whether a cohort has enough events, by Riley's criteria."""
 
 from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.describe import row_noun
 from pdrisk.evaluate.sample_size import TYPICAL_AUC, SampleSize
 from pdrisk.support.phrases import counted
 
@@ -28,9 +29,11 @@ def sample_size_advice(size: SampleSize) -> str:
 
 
 def sample_size_methods(cohort: Cohort) -> str:
-    size = SampleSize.of(cohort)
+    size, once = SampleSize.of(cohort), ""
+    if len(cohort) > size.patients + size.censored:
+        once = f", each counted once however many {row_noun(cohort)}s they had"
     return (
         f"For a regression of {counted(size.parameters, 'parameter')} with an expected AUC of "
         f"{size.auc}, Riley's criteria [@riley] ask for {size.needed:,} patients. The cohort had "
-        f"{size.patients:,} with a known outcome."
+        f"{size.patients:,} with a known outcome{once}."
     )
