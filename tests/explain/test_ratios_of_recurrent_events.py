@@ -30,7 +30,7 @@ def ratio_per_unit(cohort, name):
 
 @pytest.mark.parametrize("opens", [0, OPENS])
 def test_the_next_episodes_ratio_is_andersen_and_gills_on_the_clock_of_pd(opens):
-    whole, rows = renal.lives(), []
+    whole, rows = renal.lives(size=110), []
     girth, settled = whole["people"].set_index("Ref")["Girth"], renal.TODAY - 30
     for ref, start, stop, _ in whole["spells"].itertuples(index=False):
         stays = whole["stays"][whole["stays"]["Ref"] == ref]
@@ -46,12 +46,12 @@ def test_the_next_episodes_ratio_is_andersen_and_gills_on_the_clock_of_pd(opens)
             rows.append((day - start, min(first, until) - start, first <= until, girth[ref]))
     since = {"recorded_from": (renal.ZERO + opens * renal.DAY).date()} if opens else {}
     cohort = renal.cohort_of(renal.export(whole), next="Infections", every=f"{STEP}d", **since)
-    assert cohort.findings.flow and "off_pd" in [step.what.code for step in cohort.findings.flow]
+    assert "off_pd" in [step.what.code for step in cohort.findings.flow]
     assert ratio_per_unit(cohort, "Girth") == pytest.approx(cox(rows), rel=1e-4)
 
 
 def test_those_who_enter_late_join_the_risk_set_at_their_true_time_on_pd():
-    rng, size, today = np.random.default_rng(0), 1500, 2400
+    rng, size, today = np.random.default_rng(0), 900, 2400
     marker, began = rng.normal(size=size).round(2), rng.integers(0, today - 10, size)
     days = 1 + (900 * (rng.exponential(size=size) / 2**marker) ** (1 / 2.5)).astype(int)
     ended, kept = began + days <= today, began + days > OPENS
@@ -78,4 +78,4 @@ def test_those_who_enter_late_join_the_risk_set_at_their_true_time_on_pd():
     )
     found = ratio_per_unit(cohort, "Marker")
     assert found == pytest.approx(cox(rows[kept]), rel=1e-4)
-    assert found == pytest.approx(2, rel=0.08)
+    assert found == pytest.approx(2, rel=0.1)

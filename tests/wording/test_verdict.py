@@ -1,9 +1,11 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.evaluate.performance import headline_metrics
+from pdrisk.evaluate.predictions import EventRisks
 from pdrisk.evaluate.sample_size import SampleSize
 from pdrisk.evaluate.verdict import Verdict, unevenness
 from pdrisk.wording.sample_size import sample_size_advice
@@ -87,3 +89,25 @@ def test_centres_that_are_off_are_not_hidden_by_the_pool():
     assert "2 of 3 centres are off" in text
     assert "agree" not in text
     assert unevenness("centres", [simulated(count=150, seed=seed) for seed in range(25)]) == []
+
+
+def period(event, weight=None, rows_each=1):
+    """Of patients at a risk of 30%, whose rows all share their outcome."""
+    event = np.repeat(np.array(event, bool), rows_each)
+    weight = np.ones(len(event)) if weight is None else np.array(weight, float)
+    risk, group = np.full(len(event), 0.3), np.arange(len(event)) // rows_each
+    return EventRisks(event, risk, risk, weight, group, 0 * group)
+
+
+def test_few_events_in_a_period_do_not_narrow_its_error():
+    right = period([1] * 12 + [0] * 28, rows_each=4)
+    # A binomial of 40 at 30% gives 6 or fewer one time in 42, and 2 or fewer one in 10,000.
+    assert not unevenness("periods", [right, period([1] * 6 + [0] * 34, rows_each=4)])
+    assert unevenness("periods", [right, period([1] * 2 + [0] * 38, rows_each=4)])
+
+
+def test_a_period_whose_weights_rest_on_its_events_is_not_judged():
+    right = period([1] * 12 + [0] * 28)
+    too_recent = period([1] * 12 + [0] * 28, [3.25] * 12 + [1] + [0] * 27)
+    assert not unevenness("periods", [right, right, too_recent])
+    assert unevenness("periods", [right, right, period([1] * 40)])

@@ -222,6 +222,7 @@ def _described(cohort: "Cohort") -> list[str]:
         *definitions.definitions(cohort),
         *definitions.corrections(cohort),
         definitions.conditions(cohort, variables),
+        definitions.computed_scores(cohort),
     ]
     return [
         f"{cohort.name}{' (synthetic)' * cohort.synthetic}: {len(cohort):,} rows, {found.patients:,} patients, "

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from pdrisk.evaluate.difference import Result, result_of
-from pdrisk.evaluate.intervals import TAIL, Estimate
+from pdrisk.evaluate.intervals import FEW, TAIL, Estimate
 from pdrisk.evaluate.performance import Metrics
 from pdrisk.evaluate.predictions import EventRisks
 
@@ -114,13 +114,9 @@ def unevenness(
 
     figures = []
     for risks in groups:
-        patient = np.unique(risks.group, return_inverse=True)[1]
-        if patient.max(initial=0) + 1 >= _FEWEST_IN_A_GROUP and risks.weight.mean() > _FULL_WEIGHT:
+        if _can_be_judged(risks):
             expected, observed = risks.risk.mean(), np.average(risks.event, weights=risks.weight)
-            errors = risks.weight * (risks.event - risks.risk - observed + expected)
-            by_chance = risks.weight**2 @ (risks.risk * (1 - risks.risk))
-            variance = max(by_chance, np.square(np.bincount(patient, errors)).sum())
-            error = np.sqrt(variance) / risks.weight.sum()
+            error = _error_if_right(risks, observed)
             figures.append((abs(observed - expected), error, min(expected, 1 - expected)))
     clearly = ndtri(1 - TAIL / max(1, len(figures)))
     gaps = tuple(
@@ -129,6 +125,28 @@ def unevenness(
         if gap > max(clearly * error, _GAP_MATTERS * rarer)
     )
     return [Unevenness(kind, len(figures), gaps)] if gaps and len(figures) > 1 else []
+
+
+def _can_be_judged(risks: EventRisks) -> bool:
+    if len(np.unique(risks.group)) < _FEWEST_IN_A_GROUP or risks.weight.mean() <= _FULL_WEIGHT:
+        return False
+    # If the longest follow-up ends in an event, the weights are full and the risk is far too high.
+    spared = np.unique(risks.group[(risks.weight > 0) & ~risks.event])
+    return bool(risks.weight.all()) or len(spared) >= FEW
+
+
+def _error_if_right(risks: EventRisks, observed: float) -> float:
+    """Of the observed risk, if the model's were true: that of independent rows, times a design effect.
+
+    The spread between patients is no measure by itself, since it shrinks when events are few.
+    """
+    errors = risks.weight * (risks.event - risks.risk - observed + risks.risk.mean())
+    by_patient = np.bincount(np.unique(risks.group, return_inverse=True)[1], errors)
+    by_row = float(errors @ errors)
+    design_effect = max(1, float(by_patient @ by_patient) / max(by_row, 1e-12))
+    by_chance = float(risks.weight**2 @ (risks.risk * (1 - risks.risk)))
+    variance = design_effect * max(by_chance, by_row)
+    return float(np.sqrt(variance) / risks.weight.sum())
 
 
 def _at_fault(figure: Estimate, matters: tuple[float, float]) -> bool:

@@ -22,7 +22,6 @@ def definitions(cohort: Cohort) -> list[str]:
         date_of_death(cohort.spec),
         next_episode(cohort),
         entry(cohort),
-        computed_scores(cohort),
     )
     return list(filter(None, each))
 
@@ -99,7 +98,7 @@ def next_episode(cohort: Cohort) -> str:
     if rules := row_rules(cohort, spec.next):
         said.append(f"Only episodes with {rules} counted.")
     if options.relapse:
-        said.append("A relapse, as labelled in that table, was no new episode.")
+        said.append(f"A relapse, as labelled in “{spec.next}”, was no new episode.")
     elif options.organism:
         said.append(
             "A relapse was no new episode: one within four weeks of the end of treatment, with the "
