@@ -138,7 +138,10 @@ def peritonitis(**columns):
     """The unit's infections with a new organism each, and X's on days 100, 130, 200 and 215."""
     tables = with_patient(("Manual", 0, 600), died=600)
     others = tables["table"]["Infections"]
-    others = others.assign(Culture=[f"Germ {k % 40}" for k in range(len(others))])
+    others = others.assign(
+        Culture=[f"Germ {k % 20}" for k in range(len(others))],
+        Site=np.resize(["A", "B"], len(others)),
+    )
     own = {"Ref": "X", "Noted": dated([100, 130, 200, 215])} | columns
     return tables | {"table": {"Peritonitis": pd.concat([pd.DataFrame(own), others])}}
 
@@ -153,7 +156,7 @@ def peritonitis(**columns):
             None,
             [100, 30, 400],
         ),
-        ({"Culture": list("ABCD")}, {"Peritonitis": ["Culture != A or B"]}, [200, 100, 15]),
+        ({"Site": list("AABB")}, {"Peritonitis": ["Site != A"]}, [200, 100, 15]),
         (
             {"Culture": list("ABCD")},
             [("peritonitis", "Culture starts with G or D")],
@@ -167,7 +170,9 @@ def test_which_rows_are_the_next_episode(columns, where, waits):
     assert cohort.follow_up.duration[cohort.patients.label == "X"][:3].tolist() == waits
 
 
-def test_a_rule_that_no_row_meets_is_refused():
+def test_a_rule_that_few_or_no_rows_meet_is_refused():
+    with pytest.raises(InputError, match="fewer than 5 patients"):
+        cohort_of(peritonitis(Culture="Rare"), where={"Peritonitis": "Culture = Germ 1 or Rare"})
     with pytest.raises(InputError, match="holds only"):
         cohort_of(peritonitis(), next="Peritonitis", where={"Peritonitis": "Culture = Jerm"})
 

@@ -242,6 +242,7 @@ def _read(
     model: Path, file: Path, out: Path, answers: Answers
 ) -> tuple["RiskModel", "MatchedPatients"]:
     from pdrisk import api
+    from pdrisk.wording.clinic import list_notes
     from pdrisk.wording.findings import file_notes
 
     _check_output(out, model, file, answers)
@@ -252,7 +253,9 @@ def _read(
         f"{marked:,} rows have an unusual value or no figure; `pdrisk predict` explains "
         "each in its `note` column."
     )
-    _say_notes(loaded, [*file_notes(matched.findings), *[unusual] * bool(marked)])
+    _say_notes(
+        loaded, [*file_notes(matched.findings), *list_notes(loaded), *[unusual] * bool(marked)]
+    )
     return loaded, matched
 
 

@@ -36,6 +36,7 @@ from pdrisk.intake.roles import (
     resolve_roles,
     unused_answers,
 )
+from pdrisk.intake.rules import check_table_rules
 from pdrisk.intake.study import Intake, with_outcomes
 from pdrisk.intake.summaries import Summaries, table_flow, with_table_cells
 from pdrisk.intake.timeline import common_treatments
@@ -78,6 +79,7 @@ def _cohort(export: Export, spec: CohortSpec) -> Assembled:
     }
     check_answered_columns(spec, joined.table, {*joined.patients.columns, *dated_names})
     joined = replace(joined, spec=resolve_roles(joined.table, joined.spec, dated_names))
+    check_table_rules(joined.dated)
     intake = with_outcomes(joined)
     study, resolver = intake.study, Resolver(intake.study.spec)
     predictions = study.predictions(study.everyone)

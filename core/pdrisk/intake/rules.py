@@ -1,5 +1,7 @@
 """The columns that rules of eligibility are about, and which rules could identify someone."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,7 @@ from pdrisk.errors import InputError
 from pdrisk.findings import finding
 from pdrisk.intake.checks.names import NAMES_PEOPLE, staff_tick_boxes, suspected
 from pdrisk.intake.checks.profile import ColumnProfile
+from pdrisk.record.dated import DatedTable
 from pdrisk.record.rules import Rule
 from pdrisk.record.spec import CohortSpec
 from pdrisk.record.spells import Spells
@@ -52,6 +55,21 @@ def private_rules(table: Table, spec: CohortSpec, spells: Spells) -> list[str]:
         ):
             found.append(str(rule))
     return found
+
+
+def check_table_rules(tables: Iterable[DatedTable]) -> None:
+    """A model cannot do without these, so none may name what only a few patients have."""
+    for dated in tables:
+        for rule in map(Rule.parsed, dated.rules):
+            if (
+                rule.picks_out(find_column(dated.table, rule.column), dated.registered)
+                < FEWEST_PATIENTS
+            ):
+                raise InputError(
+                    f"The rule {str(rule)!r} names something that fewer than {FEWEST_PATIENTS} patients "
+                    "have, and would be shared with the model. Leave that value out of it.",
+                    "where",
+                )
 
 
 def birth_column(table: Table) -> str | None:

@@ -6,10 +6,10 @@ from typing import Any
 
 import streamlit as st
 
+from pdrisk.api.stored import Upload
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers
 from pdrisk.record.rules import COMPARISONS, STARTS_WITH
-from pdrisk.api.stored import Upload
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.lookup import levels_of
 from pdrisk.tables.table import Column, Table
