@@ -48,7 +48,9 @@ def test_roles_and_drivers_name_real_columns(make):
         name for table in (*tables(demo), *demo.tables.values()) for name in table
     }
     assert demo.table[spec.patient].is_unique
-    assert len(demo.true_risk) == (len(demo_cohort(demo)) if demo.tables else len(tables(demo)[-1]))
+    if not spec.timeline:
+        rows = len(demo_cohort(demo)) if demo.tables else len(tables(demo)[-1])
+        assert len(demo.true_risk) == rows
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,18 @@
 import io
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
 from pdrisk import api
+from pdrisk.demo import renal
 from pdrisk.storage.workspace import Workspace
 from pdrisk.support.phrases import percent
 from pdrisk.tables.source import Source
 from tests.made_up import UNIT
 from tests.ui.handed_out import named, record_downloads
 from tests.ui.idle_worker import IdleLauncher
-from tests.ui.results import checked, labelled, screen, section, words
+from tests.ui.results import charts, checked, labelled, screen, section, words
 
 LATER = UNIT.later.export().main
 
@@ -26,9 +28,9 @@ def imported(unit_run):
     return api.import_model(Source("model.pdrisk", unit_run.export()))
 
 
-def with_export():
+def with_export(file=LATER):
     app = screen("clinic")
-    return checked(app.file_uploader[0].set_value((LATER.name, LATER.data, "text/csv")).run())
+    return checked(app.file_uploader[0].set_value((file.name, file.data, "text/csv")).run())
 
 
 def listed(downloads):
@@ -80,3 +82,54 @@ def test_a_patient_can_be_typed_in_for_an_imported_model(binary_run):
     with pytest.warns(api.FileWarning):
         risk = api.predict(binary_run, blank.assign(**{"Age (years)": 80}))["risk"][0]
     assert app.metric[0].value == percent(risk)
+
+
+def as_file(name, rows):
+    return name, rows.to_csv(index=False).encode(), "text/csv"
+
+
+def imported_from(tmp_path, cohort):
+    run = api.train(cohort, tmp_path / "run", model="cox", optimizer="none", jobs=1)
+    return api.import_model(Source("model.pdrisk", run.export()))
+
+
+def test_answers_for_checking_and_retraining_leave_todays_list_alone(imported, downloads):
+    later, begins = UNIT.later, pd.Timestamp("2020-01-01")
+    people, labs = later.table.copy(), later.tables["Labs"]
+    unentered = people["PD end date"] > "2025-01-31"
+    people.loc[unentered, ["PD end date", "Reason for ending"]] = pd.NaT, "Still on PD"
+    tables = later.tables | {"Labs": labs[labs["Sample date"] >= begins]}
+    app = with_export(replace(later, table=people, tables=tables).export().main)
+    before = listed(downloads)
+    app = section(app, "Is the model still right?")
+    assert "they were followed until 202" in app.radio[-1].options[0].lower().replace("\\", "")
+    checked(labelled(app.button, "Use this answer").click().run())
+    checked(labelled(app.button, "Retrain").click().run())
+    assert "'Labs' has next to nothing" in words(app) and '"Question"' in charts(app)[0]
+    assert Workspace.default().runs() == []
+
+    section(app, "Today's list")
+    pd.testing.assert_frame_equal(listed(downloads), before)
+    app = section(app, "Is the model still right?")
+    checked(labelled(app.button, "Use this answer").click().run())
+    [new] = Workspace.default().runs()
+    assert new.cohort().patients.time.min() >= (begins - pd.Timestamp(0)).days
+
+
+def test_a_timeline_in_a_file_of_its_own_is_found_by_its_columns(tmp_path, downloads):
+    demo = renal.make(120)
+    people = demo.table.drop(columns="synthetic")
+    timeline = demo.tables["Timeline"].replace("Moved away", "Transplant")
+    spec = demo.spec.but(
+        censored=(), table=(), horizon=("1y",), every="1y", exclude=("PD regimen",)
+    )
+    cohort = api.read_cohort(people, spec=spec, timeline=timeline)
+    model = imported_from(tmp_path, cohort).model()
+    app = checked(screen("clinic").file_uploader[0].set_value(as_file("people.csv", people)).run())
+    assert "Drop in" in words(app)
+    checked(app.file_uploader[1].set_value([as_file("march.csv", timeline)]).run())
+    expected = api.clinic(model, people, timeline=timeline, reasons=False)
+    assert listed(downloads)["risk"].tolist() == pytest.approx(
+        expected["risk"].tolist(), nan_ok=True
+    )
+    assert len(expected) > 10

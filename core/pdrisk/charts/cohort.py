@@ -1,6 +1,5 @@
 """Who is in a cohort, and how its outcomes differ."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -9,19 +8,37 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import add_labels, bars, clock_axis, label, wrapped
+from pdrisk.charts.elements import ROUND_STEPS, add_labels, bars, label, tick_step, wrapped
 from pdrisk.cohort.audit import FlowStep
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.describe import DIFFERENCE
-from pdrisk.cohort.history import History
+from pdrisk.cohort.history import History, own_rows
+from pdrisk.record.clock import Schedule
 from pdrisk.record.spec import BLANK
-from pdrisk.support.arrays import Ints
+from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_chart
+from pdrisk.support.time_units import DAYS_IN
 from pdrisk.wording.risks import moment
 
 _MOST_ROWS = 15
 _MOST_LEVELS = 12
-_MARK_COLOURS = (theme.BLUE, theme.ORANGE, theme.PURPLE, theme.SKY, theme.GREEN)
+# Blue is the predictions' and vermilion the event's. The last four are from Paul Tol's muted set.
+_MARK_COLOURS = (
+    theme.INK,
+    theme.ORANGE,
+    theme.PURPLE,
+    theme.SKY,
+    theme.GREEN,
+    "#999933",
+    "#AA4499",
+    "#44AA99",
+    "#CC6677",
+)
+_MARK_SYMBOLS = ("diamond", "triangle-up", "cross", "triangle-down", "x", "star", "hourglass")
+_STRIPE = theme.faded(theme.GREY, 0.07)
+_LEAD = 0.05  # of the longest lane is shown before the first prediction
+_MONTHS = (1, 3, 6, 12, 24, 60, 120, 1200)  # between ticks
 _PATTERNS = ("", "/", ".", "x", "\\")
 
 
@@ -56,62 +73,138 @@ def flow_chart(
 
 
 def timelines_chart(cohort: Cohort, history: History, groups: Ints) -> go.Figure:
-    """A few patients' follow-up, dated rows and predictions. Each prediction tells what it knew."""
-    patients, follow_up = cohort.patients, cohort.follow_up
+    """A lane for each spell of a few patients: its dated rows, and what each prediction knew."""
+    patients, follow_up, clock = cohort.patients, cohort.follow_up, cohort.clock
     assert patients.time is not None and follow_up is not None
-    axis_type, scale = clock_axis(cohort.clock)
-    each = [np.flatnonzero(patients.group == group) for group in groups]
-    names = [label(str(patients.label[rows[0]]), 16) for rows in each]
-    chart = theme.rows_figure(names, "", 90 + 58 * len(each), xaxis_type=axis_type, margin_r=110)
-    tables = dict.fromkeys(table for table, _ in history.records)
-    marks: dict[str, list[tuple[float, float, str]]] = defaultdict(list)  # time, height and text
-    when = partial(moment, dated=cohort.clock.dated)
-    for lane, rows in enumerate(each):
-        ends = (patients.time[rows] + follow_up.duration[rows]).round(3)
-        for end in np.unique(ends):
-            own = rows[ends == end]
-            ending = BLANK if follow_up.ending is None else follow_up.ending[own[0]]
-            colour = theme.GREEN if follow_up.competing[own[0]] else theme.GREY
-            if follow_up.event[own[0]]:
-                colour = theme.RAISES
-            add_labels(
-                chart,
-                [scale * patients.time[own].min(), scale * end],
-                [lane, lane],
-                ["", label(" " if ending == BLANK else f" {ending}", 18)],
-                "middle right",
-                mode="lines+markers+text",
-                line={"color": theme.GREY, "width": 1},
-                marker={"color": colour, "size": [0, 11], "symbol": "square", "opacity": 1},
+    time, end = patients.time, (patients.time + follow_up.duration).round(3)
+    lanes = [lane for group in groups for lane in _lanes(cohort, end, group)]
+    tables = list(dict.fromkeys(table for table, _ in history.records))
+    per = DAYS_IN["months"] if clock.dated else 1
+    longest = max(end[rows].max() - time[rows[0]] for _, rows in lanes) / per or 1
+    chart = theme.rows_figure(
+        [name for name, _ in lanes],
+        f"{'Months' if clock.dated else 'Time'} since the first prediction",
+        120 + (38 + 9 * len(tables)) * len(lanes),
+        xaxis_range=[-2 * _LEAD * longest, 1.16 * longest],
+        xaxis_tickvals=np.arange(
+            0, 1.1 * longest, tick_step(longest, 8, _MONTHS if clock.dated else ROUND_STEPS)
+        ),
+        showlegend=True,
+    )
+    marks: dict[str, list[tuple[float, float, str]]] = {name: [] for name in tables}
+    made = []  # like `marks`: a place along the lane, a height and a text
+    when = partial(moment, dated=clock.dated)
+    for lane, (_, rows) in enumerate(lanes):
+        start, last, line = time[rows[0]], rows[end[rows].argmax()], lane - 0.28 * bool(tables)
+        if lane % 2:
+            chart.add_hrect(
+                lane - 0.5,
+                lane + 0.5,
+                fillcolor=_STRIPE,
+                line_width=0,
+                layer="below",
+                exclude_empty_subplots=False,
             )
-        for row in rows:
-            known = [
-                in_chart(f"{one.bare_name}: {one.show(value)}")
-                for one, value in zip(patients.variables, patients.values[row], strict=True)
-                if one.derived
-            ]
-            text = "<br>".join([f"<b>Known at {when(patients.time[row])}</b>", *known[:_MOST_ROWS]])
-            marks["Prediction"].append((patients.time[row], lane, text))
+        theme.add_stroke(
+            chart, [0, (end[last] - start) / per], [line] * 2, theme.GREY, 1, showlegend=False
+        )
+        ending = BLANK if follow_up.ending is None else follow_up.ending[last]
+        events = np.unique(end[rows][follow_up.event[rows] & (end[rows] < end[last])])
+        colour = theme.RAISES if follow_up.event[last] else theme.GREY
+        add_labels(
+            chart,
+            (np.append(events, end[last]) - start) / per,
+            [line] * (len(events) + 1),
+            [*[""] * len(events), label(" " if ending == BLANK else f" {ending}", 18)],
+            "middle right",
+            marker={
+                "color": [*[theme.RAISES] * len(events), colour],
+                "size": 11,
+                "symbol": "square",
+            },
+        )
+        made += [((time[row] - start) / per, line, _known_at(cohort, row)) for row in rows]
         patient = history.registered[patients.row[rows[0]]]
         for place, table in enumerate(tables):
             series = [records for key, records in history.records.items() if key[0] == table]
             days = np.unique(np.concatenate([records.own(patient)[0] for records in series]))
-            height = lane + (-0.22 if place % 2 else 0.22)
-            marks[table] += [(day, height, in_chart(f"{table}, {when(day)}")) for day in days]
-    for place, (name, points) in enumerate(marks.items()):
-        x, y, texts = zip(*points, strict=True) if points else ((), (), ())
-        colour = _MARK_COLOURS[place % len(_MARK_COLOURS)]
-        symbol = ("diamond", "triangle-up")[place % 2] if place else "circle"
-        chart.add_scatter(
-            x=scale * np.array(x),
-            y=y,
-            name=label(name, 24),
-            mode="markers",
-            marker={"color": colour, "symbol": symbol, "size": 8},
-            hovertext=texts,
-            hoverinfo="text",
+            height = lane - 0.14 + 0.6 * (place + 0.5) / len(tables)
+            # Years of earlier history would squeeze the axis, so they share one mark.
+            early = (days - start) / per < -_LEAD * longest
+            if early.any():
+                text = f"{table}: {counted(int(early.sum()), 'earlier day')}, from {when(days[0])}"
+                marks[table].append((-1.5 * _LEAD * longest, height, in_chart(text)))
+            marks[table] += [
+                ((day - start) / per, height, in_chart(f"{table}, {when(day)}"))
+                for day in days[~early & (days <= end[last])]
+            ]
+    chart.add_annotation(
+        x=-1.5 * _LEAD * longest,
+        y=0,
+        yref="paper",
+        yanchor="top",
+        yshift=-3,
+        text="earlier",
+        showarrow=False,
+        visible=any(x < -_LEAD * longest for points in marks.values() for x, *_ in points),
+    )
+    _add_marks(chart, "Prediction", made, theme.BLUE, "circle")
+    for place, (table, points) in enumerate(marks.items()):
+        colour = (
+            theme.RAISES if table == cohort.spec.next else _MARK_COLOURS[place % len(_MARK_COLOURS)]
         )
-    return chart.update_layout(showlegend=True)
+        _add_marks(chart, table, points, colour, _MARK_SYMBOLS[place % len(_MARK_SYMBOLS)])
+    return chart
+
+
+def _lanes(cohort: Cohort, end: Floats, group: int) -> list[tuple[str, Ints]]:
+    """Each of a patient's spells, with its name and its predictions in order."""
+    patients, follow_up = cohort.patients, cohort.follow_up
+    assert patients.time is not None and follow_up is not None
+    rows = own_rows(patients, int(np.argmax(patients.group == group)))
+    apart = np.diff(patients.row[rows]) != 0
+    if cohort.schedule is Schedule.ROWS:  # a recurrent event ends no spell
+        recurs = follow_up.event[rows[:-1]] & bool(cohort.spec.next)
+        apart = (np.diff(end[rows]) != 0) & ~recurs
+    spells, name = (
+        np.split(rows, np.flatnonzero(apart) + 1),
+        label(str(patients.label[rows[0]]), 16),
+    )
+    return [
+        (f"{name}<br>spell {number}" if len(spells) > 1 else name, own)
+        for number, own in enumerate(spells, 1)
+    ]
+
+
+def _known_at(cohort: Cohort, row: int) -> str:
+    patients = cohort.patients
+    known = [
+        in_chart(f"{one.bare_name}: {one.show(value)}")
+        for one, value in zip(patients.variables, patients.values[row], strict=True)
+        if one.derived
+    ]
+    when = moment(np.asarray(patients.time)[row], cohort.clock.dated)
+    return "<br>".join([f"<b>Known at {when}</b>", *known[:_MOST_ROWS]])
+
+
+def _add_marks(
+    chart: go.Figure,
+    name: str,
+    points: Sequence[tuple[float, float, str]],
+    colour: str,
+    symbol: str,
+) -> None:
+    x, y, texts = zip(*points, strict=True) if points else ((), (), ())
+    marker = {"color": colour, "symbol": symbol, "size": 8}
+    chart.add_scatter(
+        x=x,
+        y=y,
+        name=label(name, 24),
+        mode="markers",
+        marker=marker,
+        hovertext=texts,
+        hoverinfo="text",
+    )
 
 
 def differences_chart(table_one: pd.DataFrame) -> go.Figure | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pdrisk.demo import cardio, peritonitis, unit
+from pdrisk.demo import cardio, peritonitis, renal, unit
 from pdrisk.demo.synthetic import Demo
 
 
@@ -12,6 +12,7 @@ class DemoEntry:
     make: Callable[..., Demo]  # takes patients, variables and seed, all optional
     title: str
     summary: str
+    companion: str = ""  # another demo, whose files are written beside this one's
 
 
 DEMOS: dict[str, DemoEntry] = {
@@ -19,6 +20,13 @@ DEMOS: dict[str, DemoEntry] = {
         unit.make,
         "A PD unit's export",
         "A synthetic unit's patients, results and peritonitis: who dies or transfers within a year?",
+        renal.NAME,
+    ),
+    renal.NAME: DemoEntry(
+        renal.make,
+        "The same unit, from a renal system",
+        "A timeline of treatments, admissions, diagnoses and medicines, as they come. Ask about "
+        "death, transfer, peritonitis or admission.",
     ),
     cardio.NAME: DemoEntry(
         cardio.make,

@@ -28,7 +28,7 @@ class Demo:
     table: pd.DataFrame  # one row a patient
     episodes: pd.DataFrame | None
     spec: CohortSpec
-    true_risk: Floats  # for each row of `episodes` or `table`, or for each repeated prediction
+    true_risk: Floats  # for each row of `episodes` or `table`, or each repeated prediction; or none
     drivers: tuple[str, ...]  # the columns that the true risk depends on, the centre apart
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # dated ones, by name
     later: "Demo | None" = None  # the same unit's export at a later date

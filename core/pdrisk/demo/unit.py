@@ -65,7 +65,7 @@ def _hazards(
 
 
 @dataclass(frozen=True)
-class _Lives:
+class Lives:
     """Arrays are (patients,) or (patients, quarters)."""
 
     start: Floats
@@ -81,6 +81,15 @@ def make(
     patients: int | None = None, variables: int | None = None, seed: int = 0, worsening: float = 1
 ) -> Demo:
     """After the first export, the hazards of death and transfer are `worsening` times as high."""
+    lives, tables, rng = simulate(patients, variables, seed, worsening)
+    earlier, later = (_as_of(day, lives, tables, rng) for day in DATES)
+    return replace(earlier, later=later)
+
+
+def simulate(
+    patients: int | None, variables: int | None, seed: int, worsening: float = 1
+) -> tuple[Lives, dict[str, pd.DataFrame], np.random.Generator]:
+    """All that ever happens in the unit, and the generator to go on with."""
     if variables is not None:
         raise InputError(
             "This synthetic unit has a fixed set of variables. Leave their number out.", "variables"
@@ -107,17 +116,15 @@ def make(
         leaves = np.isinf(end) & (waits.min(axis=0) < 1)
         end[leaves] = np.ceil(start + (k + waits.min(axis=0)) * QUARTER)[leaves]
         reason[leaves] = waits.argmin(axis=0)[leaves]
-    lives = _Lives(start, age, diabetes, illness, infected, end, reason)
-    tables = _tables(lives, rng)
-    earlier, later = (_as_of(day, lives, tables, rng) for day in DATES)
-    return replace(earlier, later=later)
+    lives = Lives(start, age, diabetes, illness, infected, end, reason)
+    return lives, _tables(lives, rng), rng
 
 
-def _dates(days: Floats) -> pd.Series:
+def dates(days: Floats) -> pd.Series:
     return pd.Series(pd.to_datetime(np.where(np.isfinite(days), np.floor(days), np.nan), unit="D"))
 
 
-def _tables(lives: _Lives, rng: np.random.Generator) -> dict[str, pd.DataFrame]:
+def _tables(lives: Lives, rng: np.random.Generator) -> dict[str, pd.DataFrame]:
     """As if nobody ever stopped writing them down."""
     count, illness = len(lives.start), lives.illness
     identifier = np.array([f"S{number:05}" for number in range(1, count + 1)])
@@ -132,7 +139,7 @@ def _tables(lives: _Lives, rng: np.random.Generator) -> dict[str, pd.DataFrame]:
         kept = kept & (np.floor(days) <= lives.end[:, None])
         values = {name: one[kept] for name, one in columns.items()}
         return pd.DataFrame(
-            {PATIENT: identifier[kept.nonzero()[0]], title: _dates(days[kept]), **values}
+            {PATIENT: identifier[kept.nonzero()[0]], title: dates(days[kept]), **values}
         )
 
     results = {
@@ -148,12 +155,12 @@ def _tables(lives: _Lives, rng: np.random.Generator) -> dict[str, pd.DataFrame]:
     score = lives.diabetes + (lives.age - 30) // 15 + rng.poisson(np.exp(0.2 * illness[:, 0]))
     patients = {
         PATIENT: identifier,
-        "Date of birth": _dates(lives.start - lives.age * DAYS_IN["years"]),
+        "Date of birth": dates(lives.start - lives.age * DAYS_IN["years"]),
         "Sex": rng.choice(["Female", "Male"], count, p=[0.42, 0.58]),
         "Diabetes": np.where(lives.diabetes, "Yes", "No"),
         "Modality": rng.choice(["APD", "CAPD"], count),
         "Comorbidity score": score.clip(0).astype(int),
-        "PD start date": _dates(lives.start),
+        "PD start date": dates(lives.start),
     }
     return {
         "Patients": pd.DataFrame(patients),
@@ -168,12 +175,12 @@ def _tables(lives: _Lives, rng: np.random.Generator) -> dict[str, pd.DataFrame]:
 
 
 def _as_of(
-    day: date, lives: _Lives, tables: dict[str, pd.DataFrame], rng: np.random.Generator
+    day: date, lives: Lives, tables: dict[str, pd.DataFrame], rng: np.random.Generator
 ) -> Demo:
     today = day_number(day)
     ended = lives.end <= today
     endings = {
-        "PD end date": _dates(np.where(ended, lives.end, np.nan)),
+        "PD end date": dates(np.where(ended, lives.end, np.nan)),
         "Reason for ending": np.where(ended, np.array(REASONS)[lives.reason], STILL),
     }
     patients = tables["Patients"].assign(**endings, **SYNTHETIC)[lives.start <= today]
@@ -196,7 +203,7 @@ def _as_of(
     )
 
 
-def _true_risk(lives: _Lives, at_risk: np.ndarray, rng: np.random.Generator) -> Floats:
+def _true_risk(lives: Lives, at_risk: np.ndarray, rng: np.random.Generator) -> Floats:
     """Within a year of each prediction, for one who knows the hidden state. Moving away censors."""
     patient, k = at_risk.nonzero()
     futures = int(np.clip(_MOST_DRAWS // len(k), 10, _FUTURES))

@@ -6,13 +6,24 @@ from typing import Any
 
 import streamlit as st
 
-from pdrisk.findings import Answers, Question
+from pdrisk.charts.calendar import MOST_TESTS, calendar_chart
+from pdrisk.findings import Answers, OpenQuestions, Question
 from pdrisk.findings.choices import meaning
+from pdrisk.intake.calendar.reading import Calendar
 from pdrisk.support.plain_text import in_markdown
-from pdrisk.ui.widgets import card
+from pdrisk.ui.widgets import card, chart, lasting
 
 _MOST_SHOWN = 12
 _MOST_BUTTONS = 5
+_HOW_TO_READ = (
+    "Each tile is three months. The darker it is, the more of the patients on PD have a record in "
+    "it. A line follows a test's usual result. Point at anything for its figures."
+)
+# Where the chart would be too narrow to read, it goes beneath the questions.
+_SIDE_BY_SIDE = """<style>
+.st-key-beside-calendar [data-testid=stColumn] {min-width: min(300px, 100%)}
+.st-key-beside-calendar [data-testid=stColumn]:last-child {min-width: min(500px, 100%)}
+</style>"""
 # Those that a question can have, and that no other field shows.
 ANSWERED = (
     "year_first",
@@ -31,22 +42,21 @@ ANSWERED = (
 )
 
 
-def questions_card(
-    questions: Sequence[Question], key: str, answer: Callable[[list[Answers]], None]
-) -> None:
+def questions_card(asked: OpenQuestions, key: str, answer: Callable[[list[Answers]], None]) -> None:
     """Each field starts at its likely answer, if it has one. `answer` is called before the page is drawn again."""
+    questions = asked.questions
     shown = questions[:_MOST_SHOWN]
     keys = [f"question-{key}-{zlib.crc32(repr(one).encode())}" for one in shown]
 
     def confirm() -> None:
         chosen = []
-        for asked, own in zip(shown, keys, strict=True):
+        for one, own in zip(shown, keys, strict=True):
             if st.session_state[own] is None:  # it is asked again
                 continue
-            chosen.append(asked.choices[st.session_state[own]])
+            chosen.append(one.choices[st.session_state[own]])
             # The questions below were found under the likely answer, and may no longer arise.
             if st.session_state[own] and not all(
-                isinstance(one, dict | list) for one in chosen[-1].values()
+                isinstance(part, dict | list) for part in chosen[-1].values()
             ):
                 break
         answer(chosen)
@@ -59,21 +69,39 @@ def questions_card(
     with card(
         title, "The risks depend on it. An answer is filled in only where the file points to it."
     ):
-        for asked, own in zip(shown, keys, strict=True):
-            _field(asked, own)
-        st.button(
-            "Use this answer" if len(shown) == 1 else "Use these answers",
-            key=f"answer-{key}",
-            on_click=confirm,
-            type="primary",
-            icon=":material/check:",
-        )
+        fields = st.container()
+        if asked.calendar:
+            st.html(_SIDE_BY_SIDE)
+            fields, beside = fields.container(key="beside-calendar").columns([2, 3], gap="medium")
+            with beside:
+                show_calendar(asked.calendar, f"asked-{key}", shown)
+        with fields:
+            for number, (one, own) in enumerate(zip(shown, keys, strict=True), 1):
+                _field(one, own, f":orange-badge[**{number}**] " if asked.calendar else "")
+            st.button(
+                "Use this answer" if len(shown) == 1 else "Use these answers",
+                key=f"answer-{key}",
+                on_click=confirm,
+                type="primary",
+                icon=":material/check:",
+            )
 
 
-def _field(asked: Question, key: str) -> None:
+def show_calendar(calendar: Calendar, key: str, questions: Sequence[Question] = ()) -> None:
+    """With each question's number at its place."""
+    drawing, tests = st.container(), sum(one.is_test for one in calendar.strands)
+    every = tests > MOST_TESTS and lasting(st.toggle)(
+        f"Show all {tests:,} tests", key=f"every-test-{key}"
+    )
+    with drawing:
+        chart(calendar_chart(calendar, questions, every), f"calendar-{key}")
+    st.caption(_HOW_TO_READ)
+
+
+def _field(asked: Question, key: str, badge: str) -> None:
     labels, about = [meaning(choice) for choice in asked.choices], str(asked.finding)
     with st.container(gap="xxsmall"):
-        st.markdown(f"**{in_markdown(about)}**")
+        st.markdown(f"{badge}**{in_markdown(about)}**")
         look: dict[str, Any] = {
             "key": key,
             "index": 0 if asked.supported else None,

@@ -1,7 +1,7 @@
 """What an export's calendar shows, and the questions that it raises."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from pdrisk.intake.checks.values import as_meant
 from pdrisk.record.clock import Schedule
 from pdrisk.record.dated import DatedTable, Recorded
 from pdrisk.record.facts import YEAR, Facts, moments_of
+from pdrisk.record.spec import days_of
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.time_units import as_date, day_number
 from pdrisk.tables.lookup import find_names
@@ -40,7 +41,9 @@ class Strand(NamedTuple):
     name: str
     table: str
     share: Floats  # of those on PD have it
+    window: tuple[float, float]  # before and after these days it has next to nothing
     level: Floats | None = None  # the median result
+    is_test: bool = False
 
 
 @dataclass(frozen=True)
@@ -394,40 +397,64 @@ class Calendar:
 
     # For the chart
 
+    @cached_property
     def strands(self) -> list[Strand]:
         """The endings, then each table, each followed by its tests."""
-        months, on_pd = self.months, self.months.on_pd.clip(1)
-        found = [Strand(self._ends, "", months.by_quarter(*self._endings) / on_pd)] * bool(
-            self.study.spec.follow_up
-        )
+        found = []
+        if self.study.spec.follow_up:
+            found.append(Strand(self._ends, "", *self._coverage(*self._endings)))
         for dated in self.tables:
-            found.append(
-                Strand(
-                    dated.name, dated.name, months.by_quarter(*self._rows(dated.moments)) / on_pd
-                )
-            )
-            levels = {
-                one.recorded.column.name: self._results(one)
-                for one in self.tests
-                if one.dated is dated
-            }
-            for name, rows in dated.filled_rows.items() if dated.layout.rows == "results" else ():
-                level = None
-                if results := levels.get(name):
-                    quarter = np.searchsorted(months.quarters, results.moments.imag, "right") - 1
-                    level = (
-                        pd.Series(results.values)
-                        .groupby(quarter)
-                        .median()
-                        .reindex(range(len(on_pd)))
-                        .to_numpy()
-                    )
-                found.append(
-                    Strand(
-                        name,
-                        dated.name,
-                        months.by_quarter(*self._rows(dated.moments[rows])) / on_pd,
-                        level,
-                    )
-                )
+            share = self._share(*self._rows(dated.moments))
+            window = self.table_begins(dated) or -np.inf, self.table_ends(dated) or np.inf
+            found.append(Strand(dated.name, dated.name, share, window))
+            if dated.layout.rows == "results":
+                found += self._test_strands(dated)
         return found
+
+    def _test_strands(self, dated: DatedTable) -> Iterator[Strand]:
+        """Under a model's name for each, which is the one that its questions use."""
+        spec = self.study.spec
+        tests = {one.recorded.column.name: one for one in self.tests if one.dated is dated}
+        known = [*tests, *(spec.columns.get(name, name) for name in tests), *spec.exclude]
+        for name, test in tests.items():
+            results = self._results(test)
+            quarter = np.searchsorted(self.months.quarters, results.moments.imag, "right") - 1
+            level = pd.Series(results.values).groupby(quarter).median()
+            level = level.reindex(range(len(self.months.quarters))).to_numpy()
+            yield Strand(
+                name, dated.name, *self._coverage(*self._rows(results.moments)), level, True
+            )
+        shown = find_names(known, dated.filled_rows).values()
+        for name, rows in dated.filled_rows.items():
+            if name not in shown and len(rows):
+                coverage = self._coverage(*self._rows(dated.moments[rows]))
+                yield Strand(name, dated.name, *coverage, is_test=True)
+
+    def _share(self, spell: Ints, day: Floats) -> Floats:
+        return self.months.by_quarter(spell, day) / self.months.on_pd.clip(1)
+
+    def _coverage(self, spell: Ints, day: Floats) -> tuple[Floats, tuple[float, float]]:
+        begins, ends = (self.months.quiet_until(spell, day, way) for way in (False, True))
+        return self._share(spell, day), (begins or -np.inf, ends or np.inf)
+
+    def answered(self) -> Iterator[tuple[str, float, Answers]]:
+        """What the spec says of the calendar: each answer with its series and its day."""
+        spec = self.study.spec
+        for name, day in self.study.record.windows.items():
+            since = str(as_date(day))
+            answer = (
+                {"table_options": {name: {"from": since}}} if name else {"recorded_from": since}
+            )
+            yield name or self._ends, day, answer
+        for name, factors in spec.scale.items():
+            for period, factor in factors.items():
+                yield name, min(days_of(period), key=abs), {"scale": {name: {period: factor}}}
+        for name, dates in spec.as_recorded.items():
+            for date in dates:
+                yield name, day_number(date), {"as_recorded": {name: [str(date)]}}
+        for dated in self.tables if spec.same_test else ():
+            apart = replace(dated, spec=dated.spec.but(same_test={})).filled_rows
+            for other, written in find_names(spec.same_test, apart).items():
+                days, name = dated.time[apart[written]], spec.same_test[other]
+                if np.isfinite(days).any():
+                    yield name, np.nanmin(days), {"same_test": {other: name}}

@@ -1,10 +1,10 @@
 """Taking a file for a model, and the answers that it needs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import pandas as pd
 import streamlit as st
@@ -39,41 +39,47 @@ class NewFile:
     export: Export
     reading: ReadOptions
     tables: Answers  # what each of the export's other files is
+    purposes: tuple[str, ...] = ()
 
-    @property
-    def given(self) -> list[Answers]:
+    def serving(self, purpose: str) -> Self:
+        """For a further reading, which has the answers so far and keeps its own to itself."""
+        return replace(self, purposes=(*self.purposes, purpose))
+
+    def _key_of(self, depth: int) -> str:
+        return "-".join([self.key, *self.purposes[:depth]])
+
+    def _given(self, depth: int) -> list[Answers]:
         """The answers to its questions. They are for these files alone, consent included."""
-        return st.session_state.setdefault(f"answers-{self.key}", [])
+        return st.session_state.setdefault(f"answers-{self._key_of(depth)}", [])
 
     def answers(self, *more: Answers) -> Answers:
-        return merged(
-            [self.reading.model_dump(exclude_defaults=True), self.tables, *self.given, *more]
-        )
+        given = [one for depth in range(len(self.purposes) + 1) for one in self._given(depth)]
+        return merged([self.reading.model_dump(exclude_defaults=True), self.tables, *given, *more])
 
     def store(self, run: JobFolder) -> None:
         """Once a run has been made from it, so that deleting the file deletes the run."""
         api.store_cohort(self.export, run, table=list(self.export.files), **dict(self.reading))
 
-    def read(
-        self, work: Callable[..., Result], *more: Answers, also: Key = (), purpose: str = ""
-    ) -> Result | None:
-        """`work` is one of `api`'s readers. None while it has a question, which is then on show.
-
-        A second reading on the same page gives its `purpose`.
-        """
-        answers = self.answers(*more)
+    def read(self, work: Callable[..., Result], *more: Answers, also: Key = ()) -> Result | None:
+        """`work` is one of `api`'s readers. None while it has a question, which is then on show."""
+        answers, depth = self.answers(*more), len(self.purposes)
         with st.spinner("Checking the file against the model…"):
-            key = repr((self.key, answers, also, purpose))
+            key = repr((self._key_of(depth), answers, also))
             found = _checked(key, lambda: work(self.export, **answers))
         if isinstance(found, OpenQuestions):
-            questions_card(found.questions, self.key, self.given.extend)
+            questions_card(found, self._key_of(depth), self._given(depth).extend)
             found = None
-        if self.given and not purpose:
-            with st.expander(f"Your answers about this file ({len(self.given)})"):
-                answers_list(self.given, self.key, self.given.remove)
+        self.show_answers()
         if isinstance(found, InputError):
             raise found.with_traceback(None)
         return found
+
+    def show_answers(self) -> None:
+        depth = len(self.purposes)
+        if given := self._given(depth):
+            scope = f"for {self.purposes[-1]} alone" if depth else "about this file"
+            with st.expander(f"Your answers {scope} ({len(given)})"):
+                answers_list(given, self._key_of(depth), given.remove)
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
@@ -89,18 +95,18 @@ def given_files(chosen: ChosenModel, purpose: str, instead: Source | None = None
     """None until there is a file, unless there is one to use `instead`."""
     schema, others = chosen.model.schema, list[UploadedFile]()
     at_episodes = schema.schedule is Schedule.ROWS
+    tables, kept = _tables_of(schema), _kept_files().get(f"{purpose}-table", [])
     # A model that learned from a workbook finds its tables on the sheets of the next one.
-    kept = _kept_files().get(f"{purpose}-table", [])
-    enough_sheets = all(len(sheet_names(_source(one))) > len(schema.tables) for one in kept)
-    on_sheets = schema.sheet and schema.tables and enough_sheets
-    cells = st.columns(2 if (at_episodes or schema.tables) and not on_sheets else 1)
+    sheets = [find_names(tables, sheet_names(_source(one))) for one in kept]
+    on_sheets = schema.sheet and tables and all(len(found) == len(tables) for found in sheets)
+    cells = st.columns(2 if (at_episodes or tables) and not on_sheets else 1)
     with cells[0]:
-        label = "The export, as Excel or CSV" if schema.tables else "Patients, as CSV or Excel"
+        label = "The export, as Excel or CSV" if tables else "Patients, as CSV or Excel"
         main = _lasting_uploader(label, f"{purpose}-table", several=False)
     if len(cells) > 1:
         label = (
-            f"{joined(schema.tables)}, unless on its sheets"
-            if schema.tables
+            f"{joined([*tables, *['their episodes'] * at_episodes])}, unless on its sheets"
+            if tables
             else "Their episodes, unless the first file has them"
         )
         with cells[1]:
@@ -114,13 +120,47 @@ def given_files(chosen: ChosenModel, purpose: str, instead: Source | None = None
     source = _source(main[0]) if main else instead
     assert source is not None
     files = {Path(file.name).stem: _source(file) for file in others}
-    episodes = next(
-        (name for name in files if at_episodes and not find_names([name], schema.tables)), None
-    )
+    episodes = _episodes_among(files, schema) if at_episodes else None
     with st.expander("How the file is written"):
         reading = reading_options(source, ReadOptions(), key, persist_state="session")
-    tables = {"episodes": episodes, "table": [name for name in files if name != episodes] or None}
-    return NewFile(key, Export(source, files), reading, tables)
+    roles = {"episodes": episodes, "table": [name for name in files if name != episodes] or None}
+    return NewFile(key, Export(source, files), reading, roles)
+
+
+def _tables_of(schema: Schema) -> list[str]:
+    """Those that the model reads, beside the patients and any episodes that it predicts at."""
+    spec = schema.spec
+    return [
+        name
+        for name in spec.tables
+        if name in (spec.timeline, spec.next, *schema.tables)
+        or spec.options_of(name).rows == "patients"
+        if name != spec.episodes
+    ]
+
+
+def _episodes_among(files: dict[str, Source], schema: Schema) -> str | None:
+    """Of the files that are not another of the model's tables, the one with the episodes' dates."""
+    spec = schema.spec
+    columns = {
+        name: api.column_names(Export(source), ReadOptions())
+        for name, source in files.items()
+        if not find_names([name], _tables_of(schema))
+    }
+    dated = [name for name in columns if find_names([spec.time or ""], columns[name])]
+    others = [
+        name
+        for name in columns
+        if not (spec.timeline and find_names([spec.outcome], columns[name]))
+    ]
+    return next(iter([*dated, *others]), None)
+
+
+def has_files(schema: Schema, purpose: str) -> bool:
+    """Whether there are enough sheets and files for all that the model reads."""
+    main, others = (_kept_files().get(f"{purpose}-{part}", []) for part in ("table", "episodes"))
+    given = len(others) + sum(len(sheet_names(_source(one))) or 1 for one in main)
+    return bool(main) and given > len(_tables_of(schema))
 
 
 def has_file(purpose: str) -> bool:
@@ -161,7 +201,7 @@ def _source(file: UploadedFile) -> Source:
 def _needed(schema: Schema) -> pd.DataFrame:
     derivations = [variable.derivation for variable in schema.variables if variable.derivation]
     rows = []
-    if schema.schedule.repeats or schema.tables:
+    if schema.schedule.repeats or _tables_of(schema):
         rows.append((schema.spec.patient, "The patient's identifier", ""))
     if derivations or schema.schedule.repeats:
         starts = dict.fromkeys(o.column for o in derivations if o.rule == "elapsed" and o.column)
@@ -169,6 +209,8 @@ def _needed(schema: Schema) -> pd.DataFrame:
             (name, "A date or time, as in training", "")
             for name in dict.fromkeys(filter(None, (schema.spec.time, *starts)))
         ]
+    if timeline := schema.spec.timeline:
+        rows.append((f"{schema.spec.outcome}, in {timeline}", ", ".join(schema.spec.on_pd), ""))
     dated = []
     for variable, summary in zip(schema.variables, schema.summaries, strict=True):
         seen = ", ".join(variable.levels) or seen_range(variable, summary)

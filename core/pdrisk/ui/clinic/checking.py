@@ -14,6 +14,7 @@ from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.apply.new_file import NewFile
 from pdrisk.ui.apply.validate import validate_and_show
 from pdrisk.ui.evaluation import case_mix_card
+from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.navigation import dead_end
 from pdrisk.ui.train.sections import watch
 from pdrisk.ui.widgets import card, chart, past_date
@@ -35,9 +36,11 @@ def checking_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> Non
     after = as_date(schema.until) if schema.until else past_date(question, "data-end", width=280)
     if after is None:
         return
+    # An answer given here, such as an earlier end of follow-up, must not change today's list.
+    given = given.serving("checking")
     try:
         check = partial(api.check_model, chosen.whole)
-        checked = given.read(check, {"after": after}, also=chosen.key[:1], purpose="check")
+        checked = given.read(check, {"after": after}, also=chosen.key[:1])
     except TooEarly as error:
         st.info(in_markdown(error.message), icon=":material/hourglass_empty:")
         return
@@ -46,6 +49,7 @@ def checking_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> Non
     cohort, found = checked
     claim, evidence = still_right(found)
     _LOOKS.get(found.status, st.warning)(f"**{claim}**{in_markdown(evidence)}")
+    questions = st.container()
     left, right = st.columns([7, 4])
     about = (
         f"{len(cohort):,} predictions made after {after:%d %b %Y}, of the event "
@@ -64,9 +68,26 @@ def checking_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> Non
         st.markdown(
             "**Retrain** on the whole export, with the same question, variables and method."
         )
-        if st.button("Retrain", icon=":material/model_training:"):
-            everyone = api.cohort_to_retrain(chosen.whole, given.export, **given.answers())
-            folder = api.start_training(everyone, chosen.model.recipe)
-            given.store(folder)
-            watch(folder)
+        pressed = st.button("Retrain", icon=":material/model_training:")
+    with questions:
+        _retrain(chosen, given.serving("retraining"), pressed)
     case_mix_card(schema, cohort, (given.key, repr(given.answers()), after))
+
+
+def _retrain(chosen: ChosenModel, given: NewFile, pressed: bool) -> None:
+    """The earlier years may raise questions of their own. It starts once they are answered."""
+    waiting = st.session_state.pop("retraining", None) == given.key
+    if not (pressed or waiting):
+        given.show_answers()
+        return
+    with errors_shown():
+        everyone = given.read(partial(api.cohort_to_retrain, chosen.whole), also=chosen.key[:1])
+        if everyone is None:
+            st.session_state.retraining = given.key
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.caption("Retraining starts once this is answered.", width="content")
+                st.button("Cancel", on_click=st.session_state.pop, args=("retraining", None))
+            return
+        folder = api.start_training(everyone, chosen.model.recipe)
+        given.store(folder)
+        watch(folder)

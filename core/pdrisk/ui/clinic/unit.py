@@ -19,8 +19,8 @@ from pdrisk.wording.risks import within
 
 _RATES = (
     "Episodes during PD, over the time at risk in each calendar year, with exact 95% "
-    "intervals. Every row counts as an episode, so relapses that the guideline would not count "
-    "again do count here."
+    "intervals. A relapse is no new episode, and is left out. Rates cover only the span that the "
+    "table covers."
 )
 
 

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import streamlit as st
 
+from pdrisk import api
 from pdrisk.charts.cohort import flow_chart, timelines_chart
 from pdrisk.cohort.audit import Findings, FlowStep
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.evaluate.sample_size import TYPICAL_AUC
+from pdrisk.findings import Answers
 from pdrisk.support.phrases import counted, on_lines, percent
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.cohort.open_cohort import OpenCohort
 from pdrisk.ui.messages import marked_if_synthetic
 from pdrisk.ui.navigation import go_to
+from pdrisk.ui.questions import answers_list, show_calendar
 from pdrisk.ui.widgets import card, chart, lasting, metric_row
 from pdrisk.wording.risks import the_question
 from pdrisk.wording.sample_size import sample_size_advice_for
@@ -24,6 +28,7 @@ _FOLLOW_UP = (
     "transplant, rules the event out. A censored patient was lost from view before the horizon, so "
     "those who stayed in view count a little more in their place."
 )
+_FEW_ROWS = 0.05  # of a table's may go unused without a word above the fold
 
 
 def headline(cohort: Cohort) -> None:
@@ -54,19 +59,45 @@ def flow_card(opened: OpenCohort) -> None:
     found = opened.cohort.findings
     with card("Who is counted?", help=_FOLLOW_UP if opened.cohort.follow_up else None):
         chart(opened.once("flow", lambda: flow_chart(found.flow)), "flow")
+        notes = list(map(str, found.notes))
+        if edited := sum(cells.count for cells in (*found.blanked, *found.changed)):
+            notes.append(f"Blanked or changed: {counted(edited, 'cell')}, listed under Values.")
         lines = _with_lines(found.flow)
         for table in found.tables:
             size = f"{table.name}: {table.steps[0].rows:,} rows of {table.rows}."
             lines.append(" ".join([size, *_with_lines(table.steps[1:])]))
-        lines += map(str, found.notes)
-        if edited := sum(cells.count for cells in (*found.blanked, *found.changed)):
-            lines.append(f"Blanked or changed: {counted(edited, 'cell')}, listed under Values.")
+            lost = sum(step.rows for step in table.steps if step.left_out)
+            if lost > _FEW_ROWS * table.steps[0].rows:
+                notes.append(
+                    f"{table.name}: {lost:,} of {table.steps[0].rows:,} rows are not used."
+                )
+        if notes:
+            st.caption("  \n".join(map(in_markdown, notes)))
         if lines:
-            st.caption("  \n".join(map(in_markdown, lines)))
+            with st.expander("Which lines of the file?"):
+                st.caption("  \n".join(map(in_markdown, lines)))
 
 
 def _with_lines(steps: Sequence[FlowStep]) -> list[str]:
     return [f"{step.what}: {on_lines(step.lines, step.rows)}." for step in steps if step.lines]
+
+
+def calendar_card(opened: OpenCohort) -> None:
+    if opened.calendar is None:
+        return
+    with card(
+        "Are the records complete, year by year?",
+        "A gap or a sudden step is more often the database's or the laboratory's than the patients'.",
+    ):
+        show_calendar(opened.calendar, "checks")
+        # The others are listed under File.
+        windows = [one for *_, one in opened.calendar.answered() if "table_options" in one]
+        answers_list(windows, "windows", partial(_take_back_window, opened))
+
+
+def _take_back_window(opened: OpenCohort, answer: Answers) -> None:
+    (table,) = answer["table_options"]
+    api.change_reading(opened.upload, table, {"from": None})
 
 
 _TIMELINES = 4
@@ -75,7 +106,7 @@ _TIMELINES = 4
 @st.fragment
 def timelines_card(opened: OpenCohort) -> None:
     cohort = opened.cohort
-    if not (cohort.schedule.repeats or opened.history.records):
+    if not (cohort.follow_up and (cohort.schedule.repeats or opened.history.records)):
         return
     with card(
         "What was known when?",

@@ -52,7 +52,7 @@ def show(upload: Upload) -> None:
 
 def _not_yet(upload: Upload, error: InputError) -> None:
     if isinstance(error, OpenQuestions):
-        questions_card(error.questions, upload.key, partial(answer, upload))
+        questions_card(error, upload.key, partial(answer, upload))
     else:
         show_refusal(error)
 
@@ -107,6 +107,8 @@ def _checks(opened: OpenCohort) -> None:
     if opened.cohort.follow_up:
         with right:
             evaluation.show(opened.once("incidence", lambda: panels.incidence(opened.cohort)))
+    if opened.cohort.follow_up or opened.calendar:
+        overview.calendar_card(opened)
         overview.timelines_card(opened)
         left, right = st.columns(2)
     with left:

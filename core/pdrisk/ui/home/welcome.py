@@ -6,7 +6,8 @@ import streamlit as st
 
 from pdrisk import api
 from pdrisk.api.runs import JobFolder, RunEntry, listed_runs
-from pdrisk.demo import DEMOS
+from pdrisk.api.stored import Upload
+from pdrisk.demo import DEMOS, renal
 from pdrisk.errors import InputError
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.support.phrases import NOT_A_DEVICE
@@ -15,7 +16,7 @@ from pdrisk.training.presets import make_recipe
 from pdrisk.training.recipe import Recipe
 from pdrisk.ui.cohorts import assembled
 from pdrisk.ui.frame import frame
-from pdrisk.ui.messages import marked_if_synthetic
+from pdrisk.ui.messages import SYNTHETIC, marked_if_synthetic
 from pdrisk.ui.navigation import SCREENS, go_to, go_to_upload
 from pdrisk.ui.runs import delete_button, rename_button
 from pdrisk.ui.selection import select
@@ -52,6 +53,18 @@ def ways_to_begin() -> None:
             go_to_upload()
 
 
+def renal_card() -> None:
+    """It opens on Cohort, where the question is chosen."""
+    demo = DEMOS[renal.NAME]
+    with st.container(border=True, horizontal=True, wrap=False, vertical_alignment="center"):
+        st.container().markdown(
+            f":material/timeline: **{demo.title}**{SYNTHETIC}  \n{demo.summary}"
+        )
+        if st.button("Open this demo", f"demo-{renal.NAME}"):
+            _select_demo(renal.NAME)
+            go_to("Cohort")
+
+
 def tour_card() -> None:
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -80,11 +93,15 @@ def promises() -> None:
     )
 
 
-def _start_demo(name: str, recipe: Recipe) -> JobFolder:
+def _select_demo(name: str) -> Upload:
     with st.spinner("Making the synthetic patients"):
         upload = api.store_demo(name)
     select(upload=upload.key)
-    return api.start_training(assembled(upload)[0], recipe)
+    return upload
+
+
+def _start_demo(name: str, recipe: Recipe) -> JobFolder:
+    return api.start_training(assembled(_select_demo(name))[0], recipe)
 
 
 RECENT = 5
@@ -168,6 +185,7 @@ def home_screen() -> None:
         api.launcher()
         hero()
         ways_to_begin()
+        renal_card()
         promises()
         tour_card()
         recent_runs()
