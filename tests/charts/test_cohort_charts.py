@@ -48,14 +48,21 @@ def test_a_question_stands_on_its_test_among_forty():
 
 
 def test_shares_and_levels_are_those_counted_by_hand():
-    calendar = assembled({"Bloods": BLOODS})[2]
+    smokers = PEOPLE[PEOPLE["Smoker"] == "yes"]
+    diagnoses = pd.DataFrame(
+        {"Ref": smokers["Ref"], "Diagnosed": smokers["Began"] - 900 * DAY, "ICD10": "J44.9"}
+    )
+    layout = {"Diagnoses": {"rows": "conditions", "test": "ICD10"}}
+    calendar = assembled({"Bloods": BLOODS, "Diagnoses": diagnoses}, table_options=layout)[2]
     first, after = pd.Timestamp("2022-04-01"), pd.Timestamp("2022-07-01")
     quarter = list(pd.to_datetime(calendar.months.quarters, unit="D")).index(first)
-    on_pd = ((PEOPLE["Began"] < after) & ~(PEOPLE["Finished"] < first)).sum()
+    current = PEOPLE[(PEOPLE["Began"] < after) & ~(PEOPLE["Finished"] < first)]
+    on_pd = len(current)
     taken = BLOODS[BLOODS["Taken"].between(first, after, "left")]
     strands = {one.name: one for one in calendar.strands}
     assert strands[ALBUMIN].share[quarter] == pytest.approx(taken["Ref"].nunique() / on_pd)
     assert strands[ALBUMIN].level[quarter] == taken[ALBUMIN].median()
+    assert strands["Diagnoses"].share[quarter] == pytest.approx((current["Smoker"] == "yes").mean())
     left = PEOPLE["Finished"].between(first, after, "left").sum()
     assert strands["Fate"].share[quarter] == pytest.approx(left / on_pd)
     assert {"Gap", "Question", "Answered"}.isdisjoint(

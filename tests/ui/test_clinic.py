@@ -96,7 +96,7 @@ def imported_from(tmp_path, cohort):
 def test_answers_for_checking_and_retraining_leave_todays_list_alone(imported, downloads):
     later, begins = UNIT.later, pd.Timestamp("2020-01-01")
     people, labs = later.table.copy(), later.tables["Labs"]
-    unentered = people["PD end date"] > "2025-01-31"
+    unentered = people["PD end date"] > "2025-04-15"
     people.loc[unentered, ["PD end date", "Reason for ending"]] = pd.NaT, "Still on PD"
     tables = later.tables | {"Labs": labs[labs["Sample date"] >= begins]}
     app = with_export(replace(later, table=people, tables=tables).export().main)

@@ -1,5 +1,6 @@
 import pytest
 
+from pdrisk.demo import DEMOS
 from pdrisk.storage.workspace import Workspace
 from pdrisk.training.presets import make_recipe
 from pdrisk.ui.tour import STEPS
@@ -129,3 +130,10 @@ def test_a_cohorts_name_stays_text(binary_run, in_dashboard):
     job = run.job.but(cohort_name="![x](y).csv")
     (run.folder.path / "job.json").write_text(job.model_dump_json(), encoding="utf-8")
     assert r"\!\[x\]\(y\)" in text_of(opened())
+
+
+def test_the_renal_export_opens_with_every_usual_question(monkeypatch):
+    monkeypatch.setattr("pdrisk.api.stored.demo", lambda name: DEMOS[name].make(150))
+    app = opened().button("demo-pd-unit-renal").click().run()
+    assert len(app.pills[0].options) == 5 and "Synthetic patients" in text_of(app)
+    assert "Are the records complete" in text_of(app) and Workspace.default().runs() == []

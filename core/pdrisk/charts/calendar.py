@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
 
 from pdrisk.charts import theme
-from pdrisk.charts.elements import add_labels, add_tiles, clock_axis, label, wrapped
+from pdrisk.charts.elements import add_tiles, clock_axis, label, wrapped
 from pdrisk.findings import Question
 from pdrisk.findings.choices import meaning
 from pdrisk.intake.calendar.reading import Calendar, Strand
@@ -20,9 +20,9 @@ from pdrisk.wording.risks import moment
 
 MOST_TESTS = 10  # unless all are asked for, or more have something to show
 _ROW = 28  # pixels
-_NEAR = 0.03  # of the axis
+_NEAR, _ROOM_FOR_TEXT = 0.03, 0.25  # of the axis
 _HALF = 0.4  # of a row's height, on either side of its middle
-_LEAST_SPAN = np.log(2)  # a level that moves by less does not fill its row, so noise looks flat
+_LEAST_SPAN = np.log(2.5)  # a level that moves by less does not fill its row, so noise looks flat
 _SHADES = [
     [0, theme.faded(theme.GREY, 0.06)],
     [1e-6, theme.faded(theme.SKY, 0.08)],
@@ -97,30 +97,8 @@ def calendar_chart(
         _add_boxes(
             chart, name, [(edges[0], opens, -0.5, len(strands) + 0.5)], scale, theme.GREY, 0.25
         )
-    look = {
-        "color": theme.GREEN,
-        "size": 11,
-        "symbol": "diamond",
-        "line": {"color": "white", "width": 1},
-    }
-    _add_marks(chart, "Answered", answered, strands, edges, scale, marker=look)
-    look = {
-        "color": theme.VERMILION,
-        "size": 22,
-        "opacity": 1,
-        "line": {"color": "white", "width": 1.5},
-    }
-    _add_marks(
-        chart,
-        "Question",
-        asked,
-        strands,
-        edges,
-        scale,
-        marker=look,
-        inside=True,
-        textfont_color="white",
-    )
+    _add_answers(chart, _placed(answered, strands, edges), edges, scale)
+    _add_questions(chart, _placed(asked, strands, edges), scale)
     return chart
 
 
@@ -185,7 +163,7 @@ def _add_levels(chart: go.Figure, strands: Sequence[Strand], middles: Floats) ->
             continue
         logs = np.log(np.where(one.level > 0, one.level, np.nan))
         low, high = np.nanmin(logs), np.nanmax(logs)
-        heights = row - 1.6 * _HALF * (logs - (low + high) / 2) / max(high - low, 2 * _LEAST_SPAN)
+        heights = row - 1.6 * _HALF * (logs - (low + high) / 2) / max(high - low, _LEAST_SPAN)
         known = ~np.isnan(logs)  # a yearly test is one line too
         x += [*middles[known], None]
         y += [*heights[known].round(3), None]
@@ -209,40 +187,69 @@ def _add_boxes(
         theme.add_stroke(chart, x, y, colour, 1, name=name, **fill)
 
 
-def _add_marks(
-    chart: go.Figure,
-    name: str,
-    marks: Sequence[Mark],
-    strands: Sequence[Strand],
-    edges: Floats,
-    scale: int,
-    inside: bool = False,
-    **look: object,
-) -> None:
+def _placed(
+    marks: Sequence[Mark], strands: Sequence[Strand], edges: Floats
+) -> list[tuple[int, Mark]]:
+    """Each with its row. Those that would print over each other become one."""
     rows = {one.name: row for row, one in reversed(list(enumerate(strands, 1)))}
     found = find_names([one.series for one in marks], rows)
-    placed = sorted((rows[found[one.series]], one.day, one) for one in marks if one.series in found)
-    if not placed:
-        return
-    # Those that would print over each other share a mark.
-    near, groups = _NEAR * (edges[-1] - edges[0]), list[tuple[int, float, list[Mark]]]()
-    for row, day, mark in placed:
-        if groups and groups[-1][0] == row and day - groups[-1][1] < near:
-            groups[-1][2].append(mark)
-        else:
-            groups.append((row, day, [mark]))
-    heights, days, shared = zip(*groups, strict=True)
-    along = np.clip(days, edges[0], edges[-1])
-    near_end = edges[-1] - along < 0.2 * (edges[-1] - edges[0])
-    add_labels(
-        chart,
-        scale * along,
-        heights,
-        [f"<b>{', '.join(sorted(one.text for one in each))}</b>" for each in shared],
-        "middle center" if inside else np.where(near_end, "middle left", "middle right"),
-        name=name,
-        showlegend=True,
-        hovertext=["<br>".join(wrapped(one.hover, 60, 5) for one in each) for each in shared],
-        hoverinfo="text",
-        **look,
+    near, placed = _NEAR * (edges[-1] - edges[0]), list[tuple[int, Mark]]()
+    for row, day, mark in sorted(
+        (rows[found[one.series]], one.day, one) for one in marks if one.series in found
+    ):
+        mark = mark._replace(
+            day=np.clip(day, edges[0], edges[-1]), hover=wrapped(mark.hover, 60, 5)
+        )
+        if placed and placed[-1][0] == row and mark.day - placed[-1][1].day < near:
+            first = placed.pop()[1]
+            mark = first._replace(
+                text=f"{first.text}, {mark.text}", hover=f"{first.hover}<br>{mark.hover}"
+            )
+        placed.append((row, mark))
+    return placed
+
+
+def _add_points(
+    chart: go.Figure, name: str, placed: Sequence[tuple[int, Mark]], scale: int, **look: Any
+) -> None:
+    if placed:
+        chart.add_scatter(
+            x=[scale * one.day for _, one in placed],
+            y=[row for row, _ in placed],
+            text=[f"<b>{one.text}</b>" for _, one in placed],
+            hovertext=[one.hover for _, one in placed],
+            hoverinfo="text",
+            name=name,
+            cliponaxis=False,
+            **look,
+        )
+
+
+def _add_answers(
+    chart: go.Figure, placed: Sequence[tuple[int, Mark]], edges: Floats, scale: int
+) -> None:
+    late = edges[-1] - _ROOM_FOR_TEXT * (edges[-1] - edges[0])
+    sides = ["middle left" if one.day > late else "middle right" for _, one in placed]
+    marker = {"color": theme.GREEN, "size": 11, "symbol": "diamond"}
+    _add_points(
+        chart, "Answered", placed, scale, mode="markers+text", marker=marker, textposition=sides
     )
+
+
+def _add_questions(chart: go.Figure, placed: Sequence[tuple[int, Mark]], scale: int) -> None:
+    """The number stands to one side, so that it does not hide a step in the latest results."""
+    marker = {"symbol": "line-ns", "size": 17, "line": {"color": theme.VERMILION, "width": 2.5}}
+    _add_points(chart, "Question", placed, scale, mode="markers", marker=marker)
+    for row, one in placed:
+        chart.add_annotation(
+            x=scale * one.day,
+            y=row,
+            ax=-30,
+            ay=0,
+            text=f"<b> {one.text} </b>",
+            font_color="white",
+            bgcolor=theme.VERMILION,
+            arrowcolor=theme.VERMILION,
+            arrowhead=2,
+            arrowwidth=1.5,
+        )

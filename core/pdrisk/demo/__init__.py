@@ -24,7 +24,7 @@ DEMOS: dict[str, DemoEntry] = {
     ),
     renal.NAME: DemoEntry(
         renal.make,
-        "The same unit, from a renal system",
+        "A PD unit's export, from a renal system",
         "A timeline of treatments, admissions, diagnoses and medicines, as they come. Ask about "
         "death, transfer, peritonitis or admission.",
     ),

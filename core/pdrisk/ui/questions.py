@@ -77,7 +77,7 @@ def questions_card(asked: OpenQuestions, key: str, answer: Callable[[list[Answer
                 show_calendar(asked.calendar, f"asked-{key}", shown)
         with fields:
             for number, (one, own) in enumerate(zip(shown, keys, strict=True), 1):
-                _field(one, own, f":orange-badge[**{number}**] " if asked.calendar else "")
+                _field(one, own, f":orange-badge[**Question {number}**] " if asked.calendar else "")
             st.button(
                 "Use this answer" if len(shown) == 1 else "Use these answers",
                 key=f"answer-{key}",

@@ -404,7 +404,8 @@ class Calendar:
         if self.study.spec.follow_up:
             found.append(Strand(self._ends, "", *self._coverage(*self._endings)))
         for dated in self.tables:
-            share = self._share(*self._rows(dated.moments))
+            lasting = dated.layout.rows == "conditions"
+            share = self._share_ever(dated) if lasting else self._share(*self._rows(dated.moments))
             window = self.table_begins(dated) or -np.inf, self.table_ends(dated) or np.inf
             found.append(Strand(dated.name, dated.name, share, window))
             if dated.layout.rows == "results":
@@ -432,6 +433,16 @@ class Calendar:
 
     def _share(self, spell: Ints, day: Floats) -> Floats:
         return self.months.by_quarter(spell, day) / self.months.on_pd.clip(1)
+
+    def _share_ever(self, dated: DatedTable) -> Floats:
+        """With a row by then. Diagnoses are mostly older than PD, and would look like gaps."""
+        months = self.months
+        first = pd.Series(dated.moments.imag).groupby(dated.moments.real).min()
+        since = np.maximum(first.reindex(months.patient).to_numpy(), months.start)
+        has = since <= months.stop
+        begun = np.searchsorted(np.sort(since[has]), np.append(months.quarters[1:], np.inf))
+        left = np.searchsorted(np.sort(months.stop[has]), months.quarters)
+        return (begun - left) / months.on_pd.clip(1)
 
     def _coverage(self, spell: Ints, day: Floats) -> tuple[Floats, tuple[float, float]]:
         begins, ends = (self.months.quiet_until(spell, day, way) for way in (False, True))

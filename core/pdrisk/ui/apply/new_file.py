@@ -77,7 +77,7 @@ class NewFile:
     def show_answers(self) -> None:
         depth = len(self.purposes)
         if given := self._given(depth):
-            scope = f"for {self.purposes[-1]} alone" if depth else "about this file"
+            scope = f"for {self.purposes[-1]}" if depth else "about this file"
             with st.expander(f"Your answers {scope} ({len(given)})"):
                 answers_list(given, self._key_of(depth), given.remove)
 
