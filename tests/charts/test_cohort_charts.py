@@ -27,8 +27,7 @@ def places(chart, name):
     marks, rows = trace(chart, name), chart.layout.yaxis.ticktext
     days = pd.to_datetime(list(marks.x), unit="ms")
     return [
-        (text[3:-4], rows[row], day)
-        for text, row, day in zip(marks.text, marks.y, days, strict=True)
+        (text, rows[row], day) for text, row, day in zip(marks.text, marks.y, days, strict=True)
     ]
 
 

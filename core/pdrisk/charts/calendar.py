@@ -216,7 +216,7 @@ def _add_points(
         chart.add_scatter(
             x=[scale * one.day for _, one in placed],
             y=[row for row, _ in placed],
-            text=[f"<b>{one.text}</b>" for _, one in placed],
+            text=[one.text for _, one in placed],
             hovertext=[one.hover for _, one in placed],
             hoverinfo="text",
             name=name,
@@ -229,11 +229,15 @@ def _add_answers(
     chart: go.Figure, placed: Sequence[tuple[int, Mark]], edges: Floats, scale: int
 ) -> None:
     late = edges[-1] - _ROOM_FOR_TEXT * (edges[-1] - edges[0])
-    sides = ["middle left" if one.day > late else "middle right" for _, one in placed]
     marker = {"color": theme.GREEN, "size": 11, "symbol": "diamond"}
-    _add_points(
-        chart, "Answered", placed, scale, mode="markers+text", marker=marker, textposition=sides
-    )
+    _add_points(chart, "Answered", placed, scale, mode="markers", marker=marker)
+    for row, one in placed:
+        side = (
+            {"xanchor": "right", "xshift": -9}
+            if one.day > late
+            else {"xanchor": "left", "xshift": 9}
+        )
+        _add_tag(chart, scale * one.day, row, one.text, theme.GREEN, showarrow=False, **side)
 
 
 def _add_questions(chart: go.Figure, placed: Sequence[tuple[int, Mark]], scale: int) -> None:
@@ -241,15 +245,18 @@ def _add_questions(chart: go.Figure, placed: Sequence[tuple[int, Mark]], scale: 
     marker = {"symbol": "line-ns", "size": 17, "line": {"color": theme.VERMILION, "width": 2.5}}
     _add_points(chart, "Question", placed, scale, mode="markers", marker=marker)
     for row, one in placed:
-        chart.add_annotation(
-            x=scale * one.day,
-            y=row,
-            ax=-30,
-            ay=0,
-            text=f"<b> {one.text} </b>",
-            font_color="white",
-            bgcolor=theme.VERMILION,
-            arrowcolor=theme.VERMILION,
-            arrowhead=2,
-            arrowwidth=1.5,
-        )
+        arrow = {
+            "ax": -30,
+            "ay": 0,
+            "arrowcolor": theme.VERMILION,
+            "arrowhead": 2,
+            "arrowwidth": 1.5,
+        }
+        _add_tag(chart, scale * one.day, row, one.text, theme.VERMILION, **arrow)
+
+
+def _add_tag(chart: go.Figure, x: float, row: int, text: str, colour: str, **look: Any) -> None:
+    """On its own ground, so that a test's line does not strike it out."""
+    chart.add_annotation(
+        x=x, y=row, text=f"<b> {text} </b>", font_color="white", bgcolor=colour, **look
+    )

@@ -468,4 +468,4 @@ class Calendar:
             for other, written in find_names(spec.same_test, apart).items():
                 days, name = dated.time[apart[written]], spec.same_test[other]
                 if np.isfinite(days).any():
-                    yield name, np.nanmin(days), {"same_test": {other: name}}
+                    yield name, float(np.nanmin(days)), {"same_test": {other: name}}
