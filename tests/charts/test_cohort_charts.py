@@ -7,6 +7,7 @@ from pdrisk.charts.calendar import MOST_TESTS, calendar_chart
 from pdrisk.charts.cohort import timelines_chart
 from pdrisk.findings import OpenQuestions
 from pdrisk.intake.build import assemble
+from pdrisk.intake.calendar.strands import strands_of
 from pdrisk.record.spec import CohortSpec
 from tests.intake.units import DAY, ROLES, export, lives
 
@@ -58,7 +59,7 @@ def test_shares_and_levels_are_those_counted_by_hand():
     current = PEOPLE[(PEOPLE["Began"] < after) & ~(PEOPLE["Finished"] < first)]
     on_pd = len(current)
     taken = BLOODS[BLOODS["Taken"].between(first, after, "left")]
-    strands = {one.name: one for one in calendar.strands}
+    strands = {one.name: one for one in strands_of(calendar)}
     assert strands[ALBUMIN].share[quarter] == pytest.approx(taken["Ref"].nunique() / on_pd)
     assert strands[ALBUMIN].level[quarter] == taken[ALBUMIN].median()
     assert strands["Diagnoses"].share[quarter] == pytest.approx((current["Smoker"] == "yes").mean())

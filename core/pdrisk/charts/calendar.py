@@ -11,7 +11,8 @@ from pdrisk.charts import theme
 from pdrisk.charts.elements import add_tiles, clock_axis, label, wrapped
 from pdrisk.findings import Question
 from pdrisk.findings.choices import meaning
-from pdrisk.intake.calendar.reading import Calendar, Strand
+from pdrisk.intake.calendar.reading import Calendar
+from pdrisk.intake.calendar.strands import Strand, answered_on, strands_of
 from pdrisk.support.arrays import Floats
 from pdrisk.support.phrases import percent
 from pdrisk.support.time_units import DAYS_IN, day_number
@@ -54,11 +55,12 @@ def calendar_chart(
     ]
     answered = [
         Mark(series, day, _ANSWERS.get(next(iter(answer)), "complete from here"), meaning(answer))
-        for series, day, answer in calendar.answered()
+        for series, day, answer in answered_on(calendar)
     ]
     named = [one.series for one in (*asked, *answered)]
     named += [one.finding.facts.get("other", "") for one in questions]
-    strands = calendar.strands if every_test else _telling(calendar.strands, named)
+    strands = strands_of(calendar)
+    strands = strands if every_test else _telling(strands, named)
     edges = np.append(calendar.months.quarters, calendar.today + 1)
     axis_type, scale = clock_axis(calendar.study.record.spells.clock)
     chart = theme.rows_figure(

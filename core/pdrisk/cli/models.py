@@ -17,6 +17,7 @@ from pdrisk.cli.options import (
 )
 from pdrisk.cli.terminal import progress_bar, say_changes, summarise_run
 from pdrisk.support.phrases import NOT_A_DEVICE
+from pdrisk.wording.assessment import parts_doubt
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -242,7 +243,6 @@ def _read(
     model: Path, file: Path, out: Path, answers: Answers
 ) -> tuple["RiskModel", "MatchedPatients"]:
     from pdrisk import api
-    from pdrisk.wording.clinic import list_notes
     from pdrisk.wording.findings import file_notes
 
     _check_output(out, model, file, answers)
@@ -254,7 +254,12 @@ def _read(
         "each in its `note` column."
     )
     _say_notes(
-        loaded, [*file_notes(matched.findings), *list_notes(loaded), *[unusual] * bool(marked)]
+        loaded,
+        [
+            *file_notes(matched.findings),
+            *filter(None, [parts_doubt(loaded)]),
+            *[unusual] * bool(marked),
+        ],
     )
     return loaded, matched
 

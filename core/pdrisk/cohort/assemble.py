@@ -182,7 +182,7 @@ class Study:
             )
             event = to_next <= duration
             duration, competing = np.minimum(to_next, duration), outcomes.has_ended[rows] & ~event
-            ending[event] = self.spec.next
+            ending[event] = self.spec.next_title
         return FollowUp(duration, event, competing, horizon, ending)
 
     def _cohort(
@@ -197,7 +197,7 @@ class Study:
             follow_up = self._follow_up(rows, wait, horizon)
             outcome = follow_up.outcome
         if spec.next:
-            classes = f"no {spec.next}", spec.next
+            classes = f"no {spec.next_title}", spec.next_title
         flow = (
             FlowStep(
                 what=finding("spells" if spec.timeline and not spec.episodes else "in_file"),

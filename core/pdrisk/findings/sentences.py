@@ -61,6 +61,7 @@ _SET_ASIDE: dict[str, str | Callable[..., str]] = {
         f"{f'the later {column!r} in ' * bool(column)}{table!r}{' to the end' * (not column)}, "
         "so it was overwritten as time went by and was not known at the start."
     ),
+    "twin": "It says the same as {source!r}.",
     "runs_on": "It counts the time from {source!r} to the end of follow-up or to the export, so it "
     "was not known at the start.",
     "only_after_leaving": "Many who left have the value {level}, and no current patient does, so it "

@@ -16,7 +16,8 @@ from pdrisk.cohort.values import cell_findings, values_in, with_derived
 from pdrisk.errors import InputError
 from pdrisk.findings import Finding, OpenQuestions, finding
 from pdrisk.intake.asking import unless_questions
-from pdrisk.intake.calendar.reading import Calendar, events_in
+from pdrisk.intake.calendar.questions import check_calendar, events_in
+from pdrisk.intake.calendar.reading import Calendar
 from pdrisk.intake.checks.leaks import check_names, check_summaries, check_values, spell_out
 from pdrisk.intake.checks.names import NAMES_PEOPLE
 from pdrisk.intake.checks.outcome_leaks import one_outcome_levels
@@ -90,7 +91,7 @@ def _cohort(export: Export, spec: CohortSpec) -> Assembled:
     summaries = Summaries.of(joined, resolver, predictions.patients)
     check_test_names(study.spec, joined.dated)
     if calendar := Calendar.of(study, joined.dated, summaries.tests):
-        calendar.check(np.asarray(predictions.patients.time), events_in(predictions))
+        check_calendar(calendar, np.asarray(predictions.patients.time), events_in(predictions))
     spec = _check_columns(intake, columns, summaries, resolver)
     everyone = columns.everyone.without(resolver.set_aside)
     read = everyone.variables

@@ -15,7 +15,7 @@ from pdrisk.cohort.values import cell_findings, outside, values_in, with_derived
 from pdrisk.errors import InputError
 from pdrisk.findings import Finding, OpenQuestions, finding
 from pdrisk.intake.asking import unless_questions
-from pdrisk.intake.calendar.reading import events_in
+from pdrisk.intake.calendar.questions import events_in
 from pdrisk.intake.checks.grouping import likely_patient
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.unnamed_follow_up import check_follow_up

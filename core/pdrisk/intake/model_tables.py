@@ -11,6 +11,7 @@ from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.schema import Schema
 from pdrisk.cohort.values import values_of
 from pdrisk.findings import Answers, OpenQuestions, finding, question
+from pdrisk.intake.calendar.questions import check_calendar
 from pdrisk.intake.calendar.reading import Calendar, Test
 from pdrisk.intake.checks.overwritten import overwritten
 from pdrisk.intake.checks.profile import ColumnProfile
@@ -86,7 +87,7 @@ def with_model_facts(
                 )
     check_test_names(joined.spec, joined.dated, [one.variable.name for one in series])
     if calendar := Calendar.of(study, joined.dated, tests, for_a_model=True):
-        calendar.check(np.asarray(predictions.time), events)
+        check_calendar(calendar, np.asarray(predictions.time), events)
         notes += calendar.notes()
     for table in conditions_among(joined.dated):
         records |= _conditions(table, schema, joined.spec)

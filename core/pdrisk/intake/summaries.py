@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from pdrisk.cohort.schema import FEWEST_PATIENTS
 from pdrisk.cohort.values import cell_findings, values_of
 from pdrisk.findings import Finding, OpenQuestions, finding
 from pdrisk.intake.calendar.reading import Test
+from pdrisk.intake.checks.association import determines
 from pdrisk.intake.checks.names import NAMES_PEOPLE, suspected, unusable
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.values import as_meant
@@ -157,6 +159,8 @@ class Summaries:
                 dated.reading, {name: name for name in dated.written}
             ).values():
                 found._read(dated, recorded, in_use, resolver)
+            if dated.of_episodes:
+                found._drop_twins(dated, resolver)
         for table in conditions_among(wanted):
             if table.dated.layout.test not in resolver.spec.exclude:
                 for variable in table.variables(joined.registered, predictions):
@@ -205,6 +209,19 @@ class Summaries:
         self.series.append(Series.of(dated, recorded, variable, match))
         if variable.kind == "number":
             self.tests.append(Test(dated, every_row, match.concept if match else ""))
+
+    def _drop_twins(self, dated: DatedTable, resolver: Resolver) -> None:
+        """Of a code and its description, the description is enough."""
+        own = [
+            one for one in self.series if one.table == dated.name and len(one.variable.levels) > 2
+        ]
+        own.sort(key=lambda one: -sum(map(len, one.variable.levels)))
+        for kept, twin in combinations(own, 2):
+            first, second = (dated.table.columns[one.variable.name].codes for one in (kept, twin))
+            if determines(first, second) and determines(second, first):
+                name, why = twin.variable.name, finding("twin", source=kept.variable.name)
+                if not resolver.allows(name, why, shown=self._shown(dated.name, name)):
+                    self.series = [one for one in self.series if one is not twin]
 
     def _note_attribute(self, dated: DatedTable, variable: Variable, values: Floats) -> None:
         rows = pd.Series(np.nan_to_num(values, nan=np.inf)).groupby(dated.registered)

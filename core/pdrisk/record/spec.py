@@ -284,6 +284,13 @@ class CohortSpec(FileSpec):
         """The endings that rule out what is predicted."""
         return (*self.event, *self.competing) if self.next else self.competing
 
+    @property
+    def next_title(self) -> str:
+        """The predicted table, with what picks out its rows. What a rule leaves out is not named."""
+        rules = [rule for rule in self.where.get(self.next or "", ()) if " != " not in rule]
+        some = "some" if self.next in self.where else ""
+        return f"{self.next} ({'; '.join(rules) or some})" if some else str(self.next)
+
     def kind_of(self, ending: str) -> EndingKind | None:
         kinds = {value_key(value): kind for value, kind in self.ending_kinds.items()}
         return kinds.get(value_key(ending))

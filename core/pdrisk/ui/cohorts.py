@@ -3,9 +3,8 @@
 import streamlit as st
 
 from pdrisk import api
-from pdrisk.api.stored import Upload, stored_uploads
+from pdrisk.api.stored import Assembled, Upload, stored_uploads
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.cohort.history import History
 from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions
 from pdrisk.support.phrases import counted
@@ -22,7 +21,7 @@ def selected_upload() -> Upload | None:
     return stored.get(selection().upload) or next(iter(stored.values()), None)
 
 
-def assembled(upload: Upload) -> tuple[Cohort, History]:
+def assembled(upload: Upload) -> Assembled:
     with st.spinner("Checking the cohort…"):
         return api.stored_cohort(upload)
 

@@ -89,7 +89,8 @@ def questions_card(asked: OpenQuestions, key: str, answer: Callable[[list[Answer
 
 def show_calendar(calendar: Calendar, key: str, questions: Sequence[Question] = ()) -> None:
     """With each question's number at its place."""
-    drawing, tests = st.container(), sum(one.is_test for one in calendar.strands)
+    drawing = st.container()
+    tests = sum(len(one.written) for one in calendar.tables if one.layout.rows == "results")
     every = tests > MOST_TESTS and lasting(st.toggle)(
         f"Show all {tests:,} tests", key=f"every-test-{key}"
     )

@@ -133,7 +133,7 @@ def the_question(cohort: Cohort, horizons: Sequence[Horizon]) -> str:
     event = f"“{event_name(spec, cohort.classes)}”"
     if spec.next:
         rules_met = row_rules(cohort, spec.next)
-        event = f"a new episode of {event}" + (f" ({rules_met})" if rules_met else "")
+        event = f"a new episode of “{spec.next}”" + (f" ({rules_met})" if rules_met else "")
     by = within(cohort)
     if len(horizons) > 1:
         by = f"within {joined([length_of_time(one.length, unit) for one in horizons])}"

@@ -13,6 +13,7 @@ from pdrisk.cohort.audit import Findings, FlowStep
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.evaluate.sample_size import TYPICAL_AUC
 from pdrisk.findings import Answers
+from pdrisk.intake.calendar.strands import answered_on
 from pdrisk.support.phrases import counted, on_lines, percent
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.cohort.open_cohort import OpenCohort
@@ -91,7 +92,7 @@ def calendar_card(opened: OpenCohort) -> None:
     ):
         show_calendar(opened.calendar, "checks")
         # The others are listed under File.
-        windows = [one for *_, one in opened.calendar.answered() if "table_options" in one]
+        windows = [one for *_, one in answered_on(opened.calendar) if "table_options" in one]
         answers_list(windows, "windows", partial(_take_back_window, opened))
 
 
