@@ -6,7 +6,7 @@ from pdrisk.clinical.lexicon import mentions
 from pdrisk.record.outcomes import has_no_end
 from pdrisk.record.spec import BLANK, DEATH, CohortSpec, EndingKind
 from pdrisk.support.arrays import Floats
-from pdrisk.tables.lookup import find_names, levels_of
+from pdrisk.tables.lookup import column_if_any, levels_of
 from pdrisk.tables.table import Table
 
 MOST_STATUSES = 30  # a registry's reasons for ending follow-up
@@ -31,10 +31,7 @@ def kind_by_words(value: str, open_ended: bool = True) -> EndingKind | None:
 
 def with_ending_kinds(table: Table, spec: CohortSpec, died: Floats | None = None) -> CohortSpec:
     """Any that is stored stands. A code whose patients all died at their end is a death too."""
-    outcome, end = (
-        table.columns.get(find_names([name], table.columns).get(name, ""))
-        for name in (spec.outcome, spec.follow_up or "")
-    )
+    outcome, end = column_if_any(table, spec.outcome), column_if_any(table, spec.follow_up)
     kinds: dict[str, EndingKind | None] = {DEATH: "death"} if spec.death else {}
     if outcome and outcome.kind != "date" and len(outcome.texts) <= 2 * MOST_STATUSES:
         codes, levels = levels_of(outcome)

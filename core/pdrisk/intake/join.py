@@ -22,7 +22,7 @@ from pdrisk.record.register import Register
 from pdrisk.record.spec import DEATH, TEMPORARY, CohortSpec
 from pdrisk.record.timeline import at_each_spell
 from pdrisk.support.arrays import Floats
-from pdrisk.tables.lookup import find_column, find_names
+from pdrisk.tables.lookup import column_if_any, find_column, find_names
 from pdrisk.tables.read import read_table
 from pdrisk.tables.table import Table
 
@@ -119,7 +119,7 @@ def _if_undated(
 def _with_death(joined: Joined) -> CohortSpec:
     """As the table spells it. An outcome that is a date, and is its own follow-up, is one too."""
     table, spec = joined.table, joined.spec
-    outcome = table.columns.get(find_names([spec.outcome], table.columns).get(spec.outcome, ""))
+    outcome = column_if_any(table, spec.outcome)
     if outcome and outcome.kind == "date" and not (spec.death or spec.timeline):
         is_its_own_end = find_names([spec.follow_up or ""], [outcome.name])
         if is_its_own_end or mentions(outcome.name, "death"):
@@ -142,9 +142,7 @@ def _with_endings(joined: Joined) -> Joined:
 
 def _ask_about_late_deaths(table: Table, spec: CohortSpec, died: Floats) -> None:
     """The end may be that of PD, after which a death does not count, or only the last visit."""
-    end = table.columns.get(
-        find_names([spec.follow_up or ""], table.columns).get(spec.follow_up or "", "")
-    )
+    end = column_if_any(table, spec.follow_up)
     if end and end.kind == "date" and not spec.temporary:
         late = int((died > end.values).sum())
         if late >= min(_FEWEST_LATE_DEATHS, np.isfinite(died).sum() or 1):

@@ -1,7 +1,6 @@
-"""Finding a model's tables and columns in a new export, and reading them as its own were read."""
+"""Finding a model's columns in a new export, and reading them as its own were read."""
 
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -12,16 +11,16 @@ from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.schema import Schema
 from pdrisk.cohort.values import holds_dates, outside
 from pdrisk.errors import InputError
-from pdrisk.findings import Answers, OpenQuestions, ask, finding, question
+from pdrisk.findings import Answers, OpenQuestions, finding, question
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.unnamed_follow_up import unit_named
 from pdrisk.intake.checks.values import a_letter_apart
 from pdrisk.intake.ending_kinds import MOST_STATUSES
 from pdrisk.intake.join import join
+from pdrisk.intake.model_sheets import with_model_tables
 from pdrisk.intake.propose import holds_endings, propose_roles
 from pdrisk.intake.roles import ROLES
-from pdrisk.record.clock import Schedule
-from pdrisk.record.export import Export, reading_table
+from pdrisk.record.export import Export
 from pdrisk.record.join import Joined
 from pdrisk.record.outcomes import find_level
 from pdrisk.record.rules import Rule
@@ -30,7 +29,7 @@ from pdrisk.support.phrases import listed
 from pdrisk.tables.lookup import did_you_mean, find_names, similar_names
 from pdrisk.tables.names import spelling, split_unit
 from pdrisk.tables.read import read_body, read_table
-from pdrisk.tables.source import ColumnKind, Source
+from pdrisk.tables.source import ColumnKind
 from pdrisk.tables.spellings import fold
 from pdrisk.tables.table import Column
 
@@ -47,7 +46,7 @@ def read_for_model(
 
     A file may lack a `sought` column, but is asked if it has one that could be it.
     """
-    export, spec = _with_model_tables(export, schema, spec)
+    export, spec = with_model_tables(export, schema, spec)
     needed = [*needed, *((spec.outcome, spec.time, spec.follow_up) if spec.timeline else ())]
     needed = [name for name in needed if name != END]
     sought = [name for name in sought if name != END]
@@ -170,146 +169,6 @@ def under_model_name(column: Column, written: str) -> Column:
     if spelling(written) == spelling(column.name):
         return column
     return replace(column, unit=column.unit or split_unit(written)[1])
-
-
-def _with_model_tables(
-    export: Export, schema: Schema, spec: CohortSpec
-) -> tuple[Export, CohortSpec]:
-    """Each of the model's tables is the file or the sheet of that name, or else with its columns."""
-    if spec.episodes and (schema.schedule is not Schedule.ROWS):
-        raise InputError(
-            "This model makes no predictions at episodes. Leave the episode table out, or give "
-            "it as a dated table.",
-            "table",
-        )
-    episodes = (
-        spec.episodes
-        if spec.episodes in export.files or find_names([spec.episodes or ""], export.sheets)
-        else None
-    )
-    timeline, absent = (
-        schema.spec.timeline or spec.timeline,
-        find_names(spec.absent, spec.tables + schema.spec.tables).values(),
-    )
-    wanted = [
-        name
-        for name in dict.fromkeys([timeline, *schema.tables, spec.next])
-        if name and name not in (*absent, episodes)
-    ]
-    main = spec.reading.sheet or next(
-        iter(find_names([schema.sheet or ""], export.sheets).values()), None
-    )
-    on_offer = {name: export.main.on_sheet(name) for name in export.sheets if name != main} | dict(
-        export.files
-    )
-    on_offer.pop(episodes or "", None)
-    named = find_names(wanted, on_offer) | {
-        name: sheet for name in wanted if (sheet := spec.options_of(name).sheet) in on_offer
-    }
-    if timeline and spec.timeline in on_offer:
-        named[timeline] = str(spec.timeline)
-    files, options = (
-        {name: file for name, file in export.files.items() if name == episodes},
-        dict(spec.table_options),
-    )
-    for name in wanted:
-        spare = {key: source for key, source in on_offer.items() if key not in named.values()}
-        key = named[name] = named.get(name) or _table_with_its_columns(name, schema, spec, spare)
-        own = (
-            options.get(name, {})
-            | {"sheet": None if key in export.files else key}
-            | options.get(key, {})
-        )
-        files |= {name: export.files[key]} if key in export.files else {}
-        options[name] = own
-    # A second table of patients is not asked for, since its columns may be in the first.
-    undated = [
-        name for name in schema.spec.table if schema.spec.options_of(name).rows == "patients"
-    ]
-    unclaimed = [key for key in on_offer if key not in named.values()]
-    found = list(find_names(undated, unclaimed).values())
-    for key in (
-        found
-        + [key for key in spec.table if key in unclaimed and key not in found][
-            : len(undated) - len(found)
-        ]
-    ):
-        files |= {key: export.files[key]} if key in export.files else {}
-        options[key] = options.get(key, {}) | {"rows": "patients"}
-        found += [key] * (key not in found)
-    export = Export(export.main, files)
-    spec = spec.but(
-        table=[name for name in (*wanted, *found) if name != timeline],
-        episodes=episodes,
-        timeline=timeline if timeline in wanted else None,
-        next=spec.next if spec.next in (*wanted, episodes) else None,
-        table_options=options,
-    )
-    for name in wanted:  # the model's layout holds only if this table has those columns
-        with reading_table(name):
-            written = read_body(*export.dated(name, spec)).columns
-        lacks = [
-            role
-            for role in ("patient", "time", "test", "value", "unit", "until", "organism")
-            if (column := options[name].get(role)) and not find_names([column], written)
-        ]
-        if options[name].get("test") == "" and not find_names(_columns_of(name, schema), written):
-            lacks.append("test")
-        if (rule := options[name].get("relapse")) and not find_names(
-            [Rule.parsed(rule).column], written
-        ):
-            lacks.append("relapse")
-        options[name] = {role: one for role, one in options[name].items() if role not in lacks}
-    spec = spec.but(table_options=options, reading=spec.reading.but(sheet=main))
-    return export, spec.but(reading=export.patient_reading(spec))
-
-
-def _columns_of(table: str, schema: Schema) -> list[str]:
-    return [
-        one.derivation.column
-        for one in schema.used
-        if one.derivation and one.table == table and one.derivation.column
-    ]
-
-
-def _table_with_its_columns(
-    name: str, schema: Schema, spec: CohortSpec, spare: Mapping[str, Source]
-) -> str:
-    layout = schema.spec.options_of(name)
-    columns = {
-        *([layout.test, layout.value, layout.until] if layout.test else _columns_of(name, schema)),
-        layout.time,
-    } - {None, ""}
-    if name == schema.spec.timeline:
-        columns = {spec.outcome, spec.time, spec.follow_up}
-    shared = dict.fromkeys(spare, 0)
-    for key, source in spare.items():
-        with suppress(InputError):
-            shared[key] = len(
-                find_names(
-                    list(filter(None, columns)),
-                    read_body(source, spec.reading.but(sheet=None)).columns,
-                )
-            )
-    ranked = sorted(shared, key=lambda key: -shared[key])
-    counts = [*(shared[key] for key in ranked), 0, 0]
-    if counts[0] > max(counts[1], len(columns) / 2) or (
-        len(schema.tables) == len(spec.table) == 1 and spec.table[0] in spare
-    ):
-        return ranked[0] if counts[0] > counts[1] else spec.table[0]
-    if name == schema.spec.timeline and not max(counts):
-        raise InputError(
-            f"The model learned from the timeline {name!r}. Give its file too or, if the patients' "
-            "table has its own start and end, say that it is absent.",
-            "timeline",
-        )
-    choices: list[Answers] = [{"table_options": {name: {"sheet": key}}} for key in ranked]
-    raise ask(
-        finding("ask_table", table=name),
-        *choices,
-        {"absent": [name]},
-        supported=counts[0] > counts[1],
-    )
 
 
 def kind_of(variable: Variable) -> ColumnKind:

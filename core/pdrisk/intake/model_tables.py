@@ -1,4 +1,4 @@
-"""Finding a model's dated tables in a new export, and reading their results in the model's terms."""
+"""Reading a new export's dated tables in a model's terms."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -55,6 +55,12 @@ def find_column(table: Table, name: str) -> Column:
     return table.columns[found[name]]
 
 
+def column_if_any(table: Table, name: str | None) -> Column | None:
+    return next(
+        (table.columns[one] for one in find_names([name or ""], table.columns).values()), None
+    )
+
+
 def label_key(text: str) -> str:
     """The same for `1`, `1.0` and `1,0`, and for words that differ in case or spaces."""
     if text.isascii() and text.isalnum():  # the short way, for a long list of identifiers

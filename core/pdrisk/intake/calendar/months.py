@@ -168,7 +168,7 @@ class Months:
         it is the day before which those who started have none, although they stayed until then.
         """
         spells = pd.DataFrame({"start": self.start, "stop": self.stop, "patient": self.patient})
-        spells["days"] = (self.stop + 1 - self.start.clip(on_pd_from)).clip(0)
+        spells["days"] = (self.stop + 1 - np.maximum(self.start, on_pd_from or -np.inf)).clip(0)
         each = (
             spells[spells["days"] > 0]
             .groupby("patient")

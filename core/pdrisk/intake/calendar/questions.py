@@ -47,7 +47,7 @@ def check_calendar(calendar: Calendar, time: Floats, events: int | None = None) 
             questions or [*_about_holes(calendar, time)] or [*_about_last_endings(calendar, events)]
         )
     if questions:
-        raise OpenQuestions(*questions, calendar=self)
+        raise OpenQuestions(*questions, calendar=calendar)
 
 
 def _question(
