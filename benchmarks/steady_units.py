@@ -109,7 +109,7 @@ def steady_unit(seed, size, step=None):
         np.arange(size), rng.poisson(days / 365 * rng.uniform(0.3, 0.7) * rng.gamma(2, 0.5, size))
     )
     when = began[own] + (rng.random(len(own)) * days[own]).astype(int) * DAY
-    kept = rng.random(len(own)) < 0.75 + 0.25 * np.sin(when.dayofyear / 58)
+    kept = rng.random(len(own)) < 0.75 + 0.25 * np.sin(when.day_of_year / 58)
     episodes = pd.DataFrame({"Ref": people["Ref"].to_numpy()[own], "Onset": when})[kept]
     return Unit(people, pd.concat(bloods, ignore_index=True), episodes.drop_duplicates())
 

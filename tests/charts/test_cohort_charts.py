@@ -64,7 +64,7 @@ def test_shares_and_levels_are_those_counted_by_hand():
     assert strands[ALBUMIN].level[quarter] == taken[ALBUMIN].median()
     assert strands["Diagnoses"].share[quarter] == pytest.approx((current["Smoker"] == "yes").mean())
     left = PEOPLE["Finished"].between(first, after, "left").sum()
-    assert strands["Fate"].share[quarter] == pytest.approx(left / on_pd)
+    assert strands["Endings"].share[quarter] == pytest.approx(left / on_pd)
     assert {"Gap", "Question", "Answered"}.isdisjoint(
         one.name for one in calendar_chart(calendar).data
     )
@@ -80,13 +80,13 @@ def test_what_was_answered_and_a_test_that_stops_are_marked():
         {"Bloods": bloods},
         same_test={"Alb": ALBUMIN},
         scale={ALBUMIN: {"from 2023-01-01": 10}},
-        as_recorded={"Fate": ["2021-03-01"]},
+        as_recorded={"Endings": ["2021-03-01"]},
         table_options={"Bloods": {"from": "2019-06-01"}},
     )[2]
     chart, renamed = calendar_chart(calendar), bloods["Taken"][later].min()
     marks = places(chart, "Answered")
     assert ("complete from here", "<b>Bloods</b>", pd.Timestamp("2019-06-01")) in marks
-    assert ("as recorded", "<b>Left PD</b>", pd.Timestamp("2021-03-01")) in marks
+    assert ("as recorded", "<b>Endings</b>", pd.Timestamp("2021-03-01")) in marks
     assert [
         text for text, row, day in marks if row == ALBUMIN and abs(day - renamed) < 9 * DAY
     ] == ["converted, renamed"]

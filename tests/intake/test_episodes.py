@@ -101,7 +101,7 @@ def test_tables_that_cannot_be_joined_are_refused():
     with pytest.raises(InputError, match="one patient on lines 2, 122"):
         cohort_of(pd.concat([table, table]), episodes, **EPISODES)
     with pytest.raises(InputError, match="same way in both"):
-        cohort_of(table, episodes.assign(who="P" + episodes["who"]), **EPISODES)
+        cohort_of(table, episodes.assign(who=episodes["who"] + "-b"), **EPISODES)
     with pytest.raises(InputError, match="says when each row was"):
         cohort_of(table, episodes, **EPISODES | {"time": None})
 

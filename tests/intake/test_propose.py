@@ -80,9 +80,11 @@ def test_a_filled_in_template_is_understood_without_help():
     for name, year in [
         ("PD start date", 2016),
         ("Baseline date", 2018),
-        ("End of follow-up", 2020),
     ]:
         frame[name] = np.datetime64(f"{year}-01-01") + random.integers(0, 700, 400)
+    frame["End of follow-up"] = frame["Baseline date"] + pd.to_timedelta(
+        random.integers(1, 1400, 400), "D"
+    )
     roles = proposed(frame)
     assert set(roles) == {"outcome", "patient", "centre", "time", "follow_up"}
     cohort = cohort_of(frame, event="cardiovascular event", horizon=730, **roles)

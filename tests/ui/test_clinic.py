@@ -102,7 +102,7 @@ def test_answers_for_checking_and_retraining_leave_todays_list_alone(imported, d
     app = with_export(replace(later, table=people, tables=tables).export().main)
     before = listed(downloads)
     app = section(app, "Is the model still right?")
-    assert "they were followed until 202" in app.radio[-1].options[0].lower().replace("\\", "")
+    assert "take the export to be of 202" in app.radio[-1].options[0].lower().replace("\\", "")
     checked(labelled(app.button, "Use this answer").click().run())
     checked(labelled(app.button, "Retrain").click().run())
     assert "'Labs' has next to nothing" in words(app) and '"Question"' in charts(app)[0]

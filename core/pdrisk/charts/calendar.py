@@ -122,7 +122,7 @@ def _telling(strands: Sequence[Strand], named: Sequence[str]) -> list[Strand]:
 def _name(strand: Strand) -> str:
     if strand.is_test:
         return label(strand.name, 24)
-    return f"<b>{label(strand.name, 24) if strand.table else 'Left PD'}</b>"
+    return f"<b>{label(strand.name, 24)}</b>"
 
 
 def _add_coverage(

@@ -280,7 +280,6 @@ _NOTES: dict[str, str | Callable[..., str]] = {
     "baseline_unused": "{column!r} is not used: it does not fit the first results in {table!r}.",
     "table_unused": "{table!r} gives no predictor: too little of it is known by the time of a prediction.",
     "without_table": "The table {table!r} is absent, so its variables are missing for everyone.",
-    "all_censored": lambda column, levels: f"{listed(levels)} in {column!r} count as censored.",
     "taken_as_competing": lambda column, levels: (
         f"Taken as competing, since the event cannot follow on PD: {listed(levels)} in {column!r}."
     ),

@@ -90,8 +90,6 @@ def _cohort(export: Export, spec: CohortSpec) -> Assembled:
     columns = _Columns.read(intake, resolver)
     summaries = Summaries.of(joined, resolver, predictions.patients)
     check_test_names(study.spec, joined.dated)
-    if calendar := Calendar.of(study, joined.dated, summaries.tests):
-        check_calendar(calendar, np.asarray(predictions.patients.time), events_in(predictions))
     spec = _check_columns(intake, columns, summaries, resolver)
     everyone = columns.everyone.without(resolver.set_aside)
     read = everyone.variables
@@ -118,6 +116,12 @@ def _cohort(export: Export, spec: CohortSpec) -> Assembled:
             variable.source[1], of_tables.reasons.get(variable.name), shown=variable.name
         )
     patients = cohort.patients.without(set(of_tables.reasons) & set(resolver.set_aside))
+    sources = {one.source for one in patients.variables}
+    tests = [
+        one for one in summaries.tests if (one.dated.name, one.recorded.column.name) in sources
+    ]
+    if calendar := Calendar.of(study, joined.dated, tests):
+        check_calendar(calendar, np.asarray(patients.time), events_in(cohort))
     _check_some_left(patients, resolver.set_aside)
 
     strength = columns.strength | of_tables.strength

@@ -286,10 +286,9 @@ class CohortSpec(FileSpec):
 
     @property
     def next_title(self) -> str:
-        """The predicted table, with what picks out its rows. What a rule leaves out is not named."""
-        rules = [rule for rule in self.where.get(self.next or "", ()) if " != " not in rule]
-        some = "some" if self.next in self.where else ""
-        return f"{self.next} ({'; '.join(rules) or some})" if some else str(self.next)
+        """The predicted table, with the rules that pick out its rows."""
+        rules = self.where.get(self.next or "")
+        return f"{self.next} ({'; '.join(rules)})" if rules else str(self.next)
 
     def kind_of(self, ending: str) -> EndingKind | None:
         kinds = {value_key(value): kind for value, kind in self.ending_kinds.items()}

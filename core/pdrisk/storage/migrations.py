@@ -51,7 +51,10 @@ def cohort_v2(old: Content) -> Content:
     left_out = {step["what"]["facts"].get("rule"): step["rows"] for step in old["findings"]["flow"]}
     variables = old["patients"]["variables"]
     spec = _with_endings(old, bool(old["spec"].get("followed_until")))
+    # The spec now says which endings are censored.
+    notes = [one for one in old["findings"]["notes"] if one["code"] != "all_censored"]
     return old | {
+        "findings": old["findings"] | {"notes": notes},
         "spec": _with_people(spec, variables, left_out),
         "schedule": _schedule(old),
         "patients": old["patients"] | {"variables": _with_demographics(variables)},

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -11,9 +10,8 @@ import numpy as np
 
 from pdrisk.cohort.cohort import Cohort, event_name
 from pdrisk.cohort.describe import late_entry
-from pdrisk.cohort.schema import FEWEST_PATIENTS, Schema
+from pdrisk.cohort.schema import Schema
 from pdrisk.record.clock import Horizon, Schedule
-from pdrisk.record.rules import Rule
 from pdrisk.record.spec import NO_REASON, CohortSpec
 from pdrisk.storage.job_folder import Job
 from pdrisk.support.phrases import joined, shortened
@@ -99,19 +97,9 @@ def _with_signs(rule: str) -> str:
 
 
 def row_rules(cohort: Cohort, table: str) -> str:
-    """Which of a dated table's rows count. A value that ruled out only a few is not named."""
+    """Which of a dated table's rows count."""
     where = cohort.spec.where
-    ruled_out = {
-        step.what.facts.get("rule"): step.rows
-        for flow in cohort.findings.tables
-        if flow.name == table
-        for step in flow.steps
-    }
-    rules = []
-    for text in (text for name in find_names(where, [table]) for text in where[name]):
-        rule = Rule.parsed(text)
-        is_rare = rule.sign == "!=" and ruled_out.get(text, 0) < FEWEST_PATIENTS
-        rules.append(_with_signs(str(replace(rule, value="a rare value") if is_rare else rule)))
+    rules = [_with_signs(rule) for name in find_names(where, [table]) for rule in where[name]]
     return joined(rules) if rules else ""
 
 
