@@ -11,7 +11,7 @@ from pdrisk import api
 from pdrisk.api.inputs import _export
 from pdrisk.clinic.unit_figures import unit_figures
 from pdrisk.findings import OpenQuestions
-from pdrisk.intake.calendar.months import bulk_end
+from pdrisk.intake.calendar.months import Months, bulk_end
 from pdrisk.record.spec import merged
 from pdrisk.support.time_units import day_number
 
@@ -193,3 +193,11 @@ def test_one_test_that_replaces_another_is_not_the_same():
     bloods.loc[later, "Result"] = np.random.default_rng(0).permutation(bloods["Result"][later])
     bloods.loc[later, "Test"] = "Zinc"
     assert not any(one.likely for one in replace(UNIT, bloods=bloods).answered()[0])
+
+
+def test_a_round_of_tests_just_before_the_export_is_no_late_start():
+    start = np.linspace(0, 2000, 300)
+    rounds = np.add.outer(np.arange(300), 1j * np.arange(170.0, 2001, 365)).ravel()
+    months = Months.of(np.arange(300), start, np.full(300, 2000.0), 2000.0)
+    assert months.quiet_until(*months.within(rounds)) is None
+    assert months.quiet_until(*months.within(rounds[rounds.imag > 1900])) == 1995

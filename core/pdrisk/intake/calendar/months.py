@@ -21,6 +21,7 @@ _NEARLY_NONE = 0.15  # of the rows that were to be expected
 _CLEAR = 9.0  # a log-likelihood ratio, which a steady series all but never reaches
 _CLEAR_ANYWHERE = 13.0  # the same, where every span of months is a candidate
 _LONGER = 1.5  # times the series' own longest quiet spell, as between yearly rounds of tests
+_A_ROUND = 10  # patients in one month
 _SHORTEST_GAP, _SHORTEST_HOLE = 2, 6  # months
 _FEW_STRAYS, _STRAY_SHARE = 5, 0.02  # rows
 _LAST_DAYS, _USUAL_DAYS = (
@@ -152,8 +153,11 @@ class Months:
         last = shortfall(seen.sum(axis=1).cumsum()[:-1], expected, later_seen.sum(axis=1))
         if last is None:
             return None
-        quiet = seen[last + 1 :].sum(axis=1) < _NEARLY_NONE * (at_risk[last + 1 :] @ pace[last])
-        busy = np.flatnonzero(~quiet)
+        by_month, usual = seen.sum(axis=1), at_risk @ pace[last]
+        # Beside this year's round of tests the years before look quiet, but each has its own round.
+        if (by_month >= np.maximum(usual / 2, _A_ROUND))[: last + 1].any():
+            return None
+        busy = np.flatnonzero((by_month >= _NEARLY_NONE * usual)[last + 1 :])
         if last + 1 < max(_SHORTEST_GAP, _LONGER * np.diff(busy).max(initial=0)):
             return None
         edge = self.edges[way][last + 1]
