@@ -113,10 +113,11 @@ class Calendar:
         ]
 
     def endings_quiet(self, backwards: bool) -> float | None:
-        days = (self.months.quiet_until(*one, backwards) for one in self.each_ending)
-        found = [day for day in days if day and self.unless_accepted(ENDINGS_SERIES, day)]
-        # The more endings a series has, the more exact is its beginning.
-        return min(found, default=None) if backwards else next(iter(found), None)
+        every, *others = (self.months.quiet_until(*one, backwards) for one in self.each_ending)
+        # More endings give a more exact date, unless some, such as transplants, are still entered.
+        partly = backwards and every and self.each_ending[0][1].max() >= every + 1
+        days = (*others, every) if partly else (every, *others)
+        return next((day for day in days if self.unless_accepted(ENDINGS_SERIES, day)), None)
 
     def rows(self, moments: np.ndarray) -> tuple[Ints, Floats]:
         return self.months.within(moments[self._is_sampled(moments.real)])
