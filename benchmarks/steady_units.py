@@ -178,8 +178,14 @@ def two_names(unit):
     )
 
 
-def asks(code):
-    return lambda unit: code in [one.finding.code for one in unit.answered()[0] if one.likely]
+def asks(*codes):
+    """With a likely answer, and nothing else."""
+
+    def is_found(unit):
+        asked = unit.answered()[0]
+        return asked and all(one.likely and one.finding.code in codes for one in asked)
+
+    return is_found
 
 
 def sets_aside(column):
@@ -240,7 +246,7 @@ FAULTS = {
     "Identifiers gain a prefix": (prefixed, asks("ask_prefix")),
     "A year's events not entered": (
         unentered_deaths,
-        lambda unit: asks("ask_silent")(unit) or asks("ask_endings_stop")(unit),
+        asks("ask_silent", "ask_endings_stop"),
     ),
     "Age as of the export": (age_now, sets_aside("Age")),
     "Modality as of the export": (modality_now, sets_aside("Mode")),

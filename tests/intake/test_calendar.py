@@ -201,3 +201,10 @@ def test_a_round_of_tests_just_before_the_export_is_no_late_start():
     months = Months.of(np.arange(300), start, np.full(300, 2000.0), 2000.0)
     assert months.quiet_until(*months.within(rounds)) is None
     assert months.quiet_until(*months.within(rounds[rounds.imag > 1900])) == 1995
+
+
+def test_the_newest_patients_baseline_rows_do_not_make_the_others_look_bare():
+    start = np.append(np.zeros(400), np.full(30, 999.0))
+    months = Months.of(np.arange(430), start, np.full(430, 1000.0), 1000.0)
+    assert months.lacks_until(np.arange(430), 0.005, on_pd_from=500) is None
+    assert months.lacks_until(np.arange(400, 430), 0.005, on_pd_from=500) == 1

@@ -183,7 +183,9 @@ class Months:
         if rows_a_day is not None:
             chance = -np.expm1(-rows_a_day * each["days"][when.index].to_numpy())
         later, later_chance = (one[::-1].cumsum()[::-1][1:] for one in (has, chance))
-        expected = chance.cumsum()[:-1] * later / later_chance.clip(1e-9) * (np.diff(when) > 0)
+        # The newest patients all have a baseline row, which says nothing of the pace.
+        covered = np.minimum(later / later_chance.clip(1e-9), 1)
+        expected = chance.cumsum()[:-1] * covered * (np.diff(when) > 0)
         last = shortfall(has.cumsum()[:-1], expected, later)
         return None if last is None else float(np.floor(when.iloc[last]) + 1)
 
