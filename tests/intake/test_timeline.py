@@ -279,3 +279,10 @@ def test_a_databases_last_date_is_no_end():
     ends = tables["timeline"]["Till"].dt.strftime("%Y-%m-%d").fillna("9999-12-31")
     written = tables | {"timeline": tables["timeline"].assign(Till=ends)}
     assert spells_of(cohort_of(written, kinds={"Till": "date"})) == spells_of(cohort_of(tables))
+
+
+@pytest.mark.parametrize("written", ["Cyclr", "Cycler (assisted)"])
+def test_another_spelling_of_pd_is_asked_about_in_a_first_file(written):
+    with pytest.raises(OpenQuestions) as asked:
+        cohort_of(with_patient((written, 0, 90)))
+    assert [one.likely for one in asked.value.questions] == [{"on_pd": [written]}]

@@ -9,6 +9,7 @@ from pdrisk.clinical.lexicon import mentions
 from pdrisk.cohort.schema import FEWEST_PATIENTS
 from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions, ask, finding, question
+from pdrisk.intake.checks.values import a_letter_apart
 from pdrisk.intake.dated import read_dated
 from pdrisk.intake.ending_kinds import with_ending_kinds
 from pdrisk.intake.endings import meanings_of, same_ending
@@ -21,6 +22,7 @@ from pdrisk.record.register import Register
 from pdrisk.record.spec import END, ENDINGS, CohortSpec
 from pdrisk.support.arrays import Floats
 from pdrisk.tables.lookup import levels_of
+from pdrisk.tables.names import words
 from pdrisk.tables.table import Column
 
 
@@ -79,15 +81,16 @@ def _check_treatments(treatment: Column, spec: CohortSpec) -> None:
             raise no_such_value(Outcomes(treatment.name, codes, levels), value, "on_pd")
     known, questions = (*spec.on_pd, *spec.endings), []
     for level, rows in zip(levels, np.bincount(codes + 1)[1:].tolist(), strict=True):
+        like_pd = looks_like_pd(level) or any(
+            a_letter_apart(level, one) or set(words(one)) < set(words(level)) for one in spec.on_pd
+        )
         is_a_death = spec.death and spec.kind_of(level) == "death"
-        if (
-            find_level(known, level) >= 0
-            or is_a_death
-            or not (spec.endings_settled or looks_like_pd(level))
-        ):
+        if find_level(known, level) >= 0 or is_a_death or not (spec.endings_settled or like_pd):
             continue
         twin = next((one for one in spec.endings if same_ending(level, one)), "")
-        likely_meaning = "on_pd" if looks_like_pd(level) else spec.endings.get(twin)
+        likely_meaning = (
+            "on_pd" if like_pd and not mentions(level, "not_yet") else spec.endings.get(twin)
+        )
         choices = {"on_pd": {"on_pd": [level]}} | meanings_of(level, spec)
         ranked = sorted(("on_pd", *ENDINGS[:3]), key=lambda meaning: meaning != likely_meaning)
         about = finding("ask_treatment", column=treatment.name, value=level, rows=rows)
