@@ -208,3 +208,11 @@ def test_the_newest_patients_baseline_rows_do_not_make_the_others_look_bare():
     months = Months.of(np.arange(430), start, np.full(430, 1000.0), 1000.0)
     assert months.lacks_until(np.arange(430), 0.005, on_pd_from=500) is None
     assert months.lacks_until(np.arange(400, 430), 0.005, on_pd_from=500) == 1
+
+
+def test_a_step_under_a_new_name_is_put_right_under_the_old_one():
+    unit = spoilt("CRP in mg/dL")
+    later = (unit.bloods["Test"] == "CRP") & (unit.bloods["Taken"] > years_ago(2))
+    bloods = unit.bloods.assign(Test=unit.bloods["Test"].mask(later, "C-reactive protein"))
+    found = with_likely(replace(unit, bloods=bloods).cohort).patients.frame()
+    pd.testing.assert_frame_equal(found, CLEAN.patients.frame(), check_like=True)

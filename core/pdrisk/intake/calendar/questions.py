@@ -36,11 +36,9 @@ def check_calendar(calendar: Calendar, time: Floats, events: int | None = None) 
     time = time[~np.isnan(time)]
     if not len(time):
         return
-    questions = [
-        *_about_names(calendar),
-        *_about_levels(calendar, time),
-        *_about_table_ends(calendar, time, events),
-    ]
+    # A level can be judged only once it is settled which results are one test's.
+    questions = [*_about_names(calendar)] or [*_about_levels(calendar, time)]
+    questions += _about_table_ends(calendar, time, events)
     if events is not None:
         questions = [*_about_beginnings(calendar, time), *questions]
         questions = (
