@@ -139,12 +139,11 @@ class Clinic:
     def off_pd(self) -> pd.DataFrame:
         """Who stopped so lately that they may yet return: patient, treatment and since."""
         spec, spells = self.new.study.spec, self.record.spells
-        kinds = [spec.kind_of(one) in (None, "transfer") for one in spells.outcomes.levels]
         rows = np.flatnonzero(
             bool(spec.timeline)
             & ~spells.still_on
             & (self.record.now - spells.stop < spec.temporary_days)
-            & np.array([*kinds, False])[spells.outcomes.codes]
+            & spells.outcomes.is_of_kind(spec, None, "transfer")
         )
         return pd.DataFrame(
             {

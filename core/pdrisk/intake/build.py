@@ -223,11 +223,12 @@ def _check_columns(
     if spec.follow_up:
         resolver.hear(as_of_the_export(everyone.take(study.rows), study))
     # A fact that is copied onto each of a patient's dated rows is checked as their own column is.
-    checked = check_values(intake, summaries.with_attributes(everyone))
+    with_attributes = summaries.with_attributes(everyone)
+    checked = check_values(intake, with_attributes)
     reasons = checked.reasons
     if spec.next:  # what gives the ending away was recorded afterwards all the same
         of_the_ending = replace(intake, study=study.of_the_ending)
-        reasons = check_values(of_the_ending, summaries.with_attributes(everyone)).reasons | reasons
+        reasons = check_values(of_the_ending, with_attributes).reasons | reasons
     resolver.hear({name: why for name, why in reasons.items() if name in names})
     summaries.drop_attributes(reasons, resolver)
     columns.strength = checked.strength

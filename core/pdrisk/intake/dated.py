@@ -26,7 +26,7 @@ from pdrisk.record.spec import CohortSpec, TableOptions
 from pdrisk.support.arrays import Floats
 from pdrisk.tables.cells import matching
 from pdrisk.tables.layout import Body
-from pdrisk.tables.lookup import find_column, find_names
+from pdrisk.tables.lookup import column_if_any, find_column, find_names
 from pdrisk.tables.read import Untyped, read_body, read_table, typed_columns
 from pdrisk.tables.source import ReadOptions
 from pdrisk.tables.spellings import SODIUM
@@ -110,12 +110,8 @@ def read_schedule(
 
 def matched_column(register: Register, table: Table, name: str, given: TableOptions) -> Column:
     """As `patient_column`, once it is clear whose the identifiers with another prefix are."""
-    named = find_names([given.patient or register.column.name], table.columns)
-    column = (
-        table.columns[next(iter(named.values()))]
-        if named
-        else patient_column(register, table, given.patient)
-    )
+    named = column_if_any(table, given.patient or register.column.name)
+    column = named or patient_column(register, table, given.patient)
     # An empty one among them says that there are no more.
     known = [] if given.prefix is None else given.prefix.split(" or ")
     if "" not in known and (prefix := _lost_prefix(register, column, given.prefix)):

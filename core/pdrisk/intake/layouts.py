@@ -29,10 +29,8 @@ _SHARED_DAYS = 0.2  # of the rows, in a table that has a row for each test
 _OWN_SCALES = 0.3  # of a result's spread lies between the tests, if they are different tests
 _SOME_OPEN, _A_COURSE = 0.05, 30  # a share of the rows, and days
 _LONG_CODE = 1000
-_FEWEST_CHANCES, _FAR_RARER = (
-    10,
-    0.1,
-)  # repeats of a label that chance would give, and the share seen
+_FEWEST_CHANCES = 10  # repeats of a label that chance would give
+_FAR_RARER = 0.1  # the share of those that are seen
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from pdrisk.intake.checks.grouping import Grouping, find_patients
 from pdrisk.intake.checks.profile import ColumnProfile, profiles_of
 from pdrisk.intake.checks.values import without_codes
 from pdrisk.intake.derived import is_pd_start
-from pdrisk.intake.ending_kinds import with_ending_kinds
+from pdrisk.intake.ending_kinds import RULE_OUT, with_ending_kinds
 from pdrisk.intake.endings import (
     check_complete,
     check_export_date,
@@ -179,8 +179,8 @@ def _study(
         or (spec.time and _end_apart(spells))
     )
     if holds_spells and not (at_rows or grouping.note):
-        deaths = np.array([*(spec.kind_of(one) == "death" for one in outcomes.levels), False])
-        merged = spells.merged(deaths[outcomes.codes] & outcomes.has_ended & ~spells.still_on)
+        deaths = outcomes.is_of_kind(spec, "death")
+        merged = spells.merged(deaths & outcomes.has_ended & ~spells.still_on)
         if merged.repeated.sum() <= max(2, MOST_REPEATS * len(table)):
             spells, at_rows = merged, False
         elif scheduled and not scoring:
@@ -240,7 +240,7 @@ def _with_competing(spec: CohortSpec) -> CohortSpec:
     leaving = [
         one
         for one, kind in spec.ending_kinds.items()
-        if kind not in ("moved", "still") and one not in spec.endings
+        if kind in RULE_OUT and one not in spec.endings
     ]
     return spec.but(event=spec.competing or leaving, competing=())
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from pdrisk.record.spec import BLANK, NO_REASON, CohortSpec
+from pdrisk.record.spec import BLANK, NO_REASON, CohortSpec, EndingKind
 from pdrisk.support.arrays import Bools, Ints
 from pdrisk.support.time_units import day_number
 from pdrisk.tables.lookup import levels_of, positions_among, value_key
@@ -83,6 +83,10 @@ class Outcomes:
     @property
     def says_still_on(self) -> Bools:
         return np.isin(self.codes, self.still_on)
+
+    def is_of_kind(self, spec: CohortSpec, *kinds: EndingKind | None) -> Bools:
+        """`None` is an ending of no known kind. A blank is of none at all."""
+        return np.array([*(spec.kind_of(one) in kinds for one in self.levels), False])[self.codes]
 
     def is_open_ended(self, end: Column) -> bool:
         """Whether those still on have no end. Otherwise theirs is the day when they were last seen."""

@@ -24,10 +24,8 @@ _LONGER = 1.5  # times the series' own longest quiet spell, as between yearly ro
 _A_ROUND = 10  # patients in one month
 _SHORTEST_GAP, _SHORTEST_HOLE = 2, 6  # months
 _FEW_STRAYS, _STRAY_SHARE = 5, 0.02  # rows
-_LAST_DAYS, _USUAL_DAYS = (
-    60,
-    730,
-)  # the distinct days that may be strays, and the span that sets the pace
+_LAST_DAYS = 60  # distinct days, which may be strays
+_USUAL_DAYS = 730  # before them, which set the pace
 
 
 def shortfall(
@@ -210,6 +208,9 @@ class Months:
 
     @property
     def on_pd(self) -> Floats:
-        """For each of `quarters`, the spells that touch it."""
-        begun = np.searchsorted(np.sort(self.start), np.append(self.quarters[1:], np.inf))
-        return (begun - np.searchsorted(np.sort(self.stop), self.quarters)) * 1.0
+        return self.touching(self.start, self.stop)
+
+    def touching(self, start: Floats, stop: Floats) -> Floats:
+        """For each of `quarters`, how many of these stretches touch it."""
+        begun = np.searchsorted(np.sort(start), np.append(self.quarters[1:], np.inf))
+        return (begun - np.searchsorted(np.sort(stop), self.quarters)) * 1.0

@@ -8,6 +8,7 @@ from scipy.special import gammainc
 
 from pdrisk.clinical.dictionary import dictionary
 from pdrisk.cohort.cohort import Cohort
+from pdrisk.cohort.describe import patients_with
 from pdrisk.findings import Answers, OpenQuestions, Question, finding, question
 from pdrisk.intake.calendar.months import MONTH
 from pdrisk.intake.calendar.reading import ENDINGS_SERIES, RARELY_SILENT, Calendar
@@ -28,7 +29,7 @@ _BY_CHANCE = 0.001
 def events_in(cohort: Cohort) -> int | None:
     """The patients with the event, if the calendar bears on their outcomes."""
     follow_up = cohort.follow_up
-    return None if follow_up is None else len(np.unique(cohort.patients.group[follow_up.event]))
+    return None if follow_up is None else patients_with(cohort, follow_up.event)
 
 
 def check_calendar(calendar: Calendar, time: Floats, events: int | None = None) -> None:
@@ -228,25 +229,14 @@ def _about_levels(calendar: Calendar, time: Floats) -> Iterator[Question]:
             f"from {as_date(step.day)}": 1 / step.factor,
             f"before {as_date(step.day)}": step.factor,
         }
-        given = next(
-            (
-                calendar.study.spec.scale[one]
-                for one in find_names(calendar.study.spec.scale, [name])
-            ),
-            {},
-        )
+        scale, digits = calendar.study.spec.scale, 6 if step.is_of_units else 3
+        given = next((scale[one] for one in find_names(scale, [name])), {})
+        factors = {when: factor * given.get(when, 1) for when, factor in ways.items()}
         choices = [
-            {
-                "scale": {
-                    name: {
-                        when: float(
-                            f"{factor * given.get(when, 1):.{6 if step.is_of_units else 3}g}"
-                        )
-                    }
-                }
-            }
-            for when, factor in ways.items()
-        ][:: -1 if keeps_later else 1]
+            {"scale": {name: {when: float(f"{one:.{digits}g}")}}} for when, one in factors.items()
+        ]
+        if keeps_later:
+            choices.reverse()
         yield _question(
             "ask_step", name, step.day, *choices, factor=step.factor, units=step.is_of_units
         )

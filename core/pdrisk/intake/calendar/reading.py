@@ -103,10 +103,7 @@ class Calendar:
     def each_ending(self) -> list[tuple[Ints, Floats]]:
         """All endings, the events and the deaths, since each may have its own source."""
         spells, outcomes = self.study.record.spells, self.study.record.spells.outcomes
-        deaths = np.array(
-            [*(self.study.spec.kind_of(one) == "death" for one in outcomes.levels), False]
-        )
-        each = (outcomes.has_ended, outcomes.has_event, deaths[outcomes.codes])
+        each = outcomes.has_ended, outcomes.has_event, outcomes.is_of_kind(self.study.spec, "death")
         ended = (self._spells[(which & ~spells.still_on)[self._spells]] for which in each)
         return [
             self.months.within(moments_of(self.patient[rows], spells.stop[rows])) for rows in ended

@@ -76,9 +76,7 @@ def _share_ever(calendar: Calendar, dated: DatedTable) -> Floats:
     first = pd.Series(dated.moments.imag).groupby(dated.moments.real).min()
     since = np.maximum(first.reindex(months.patient).to_numpy(), months.start)
     has = since <= months.stop
-    begun = np.searchsorted(np.sort(since[has]), np.append(months.quarters[1:], np.inf))
-    left = np.searchsorted(np.sort(months.stop[has]), months.quarters)
-    return (begun - left) / months.on_pd.clip(1)
+    return months.touching(since[has], months.stop[has]) / months.on_pd.clip(1)
 
 
 def _coverage(calendar: Calendar, spell: Ints, day: Floats) -> tuple[Floats, tuple[float, float]]:
