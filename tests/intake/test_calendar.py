@@ -216,3 +216,11 @@ def test_a_step_under_a_new_name_is_put_right_under_the_old_one():
     bloods = unit.bloods.assign(Test=unit.bloods["Test"].mask(later, "C-reactive protein"))
     found = with_likely(replace(unit, bloods=bloods).cohort).patients.frame()
     pd.testing.assert_frame_equal(found, CLEAN.patients.frame(), check_like=True)
+
+
+def test_a_validation_leaves_out_those_whom_a_table_does_not_cover(run):
+    other = steady_unit(8, 600, 91)
+    late = other.people["Ref"][other.people["Began"] > years_ago(4)]
+    other = replace(other, episodes=other.episodes[other.episodes["Ref"].isin(late)])
+    cohort = with_likely(lambda **more: api.read_validation_cohort(run, **other.files(), **more))
+    assert set(cohort.patients.label) <= set(late) and cohort.findings.patients > 0.9 * len(late)

@@ -80,7 +80,7 @@ def _about_beginnings(calendar: Calendar, time: Floats) -> Iterator[Question]:
     for dated in calendar.tables:
         day, spec = calendar.table_begins(dated), calendar.study.spec
         started = calendar.unless_accepted(dated.name, day and calendar.lacks_until(dated, day))
-        if started and spec.time and not calendar.for_a_model:
+        if started and spec.time:
             rule = {"only": [*spec.only, f"{spec.time} >= {as_date(started)}"]}
             yield _question(
                 "ask_table_starters", dated.name, started, rule, *_without(calendar, dated)
