@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from pdrisk.clinic.unit_figures import unit_figures
 
 from benchmarks.steady_units import FAULTS, TODAY, began_late, steady_unit, years_ago
 from pdrisk import api
 from pdrisk.api.inputs import _export
-from pdrisk.clinic.unit_figures import unit_figures
 from pdrisk.findings import OpenQuestions
 from pdrisk.intake.calendar.months import Months, bulk_end
 from pdrisk.record.spec import merged

@@ -3,7 +3,7 @@
 # ruff: noqa: F401
 # mypy: implicit-reexport
 
-from pdrisk.api.documents import export_model, formula, report
+from pdrisk.api.documents import export_model, formula, governance, governance_page, report
 from pdrisk.api.inputs import column_names, demo, load_model, open_run, read_cohort
 from pdrisk.api.patients import FileWarning, clinic, explain, predict, read_clinic, read_patients
 from pdrisk.api.runs import (
@@ -39,5 +39,23 @@ from pdrisk.api.stored import (
     stored_export,
     stored_tables,
     take_back,
+)
+from pdrisk.api.unit import (
+    audit,
+    choose,
+    confirm_unit,
+    delete_review,
+    keep_export,
+    keep_model_answers,
+    keep_unit,
+    meetings,
+    model_answers,
+    next_export,
+    read_unit,
+    review,
+    save_meeting,
+    settled_spec,
+    unit_of,
+    unit_tables,
 )
 from pdrisk.api.validation import check_model, cohort_to_retrain, read_validation_cohort, validate

@@ -1,4 +1,4 @@
-"""What is written for others: a model file, a report, a manuscript and a formula."""
+"""What is written for others: the model file, report, manuscript, formula and governance page."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +9,7 @@ from pdrisk.progress import Progress, silent
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.outputs import check_output
 from pdrisk.storage.run import Run
+from pdrisk.storage.workspace import Workspace
 from pdrisk.support.files import write_whole
 from pdrisk.support.plain_text import csv_bytes
 from pdrisk.wording.publishing import formula_csv, ratios_csv
@@ -33,6 +34,18 @@ def report(run: Run | Place, out: Place, progress: Progress = silent) -> None:
         from pdrisk.report.documents import render_report
 
         write_whole(Path(out), render_report(run, progress))
+
+
+def governance(run: Run | Place | None, out: Place) -> None:
+    """A page for the hospital: what is stored, who gets in, what leaves, and what any model is."""
+    check_output(Path(out), "report")
+    write_whole(Path(out), governance_page(None if run is None else _run(run)))
+
+
+def governance_page(run: Run | None) -> str:
+    from pdrisk.report.governance import render_governance
+
+    return render_governance(run, Workspace.default().root)
 
 
 def formula(run: Run | Place, out: Place, progress: Progress = silent) -> list[Path]:

@@ -47,13 +47,18 @@ def read_cohort(
 
     Raises `OpenQuestions` if the cohort depends on an answer that was not given.
     """
-    if spec is None:
-        if (outcome := answers.get("outcome") or answers.get("death")) is None:
-            raise InputError("Name the outcome column, or give a cohort spec.", "outcome")
-        spec = CohortSpec.checked({"outcome": outcome})
-    spec = spec if isinstance(spec, CohortSpec) else CohortSpec.from_file(Path(spec))
+    start = _spec(spec, answers)
     export, answers = _export(file, **answers)
-    return load_cohort(export, with_answers(export, spec, answers))
+    return load_cohort(export, with_answers(export, start, answers))
+
+
+def _spec(spec: CohortSpec | Place | None, answers: Answers, outcome: str = "") -> CohortSpec:
+    """To which the answers are added. `outcome` serves if they name none."""
+    if spec is not None:
+        return spec if isinstance(spec, CohortSpec) else CohortSpec.from_file(Path(spec))
+    if not (outcome := answers.get("outcome") or answers.get("death") or outcome):
+        raise InputError("Name the outcome column, or give a cohort spec.", "outcome")
+    return CohortSpec.checked({"outcome": outcome})
 
 
 def open_run(folder: Place) -> Run:

@@ -7,22 +7,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pdrisk.api.inputs import Data, Model, Span, _export, _share, load_model
+from pdrisk.api.inputs import Data, Model, Span, _export, _share, _source, load_model
+from pdrisk.clinic.agenda import Agenda
 from pdrisk.clinic.current import Clinic, current_patients
 from pdrisk.clinic.worklist import SINCE, clinic_list, risk_table
+from pdrisk.errors import InputError
 from pdrisk.explain.shapley import Explainer, ShapValues
-from pdrisk.findings import Answers
+from pdrisk.findings import Answers, finding
 from pdrisk.intake.matching import MatchedPatients, match_patients
 from pdrisk.intake.roles import check_no_roles
 from pdrisk.progress import Progress, silent
 from pdrisk.record.clock import Horizon
 from pdrisk.record.export import Export, with_answers
+from pdrisk.record.outcomes import YES_WORDS
+from pdrisk.record.register import places_among, spelled_out
 from pdrisk.support.parallel import default_jobs
+from pdrisk.tables.lookup import find_column, value_key
+from pdrisk.tables.read import read_table
+from pdrisk.tables.source import ReadOptions, Source
 from pdrisk.training.risk_model import RiskModel
+from pdrisk.wording.agenda import unit_notes
 from pdrisk.wording.assessment import parts_doubt
 from pdrisk.wording.clinic import clinic_reasons, clinic_table, list_notes
 from pdrisk.wording.findings import file_notes
 from pdrisk.wording.risks import rule_horizon_note
+from pdrisk.wording.verdict import weakness
 
 
 class FileWarning(UserWarning):
@@ -94,28 +103,76 @@ def clinic(
     model: Model,
     file: Data | Export | Clinic,
     *,
-    since: Span = SINCE,
+    since: Span | None = None,
+    previous: Data | None = None,
     show: Sequence[str] = (),
     threshold: float | None = None,
     reasons: bool = True,
     progress: Progress = silent,
     **answers: Any,
 ) -> pd.DataFrame:
-    """Those still at risk on the export's date, by their risk from then. `show` adds columns."""
+    """Those still at risk on the export's date, by their risk from then. `show` adds columns.
+
+    Changes are against the `previous` list, which this function gave, or else `since` that long ago.
+    """
     read = file if isinstance(file, Clinic) else read_clinic(model, file, **answers)
     threshold = None if threshold is None else _share(threshold)
     show = [show] if isinstance(show, str) else show
-    listed = clinic_list(read, read.model.decision_rule(1), since, show, threshold)
+    seen, day = (None, None) if previous is None else _earlier_list(_source(previous), read)
+    since = since or (f"{read.now[0] - day:g}d" if day and len(read.rows) else SINCE)
+    listed = clinic_list(read, read.model.decision_rule(1), since, show, threshold, seen)
     table = clinic_table(listed)
     if reasons:
         table["main_reasons"] = clinic_reasons(listed, progress)
-    table = table.reset_index(drop=True)
-    table.attrs["notes"] = [
+    table, notes = table.reset_index(drop=True), []
+    if unit := read.unit:
+        agenda = Agenda(unit)
+        alerts = [*("; ".join(one.values()) for one in agenda.topics), ""]
+        table["alerts"] = np.array(alerts)[places_among(list(table["patient"]), agenda.patients)]
+        table["date"], notes = str(unit.date), unit_notes(agenda)
+    if seen is not None:
+        table["joined"] = (places_among(list(table["patient"]), list(seen["patient"])) < 0) * 1
+        gone = seen["patient"][places_among(list(seen["patient"]), list(table["patient"])) < 0]
+        notes = [str(finding("left_since", patients=list(gone)))] * bool(len(gone)) + notes
+    said = [
+        *filter(None, [weakness(read.model)]),
         *rule_horizon_note(read.model),
         *file_notes(read.findings),
         *list_notes(read.model),
+        *notes,
     ]
+    table.attrs["notes"] = list(dict.fromkeys(said))
     return table
+
+
+def _earlier_list(file: Source, now: Clinic) -> tuple[pd.DataFrame, float | None]:
+    """And its day, if it gives one. A spreadsheet may have saved it again."""
+    table = read_table(file, ReadOptions(kinds={"patient": "text", "risk": "number"}))
+    patient, risk, flagged = (find_column(table, one) for one in ("patient", "risk", "flagged"))
+    risks = risk.settled().values / (100 if risk.unit == "%" else 1)
+    if (risks > 1).any():
+        raise InputError(
+            f"The risks in {file.name} are not shares. Give the list as it was written.", "previous"
+        )
+    seen = pd.DataFrame(
+        {
+            "patient": [one.removeprefix("'") for one in spelled_out(patient)],
+            "risk": risks,
+            "flagged": [value_key(one) in YES_WORDS for one in spelled_out(flagged)],
+        }
+    )
+    if len(seen) and (places_among(list(seen["patient"]), list(now.record.label)) < 0).all():
+        raise InputError(
+            f"No patient of {file.name} is in this export. Give its own unit's list.", "previous"
+        )
+    dates = table.columns.get("date")
+    if dates is None or dates.kind != "date" or dates.question or now.record.today is None:
+        return seen, None
+    if (day := float(np.nanmax(dates.values))) > now.record.today:
+        raise InputError(
+            f"{file.name} is later than this export. Give an earlier list.", "previous"
+        )
+    return seen, day if day < now.record.today else None
 
 
 def _class_or_ending(model: RiskModel, event: Any, answers: Answers) -> int:

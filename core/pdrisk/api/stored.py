@@ -17,10 +17,10 @@ from pdrisk.errors import InputError
 from pdrisk.findings import Answers, OpenQuestions
 from pdrisk.intake.build import Assembled, UnknownExclusion, assemble
 from pdrisk.intake.join import join
-from pdrisk.intake.propose import propose_tables, propose_timeline
+from pdrisk.intake.propose import propose_tables, proposed_tables
 from pdrisk.intake.roles import ROLES, without_columns
 from pdrisk.intake.usual_questions import OF_A_QUESTION, title_of, usual_questions
-from pdrisk.record.export import Export, reading_table
+from pdrisk.record.export import Export
 from pdrisk.record.spec import CohortSpec, FileSpec, merged
 from pdrisk.storage.job_folder import JobFolder
 from pdrisk.storage.model_file import read_model
@@ -30,7 +30,7 @@ from pdrisk.support.frozen import Frozen
 from pdrisk.support.phrases import listed
 from pdrisk.tables.layout import Body
 from pdrisk.tables.lookup import find_names
-from pdrisk.tables.read import read_body, read_table
+from pdrisk.tables.read import read_body
 from pdrisk.tables.source import MAX_COLUMNS, Source, digest
 from pdrisk.tables.table import Table
 
@@ -106,18 +106,17 @@ def stored_tables(upload: Upload) -> dict[str, Table]:
     Until the cohort is confirmed, the tables that its sheets suggest are stored as answers.
     """
     export, stored = stored_export(upload), upload.spec()
-    spec = (
-        stored if (confirmed := isinstance(stored, CohortSpec)) else propose_tables(export, stored)
-    )
-    if spec != stored:
+    if not (confirmed := isinstance(stored, CohortSpec)):
+        # First, so that a question about one of them can be answered.
+        _save_if_changed(upload, propose_tables(export, stored))
+    spec, tables = proposed_tables(export, upload.spec(), confirmed)
+    _save_if_changed(upload, spec)
+    return tables
+
+
+def _save_if_changed(upload: Upload, spec: FileSpec) -> None:
+    if spec != upload.spec():
         upload.save(spec)
-    tables = {"": read_table(export.main, export.patient_reading(spec))}
-    for name in spec.tables:
-        with reading_table(name):
-            tables[name] = read_table(*export.dated(name, spec))
-    if not confirmed and (proposed := propose_timeline(tables, spec)) != spec:
-        upload.save(spec := proposed)
-    return {name: tables[name] for name in ("", *spec.tables)}
 
 
 def stored_cohort(upload: Upload) -> Assembled:

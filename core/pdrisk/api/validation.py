@@ -91,7 +91,10 @@ def validate(
 
 
 def check_model(model: Model, file: Data | Export, **answers: Any) -> tuple[Cohort, Monitoring]:
-    """Is it still right, on the predictions made since its data end? Nothing is stored."""
+    """Is it still right, on the predictions made since its data end? Nothing is stored.
+
+    It is judged at its main horizon, or at the `horizon` among the answers.
+    """
     loaded = load_model(model)
     if answers.get("after") is None:
         if loaded.schema.until is None:

@@ -17,6 +17,7 @@ app.callback(invoke_without_command=True)(dashboard.dashboard)
 for command in (
     cohorts.demo,
     cohorts.check,
+    cohorts.audit,
     models.train,
     models.predict,
     models.explain,
@@ -26,6 +27,7 @@ for command in (
     models.report,
     models.formula,
     models.export,
+    models.governance,
 ):
     app.command()(command)
 

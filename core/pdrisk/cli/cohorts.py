@@ -1,4 +1,4 @@
-"""`pdrisk demo` and `pdrisk check`."""
+"""The commands that need no model."""
 
 import json
 from pathlib import Path
@@ -9,6 +9,7 @@ import typer
 from pdrisk.cli.options import ROLES, Answers, File, with_options
 from pdrisk.cli.terminal import describe, facts
 from pdrisk.errors import InputError
+from pdrisk.support.phrases import NOT_A_DEVICE
 
 if TYPE_CHECKING:
     from pdrisk.demo.synthetic import Demo
@@ -91,3 +92,20 @@ def check(
     except OpenQuestions as error:
         found = error.provisional, error.questions, error.refusal
     typer.echo(json.dumps(facts(*found), indent=2) if as_json else "\n".join(describe(*found)))
+
+
+@with_options(*ROLES)
+def audit(
+    answers: Answers,
+    file: File,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")],
+) -> None:
+    """Write a unit's audit, its rates by year, and its current patients' alerts."""
+    from pdrisk import api
+
+    for note in api.audit(file, out, **answers).attrs["notes"]:
+        typer.echo(f"Note: {note}", err=True)
+    typer.echo(
+        f"Wrote audit.html and audit.docx to {out}, to share. Beside them, rates.csv withholds "
+        f"nothing and alerts.csv names patients. {NOT_A_DEVICE}"
+    )

@@ -146,8 +146,11 @@ def clinic(
     file: File,
     out: CsvOut,
     since: Annotated[
-        str, typer.Option(metavar="SPAN", help="How long ago the earlier risk is.")
-    ] = "3m",
+        str | None, typer.Option(metavar="SPAN", help="How long ago the earlier risk is: 3m.")
+    ] = None,
+    previous: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="An earlier list, to set this one against.")
+    ] = None,
     show: Annotated[
         list[str] | None, typer.Option(metavar="COL", help="A column to add, such as the name.")
     ] = None,
@@ -157,13 +160,14 @@ def clinic(
     """List an export's current patients by their risk from its date, with what has changed."""
     from pdrisk import api
 
-    _check_output(out, model, file, answers)
+    _check_output(out, model, file, answers, previous)
     loaded = api.load_model(model)
     with progress_bar() as progress:
         table = api.clinic(
             loaded,
             file,
             since=since,
+            previous=previous,
             show=show or (),
             horizon=horizon,
             threshold=threshold,
@@ -228,6 +232,17 @@ def formula(
     typer.echo(f"Wrote {', '.join(path.name for path in paths)} to {out}. {NOT_A_DEVICE}")
 
 
+def governance(
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write.")],
+    run: Annotated[Path | None, typer.Argument(metavar="RUN", help="Of the model in use.")] = None,
+) -> None:
+    """Write two sides for the hospital's information governance."""
+    from pdrisk import api
+
+    api.governance(run, out)
+    typer.echo(f"Wrote {out}.")
+
+
 def export(
     run: RunFolder,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The model file to write.")],
@@ -264,11 +279,11 @@ def _read(
     return loaded, matched
 
 
-def _check_output(out: Path, model: Path, file: Path, answers: Answers) -> None:
+def _check_output(out: Path, model: Path, file: Path, answers: Answers, *more: Path | None) -> None:
     from pdrisk.storage.outputs import check_output
 
     tables = filter(None, [answers["episodes"], answers["timeline"], *(answers["table"] or ())])
-    check_output(out, "table", [model, file, *map(Path, tables)])
+    check_output(out, "table", [model, file, *more, *map(Path, tables)])
 
 
 def _say_notes(model: "RiskModel", notes: list[str]) -> None:

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
+from pdrisk.clinic.departures import departures
 from pdrisk.cohort.assemble import prediction_steps
 from pdrisk.cohort.audit import Findings
 from pdrisk.cohort.history import History, episode_order, later, latest_rows
@@ -15,6 +16,7 @@ from pdrisk.findings import finding
 from pdrisk.intake.asking import unless_questions
 from pdrisk.intake.matching import NewPatients, add_note, read_new_patients
 from pdrisk.intake.model_tables import with_model_facts
+from pdrisk.intake.unit import Unit, unit_beside
 from pdrisk.record.clock import SAME_HORIZON, Schedule
 from pdrisk.record.export import Export
 from pdrisk.record.facts import Facts, moments_of
@@ -47,6 +49,11 @@ class Clinic:
     record: Record  # with its facts
     findings: Findings
     rows: Ints  # of the record, one for each current patient: their spell, or their latest episode
+    export: Export
+
+    @cached_property
+    def unit(self) -> Unit | None:
+        return unit_beside(self.export, self.new)
 
     @property
     def history(self) -> History:
@@ -137,21 +144,7 @@ class Clinic:
 
     @cached_property
     def off_pd(self) -> pd.DataFrame:
-        """Who stopped so lately that they may yet return: patient, treatment and since."""
-        spec, spells = self.new.study.spec, self.record.spells
-        rows = np.flatnonzero(
-            bool(spec.timeline)
-            & ~spells.still_on
-            & (self.record.now - spells.stop < spec.temporary_days)
-            & spells.outcomes.is_of_kind(spec, None, "transfer")
-        )
-        return pd.DataFrame(
-            {
-                "patient": self.record.label[rows],
-                "treatment": np.array(spells.outcomes.levels, object)[spells.outcomes.codes[rows]],
-                "since": [as_date(day) for day in spells.stop[rows]],
-            }
-        ).drop_duplicates("patient")
+        return departures(self.new.study, self.new.study.off_pd_for_now)
 
     @cached_property
     def without_episodes(self) -> Texts:
@@ -215,7 +208,7 @@ def _clinic(export: Export, model: RiskModel, spec: CohortSpec) -> Clinic:
         ]
         add_note(notes_now, silent, np.array(said, object))
         new = replace(new, notes=notes_now)
-    clinic = Clinic(model, replace(new, patients=patients), record, findings, current)
+    clinic = Clinic(model, replace(new, patients=patients), record, findings, current, export)
     left = np.setdiff1d(
         record.label[~record.spells.still_on], [*clinic.labels, *clinic.off_pd["patient"]]
     )

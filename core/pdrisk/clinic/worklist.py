@@ -18,6 +18,7 @@ from pdrisk.findings import finding
 from pdrisk.intake.matching import MatchedPatients
 from pdrisk.progress import Progress, Stage, silent
 from pdrisk.record.clock import Horizon
+from pdrisk.record.register import places_among
 from pdrisk.support.arrays import Bools, Floats
 from pdrisk.support.parallel import default_jobs
 from pdrisk.tables.lookup import find_column
@@ -177,8 +178,12 @@ def clinic_list(
     since: float | str = SINCE,
     show: Sequence[str] = (),
     threshold: float | None = None,
+    seen: pd.DataFrame | None = None,
 ) -> PatientList:
-    """The current patients, with their change `since` then. `show` adds columns of the file."""
+    """The current patients, with their change `since` then. `show` adds columns of the file.
+
+    `seen` is the list of that day, with `patient`, `flagged` and, if this model gave them, `risk`.
+    """
     today, ago = clinic.today, clinic.record.spells.length_of(since)
     earlier = clinic.on_day(ago)
     risk, previous = clinic.risks(today, rule.event), clinic.risks(earlier, rule.event)
@@ -188,6 +193,11 @@ def clinic_list(
         rule_previous = ruled.risks(ruled.on_day(ago), rule.event)
     flagged = _flagged(risk, rule_risk, rule, threshold)
     was_flagged = _flagged(previous, rule_previous, rule, threshold)
+    if seen is not None:
+        places = places_among(list(clinic.labels), list(seen["patient"]))
+        was_flagged = np.append(seen["flagged"].to_numpy(float), 0)[places] == 1
+        if "risk" in seen:
+            previous = np.append(seen["risk"].to_numpy(float), np.nan)[places]
     notes = clinic.new.notes[today.patients.row[today.position]]
     notes[today.withheld != ""] = [_no_figure(why) for why in today.withheld if why]
     own = {

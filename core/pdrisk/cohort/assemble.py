@@ -79,6 +79,17 @@ class Study:
         return (self.record.spells.length - self.first_wait).round(9)
 
     @cached_property
+    def off_pd_for_now(self) -> Bools:
+        """The spells of a timeline that stopped so lately that they may yet go on."""
+        spec, spells = self.spec, self.record.spells
+        return (
+            bool(spec.timeline)
+            & ~spells.still_on
+            & (self.record.now - spells.stop < spec.temporary_days)
+            & spells.outcomes.is_of_kind(spec, None, "transfer")
+        )
+
+    @cached_property
     def unpredictable(self) -> Reasons:
         """The rows for which no prediction is made."""
         record, spec = self.record, self.spec

@@ -15,8 +15,8 @@ CHANCE = 0.5 + 1e-9
 SUSPICIOUS_AUC = 0.9
 AUC_MATTERS = 0.01
 Grade = Literal["very well", "well", "moderately well", "only weakly"]
-_GRADES: dict[Grade, float] = {"very well": 0.9, "well": 0.8, "moderately well": 0.7}  # least AUC
-POOR_AUC = 0.6
+POOR_AUC, FAIR_AUC = 0.6, 0.7
+_GRADES: dict[Grade, float] = {"very well": 0.9, "well": 0.8, "moderately well": FAIR_AUC}
 # A fault is named if its interval excludes 1 and it is large enough to matter. Risks are believed
 # only if both intervals rule out a large fault.
 SLOPE_MATTERS, SLOPE_RULED_OUT = (0.87, 1.15), (0.7, 1.4)
@@ -61,7 +61,7 @@ class Verdict:
             return "reversed" if auc.high < 1 - CHANCE else "no_signal"
         if auc.value > SUSPICIOUS_AUC:
             return "suspicious"
-        return "uncertain" if auc.low < POOR_AUC and auc.value >= min(_GRADES.values()) else "shown"
+        return "uncertain" if auc.low < POOR_AUC and auc.value >= FAIR_AUC else "shown"
 
     @property
     def grade(self) -> Grade:
@@ -104,6 +104,10 @@ class Verdict:
 
 def has_signal(auc: Estimate) -> bool:
     return auc.low > CHANCE
+
+
+def is_weak(auc: Estimate) -> bool:
+    return round(auc.value, 2) < FAIR_AUC or auc.low < POOR_AUC
 
 
 def unevenness(

@@ -61,6 +61,8 @@ def _meaning(name: str, answer: Any, beside: "Answers") -> list[str]:
             else "the month first, as in 12/31/2024",
             "year_first": "the year first, as in 24-12-31" if answer else "the year last",
             "event": f"the event is {answer!r}",
+            "outcome": f"{answer!r} says how PD ended",
+            "death": f"{answer!r} is the date of death",
             "time": f"count from {answer!r}",
             "follow_up": f"{answer!r} is the follow-up",
             "time_unit": f"time is in {answer}",

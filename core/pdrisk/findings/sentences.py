@@ -276,6 +276,17 @@ _NOTES: dict[str, str | Callable[..., str]] = {
         f"Not listed, since the file shows that they have left: {counted(patients, 'patient')}."
     ),
     "export_date": "The export is taken to be of {date}, when its dates end.",
+    "no_alerts_from": "{name!r} gives no alerts, since it needs an answer first. Keep the export "
+    "as your unit, or give it to `pdrisk audit`, to be asked.",
+    "left_since": lambda patients: (
+        f"On the earlier list, and not on this one: {', '.join(patients)}."
+    ),
+    "older_export": "It is of {date}, which is before the stored export of {stored}.",
+    "patients_lost": "It lacks {patients:,} of the stored export's {stored:,} patients.",
+    "rows_lost": "It lacks {rows:,} of the {stored:,} stored rows of {table!r}.",
+    "no_start": lambda count, lines: (
+        f"Without a date on which PD began, and so in no rate: {on_lines(lines, count)}."
+    ),
     "one_variable": "{column!r} is taken as the first of its results in {table!r}.",
     "baseline_unused": "{column!r} is not used: it does not fit the first results in {table!r}.",
     "table_unused": "{table!r} gives no predictor: too little of it is known by the time of a prediction.",
@@ -418,6 +429,10 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
         f"{counted(rows, 'row')} of {table} name nobody, but would apart from the prefix {prefix!r}: "
         f"{on_lines(lines, rows)}. Are they the same patients?"
     ),
+    "ask_test_unit": "{column!r} in {table!r} has values around {median:.3g}, and does not say in "
+    "what unit. Its alerts depend on that. Which is it?",
+    "ask_new_endings": "{column!r} now shows that some patients have left, and is not in use. They "
+    "would stay on the list. Does it say {what}?",
     "ask_table_time": "Which column of {table} says when each row was?",
     "ask_table_value": "In {table}, {column!r} seems to name a test on each row. Which column holds its result?",
     "ask_table": "The model needs the dated table {table!r}. Give its file as a table too, or say where it is.",
@@ -442,7 +457,17 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
         + f". Is it in {' or '.join(units) or 'another unit'}?"
     ),
 }
-SENTENCES = _SET_ASIDE | _FLOW | _CELLS | _NOTES | _QUESTIONS
+_ALERTS: dict[str, str | Callable[..., str]] = {
+    "alert_result": "{test} {value:.4g} on {date}",
+    "alert_results": "{test} {value:.4g} on {date}, with {other} {other_value:.4g}",
+    "alert_fall": "{test} {value:.4g} on {date}, down from {usual:.3g}",
+    "alert_overdue": "No {name} for {months} months",
+    "alert_never": "No {name} in {months} months on PD",
+    "alert_episode": lambda what, dates: f"{what} on {joined(dates)}",
+    "mostly_overdue": "{patients} of the {due} patients who could be due have had no {name} for over "
+    "{months} months, so nobody has an alert for it. The export may lack some results.",
+}
+SENTENCES = _SET_ASIDE | _FLOW | _CELLS | _NOTES | _QUESTIONS | _ALERTS
 
 
 def sentence(found: "Finding") -> str:

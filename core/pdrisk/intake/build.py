@@ -44,7 +44,7 @@ from pdrisk.intake.timeline import common_treatments
 from pdrisk.intake.variables import variable_of
 from pdrisk.record.clock import Schedule
 from pdrisk.record.export import Export
-from pdrisk.record.spec import CohortSpec
+from pdrisk.record.spec import NO_ENDINGS, CohortSpec
 from pdrisk.support.phrases import listed
 from pdrisk.tables.lookup import did_you_mean, find_names
 from pdrisk.tables.table import Table
@@ -74,6 +74,8 @@ def assemble(export: Export, spec: CohortSpec) -> Assembled:
 
 
 def _cohort(export: Export, spec: CohortSpec) -> Assembled:
+    if spec.outcome == NO_ENDINGS:
+        raise InputError("A model needs the column that says how PD ended. Name it.", "outcome")
     joined = join(export, spec)
     dated_names = {
         name for one in joined.dated for name in (one.name, *one.written, *one.table.columns)

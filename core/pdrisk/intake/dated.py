@@ -74,6 +74,11 @@ def read_dated(
     return found
 
 
+def holds_episodes_of(dated: DatedTable, topic: str) -> bool:
+    named = mentions(dated.name, topic) or mentions(str(dated.layout.time), topic)
+    return named and dated.of_episodes
+
+
 def _check_rule(rule: Rule, table: Table, spec: CohortSpec) -> None:
     """A model that is shared cannot do without it, so it must name nobody."""
     column = find_column(table, rule.column).settled()

@@ -12,7 +12,8 @@ from pdrisk.tables.table import Table
 MOST_STATUSES = 30  # a registry's reasons for ending follow-up
 _NEARLY_ALL = 0.9
 _A_WEEK = 7  # days
-RULE_OUT = ("death", "transfer", "transplant", "recovered")  # any later event on PD
+# These rule out any later event on PD.
+RULE_OUT: tuple[EndingKind, ...] = ("death", "transfer", "transplant", "recovered")
 _BY_WORDS: tuple[EndingKind, ...] = ("death", "moved", "transplant", "recovered", "transfer")
 
 

@@ -122,15 +122,11 @@ class Unsettled:
             return found
         if found["relapse"] is None:
             found["relapse"] = next(filter(None, map(self._relapse_rule, self.others)), None)
-        if found["relapse"] is None:
-            organisms = (one.name for one in self.labels if mentions(one.name, "organism"))
-            found["organism"] = organism = self.named("organism") or next(organisms, None)
-            grown = self.table.columns[organism].texts if organism else ()
-            sterile = " or ".join(
-                one for one in grown if says_only(one, ("sterile",), ("organism",))
-            )
-            found["sterile"] = self.given.sterile or sterile or None
-        return found
+        organisms = (one.name for one in self.labels if mentions(one.name, "organism"))
+        found["organism"] = organism = self.named("organism") or next(organisms, None)
+        grown = self.table.columns[organism].texts if organism else ()
+        sterile = " or ".join(one for one in grown if says_only(one, ("sterile",), ("organism",)))
+        return found | {"sterile": self.given.sterile or sterile or None}
 
     def _relapse_rule(self, column: Column) -> str | None:
         levels = levels_of(column)[1]

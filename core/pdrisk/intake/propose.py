@@ -1,6 +1,6 @@
 """The answers that a file suggests. The user confirms every one."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -20,7 +20,7 @@ from pdrisk.intake.layouts import holds_patients
 from pdrisk.intake.outcome import MOST_CLASSES, likely_events
 from pdrisk.intake.rules import age_at, birth_column
 from pdrisk.intake.timeline import looks_like_pd
-from pdrisk.record.export import Export
+from pdrisk.record.export import Export, reading_table
 from pdrisk.record.join import MOST_REPEATS
 from pdrisk.record.outcomes import Outcomes, find_level, has_no_end
 from pdrisk.record.register import Register
@@ -72,6 +72,17 @@ def propose_tables(export: Export, spec: FileSpec) -> FileSpec:
     )
 
 
+def sheets_about(export: Export, spec: FileSpec, register: Register) -> Iterator[str]:
+    """The dated tables about these patients, among the sheets and files that the spec does not use."""
+    used = [spec.reading.sheet or "", *(spec.options_of(one).sheet or one for one in spec.tables)]
+    offered = [*export.sheets, *export.files]
+    for name in (one for one in offered if one not in find_names(used, offered).values()):
+        with suppress(InputError):
+            table = read_table(*export.dated(name, spec))
+            if _is_about(table, register) and not timeline_roles(table):
+                yield name
+
+
 def propose_timeline(tables: Mapping[str, Table], spec: FileSpec) -> FileSpec:
     """Unless the patients' table, under an empty name, has its own endings. It is then of no use."""
     found = next((name for name in spec.table if timeline_roles(tables[name])), None)
@@ -88,6 +99,19 @@ def propose_timeline(tables: Mapping[str, Table], spec: FileSpec) -> FileSpec:
     return spec.but(table=others, timeline=found)
 
 
+def proposed_tables(
+    export: Export, spec: FileSpec, confirmed: bool = False
+) -> tuple[FileSpec, dict[str, Table]]:
+    """With the tables that its sheets suggest, and those as read. The patients' has an empty name."""
+    spec = spec if confirmed else propose_tables(export, spec)
+    tables = {"": read_table(export.main, export.patient_reading(spec))}
+    for name in spec.tables:
+        with reading_table(name):
+            tables[name] = read_table(*export.dated(name, spec))
+    spec = spec if confirmed else propose_timeline(tables, spec)
+    return spec, {name: tables[name] for name in ("", *spec.tables)}
+
+
 def proposed_answers(stored: FileSpec, tables: Mapping[str, Table]) -> Answers:
     """For every role, as confirmed before or else as the tables suggest."""
     patients, episodes = tables[""], stored.episodes
@@ -97,12 +121,12 @@ def proposed_answers(stored: FileSpec, tables: Mapping[str, Table]) -> Answers:
         patient = table.columns.get(start["patient"] or "")
         if patient and holds_patients(table, patient, True) and not mentions(table.name, "illness"):
             dated = [name for name in dated if tables[name] is not table]
-            start["death"] = start["death"] or (_death_date(table) if stored.timeline else None)
+            start["death"] = start["death"] or (death_date(table) if stored.timeline else None)
     if stored.timeline:
         roles = timeline_roles(tables[stored.timeline]) or dict.fromkeys(
             ("outcome", "time", "follow_up")
         )
-        start |= roles | {"outcomes": (), "death": start["death"] or _death_date(patients)}
+        start |= roles | {"outcomes": (), "death": start["death"] or death_date(patients)}
     elif dated and (
         episodes
         or not (start["outcome"] and start["time"] and (start["follow_up"] or start["death"]))
@@ -125,7 +149,7 @@ def proposed_answers(stored: FileSpec, tables: Mapping[str, Table]) -> Answers:
     }
 
 
-def _death_date(table: Table) -> str | None:
+def death_date(table: Table) -> str | None:
     deaths = (
         name
         for name, one in table.columns.items()
@@ -311,7 +335,7 @@ def propose_roles(table: Table, episodes: Table | None = None) -> Proposal:
         time = None
     if time is None and repeats:
         follow_up = None
-    death = _death_date(table)
+    death = death_date(table)
     if death and not (outcome and named[outcome]):
         outcome, outcomes = death, [death, *outcomes]
     elif not any(one.name == follow_up and one.column.kind == "date" for one in own) or not any(

@@ -119,7 +119,7 @@ def with_outcomes(joined: Joined, schema: Schema | None = None) -> Intake:
             study = replace(study, spec=with_model_horizon(study, schema, bool(given.time_unit)))
         study = settled_horizons(study)
         notes += _export_notes(study, outcomes)
-        notes += _relapse_notes(joined.predicted) if joined.predicted else []
+        notes += relapse_notes(joined.predicted) if joined.predicted else []
         if not given.endings_settled:
             notes += proposal_notes(outcomes, spec, given)
     if joined.without_episodes:
@@ -135,6 +135,38 @@ def to_score(joined: Joined, patient: str | None, schema: Schema) -> Study:
         if has_other_codes(Outcomes.read(table, spec), schema):
             spec = settle_event(table, spec, schema)
         spec = settle_endings(table, with_ending_kinds(table, spec), schema, scoring=True)
+    spec = _as_of_the_export(replace(joined, spec=spec))
+    outcomes = Outcomes(spec.outcome, np.full(len(table), -1), ())
+    if followed or mentions(spec.outcome, "death"):
+        outcomes = Outcomes.read(table, spec)
+    grouping = Grouping(*by_patient(table, patient))
+    at_rows = schema.schedule is Schedule.ROWS
+    return _study(replace(joined, spec=spec), grouping, outcomes, at_rows, [], schema, scoring=True)
+
+
+def of_everyone(joined: Joined) -> Study:
+    """All of a unit's spells up to the day of its export, however few have ended."""
+    table = joined.table
+    spec = settle_endings(table, with_ending_kinds(table, joined.spec), None)
+    spec = _as_of_the_export(replace(joined, spec=spec))
+    joined, outcomes = replace(joined, spec=spec), Outcomes.read(table, spec)
+    grouping = Grouping(*by_patient(table, spec.patient))
+    study = _study(joined, grouping, outcomes, False, [], None, scoring=True)
+    spells = study.record.spells
+    if np.bincount(spells.patient[spells.at_risk(study.record.now)]).max(initial=0) > 1:
+        raise InputError(
+            f"A unit's list and audit need one row for each spell on PD, and {table.name} repeats "
+            "its patients. Give a table of patients, with this one as a dated table.",
+            "table",
+        )
+    if spec.follow_up:
+        _check_follow_up(study, joined, outcomes)
+    return study
+
+
+def _as_of_the_export(joined: Joined) -> CohortSpec:
+    """With its date, and without a column of ends that says nothing."""
+    table, spec = joined.table, joined.spec
     dated = spec.time is not None and table.columns[spec.time].kind == "date"
     end = table.columns.get(spec.follow_up or "")
     if (
@@ -143,13 +175,7 @@ def to_score(joined: Joined, patient: str | None, schema: Schema) -> Study:
         or not (end.kind == "number" or (dated and end.kind == "date"))
     ):
         spec = spec.but(follow_up=None)
-    spec = spec.but(followed_until=export_date(replace(joined, spec=spec)) if dated else None)
-    outcomes = Outcomes(spec.outcome, np.full(len(table), -1), ())
-    if followed or mentions(spec.outcome, "death"):
-        outcomes = Outcomes.read(table, spec)
-    grouping = Grouping(*by_patient(table, patient))
-    at_rows = schema.schedule is Schedule.ROWS
-    return _study(replace(joined, spec=spec), grouping, outcomes, at_rows, [], schema, scoring=True)
+    return spec.but(followed_until=export_date(replace(joined, spec=spec)) if dated else None)
 
 
 def _study(
@@ -174,6 +200,7 @@ def _study(
     scheduled = spec.landmark or spec.every
     holds_spells = (
         scheduled
+        or (scoring and not schema)
         or spec.dated_tables
         or is_pd_start(spec.time or "")
         or (spec.time and _end_apart(spells))
@@ -283,9 +310,9 @@ def _check_follow_up(study: Study, joined: Joined, outcomes: Outcomes) -> None:
         check_complete(study.record, spec, wanted, _last_records(joined))
 
 
-def _relapse_notes(episodes: DatedTable) -> list[Finding]:
+def relapse_notes(episodes: DatedTable) -> list[Finding]:
     layout, rows = episodes.layout, int(episodes.relapses.sum())
-    if layout.relapse or layout.organism:
+    if layout.relapse or layout.by_organism:
         sterile = layout.sterile or ""
         return [
             finding(

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pdrisk.clinical.lexicon import mentions
 from pdrisk.findings import Answers
+from pdrisk.intake.dated import holds_episodes_of
 from pdrisk.intake.ending_kinds import RULE_OUT
 from pdrisk.intake.outcome import FEWEST_EVENTS
 from pdrisk.record.join import Joined
@@ -59,8 +59,10 @@ def usual_questions(joined: Joined, spec: CohortSpec) -> dict[str, Answers]:
     )
     for title, topic in _BY_TABLE.items():
         for dated in joined.dated:
-            named = mentions(dated.name, topic) or mentions(str(dated.layout.time), topic)
-            if named and dated.of_episodes and len(np.unique(dated.registered)) >= FEWEST_EVENTS:
+            if (
+                holds_episodes_of(dated, topic)
+                and len(np.unique(dated.registered)) >= FEWEST_EVENTS
+            ):
                 found.setdefault(title, endings | {"next": dated.name})
     return found
 

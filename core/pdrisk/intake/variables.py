@@ -16,7 +16,7 @@ from pdrisk.tables.spellings import fold
 from pdrisk.tables.table import NO, YES, Column
 
 _FEWEST_VALUES = 8  # fewer may be grades or codes under a laboratory name
-_MOST_IMPOSSIBLE = 0.1  # more suggests another quantity than errors
+MOST_IMPOSSIBLE = 0.1  # more suggests another quantity than errors
 
 _RIVAL = 1.05
 
@@ -69,7 +69,7 @@ def _fitting_units(concept: Concept, values: Floats, written: str) -> list[str]:
     possible = [
         unit
         for unit in units
-        if outside(measured * concept.units[unit], concept.possible).mean() <= _MOST_IMPOSSIBLE
+        if outside(measured * concept.units[unit], concept.possible).mean() <= MOST_IMPOSSIBLE
     ]
     if not any(low <= median * concept.units[unit] <= high for unit in possible):
         return []

@@ -111,14 +111,20 @@ class DatedTable:
         ]
 
     @cached_property
+    def cultures(self) -> tuple[Ints, tuple[str, ...], Bools]:
+        """Each row's place among the organisms, those, and whether it grew nothing."""
+        codes, organisms = levels_of(self.table.columns[str(self.layout.organism)])
+        sterile = positions_among(str(self.layout.sterile).split(" or "), organisms)
+        return codes, organisms, np.isin(codes, sterile)
+
+    @cached_property
     def relapses(self) -> Bools:
         """As labelled or else, by ISPD's rule, soon after an episode of the same organism or none."""
         if self.layout.relapse:
             return self.meets(self.layout.relapse) & self.counted
         relapses = np.zeros(len(self.table), bool)
-        if self.layout.organism:
-            codes, organisms = levels_of(self.table.columns[self.layout.organism])
-            sterile = positions_among(str(self.layout.sterile).split(" or "), organisms)
+        if self.layout.by_organism:
+            codes, _, sterile = self.cultures
             order = np.lexsort((codes, self.moments))
             before, after = order[:-1], order[1:]
             treated_until = np.where(self.until >= self.time, self.until, self.time + _TREATMENT)
@@ -126,7 +132,7 @@ class DatedTable:
             relapses[after] = (
                 (self.moments[before].real == self.moments[after].real)
                 & (self.time[after] <= treated_until[before] + _RELAPSE_WITHIN)
-                & (same | np.isin(codes[before], sterile) | np.isin(codes[after], sterile))
+                & (same | sterile[before] | sterile[after])
             )
         return relapses & self.counted
 

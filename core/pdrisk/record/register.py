@@ -1,5 +1,6 @@
 """Whose each row is, by the identifiers that the spec names."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -51,6 +52,15 @@ def rounded_identifiers(table: str, column: Column) -> InputError:
         f"{column.name!r} of {table} is stored as floating-point numbers with too few digits to tell "
         "the patients apart. Export the identifiers again from their source, as text."
     )
+
+
+def places_among(labels: Sequence[str], others: Sequence[str]) -> Ints:
+    """Where each of these patients is in another list, however it writes identifiers, or -1."""
+    ours, theirs = (Column.of_labels("", np.array(one, object)) for one in (labels, others))
+    register = Register("", theirs)
+    place = np.full(len(register) + 1, -1)
+    place[register.find(theirs)] = np.arange(len(others))
+    return place[register.find(ours)]
 
 
 def set_apart(group: Ints, rows: Ints) -> Ints:

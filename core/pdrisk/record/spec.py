@@ -24,6 +24,8 @@ ANY_OTHER = "(any other)"  # among the censored: all of a first file's values th
 # The endings that a date of death and a timeline give, and the column of ends where a file has none.
 DEATH, NOTHING_FOLLOWS, ON_PD = "Death", "Nothing follows", "On PD"
 STILL_FOLLOWED, LAST_SEEN, END = "Still followed", "Last seen", "End of follow-up"
+# The outcome of a unit's file that has no column for one, and the ending of any who left it.
+NO_ENDINGS, NO_REASON_GIVEN = "(no outcome)", "No reason given"
 TEMPORARY = "30d"
 EndingKind = Literal["death", "transfer", "transplant", "recovered", "moved", "still"]
 # A column or a value is in just one list of each group.
@@ -56,6 +58,11 @@ class TableOptions(Frozen):
     relapse: str | None = None
     organism: str | None = None
     sterile: str | None = None  # the organism of a culture that grew nothing
+
+    @property
+    def by_organism(self) -> bool:
+        """Whether that is what tells its relapses."""
+        return self.relapse is None and bool(self.organism)
 
     def given(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_none=True)

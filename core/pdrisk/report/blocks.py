@@ -42,7 +42,7 @@ class Panels(NamedTuple):
 
 
 class PrintFigure(NamedTuple):
-    """A chart that only the manuscript shows."""
+    """A chart as a picture, which the report does not show."""
 
     name: str  # of its file
     caption: str

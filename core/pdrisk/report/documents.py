@@ -1,4 +1,4 @@
-"""The HTML documents: a run's report, of aggregates only, and one patient's page. Neither fetches."""
+"""The HTML documents, none of which fetches anything."""
 
 from base64 import b64encode
 from collections.abc import Callable, Sequence
@@ -16,8 +16,9 @@ from plotly.offline import get_plotlyjs
 from pdrisk.charts import theme
 from pdrisk.charts.patient import PERSON_IN_SVG, icon_colours, icon_key
 from pdrisk.charts.performance import POINTS
-from pdrisk.clinic.current import Clinic
+from pdrisk.clinic.agenda import Agenda
 from pdrisk.progress import Progress, silent
+from pdrisk.report.blocks import Block, PrintFigure
 from pdrisk.report.sections import WriteUp
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Run
@@ -25,6 +26,7 @@ from pdrisk.support.locations import ASSETS
 from pdrisk.support.phrases import percent
 from pdrisk.support.plain_text import csv_bytes
 from pdrisk.wording import evaluation as words
+from pdrisk.wording.agenda import changes, model_cautions
 from pdrisk.wording.assessment import (
     Assessment,
     beyond_training,
@@ -33,7 +35,6 @@ from pdrisk.wording.assessment import (
     part_figures,
     parts_doubt,
 )
-from pdrisk.wording.clinic import off_pd_table, off_pd_text, part_titles, rounded_parts
 from pdrisk.wording.methods import uncited
 from pdrisk.wording.risks import points
 from pdrisk.wording.verdict import cautions, statements
@@ -113,18 +114,32 @@ def render_patient_summary(assessment: Assessment, model_title: str, doubt: str 
     )
 
 
-def render_clinic_list(
-    clinic: Clinic, rows: pd.DataFrame, title: str, about: Sequence[str], names: Sequence[str]
-) -> str:
-    """For the team meeting. `names` are the file's own columns that are on show."""
-    parts = part_titles(clinic.model)
-    return template("clinic_list.html", points=points).render(
-        rows=rows.assign(**rounded_parts(rows, parts)).to_dict("records"),
+def render_clinic_list(agenda: Agenda, rows: pd.DataFrame, title: str, about: Sequence[str]) -> str:
+    """For the team meeting. `rows` are some of those that the screen shows."""
+    shares = rows.select_dtypes("number").map("{:.0f}%".format, na_action="ignore")
+    rows = rows.assign(**shares.astype("str").fillna("–"))
+    table = agenda.table.loc[rows.index]
+    return template("clinic_list.html").render(
+        rows=rows.drop(columns="Plan").loc[:, (rows != "").any()].assign(Plan=rows["Plan"]),
+        marked=list(table["flagged"] | table["alerts"].map(bool).astype(bool)),
         title=title,
+        cautions=model_cautions(agenda),
+        changes=changes(agenda),
         about=about,
-        names=names,
-        parts=parts,
-        off_pd=off_pd_table(clinic),
-        off_pd_text=off_pd_text(clinic),
         theme=theme,
+    )
+
+
+def render_blocks(blocks: Sequence[Block]) -> str:
+    """A short document, whose first block is its title. Its figures are pictures."""
+    return template("document.html", svg_link=_svg_link).render(
+        blocks=[(type(block).__name__, block) for block in blocks]
+    )
+
+
+def _svg_link(figure: PrintFigure) -> str:
+    from pdrisk.charts.print import image  # slow to import
+
+    return (
+        f"data:image/svg+xml;base64,{b64encode(image(figure.chart, 'svg', figure.width)).decode()}"
     )

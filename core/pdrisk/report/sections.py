@@ -24,7 +24,7 @@ from pdrisk.report.blocks import AuthorNote, Block, Heading, Panels, Paragraph, 
 from pdrisk.report.panels import Panel
 from pdrisk.storage.evaluation import RunEvaluation, drivers
 from pdrisk.support.parallel import default_jobs
-from pdrisk.support.phrases import percent
+from pdrisk.support.phrases import PRODUCT, percent
 from pdrisk.wording import evaluation as words
 from pdrisk.wording import methods, publishing, results
 from pdrisk.wording.findings import shared_reasons, step_text
@@ -32,7 +32,6 @@ from pdrisk.wording.risks import the_question
 from pdrisk.wording.sample_size import sample_size_advice_for, sample_size_methods
 from pdrisk.wording.verdict import against_score, statements
 
-PRODUCT = "PD Risk Studio"
 Blocks = Iterator[Block]
 
 

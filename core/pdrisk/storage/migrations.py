@@ -35,7 +35,7 @@ _OLD_ROLES = ("outcome", "event", "patient", "centre", "time", "follow_up", "com
 def migrated_model(content: Content, arrays: Arrays, version: int) -> Content:
     if version < 2:
         content = _model_v1(content, arrays)
-    return _model_v2(content) if version < 3 else content
+    return {"tested": []} | (_model_v2(content) if version < 3 else content)
 
 
 def migrated_job(content: Content, spec: Callable[[], Content]) -> Content:

@@ -14,7 +14,8 @@ OutputKind = Literal["table", "report", "manuscript", "model"]
 # How each kind of file that we write begins.
 _BEGINNINGS: dict[OutputKind, bytes] = {
     "table": rb"(?:\xef\xbb\xbf)?"
-    rb"(?:row,(?:time,)?risk,|patient,.*previous_risk,change,|part,variable,|variable,level,per,)",
+    rb"(?:row,(?:time,)?risk,|patient,.*previous_risk,change,|part,variable,|variable,level,per,"
+    rb"|table,year,episodes,patient_years,|patient,alert\n)",
     "report": rb"\s*<!doctype html>\s*<html lang=.en-GB.>\s*<head>\s*<meta charset=.utf-8.>\s*<meta http-equiv",
     "model": rb"PK\x03\x04.{26}manifest\.json",
 }

@@ -29,6 +29,7 @@ from pdrisk.support.files import make_folder, write_whole
 from pdrisk.support.frozen import Frozen
 from pdrisk.support.plain_text import csv_bytes
 from pdrisk.training.risk_model import RiskModel
+from pdrisk.training.tested import Tested
 from pdrisk.training.validation import ValidationResult
 
 Rule = Literal["youden", "half", "lower", "own"]
@@ -87,6 +88,8 @@ class Run:
     def _model(self, name: str) -> RiskModel:
         if name not in self._models:
             model = load_model(self.folder.path / name)
+            if name == "model.pdrisk" and not model.tested:  # from before version 3
+                model = replace(model, tested=Tested.of_each(self._metrics))
             if model.schema.withholds:
                 model = replace(model, schema=model.schema.at_home(self.at(0).cohort))
             self._models[name] = model
@@ -261,7 +264,6 @@ class Run:
 
 
 def save_results(folder: JobFolder, cohort: Cohort, validated: ValidationResult) -> None:
-    save_model(validated.model, folder.path / "model.pdrisk")
     if len(validated.fold_models) > 1:
         for fold, model in enumerate(validated.fold_models):
             save_model(model, make_folder(folder.path / "folds") / f"{fold}.pdrisk")
@@ -305,6 +307,8 @@ def save_results(folder: JobFolder, cohort: Cohort, validated: ValidationResult)
         "other_loss_youden_threshold": validated.other_loss_youden,
         "slope_factor": validated.slope_factor,
     }
+    tested = replace(validated.model, tested=Tested.of_each(metrics))
+    save_model(tested, folder.path / "model.pdrisk")
     write_whole(folder.path / "metrics.json", json.dumps(metrics, indent=2, allow_nan=False))
 
 

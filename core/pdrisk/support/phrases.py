@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+PRODUCT = "PD Risk Studio"
 NOT_A_DEVICE = "This is a research tool, not a medical device."
 
 

@@ -11,6 +11,7 @@ DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
 
 TimeUnit = Literal["days", "weeks", "months", "years"]
+_LATELY = 270  # days
 _EPOCH = date(1970, 1, 1)
 _SPAN = re.compile(r"(\d+(?:[.,]\d+)?) ?([a-z]*)")
 
@@ -37,6 +38,12 @@ def day_number(day: date) -> int:
 
 def as_date(number: float) -> date:
     return _EPOCH + timedelta(days=math.floor(number))
+
+
+def short_date(day: float, today: float) -> str:
+    """Such as "12 Nov", with its year once that could be in doubt."""
+    then = as_date(day)
+    return f"{then.day} {then:%b}" + (f" {then.year}" if today - day > _LATELY else "")
 
 
 def length_of_time(length: float, unit: str) -> str:

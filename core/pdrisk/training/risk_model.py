@@ -28,6 +28,7 @@ from pdrisk.training.drift import Drift, calendar_days
 from pdrisk.training.parts import Parts
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.reference import Reference
+from pdrisk.training.tested import Tested
 
 
 class Bag(Frozen):
@@ -133,6 +134,7 @@ class RiskModel:
     shares: dict[str, float]  # of each family in a blend
     selected: dict[str, float]  # variable or component → share of the bag that reads it
     networks_trained: int
+    tested: tuple[Tested, ...] = ()  # at each horizon, once a run has judged it
 
     @property
     def place(self) -> int:

@@ -6,14 +6,12 @@ from contextlib import contextmanager
 import streamlit as st
 
 from pdrisk.support.locations import ASSETS
+from pdrisk.support.phrases import PRODUCT
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.navigation import menu
 from pdrisk.ui.runs import run_selector
 from pdrisk.ui.tour import tour_bar
 from pdrisk.ui.widgets import name_files_after
-
-PRODUCT = "PD Risk Studio"
-
 
 _STYLE = """<style>
 [data-testid=stMainBlockContainer] {padding: 1rem 2.5rem 4rem; max-width: 1500px}
@@ -33,6 +31,8 @@ _STYLE = """<style>
   margin: 0; font-size: 0.72rem; letter-spacing: 0.06em; text-transform: uppercase;
 }
 .st-key-menu [data-testid=stMarkdown] > div > div {margin-bottom: 0}
+/* It would cover the controls above the list, which do its job. */
+.st-key-clinic-list [data-testid=stElementToolbar] {display: none}
 /* Or a row takes the wheel for itself. */
 .st-key-outcome-values div {overflow: visible}
 /* A run's name is wider than the sidebar. */

@@ -4,15 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from pdrisk.clinic.current import Clinic
 from pdrisk.clinic.reasons import Caveat, Change, Reason, raising_the_risk, rule_of
 from pdrisk.clinic.worklist import PatientList, part_column
 from pdrisk.cohort.history import NONE_YET
 from pdrisk.evaluate.monitoring import FEWEST_EVENTS, Monitoring
 from pdrisk.evaluate.verdict import Verdict
-from pdrisk.findings import finding
 from pdrisk.progress import Progress, silent
-from pdrisk.support.phrases import counted, joined, some
+from pdrisk.support.phrases import counted, joined
 from pdrisk.training.risk_model import RiskModel
 from pdrisk.wording.assessment import (
     apportioned,
@@ -69,31 +67,6 @@ def list_notes(model: RiskModel) -> list[str]:
     if not schema.schedule.repeats:
         notes.append("This model predicts once, so its reasons are as they stood at that time.")
     return list(filter(None, notes))
-
-
-def silent_patients(rows: pd.DataFrame) -> str:
-    """A sentence on the listed patients of whom nothing has been recorded for months."""
-    opening = str(finding("row_silent", date="|")).partition("|")[0]
-    silent = rows["patient"][[opening in note for note in rows["note"]]]
-    if silent.empty:
-        return ""
-    return (
-        f"{counted(len(silent), 'patient')} may have left, with no row of any kind for months: "
-        f"{some(silent, len(silent), 8)}."
-    )
-
-
-def off_pd_table(clinic: Clinic) -> pd.DataFrame:
-    off = clinic.off_pd.sort_values("since")
-    since = [f"{day:%d %b %Y}" for day in off["since"]]
-    return pd.DataFrame({"Patient": off["patient"], "Now on": off["treatment"], "Since": since})
-
-
-def off_pd_text(clinic: Clinic) -> str:
-    return (
-        f"They stopped less than {clinic.new.study.spec.temporary_days:g} days ago, so they may yet return. "
-        "The model gives no figure for them until they do."
-    )
 
 
 def _column(listed: PatientList, texts: Mapping[int, str]) -> pd.Series:

@@ -99,7 +99,7 @@ def next_episode(cohort: Cohort) -> str:
         said.append(f"Only episodes with {rules} counted.")
     if options.relapse:
         said.append(f"A relapse, as labelled in “{spec.next}”, was no new episode.")
-    elif options.organism:
+    elif options.by_organism:
         said.append(
             "A relapse was no new episode: one within four weeks of the end of treatment, with the "
             "same organism or with one sterile culture. Treatment without a recorded end was taken "

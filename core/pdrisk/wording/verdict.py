@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pdrisk.evaluate.comparators import Comparator
-from pdrisk.evaluate.verdict import Unevenness, Verdict
+from pdrisk.evaluate.verdict import FAIR_AUC, Unevenness, Verdict, is_weak
 from pdrisk.training.risk_model import RiskModel
 
 _ONE_DECIMAL_BELOW = 0.1  # a smaller risk is printed as, say, 4.2%
@@ -159,3 +159,17 @@ def cautions(model: RiskModel) -> list[str]:
     if not model.has_signal:
         said.append("This model found no usable signal: do not rely on how it ranks patients.")
     return said
+
+
+def weakness(model: RiskModel) -> str:
+    """For a list that ranks patients by its risks. Empty unless it was tested and did poorly."""
+    if not model.has_signal or model.place >= len(model.tested):
+        return ""
+    auc = model.tested[model.place].estimate("auc")
+    if not is_weak(auc):
+        return ""
+    how = "may tell" if round(auc.value, 2) >= FAIR_AUC else "tells"
+    return (
+        f"This model {how} patients apart only weakly, with AUC {auc.text()}. A low risk is no "
+        "reason to pass a patient over."
+    )

@@ -37,9 +37,7 @@ def check_calendar(calendar: Calendar, time: Floats, events: int | None = None) 
     time = time[~np.isnan(time)]
     if not len(time):
         return
-    # A level can be judged only once it is settled which results are one test's.
-    questions = [*_about_names(calendar)] or [*_about_levels(calendar, time)]
-    questions += _about_table_ends(calendar, time, events)
+    questions = [*_about_tests(calendar, time), *_about_table_ends(calendar, time, events)]
     if events is not None:
         questions = [*_about_beginnings(calendar, time), *questions]
         questions = (
@@ -47,6 +45,17 @@ def check_calendar(calendar: Calendar, time: Floats, events: int | None = None) 
         )
     if questions:
         raise OpenQuestions(*questions, calendar=calendar)
+
+
+def check_tests(calendar: Calendar) -> None:
+    """Asks only what bears on the latest results."""
+    if questions := _about_tests(calendar, np.array([calendar.today])):
+        raise OpenQuestions(*questions, calendar=calendar)
+
+
+def _about_tests(calendar: Calendar, time: Floats) -> list[Question]:
+    """A level can be judged only once it is settled which results are one test's."""
+    return [*_about_names(calendar)] or [*_about_levels(calendar, time)]
 
 
 def _question(
@@ -79,7 +88,7 @@ def _about_beginnings(calendar: Calendar, time: Floats) -> Iterator[Question]:
         return
     for dated in calendar.tables:
         day, spec = calendar.table_begins(dated), calendar.study.spec
-        started = calendar.unless_accepted(dated.name, day and calendar.lacks_until(dated, day))
+        started = calendar.starters_from(dated)
         if started and spec.time:
             rule = {"only": [*spec.only, f"{spec.time} >= {as_date(started)}"]}
             yield _question(

@@ -158,6 +158,11 @@ class Calendar:
             return self.unless_accepted(dated.name, late)
         return self.unless_accepted(dated.name, lacking)
 
+    def starters_from(self, dated: DatedTable) -> float | None:
+        """It lacks everyone who started before then, however long they stayed."""
+        day = self.table_begins(dated)
+        return self.unless_accepted(dated.name, day and self.lacks_until(dated, day))
+
     def table_ends(self, dated: DatedTable) -> float | None:
         if dated.layout.rows == "conditions":
             return None

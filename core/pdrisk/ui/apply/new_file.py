@@ -52,6 +52,17 @@ class NewFile:
         """The answers to its questions. They are for these files alone, consent included."""
         return st.session_state.setdefault(f"answers-{self._key_of(depth)}", [])
 
+    def _keep(self, depth: int, given: list[Answers]) -> None:
+        st.session_state[f"answers-{self._key_of(depth)}"] = given
+
+    def _add(self, answers: list[Answers]) -> None:
+        depth = len(self.purposes)
+        self._keep(depth, [*self._given(depth), *answers])
+
+    def _take_back(self, answers: Answers) -> None:
+        depth = len(self.purposes)
+        self._keep(depth, [one for one in self._given(depth) if one != answers])
+
     def answers(self, *more: Answers) -> Answers:
         given = [one for depth in range(len(self.purposes) + 1) for one in self._given(depth)]
         return merged([self.reading.model_dump(exclude_defaults=True), self.tables, *given, *more])
@@ -60,16 +71,22 @@ class NewFile:
         """Once a run has been made from it, so that deleting the file deletes the run."""
         api.store_cohort(self.export, run, table=list(self.export.files), **dict(self.reading))
 
-    def read(self, work: Callable[..., Result], *more: Answers, also: Key = ()) -> Result | None:
-        """`work` is one of `api`'s readers. None while it has a question, which is then on show."""
+    def read(
+        self, work: Callable[..., Result], *more: Answers, also: Key = (), listed: bool = True
+    ) -> Result | None:
+        """`work` is one of `api`'s readers. None while it has a question, which is then on show.
+
+        The answers so far are `listed` beneath it.
+        """
         answers, depth = self.answers(*more), len(self.purposes)
         with st.spinner("Checking the file against the model…"):
             key = repr((self._key_of(depth), answers, also))
             found = _checked(key, lambda: work(self.export, **answers))
         if isinstance(found, OpenQuestions):
-            questions_card(found, self._key_of(depth), self._given(depth).extend)
+            questions_card(found, self._key_of(depth), self._add)
             found = None
-        self.show_answers()
+        if listed:
+            self.show_answers()
         if isinstance(found, InputError):
             raise found.with_traceback(None)
         return found
@@ -79,10 +96,10 @@ class NewFile:
         if given := self._given(depth):
             scope = f"for {self.purposes[-1]}" if depth else "about this file"
             with st.expander(f"Your answers {scope} ({len(given)})"):
-                answers_list(given, self._key_of(depth), given.remove)
+                answers_list(given, self._key_of(depth), self._take_back)
 
 
-@st.cache_resource(max_entries=4, show_spinner=False)
+@st.cache_resource(max_entries=8, show_spinner=False)
 def _checked(key: str, _work: Callable[[], Any]) -> Any:
     """A refusal is kept too, so that a bad file is not checked again at every click."""
     try:
@@ -91,8 +108,8 @@ def _checked(key: str, _work: Callable[[], Any]) -> Any:
         return error
 
 
-def given_files(chosen: ChosenModel, purpose: str, instead: Source | None = None) -> NewFile | None:
-    """None until there is a file, unless there is one to use `instead`."""
+def given_files(chosen: ChosenModel, purpose: str) -> NewFile | None:
+    """None until there is a file."""
     schema, others = chosen.model.schema, list[UploadedFile]()
     at_episodes = schema.schedule is Schedule.ROWS
     tables, kept = _tables_of(schema), _kept_files().get(f"{purpose}-table", [])
@@ -111,14 +128,13 @@ def given_files(chosen: ChosenModel, purpose: str, instead: Source | None = None
         )
         with cells[1]:
             others = _lasting_uploader(in_label(label), f"{purpose}-episodes", several=True)
-    if not main and instead is None:
+    if not main:
         label = "Show the columns that the model needs"
         if lasting(st.toggle)(label, key=f"{purpose}-columns"):
             table(_needed(schema), "columns-needed")
         return None
     key = "-".join([chosen.key[0].name, *(file.file_id for file in (*main, *others))])
-    source = _source(main[0]) if main else instead
-    assert source is not None
+    source = _source(main[0])
     files = {Path(file.name).stem: _source(file) for file in others}
     episodes = _episodes_among(files, schema) if at_episodes else None
     with st.expander("How the file is written"):
@@ -161,10 +177,6 @@ def has_files(schema: Schema, purpose: str) -> bool:
     main, others = (_kept_files().get(f"{purpose}-{part}", []) for part in ("table", "episodes"))
     given = len(others) + sum(len(sheet_names(_source(one))) or 1 for one in main)
     return bool(main) and given > len(_tables_of(schema))
-
-
-def has_file(purpose: str) -> bool:
-    return bool(_kept_files().get(f"{purpose}-table"))
 
 
 def _kept_files() -> dict[str, list[UploadedFile]]:

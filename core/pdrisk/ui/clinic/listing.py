@@ -1,255 +1,263 @@
-"""Today's list, and one patient from it."""
+"""Today's list."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from contextlib import nullcontext
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pdrisk.charts.clinic import course_figure
-from pdrisk.charts.patient import waterfall_figure
-from pdrisk.clinic.current import Clinic
-from pdrisk.clinic.worklist import SINCE, clinic_list
+from pdrisk import api
+from pdrisk.clinic.agenda import Agenda
+from pdrisk.clinic.worklist import SINCE
 from pdrisk.clinical.lexicon import mentions
-from pdrisk.explain.case import Case
 from pdrisk.report.documents import render_clinic_list
-from pdrisk.support.arrays import Floats
-from pdrisk.support.phrases import NOT_A_DEVICE, counted, percent
+from pdrisk.support.phrases import NOT_A_DEVICE, counted
 from pdrisk.support.plain_text import in_markdown
-from pdrisk.support.time_units import DAYS_IN
-from pdrisk.ui.apply.chosen import ChosenModel
-from pdrisk.ui.apply.new_file import NewFile
-from pdrisk.ui.caches import Deferred, once
+from pdrisk.ui.caches import Deferred, held
+from pdrisk.ui.clinic.open_unit import OpenUnit
+from pdrisk.ui.clinic.patient import patient_dialog
 from pdrisk.ui.downloads import download, list_downloads
-from pdrisk.ui.messages import warn_quietly
-from pdrisk.ui.patient.risk import assess_new_patient, badges, part_config, parts_line
-from pdrisk.ui.widgets import chart, lasting, patients_table, search_box
-from pdrisk.wording.assessment import parts_doubt
-from pdrisk.wording.clinic import (
-    clinic_reasons,
-    clinic_table,
-    list_notes,
-    off_pd_table,
-    off_pd_text,
-    part_titles,
-    rounded_parts,
-    silent_patients,
-)
-from pdrisk.wording.findings import file_notes
-from pdrisk.wording.risks import moment, outcome_name, span_text, within
-from pdrisk.wording.verdict import cautions
+from pdrisk.ui.messages import errors_shown
+from pdrisk.ui.widgets import lasting, search_box
+from pdrisk.wording import agenda as words
+from pdrisk.wording.clinic import clinic_reasons
+from pdrisk.wording.risks import span_text
 
-_TREND_MONTHS = 24
-_COURSE_MONTHS, _COURSE_POINTS = 60, 24  # at most, in one patient's chart
-_WORSE = 0.05  # a rise of five points
-_FILTERS: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
-    "All": lambda rows: rows,
-    "Flagged": lambda rows: rows[rows["flagged"] == 1],
-    "Newly flagged": lambda rows: rows[rows["newly_flagged"] == 1],
-    "Got worse": lambda rows: rows[rows["change"] >= _WORSE].sort_values("change", ascending=False),
-    "With a note": lambda rows: rows[rows["note"] != ""],
+_MOST_NAMED = 12  # in one line above the list
+_ROW, _WRAPPED_ROW, _ROWS_IN_SIGHT = 34, 66, 12  # pixels, and rows
+_WIDTHS = {
+    "Alerts": 320,
+    "Plan": 150,
+    "What changed": 200,
+    "What raises the risk": 330,
+    "Notes": 260,
 }
+_FILTERS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
+    "All": lambda rows: rows["patient"].notna(),
+    "Alerts": lambda rows: rows["alerts"].map(bool).astype(bool),
+    "New alerts": lambda rows: rows["new_alerts"].map(bool).astype(bool),
+    "Flagged": lambda rows: rows["flagged"],
+    "Newly flagged": lambda rows: rows["newly_flagged"],
+    "Worse": lambda rows: rows["worse"],
+    "Joined": lambda rows: rows["joined"],
+}
+_OF_MODELS = ("Flagged", "Newly flagged", "Worse")
 
 
-def list_section(chosen: ChosenModel, given: NewFile, clinic: Clinic) -> None:
-    rule, schema = chosen.decision_rule, chosen.model.schema
-    key = given.key, chosen.key, repr(given.answers())
-    heading, controls = st.container(), st.container(horizontal=True, vertical_alignment="center")
-    view = controls.container(width="content")
+def list_section(opened: OpenUnit) -> None:
+    last, reviews = opened.last_meeting(), opened.reviews()
+    heading = st.container(gap="xxsmall")
+    controls = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+    view = controls.container()
     with controls:
-        wanted = search_box("clinic-search", "Search", width=130)
+        wanted = search_box("clinic-search", "Search", width=120).strip()
         with st.popover("Options", icon=":material/tune:", type="tertiary"):
-            since = lasting(st.selectbox)(
-                "Change since",
-                ("1m", SINCE, "6m", "1y"),
-                1,
-                lambda span: f"{span_text(span)} ago",
-                key="clinic-since",
-            )
-            names = _name_columns(clinic)
-    list_key = key, repr(rule), since, names
-    listed = once(("clinic", list_key), lambda: clinic_list(clinic, rule, since, names))
-    everyone = once(("clinic table", list_key), lambda: clinic_table(listed))
-    reasons = Deferred(("clinic reasons", key), lambda: clinic_reasons(listed))
-    naming = list(everyone.columns[: 1 + len(names)])  # the identifier, and what stands beside it
-    day = f" on {moment(clinic.record.today, True)}" if clinic.record.today else ""
-    about = (
-        f"Risk of “{outcome_name(schema, rule.event)}”, flagged from "
-        f"{percent(rule.threshold)}. Change is in points, since {span_text(since)} ago."
+            since, names, wrap = _options(opened, compared=bool(last))
+    agenda, key = opened.agenda(last, since)
+    with st.spinner("Making the list…") if agenda.models else nullcontext():
+        rows = held(("clinic rows", key, names), lambda: words.Rows(agenda, names))
+        table = agenda.table
+    leading = opened.models[0] if opened.models else None
+    reasons = Deferred(
+        (
+            "clinic reasons",
+            opened.key,
+            leading and (leading.chosen.key, repr(leading.given.answers())),
+        ),
+        lambda: clinic_reasons(agenda.lists[0]) if leading else None,
     )
-    heading.markdown(f"**{len(everyone):,} current patients{day}.** {in_markdown(about)}")
-    if silent := silent_patients(everyone):
-        with heading:
-            warn_quietly(silent)
-    if everyone.empty:
+    with heading:
+        _heading(opened, agenda)
+    with view:
+        name = _chosen_filter(agenda)
+    chosen = _FILTERS[name](table)
+    if wanted and len(table):
+        chosen = chosen & rows.identity.agg(" ".join, axis=1).str.contains(
+            wanted, False, regex=False
+        )
+    index = table.index[chosen[table.index]]
+    if len(table):
+        shown = rows.to_show(reviews, reasons.result() if reasons.is_done else None)
+        _table(shown.loc[index], wrap)
+    else:
         st.info(
             "The file shows that all of its patients have left.", icon=":material/person_remove:"
         )
-        _off_pd(clinic)
-        return
-    with view:
-        counts = {name: len(keep(everyone)) for name, keep in _FILTERS.items()}
-        name = lasting(st.pills)(
-            "Show",
-            list(_FILTERS),
-            default="All",
-            required=True,
-            format_func=lambda name: f"{name} {counts[name]:,}",
-            key="clinic-filter",
-            label_visibility="collapsed",
-        )
-    rows = _FILTERS[name](everyone)
-    if wanted.strip() and len(rows):
-        who = rows[naming].agg(" ".join, axis=1)
-        rows = rows[who.str.contains(wanted.strip(), case=False, regex=False)]
-    trend = None
-    if reasons.is_done:
-        trend = once(("trend", key), lambda: _past_risks(clinic, _TREND_MONTHS, 3)[1])
 
-    def explained() -> pd.DataFrame:
-        return rows.assign(main_reasons=reasons.result().loc[rows.index])
-
-    _table(explained() if reasons.is_done else rows, naming[1:], trend, part_titles(clinic.model))
-    # Those who are off PD have a table of their own, except in a spreadsheet.
-    off_pd = [note for note in clinic.findings.notes if note.code == "off_pd_now"]
-    others = [note for note in clinic.findings.notes if note not in off_pd]
-    notes = [*list_notes(clinic.model), *file_notes(clinic.findings.but(notes=others))]
-    title = f"Clinic list{day}: {name.lower()}, {len(rows):,} of {len(everyone):,} patients"
-    footer = [about, *notes, *cautions(chosen.model), NOT_A_DEVICE]
+    day = f" on {words.short_day(agenda.day)}" if agenda.day else ""
+    title = f"Clinic list{day}: {name.lower()}, {len(index):,} of {len(table):,} patients"
+    about = [
+        *words.about_risks(agenda),
+        f"Changes are since {words.against(agenda)}.",
+        words.HOW_TO_READ,
+    ]
+    notes, stem = words.notes(agenda), f"clinic-{agenda.day or 'list'}"
+    changes = [f"{lead}: {text}." for lead, text in words.changes(agenda).items()]
     with st.container(horizontal=True, vertical_alignment="center"):
         download(
             "A page to print",
-            lambda: render_clinic_list(clinic, explained(), title, footer, naming[1:]),
-            f"clinic-{chosen.stem}.html",
+            lambda: render_clinic_list(
+                agenda,
+                rows.to_show(reviews, reasons.result()).loc[index],
+                title,
+                [*about, NOT_A_DEVICE],
+            ),
+            f"{stem}.html",
             icon=":material/print:",
         )
         list_downloads(
-            explained,
-            [title, *footer, *map(str, off_pd)],
-            f"clinic-{chosen.stem}",
+            lambda: rows.to_save(reviews, reasons.result()).loc[index],
+            [title, *words.model_cautions(agenda), *about, *changes, *notes, NOT_A_DEVICE],
+            stem,
         )
-        st.caption("Click a patient to open them. The reasons are associations, not causes.")
-    _off_pd(clinic)
-    for note in notes:
-        st.caption(in_markdown(note))
-    if (place := st.session_state.pop("clinic-open", None)) is not None and place in everyone.index:
-        row = everyone.loc[place]
-        dialog = st.dialog(in_markdown(" · ".join(row[naming])), width="large")
-        dialog(_patient)(chosen, clinic, row)
-    else:
+    st.caption(in_markdown(" ".join(["Click an identifier to open that patient.", *about])))
+    _folds(opened, agenda, notes)
+    patient = st.session_state.pop("clinic-open", None)
+    if patient in agenda.patients:
+        patient_dialog(opened, rows, agenda.patients.index(patient))
+    elif leading:
         reasons.finish()
 
 
-def _off_pd(clinic: Clinic) -> None:
-    if len(rows := off_pd_table(clinic)):
-        st.markdown(f"**{counted(len(rows), 'patient')} off PD for now.** {off_pd_text(clinic)}")
-        st.dataframe(rows, hide_index=True, width=520)
-
-
-def _past_risks(clinic: Clinic, months: int, step: int) -> tuple[Floats, Floats]:
-    """How long ago each was, on the model's clock and the earliest first; and (patients, times)."""
-    ago = np.arange(0, months + 1, step)[::-1] * DAYS_IN["months"] / clinic.model.schema.clock.days
-    return ago, np.column_stack([clinic.risks(clinic.on_day(time)) for time in ago])
-
-
-def _name_columns(clinic: Clinic) -> list[str]:
-    spec = clinic.new.study.spec
-    columns = [name for name in clinic.record.table.columns if name != spec.patient]
-    return lasting(st.multiselect)(
+def _options(opened: OpenUnit, compared: bool) -> tuple[str, list[str], bool]:
+    study = opened.unit.study if opened.unit else opened.models[0].clinic.new.study
+    columns = [name for name in study.record.table.columns if name != study.spec.patient]
+    upload = opened.upload if opened.is_stored else None
+    stored = (api.meetings(upload).choice("names") if upload else None) or []
+    field = f"clinic-names-{upload and upload.key}-{stored}"
+    names = lasting(st.multiselect)(
         "Show beside the identifier",
         sorted(columns, key=lambda name: not mentions(name, "personal_name")),
-        key="clinic-names",
+        [name for name in stored if name in columns],
+        key=field,
+        on_change=(lambda: api.choose(upload, "names", st.session_state[field]))
+        if upload
+        else None,
         placeholder="Such as the name",
         help="They appear on this list and its downloads alone, and reach no model or report.",
     )
+    since = SINCE
+    if not compared:
+        since = lasting(st.selectbox)(
+            "Until a meeting is saved, show changes since",
+            ("1m", SINCE, "6m", "1y"),
+            1,
+            lambda span: f"{span_text(span)} ago",
+            key="clinic-since",
+        )
+    wrap = lasting(st.toggle)("Taller rows, for long texts", key="clinic-wrap")
+    if upload:
+        change = {"clinic-roles": upload.key}
+        st.button("Change who counts as on PD", on_click=st.session_state.update, args=(change,))
+    return since, names, wrap
 
 
-def _table(
-    rows: pd.DataFrame, names: list[str], trend: Floats | None, parts: dict[str, str]
-) -> None:
-    def open_clicked() -> None:
-        clicked = st.session_state["clinic-list"]["selection"]
-        if cells := clicked.get("cells"):
-            st.session_state["clinic-open"] = int(rows.index[cells[0][0]])
-
-    def trend_line(place: int) -> list[float] | None:
-        if trend is None or place >= len(trend):
-            return None
-        known = trend[place][~np.isnan(trend[place])]
-        return (100 * known).round(1).tolist() if len(known) > 1 else None
-
-    shown = rows.assign(
-        risk=100 * rows["risk"],
-        previous_risk=100 * rows["previous_risk"],
-        change=100 * rows["change"],
-        flagged=np.select([rows["newly_flagged"] == 1, rows["flagged"] == 1], ["New", "Yes"], ""),
-        trend=pd.Series([trend_line(place) for place in rows.index], rows.index, object),
-        main_reasons=(rows["note"] + " " + rows["main_reasons"]).str.lstrip(),
-        **rounded_parts(rows, parts),
+def _heading(opened: OpenUnit, agenda: Agenda) -> None:
+    day = f" on {words.short_day(agenda.day)}" if agenda.day else ""
+    place = (
+        ":gray-badge[:material/lock: Stored on this computer]"
+        if opened.is_stored
+        else ":orange-badge[:material/visibility: This file is not stored]"
     )
-    config: dict[str, Any] = {
-        "patient": st.column_config.TextColumn("Patient", pinned=True),
-        **{name: name for name in names},
-        "risk": st.column_config.ProgressColumn(
-            "Risk", width=84 if parts else 100, format="%.0f%%", min_value=0, max_value=100
-        ),
-        **part_config(parts, "%.0f%%"),
-        "previous_risk": st.column_config.NumberColumn("Earlier", width=58, format="%.0f%%"),
-        "change": st.column_config.NumberColumn("Change", width=62, format="%+.0f"),
-        "flagged": st.column_config.TextColumn("Flagged", width=64),
-        "trend": st.column_config.LineChartColumn(
-            "Trend", help="The risk over the last two years.", width=84, y_min=0, y_max=100
-        ),
-        "what_changed": st.column_config.TextColumn("What changed", width=190),
-        "main_reasons": st.column_config.TextColumn("What raises the risk", width=330),
-    }
-    if parts:  # they need the room, and the change tells as much
-        del config["previous_risk"]
-    st.session_state["clinic-list"] = {"selection": {"rows": [], "columns": [], "cells": []}}
-    clicks: dict[str, Any] = {"on_select": open_clicked, "selection_mode": "single-cell"}
-    patients_table(shown, config, 400, key="clinic-list", placeholder="", **clicks)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f"**{counted(len(agenda.patients), 'patient')}{day}**, against "
+            f"{words.against(agenda)}. {place}",
+            width="stretch",
+        )
+        if opened.is_stored and opened.has_meetings:
+            _save_button(opened, agenda)
+    # Until there has been a meeting, the filters tell enough.
+    named = ("Newly flagged", "Joined", "Left", "Off PD for now")[0 if agenda.last else 3 :]
+    said = words.changes(agenda, _MOST_NAMED)
+    if lines := [f"**{one}:** {in_markdown(said[one])}." for one in named if one in said]:
+        st.markdown(" &ensp;".join(lines))
+    for caution in words.model_cautions(agenda):
+        st.markdown(f":orange[:material/warning:] {in_markdown(caution)}")
 
 
-def _patient(chosen: ChosenModel, clinic: Clinic, row: pd.Series) -> None:
-    place, rule, today = int(row.name), chosen.decision_rule, clinic.today
-
-    if np.isnan(row["risk"]):
-        st.markdown(in_markdown(row["note"]))
+def _save_button(opened: OpenUnit, agenda: Agenda) -> None:
+    assert opened.upload and agenda.day
+    saved, now = api.meetings(opened.upload).meeting(agenda.day), agenda.meeting()
+    if saved and saved.but(saved=now.saved) == now:
+        st.markdown(":green-badge[:material/check: Meeting saved]", width="content")
         return
-    case = Case.among(
-        clinic.model.having_waited(today.waited[place]),
-        today.patients,
-        int(today.position[place]),
-        as_then=False,
+    about = (
+        "The list has changed since it was saved. This replaces the saved list, and its plans stay."
+        if saved
+        else "Keeps this list on this computer. The next export's list is set against it."
     )
-    assessment = assess_new_patient(case, rule)
-    change = None if np.isnan(row["change"]) else f"{100 * row['change']:+.1f} points"
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        st.metric(
-            f"Risk {in_markdown(within(clinic.model.schema))}",
-            percent(row["risk"]),
-            change,
-            "inverse",
-            width="content",
+    label = "Save this meeting again" if saved else "Save this meeting"
+    if st.button(label, f"save-{opened.upload.key}-{agenda.day}", about, type="primary"):
+        with errors_shown():
+            api.save_meeting(opened.upload, now)
+            st.rerun()
+
+
+def _chosen_filter(agenda: Agenda) -> str:
+    offered = [
+        name
+        for name in _FILTERS
+        if name == "All" or (agenda.models if name in _OF_MODELS else agenda.unit)
+    ]
+    counts = {name: _FILTERS[name](agenda.table).sum() for name in offered}
+    return lasting(st.pills)(
+        "Show",
+        offered,
+        default="All",
+        required=True,
+        format_func=lambda name: f"{name} {counts[name]:,}",
+        key=f"clinic-filter-{len(offered)}",
+        label_visibility="collapsed",
+    )
+
+
+def _table(rows: pd.DataFrame, wrap: bool) -> None:
+    def open_clicked() -> None:  # by its label, which no sorting or redrawing can change
+        st.session_state["clinic-open"] = st.session_state["clinic-click"]["label"]
+
+    config: dict[str, Any] = {
+        "Patient": st.column_config.ButtonColumn(
+            pinned=True,
+            on_click=open_clicked,
+            key="clinic-click",
         )
-        parts = parts_line(assessment.parts, row["risk"])
-        st.container().markdown(
-            f"{badges(rule, row['risk'])} &ensp;{parts}  \n{in_markdown(assessment.frequency)}"
-        )
-    warn_quietly(row["note"])
-    if doubt := parts_doubt(clinic.model):
-        st.caption(in_markdown(doubt))
-    one = replace(clinic, rows=clinic.rows[[place]])
-    days_so_far = clinic.time_so_far(place) * clinic.model.schema.clock.days
-    months = min(_COURSE_MONTHS, int(days_so_far / DAYS_IN["months"]))
-    ago, [risks] = _past_risks(one, months, 1 + months // _COURSE_POINTS)
-    leading = [reason.name for reason in assessment.explanation.reasons]
-    left, right = st.columns(2)
-    with left:
-        st.markdown("**How has it gone?**")
-        chart(course_figure(one, ago, risks, rule.threshold, leading), "clinic-course")
-    with right:
-        st.markdown("**Why is the risk what it is?**")
-        chart(waterfall_figure(assessment), "clinic-waterfall")
+    }
+    for name in rows.columns[1:]:
+        if name.endswith("  "):  # a part of the risk
+            config[name] = st.column_config.NumberColumn(width=16 + 7 * len(name), format="%.0f%%")
+        elif pd.api.types.is_float_dtype(rows[name]):
+            config[name] = st.column_config.ProgressColumn(
+                width=max(84, 7 * len(name)), format="%.0f%%", min_value=0, max_value=100
+            )
+        else:
+            config[name] = st.column_config.TextColumn(width=_WIDTHS.get(name))
+    row = _WRAPPED_ROW if wrap else _ROW
+    st.container(key="clinic-list").dataframe(
+        rows,
+        height=38 + min(_ROW * _ROWS_IN_SIGHT, row * max(1, len(rows))),
+        row_height=row,
+        column_config=config,
+        hide_index=True,
+        placeholder="",
+        key="clinic-table",
+    )
+
+
+def _folds(opened: OpenUnit, agenda: Agenda, notes: list[str]) -> None:
+    if everyone := words.changes(agenda):
+        with st.expander(f"Every change since {words.against(agenda)}", type="compact"):
+            lines = (f"**{lead}:** {in_markdown(text)}." for lead, text in everyone.items())
+            st.markdown("  \n".join(lines))
+    if agenda.unit:
+        with st.expander("The rules behind the alerts", type="compact"):
+            st.dataframe(words.rules_table(agenda), hide_index=True, height="content")
+            st.caption(
+                "No nephrologist has checked them. They can be edited in assets/alerts.toml."
+            )
+    if notes:
+        with st.expander(f"Notes on the export ({len(notes)})", type="compact"):
+            st.caption("  \n".join(map(in_markdown, notes)))
+    for one in opened.models if opened.upload else ():
+        one.given.show_answers()

@@ -122,6 +122,11 @@ def _confirm_deletion(upload: Upload, label: str) -> None:
         f"This deletes the stored copy of {in_markdown(label)}{its_runs}, and cannot be undone. "
         "Your own file is not touched."
     )
+    with suppress(InputError):
+        book = api.meetings(upload)
+        if days := book.days():
+            saved = f"{counted(len(days), 'saved meeting')} and {counted(len(book.reviews()), 'review')}"
+            st.markdown(f"It also deletes the unit's **{saved}**, with their plans.")
     if own:
         st.markdown("\n".join(f"- {in_markdown(one.label)}" for one in own))
     if loose:

@@ -1,6 +1,7 @@
 """The order of the screen: read the file, confirm its roles, then look at the cohort."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
@@ -10,6 +11,9 @@ from pdrisk.api.stored import Upload
 from pdrisk.cohort.assemble import is_synthetic
 from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions
+from pdrisk.intake.derived import is_pd_start
+from pdrisk.intake.outcome import FEWEST_EVENTS
+from pdrisk.intake.unit_spec import proposed_roles, with_unit_roles
 from pdrisk.record.spec import CohortSpec
 from pdrisk.report import panels
 from pdrisk.support.plain_text import in_markdown
@@ -23,6 +27,7 @@ from pdrisk.ui.cohort.values import values_section
 from pdrisk.ui.cohorts import assembled
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import SYNTHETIC, errors_shown, show_refusal
+from pdrisk.ui.navigation import link
 from pdrisk.ui.questions import questions_card
 from pdrisk.ui.widgets import card, section_choice
 
@@ -40,14 +45,39 @@ def show(upload: Upload) -> None:
         try:
             opened = OpenCohort(upload, *assembled(upload))
         except InputError as error:
-            _not_yet(upload, error)
+            if not _too_new(upload, tables):
+                _not_yet(upload, error)
         else:
             _confirmed(opened, tables)
             return
+    else:
+        _too_new(upload, tables)
     if is_synthetic(tables[""]):
         st.markdown(SYNTHETIC)
     conversation(upload, tables, None)
     _file(upload, tables, None)
+
+
+def _too_new(upload: Upload, tables: dict[str, Table]) -> bool:
+    """Says so, if this is a unit that too few have left to learn from."""
+    with suppress(InputError):
+        spec = upload.spec()
+        if not isinstance(spec, CohortSpec):
+            roles = proposed_roles(spec, tables)
+            if not is_pd_start(roles["time"] or ""):
+                return False
+            spec = with_unit_roles(spec, tables, roles)
+        spells = api.unit_of(api.stored_export(upload), spec).record.spells
+        if (left := int((~spells.still_on).sum())) < FEWEST_EVENTS and not spec.next:
+            with st.container(border=True):
+                st.markdown(
+                    f"**{f'Only {left}' if left else 'None'} of these patients "
+                    f"{'has' if left < 2 else 'have'} left PD, so a model has too little to learn "
+                    "from.** The clinic list and its alerts need no model."
+                )
+                link("Clinic", "Open this unit on Clinic")
+            return True
+    return False
 
 
 def _not_yet(upload: Upload, error: InputError) -> None:

@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from pdrisk import api
 from pdrisk.report.documents import render_report
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Run
@@ -40,6 +41,16 @@ def _export_card(run: Run) -> None:
         download("Export the model", run.export, f"{file_stem(run.job)}.pdrisk", type="secondary")
 
 
+def governance_card(run: Run | None) -> None:
+    with card("What will information governance ask?"):
+        about = "the model's purpose, tested performance and limits" if run else "what it is for"
+        st.markdown(
+            f"Two sides on what is stored and where, who can get in, what leaves, and {about}."
+        )
+        make = partial(api.governance_page, run)
+        download("Download the summary", make, "information-governance.html", type="secondary")
+
+
 def files_section(evaluation: RunEvaluation) -> None:
     left, right = st.columns(2)
     with right:
@@ -48,6 +59,8 @@ def files_section(evaluation: RunEvaluation) -> None:
         _manuscript_card(evaluation)
     with right:
         _report_card(evaluation.run, evaluation.event)
+    with left:
+        governance_card(evaluation.run)
 
 
 def _manuscript_card(evaluation: RunEvaluation) -> None:
