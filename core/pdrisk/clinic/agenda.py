@@ -135,6 +135,7 @@ class Agenda:
                     for now, before in zip(self.topics, known, strict=True)
                 ],
                 "joined": (earlier < 0) & (self.unit is not None),
+                "returned": places_among(self.patients, self.last.off_pd if self.last else ()) >= 0,
                 "flagged": in_any([one["flagged"] == 1 for one in each]),
                 "newly_flagged": in_any([one["newly_flagged"] == 1 for one in each]),
                 "worse": in_any([one["change"] >= WORSE for one in each]),

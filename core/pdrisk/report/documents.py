@@ -118,6 +118,10 @@ def render_clinic_list(agenda: Agenda, rows: pd.DataFrame, title: str, about: Se
     """For the team meeting. `rows` are some of those that the screen shows."""
     shares = rows.select_dtypes("number").map("{:.0f}%".format, na_action="ignore")
     rows = rows.assign(**shares.astype("str").fillna("–"))
+    if "Notes" in rows:  # the page has no room for a column of each
+        notes = rows.pop("Notes")
+        rows["What changed"] = (rows["What changed"] + "\n" + notes).str.strip()
+        rows = rows.rename(columns={"What changed": "What changed, and notes"})
     table = agenda.table.loc[rows.index]
     return template("clinic_list.html").render(
         rows=rows.drop(columns="Plan").loc[:, (rows != "").any()].assign(Plan=rows["Plan"]),

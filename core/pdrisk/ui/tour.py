@@ -22,7 +22,7 @@ STEPS = (
     TourStep(
         "Clinic",
         "See today's list",
-        "Today's patients, by risk, with what changed. Click one.",
+        "Today's patients, with their alerts and risks. Click one.",
     ),
     TourStep(
         "Patient",

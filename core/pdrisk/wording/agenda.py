@@ -53,7 +53,10 @@ def changes(agenda: Agenda, most: int = 0) -> dict[str, str]:
         "Joined": table["joined"],
     }
     for title, marked in marks.items():
-        found[title] = some(table["patient"][marked], marked.sum(), most or len(table))
+        names = table["patient"].mask(
+            table["returned"] & (title == "Joined"), table["patient"] + " (back on PD)"
+        )
+        found[title] = some(names[marked], marked.sum(), most or len(table))
     found["Left"] = departures_text(agenda.left, most)
     found["Off PD for now"] = departures_text(agenda.off_pd, most)
     return {title: text for title, text in found.items() if text}
@@ -161,7 +164,10 @@ class Rows:
         each = self.identity.rename(columns={"patient": "Patient"})
         several = len(self.of_models) > 1
         if self.agenda.unit:
-            each["Alerts"] = self._alerts
+            counts = self.agenda.table["alerts"].map(len)  # a cell may be too narrow for them all
+            each["Alerts"] = self._alerts.mask(
+                counts > 1, counts.astype(str) + " alerts: " + self._alerts
+            )
         for (about, clinic, _), own in zip(self.agenda.models, self.of_models, strict=True):
             title = about.event if several else "Risk"
             while title in each:

@@ -166,9 +166,9 @@ def changes_card(upload: Upload, before: Unit, draft: Draft, after: Unit) -> Non
                     f"{len(agenda.patients):,}",
                     f"{len(before.on_pd(before.today)):,} before",
                 ),
-                "Joined": (f"{agenda.table['joined'].sum():,}", None),
-                "Left": (f"{len(agenda.left):,}", None),
-                "Off PD for now": (f"{len(agenda.off_pd):,}", None),
+                "Joined": (f"{agenda.table['joined'].sum():,}", "new, or back on PD"),
+                "Left": (f"{len(agenda.left):,}", "since then"),
+                "Off PD for now": (f"{len(agenda.off_pd):,}", "who may yet return"),
             }
         )
         said = changes(agenda, _MOST_NAMED)

@@ -22,15 +22,14 @@ def meetings_section(opened: OpenUnit) -> None:
     day = st.selectbox("The meeting on the export of", days, format_func=short_day, width=260)
     meeting, reviews = book.meeting(day), [one for one in book.reviews() if one.day == day]
     assert meeting
-    left, right = st.columns([7, 4])
     about = (
         f"{counted(len(meeting.patients), 'patient')}, of whom "
         f"{len({one.patient for one in reviews}):,} reviewed. Saved on "
         f"{meeting.saved.astimezone():%d %b %Y at %H:%M}."
     )
-    with left, card("What did the meeting see?", about):
+    with card("What did the meeting see?", about):
         table(saved_rows(meeting, reviews), f"meeting-{day}")
-    with right, card("What was noted?", "This is no medical record."):
+    with card("What was noted?", "This is no medical record."):
         for one in reviews:
             _review(opened.upload, one)
         if not reviews:

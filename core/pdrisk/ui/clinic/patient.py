@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pdrisk import api
 from pdrisk.api.unit import LONGEST_PLAN
@@ -38,13 +39,14 @@ def patient_dialog(opened: OpenUnit, rows: Rows, place: int) -> None:
 def _patient(opened: OpenUnit, rows: Rows, place: int) -> None:
     agenda = rows.agenda
     left, right = st.columns(2, gap="medium")
+    plans, doubts = right.container(), right.container(gap=None)
     with left:
         for alert in agenda.topics[place].values():
             st.markdown(f":orange[:material/notifications:] **{in_markdown(alert)}**")
         if agenda.unit and not agenda.topics[place]:
             st.caption("No alerts.")
-        assessed = _risk(rows, place) if agenda.models else None
-    with right, errors_shown():
+        assessed = _risk(rows, place, doubts) if agenda.models else None
+    with plans, errors_shown():
         _plans(opened, agenda, agenda.patients[place])
     left, right = st.columns(2, gap="medium") if assessed else [st.container()] * 2
     alerted, others = _alert_lanes(agenda, place)
@@ -61,7 +63,7 @@ def _patient(opened: OpenUnit, rows: Rows, place: int) -> None:
             chart(waterfall_figure(assessed[1]), "clinic-waterfall")
 
 
-def _risk(rows: Rows, place: int) -> tuple[Clinic, Assessment] | None:
+def _risk(rows: Rows, place: int, doubts: DeltaGenerator) -> tuple[Clinic, Assessment] | None:
     """Shows it. Gives the clinic of this patient alone, unless they have no figure."""
     agenda, which = rows.agenda, 0
     if agenda.models[1:]:
@@ -94,7 +96,8 @@ def _risk(rows: Rows, place: int) -> tuple[Clinic, Assessment] | None:
         )
     if row["what_changed"]:
         st.markdown(f"**What changed:** {in_markdown(row['what_changed'])}")
-    warn_quietly(row["note"], weakness(clinic.model), parts_doubt(clinic.model))
+    with doubts:
+        warn_quietly(row["note"], weakness(clinic.model), parts_doubt(clinic.model))
     return replace(clinic, rows=clinic.rows[[own]]), assessment
 
 
@@ -114,9 +117,10 @@ def _plans(opened: OpenUnit, agenda: Agenda, patient: str) -> None:
     with st.form(f"review-{opened.upload.key}-{agenda.day}-{patient}-{len(own)}", border=False):
         plan = st.text_area(
             "Plan",
-            height=70,
+            height=68,
+            label_visibility="collapsed",
             max_chars=LONGEST_PLAN,
-            placeholder="Optional. The next meeting shows it. This is no medical record.",
+            placeholder="A plan, if there is one. The next meeting shows it. This is no medical record.",
         )
         if st.form_submit_button("Mark as reviewed", type="primary", icon=":material/check:"):
             api.review(opened.upload, agenda.meeting(), patient, plan)

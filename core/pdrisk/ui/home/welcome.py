@@ -48,7 +48,7 @@ def ways_to_begin() -> None:
             if offer(title, DEMOS[name].summary, "Train this demo", f"demo-{name}", type="primary"):
                 watch(_start_demo(name, recipe))
     with own:
-        text = "Upload your unit's export as it is, and confirm what to predict."
+        text = "Upload your unit's export as it is. The clinic list and the audit need no model."
         if offer(":material/upload_file: Your own patients", text, "Use my own cohort", "own"):
             go_to_upload()
 
