@@ -140,3 +140,17 @@ def give(page, file):
         file = {"name": file.name, "mimeType": "text/csv", "buffer": file.data}
     page.locator("input[type=file]").last.set_input_files(file)
     settle(page)
+
+
+def open_patient(page, patient):
+    """On Clinic, whose list is a canvas: found by a search, and then clicked in its first row."""
+    search = page.get_by_role("textbox", name="Search")
+    search.fill(patient)
+    search.press("Enter")
+    expect(page.locator(".st-key-clinic-list tbody tr")).to_have_count(1)
+    settle(page)
+    grid = page.locator(".st-key-clinic-list .dvn-scroller")
+    grid.hover(position={"x": 40, "y": 53})
+    grid.click(position={"x": 40, "y": 53})
+    expect(page.get_by_role("dialog")).to_contain_text(patient)
+    settle(page)

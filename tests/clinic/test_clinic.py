@@ -5,7 +5,6 @@ import pytest
 from pdrisk import api
 from pdrisk.cli import main
 from pdrisk.clinic.reasons import raising_the_risk
-from pdrisk.clinic.unit_figures import unit_figures
 from pdrisk.clinic.worklist import clinic_list
 from pdrisk.demo import unit
 from pdrisk.errors import InputError
@@ -161,22 +160,20 @@ def test_a_shift_in_risk_is_caught_and_an_unchanged_unit_is_not(tmp_path):
         api.check_model(run, later.table, table=later.tables, followed_until="2024-06-30")
 
 
-def test_the_units_rates_equal_a_plain_count(unit_run):
-    figures = unit_figures(
-        LATER.export(), api.read_clinic(unit_run, LATER.export(), followed_until=TODAY.date()).new
-    )
-    start, end = (
-        dates.clip(pd.Timestamp("2022"), pd.Timestamp("2023"))
-        for dates in (LATER.table[START], LATER.table[END].fillna(TODAY))
-    )
-    episodes, years = (
-        (LATER.tables["Peritonitis"]["Episode date"].dt.year == 2022).sum(),
-        (end - start).dt.days.sum() / 365.25,
-    )
-    assert figures.rates["Peritonitis"].set_index("year").loc[2022, "rate"] == pytest.approx(
-        episodes / years
-    )
-    assert figures.leaving["In all"].sum() == len(LATER.table) - len(CURRENT)
+def test_a_list_is_set_against_an_earlier_one_as_a_spreadsheet_saved_it(unit_run, tmp_path):
+    before = listed(unit_run, followed_until="2025-10-15")
+    before.drop(columns="date").iloc[::-1].to_csv(tmp_path / "old.csv", sep=";", decimal=",")
+    for previous in (before.reset_index(), tmp_path / "old.csv"):
+        now = listed(unit_run, previous=previous)
+        then = before.reindex(now.index)
+        np.testing.assert_allclose(now["previous_risk"], then["risk"], atol=1e-9)
+        newly = (now["flagged"] == 1) & (then["flagged"] != 1)
+        assert now["newly_flagged"].tolist() == newly.tolist() and newly.any()
+        assert set(now.index[now["joined"] == 1]) == set(now.index) - set(before.index) != set()
+        [gone] = [one for one in now.attrs["notes"] if one.startswith("On the earlier list")]
+        assert {one for one in before.index if one in gone} == set(before.index) - set(now.index)
+    with pytest.raises(InputError, match="later than this export"):
+        listed(unit_run, followed_until="2025-06-30", previous=before.reset_index())
 
 
 def test_at_a_horizon_without_a_threshold_the_flags_are_those_of_the_models_own(unit_run):

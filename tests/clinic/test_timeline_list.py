@@ -6,15 +6,17 @@ import numpy as np
 import pytest
 
 from pdrisk import api
+from pdrisk.clinic.agenda import Agenda, ModelInUse
+from pdrisk.clinic.meetings import MeetingModel
 from pdrisk.clinic.reasons import Caveat, Change, _main_changes
 from pdrisk.cohort.patients import Derivation, Variable
 from pdrisk.explain.case import Case
-from pdrisk.findings import finding
 from pdrisk.report.documents import render_clinic_list, render_patient_summary
 from pdrisk.training.fit import fit
 from pdrisk.training.recipe import Recipe
+from pdrisk.wording.agenda import Rows
 from pdrisk.wording.assessment import Assessment, condition_text, part_figures
-from pdrisk.wording.clinic import _caveats_text, part_titles, rounded_parts, silent_patients
+from pdrisk.wording.clinic import _caveats_text, part_titles, rounded_parts
 from tests.intake.renal import cohort_of, export, lives
 
 WHOLE = lives()
@@ -53,9 +55,12 @@ def test_the_parts_add_up_on_the_list_and_are_the_same_for_one_patient(clinic, r
     assert " + ".join(part_figures(one.parts, one.risk)) in render_patient_summary(one, "")
 
 
-def test_the_printout_has_those_who_are_off_pd_apart(clinic, rows):
-    listed, apart = render_clinic_list(clinic, rows, "", [], []).split("Off PD for now")
-    assert STAY["Ref"] in apart and STAY["Ref"] not in listed and "In-centre HD" in apart
+def test_the_printout_names_apart_those_who_are_off_pd(clinic):
+    about = MeetingModel(key="", event="", title="", threshold=0.2)
+    agenda = Agenda(clinic.unit, [ModelInUse(about, clinic, clinic.model.decision_rule(1))])
+    page = render_clinic_list(agenda, Rows(agenda).to_show([], None), "", [])
+    apart, listed = page.split("Off PD for now")[1].split("<table>")
+    assert f"{STAY['Ref']} (In-centre HD" in apart and STAY["Ref"] not in listed
 
 
 def test_every_ending_competes_with_an_episode_and_an_episode_has_no_parts(clinic, rows):
@@ -63,13 +68,6 @@ def test_every_ending_competes_with_an_episode_and_an_episode_has_no_parts(clini
     model = fit(cohort, clinic.model.recipe)
     one = replace(assessed(clinic, rows["patient"][0]), case=Case.among(model, cohort.patients, 0))
     assert model.parts is None and "“death, transfer or transplant” first" in one.frequency
-
-
-def test_silent_patients_are_named(rows):
-    assert silent_patients(rows) == ""
-    note = f"Odd. {finding('row_silent', date='2024-01-02')}"
-    rows = rows.assign(note=np.where(rows.index == 3, note, ""))
-    assert silent_patients(rows).endswith(f"for months: {rows['patient'][3]}.")
 
 
 def derived(name, rule, table="Stays"):

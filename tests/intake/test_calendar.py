@@ -5,11 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from pdrisk.clinic.unit_figures import unit_figures
 
 from benchmarks.steady_units import FAULTS, TODAY, began_late, steady_unit, years_ago
 from pdrisk import api
-from pdrisk.api.inputs import _export
 from pdrisk.findings import OpenQuestions
 from pdrisk.intake.calendar.months import Months, bulk_end
 from pdrisk.record.spec import merged
@@ -104,13 +102,11 @@ def test_medicines_of_current_patients_alone_are_left_out():
     pd.testing.assert_frame_equal(cohort.patients.frame(), CLEAN.patients.frame())
 
 
-def test_no_rate_is_given_before_its_table_begins(run):
+def test_no_rate_is_given_before_its_table_begins(tmp_path):
     unit = spoilt("Episodes only for the last")
-    export, answers = _export(**unit.files())
-    rates = unit_figures(export, api.read_clinic(run, export, **answers).new).rates["Peritonitis"]
-    assert rates["year"].min() == years_ago(3).year and rates["episodes"].sum() == len(
-        unit.episodes
-    )
+    rates = api.audit(out=tmp_path, spec=CLEAN.spec.but(table=()), **unit.files())
+    assert rates["year"].min() == years_ago(3).year
+    assert rates["episodes"].sum() == len(unit.episodes)
 
 
 def test_a_table_that_stops_early_ends_follow_up():

@@ -6,6 +6,7 @@ from typing import get_args
 
 from pydantic import BaseModel
 
+from pdrisk.clinic.meetings import Meeting, Review
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.compare.cell import Cell
 from pdrisk.compare.comparison import _Stored
@@ -29,6 +30,8 @@ STORED = (
     UploadRecord,
     _Stored,
     Cell,
+    Meeting,
+    Review,
 )
 
 

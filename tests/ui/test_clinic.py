@@ -34,7 +34,9 @@ def with_export(file=LATER):
 
 
 def listed(downloads):
-    return pd.read_csv(io.BytesIO(named(downloads, "clinic-*.csv")))
+    """By risk, as Python gives it."""
+    rows = pd.read_csv(io.BytesIO(named(downloads, "clinic-*.csv")))
+    return rows.sort_values(["risk", "patient"], ascending=[False, True], ignore_index=True)
 
 
 def test_an_imported_model_gives_pythons_list_and_stores_no_patient(imported, downloads):
@@ -68,11 +70,6 @@ def test_retraining_is_a_new_run_on_the_later_export(unit_run, in_dashboard):
     [new] = (one for one in Workspace.default().runs() if one.status() != "finished")
     assert new.job().recipe == unit_run.job.recipe
     assert len(new.cohort()) > len(unit_run.cohort) and len(Workspace.default().runs()) == 2
-
-
-def test_the_unit_counts_its_current_patients(imported):
-    app = section(with_export(), "The unit")
-    assert app.metric[0].value == str((UNIT.later.table["PD end date"].isna()).sum())
 
 
 def test_a_patient_can_be_typed_in_for_an_imported_model(binary_run):

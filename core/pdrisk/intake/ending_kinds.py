@@ -14,6 +14,14 @@ _NEARLY_ALL = 0.9
 _A_WEEK = 7  # days
 # These rule out any later event on PD.
 RULE_OUT: tuple[EndingKind, ...] = ("death", "transfer", "transplant", "recovered")
+USUAL_MEANINGS = {
+    "death": "event",
+    "transfer": "event",
+    "transplant": "competing",
+    "recovered": "competing",
+    "moved": "censored",
+    "still": "still_on",
+}
 _BY_WORDS: tuple[EndingKind, ...] = ("death", "moved", "transplant", "recovered", "transfer")
 
 

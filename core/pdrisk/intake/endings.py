@@ -11,7 +11,7 @@ from pdrisk.clinical.lexicon import mentions, says_only
 from pdrisk.cohort.schema import Schema
 from pdrisk.findings import Answers, Finding, OpenQuestions, Question, ask, finding, question
 from pdrisk.intake.checks.values import a_letter_apart
-from pdrisk.intake.ending_kinds import RULE_OUT, says_still_on
+from pdrisk.intake.ending_kinds import RULE_OUT, USUAL_MEANINGS, says_still_on
 from pdrisk.intake.outcome import means_not_known
 from pdrisk.intake.timing import export_date
 from pdrisk.record.join import Joined
@@ -83,6 +83,18 @@ def settle_endings(
         raise OpenQuestions(*questions)
     found = merged([{"competing": list(spec.competing)}, *proposed])
     return spec.without({"censored": [ANY_OTHER]}).answered(found)
+
+
+def with_usual_meanings(table: Table, spec: CohortSpec) -> CohortSpec:
+    """For a unit that has yet to ask a question. A value of no known kind stays if it has no end."""
+    outcomes, end = Outcomes.read(table, spec), table.columns.get(spec.follow_up or "")
+    no_end = has_no_end(end) if end else np.ones(len(table), bool)
+    for place, value in enumerate(outcomes.levels):
+        kind = spec.kind_of(value) or ("still" if no_end[outcomes.codes == place].all() else None)
+        if kind and find_level(tuple(spec.endings), value) < 0:
+            meaning = USUAL_MEANINGS[kind]
+            spec = spec.but(**{meaning: [*getattr(spec, meaning), value]})
+    return spec
 
 
 def _first_meaning(place: int, outcomes: Outcomes, spec: CohortSpec) -> str | None:

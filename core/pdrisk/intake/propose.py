@@ -14,7 +14,7 @@ from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.unnamed_follow_up import end_by_values, likely_horizons
 from pdrisk.intake.dated import matched_column
 from pdrisk.intake.derived import is_pd_start
-from pdrisk.intake.ending_kinds import MOST_STATUSES, kind_by_words
+from pdrisk.intake.ending_kinds import MOST_STATUSES, RULE_OUT, USUAL_MEANINGS, kind_by_words
 from pdrisk.intake.endings import looks_still_on
 from pdrisk.intake.layouts import holds_patients
 from pdrisk.intake.outcome import MOST_CLASSES, likely_events
@@ -263,18 +263,11 @@ def proposed_meanings(column: Column, end: Column | None, named: Answers | None)
 
 def proposed_treatments(levels: Sequence[str]) -> Answers:
     """For every treatment of a timeline."""
-    by_kind = {
-        "death": "event",
-        "transfer": "event",
-        "transplant": "competing",
-        "recovered": "competing",
-    }
     meanings: Answers = {meaning: [] for meaning in ("on_pd", *ENDINGS)}
     for level in levels:
-        meaning = (
-            "on_pd" if looks_like_pd(level) else by_kind.get(kind_by_words(level) or "", "censored")
-        )
-        meanings[meaning].append(level)
+        kind = kind_by_words(level)
+        usual = USUAL_MEANINGS[kind] if kind in RULE_OUT else "censored"
+        meanings["on_pd" if looks_like_pd(level) else usual].append(level)
     return meanings
 
 

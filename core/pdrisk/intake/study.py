@@ -24,6 +24,7 @@ from pdrisk.intake.endings import (
     check_reasons,
     proposal_notes,
     settle_endings,
+    with_usual_meanings,
 )
 from pdrisk.intake.outcome import check_assumed_event, has_other_codes, no_such_value, settle_event
 from pdrisk.intake.rules import ineligible, private_rules
@@ -147,7 +148,8 @@ def to_score(joined: Joined, patient: str | None, schema: Schema) -> Study:
 def of_everyone(joined: Joined) -> Study:
     """All of a unit's spells up to the day of its export, however few have ended."""
     table = joined.table
-    spec = settle_endings(table, with_ending_kinds(table, joined.spec), None)
+    spec = with_ending_kinds(table, joined.spec)
+    spec = settle_endings(table, spec if spec.event else with_usual_meanings(table, spec), None)
     spec = _as_of_the_export(replace(joined, spec=spec))
     joined, outcomes = replace(joined, spec=spec), Outcomes.read(table, spec)
     grouping = Grouping(*by_patient(table, spec.patient))

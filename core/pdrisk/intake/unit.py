@@ -245,7 +245,11 @@ def _unit_of(column: Column, dated: DatedTable) -> str:
     }
     if len(units) < 2 or title not in alert_rules().measured:
         return next(iter(units.values()), "none")
-    usual = [unit for size, unit in units.items() if not outside(median * size, concept.typical)]
+    # No unit has most of its results above an alert's limit.
+    high = min(
+        [concept.typical[1], *(one.above for one in alert_rules().limit if one.test == title)]
+    )
+    usual = [unit for size, unit in units.items() if concept.typical[0] <= median * size <= high]
     if len(usual) == 1:
         return usual[0]
     about = finding("ask_test_unit", table=dated.name, column=column.name, median=median)

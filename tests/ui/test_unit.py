@@ -1,0 +1,180 @@
+"""A stored unit from month to month."""
+
+import io
+
+import pandas as pd
+import pytest
+
+from pdrisk import api
+from pdrisk.api.stored import stored_uploads
+from pdrisk.clinic.agenda import Agenda
+from pdrisk.record.export import Export
+from pdrisk.tables.source import Source
+from tests.intake import units
+from tests.ui.handed_out import named, record_downloads
+from tests.ui.idle_worker import IdleLauncher
+from tests.ui.results import checked, labelled, screen, section, words
+
+PEOPLE, BLOODS = units.lives()
+PEOPLE = PEOPLE.replace({"Switched": "To HD", "Graft": "Transplanted", "Emigrated": "Moved"})
+PEOPLE = PEOPLE.rename(columns={"Began": "PD start", "Finished": "PD end", "Fate": "Outcome"})
+MARCH, JUNE = pd.Timestamp("2024-03-31"), units.TODAY
+
+
+@pytest.fixture(autouse=True)
+def downloads(monkeypatch):
+    IdleLauncher.install(monkeypatch)
+    return record_downloads(monkeypatch)
+
+
+def current(day):
+    return set(PEOPLE["Ref"][(PEOPLE["PD start"] <= day) & (PEOPLE["PD end"] > day)])
+
+
+def workbook(day, people=PEOPLE):
+    people = people[people["PD start"] <= day]
+    stays = people["PD end"] > day
+    people = people.assign(Outcome=people["Outcome"].mask(stays, "On PD"))
+    bloods = BLOODS[BLOODS["Ref"].isin(people["Ref"]) & (BLOODS["Taken"] <= day)]
+    file = io.BytesIO()
+    with pd.ExcelWriter(file) as book:
+        people.assign(**{"PD end": people["PD end"].mask(stays)}).to_excel(
+            book, sheet_name="People", index=False
+        )
+        bloods.to_excel(book, sheet_name="Bloods", index=False)
+    return f"{day:%B}.xlsx", file.getvalue(), "text/csv"
+
+
+def press(app, label):
+    return checked(labelled(app.button, label).click().run())
+
+
+def give(app, file):
+    return checked(app.file_uploader[0].set_value(file).run())
+
+
+def listed(downloads):
+    name = [one for one in downloads if one.startswith("clinic-") and one.endswith(".csv")][-1]
+    return pd.read_csv(io.BytesIO(downloads[name]()), index_col="patient")
+
+
+def stored(day=MARCH, people=PEOPLE):
+    press(give(screen("clinic"), workbook(day, people)), "Keep it as my unit")
+    [upload] = stored_uploads().values()
+    return upload
+
+
+def trained(upload, **question):
+    api.save_spec(upload, upload.spec().but(**question))
+    return api.train(api.stored_cohort(upload)[0], model="cox", optimizer="none", jobs=1)
+
+
+def test_a_file_that_is_only_looked_at_is_not_stored(downloads):
+    app = press(give(screen("clinic"), workbook(MARCH)), "Only look")
+    assert set(listed(downloads).index) == current(MARCH)
+    assert stored_uploads() == {} and "is not stored" in words(app)
+
+
+def test_the_next_list_is_against_the_last_meeting(downloads):
+    upload = stored()
+    trained(upload)
+    press(screen("clinic"), "Save this meeting")
+    before, [day] = listed(downloads), api.meetings(upload).days()
+    stays = min(current(MARCH) & current(JUNE))
+    api.review(upload, api.meetings(upload).meeting(day), stays.lower(), "Home visit")
+
+    app = give(screen("clinic"), workbook(JUNE))
+    assert upload.name == "March.xlsx"
+    press(app, "Keep it")
+    app, now = screen("clinic"), listed(downloads)
+    assert upload.name == "June.xlsx" and set(now.index) == current(JUNE)
+    was = before.reindex(now.index)
+    newly = (now["flagged"] == 1) & (was["flagged"] != 1)
+    assert now["newly_flagged"].tolist() == newly.tolist() and newly.any()
+    assert now["previous_risk"].tolist() == pytest.approx(was["risk"].tolist(), nan_ok=True)
+    assert set(now.index[now["joined"] == 1]) == current(JUNE) - current(MARCH)
+    assert now["last_plan"][stays].endswith(": Home visit")
+    left = PEOPLE["Ref"][PEOPLE["PD end"].between(MARCH, JUNE, "right")]
+    said = words(app).split("**Left:**")[-1].splitlines()[0]
+    assert {one for one in PEOPLE["Ref"] if one in said} == set(left)
+    press(app, "Save this meeting")
+    pd.testing.assert_frame_equal(listed(downloads), now)
+
+
+def test_a_unit_of_current_patients_alone_later_loses_some(downloads):
+    people = PEOPLE[PEOPLE["Ref"].isin(current(MARCH))]
+    upload = stored(people=people)
+    assert set(listed(downloads).index) == current(MARCH)
+    assert "too little to learn from" in words(screen("cohort"))
+    assert "Nobody in this export has left" in section(screen("clinic"), "Audit").info[0].value
+    app = give(screen("clinic"), workbook(JUNE, people))
+    while "your answer" in words(app):
+        for field in app.radio:
+            field.set_value(1)
+        app = press(app, "Use th")
+    press(app, "Keep it")
+    assert set(listed(downloads).index) == current(MARCH) & current(JUNE)
+    assert "your answer" not in words(screen("clinic")) and upload.name == "June.xlsx"
+
+
+@pytest.mark.parametrize(
+    ("file", "warning"),
+    [
+        (workbook(pd.Timestamp("2023-12-31")), "before the stored"),
+        (workbook(JUNE, PEOPLE[:99]), "It lacks"),
+    ],
+    ids=["older", "partial"],
+)
+def test_an_export_that_would_lose_data_says_so(file, warning):
+    upload = stored()
+    app = give(screen("clinic"), file)
+    assert warning in app.warning[0].value and "Keep it" not in [one.label for one in app.button]
+    press(app, "Cancel")
+    assert upload.name == "March.xlsx"
+
+
+def test_each_outcome_adds_its_risk_and_a_weak_model_says_so(downloads):
+    upload = stored()
+    weak = trained(
+        upload, event=["To HD"], competing=["Deceased", "Transplanted"], exclude=["Albumin (g/L)"]
+    )
+    other = trained(upload, event=["Deceased"], competing=["To HD", "Transplanted"], exclude=[])
+    app, rows = screen("clinic"), listed(downloads)
+    for column, run in (("risk", other), ("risk_2", weak)):
+        expected = api.clinic(run, api.stored_export(upload), reasons=False).set_index("patient")
+        assert rows[column].to_dict() == pytest.approx(expected["risk"].to_dict())
+    for text in (words(app), named(downloads, "clinic-*.html")):
+        assert "To HD within 1 year: This model" in text
+
+
+def test_the_verdict_follows_the_horizon_and_retraining_is_always_offered():
+    upload = stored(pd.Timestamp("2022-03-31"))
+    trained(upload, horizon=["1y", "6m"])
+    app = section(screen("clinic"), "Is the model still right?")
+    assert "too early" in app.info[0].value and not labelled(app.button, "Retrain").disabled
+    api.keep_export(upload, *api.next_export(upload, [Source(*workbook(JUNE)[:2])]))
+    assert "of the event within 1 year" in words(checked(app.run()))
+    assert "within 6 months" in words(
+        checked(app.selectbox("horizon_selector").set_value("1").run())
+    )
+
+
+def test_files_take_the_place_of_those_that_they_are_like():
+    def files(day):
+        people, bloods = units.export(*units.lives(), day)
+        return [
+            Source(f"{k}{day:%m}.csv", one.to_csv(index=False).encode())
+            for k, one in enumerate((people, bloods))
+        ]
+
+    people, bloods = files(MARCH)
+    upload = api.store_cohort(Export(people, {"Bloods": bloods}))
+    cohort = api.read_cohort(
+        people, table={"Bloods": bloods}, **units.ROLES | {"followed_until": MARCH.date()}
+    )
+    api.save_spec(upload, cohort.spec)
+    api.keep_export(upload, *api.next_export(upload, files(JUNE)[::-1]))
+    assert upload.name == "006.csv + 106.csv"
+    assert set(Agenda(api.unit_of(api.stored_export(upload), upload.spec())).patients) == current(
+        JUNE
+    )
