@@ -47,7 +47,7 @@ def test_an_imported_model_gives_pythons_list_and_stores_no_patient(imported, do
     assert rows["main_reasons"][0] == expected["main_reasons"][0] != ""
     assert Workspace.default().uploads() == Workspace.default().runs() == []
 
-    app.pills("clinic-filter").set_value("Newly flagged").run()
+    app.pills[0].set_value("Newly flagged").run()
     newly = expected.query("newly_flagged == 1")["patient"].tolist()
     assert listed(downloads)["patient"].tolist() == newly != []
     assert all(patient in named(downloads, "clinic-*.html") for patient in newly)
