@@ -27,7 +27,7 @@ def compare(rows: int, variables: int, model_name: str) -> None:
         model.reference,
         model.encoder.owner,
     )
-    inputs, start = model.inputs(few).astype(np.float32), reference.rows.astype(np.float32)
+    inputs, start = model.ensemble.inputs(few).astype(np.float32), reference.rows.astype(np.float32)
     with patch.object(shapley, "FEWEST_POINTS", 60 * 2 * variables * len(start)):
         truth = shapley.Explainer(model).reasons(few).contributions
 

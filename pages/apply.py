@@ -6,6 +6,7 @@ from pdrisk.support.phrases import NOT_A_DEVICE
 from pdrisk.ui.apply.chosen import chosen_model
 from pdrisk.ui.apply.score import score_section
 from pdrisk.ui.apply.share import import_section
+from pdrisk.ui.apply.study import like_section, pool_section
 from pdrisk.ui.apply.validate import validate_section
 from pdrisk.ui.frame import frame
 from pdrisk.ui.messages import errors_shown, show_cautions
@@ -16,8 +17,9 @@ from pdrisk.ui.widgets import section_choice
 SECTIONS = {
     "Score new patients": score_section,
     "Validate at another hospital": validate_section,
+    "Train the same on my patients": like_section,
 }
-IMPORT = "Import a model"
+IMPORT, POOL = "Import a model", "Pool models"
 
 with frame("Apply", "Put the model to use"):
     chosen = None
@@ -33,10 +35,12 @@ with frame("Apply", "Put the model to use"):
             link("Home", "Try a demo, or upload your own cohort")
     section = IMPORT
     if chosen:
-        section = section_choice("Task", [*SECTIONS, IMPORT], "apply-section")
+        section = section_choice("Task", [*SECTIONS, POOL, IMPORT], "apply-section")
     with errors_shown():
         if chosen and section in SECTIONS:
             SECTIONS[section](chosen)
+        elif section == POOL:
+            pool_section(chosen)
         else:
             import_section()
     st.caption(NOT_A_DEVICE)

@@ -29,7 +29,7 @@ def test_values_match_shaps_exact_explainer(model, error):
     cohort = demo_cohort(api.demo("pd-cardio", 800, 9))
     fitted = fit(cohort, tiny(model=model, optimizer="none", epochs=30))
     few = cohort.patients.take(np.arange(4))
-    exact = np.array([exact_values(fitted, patient, 1) for patient in fitted.inputs(few)])
+    exact = np.array([exact_values(fitted, patient, 1) for patient in fitted.ensemble.inputs(few)])
     ours = Explainer(fitted).reasons(few).contributions
     assert np.abs(ours - exact).sum() / np.abs(exact).sum() < error
 
@@ -51,7 +51,7 @@ def test_the_signs_are_the_planted_ones_for_the_chosen_class(three_classes):
 
 def test_the_walks_themselves_add_up_to_the_risk(three_classes):
     patients, model = three_classes
-    raw = Explainer(model).contributions(model.inputs(patients))
+    raw = Explainer(model).contributions(model.ensemble.inputs(patients))
     np.testing.assert_allclose(
         raw.sum(axis=1) + model.reference_risk(2), model.predict(patients).risk[:, 2], atol=1e-5
     )
@@ -61,7 +61,7 @@ def test_the_walks_themselves_add_up_to_the_risk(three_classes):
 def test_they_add_up_for_an_lstm_and_for_hazards_too(run, request):
     run = request.getfixturevalue(run)
     model, patients = run.model, run.cohort.patients
-    raw = Explainer(model).contributions(model.inputs(patients)[:20])
+    raw = Explainer(model).contributions(model.ensemble.inputs(patients)[:20])
     np.testing.assert_allclose(
         raw.sum(axis=1) + model.reference_risk(1), model.predict(patients).risk[:20, 1], atol=1e-5
     )
@@ -80,7 +80,9 @@ def test_the_reference_is_near_the_average_and_copies_nobody(binary_run):
     assert model.reference_risk(1) == pytest.approx(
         model.predict(patients).risk[:, 1].mean(), abs=0.005
     )
-    distances = np.linalg.norm(model.inputs(patients)[:, None] - model.reference.rows, axis=2)
+    distances = np.linalg.norm(
+        model.ensemble.inputs(patients)[:, None] - model.reference.rows, axis=2
+    )
     assert distances.min() > 0.2
 
 

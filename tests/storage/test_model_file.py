@@ -57,10 +57,12 @@ def test_a_model_file_holds_no_identifier_and_no_row(model, cohort, tmp_path):
     if fitted.recipe.family.exportable:
         arrays = safetensors.load(entries[ARRAYS])
         assert not holds_a_row(arrays, few.values)
-        assert not holds_a_row(arrays, fitted.inputs(few))
+        assert not holds_a_row(arrays, fitted.ensemble.inputs(few))
     else:
         assert ARRAYS not in entries
-        assert holds_a_row(safetensors.load_file(tmp_path / "model.rows"), fitted.inputs(few))
+        assert holds_a_row(
+            safetensors.load_file(tmp_path / "model.rows"), fitted.ensemble.inputs(few)
+        )
         with pytest.raises(InputError, match="only inside its own run"):
             load_model(shutil.copy(tmp_path / "model.pdrisk", tmp_path / "shared.pdrisk"))
 

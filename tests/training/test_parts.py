@@ -106,7 +106,7 @@ def test_a_variable_that_a_score_does_not_ask_for_moves_no_part(cohort, model):
 def test_recalibration_takes_on_the_new_cohorts_mix(model):
     frame, truth = leavers(1200, seed=2, deaths=3)
     there = cohort_of(frame)
-    margins = model.bag.margins(model.inputs(there.patients)).mean(axis=0)
+    margins = model.margins(there.patients)
     before, after = (
         api.predict(one, frame) for one in (model, recalibrated(model, there, margins))
     )

@@ -4,7 +4,7 @@
 # mypy: implicit-reexport
 
 from pdrisk.api.documents import export_model, formula, governance, governance_page, report
-from pdrisk.api.inputs import column_names, demo, load_model, open_run, read_cohort
+from pdrisk.api.inputs import column_names, demo, load_model, open_run
 from pdrisk.api.patients import FileWarning, clinic, explain, predict, read_clinic, read_patients
 from pdrisk.api.runs import (
     change_view,
@@ -40,6 +40,7 @@ from pdrisk.api.stored import (
     stored_tables,
     take_back,
 )
+from pdrisk.api.together import cohort_like, lenders_for, method_of, pool, read_cohort, study_page
 from pdrisk.api.unit import (
     audit,
     choose,

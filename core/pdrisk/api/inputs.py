@@ -40,13 +40,7 @@ def demo(
     return DEMOS[name].make(patients, variables, seed)
 
 
-def read_cohort(
-    file: Data | Export, *, spec: CohortSpec | Place | None = None, **answers: Any
-) -> Cohort:
-    """`answers` are roles, such as `outcome`, reading options, such as `sheet`, and dated tables.
-
-    Raises `OpenQuestions` if the cohort depends on an answer that was not given.
-    """
+def cohort_of(file: Data | Export, spec: CohortSpec | Place | None, **answers: Any) -> Cohort:
     start = _spec(spec, answers)
     export, answers = _export(file, **answers)
     return load_cohort(export, with_answers(export, start, answers))

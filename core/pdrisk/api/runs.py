@@ -9,7 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
-from pdrisk.api.inputs import Place, _run_path, _share
+from pdrisk.api.inputs import Model, Place, _run_path, _share, load_model
+from pdrisk.api.together import Models, lead_to_test, lenders_for, method_of
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.plan import Plan, make_plan
@@ -39,15 +40,23 @@ def train(
     *,
     preset: str | None = None,
     recipe: Recipe | Place | None = None,
+    like: Model | None = None,
+    with_: Models = None,
     jobs: int | None = None,
     progress: Progress = silent,
     **choices: Any,
 ) -> Run:
-    """`choices` are a recipe's fields, such as `model`. Without `out`, the dashboard gets the run."""
+    """`choices` are a recipe's fields, such as `model`. Without `out`, the dashboard gets the run.
+
+    The model that it is `like` gives the method, and is tested here. Those `with_` it are mixed in.
+    """
+    others = lenders_for(cohort, choices.pop("with", with_))
+    recipe = method_of(load_model(like)) if like is not None and not (recipe or preset) else recipe
     base = recipe if isinstance(recipe, Recipe | None) else Recipe.from_file(Path(recipe))
-    job = training_job(cohort, make_recipe(preset, base, **choices))
+    job = training_job(cohort, make_recipe(preset, base, **choices), others)
     with whole_folder(path := _run_path(cohort, out)) as draft:
-        train_into(JobFolder.create(draft, job, cohort), jobs or default_jobs(), progress)
+        folder = JobFolder.create(draft, job, cohort, others.values(), lead_to_test(cohort, like))
+        train_into(folder, jobs or default_jobs(), progress)
     return Run(path)
 
 
@@ -78,9 +87,12 @@ def launcher() -> Launcher:
         return _launcher()
 
 
-def start_training(cohort: Cohort, recipe: Recipe) -> JobFolder:
-    job = training_job(cohort, recipe)
-    folder = JobFolder.create(_run_path(cohort), job, cohort)
+def start_training(
+    cohort: Cohort, recipe: Recipe, with_: Models = None, like: Model | None = None
+) -> JobFolder:
+    job = training_job(cohort, recipe, others := lenders_for(cohort, with_))
+    lead = lead_to_test(cohort, like)
+    folder = JobFolder.create(_run_path(cohort), job, cohort, others.values(), lead)
     launcher().submit(folder)
     return folder
 

@@ -32,8 +32,11 @@ from pdrisk.storage.workspace import Workspace
 from pdrisk.support.arrays import Ints
 from pdrisk.support.files import whole_folder
 from pdrisk.support.time_units import as_date
+from pdrisk.training.lenders import training_rows
+from pdrisk.training.membership import has_marks
 from pdrisk.training.risk_model import RiskModel
 from pdrisk.training.validation import predict_rows, validate_externally
+from pdrisk.wording.together import model_title
 
 _WHERE: dict[Setting, str] = {
     "elsewhere": "elsewhere",
@@ -42,7 +45,6 @@ _WHERE: dict[Setting, str] = {
     "own": "on its own patients",
     "unsure": "on rows that it may have learned from",
 }
-_MOSTLY_MISSING = 0.9  # a variable with this share missing says too little to identify a cohort
 
 
 def read_validation_cohort(model: Model, file: Data | Export, **answers: Any) -> Cohort:
@@ -77,9 +79,14 @@ def validate(
     cohort = file if isinstance(file, Cohort) else read_validation_cohort(model, file, **answers)
     loaded, runs = load_model(model), _training_runs(model)
     check_exportable(loaded, "a validation run would hold a copy of them")
+    if loaded.together and not cohort.spec.after and has_marks(cohort, loaded.together.marks):
+        raise InputError(
+            f"One of the units' models in this one learned from patients in {cohort.name}, so that "
+            "file cannot test it. Give a cohort of other patients, or only a later period."
+        )
     held_out_by = _held_out_by(runs, cohort) if cohort.findings.noted("own_patients") else None
     done = "recalibrated" if recalibrate else "validated"
-    title = f"{loaded.recipe.title}, {done} {_WHERE[setting_of(cohort)]}"
+    title = f"{model_title(loaded)}, {done} {_WHERE[setting_of(cohort)]}"
     job = Job.on(cohort, "external", title, loaded.recipe, done if recalibrate else "external")
     job = job.but(learned_from=[str(run.folder.path.resolve()) for run in runs])
     with whole_folder(path := _run_path(cohort, out)) as draft:
@@ -120,16 +127,10 @@ def _training_runs(model: Model) -> list[Run]:
                 run.model.schema.recalibrations > loaded.schema.recalibrations
                 or not np.array_equal(run.model.calibrator.slope, loaded.calibrator.slope)
             )
-            same_rows = _training_rows(run.model) == _training_rows(loaded)
+            same_rows = training_rows(run.model.schema) == training_rows(loaded.schema)
             if same_rows and (path in named or not recalibrated_otherwise):
                 found.append(run)
     return found
-
-
-def _training_rows(model: RiskModel) -> object:
-    """Equal for models that learned from the same rows, whatever was done to either since."""
-    summaries = [one for one in model.schema.summaries if one.missing < _MOSTLY_MISSING]
-    return model.schema.rows, [(one.mean, one.shares) for one in summaries]
 
 
 def _held_out_by(runs: Sequence[Run], cohort: Cohort) -> tuple[list[RiskModel], Ints]:

@@ -17,7 +17,7 @@ from pdrisk.evaluate.over_time import GroupCurve, OverTime
 from pdrisk.explain.case import Case
 from pdrisk.record.clock import Clock, Schedule
 from pdrisk.support.arrays import Floats
-from pdrisk.support.phrases import percent, shortened
+from pdrisk.support.phrases import shortened, whole_percent
 from pdrisk.support.time_units import DAYS_IN
 
 _POINTS_A_TICK = 24
@@ -146,7 +146,7 @@ def patient_curve_figure(case: Case, changed: Case | None = None, height: int = 
             theme.add_line(chart, x, risk, name, style)
             is_lower = changed and one.risk(1) < max(case.risk(1), changed.risk(1))
             side = "bottom right" if is_lower else "top left"
-            text = f"<b>{percent(risk[at][0])}</b>"
+            text = f"<b>{whole_percent(risk[at][0])}</b>"
             add_labels(
                 chart, x[at], risk[at], text, side, marker={"color": style.colour, "size": 9}
             )

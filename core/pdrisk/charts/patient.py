@@ -10,7 +10,7 @@ from pdrisk.charts import theme
 from pdrisk.charts.elements import add_bars, add_labels, clock_axis, label, starred
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case
-from pdrisk.support.phrases import percent
+from pdrisk.support.phrases import percent, whole_percent
 from pdrisk.support.plain_text import in_chart
 from pdrisk.wording.assessment import Assessment, contribution_text, part_title
 from pdrisk.wording.risks import moment, points
@@ -85,7 +85,7 @@ def waterfall_figure(assessment: Assessment) -> go.Figure:
         hovertemplate="%{hovertext}<br>%{text} points<extra></extra>",
     )
     ends = [explanation.reference, explanation.risk]
-    texts = [f"<b>{percent(risk)}</b>" for risk in ends]
+    texts = [f"<b>{whole_percent(risk)}</b>" for risk in ends]
     marker = {"color": theme.INK, "size": 11, "symbol": ["circle", "diamond"]}
     add_labels(chart, ends, [0, len(levels)], texts, "middle right", marker=marker)
     chart.update_traces(cliponaxis=False).update_xaxes(nticks=4)
@@ -122,7 +122,7 @@ def timeline_figure(case: Case, decision_rule: DecisionRule, names: Sequence[str
         "cliponaxis": False,
         "customdata": list(range(len(risks))),
         "hovertext": [
-            f"{moment(time, case.patients.clock.dated)} {in_chart(name)}<br>{percent(risk)}: "
+            f"{moment(time, case.patients.clock.dated)} {in_chart(name)}<br>{whole_percent(risk)}: "
             + decision_rule.flag(risk).lower()
             for time, name, risk in zip(times, names, risks, strict=True)
         ],
@@ -132,7 +132,7 @@ def timeline_figure(case: Case, decision_rule: DecisionRule, names: Sequence[str
         y=risks.tolist(),
         mode="lines+markers+text",
         line={"color": theme.faded(theme.GREY, 0.45), "width": 1.5},
-        text=np.where(chosen, f"<b>{percent(risks[case.index])}</b>", "").tolist(),
+        text=np.where(chosen, f"<b>{whole_percent(risks[case.index])}</b>", "").tolist(),
         textposition="top center",
         **episodes,
     )

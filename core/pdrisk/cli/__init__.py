@@ -27,6 +27,7 @@ for command in (
     models.report,
     models.formula,
     models.export,
+    models.pool,
     models.governance,
 ):
     app.command()(command)

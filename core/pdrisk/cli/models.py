@@ -12,6 +12,7 @@ from pdrisk.cli.options import (
     File,
     Jobs,
     ModelFile,
+    model_columns,
     outcome_roles,
     with_options,
 )
@@ -38,7 +39,7 @@ ForClass = Annotated[
 ]
 
 
-@with_options(*ROLES)
+@with_options(*ROLES, model_columns)
 def train(
     answers: Answers,
     file: File,
@@ -53,6 +54,13 @@ def train(
     most_variables: Annotated[
         int | None, typer.Option(help="For logistic, cox and points.")
     ] = None,
+    like: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="Take its question, variables and method.")
+    ] = None,
+    with_: Annotated[
+        list[Path] | None,
+        typer.Option("--with", metavar="MODEL", help="Another unit's model. It may be repeated."),
+    ] = None,
     seed: int | None = None,
     jobs: Jobs = None,
 ) -> None:
@@ -60,7 +68,7 @@ def train(
     _start_a_helper(model, jobs)
     from pdrisk import api
 
-    cohort = api.read_cohort(file, **answers)
+    cohort = api.read_cohort(file, like=like, **answers)
     say_changes(cohort)
     with progress_bar() as progress:
         run = api.train(
@@ -68,6 +76,8 @@ def train(
             out,
             preset=preset,
             recipe=recipe,
+            like=like,
+            with_=with_,
             jobs=jobs,
             progress=progress,
             model=model,
@@ -252,6 +262,20 @@ def export(
 
     api.export_model(run, out)
     typer.echo(f"Wrote {out}.")
+
+
+def pool(
+    models: Annotated[list[Path], typer.Argument(metavar="MODEL...", help="One from each unit.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The model file to write.")],
+) -> None:
+    """Make one model from several units' models, and forest plots of their figures."""
+    from pdrisk.api import together
+    from pdrisk.wording.together import forests
+
+    _say_notes(together.pool(models, out), [])
+    for forest in forests(together.loaded_models(models)):
+        typer.echo(f"{forest.title}\n{forest.table.to_string(index=False)}\n")
+    typer.echo(f"Wrote {out} and {together.page_beside(out)}.")
 
 
 def _read(

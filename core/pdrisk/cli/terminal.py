@@ -57,7 +57,8 @@ def summarise_run(run: "Run") -> None:
     from pdrisk.wording.clinic import still_right
     from pdrisk.wording.evaluation import held_out, validation_name
     from pdrisk.wording.risks import outcome_name
-    from pdrisk.wording.verdict import against_score, statements
+    from pdrisk.wording.together import gain, lenders_table, three_figures
+    from pdrisk.wording.verdict import against_score, next_step, statements
 
     metrics, event = run.metrics, run.view().event
     cohort = run.job.cohort_name + " (synthetic)" * run.job.synthetic
@@ -90,13 +91,28 @@ def summarise_run(run: "Run") -> None:
         typer.echo(
             "This model is a yes or no at the first horizon, and gives no risk at the others."
         )
+    if figures := three_figures(run):
+        typer.echo("\nAUC with other units' models")
+        typer.echo("\n".join(f"{title:24}{one.text('.3f')}" for title, one in figures.items()))
+    if run.job.borrowed:
+        typer.echo(f"{gain(run)}\n{lenders_table(run).to_string(index=False)}")
     evaluation = RunEvaluation(run, event)
     said = statements(evaluation.verdict)
     later = run.job.validation == "external" and setting_of(run.cohort) == "later"
     if later and not evaluation.verdict.uneven:  # which monitoring does not look for
         said = [still_right(evaluation.monitoring)]
     scores = [against_score(*one) for one in evaluation.comparators.items()]
-    typer.echo("\n".join(["", *map(str, said), *scores, f"Saved in {run.folder.path}"]))
+    typer.echo(
+        "\n".join(
+            [
+                "",
+                *map(str, said),
+                *scores,
+                *filter(None, [next_step(evaluation)]),
+                f"Saved in {run.folder.path}",
+            ]
+        )
+    )
 
 
 def refusal(error: InputError) -> str:

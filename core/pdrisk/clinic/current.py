@@ -101,7 +101,7 @@ class Clinic:
     def _renewed(self, first: Patients, waited: Floats) -> tuple[Patients, Ints]:
         """A prediction on that very day. A model with a memory reads the earlier steps too."""
         rows, wait = np.arange(len(first)), waited
-        if self.model.bag.memory_size:
+        if self.model.ensemble.has_memory:
             steps, waits = prediction_steps(
                 waited, self.record.spells.length_of(self.model.schema.spec.every or 1)
             )

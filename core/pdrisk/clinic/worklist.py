@@ -25,6 +25,7 @@ from pdrisk.tables.lookup import find_column
 from pdrisk.training.risk_model import RiskModel
 
 SINCE = "3m"
+INTERVAL = ("risk_low", "risk_high")
 FEWEST_EXPLAINED, MOST_EXPLAINED = 20, 300
 _MOST_VALUES = 40_000  # patients x variables that are explained in a few seconds
 
@@ -100,6 +101,7 @@ def risk_table(
             **time_column(matched.patients, bool(model.schema.spec.every)),
             "risk": risk,
             "score": risks.score[:, event],
+            **dict(zip(INTERVAL, model.interval(matched.patients, risk, event), strict=True)),
             **class_columns(model.schema.classes, risks.risk),
             **part_columns(model.part_risks(matched.patients, risk)),
             **by_horizon,
@@ -126,12 +128,15 @@ def time_column(patients: Patients, wanted: bool = True) -> dict[str, Any]:
 
 def class_columns(classes: tuple[str, ...], risk: Floats) -> dict[str, Floats]:
     return {
-        f"risk_{name}": one for name, one in zip(classes, risk.T, strict=True) if len(classes) > 2
+        part_column(name): one
+        for name, one in zip(classes, risk.T, strict=True)
+        if len(classes) > 2
     }
 
 
 def part_column(name: str) -> str:
-    return f"risk_{name}"
+    """An ending or a class may itself be called "low"."""
+    return f"risk_{name}" + " (outcome)" * (f"risk_{name}" in INTERVAL)
 
 
 def part_columns(parts: Mapping[str, Floats]) -> dict[str, Floats]:
@@ -149,7 +154,12 @@ def _current_parts(clinic: Clinic, risk: Floats) -> dict[str, Floats]:
     return {name: np.where(known, one[today.position], np.nan) for name, one in parts.items()}
 
 
-_FIRST = ("rank", "patient", "episode", "risk")
+def _current_interval(clinic: Clinic, risk: Floats, event: int) -> tuple[Floats, Floats]:
+    today = clinic.today
+    return clinic.model.interval(today.patients.take(today.position), risk, event)
+
+
+_FIRST = ("rank", "patient", "episode", "risk", *INTERVAL)
 _NEXT = ("band", "flagged", "main_reasons", "note")
 
 
@@ -202,6 +212,7 @@ def clinic_list(
     notes[today.withheld != ""] = [_no_figure(why) for why in today.withheld if why]
     own = {
         "risk": risk,
+        **dict(zip(INTERVAL, _current_interval(clinic, risk, rule.event), strict=True)),
         **part_columns(_current_parts(clinic, risk)),
         "previous_risk": previous,
         "change": risk - previous,

@@ -105,6 +105,18 @@ def observed_and_expected(risks: EventRisks) -> tuple[Estimate, Estimate, Estima
     return observed, Estimate.from_draws(expected, expected_draws), against
 
 
+def brief(predictions: Predictions, against: Predictions | None = None) -> dict[str, Any]:
+    """The headline figures of a rival, and by how much the model `against` it is ahead."""
+    classes = predictions.risk.shape[1]
+    content = figures_as_json(headline_metrics(predictions.of(classes - 1)))
+    if classes == 2:
+        gap = against and paired_difference(against.of(1), predictions.of(1))
+    else:
+        content |= auc_estimate(*predictions.each_class()).as_json("auc")
+        gap = against and macro_difference(against.each_class(), predictions.each_class())
+    return content | (gap.as_json() if gap else {})
+
+
 def summarise(
     predictions: Predictions,
     baselines: Mapping[str, Predictions],

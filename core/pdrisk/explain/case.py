@@ -64,6 +64,11 @@ class Case:
     def risk(self, event: int) -> float:
         return float(self.risks.risk[self.index, event])
 
+    def interval(self, event: int) -> tuple[float, float]:
+        """Of `risk`. It is NaN for a model from an earlier release."""
+        low, high = self.trained.interval(self.patients, self.risks.risk[:, event], event)
+        return float(low[self.index]), float(high[self.index])
+
     def part_risks(self, event: int) -> dict[str, float]:
         """They add up to `risk`. Only the event itself has parts."""
         parts = self.model.part_risks(self.patients, self.risks.risk[:, event]) if event else {}

@@ -24,6 +24,7 @@ class Term:
     transform: Transform
     constant: float  # that is added before the logarithm, or compared with; a category's position
     coefficients: tuple[float, ...]  # for the event and then, if there is one, the competing event
+    column: int  # the encoder's
 
     def of(self, values: Floats, missing: Floats | float = 0) -> Floats:
         """From values that have been filled in and capped."""
@@ -172,7 +173,9 @@ def _predictors(model: RiskModel, weight: Floats) -> Iterator[Predictor]:
         terms = []
         for k in np.flatnonzero(counts & (encoder.owner == place)):
             transform = _TRANSFORMS[Form(encoder.form[k])]
-            terms.append(Term(transform, float(encoder.constant[k]), tuple(weight[k].tolist())))
+            terms.append(
+                Term(transform, float(encoder.constant[k]), tuple(weight[k].tolist()), int(k))
+            )
         if not terms:
             continue
         low, high = (-np.inf, np.inf) if encoder.caps is None else encoder.caps[:, place].tolist()
@@ -190,6 +193,8 @@ def _predictors(model: RiskModel, weight: Floats) -> Iterator[Predictor]:
 
 def why_no_formula(model: RiskModel) -> str:
     """Empty if it has one."""
+    if model.together:
+        return "A model that is made of several units' models has no formula to print."
     if not model.recipe.family.printable:
         return (
             f"{model.recipe.family.title} has no formula to print. Train logistic, cox or points."

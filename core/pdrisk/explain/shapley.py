@@ -90,7 +90,9 @@ POINTS_AT_ONCE = 6000
 
 
 def explained_variables(model: RiskModel) -> tuple[Variable, ...]:
-    return (*model.schema.variables, HISTORY) if model.bag.memory_size else model.schema.variables
+    return (
+        (*model.schema.variables, HISTORY) if model.ensemble.has_memory else model.schema.variables
+    )
 
 
 @lru_cache(maxsize=4)
@@ -113,9 +115,7 @@ class Explainer:
         """`one_of_many` walks each reference row just once, for values that are shown in a crowd."""
         self.model, self.event = model, event
         self.variables = explained_variables(model)
-        self.owner = np.append(
-            model.encoder.owner, np.full(model.bag.memory_size, len(self.variables) - 1)
-        )
+        self.owner = model.ensemble.owner
         reference, count = model.reference, len(self.variables)
         repeats = 1 if one_of_many else -(-FEWEST_POINTS // (2 * count * len(reference.weight)))
         self.start = np.tile(reference.rows, (repeats, 1)).astype(np.float32)
@@ -132,9 +132,9 @@ class Explainer:
     ) -> ShapValues:
         """For `rows` of the patients, or all. An LSTM needs the earlier episodes to be there too."""
         rows = np.arange(len(patients)) if rows is None else rows
-        has_memory = bool(self.model.bag.memory_size)
+        has_memory = self.model.ensemble.has_memory
         read = np.flatnonzero(np.isin(patients.group, patients.group[rows]))
-        inputs = self.model.inputs(patients.take(read))[np.searchsorted(read, rows)]
+        inputs = self.model.ensemble.inputs(patients.take(read))[np.searchsorted(read, rows)]
         size = max(1, POINTS_AT_ONCE // self.places[0].size)
 
         def block(first: int) -> Floats:
@@ -169,7 +169,7 @@ class Explainer:
             np.tile(walked[:, self.owner] + 1, (len(inputs), 1)).astype(np.int32),
             count,
         )
-        margins = self.model.calibrator.margins(self.model.bag.along(walks)).astype(np.float32)
+        margins = self.model.calibrator.margins(self.model.ensemble.along(walks)).astype(np.float32)
         by_patient = margins.reshape(count + 1, len(inputs), 2, len(self.start), -1).swapaxes(0, 1)
         return np.array([self._from_walks(one) for one in by_patient])
 

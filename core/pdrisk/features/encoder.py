@@ -114,6 +114,30 @@ class Encoder(Frozen):
             columns /= np.sqrt(1 + columns * columns / 9)
         return columns
 
+    def decoded(self, inputs: Floats) -> Floats:
+        """About the values that would give these columns, which may be averages of several rows."""
+        columns = inputs[:, : len(self.owner)].astype(float)
+        if self.scaling == "robust":
+            columns = columns / np.sqrt((1 - columns * columns / 9).clip(1e-3))
+        columns = columns * self.spread + self.centre
+        values = np.tile(self.fill, (len(columns), 1))
+        for place in np.argsort(-self.form, kind="stable"):  # the surest form comes last
+            column, constant, value = (
+                columns[:, place],
+                self.constant[place],
+                values.T[self.owner[place]],
+            )
+            match self.form[place]:
+                case Form.VALUE:
+                    value[:] = column
+                case Form.LOGARITHM if self.caps is None:
+                    value[:] = np.sinh(column) * constant
+                case Form.LOGARITHM:
+                    value[:] = np.exp(column) - constant
+                case Form.EQUALS:
+                    value[column > 0.5] = constant
+        return values
+
     def _columns(self, values: Floats) -> Floats:
         columns = values.take(self.owner, axis=1)
         blank = np.isnan(columns)

@@ -290,6 +290,9 @@ _NOTES: dict[str, str | Callable[..., str]] = {
     "one_variable": "{column!r} is taken as the first of its results in {table!r}.",
     "baseline_unused": "{column!r} is not used: it does not fit the first results in {table!r}.",
     "table_unused": "{table!r} gives no predictor: too little of it is known by the time of a prediction.",
+    "lacks_variables": lambda names: (
+        f"This file lacks {listed(names, 12)}, so the model is trained without."
+    ),
     "without_table": "The table {table!r} is absent, so its variables are missing for everyone.",
     "taken_as_competing": lambda column, levels: (
         f"Taken as competing, since the event cannot follow on PD: {listed(levels)} in {column!r}."

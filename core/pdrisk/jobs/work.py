@@ -4,7 +4,7 @@ import json
 import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
 from pdrisk.cohort.cohort import Cohort
@@ -13,6 +13,7 @@ from pdrisk.progress import Event, Progress, Pulse, Stage, silent
 from pdrisk.storage.formats import encode
 from pdrisk.storage.job_folder import End, Job, JobFolder
 from pdrisk.storage.run import save_results
+from pdrisk.support.phrases import counted
 from pdrisk.training.presets import full_title, named_truly
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.splits import chosen_validation
@@ -73,16 +74,20 @@ def marking_end(folder: JobFolder) -> Iterator[None]:
         folder.mark_end(end.but(seconds=time.monotonic() - started))
 
 
-def training_job(cohort: Cohort, recipe: Recipe) -> Job:
+def training_job(cohort: Cohort, recipe: Recipe, borrowed: Collection[str] = ()) -> Job:
     """Raises now whatever would stop this recipe on this cohort."""
     check_trainable(cohort, recipe)
     recipe = named_truly(recipe)
-    return Job.on(cohort, "train", full_title(recipe), recipe, chosen_validation(cohort, recipe))
+    title = full_title(recipe) + f", with {counted(len(borrowed), 'other model')}" * bool(borrowed)
+    job = Job.on(cohort, "train", title, recipe, chosen_validation(cohort, recipe))
+    return job.but(borrowed=tuple(borrowed))
 
 
 def train_into(folder: JobFolder, jobs: int, watcher: Progress = silent) -> None:
     with marking_end(folder):
         cohort = folder.cohort()
         with recording(folder, watcher) as progress:
-            validated = validate(cohort, folder.job().recipe, jobs, progress)
+            validated = validate(
+                cohort, folder.job().recipe, jobs, progress, folder.others(), folder.lead()
+            )
         save_results(folder, cohort, validated)

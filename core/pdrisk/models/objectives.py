@@ -13,7 +13,7 @@ from scipy.special import log_softmax, softmax
 
 from pdrisk.cohort.cohort import Target
 from pdrisk.cohort.survival import EVENT
-from pdrisk.support.arrays import Floats
+from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.frozen import Array, Frozen
 from pdrisk.support.ridge import SmoothLoss
 
@@ -151,6 +151,14 @@ class Hazards(Frozen):
     @property
     def levels(self) -> Floats:
         return np.eye(self.width)[: self.causes]
+
+    @property
+    def middles(self) -> Floats:
+        return (self.edges[:-1] + self.edges[1:]) / 2
+
+    def interval_at(self, time: Floats) -> Ints:
+        """Past the last edge, the last."""
+        return np.searchsorted(self.edges, time).clip(1, len(self.trend)) - 1
 
     @cached_property
     def design(self) -> Floats:

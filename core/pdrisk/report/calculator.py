@@ -7,7 +7,7 @@ import numpy as np
 from pdrisk.charts import theme
 from pdrisk.charts.patient import PERSON_IN_SVG
 from pdrisk.cohort.values import holds_dates
-from pdrisk.evaluate.intervals import finite_or_none
+from pdrisk.evaluate.intervals import Z, finite_or_none
 from pdrisk.evaluate.setting import setting_of
 from pdrisk.explain.formula import Formula, Predictor
 from pdrisk.report.documents import template
@@ -40,6 +40,7 @@ def render_calculator(evaluation: RunEvaluation) -> str:
         ],
         "competing": " or ".join(schema.spec.all_competing),
         "smallest": SMALLEST_RISK,
+        "interval": _interval(formula),
     }
     return template("calculator.html").render(
         formula=content,
@@ -54,6 +55,23 @@ def render_calculator(evaluation: RunEvaluation) -> str:
         person=PERSON_IN_SVG,
         theme=theme,
     )
+
+
+def _interval(formula: Formula) -> dict[str, Any] | None:
+    """`Uncertainty.around` in the file's own units, with an entry for each term in their order."""
+    encoder, uncertainty = formula.model.encoder, formula.model.uncertainty
+    if uncertainty is None:
+        return None
+    (posterior,) = uncertainty.posteriors
+    read = [term.column for one in formula.predictors for term in one.terms]
+    return {
+        "centres": (encoder.centre + uncertainty.centre * encoder.spread)[read].tolist(),
+        "scales": (uncertainty.scale / encoder.spread)[read].tolist(),
+        "learned": (posterior.directions[read] * np.sqrt(posterior.learned)).T.round(7).tolist(),
+        "prior": posterior.prior,
+        "least": posterior.level + posterior.misfit,
+        "z": Z,
+    }
 
 
 def _predictor(predictor: Predictor) -> dict[str, Any]:

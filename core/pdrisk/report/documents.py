@@ -23,7 +23,7 @@ from pdrisk.report.sections import WriteUp
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Run
 from pdrisk.support.locations import ASSETS
-from pdrisk.support.phrases import percent
+from pdrisk.support.phrases import percent, whole_percent
 from pdrisk.support.plain_text import csv_bytes
 from pdrisk.wording import evaluation as words
 from pdrisk.wording.agenda import changes, model_cautions
@@ -48,7 +48,7 @@ def template(name: str, **filters: Callable[[Any], str]) -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"percent": percent, **filters}
+    environment.filters |= {"percent": percent, "whole": whole_percent, **filters}
     return environment.get_template(name)
 
 

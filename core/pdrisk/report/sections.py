@@ -26,7 +26,7 @@ from pdrisk.storage.evaluation import RunEvaluation, drivers
 from pdrisk.support.parallel import default_jobs
 from pdrisk.support.phrases import PRODUCT, percent
 from pdrisk.wording import evaluation as words
-from pdrisk.wording import methods, publishing, results
+from pdrisk.wording import methods, publishing, results, together
 from pdrisk.wording.findings import shared_reasons, step_text
 from pdrisk.wording.risks import the_question
 from pdrisk.wording.sample_size import sample_size_advice_for, sample_size_methods
@@ -241,6 +241,11 @@ def _performance(write_up: WriteUp) -> Blocks:
         "decision-curve": panels.decision(evaluation, threshold),
     }
     over_time = panels.over_time_panels(evaluation, write_up.bands)
+    if together.three_figures(run):
+        about = f"The local and the other units' models, in the same patients. {together.gain(run)}"
+        yield Table("together", together.three_figures_table(run), about.strip())
+    if run.job.borrowed:
+        yield Table("units", together.lenders_table(run, named=False), "The other units' models.")
     if write_up.for_journal:
         caption = f"Performance, with 95% intervals. {at}"
         yield Table("measures", measures.drop(columns="What it means"), caption)

@@ -19,6 +19,7 @@ from pdrisk.evaluate.monitoring import Monitoring, monitor
 from pdrisk.evaluate.over_time import GroupCurve, OverTime, curves_by_band, over_time
 from pdrisk.evaluate.performance import Metrics, headline_metrics
 from pdrisk.evaluate.predictions import EventRisks
+from pdrisk.evaluate.sample_size import SampleSize
 from pdrisk.evaluate.subgroups import Subgroup, by_group
 from pdrisk.evaluate.thresholds import band_of
 from pdrisk.evaluate.triage import LossRow, Referrals, Triage, loss_table, referrals, triage
@@ -88,6 +89,10 @@ class RunEvaluation:
             return None
         first = replace(model, calibrator=model.calibrator.shifted(model.drift.shifts[0]))
         return first.reference_risk(self.event), model.reference_risk(self.event)
+
+    @cached_property
+    def sample_size(self) -> SampleSize:
+        return SampleSize.of(self.run.cohort)
 
     @cached_property
     def roc(self) -> Roc:

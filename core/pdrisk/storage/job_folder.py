@@ -6,7 +6,7 @@ lock with no end marker means that the job was cut off.
 
 import json
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -22,11 +22,14 @@ from pdrisk.errors import InputError, unwritable
 from pdrisk.storage import cohort_file
 from pdrisk.storage.formats import DAMAGE, VERSION, as_json, decode
 from pdrisk.storage.migrations import migrated_job
+from pdrisk.storage.model_file import load_model, save_model
 from pdrisk.support.files import make_folder, name_in, write_whole
 from pdrisk.support.frozen import Frozen
 from pdrisk.training.recipe import Recipe
+from pdrisk.training.risk_model import RiskModel
 
 _LIBRARIES = ("pdrisk", "numpy", "pandas", "scikit-learn", "scipy", "torch", "xgboost", "optuna")
+_LEAD = "lead.pdrisk"
 
 Kind = Literal["train", "external", "compare"]
 Outcome = Literal["finished", "stopped", "failed"]
@@ -58,6 +61,7 @@ class Job(Frozen):
     upload: str = ""  # the digest of the cohort's files
     owner: str = ""  # the key of the stored cohort that it was made from, if any
     learned_from: tuple[str, ...] = ()  # of a validation: the runs that hold the model's patients
+    borrowed: tuple[str, ...] = ()  # what the user calls each of the other units' models
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
     libraries: dict[str, str] = Field(default_factory=library_versions)
 
@@ -90,9 +94,21 @@ class JobFolder:
     path: Path
 
     @classmethod
-    def create(cls, path: Path, job: Job, cohort: Cohort) -> Self:
+    def create(
+        cls,
+        path: Path,
+        job: Job,
+        cohort: Cohort,
+        others: Iterable[RiskModel] = (),
+        lead: RiskModel | None = None,
+    ) -> Self:
+        """It keeps a copy of the other units' models, and of the one whose question it took."""
         make_folder(path)
         try:
+            for place, model in enumerate(others):
+                save_model(model, path / f"borrowed-{place}.pdrisk")
+            if lead:
+                save_model(lead, path / _LEAD)
             write_whole(path / "cohort.zip", cohort_file.to_bytes(cohort))
             write_whole(path / "cohort-spec.json", cohort.spec.model_dump_json(indent=2))
             write_whole(path / "recipe.json", job.recipe.model_dump_json(indent=2))
@@ -134,6 +150,13 @@ class JobFolder:
 
     def cohort(self) -> Cohort:
         return replace(self.read("cohort.zip", cohort_file.from_bytes), owner=self.job().owner)
+
+    def others(self) -> list[RiskModel]:
+        places = range(len(self.job().borrowed))
+        return [load_model(self.path / f"borrowed-{place}.pdrisk") for place in places]
+
+    def lead(self) -> RiskModel | None:
+        return load_model(self.path / _LEAD) if (self.path / _LEAD).exists() else None
 
     def belong_to(self, owner: str) -> None:
         write_whole(self.path / "job.json", as_json(self.job().but(owner=owner)))

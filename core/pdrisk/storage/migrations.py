@@ -32,10 +32,15 @@ _LONG_NUMBER = 1e5
 _OLD_ROLES = ("outcome", "event", "patient", "centre", "time", "follow_up", "competing")
 
 
+_SINCE_2: Content = {"tested": [], "marks": []} | dict.fromkeys(
+    ("together", "uncertainty", "others_here")
+)
+
+
 def migrated_model(content: Content, arrays: Arrays, version: int) -> Content:
     if version < 2:
         content = _model_v1(content, arrays)
-    return {"tested": []} | (_model_v2(content) if version < 3 else content)
+    return _SINCE_2 | (_model_v2(content) if version < 3 else content)
 
 
 def migrated_job(content: Content, spec: Callable[[], Content]) -> Content:
@@ -44,7 +49,7 @@ def migrated_job(content: Content, spec: Callable[[], Content]) -> Content:
         content = _job_v1(content, spec())
     if content["kind"] == "external" and spec().get("after"):
         content = content | {"title": content["title"].replace(" elsewhere", " on a later period")}
-    return {"owner": ""} | content
+    return {"owner": "", "borrowed": []} | content
 
 
 def cohort_v2(old: Content) -> Content:

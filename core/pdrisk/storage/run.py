@@ -16,7 +16,7 @@ from pdrisk.clinic.worklist import class_columns, time_column
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
 from pdrisk.evaluate.comparators import comparators
-from pdrisk.evaluate.performance import summarise
+from pdrisk.evaluate.performance import brief, summarise
 from pdrisk.evaluate.predictions import Predictions, RiskCurves
 from pdrisk.evaluate.thresholds import HALF, DecisionRule
 from pdrisk.record.clock import Horizon
@@ -284,6 +284,11 @@ def save_results(folder: JobFolder, cohort: Cohort, validated: ValidationResult)
         blocks.append(
             summarise(judged.predictions, baselines, by_then, youden, np.array(fold_youden))
         )
+        if judged.others:
+            each = [brief(one) for one in validated.each_other[place]]
+            blocks[-1]["others"] = brief(judged.others, judged.predictions) | {"each": each}
+        if judged.alone:
+            blocks[-1]["alone"] = brief(judged.alone, judged.predictions)
         if scores := comparators(cohort, judged.predictions, len(cohort.classes) - 1):
             blocks[-1]["comparators"] = {name: one.as_json() for name, one in scores.items()}
     write_whole(folder.path / "predictions.safetensors", safetensors.save(arrays))
@@ -308,6 +313,8 @@ def save_results(folder: JobFolder, cohort: Cohort, validated: ValidationResult)
         "slope_factor": validated.slope_factor,
     }
     tested = replace(validated.model, tested=Tested.of_each(metrics))
+    if job.kind == "train" and "others" in metrics:
+        tested = replace(tested, others_here=Tested.of_each(metrics["others"])[0])
     save_model(tested, folder.path / "model.pdrisk")
     write_whole(folder.path / "metrics.json", json.dumps(metrics, indent=2, allow_nan=False))
 

@@ -22,6 +22,11 @@ def percent(risk: float) -> str:
     return f"{100 * risk:.3g}%" if risk >= 0.01 else f"{round(100 * risk, 3):g}%"
 
 
+def whole_percent(risk: float) -> str:
+    """For one patient's risk, which is never known to a decimal."""
+    return "<1%" if risk < 0.005 else ">99%" if risk >= 0.995 else f"{risk:.0%}"
+
+
 def shortened(text: str, most: int = 44) -> str:
     """The middle goes, since long names often differ only at one end."""
     half = most // 2

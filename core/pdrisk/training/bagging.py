@@ -13,7 +13,7 @@ from pdrisk.search.space import Settings
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.ridge import SmoothLoss
 from pdrisk.training.context import FitContext
-from pdrisk.training.risk_model import Bag
+from pdrisk.training.ensemble import Bag
 
 BAG_FOLDS = 5
 PULL_TO_EQUAL = 4.0  # in rows' worth of log loss: a small cohort cannot tell the parts apart

@@ -1,8 +1,8 @@
 """A fitted model: all that is needed to score and explain a patient."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,95 +12,20 @@ from pdrisk.cohort.patients import Patients
 from pdrisk.cohort.schema import Schema
 from pdrisk.errors import InputError
 from pdrisk.evaluate.thresholds import HALF, DecisionRule
-from pdrisk.features.encoder import Encoder, Projection
-from pdrisk.features.sequences import Sequences
-from pdrisk.models.fitted import AnyFittedModel
-from pdrisk.models.fitted.base import Walks
-from pdrisk.models.fitted.networks import Layers, Recurrent
+from pdrisk.features.encoder import Encoder
 from pdrisk.models.objectives import Hazards, Objective
 from pdrisk.record.clock import SAME_HORIZON, Horizon
 from pdrisk.support.arrays import Floats, Ints
-from pdrisk.support.frozen import Array, Frozen
 from pdrisk.support.parallel import in_blocks
 from pdrisk.support.time_units import DAYS_IN, length_of_time, parse_span
 from pdrisk.training.calibrator import SMALLEST_RISK, Calibrator, CutOffs
 from pdrisk.training.drift import Drift, calendar_days
+from pdrisk.training.ensemble import Bag, Ensemble, Together
 from pdrisk.training.parts import Parts
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.reference import Reference
 from pdrisk.training.tested import Tested
-
-
-class Bag(Frozen):
-    """One member for each fold; each member is the same weighted mix of parts, in margins.
-
-    Its inputs are the encoder's columns, then each LSTM's memory of the earlier episodes. With
-    that memory spelt out, every model is a function of one row, and is explained the same way.
-    """
-
-    members: tuple[tuple[AnyFittedModel, ...], ...]
-    weights: Array  # (parts,)
-    projection: Projection | None = None
-
-    @property
-    def _parts(self) -> list[AnyFittedModel]:
-        return [part for member in self.members for part in member]
-
-    @property
-    def memory_size(self) -> int:
-        return sum(part.memory_size for part in self._parts if isinstance(part, Recurrent))
-
-    def with_memories(self, columns: Floats, patients: Patients) -> Floats:
-        if not self.memory_size:
-            return columns
-        steps, own = Sequences.of(patients).steps(), self._projected(columns)
-        memories = [
-            part.memories(own, steps) for part in self._parts if isinstance(part, Recurrent)
-        ]
-        return np.hstack([columns, *memories])
-
-    def margins(self, inputs: Floats) -> Floats:
-        """(members, rows, width)"""
-        inputs = self._projected(inputs, self.memory_size)
-        each = [
-            part.margins(inputs if read is None else inputs[:, read])
-            for part, read in self._readers(inputs.shape[1])
-        ]
-        parts = np.reshape(each, (len(self.members), len(self.weights), *each[0].shape))
-        return np.einsum("p,mp...->m...", self.weights.astype(parts.dtype), parts)
-
-    def along(self, walks: Walks) -> Floats:
-        """The members' mean at every point of the walks."""
-        if self.projection is not None:  # a component moves with every variable, so no short cut
-            return walks.evaluate(lambda rows: self.margins(rows).mean(axis=0))
-        shares = (np.tile(self.weights, len(self.members)) / len(self.members)).tolist()
-        parts = list(zip(shares, self._readers(walks.start.shape[1]), strict=True))
-        networks = [(share, part) for share, (part, _) in parts if isinstance(part, Layers)]
-        others = [
-            share * part.along(walks if read is None else walks.columns(read))
-            for share, (part, read) in parts
-            if not isinstance(part, Layers)
-        ]
-        if networks:
-            others.append(Layers.summed_along(networks, walks))
-        return np.sum(others, axis=0)
-
-    def _projected(self, inputs: Floats, memory_size: int = 0) -> Floats:
-        if self.projection is None:
-            return inputs
-        columns, memories = np.hsplit(inputs, [inputs.shape[1] - memory_size])
-        return np.hstack([self.projection(columns), memories])
-
-    def _readers(self, inputs: int) -> Iterator[tuple[AnyFittedModel, Ints | None]]:
-        """Each part, with the inputs that it reads if not all."""
-        shared = start = inputs - self.memory_size
-        for part in self._parts:
-            if isinstance(part, Recurrent):
-                yield part, np.r_[:shared, start : start + part.memory_size]
-                start += part.memory_size
-            else:
-                yield part, None
-
+from pdrisk.training.uncertainty import Uncertainty
 
 BLOCK = 1024  # rows that stay in the cache together
 _SAME_RISK = 0.005  # half a point
@@ -113,8 +38,6 @@ class Risks:
 
     risk: Floats
     score: Floats  # before calibration
-    low: Floats  # the lowest risk from any one of the bagged models
-    high: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +57,21 @@ class RiskModel:
     shares: dict[str, float]  # of each family in a blend
     selected: dict[str, float]  # variable or component → share of the bag that reads it
     networks_trained: int
+    # Models of versions 1 and 2 have none of these.
+    together: Together | None = None
+    uncertainty: Uncertainty | None = None
+    marks: tuple[str, ...] = ()  # see membership.py
     tested: tuple[Tested, ...] = ()  # at each horizon, once a run has judged it
+    others_here: Tested | None = None  # other units' models, on this one's patients
+
+    @cached_property
+    def ensemble(self) -> Ensemble:
+        return Ensemble(self.encoder, self.bag, self.together)
+
+    @property
+    def every_mark(self) -> tuple[str, ...]:
+        """Of all the patients whom any part of it learned from."""
+        return self.marks + (self.together.marks if self.together else ())
 
     @property
     def place(self) -> int:
@@ -206,16 +143,13 @@ class RiskModel:
             )
         return found
 
-    def inputs(self, patients: Patients) -> Floats:
-        return self.bag.with_memories(self.encoder(patients.values), patients)
-
     def predict(self, patients: Patients, jobs: int = 1, as_then: bool = False) -> Risks:
         """`as_then` gives each row the level of risk of its own date, and not today's."""
-        return self._risks(self._members(patients, jobs), self._shift(patients) if as_then else 0)
+        return self._risks(self.margins(patients, jobs), self._shift(patients) if as_then else 0)
 
     def curves(self, patients: Patients, times: Floats, as_then: bool = False) -> Floats:
         """(rows, times, causes): the chance that the event, or a competing one, has come by then."""
-        margins = self.calibrator.margins(self._members(patients).mean(axis=0))
+        margins = self.calibrator.margins(self.margins(patients))
         margins = margins + self._shift(patients) if as_then else margins
         curves = np.stack([self.calibrator.incidence(margins, time) for time in times], axis=1)
         # Squeezed as its risks are, but from a start at 0.
@@ -225,13 +159,13 @@ class RiskModel:
 
     def average_curve(self, times: Floats) -> Floats:
         """The event's, for the patients that it learned from."""
-        margins = self.calibrator.margins(self.bag.margins(self.reference.rows).mean(axis=0))
+        margins = self.calibrator.margins(self._margins_of_inputs(self.reference.rows))
         risks = (self.calibrator.incidence(margins, time)[:, 0] for time in times)
         return np.array([self.reference.weight @ risk for risk in risks])
 
     def risk_from_now(self, patients: Patients, waited: Floats) -> Floats:
         """Of the event by the horizon, for rows that have been free of it for so long already."""
-        margins = self.calibrator.margins(self._members(patients).mean(axis=0))
+        margins = self.calibrator.margins(self.margins(patients))
         risk = self.calibrator.incidence(margins, self.schema.horizon or 0, waited)
         return (SMALLEST_RISK + risk[:, 0] * (1 - 2 * SMALLEST_RISK)).round(DECIMALS)
 
@@ -248,7 +182,7 @@ class RiskModel:
         columns, objective = self.encoder(patients.values), self.calibrator.objective
         if isinstance(objective, Hazards):
             # Each interval has its own shares, so no part's risk falls as the horizon grows.
-            margins = self.calibrator.margins(self._members(patients).mean(axis=0)).astype(float)
+            margins = self.calibrator.margins(self.margins(patients)).astype(float)
             horizon, edges = self.schema.horizon or 0, objective.edges
             by_edge = [
                 objective.but(edges=edges.clip(0, edge)).incidence(margins, horizon, waited)[:, :1]
@@ -271,18 +205,28 @@ class RiskModel:
             self, objective=self.objective.but(edges=edges), calibrator=calibrator, drift=None
         )
 
-    def _members(self, patients: Patients, jobs: int = 1) -> Floats:
-        """Each member's margins."""
-        if self.bag.memory_size:
-            return self._margins_of_inputs(self.inputs(patients))
-        tasks = [partial(self._margins_of_values, block) for block in _blocks(patients.values)]
-        return np.concatenate(in_blocks(tasks, jobs), axis=1)
+    def interval(self, patients: Patients, risk: Floats, event: int = 1) -> tuple[Floats, Floats]:
+        """The 95% limits of these rows' `risk`. They are NaN for a model from an earlier release."""
+        if self.uncertainty is None:
+            return np.nan * risk, np.nan * risk
+        low, high = self.uncertainty.around(risk, self.encoder(patients.values), event)
+        return low.round(DECIMALS), high.round(DECIMALS)
 
-    def _margins_of_values(self, values: Floats) -> Floats:
-        return self.bag.margins(self.encoder(values))
+    def margins(self, patients: Patients, jobs: int = 1) -> Floats:
+        """Before calibration."""
+        if self.ensemble.has_memory:
+            return self._margins_of_inputs(self.ensemble.inputs(patients))
+        tasks = [
+            partial(self._margins_of_rows, patients, rows)
+            for rows in _blocks(np.arange(len(patients)))
+        ]
+        return np.concatenate(in_blocks(tasks, jobs))
+
+    def _margins_of_rows(self, patients: Patients, rows: Ints) -> Floats:
+        return self._margins_of_inputs(self.ensemble.inputs(patients.take(rows)))
 
     def _margins_of_inputs(self, inputs: Floats) -> Floats:
-        return np.concatenate([self.bag.margins(block) for block in _blocks(inputs)], axis=1)
+        return np.concatenate([self.ensemble.margins(one).mean(axis=0) for one in _blocks(inputs)])
 
     def _shift(self, patients: Patients) -> Floats | float:
         """Of each row's calibrated margins, to the level of its own date."""
@@ -298,14 +242,10 @@ class RiskModel:
     def risks(self, inputs: Floats) -> Risks:
         return self._risks(self._margins_of_inputs(inputs))
 
-    def _risks(self, members: Floats, shift: Floats | float = 0) -> Risks:
-        mean, horizon = members.mean(axis=0), self.schema.horizon
-        risk, each = (
-            self.calibrator.risks(self.calibrator.margins(one) + shift, horizon)
-            for one in (mean, members)
-        )
-        values = (risk, self.objective.risks(mean, horizon), each.min(axis=0), each.max(axis=0))
-        return Risks(*(value.round(DECIMALS) for value in values))
+    def _risks(self, margins: Floats, shift: Floats | float = 0) -> Risks:
+        horizon = self.schema.horizon
+        risk = self.calibrator.risks(self.calibrator.margins(margins) + shift, horizon)
+        return Risks(risk.round(DECIMALS), self.objective.risks(margins, horizon).round(DECIMALS))
 
     def reference_risk(self, event: int) -> float:
         """Where every explanation starts."""
@@ -337,5 +277,5 @@ class RiskModel:
         return DecisionRule(event, self.threshold(event), (low, high))
 
 
-def _blocks(rows: Floats) -> list[Floats]:
+def _blocks(rows: np.ndarray) -> list[np.ndarray]:
     return np.array_split(rows, 1 + len(rows) // BLOCK)

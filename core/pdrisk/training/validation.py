@@ -1,7 +1,7 @@
 """Validation, on a cohort's own held-out rows or on another cohort. It only calls `fit` and `predict`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,13 +9,16 @@ import numpy as np
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
 from pdrisk.evaluate.predictions import Predictions, RiskCurves
+from pdrisk.models.objectives import from_logs, probabilities
 from pdrisk.progress import Event, Progress, Pulse, Stage, muted, silent
 from pdrisk.record.clock import lengths
 from pdrisk.support.arrays import Ints
 from pdrisk.support.processes import across_processes
+from pdrisk.training.borrowing import Loan
 from pdrisk.training.estimates import expected_seconds
-from pdrisk.training.fit import fit
+from pdrisk.training.fit import Fit, fit
 from pdrisk.training.libraries import get_ready, ready_to_train
+from pdrisk.training.membership import marks_of
 from pdrisk.training.recalibration import recalibrated
 from pdrisk.training.recipe import Recipe, why_unsuited
 from pdrisk.training.risk_model import RiskModel
@@ -46,6 +49,8 @@ class AtHorizon:
     cox: Predictions | None = None  # and, with follow-up, Cox regression
     other_loss: Predictions | None = None  # the same settings under the other loss
     uncorrected: Predictions | None = None  # before recalibration
+    alone: Predictions | None = None  # without other units' models
+    others: Predictions | None = None  # those alone, as they came
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,7 @@ class ValidationResult:
     cox_curves: RiskCurves | None = None
     other_loss_youden: float | None = None
     slope_factor: float | None = None  # of a recalibration; 1 if the slope was left
+    each_other: Sequence[Sequence[Predictions]] = ()  # by horizon, then by other unit
 
     @property
     def predictions(self) -> Predictions:
@@ -80,11 +86,18 @@ class _Fitted:
     logistic: Sequence[RiskModel] = ()  # a yes or no has to be learnt again for each horizon
     cox: RiskModel | None = None
     other_loss: RiskModel | None = None
+    alone: RiskModel | None = None
 
 
 def validate(
-    cohort: Cohort, recipe: Recipe, jobs: int = 1, progress: Progress = silent
+    cohort: Cohort,
+    recipe: Recipe,
+    jobs: int = 1,
+    progress: Progress = silent,
+    others: Sequence[RiskModel] = (),
+    lead: RiskModel | None = None,
 ) -> ValidationResult:
+    """`others` are mixed in, and tested. Without any, the `lead`'s model is only tested."""
     splits = check_trainable(cohort, recipe)
     # The kept model goes first: its search is the one that the user watches.
     shares = [split.training for split in splits]
@@ -92,31 +105,52 @@ def validate(
         shares.insert(0, np.arange(len(cohort)))
     for number in range(len(shares)):
         progress(Stage(fit=number, name="Waiting", share=0))
-    fitted = _fit_each(cohort, recipe, shares, jobs, progress)
-    kept, folds = fitted[0].model, fitted[-len(splits) :]
+    fitted = _fit_each(cohort, recipe, shares, jobs, progress, others)
+    kept = replace(fitted[0].model, marks=marks_of(cohort.take(shares[0])))
+    folds = fitted[-len(splits) :]
     held_out = [split.held_out for split in splits]
     models = [one.model for one in folds]
     cox = [one.cox for one in folds if one.cox]
     twins = [one.other_loss for one in folds if one.other_loss]
     # The latest patients stand for new ones. Any others are judged at their own period's level.
     as_then, judged = chosen_validation(cohort, recipe) != "temporal", []
+    each_other: list[Sequence[Predictions]] = []
     with ready_to_train(recipe):
         for place, horizon in enumerate(_horizons(kept, cohort)):
             judge = partial(predict_rows, cohort.at(horizon), as_then=as_then)
-            others = [one.logistic[place] for one in folds], cox, [] if place else twins
-            judged.append(
-                AtHorizon(
-                    judge(models, held_out),
-                    judge([kept], shares[:1]),
-                    *(judge(each, held_out) if each else None for each in others),
-                )
+            rivals = [one.logistic[place] for one in folds], cox, [] if place else twins
+            at_horizon = AtHorizon(
+                judge(models, held_out),
+                judge([kept], shares[:1]),
+                *(judge(each, held_out) if each else None for each in rivals),
             )
+            if visitors := others or list(filter(None, [lead])):
+                theirs, *each = _as_they_came(
+                    cohort.at(horizon), kept, visitors, at_horizon.predictions
+                )
+                alone = (
+                    judge([one.alone for one in folds if one.alone], held_out) if others else None
+                )
+                at_horizon = replace(at_horizon, alone=alone, others=theirs)
+                each_other.append(each)
+            judged.append(at_horizon)
         curves, cox_curves = (
             predict_curves(cohort, each, held_out, as_then) if kept.end else None
             for each in (models, cox)
         )
     youden = float(np.median([twin.cut_offs.youden[1] for twin in twins])) if twins else None
-    return ValidationResult(kept, models, judged, curves, cox_curves, youden)
+    return ValidationResult(kept, models, judged, curves, cox_curves, youden, each_other=each_other)
+
+
+def _as_they_came(
+    cohort: Cohort, ours: RiskModel, others: Sequence[RiskModel], like: Predictions
+) -> list[Predictions]:
+    """On the rows of `like`: the mean of their log-odds by their events, and then each one's own."""
+    patients = cohort.patients.take(like.position)
+    loans = [Loan(one, ours.schema, patients.variables, ours.objective) for one in others]
+    each = [loan.risks(patients, cohort.horizon) for loan in loans]
+    mean = np.average(from_logs(np.log(each)), 0, [one.schema.events for one in others])
+    return [replace(like, risk=risk, score=risk) for risk in (probabilities(mean), *each)]
 
 
 def _horizons(model: RiskModel, cohort: Cohort) -> Sequence[float | None]:
@@ -125,7 +159,12 @@ def _horizons(model: RiskModel, cohort: Cohort) -> Sequence[float | None]:
 
 
 def _fit_each(
-    cohort: Cohort, recipe: Recipe, shares: Sequence[Ints], jobs: int, progress: Progress
+    cohort: Cohort,
+    recipe: Recipe,
+    shares: Sequence[Ints],
+    jobs: int,
+    progress: Progress,
+    others: Sequence[RiskModel],
 ) -> list[_Fitted]:
     """Small models are mostly Python's own work, which threads cannot share, and processes can."""
     processes, fitted = min(jobs, len(shares), MOST_PROCESSES), dict[int, _Fitted]()
@@ -136,7 +175,16 @@ def _fit_each(
         processes = 1
     threads = jobs // processes if cohort.patients.values.size > FEWEST_VALUES_FOR_THREADS else 1
     tasks = [
-        partial(_fit_share, cohort, recipe, share, number, len(shares) == 1 or number > 0, threads)
+        partial(
+            _fit_share,
+            cohort,
+            recipe,
+            others,
+            share,
+            number,
+            len(shares) == 1 or number > 0,
+            threads,
+        )
         for number, share in enumerate(shares)
     ]
     across_processes(
@@ -152,6 +200,7 @@ def _fit_each(
 def _fit_share(
     whole: Cohort,
     recipe: Recipe,
+    others: Sequence[RiskModel],
     share: Ints,
     number: int,
     is_judged: bool,
@@ -164,7 +213,8 @@ def _fit_share(
     cohort = whole.take(share)
     beside = partial(fit, cohort, stream=number, jobs=jobs, progress=muted(progress))
     with ready_to_train(recipe):
-        model = fit(cohort, recipe, number, jobs, numbered)
+        own = Fit.of(cohort, recipe, number, jobs, numbered)
+        model = own.together(others) if others else own.alone
         if not is_judged:
             return _Fitted(model)
         logistic = [beside(recipe.baseline("logistic"))]
@@ -175,10 +225,10 @@ def _fit_share(
         cox = beside(recipe.baseline("cox")) if cohort.follow_up else None
         twin = None
         compares_losses = cohort.row_name == "episode" or recipe.loss == "weighted"
-        if compares_losses and len(cohort.classes) == 2 and recipe.model != "cox":
+        if compares_losses and len(cohort.classes) == 2 and recipe.model != "cox" and not others:
             other = "plain" if recipe.loss == "weighted" else "weighted"
             twin = beside(recipe.but(loss=other), settings=model.settings)
-    return _Fitted(model, logistic, cox, twin)
+    return _Fitted(model, logistic, cox, twin, own.alone if others else None)
 
 
 def _in_cohort_order(parts: Sequence[np.ndarray], rows: Sequence[Ints]) -> np.ndarray:
@@ -247,8 +297,7 @@ def validate_externally(
     if recalibrate:
         require_every_class(cohort, "In this cohort", "Validate without recalibrating.")
         parts = [
-            one.bag.margins(one.inputs(cohort.patients.take(own))).mean(axis=0)
-            for one, own in zip(models, rows, strict=True)
+            one.margins(cohort.patients.take(own)) for one, own in zip(models, rows, strict=True)
         ]
         margins = _in_cohort_order(parts, rows)
         models = [

@@ -11,6 +11,7 @@ from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.caches import once
 from pdrisk.ui.evaluation import case_mix_card, kept, show
 from pdrisk.ui.messages import errors_shown, warn_quietly
+from pdrisk.ui.together import next_step_line
 from pdrisk.ui.widgets import card, estimate_metric, lasting, section_choice, whole_table
 from pdrisk.wording import evaluation as words
 from pdrisk.wording.definitions import computed_scores, definitions
@@ -29,6 +30,7 @@ def verdict(evaluation: RunEvaluation) -> None:
             st.markdown(f"{icon}&ensp;**{in_markdown(claim)}**{in_markdown(evidence)}")
         for name, score in evaluation.comparators.items():
             st.markdown(f":material/scoreboard:&ensp;{in_markdown(against_score(name, score))}")
+        next_step_line(evaluation)
 
 
 def how_judged(evaluation: RunEvaluation) -> None:

@@ -10,11 +10,19 @@ import pandas as pd
 
 from pdrisk.clinic.agenda import Agenda
 from pdrisk.clinic.meetings import Meeting, Review
+from pdrisk.clinic.worklist import INTERVAL
 from pdrisk.clinical.alert_rules import AlertRule, Fall, Limit, Overdue, Recent, alert_rules
 from pdrisk.clinical.dictionary import dictionary
 from pdrisk.record.register import places_among
 from pdrisk.support.phrases import percent, some
-from pdrisk.wording.clinic import clinic_table, list_notes, part_titles, rounded_parts
+from pdrisk.wording.clinic import (
+    SPANS,
+    clinic_table,
+    interval_cells,
+    list_notes,
+    part_titles,
+    rounded_parts,
+)
 from pdrisk.wording.findings import file_notes
 from pdrisk.wording.risks import span_text
 from pdrisk.wording.verdict import cautions, weakness
@@ -102,7 +110,7 @@ def about_risks(agenda: Agenda) -> list[str]:
     return [
         f"Risk of “{one.about.title}”, flagged from {percent(one.rule.threshold)}."
         for one in agenda.models
-    ]
+    ] + [SPANS] * any(one.clinic.model.uncertainty for one in agenda.models)
 
 
 def numbered(name: str, place: int) -> str:
@@ -150,7 +158,7 @@ class Rows:
         table, each = self.agenda.table, self.identity.rename(columns=_apart)
         for place, own in enumerate(self.of_models):
             parts = part_titles(self.agenda.models[place].clinic.model)
-            columns = [_OF_A_MODEL[0], *parts, *_OF_A_MODEL[1:]]
+            columns = [_OF_A_MODEL[0], *INTERVAL, *parts, *_OF_A_MODEL[1:]]
             each = each.assign(**{numbered(name, place): own[name] for name in columns})
         if self.of_models:
             texts = {name: self._texts(name) for name in ("what_changed", "note")}
@@ -168,11 +176,14 @@ class Rows:
             each["Alerts"] = self._alerts.mask(
                 counts > 1, counts.astype(str) + " alerts: " + self._alerts
             )
-        for (about, clinic, _), own in zip(self.agenda.models, self.of_models, strict=True):
+        for (about, clinic, rule), own in zip(self.agenda.models, self.of_models, strict=True):
             title = about.event if several else "Risk"
             while title in each:
                 title += " "
             each[title] = (100 * own["risk"]).round()
+            if clinic.model.uncertainty:
+                heading = f"{title}, interval" if several else "95% interval"
+                each[heading] = interval_cells(own, rule.threshold)
             parts = {} if several else part_titles(clinic.model)
             each[[f"{one}  " for one in parts.values()]] = rounded_parts(own, parts)
             each[f"{title}, change" if several else "Change"] = _change(own)

@@ -12,7 +12,7 @@ from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case
 from pdrisk.explain.explanation import MOST_REASONS, Contribution, PatientExplanation
 from pdrisk.explain.shapley import HISTORY
-from pdrisk.support.phrases import joined, percent, shortened, some
+from pdrisk.support.phrases import joined, percent, shortened, some, whole_percent
 from pdrisk.training.parts import ending_name
 from pdrisk.training.risk_model import RiskModel
 from pdrisk.wording.risks import moment, outcome_name, points
@@ -22,6 +22,11 @@ _CONDITIONS = {
     "On": (("Not on", "On"), ("Stopped", "Started")),
     "Has": (("No", "Has"), ("No longer has", "Now has")),
 }
+ABOUT_INTERVAL = (
+    "The model learned from a limited number of events, so the true risk of patients with these "
+    "values may lie anywhere in this range. It does not allow for what the model was never told, "
+    "or for a unit that differs from its own."
+)
 _MOST_BY_NAME = 2  # competing endings; more are told by their kinds
 
 
@@ -37,10 +42,8 @@ class Assessment:
         return self.case.risk(self.decision_rule.event)
 
     @property
-    def spread(self) -> tuple[float, float]:
-        """The lowest and the highest risk from any one of the bagged models."""
-        cell = self.case.index, self.decision_rule.event
-        return float(self.case.risks.low[cell]), float(self.case.risks.high[cell])
+    def interval(self) -> str:
+        return interval_text(self.case, self.decision_rule)
 
     @property
     def outcome(self) -> str:
@@ -112,6 +115,18 @@ class Assessment:
         )
 
 
+def interval_text(case: Case, rule: DecisionRule) -> str:
+    """Empty if the model has none."""
+    low, high = case.interval(rule.event)
+    if np.isnan(low):
+        return ""
+    spans = low < rule.threshold <= high
+    doubt = (
+        f" It spans the threshold of {percent(rule.threshold)}, so the flag could go either way."
+    )
+    return f"95% interval: {whole_percent(low)} to {whole_percent(high)}.{doubt * spans}"
+
+
 def apportioned(parts: Sequence[float], whole: int) -> list[int]:
     """Whole numbers in proportion to the parts, which add up to `whole`."""
     exact = whole * np.array(parts) / sum(parts)
@@ -125,16 +140,11 @@ def part_title(name: str, most: int = 28) -> str:
 
 
 def part_figures(parts: Mapping[str, float], risk: float) -> list[str]:
-    """Such as "Death 12.4%", rounded so that they add up to the risk as it is shown."""
+    """Such as "Death 12%", rounded so that they add up to the risk as it is shown."""
     if not parts:
         return []
-    whole = percent(risk).removesuffix("%")
-    decimals = len(whole.partition(".")[2])
-    counts = apportioned(list(parts.values()), int(whole.replace(".", "")))
-    return [
-        f"{part_title(name)} {count / 10**decimals:.{decimals}f}%"
-        for name, count in zip(parts, counts, strict=True)
-    ]
+    counts = apportioned(list(parts.values()), round(100 * risk))
+    return [f"{part_title(name)} {count}%" for name, count in zip(parts, counts, strict=True)]
 
 
 def parts_doubt(model: RiskModel) -> str:

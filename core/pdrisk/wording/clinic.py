@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
 from pdrisk.clinic.reasons import Caveat, Change, Reason, raising_the_risk, rule_of
-from pdrisk.clinic.worklist import PatientList, part_column
+from pdrisk.clinic.worklist import INTERVAL, PatientList, part_column
 from pdrisk.cohort.history import NONE_YET
 from pdrisk.evaluate.monitoring import FEWEST_EVENTS, Monitoring
 from pdrisk.evaluate.verdict import Verdict
@@ -22,6 +23,7 @@ from pdrisk.wording.assessment import (
 )
 from pdrisk.wording.verdict import Statement, calibration
 
+SPANS = "A star marks a 95% interval that spans the threshold, where the flag could go either way."
 _MOST_NAMED = 3  # results in one sentence
 
 
@@ -51,14 +53,21 @@ def part_titles(model: RiskModel) -> dict[str, str]:
     return {part_column(name): part_title(name) for name in model.part_names}
 
 
-def rounded_parts(rows: pd.DataFrame, parts: Mapping[str, str], decimals: int = 0) -> pd.DataFrame:
+def rounded_parts(rows: pd.DataFrame, parts: Mapping[str, str]) -> pd.DataFrame:
     """Each part's column in per cent, rounded so that they add up to the rounded risk."""
     known = rows[rows["risk"].notna()] if parts else rows[:0]
     counts = [
-        apportioned(each, round(100 * risk * 10**decimals))
-        for risk, *each in known[["risk", *parts]].to_numpy()
+        apportioned(each, round(100 * risk)) for risk, *each in known[["risk", *parts]].to_numpy()
     ]
-    return pd.DataFrame(counts, known.index, list(parts), float).reindex(rows.index) / 10**decimals
+    return pd.DataFrame(counts, known.index, list(parts), float).reindex(rows.index)
+
+
+def interval_cells(rows: pd.DataFrame, threshold: float) -> list[str]:
+    """For a list's column. See `SPANS`."""
+    return [
+        "" if np.isnan(low) else f"{100 * low:.0f}–{high:.0%}{'*' * (low < threshold <= high)}"
+        for low, high in rows[list(INTERVAL)].to_numpy(float).tolist()
+    ]
 
 
 def list_notes(model: RiskModel) -> list[str]:

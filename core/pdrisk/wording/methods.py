@@ -25,6 +25,7 @@ from pdrisk.wording import definitions
 from pdrisk.wording.evaluation import validation_name
 from pdrisk.wording.findings import shared_reasons, staff_headings
 from pdrisk.wording.risks import eligibility, in_quotes, long_date, span_text, start_name
+from pdrisk.wording.together import together_methods
 from pdrisk.wording.verdict import BASELINES
 
 REFERENCES = {
@@ -401,12 +402,14 @@ def _model_kind(run: Run) -> str:
 def _building(run: Run) -> Method:
     recipe, model = run.job.recipe, run.model
     tuned = "The neural network's" if recipe.model == "blend" else "Its"
+    pooled = model.together is not None and model.together.pooled
     earlier = model.schema.recalibrations - (run.job.validation == "recalibrated")
     return Method(
         "Model building",
         "12a, 12c, 13",
         _text(
             run.job.kind != "train" and "The model had been built before this study, as follows.",
+            pooled and together_methods(model),
             _model_kind(run),
             (preset := PRESETS.get(recipe.preset or ""))
             and f"It is a reconstruction of the method in “{preset.paper}”.",
@@ -431,10 +434,12 @@ def _building(run: Run) -> Method:
             if recipe.variables_allowed
             else "Models from five folds of the training patients were averaged, and calibrated "
             "on their out-of-fold predictions.",
+            not pooled and together_methods(model),
             model.drift
             and "Risk drifted over calendar time, so the calibration included that trend, and "
             "new patients are given the latest period's level [@drift].",
-            f"The final model was built from {counted(model.schema.rows, model.schema.row_name)}.",
+            f"The final model was built from {counted(model.schema.rows, model.schema.row_name)}"
+            + (" in all units." if pooled else " of the local unit." if model.together else "."),
             earlier > 0 and "It had since been recalibrated on other data.",
         ),
     )
@@ -463,6 +468,12 @@ def _judging(run: Run) -> Method:
             run.job.validation == "recalibrated"
             and "It was recalibrated, and each patient was judged by a recalibration that was "
             "learned from other patients, in five folds.",
+            run.job.borrowed
+            and "The other units' shares were chosen afresh within each split. The local model "
+            "alone was judged on the same patients.",
+            "others" in run.metrics
+            and "The other units' models were also judged as they came, by their mean log-odds, "
+            "which is an external validation of them.",
             trained and "All of a patient's rows stayed on one side of every split.",
             trained
             and run.model.drift

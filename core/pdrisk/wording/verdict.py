@@ -6,9 +6,12 @@ import numpy as np
 
 from pdrisk.evaluate.comparators import Comparator
 from pdrisk.evaluate.verdict import FAIR_AUC, Unevenness, Verdict, is_weak
+from pdrisk.storage.evaluation import RunEvaluation
+from pdrisk.support.phrases import counted
 from pdrisk.training.risk_model import RiskModel
 
 _ONE_DECIMAL_BELOW = 0.1  # a smaller risk is printed as, say, 4.2%
+_FEW_EVENTS = 200  # the usual least for judging a model's calibration
 BASELINES = {"logistic": "logistic regression", "cox": "Cox regression"}
 
 
@@ -131,6 +134,25 @@ def drift(verdict: Verdict) -> list[Statement]:
     ]
 
 
+def next_step(evaluation: RunEvaluation) -> str:
+    """For a model that was trained here, if it is weak or its events are few."""
+    run, size = evaluation.run, evaluation.sample_size
+    weak, events = is_weak(evaluation.metrics.auc), run.cohort.patients_by_class.min()
+    if run.job.kind != "train" or not (weak or (not size.enough and events < _FEW_EVENTS)):
+        return ""
+    steps = [f"learn with {'more' if run.job.borrowed else 'other'} units' models"]
+    if size.enough:
+        steps.insert(0, "look for variables that say more about this outcome")
+    elif size.affordable:
+        steps.insert(
+            0, f"keep to about {counted(size.affordable, 'parameter')} chosen on clinical grounds"
+        )
+    return (
+        f"Next step: with {counted(events, 'patient')} who had the event, another algorithm "
+        f"is unlikely to help. Instead, {', or '.join(steps)}."
+    )
+
+
 def against_score(name: str, score: Comparator) -> str:
     """It holds the user's words."""
     gap = score.difference.auc
@@ -155,6 +177,11 @@ def cautions(model: RiskModel) -> list[str]:
     if model.schema.synthetic:
         said.append(
             "This model was trained on synthetic patients, and says nothing about real ones."
+        )
+    if model.together and model.together.pooled and not model.schema.recalibrations:
+        said.append(
+            "This model is the mean of several units' models. Its level of risk is theirs, and may "
+            "be too high or too low here."
         )
     if not model.has_signal:
         said.append("This model found no usable signal: do not rely on how it ranks patients.")

@@ -20,6 +20,7 @@ from pdrisk.ui.runs import chosen_view, finished_run, selected_run
 from pdrisk.ui.selection import horizon_selector, selection, selector
 from pdrisk.ui.widgets import class_choice, told_apart
 from pdrisk.wording.risks import file_stem, outcome_name, run_name
+from pdrisk.wording.together import model_title
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ def imported_names(models: Mapping[str, ImportedModel]) -> dict[str, str]:
 
 def _about(imported: ImportedModel) -> str:
     model = imported.model()
-    return f"{outcome_name(model.schema, -1)} · {model.recipe.family.title}"
+    title = model_title(model) if model.together else model.recipe.family.title
+    return f"{outcome_name(model.schema, -1)} · {title}"
 
 
 def chosen_model() -> ChosenModel | None:
@@ -84,9 +86,9 @@ def _imported(imported: ImportedModel) -> ChosenModel:
     horizons = model.schema.horizons if model.end else ()
     place = horizon_selector(horizons, model.schema.clock)
     model = model.at(horizons[place].length) if horizons else model
-    st.caption(in_markdown(f"{model.recipe.title} · trained on {model.schema.rows:,} rows"))
+    st.caption(in_markdown(f"{model_title(model)} · trained on {model.schema.rows:,} rows"))
     event = class_choice(model.schema.classes, f"class-{imported.key}")
-    title = f"{model.recipe.title} · {imported.name}"
+    title = f"{model_title(model)} · {imported.name}"
     return ChosenModel(
         model, title, Path(imported.name).stem, (imported.path, place), model.decision_rule(event)
     )

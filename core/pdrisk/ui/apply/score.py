@@ -22,7 +22,13 @@ from pdrisk.ui.navigation import link
 from pdrisk.ui.patient.risk import part_config
 from pdrisk.ui.widgets import card, lasting, metric_row, patients_table
 from pdrisk.wording.assessment import cut_offs, parts_doubt
-from pdrisk.wording.clinic import part_titles, rounded_parts, worklist_reasons
+from pdrisk.wording.clinic import (
+    SPANS,
+    interval_cells,
+    part_titles,
+    rounded_parts,
+    worklist_reasons,
+)
 from pdrisk.wording.findings import file_notes
 from pdrisk.wording.risks import outcome_name
 from pdrisk.wording.verdict import cautions
@@ -33,8 +39,9 @@ _COLUMNS: dict[str, Any] = {
     "patient": "Patient",
     "episode": "As of",
     "risk": st.column_config.ProgressColumn(
-        "Risk", width=110, format="%.1f%%", min_value=0, max_value=100
+        "Risk", width=110, format="%.0f%%", min_value=0, max_value=100
     ),
+    "risk_low": st.column_config.TextColumn("95% interval", width=90, help=SPANS),
     "band": st.column_config.TextColumn("Band", width=70),
     "flagged": st.column_config.TextColumn("Flagged", width=65),
     "main_reasons": st.column_config.TextColumn("Main reasons (points of risk)", width=330),
@@ -73,7 +80,11 @@ def score_section(chosen: ChosenModel) -> None:
     with card("Worklist, highest risk first", in_markdown(" ".join(about))):
         notes = file_notes(matched.findings)
         warn_quietly(*notes)
-        _show(explained.result() if explained.is_done else rows, part_titles(model))
+        _show(
+            explained.result() if explained.is_done else rows,
+            part_titles(model),
+            decision_rule.threshold,
+        )
         about = [chosen.title, *about, *notes, *cautions(model), NOT_A_DEVICE]
         with st.container(horizontal=True):
             list_downloads(explained.result, about, f"worklist-{chosen.stem}")
@@ -107,7 +118,7 @@ def _about(chosen: ChosenModel, matched: MatchedPatients, listed: PatientList) -
     return lines
 
 
-def _show(rows: pd.DataFrame, parts: dict[str, str]) -> None:
+def _show(rows: pd.DataFrame, parts: dict[str, str], threshold: float) -> None:
     noted = rows["note"] != ""
     if noted.any() and lasting(st.toggle)("Only the rows with a note", key="only-noted"):
         rows = rows[noted]
@@ -115,10 +126,13 @@ def _show(rows: pd.DataFrame, parts: dict[str, str]) -> None:
     shown = shown.assign(
         risk=100 * shown["risk"],
         flagged=np.where(shown["flagged"], "Yes", "No"),
-        **rounded_parts(shown, parts, decimals=1),
+        risk_low=interval_cells(shown, threshold),
+        **rounded_parts(shown, parts),
     )
-    known = _COLUMNS | part_config(parts, "%.1f%%")
+    known = _COLUMNS | part_config(parts, "%.0f%%")
     columns = {n: known[n] for n in rows if n in known and (n != "note" or noted.any())}
+    if rows["risk_low"].isna().all():
+        del columns["risk_low"]
     patients_table(shown, columns, 520, key="worklist")
     if len(rows) > MOST_SHOWN:
         st.caption(f"The first {MOST_SHOWN:,} are shown. The downloads hold every row.")

@@ -42,7 +42,7 @@ def validate_section(chosen: ChosenModel) -> None:
         return
     key = given.key, cohort.spec, len(cohort)
     with card("Is this the cohort that you meant?"):
-        _counts(cohort, chosen)
+        counts_line(cohort, chosen)
         recalibrate = lasting(st.checkbox)(
             "Recalibrate the risks to this hospital",
             key=f"{given.key}-recalibrate",
@@ -72,7 +72,7 @@ def _roles(given: NewFile, schema: Schema) -> Answers:
         }
 
 
-def _counts(cohort: Cohort, chosen: ChosenModel) -> None:
+def counts_line(cohort: Cohort, chosen: ChosenModel) -> None:
     findings, event = cohort.findings, chosen.decision_rule.event
     outcome = outcome_name(cohort, event)
     has_event = cohort.outcome == event

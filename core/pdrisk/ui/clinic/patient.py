@@ -15,6 +15,7 @@ from pdrisk.clinic.agenda import Agenda
 from pdrisk.clinic.current import Clinic
 from pdrisk.explain.case import Case
 from pdrisk.record.register import places_among
+from pdrisk.support.phrases import whole_percent
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.support.time_units import DAYS_IN
 from pdrisk.ui.clinic.open_unit import OpenUnit
@@ -22,7 +23,7 @@ from pdrisk.ui.messages import errors_shown, warn_quietly
 from pdrisk.ui.patient.risk import assess_new_patient, badges, parts_line
 from pdrisk.ui.widgets import chart
 from pdrisk.wording.agenda import REVIEWED, Rows, short_day
-from pdrisk.wording.assessment import Assessment, parts_doubt
+from pdrisk.wording.assessment import ABOUT_INTERVAL, Assessment, parts_doubt
 from pdrisk.wording.verdict import weakness
 
 Lanes = dict[tuple[str, str], Lane]  # by table and column
@@ -89,11 +90,13 @@ def _risk(rows: Rows, place: int, doubts: DeltaGenerator) -> tuple[Clinic, Asses
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         change = None if np.isnan(points) or not points else f"{points:+.0f} points"
         st.metric(
-            in_markdown(about.title), f"{row['risk']:.0%}", change, "inverse", width="content"
+            in_markdown(about.title), whole_percent(row["risk"]), change, "inverse", width="content"
         )
         st.container().markdown(
             f"{badges(rule, row['risk'])}  \n{parts_line(assessment.parts, row['risk'])}"
         )
+    if assessment.interval:
+        st.markdown(in_markdown(assessment.interval), help=ABOUT_INTERVAL)
     if row["what_changed"]:
         st.markdown(f"**What changed:** {in_markdown(row['what_changed'])}")
     with doubts:

@@ -124,26 +124,42 @@ def timelines_card(opened: OpenCohort) -> None:
         )
 
 
-@st.fragment
-def size_card(cohort: Cohort) -> None:
-    with card(
-        "Are there enough events?",
-        help="By the three criteria of Riley and others, “Calculating the sample size required for "
-        "developing a clinical prediction model”. A number takes one parameter, and a category one "
-        "for each level but the first.",
-    ):
-        advice = st.empty()
-        auc = lasting(st.slider)(
-            "Expected AUC",
-            0.6,
-            0.95,
-            TYPICAL_AUC,
-            0.01,
-            key="expected_auc",
-            help="How well you expect the model to tell the outcomes apart: 0.5 is chance and 1 is "
-            "perfect. Take it from published models for this outcome.",
-        )
-        advice.markdown(sample_size_advice_for(cohort, auc))
+_RILEY = (
+    "By the three criteria of Riley and others, “Calculating the sample size required for "
+    "developing a clinical prediction model”. A number takes one parameter, and a category one "
+    "for each level but the first."
+)
+
+
+def size_line(opened: OpenCohort) -> None:
+    """Before any training, since a predictor that is chosen after seeing results flatters them."""
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        advice = st.container()
+        with st.popover("Expected AUC", type="tertiary"):
+            auc = lasting(st.slider)(
+                "Expected AUC",
+                0.6,
+                0.95,
+                TYPICAL_AUC,
+                0.01,
+                key="expected_auc",
+                help="How well you expect the model to tell the outcomes apart: 0.5 is chance and "
+                "1 is perfect. Take it from published models for this outcome.",
+            )
+        fewer = st.toggle("Keep fewer predictors", key="fewer_predictors")
+    advice.markdown(
+        f"**Are there enough events?** {sample_size_advice_for(opened.cohort, auc)}", help=_RILEY
+    )
+    if fewer:
+        every = [variable.name for variable in opened.cohort.patients.variables]
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            label = (
+                "Choose them on clinical grounds, and not by how well they did in these patients"
+            )
+            names = st.multiselect(label, every, placeholder="The predictors to keep")
+            if st.button("Keep only these", disabled=not names):
+                del st.session_state.fewer_predictors
+                opened.answer({"exclude": [name for name in every if name not in names]})
 
 
 _PAGE = 6

@@ -90,6 +90,7 @@ def _not_yet(upload: Upload, error: InputError) -> None:
 def _confirmed(opened: OpenCohort, tables: dict[str, Table]) -> None:
     _usual_questions(opened)
     overview.headline(opened.cohort)
+    overview.size_line(opened)
     sections: dict[str, Callable[[OpenCohort], None]] = {
         "Checks": _checks,
         "Values": values_section,
@@ -145,7 +146,6 @@ def _checks(opened: OpenCohort) -> None:
         overview.set_aside_card(opened)
     with right:
         overview.known_card(opened)
-        overview.size_card(opened.cohort)
 
 
 def _file(upload: Upload, tables: dict[str, Table], opened: OpenCohort | None) -> None:

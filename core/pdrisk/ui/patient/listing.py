@@ -58,7 +58,7 @@ def _list(run: Run, listed: pd.DataFrame, position: int, decision_rule: Decision
         placeholder="–",
         on_select=open_clicked,
         selection_mode=["single-row", "single-cell"],
-        column_config={"Risk (%)": st.column_config.NumberColumn(format="%.1f")},
+        column_config={"Risk (%)": st.column_config.NumberColumn(format="%.0f")},
     )
 
 

@@ -15,7 +15,7 @@ from pdrisk.explain.case import Case, episode_level
 from pdrisk.explain.explanation import PatientExplanation
 from pdrisk.report.documents import render_patient_summary
 from pdrisk.storage.run import Run
-from pdrisk.support.phrases import percent
+from pdrisk.support.phrases import whole_percent
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.caches import BY_TEXT, once
@@ -25,6 +25,7 @@ from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.selection import select
 from pdrisk.ui.widgets import card, chart, file_name
 from pdrisk.wording.assessment import (
+    ABOUT_INTERVAL,
     Assessment,
     beyond_training,
     cut_offs,
@@ -68,10 +69,6 @@ def _explained(run: Run, position: int, event: int) -> tuple[Case, PatientExplan
 
 _MOSTLY_IMPUTED = 0.5  # of a patient's values
 _BAND_COLOURS = {"Low": "blue", "Medium": "yellow", "High": "orange"}
-_SPREAD = (
-    "The risk combines several models, each trained on a different share of the patients. This is "
-    "the lowest and the highest of their answers. It is not a confidence interval."
-)
 _PARTS = "The chance that each comes first. They add up to the whole risk, and are less certain than it is."
 _WATERFALL = (
     "Each bar is a SHAP value: the variable's share of the gap between the starting risk and this "
@@ -123,7 +120,9 @@ def risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -
                 st.caption(_icon_key(assessment), text_alignment="center")
         with words:
             st.caption(f"Risk of “{in_markdown(assessment.outcome)}”")
-            st.metric("Risk", percent(risk), label_visibility="collapsed")
+            st.metric("Risk", whole_percent(risk), label_visibility="collapsed")
+            if assessment.interval:
+                st.markdown(in_markdown(assessment.interval), help=ABOUT_INTERVAL)
             if assessment.parts:
                 st.markdown(parts_line(assessment.parts, risk), help=_PARTS)
             marks = badges(decision_rule, risk)
@@ -131,11 +130,8 @@ def risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -
                 marks += " :violet-badge[Trained on]"
             st.markdown(marks, help=cut_offs(decision_rule))
             st.markdown(assessment.frequency)
-            spread = " to ".join(map(percent, assessment.spread))
-            if len(case.model.bag.members) > 1:
-                st.caption(f"The models behind it give {spread}.", help=_SPREAD)
             if len(classes := case.model.schema.classes) > 2:
-                each = zip(classes, map(percent, case.risks.risk[case.index]), strict=True)
+                each = zip(classes, map(whole_percent, case.risks.risk[case.index]), strict=True)
                 st.caption(in_markdown("Every class: " + ", ".join(map(" ".join, each)) + "."))
         notes = filter(
             None, (happened, assessment.source, parts_doubt(case.model), assessment.filled_in)

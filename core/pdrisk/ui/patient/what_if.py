@@ -10,14 +10,13 @@ from pdrisk.charts.patient import timeline_figure
 from pdrisk.explain.case import Case, changeable
 from pdrisk.record.clock import Schedule
 from pdrisk.storage.run import Run
-from pdrisk.support.phrases import percent
+from pdrisk.support.phrases import whole_percent
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.patient.fields import changed_by_form, clear_button, times_cleared
 from pdrisk.ui.patient.risk import badges, episode_columns, episode_names, parts_line
 from pdrisk.ui.widgets import card, chart, lasting, section_choice
-from pdrisk.wording.assessment import Assessment, beyond_training, part_figures
-from pdrisk.wording.risks import points
+from pdrisk.wording.assessment import Assessment, beyond_training, interval_text, part_figures
 
 FIELDS = 6
 _USUAL_GAP, _RECENT = 30, 730  # days
@@ -85,15 +84,17 @@ def _result(assessment: Assessment, changed: Case | None, another: bool) -> None
         before = float(assessment.case.risks.risk[-1, event]) if another else assessment.risk
         st.metric(
             "Risk then" if another else "Risk with these values",
-            percent(risk),
-            None if risk == before else f"{points(risk - before)} points",
+            whole_percent(risk),
+            f"{moved:+} points" if (moved := round(100 * risk) - round(100 * before)) else None,
             delta_arrow="up" if risk > before else "down",
             delta_color="orange" if risk > before else "blue",
         )
+        if interval := interval_text(changed, assessment.decision_rule):
+            st.caption(in_markdown(interval))
         if parts := changed.part_risks(event):
             st.markdown(parts_line(parts, risk))
         st.markdown(badges(assessment.decision_rule, risk))
-        recorded = f"{'At the latest' if another else 'As recorded'}: {percent(before)}"
+        recorded = f"{'At the latest' if another else 'As recorded'}: {whole_percent(before)}"
         if parts and risk != before and not another:
             recorded += f" ({' + '.join(part_figures(assessment.parts, before))})"
         st.caption(in_markdown(recorded))

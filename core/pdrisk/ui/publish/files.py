@@ -11,7 +11,7 @@ from pdrisk.storage.run import Run
 from pdrisk.ui.downloads import download
 from pdrisk.ui.evaluation import explained_sample
 from pdrisk.ui.publish.regression import ratios_of
-from pdrisk.ui.widgets import card, file_name
+from pdrisk.ui.widgets import card, file_name, lasting
 from pdrisk.wording.risks import file_stem
 
 
@@ -38,7 +38,14 @@ def _export_card(run: Run) -> None:
             "The model file holds no patient's identifier or row. It carries the threshold and "
             "bands that are in use now."
         )
-        download("Export the model", run.export, f"{file_stem(run.job)}.pdrisk", type="secondary")
+        name = lasting(st.text_input)(
+            "Name of the file",
+            placeholder="In a study, your unit's name",
+            key="model-file-name",
+            help="Other units see it in their tables and forest plots.",
+        )
+        stem = name.strip() or file_stem(run.job)  # the browser mends what no file's name may hold
+        download("Export the model", run.export, f"{stem}.pdrisk", type="secondary")
 
 
 def governance_card(run: Run | None) -> None:

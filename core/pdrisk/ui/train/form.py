@@ -10,13 +10,16 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.models import MODELS
 from pdrisk.models.families.points import MOST_VARIABLES
 from pdrisk.support.parallel import default_jobs
+from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.estimates import expected_seconds
 from pdrisk.training.presets import PRESETS, full_title
 from pdrisk.training.recipe import EFFORTS, OPTIMIZER_TEXTS, Recipe, optimizers_for, why_unsuited
+from pdrisk.training.risk_model import RiskModel
 from pdrisk.ui.cohorts import confirmed_cohort
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import errors_shown
+from pdrisk.ui.together import TITLE, lenders
 from pdrisk.ui.train.draft import Draft, draft, set_draft
 from pdrisk.ui.train.sections import watch
 from pdrisk.wording.settings import duration, in_words
@@ -83,9 +86,11 @@ def form() -> None:
     methods, choices = st.columns([8, 5])
     with methods:
         preset_cards(cohort)
+    with st.expander(TITLE, icon=":material/diversity_3:"):
+        others = lenders(cohort)
     with choices, st.container(border=True, height="stretch", gap="xsmall"):
         _model_and_optimizer(cohort)
-        _start(cohort)
+        _start(cohort, others)
         with st.container(horizontal=True, gap="xsmall"):
             download_recipe(draft().recipe, draft().recipe.preset or draft().recipe.model)
             _upload_recipe()
@@ -157,16 +162,17 @@ def _naming() -> str:
     return ""
 
 
-def _start(cohort: Cohort) -> None:
+def _start(cohort: Cohort, others: Mapping[str, RiskModel]) -> None:
     recipe = draft().recipe
     seconds = float(f"{expected_seconds(cohort, recipe, default_jobs()):.1g}")
+    borrowing = f"It will learn with {counted(len(others), 'other model')}." if others else ""
     duration_note = f":material/schedule: Roughly {duration(seconds)} on this computer."
-    st.caption("  \n".join(filter(None, (_naming(), duration_note))))
+    st.caption("  \n".join(filter(None, (_naming(), borrowing, duration_note))))
     if st.button(
         "Start training", key="start", type="primary", icon=":material/play_arrow:", width="stretch"
     ):
         with errors_shown():
-            watch(api.start_training(cohort, recipe))
+            watch(api.start_training(cohort, recipe, others))
 
 
 def _upload_recipe() -> None:

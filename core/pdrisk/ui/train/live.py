@@ -15,6 +15,7 @@ from pdrisk.ui.evaluation import evaluation_of
 from pdrisk.ui.messages import job_line
 from pdrisk.ui.navigation import go_to
 from pdrisk.ui.runs import ending_card, finished_run, progress_card
+from pdrisk.ui.together import again_with_others
 from pdrisk.ui.train.curves import LiveCurves
 from pdrisk.ui.train.form import download_recipe
 from pdrisk.ui.widgets import card, chart, estimate_metric
@@ -85,6 +86,7 @@ def live_view(entry: RunEntry) -> None:
     if entry.status == "finished":
         run = finished_run()
         result_card(run)
+        again_with_others(run)
         _final_curves(folder).draw()
         blend_card(run)
     else:

@@ -1,0 +1,149 @@
+"""Learning with other units' models: choosing them, and what they added."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+
+from pdrisk import api
+from pdrisk.api.stored import ImportedModel, imported_models
+from pdrisk.cohort.cohort import Cohort
+from pdrisk.errors import InputError
+from pdrisk.storage.cohort_file import fingerprint
+from pdrisk.storage.evaluation import RunEvaluation
+from pdrisk.storage.run import Run
+from pdrisk.support.phrases import counted
+from pdrisk.support.plain_text import in_label, in_markdown
+from pdrisk.tables.source import Source
+from pdrisk.training.risk_model import RiskModel
+from pdrisk.ui.caches import held, once
+from pdrisk.ui.cohorts import selected_upload
+from pdrisk.ui.messages import errors_shown, show_refusal
+from pdrisk.ui.navigation import go_to
+from pdrisk.ui.train.sections import watch
+from pdrisk.ui.widgets import card, estimate_metric, told_apart, whole_table
+from pdrisk.wording import together as words
+from pdrisk.wording.risks import outcome_name
+from pdrisk.wording.verdict import next_step
+
+TITLE = "Learn with other units' models"
+_ABOUT = (
+    "Give the model files that other units have sent. They hold no patient. Your own patients "
+    "decide how much each one counts, set the level of risk, and test the result."
+)
+_MEANINGS = {
+    "Ours alone": "The model of this unit's patients, without the others.",
+    "Theirs alone": "The other units' models as they came. This is an external validation of them.",
+    "Together": "The model that this run keeps.",
+}
+
+
+def chosen_models(
+    scope: str, why_not: Callable[[str, ImportedModel], str] = lambda *_: ""
+) -> dict[str, RiskModel]:
+    """Of the imported ones, by name. One that is given here is ticked at once."""
+    ticked: set[str] = st.session_state.setdefault(f"ticked-{scope}", set())
+    field = f"models-{scope}-{st.session_state.setdefault('imports', 0)}"
+    st.file_uploader(
+        "Model files, ending in .pdrisk",
+        key=field,
+        accept_multiple_files=True,
+        on_change=_import,
+        args=(field, ticked),
+    )
+    if refusal := st.session_state.pop("import_refusal", None):
+        show_refusal(refusal)
+    imported, chosen = imported_models(), {}
+    stems = {key: Path(one.name).stem for key, one in imported.items()}
+    for key, name in told_apart(stems, lambda key: key[:4]).items():
+        with errors_shown():
+            model = held(("model", imported[key].path), imported[key].model)
+            reason, box = why_not(name, imported[key]), f"tick-{scope}-{key}"
+            st.session_state[box] = key in ticked and not reason
+            about = f"{outcome_name(model.schema, -1)}, {counted(model.schema.events, 'event')}"
+            if st.checkbox(
+                f"**{in_label(name)}** · {in_label(about)}",
+                key=box,
+                disabled=bool(reason),
+                on_change=ticked.symmetric_difference_update,
+                args=([key],),
+            ):
+                chosen[name] = model
+            if reason:
+                st.caption(f":orange[:material/block:] {in_markdown(reason)}")
+    return chosen
+
+
+def _import(field: str, ticked: set[str]) -> None:
+    st.session_state.imports += 1  # which empties the uploader
+    for file in st.session_state[field]:
+        try:
+            ticked.add(api.import_model(Source(file.name, file.getvalue())).key)
+        except InputError as error:
+            st.session_state.import_refusal = error
+
+
+def lenders(cohort: Cohort, known_as: str = "") -> dict[str, RiskModel]:
+    """`known_as` is the cohort's fingerprint, if that is at hand."""
+    st.caption(_ABOUT)
+    known_as = known_as or fingerprint(cohort)
+
+    def why_not(name: str, imported: ImportedModel) -> str:
+        return once(
+            ("lender", known_as, imported.path, name), partial(_refusal, cohort, name, imported)
+        )
+
+    return chosen_models(known_as, why_not)
+
+
+def _refusal(cohort: Cohort, name: str, imported: ImportedModel) -> str:
+    try:
+        api.lenders_for(cohort, {name: imported.model()})
+    except InputError as error:
+        return error.message
+    return ""
+
+
+def again_with_others(run: Run) -> None:
+    """For a finished run, whose cohort may have been read with another unit's question."""
+    if run.job.kind != "train":
+        return
+    key, state = f"together-{run.folder.name}", st.session_state
+    if state.pop("asked_to_borrow", False):
+        state[key] = True
+    fold = st.expander(TITLE, icon=":material/diversity_3:", key=key, on_change="rerun")
+    if fold.open:
+        with fold:
+            chosen = lenders(run.at(0).cohort, run.job.fingerprint)
+            if st.button("Train again with them", type="primary", disabled=not chosen):
+                with errors_shown():
+                    watch(api.start_training(run.at(0).cohort, run.job.recipe, chosen))
+
+
+def next_step_line(evaluation: RunEvaluation) -> None:
+    if not (advice := next_step(evaluation)):
+        return
+    run, upload = evaluation.run, selected_upload()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f":material/lightbulb:&ensp;{advice}", width="stretch")
+        is_open = upload is not None and upload.key == run.job.owner
+        if is_open and not evaluation.sample_size.enough and st.button("Choose fewer variables"):
+            st.session_state.fewer_predictors = True
+            go_to("Cohort")
+        if st.button(TITLE):
+            st.session_state.asked_to_borrow = True
+            watch(run.folder)
+
+
+def together_card(run: Run) -> None:
+    if not (figures := words.three_figures(run)):
+        return
+    about = f"AUC on this unit's held-out patients, with 95% intervals. {words.gain(run)}"
+    with card("What do the other units' models add?", about):
+        for column, (title, auc) in zip(st.columns(3), figures.items(), strict=False):
+            with column:
+                estimate_metric(title, auc, ".2f", help=_MEANINGS[title])
+        if run.job.borrowed:
+            with st.expander("Each unit's model", type="compact"):
+                whole_table(words.lenders_table(run), "lenders")
