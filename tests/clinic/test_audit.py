@@ -13,7 +13,7 @@ from pdrisk import api
 from pdrisk.clinic.audit import Audit, cumulative_incidence
 from pdrisk.errors import InputError
 from pdrisk.report.audit import audit_for_word, render_audit
-from pdrisk.wording.audit import RateTables, withheld
+from pdrisk.wording.audit import RateTables
 from tests.intake import renal, units
 
 WHOLE = renal.lives()
@@ -57,7 +57,8 @@ def test_a_timelines_rates_are_over_the_days_on_pd(tmp_path):
 
 
 def test_ispds_figures_leave_out_relapses_and_unrecorded_cultures():
-    tables, new = RateTables(audit_of().rates[0]), infections()[0]
+    audit, new = audit_of(), infections()[0]
+    tables = RateTables(audit, audit.rates[0])
     place = [one["year"].number for one in tables.years].index(2020)
     _, free, sterile = (one.estimate.value for one in tables.indicators(place))
     own = new[new["Onset"].dt.year == 2020]
@@ -107,17 +108,7 @@ def test_the_documents_name_nobody_and_no_rare_organism():
     audit = audit_of()
     word = Document(io.BytesIO(audit_for_word(audit)))
     cells = [cell.text for table in word.tables for row in table.rows for cell in row.cells]
-    assert "Kocuria" in RateTables(audit.rates[0]).organism_rates()
+    assert "Kocuria" in RateTables(audit, audit.rates[0]).organism_rates()
     for text in (render_audit(audit), " ".join([*cells, *(one.text for one in word.paragraphs)])):
         assert "Kocuria" not in text and "Staph" in text and " K0" not in text
     assert not {"1", "2", "3", "4"} & set(cells) and len(word.inline_shapes) == 3
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_no_withheld_count_follows_from_a_total(seed):
-    counts = np.random.default_rng(seed).poisson(7, (4, 6)) * 1.0
-    hidden = withheld(counts)
-    assert hidden[(counts > 0) & (counts < 5)].all()
-    for table, marks in ((counts, hidden), (counts.T, hidden.T)):
-        for line, own in zip(table, marks, strict=True):
-            assert not own.any() or (own.sum() > 1 and line[own].sum() >= 5)

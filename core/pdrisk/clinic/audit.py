@@ -9,6 +9,7 @@ import pandas as pd
 
 from pdrisk.clinic.departures import endings_of
 from pdrisk.clinic.episode_rates import EpisodeRates, Year, years_between
+from pdrisk.clinic.withholding import withheld_of_flow
 from pdrisk.evaluate.intervals import Band, Z
 from pdrisk.intake.calendar.reading import ENDINGS_SERIES
 from pdrisk.intake.dated import holds_episodes_of
@@ -146,6 +147,17 @@ class Audit:
                 }
             )
         return pd.DataFrame(lines)
+
+    @cached_property
+    def withheld_flow(self) -> Bools:
+        """The counts of `flow` that a shared document may not show."""
+        return withheld_of_flow(self.flow.drop(columns="year").to_numpy(float))
+
+    @cached_property
+    def years_of_withheld_size(self) -> set[int]:
+        """In which that is so of the opening or of the starts."""
+        years = self.flow["year"][self.withheld_flow[:, :2].any(axis=1)] if len(self.flow) else ()
+        return {one.number for one in years}
 
     def _under_way(self, day: float) -> int:
         """As that day begins."""

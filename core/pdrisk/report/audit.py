@@ -31,7 +31,7 @@ def _blocks(audit: Audit) -> Iterator[Block]:
     yield Paragraph(f"Brackets hold 95% intervals. {words.ABOUT_WITHHELD} {NOT_A_DEVICE}")
     yield from (Paragraph(note, style="caution") for note in words.coverage(audit, shared=True))
     for rates in audit.rates:
-        tables = RateTables(rates, shared=True)
+        tables = RateTables(audit, rates, shared=True)
         yield Heading(tables.title, level=1)
         if tables.years:
             yield from _rates(tables)
@@ -43,7 +43,8 @@ def _blocks(audit: Audit) -> Iterator[Block]:
     if each := words.shown_incidence(audit, shared=True):
         yield Heading("How PD ends", level=1)
         yield Paragraph(words.about_incidence(audit, shared=True))
-        yield PrintFigure("leaving", "Cumulative incidence.", leaving_figure(each))
+        caption = "Cumulative incidence. A line is broken until five patients have left that way."
+        yield PrintFigure("leaving", caption, leaving_figure(each))
         if (table := words.incidence_table(audit, shared=True)).shape[1] > 1:
             yield Table("incidence", table, "The share who had left in each way.")
 

@@ -14,12 +14,14 @@ from pdrisk.clinic.episode_rates import (
     MOST_EPISODES,
     MOST_STERILE,
     STERILE,
+    UNRECORDED,
     EpisodeRates,
     rate,
     share,
 )
-from pdrisk.evaluate.intervals import SMALLEST_SHOWN, Estimate
-from pdrisk.support.arrays import Bools, Floats
+from pdrisk.clinic.withholding import PRECIOUS, is_few, withheld_with_totals
+from pdrisk.evaluate.intervals import SMALLEST_SHOWN, Band, Estimate
+from pdrisk.support.arrays import Bools
 from pdrisk.support.phrases import counted, joined
 from pdrisk.support.time_units import as_date
 
@@ -30,27 +32,8 @@ ABOUT_WITHHELD = (
     "a figure that is."
 )
 RATE, FREE, NEGATIVE = "Episodes a patient-year", "Free of peritonitis", "Culture-negative"
-_RARE = "Other organisms"
+_RARE = "Other, or not recorded"
 _YEARS_ABREAST = 5
-
-
-def withheld(patients: Floats, down_too: bool = True) -> Bools:
-    """Which cells of a table of counts may not be shown, given the total of each row and column.
-
-    Subtraction gives what a line's withheld cells hold together, so that must not be small either.
-    """
-    hidden = (patients > 0) & (patients < SMALLEST_SHOWN)
-    lines = [*zip(patients, hidden, strict=True)]
-    lines += zip(patients.T, hidden.T, strict=True) if down_too else ()
-    while True:
-        before = hidden.sum()
-        for counts, marks in lines:
-            spare = (counts > 0) & ~marks
-            gives_away = marks.sum() == 1 or 0 < counts[marks].sum() < SMALLEST_SHOWN
-            if gives_away and spare.any():
-                marks[np.argmin(np.where(spare, counts, np.inf))] = True
-        if hidden.sum() == before:
-            return hidden
 
 
 class Indicator(NamedTuple):
@@ -75,6 +58,7 @@ class Indicator(NamedTuple):
 
 @dataclass(frozen=True)
 class RateTables:
+    audit: Audit
     rates: EpisodeRates
     shared: bool = False
 
@@ -87,17 +71,17 @@ class RateTables:
     def years(self) -> list[dict[str, Any]]:
         return self.rates.by_year.to_dict("records")
 
-    @cached_property
+    @property
     def hidden_years(self) -> Bools:
-        each = self.rates.by_year
-        affected, patients = (each[name].to_numpy(float) for name in ("affected", "patients"))
-        return (withheld(affected[None], False)[0] | (patients < SMALLEST_SHOWN)) & self.shared
+        return self._hidden.to_numpy()[-1, :-1]
 
     @cached_property
     def _episodes(self) -> pd.DataFrame:
         episodes = self.rates.by_organism
         patients = episodes.groupby("organism")["patient"].transform("nunique")
-        rare = (patients < SMALLEST_SHOWN) & (episodes["organism"] != STERILE) & self.shared
+        # The culture-negative share would give away a row of the unrecorded alone.
+        rare = (patients < SMALLEST_SHOWN) | (episodes["organism"] == UNRECORDED)
+        rare &= (episodes["organism"] != STERILE) & self.shared
         return episodes.assign(organism=episodes["organism"].mask(rare, _RARE))
 
     def _by_organism(self, how: str) -> pd.DataFrame:
@@ -109,19 +93,33 @@ class RateTables:
 
     @cached_property
     def _hidden(self) -> pd.DataFrame:
-        """By organism and year and, in a last column, over all years."""
-        patients = self._by_organism("nunique")
-        in_all = self._episodes.groupby("organism")["patient"].nunique()[patients.index]
-        overall = withheld(in_all.to_numpy(float)[None], False)[0]
-        cells = withheld(patients.to_numpy(float)) | self.hidden_years | overall[:, None]
-        return pd.DataFrame(np.column_stack([cells, overall]) & self.shared, patients.index)
+        """By organism and year, with their totals last."""
+        episodes, each = self._by_organism("size"), self.rates.by_year
+        patients = np.pad(self._by_organism("nunique").to_numpy(float), (0, 1))
+        patients[:-1, -1] = self._episodes.groupby("organism")["patient"].nunique()[episodes.index]
+        patients[-1] = [*each["affected"], self._episodes["patient"].nunique()]
+        few = is_few(patients)
+        few[-1, :-1] |= each["patients"].to_numpy() < SMALLEST_SHOWN
+        if self.shared and self.has_organisms:  # otherwise no total is shown
+            counts = np.pad(episodes.to_numpy(float), (0, 1))
+            counts[:, -1] = counts.sum(axis=1)
+            counts[-1] = counts.sum(axis=0)
+            # ISPD's figures are kept before all else, and then the totals.
+            worth = np.ones(counts.shape)
+            worth[:, -1] = np.sqrt(PRECIOUS)
+            worth[np.append(episodes.index == STERILE, False)] *= PRECIOUS
+            worth[-1] = PRECIOUS**2
+            few = withheld_with_totals(counts, few, worth)
+        return pd.DataFrame(few & self.shared, [*episodes.index, None])
 
     def indicators(self, place: int) -> list[Indicator]:
         """A figure that is withheld, or cannot be told, is empty."""
         year, hidden = self.years[place], self.hidden_years[place]
         spared = year["patients"] - year["affected"]
         free, sterile = share(spared, year["patients"]), share(year["sterile"], year["cultured"])
-        if hidden or (self.shared and 0 < spared < SMALLEST_SHOWN):
+        # Its denominator can be worked out, and is the year's opening and its starts.
+        told = self.shared and year["year"].number in self.audit.years_of_withheld_size
+        if hidden or told or (self.shared and is_few(spared)):
             free = Estimate()
         if hidden or not self.rates.knows_sterile or self._hidden[place].get(STERILE, False):
             sterile = Estimate()
@@ -170,9 +168,12 @@ class RateTables:
 
     def by_organism(self) -> pd.DataFrame:
         episodes, rates = self._by_organism("size").sum(axis=1), self.organism_rates()
+        shares = (episodes / episodes.sum()).map("{:.0%}".format)
+        if self._hidden.iloc[-1, -1]:
+            shares[:] = WITHHELD
         return pd.DataFrame(
             [
-                (name, f"{count:,}", f"{count / episodes.sum():.0%}", rates[name].text(".3f"))
+                (name, f"{count:,}", shares[name], rates[name].text(".3f"))
                 if name in rates
                 else (name, WITHHELD, WITHHELD, WITHHELD)
                 for name, count in episodes.items()
@@ -186,7 +187,9 @@ class RateTables:
         for place, year in list(enumerate(self.years))[-_YEARS_ABREAST:]:
             columns[year["year"].title] = [
                 WITHHELD if hidden else rate(count, year["patient_years"]).text()
-                for count, hidden in zip(episodes[place], self._hidden[place], strict=True)
+                for count, hidden in zip(
+                    episodes[place], self._hidden[place].iloc[:-1], strict=True
+                )
             ]
         return pd.DataFrame({"Organism": episodes.index, **columns})
 
@@ -286,10 +289,9 @@ def flow_table(audit: Audit, shared: bool = False) -> pd.DataFrame:
         "closing": "On PD at the end",
     }
     counts = audit.flow[list(titles)].to_numpy(float)
-    hidden = (counts > 0) & (counts < SMALLEST_SHOWN)
-    hidden[:, 1:-1] = withheld(counts[:, 1:-1], False)
     table = pd.DataFrame(counts, columns=list(titles.values())).map("{:,.0f}".format)
-    table = table.mask(hidden & shared, WITHHELD)
+    if shared:
+        table = table.mask(audit.withheld_flow, WITHHELD)
     table.insert(0, "Year", [one.title for one in audit.flow["year"]])
     return table
 
@@ -301,8 +303,13 @@ FLOW = (
 
 
 def shown_incidence(audit: Audit, shared: bool = False) -> list[Incidence]:
-    least = SMALLEST_SHOWN if shared else 1
-    return [one for one in audit.incidence if one.patients[-1] >= least]
+    """A point that is withheld is empty."""
+    least, shown = SMALLEST_SHOWN if shared else 1, []
+    for way, curve, patients in (one for one in audit.incidence if one.patients[-1] >= least):
+        hidden = is_few(patients) & shared
+        figures = (np.where(hidden, np.nan, one) for one in (curve.y, curve.low, curve.high))
+        shown.append(Incidence(way, Band(curve.x, *figures), patients))
+    return shown
 
 
 def incidence_table(audit: Audit, shared: bool = False) -> pd.DataFrame:
@@ -312,16 +319,19 @@ def incidence_table(audit: Audit, shared: bool = False) -> pd.DataFrame:
         for place in range(4, len(curve.x), 4):
             estimate = Estimate(curve.y[place], curve.low[place], curve.high[place])
             text = estimate.text(".0%") if patients[place] else "0%"
-            few = shared and 0 < patients[place] < SMALLEST_SHOWN
+            few = np.isnan(estimate.value)
             line[f"By {counted(place // 4, 'year')}"] = WITHHELD if few else text
         lines.append(line)
     return pd.DataFrame(lines)
 
 
 def about_incidence(audit: Audit, shared: bool = False) -> str:
+    # Their number is the sum of the years' starts.
+    told = shared and audit.years_of_withheld_size
     said = [
-        f"Of {counted(len(audit.starters), 'patient')}, from their first start on PD. Each way of "
-        "leaving competes with the others, and short follow-up is allowed for (Aalen-Johansen)."
+        f"Of {'patients' if told else counted(len(audit.starters), 'patient')}, from their first "
+        "start on PD. Each way of leaving competes with the others, and short follow-up is allowed "
+        "for (Aalen-Johansen)."
     ]
     if days := audit.unit.spec.timeline and audit.unit.spec.temporary_days:
         said.append(f"A stay off PD of under {days:g} days is no transfer.")

@@ -35,7 +35,7 @@ def audit_section(opened: OpenUnit) -> None:
     for note in words.coverage(audit):
         st.info(in_markdown(note), icon=":material/info:")
     for rates in audit.rates:
-        tables = RateTables(rates)
+        tables = RateTables(audit, rates)
         if tables.years:
             _rates(tables)
         else:
