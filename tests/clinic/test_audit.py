@@ -20,7 +20,7 @@ WHOLE = renal.lives()
 PEOPLE = units.export(*units.lives())[0]
 ROLES = {role: units.ROLES[role] for role in ("patient", "time", "follow_up", "outcome")}
 ROLES |= {"followed_until": "2024-06-30", "censored": "Emigrated"}
-ROLES |= {"ending_kinds": {"Switched": "transfer", "Graft": "transplant"}}
+ROLES |= {"ending_kinds": {"Switched": "transfer", "Graft": "transplant", "Emigrated": "moved"}}
 
 
 def infections():

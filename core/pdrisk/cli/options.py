@@ -150,7 +150,11 @@ def endings(
     ] = None,
     death: Annotated[str | None, _column("The date of death.")] = None,
     ending_kind: Annotated[
-        Pairs, _option("VALUE KIND", "That a code is a death, transfer or transplant.")
+        Pairs,
+        _option(
+            "VALUE KIND",
+            "What an ending is: death, transfer, transplant, recovered, moved or other.",
+        ),
     ] = None,
 ) -> Answers:
     given = dict(locals())

@@ -15,12 +15,14 @@ from pdrisk.intake.calendar.reading import ENDINGS_SERIES
 from pdrisk.intake.dated import holds_episodes_of
 from pdrisk.intake.ending_kinds import RULE_OUT
 from pdrisk.intake.unit import Unit
+from pdrisk.intake.unit_endings import WAYS_TO_LEAVE
 from pdrisk.record.dated import DatedTable
+from pdrisk.record.spec import LAST_SEEN, NO_REASON_GIVEN, NOTHING_FOLLOWS
 from pdrisk.support.arrays import Bools, Floats
 from pdrisk.support.time_units import DAYS_IN, day_number
 
 DEATH, TRANSFER, TRANSPLANT, OTHER = "Death", "Transfer", "Transplant", "Other"
-OFF_PD = "Off PD for now"
+UNKNOWN, OFF_PD = "Unknown", "Off PD for now"
 _WAYS = {"death": DEATH, "transfer": TRANSFER, "transplant": TRANSPLANT}
 # On PD without an ending. Even where one in five leaves each year, chance gives this once in fifty.
 _TOO_QUIET = 20  # patient-years
@@ -59,7 +61,8 @@ class Audit:
                 "way": np.where(
                     ruled_out & ~spells.still_on, np.array([*named, ""], object)[outcomes.codes], ""
                 ),
-                "unsorted": ruled_out & ~spells.still_on & outcomes.is_of_kind(spec, None),
+                "unknown": ~(spells.still_on | study.off_pd_for_now)
+                & ~outcomes.is_of_kind(spec, *WAYS_TO_LEAVE),
             }
         )
         counted = (frame["stop"] >= frame["start"]) & (frame["start"] < self.unit.today + 1)
@@ -133,7 +136,8 @@ class Audit:
         """By year: the spells under way as it opens, begun, ended in each way, and under way at its end."""
         spells, lines = self.spells, []
         ways = spells["way"].where(spells["way"].isin(_WAYS.values()), OTHER)
-        ways = ways.mask(spells["ending"] == OFF_PD, OTHER)
+        ways = ways.mask(spells["ending"] == OFF_PD, OTHER).mask(spells["unknown"], UNKNOWN)
+        kinds = (*_WAYS.values(), OTHER, *[UNKNOWN] * int(spells["unknown"].any()))
         first = max(self.opens, np.floor(spells["start"].to_numpy().min(initial=np.inf)))
         for year in years_between(first, self.unit.today):
             ended = spells["left"] & spells["stop"].between(year.first, year.after, "left")
@@ -142,7 +146,7 @@ class Audit:
                     "year": year,
                     "opening": self._under_way(year.first),
                     "started": int(spells["start"].between(year.first, year.after, "left").sum()),
-                    **{way: int((ended & (ways == way)).sum()) for way in (*_WAYS.values(), OTHER)},
+                    **{way: int((ended & (ways == way)).sum()) for way in kinds},
                     "closing": self._under_way(year.after),
                 }
             )
@@ -195,8 +199,9 @@ class Audit:
 
     @property
     def unsorted_endings(self) -> list[str]:
-        """They end PD, and nothing says whether by death, by transfer or otherwise."""
-        return list(self.spells["way"][self.spells["unsorted"]].value_counts().index)
+        """The file's own words for leaving, of which nothing says what kind they are."""
+        endings = self.spells["ending"][self.spells["unknown"]].value_counts().index
+        return [one for one in endings if one not in (NO_REASON_GIVEN, NOTHING_FOLLOWS, LAST_SEEN)]
 
 
 def cumulative_incidence(days: Floats, own: Bools, ended: Bools, times: Floats) -> Band:

@@ -15,6 +15,15 @@ _MOST_CHOICES = 5  # that are printed
 
 
 SAME_UNIT = "as in training"  # for a variable whose unit the model does not know
+ENDING_KINDS = {
+    "death": "that they died",
+    "transfer": "a transfer to haemodialysis",
+    "transplant": "a transplant",
+    "recovered": "that their kidneys recovered",
+    "moved": "that they moved away",
+    "other": "that they stopped PD in some other way",
+    "still": "that they are still on PD",
+}
 
 
 def meaning(answers: "Answers") -> str:
@@ -64,7 +73,9 @@ def _meaning(name: str, answer: Any, beside: "Answers") -> list[str]:
             "outcome": f"{answer!r} says how PD ended",
             "death": f"{answer!r} is the date of death",
             "time": f"count from {answer!r}",
-            "follow_up": f"{answer!r} is the follow-up",
+            "follow_up": f"{answer!r} is the follow-up"
+            if "horizon" in beside
+            else f"{answer!r} says when each patient's time ended",
             "time_unit": f"time is in {answer}",
             "followed_until": f"take the export to be of {answer}: nothing later counts",
             "ignore_follow_up": "every outcome is known, so ignore follow-up",
@@ -114,7 +125,7 @@ def _about_column(name: str, column: str, answer: Any) -> str:
             ]
             return f"for {column!r}, {joined(parts)}"
         case "ending_kinds":
-            return f"{column!r} is a {answer}"
+            return f"{column!r} means {ENDING_KINDS[answer]}"
         case "same_test":
             return f"{column!r} is the same test as {answer!r}"
         case "scale":

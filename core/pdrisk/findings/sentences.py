@@ -375,12 +375,12 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
     ),
     "ask_no_reason": lambda column, end, rows, lines: (
         f"{end!r} is filled in for {counted(rows, 'row')} whose {column!r} is blank or says that they "
-        f"are still on: {on_lines(lines, rows)}. Leaving them out would distort the risks. How "
+        f"are still on: {on_lines(lines, rows)}. That bears on every figure. How "
         "should they count?"
     ),
     "ask_incomplete": lambda column, outcome, value, share, lines, rows: (
         f"{column!r} is missing for {share:.0%} of the rows where {outcome!r} is {value!r}: "
-        f"{on_lines(lines, rows)}. Leaving out such rows distorts every risk, so it is best to fill "
+        f"{on_lines(lines, rows)}. Leaving out such rows distorts every figure, so it is best to fill "
         "them in. What should be done?"
     ),
     "ask_on_pd": lambda column, levels: (
@@ -431,8 +431,8 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
     ),
     "ask_test_unit": "{column!r} in {table!r} has values around {median:.3g}, and does not say in "
     "what unit. Its alerts depend on that. Which is it?",
-    "ask_new_endings": "{column!r} now shows that some patients have left, and is not in use. They "
-    "would stay on the list. Does it say {what}?",
+    "ask_new_endings": "{column!r} seems to be about patients who have left, and is not in use. "
+    "Does it say {what}?",
     "ask_table_time": "Which column of {table} says when each row was?",
     "ask_table_value": "In {table}, {column!r} seems to name a test on each row. Which column holds its result?",
     "ask_table": "The model needs the dated table {table!r}. Give its file as a table too, or say where it is.",

@@ -13,13 +13,14 @@ MOST_STATUSES = 30  # a registry's reasons for ending follow-up
 _NEARLY_ALL = 0.9
 _A_WEEK = 7  # days
 # These rule out any later event on PD.
-RULE_OUT: tuple[EndingKind, ...] = ("death", "transfer", "transplant", "recovered")
+RULE_OUT: tuple[EndingKind, ...] = ("death", "transfer", "transplant", "recovered", "other")
 USUAL_MEANINGS = {
     "death": "event",
     "transfer": "event",
     "transplant": "competing",
     "recovered": "competing",
     "moved": "censored",
+    "other": "competing",
     "still": "still_on",
 }
 _BY_WORDS: tuple[EndingKind, ...] = ("death", "moved", "transplant", "recovered", "transfer")

@@ -11,7 +11,7 @@ from pdrisk.clinical.lexicon import mentions, says_only
 from pdrisk.cohort.schema import Schema
 from pdrisk.findings import Answers, Finding, OpenQuestions, Question, ask, finding, question
 from pdrisk.intake.checks.values import a_letter_apart
-from pdrisk.intake.ending_kinds import RULE_OUT, USUAL_MEANINGS, says_still_on
+from pdrisk.intake.ending_kinds import RULE_OUT, says_still_on
 from pdrisk.intake.outcome import means_not_known
 from pdrisk.intake.timing import export_date
 from pdrisk.record.join import Joined
@@ -38,7 +38,7 @@ _NEARLY_ALL = 0.9
 _FEWEST_TO_JUDGE = 5  # rows of a value, for their dates to say what it means
 # Endings that are incomplete are left out and listed, unless there are this many:
 _FEWEST_INCOMPLETE, _SHARE_INCOMPLETE = 3, 0.05
-_FROM_A_LAYOUT = {
+FROM_A_LAYOUT = {
     NOTHING_FOLLOWS: "censored",
     LAST_SEEN: "censored",
     ON_PD: "still_on",
@@ -60,8 +60,8 @@ def settle_endings(
     for place, value in enumerate(outcomes.levels):
         if find_level(known, value) >= 0:
             continue
-        if (spec.timeline or spec.death) and value in _FROM_A_LAYOUT:
-            proposed.append({_FROM_A_LAYOUT[value]: [value]})
+        if (spec.timeline or spec.death) and value in FROM_A_LAYOUT:
+            proposed.append({FROM_A_LAYOUT[value]: [value]})
             continue
         blank = no_end[outcomes.codes == place]
         twin = next((one for one in known if same_ending(value, one)), None)
@@ -83,18 +83,6 @@ def settle_endings(
         raise OpenQuestions(*questions)
     found = merged([{"competing": list(spec.competing)}, *proposed])
     return spec.without({"censored": [ANY_OTHER]}).answered(found)
-
-
-def with_usual_meanings(table: Table, spec: CohortSpec) -> CohortSpec:
-    """For a unit that has yet to ask a question. A value of no known kind stays if it has no end."""
-    outcomes, end = Outcomes.read(table, spec), table.columns.get(spec.follow_up or "")
-    no_end = has_no_end(end) if end else np.ones(len(table), bool)
-    for place, value in enumerate(outcomes.levels):
-        kind = spec.kind_of(value) or ("still" if no_end[outcomes.codes == place].all() else None)
-        if kind and find_level(tuple(spec.endings), value) < 0:
-            meaning = USUAL_MEANINGS[kind]
-            spec = spec.but(**{meaning: [*getattr(spec, meaning), value]})
-    return spec
 
 
 def _first_meaning(place: int, outcomes: Outcomes, spec: CohortSpec) -> str | None:
@@ -158,15 +146,15 @@ def _ask_ending(
         likely = "missing"
     choices = meanings_of(value, spec)
     return question(
-        finding(
-            "ask_ending",
-            column=spec.outcome,
-            value=value,
-            rows=len(no_end),
-            no_end=int(no_end.sum()),
-        ),
+        about_ending(value, no_end, spec),
         *(choices[meaning] for meaning in sorted(choices, key=lambda meaning: meaning != likely)),
         supported=likely is not None,
+    )
+
+
+def about_ending(value: str, no_end: Bools, spec: CohortSpec) -> Finding:
+    return finding(
+        "ask_ending", column=spec.outcome, value=value, rows=len(no_end), no_end=int(no_end.sum())
     )
 
 
@@ -202,7 +190,9 @@ def check_export_date(joined: Joined, outcomes: Outcomes) -> None:
         )
 
 
-def check_reasons(record: Record, spec: CohortSpec, outcomes: Outcomes, wanted: Bools) -> None:
+def check_reasons(
+    record: Record, spec: CohortSpec, outcomes: Outcomes, wanted: Bools, learning: bool
+) -> None:
     """Leaving out those who left for no stated reason would lose some events, or only survivors."""
     table = record.table
     end = table.columns[str(spec.follow_up)]
@@ -217,6 +207,8 @@ def check_reasons(record: Record, spec: CohortSpec, outcomes: Outcomes, wanted: 
         "ask_no_reason", column=spec.outcome, end=end.name, rows=int(rows.sum()), lines=lines
     )
     if end.kind == "date" and outcomes.is_open_ended(end):
+        if not learning:  # they have plainly left
+            return
         del choices["still_on"]
         raise ask(about, *choices.values(), supported=False)
     # Survivors have an end too. If most of them have a value, a blank is a gap like any other.

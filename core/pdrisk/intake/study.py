@@ -24,7 +24,6 @@ from pdrisk.intake.endings import (
     check_reasons,
     proposal_notes,
     settle_endings,
-    with_usual_meanings,
 )
 from pdrisk.intake.outcome import check_assumed_event, has_other_codes, no_such_value, settle_event
 from pdrisk.intake.rules import ineligible, private_rules
@@ -146,11 +145,8 @@ def to_score(joined: Joined, patient: str | None, schema: Schema) -> Study:
 
 
 def of_everyone(joined: Joined) -> Study:
-    """All of a unit's spells up to the day of its export, however few have ended."""
-    table = joined.table
-    spec = with_ending_kinds(table, joined.spec)
-    spec = settle_endings(table, spec if spec.event else with_usual_meanings(table, spec), None)
-    spec = _as_of_the_export(replace(joined, spec=spec))
+    """All of a unit's spells up to the day of its export, once its endings are settled."""
+    table, spec = joined.table, _as_of_the_export(joined)
     joined, outcomes = replace(joined, spec=spec), Outcomes.read(table, spec)
     grouping = Grouping(*by_patient(table, spec.patient))
     study = _study(joined, grouping, outcomes, False, [], None, scoring=True)
@@ -162,7 +158,7 @@ def of_everyone(joined: Joined) -> Study:
             "table",
         )
     if spec.follow_up:
-        _check_follow_up(study, joined, outcomes)
+        _check_follow_up(study, joined, outcomes, learning=False)
     return study
 
 
@@ -291,7 +287,9 @@ def _last_records(joined: Joined) -> Floats:
     return last.groupby(level=0).max().reindex(joined.registered).to_numpy()
 
 
-def _check_follow_up(study: Study, joined: Joined, outcomes: Outcomes) -> None:
+def _check_follow_up(
+    study: Study, joined: Joined, outcomes: Outcomes, learning: bool = True
+) -> None:
     """A few rows that end before they start are slips, and are left out."""
     table, spec, early = joined.table, study.spec, study.record.spells.length < 0
     if early.mean() > (_LATE_EPISODES if study.schedule is Schedule.ROWS else _SLIPS):
@@ -307,6 +305,7 @@ def _check_follow_up(study: Study, joined: Joined, outcomes: Outcomes) -> None:
         spec,
         outcomes,
         wanted & (study.record.spells.outcomes.codes == outcomes.codes),
+        learning,
     )
     if not spec.incomplete and np.isnan(study.record.spells.length).any():
         check_complete(study.record, spec, wanted, _last_records(joined))

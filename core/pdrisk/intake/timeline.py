@@ -53,15 +53,16 @@ def read_timeline(
     own = spec.answered({"table_options": {name: layout}})
     timeline = read_dated(export, name, own, register, True, names)
     treatment = timeline.table.columns[str(timeline.layout.test)].settled()
+    answered = tuple(spec.ending_kinds)
     spec = with_ending_kinds(
         timeline.table, spec.but(follow_up=spec.time), died[timeline.registered]
     ).but(follow_up=spec.follow_up)
-    _check_treatments(treatment, spec)
+    _check_treatments(treatment, spec, answered)
     as_results = timeline.layout.but(rows="results", names=None)
     return replace(timeline, layout=as_results, regimens=spec.on_pd), spec
 
 
-def _check_treatments(treatment: Column, spec: CohortSpec) -> None:
+def _check_treatments(treatment: Column, spec: CohortSpec, answered: tuple[str, ...]) -> None:
     """A new kind of PD that passed for something else would end spells, and drop patients from the list."""
     codes, levels = levels_of(treatment)
     if not spec.on_pd:
@@ -79,7 +80,7 @@ def _check_treatments(treatment: Column, spec: CohortSpec) -> None:
     for value in () if spec.endings_settled else spec.on_pd:
         if find_level(levels, value) < 0:
             raise no_such_value(Outcomes(treatment.name, codes, levels), value, "on_pd")
-    known, questions = (*spec.on_pd, *spec.endings), []
+    known, questions = (*spec.on_pd, *spec.endings, *answered), []
     for level, rows in zip(levels, np.bincount(codes + 1)[1:].tolist(), strict=True):
         like_pd = looks_like_pd(level) or any(
             a_letter_apart(level, one) or set(words(one)) < set(words(level)) for one in spec.on_pd

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from pdrisk.cohort.audit import Findings
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.values import cell_findings, outside, values_of
 from pdrisk.errors import InputError
-from pdrisk.findings import Finding, ask, finding
+from pdrisk.findings import Finding, OpenQuestions, ask, finding
 from pdrisk.intake.asking import unless_questions
 from pdrisk.intake.calendar.questions import check_tests
 from pdrisk.intake.calendar.reading import Calendar, Test
@@ -26,6 +26,7 @@ from pdrisk.intake.propose import sheets_about
 from pdrisk.intake.roles import check_answered_columns, check_test_names, resolve_roles
 from pdrisk.intake.study import of_everyone
 from pdrisk.intake.summaries import Series, table_flow, with_table_cells
+from pdrisk.intake.unit_endings import for_a_unit, settle_kinds
 from pdrisk.intake.unit_spec import check_no_endings, without_question
 from pdrisk.intake.variables import MOST_IMPOSSIBLE, recognise
 from pdrisk.record.clock import Schedule
@@ -112,7 +113,15 @@ class Unit:
 
 def read_unit(export: Export, spec: CohortSpec) -> Unit:
     """Raises `OpenQuestions` too. Whatever the spec says of a prediction is passed over."""
-    return unless_questions(partial(_unit, export), without_question(export, spec))
+
+    def read(spec: CohortSpec) -> Unit:
+        try:
+            return _unit(export, spec)
+        except OpenQuestions as error:
+            questions = map(for_a_unit, error.questions)
+            raise OpenQuestions(*questions, calendar=error.calendar) from None
+
+    return unless_questions(read, without_question(export, spec))
 
 
 def _unit(export: Export, spec: CohortSpec) -> Unit:
@@ -132,7 +141,7 @@ def _unit(export: Export, spec: CohortSpec) -> Unit:
             f"A unit's list and audit need the dates on which PD began, and {spec.time!r} holds none.",
             "time",
         )
-    study = of_everyone(joined)
+    study = of_everyone(replace(joined, spec=settle_kinds(joined.table, joined.spec, spec)))
     tables = tuple(one for one in joined.dated if not one.regimens)
     results = [_results(*one, study.spec) for one in _tests_in(tables)]
     notes = list(joined.table.notes)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
+import numpy as np
+
 from pdrisk.clinical.lexicon import TIME, mentions, says_only
 from pdrisk.cohort.schema import Schema
 from pdrisk.errors import InputError
@@ -21,14 +23,15 @@ from pdrisk.intake.propose import (
     sheets_about,
 )
 from pdrisk.record.export import Export
-from pdrisk.record.outcomes import find_level
+from pdrisk.record.outcomes import find_level, has_no_end
 from pdrisk.record.register import Register
-from pdrisk.record.spec import DEATH, END, NO_ENDINGS, CohortSpec, FileSpec, merged
+from pdrisk.record.spec import DEATH, END, NO_ENDINGS, TEMPORARY, CohortSpec, FileSpec, merged
 from pdrisk.tables.lookup import column_if_any, find_column, find_names, levels_of
 from pdrisk.tables.read import read_table
 from pdrisk.tables.table import Column, Table
 
 UNIT_ROLES = ("patient", "time", "follow_up", "outcome", "death")
+_NEARLY_ALL = 0.9
 _BESIDE_AN_END = ("dialysis", "date", *TIME)
 _OF_THE_FILE = (
     *("sheet", "encoding", "day_first", "year_first", "decimal", "table_options", "timeline"),
@@ -41,10 +44,13 @@ _OF_A_COLUMN = ("units", "real", "kinds", "missing", "same", "scale")
 def without_question(export: Export, spec: CohortSpec) -> CohortSpec:
     """Everyone counts, and every table is an ordinary one."""
     time = spec.time
+    ends_and_deaths = spec.outcome == spec.death and spec.follow_up not in (None, END, spec.death)
     if spec.episodes and not spec.timeline:  # its time is the episode's
         time = _start(read_table(export.main, export.patient_reading(spec)))
     return spec.but(
         time=time,
+        # Its end is that of PD, so a much later death is no question.
+        temporary=spec.temporary or (TEMPORARY if ends_and_deaths else None),
         table=[name for name in spec.tables if name != spec.timeline],
         where={table: rules for table, rules in spec.where.items() if table != spec.next},
         **dict.fromkeys(("episodes", "next", "landmark", "every", "centre")),
@@ -70,11 +76,12 @@ def proposed_roles(stored: FileSpec, tables: Mapping[str, Table]) -> Answers:
         found = proposed_answers(stored.about_the_file(), tables)
         return {role: found[role] for role in UNIT_ROLES}
     found = dict(propose_roles(patients))
+    end = _end(patients) or found["follow_up"]
     return {
         "patient": found["patient"] or likely_patient(map(ColumnProfile.of, _columns(patients))),
         "time": _start(patients) or found["time"],
-        "follow_up": _end(patients) or found["follow_up"],
-        "outcome": _outcome(patients),
+        "follow_up": end,
+        "outcome": _outcome(patients, end),
         "death": death_date(patients) or _empty(patients, "death"),
     }
 
@@ -99,8 +106,9 @@ def _end(patients: Table) -> str | None:
     return next((one.name for one in sorted(ends, key=lambda one: not one.texts)), None)
 
 
-def _outcome(patients: Table) -> str | None:
+def _outcome(patients: Table, follow_up: str | None) -> str | None:
     """The one that most plainly lists ways of leaving or staying. Any ticked column would be a guess."""
+    end = column_if_any(patients, follow_up)
 
     def evidence(column: Column) -> tuple[float, bool]:
         few = column.kind == "category" and len(column.texts) <= MOST_STATUSES
@@ -109,10 +117,26 @@ def _outcome(patients: Table) -> str | None:
             mentions(column.name, "date", "earlier") or column.name == _end(patients)
         )
         own_name = says_only(column.name, ("outcome", "reason"), ("end", "dialysis", "now"))
-        return len(kinds) * (named or len(kinds) > 1) + 0.5 * (named and own_name), named
+        waiting = bool(end and not end.texts and not column.texts)  # for the first to leave
+        by_words = len(kinds) * (named or len(kinds) > 1) + 0.5 * (named and (own_name or waiting))
+        return by_words + _in_step(column, end), named
 
     best = max(_columns(patients), key=evidence)
     return best.name if evidence(best)[0] else None
+
+
+def _in_step(column: Column, end: Column | None) -> float:
+    """The share of the leavers for whom it has a label, if it has none for those who stay."""
+    if end is None or column is end or column.kind not in ("category", "text"):
+        return 0
+    left = ~has_no_end(end)
+    if left.all() or not left.any():
+        return 0
+    says = np.array([*(kind_by_words(text) != "still" for text in column.texts), False])[
+        column.codes
+    ]
+    share = float(says[left].mean())
+    return share if share >= 0.5 and left[says].mean() >= _NEARLY_ALL else 0
 
 
 def _empty(patients: Table, topic: str) -> str | None:
@@ -155,7 +179,10 @@ def check_no_endings(patients: Table, spec: CohortSpec) -> None:
     """A unit that began with a bare list gains such columns once someone leaves."""
     found = {
         "follow_up": (spec.follow_up in (None, END) and _end(patients), "when PD ended"),
-        "outcome": (spec.outcome in (NO_ENDINGS, spec.death) and _outcome(patients), "how"),
+        "outcome": (
+            spec.outcome in (NO_ENDINGS, spec.death) and _outcome(patients, spec.follow_up),
+            "how PD ended",
+        ),
         "death": (spec.outcome == NO_ENDINGS and death_date(patients), "when they died"),
     }
     for role, (name, what) in found.items():
@@ -163,7 +190,8 @@ def check_no_endings(patients: Table, spec: CohortSpec) -> None:
             continue
         column = patients.columns[name]
         kinds = {kind_by_words(text) for text in column.texts} - {None, "still"}
-        if kinds if role == "outcome" else column.texts:
+        in_step = _in_step(column, column_if_any(patients, spec.follow_up))
+        if kinds or in_step if role == "outcome" else column.texts:
             answer = {role: name} | ({"outcome": name} if role == "death" else {})
             raise ask(
                 finding("ask_new_endings", column=name, what=what), answer, {"exclude": [name]}

@@ -52,7 +52,7 @@ def with_deaths(joined: Joined) -> Joined:
         outcome = find_column(table, spec.outcome).settled()
     codes, levels = levels_of(outcome)
     kind = np.array([*map(spec.kind_of, levels), None])[codes]
-    has_left = np.isin(kind, ("transfer", "transplant", "recovered", "moved"))
+    has_left = np.isin(kind, ("transfer", "transplant", "recovered", "moved", "other"))
     is_open = (no_end & ~has_left) | (kind == "still")
     cut_short = (died < stop) | (is_open & (undated | ~np.isnan(died)))
     soon_after = (died < stop + max(spec.temporary_days, 1)) & (

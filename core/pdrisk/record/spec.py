@@ -27,7 +27,7 @@ STILL_FOLLOWED, LAST_SEEN, END = "Still followed", "Last seen", "End of follow-u
 # The outcome of a unit's file that has no column for one, and the ending of any who left it.
 NO_ENDINGS, NO_REASON_GIVEN = "(no outcome)", "No reason given"
 TEMPORARY = "30d"
-EndingKind = Literal["death", "transfer", "transplant", "recovered", "moved", "still"]
+EndingKind = Literal["death", "transfer", "transplant", "recovered", "moved", "other", "still"]
 # A column or a value is in just one list of each group.
 _EXCLUSIVE = (("exclude", "keep"), (*ENDINGS, "on_pd"))
 

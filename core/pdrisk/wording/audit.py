@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pdrisk.clinic.audit import DEATH, OTHER, TRANSFER, TRANSPLANT, Audit, Incidence
+from pdrisk.clinic.audit import DEATH, OTHER, TRANSFER, TRANSPLANT, UNKNOWN, Audit, Incidence
 from pdrisk.clinic.episode_rates import (
     LEAST_FREE,
     MOST_EPISODES,
@@ -22,7 +22,7 @@ from pdrisk.clinic.episode_rates import (
 from pdrisk.clinic.withholding import PRECIOUS, is_few, withheld_with_totals
 from pdrisk.evaluate.intervals import SMALLEST_SHOWN, Band, Estimate
 from pdrisk.support.arrays import Bools
-from pdrisk.support.phrases import counted, joined
+from pdrisk.support.phrases import counted
 from pdrisk.support.time_units import as_date
 
 GUIDELINE = "“ISPD peritonitis guideline recommendations: 2022 update on prevention and treatment”"
@@ -286,14 +286,19 @@ def flow_table(audit: Audit, shared: bool = False) -> pd.DataFrame:
         TRANSFER: "Transferred",
         TRANSPLANT: "Transplanted",
         OTHER: "Left otherwise",
+        UNKNOWN: "Left, not known how",
         "closing": "On PD at the end",
     }
-    counts = audit.flow[list(titles)].to_numpy(float)
-    table = pd.DataFrame(counts, columns=list(titles.values())).map("{:,.0f}".format)
+    table = audit.flow.drop(columns="year").map("{:,}".format)
+    if UNKNOWN in table:  # any of them may have left in any of these ways
+        doubted = audit.flow[UNKNOWN] > 0
+        for way in (DEATH, TRANSFER, TRANSPLANT):
+            at_least = (table[way] + " or more").mask(audit.flow[way] == 0, "Not known")
+            table[way] = table[way].mask(doubted, at_least)
     if shared:
         table = table.mask(audit.withheld_flow, WITHHELD)
     table.insert(0, "Year", [one.title for one in audit.flow["year"]])
-    return table
+    return table.rename(columns=titles)
 
 
 FLOW = (
@@ -335,10 +340,6 @@ def about_incidence(audit: Audit, shared: bool = False) -> str:
     ]
     if days := audit.unit.spec.timeline and audit.unit.spec.temporary_days:
         said.append(f"A stay off PD of under {days:g} days is no transfer.")
-    if endings := audit.unsorted_endings:
-        named = [one.way for one in shown_incidence(audit, shared) if one.way in endings]
-        which = joined([*map(repr, named), *["rarer endings"] * (set(named) != set(endings))])
-        said.append(
-            f"Nothing says whether {which} meant a death or a transfer, so those two may be too low."
-        )
+    if audit.spells["unknown"].any():
+        said.append("Nothing says how some patients left, so death and transfer may be too low.")
     return " ".join(said)

@@ -1,7 +1,6 @@
 """The unit's audit, with nothing withheld, and its documents to share."""
 
 from functools import partial
-from typing import get_args
 
 import numpy as np
 import streamlit as st
@@ -9,7 +8,8 @@ import streamlit as st
 from pdrisk import api
 from pdrisk.charts.audit import leaving_figure, organisms_figure, rates_figure
 from pdrisk.clinic.audit import Audit
-from pdrisk.record.spec import EndingKind
+from pdrisk.findings.choices import ENDING_KINDS
+from pdrisk.intake.unit_endings import WAYS_TO_LEAVE
 from pdrisk.support.plain_text import csv_bytes, in_label, in_markdown
 from pdrisk.ui.caches import held
 from pdrisk.ui.clinic.open_unit import OpenUnit
@@ -44,11 +44,11 @@ def audit_section(opened: OpenUnit) -> None:
     if len(audit.flow):
         with card("Who came, and who went?", words.FLOW):
             whole_table(words.flow_table(audit), "flow")
+            _kinds(opened, audit)
     if each := words.shown_incidence(audit):
         with card("How does PD end?", in_markdown(words.about_incidence(audit))):
             chart(leaving_figure(each), "leaving")
             whole_table(words.incidence_table(audit), "incidence")
-            _kinds(opened, audit)
     governance_card(next((one.chosen.run for one in opened.models if one.chosen.run), None))
 
 
@@ -98,7 +98,7 @@ def _rates(tables: RateTables) -> None:
 
 
 def _kinds(opened: OpenUnit, audit: Audit) -> None:
-    """For the endings that are neither plainly a death nor plainly a transfer."""
+    """For endings that were given a meaning for a model, and no kind."""
     if not (opened.is_stored and (upload := opened.upload)):
         return
 
@@ -110,10 +110,11 @@ def _kinds(opened: OpenUnit, audit: Audit) -> None:
             key = f"ending-kind-{upload.key}-{ending}"
             st.selectbox(
                 in_label(f"“{ending}” means"),
-                [one for one in get_args(EndingKind) if one != "still"],
+                WAYS_TO_LEAVE,
                 None,
+                ENDING_KINDS.__getitem__,
                 key=key,
                 on_change=answer,
                 args=(ending, key),
-                width=240,
+                width=320,
             )
