@@ -178,3 +178,20 @@ def test_files_take_the_place_of_those_that_they_are_like():
     assert set(Agenda(api.unit_of(api.stored_export(upload), upload.spec())).patients) == current(
         JUNE
     )
+
+
+@pytest.mark.parametrize("same_rows", [True, False])
+def test_a_renamed_sheet_is_known_by_its_rows(same_rows, downloads):
+    def file(day, sheet, shift=0):
+        name, content, kind = workbook(day)
+        onsets = PEOPLE[["Ref"]].assign(Onset=PEOPLE["PD start"] + (100 + shift) * units.DAY)
+        with pd.ExcelWriter(book := io.BytesIO(content), engine="openpyxl", mode="a") as writer:
+            onsets[onsets["Onset"] <= day].to_excel(writer, sheet_name=sheet, index=False)
+        return name, book.getvalue(), kind
+
+    press(give(screen("clinic"), file(MARCH, "Peritonitis log")), "Keep it as my unit")
+    app = give(screen("clinic"), file(JUNE, "Infections", 0 if same_rows else 1))
+    assert ("Infections is read as Peritonitis log" in words(app)) == same_rows
+    assert any("It lacks" in one.value for one in app.warning) != same_rows
+    press(app, "Keep it" if same_rows else "Replace")
+    assert listed(downloads)["alerts"].str.contains("Peritonitis").any() == same_rows

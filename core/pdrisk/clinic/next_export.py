@@ -57,6 +57,15 @@ class ExportChanges:
             columns=["table", "before", "after", "earlier"],
         )
 
+    @property
+    def renamed(self) -> dict[str, str]:
+        """The tables that are now on another sheet, and that sheet."""
+        before, after = (
+            {name: unit.spec.options_of(name).sheet or name for name in unit.spec.tables}
+            for unit in (self.before, self.after)
+        )
+        return {name: sheet for name, sheet in after.items() if sheet != before.get(name, sheet)}
+
     @cached_property
     def losses(self) -> list[Finding]:
         """Why it may not be this unit's next export at all."""

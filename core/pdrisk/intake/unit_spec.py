@@ -24,7 +24,7 @@ from pdrisk.intake.propose import (
 )
 from pdrisk.record.export import Export
 from pdrisk.record.outcomes import find_level, has_no_end
-from pdrisk.record.register import Register
+from pdrisk.record.register import Register, spelled_out
 from pdrisk.record.spec import DEATH, END, NO_ENDINGS, TEMPORARY, CohortSpec, FileSpec, merged
 from pdrisk.tables.lookup import column_if_any, find_column, find_names, levels_of
 from pdrisk.tables.read import read_table
@@ -199,10 +199,11 @@ def check_no_endings(patients: Table, spec: CohortSpec) -> None:
 
 
 def for_next_export(before: Export, after: Export, spec: CohortSpec) -> CohortSpec:
-    """Without its date or the sheets that are gone, and with any sheet that is new."""
+    """Without its date or the sheets that are gone, and with any sheet that is renamed or new."""
     offered, spec = [*after.sheets, *after.files], spec.but(followed_until=None)
     if spec.reading.sheet and not find_names([spec.reading.sheet], after.sheets):
         spec = spec.but(reading=spec.reading.but(sheet=None))
+    spec = _with_renamed_sheets(before, after, spec)
     kept = [one for one in spec.table if find_names([spec.options_of(one).sheet or one], offered)]
     gone = set(spec.table) - set(kept)
     spec = spec.but(
@@ -217,10 +218,48 @@ def for_next_export(before: Export, after: Export, spec: CohortSpec) -> CohortSp
     return spec
 
 
+def _with_renamed_sheets(before: Export, after: Export, spec: CohortSpec) -> CohortSpec:
+    """A table keeps its name, and so its answers, on the new sheet that has most of its rows."""
+    fresh = [one for one in after.sheets if not find_names([one], before.sheets)]
+    for name in (one for one in spec.tables if one not in before.files):
+        if find_names([spec.options_of(name).sheet or name], after.sheets):
+            continue
+        moved = {one: spec.answered({"table_options": {name: {"sheet": one}}}) for one in fresh}
+        shares = {}
+        for sheet, there in moved.items():
+            with suppress(InputError):
+                tables = (
+                    read_table(*before.dated(name, spec)),
+                    read_table(*after.dated(name, there)),
+                )
+                shares[sheet] = _rows_kept(*tables)
+        if shares.get(best := max(shares, key=shares.__getitem__, default=""), 0) > 0.5:
+            spec = moved[best]
+            fresh.remove(best)
+    return spec
+
+
+def _rows_kept(stored: Table, other: Table) -> float:
+    """The share of them that the other has too, if the two have most columns in common."""
+    shared = find_names(list(stored.columns), other.columns)
+    if len(shared) <= max(1, len(stored.columns) / 2):
+        return 0
+    ours, theirs = (
+        set(zip(*(spelled_out(table.columns[name]) for name in names), strict=True))
+        for table, names in ((stored, shared.keys()), (other, shared.values()))
+    )
+    return len(ours & theirs) / len(ours) if ours else len(shared) == len(other.columns)
+
+
 def answers_for_model(unit: CohortSpec, schema: Schema) -> Answers:
     """What is settled about the unit's file, so that a model asks only what is its own."""
     model = schema.spec
     known = {one.source[1] for one in schema.used} | {getattr(model, role) for role in UNIT_ROLES}
+    # A test that was named for the alerts keeps, for a model, the name that the model knows.
+    its_own = find_names(unit.same_test, known - {None})
+    unit = unit.without(
+        {"same_test": {name: "" for name in its_own if unit.same_test[name] not in known}}
+    )
     answers = unit.given(*_OF_THE_FILE) + [
         one
         for one in unit.given(*_OF_A_COLUMN)

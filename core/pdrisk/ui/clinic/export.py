@@ -177,6 +177,8 @@ def changes_card(upload: Upload, before: Unit, draft: Draft, after: Unit) -> Non
             for table, _, rows, earlier in found.tables.itertuples(index=False)
         ]
         said |= {"New rows": ", ".join(added)} if added else {}
+        renamed = [f"{sheet} is read as {table}" for table, sheet in found.renamed.items()]
+        said |= {"Renamed sheets": ", ".join(renamed)} if renamed else {}
         lines = (
             f"**{lead}:** {in_markdown(text)}"
             for lead, text in said.items()
