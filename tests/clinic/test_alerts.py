@@ -6,6 +6,7 @@ import pytest
 from pdrisk import api
 from pdrisk.clinic.agenda import Agenda
 from pdrisk.findings import OpenQuestions
+from pdrisk.wording.agenda import about_missing_tests
 
 PEOPLE = pd.DataFrame({"MRN": list("ABCDEFGH"), "Commenced": pd.Timestamp("2023-02-10")})
 USUAL = {"K": 4.4, "Alb": 3.6}
@@ -41,9 +42,9 @@ def test_only_the_latest_result_counts_in_whatever_unit():
         ("H", "2024-06-12", "K", 47),
     ]
     assert alerts(Labs=labs(*odd)) == {
-        "A": ["Potassium 3.1 on 12 Jun"],
-        "C": ["Alb 2.4 on 12 Jun"],
-        "D": ["Alb 3 on 12 Jun, down from 3.6"],
+        "A": ["Potassium 3.1 mmol/L on 12 Jun"],
+        "C": ["Alb 2.4 g/dL on 12 Jun"],
+        "D": ["Alb 3 g/dL on 12 Jun, down from 3.6"],
     }
 
 
@@ -58,7 +59,7 @@ def test_adequacy_goes_by_urine_too_and_is_overdue_after_a_year():
         columns=["MRN", "Done", "Kt/V", "Urine output (L)"],
     )
     assert alerts(Labs=labs(), Adequacy=adequacy) == {
-        "A": ["Kt/V 1.6 on 1 Mar, with Urine output 0.05"],
+        "A": ["Kt/V 1.6 per week on 1 Mar, with Urine output 0.05 L"],
         "C": ["No adequacy test for 14 months"],
         "D": ["No adequacy test in 16 months on PD"],
     }
@@ -92,3 +93,34 @@ def test_a_bare_list_that_gains_a_column_of_ends_is_asked_about_it():
         agenda_of(people)
     unit = api.read_unit(people, patient="MRN", time="Commenced", **asked.value.questions[0].likely)
     assert Agenda(unit).patients == list("BCDEFGH")
+
+
+def test_a_bound_is_a_result_and_a_laboratorys_remark_is_none():
+    odd = [
+        *((who, "2024-06-12", "CRP (mg/L)", "<5") for who in "BCDEFGH"),
+        ("A", "2024-06-12", "CRP (mg/L)", ">200"),
+        ("B", "2024-06-12", "K", ">6.0"),
+        ("C", "2024-06-12", "K", "<6.5"),
+        *((who, "2024-06-12", "K", "haemolysed") for who in "DEF"),
+    ]
+    assert alerts(Labs=labs(*odd)) == {
+        "A": ["CRP >200 mg/L on 12 Jun"],
+        "B": ["Potassium >6 mmol/L on 12 Jun"],
+    }
+
+
+def test_a_word_among_volumes_of_urine_is_asked_about():
+    urine = pd.DataFrame(
+        {"MRN": list("ABCDEFGH") * 2, "Done": ["2024-01-15"] * 8 + ["2024-03-01"] * 8}
+    )
+    urine["Urine output (mL)"] = [*range(500, 1800, 100), *["anuric"] * 3]
+    with pytest.raises(OpenQuestions, match="'anuric' means '0'"):
+        agenda_of(Adequacy=urine)
+
+
+def test_a_test_whose_values_do_not_fit_is_not_called_absent():
+    unit = agenda_of(Labs=labs(*((who, "2024-06-12", "Sodium", "sent") for who in "ABC"))).unit
+    assert about_missing_tests(unit).endswith(
+        "for Sodium: the results under that name do not fit it."
+    )
+    assert about_missing_tests(unit).count("Sodium") == 1

@@ -112,3 +112,10 @@ def test_the_documents_name_nobody_and_no_rare_organism():
     for text in (render_audit(audit), " ".join([*cells, *(one.text for one in word.paragraphs)])):
         assert "Kocuria" not in text and "Staph" in text and " K0" not in text
     assert not {"1", "2", "3", "4"} & set(cells) and len(word.inline_shapes) == 3
+
+
+def test_relapses_are_not_counted_as_none_where_no_culture_is_recorded():
+    blank = {"Peritonitis": infections()[1].assign(Culture=None)}
+    options = {"Peritonitis": {"organism": "Culture"}}
+    audit = Audit(api.read_unit(PEOPLE, table=blank, table_options=options, **ROLES))
+    assert next(RateTables(audit, audit.rates[0]).notes()).endswith("so each row counts.")

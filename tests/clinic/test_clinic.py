@@ -226,3 +226,11 @@ def test_the_commands_csv_opens_rightly_in_excel(unit_run, tmp_path):
         )
     written = (tmp_path / "list.csv").read_bytes()
     assert written.startswith(b"\xef\xbb\xbfpatient,") and "→".encode() in written
+
+
+def test_a_list_is_not_set_against_one_for_another_horizon(unit_run):
+    before = listed(unit_run, followed_until="2025-10-15", horizon="3m").reset_index()
+    with pytest.raises(InputError, match=r"within 3 months”, and this list of “.* within 1 year"):
+        listed(unit_run, previous=before)
+    notes = listed(unit_run, previous=before.drop(columns="risk_of")).attrs["notes"]
+    assert any("does not say what its risks are of" in one for one in notes)

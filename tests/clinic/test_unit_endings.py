@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from pdrisk import api
+from pdrisk.clinic.agenda import Agenda
 from pdrisk.clinic.audit import Audit
 from pdrisk.findings import OpenQuestions
 from pdrisk.intake.unit_spec import proposed_roles
@@ -97,3 +98,9 @@ def test_a_timelines_new_treatment_is_asked_about_by_its_kind():
     assert {"ending_kinds": {"Satellite": kind}} in one.choices
     answers["ending_kinds"] = spec.ending_kinds | {"Satellite": kind}
     assert api.read_unit(export["file"], **answers).spec.endings["Satellite"] == spec.endings[name]
+
+
+def test_a_death_soon_after_pd_stopped_is_listed_on_its_own_date():
+    frame = people("Died", "To HD").assign(**{"Date of death": ["2024-05-19", *[None] * 6]})
+    left = Agenda(api.read_unit(frame, **ROLES, death="Date of death")).left
+    assert left["date"].astype(str).tolist() == ["2024-05-19", "2024-05-05"]

@@ -195,3 +195,56 @@ def test_a_renamed_sheet_is_known_by_its_rows(same_rows, downloads):
     assert any("It lacks" in one.value for one in app.warning) != same_rows
     press(app, "Keep it" if same_rows else "Replace")
     assert listed(downloads)["alerts"].str.contains("Peritonitis").any() == same_rows
+
+
+def small_workbook(**more):
+    people = pd.DataFrame({"Unit no": range(11, 18), "Commenced PD": pd.Timestamp("2024-01-10")})
+    people["Surname"] = ["Ash", "Birch", "Cole", "Dunn", "Eve", "Fox", "Gale"]
+    days = pd.DataFrame({"Taken": pd.date_range("2024-02-01", periods=4, freq="MS")})
+    bloods = (
+        people[["Unit no"]].merge(days, "cross").assign(**{"Kalk (mg/dL)": [9.2] * 27 + [11.6]})
+    )
+    file = io.BytesIO()
+    with pd.ExcelWriter(file) as book:
+        for name, one in {"Bloods": bloods, "PD list": people, **more}.items():
+            one.to_excel(book, sheet_name=name, index=False)
+    return "small.xlsx", file.getvalue(), "text/csv"
+
+
+def test_the_patients_sheet_is_found_by_its_key_and_another_can_be_chosen(downloads):
+    waiting = pd.DataFrame({"Unit no": range(11, 15), "Commenced PD": pd.Timestamp("2024-01-10")})
+    app = give(screen("clinic"), small_workbook(Home=waiting))
+    assert labelled(app.selectbox, "The sheet").value == "PD list"
+    assert labelled(app.selectbox, "Patient identifier").value == "Unit no"
+    app = checked(labelled(app.selectbox, "The sheet").set_value("Home").run())
+    press(app, "Only look")
+    assert len(listed(downloads)) == 4
+
+
+def test_a_test_that_is_not_found_is_said_in_sight_and_can_be_named(downloads):
+    app = press(give(screen("clinic"), small_workbook()), "Keep it as my unit")
+    assert any("No alerts for" in one.value and "Calcium" in one.value for one in app.markdown)
+    assert "associations" not in words(app)
+    app = checked(labelled(app.selectbox, "Calcium is called").set_value("Kalk (mg/dL)").run())
+    assert listed(downloads)["alerts"].dropna().tolist() == ["Calcium 11.6 mg/dL on 1 May"]
+    press(app, "Take back")
+    assert listed(downloads)["alerts"].isna().all()
+
+
+def test_a_column_of_organisms_under_another_name_can_be_chosen():
+    episodes = pd.DataFrame({"Unit no": [11, 12], "Date": "2024-03-15", "Bug": ["Staph", "NG"]})
+    app = press(give(screen("clinic"), small_workbook(Peritonitis=episodes)), "Keep it as my unit")
+    app = section(app, "Audit")
+    assert app.metric[2].value == "–"
+    app = checked(labelled(app.selectbox, "The column that names").set_value("Bug").run())
+    assert app.metric[2].value == "50%"
+
+
+def test_a_test_that_is_named_for_the_alerts_keeps_its_name_for_a_model(downloads):
+    upload = stored()
+    trained(upload)
+    screen("clinic")
+    before = listed(downloads)["risk"]
+    api.answer(upload, {"same_test": {"Albumin (g/L)": "Serum albumin (g/L)"}})
+    assert "your answer" not in words(screen("clinic"))
+    pd.testing.assert_series_equal(listed(downloads)["risk"], before)

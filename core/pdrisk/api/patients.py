@@ -25,12 +25,13 @@ from pdrisk.support.parallel import default_jobs
 from pdrisk.tables.lookup import find_column, value_key
 from pdrisk.tables.read import read_table
 from pdrisk.tables.source import ReadOptions, Source
+from pdrisk.tables.spellings import fold
 from pdrisk.training.risk_model import RiskModel
 from pdrisk.wording.agenda import unit_notes
 from pdrisk.wording.assessment import parts_doubt
-from pdrisk.wording.clinic import clinic_reasons, clinic_table, list_notes
+from pdrisk.wording.clinic import RISK_OF, clinic_reasons, clinic_table, list_notes
 from pdrisk.wording.findings import file_notes
-from pdrisk.wording.risks import rule_horizon_note
+from pdrisk.wording.risks import outcome_name, rule_horizon_note
 from pdrisk.wording.verdict import weakness
 
 
@@ -118,18 +119,22 @@ def clinic(
     read = file if isinstance(file, Clinic) else read_clinic(model, file, **answers)
     threshold = None if threshold is None else _share(threshold)
     show = [show] if isinstance(show, str) else show
-    seen, day = (None, None) if previous is None else _earlier_list(_source(previous), read)
+    title, notes = outcome_name(read.model.schema, 1), list[str]()
+    seen, day = None, None
+    if previous is not None:
+        notes = _check_same_risk(earlier := _source(previous), title)
+        seen, day = _earlier_list(earlier, read)
     since = since or (f"{read.now[0] - day:g}d" if day and len(read.rows) else SINCE)
     listed = clinic_list(read, read.model.decision_rule(1), since, show, threshold, seen)
     table = clinic_table(listed)
     if reasons:
         table["main_reasons"] = clinic_reasons(listed, progress)
-    table, notes = table.reset_index(drop=True), []
+    table = table.reset_index(drop=True).assign(**{RISK_OF: title})
     if unit := read.unit:
         agenda = Agenda(unit)
         alerts = [*("; ".join(one.values()) for one in agenda.topics), ""]
         table["alerts"] = np.array(alerts)[places_among(list(table["patient"]), agenda.patients)]
-        table["date"], notes = str(unit.date), unit_notes(agenda)
+        table["date"], notes = str(unit.date), notes + unit_notes(agenda)
     if seen is not None:
         table["joined"] = (places_among(list(table["patient"]), list(seen["patient"])) < 0) * 1
         gone = seen["patient"][places_among(list(seen["patient"]), list(table["patient"])) < 0]
@@ -143,6 +148,20 @@ def clinic(
     ]
     table.attrs["notes"] = list(dict.fromkeys(said))
     return table
+
+
+def _check_same_risk(file: Source, title: str) -> list[str]:
+    """Gives a note if the list does not say."""
+    column = read_table(file, ReadOptions()).columns.get(RISK_OF)
+    if column is None:
+        return [str(finding("earlier_list_unnamed", file=file.name, title=title))]
+    if other := next((one for one in column.texts if fold(one) != fold(title)), None):
+        raise InputError(
+            f"{file.name} has risks of “{other}”, and this list of “{title}”, so their difference "
+            "would be no change in the patient. Use the same model and horizon for both.",
+            "previous",
+        )
+    return []
 
 
 def _earlier_list(file: Source, now: Clinic) -> tuple[pd.DataFrame, float | None]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from pdrisk.support.time_units import DAYS_IN, short_date
 _LONGEST_CODE = 2  # letters, in a name such as K that is better spelt out
 _FEWEST_DUE = 5  # patients, before a test that most of them lack is the export's fault
 _MONTH = DAYS_IN["months"]
-_COLUMNS = ["patient", "moment", "day", "value", "written", "test"]
+_COLUMNS = ["patient", "moment", "day", "value", "written", "bound", "unit", "test"]
 
 
 class Alert(NamedTuple):
@@ -31,6 +31,10 @@ class Alert(NamedTuple):
         """Those whose values raised it."""
         rules = self.rule, getattr(self.rule, "beside", None)
         return [one.test for one in rules if isinstance(one, Limit | Fall)]
+
+
+def _as_written(result: Any) -> str:
+    return f"{result.bound}{result.written:.4g} {result.unit}"
 
 
 @dataclass(frozen=True)
@@ -105,6 +109,8 @@ class Alerts:
                 "day": dated.time[rows],
                 "value": (values * results.scale).round(9),
                 "written": values,
+                "bound": results.bounds,
+                "unit": results.variable.unit,
                 "test": name if len(name) > _LONGEST_CODE else results.variable.concept,
             }
         )
@@ -119,21 +125,24 @@ class Alerts:
 
     def _beyond(self, rule: Limit) -> pd.DataFrame:
         latest = self._latest(rule.test, rule.days)
-        beyond = latest[(latest["value"] < rule.below) | (latest["value"] > rule.above)]
+        value, under, over = latest["value"], latest["bound"] == "<", latest["bound"] == ">"
+        low = ((value < rule.below) & ~over) | ((value == rule.below) & under)
+        high = ((value > rule.above) & ~under) | ((value == rule.above) & over)
+        beyond = latest[low | high]
         keep = "first" if np.isfinite(rule.below) else "last"
         return beyond.drop_duplicates("patient", keep=keep).set_index("patient")
 
     def _past_limit(self, rule: Limit) -> Iterator[tuple[int, Alert]]:
         others = self._beyond(rule.beside) if rule.beside else None
         for one in self._beyond(rule).itertuples():
-            facts = {"test": one.test, "value": one.written, "date": self._date(one.day)}
-            topic = f"{rule.test} {'low' if one.value < rule.below else 'high'}"
+            facts = {"test": one.test, "value": _as_written(one), "date": self._date(one.day)}
+            topic = f"{rule.test} {'low' if one.value <= rule.below else 'high'}"
             if others is None:
                 yield one.Index, Alert(topic, finding("alert_result", **facts), rule)
             elif one.Index in others.index:
                 other = others.loc[one.Index]
                 name = other["test"].lower() if other["test"].istitle() else other["test"]
-                facts |= {"other": name, "other_value": other["written"]}
+                facts |= {"other": name, "other_value": _as_written(other)}
                 yield one.Index, Alert(topic, finding("alert_results", **facts), rule)
 
     def _fallen(self, rule: Fall) -> Iterator[tuple[int, Alert]]:
@@ -148,7 +157,7 @@ class Alerts:
             what = finding(
                 "alert_fall",
                 test=one.test,
-                value=one.written,
+                value=_as_written(one),
                 date=self._date(one.day),
                 usual=one.usual * one.written / one.value,
             )

@@ -281,6 +281,8 @@ _NOTES: dict[str, str | Callable[..., str]] = {
     "left_since": lambda patients: (
         f"On the earlier list, and not on this one: {', '.join(patients)}."
     ),
+    "earlier_list_unnamed": "{file} does not say what its risks are of. The changes hold only if "
+    "it too is of “{title}”.",
     "older_export": "It is of {date}, which is before the stored export of {stored}.",
     "patients_lost": "It lacks {patients:,} of the stored export's {stored:,} patients.",
     "rows_lost": "It lacks {rows:,} of the {stored:,} stored rows of {table!r}.",
@@ -458,9 +460,9 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
     ),
 }
 _ALERTS: dict[str, str | Callable[..., str]] = {
-    "alert_result": "{test} {value:.4g} on {date}",
-    "alert_results": "{test} {value:.4g} on {date}, with {other} {other_value:.4g}",
-    "alert_fall": "{test} {value:.4g} on {date}, down from {usual:.3g}",
+    "alert_result": "{test} {value} on {date}",
+    "alert_results": "{test} {value} on {date}, with {other} {other_value}",
+    "alert_fall": "{test} {value} on {date}, down from {usual:.3g}",
     "alert_overdue": "No {name} for {months} months",
     "alert_never": "No {name} in {months} months on PD",
     "alert_episode": lambda what, dates: f"{what} on {joined(dates)}",

@@ -45,7 +45,7 @@ class Proposal(Frozen):
     death: str | None = None
 
 
-def propose_tables(export: Export, spec: FileSpec) -> FileSpec:
+def propose_tables(export: Export, spec: FileSpec, among: Sequence[str] = ()) -> FileSpec:
     """In a workbook, the sheet that lists each patient once, and the sheets of dated rows about them."""
     if len(export.sheets) < 2 or spec.reading.sheet is not None:
         return spec
@@ -55,7 +55,9 @@ def propose_tables(export: Export, spec: FileSpec) -> FileSpec:
             tables[sheet] = read_table(*export.dated(sheet, spec))
     best: tuple[tuple[bool, bool, int], str, list[str]] | None = None
     for sheet, table in tables.items():
-        if (patient := _listed_once(table)) is None:
+        others = [one for one in tables.values() if one is not table]
+        patient = shared_key(table, others, _listed_once(table))
+        if patient is None or sheet not in (among or tables):
             continue
         register = Register(table.name, patient)
         dated = [
@@ -183,6 +185,22 @@ def _listed_once(table: Table) -> Column | None:
     once = [one for one in profiles if one.distinct > (1 - MOST_REPEATS) * len(table)]
     name = likely_patient(once) or next((one.name for one in once if one.is_identifier), None)
     return None if name is None else table.columns[name]
+
+
+def shared_key(table: Table, others: Sequence[Table], named: Column | None) -> Column | None:
+    """A column that tells its rows apart and that most other tables have too, or else the `named`."""
+
+    def sharing(column: Column) -> int:
+        return sum(bool(find_names([column.name], one.columns)) for one in others)
+
+    keys = (
+        one
+        for one in table.columns.values()
+        if one.kind != "date"
+        and len(one.texts) > (1 - MOST_REPEATS) * len(table)
+        and sharing(one) > len(others) / 2
+    )
+    return named if named and sharing(named) else next(keys, named)
 
 
 def _is_about(table: Table, register: Register) -> bool:

@@ -37,10 +37,12 @@ from pdrisk.record.outcomes import has_no_end
 from pdrisk.record.record import Record
 from pdrisk.record.register import Register
 from pdrisk.record.spec import NO_ENDINGS, NO_REASON_GIVEN, STILL_FOLLOWED, CohortSpec
-from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.arrays import Floats, Ints, Texts
 from pdrisk.support.time_units import as_date
 from pdrisk.tables.lookup import column_if_any, find_column, find_names
 from pdrisk.tables.table import Column
+
+_BOUNDS = {"<": "<", "≤": "<", ">": ">", "≥": ">"}
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,13 @@ class Results:
     def values(self) -> Floats:
         """For each of `rows`, in the file's unit."""
         return values_of(self.series.recorded.column, self.variable)
+
+    @property
+    def bounds(self) -> Texts:
+        """For each of `rows`, the "<" or ">" before its number, if any."""
+        column = self.series.recorded.column
+        signs = [_BOUNDS.get(text[:1], "") for text in column.texts]
+        return np.array([*signs, ""], object)[column.codes]
 
     @property
     def rows(self) -> Ints:
@@ -101,6 +110,28 @@ class Unit:
     def calendar(self) -> Calendar:
         tests = [Test(one.dated, one.series.recorded, one.variable.concept) for one in self.results]
         return Calendar(self.study, self.tables, tests)
+
+    @property
+    def missing_tests(self) -> list[str]:
+        """Those that have alerts, and no results here."""
+        return sorted(alert_rules().measured - {one.variable.concept for one in self.results})
+
+    @cached_property
+    def other_results(self) -> list[str]:
+        """The names that could be theirs."""
+        names = (
+            name for one in self.tables if one.layout.rows == "results" for name in one.written
+        )
+        return sorted({name for name in names if not _concept(name)})
+
+    @property
+    def unreadable_tests(self) -> list[str]:
+        """The missing ones that are named, but whose values do not fit."""
+        results = (one for one in self.tables if one.layout.rows == "results")
+        named = {
+            _concept(name) for one in results for name, rows in one.filled_rows.items() if len(rows)
+        }
+        return [test for test in self.missing_tests if test in named]
 
     def on_pd(self, day: float) -> Ints:
         """The rows of those who were on that day."""
@@ -217,7 +248,17 @@ def _with_an_outcome(joined: Joined) -> Joined:
 def _tests_in(tables: tuple[DatedTable, ...]) -> Iterator[tuple[DatedTable, Recorded]]:
     for dated in (one for one in tables if one.layout.rows == "results"):
         names = {name: name for name in dated.written if _concept(name) in alert_rules().tests}
-        yield from ((dated, one) for one in dated.recorded(dated.reading, names).values())
+        # A laboratory's remark is no result, and "<5" is one, however many there are of either.
+        kinds = {name: "number" for name in names if not _alerts_at_zero(_concept(name))}
+        reading = dated.reading.but(kinds=kinds | dated.reading.kinds)
+        yield from ((dated, one) for one in dated.recorded(reading, names).values())
+
+
+def _alerts_at_zero(test: str) -> bool:
+    """Then a word, such as "anuric", may stand for a result that matters."""
+    limits = (one for rule in alert_rules().limit for one in (rule, rule.beside) if one)
+    too_low = any(one.test == test and one.below > 0 for one in limits)
+    return too_low and dictionary().concepts[test].plausible[0] <= 0
 
 
 def _concept(name: str) -> str:
@@ -228,6 +269,8 @@ def _concept(name: str) -> str:
 def _results(dated: DatedTable, recorded: Recorded, spec: CohortSpec) -> Results | None:
     """None if its values are not those of the test that its name suggests."""
     name = recorded.column.name
+    if recorded.column.missing.all():
+        return None
     column = as_meant(recorded.table, recorded.column, spec).settled()
     if column.kind != "number" or column.missing.all():
         return None

@@ -44,8 +44,11 @@ def settle_kinds(table: Table, spec: CohortSpec, given: CohortSpec) -> CohortSpe
         choices = _choices(value, *WAYS_TO_LEAVE, "still")
         choices["missing"] = {"missing": {spec.outcome: [value]}}
         ranked = (choices[one] for one in sorted(choices, key=lambda one: one != likely))
+        # The words for moving away are also those for withdrawing, so they settle nothing.
         questions.append(
-            question(about_ending(value, blank, spec), *ranked, supported=bool(likely))
+            question(
+                about_ending(value, blank, spec), *ranked, supported=likely not in (None, "moved")
+            )
         )
     if questions:
         raise OpenQuestions(*questions)

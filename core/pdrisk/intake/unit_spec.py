@@ -17,9 +17,13 @@ from pdrisk.intake.propose import (
     USUAL_STEP,
     death_date,
     propose_roles,
+    propose_tables,
+    propose_timeline,
     proposed_answers,
     proposed_meanings,
+    proposed_tables,
     proposed_treatments,
+    shared_key,
     sheets_about,
 )
 from pdrisk.record.export import Export
@@ -69,6 +73,14 @@ def with_every_sheet(export: Export, spec: CohortSpec) -> CohortSpec:
     return spec.but(table=[*spec.table, *sheets_about(export, spec, register)])
 
 
+def on_sheet(export: Export, sheet: str) -> FileSpec:
+    """Afresh, with the patients on that sheet."""
+    spec = propose_tables(export, FileSpec(), [sheet]).answered({"sheet": sheet})
+    with suppress(InputError):  # reading it then says what is wrong
+        spec = propose_timeline(proposed_tables(export, spec, confirmed=True)[1], spec)
+    return spec
+
+
 def proposed_roles(stored: FileSpec, tables: Mapping[str, Table]) -> Answers:
     """A new unit's columns of endings are still empty, so their names must tell."""
     patients = tables[""]
@@ -77,9 +89,14 @@ def proposed_roles(stored: FileSpec, tables: Mapping[str, Table]) -> Answers:
         return {role: found[role] for role in UNIT_ROLES}
     found = dict(propose_roles(patients))
     end = _end(patients) or found["follow_up"]
+    named = found["patient"] or likely_patient(map(ColumnProfile.of, _columns(patients)))
+    others = [one for name, one in tables.items() if name]
+    key = shared_key(patients, others, column_if_any(patients, named))
+    dates = [one.name for one in _columns(patients) if one.kind == "date" and one.name != end]
+    lone = dates[0] if len(dates) == 1 and not mentions(dates[0], "birth", "death") else None
     return {
-        "patient": found["patient"] or likely_patient(map(ColumnProfile.of, _columns(patients))),
-        "time": _start(patients) or found["time"],
+        "patient": key and key.name,
+        "time": _start(patients) or found["time"] or lone,
         "follow_up": end,
         "outcome": _outcome(patients, end),
         "death": death_date(patients) or _empty(patients, "death"),

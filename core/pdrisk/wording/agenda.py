@@ -12,15 +12,16 @@ from pdrisk.clinic.agenda import Agenda
 from pdrisk.clinic.meetings import Meeting, Review
 from pdrisk.clinical.alert_rules import AlertRule, Fall, Limit, Overdue, Recent, alert_rules
 from pdrisk.clinical.dictionary import dictionary
+from pdrisk.intake.unit import Unit
 from pdrisk.record.register import places_among
-from pdrisk.support.phrases import percent, some
-from pdrisk.wording.clinic import clinic_table, list_notes, part_titles, rounded_parts
+from pdrisk.support.phrases import joined, percent, some
+from pdrisk.wording.clinic import RISK_OF, clinic_table, list_notes, part_titles, rounded_parts
 from pdrisk.wording.findings import file_notes
 from pdrisk.wording.risks import span_text
 from pdrisk.wording.verdict import cautions, weakness
 
 REVIEWED = "Reviewed"
-HOW_TO_READ = "An alert prompts a look, and advises nothing. Reasons are associations, not causes."
+HOW_TO_READ = "An alert prompts a look, and advises nothing."
 _OF_A_MODEL = ("risk", "previous_risk", "change", "flagged", "newly_flagged", "band")
 
 
@@ -76,15 +77,21 @@ def model_cautions(agenda: Agenda) -> list[str]:
     )
 
 
+def about_missing_tests(unit: Unit) -> str:
+    unfit = unit.unreadable_tests
+    causes = {
+        "no dated result has such a name": [one for one in unit.missing_tests if one not in unfit],
+        "the results under that name do not fit it": unfit,
+    }
+    return " ".join(f"No alerts for {joined(each)}: {why}." for why, each in causes.items() if each)
+
+
 def unit_notes(agenda: Agenda) -> list[str]:
     if not (agenda.unit and agenda.alerts):
         return []
-    results = {one.variable.concept for one in agenda.unit.results}
-    lacking = sorted(alert_rules().measured - results)
     return [
         *map(str, agenda.alerts.notes),
-        *[f"No dated results were found, and so there are no alerts, for: {', '.join(lacking)}."]
-        * bool(lacking),
+        *filter(None, [about_missing_tests(agenda.unit)]),
         *file_notes(agenda.unit.findings),
     ]
 
@@ -102,7 +109,7 @@ def about_risks(agenda: Agenda) -> list[str]:
     return [
         f"Risk of “{one.about.title}”, flagged from {percent(one.rule.threshold)}."
         for one in agenda.models
-    ]
+    ] + ["Reasons are associations, not causes."] * bool(agenda.models)
 
 
 def numbered(name: str, place: int) -> str:
@@ -157,6 +164,9 @@ class Rows:
             each = each.assign(main_reasons=self._reasons(reasons), **texts)
         now, before = plans(self.agenda.patients, reviews, self.agenda.day)
         each = each.assign(alerts=self._alerts, joined=table["joined"].astype(int))
+        each = each.assign(
+            **{numbered(RISK_OF, k): one.about.title for k, one in enumerate(self.agenda.models)}
+        )
         return each.assign(plan=now, last_plan=before).loc[table.index]
 
     def to_show(self, reviews: Sequence[Review], reasons: pd.Series | None) -> pd.DataFrame:

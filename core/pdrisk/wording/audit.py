@@ -211,7 +211,7 @@ class RateTables:
             )
         if not rates.is_peritonitis:
             return
-        if layout.relapse or layout.by_organism:
+        if layout.relapse or (layout.by_organism and rates.by_year["cultured"].any()):
             how = "as the table labels them" if layout.relapse else "by ISPD's rule"
             count = "" if self.shared else f": {rates.relapses:,}"
             yield f"Relapses, {how}, are left out{count}."
@@ -291,7 +291,7 @@ def flow_table(audit: Audit, shared: bool = False) -> pd.DataFrame:
     }
     table = audit.flow.drop(columns="year").map("{:,}".format)
     if UNKNOWN in table:  # any of them may have left in any of these ways
-        doubted = audit.flow[UNKNOWN] > 0
+        doubted = (audit.flow[UNKNOWN] > 0) | (shared and audit.withheld_flow[:, -2])
         for way in (DEATH, TRANSFER, TRANSPLANT):
             at_least = (table[way] + " or more").mask(audit.flow[way] == 0, "Not known")
             table[way] = table[way].mask(doubted, at_least)

@@ -22,6 +22,7 @@ from pdrisk.wording.assessment import (
 )
 from pdrisk.wording.verdict import Statement, calibration
 
+RISK_OF = "risk_of"  # the column of a list that says what its risk is of, and by when
 _MOST_NAMED = 3  # results in one sentence
 
 
@@ -76,7 +77,9 @@ def _column(listed: PatientList, texts: Mapping[int, str]) -> pd.Series:
 def reason_text(reason: Reason) -> str:
     text, change = contribution_text(reason.main), reason.yearly_change
     return (
-        f"{text}, {'up' if change > 0 else 'down'} {abs(change):.3g} in a year" if change else text
+        f"{text}, {'rising' if change > 0 else 'falling'} at {abs(change):.3g} a year"
+        if change
+        else text
     )
 
 

@@ -38,6 +38,7 @@ def audit_section(opened: OpenUnit) -> None:
         tables = RateTables(audit, rates)
         if tables.years:
             _rates(tables)
+            _organism_field(opened, tables)
         else:
             with card(f"{in_markdown(tables.title)}: how often?"):
                 st.markdown(words.among_current(audit, rates))
@@ -95,6 +96,21 @@ def _rates(tables: RateTables) -> None:
         if tables.has_organisms:
             whole_table(tables.by_organism(), f"by-organism-{name}")
             whole_table(tables.organisms_by_year(), f"organisms-by-year-{name}")
+
+
+def _organism_field(opened: OpenUnit, tables: RateTables) -> None:
+    dated, upload = tables.rates.dated, opened.upload
+    if dated.layout.organism or not (tables.rates.is_peritonitis and opened.is_stored and upload):
+        return
+    key, columns = f"organism-{upload.key}-{dated.name}", dated.table.columns.values()
+    labels = [one.name for one in columns if one.kind in ("category", "text")]
+
+    def answer() -> None:
+        api.answer(upload, {"table_options": {dated.name: {"organism": st.session_state[key]}}})
+
+    if labels := [one for one in labels if one != dated.layout.patient]:
+        label = "The column that names the organism, if there is one"
+        st.selectbox(label, labels, None, key=key, on_change=answer, width=360)
 
 
 def _kinds(opened: OpenUnit, audit: Audit) -> None:

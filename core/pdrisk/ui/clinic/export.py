@@ -13,7 +13,7 @@ from pdrisk.demo import renal, unit
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers, OpenQuestions
 from pdrisk.intake.unit import Unit
-from pdrisk.intake.unit_spec import with_unit_roles
+from pdrisk.intake.unit_spec import on_sheet, with_every_sheet, with_unit_roles
 from pdrisk.record.export import Export
 from pdrisk.record.spec import CohortSpec, FileSpec, merged
 from pdrisk.support.plain_text import in_markdown
@@ -45,6 +45,9 @@ class Draft:
 
     def answer(self, each: list[Answers]) -> None:
         self.spec = self.spec.answered(merged(each))
+
+    def take_back(self, answers: Answers) -> None:
+        self.spec = self.spec.without(answers)
 
 
 def draft_of(owner: str) -> Draft | None:
@@ -117,6 +120,7 @@ def read_draft(draft: Draft) -> Unit | None:
         return None
     except InputError as error:
         show_refusal(error)
+    sheets, spec = st.container(), draft.spec
     try:
         with st.spinner("Reading the file…"):
             spec, tables = api.unit_tables(draft.export, draft.spec)
@@ -127,20 +131,38 @@ def read_draft(draft: Draft) -> Unit | None:
         if not draft.owner:  # or it has just been shown
             show_refusal(error)
         return None
+    finally:
+        if not draft.owner:
+            with sheets:
+                _sheet_field(draft, spec.reading.sheet)
     actions = {KEEP: ":material/save:", LOOK: ":material/visibility:"}
     pressed, roles = roles_card(
         spec,
         tables,
-        draft.key,
+        f"{draft.key}-{spec.reading.sheet}",
         {"Check it again": ":material/check:"} if draft.owner else actions,
         "" if draft.owner else STORED,
     )
     if pressed:
         with errors_shown():
-            draft.spec = with_unit_roles(spec, tables, roles)
+            chosen = with_unit_roles(spec, tables, roles)
+            # Which sheets are about the patients depends on the identifier.
+            draft.spec = chosen if draft.owner else with_every_sheet(draft.export, chosen)
             draft.wanted = pressed if pressed in actions else ""
             st.rerun()
     return None
+
+
+def _sheet_field(draft: Draft, sheet: str | None) -> None:
+    key, sheets = f"unit-sheet-{draft.key}-{sheet}", draft.export.sheets
+
+    def choose() -> None:
+        draft.spec = on_sheet(draft.export, st.session_state[key])
+
+    if len(sheets) > 1:
+        st.session_state[key] = sheet
+        label = "The sheet that lists the patients"
+        st.selectbox(label, sheets, key=key, on_change=choose, width=320)
 
 
 def keep_first(draft: Draft) -> None:

@@ -25,6 +25,7 @@ from pdrisk.ui.clinic.audit import audit_section
 from pdrisk.ui.clinic.checking import checking_section
 from pdrisk.ui.clinic.listing import list_section
 from pdrisk.ui.clinic.meetings import meetings_section
+from pdrisk.ui.clinic.missing_tests import missing_tests
 from pdrisk.ui.clinic.models import chosen_models, read_for
 from pdrisk.ui.clinic.open_unit import ListModel, OpenUnit, UnitFile
 from pdrisk.ui.clinic.roles import roles_card
@@ -36,6 +37,7 @@ from pdrisk.ui.questions import questions_card
 from pdrisk.ui.runs import selected_run
 from pdrisk.ui.selection import select
 from pdrisk.ui.widgets import card, past_date, section_choice, told_apart
+from pdrisk.wording.agenda import about_missing_tests
 
 _UNSTORED = "clinic-unstored"  # in the session, while a file that is no stored unit is on screen
 _SECTIONS: dict[str, Callable[[OpenUnit], None]] = {
@@ -60,7 +62,19 @@ def show() -> None:
         offered = [one for one in _SECTIONS if opened.has_meetings or one != "Meetings"]
         with sections:
             section = section_choice("Section", offered, f"clinic-section-{len(offered)}")
+        if opened.unit and _SECTIONS[section] is list_section:
+            _missing_tests(opened, opened.unit)
         _SECTIONS[section](opened)
+
+
+def _missing_tests(opened: OpenUnit, unit: Unit) -> None:
+    upload = opened.upload
+    if upload and opened.is_stored:
+        missing_tests(unit, upload.key, partial(api.answer, upload), partial(api.take_back, upload))
+    elif draft := drafts.draft_of(upload.key if upload else ""):
+        missing_tests(unit, draft.key, lambda one: draft.answer([one]), draft.take_back)
+    elif said := about_missing_tests(unit):
+        st.markdown(f":orange[:material/warning:] {in_markdown(said)}")
 
 
 def _chosen_unit() -> Upload | None:
