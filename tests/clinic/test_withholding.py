@@ -120,3 +120,9 @@ def test_another_organism_is_withheld_before_the_culture_negative():
     audit = with_cultures(people, cultures)
     shown = RateTables(audit, audit.rates[0], shared=True).by_organism().set_index("Organism")
     assert shown["Episodes"][["E. coli", NEGATIVE]].tolist() == [WITHHELD, "8"]
+
+
+def test_a_unit_without_an_episode_on_pd_shares_its_zeros():
+    people = units.export(*units.lives(0, 110))[0]
+    audit = with_cultures(people, "Staph", days=-10)
+    assert set(RateTables(audit, audit.rates[0], shared=True).by_year()["Episodes"]) == {"0"}
