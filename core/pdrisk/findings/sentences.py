@@ -281,6 +281,8 @@ _NOTES: dict[str, str | Callable[..., str]] = {
     "left_since": lambda patients: (
         f"On the earlier list, and not on this one: {', '.join(patients)}."
     ),
+    "earlier_list_unnamed": "{file} does not say what its risks are of. The changes hold only if "
+    "it too is of “{title}”.",
     "older_export": "It is of {date}, which is before the stored export of {stored}.",
     "patients_lost": "It lacks {patients:,} of the stored export's {stored:,} patients.",
     "rows_lost": "It lacks {rows:,} of the {stored:,} stored rows of {table!r}.",
@@ -378,12 +380,12 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
     ),
     "ask_no_reason": lambda column, end, rows, lines: (
         f"{end!r} is filled in for {counted(rows, 'row')} whose {column!r} is blank or says that they "
-        f"are still on: {on_lines(lines, rows)}. Leaving them out would distort the risks. How "
+        f"are still on: {on_lines(lines, rows)}. That bears on every figure. How "
         "should they count?"
     ),
     "ask_incomplete": lambda column, outcome, value, share, lines, rows: (
         f"{column!r} is missing for {share:.0%} of the rows where {outcome!r} is {value!r}: "
-        f"{on_lines(lines, rows)}. Leaving out such rows distorts every risk, so it is best to fill "
+        f"{on_lines(lines, rows)}. Leaving out such rows distorts every figure, so it is best to fill "
         "them in. What should be done?"
     ),
     "ask_on_pd": lambda column, levels: (
@@ -434,8 +436,8 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
     ),
     "ask_test_unit": "{column!r} in {table!r} has values around {median:.3g}, and does not say in "
     "what unit. Its alerts depend on that. Which is it?",
-    "ask_new_endings": "{column!r} now shows that some patients have left, and is not in use. They "
-    "would stay on the list. Does it say {what}?",
+    "ask_new_endings": "{column!r} seems to be about patients who have left, and is not in use. "
+    "Does it say {what}?",
     "ask_table_time": "Which column of {table} says when each row was?",
     "ask_table_value": "In {table}, {column!r} seems to name a test on each row. Which column holds its result?",
     "ask_table": "The model needs the dated table {table!r}. Give its file as a table too, or say where it is.",
@@ -461,9 +463,9 @@ _QUESTIONS: dict[str, str | Callable[..., str]] = {
     ),
 }
 _ALERTS: dict[str, str | Callable[..., str]] = {
-    "alert_result": "{test} {value:.4g} on {date}",
-    "alert_results": "{test} {value:.4g} on {date}, with {other} {other_value:.4g}",
-    "alert_fall": "{test} {value:.4g} on {date}, down from {usual:.3g}",
+    "alert_result": "{test} {value} on {date}",
+    "alert_results": "{test} {value} on {date}, with {other} {other_value}",
+    "alert_fall": "{test} {value} on {date}, down from {usual:.3g}",
     "alert_overdue": "No {name} for {months} months",
     "alert_never": "No {name} in {months} months on PD",
     "alert_episode": lambda what, dates: f"{what} on {joined(dates)}",

@@ -66,9 +66,7 @@ def questions_card(asked: OpenQuestions, key: str, answer: Callable[[list[Answer
         if len(questions) == 1
         else f"{len(questions):,} things need your answer"
     )
-    with card(
-        title, "The risks depend on it. An answer is filled in only where the file points to it."
-    ):
+    with card(title, "An answer is filled in only where the file points to it."):
         fields = st.container()
         if asked.calendar:
             st.html(_SIDE_BY_SIDE)
