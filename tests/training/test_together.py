@@ -235,8 +235,10 @@ def test_classes_are_matched_by_name(folder):
         assert np.corrcoef(risks["risk_Severe"], TRUE_SCORE)[0, 1] > 0.85
 
 
-def test_a_small_unit_is_told_its_next_step(together):
-    assert "learn with more units' models" in next_step(RunEvaluation(together, 1))
+def test_a_small_unit_is_told_its_next_step(ours):
+    advice = next_step(RunEvaluation(api.train(ours, model="logistic", **QUICK), 1))
+    assert f"{ours.outcome.sum()} patients who had the event" in advice
+    assert "chosen on clinical grounds, or learn with other units' models" in advice
 
 
 def test_intervals_hold_the_true_risk(others):

@@ -10,6 +10,7 @@ from pdrisk import api
 from pdrisk.api.stored import ImportedModel, imported_models
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.errors import InputError
+from pdrisk.record.spec import CohortSpec
 from pdrisk.storage.cohort_file import fingerprint
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Run
@@ -125,13 +126,14 @@ def next_step_line(evaluation: RunEvaluation) -> None:
     if not (advice := next_step(evaluation)):
         return
     run, upload = evaluation.run, selected_upload()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f":material/lightbulb:&ensp;{advice}", width="stretch")
-        is_open = upload is not None and upload.key == run.job.owner
-        if is_open and not evaluation.sample_size.enough and st.button("Choose fewer variables"):
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.container().markdown(f":material/lightbulb:&ensp;{advice}")
+        # A file that was read with another unit's question has none of its own to change.
+        is_open = upload and upload.key == run.job.owner and isinstance(upload.spec(), CohortSpec)
+        if is_open and not evaluation.sample_size.enough and st.button("Fewer variables"):
             st.session_state.fewer_predictors = True
             go_to("Cohort")
-        if st.button(TITLE):
+        if st.button("Other units' models"):
             st.session_state.asked_to_borrow = True
             watch(run.folder)
 

@@ -137,8 +137,12 @@ def drift(verdict: Verdict) -> list[Statement]:
 def next_step(evaluation: RunEvaluation) -> str:
     """For a model that was trained here, if it is weak or its events are few."""
     run, size = evaluation.run, evaluation.sample_size
-    weak, events = is_weak(evaluation.metrics.auc), run.cohort.patients_by_class.min()
-    if run.job.kind != "train" or not (weak or (not size.enough and events < _FEW_EVENTS)):
+    weak, events = (
+        is_weak(evaluation.metrics.auc),
+        min(counts := run.cohort.patients_by_class.tolist()),
+    )
+    few = not size.enough and events < _FEW_EVENTS and not run.job.borrowed
+    if run.job.kind != "train" or not (weak or few):
         return ""
     steps = [f"learn with {'more' if run.job.borrowed else 'other'} units' models"]
     if size.enough:
@@ -147,8 +151,9 @@ def next_step(evaluation: RunEvaluation) -> str:
         steps.insert(
             0, f"keep to about {counted(size.affordable, 'parameter')} chosen on clinical grounds"
         )
+    who = "who had the event" if counts[1:] == [events] else "in the rarest class"
     return (
-        f"Next step: with {counted(events, 'patient')} who had the event, another algorithm "
+        f"Next step: with {counted(events, 'patient')} {who}, another algorithm "
         f"is unlikely to help. Instead, {', or '.join(steps)}."
     )
 
