@@ -1,9 +1,11 @@
 """Learning with other units' models: real cohorts dealt into units of 250, and real centres.
 
-python -m benchmarks.together FOLDER_OF_PUBLIC_FILES [--deals N] [--parts dealt centres]
+python -m benchmarks.together FOLDER_OF_PUBLIC_FILES [--deals N] [--parts dealt centres time]
 """
 
 import argparse
+import tempfile
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,13 +15,13 @@ from joblib import Parallel, delayed
 
 from benchmarks import cohorts
 from benchmarks.accuracy import mean_auc
+from pdrisk import api
 from pdrisk.training.fit import Fit, fit
 from pdrisk.training.libraries import ready_to_train
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.splits import assign_folds
 
 UNIT, UNITS = 250, 4
-# The shares' two constants were chosen on the first three alone.
 DEALT = ("hd_brazil", "debrecen", "mgus2", "flchain", "triage")
 CENTRES = {"hd_brazil": (90, 200), "heart_four_centres": (90, 310)}  # their sizes
 
@@ -130,15 +132,38 @@ def one_group_of_centres(name, folder, seed, optimizer):
     return lines
 
 
+def time_with_five(repeats=3):
+    """Whole default runs of the synthetic unit, in turn, after one that loads the libraries."""
+
+    def unit(seed):
+        demo = api.demo("pd-unit", UNIT, seed=seed)
+        return api.read_cohort(demo.export(), spec=demo.spec)
+
+    def seconds(models):
+        with tempfile.TemporaryDirectory() as folder:
+            started = time.perf_counter()
+            api.train(ours, Path(folder) / "run", with_=models)
+            return time.perf_counter() - started
+
+    with ready_to_train(Recipe()):
+        ours, others = unit(0), [fit(unit(seed), Recipe()) for seed in range(1, 6)]
+    seconds(None)
+    alone, five = np.median([[seconds(None), seconds(others)] for _ in range(repeats)], axis=0)
+    print(f"Alone {alone:.1f} s, with five models {five:.1f} s: {five / alone:.2f} times")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--deals", type=int, default=4)
-    parser.add_argument("--parts", nargs="+", default=["dealt", "centres"])
+    parser.add_argument("--parts", nargs="+", default=["dealt", "centres", "time"])
     parser.add_argument("--optimizer", default=Recipe().optimizer)
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()
     for part in options.parts:
+        if part == "time":
+            time_with_five()
+            continue
         work, names = (one_deal, DEALT) if part == "dealt" else (one_group_of_centres, CENTRES)
         deals = Parallel(options.jobs)(
             delayed(work)(name, options.folder, seed, options.optimizer)
