@@ -15,7 +15,8 @@ def test_the_calculator_gives_the_models_own_risks_on_a_phone(tmp_path, model):
     with browsing(375, 700) as page:
         page.goto(page_file.as_uri())
         assert page.get_by_text(ODD).count() == 1
-        for row, risk in zip(new.to_dict("records"), api.predict(run, new)["risk"], strict=True):
+        figures = api.predict(run, new)[["risk", "risk_low", "risk_high"]].to_numpy()
+        for row, (risk, *interval) in zip(new.to_dict("records"), figures, strict=True):
             for field in page.locator("form [name]").all():
                 value = row[field.get_attribute("name")]
                 if isinstance(value, str):
@@ -25,6 +26,8 @@ def test_the_calculator_gives_the_models_own_risks_on_a_phone(tmp_path, model):
             assert float(page.locator("#risk").get_attribute("data-risk")) == pytest.approx(
                 risk, abs=1e-6
             )
+            limits = page.locator("#interval").get_attribute("data-limits").split(",")
+            assert list(map(float, limits)) == pytest.approx(interval, abs=1e-4)
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
         page.locator("[name=Age]").fill("650")
         assert page.locator("#risk").inner_text() == "–"
