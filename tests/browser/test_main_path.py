@@ -50,7 +50,7 @@ def see_the_curve_grow(page, times):
 def watch_reload_and_stop(page):
     press(page, "Use a saved recipe")
     recipe = ENDLESS.model_dump_json().encode()
-    page.locator("input[type=file]").set_input_files(
+    page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(
         {"name": "recipe.json", "mimeType": "application/json", "buffer": recipe}
     )
     expect(page.get_by_text("10,000 candidates")).to_be_attached()

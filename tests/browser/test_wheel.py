@@ -36,6 +36,6 @@ def test_an_installed_wheel_trains_the_demo(tmp_path, monkeypatch):
     with serving(tmp_path / "home", command, cwd=tmp_path) as (_, address), browsing() as page:
         page.goto(address)
         press(page, "Start the tour")
-        expect(page.get_by_text("current patients on 31 Dec 2025")).to_be_visible()
+        expect(page.get_by_role("radio", name="Newly flagged")).to_be_visible()
         open_screen(page, "Patient")
         expect(page.locator(".st-key-waterfall")).to_contain_text("This patient")

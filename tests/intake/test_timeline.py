@@ -194,7 +194,9 @@ def test_the_clinic_lists_all_on_pd_and_shows_apart_who_is_off_it_for_now(next_r
     clinic = api.read_clinic(next_run, **export(WHOLE, start + 2))
     listed = api.clinic(next_run, clinic, reasons=False)
     assert set(listed["patient"]) == on_pd(start + 2) and listed["risk"].notna().all()
-    assert ref in clinic.off_pd["patient"].tolist() and ref in listed.attrs["notes"][0]
+    assert ref in clinic.off_pd["patient"].tolist() and any(
+        ref in one for one in listed.attrs["notes"]
+    )
 
 
 def test_nothing_dated_later_changes_the_list_of_a_day(next_run):

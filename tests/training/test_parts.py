@@ -133,5 +133,5 @@ def test_a_what_if_moves_the_part_that_its_variable_bears_on(model, new):
 
 def test_rounded_parts_add_up_to_the_rounded_whole():
     assert apportioned([0.104, 0.103, 0.102], 31) == [11, 10, 10]
-    figures = part_figures({"death": 0.1004, "transfer": 0.2003}, 0.3007)
-    assert figures == ["Death 10.1%", "Transfer 20.0%"]
+    figures = part_figures({"death": 0.104, "transfer": 0.203}, 0.307)
+    assert figures == ["Death 11%", "Transfer 20%"]

@@ -7,7 +7,7 @@ import pytest
 from pdrisk import api
 from pdrisk.demo import renal
 from pdrisk.storage.workspace import Workspace
-from pdrisk.support.phrases import percent
+from pdrisk.support.phrases import whole_percent
 from pdrisk.tables.source import Source
 from tests.made_up import UNIT
 from tests.ui.handed_out import named, record_downloads
@@ -78,7 +78,7 @@ def test_a_patient_can_be_typed_in_for_an_imported_model(binary_run):
     blank = pd.DataFrame({one.name: [None] for one in binary_run.model.schema.variables})
     with pytest.warns(api.FileWarning):
         risk = api.predict(binary_run, blank.assign(**{"Age (years)": 80}))["risk"][0]
-    assert app.metric[0].value == percent(risk)
+    assert app.metric[0].value == whole_percent(risk)
 
 
 def as_file(name, rows):

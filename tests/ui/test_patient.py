@@ -4,7 +4,7 @@ import pytest
 import streamlit as st
 
 from pdrisk import api
-from pdrisk.support.phrases import percent
+from pdrisk.support.phrases import percent, whole_percent
 from pdrisk.ui.patient import listing, what_if
 from tests.ui.handed_out import figure_of, labelled, named, record_downloads
 from tests.ui.idle_worker import opened, text_of
@@ -42,13 +42,13 @@ def albumin_field(app, run):
 def test_it_opens_on_the_highest_held_out_risk_and_finds_any_other(binary_run, in_dashboard):
     run = in_dashboard(binary_run)
     app, risks = opened(PAGE), run.predictions.risk[:, 1]
-    assert app.metric[0].value == percent(risks.max())
+    assert app.metric[0].value == whole_percent(risks.max())
     assert text_of(app).count("not a medical device") == 1
     label = run.cohort.patients.label[run.predictions.position[123]]
     search(app, f" {label.lower()}")
     assert app.dataframe[0].value["Patient"].tolist() == [label]
     assert f"about {round(100 * risks[123])} would" in text_of(app)
-    assert opened(PAGE).metric[0].value == percent(risks[123])
+    assert opened(PAGE).metric[0].value == whole_percent(risks[123])
     assert "No patient" in text_of(search(app, "(nobody"))
 
 
@@ -64,7 +64,7 @@ def test_a_risk_at_the_threshold_is_flagged_and_one_below_it_is_not(binary_run, 
 
 def test_a_what_if_is_exact_until_something_changes(holdout_run, table, in_dashboard, monkeypatch):
     run = in_dashboard(holdout_run)
-    monkeypatch.setattr(what_if, "percent", repr)
+    monkeypatch.setattr(what_if, "whole_percent", repr)
     app, held_out = opened(PAGE), run.predictions.risk[:, 1]
     field = albumin_field(app, run)
     assert float(app.metric[1].value) == held_out.max()
@@ -103,7 +103,7 @@ def test_a_typed_patient_gets_the_risk_of_a_filed_one(binary_run, in_dashboard, 
             labelled(app.selectbox, variable.name).set_value(variable.levels.index(cell))
         else:
             labelled(app.text_input, variable.title).set_value(str(cell))
-    risk = percent(api.predict(run, row)["risk"][0])
+    risk = whole_percent(api.predict(run, row)["risk"][0])
     assert app.run().metric[0].value == risk
     assert "final model" in text_of(app)
     assert r"missing\: Age" in text_of(app)
@@ -179,18 +179,18 @@ def test_the_timeline_holds_each_held_out_risk_and_opens_an_episode(episode_run,
     app = search(opened(PAGE), label)
     key = f"timeline-{app.session_state.selection.position}"
     assert figure_of(app, key)["data"][0]["y"] == pytest.approx(risks, abs=1e-9)
-    assert app.selectbox("episode").set_value(0).run().metric[0].value == percent(risks[0])
+    assert app.selectbox("episode").set_value(0).run().metric[0].value == whole_percent(risks[0])
 
     app.segmented_control("what-if-episode").set_value("Another episode happened").run()
     *earlier, added = figure_of(app, "what-if-timeline")["data"][0]["y"]
     assert earlier == pytest.approx(risks, abs=1e-9)
-    assert app.metric[1].value == percent(added)
+    assert app.metric[1].value == whole_percent(added)
 
 
 def test_the_risk_is_the_chosen_classs(three_class_run, in_dashboard):
     run = in_dashboard(three_class_run)
     app = opened(PAGE).segmented_control("event").set_value(0).run()
-    assert app.metric[0].value == percent(run.predictions.risk[:, 0].max())
+    assert app.metric[0].value == whole_percent(run.predictions.risk[:, 0].max())
 
 
 def test_months_on_pd_follow_the_gap_to_another_episode(episode_run, in_dashboard):

@@ -101,7 +101,13 @@ def risk_table(
             **time_column(matched.patients, bool(model.schema.spec.every)),
             "risk": risk,
             "score": risks.score[:, event],
-            **dict(zip(INTERVAL, model.interval(matched.patients, risk, event), strict=True)),
+            **dict(
+                zip(
+                    interval_columns(model),
+                    model.interval(matched.patients, risk, event),
+                    strict=True,
+                )
+            ),
             **class_columns(model.schema.classes, risks.risk),
             **part_columns(model.part_risks(matched.patients, risk)),
             **by_horizon,
@@ -118,6 +124,13 @@ def risk_table(
     return table
 
 
+def interval_columns(model: RiskModel) -> tuple[str, str]:
+    """Classes are often called low and high, and their own columns come first."""
+    classes = model.schema.classes
+    taken = len(classes) > 2 and {"low", "high"} & set(classes)
+    return ("interval_low", "interval_high") if taken else INTERVAL
+
+
 def time_column(patients: Patients, wanted: bool = True) -> dict[str, Any]:
     """When each prediction is made."""
     if not wanted or patients.time is None:
@@ -128,14 +141,12 @@ def time_column(patients: Patients, wanted: bool = True) -> dict[str, Any]:
 
 def class_columns(classes: tuple[str, ...], risk: Floats) -> dict[str, Floats]:
     return {
-        part_column(name): one
-        for name, one in zip(classes, risk.T, strict=True)
-        if len(classes) > 2
+        f"risk_{name}": one for name, one in zip(classes, risk.T, strict=True) if len(classes) > 2
     }
 
 
 def part_column(name: str) -> str:
-    """An ending or a class may itself be called "low"."""
+    """An ending may itself be called "low"."""
     return f"risk_{name}" + " (outcome)" * (f"risk_{name}" in INTERVAL)
 
 
@@ -159,7 +170,7 @@ def _current_interval(clinic: Clinic, risk: Floats, event: int) -> tuple[Floats,
     return clinic.model.interval(today.patients.take(today.position), risk, event)
 
 
-_FIRST = ("rank", "patient", "episode", "risk", *INTERVAL)
+_FIRST = ("rank", "patient", "episode", "risk")
 _NEXT = ("band", "flagged", "main_reasons", "note")
 
 
@@ -175,7 +186,7 @@ def worklist(
             rows = rows.iloc[np.sort(latest_rows(patients))]
     rows = _ranked(rows[~matched.left[rows.index]])
     rows = rows.assign(rank=np.arange(1, len(rows) + 1), main_reasons="")
-    first = [*_FIRST, *map(part_column, model.part_names), *_NEXT]
+    first = [*_FIRST, *interval_columns(model), *map(part_column, model.part_names), *_NEXT]
     columns = dict.fromkeys([*(name for name in first if name in rows), *rows])
     withheld = np.where(matched.withheld, matched.notes, "")
     on_day = PatientsOnDay(patients, np.arange(len(patients)), np.zeros(len(patients)), withheld)

@@ -118,6 +118,7 @@ def _check_arithmetic(model: RiskModel) -> None:
         (model.cut_offs.bands, (classes, 2)),
         (model.reference.cohort_risk, (classes,)),
     ]
+    model.interval(blank, risk[:, -1], classes - 1)
     parts = list(model.part_risks(blank, risk[:, -1]).values())
     is_finite = np.isfinite(risk.sum() + np.sum(parts) + model.reference_risk(0))
     counts = {len(model.references), len(model.all_cut_offs), len(model.schema.horizons) or 1}

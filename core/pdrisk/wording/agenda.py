@@ -199,7 +199,7 @@ class Rows:
             each[title] = (100 * own["risk"]).round()
             if clinic.model.uncertainty:
                 heading = f"{title}, interval" if several else "95% interval"
-                each[heading] = interval_cells(own, rule.threshold)
+                each[heading] = interval_cells(own, clinic.model, rule.threshold)
             parts = {} if several else part_titles(clinic.model)
             each[[f"{one}  " for one in parts.values()]] = rounded_parts(own, parts)
             each[f"{title}, change" if several else "Change"] = _change(own)

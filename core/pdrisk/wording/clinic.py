@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pdrisk.clinic.reasons import Caveat, Change, Reason, raising_the_risk, rule_of
-from pdrisk.clinic.worklist import INTERVAL, PatientList, part_column
+from pdrisk.clinic.worklist import PatientList, interval_columns, part_column
 from pdrisk.cohort.history import NONE_YET
 from pdrisk.evaluate.monitoring import FEWEST_EVENTS, Monitoring
 from pdrisk.evaluate.verdict import Verdict
@@ -63,11 +63,11 @@ def rounded_parts(rows: pd.DataFrame, parts: Mapping[str, str]) -> pd.DataFrame:
     return pd.DataFrame(counts, known.index, list(parts), float).reindex(rows.index)
 
 
-def interval_cells(rows: pd.DataFrame, threshold: float) -> list[str]:
+def interval_cells(rows: pd.DataFrame, model: RiskModel, threshold: float) -> list[str]:
     """For a list's column. See `SPANS`."""
     return [
         "" if np.isnan(low) else f"{100 * low:.0f}–{high:.0%}{'*' * (low < threshold <= high)}"
-        for low, high in rows[list(INTERVAL)].to_numpy(float).tolist()
+        for low, high in rows[list(interval_columns(model))].to_numpy(float).tolist()
     ]
 
 

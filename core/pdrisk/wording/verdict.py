@@ -147,7 +147,9 @@ def next_step(evaluation: RunEvaluation) -> str:
     steps = [f"learn with {'more' if run.job.borrowed else 'other'} units' models"]
     if size.enough:
         steps.insert(0, "look for variables that say more about this outcome")
-    elif size.affordable:
+    elif not size.affordable:
+        steps.insert(0, "keep to one or two variables chosen on clinical grounds")
+    else:
         steps.insert(
             0, f"keep to about {counted(size.affordable, 'parameter')} chosen on clinical grounds"
         )

@@ -13,6 +13,7 @@ from pdrisk.findings import finding
 from pdrisk.intake.matching import MatchedPatients
 from pdrisk.support.phrases import NOT_A_DEVICE, percent
 from pdrisk.support.plain_text import in_markdown
+from pdrisk.training.risk_model import RiskModel
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.apply.new_file import given_files
 from pdrisk.ui.caches import Deferred, once
@@ -41,7 +42,7 @@ _COLUMNS: dict[str, Any] = {
     "risk": st.column_config.ProgressColumn(
         "Risk", width=110, format="%.0f%%", min_value=0, max_value=100
     ),
-    "risk_low": st.column_config.TextColumn("95% interval", width=90, help=SPANS),
+    "interval": st.column_config.TextColumn("95% interval", width=90, help=SPANS),
     "band": st.column_config.TextColumn("Band", width=70),
     "flagged": st.column_config.TextColumn("Flagged", width=65),
     "main_reasons": st.column_config.TextColumn("Main reasons (points of risk)", width=330),
@@ -80,11 +81,7 @@ def score_section(chosen: ChosenModel) -> None:
     with card("Worklist, highest risk first", in_markdown(" ".join(about))):
         notes = file_notes(matched.findings)
         warn_quietly(*notes)
-        _show(
-            explained.result() if explained.is_done else rows,
-            part_titles(model),
-            decision_rule.threshold,
-        )
+        _show(explained.result() if explained.is_done else rows, model, decision_rule.threshold)
         about = [chosen.title, *about, *notes, *cautions(model), NOT_A_DEVICE]
         with st.container(horizontal=True):
             list_downloads(explained.result, about, f"worklist-{chosen.stem}")
@@ -118,7 +115,13 @@ def _about(chosen: ChosenModel, matched: MatchedPatients, listed: PatientList) -
     return lines
 
 
-def _show(rows: pd.DataFrame, parts: dict[str, str], threshold: float) -> None:
+def _show(rows: pd.DataFrame, model: RiskModel, threshold: float) -> None:
+    parts = part_titles(model)
+    if model.uncertainty:
+        rows = rows.copy()
+        rows.insert(
+            list(rows).index("risk") + 1, "interval", interval_cells(rows, model, threshold)
+        )
     noted = rows["note"] != ""
     if noted.any() and lasting(st.toggle)("Only the rows with a note", key="only-noted"):
         rows = rows[noted]
@@ -126,13 +129,10 @@ def _show(rows: pd.DataFrame, parts: dict[str, str], threshold: float) -> None:
     shown = shown.assign(
         risk=100 * shown["risk"],
         flagged=np.where(shown["flagged"], "Yes", "No"),
-        risk_low=interval_cells(shown, threshold),
         **rounded_parts(shown, parts),
     )
     known = _COLUMNS | part_config(parts, "%.0f%%")
     columns = {n: known[n] for n in rows if n in known and (n != "note" or noted.any())}
-    if rows["risk_low"].isna().all():
-        del columns["risk_low"]
     patients_table(shown, columns, 520, key="worklist")
     if len(rows) > MOST_SHOWN:
         st.caption(f"The first {MOST_SHOWN:,} are shown. The downloads hold every row.")
