@@ -152,19 +152,52 @@ def test_a_model_in_other_units_and_names_is_translated(folder, ours):
 def test_refusals_give_their_reason(folder, ours, others, together, hazard_models):
     table = unit(8)[0].rename(columns={"Died": "Peritonitis"})
     later = pd.concat([unit(0)[0], unit(9, 30)[0]], ignore_index=True)
+    wider = later.assign(CRP=np.random.default_rng(0).gamma(2, 5, len(later)))
     api.export_model(together, mixed := folder / "holds-unit-1.pdrisk")
     theirs = api.read_cohort(unit(1, 400, level=1)[0], outcome="Died")
     for cohort, models, reason in [
         (ours, exported(folder, "other", table, outcome="Peritonitis"), "another outcome"),
         (ours, hazard_models[0], "another outcome"),
         (ours, exported(folder, "later", later), "learned from some of these patients"),
+        (ours, exported(folder, "wider", wider), "learned from some of these patients"),
+        (ours, exported(folder, "narrower", later.drop(columns="Marker A")), "learned from some"),
+        (ours, [others[0], api.pool(others[:2])], "count twice"),
         (theirs, mixed, "holds a model that did"),
         (ours, [others[0], others[0]], "count twice"),
     ]:
         with pytest.raises(InputError, match=reason):
             api.train(cohort, model="logistic", with_=models, **QUICK)
-    with pytest.raises(InputError, match="cannot test it"):
-        api.validate(mixed, unit(1, 400, level=1)[0])
+    for model in (mixed, others[0]):
+        with pytest.raises(InputError, match="cannot test it"):
+            api.validate(model, unit(1, 400, level=1)[0])
+
+
+def test_the_name_of_a_yes_or_no_says_what_happened_and_by_when(folder):
+    def named(seed, name):
+        return unit(seed)[0].rename(columns={"Died": name})
+
+    lead = exported(folder, "lead", named(20, "Died within 2 years"), outcome="Died within 2 years")
+    for name in ("death_2y", "1-year all-cause mortality"):
+        assert api.lenders_for(api.read_cohort(named(21, name), outcome=name), lead)
+    for name, reason in {
+        "Died within 90 days": "too far",
+        "Cardiac death 2y": "another outcome",
+        "Alive at 2 years": "another outcome",
+    }.items():
+        with pytest.raises(InputError, match=reason):
+            api.lenders_for(api.read_cohort(named(21, name), outcome=name, event="1"), lead)
+    with pytest.raises(InputError, match="too far"):
+        api.pool([lead, exported(folder, "sooner", named(21, "Died 1y"), outcome="Died 1y")])
+    for name, is_likely in {"death_2y": True, "Peritonitis within 2 years": False}.items():
+        with pytest.raises(OpenQuestions) as asked:
+            api.read_cohort(named(21, name), like=lead)
+        assert [bool(one.likely) for one in asked.value.questions] == [is_likely]
+
+
+def test_a_unit_with_its_own_word_for_the_event_learns_with_the_lead(hazard_models):
+    table = followed(22)[0].rename(columns={"Fate": "Reason"}).replace("Died", "RIP")
+    roles = FOLLOWED | {"outcome": "Reason", "event": "RIP"}
+    assert api.lenders_for(api.read_cohort(table, like=hazard_models[0], **roles), hazard_models)
 
 
 def test_like_goes_without_what_a_unit_lacks_and_asks_about_a_namesake(others):
@@ -172,6 +205,7 @@ def test_like_goes_without_what_a_unit_lacks_and_asks_about_a_namesake(others):
     cohort = api.read_cohort(table, like=others[0])
     assert {one.name for one in cohort.patients.variables} == set(table) - {"Died", "Extra"}
     assert cohort.findings.noted("lacks_variables")[0].facts["names"] == ["Marker A"]
+    assert cohort.findings.noted("spare_columns")[0].facts["names"] == ["Extra"]
     run = api.train(cohort, like=others[0], jobs=1)
     assert run.job.recipe.model == "logistic" and run.model.together is None
     with pytest.warns(api.FileWarning):

@@ -63,7 +63,11 @@ def cohort_like(model: Model, file: Data | Export, asks: bool = False, **answers
         lacking = [name for one in first for name in one.get("absent", ()) if name in predictors]
         if asks or not set(lacking) - set(answers.get("absent") or ()):
             raise
-        return cohort_like(model, file, **merged([answers, {"absent": lacking}]))
+        cohort = cohort_like(model, file, **merged([answers, {"absent": lacking}]))
+        others = [one for asked in error.questions for one in asked.choices if "columns" in one]
+        spare = {name for one in others for name in one["columns"].values()}
+        notes = [finding("spare_columns", names=sorted(spare))] if spare else []
+        return replace(cohort, findings=cohort.findings.but(notes=[*cohort.findings.notes, *notes]))
     blank = [one.name for one, values in cohort.patients.columns() if np.isnan(values).all()]
     lacking = [name for name in blank if name not in schema.unused]
     if len(lacking) == len(schema.used):
@@ -93,7 +97,7 @@ def pool(models: Models, out: Place | None = None) -> RiskModel:
         inputs = [Path(one) for one in given.values() if isinstance(one, str | Path)]
         check_output(Path(out), "model", inputs)
         check_output(page := page_beside(Path(out)), "report")
-        content = study_page(loaded)
+        content = study_page(loaded, model)
         write_whole(Path(out), model_bytes(model))
         write_whole(page, content)
     return model
@@ -103,10 +107,10 @@ def page_beside(model: Path) -> Path:
     return model.with_name(f"{model.stem}-units.html")
 
 
-def study_page(models: Mapping[str, RiskModel]) -> str:
+def study_page(models: Mapping[str, RiskModel], mean: RiskModel) -> str:
     from pdrisk.report.units import render_units
 
-    return render_units(models)
+    return render_units(models, mean)
 
 
 def lenders_for(cohort: Cohort, models: Models) -> dict[str, RiskModel]:

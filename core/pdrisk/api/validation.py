@@ -32,7 +32,6 @@ from pdrisk.storage.workspace import Workspace
 from pdrisk.support.arrays import Ints
 from pdrisk.support.files import whole_folder
 from pdrisk.support.time_units import as_date
-from pdrisk.training.lenders import training_rows
 from pdrisk.training.membership import has_marks
 from pdrisk.training.risk_model import RiskModel
 from pdrisk.training.validation import predict_rows, validate_externally
@@ -45,6 +44,7 @@ _WHERE: dict[Setting, str] = {
     "own": "on its own patients",
     "unsure": "on rows that it may have learned from",
 }
+_MOSTLY_MISSING = 0.9  # a variable with this share missing says too little to identify a cohort
 
 
 def read_validation_cohort(model: Model, file: Data | Export, **answers: Any) -> Cohort:
@@ -79,12 +79,12 @@ def validate(
     cohort = file if isinstance(file, Cohort) else read_validation_cohort(model, file, **answers)
     loaded, runs = load_model(model), _training_runs(model)
     check_exportable(loaded, "a validation run would hold a copy of them")
-    if loaded.together and not cohort.spec.after and has_marks(cohort, loaded.together.marks):
-        raise InputError(
-            f"One of the units' models in this one learned from patients in {cohort.name}, so that "
-            "file cannot test it. Give a cohort of other patients, or only a later period."
-        )
     held_out_by = _held_out_by(runs, cohort) if cohort.findings.noted("own_patients") else None
+    if not (held_out_by or cohort.spec.after) and has_marks(cohort, loaded.every_mark):
+        raise InputError(
+            f"The model learned from patients in {cohort.name}, and its file cannot say which, so "
+            "that file cannot test it. Give a cohort of other patients, or only a later period."
+        )
     done = "recalibrated" if recalibrate else "validated"
     title = f"{model_title(loaded)}, {done} {_WHERE[setting_of(cohort)]}"
     job = Job.on(cohort, "external", title, loaded.recipe, done if recalibrate else "external")
@@ -127,10 +127,16 @@ def _training_runs(model: Model) -> list[Run]:
                 run.model.schema.recalibrations > loaded.schema.recalibrations
                 or not np.array_equal(run.model.calibrator.slope, loaded.calibrator.slope)
             )
-            same_rows = training_rows(run.model.schema) == training_rows(loaded.schema)
+            same_rows = _training_rows(run.model) == _training_rows(loaded)
             if same_rows and (path in named or not recalibrated_otherwise):
                 found.append(run)
     return found
+
+
+def _training_rows(model: RiskModel) -> object:
+    """Equal for models that learned from the same rows, whatever was done to either since."""
+    summaries = [one for one in model.schema.summaries if one.missing < _MOSTLY_MISSING]
+    return model.schema.rows, [(one.mean, one.shares) for one in summaries]
 
 
 def _held_out_by(runs: Sequence[Run], cohort: Cohort) -> tuple[list[RiskModel], Ints]:

@@ -270,9 +270,10 @@ def pool(
 ) -> None:
     """Make one model from several units' models, and forest plots of their figures."""
     from pdrisk.api import together
-    from pdrisk.wording.together import forests
+    from pdrisk.wording.together import forests, unmatched
 
-    _say_notes(together.pool(models, out), [])
+    model = together.pool(models, out)
+    _say_notes(model, list(filter(None, [unmatched(model)])))
     for forest in forests(together.loaded_models(models)):
         typer.echo(f"{forest.title}\n{forest.table.to_string(index=False)}\n")
     typer.echo(f"Wrote {out} and {together.page_beside(out)}.")

@@ -295,6 +295,9 @@ _NOTES: dict[str, str | Callable[..., str]] = {
     "lacks_variables": lambda names: (
         f"This file lacks {listed(names, 12)}, so the model is trained without."
     ),
+    "spare_columns": lambda names: (
+        f"Not read: {listed(names, 12)}. If the model has one of these under another name, say which."
+    ),
     "without_table": "The table {table!r} is absent, so its variables are missing for everyone.",
     "taken_as_competing": lambda column, levels: (
         f"Taken as competing, since the event cannot follow on PD: {listed(levels)} in {column!r}."

@@ -30,6 +30,8 @@ def unless_questions(work: Callable[[Spec], Result], spec: Spec) -> Result:
                 break
             calendar = calendar or error.calendar
             asked += reversed(fresh.values())
+            if any(not one.supported and "columns" in one.choices[0] for one in fresh.values()):
+                break  # further questions would be about a column that was picked blindly
             spec = spec.answered(merged(one.choices[0] for one in reversed(fresh.values())))
         except InputError as error:
             if not asked:

@@ -1,20 +1,28 @@
 """What in another unit's model is the same as in ours: its outcome, and each of its variables."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pdrisk.clinical.dictionary import dictionary
-from pdrisk.clinical.lexicon import mentions
+from pdrisk.clinical.lexicon import mentions, other_words
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.schema import Schema, VariableSummary
 from pdrisk.intake.ending_kinds import kind_by_words
 from pdrisk.record.outcomes import find_level
+from pdrisk.record.spec import CohortSpec
+from pdrisk.support.time_units import DAYS_IN
 from pdrisk.tables.lookup import positions_among, value_key
 from pdrisk.tables.names import spelling
 
+_SPAN = re.compile(
+    r"(\d+(?:\.\d+)?)[\s_-]*([dwmy])(?:ays?|eeks?|ks?|onths?|os?|ears?|rs?)?(?![a-z])",
+    re.IGNORECASE,
+)
+_IDLE = {"within", "by", "all", "any", "cause", "event", "outcome", "status", "flag"}
 _OTHER_SCALE = 2.5  # a ratio of medians, for a measurement whose unit is not known in both
 _MOST_KNOWN = 0.5  # of our rows have a level that it knows
 
@@ -23,6 +31,27 @@ class Counterpart(NamedTuple):
     place: int = -1  # among our variables
     factor: float = 1
     levels: tuple[int, ...] = ()  # for each of ours, its place among theirs
+
+
+class NamedOutcome(NamedTuple):
+    words: frozenset[str]
+    days: float | None
+
+
+def is_yes_or_no(spec: CohortSpec) -> bool:
+    """Then only the column's name says what happened."""
+    return bool(spec.event) and set(map(value_key, spec.event)) <= {"yes", "1"}
+
+
+def named_outcome(column: str) -> NamedOutcome:
+    """What a column of yes or no says happened, and by when."""
+    span = _SPAN.search(column)
+    rest = _SPAN.sub(" ", column)
+    words = other_words(rest, "death") - _IDLE
+    if mentions(rest, "death"):
+        words.add("spared" if mentions(rest, "spared") else "death")
+    days = span and float(span[1]) * next(v for k, v in DAYS_IN.items() if k[0] == span[2].lower())
+    return NamedOutcome(frozenset(words or [spelling(column)]), days or None)
 
 
 def same_classes(theirs: Schema, classes: tuple[str, ...]) -> list[int]:
@@ -53,9 +82,11 @@ def _meanings(of: Schema | Cohort) -> set[object]:
         spec.kind_of(one) or kind_by_words(one) or value_key(one) for one in spec.event
     )
     found: set[object] = {(spelling(spec.outcome), of.classes[1])}
-    if values <= {"yes", "1"}:  # the column's name says what happened
-        died = mentions(spec.outcome, "death") and not mentions(spec.outcome, "spared")
-        return found | {frozenset(["death" if died else spelling(spec.outcome)])}
+    if is_yes_or_no(spec):
+        return found | {named_outcome(spec.outcome).words}
+    # A unit that took another's question has its name for the event, whatever its own words are.
+    if None not in (named := frozenset(map(kind_by_words, of.classes[1].split(" or ")))):
+        found.add(named)
     in_words = all(any(map(str.isalpha, one)) for one in kinds) and "no" not in kinds
     return found | ({kinds} if in_words else {(spelling(spec.outcome), values)})
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pdrisk.clinical.dictionary import dictionary, look_up
-from pdrisk.clinical.lexicon import mentions
+from pdrisk.clinical.lexicon import mentions, says_only
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.schema import Schema
 from pdrisk.cohort.values import holds_dates, outside
@@ -15,6 +15,7 @@ from pdrisk.findings import Answers, OpenQuestions, finding, question
 from pdrisk.intake.checks.profile import ColumnProfile
 from pdrisk.intake.checks.unnamed_follow_up import unit_named
 from pdrisk.intake.checks.values import a_letter_apart
+from pdrisk.intake.counterparts import is_yes_or_no, named_outcome
 from pdrisk.intake.ending_kinds import MOST_STATUSES
 from pdrisk.intake.join import join
 from pdrisk.intake.model_sheets import with_model_tables
@@ -234,6 +235,8 @@ def ask_columns(
         likely = next(
             (one for one in (by_role.get(name), *_namesakes(name, fitting)) if one in fitting), None
         )
+        if likely and name == schema.spec.outcome and _says_otherwise(schema, likely):
+            likely = None
         taken.update(filter(None, [likely]))
         ranked = [likely, *similar_names(name, fitting, 0), *(one.name for one in spare)]
         choices: list[Answers] = [
@@ -250,6 +253,12 @@ def ask_columns(
     return OpenQuestions(*questions)
 
 
+def _says_otherwise(schema: Schema, column: str) -> bool:
+    ours, theirs = named_outcome(schema.spec.outcome), named_outcome(column)
+    other_time = ours.days and theirs.days and not np.isclose(ours.days, theirs.days, rtol=0.02)
+    return is_yes_or_no(schema.spec) and (ours.words.isdisjoint(theirs.words) or bool(other_time))
+
+
 def _namesakes(name: str, others: list[str]) -> list[str]:
     """Prealbumin is spelt like albumin, so a name in the dictionary must be found there."""
     if _concept(name):
@@ -258,6 +267,8 @@ def _namesakes(name: str, others: list[str]) -> list[str]:
             for other in others
             if _concept(other) == _concept(name) or a_letter_apart(name, other)
         ]
+    if says_only(name, ("sex",)):
+        return [other for other in others if says_only(other, ("sex",))]
     bare = {split_unit(other)[0]: other for other in others}
     return [bare[one] for one in similar_names(split_unit(name)[0], bare)]
 

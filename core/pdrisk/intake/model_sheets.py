@@ -37,9 +37,7 @@ def with_model_tables(
         for name in dict.fromkeys([timeline, *schema.tables, spec.next])
         if name and name not in (*absent, episodes)
     ]
-    main = spec.reading.sheet or next(
-        iter(find_names([schema.sheet or ""], export.sheets).values()), None
-    )
+    main = spec.reading.sheet or _sheet_of_patients(export, schema, spec)
     on_offer = {name: export.main.on_sheet(name) for name in export.sheets if name != main} | dict(
         export.files
     )
@@ -84,6 +82,28 @@ def with_model_tables(
     return export, spec.but(reading=export.patient_reading(spec))
 
 
+def _sheet_of_patients(export: Export, schema: Schema, spec: CohortSpec) -> str | None:
+    """By its name, or else the one with most of the model's own columns."""
+    if named := find_names([schema.sheet or ""], export.sheets):
+        return next(iter(named.values()))
+    columns = [one.name for one in schema.used if not one.derived]
+    sheets = {name: export.main.on_sheet(name) for name in export.sheets if export.sheets[1:]}
+    shared = _shared_columns(columns, sheets, spec)
+    best = [name for name in shared if shared[name] == max(shared.values()) > 0]
+    return best[0] if len(best) == 1 else None
+
+
+def _shared_columns(
+    columns: Collection[str], sources: Mapping[str, Source], spec: CohortSpec
+) -> dict[str, int]:
+    shared = dict.fromkeys(sources, 0)
+    for key, source in sources.items():
+        with suppress(InputError):
+            written = read_body(source, spec.reading.but(sheet=None)).columns
+            shared[key] = len(find_names(columns, written))
+    return shared
+
+
 def _tables_of_patients(schema: Schema, spec: CohortSpec, spare: list[str]) -> list[str]:
     """By name, or else those that were given. None is asked for, since its columns may be in the first."""
     own = [name for name in schema.spec.table if schema.spec.options_of(name).rows == "patients"]
@@ -122,15 +142,7 @@ def _table_with_its_columns(
     } - {None, ""}
     if name == schema.spec.timeline:
         columns = {spec.outcome, spec.time, spec.follow_up}
-    shared = dict.fromkeys(spare, 0)
-    for key, source in spare.items():
-        with suppress(InputError):
-            shared[key] = len(
-                find_names(
-                    list(filter(None, columns)),
-                    read_body(source, spec.reading.but(sheet=None)).columns,
-                )
-            )
+    shared = _shared_columns(list(filter(None, columns)), spare, spec)
     ranked = sorted(shared, key=lambda key: -shared[key])
     counts = [*(shared[key] for key in ranked), 0, 0]
     if counts[0] > max(counts[1], len(columns) / 2) or (

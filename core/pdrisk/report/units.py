@@ -8,15 +8,15 @@ from pdrisk.report.documents import render_blocks
 from pdrisk.support.phrases import NOT_A_DEVICE
 from pdrisk.training.risk_model import RiskModel
 from pdrisk.wording.risks import outcome_name
-from pdrisk.wording.together import FIGURES, POOLED, SUMMARIES, forests
+from pdrisk.wording.together import FIGURES, POOLED, SUMMARIES, forests, unmatched
 
 
-def render_units(models: Mapping[str, RiskModel]) -> str:
+def render_units(models: Mapping[str, RiskModel], mean: RiskModel) -> str:
     outcome = outcome_name(next(iter(models.values())).schema, -1)
     blocks: list[Block] = [Heading(f"{len(models)} units' models of “{outcome}”", level=0)]
     if any(one.schema.synthetic for one in models.values()):
         blocks.append(Paragraph("Some of these patients are synthetic.", style="caution"))
-    blocks.append(Paragraph(f"{POOLED} {SUMMARIES} {NOT_A_DEVICE}"))
+    blocks.append(Paragraph(f"{POOLED} {unmatched(mean)} {SUMMARIES} {NOT_A_DEVICE}"))
     if untested := [name for name, one in models.items() if not one.tested]:
         blocks.append(Paragraph(", ".join(untested), lead="No figures came with:"))
     for forest in forests(models):

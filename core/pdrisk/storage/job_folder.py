@@ -129,6 +129,8 @@ class JobFolder:
             raise self.damaged(name) from error
 
     def damaged(self, name: str) -> InputError:
+        if self.path.is_file():
+            return InputError(f"{self.path} is a file. Give the folder of a run.")
         if not self.path.is_dir():
             return InputError(f"There is no run at {self.path}. It may have been deleted.")
         return InputError(

@@ -151,6 +151,7 @@ class Run:
             self.job.kind == "train"
             and recipe.model == self.baseline_model
             and not recipe.most_variables
+            and not self.job.borrowed
         )
 
     @property

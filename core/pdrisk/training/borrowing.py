@@ -130,7 +130,7 @@ def joined(own: Floats, loans: Sequence[Loan], shares: Floats) -> Together:
             )
             for loan, share in theirs
         ],
-        marks=sorted({mark for loan, share in theirs if share for mark in loan.model.every_mark}),
+        marks=[marks for loan, share in theirs if share for marks in loan.model.every_mark],
     )
 
 

@@ -15,6 +15,7 @@ from pdrisk.models.fitted.base import Walks
 from pdrisk.models.fitted.networks import Layers, Recurrent
 from pdrisk.support.arrays import Floats, Ints
 from pdrisk.support.frozen import Array, Frozen
+from pdrisk.training.membership import Marks
 
 
 class Bag(Frozen):
@@ -147,7 +148,7 @@ class Together(Frozen):
     own: Array  # (width,) multiplies the own bag's margins
     borrowed: tuple[Borrowed, ...]
     lenders: tuple[Lender, ...]
-    marks: tuple[str, ...]  # theirs; see membership.py
+    marks: tuple[Marks, ...]  # theirs
     pooled: bool = False  # no unit's patients chose the shares, or set the level
 
 

@@ -9,15 +9,17 @@ from scipy.special import expit, logit
 from pdrisk.cohort.patients import Patients
 from pdrisk.errors import InputError
 from pdrisk.models.objectives import from_logs
-from pdrisk.record.clock import SAME_HORIZON, lengths
+from pdrisk.record.clock import lengths
 from pdrisk.support.arrays import Floats
+from pdrisk.tables.lookup import value_key
 from pdrisk.training.borrowing import Loan, joined
 from pdrisk.training.calibrator import Calibrator, CutOffs
 from pdrisk.training.ensemble import Ensemble
-from pdrisk.training.lenders import check_distinct, why_not_borrowed, within
+from pdrisk.training.lenders import check_distinct, why_not_borrowed
 from pdrisk.training.risk_model import RiskModel
 
 _LEVELLING_STEPS = 20
+_SAME_TIME = 1.02  # as 360 days are to a year
 
 
 def pooled(models: Mapping[str, RiskModel]) -> RiskModel:
@@ -29,15 +31,10 @@ def pooled(models: Mapping[str, RiskModel]) -> RiskModel:
     host, others = models[first], {name: one for name, one in models.items() if name != first}
     schema = host.schema
     for name, one in others.items():
-        if reason := why_not_borrowed(one, schema):
+        # Without patients, nothing could set the level of risks that are for different times.
+        if reason := why_not_borrowed(one, schema, _SAME_TIME):
             raise InputError(f"Beside {first}, {name} {reason}. Leave one out.")
     loans = [Loan(one, schema, schema.variables, host.objective) for one in others.values()]
-    for name, loan in zip(others, loans, strict=True):
-        if not _reaches(loan, schema.horizon):
-            raise InputError(
-                f"{name} gives no risk within {within(schema)}, as {first} does, and without "
-                "patients nothing could set the level of their mean. Leave one out."
-            )
     each = [host, *others.values()]
     events = np.array([one.schema.events for one in each], float)
     shares, patients = events / events.sum(), _typical_patients(host)
@@ -47,7 +44,7 @@ def pooled(models: Mapping[str, RiskModel]) -> RiskModel:
     together = together.but(
         own=together.own * (host.together.own if host.together else 1),
         borrowed=[*inherited, *together.borrowed],
-        marks=sorted({*host.every_mark, *together.marks}),
+        marks=[*host.every_mark, *together.marks],
         pooled=True,
     )
     ensemble = Ensemble(host.encoder, host.bag, together)
@@ -70,12 +67,16 @@ def pooled(models: Mapping[str, RiskModel]) -> RiskModel:
     horizons = lengths(schema.horizons)
     uncertainty = host.uncertainty
     if uncertainty:
-        # A new unit's level is as far from the mean as theirs are. Mixed models share their events.
+        # A new unit's level is as far from the mean as theirs are.
         between = float(levels.var(axis=0, ddof=1).mean()) * (1 + 1 / len(each))
-        counted = shares if not any(one.together for one in each) else np.eye(len(each))[0]
-        uncertainty = uncertainty.informed_by(counted, events, between)
+        uncertainty = uncertainty.informed_by(shares, events, between)
     read = ensemble.owner[len(host.reference.rows.T) :]
     used = [k for k, one in enumerate(schema.variables) if one.name not in schema.unused]
+    for one in others.values():  # so that a file in any of the units' words is read
+        for answers in one.schema.spec.given("still_on", "censored"):
+            known = set(map(value_key, schema.spec.endings))
+            if known.isdisjoint(value_key(value) for each in answers.values() for value in each):
+                schema = schema.but(spec=schema.spec.answered(answers))
     schema = schema.reading_only(np.append(used, read[read < len(schema.variables)]))
     return replace(
         host,
@@ -109,15 +110,6 @@ def pooled(models: Mapping[str, RiskModel]) -> RiskModel:
 def _fitness(model: RiskModel) -> tuple[bool, int, int]:
     """To lend the pool its columns and its clock."""
     return model.end is not None, len(model.schema.used), model.schema.events
-
-
-def _reaches(loan: Loan, horizon: float | None) -> bool:
-    if horizon is None:
-        return True
-    model, time = loan.model, float(loan.their_time(horizon))
-    if model.end:
-        return time <= model.end * (1 + SAME_HORIZON)
-    return bool(np.isclose(time, model.schema.horizon or 0, rtol=SAME_HORIZON))
 
 
 def _typical_patients(model: RiskModel) -> Patients:

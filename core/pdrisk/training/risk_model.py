@@ -21,6 +21,7 @@ from pdrisk.support.time_units import DAYS_IN, length_of_time, parse_span
 from pdrisk.training.calibrator import SMALLEST_RISK, Calibrator, CutOffs
 from pdrisk.training.drift import Drift, calendar_days
 from pdrisk.training.ensemble import Bag, Ensemble, Together
+from pdrisk.training.membership import Marks
 from pdrisk.training.parts import Parts
 from pdrisk.training.recipe import Recipe
 from pdrisk.training.reference import Reference
@@ -60,7 +61,7 @@ class RiskModel:
     # Models of versions 1 and 2 have none of these.
     together: Together | None = None
     uncertainty: Uncertainty | None = None
-    marks: tuple[str, ...] = ()  # see membership.py
+    marks: tuple[Marks, ...] = ()
     tested: tuple[Tested, ...] = ()  # at each horizon, once a run has judged it
     others_here: Tested | None = None  # other units' models, on this one's patients
 
@@ -69,7 +70,7 @@ class RiskModel:
         return Ensemble(self.encoder, self.bag, self.together)
 
     @property
-    def every_mark(self) -> tuple[str, ...]:
+    def every_mark(self) -> tuple[Marks, ...]:
         """Of all the patients whom any part of it learned from."""
         return self.marks + (self.together.marks if self.together else ())
 

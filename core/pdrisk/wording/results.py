@@ -122,6 +122,8 @@ def threshold(run: Run) -> str:
     view = run.view()
     found_on = "this cohort" if run.job.validation == "recalibrated" else "the training patients"
     youden = f"Youden's, from the risks of {found_on}"
+    if run.model.together and run.model.together.pooled and run.job.validation == "external":
+        youden = "one unit's Youden's threshold, moved to the pooled model's level of risk"
     origin = {
         "half": "was even odds",
         "youden": f"was {youden}",

@@ -8,8 +8,9 @@ import pandas as pd
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.evaluate.random_effects import random_effects
 from pdrisk.storage.run import Run
-from pdrisk.support.phrases import counted, joined, some
+from pdrisk.support.phrases import counted, joined
 from pdrisk.training.risk_model import RiskModel
+from pdrisk.wording.risks import in_quotes
 
 FIGURES = {
     "auc": "AUC",
@@ -46,11 +47,11 @@ class Forest(NamedTuple):
 def forests(models: Mapping[str, RiskModel]) -> list[Forest]:
     """Of the figures that the units exported with their models."""
     kinds = {
-        "Each unit's own model, on its held-out patients": {
-            name: one.tested[0] for name, one in models.items() if one.tested
-        },
-        "Other units' models, on each unit's patients (external validation)": {
+        "The models that each unit was sent, on its patients (external validation)": {
             name: one.others_here for name, one in models.items() if one.others_here
+        },
+        "Each unit's own model, calibrated there, on its held-out patients": {
+            name: one.tested[0] for name, one in models.items() if one.tested
         },
     }
     found = []
@@ -113,7 +114,7 @@ def lenders_table(run: Run, named: bool = True) -> pd.DataFrame:
             "Share": f"{lender.share:.0%}" if lender.share else "None: it did not help",
             "AUC here": Estimate.from_json(block, "auc").text(),
             "Observed over expected": Estimate.from_json(block, "observed_expected").text(),
-            "Its variables that we lack": some(lender.lacking, len(lender.lacking), 4) or "None",
+            "Its variables with no match here": "; ".join(lender.lacking) or "None",
         }
         for number, (name, lender, block) in enumerate(
             zip(run.job.borrowed, together.lenders, run.metrics["others"]["each"], strict=True), 2
@@ -122,14 +123,22 @@ def lenders_table(run: Run, named: bool = True) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def unmatched(model: RiskModel) -> str:
+    """Empty if every borrowed model gets all of its variables."""
+    lenders = model.together.lenders if model.together else ()
+    if not (names := list(dict.fromkeys(name for one in lenders for name in one.lacking))):
+        return ""
+    return (
+        f"{in_quotes(names)} had no match among this model's variables. A unit's model that reads "
+        f"{'it' if len(names) == 1 else 'one'} is given its own median or commonest category."
+    )
+
+
 def together_methods(model: RiskModel) -> str:
     if (together := model.together) is None:
         return ""
     lenders = together.lenders
-    lacking = any(one.lacking for one in lenders) * (
-        "A variable that another unit's model read and that was not recorded here was set to "
-        "that unit's median or commonest category."
-    )
+    lacking = unmatched(model)
     if together.pooled:
         said = [
             f"The model was the mean of {len(lenders) + 1} units' models on the scale of log-odds or "

@@ -188,7 +188,7 @@ def cautions(model: RiskModel) -> list[str]:
     if model.together and model.together.pooled and not model.schema.recalibrations:
         said.append(
             "This model is the mean of several units' models. Its level of risk is theirs, and may "
-            "be too high or too low here."
+            "be too high or too low here, so its intervals are wide where their levels differ."
         )
     if not model.has_signal:
         said.append("This model found no usable signal: do not rely on how it ranks patients.")

@@ -13,7 +13,7 @@ from pdrisk.tables.source import Source
 from pdrisk.training.risk_model import RiskModel
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.apply.new_file import given_files
-from pdrisk.ui.apply.validate import counts_line
+from pdrisk.ui.apply.validate import counts_line, role_fields
 from pdrisk.ui.caches import held
 from pdrisk.ui.downloads import download
 from pdrisk.ui.selection import select
@@ -34,7 +34,8 @@ def like_section(chosen: ChosenModel) -> None:
     ):
         if (given := given_files(chosen, "like")) is None:
             return
-    if (cohort := given.read(partial(api.cohort_like, chosen.whole, asks=True))) is None:
+        roles = role_fields(given, chosen.model.schema)
+    if (cohort := given.read(partial(api.cohort_like, chosen.whole, asks=True), roles)) is None:
         return
     with card("Is this the cohort that you meant?"):
         counts_line(cohort, chosen)
@@ -70,7 +71,9 @@ def pool_section(chosen: ChosenModel | None) -> None:
         st.container(horizontal=True),
     ):
         download("Download the pooled model", partial(model_bytes, pooled), _POOLED)
-        download("Download these figures", partial(api.study_page, models), "pooled-units.html")
+        download(
+            "Download these figures", partial(api.study_page, models, pooled), "pooled-units.html"
+        )
         st.button("Keep it on this computer", on_click=_keep, args=(pooled,))
     for forest in words.forests(models):
         with card(forest.title, help=words.SUMMARIES):

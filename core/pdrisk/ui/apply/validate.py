@@ -25,7 +25,12 @@ _RECALIBRATE = (
     "patient is judged by an adjustment that was learned from the other patients."
 )
 
-_ROLES = {"outcome": "Outcome", "patient": "Patient identifier", "centre": "Centre"}
+_ROLES = {
+    "outcome": "Outcome",
+    "patient": "Patient identifier",
+    "centre": "Centre",
+    "time": "Start",
+}
 
 
 def validate_section(chosen: ChosenModel) -> None:
@@ -35,7 +40,7 @@ def validate_section(chosen: ChosenModel) -> None:
     ):
         if (given := given_files(chosen, "validate")) is None:
             return
-        roles = _roles(given, chosen.model.schema)
+        roles = role_fields(given, chosen.model.schema)
     runs = tuple(entry.folder.name for entry in listed_runs())
     cohort = given.read(partial(api.read_validation_cohort, chosen.whole), roles, also=runs)
     if cohort is None:
@@ -54,12 +59,12 @@ def validate_section(chosen: ChosenModel) -> None:
     case_mix_card(chosen.model.schema, cohort, key)
 
 
-def _roles(given: NewFile, schema: Schema) -> Answers:
+def role_fields(given: NewFile, schema: Schema) -> Answers:
     """Those that no question asks for, since a file may go without them."""
     trained_on = schema.sheet if schema.sheet in given.export.sheets else None
     sheet = given.answers().get("sheet") or trained_on
     names = api.column_names(given.export, given.reading.but(sheet=sheet))
-    with st.expander("Outcome, patient and centre"):
+    with st.expander("Outcome, patient, centre and start"):
         return {
             role: lasting(cell.selectbox)(
                 label,
