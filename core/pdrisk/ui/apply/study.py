@@ -66,8 +66,9 @@ def pool_section(chosen: ChosenModel | None) -> None:
         for name, model in models.items()
     )
     pooled = held(("pooled", key), partial(api.pool, models))
+    about = f"{words.POOLED} {in_markdown(words.unmatched(pooled))}"
     with (
-        card(f"The mean of {counted(len(models), 'model')}", words.POOLED),
+        card(f"The mean of {counted(len(models), 'model')}", about),
         st.container(horizontal=True),
     ):
         download("Download the pooled model", partial(model_bytes, pooled), _POOLED)
