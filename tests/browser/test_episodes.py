@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from pdrisk import api
 from pdrisk.storage.workspace import Workspace
-from pdrisk.support.phrases import whole_percent
+from pdrisk.support.phrases import percent, whole_percent
 from tests.browser.dashboard import browsing, choose, give, open_screen, press, serving, settle
 
 
@@ -52,7 +52,7 @@ def test_from_two_tables_to_a_patients_timeline(tmp_path):
         settle(page)
         timeline = page.locator("[class*=st-key-timeline]")
         expect(timeline.locator(".point")).to_have_count(2 * len(risks))  # risks, then lanes
-        expect(timeline).to_contain_text(whole_percent(run.threshold(run.view())))
+        expect(timeline).to_contain_text(percent(run.threshold(run.view())))
 
         timeline.locator(".point").first.click(force=True)  # Plotly's own layer takes the click
         expect(page.get_by_text(f"{patient} · episode 1 of")).to_be_visible()

@@ -92,7 +92,6 @@ def status_of_a_stranger(shared):
     return connection.getresponse().status
 
 
-@pytest.mark.flaky(reruns=0)
 def test_naming_the_proxy_keeps_loopback_open_and_other_names_out(dashboard):
     address, folder = dashboard
     expected = {HOST: 101, "127.0.0.1": 101, "localhost": 101, "other.test": 403}
@@ -109,7 +108,6 @@ def test_naming_the_proxy_keeps_loopback_open_and_other_names_out(dashboard):
     assert {host: websocket_status(address, Host=host) for host in expected} == expected
 
 
-@pytest.mark.flaky(reruns=0)
 @pytest.mark.skipif(not NGINX, reason="nginx is not installed")
 @pytest.mark.parametrize("adds_key", [False, True], ids=["each user", "the proxy"])
 def test_the_nginx_example_works(adds_key, dashboard, tmp_path):

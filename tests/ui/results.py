@@ -32,3 +32,8 @@ def words(app):
 
 def charts(app):
     return [chart.proto.spec for chart in app.get("plotly_chart")]
+
+
+def keyed(widgets, key):
+    """Whichever turn of `key_while` it is at."""
+    return next(one for one in widgets if (one.key or "").split("-turn-")[0] == key)

@@ -45,7 +45,7 @@ class Screen:
             "radio",
         )
         every = [*(w for kind in kinds for w in getattr(self.app, kind)), *self.app.button_group]
-        return next(w for w in every if label in (w.label, w.key))
+        return next(w for w in every if label in (w.label.split(" *")[0], w.key))
 
     def set(self, label, value):
         self.widget(label).set_value(value)
@@ -173,14 +173,17 @@ def test_a_column_with_many_words_among_its_numbers_is_settled_by_its_kind(patie
 def test_a_value_can_be_called_missing_or_the_same_as_another(patients):
     patients.insert(0, "cause", ["GN", "glomerular", "other", "n.d.a"] * 50)
     screen = Screen().upload(patients).click("Confirm").set("Section", "File")
-    screen.set("A value in it", "n.d.a").click("Read it that way")
-    screen.set("A value in it", "GN").set("Means", "glomerular").click("Read it that way")
+    for value, meaning in (("n.d.a", None), ("GN", "glomerular")):
+        screen.widget("A value in it").set_value(value)
+        screen.widget("Means").set_value(meaning)
+        screen.click("Read it that way")
     assert made_up.variable(stored(), "cause").levels == ("glomerular", "other")
 
 
 def test_a_word_among_numbers_can_be_given_a_typed_meaning(patients):
     patients.insert(0, "Urine", ["anuric" if row % 4 == 0 else 100 + 7 * row for row in range(200)])
-    screen = Screen().upload(patients).click("Confirm").set("A value in it", "anuric")
+    screen = Screen().upload(patients).click("Confirm")
+    screen.widget("A value in it").set_value("anuric")
     screen.widget("Means").options.append("0")  # as typing it does
     screen.widget("Means").set_value("0")
     screen.click("Read it that way")

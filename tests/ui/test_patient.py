@@ -179,7 +179,9 @@ def test_the_timeline_holds_each_held_out_risk_and_opens_an_episode(episode_run,
     app = search(opened(PAGE), label)
     key = f"timeline-{app.session_state.selection.position}"
     assert figure_of(app, key)["data"][0]["y"] == pytest.approx(risks, abs=1e-9)
-    assert app.selectbox("episode").set_value(0).run().metric[0].value == whole_percent(risks[0])
+    assert labelled(app.selectbox, "Episode on show").set_value(0).run().metric[
+        0
+    ].value == whole_percent(risks[0])
 
     app.segmented_control("what-if-episode").set_value("Another episode happened").run()
     *earlier, added = figure_of(app, "what-if-timeline")["data"][0]["y"]

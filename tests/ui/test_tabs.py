@@ -27,7 +27,7 @@ def launcher(monkeypatch):
 def test_tabs_share_a_threshold_but_keep_their_own_run(binary_run, three_class_run, in_dashboard):
     other, shown = in_dashboard(three_class_run), in_dashboard(binary_run)
     first, second = opened("pages/performance.py"), opened("pages/threshold.py")
-    next(button for button in second.button if button.label == "Use this").click().run()
+    next(button for button in second.button if button.label.startswith("Use this")).click().run()
     assert "At a threshold of 50%" in text_of(first.run())
 
     second.selectbox(key="run_selector").set_value(other.folder.name).run()

@@ -15,6 +15,7 @@ from pdrisk.training.presets import PRESETS, make_recipe
 from pdrisk.training.recipe import Recipe
 from pdrisk.ui.train.sections import NEW, SELECTED
 from tests.ui.idle_worker import IdleLauncher, opened, text_of
+from tests.ui.results import keyed
 
 TRAIN = "pages/train.py"
 
@@ -95,17 +96,17 @@ def test_a_card_gives_its_preset(preset):
 
 def test_only_what_suits_the_cohort_and_the_model_is_offered(app):
     assert app.button("preset-peritonitis-lstm").disabled and "has none" in text_of(app)
-    assert "LSTM" not in app.selectbox("recipe-model").options
+    assert "LSTM" not in keyed(app.selectbox, "recipe-model").options
     app.button("preset-optinet").click().run()
-    app.selectbox("recipe-model").set_value("forest").run()
-    assert not any("POA" in option for option in app.selectbox("recipe-optimizer").options)
+    keyed(app.selectbox, "recipe-model").set_value("forest").run()
+    assert not any("POA" in option for option in keyed(app.selectbox, "recipe-optimizer").options)
     assert start(app).job().recipe == make_recipe(model="forest")
 
 
 def test_a_card_keeps_the_users_choices_but_not_the_last_cards(app):
-    app.selectbox("recipe-missing").set_value("delete").run()
-    app.selectbox("recipe-scaling").set_value("robust").run()
-    app.toggle("recipe-pca").set_value(True).run()
+    keyed(app.selectbox, "recipe-missing").set_value("delete").run()
+    keyed(app.selectbox, "recipe-scaling").set_value("robust").run()
+    keyed(app.toggle, "recipe-pca").set_value(True).run()
     app.button("preset-pro-pd").click().run()
     app.button("preset-optinet").click().run()
     assert "will be called OptiNet with PCA" in text_of(app)
@@ -116,11 +117,13 @@ def test_a_card_keeps_the_users_choices_but_not_the_last_cards(app):
 
 def test_a_preset_loses_its_name_with_a_part_of_its_method_and_regains_both(app):
     app.button("preset-pro-pd").click().run()
-    app.toggle("recipe-dependency_map").set_value(False).run()
-    assert "no longer Pro-PD" in text_of(app) and app.button("preset-pro-pd").label == "Choose"
-    app.toggle("recipe-dependency_map").set_value(True).run()
-    assert app.button("preset-pro-pd").label == "Chosen"
-    app.toggle("recipe-feature_mask").set_value(False).run()
+    keyed(app.toggle, "recipe-dependency_map").set_value(False).run()
+    assert "no longer Pro-PD" in text_of(app) and app.button("preset-pro-pd").label.startswith(
+        "Choose "
+    )
+    keyed(app.toggle, "recipe-dependency_map").set_value(True).run()
+    assert app.button("preset-pro-pd").label.startswith("Chosen ")
+    keyed(app.toggle, "recipe-feature_mask").set_value(False).run()
     assert start(app).job().title == "Neural network · Grey wolf marking"
 
 
@@ -128,9 +131,9 @@ def test_the_form_is_found_as_it_was_left(binary_run, in_dashboard):
     in_dashboard(binary_run)
     keep(api.demo("pd-cardio", 500, 12))
     app = opened(TRAIN).segmented_control("train_section").set_value(NEW).run()
-    app.toggle("recipe-pca").set_value(True).run()
+    keyed(app.toggle, "recipe-pca").set_value(True).run()
     app.switch_page("app.py").run().switch_page(TRAIN).run()
-    assert app.toggle("recipe-pca").value
+    assert keyed(app.toggle, "recipe-pca").value
 
 
 def test_every_choice_reaches_the_recipe(app):
@@ -150,7 +153,7 @@ def test_every_choice_reaches_the_recipe(app):
     }
     for kind, fields in choices.items():
         for field, choice in fields.items():
-            getattr(app, kind)(f"recipe-{field}").set_value(choice).run()
+            keyed(getattr(app, kind), f"recipe-{field}").set_value(choice).run()
     expected = {field: choice for fields in choices.values() for field, choice in fields.items()}
     assert start(app).job().recipe == Recipe(**expected)
 
@@ -158,7 +161,7 @@ def test_every_choice_reaches_the_recipe(app):
 def test_a_saved_recipe_fills_in_the_form_and_can_then_be_changed(app):
     saved = make_recipe("pro-pd", candidates=9, seed=3)
     assert "9 candidates" in text_of(upload_recipe(app, saved.model_dump_json()))
-    app.number_input("recipe-seed").set_value(4).run()
+    keyed(app.number_input, "recipe-seed").set_value(4).run()
     assert start(app).job().recipe == saved.but(seed=4)
 
 

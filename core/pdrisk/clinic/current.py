@@ -12,6 +12,7 @@ from pdrisk.cohort.audit import Findings
 from pdrisk.cohort.history import History, episode_order, later, latest_rows
 from pdrisk.cohort.patients import Patients
 from pdrisk.errors import InputError
+from pdrisk.explain.case import Case
 from pdrisk.findings import finding
 from pdrisk.intake.asking import unless_questions
 from pdrisk.intake.matching import NewPatients, add_note, read_new_patients
@@ -130,6 +131,13 @@ class Clinic:
     @cached_property
     def today(self) -> PatientsOnDay:
         return self.on_day()
+
+    def case(self, place: int) -> Case:
+        """One current patient, from today."""
+        model = self.model.having_waited(self.today.waited[place])
+        return Case.among(
+            model, self.today.patients, int(self.today.position[place]), as_then=False
+        )
 
     def column(self, name: str) -> Texts:
         """As the file has it, such as each patient's name."""

@@ -61,6 +61,14 @@ class Cohort:
         follow_up = replace(self.follow_up, horizon=horizon)
         return replace(self, outcome=follow_up.outcome, follow_up=follow_up)
 
+    def with_horizon_first(self) -> Self:
+        """The one that it is `at` becomes the main one, which is all that a yes or no learns."""
+        horizons = sorted(self.horizons, key=lambda one: one.length != self.horizon)
+        if tuple(horizons) == self.horizons:
+            return self
+        spec = self.spec.but(horizon=[one.span for one in horizons])
+        return replace(self, horizons=tuple(horizons), spec=spec)
+
     def target(self, hazards: bool) -> Target:
         if hazards and self.follow_up is not None:
             return Target(self.follow_up.cause, self.follow_up.duration)

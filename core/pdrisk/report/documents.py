@@ -14,6 +14,7 @@ from plotly.io import to_json
 from plotly.offline import get_plotlyjs
 
 from pdrisk.charts import theme
+from pdrisk.charts.over_time import patient_curve_figure
 from pdrisk.charts.patient import PERSON_IN_SVG, icon_colours, icon_key
 from pdrisk.charts.performance import POINTS
 from pdrisk.clinic.agenda import Agenda
@@ -110,6 +111,8 @@ def render_patient_summary(assessment: Assessment, model_title: str, doubt: str 
         episodes=episodes[-MOST_EPISODES:] if len(risks) > 1 else [],
         parts_doubt=parts_doubt(case.model),
         beyond=beyond_training(case),
+        curve=case.model.end
+        and _svg_link(PrintFigure("", "", patient_curve_figure(case, height=220))),
         theme=theme,
     )
 

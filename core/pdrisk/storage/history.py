@@ -1,6 +1,7 @@
 """A job's progress, read back from its folder for the live curves."""
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -22,13 +23,22 @@ class History:
     _bytes_read: int = 0
 
     def update(self, folder: JobFolder) -> "History":
+        for event in self._new(folder):
+            self.add(event)
+        return self
+
+    @staticmethod
+    def events(folder: JobFolder) -> list[Event]:
+        """Those of the kept model, which are the ones that are drawn."""
+        return [one for one in History()._new(folder) if not one.fit]
+
+    def _new(self, folder: JobFolder) -> Iterator[Event]:
         with suppress(OSError), (folder.path / "progress.jsonl").open("rb") as file:
             file.seek(self._bytes_read)
             for line in file.read().split(b"\n")[:-1]:  # the last may be half written
                 self._bytes_read += len(line) + 1
                 with suppress(*DAMAGE):
-                    self.add(decode_event(json.loads(line)))
-        return self
+                    yield decode_event(json.loads(line))
 
     def add(self, event: Event) -> None:
         match event:

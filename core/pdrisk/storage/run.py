@@ -67,7 +67,8 @@ class Run:
         """`horizon` is a place in `horizons`."""
         if horizon not in self._at:
             other = self._at[horizon] = object.__new__(Run)
-            other.folder, other.job, other.horizon = self.folder, self.job, horizon
+            other.folder, other.horizon = self.folder, horizon
+            other.job = self.job.but(horizon=self.horizons[horizon].length)
             other._models, other._at = self._models, self._at
         return self._at[horizon]
 

@@ -47,9 +47,10 @@ def short_date(day: float, today: float) -> str:
 
 
 def length_of_time(length: float, unit: str) -> str:
-    """Days that make exactly so many years or months were asked for as such."""
-    for longer in ("years", "months"):
-        count = length / DAYS_IN[longer]
-        if unit == "days" and count >= 1 and math.isclose(count, round(count)):
+    """In the longest unit of which it is a whole number, as it was most likely asked for."""
+    for longer in ("years", "months") if unit in DAYS_IN else ():
+        count = length * DAYS_IN[unit] / DAYS_IN[longer]
+        if count >= 1 and math.isclose(count, round(count)):
             length, unit = round(count), longer
+            break
     return f"{length:,.6g} {unit.removesuffix('s') if length == 1 else unit}".rstrip()

@@ -1,6 +1,7 @@
 """Results that are worked out once. Every tab shares them, so none may be changed."""
 
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, Generic, TypeVar
 
 import streamlit as st
@@ -44,6 +45,9 @@ def worked_out_once(key: Key, text: str, work: Callable[[Progress], Result]) -> 
     return kept[0]
 
 
+_BACKGROUND = ThreadPoolExecutor(2)
+
+
 class Deferred(Generic[Result]):
     """Slow work that waits until the page is on screen, unless a download needs it sooner."""
 
@@ -52,17 +56,23 @@ class Deferred(Generic[Result]):
 
     @property
     def is_done(self) -> bool:
-        return bool(self._kept)
+        return bool(self._kept) and self._kept[0].done()
+
+    @property
+    def _started(self) -> Future[Result]:
+        if not self._kept:
+            self._kept.append(_BACKGROUND.submit(self._work))
+        return self._kept[0]
 
     def result(self) -> Result:
-        if not self._kept:
-            self._kept.append(self._work())
-        return self._kept[0]
+        return self._started.result()
 
     def finish(self) -> None:
         """Last on the page, which is then drawn again."""
         if not self.is_done:
-            self.result()
+            place = st.empty()
+            while not wait([self._started], timeout=0.1).done:
+                place.empty()  # at which Streamlit turns to any click that is waiting
             st.rerun()
 
 

@@ -8,8 +8,8 @@ from pdrisk.charts.shap import beeswarm_figure, dependence_figure, importance_fi
 from pdrisk.explain.shapley import HISTORY
 from pdrisk.storage.evaluation import Drivers
 from pdrisk.ui.caches import Key, once
-from pdrisk.ui.navigation import go_to
-from pdrisk.ui.selection import select
+from pdrisk.ui.clicks import key_while
+from pdrisk.ui.navigation import open_patient
 from pdrisk.ui.widgets import card, chart, lasting, table
 
 SHOWN = 12
@@ -69,7 +69,11 @@ def dependence_card(sample: Drivers, folder: Key, dot: str) -> None:
 
 
 def _patients_chart(figure: go.Figure, name: str, sample: Drivers) -> None:
-    clicked = chart(figure, name, on_select="rerun", selection_mode="points")
+    clicked = chart(
+        figure,
+        key_while(name, sample.reasons.risk.tobytes()),
+        on_select="rerun",
+        selection_mode="points",
+    )
     for point in clicked["selection"]["points"]:
-        select(position=int(sample.position[point["customdata"]]))
-        go_to("Patient")
+        open_patient(int(sample.position[point["customdata"]]))

@@ -31,12 +31,16 @@ _STYLE = """<style>
   margin: 0; font-size: 0.72rem; letter-spacing: 0.06em; text-transform: uppercase;
 }
 .st-key-menu [data-testid=stMarkdown] > div > div {margin-bottom: 0}
+/* See `for_readers`. */
+button em {position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%)}
+/* The dark theme's blue is for text on a dark page, and is too pale behind white words. */
+[data-testid^=stBaseButton-primary]:enabled {background: #0072B2; border-color: #0072B2}
 /* It would cover the controls above the list, which do its job. */
 .st-key-clinic-list [data-testid=stElementToolbar] {display: none}
 /* Or a row takes the wheel for itself. */
 .st-key-outcome-values div {overflow: visible}
 /* A run's name is wider than the sidebar. */
-body:has(.st-key-run_selector [aria-expanded=true]) [data-trigger=ComboBox] {min-width: 42rem}
+body:has([class*=st-key-run_selector] [aria-expanded=true]) [data-trigger=ComboBox] {min-width: 42rem}
 @media (max-width: 1299px) {
   [data-testid=stMainBlockContainer] {padding-inline: 1.5rem}
   .st-key-outcome-values button {padding-inline: 0.4rem}
@@ -58,6 +62,7 @@ def frame(screen: str, heading: str = "") -> Iterator[None]:
         menu()
         run_was_deleted = run_selector()
     name_files_after("")
+    st.session_state.update(screen_before=st.session_state.get("screen"), screen=screen)
     tour_bar(screen)
     if heading:
         st.title(heading, anchor=False)

@@ -5,6 +5,8 @@ from typing import NamedTuple, NoReturn
 
 import streamlit as st
 
+from pdrisk.ui.selection import select
+
 
 class Screen(NamedTuple):
     script: str
@@ -25,6 +27,7 @@ SCREENS = {
     "Apply": Screen("pages/apply.py", ":material/send:", "Use"),
     "Publish": Screen("pages/publish.py", ":material/article:", "Share"),
 }
+FROM_COHORT, TYPED_IN = "From the cohort", "Type in a new patient"
 UPLOAD = "upload"  # in Cohort's address, it asks for a new file whatever is stored
 
 
@@ -43,6 +46,13 @@ def menu() -> None:
 
 def go_to(screen: str) -> NoReturn:
     st.switch_page(SCREENS[screen].script)
+
+
+def open_patient(position: int) -> NoReturn:
+    """Of the selected run's cohort, whatever Patient was last showing."""
+    select(position=position, model="")
+    st.session_state["patient-source"] = FROM_COHORT
+    go_to("Patient")
 
 
 def go_to_upload() -> NoReturn:

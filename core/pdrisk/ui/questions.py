@@ -11,7 +11,7 @@ from pdrisk.findings import Answers, OpenQuestions, Question
 from pdrisk.findings.choices import meaning
 from pdrisk.intake.calendar.reading import Calendar
 from pdrisk.support.plain_text import in_markdown
-from pdrisk.ui.widgets import card, chart, lasting
+from pdrisk.ui.widgets import card, chart, for_readers, lasting
 
 _MOST_SHOWN = 12
 _MOST_BUTTONS = 5
@@ -120,12 +120,12 @@ def _field(asked: Question, key: str, badge: str) -> None:
 
 
 def answers_list(given: Sequence[Answers], key: str, take_back: Callable[[Answers], None]) -> None:
-    for place, answers in enumerate(given):
+    for answers in {repr(one): one for one in given}.values():
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.markdown(in_markdown(meaning(answers)), width="stretch")
             st.button(
-                "Take back",
-                key=f"back-{key}-{place}",
+                for_readers("Take back", meaning(answers)),
+                key=f"back-{key}-{zlib.crc32(repr(answers).encode())}",
                 on_click=take_back,
                 args=(answers,),
                 type="tertiary",

@@ -1,6 +1,8 @@
 """The stored runs: the selector, and the cards for progress, endings and deletion."""
 
 import zlib
+from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -10,6 +12,7 @@ from pdrisk.storage.history import History
 from pdrisk.storage.run import Run, View
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.caches import held
+from pdrisk.ui.clicks import following
 from pdrisk.ui.messages import errors_shown, job_line
 from pdrisk.ui.navigation import dead_end, link
 from pdrisk.ui.selection import horizon_selector, select, selection, selector
@@ -55,20 +58,21 @@ def finished_run() -> Run:
     if entry.job is not None and entry.under_way:
         st.caption(job_line(entry))
         st.markdown("This run's results will appear here as soon as it has finished.")
-        _await_results(entry, History())
+        await_results(entry, History())
         link("Train", "Watch it learn")
         st.stop()
     if entry.job is not None and entry.status != "finished":
         message = f"This run has no results: it is marked {entry.status}."
         dead_end(message, "Train", "See why, and train again")
     run = held(("run", entry.folder.path), lambda: api.open_run(entry.folder.path))
-    st.caption(job_line(entry))
+    run = run.at(horizon_selector(run.horizons, run.cohort.clock))
+    st.caption(job_line(replace(entry, job=run.job)))
     name_files_after(file_stem(run.job))
-    return run.at(horizon_selector(run.horizons, run.cohort.clock))
+    return run
 
 
 @st.fragment(run_every=1)
-def _await_results(entry: RunEntry, history: History) -> None:
+def await_results(entry: RunEntry, history: History) -> None:
     history.update(entry.folder)
     progress_card(entry, history.share, history.doing)
 
@@ -76,9 +80,8 @@ def _await_results(entry: RunEntry, history: History) -> None:
 def chosen_view(run: Run) -> View:
     """The run's view. With more than two classes, first draws the choice of class."""
     view = run.view()
-    st.session_state.event = view.event
-    classes = run.model.schema.classes
-    class_choice(classes, "event", lambda: api.change_view(run, event=st.session_state.event))
+    own = following("event", view.event, lambda event: api.change_view(run, event=event))
+    class_choice(run.model.schema.classes, **own)
     return view
 
 
@@ -96,9 +99,9 @@ def progress_card(entry: RunEntry, share: float, doing: str) -> None:
         st.rerun()
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
         bar = st.empty()
-        if st.button("Stop", key="stop", icon=":material/stop:"):
-            with errors_shown():
-                api.stop_run(entry.folder)
+        # A callback, since the next click may leave this card before it is drawn again.
+        stop = errors_shown()(partial(api.stop_run, entry.folder))
+        st.button("Stop", key="stop", icon=":material/stop:", on_click=stop)
         text = f"**{doing}** · {share:.0%} done · :gray[It goes on if you leave this page.]"
         if entry.folder.should_stop():
             text = "**Stopping**"

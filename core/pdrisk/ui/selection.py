@@ -12,6 +12,7 @@ import streamlit as st
 from pdrisk.api.stored import Selection, keep_selection, last_selection
 from pdrisk.record.clock import Clock, Horizon
 from pdrisk.support.time_units import length_of_time
+from pdrisk.ui.clicks import following
 
 
 def selection() -> Selection:
@@ -31,16 +32,8 @@ def select(**changes: Any) -> None:
 
 def selector(field: str, label: str, names: Mapping[str, str], now: str, **options: Any) -> None:
     """A select box that shows and changes one field of the selection."""
-    key = f"{field}_selector"
-    st.session_state[key] = now
-    st.selectbox(
-        label,
-        names,
-        format_func=names.__getitem__,
-        key=key,
-        on_change=lambda: select(**{field: st.session_state[key]}),
-        **options,
-    )
+    own = following(f"{field}_selector", now, lambda chosen: select(**{field: chosen}), names)
+    st.selectbox(label, names, **own, **options)
 
 
 def horizon_selector(horizons: Sequence[Horizon], clock: Clock) -> int:

@@ -19,6 +19,7 @@ from pdrisk.support.plain_text import in_label, in_markdown
 from pdrisk.tables.source import Source
 from pdrisk.training.risk_model import RiskModel
 from pdrisk.ui.caches import held, once
+from pdrisk.ui.clicks import following
 from pdrisk.ui.cohorts import selected_upload
 from pdrisk.ui.messages import errors_shown, show_refusal
 from pdrisk.ui.navigation import go_to
@@ -60,20 +61,23 @@ def chosen_models(
     for key, name in told_apart(stems, lambda key: key[:4]).items():
         with errors_shown():
             model = held(("model", imported[key].path), imported[key].model)
-            reason, box = why_not(name, imported[key]), f"tick-{scope}-{key}"
-            st.session_state[box] = key in ticked and not reason
+            reason = why_not(name, imported[key])
             about = f"{outcome_name(model.schema, -1)}, {counted(model.schema.events, 'event')}"
             if st.checkbox(
                 f"**{in_label(name)}** · {in_label(about)}",
-                key=box,
                 disabled=bool(reason),
-                on_change=ticked.symmetric_difference_update,
-                args=([key],),
+                **following(
+                    f"tick-{scope}-{key}", key in ticked and not reason, partial(_tick, ticked, key)
+                ),
             ):
                 chosen[name] = model
             if reason:
                 st.caption(f":orange[:material/block:] {in_markdown(reason)}")
     return chosen
+
+
+def _tick(ticked: set[str], key: str, is_ticked: bool) -> None:
+    (ticked.add if is_ticked else ticked.discard)(key)
 
 
 def _import(field: str, ticked: set[str]) -> None:

@@ -49,9 +49,10 @@ _SLIM = """<style>
 
 
 def tour_bar(screen: str) -> None:
-    """The tour ends itself once the user leaves its last step, or turns to another run."""
+    """The tour ends itself once the user leaves its last step, or turns to another run or cohort."""
     screens, now, entry = [step.screen for step in STEPS], selection(), selected_run()
-    if now.tour != now.run or (now.tour_step == len(STEPS) and screen != screens[-1]):
+    has_own = entry and entry.job and now.upload not in ("", entry.job.owner)
+    if has_own or now.tour != now.run or (now.tour_step == len(STEPS) and screen != screens[-1]):
         _end_tour()
     if entry is None or not selection().tour or screen not in screens:
         return

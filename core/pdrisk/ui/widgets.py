@@ -14,7 +14,7 @@ import streamlit as st
 
 from pdrisk.charts.theme import CONFIG, figure
 from pdrisk.evaluate.intervals import Estimate
-from pdrisk.support.plain_text import csv_bytes, in_markdown
+from pdrisk.support.plain_text import csv_bytes, in_label, in_markdown
 from pdrisk.ui.downloads import download
 
 Option = TypeVar("Option")
@@ -39,12 +39,19 @@ def card(title: str, caption: str = "", help: str | None = None) -> Iterator[Non
         yield
 
 
+def for_readers(label: str, about: str) -> str:
+    """A button's label, with words that only a screen reader gives, to tell it from its like."""
+    return f"{label} *{in_label(about.strip())}*"
+
+
 def offer(title: str, text: str, action: str, key: str, **button: Any) -> bool:
     """One of a row of cards, and whether its button was clicked. The texts are Markdown."""
     with st.container(border=True, height="stretch", gap="xsmall"):
         st.subheader(title, anchor=False)
         st.container(height="stretch").markdown(text)
-        return st.button(action, key, width="stretch", **button)
+        return st.button(
+            for_readers(action, title.rpartition(": ")[2]), key, width="stretch", **button
+        )
 
 
 def chart(drawn: go.Figure, key: str, **options: Any) -> Any:
@@ -62,11 +69,12 @@ def table(rows: pd.DataFrame, name: str, *, most_shown: int | None = None, **opt
     """With a button that downloads every row. `options` are `st.dataframe`'s."""
     # Headings stand to the left, and in a wide column a number would be nearer the next one.
     config = options.pop("column_config", {})
+    options.setdefault("key", name)
     for column in rows.select_dtypes("number"):
         config[column] = config.get(column, {}) | {"alignment": "left"}
     with st.container(gap="xxsmall"):
         shown = st.dataframe(
-            rows.iloc[:most_shown], hide_index=True, key=name, column_config=config, **options
+            rows.iloc[:most_shown], hide_index=True, column_config=config, **options
         )
         download("Download CSV", lambda: csv_bytes(rows), file_name(name, "csv"))
     return shown

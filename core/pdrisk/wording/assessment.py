@@ -36,6 +36,7 @@ class Assessment:
     explanation: PatientExplanation
     decision_rule: DecisionRule
     source: str  # which model gave the risk, in a sentence
+    when: str = ""  # the day from which it counts, unless the patient was typed in
 
     @property
     def risk(self) -> float:

@@ -171,6 +171,17 @@ def in_100(evaluation: RunEvaluation, result: Triage) -> str:
 
 
 def at_threshold(evaluation: RunEvaluation, threshold: float) -> str:
+    if evaluation.run.cohort.schedule.repeats:
+        risks = evaluation.risks
+        flagged = risks.risk >= threshold
+        everyone, ever, events, warned = (
+            len(np.unique(risks.group[rows]))
+            for rows in (slice(None), flagged, risks.event, risks.event & flagged)
+        )
+        return (
+            f"At a threshold of {percent(threshold)}: {ever:,} of {everyone:,} patients flagged at some "
+            f"time, and {warned:,} of the {events:,} who had the event flagged beforehand"
+        )
     counts = evaluation.at(threshold).whole_counts
     about = "about " if censoring(evaluation) else ""
     return (

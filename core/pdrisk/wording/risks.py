@@ -124,7 +124,7 @@ def the_question(cohort: Cohort, horizons: Sequence[Horizon]) -> str:
         event = f"a new episode of “{spec.next}”" + (f" ({rules_met})" if rules_met else "")
     by = within(cohort)
     if len(horizons) > 1:
-        by = f"within {joined([length_of_time(one.length, unit) for one in horizons])}"
+        by = f"within {joined([length_of_time(one, unit) for one in sorted(one.length for one in horizons)])}"
     start = start_name(spec, "the start")
     when = f"at {start}" if spec.time or spec.every else ""
     if spec.landmark:

@@ -1,6 +1,6 @@
 """Taking a file for a model, and the answers that it needs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
@@ -78,10 +78,7 @@ class NewFile:
 
         The answers so far are `listed` beneath it.
         """
-        answers, depth = self.answers(*more), len(self.purposes)
-        with st.spinner("Checking the file against the model…"):
-            key = repr((self._key_of(depth), answers, also))
-            found = _checked(key, lambda: work(self.export, **answers))
+        found, depth = self._found(work, more, also), len(self.purposes)
         if isinstance(found, OpenQuestions):
             questions_card(found, self._key_of(depth), self._add)
             found = None
@@ -90,6 +87,17 @@ class NewFile:
         if isinstance(found, InputError):
             raise found.with_traceback(None)
         return found
+
+    def checked(self, work: Callable[..., Result], also: Key = ()) -> Result | None:
+        """As `read`, but silently None where that would ask or refuse."""
+        found = self._found(work, (), also)
+        return None if isinstance(found, InputError) else found
+
+    def _found(self, work: Callable[..., Any], more: Sequence[Answers], also: Key) -> Any:
+        answers = self.answers(*more)
+        with st.spinner("Checking the file against the model…"):
+            key = repr((self._key_of(len(self.purposes)), answers, also))
+            return _checked(key, lambda: work(self.export, **answers))
 
     def show_answers(self) -> None:
         depth = len(self.purposes)

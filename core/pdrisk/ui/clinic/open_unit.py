@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import streamlit as st
 
@@ -15,6 +15,10 @@ from pdrisk.clinic.meetings import Meeting, MeetingModel, Review
 from pdrisk.cohort.cohort import event_name
 from pdrisk.findings import Answers
 from pdrisk.intake.unit import Unit
+from pdrisk.intake.unit_spec import answers_for_model
+from pdrisk.record.export import Export
+from pdrisk.record.spec import CohortSpec
+from pdrisk.tables.source import ReadOptions
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.apply.new_file import NewFile
 from pdrisk.wording.risks import outcome_name
@@ -27,6 +31,12 @@ class UnitFile(NewFile):
     upload: Upload
     model: str
     day: date
+
+    @classmethod
+    def of(cls, upload: Upload, export: Export, settled: CohortSpec, chosen: ChosenModel) -> Self:
+        model, answers = chosen.key[0].name, answers_for_model(settled, chosen.model.schema)
+        key, day = f"{upload.digest}-{model}", settled.followed_until or date.min
+        return cls(key, export, ReadOptions(), answers, upload=upload, model=model, day=day)
 
     def _name(self, depth: int) -> str:
         return "-".join([self.model, *self.purposes[:depth]])

@@ -13,7 +13,6 @@ from pdrisk.charts.clinic import Lane, RiskCourse, course_figure
 from pdrisk.charts.patient import waterfall_figure
 from pdrisk.clinic.agenda import Agenda
 from pdrisk.clinic.current import Clinic
-from pdrisk.explain.case import Case
 from pdrisk.record.register import places_among
 from pdrisk.support.phrases import whole_percent
 from pdrisk.support.plain_text import in_markdown
@@ -82,10 +81,8 @@ def _risk(rows: Rows, place: int, doubts: DeltaGenerator) -> tuple[Clinic, Asses
             in_markdown(row["note"] if isinstance(row["note"], str) else "No risk is given.")
         )
         return None
-    own, today = int(agenda.places[which][place]), clinic.today
-    model = clinic.model.having_waited(today.waited[own])
-    case = Case.among(model, today.patients, int(today.position[own]), as_then=False)
-    assessment = assess_new_patient(case, rule)
+    own = int(agenda.places[which][place])
+    assessment = assess_new_patient(clinic.case(own), rule)
     points = np.round(100 * row["risk"]) - np.round(100 * row["previous_risk"])
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         change = None if np.isnan(points) or not points else f"{points:+.0f} points"

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import date
 from functools import partial
 
 import streamlit as st
@@ -16,10 +15,12 @@ from pdrisk.intake.unit import Unit
 from pdrisk.intake.unit_spec import answers_for_model, with_unit_roles
 from pdrisk.record.export import Export
 from pdrisk.record.spec import CohortSpec, merged
+from pdrisk.storage.history import History
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.source import ReadOptions
 from pdrisk.ui.apply.chosen import ChosenModel, chosen_model
 from pdrisk.ui.apply.new_file import NewFile, given_files, has_files
+from pdrisk.ui.clicks import following
 from pdrisk.ui.clinic import export as drafts
 from pdrisk.ui.clinic.audit import audit_section
 from pdrisk.ui.clinic.checking import checking_section
@@ -34,7 +35,7 @@ from pdrisk.ui.cohorts import selected_upload
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.navigation import link
 from pdrisk.ui.questions import questions_card
-from pdrisk.ui.runs import selected_run
+from pdrisk.ui.runs import await_results, selected_run
 from pdrisk.ui.selection import select
 from pdrisk.ui.widgets import card, past_date, section_choice, told_apart
 from pdrisk.wording.agenda import about_missing_tests
@@ -90,21 +91,12 @@ def _chosen_unit() -> Upload | None:
     names = {key: f"Stored: {one.name}" for key, one in stored.items()}
     labels = told_apart(names, lambda key: stored[key].distinction) | {"": "Another file"}
 
-    def change() -> None:
-        key = st.session_state["clinic-unit"]
+    def change(key: str) -> None:
         st.session_state[_UNSTORED] = not key
         select(**{"upload": key} if key else {})
 
-    st.session_state["clinic-unit"] = upload.key if upload else ""
-    st.selectbox(
-        "Unit",
-        labels,
-        format_func=labels.__getitem__,
-        key="clinic-unit",
-        on_change=change,
-        label_visibility="collapsed",
-        width=300,
-    )
+    own = following("clinic-unit", upload.key if upload else "", change, labels)
+    st.selectbox("Unit", labels, label_visibility="collapsed", width=300, **own)
     return upload
 
 
@@ -132,14 +124,10 @@ def _stored(upload: Upload, tools: DeltaGenerator) -> OpenUnit | None:
         _roles(upload)
         return None
     settled = api.settled_spec(export, spec) if unit else spec
-
-    def file_for(chosen: ChosenModel) -> NewFile:
-        model, answers = chosen.key[0].name, answers_for_model(settled, chosen.model.schema)
-        day = settled.followed_until or date.min
-        key = f"{upload.digest}-{model}"
-        return UnitFile(key, export, ReadOptions(), answers, upload=upload, model=model, day=day)
-
-    in_use = read_for(models, file_for)
+    in_use = read_for(models, partial(UnitFile.of, upload, export, settled))
+    entry = selected_run()
+    if entry and entry.job and entry.under_way and entry.job.owner == upload.key:
+        await_results(entry, History())  # its risks then join the list
     return OpenUnit(_key(export, spec), unit, in_use, upload, True) if unit or in_use else None
 
 

@@ -15,6 +15,7 @@ from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.source import ColumnKind
 from pdrisk.tables.table import Column, Table
 from pdrisk.ui.caches import once
+from pdrisk.ui.clicks import following
 from pdrisk.ui.cohort.open_cohort import OpenCohort
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.questions import ANSWERED, answers_list
@@ -125,20 +126,16 @@ def _column_options(upload: Upload, read: Table, opened: OpenCohort | None) -> N
     first, second, third = st.columns(3)
     name = first.selectbox("Column to change", read.columns, key=f"column-{upload.key}")
     column, spec = read.columns[name], upload.spec()
-    key = f"kind-{upload.key}-{name}"
 
-    def change_kind() -> None:
-        kind = st.session_state[key]
+    def change_kind(kind: str | None) -> None:
         change = api.answer if kind else api.take_back
         change(upload, {"kinds": {name: kind}})
 
-    st.session_state[key] = spec.reading.kinds.get(name)
     second.selectbox(
         "Read as",
         get_args(ColumnKind),
         None,
-        key=key,
-        on_change=change_kind,
+        **following(f"kind-{upload.key}-{name}", spec.reading.kinds.get(name), change_kind),
         placeholder=f"As the file suggests: {column.kind}",
         help="Choose category for codes such as 1, 2 and 3 that have no order. "
         "Text is not used to predict.",
@@ -153,9 +150,10 @@ def _column_options(upload: Upload, read: Table, opened: OpenCohort | None) -> N
 def _value_options(upload: Upload, column: Column) -> None:
     counts = np.bincount(column.codes + 1, minlength=len(column.texts) + 1)[1:]
     values = [column.texts[k] for k in np.argsort(-counts, kind="stable")[:_MOST_VALUES].tolist()]
-    first, second, third = st.columns(3, vertical_alignment="bottom")
+    form = st.form(f"meaning-{upload.key}-{column.name}", clear_on_submit=True, border=False)
+    first, second, third = form.columns(3, vertical_alignment="bottom")
     value_key, meaning_key = (f"{field}-{upload.key}-{column.name}" for field in ("value", "means"))
-    value = first.selectbox(
+    first.selectbox(
         "A value in it",
         values,
         None,
@@ -165,26 +163,24 @@ def _value_options(upload: Upload, column: Column) -> None:
     )
     second.selectbox(
         "Means",
-        [other for other in values if other != value],
+        values,
         None,
         key=meaning_key,
         placeholder="Not known",
         accept_new_options=True,
         help="Choose another value, or type any, such as 0 for “anuric”. Empty is “not known”.",
-        disabled=value is None,
     )
 
     def apply() -> None:
         value, meaning = st.session_state[value_key], st.session_state[meaning_key]
-        st.session_state[value_key] = st.session_state[meaning_key] = None
-        if value is None:
+        if value in (None, meaning):
             return
         if meaning is None:
             answer(upload, [{"missing": {column.name: [value]}}])
         else:
             answer(upload, [{"same": {column.name: {value: meaning}}}])
 
-    third.button("Read it that way", on_click=apply, disabled=value is None)
+    third.form_submit_button("Read it that way", on_click=apply)
 
 
 def unit_choice(opened: OpenCohort | None, name: str, label: str) -> None:

@@ -14,13 +14,14 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.evaluate.sample_size import TYPICAL_AUC
 from pdrisk.findings import Answers
 from pdrisk.intake.calendar.strands import answered_on
-from pdrisk.support.phrases import counted, on_lines, percent
+from pdrisk.support.phrases import counted, joined, on_lines, percent
 from pdrisk.support.plain_text import in_markdown
+from pdrisk.support.time_units import length_of_time
 from pdrisk.ui.cohort.open_cohort import OpenCohort
 from pdrisk.ui.messages import marked_if_synthetic
 from pdrisk.ui.navigation import go_to
 from pdrisk.ui.questions import answers_list, show_calendar
-from pdrisk.ui.widgets import card, chart, lasting, metric_row
+from pdrisk.ui.widgets import card, chart, for_readers, lasting, metric_row
 from pdrisk.wording.risks import the_question
 from pdrisk.wording.sample_size import sample_size_advice_for
 
@@ -54,6 +55,13 @@ def headline(cohort: Cohort) -> None:
         "Columns set aside": (f"{len(found.reasons):,}", "not used to predict"),
     }
     metric_row(figures)
+    if len(cohort.horizons) > 1:
+        each = [
+            f"{cohort.at(length).class_shares[1]:.0%} within {length_of_time(length, cohort.clock.unit)} "
+            f"({counted(int(cohort.at(length).patients_by_class[1]), 'patient')})"
+            for length in sorted(one.length for one in cohort.horizons)
+        ]
+        st.markdown(f"**The event came to** {joined(each)}.")
 
 
 def flow_card(opened: OpenCohort) -> None:
@@ -235,4 +243,4 @@ def _row(name: str, remark: str, action: str) -> bool:
         with st.container(gap=None):
             st.markdown(f"**{in_markdown(name)}**")
             st.caption(remark)
-        return bool(action) and st.button(action, key=f"{action}-{name}")
+        return bool(action) and st.button(for_readers(action, name), key=f"{action}-{name}")

@@ -139,8 +139,9 @@ def _checks(opened: OpenCohort) -> None:
         with right:
             evaluation.show(opened.once("incidence", lambda: panels.incidence(opened.cohort)))
     if opened.cohort.follow_up or opened.calendar:
-        overview.calendar_card(opened)
-        overview.timelines_card(opened)
+        with st.expander("The calendar of the records, and what was known when"):
+            overview.calendar_card(opened)
+            overview.timelines_card(opened)
         left, right = st.columns(2)
     with left:
         overview.set_aside_card(opened)

@@ -17,6 +17,7 @@ from pdrisk.compare.comparison import Comparison
 from pdrisk.compare.results import Results, mean_and_sd
 from pdrisk.support.plain_text import csv_bytes, in_markdown
 from pdrisk.ui.caches import held
+from pdrisk.ui.clicks import key_while
 from pdrisk.ui.compare import cards
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import marked_if_synthetic
@@ -42,7 +43,7 @@ RESULTS, NEW, RUNS = "Results", "New comparison", "Finished runs"
 def chosen_section(any_stored: bool) -> str:
     """Results, unless the user has turned elsewhere since that comparison was selected."""
     sections = [RESULTS, NEW, RUNS] if any_stored else [NEW, RUNS]
-    key = f"compare-section-{selection().comparison}-{any_stored}"
+    key = key_while("compare-section", (selection().comparison, any_stored))
     return section_choice("Section", sections, key)
 
 

@@ -13,14 +13,18 @@ from pdrisk.charts.comparison import styles_of
 from pdrisk.compare.cell import MEASURES
 from pdrisk.compare.finished_runs import SideBySide
 from pdrisk.errors import InputError
+from pdrisk.record.clock import lengths
 from pdrisk.storage.cohort_file import outcomes_fingerprint
-from pdrisk.support.phrases import percent
+from pdrisk.storage.run import Run
+from pdrisk.support.phrases import joined, percent
 from pdrisk.ui.caches import held, once
 from pdrisk.ui.compare import cards
 from pdrisk.ui.compare.comparison import chosen_class
+from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.navigation import dead_end
 from pdrisk.ui.runs import finished_run
 from pdrisk.ui.widgets import card, lasting, section_choice, told_apart
+from pdrisk.wording.risks import within
 
 AT_FIRST = 6  # runs
 _METHOD = (
@@ -38,7 +42,7 @@ def runs_view(entries: list[RunEntry]) -> None:
         if one.job and not one.is_comparison and one.status == "finished"
         if one.job.fingerprint == run.job.fingerprint
         or (
-            (one.job.outcome, one.job.horizon) == (run.job.outcome, run.job.horizon)
+            (one.job.outcome, one.job.horizon) == (run.job.outcome, run.at(0).job.horizon)
             and _rows(one.folder) == _rows(run.folder)
         )
     ]
@@ -60,12 +64,22 @@ def runs_view(entries: list[RunEntry]) -> None:
         st.caption("Choose at least two runs.")
         return
     event = chosen_class(run.model.schema.classes)
-    runs = {name: api.open_run(paths[name]) for name in chosen}
+    each = {name: _at_horizon_of(run, api.open_run(paths[name])) for name in chosen}
+    runs = {name: one for name, one in each.items() if one}
+    if left_out := [name for name in each if name not in runs]:
+        warn_quietly(f"Left out, for giving no risk {within(run.cohort)}: {joined(left_out)}.")
+    if len(runs) < 2:
+        return
     # The views hold the runs' thresholds, which may have been changed since.
     key = "side by side", event, [(name, one.key, one.view()) for name, one in runs.items()]
     with st.spinner("Comparing the runs…"):
         compared = held(key, lambda: SideBySide.of(runs, event))
     _draw(compared)
+
+
+def _at_horizon_of(ours: Run, other: Run) -> Run | None:
+    each = list(lengths(other.horizons))
+    return other.at(each.index(ours.cohort.horizon)) if ours.cohort.horizon in each else None
 
 
 def _named(entries: list[RunEntry]) -> dict[str, Path]:

@@ -23,7 +23,7 @@ from pdrisk.ui.selection import select
 from pdrisk.ui.tour import STEPS
 from pdrisk.ui.train.live import AUC_HELP, auc_title
 from pdrisk.ui.train.sections import watch
-from pdrisk.ui.widgets import card, lasting, offer, preload_charts
+from pdrisk.ui.widgets import card, for_readers, lasting, offer, preload_charts
 from pdrisk.wording.risks import run_subject
 
 _HERO_PATIENTS = 55  # figures in the picture
@@ -141,7 +141,9 @@ def _row(entry: RunEntry) -> None:
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         st.container().markdown(_description(entry))
         st.markdown(_state(entry), width=165)
-        if entry.job is not None and st.button("Open", f"open-{entry.folder.name}"):
+        if entry.job is not None and st.button(
+            for_readers("Open", entry.label), f"open-{entry.folder.name}"
+        ):
             _open(entry)
         rename_button(entry, "home")
         delete_button(entry)

@@ -1,5 +1,7 @@
 """The searchable list of a run's patients."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -7,7 +9,9 @@ import streamlit as st
 from pdrisk.cohort.history import latest_rows
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.storage.run import Run
+from pdrisk.support.phrases import counted
 from pdrisk.ui.caches import BY_TEXT
+from pdrisk.ui.clicks import key_while
 from pdrisk.ui.selection import select, selection
 from pdrisk.ui.widgets import search_box, table
 
@@ -15,28 +19,38 @@ MOST_LISTED = 500
 _TABLE, _SEARCH = "patients", "patient-search"
 
 
-def patient_list(run: Run, decision_rule: DecisionRule) -> int:
-    """Draws the list, and gives the position of the open patient: at first, the highest risk."""
+def patient_list(run: Run, decision_rule: DecisionRule, today: Mapping[str, float]) -> int:
+    """Draws the search and the list, and gives the position of the open patient: at first, the highest risk.
+
+    `today` has the current patients' risks, which take the place of their latest prediction's.
+    """
     everyone = _by_risk(run, decision_rule.event)
-    position = selection().position
+    if today:
+        now = everyone["Patient"].map(today)
+        everyone = everyone.assign(Risk=now.fillna(everyone["Risk"]), Current=now.notna())
+        everyone = everyone.sort_values(["Current", "Risk"], ascending=False, kind="stable")
+    position, search = selection().position, key_while(_SEARCH, run.folder.name)
     if position is None or position >= len(run.cohort):
         position = int(everyone.index[0])
 
     def open_best_match() -> None:
-        if len(found := _matching(everyone, st.session_state[_SEARCH])):
+        if len(found := _matching(everyone, st.session_state[search])):
             select(position=int(found.index[0]))
 
-    wanted = search_box(_SEARCH, "Search by identifier", on_change=open_best_match)
+    wanted = search_box(search, "Search by identifier", on_change=open_best_match, width=210)
     found = _matching(everyone, wanted)
-    if len(found):
-        _list(run, found, position, decision_rule)
-    st.caption(_extent(found, run.cohort.row_name if run.cohort.schedule.repeats else ""))
+    with st.popover(counted(len(found), "patient"), icon=":material/list:"):
+        if len(found):
+            _list(run, found, position, decision_rule)
+        st.caption(_extent(found, run.cohort.row_name if run.cohort.schedule.repeats else ""))
     return position
 
 
 def _list(run: Run, listed: pd.DataFrame, position: int, decision_rule: DecisionRule) -> None:
+    key = key_while(_TABLE, (run.key, listed.index[:MOST_LISTED].tolist()))
+
     def open_clicked() -> None:
-        clicked = st.session_state[_TABLE]["selection"]
+        clicked = st.session_state[key]["selection"]
         if rows := [row for row, _ in clicked.get("cells", [])] or clicked["rows"]:
             select(position=int(listed.index[rows[0]]))
 
@@ -45,7 +59,7 @@ def _list(run: Run, listed: pd.DataFrame, position: int, decision_rule: Decision
     marked = np.flatnonzero(
         patient_of_row[listed.index[:MOST_LISTED]] == patient_of_row[position]
     ).tolist()
-    st.session_state[_TABLE] = {"selection": {"rows": marked, "columns": [], "cells": []}}
+    st.session_state[key] = {"selection": {"rows": marked, "columns": [], "cells": []}}
     status = [
         "Trained on" if np.isnan(risk) else decision_rule.flag(risk) for risk in listed["Risk"]
     ]
@@ -54,7 +68,9 @@ def _list(run: Run, listed: pd.DataFrame, position: int, decision_rule: Decision
         shown.rename(columns={"Risk": "Risk (%)"}),
         _TABLE,
         most_shown=MOST_LISTED,
-        height=248,
+        key=key,
+        height=320,
+        width=420,
         placeholder="–",
         on_select=open_clicked,
         selection_mode=["single-row", "single-cell"],
@@ -66,6 +82,8 @@ def _extent(found: pd.DataFrame, row_name: str) -> str:
     if len(found) < 2:
         return "One patient matches." if len(found) else "No patient's identifier contains that."
     order = "Tested patients, highest risk first"
+    if "Current" in found:
+        order = "Current patients first, with today's risk. Then the others"
     order += f", at their latest {row_name}." if row_name else "."
     if len(found) > MOST_LISTED:
         return f"{order} The first {MOST_LISTED} are listed; search and the download cover all {len(found):,}."

@@ -9,6 +9,7 @@ import streamlit as st
 
 from pdrisk.charts.over_time import patient_curve_figure
 from pdrisk.charts.patient import icon_figure, icon_key, timeline_figure, waterfall_figure
+from pdrisk.clinic.current import Clinic
 from pdrisk.cohort.history import own_rows
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case, episode_level
@@ -18,7 +19,8 @@ from pdrisk.storage.run import Run
 from pdrisk.support.phrases import whole_percent
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.apply.chosen import ChosenModel
-from pdrisk.ui.caches import BY_TEXT, once
+from pdrisk.ui.caches import BY_TEXT, held, once
+from pdrisk.ui.clicks import following
 from pdrisk.ui.downloads import download
 from pdrisk.ui.evaluation import evaluation_of
 from pdrisk.ui.messages import warn_quietly
@@ -33,6 +35,7 @@ from pdrisk.wording.assessment import (
     part_figures,
     parts_doubt,
 )
+from pdrisk.wording.risks import moment
 from pdrisk.wording.verdict import doubt
 
 HELD_OUT = "The risk comes from a model that never saw this patient."
@@ -40,13 +43,24 @@ TRAINED_ON = (
     "The model was trained on this patient, so this risk may look better than it would for "
     "someone new."
 )
+STILL_ON = "This patient is still followed, so this is the final model's risk, as on Clinic."
 FINAL_MODEL = "A new patient gets the final model's risk, as on Apply."
 
 
 def assess_cohort_patient(run: Run, position: int, decision_rule: DecisionRule) -> Assessment:
     case, explanation = _explained(run, position, decision_rule.event)
     source = TRAINED_ON if run.fold_of(position) is None else HELD_OUT
-    return Assessment(case, explanation, decision_rule, source)
+    time = case.patients.time
+    when = moment(time[case.index], True) if time is not None and case.patients.clock.dated else ""
+    return Assessment(case, explanation, decision_rule, source, when)
+
+
+def assess_today(clinic: Clinic, place: int, decision_rule: DecisionRule) -> Assessment:
+    case = clinic.case(place)
+    explanation = held(("reasons today", id(clinic), place), lambda: (clinic, case.explanation(1)))[
+        1
+    ]
+    return Assessment(case, explanation, decision_rule, STILL_ON, moment(clinic.now[place], True))
 
 
 def what_happened(run: Run, position: int, event: int) -> str:
@@ -108,7 +122,7 @@ def _icon_key(assessment: Assessment) -> str:
 def risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -> None:
     case, decision_rule, risk = assessment.case, assessment.decision_rule, assessment.risk
     title = in_markdown(case.label)
-    if len(episodes := assessment.episodes) > 1:
+    if len(episodes := assessment.episodes) > 1 and assessment.source != STILL_ON:
         title += f" · {case.model.schema.row_name} {case.index + 1} of {len(episodes)}"
     with st.container(border=True, height="stretch"):
         st.subheader(title, anchor=False)
@@ -119,7 +133,8 @@ def risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -
             if assessment.competing_of_hundred or assessment.parts:
                 st.caption(_icon_key(assessment), text_alignment="center")
         with words:
-            st.caption(f"Risk of “{in_markdown(assessment.outcome)}”")
+            since = f", from **{assessment.when}**" if assessment.when else ""
+            st.caption(f"Risk of “{in_markdown(assessment.outcome)}”{since}")
             st.metric("Risk", whole_percent(risk), label_visibility="collapsed")
             if assessment.interval:
                 st.markdown(in_markdown(assessment.interval), help=ABOUT_INTERVAL)
@@ -149,20 +164,23 @@ def risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -
         download("Download a one-page summary", summary, name, icon=":material/print:")
 
 
-def reasons_card(assessment: Assessment) -> None:
-    """With the patient's curve beside it, if the model gives one."""
-    left, right = st.columns([7, 5]) if assessment.case.model.end else (st.container(), None)
-    with left, card("Why is the risk what it is?", help=_WATERFALL):
-        st.markdown(in_markdown(main_reasons(assessment.explanation)))
+def first_view(chosen: ChosenModel, assessment: Assessment, happened: str = "") -> None:
+    """The risk beside its reasons, and then the patient's curve if the model gives one."""
+    left, right = st.columns(2)
+    with left:
+        risk_card(chosen, assessment, happened)
+    with right, card("Why is the risk what it is?", help=_WATERFALL):
         chart(waterfall_figure(assessment), "waterfall")
+        st.markdown(in_markdown(main_reasons(assessment.explanation)))
         caption = "Each bar is in percentage points of risk."
         if any(step.imputed for step in assessment.explanation.steps()):
             caption += r" \* Hatched: the value is missing, and was filled in."
         st.caption(caption)
-    if right:
-        about = "The chance that the event has come by each time."
-        with right, card("How does it grow with time?", about):
-            chart(patient_curve_figure(assessment.case, height=420), "patient-curve")
+    if assessment.case.model.end:
+        with card(
+            "How does it grow with time?", "The chance that the event has come by each time."
+        ):
+            chart(patient_curve_figure(assessment.case, height=320), "patient-curve")
 
 
 def timeline_card(run: Run, position: int, assessment: Assessment) -> None:
@@ -180,15 +198,17 @@ def timeline_card(run: Run, position: int, assessment: Assessment) -> None:
     ):
         figure = timeline_figure(assessment.case, assessment.decision_rule, names)
         chart(figure, key, on_select=open_clicked, selection_mode="points")
-        st.session_state.episode = assessment.case.index
         st.selectbox(
             f"{row.capitalize()} on show",
             range(len(rows)),
             format_func=lambda index: " · ".join(
                 filter(None, (str(index + 1), when[index], names[index]))
             ),
-            key="episode",
-            on_change=lambda: select(position=int(rows[st.session_state.episode])),
+            **following(
+                f"episode-{rows[0]}",
+                assessment.case.index,
+                lambda index: select(position=int(rows[index])),
+            ),
             width=420,
         )
 

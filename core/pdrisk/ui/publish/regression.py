@@ -139,4 +139,4 @@ def simplicity_section(evaluation: RunEvaluation) -> None:
         if st.button("Train it", type="primary", icon=":material/play_arrow:"):
             splits = run.job.recipe.model_dump(include={"validation", "training_share", "seed"})
             recipe = Recipe(model=model, most_variables=count, **splits)
-            watch(start_training(run.at(0).cohort, recipe))
+            watch(start_training(run.cohort.with_horizon_first(), recipe))

@@ -1,4 +1,4 @@
-"""The four thresholds side by side, each with its confusion matrix and the patients behind it."""
+"""The thresholds side by side, each with its confusion matrix and the patients behind it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -18,10 +18,10 @@ from pdrisk.storage.run import Rule, View
 from pdrisk.support.arrays import Ints
 from pdrisk.support.phrases import NOT_A_DEVICE, percent
 from pdrisk.ui.caches import once
+from pdrisk.ui.clicks import key_while
 from pdrisk.ui.messages import errors_shown
-from pdrisk.ui.navigation import go_to
-from pdrisk.ui.selection import select
-from pdrisk.ui.widgets import card, chart, lasting, table
+from pdrisk.ui.navigation import open_patient
+from pdrisk.ui.widgets import card, chart, for_readers, lasting, table
 from pdrisk.wording.evaluation import RULE_MEANINGS, RULE_NAMES, censoring, unit_of
 
 
@@ -52,11 +52,11 @@ def open_cell(evaluation: RunEvaluation, threshold: float, cell: str) -> None:
 
 
 def who_changes_side(evaluation: RunEvaluation, view: View) -> None:
-    offered, in_use = evaluation.run.thresholds(view), evaluation.run.threshold(view)
+    offered, in_use = _distinct(evaluation, view), evaluation.run.threshold(view)
     others = [rule for rule, threshold in offered.items() if threshold != in_use]
     with card("Who would be treated differently?"):
         if not others:
-            st.markdown("All four thresholds are the same. Set your own to compare it.")
+            st.markdown("Youden's threshold is 50%. Set your own to compare it.")
             return
         rule = others[0]
         if len(others) > 1:
@@ -98,32 +98,45 @@ def _listed(evaluation: RunEvaluation, rows: Ints, name: str) -> None:
     bar = st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.001)
     st.caption(f"Click a row to open that patient. {NOT_A_DEVICE}")
     picked = table(
-        shown, name, on_select="rerun", selection_mode="single-cell", column_config={"Risk": bar}
+        shown,
+        name,
+        key=key_while(name, position.tobytes()),
+        on_select="rerun",
+        selection_mode="single-cell",
+        column_config={"Risk": bar},
     )
     if cells := picked["selection"]["cells"]:
-        select(position=int(position[cells[0][0]]))
-        go_to("Patient")
+        open_patient(int(position[cells[0][0]]))
 
 
 _GISTS: dict[Rule, str] = {
     "half": "More likely than not",
     "youden": "The best balance in training",
-    "lower": "Whichever misses fewer",
     "own": "As you set it",
 }
 
 
+def _distinct(evaluation: RunEvaluation, view: View) -> dict[Rule, float]:
+    """Youden's beside 50%, and the user's own where it is neither."""
+    each = evaluation.run.thresholds(view)
+    rules: list[Rule] = ["half", "youden", "own"]
+    return {
+        rule: each[rule]
+        for rule in rules[: 2 + (each["own"] not in (each["youden"], each["half"]))]
+    }
+
+
 def side_by_side(evaluation: RunEvaluation, view: View) -> None:
-    offered = evaluation.run.thresholds(view)
+    offered, in_force = _distinct(evaluation, view), evaluation.run.threshold(view)
     per_100 = st.session_state.get("per_100", False)
-    columns = st.container(key="four-abreast").columns(4)
+    columns = st.columns(len(offered))
     for column, (rule, threshold) in zip(columns, offered.items(), strict=True):
         with column, st.container(border=True, gap="xsmall", key=f"threshold-{rule}"):
             _heading(rule, offered)
             _matrix(evaluation, rule, threshold, per_100)
-            in_use = rule == view.rule
+            in_use = rule == view.rule or (view.rule not in offered and threshold == in_force)
             st.button(
-                "In use" if in_use else "Use this",
+                for_readers("In use" if in_use else "Use this", RULE_NAMES[rule]),
                 key=f"use-{rule}",
                 on_click=errors_shown()(partial(api.change_view, evaluation.run, rule=rule)),
                 type="primary" if in_use else "secondary",
@@ -142,11 +155,9 @@ def side_by_side(evaluation: RunEvaluation, view: View) -> None:
 
 
 def _heading(rule: Rule, offered: dict[Rule, float]) -> None:
-    first = next(other for other, threshold in offered.items() if threshold == offered[rule])
-    gist = _GISTS[rule] if first == rule else f"Same as {RULE_NAMES[first]} for now"
     with st.container(gap=None):
         st.markdown(f"**{RULE_NAMES[rule]}: {percent(offered[rule])}**", help=RULE_MEANINGS[rule])
-        st.caption(gist)
+        st.caption(_GISTS[rule])
 
 
 def _matrix(evaluation: RunEvaluation, rule: Rule, threshold: float, per_100: bool) -> None:

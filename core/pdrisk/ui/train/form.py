@@ -16,25 +16,27 @@ from pdrisk.training.estimates import expected_seconds
 from pdrisk.training.presets import PRESETS, full_title
 from pdrisk.training.recipe import EFFORTS, OPTIMIZER_TEXTS, Recipe, optimizers_for, why_unsuited
 from pdrisk.training.risk_model import RiskModel
+from pdrisk.ui.clicks import following
 from pdrisk.ui.cohorts import confirmed_cohort
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.together import TITLE, lenders
 from pdrisk.ui.train.draft import Draft, draft, set_draft
 from pdrisk.ui.train.sections import watch
+from pdrisk.ui.widgets import for_readers
 from pdrisk.wording.settings import duration, in_words
 
 
 def bound(field: str, for_none: str | None = None) -> dict[str, Any]:
     """Arguments that tie a widget to one field of the draft. The option `for_none` stands for None."""
-    key, now = f"recipe-{field}", getattr(draft().recipe, field)
-    st.session_state[key] = for_none if now is None else now
+    now = getattr(draft().recipe, field)
 
-    def change() -> None:
-        chosen = None if st.session_state[key] == for_none else st.session_state[key]
-        set_draft(Draft(draft().start, draft().changes | {field: chosen}))
+    def change(chosen: object) -> None:
+        set_draft(
+            Draft(draft().start, draft().changes | {field: None if chosen == for_none else chosen})
+        )
 
-    return {"key": key, "on_change": change}
+    return following(f"recipe-{field}", for_none if now is None else now, change)
 
 
 _MOST_VARIABLES_OFFERED = 100
@@ -72,7 +74,7 @@ def _heading(
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown(f"**{title}**", help=paper, width="stretch")
         st.button(
-            "Chosen" if chosen else "Choose",
+            for_readers("Chosen" if chosen else "Choose", title),
             key=f"preset-{name or 'default'}",
             on_click=lambda: set_draft(draft().with_card(name)),
             type="primary" if chosen else "secondary",

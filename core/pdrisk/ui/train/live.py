@@ -1,5 +1,6 @@
 """The selected run: its progress while it trains, and how it ended."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import streamlit as st
@@ -8,6 +9,7 @@ from pdrisk.api.runs import JobFolder, RunEntry
 from pdrisk.charts.elements import shares_chart
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.models import MODELS
+from pdrisk.progress import Event
 from pdrisk.storage.history import History
 from pdrisk.storage.run import Run
 from pdrisk.ui.caches import held
@@ -30,7 +32,8 @@ AUC_HELP = (
 )
 
 
-def result_card(run: Run) -> None:
+def result_card(run: Run) -> bool:
+    """Whether its replay is under way."""
     auc = Estimate.from_json(run.metrics, "auc")
     metric = partial(estimate_metric, style=".2f", width="content")
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
@@ -44,6 +47,7 @@ def result_card(run: Run) -> None:
         with st.container(gap="xxsmall"):
             st.markdown(f"**{short_verdict(evaluation_of(run, run.view().event).verdict)}**")
             st.caption(_work_done(run))
+        is_replayed = _replay_button(run.folder)
         if st.button(
             "See its performance",
             key="onward",
@@ -52,6 +56,7 @@ def result_card(run: Run) -> None:
             icon_position="right",
         ):
             go_to("Performance")
+    return is_replayed
 
 
 def blend_card(run: Run) -> None:
@@ -77,6 +82,7 @@ def _work_done(run: Run) -> str:
 
 
 TICK = 0.5  # seconds
+_REPLAY_TICKS = 40
 # Streamlit dims what a slow tick has not yet redrawn, which on a busy computer is a flicker.
 _UNDIMMED = "<style>[data-stale=true] {opacity: 1 !important}</style>"
 
@@ -85,9 +91,15 @@ def live_view(entry: RunEntry) -> None:
     folder, job = entry.folder, entry.job or entry.folder.job()  # a damaged one says so
     if entry.status == "finished":
         run = finished_run()
-        result_card(run)
+        is_replayed = result_card(run)
         again_with_others(run)
-        _final_curves(folder).draw()
+        if is_replayed:
+            st.html(_UNDIMMED)
+            _replay(
+                _in_parts(History.events(folder)), LiveCurves(job.recipe, History(), growing=True)
+            )
+        else:
+            _final_curves(folder).draw()
         blend_card(run)
     else:
         st.caption(job_line(entry))
@@ -107,6 +119,40 @@ def _watch(entry: RunEntry, curves: LiveCurves) -> None:
     history = curves.history.update(entry.folder)
     progress_card(entry, history.share, history.doing)
     curves.draw()
+
+
+def _replay_button(folder: JobFolder) -> bool:
+    """Whether the run is being replayed. A demo ends too soon for an audience to see it learn."""
+    state, history = st.session_state, _final_curves(folder).history
+    if state.get("screen_before") != "Train" or state.get("replay") != folder.name:
+        state.replay = None
+    if len(history.generations) > 1 or history.epochs:
+        label, then = ("End the replay", None) if state.replay else ("Replay", folder.name)
+        st.button(
+            label,
+            "replay-button",
+            icon=":material/replay:",
+            on_click=partial(state.update, replay=then),
+        )
+    return bool(state.replay)
+
+
+@st.fragment(run_every=TICK)
+def _replay(parts: Iterator[list[Event]], curves: LiveCurves) -> None:
+    if (part := next(parts, None)) is None:
+        st.session_state.replay = None
+        st.rerun()
+    for event in part:
+        curves.history.add(event)
+    st.markdown(
+        ":violet-badge[:material/replay: Replay] This run has finished. Its curves are drawn again as they grew."
+    )
+    curves.draw()
+
+
+def _in_parts(events: list[Event]) -> Iterator[list[Event]]:
+    step = -(-len(events) // _REPLAY_TICKS)
+    return (events[first : first + step] for first in range(0, len(events), step))
 
 
 def _final_curves(folder: JobFolder) -> LiveCurves:

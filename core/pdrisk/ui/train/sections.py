@@ -8,6 +8,7 @@ import streamlit as st
 from pdrisk.api.runs import JobFolder, RunEntry
 from pdrisk.errors import InputError
 from pdrisk.storage.cohort_file import fingerprint
+from pdrisk.ui.clicks import following
 from pdrisk.ui.cohorts import assembled, selected_upload
 from pdrisk.ui.navigation import go_to
 from pdrisk.ui.selection import select
@@ -24,26 +25,26 @@ def watch(folder: JobFolder) -> NoReturn:
 
 def chosen_section(entry: RunEntry) -> str:
     """The run, unless the user had left it for the form or has since turned to another cohort."""
-    state = st.session_state
-    arriving = "train_section" not in state  # a widget's state ends with its page
+    state, name = st.session_state, entry.folder.name
     run, section = state.get("train_section_left", (None, SELECTED))
     if state.pop("asked_to_watch", False):
-        state.train_section = SELECTED
-    elif arriving:
-        was_on_form = (run, section) == (entry.folder.name, NEW)
-        state.train_section = NEW if was_on_form or _has_moved_on(entry) else SELECTED
-    elif run != entry.folder.name:
-        state.train_section = SELECTED
-    state.train_section_left = entry.folder.name, state.train_section
+        section = SELECTED
+    elif state.get("screen_before") != "Train":
+        section = NEW if (run, section) == (name, NEW) or _has_moved_on(entry) else SELECTED
+    elif run != name:
+        section = SELECTED
+    state.train_section_left = name, section
     st.segmented_control(
         "Section",
         (NEW, SELECTED),
         format_func=lambda section: f"{_ICONS[section]} {section}",
-        key="train_section",
         required=True,
         label_visibility="collapsed",
+        **following(
+            "train_section", section, lambda one: state.update(train_section_left=(name, one))
+        ),
     )
-    return state.train_section
+    return str(section)
 
 
 def _has_moved_on(entry: RunEntry) -> bool:

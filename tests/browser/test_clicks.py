@@ -1,0 +1,154 @@
+"""Clicks that land while the server is still drawing, and a walk at random over every screen."""
+
+import random
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from pdrisk import api
+from pdrisk.api.stored import last_selection
+from pdrisk.storage.workspace import Workspace
+from pdrisk.training.recipe import Recipe
+from pdrisk.ui.navigation import SCREENS
+from tests.browser.dashboard import at, browsing, open_screen, press, serving, settle
+from tests.browser.test_main_path import ENDLESS
+
+# Every screen lists the runs before it draws anything else.
+SLOWED = """
+import time
+from pdrisk.api import runs
+from pdrisk.cli import main
+listed = runs.listed_runs
+runs.listed_runs = lambda: (listed(), time.sleep(0.6))[0]
+main()
+"""
+PAUSE = 300  # milliseconds: the server has had the last click, and has yet to answer
+
+
+@pytest.fixture
+def slow():
+    """Opens a path of the slowed server, in a home that the test has filled."""
+    with (
+        browsing() as page,
+        serving(Workspace.default().root, [sys.executable, "-c", SLOWED]) as (_, address),
+    ):
+
+        def open_at(path):
+            page.goto(at(address, path))
+            page.get_by_role("heading", level=1).wait_for()
+            settle(page)
+            return page
+
+        yield open_at
+
+
+def at_rest(page):
+    page.wait_for_timeout(3 * PAUSE)
+    settle(page)
+
+
+def test_a_second_click_on_a_card_brings_nothing_back_from_the_last_one(slow):
+    api.store_demo("pd-cardio")
+    page = slow("/train")
+    press(page, "Choose I-DBN")
+    page.get_by_role("button", name="Chosen I-DBN").wait_for()
+    at_rest(page)
+    for _ in range(2):
+        page.locator(".st-key-preset-default button").click()
+        page.wait_for_timeout(PAUSE)
+    at_rest(page)
+    with page.expect_download() as recipe:
+        press(page, "Download recipe")
+    assert Recipe.from_file(recipe.value.path()) == Recipe()
+
+
+def test_a_renamed_run_stays_on_screen(slow, binary_run, three_class_run, in_dashboard):
+    older, _ = in_dashboard(binary_run), in_dashboard(three_class_run)
+    page = slow("/performance")
+    page.get_by_role("combobox", name="Run", exact=True).click()
+    page.get_by_role("option").last.click()
+    at_rest(page)
+    press(page, "Rename")
+    page.get_by_role("textbox", name="Name").fill("Our model")
+    for _ in range(2):
+        page.keyboard.press("Enter")
+        page.wait_for_timeout(PAUSE)
+    page.get_by_role("radio", name="Usefulness").click()
+    at_rest(page)
+    assert last_selection().run == older.folder.name and older.folder.given_name() == "Our model"
+    expect(page.get_by_text("has been deleted")).to_have_count(0, timeout=1)
+
+
+def test_stop_is_not_lost_to_the_next_click(slow):
+    api.store_demo("pd-cardio")
+    page = slow("/train")
+    press(page, "Use a saved recipe")
+    recipe = {
+        "name": "r.json",
+        "mimeType": "application/json",
+        "buffer": ENDLESS.model_dump_json().encode(),
+    }
+    page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(recipe)
+    expect(page.get_by_text("10,000 candidates")).to_be_attached()
+    page.keyboard.press("Escape")
+    at_rest(page)
+    press(page, "Start training")
+    page.get_by_role("button", name="Stop").wait_for()
+    press(page, "Stop")
+    page.get_by_role("radio", name="New run").click()
+    page.get_by_role("button", name="Start training").wait_for()
+    assert Workspace.default().runs()[0].should_stop()
+
+
+def test_a_value_and_its_meaning_are_taken_together(slow, tmp_path):
+    demo = api.demo("pd-cardio", 300, 12)
+    demo.table.insert(0, "Cause", ["GN", "glomerular", "other"] * 100)
+    demo.table.to_csv(path := tmp_path / "cohort.csv", index=False)
+    page = slow("/cohort")
+    page.locator("input[type=file]").set_input_files(path)
+    page.get_by_role("button", name="Read it that way").wait_for()
+    at_rest(page)
+    for label, option in (("A value in it", "GN"), ("Means", "glomerular")):
+        field = page.get_by_role("combobox", name=label, exact=True)
+        field.scroll_into_view_if_needed()
+        page.wait_for_timeout(PAUSE)  # scrolling closes a list
+        field.click()
+        page.get_by_role("option", name=option, exact=True).click()
+    press(page, "Read it that way")
+    at_rest(page)
+    reading = Workspace.default().uploads()[0].spec().reading
+    assert (reading.same, reading.missing) == ({"Cause": {"GN": "glomerular"}}, {})
+
+
+CLICKS = 200
+# Sections, filters, switches and folds. None of them chooses a run, a cohort or a patient.
+LOOKING = "[role=radio]:visible, [data-testid=stExpander] summary:visible, [data-testid=stCheckbox] label:visible"
+
+
+def test_looking_around_at_random_changes_nothing(binary_run, in_dashboard):
+    in_dashboard(binary_run)
+    upload, rng = api.store_demo("pd-unit"), random.Random(0)
+    run = api.train(api.stored_cohort(upload)[0], model="cox", optimizer="none", jobs=1)
+    with serving(Workspace.default().root) as (_, address), browsing() as page:
+        page.goto(at(address, "/cohort"))
+        page.get_by_text("Are there enough events?").wait_for()
+        settle(page)
+        before, spec, screens = last_selection(), upload.spec(), list(SCREENS)
+        assert before.run == run.folder.name
+        for number in range(CLICKS):
+            if number % 9 == 0:
+                open_screen(page, screens[number // 9 % len(screens)])
+            # Found and clicked in one step, whether or not the last click has been answered.
+            page.get_by_test_id("stMain").locator(LOOKING).evaluate_all(
+                """(each, share) => {
+                    each = each.filter(one => !one.closest('[class*=st-key-usual], [class*=st-key-outcome]'));
+                    each[Math.floor(share * each.length)]?.click();
+                }""",
+                rng.random(),
+            )
+            page.wait_for_timeout(rng.choice([20, 80, 250]))
+            assert not page.locator("[data-testid=stException], [role=dialog][aria-modal]").count()
+        settle(page)
+    assert last_selection() == before and upload.spec() == spec
+    assert len(Workspace.default().runs()) == 2
