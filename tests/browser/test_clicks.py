@@ -95,6 +95,7 @@ def test_stop_is_not_lost_to_the_next_click(slow):
     at_rest(page)
     press(page, "Start training")
     page.get_by_role("button", name="Stop").wait_for()
+    expect(page.get_by_role("radio", name="This run")).to_be_focused()
     press(page, "Stop")
     page.get_by_role("radio", name="New run").click()
     page.get_by_role("button", name="Start training").wait_for()

@@ -210,3 +210,17 @@ def test_months_on_pd_follow_the_gap_to_another_episode(episode_run, in_dashboar
         labelled(app.number_input, "Days since").set_value(gap).run()
         months.append(float(labelled(app.text_input, "Months on PD").value))
     assert months[1] - months[0] == pytest.approx(670 / 30.4375, abs=0.6)
+
+
+def test_a_current_patient_has_the_clinics_risk_and_any_other_a_date():
+    upload = api.store_demo("pd-unit")
+    run = api.train(api.stored_cohort(upload)[0], model="cox", optimizer="none", jobs=1)
+    listed = api.clinic(run, api.stored_export(upload), reasons=False).set_index("patient")["risk"]
+    app = opened(PAGE)
+    assert app.metric[0].value == whole_percent(listed.max()) and "31 Dec 2023" in text_of(app)
+    patients = run.cohort.patients
+    gone = next(one for one in patients.label if one not in listed)
+    day = np.datetime64(int(patients.time[patients.label == gone].max()), "D").item()
+    assert f"from **{day:%d %b %Y}**" in text_of(app.text_input[0].set_value(gone).run())
+    app.selectbox("horizon_selector").set_value("1").run()
+    assert not any("within 1 year" in one.value for one in app.main.caption)

@@ -128,7 +128,9 @@ def _distinct(evaluation: RunEvaluation, view: View) -> dict[Rule, float]:
 
 def side_by_side(evaluation: RunEvaluation, view: View) -> None:
     offered, in_force = _distinct(evaluation, view), evaluation.run.threshold(view)
-    per_100 = st.session_state.get("per_100", False)
+    # With repeated predictions, whole counts would be larger than the unit.
+    repeats = evaluation.run.cohort.schedule.repeats
+    per_100 = st.session_state.get(switch := "per_100" + "-repeated" * repeats, repeats)
     columns = st.columns(len(offered))
     for column, (rule, threshold) in zip(columns, offered.items(), strict=True):
         with column, st.container(border=True, gap="xsmall", key=f"threshold-{rule}"):
@@ -149,7 +151,7 @@ def side_by_side(evaluation: RunEvaluation, view: View) -> None:
         f"The squares count {whole} {unit_of(evaluation)}: click one to see who is in it. Brackets hold "
         f"95% intervals. The threshold in use holds on every screen. {censoring(evaluation)}"
     )
-    lasting(row.toggle)("Show per 100", key="per_100")
+    lasting(row.toggle)("Show per 100", repeats, key=switch)
     if cell := st.session_state.pop("clicked_cell", None):
         open_cell(evaluation, *cell)
 

@@ -15,6 +15,10 @@ from pdrisk.ui.selection import select
 
 NEW, SELECTED = "New run", "This run"
 _ICONS = {NEW: ":material/add:", SELECTED: ":material/show_chart:"}
+# The button that started the run is gone, and with it the keyboard's place on the page.
+_FOCUS = """<script>
+setTimeout(() => document.querySelector("[class*=st-key-train_section] [aria-checked=true]")?.focus(), 300)
+</script>"""
 
 
 def watch(folder: JobFolder) -> NoReturn:
@@ -29,6 +33,7 @@ def chosen_section(entry: RunEntry) -> str:
     run, section = state.get("train_section_left", (None, SELECTED))
     if state.pop("asked_to_watch", False):
         section = SELECTED
+        st.html(_FOCUS, unsafe_allow_javascript=True, width="content")
     elif state.get("screen_before") != "Train":
         section = NEW if (run, section) == (name, NEW) or _has_moved_on(entry) else SELECTED
     elif run != name:
