@@ -19,6 +19,7 @@ from pdrisk.ui.patient.risk import (
 )
 from pdrisk.ui.patient.today import todays_clinic, todays_places
 from pdrisk.ui.patient.what_if import what_if_card
+from pdrisk.ui.selection import selection
 from pdrisk.ui.widgets import section_choice
 
 with frame("Patient", "What is this patient's risk?"):
@@ -38,13 +39,14 @@ with frame("Patient", "What is this patient's risk?"):
             )
         then = assessment = assess_cohort_patient(run, position, decision_rule)
         happened = what_happened(run, position, decision_rule.event)
-        is_latest = then.case.index == len(then.case.patients) - 1
-        if clinic and is_latest and then.case.label in current:
-            assessment = assess_today(clinic, current[then.case.label][0], decision_rule)
-            happened = ""
+        today = None
+        if clinic and then.case.label in current:
+            today = assess_today(clinic, current[then.case.label][0], decision_rule)
+            if not selection().as_then:
+                assessment, happened = today, ""
         first_view(chosen, assessment, happened)
         if run.cohort.schedule.repeats:
-            timeline_card(run, position, then)
+            timeline_card(run, position, then, today.when if today else "")
         what_if_card(run, position, assessment)
     elif case := typed_patient(chosen):
         first_view(chosen, assess_new_patient(case, decision_rule))

@@ -55,7 +55,7 @@ def test_an_imported_model_gives_pythons_list_and_stores_no_patient(imported, do
 
 def test_the_list_follows_the_horizon_that_was_chosen_elsewhere(unit_run, in_dashboard, downloads):
     in_dashboard(unit_run)
-    app = checked(screen("performance").selectbox("horizon_selector").set_value("1").run())
+    app = checked(screen("performance").selectbox("horizon_selector").select_index(1).run())
     assert f"{unit_run.metrics['horizons']['2y']['auc']:.2f}" in words(app)
     with_export()
     expected = api.clinic(unit_run, LATER, horizon="2y", reasons=False)["risk"].tolist()

@@ -222,5 +222,5 @@ def test_a_current_patient_has_the_clinics_risk_and_any_other_a_date():
     gone = next(one for one in patients.label if one not in listed)
     day = np.datetime64(int(patients.time[patients.label == gone].max()), "D").item()
     assert f"from **{day:%d %b %Y}**" in text_of(app.text_input[0].set_value(gone).run())
-    app.selectbox("horizon_selector").set_value("1").run()
+    app.selectbox("horizon_selector").set_value("2 years").run()
     assert not any("within 1 year" in one.value for one in app.main.caption)

@@ -155,7 +155,7 @@ def test_the_verdict_follows_the_horizon_and_retraining_is_always_offered():
     api.keep_export(upload, *api.next_export(upload, [Source(*workbook(JUNE)[:2])]))
     assert "of the event within 1 year" in words(checked(app.run()))
     assert "within 6 months" in words(
-        checked(app.selectbox("horizon_selector").set_value("1").run())
+        checked(app.selectbox("horizon_selector").select_index(1).run())
     )
 
 

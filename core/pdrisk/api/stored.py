@@ -42,8 +42,9 @@ class Selection(Frozen):
     run: str = ""  # a run's folder name
     comparison: str = ""
     model: str = ""  # an imported model's key; empty for the run's own
-    horizon: int = 0  # its place among the run's or the model's own
+    within: str = ""  # the horizon in words, which holds for every run that has it
     position: int | None = None  # the patient's row in that run's cohort
+    as_then: bool = False  # that very prediction was chosen, and not just its patient
     tour: str = ""  # the run that the tour is about, for as long as it lasts
     tour_step: int = 0  # the one last shown, counted from 1
 

@@ -160,6 +160,7 @@ _CELLS: dict[str, str | Callable[..., str]] = {
     ),
     "row_without_patient": "The episode's patient is not known.",
     "row_without_time": "The episode has no time.",
+    "row_lacks": "{column} is missing, as in most of this file.",
     "row_no_figure": lambda why: f"No figure. {why}.",
     "not_started": "The patient had not started yet",
     "no_episode_yet": "The model predicts at an episode, and the patient has had none",

@@ -100,6 +100,12 @@ def read_new_patients(
     for (variable, values), summary in zip(patients.columns(), schema.summaries, strict=True):
         if not variable.derived:
             note_cells(notes, table.columns[variable.name], values, variable, summary)
+        if variable.name in gaps and len(table) > 1:
+            add_note(
+                notes,
+                table.columns[variable.name].codes < 0,
+                str(finding("row_lacks", column=variable.name)),
+            )
     about_file = [*table.notes, *gaps.values()]
     if joined.without_episodes and not timed:
         about_file.append(finding("without_episodes", patients=joined.without_episodes))

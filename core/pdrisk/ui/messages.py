@@ -10,6 +10,7 @@ from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.risk_model import RiskModel
+from pdrisk.wording.risks import run_subject
 from pdrisk.wording.verdict import cautions
 
 SYNTHETIC = " :orange-badge[:material/science: Synthetic patients]"
@@ -34,7 +35,9 @@ def marked_if_synthetic(markdown: str, synthetic: bool) -> str:
 
 
 def job_line(entry: RunEntry) -> str:
-    return marked_if_synthetic(in_markdown(entry.name), bool(entry.job and entry.job.synthetic))
+    given = entry.folder.given_name()
+    line = f"{given} · {run_subject(entry.job)}" if given and entry.job else entry.name
+    return marked_if_synthetic(in_markdown(line), bool(entry.job and entry.job.synthetic))
 
 
 def warn_quietly(*notes: object) -> None:

@@ -50,7 +50,7 @@ def go_to(screen: str) -> NoReturn:
 
 def open_patient(position: int) -> NoReturn:
     """Of the selected run's cohort, whatever Patient was last showing."""
-    select(position=position, model="")
+    select(position=position, as_then=True, model="")
     st.session_state["patient-source"] = FROM_COHORT
     go_to("Patient")
 

@@ -152,8 +152,9 @@ def rename_button(entry: RunEntry, place: str) -> None:
     ):
         name = st.text_input(
             "Name",
-            entry.name,
+            entry.folder.given_name(),
             max_chars=max(120, len(entry.name)),
+            placeholder="A short name",
             key=key,
             width=420,
             help="Leave it empty for the usual name.",

@@ -24,7 +24,8 @@ def selection() -> Selection:
 def select(**changes: Any) -> None:
     before = selection()
     if changes.get("run", before.run) != before.run:
-        changes = {"position": None, "model": "", "horizon": 0} | changes
+        changes = {"position": None, "model": ""} | changes
+    changes = {"as_then": False} | changes if "position" in changes else changes
     after = st.session_state.selection = before.but(**changes)
     if after != before:
         keep_selection(after)
@@ -38,13 +39,11 @@ def selector(field: str, label: str, names: Mapping[str, str], now: str, **optio
 
 def horizon_selector(horizons: Sequence[Horizon], clock: Clock) -> int:
     """In the sidebar, if there are several. One choice holds on every screen."""
-    place = selection().horizon if selection().horizon < len(horizons) else 0
+    names = [length_of_time(one.length, clock.unit) for one in horizons]
+    place = names.index(selection().within) if selection().within in names else 0
     if len(horizons) > 1:
-        names = {
-            str(k): length_of_time(one.length, clock.unit)
-            for k, one in sorted(enumerate(horizons), key=lambda pair: pair[1].length)
-        }
-        with st.sidebar:
-            about = "Every figure, threshold and explanation follows it."
-            selector("horizon", "Risk within", names, str(place), help=about)
+        in_order = sorted(names, key=lambda name: horizons[names.index(name)].length)
+        own = following("horizon_selector", names[place], lambda name: select(within=name))
+        about = "Every figure, threshold and explanation follows it."
+        st.sidebar.selectbox("Risk within", in_order, help=about, **own)
     return place

@@ -25,7 +25,7 @@ from pdrisk.wording.clinic import (
     part_titles,
     rounded_parts,
 )
-from pdrisk.wording.findings import file_notes
+from pdrisk.wording.findings import file_notes, own_notes
 from pdrisk.wording.risks import span_text
 from pdrisk.wording.verdict import cautions, weakness
 
@@ -208,7 +208,7 @@ class Rows:
         if self.of_models:
             each["What raises the risk"] = self._reasons(reasons)
             each["What changed"] = self._texts("what_changed")
-            each["Notes"] = self._texts("note")
+            each["Notes"] = own_notes(self._texts("note"), self.agenda.models[0].clinic.findings)
         return each.loc[self.agenda.table.index]
 
 

@@ -1,7 +1,9 @@
 """What was noticed about a file, as lines of text."""
 
+import pandas as pd
+
 from pdrisk.cohort.audit import Findings, FlowStep
-from pdrisk.findings import CellFinding, Finding
+from pdrisk.findings import CellFinding, Finding, finding
 from pdrisk.findings.sentences import cite
 from pdrisk.record.rules import Rule
 from pdrisk.record.spec import CohortSpec
@@ -41,3 +43,10 @@ def step_text(step: FlowStep, spec: CohortSpec) -> str:
     private = facts.get("rule") in spec.private_rules or facts.get("column") in columns
     text = "Not eligible, by a rule that could identify someone" if private else str(step.what)
     return f"Left out. {text}" if step.left_out else text
+
+
+def own_notes(notes: pd.Series, findings: Findings) -> pd.Series:
+    """For a screen, which says once what most of the file lacks. A saved row must stand alone."""
+    for gap in findings.noted("mostly_missing"):
+        notes = notes.str.replace(str(finding("row_lacks", column=gap.facts["column"])), "")
+    return notes.str.strip()

@@ -108,7 +108,7 @@ def test_validating_at_another_horizon_is_asked_about(run):
     table, months, _ = followed(6, 60, seed=1)
     table["FU (days)"] = months * 30.4375
     assert api.read_validation_cohort(run, table, horizon=730).horizon == 730
-    with pytest.raises(OpenQuestions, match="24 months, and it would be judged at 24 days"):
+    with pytest.raises(OpenQuestions, match="2 years, and it would be judged at 24 days"):
         api.read_validation_cohort(run, table, horizon=24)
     updated = api.validate(run, table, horizon=365, other_horizon=True, recalibrate=True)
     assert outcome_name(updated.model.schema, 1) == "Died within 365 days"

@@ -30,7 +30,7 @@ from pdrisk.wording.clinic import (
     rounded_parts,
     worklist_reasons,
 )
-from pdrisk.wording.findings import file_notes
+from pdrisk.wording.findings import file_notes, own_notes
 from pdrisk.wording.risks import outcome_name
 from pdrisk.wording.verdict import cautions
 
@@ -81,7 +81,12 @@ def score_section(chosen: ChosenModel) -> None:
     with card("Worklist, highest risk first", in_markdown(" ".join(about))):
         notes = file_notes(matched.findings)
         warn_quietly(*notes)
-        _show(explained.result() if explained.is_done else rows, model, decision_rule.threshold)
+        shown = explained.result() if explained.is_done else rows
+        _show(
+            shown.assign(note=own_notes(shown["note"], matched.findings)),
+            model,
+            decision_rule.threshold,
+        )
         about = [chosen.title, *about, *notes, *cautions(model), NOT_A_DEVICE]
         with st.container(horizontal=True):
             list_downloads(explained.result, about, f"worklist-{chosen.stem}")

@@ -93,6 +93,7 @@ def list_section(opened: OpenUnit) -> None:
         words.HOW_TO_READ,
     ]
     notes, stem = words.notes(agenda), f"clinic-{agenda.day or 'list'}"
+    stem += f"-{leading.chosen.stem}" if leading else ""
     changes = [f"{lead}: {text}." for lead, text in words.changes(agenda).items()]
     with st.container(horizontal=True, vertical_alignment="center"):
         download(
@@ -168,6 +169,8 @@ def _heading(opened: OpenUnit, agenda: Agenda) -> None:
         )
         if opened.is_stored and opened.has_meetings:
             _save_button(opened, agenda)
+    if agenda.models:
+        st.caption(in_markdown(" ".join(words.about_risks(agenda)[: len(agenda.models)])))
     # Until there has been a meeting, the filters tell enough.
     named = ("Newly flagged", "Joined", "Left", "Off PD for now")[0 if agenda.last else 3 :]
     said = words.changes(agenda, _MOST_NAMED)

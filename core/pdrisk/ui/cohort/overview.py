@@ -58,10 +58,10 @@ def headline(cohort: Cohort) -> None:
     if len(cohort.horizons) > 1:
         each = [
             f"{cohort.at(length).class_shares[1]:.0%} within {length_of_time(length, cohort.clock.unit)} "
-            f"({counted(int(cohort.at(length).patients_by_class[1]), 'patient')})"
+            f"({counted(int(cohort.at(length).outcome.sum()), row)})"
             for length in sorted(one.length for one in cohort.horizons)
         ]
-        st.markdown(f"**The event came to** {joined(each)}.")
+        st.markdown(f"**The event followed in** {joined(each)}.")
 
 
 def flow_card(opened: OpenCohort) -> None:

@@ -42,8 +42,8 @@ def runs_view(entries: list[RunEntry]) -> None:
         if one.job and not one.is_comparison and one.status == "finished"
         if one.job.fingerprint == run.job.fingerprint
         or (
-            (one.job.outcome, one.job.horizon) == (run.job.outcome, run.at(0).job.horizon)
-            and _rows(one.folder) == _rows(run.folder)
+            one.job.outcome == run.job.outcome
+            and _rows(one.folder, run.job.horizon) == _rows(run.folder, run.job.horizon)
         )
     ]
     if len(alike) < 2:
@@ -90,9 +90,12 @@ def _named(entries: list[RunEntry]) -> dict[str, Path]:
     return {labels[k]: folder.path for k, (folder, _) in runs.items()}
 
 
-def _rows(folder: JobFolder) -> str:
+def _rows(folder: JobFolder, horizon: float | None) -> str:
     with suppress(InputError):
-        return once(("rows", folder.path), lambda: outcomes_fingerprint(folder.cohort()))
+        return once(
+            ("rows", folder.path, horizon),
+            lambda: outcomes_fingerprint(folder.cohort().at(horizon)),
+        )
     return ""
 
 

@@ -43,6 +43,8 @@ def patient_list(run: Run, decision_rule: DecisionRule, today: Mapping[str, floa
         if len(found):
             _list(run, found, position, decision_rule)
         st.caption(_extent(found, run.cohort.row_name if run.cohort.schedule.repeats else ""))
+    if found.empty:
+        st.markdown(":orange[:material/search_off: Nobody matches. The last patient stays open.]")
     return position
 
 

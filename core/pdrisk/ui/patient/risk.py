@@ -1,6 +1,7 @@
 """A patient's risk, the model that it comes from, its reasons, and its course over episodes."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,7 +25,7 @@ from pdrisk.ui.clicks import following
 from pdrisk.ui.downloads import download
 from pdrisk.ui.evaluation import evaluation_of
 from pdrisk.ui.messages import warn_quietly
-from pdrisk.ui.selection import select
+from pdrisk.ui.selection import select, selection
 from pdrisk.ui.widgets import card, chart, file_name
 from pdrisk.wording.assessment import (
     ABOUT_INTERVAL,
@@ -183,34 +184,37 @@ def first_view(chosen: ChosenModel, assessment: Assessment, happened: str = "") 
             chart(patient_curve_figure(assessment.case, height=320), "patient-curve")
 
 
-def timeline_card(run: Run, position: int, assessment: Assessment) -> None:
+def timeline_card(run: Run, position: int, assessment: Assessment, today: str = "") -> None:
+    """`today` is the date of a current patient's own risk, which is then one of the choices."""
     rows, when = own_rows(run.cohort.patients, position), assessment.episodes
     row = run.cohort.row_name
     key, names = f"timeline-{position}", episode_names(run, assessment.case)
 
     def open_clicked() -> None:
         for point in st.session_state[key]["selection"]["points"]:
-            select(position=int(rows[point["customdata"]]))
+            select(position=int(rows[point["customdata"]]), as_then=True)
 
-    with card(
-        f"How did the risk change from {row} to {row}?",
-        "Each risk uses that day and earlier only. A triangle is flagged. Click one to open it.",
-    ):
-        figure = timeline_figure(assessment.case, assessment.decision_rule, names)
-        chart(figure, key, on_select=open_clicked, selection_mode="points")
-        st.selectbox(
-            f"{row.capitalize()} on show",
-            range(len(rows)),
-            format_func=lambda index: " · ".join(
-                filter(None, (str(index + 1), when[index], names[index]))
-            ),
-            **following(
-                f"episode-{rows[0]}",
-                assessment.case.index,
-                lambda index: select(position=int(rows[index])),
-            ),
-            width=420,
+    labels = {
+        index: " · ".join(filter(None, (str(index + 1), when[index], names[index])))
+        for index in range(len(rows))
+    }
+    about = "Each risk uses that day and earlier only. A triangle is flagged. Click one to open it."
+    shown = assessment.case.index
+    if today:
+        labels[-1] = f"Today · {today}"
+        shown = shown if selection().as_then else -1
+        about += " These come from a model that never saw this patient, so today's risk is not among them."
+
+    def choose(index: int) -> None:
+        select(position=int(rows[index]), as_then=index >= 0)
+
+    with card(f"How did the risk change from {row} to {row}?", about):
+        figure = timeline_figure(
+            replace(assessment.case, index=shown), assessment.decision_rule, names
         )
+        chart(figure, key, on_select=open_clicked, selection_mode="points")
+        own = following(f"episode-{rows[0]}", shown, choose, labels)
+        st.selectbox(f"{row.capitalize()} on show", labels, width=420, **own)
 
 
 def episode_names(run: Run, case: Case) -> list[str]:

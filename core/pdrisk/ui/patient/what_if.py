@@ -35,7 +35,7 @@ def what_if_card(run: Run, position: int, assessment: Assessment) -> None:
             run.cohort.schedule is Schedule.ROWS
             and section_choice("What if", kinds, f"what-if-{row}") == kinds[1]
         )
-        key = f"what-if-{run.folder.name}-{position}-{another}-{times_cleared('what-if')}"
+        key = f"what-if-{run.folder.name}-{position}-{assessment.when}-{another}-{times_cleared('what-if')}"
         form, result = st.columns([3, 1], gap="medium")
         with form:
             case, first = assessment.case, _main_reasons(assessment)
