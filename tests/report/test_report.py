@@ -54,7 +54,7 @@ def test_it_says_what_it_is_and_how_to_repeat_it(run, report):
     assert "synthetic" not in report.text.lower()
     assert run.job.fingerprint in report.text
     assert f"numpy {np.__version__}" in report.text
-    assert f"AUC {run.metrics['auc']:.3f} ({run.metrics['auc_low']:.3f} to" in report.text
+    assert f"AUC {run.metrics['auc']:.2f} ({run.metrics['auc_low']:.2f} to" in report.text
     recipe = json.loads(re.search(r'\{"model".*"preset": null\}', report.text)[0])
     assert type(run.job.recipe).checked(recipe) == run.job.recipe
 

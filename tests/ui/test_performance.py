@@ -45,9 +45,9 @@ def test_the_measures_are_at_the_saved_threshold_beside_logistic(binary_run, in_
     table = section(screen("performance"), "All measures").dataframe[0].value.set_index("Measure")
     for column, source in (("This model", run.predictions), ("Logistic regression", run.baseline)):
         event, risk, shown = source.outcome, source.risk[:, 1], table[column]
-        assert shown["AUC"].startswith(f"{roc_auc_score(event, risk):.3f} (")
+        assert shown["AUC"].startswith(f"{roc_auc_score(event, risk):.2f} (")
         assert shown["Brier score"].startswith(f"{brier_score_loss(event, risk):.3f} (")
-        assert shown["Sensitivity (recall)"].startswith(f"{recall_score(event, risk >= 0.2):.1%} (")
+        assert shown["Sensitivity (recall)"].startswith(f"{recall_score(event, risk >= 0.2):.0%} (")
 
 
 def test_three_classes_get_their_own_matrix_and_a_choice_of_class(three_class_run, in_dashboard):

@@ -107,7 +107,7 @@ def test_the_loss_table_puts_each_loss_on_its_own_rows(episode_run, in_dashboard
     for row, source in ((0, run.predictions), (2, run.other_loss)):
         events = source.of(1).take(source.outcome == 1)
         missed = np.average(events.score < 0.5, weights=events.weight)
-        assert table["Events missed"][row].startswith(f"{missed:.1%}")
+        assert table["Events missed"][row].startswith(f"{missed:.0%}")
 
 
 def test_flagging_everyone_refers_everyone_and_reaches_the_most_in_time(episode_run, in_dashboard):

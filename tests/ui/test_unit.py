@@ -143,7 +143,7 @@ def test_each_outcome_adds_its_risk_and_a_weak_model_says_so(downloads):
     for column, run in (("risk", other), ("risk_2", weak)):
         expected = api.clinic(run, api.stored_export(upload), reasons=False).set_index("patient")
         assert rows[column].to_dict() == pytest.approx(expected["risk"].to_dict())
-    for text in (words(app), named(downloads, "clinic-*.html")):
+    for text in (words(app), named(downloads, "clinic-*-year-*.html")):
         assert "To HD within 1 year: This model" in text
 
 
@@ -155,7 +155,7 @@ def test_the_verdict_follows_the_horizon_and_retraining_is_always_offered():
     api.keep_export(upload, *api.next_export(upload, [Source(*workbook(JUNE)[:2])]))
     assert "of the event within 1 year" in words(checked(app.run()))
     assert "within 6 months" in words(
-        checked(app.selectbox("horizon_selector").select_index(1).run())
+        checked(app.selectbox("horizon_selector").set_value("6 months").run())
     )
 
 

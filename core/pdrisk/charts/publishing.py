@@ -151,8 +151,8 @@ def simplicity_figure(areas: Sequence[Estimate], own: Estimate) -> go.Figure:
     chart = theme.figure(
         "Number of variables", "Held-out AUC", 360, xaxis={"dtick": 1, "range": ends}
     )
-    hover = "%{x} variables: %{y:.3f}<extra></extra>"
+    hover = "%{x} variables: %{y:.2f}<extra></extra>"
     theme.add_shading(chart, Band(count * 1.0, values, low, high), theme.MODEL.colour)
     theme.add_marked_line(chart, count, values, "Simple regression", theme.MODEL, hover)
-    this_run = f"This run, {own.value:.3f}"
+    this_run = f"This run, {own.value:.2f}"
     return theme.add_line(chart, ends, [own.value] * 2, this_run, theme.CONTRAST, hoverinfo="skip")

@@ -129,7 +129,7 @@ def loss_table_figure(table: Sequence[LossRow]) -> go.Figure:
         ("Others flagged (false alarms)", [row.triage.rates.fpr for row in table], ALARMS, 0.14),
     ):
         rows = np.arange(len(table)) + shift
-        add_intervals(chart, rates, "x", style, ".1%", y=rows, name=name)
+        add_intervals(chart, rates, "x", style, ".0%", y=rows, name=name)
     return chart
 
 

@@ -23,14 +23,14 @@ class Measure(NamedTuple):
     field: str
     title: str
     meaning: str
-    style: str = ".1%"
+    style: str = ".0%"
 
     def of(self, figures: Metrics | Rates) -> str:
         return getattr(figures, self.field).text(self.style)
 
 
 OF_RISKS = (
-    Measure("auc", "AUC", "Chance that an event outranks a non-event", ".3f"),
+    Measure("auc", "AUC", "Chance that an event outranks a non-event", ".2f"),
     Measure("brier", "Brier score", "Mean squared error of the risks; 0 is perfect", ".3f"),
     Measure("calibration_slope", "Calibration slope", "1 is ideal; below 1, too extreme", ".2f"),
     Measure(
@@ -99,8 +99,8 @@ def horizons_table(run: Run) -> pd.DataFrame:
 
 
 _AT_A_HORIZON = (
-    ("AUC", "auc", ".3f"),
-    ("Concordance", "c_index", ".3f"),
+    ("AUC", "auc", ".2f"),
+    ("Concordance", "c_index", ".2f"),
     ("Calibration slope", "calibration_slope", ".2f"),
     ("Observed / expected", "observed_expected", ".2f"),
 )
@@ -118,7 +118,7 @@ def thresholds_table(results: Mapping[str, Triage]) -> pd.DataFrame:
         name: [
             percent(result.threshold),
             *(f"{count:,}" for count in result.whole_counts),
-            result.rates.flagged.text(".1%"),
+            result.rates.flagged.text(".0%"),
             *(measure.of(result.rates) for measure in OF_FLAGS),
         ]
         for name, result in results.items()
@@ -161,8 +161,8 @@ def losses_table(evaluation: RunEvaluation) -> pd.DataFrame:
             "Threshold": row.rule,
             "As a score": f"{row.score_threshold:.2f}",
             "AUC": row.auc.text(),
-            "Events missed": row.triage.rates.fnr.text(".1%"),
-            "False alarms": row.triage.rates.fpr.text(".1%"),
+            "Events missed": row.triage.rates.fnr.text(".0%"),
+            "False alarms": row.triage.rates.fpr.text(".0%"),
         }
         for row in evaluation.loss_rows
     )

@@ -48,9 +48,9 @@ def go_to(screen: str) -> NoReturn:
     st.switch_page(SCREENS[screen].script)
 
 
-def open_patient(position: int) -> NoReturn:
+def open_patient(position: int, as_then: bool = True) -> NoReturn:
     """Of the selected run's cohort, whatever Patient was last showing."""
-    select(position=position, as_then=True, model="")
+    select(position=position, as_then=as_then, model="")
     st.session_state["patient-source"] = FROM_COHORT
     go_to("Patient")
 

@@ -19,7 +19,9 @@ from pdrisk.support.plain_text import in_markdown
 from pdrisk.support.time_units import DAYS_IN
 from pdrisk.ui.clinic.open_unit import OpenUnit
 from pdrisk.ui.messages import errors_shown, warn_quietly
+from pdrisk.ui.navigation import open_patient
 from pdrisk.ui.patient.risk import assess_new_patient, badges, parts_line
+from pdrisk.ui.selection import select
 from pdrisk.ui.widgets import chart
 from pdrisk.wording.agenda import REVIEWED, Rows, short_day
 from pdrisk.wording.assessment import ABOUT_INTERVAL, Assessment, parts_doubt
@@ -46,6 +48,8 @@ def _patient(opened: OpenUnit, rows: Rows, place: int) -> None:
         if agenda.unit and not agenda.topics[place]:
             st.caption("No alerts.")
         assessed = _risk(rows, place, doubts) if agenda.models else None
+        if assessed:
+            _to_patient(opened, *assessed)
     with plans, errors_shown():
         _plans(opened, agenda, agenda.patients[place])
     left, right = st.columns(2, gap="medium") if assessed else [st.container()] * 2
@@ -99,6 +103,24 @@ def _risk(rows: Rows, place: int, doubts: DeltaGenerator) -> tuple[Clinic, Asses
     with doubts:
         warn_quietly(row["note"], weakness(clinic.model), parts_doubt(clinic.model))
     return replace(clinic, rows=clinic.rows[[own]]), assessment
+
+
+def _to_patient(opened: OpenUnit, clinic: Clinic, assessment: Assessment) -> None:
+    """Which has the same risk, with what-ifs and a summary to print."""
+    chosen = next(one.chosen for one in opened.models if one.clinic.model is clinic.model)
+    if not (
+        chosen.run
+        and opened.upload
+        and chosen.run.job.owner == opened.upload.key
+        and opened.is_stored
+    ):
+        return
+    rows = np.flatnonzero(chosen.run.cohort.patients.label == assessment.case.label)
+    if len(rows) and st.button(
+        "What if, and a summary to print", icon=":material/person:", type="tertiary"
+    ):
+        select(run=chosen.run.folder.name)
+        open_patient(int(rows[-1]), as_then=False)
 
 
 def _plans(opened: OpenUnit, agenda: Agenda, patient: str) -> None:
