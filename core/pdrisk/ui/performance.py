@@ -60,7 +60,6 @@ def key_figures(evaluation: RunEvaluation, threshold: float) -> None:
             estimate_metric(title, estimate, style, help=meaning, border=True)
 
 
-@st.fragment
 def evidence(evaluation: RunEvaluation, threshold: float) -> None:
     sections: dict[str, Callable[[RunEvaluation, float], None]] = {"ROC and calibration": _curves}
     if evaluation.run.curves:

@@ -17,7 +17,6 @@ from pdrisk.ui.widgets import section_choice
 from pdrisk.wording import evaluation as words
 
 
-@st.fragment
 def threshold_screen(run: Run) -> None:
     with errors_shown():
         view = chosen_view(run)
