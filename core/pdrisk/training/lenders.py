@@ -72,7 +72,7 @@ def why_not_borrowed(model: RiskModel, ours: Schema, furthest: float = _FURTHEST
     if theirs.horizon and ours.horizon and theirs.clock.unit and ours.clock.unit:
         times = ours.horizon * ours.clock.days / theirs.clock.days / (model.end or theirs.horizon)
         if times > furthest or (not model.end and times < 1 / furthest):
-            return f"predicts within {within(theirs)}, which is too far from {within(ours)}"
+            return f"predicts within {_horizon(theirs)}, which is too far from {_horizon(ours)}"
     if all(one.place < 0 for one in counterparts(theirs, ours.variables, ours.summaries)):
         return (
             "reads no variable that is known here by the same name and unit (to match them, "
@@ -81,10 +81,10 @@ def why_not_borrowed(model: RiskModel, ours: Schema, furthest: float = _FURTHEST
     return ""
 
 
-def within(schema: Schema) -> str:
+def _horizon(schema: Schema) -> str:
     return length_of_time(schema.horizon or 0, schema.clock.unit)
 
 
 def _outcome(schema: Schema) -> str:
-    time = f" within {within(schema)}" if schema.horizon else ""
+    time = f" within {_horizon(schema)}" if schema.horizon else ""
     return f"“{event_name(schema.spec, schema.classes)}”{time}"
