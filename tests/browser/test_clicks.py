@@ -63,7 +63,8 @@ def test_a_second_click_on_a_card_brings_nothing_back_from_the_last_one(slow):
     assert Recipe.from_file(recipe.value.path()) == Recipe()
 
 
-def test_a_renamed_run_stays_on_screen(slow, binary_run, three_class_run, in_dashboard):
+@pytest.mark.parametrize("enters", [1, 2])
+def test_a_renamed_run_stays_on_screen(enters, slow, binary_run, three_class_run, in_dashboard):
     older, _ = in_dashboard(binary_run), in_dashboard(three_class_run)
     page = slow("/performance")
     page.get_by_role("combobox", name="Run", exact=True).click()
@@ -71,7 +72,7 @@ def test_a_renamed_run_stays_on_screen(slow, binary_run, three_class_run, in_das
     at_rest(page)
     press(page, "Rename")
     page.get_by_role("textbox", name="Name").fill("Our model")
-    for _ in range(2):
+    for _ in range(enters):
         page.keyboard.press("Enter")
         page.wait_for_timeout(PAUSE)
     page.get_by_role("radio", name="Usefulness").click()

@@ -9,6 +9,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx, script_runner
+from streamlit.runtime.scriptrunner_utils.script_requests import (
+    RerunData,
+    ScriptRequest,
+    ScriptRequests,
+    ScriptRequestType,
+)
 
 
 def key_while(key: str, showing: object) -> str:
@@ -40,3 +47,40 @@ def following(
             change(chosen)
 
     return {"key": own, "on_change": changed} | ({"format_func": labels.get} if labels else {})
+
+
+def let_presses_finish() -> None:
+    """Streamlit abandons a drawing for the next click, and with it a press that it had yet to reach.
+
+    It has no setting for that.
+    """
+    vars(script_runner)["ScriptRequests"] = _PressesFinish
+
+
+class _PressesFinish(ScriptRequests):
+    """The next click waits for the drawing that a button has caused."""
+
+    _holds_press = False
+
+    def request_rerun(self, new_data: RerunData) -> bool:
+        if get_script_run_ctx(suppress_warning=True):  # the drawing's own `st.rerun`
+            self._holds_press = False
+        return super().request_rerun(new_data)
+
+    def request_rerun_batch(self, rerun_batch: list[RerunData]) -> bool:
+        self._holds_press = False  # a callback's `st.rerun`
+        return super().request_rerun_batch(rerun_batch)
+
+    def on_scriptrunner_yield(self) -> ScriptRequest | None:
+        if self._holds_press and self._state is not ScriptRequestType.STOP:
+            return None
+        request = super().on_scriptrunner_yield()
+        return request and self._begin(request)
+
+    def on_scriptrunner_ready(self) -> ScriptRequest:
+        return self._begin(super().on_scriptrunner_ready())
+
+    def _begin(self, request: ScriptRequest) -> ScriptRequest:
+        states = request.type is ScriptRequestType.RERUN and request.rerun_data.widget_states
+        self._holds_press = any(one.trigger_value for one in states.widgets) if states else False
+        return request

@@ -14,6 +14,7 @@ from streamlit import config, net_util, runtime
 from pdrisk.api.stored import open_home
 from pdrisk.errors import InputError
 from pdrisk.support.files import write_whole
+from pdrisk.ui.clicks import let_presses_finish
 from pdrisk.ui.downloads import keep_replaced_buttons
 from pdrisk.ui.key import RequireKey, dashboard_key
 
@@ -33,6 +34,7 @@ class Server:
         _stop_address_look_ups()
         _allow_loopback()
         config.on_config_parsed(_allow_loopback, force_connect=True)  # a config file may change
+        let_presses_finish()
         keep_replaced_buttons(runtime.get_instance().media_file_mgr)
         host, port = st.get_option("server.address"), st.get_option("server.port")
         address = f"http://{host}:{port}/?{urlencode({'key': self._key})}"
