@@ -2,6 +2,7 @@
 
 python scripts/start.py [--port N]
 python scripts/start.py test [pytest options]
+python scripts/start.py wine ZIP [pytest options]
 """
 
 from __future__ import annotations  # an old Python must get far enough to be told that it is old
@@ -30,6 +31,14 @@ PLATFORMS = ("win-amd64", "linux-x86_64", "linux-aarch64")
 LONGEST_WINDOWS_PATH = 259
 LONGEST_PATH_IN_TORCH = 167  # a licence file, in the wheel of torch 2.13.0
 TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+PIP_INSTALL = (
+    "python",
+    "-m",
+    "pip",
+    "-qq",
+    "--disable-pip-version-check",
+    "install",
+)  # errors only
 
 # The files are handed out in the order that tests/conftest.py gives them.
 SIDE_BY_SIDE = ("--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder")
@@ -123,7 +132,7 @@ def make_environment() -> None:
 
 def install_pip() -> None:
     missing = ask_python("-c", "import pip") is None
-    if missing and call("python", "-m", "ensurepip", "--default-pip"):
+    if missing and ask_python("-m", "ensurepip", "--default-pip") is None:
         sys.exit("This Python comes without pip. On Debian and Ubuntu, install python3-venv.")
 
 
@@ -136,7 +145,7 @@ def install_cpu_torch() -> None:
         return
     offered = f"{version}+cpu" in (ask_python("-m", "pip", "index", "versions", "torch") or "")
     source = [] if offered else ["--index-url", TORCH_CPU_INDEX]
-    if call("python", "-m", "pip", "install", "--no-deps", f"torch=={version}+cpu", *source):
+    if call(*PIP_INSTALL, "--no-deps", f"torch=={version}+cpu", *source):
         print("No CPU build of torch was found. The usual one is gigabytes larger.", flush=True)
 
 
@@ -144,22 +153,30 @@ def install(requirements: str) -> None:
     """Install once, and again only when a file that lists dependencies changes."""
     check_path_length()
     make_environment()
-    listed = ("pyproject.toml", "requirements.txt", requirements)
-    digest = hashlib.sha256(b"".join((ROOT / name).read_bytes() for name in listed))
-    stamp = ENVIRONMENT / f"installed-{digest.hexdigest()[:16]}"
-    if not stamp.exists():
+    if not stamp(requirements).exists():
         print("Installing into .venv. This takes a few minutes, the first time only.", flush=True)
         install_pip()
         if sys.platform == "linux":
             install_cpu_torch()
-        run("python", "-m", "pip", "install", "-r", requirements)
-        stamp.touch()
+        run(*PIP_INSTALL, "-r", requirements)
+        for done in ("requirements.txt", requirements):  # the tests' list includes the other
+            stamp(done).touch()
 
 
-def test(options: list[str]) -> None:
+def stamp(requirements: str) -> Path:
+    listed = ("pyproject.toml", "requirements.txt", requirements)
+    digest = hashlib.sha256(b"".join((ROOT / name).read_bytes() for name in listed))
+    return ENVIRONMENT / f"installed-{digest.hexdigest()[:16]}"
+
+
+def install_for_tests() -> None:
     install("tests/requirements.txt")
     if not shutil.which("chromium"):
         run("playwright", "install", "chromium")
+
+
+def test(options: list[str]) -> None:
+    install_for_tests()
     run("ruff", "check", ".")
     run("ruff", "format", "--check", ".")
     run("lint-imports")
@@ -175,6 +192,12 @@ def test(options: list[str]) -> None:
 def main(arguments: list[str]) -> None:
     if arguments[:1] == ["test"]:
         test(arguments[1:])
+    elif arguments[:1] == ["wine"]:
+        if len(arguments) < 2 or not Path(arguments[1]).is_file():
+            sys.exit("After `wine`, name the zip that scripts/bundle.py has built.")
+        install_for_tests()
+        os.environ["PDRISK_ZIP"] = str(Path(arguments[1]).resolve())
+        run("pytest", "--verbose", "tests/wine", *arguments[2:])
     else:
         install("requirements.txt")
         run("pdrisk", *arguments)

@@ -34,6 +34,13 @@ def test_it_installs_once_with_or_without_an_environment(pip_installs, exists):
     assert start.ask_python("-c", "import sys; print(sys.prefix)").strip() == str(start.ENVIRONMENT)
 
 
+def test_the_dashboard_installs_nothing_after_the_tests(pip_installs):
+    start.install("tests/requirements.txt")
+    pip_installs.clear()
+    start.install("requirements.txt")
+    assert not pip_installs
+
+
 def test_an_environment_whose_python_is_gone_is_named_and_left(pip_installs):
     start.ENVIRONMENT.mkdir()
     (start.ENVIRONMENT / "pyvenv.cfg").touch()

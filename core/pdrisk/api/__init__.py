@@ -3,6 +3,7 @@
 # ruff: noqa: F401
 # mypy: implicit-reexport
 
+from pdrisk.api.backup import back_up, restore
 from pdrisk.api.documents import export_model, formula, governance, governance_page, report
 from pdrisk.api.inputs import column_names, demo, load_model, open_run
 from pdrisk.api.patients import FileWarning, clinic, explain, predict, read_clinic, read_patients

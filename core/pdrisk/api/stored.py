@@ -22,11 +22,13 @@ from pdrisk.intake.roles import ROLES, without_columns
 from pdrisk.intake.usual_questions import OF_A_QUESTION, title_of, usual_questions
 from pdrisk.record.export import Export
 from pdrisk.record.spec import CohortSpec, FileSpec, merged
+from pdrisk.storage.backup import take_in
 from pdrisk.storage.job_folder import JobFolder
 from pdrisk.storage.model_file import read_model
 from pdrisk.storage.workspace import ImportedModel, Upload, Workspace
 from pdrisk.support.files import delete_folder, make_folder, whole_folder, write_whole
 from pdrisk.support.frozen import Frozen
+from pdrisk.support.locations import former_homes
 from pdrisk.support.phrases import listed
 from pdrisk.tables.layout import Body
 from pdrisk.tables.lookup import find_names
@@ -61,8 +63,10 @@ def keep_selection(chosen: Selection) -> None:
 
 
 def open_home() -> Path:
-    """The home folder, rid of what a killed process left."""
+    """The home folder, with the work from any former one, and rid of what a killed process left."""
     home = Workspace.default()
+    for former in former_homes():
+        take_in(home, Workspace(former))
     home.remove_leftovers()
     return make_folder(home.root)
 

@@ -3,11 +3,12 @@
 import atexit
 import gc
 import io
+import os
 import sys
 
 import typer
 
-from pdrisk.cli import cohorts, compare, dashboard, models
+from pdrisk.cli import backup, cohorts, compare, dashboard, models
 from pdrisk.cli.terminal import refusal
 from pdrisk.errors import InputError
 from pdrisk.support.processes import dismiss_helpers
@@ -29,6 +30,8 @@ for command in (
     models.export,
     models.pool,
     models.governance,
+    backup.backup,
+    backup.restore,
 ):
     app.command()(command)
 
@@ -37,6 +40,8 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A Windows pipe cannot encode every column name, and that must not end a command.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # In a read-only installation on Windows, numba would go on trying to write beside our code.
+    os.environ.setdefault("NUMBA_CACHE_LOCATOR_CLASSES", "UserWideCacheLocator")
     atexit.register(gc.freeze)  # or the last sweep of torch's objects takes a second
     try:
         app(arguments, prog_name="pdrisk")

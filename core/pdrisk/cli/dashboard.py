@@ -18,9 +18,16 @@ def dashboard(
     ] = None,
 ) -> None:
     """PD Risk Studio. With no command, opens the dashboard on this machine."""
-    if context.invoked_subcommand is None:
-        from streamlit.web import cli
+    if context.invoked_subcommand:
+        return
+    from pdrisk.support.running import open_browser, other_dashboard
 
-        arguments = ["run", str(APP / "app.py"), *PRIVATE, *[f"--server.port={port}"] * bool(port)]
-        with suppress(KeyboardInterrupt), cli.main.make_context("streamlit", arguments) as run:
-            cli.main.invoke(run)
+    if not port and (address := other_dashboard()):
+        typer.echo(f"PD Risk Studio is already running, at {address}")
+        open_browser(address)
+        return
+    from streamlit.web import cli
+
+    arguments = ["run", str(APP / "app.py"), *PRIVATE, *[f"--server.port={port}"] * bool(port)]
+    with suppress(KeyboardInterrupt), cli.main.make_context("streamlit", arguments) as run:
+        cli.main.invoke(run)

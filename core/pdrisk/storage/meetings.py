@@ -5,7 +5,7 @@ Each change is one transaction, so a kill loses none that was made, and tabs tak
 
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -73,6 +73,14 @@ class MeetingBook:
 
     def choose(self, name: str, value: Any) -> None:
         self._run("REPLACE INTO choices VALUES (?, ?)", name, json.dumps(value, default=str))
+
+    def whole(self) -> bytes:
+        """As it stands between two changes. A damaged file is given as it is."""
+        with suppress(sqlite3.Error), closing(sqlite3.connect(self.path, _PATIENCE)) as book:
+            book.execute("BEGIN")
+            book.execute("SELECT * FROM sqlite_schema")  # from here on, writers wait
+            return book.serialize()
+        return self.path.read_bytes()
 
     def _read(self, statement: str, *values: object) -> list[Any]:
         return self._run(statement, *values) if self.path.exists() else []

@@ -1,7 +1,6 @@
 """The home folder: stored cohorts with their answers, runs, and imported models."""
 
 import json
-import os
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +8,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
-import platformdirs
 from pydantic import Field
 
 from pdrisk.errors import InputError
@@ -29,6 +27,7 @@ from pdrisk.support.files import (
     write_whole,
 )
 from pdrisk.support.frozen import Frozen
+from pdrisk.support.locations import home_folder
 from pdrisk.tables.source import Source, digest
 from pdrisk.training.risk_model import RiskModel
 
@@ -39,8 +38,7 @@ class Workspace:
 
     @classmethod
     def default(cls) -> Self:
-        home = os.environ.get("PDRISK_HOME") or platformdirs.user_data_dir("pdrisk", False)
-        return cls(Path(home))
+        return cls(home_folder())
 
     def folder(self, name: str) -> Path:
         return make_folder(make_folder(self.root) / name)

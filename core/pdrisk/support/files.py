@@ -3,11 +3,11 @@
 import os
 import secrets
 import shutil
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from filelock import FileLock
 
@@ -31,16 +31,22 @@ def make_folder(path: Path) -> Path:
 
 
 def write_whole(path: Path, content: bytes | str) -> None:
-    """Replace `path` in one step, so that a crash or a full disk leaves the old file as it was."""
+    with whole_file(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[IO[bytes]]:
+    """It replaces `path` in one step, so that a crash or a full disk leaves the old file as it was."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file.")
     with _draft_of(path) as draft:
         draft.touch(mode=0o600)
         with draft.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
-        _put_in_place(draft, path)
+        put_in_place(draft, path)
 
 
 @contextmanager
@@ -48,11 +54,17 @@ def whole_folder(path: Path) -> Iterator[Path]:
     """A folder to fill, which takes the name `path` only once it is complete."""
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise InputError(f"{path} already exists, and is left as it is. Choose a new folder.")
-    make_folder(path.parent)
+    with scratch_folder(path) as draft:
+        yield draft
+        put_in_place(draft, path)
+
+
+@contextmanager
+def scratch_folder(beside: Path) -> Iterator[Path]:
+    make_folder(beside.parent)
     # The lock tells `remove_abandoned` that the writer lives.
-    with _draft_of(path) as draft, FileLock(draft.with_name("lock")):
+    with _draft_of(beside) as draft, FileLock(draft.with_name("lock")):
         yield make_folder(draft)
-        _put_in_place(draft, path)
 
 
 def remove_abandoned(root: Path) -> None:
@@ -86,8 +98,10 @@ def delete_folder(path: Path) -> None:
 @contextmanager
 def _draft_of(path: Path) -> Iterator[Path]:
     """A free name in a scratch folder beside `path`. The folder goes, unless it holds kept work."""
+    draft = path.parent / (_SCRATCH + secrets.token_hex(4)) / "draft"
     try:
-        draft = Path(tempfile.mkdtemp(dir=path.parent, prefix=_SCRATCH), "draft")
+        # In a read-only folder on Windows, `tempfile` would try two billion names.
+        draft.parent.mkdir(mode=0o700)
     except OSError as error:
         raise unwritable(path, error) from error
     kept = False
@@ -105,7 +119,7 @@ def _draft_of(path: Path) -> Iterator[Path]:
             shutil.rmtree(draft.parent, ignore_errors=True)
 
 
-def _put_in_place(draft: Path, path: Path) -> None:
+def put_in_place(draft: Path, path: Path) -> None:
     def rename() -> None:
         if path.is_dir():
             path.rmdir()  # Windows does not replace even an empty folder

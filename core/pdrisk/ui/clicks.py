@@ -16,6 +16,7 @@ from streamlit.runtime.scriptrunner_utils.script_requests import (
     ScriptRequests,
     ScriptRequestType,
 )
+from streamlit.runtime.state import SessionState
 
 
 def key_while(key: str, showing: object) -> str:
@@ -49,16 +50,27 @@ def following(
     return {"key": own, "on_change": changed} | ({"format_func": labels.get} if labels else {})
 
 
-def let_presses_finish() -> None:
-    """Streamlit abandons a drawing for the next click, and with it a press that it had yet to reach.
-
-    It has no setting for that.
-    """
+def mend_quick_clicks() -> None:
+    """Two faults of Streamlit, for which it has no setting. tests/browser/test_clicks.py has both."""
     vars(script_runner)["ScriptRequests"] = _PressesFinish
+    SessionState._widget_changed = _changed_by_the_user  # type: ignore[method-assign,assignment]
+
+
+_differs = SessionState._widget_changed
+
+
+def _changed_by_the_user(state: SessionState, widget_id: str) -> bool:
+    """Streamlit takes the old value of a widget that has just gone for a change, and calls back."""
+    kind = state._new_widget_state.widget_metadata.get(widget_id)
+    is_button = kind is not None and "trigger" in kind.value_type
+    return (is_button or widget_id in state._old_state) and _differs(state, widget_id)
 
 
 class _PressesFinish(ScriptRequests):
-    """The next click waits for the drawing that a button has caused."""
+    """Streamlit abandons a drawing for the next click, and with it a press that it had yet to reach.
+
+    Here the next click waits for the drawing that a button has caused.
+    """
 
     _holds_press = False
 

@@ -1,10 +1,8 @@
 """What happens as the server starts, before it answers anyone."""
 
 import threading
-import webbrowser
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from pathlib import Path
+from contextlib import asynccontextmanager
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -12,9 +10,8 @@ from starlette.middleware import Middleware
 from streamlit import config, net_util, runtime
 
 from pdrisk.api.stored import open_home
-from pdrisk.errors import InputError
-from pdrisk.support.files import write_whole
-from pdrisk.ui.clicks import let_presses_finish
+from pdrisk.support.running import announce, open_browser
+from pdrisk.ui.clicks import mend_quick_clicks
 from pdrisk.ui.downloads import keep_replaced_buttons
 from pdrisk.ui.key import RequireKey, dashboard_key
 
@@ -34,24 +31,16 @@ class Server:
         _stop_address_look_ups()
         _allow_loopback()
         config.on_config_parsed(_allow_loopback, force_connect=True)  # a config file may change
-        let_presses_finish()
+        mend_quick_clicks()
         keep_replaced_buttons(runtime.get_instance().media_file_mgr)
         host, port = st.get_option("server.address"), st.get_option("server.port")
         address = f"http://{host}:{port}/?{urlencode({'key': self._key})}"
         print(f"PD Risk Studio is at {address}\nKeep this window open; Ctrl+C ends it.", flush=True)
+        announce(address)
         if not st.get_option("server.headless"):  # Streamlit opens no browser for an `st.App`
-            with suppress(InputError):  # on a full disk, the printed address still works
-                _open_browser(address, self._home / "open.html")
+            # A text browser would hold up the server that it is waiting for.
+            threading.Thread(target=open_browser, args=[address], daemon=True).start()
         yield
-
-
-def _open_browser(address: str, redirect: Path) -> None:
-    """By way of an owner-only file, because every account can read a command line."""
-    write_whole(redirect, f'<!doctype html><meta http-equiv="refresh" content="0;url={address}">')
-    # A text browser would hold up the server that it is waiting for.
-    threading.Thread(
-        target=webbrowser.open, args=(redirect.resolve().as_uri(),), daemon=True
-    ).start()
 
 
 def _allow_loopback() -> None:

@@ -16,6 +16,7 @@ from pdrisk.training.presets import make_recipe
 from pdrisk.training.recipe import Recipe
 from pdrisk.ui.cohorts import assembled
 from pdrisk.ui.frame import frame
+from pdrisk.ui.home.backup import backup_card
 from pdrisk.ui.messages import SYNTHETIC, marked_if_synthetic
 from pdrisk.ui.navigation import SCREENS, go_to, go_to_upload
 from pdrisk.ui.runs import delete_button, rename_button
@@ -191,4 +192,5 @@ def home_screen() -> None:
         promises()
         tour_card()
         recent_runs()
+        backup_card()
         preload_charts()

@@ -1,0 +1,66 @@
+"""Backing up the home folder, and restoring it."""
+
+import io
+from collections import Counter
+from pathlib import Path
+
+from pdrisk.api.stored import open_home
+from pdrisk.errors import InputError, unreadable
+from pdrisk.storage.backup import restore_backup, write_backup
+from pdrisk.storage.workspace import Workspace
+from pdrisk.support.files import make_folder, whole_file
+from pdrisk.support.phrases import counted, joined
+from pdrisk.tables.source import Source
+
+HOLDS_PATIENTS = (
+    "A backup holds patient data, and is not encrypted. Keep it only where your hospital keeps "
+    "patients' records."
+)
+_NAMES = {"cohorts": "cohort", "runs": "run", "models": "imported model"}
+
+
+def back_up(out: str | Path) -> str:
+    """Every stored cohort, meeting, run and imported model, in a new file. It says what went in."""
+    if (out := Path(out)).exists():
+        raise InputError(f"{out} already exists, and is left as it is. Choose a new name.", "out")
+    home = Workspace(open_home())
+    if out.resolve().is_relative_to(home.root.resolve()):
+        raise InputError(f"{out} is in the home folder, and would be lost with it.", "out")
+    make_folder(out.parent)
+    with whole_file(out) as file:
+        tally = write_backup(home, file)
+        if not tally.taken:
+            raise InputError(f"There is nothing in {home.root} to back up.")
+    left_out = f" Left out, as still training: {_counts(tally.passed_over)}."
+    return f"Backed up {_counts(tally.taken)} to {out}.{left_out if tally.passed_over else ''}"
+
+
+def backup_bytes() -> bytes:
+    write_backup(Workspace.default(), file := io.BytesIO())
+    return file.getvalue()
+
+
+def restore(backup: str | Path | Source) -> str:
+    """Adds what the home folder lacks, and changes nothing that it has. It says what it did."""
+    home = Workspace(open_home())
+    if isinstance(backup, Source):
+        tally = restore_backup(home, io.BytesIO(backup.data), backup.name)
+    else:
+        try:
+            with Path(backup).open("rb") as file:
+                tally = restore_backup(home, file, str(backup))
+        except OSError as error:
+            raise unreadable(Path(backup), error) from error
+    said = [f"Restored {_counts(tally.taken)}." if tally.taken else "There was nothing to add."]
+    if tally.passed_over:
+        said.append(f"Here already, and left unchanged: {_counts(tally.passed_over)}.")
+    if tally.side_by_side:
+        said.append(
+            f"{counted(tally.side_by_side, 'cohort')} had other files, answers or meetings here, "
+            "so you now have both. Delete the one that you do not need on Cohort."
+        )
+    return " ".join(said)
+
+
+def _counts(kinds: Counter[str]) -> str:
+    return joined([counted(count, _NAMES[kind]) for kind, count in kinds.items()])

@@ -1,0 +1,3 @@
+@echo off
+"%~dp0python\python.exe" -m pdrisk %*
+exit /b %ERRORLEVEL%
