@@ -30,9 +30,15 @@ UNUSED = """
     Lib/site-packages/**/tests Lib/site-packages/*/include Lib/site-packages/*.dist-info/licenses
     Lib/site-packages/bin Lib/site-packages/share Lib/site-packages/etc
     Lib/site-packages/torch/bin/protoc.exe Lib/site-packages/streamlit/.agents
+    Lib/site-packages/pyarrow/*flight*
     Lib/site-packages/pydeck/nbextension Lib/site-packages/plotly/labextension
     Lib/site-packages/pdrisk-*/direct_url.json Lib/site-packages/pdrisk-*/uv_*.json
 """
+# These stay, but without bytecode, for which there is no room.
+SELDOM_RUN = (
+    r"site-packages.(sympy|mpmath|networkx|sqlalchemy|alembic|altair|setuptools|pygments|fontTools"
+    r"|torch.(_inductor|_dynamo|testing|onnx))"
+)
 LICENCE_FILE = re.compile(r"^(licen[cs]e|copying|notice)(?!.*\.py$)|^third.?party", re.IGNORECASE)
 
 
@@ -120,7 +126,7 @@ def build(out: Path, work: Path) -> Path:
     # A read-only folder could keep no bytecode, and unzipping changes the files' times.
     run(
         *("micromamba", "run", "-p", tools, "python", "-Wignore", "-m", "compileall", "-q", "-j0"),
-        *("--invalidation-mode=unchecked-hash", "-s", python, "-x", "py312", python / "Lib"),
+        *("--invalidation-mode=unchecked-hash", "-s", python, "-x", SELDOM_RUN, python / "Lib"),
     )
     for compiled in list(python.rglob("*.pyc")):
         if len(str(compiled.relative_to(work))) > LONGEST_PATH:

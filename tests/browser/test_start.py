@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from tests.browser.dashboard import browsing, open_screen, serving, settle
+from tests.browser.dashboard import PDRISK, browsing, open_screen, serving, settle
 
 
 def written_to(file):
@@ -45,3 +45,14 @@ def test_it_opens_the_browser_without_showing_the_key_and_ends_on_ctrl_c(tmp_pat
             assert page.reload().ok
         server.send_signal(signal.SIGINT)
         assert server.wait(30) == 0
+
+
+def test_a_second_start_opens_the_dashboard_that_is_running(tmp_path, monkeypatch):
+    opened, browser = tmp_path / "opened", tmp_path / "browser.py"
+    browser.write_text(f"import sys; open({str(opened)!r}, 'w').write(sys.argv[1])")
+    monkeypatch.setenv("BROWSER", f"{sys.executable} {browser} %s")
+    for _ in range(2):  # the second time, a killed server has left its address behind
+        with serving(tmp_path / "home") as (_, address):
+            assert subprocess.check_output(PDRISK, text=True, timeout=60).split()[-1] == address
+        page = tmp_path / "home" / "open.html"
+        assert opened.read_text() == page.as_uri() and address in page.read_text()

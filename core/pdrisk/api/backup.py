@@ -31,8 +31,10 @@ def back_up(out: str | Path) -> str:
         tally = write_backup(home, file)
         if not tally.taken:
             raise InputError(f"There is nothing in {home.root} to back up.")
-    left_out = f" Left out, as still training: {_counts(tally.passed_over)}."
-    return f"Backed up {_counts(tally.taken)} to {out}.{left_out if tally.passed_over else ''}"
+    said = f"Backed up {_counts(tally.taken)} to {out}."
+    if tally.passed_over:
+        said += f" Left out, as still training: {_counts(tally.passed_over)}."
+    return said
 
 
 def backup_bytes() -> bytes:
