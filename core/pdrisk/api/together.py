@@ -8,13 +8,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from pdrisk.api.inputs import Data, Model, Place, cohort_of, load_model
-from pdrisk.api.validation import _training_runs, cohort_to_retrain
+from pdrisk.api.validation import _seen_rows, cohort_to_retrain
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.schema import Schema
 from pdrisk.errors import InputError
 from pdrisk.findings import OpenQuestions, finding
 from pdrisk.intake.outcome import check_enough
-from pdrisk.intake.overlap import SeenRows
 from pdrisk.record.export import Export
 from pdrisk.record.spec import CohortSpec, merged
 from pdrisk.storage.model_file import check_exportable, model_bytes
@@ -54,7 +53,8 @@ def cohort_like(model: Model, file: Data | Export, asks: bool = False, **answers
 
     With `asks`, a variable that nothing in the file resembles is asked about too.
     """
-    schema = load_model(model).schema
+    model = load_model(model)
+    schema = model.schema
     predictors = {name for one in schema.used for name in one.source}
     try:
         cohort = cohort_to_retrain(model, file, **answers)
@@ -120,7 +120,7 @@ def lenders_for(cohort: Cohort, models: Models) -> dict[str, RiskModel]:
     schema, loaded = Schema.of(cohort), loaded_models(given)
     check_lenders(loaded, schema)
     for name, one in given.items():
-        if _has_seen(one, cohort, schema):
+        if _has_seen(one, loaded[name], cohort, schema):
             raise InputError(
                 f"{name} learned from some of these patients, or holds a model that did, so it "
                 "would look better here than it is. Give a model of another unit's patients alone."
@@ -133,19 +133,16 @@ def lead_to_test(cohort: Cohort, model: Model | None) -> RiskModel | None:
     if model is None:
         return None
     loaded, schema = load_model(model), Schema.of(cohort)
-    return None if why_not_borrowed(loaded, schema) or _has_seen(model, cohort, schema) else loaded
+    no_test = why_not_borrowed(loaded, schema) or _has_seen(model, loaded, cohort, schema)
+    return None if no_test else loaded
 
 
-def _has_seen(model: Model, cohort: Cohort, schema: Schema) -> bool:
+def _has_seen(model: Model, loaded: RiskModel, cohort: Cohort, schema: Schema) -> bool:
     """A model that was trained on this computer is known by its rows, and any other by its marks."""
-    loaded = load_model(model)
-    theirs = Loan(loaded, schema, cohort.patients.variables, loaded.objective).theirs(
-        cohort.patients
-    )
-    taught = filter(None, (run.learned_from() for run in _training_runs(model)))
+    loan = Loan(loaded, schema, cohort.patients.variables, loaded.objective)
+    theirs = loan.theirs(cohort.patients)
     return learned_from(loaded, cohort, schema) or any(
-        SeenRows.of(one.patients, loaded.schema).among(theirs, loaded.schema).any()
-        for one in taught
+        seen.among(theirs, loaded.schema).any() for seen in _seen_rows(model, loaded)
     )
 
 

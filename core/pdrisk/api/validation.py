@@ -52,9 +52,8 @@ def read_validation_cohort(model: Model, file: Data | Export, **answers: Any) ->
 
     Its roles are the model's own unless `answers` give others.
     """
-    schema = load_model(model).schema
-    cohorts = [run.learned_from() for run in _training_runs(model)]
-    seen = [SeenRows.of(cohort.patients, schema) for cohort in cohorts if cohort]
+    loaded = load_model(model)
+    schema, seen = loaded.schema, _seen_rows(model, loaded)
     export, answers = _export(file, **answers)
     spec = with_answers(export, schema.spec, answers)
     return match_cohort(export, schema, spec, SeenRows.joined(seen) if seen else None)
@@ -77,7 +76,8 @@ def validate(
 ) -> Run:
     """On another cohort: a file, or what `read_validation_cohort` made of one."""
     cohort = file if isinstance(file, Cohort) else read_validation_cohort(model, file, **answers)
-    loaded, runs = load_model(model), _training_runs(model)
+    loaded = load_model(model)
+    runs = _training_runs(model, loaded)
     check_exportable(loaded, "a validation run would hold a copy of them")
     held_out_by = _held_out_by(runs, cohort) if cohort.findings.noted("own_patients") else None
     if not (held_out_by or cohort.spec.after) and has_marks(cohort, loaded.every_mark):
@@ -112,9 +112,14 @@ def check_model(model: Model, file: Data | Export, **answers: Any) -> tuple[Coho
     return cohort, monitor(cohort, risks, headline_metrics(risks), loaded.schema.events)
 
 
-def _training_runs(model: Model) -> list[Run]:
+def _seen_rows(model: Model, loaded: RiskModel) -> list[SeenRows]:
+    cohorts = (run.learned_from() for run in _training_runs(model, loaded))
+    return [SeenRows.of(cohort.patients, loaded.schema) for cohort in cohorts if cohort]
+
+
+def _training_runs(model: Model, loaded: RiskModel) -> list[Run]:
     """The runs that hold patients whom this model learned from. A model file itself holds none."""
-    loaded, own = load_model(model), _run_of(model)
+    own = _run_of(model)
     named = [] if own is None else [own.folder.path, *map(Path, own.job.learned_from)]
     stored = [folder.path for folder in Workspace.default().runs()]
     found = []
