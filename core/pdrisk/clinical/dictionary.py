@@ -75,3 +75,8 @@ def look_up(name: str, has_unit: bool) -> tuple[str, str] | None:
         if found := pattern.fullmatch(key):
             return title, found["unit"] or ""
     return None
+
+
+def concept_named(name: str) -> str:
+    """Empty if there is none. A name of two letters passes too, so its values must be checked."""
+    return (look_up(name, True) or ("",))[0]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pdrisk.clinical.dictionary import dictionary, look_up
+from pdrisk.clinical.dictionary import concept_named, dictionary
 from pdrisk.clinical.lexicon import mentions, says_only
 from pdrisk.cohort.patients import Variable
 from pdrisk.cohort.schema import Schema
@@ -261,11 +261,11 @@ def _says_otherwise(schema: Schema, column: str) -> bool:
 
 def _namesakes(name: str, others: list[str]) -> list[str]:
     """Prealbumin is spelt like albumin, so a name in the dictionary must be found there."""
-    if _concept(name):
+    if concept := concept_named(name):
         return [
             other
             for other in others
-            if _concept(other) == _concept(name) or a_letter_apart(name, other)
+            if concept_named(other) == concept or a_letter_apart(name, other)
         ]
     if says_only(name, ("sex",)):
         return [other for other in others if says_only(other, ("sex",))]
@@ -273,13 +273,10 @@ def _namesakes(name: str, others: list[str]) -> list[str]:
     return [bare[one] for one in similar_names(split_unit(name)[0], bare)]
 
 
-def _concept(name: str) -> str:
-    return (look_up(name, True) or ("",))[0]
-
-
 def _fits(column: Column, name: str, schema: Schema) -> bool:
     """Whether its values could be those of the model's column of that name."""
-    if _concept(column.name) not in ("", _concept(name) or _concept(column.name)):
+    ours, theirs = concept_named(name), concept_named(column.name)
+    if ours and theirs and ours != theirs:
         return False
     for variable, summary in zip(schema.variables, schema.summaries, strict=True):
         if variable.source[1] != name:

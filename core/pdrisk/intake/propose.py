@@ -10,8 +10,8 @@ from pdrisk.errors import InputError
 from pdrisk.findings import Answers, OpenQuestions
 from pdrisk.intake.checks.grouping import likely_patient
 from pdrisk.intake.checks.names import records_follow_up
-from pdrisk.intake.checks.profile import ColumnProfile
-from pdrisk.intake.checks.unnamed_follow_up import end_by_values, likely_horizons
+from pdrisk.intake.checks.profile import ColumnProfile, profiles_of
+from pdrisk.intake.checks.unnamed_follow_up import end_by_values, ends_later, likely_horizons
 from pdrisk.intake.dated import matched_column
 from pdrisk.intake.derived import is_pd_start
 from pdrisk.intake.ending_kinds import MOST_STATUSES, RULE_OUT, USUAL_MEANINGS, kind_by_words
@@ -176,12 +176,12 @@ def timeline_roles(table: Table) -> Answers:
     if not (dates and on_pd.get(treatment)):
         return {}
     start = max(dates, key=lambda one: (one.filled, -np.nanmean(one.column.values)))
-    ends = (one.name for one in dates if one is not start and _ends_later(one, start))
+    ends = (one.name for one in dates if one is not start and ends_later(one, start))
     return {"outcome": treatment, "time": start.name, "follow_up": next(ends, None)}
 
 
 def _listed_once(table: Table) -> Column | None:
-    profiles = [ColumnProfile.of(column) for column in table.columns.values()]
+    profiles = profiles_of(table).values()
     once = [one for one in profiles if one.distinct > (1 - MOST_REPEATS) * len(table)]
     name = likely_patient(once) or next((one.name for one in once if one.is_identifier), None)
     return None if name is None else table.columns[name]
@@ -235,10 +235,9 @@ def _is_about(table: Table, register: Register) -> bool:
 
 def sorted_values(column: Column, followed: bool) -> tuple[list[str], list[str]]:
     """The values that are likely to be the event, and those that compete with it."""
-    likeliest_first = likely_events(Outcomes(column.name, *levels_of(column)))
-    levels = [
-        level for level in levels_of(column)[1] if not mentions(level, "moved", "still", "spared")
-    ]
+    outcomes = Outcomes(column.name, *levels_of(column))
+    likeliest_first = likely_events(outcomes)
+    levels = [level for level in outcomes.levels if not mentions(level, "moved", "still", "spared")]
     if len(likeliest_first) == 2:
         return likeliest_first[:1], []
     if not followed:  # each may be a class, and only the user knows
@@ -314,8 +313,8 @@ def proposed_rules(table: Table, time: str | None) -> list[str]:
 
 
 def propose_roles(table: Table, episodes: Table | None = None) -> Proposal:
-    own = [ColumnProfile.of(column) for column in table.columns.values()]
-    theirs = [] if episodes is None else [ColumnProfile.of(c) for c in episodes.columns.values()]
+    own = list(profiles_of(table).values())
+    theirs = [] if episodes is None else list(profiles_of(episodes).values())
     profiles = [*theirs, *own]
     centre = next((profile.name for profile in profiles if profile.is_centre), None)
     possible = [profile for profile in reversed(profiles) if _could_be_outcome(profile)]
@@ -408,8 +407,8 @@ def _time(profiles: Iterable[ColumnProfile], outcome: str, repeats: bool) -> Col
         one
         for one in dated
         if not any(
-            _ends_later(one, other)
-            and not _ends_later(other, one)
+            ends_later(one, other)
+            and not ends_later(other, one)
             and one.filled < 0.95 * other.filled
             for other in dated
         )
@@ -432,12 +431,6 @@ def _follow_up(
         ) * len(column.codes):
             if time is None and column.kind == "number":
                 return profile.name
-            if time is not None and column.kind == time.column.kind and _ends_later(profile, time):
+            if time is not None and column.kind == time.column.kind and ends_later(profile, time):
                 return profile.name
     return None
-
-
-def _ends_later(end: ColumnProfile, time: ColumnProfile) -> bool:
-    if len(end.column.codes) != len(time.column.codes):  # they are in two tables
-        return True
-    return bool((end.column.values < time.column.values).mean() < 0.05)

@@ -11,7 +11,7 @@ from pdrisk.cohort.schema import FEWEST_PATIENTS
 from pdrisk.errors import InputError
 from pdrisk.findings import finding
 from pdrisk.intake.checks.names import NAMES_PEOPLE, staff_tick_boxes, suspected
-from pdrisk.intake.checks.profile import ColumnProfile
+from pdrisk.intake.checks.profile import ColumnProfile, profiles_of
 from pdrisk.record.dated import DatedTable
 from pdrisk.record.rules import Rule
 from pdrisk.record.spec import CohortSpec
@@ -50,8 +50,7 @@ def private_rules(table: Table, spec: CohortSpec, spells: Spells) -> list[str]:
             or has_title(rule.value)
             or suspected(ColumnProfile.of(column), spec) in (*NAMES_PEOPLE, "free_text")
             or rule.picks_out(column, spells.patient) < FEWEST_PATIENTS
-            or column.name
-            in staff_tick_boxes({name: ColumnProfile.of(c) for name, c in table.columns.items()})
+            or column.name in staff_tick_boxes(profiles_of(table))
         ):
             found.append(str(rule))
     return found

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pdrisk.clinical.dictionary import look_up
+from pdrisk.clinical.dictionary import concept_named
 from pdrisk.clinical.lexicon import mentions
 from pdrisk.cohort.assemble import Reasons, Study
 from pdrisk.cohort.schema import Schema
@@ -381,14 +381,13 @@ def _row_name(table: Table, spec: CohortSpec) -> str:
     names = (spec.episodes or "", spec.time or "")
     if given := spec.options_of(names[0]).rows:
         return "episode" if given == "episodes" else "visit"
-    if any(mentions(name, "illness") for name in (*names, *table.columns)) and not any(
-        mentions(name, "results") for name in names
-    ):
+    if any(mentions(name, "results") for name in names):
+        return "visit"
+    if any(mentions(name, "illness") for name in (*names, *table.columns)):
         return "episode"
     measured = sum(
-        (found := look_up(name, True)) is not None and found[0] != "Age"
+        concept_named(name) not in ("", "Age")
         for name, one in table.columns.items()
         if one.kind == "number"
     )
-    visits = measured >= (_TESTS_AT_A_VISIT if spec.episodes else 1)
-    return "visit" if visits or any(mentions(name, "results") for name in names) else "episode"
+    return "visit" if measured >= (_TESTS_AT_A_VISIT if spec.episodes else 1) else "episode"

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from pdrisk.clinical.alert_rules import alert_rules
-from pdrisk.clinical.dictionary import dictionary, look_up
+from pdrisk.clinical.dictionary import concept_named, dictionary
 from pdrisk.cohort.assemble import Study, is_synthetic
 from pdrisk.cohort.audit import Findings
 from pdrisk.cohort.patients import Variable
@@ -122,14 +122,17 @@ class Unit:
         names = (
             name for one in self.tables if one.layout.rows == "results" for name in one.written
         )
-        return sorted({name for name in names if not _concept(name)})
+        return sorted({name for name in names if not concept_named(name)})
 
     @property
     def unreadable_tests(self) -> list[str]:
         """The missing ones that are named, but whose values do not fit."""
         results = (one for one in self.tables if one.layout.rows == "results")
         named = {
-            _concept(name) for one in results for name, rows in one.filled_rows.items() if len(rows)
+            concept_named(name)
+            for one in results
+            for name, rows in one.filled_rows.items()
+            if len(rows)
         }
         return [test for test in self.missing_tests if test in named]
 
@@ -247,9 +250,9 @@ def _with_an_outcome(joined: Joined) -> Joined:
 
 def _tests_in(tables: tuple[DatedTable, ...]) -> Iterator[tuple[DatedTable, Recorded]]:
     for dated in (one for one in tables if one.layout.rows == "results"):
-        names = {name: name for name in dated.written if _concept(name) in alert_rules().tests}
+        names = {name: name for name in dated.written if concept_named(name) in alert_rules().tests}
         # A laboratory's remark is no result, and "<5" is one, however many there are of either.
-        kinds = {name: "number" for name in names if not _alerts_at_zero(_concept(name))}
+        kinds = {name: "number" for name in names if not _alerts_at_zero(concept_named(name))}
         reading = dated.reading.but(kinds=kinds | dated.reading.kinds)
         yield from ((dated, one) for one in dated.recorded(reading, names).values())
 
@@ -259,11 +262,6 @@ def _alerts_at_zero(test: str) -> bool:
     limits = (one for rule in alert_rules().limit for one in (rule, rule.beside) if one)
     too_low = any(one.test == test and one.below > 0 for one in limits)
     return too_low and dictionary().concepts[test].plausible[0] <= 0
-
-
-def _concept(name: str) -> str:
-    """A name of two letters passes too, since its values must then fit."""
-    return (look_up(name, True) or ("",))[0]
 
 
 def _results(dated: DatedTable, recorded: Recorded, spec: CohortSpec) -> Results | None:
@@ -284,7 +282,7 @@ def _results(dated: DatedTable, recorded: Recorded, spec: CohortSpec) -> Results
 
 def _unit_of(column: Column, dated: DatedTable) -> str:
     """A small unit has too few results for the usual test, so any plausible median will do."""
-    title = _concept(column.name)
+    title = concept_named(column.name)
     concept, known = dictionary().concepts[title], recognise(column, None)[0]
     if known.unit and known.concept:
         return known.unit

@@ -10,7 +10,7 @@ from pdrisk.cohort.schema import Schema
 from pdrisk.errors import InputError
 from pdrisk.findings import Answers, ask, finding
 from pdrisk.intake.checks.grouping import likely_patient
-from pdrisk.intake.checks.profile import ColumnProfile
+from pdrisk.intake.checks.profile import profiles_of
 from pdrisk.intake.derived import is_pd_start
 from pdrisk.intake.ending_kinds import MOST_STATUSES, kind_by_words
 from pdrisk.intake.propose import (
@@ -89,33 +89,29 @@ def proposed_roles(stored: FileSpec, tables: Mapping[str, Table]) -> Answers:
         return {role: found[role] for role in UNIT_ROLES}
     found = dict(propose_roles(patients))
     end = _end(patients) or found["follow_up"]
-    named = found["patient"] or likely_patient(map(ColumnProfile.of, _columns(patients)))
+    named = found["patient"] or likely_patient(profiles_of(patients).values())
     others = [one for name, one in tables.items() if name]
     key = shared_key(patients, others, column_if_any(patients, named))
-    dates = [one.name for one in _columns(patients) if one.kind == "date" and one.name != end]
+    dates = [name for name, one in patients.columns.items() if one.kind == "date" and name != end]
     lone = dates[0] if len(dates) == 1 and not mentions(dates[0], "birth", "death") else None
     return {
         "patient": key and key.name,
         "time": _start(patients) or found["time"] or lone,
         "follow_up": end,
         "outcome": _outcome(patients, end),
-        "death": death_date(patients) or _empty(patients, "death"),
+        "death": death_date(patients) or _empty_death_date(patients),
     }
 
 
-def _columns(table: Table) -> list[Column]:
-    return list(table.columns.values())
-
-
 def _start(patients: Table) -> str | None:
-    dates = (one.name for one in _columns(patients) if one.kind == "date")
+    dates = (one.name for one in patients.columns.values() if one.kind == "date")
     return next(filter(is_pd_start, dates), None)
 
 
 def _end(patients: Table) -> str | None:
     ends = [
         one
-        for one in _columns(patients)
+        for one in patients.columns.values()
         if (one.kind == "date" or not one.texts)
         and says_only(one.name, ("end",), _BESIDE_AN_END)
         and (one.texts or mentions(one.name, "date") or not mentions(one.name, "outcome"))
@@ -138,7 +134,7 @@ def _outcome(patients: Table, follow_up: str | None) -> str | None:
         by_words = len(kinds) * (named or len(kinds) > 1) + 0.5 * (named and (own_name or waiting))
         return by_words + _in_step(column, end), named
 
-    best = max(_columns(patients), key=evidence)
+    best = max(patients.columns.values(), key=evidence)
     return best.name if evidence(best)[0] else None
 
 
@@ -156,9 +152,9 @@ def _in_step(column: Column, end: Column | None) -> float:
     return share if share >= 0.5 and left[says].mean() >= _NEARLY_ALL else 0
 
 
-def _empty(patients: Table, topic: str) -> str | None:
-    empty = (one.name for one in _columns(patients) if not one.texts)
-    return next((one for one in empty if says_only(one, (topic,), ("date",))), None)
+def _empty_death_date(patients: Table) -> str | None:
+    empty = (one.name for one in patients.columns.values() if not one.texts)
+    return next((one for one in empty if says_only(one, ("death",), ("date",))), None)
 
 
 def with_unit_roles(stored: FileSpec, tables: Mapping[str, Table], roles: Answers) -> CohortSpec:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pdrisk.clinical.dictionary import look_up
+from pdrisk.clinical.dictionary import concept_named
 from pdrisk.record.dated import DatedTable
 from pdrisk.record.facts import Facts
 from pdrisk.tables.lookup import similar_names
@@ -38,7 +38,7 @@ def renamed_tests(dated: DatedTable, today: float) -> Iterator[Renamed]:
         for name, one in moments.items()
         if len(one) >= _FEWEST_PATIENTS
     }
-    concepts = {name: (look_up(split_unit(name)[0], True) or ("",))[0] for name in spans}
+    concepts = {name: concept_named(split_unit(name)[0]) for name in spans}
     ordered = sorted(spans, key=lambda name: (spans[name][1], -len(moments[name]), name))
     for name, other in combinations(ordered, 2):
         one_concept = concepts[name] and concepts[name] == concepts[other]

@@ -37,13 +37,11 @@ def likely_patient(profiles: Iterable[ColumnProfile]) -> str | None:
         profile for profile in numbered if mentions(profile.name, "person", "patient_id")
     ]
     best = min(
-        per_patient or named, key=lambda profile: _preference(profile, numbered), default=None
+        per_patient or named,
+        key=lambda profile: (not profile.repeats, mentions(profile.name, "personal_name")),
+        default=None,
     )
     return None if best is None else best.name
-
-
-def _preference(profile: ColumnProfile, numbered: list[ColumnProfile]) -> tuple[bool, bool]:
-    return profile.distinct == profile.filled, not any(profile is other for other in numbered)
 
 
 @dataclass(frozen=True)

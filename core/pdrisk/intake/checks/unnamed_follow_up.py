@@ -103,13 +103,19 @@ def end_by_values(
             continue
         filled = pd.Series(~one.column.missing).groupby(outcome.codes).transform("mean")
         by_outcome = ((filled < _STRAYS) | (filled > 1 - _STRAYS)).mean() > 1 - _STRAYS
-        after_start = (one.column.values < start.column.values).mean() < _ENDS_BEFORE_START
+        after_start = ends_later(one, start)
         # Or it is there for all, and those who are still on share the date of the export.
         last_day = np.nanmax(one.column.values, initial=0)
         ends_at_export = (one.column.values == last_day).mean() > _STRAYS
         if after_start and by_outcome and (filled.min() < _STRAYS < filled.max() or ends_at_export):
             ends.append(one)
     return max(ends, key=lambda one: one.filled).name if ends else None
+
+
+def ends_later(end: ColumnProfile, start: ColumnProfile) -> bool:
+    if len(end.column.codes) != len(start.column.codes):  # they are in two tables
+        return True
+    return bool((end.column.values < start.column.values).mean() < _ENDS_BEFORE_START)
 
 
 def unit_named(column: Column) -> str:
@@ -164,12 +170,10 @@ def _recorded(
         if name := end_by_values(clocks, first, profiles[spec.outcome].column):
             ends, starts = [profiles[name]], [one for one in starts if one.name != name]
             break
-    for end in (one.column for one in ends if one.name not in (spec.time, *spec.keep)):
+    for profile in (one for one in ends if one.name not in (spec.time, *spec.keep)):
+        end = profile.column
         earlier = [
-            one.column
-            for one in starts
-            if one.column.kind == end.kind
-            and (end.values < one.column.values).mean() < _ENDS_BEFORE_START
+            one.column for one in starts if one.column.kind == end.kind and ends_later(profile, one)
         ]
         if earlier:
             start = min(
