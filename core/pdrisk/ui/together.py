@@ -46,16 +46,7 @@ def chosen_models(
 ) -> dict[str, RiskModel]:
     """Of the imported ones, by name. One that is given here is ticked at once."""
     ticked: set[str] = st.session_state.setdefault(f"ticked-{scope}", set())
-    field = f"models-{scope}-{st.session_state.setdefault('imports', 0)}"
-    st.file_uploader(
-        "Model files, ending in .pdrisk",
-        key=field,
-        accept_multiple_files=True,
-        on_change=_import,
-        args=(field, ticked),
-    )
-    if refusal := st.session_state.pop("import_refusal", None):
-        show_refusal(refusal)
+    model_uploader("Model files, ending in .pdrisk", scope, ticked.add, several=True)
     imported, chosen = imported_models(), {}
     stems = {key: Path(one.name).stem for key, one in imported.items()}
     for key, name in told_apart(stems, lambda key: key[:4]).items():
@@ -80,13 +71,22 @@ def _tick(ticked: set[str], key: str, is_ticked: bool) -> None:
     (ticked.add if is_ticked else ticked.discard)(key)
 
 
-def _import(field: str, ticked: set[str]) -> None:
-    st.session_state.imports += 1  # which empties the uploader
-    for file in st.session_state[field]:
-        try:
-            ticked.add(api.import_model(Source(file.name, file.getvalue())).key)
-        except InputError as error:
-            st.session_state.import_refusal = error
+def model_uploader(label: str, scope: str, take: Callable[[str], None], several: bool) -> None:
+    """`take` is given each one's key before the page is drawn, so that it is on offer at the top."""
+    state = st.session_state
+    field = f"models-{scope}-{state.setdefault('imports', 0)}"
+
+    def import_given() -> None:
+        state.imports += 1  # which empties the uploader
+        for file in state[field] if several else [state[field]]:
+            try:
+                take(api.import_model(Source(file.name, file.getvalue())).key)
+            except InputError as error:
+                state.import_refusal = error
+
+    st.file_uploader(label, key=field, accept_multiple_files=several, on_change=import_given)
+    if refusal := state.pop("import_refusal", None):
+        show_refusal(refusal)
 
 
 def lenders(cohort: Cohort, known_as: str = "") -> dict[str, RiskModel]:

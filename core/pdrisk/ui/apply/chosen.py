@@ -11,7 +11,7 @@ import streamlit as st
 from pdrisk.api.stored import ImportedModel, imported_models
 from pdrisk.errors import InputError
 from pdrisk.evaluate.thresholds import DecisionRule
-from pdrisk.storage.run import Run
+from pdrisk.storage.run import Run, View
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.risk_model import RiskModel
 from pdrisk.ui.caches import held, once
@@ -66,18 +66,23 @@ def chosen_model() -> ChosenModel | None:
     key = selection().model if selection().model in names else next(iter(names))
     if imported:
         selector("model", "Model", names, key, width=720)
-    return _imported(imported[key]) if key else _of_run(finished_run())
+    return _imported(imported[key]) if key else _of_selected_run()
 
 
 def model_in_use() -> ChosenModel:
     """If there is none yet, the page ends here."""
-    chosen = chosen_model() or _of_run(finished_run())
+    chosen = chosen_model() or _of_selected_run()
     show_cautions(chosen.model)
     return chosen
 
 
-def _of_run(run: Run) -> ChosenModel:
-    rule = run.decision_rule(chosen_view(run))
+def _of_selected_run() -> ChosenModel:
+    run = finished_run()
+    return model_of_run(run, chosen_view(run))
+
+
+def model_of_run(run: Run, view: View) -> ChosenModel:
+    rule = run.decision_rule(view)
     return ChosenModel(run.model, run_name(run.job), file_stem(run.job), run.key, rule, run)
 
 

@@ -136,7 +136,7 @@ def _show(rows: pd.DataFrame, model: RiskModel, threshold: float) -> None:
         flagged=np.where(shown["flagged"], "Yes", "No"),
         **rounded_parts(shown, parts),
     )
-    known = _COLUMNS | part_config(parts, "%.0f%%")
+    known = _COLUMNS | part_config(parts)
     columns = {n: known[n] for n in rows if n in known and (n != "note" or noted.any())}
     patients_table(shown, columns, 520, key="worklist")
     if len(rows) > MOST_SHOWN:

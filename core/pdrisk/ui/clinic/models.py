@@ -12,16 +12,14 @@ from pdrisk.api.runs import RunEntry, listed_runs
 from pdrisk.api.stored import Upload, imported_models
 from pdrisk.errors import InputError
 from pdrisk.record.clock import SAME_HORIZON
-from pdrisk.storage.run import Run
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.training.risk_model import RiskModel
-from pdrisk.ui.apply.chosen import ChosenModel, imported_names
+from pdrisk.ui.apply.chosen import ChosenModel, imported_names, model_of_run
 from pdrisk.ui.apply.new_file import NewFile
 from pdrisk.ui.caches import held
 from pdrisk.ui.clinic.open_unit import ListModel
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.selection import horizon_selector, selection
-from pdrisk.wording.risks import file_stem, run_name
 
 _CHOICE, _MOST_MODELS = "models", 4
 
@@ -61,7 +59,9 @@ def chosen_models(upload: Upload | None) -> list[ChosenModel]:
         with errors_shown():
             if key in runs:
                 path = runs[key].folder.path
-                models.append(_of_run(held(("run", path), partial(api.open_run, path)), models))
+                run = held(("run", path), partial(api.open_run, path))
+                run = run.at(min(_horizon(run.model, models), len(run.horizons) - 1))
+                models.append(model_of_run(run, run.view()))
             else:
                 model = held(("model", imported[key].path), imported[key].model)
                 place, horizons = _horizon(model, models), model.schema.horizons
@@ -95,12 +95,6 @@ def _choice(upload: Upload, names: dict[str, str], keys: list[str], automatic: b
     else:
         st.caption("These stay, whatever else is trained.")
         st.button("Follow the newest runs", on_click=api.choose, args=(upload, _CHOICE, None))
-
-
-def _of_run(run: Run, before: list[ChosenModel]) -> ChosenModel:
-    run = run.at(min(_horizon(run.model, before), len(run.horizons) - 1))
-    rule = run.decision_rule(run.view())
-    return ChosenModel(run.model, run_name(run.job), file_stem(run.job), run.key, rule, run)
 
 
 def _horizon(model: RiskModel, before: list[ChosenModel]) -> int:

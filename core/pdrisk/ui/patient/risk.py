@@ -103,11 +103,11 @@ def parts_line(parts: Mapping[str, float], risk: float) -> str:
     return " + ".join(f"**{in_markdown(one)}**" for one in unbroken)
 
 
-def part_config(titles: Mapping[str, str], style: str) -> dict[str, Any]:
+def part_config(titles: Mapping[str, str]) -> dict[str, Any]:
     """For a list's columns."""
     return {
         column: st.column_config.NumberColumn(
-            title, help=_PARTS, width=max(58, 16 + 7 * len(title)), format=style
+            title, help=_PARTS, width=max(58, 16 + 7 * len(title)), format="%.0f%%"
         )
         for column, title in titles.items()
     }

@@ -8,7 +8,6 @@ from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Run, View
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.evaluation import evaluation_of, kept, threshold_line
-from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.runs import chosen_view
 from pdrisk.ui.threshold import details
 from pdrisk.ui.threshold.matrices import side_by_side, who_changes_side
@@ -18,17 +17,16 @@ from pdrisk.wording import evaluation as words
 
 
 def threshold_screen(run: Run) -> None:
-    with errors_shown():
-        view = chosen_view(run)
-        evaluation = evaluation_of(run, view.event)
-        with st.container(gap="xxsmall"):
-            st.markdown(f"**{words.in_100(evaluation, evaluation.at(run.threshold(view)))}**")
-            with st.container(horizontal=True, horizontal_alignment="distribute"):
-                threshold_line(run, view)
-                st.caption(in_markdown(kept(words.the_event, evaluation)), width="content")
-        own_threshold(evaluation, view)
-        side_by_side(evaluation, view)
-        _chosen_section(evaluation, view)
+    view = chosen_view(run)
+    evaluation = evaluation_of(run, view.event)
+    with st.container(gap="xxsmall"):
+        st.markdown(f"**{words.in_100(evaluation, evaluation.at(run.threshold(view)))}**")
+        with st.container(horizontal=True, horizontal_alignment="distribute"):
+            threshold_line(run, view)
+            st.caption(in_markdown(kept(words.the_event, evaluation)), width="content")
+    own_threshold(evaluation, view)
+    side_by_side(evaluation, view)
+    _chosen_section(evaluation, view)
 
 
 def _chosen_section(evaluation: RunEvaluation, view: View) -> None:
