@@ -42,16 +42,15 @@ VARIANCES = [
     ("name", "scale"), [("calibration_slope", float), ("observed_expected", np.exp), ("auc", expit)]
 )
 def test_it_gives_the_published_answer_on_each_scale(name, scale):
-    """metafor's REML gives a mean of -0.7145, a variance of 0.3132, and -1.1084 to -0.3206."""
+    """metafor's REML gives a mean of -0.7145, from -1.1084 to -0.3206."""
     figures = [
         Estimate(*(scale(value + way * Z * np.sqrt(variance)) for way in (0, -1, 1)))
         for value, variance in zip(RATIOS, VARIANCES, strict=True)
     ]
-    mean, between = random_effects(name, [*figures, Estimate()])
-    assert between**2 == pytest.approx(0.3132, abs=0.001)
+    mean = random_effects(name, [*figures, Estimate()])
     published = [scale(one) for one in (-0.7145, -1.1084, -0.3206)]
     assert [mean.value, mean.low, mean.high] == pytest.approx(published, abs=0.001)
 
 
 def test_one_unit_has_no_summary():
-    assert np.isnan(random_effects("auc", [Estimate(0.7, 0.6, 0.8)]).mean.value)
+    assert np.isnan(random_effects("auc", [Estimate(0.7, 0.6, 0.8)]).value)

@@ -225,7 +225,7 @@ def differences_chart(table_one: pd.DataFrame) -> go.Figure | None:
 
 
 def distribution_chart(shares: pd.DataFrame, title: str) -> go.Figure:
-    """From `spread.distribution`: steps for a measurement, and bars for the commonest levels."""
+    """From `describe.distribution`: steps for a measurement, and bars for the commonest levels."""
     if not pd.api.types.is_float_dtype(shares.index):
         return _levels_chart(shares, title)
     chart = theme.figure(

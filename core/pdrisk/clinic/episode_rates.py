@@ -105,7 +105,6 @@ class EpisodeRates:
         treated = self.spells[
             (self.spells["start"] < year.after) & (self.spells["stop"] >= year.first)
         ]
-        sterile = episodes[episodes["organism"] == STERILE]
         return {
             "year": year,
             "episodes": len(episodes),
@@ -114,8 +113,7 @@ class EpisodeRates:
             "patients": treated["patient"].nunique(),
             "affected": episodes["patient"].nunique(),
             "cultured": int((episodes["organism"] != UNRECORDED).sum()),
-            "sterile": len(sterile),
-            "sterile_patients": sterile["patient"].nunique(),
+            "sterile": int((episodes["organism"] == STERILE).sum()),
         }
 
     @cached_property

@@ -37,7 +37,7 @@ class PatientList:
     model: RiskModel
     event: int
     on_day: PatientsOnDay
-    table: pd.DataFrame  # highest risk first, and no figure last; indexed by place in `standing`
+    table: pd.DataFrame  # highest risk first, and no figure last; indexed by place in `on_day`
     changes: Sequence[list[Change]] = ()  # by place too; only current patients have these two
     caveats: Sequence[list[Caveat]] = ()
 

@@ -22,7 +22,6 @@ Status = Literal["too_early", "too_low", "too_high", "ranks_badly", "faulty", "h
 @dataclass(frozen=True)
 class Period:
     name: str
-    predictions: int
     expected: float
     observed: Estimate  # empty while too few of its predictions have reached the horizon
 
@@ -73,5 +72,5 @@ def monitor(
             observed = theirs.patients.share(theirs.event, theirs.weight)
         year, half = divmod(key, 2)
         name = f"{('Jan–Jun', 'Jul–Dec')[half]} {year}" if halves else f"{year}"
-        periods.append(Period(name, len(rows), float(theirs.risk.mean()), observed))
+        periods.append(Period(name, float(theirs.risk.mean()), observed))
     return Monitoring(metrics, len(np.unique(risks.group[risks.event])), ratio, tuple(periods))

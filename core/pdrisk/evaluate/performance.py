@@ -109,11 +109,9 @@ def brief(predictions: Predictions, against: Predictions | None = None) -> dict[
     """The headline figures of a rival, and by how much the model `against` it is ahead."""
     classes = predictions.risk.shape[1]
     content = figures_as_json(headline_metrics(predictions.of(classes - 1)))
-    if classes == 2:
-        gap = against and paired_difference(against.of(1), predictions.of(1))
-    else:
+    if classes > 2:
         content |= auc_estimate(*predictions.each_class()).as_json("auc")
-        gap = against and macro_difference(against.each_class(), predictions.each_class())
+    gap = against and macro_difference(against.each_class(), predictions.each_class())
     return content | (gap.as_json() if gap else {})
 
 

@@ -1,7 +1,6 @@
 """One figure from several units' figures, allowing that the units truly differ."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit, stdtrit
@@ -16,14 +15,7 @@ _SCALES = {
 }
 
 
-class Summary(NamedTuple):
-    mean: Estimate
-    between: float = (
-        np.nan
-    )  # the units' standard deviation, on the figure's own scale for combining
-
-
-def random_effects(name: str, figures: Sequence[Estimate]) -> Summary:
+def random_effects(name: str, figures: Sequence[Estimate]) -> Estimate:
     """By restricted maximum likelihood, with Hartung and Knapp's interval, never narrowed by it."""
     from scipy.optimize import minimize_scalar
 
@@ -34,7 +26,7 @@ def random_effects(name: str, figures: Sequence[Estimate]) -> Summary:
     known = np.isfinite(values + variances) & (variances > 0)
     values, variances = values[known], variances[known]
     if len(values) < 2:
-        return Summary(Estimate())
+        return Estimate()
 
     def deviance(between: float) -> float:
         weight = 1 / (variances + between**2)
@@ -48,4 +40,4 @@ def random_effects(name: str, figures: Sequence[Estimate]) -> Summary:
     mean = np.average(values, weights=weight)
     scatter = max(1, weight @ (values - mean) ** 2 / freedom)
     reach = stdtrit(freedom, 1 - TAIL) * np.sqrt(scatter / weight.sum())
-    return Summary(Estimate(*back(mean + np.array([0, -reach, reach])).tolist()), float(between))
+    return Estimate(*back(mean + np.array([0, -reach, reach])).tolist())

@@ -15,7 +15,7 @@ from pdrisk.explain.shapley import HISTORY
 from pdrisk.support.phrases import joined, percent, shortened, some, whole_percent
 from pdrisk.training.parts import ending_name
 from pdrisk.training.risk_model import RiskModel
-from pdrisk.wording.risks import moment, outcome_name, points
+from pdrisk.wording.risks import in_quotes, moment, outcome_name, points
 
 # A condition's first word → how its no and its yes are said, as a state and as news.
 _CONDITIONS = {
@@ -196,7 +196,7 @@ def contribution_text(one: Contribution) -> str:
 def main_reasons(explanation: PatientExplanation) -> str:
     clauses = []
     for side in explanation.main_reasons():
-        names = joined([f"“{contribution_text(one)}”" for one in side])
+        names = in_quotes([contribution_text(one) for one in side])
         clauses.append(f"{'raised' if side[0].contribution > 0 else 'lowered'} most by {names}")
     if not clauses:
         return "No variable moves this risk noticeably."

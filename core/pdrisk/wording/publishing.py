@@ -8,10 +8,10 @@ import pandas as pd
 
 from pdrisk.explain.formula import Formula, Predictor, Term
 from pdrisk.explain.ratios import Problem, Ratios
-from pdrisk.support.phrases import counted, joined, some
+from pdrisk.support.phrases import counted, some
 from pdrisk.support.time_units import length_of_time
 from pdrisk.tables.names import split_unit
-from pdrisk.wording.risks import outcome_name
+from pdrisk.wording.risks import in_quotes, outcome_name
 
 PROPORTIONAL = "No variable clearly breaks the assumption of proportional hazards."
 PROBLEMS: dict[Problem, str] = {
@@ -29,7 +29,7 @@ def ratio_title(ratios: Ratios) -> str:
 def adjustment(ratios: Ratios) -> str:
     if (few := ratios.adjusted_for) is None:
         return "adjusted for the others"
-    return f"adjusted for {joined([f'“{name}”' for name in few])}" if few else "left unadjusted"
+    return f"adjusted for {in_quotes(few)}" if few else "left unadjusted"
 
 
 def ratio_labels(ratios: Ratios) -> list[str]:

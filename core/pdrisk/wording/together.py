@@ -1,7 +1,7 @@
 """What is said of models that several units made together."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -60,9 +60,7 @@ def forests(models: Mapping[str, RiskModel]) -> list[Forest]:
         figures = {name: [one.estimate(name) for one in tested.values()] for name in FIGURES}
         if len(units) > 1:
             units.append(SUMMARY)
-            figures = {
-                name: [*each, random_effects(name, each).mean] for name, each in figures.items()
-            }
+            figures = {name: [*each, random_effects(name, each)] for name, each in figures.items()}
         found.append(Forest(title, units, figures))
     return found
 
@@ -75,14 +73,17 @@ def model_title(model: RiskModel) -> str:
     return f"{model.recipe.title}, with {counted(len(together.lenders), 'other model')}"
 
 
-def three_figures(run: Run) -> dict[str, Estimate]:
-    """AUCs on the same patients. Without `together` if the lead's model was only tested."""
+def _three_blocks(run: Run) -> dict[str, Any]:
+    """Figures on the same patients. Without `together` if the lead's model was only tested."""
     metrics = run.metrics
     if "others" not in metrics:
         return {}
     blocks = {"Ours alone": metrics.get("alone", metrics), "Theirs alone": metrics["others"]}
-    blocks |= {"Together": metrics} if "alone" in metrics else {}
-    return {title: Estimate.from_json(block, "auc") for title, block in blocks.items()}
+    return blocks | ({"Together": metrics} if "alone" in metrics else {})
+
+
+def three_figures(run: Run) -> dict[str, Estimate]:
+    return {title: Estimate.from_json(block, "auc") for title, block in _three_blocks(run).items()}
 
 
 def gain(run: Run) -> str:
@@ -94,11 +95,9 @@ def gain(run: Run) -> str:
 
 
 def three_figures_table(run: Run) -> pd.DataFrame:
-    metrics = run.metrics
-    blocks = [metrics.get("alone", metrics), metrics["others"], metrics]
     rows = {
         title: [Estimate.from_json(block, name).text() for name in FIGURES]
-        for title, block in zip(three_figures(run), blocks, strict=False)
+        for title, block in _three_blocks(run).items()
     }
     return pd.DataFrame(rows, list(FIGURES.values())).T.rename_axis("Model").reset_index()
 

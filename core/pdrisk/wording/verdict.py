@@ -144,19 +144,17 @@ def next_step(evaluation: RunEvaluation) -> str:
     few = not size.enough and events < _FEW_EVENTS and not run.job.borrowed
     if run.job.kind != "train" or not (weak or few):
         return ""
-    steps = [f"learn with {'more' if run.job.borrowed else 'other'} units' models"]
     if size.enough:
-        steps.insert(0, "look for variables that say more about this outcome")
+        alone = "look for variables that say more about this outcome"
     elif not size.affordable:
-        steps.insert(0, "keep to one or two variables chosen on clinical grounds")
+        alone = "keep to one or two variables chosen on clinical grounds"
     else:
-        steps.insert(
-            0, f"keep to about {counted(size.affordable, 'parameter')} chosen on clinical grounds"
-        )
+        alone = f"keep to about {counted(size.affordable, 'parameter')} chosen on clinical grounds"
+    together = f"learn with {'more' if run.job.borrowed else 'other'} units' models"
     who = "who had the event" if counts[1:] == [events] else "in the rarest class"
     return (
         f"Next step: with {counted(events, 'patient')} {who}, another algorithm "
-        f"is unlikely to help. Instead, {', or '.join(steps)}."
+        f"is unlikely to help. Instead, {alone}, or {together}."
     )
 
 
