@@ -4,6 +4,8 @@ import subprocess
 import sys
 import zipfile
 
+import numpy as np
+import pandas as pd
 import pytest
 import xlsxwriter
 
@@ -71,7 +73,7 @@ def workbook_with_a_far_cell(path):
 @pytest.mark.parametrize(
     ("write", "limit"),
     [
-        (too_many_bytes, "200 MB"),
+        (too_many_bytes, "1 GB"),
         (too_many_rows, "1,000,000 rows"),
         (too_many_columns, "2,000 columns"),
         (too_many_rows_a_patient, "1,000"),
@@ -82,6 +84,17 @@ def workbook_with_a_far_cell(path):
 def test_a_cohort_past_a_limit(tmp_path, write, limit):
     write(tmp_path / "cohort")
     assert limit in refusal("check", tmp_path / "cohort", "--outcome", "y")
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_a_dated_table_past_its_limit(tmp_path, kind):
+    (tmp_path / "people.csv").write_text("id,start,y\n" + "1,2020-01-01,0\n2,2020-01-01,1\n")
+    if kind == "csv":
+        (tmp_path / "labs").write_bytes(b"id,day\n" + b"1,2\n" * 20_001_000)
+    else:
+        pd.DataFrame({"id": np.ones(20_000_001, np.int8)}).to_parquet(tmp_path / "labs")
+    roles = "--outcome", "y", "--patient", "id", "--time", "start", "--table", tmp_path / "labs"
+    assert "20,000,000 rows" in refusal("check", tmp_path / "people.csv", *roles)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import io
-import zipfile
 from datetime import date
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,8 @@ import xlsxwriter
 import xlwt
 
 from pdrisk.errors import InputError
-from pdrisk.tables import source as limits
+from pdrisk.record.export import Export
+from pdrisk.record.spec import FileSpec
 from pdrisk.tables.read import read_table
 from pdrisk.tables.source import Source
 from pdrisk.tables.workbook import sheet_names
@@ -142,14 +143,42 @@ def test_limits_on_rows_and_columns(read):
         read(",".join(f"c{i}" for i in range(2001)) + "\n" + "1," * 2000 + "1")
 
 
-def test_limit_on_size_packed_or_not(read, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_BYTES", 1000)
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/workbook.xml", " " * 2000)
-    for data in ("a\n" * 1000, buffer.getvalue()):
-        with pytest.raises(InputError, match="200 MB"):
-            read(data)
+def test_a_dated_table_may_have_more_rows_than_the_patients():
+    results = Source("Labs.csv", b"a\n" + b"1\n" * 1_000_001)
+    export = Export(results, {"Labs": results})
+    assert len(read_table(*export.dated("Labs", FileSpec()))) == 1_000_001
+    with pytest.raises(InputError, match="as a dated table"):
+        read_table(export.main)
+
+
+def test_parquet_is_read_as_the_same_table_in_csv_is(read):
+    frame = pd.DataFrame(
+        {
+            "Patient": pd.array([12345678901234567, 12345678901234568, None], "Int64"),
+            "Taken": [date(2024, 3, 4), None, date(2024, 12, 31)],
+            "Seen": pd.to_datetime(["2024-03-04 10:30", "2024-03-05 00:00", None]),
+            "Test": pd.Categorical(["K", "Albumin", None]),
+            "Note": ["0012", None, "0013"],
+            "Result": np.float32([3.4, np.nan, 140]),
+            "Dose": [Decimal("1.50"), Decimal("2.25"), None],
+            "Diabetes": [True, None, False],
+        }
+    )
+    typed = read(frame.to_csv(index=False))
+    for stored in (frame.set_index("Patient"), frame.set_axis([7, 3, 5])):
+        columns = read(stored.to_parquet()).columns
+        assert columns.keys() == typed.columns.keys()
+        for name, column in typed.columns.items():
+            assert columns[name].kind == column.kind, name
+            np.testing.assert_array_equal(columns[name].values, column.values)
+        assert list(columns["Patient"].texts) == ["12345678901234567", "12345678901234568"]
+
+
+def test_parquet_that_is_no_table_is_refused(read):
+    with pytest.raises(InputError, match="'a' holds several values"):
+        read(pd.DataFrame({"a": [[1, 2], [3]]}).to_parquet())
+    with pytest.raises(InputError, match="damaged"):
+        read(pd.DataFrame({"a": [1, 2]}).to_parquet()[:-20])
 
 
 @pytest.mark.parametrize(

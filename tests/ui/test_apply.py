@@ -75,6 +75,15 @@ def test_a_worklist_is_flagged_at_the_one_threshold(binary_run, in_dashboard, ne
     assert Workspace.default().uploads() == []
 
 
+def test_a_patient_without_a_figure_is_neither_flagged_nor_cleared(newcomers):
+    demo = api.demo("pd-cardio", 500, 12)
+    cohort = api.read_cohort(demo.table, spec=demo.spec, only="Age (years) >= 50")
+    api.train(cohort, model="logistic", optimizer="none", jobs=1)
+    rows = give(opened(PAGE), newcomers).dataframe[-1].value
+    assert set(rows["flagged"][rows["risk"].isna()]) == {""}
+    assert set(rows["flagged"][rows["risk"].notna()]) == {"Yes", "No"}
+
+
 def test_a_file_stays_while_the_user_looks_elsewhere(binary_run, in_dashboard, newcomers):
     in_dashboard(binary_run)
     app = give(opened(PAGE), newcomers)

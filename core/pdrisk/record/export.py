@@ -23,6 +23,10 @@ class Export:
     files: Mapping[str, Source] = field(default_factory=dict)  # by the name of the table in each
     owner: str = ""  # the key of the stored cohort that these files are, if they are one
 
+    def __post_init__(self) -> None:
+        dated = {name: file.as_dated() for name, file in self.files.items()}
+        object.__setattr__(self, "files", dated)
+
     @property
     def digest(self) -> str:
         return digest(self.main, *self.files.values())

@@ -1,5 +1,6 @@
 """The dashboard that serves the home folder, so that starting it again opens the same one."""
 
+import sys
 import time
 import webbrowser
 from contextlib import suppress
@@ -50,7 +51,10 @@ def other_dashboard() -> str | None:
 
 
 def open_browser(address: str) -> None:
-    """By way of an owner-only file, because every account can read a command line."""
+    """By way of an owner-only file, where every account can read a command line."""
+    if sys.platform == "win32":  # there they cannot, and a hospital's browser may refuse files
+        webbrowser.open(address)
+        return
     page = home_folder() / "open.html"
     with suppress(InputError):
         write_whole(page, f'<!doctype html><meta http-equiv="refresh" content="0;url={address}">')

@@ -17,7 +17,7 @@ from pdrisk.errors import InputError
 from pdrisk.findings import finding
 from pdrisk.support.arrays import Ints
 from pdrisk.tables.cells import Cells, Grid
-from pdrisk.tables.source import HEAD_ROWS, MAX_BYTES, Source, check_shape, check_size
+from pdrisk.tables.source import HEAD_ROWS, MAX_BYTES, Source, check_cells, check_shape
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
 _SEPARATORS = "\t;|,"  # on equal evidence, the one that is rarest inside a cell wins
@@ -31,6 +31,7 @@ _NOT_ASCII = re.compile(rb"[A-Za-z]*[\x80-\xff][A-Za-z\x80-\xff]*")
 
 
 def read_delimited(source: Source, encoding: str | None) -> Grid:
+    check_shape(source.name, source.data.count(b"\n") - HEAD_ROWS, most_rows=source.most_rows)
     used = encoding or _detected(source)
     data = _as_utf8(source, used)
     if b"\r" in data:
@@ -78,7 +79,7 @@ def _detected(source: Source) -> str:
     # Where letters are single bytes, plain words and digits would drown the few that tell.
     telling = source.data
     if b"\0" not in telling[:_BLOCK_BYTES]:
-        lines = islice((line for line in telling.split(b"\n") if not line.isascii()), 100_000)
+        lines = islice((line for line in io.BytesIO(telling) if not line.isascii()), 100_000)
         telling = b" ".join(word for line in lines for word in _NOT_ASCII.findall(line))
     found = chardet.detect(telling, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)
     if found["encoding"] is None:
@@ -154,8 +155,8 @@ def _grid(name: str, data: bytes, separator: str) -> Grid:
     width = max(map(len, head), default=1)
     # Excel can pad every row with empty cells up to its own last column.
     used = max((sum(map(bool, row)) for row in head), default=0)
-    check_shape(name, n_lines - HEAD_ROWS, used if width <= _EXCEL_COLUMNS else width)
-    check_size(f"{name}, with every row filled out to {width:,} cells,", n_lines * width)
+    check_shape(name, columns=used if width <= _EXCEL_COLUMNS else width)
+    check_cells(name, n_lines, width)
     try:
         columns, widths = _split(name, data, separator, width)
     except pa.ArrowInvalid:

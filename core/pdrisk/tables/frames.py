@@ -12,7 +12,7 @@ from pdrisk.errors import InputError
 from pdrisk.tables.cells import Cells, Grid
 from pdrisk.tables.header import Header
 from pdrisk.tables.layout import Body, named_body
-from pdrisk.tables.source import check_shape
+from pdrisk.tables.source import Source, check_shape
 from pdrisk.tables.spellings import clean
 
 
@@ -36,10 +36,11 @@ def series_cells(column: pd.Series) -> Cells:
 
 
 def frame_body(
-    name: str, frame: pd.DataFrame, cells_of: Callable[[pd.Series], Cells] = series_cells
+    source: Source, frame: pd.DataFrame, cells_of: Callable[[pd.Series], Cells] = series_cells
 ) -> Body:
     """Lines are numbered as if the names were on the first."""
-    check_shape(name, *frame.shape)
+    name = source.name
+    check_shape(name, len(frame), len(frame.columns), source.most_rows)
     if frame.empty:
         raise InputError(f"{name} has no rows of data. Give a table with its rows.")
     rows, names = np.arange(len(frame)), [clean(str(title)) for title in frame.columns]

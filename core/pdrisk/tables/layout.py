@@ -11,7 +11,7 @@ from pdrisk.tables.cells import Cells, Grid, matching
 from pdrisk.tables.delimited import row_too_long
 from pdrisk.tables.header import FIGURE, Header, find_header, shape
 from pdrisk.tables.numbers import parse_numbers
-from pdrisk.tables.source import HEAD_ROWS, check_shape
+from pdrisk.tables.source import HEAD_ROWS, Source, check_shape
 from pdrisk.tables.spellings import MISSING, either, fold
 
 _SUMMARY = r"(?i)^(?:grand |sub-?)?{}(?:\.?$| ?[:：(]| \D)".format(
@@ -32,8 +32,8 @@ class Body:
     separator: str
 
 
-def find_body(name: str, grid: Grid) -> Body:
-    filled, first = _filling(grid)
+def find_body(source: Source, grid: Grid) -> Body:
+    name, (filled, first) = source.name, _filling(grid)
     rows = np.flatnonzero(filled)
     if not len(rows):
         raise InputError(f"{name} is empty. Export the table again, or choose another file.")
@@ -53,7 +53,7 @@ def find_body(name: str, grid: Grid) -> Body:
             f"{name} has column names on line {grid.lines[at]} but no rows of data under them. "
             "Export the table again with its rows."
         )
-    check_shape(name, rows=len(body))
+    check_shape(name, len(body), most_rows=source.most_rows)
     notes = [_passed_over(grid, left, first, why) for why, left in passed.items() if len(left)]
     notes += _ragged(name, grid, body, at)
     return named_body(name, grid, header, body, notes)

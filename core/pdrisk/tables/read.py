@@ -18,6 +18,7 @@ from pdrisk.tables.draft import ParsedColumn
 from pdrisk.tables.frames import frame_body
 from pdrisk.tables.layout import Body, find_body
 from pdrisk.tables.lookup import find_names, value_key
+from pdrisk.tables.parquet import is_parquet, parquet_body
 from pdrisk.tables.source import ReadOptions, Source, check_size
 from pdrisk.tables.statistics_files import statistics_body, statistics_format
 from pdrisk.tables.table import Column, Table
@@ -54,12 +55,14 @@ def read_body(source: Source, reading: ReadOptions) -> Body:
     def read() -> Body:
         check_size(source.name, len(source.data))
         if source.frame is not None:
-            return frame_body(source.name, source.frame)
+            return frame_body(source, source.frame)
+        if is_parquet(source):
+            return parquet_body(source)
         if kind := statistics_format(source):
             return statistics_body(source, kind, reading.encoding)
         if is_workbook(source):
-            return find_body(source.name, read_workbook(source, sheet))
-        return find_body(source.name, read_delimited(source, reading.encoding))
+            return find_body(source, read_workbook(source, sheet))
+        return find_body(source, read_delimited(source, reading.encoding))
 
     return source.stage(f"body of {sheet}", None if sheet else reading.encoding, read)
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
@@ -12,9 +12,10 @@ from pydantic import Field
 from pdrisk.errors import InputError, unreadable
 from pdrisk.support.frozen import Frozen
 
-MAX_MEGABYTES = 200
-MAX_BYTES = MAX_MEGABYTES * 2**20
-MAX_ROWS = 1_000_000
+MAX_BYTES = 2**30
+MAX_ROWS = 1_000_000  # of patients, or of predictions
+MAX_DATED_ROWS = 20_000_000
+MAX_CELLS = 400_000_000  # a small file can stand for many blank or equal ones
 MAX_COLUMNS = 2_000
 # The header is looked for in this many rows from the top.
 HEAD_ROWS = 100
@@ -22,21 +23,33 @@ HEAD_ROWS = 100
 Result = TypeVar("Result")
 
 
-def check_size(subject: str, size: int) -> None:
-    if size > MAX_BYTES:
+def check_size(subject: str, size: int, most: int = MAX_BYTES) -> None:
+    if size > most:
+        limit = f"{most >> 30} GB" if most >> 30 else f"{most >> 20} MB"
         raise InputError(
-            f"{subject} is larger than the limit of {MAX_MEGABYTES} MB. "
+            f"{subject} is larger than the limit of {limit}. "
             "Remove the rows and columns that you do not need."
         )
 
 
-def check_shape(subject: str, rows: int = 0, columns: int = 0) -> None:
-    for count, limit, what in ((rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns")):
+def check_shape(subject: str, rows: int = 0, columns: int = 0, most_rows: int = MAX_ROWS) -> None:
+    for count, limit, what in ((rows, most_rows, "rows"), (columns, MAX_COLUMNS, "columns")):
         if count > limit:
-            raise InputError(
-                f"{subject} has more than the limit of {limit:,} {what}. "
-                f"Delete the {what} that you do not need, and any stray cell beyond the table."
-            )
+            advice = f"Delete the {what} that you do not need, and any stray cell beyond the table."
+            if limit == MAX_ROWS:
+                advice += (
+                    " If they are dated results or episodes, give them as a dated table, beside a "
+                    f"file of the patients. That may have {MAX_DATED_ROWS:,}."
+                )
+            raise InputError(f"{subject} has more than the limit of {limit:,} {what}. {advice}")
+
+
+def check_cells(subject: str, rows: int, columns: int) -> None:
+    if rows * columns > MAX_CELLS:
+        raise InputError(
+            f"With {rows:,} rows of {columns:,} cells, {subject} has more than the limit of "
+            f"{MAX_CELLS:,} cells. Remove the rows and columns that you do not need."
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +60,7 @@ class Source:
     data: bytes = b""
     frame: pd.DataFrame | None = None
     sheet: str | None = None  # if it stands for one sheet of a workbook
+    most_rows: int = MAX_ROWS
     # The latest result of each stage of reading, since an answer seldom changes all of them.
     stages: dict[str, tuple[object, Any]] = field(default_factory=dict, repr=False)
 
@@ -60,7 +74,13 @@ class Source:
 
     def on_sheet(self, sheet: str) -> "Source":
         name = f"sheet {sheet!r} of {self.name}"
-        return self.stage(name, None, lambda: Source(name, self.data, sheet=sheet))
+        return self.stage(name, None, lambda: Source(name, self.data, sheet=sheet).as_dated())
+
+    def as_dated(self) -> "Source":
+        """The same, with a dated table's limit."""
+        if self.most_rows == MAX_DATED_ROWS:
+            return self
+        return self.stage("dated", None, lambda: replace(self, most_rows=MAX_DATED_ROWS, stages={}))
 
     def stage(self, name: str, given: object, read: Callable[[], Result]) -> Result:
         kept = self.stages.get(name)

@@ -16,7 +16,7 @@ from pdrisk.tables.date_formats import SAS_CLOCKS, SPSS_CLOCKS, STATA_CLOCKS, Cl
 from pdrisk.tables.delimited import bad_encoding
 from pdrisk.tables.frames import frame_body, series_cells
 from pdrisk.tables.layout import Body
-from pdrisk.tables.source import MAX_ROWS, Source, check_shape
+from pdrisk.tables.source import Source, check_shape
 from pdrisk.tables.value_labels import with_labels
 
 
@@ -68,7 +68,7 @@ def statistics_body(source: Source, kind: _Format, encoding: str | None) -> Body
         cells = with_labels(cells, column, labels) if labels else cells
         return replace(cells, counts_days_from_1960=kind.program != "SPSS" and not is_text)
 
-    body = frame_body(source.name, frame, cells_of)
+    body = frame_body(source, frame, cells_of)
     if encoding or not kind.assumed_encoding or _is_ascii(body):
         return body
     return replace(body, notes=(*body.notes, finding("encoding", encoding=kind.assumed_encoding)))
@@ -94,11 +94,11 @@ def _read(source: Source, kind: _Format, encoding: str | None) -> tuple[pd.DataF
         raise bad_encoding(f"There is no text encoding called {encoding!r}.") from None
     try:
         _, size = read(io.BytesIO(source.data), encoding=known_as, metadataonly=True)
-        check_shape(source.name, size.number_rows or 0, size.number_columns or 0)
+        check_shape(source.name, size.number_rows or 0, size.number_columns or 0, source.most_rows)
         return read(
             io.BytesIO(source.data),
             encoding=known_as,
-            row_limit=MAX_ROWS + 1,
+            row_limit=source.most_rows + 1,
             disable_datetime_conversion=True,  # it knows only some of the date formats
         )
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:

@@ -75,7 +75,7 @@ def _opened(source: Source) -> Iterator[calamine.CalamineWorkbook]:
         if source.data.startswith(_XLSX):
             with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
                 unpacked = sum(part.file_size for part in archive.infolist())
-                check_size(f"Unpacked, {source.name}", unpacked)
+                check_size(f"Unpacked, {source.name}", unpacked, _MOST_UNPACKED)
                 archive.getinfo("xl/workbook.xml")  # other kinds of zip file lack it
         with calamine.CalamineWorkbook.from_filelike(io.BytesIO(source.data)) as book:
             yield book
@@ -173,6 +173,7 @@ def _text(cell: object) -> str:
     return str(int(cell)) if cell.is_integer() else f"{cell:.15g}"
 
 
+_MOST_UNPACKED = 200 * 2**20  # bytes
 # More than twice what fits within the size limit, and 0.8 GB once loaded.
 _MAX_CELLS = 25_000_000
 _CHUNK_BYTES = 2**22
@@ -194,7 +195,7 @@ def _check_extent(source: Source, sheet: str) -> None:
             tail = chunk[-256:]  # a cell may straddle two chunks
     last = max(letters, key=_position)
     subject = f"Sheet {sheet!r} of {source.name}, which reaches cell {last.decode()}{rows},"
-    check_shape(subject, rows - HEAD_ROWS, _position(last))
+    check_shape(subject, rows - HEAD_ROWS, _position(last), source.most_rows)
     if rows * _position(last) > _MAX_CELLS:
         raise InputError(
             f"{subject} spans more than the limit of {_MAX_CELLS:,} cells. "

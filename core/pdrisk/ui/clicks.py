@@ -62,7 +62,7 @@ _differs = SessionState._widget_changed
 def _changed_by_the_user(state: SessionState, widget_id: str) -> bool:
     """Streamlit takes the old value of a widget that has just gone for a change, and calls back."""
     kind = state._new_widget_state.widget_metadata.get(widget_id)
-    is_button = kind is not None and "trigger" in kind.value_type
+    is_button = kind is not None and "trigger" in str(kind.value_type)
     return (is_button or widget_id in state._old_state) and _differs(state, widget_id)
 
 

@@ -114,7 +114,7 @@ def _about(chosen: ChosenModel, matched: MatchedPatients, listed: PatientList) -
     if doubt := parts_doubt(chosen.model):
         lines.append(doubt)
     if len(listed.table) > explained:
-        lines.append(f"They are given for the {explained} highest risks.")
+        lines.append(f"Reasons are given for the {explained} highest risks.")
     if matched.synthetic:
         lines.append("These patients are synthetic.")
     return lines
@@ -133,7 +133,7 @@ def _show(rows: pd.DataFrame, model: RiskModel, threshold: float) -> None:
     shown = rows.head(MOST_SHOWN)
     shown = shown.assign(
         risk=100 * shown["risk"],
-        flagged=np.where(shown["flagged"], "Yes", "No"),
+        flagged=shown["flagged"].map({1: "Yes", 0: "No"}).fillna(""),
         **rounded_parts(shown, parts),
     )
     known = _COLUMNS | part_config(parts)
