@@ -63,11 +63,10 @@ def test_methods_and_results_of_repeated_predictions(unit_run, tmp_path, low_res
     for said in (
         "by the reverse Kaplan-Meier method, was",
         "Efron",
-        "statsmodels",
         "were Wilson's",
     ):
         assert said in text
-    assert "PyTorch" not in text
+    assert "PyTorch" not in text and "statsmodels" not in text
     assert not re.search(
         r"(?i)\byou\b|\bshould not\b|the better\b|\?", text[text.index("Results") :]
     )

@@ -75,7 +75,7 @@ def test_the_command_lines_examples(computer):
     assert lines
     for line in lines:
         computer.run("pdrisk.cmd", *shlex.split(line, comments=True)[1:], cwd=folder)
-    assert "Could not read" in computer.run("pdrisk.cmd", "check", "none.csv", status=2)
+    assert "Could not read" in computer.run("pdrisk.cmd", "restore", "none.zip", status=2)
 
 
 def test_a_model_file_gives_the_risks_that_it_gives_here(computer, tmp_path):

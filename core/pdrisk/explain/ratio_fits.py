@@ -1,4 +1,4 @@
-"""One unpenalised regression by statsmodels, over imputations, with errors clustered by patient."""
+"""One unpenalised regression, over imputations, with errors clustered by patient."""
 
 import warnings
 from dataclasses import dataclass
@@ -7,20 +7,18 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import sparse, special
 from threadpoolctl import threadpool_limits
 
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.describe import late_entry, months_on_pd
-from pdrisk.cohort.survival import cox_loss
 from pdrisk.features.imputation import imputed_by_patient
 from pdrisk.support.arrays import Bools, ByRow, Floats, Ints
-from pdrisk.support.ridge import fit_ridge
 from pdrisk.support.time_units import DAYS_IN
 
 IMPUTATIONS = 10
 _TIME_DECIMALS = 6  # past these, two sums of one time may differ
-_LAST_STEP = 0.005  # of Newton's, in log ratios: the error that it leaves is about its square
+_MOST_STEPS, _LAST_STEP = 20, 1e-6  # of Newton's, in log ratios
 
 
 @dataclass(frozen=True)
@@ -62,13 +60,22 @@ class Response(ByRow):
         times, last = np.unique(np.asarray(self.stop), return_inverse=True)
         return np.minimum(np.searchsorted(times, np.asarray(self.start), "right"), last), last
 
+    @cached_property
+    def ties(self) -> tuple[Ints, Floats]:
+        """For each event, the place of its stop, and the share of that stop's events before it."""
+        when = self.at_risk[1][self.event]
+        tied = pd.Series(when).groupby(when)
+        return when, (tied.cumcount() / tied.transform("size")).to_numpy()
+
+    @cached_property
+    def _comings_and_goings(self) -> sparse.csc_array:
+        first, last = self.at_risk
+        places, signs = np.column_stack([first, last + 1]).ravel(), np.tile([-1.0, 1], len(last))
+        return sparse.csc_array((signs, places, np.arange(0, len(places) + 1, 2)))
+
     def risk_set_sums(self, values: Floats) -> Floats:
         """From (rows, columns) to (distinct stops, columns)."""
-        first, last = self.at_risk
-        changes = np.zeros((last.max() + 2, values.shape[1]))
-        np.add.at(changes, last + 1, values)
-        np.subtract.at(changes, first, values)
-        return np.cumsum(changes[:0:-1], axis=0)[::-1]
+        return np.cumsum((self._comings_and_goings @ values)[:0:-1], axis=0)[::-1]
 
     def summed_at_risk(self, steps: Floats) -> Floats:
         """From (distinct stops, columns) to each row's sum over its own time at risk."""
@@ -148,15 +155,35 @@ def _logistic(design: Floats, response: Response) -> Floats:
 
 
 def _cox(design: Floats, response: Response) -> Floats:
-    from statsmodels.duration.hazard_regression import PHReg
+    """By Newton's method. statsmodels gives the same, but loops in Python over every event time."""
+    design, log = design - design.mean(axis=0), np.zeros(design.shape[1])
+    now = _efron(design, response, log)
+    for _ in range(_MOST_STEPS):
+        likelihood, score, information = now
+        step = np.linalg.solve(information, score)
+        if not np.abs(step).max() > _LAST_STEP:
+            break
+        while not (now := _efron(design, response, log + step))[0] >= likelihood:
+            if np.abs(step := step / 2).max() < _LAST_STEP:
+                break
+        log += step
+    return np.array([log, *_cox_errors(design, response, log, np.linalg.inv(now[2]))])
 
-    first, last = response.at_risk
-    # Its steps are slow, so it starts from the answer under Breslow's rule for ties.
-    near = fit_ridge(design, cox_loss(1.0 * last, response.event, first), 1, 1e-6)[0][:, 0]
-    fit = PHReg(last, design, response.event, entry=first, ties="efron").fit(
-        start_params=near, maxiter=6, tol=_LAST_STEP
-    )
-    return np.array([fit.params, *_cox_errors(design, response, fit.params, fit.cov_params())])
+
+def _efron(design: Floats, response: Response, log: Floats) -> tuple[float, Floats, Floats]:
+    """The partial log-likelihood under Efron's rule for ties, its gradient, and the information."""
+    event, last, margin = response.event, response.at_risk[1], design @ log
+    hazard, (when, gone) = np.exp(margin), response.ties
+    weighted = np.column_stack([design * hazard[:, None], hazard])
+    at_risk = response.risk_set_sums(weighted)
+    ending = np.zeros_like(at_risk)
+    np.add.at(ending, when, weighted[event])
+    left = at_risk[when] - gone[:, None] * ending[when]
+    total, means = left[:, -1], left[:, :-1] / left[:, -1:]
+    steps, spared = (np.bincount(when, one / total, len(at_risk)) for one in (1, gone))
+    expected = hazard * (response.summed_at_risk(steps[:, None])[:, 0] - event * spared[last])
+    information = (design.T * expected) @ design - means.T @ means
+    return margin[event].sum() - np.log(total).sum(), (event - expected) @ design, information
 
 
 def _cox_errors(

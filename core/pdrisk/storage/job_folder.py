@@ -207,7 +207,7 @@ class JobFolder:
 
     def was_deleted(self) -> bool:
         """Taking a lock makes its folder again, so one that holds nothing else is no job's."""
-        return [one.name for one in self.path.glob("*")] == ["lock"]
+        return {one.name for one in self.path.glob("*")} <= {"lock"}  # Windows leaves not even that
 
     def stop(self) -> None:
         write_whole(self.path / "stop", b"")

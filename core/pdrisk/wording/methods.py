@@ -220,7 +220,7 @@ def data_checks(cohort: Cohort) -> str:
 
 
 def software(run: Run, product: str) -> str:
-    """Those that this analysis used. The ratios are fitted as the document is written."""
+    """Those that this analysis used. Odds ratios are fitted as the document is written."""
     recipe, versions = run.job.recipe, run.job.libraries
     used = {"numpy", "pandas", "scipy"}
     if run.job.kind == "train":
@@ -235,7 +235,8 @@ def software(run: Run, product: str) -> str:
         for name, title in _LIBRARIES.items()
         if name in used
     ]
-    names.append(f"statsmodels {metadata.version('statsmodels')}")
+    if run.cohort.follow_up is None:
+        names.append(f"statsmodels {metadata.version('statsmodels')}")
     return (
         f"The analysis used {product} {versions['pdrisk']}, with {joined(names)}. "
         f"The random seed was {recipe.seed}."
