@@ -36,9 +36,11 @@ class Sequences:
         return [self.rows[start[length > step] + step] for step in range(length[0])]
 
     def among(self, rows: Sequence[Ints]) -> Self:
-        """The patients who have any of these rows, with all their episodes."""
-        wanted = np.append(0, np.isin(self.rows, np.concatenate(rows)).cumsum())
-        return self.take(np.flatnonzero(wanted[self.start + self.length] > wanted[self.start]))
+        """These rows alone. Those that weigh nothing end a history, so no other needs them."""
+        wanted = np.isin(self.rows, np.concatenate(rows))
+        before = np.append(0, wanted.cumsum())
+        start, length = before[self.start], before[self.start + self.length] - before[self.start]
+        return type(self)(self.rows[wanted], start[length > 0], length[length > 0])
 
     def batches(self, size: int, rng: np.random.Generator | None = None) -> list[list[Ints]]:
         """The `steps` of about `size` patients at a time, shuffled if there is a generator."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
@@ -25,6 +25,7 @@ from pdrisk.models.families.family import (
 )
 from pdrisk.models.objectives import Classes, Hazards, Objective
 from pdrisk.progress import Progress, Pulse
+from pdrisk.record.clock import lengths
 from pdrisk.search.space import Mask, Real, Settings, Space
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.parallel import in_threads
@@ -32,6 +33,8 @@ from pdrisk.training.recipe import Recipe
 from pdrisk.training.splits import assign_folds
 
 POA_FLOCK = 4
+# The fewest rows that thinning leaves. A regression is quick, and so can afford more.
+FOR_A_SEARCH, FOR_A_BAG, FOR_A_FORMULA = 1000, 2000, 7000
 
 
 class FitContext:
@@ -104,7 +107,11 @@ class FitContext:
         return Space(dimensions)
 
     def folds(
-        self, n_folds: int, used: int | None = None, without: Ints | None = None
+        self,
+        n_folds: int,
+        used: int | None = None,
+        without: Ints | None = None,
+        searching: bool = False,
     ) -> list[Fold]:
         """Fresh folds. Selection is repeated in each, so their validation rows have no say in it.
 
@@ -116,7 +123,10 @@ class FitContext:
         assigned[inside] = assign_folds(remaining, n_folds, self.rng)
         sides = [((assigned != k) & (assigned >= 0), assigned == k) for k in range(used or n_folds)]
         known = self.examples.weight > 0
-        folds = [Fold(*(np.flatnonzero(known & side) for side in pair)) for pair in sides]
+        folds = [
+            self._thinned(Fold(*(np.flatnonzero(known & side) for side in pair)), k, searching)
+            for k, pair in enumerate(sides)
+        ]
         for fold in folds:
             if len(np.unique(self.cohort.outcome[fold.training])) < len(self.cohort.classes):
                 raise InputError(
@@ -129,6 +139,29 @@ class FitContext:
             ]
             self.maps.update(zip(folds, in_threads(tasks, self.jobs), strict=True))
         return folds
+
+    def _thinned(self, fold: Fold, place: int, searching: bool) -> Fold:
+        """Predictions less than a horizon apart foresee the same ending, so one speaks for several.
+
+        Each fold of a bag learns from different ones, and is judged on all.
+        """
+        family = self.recipe.family
+        fewest = FOR_A_SEARCH if searching else FOR_A_FORMULA if family.printable else FOR_A_BAG
+        step = min(self._overlap, len(fold.training) // fewest)
+        if step < 2 or (family.sequential and not searching):
+            return fold
+        if searching:
+            return Fold(*(rows[rows % step == 0] for rows in (fold.training, fold.validation)))
+        return Fold(fold.training[fold.training % step == place % step], fold.validation)
+
+    @cached_property
+    def _overlap(self) -> int:
+        """How many of a patient's predictions fall within a horizon."""
+        cohort, patients = self.cohort, self.cohort.patients
+        if not (cohort.spec.every and cohort.horizons):
+            return 1
+        gaps = np.diff(np.asarray(patients.time))[np.diff(patients.group) == 0]
+        return int(min(lengths(cohort.horizons)) / np.median(gaps) + 0.1) if len(gaps) else 1
 
     def _map(self, rows: Ints, rng: np.random.Generator) -> DependencyMap:
         self.progress(Pulse())

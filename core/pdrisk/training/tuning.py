@@ -1,6 +1,7 @@
 """The search: the optimizer asks, the model family trains, and validation losses are told."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -71,8 +72,9 @@ class Search:
 def tune(context: FitContext, bag_folds: Sequence[Fold] = ()) -> list[Search]:
     """One search, or one inside each of `bag_folds`. They take turns, and the first is on show."""
     count = inner_folds(len(context.cohort), context.recipe)
-    splits = [context.folds(4, used=1, without=fold.validation) for fold in bag_folds]
-    splits = splits or [context.folds(count) if count > 1 else context.folds(4, used=1)]
+    folds = partial(context.folds, searching=True)
+    splits = [folds(4, used=1, without=fold.validation) for fold in bag_folds]
+    splits = splits or [folds(count) if count > 1 else folds(4, used=1)]
     searches = [Search(context, folds) for folds in splits]
     while unfinished := [search for search in searches if not search.optimizer.done]:
         for search in unfinished:

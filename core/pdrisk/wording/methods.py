@@ -435,6 +435,11 @@ def _building(run: Run) -> Method:
             if recipe.variables_allowed
             else "Models from five folds of the training patients were averaged, and calibrated "
             "on their out-of-fold predictions.",
+            run.job.kind == "train"
+            and run.job.version > 2
+            and run.cohort.spec.every
+            and "Where thousands of predictions overlapped, a fit used only evenly spaced ones, "
+            "at most a horizon apart. Testing used them all.",
             not pooled and together_methods(model),
             model.drift
             and "Risk drifted over calendar time, so the calibration included that trend, and "

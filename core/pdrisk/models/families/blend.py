@@ -9,7 +9,8 @@ LARGE = 2500  # rows
 
 
 def _partners(rows: int, hazards: bool) -> list[Partner]:
-    penalties = (0.03, 0.5, 5, 50) if not hazards else (1, 5, 25) if rows < LARGE else (10,)
+    for_few, for_many = ((1, 5, 25), (10,)) if hazards else ((0.03, 0.5, 5, 50), (0.5, 50))
+    penalties = for_few if rows < LARGE else for_many
     ridge = Partner(
         cox.CHANGING if hazards else logistic.FAMILY,
         [{"penalty": penalty} for penalty in penalties],

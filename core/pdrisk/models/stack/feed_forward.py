@@ -3,7 +3,7 @@
 These networks are so small that autograd's bookkeeping would cost more than their arithmetic.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -152,7 +152,7 @@ class FeedForward(Stack):
         for reader in readers:
             self.parameters.penalise(reader, self.ridge + self.lasso / norm)
 
-    def train_epoch(self) -> Floats:
+    def train_epoch(self) -> Callable[[Ints], Floats]:
         if self.has_sparsity:
             self._thin_inputs()
         rows = self.shuffled_rows()
@@ -165,8 +165,14 @@ class FeedForward(Stack):
             signals = self._forward(inputs, training=True, out=out)
             self._backward(inputs, signals, self.objective.gradient(out, target, TORCH).mul_(share))
             self.parameters.step()
-        losses = self.objective.losses(margins, targets, TORCH)
-        return ((losses * weights).sum((0, 2)) / weights.sum((0, 2))).numpy()
+
+        def mean_losses(members: Ints) -> Floats:
+            losses = self.objective.losses(margins[:, members], targets[:, members], TORCH)
+            return (
+                (losses * weights[:, members]).sum((0, 2)) / weights[:, members].sum((0, 2))
+            ).numpy()
+
+        return mean_losses
 
     def validation_margins(self) -> Tensor:
         blocks = self.validation_rows.split(VALIDATION_BLOCK, 1)

@@ -1,6 +1,6 @@
 """A stack of LSTMs over packed episodes: no step is computed for a patient who has ended."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -107,7 +107,7 @@ class Lstms(Stack):
             return signal
         return signal * self.survivors(signal, dropout).div_(1 - dropout)
 
-    def train_epoch(self) -> Floats:
+    def train_epoch(self) -> Callable[[Ints], Floats]:
         total = torch.zeros(len(self.members))
         weight_of = self.training_weight[self.fold_of]
         batches = self.learners.batches(self.batch, self.rng)
@@ -125,7 +125,7 @@ class Lstms(Stack):
                 stored.copy_(gradient)
             self.parameters.step()
             total += loss
-        return (total / len(batches)).numpy()
+        return (total / len(batches)).numpy().take
 
     def validation_margins(self) -> Tensor:
         margins = torch.empty(len(self.members), self.outputs, len(self.inputs))

@@ -1,7 +1,7 @@
 """What the training loop needs of a stack, whatever its networks are."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,8 +53,8 @@ class Stack(ABC):
         self._validation_target = self.target[self.validation_rows].mT.contiguous()
 
     @abstractmethod
-    def train_epoch(self) -> Floats:
-        """One pass over each member's training rows; gives their mean losses."""
+    def train_epoch(self) -> Callable[[Ints], Floats]:
+        """One pass over each member's training rows. Only some members' mean losses are shown."""
 
     @abstractmethod
     def validation_margins(self) -> Tensor:

@@ -21,6 +21,7 @@ NOISE = 0.1  # POA's η, relative to each layer's spread of weights
 SMALLEST_GAIN = 1e-4
 RACING_PATIENCE = 4  # epochs; the winners are trained again with more
 RUNGS = (1 / 10, 1 / 5, 2 / 5)  # shares of the epochs at which a race loses its worse half
+MANY_ROWS, SOONER = 4000, 3  # an epoch of so many tells the candidates apart so much sooner
 
 
 class Loop:
@@ -38,7 +39,7 @@ class Loop:
 
     def run(self) -> list[list[Trained]]:
         for epoch in range(1, self.training.epochs + 1):
-            training_loss = self._by_network(self.stack.train_epoch())
+            training_losses = self.stack.train_epoch()
             validation = self.stack.validate()
             criterion = self._by_network(validation.criterion)
             self._remember_improved(epoch, criterion, validation)
@@ -47,7 +48,7 @@ class Loop:
             self.training.progress(
                 Epoch(
                     epoch=epoch,
-                    training_loss=training_loss[team, network],
+                    training_loss=float(training_losses(self._members[team, network]).mean()),
                     validation_loss=validation_loss[team, network],
                 )
             )
@@ -100,8 +101,9 @@ class Loop:
             patience = min(patience, RACING_PATIENCE)
         ended = (epoch - self.best_epoch[self.running] >= patience) | np.isinf(criterion)
         if self.training.race:
+            many = len(self.stack.folds[0].training) >= MANY_ROWS
             for rung, share in enumerate(RUNGS, 1):
-                if epoch == max(rung + 1, round(share * self.training.epochs)):
+                if epoch == max(rung + 1, round(share * self.training.epochs / SOONER**many)):
                     places = max(1, len(self.best) >> rung)
                     ended |= self.best[self.running] > np.sort(self.best)[places - 1]
         return ended | (epoch == self.training.epochs)
