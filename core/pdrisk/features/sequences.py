@@ -42,6 +42,14 @@ class Sequences:
         start, length = before[self.start], before[self.start + self.length] - before[self.start]
         return type(self)(self.rows[wanted], start[length > 0], length[length > 0])
 
+    def in_pieces(self, most: int) -> Self:
+        """A longer history becomes several, each begun afresh."""
+        pieces = -(-self.length // most)
+        patient = np.repeat(np.arange(len(pieces)), pieces)
+        passed = most * (np.arange(len(patient)) - np.searchsorted(patient, patient))
+        length = np.minimum(self.length[patient] - passed, most)
+        return type(self)(self.rows, self.start[patient] + passed, length)
+
     def batches(self, size: int, rng: np.random.Generator | None = None) -> list[list[Ints]]:
         """The `steps` of about `size` patients at a time, shuffled if there is a generator."""
         count = len(self.start)

@@ -34,7 +34,7 @@ def _networks(examples: TrainingSet, team: Team, race: bool) -> Any:
     sequences = examples.sequences
     assert sequences is not None
     vectors = {member.fold: starting_vectors(examples, sequences, member.fold) for member in team}
-    return partial(Lstms, sequences=sequences, vectors=vectors)
+    return partial(Lstms, sequences=sequences, vectors=vectors, race=race)
 
 
 FAMILY = Family(

@@ -17,6 +17,9 @@ from pdrisk.progress import Progress
 from pdrisk.support.arrays import Floats, Ints
 
 VALIDATION_PATIENTS = 1024
+BATCHES = 12  # an epoch
+# Most of the cost is Python's, for each step of each batch. Fewer rank the candidates as well.
+RACING_BATCHES, RACING_STEPS = 6, 4
 
 
 class Lstms(Stack):
@@ -37,12 +40,16 @@ class Lstms(Stack):
         progress: Progress,
         sequences: Sequences,
         vectors: dict[Fold, Floats],
+        race: bool = False,
     ):
         super().__init__(examples, members, rng)
         self.learners = sequences.among([fold.training for fold in self.folds])
         self.judges = sequences.among([fold.validation for fold in self.folds])
+        if race:
+            self.learners = self.learners.in_pieces(RACING_STEPS)
+            self.judges = self.judges.in_pieces(RACING_STEPS)
         self.batch = members[0].settings["batch"] or int(
-            np.clip(len(self.learners.start) // 12, 32, 512)
+            np.clip(len(self.learners.start) // (RACING_BATCHES if race else BATCHES), 32, 512)
         )
         self.training_weight = torch.zeros(len(self.folds), len(self.inputs))
         for weight, fold in zip(self.training_weight, self.folds, strict=True):
