@@ -26,9 +26,8 @@ def unreadable(path: Path, error: OSError) -> InputError:
 
 
 def unwritable(path: Path, error: OSError) -> InputError:
-    return InputError(
-        f"Could not write to {path}: {error.strerror}. Free some space or choose another folder."
-    )
+    advice = "Choose" if isinstance(error, PermissionError) else "Free some space or choose"
+    return InputError(f"Could not write to {path}: {error.strerror}. {advice} another folder.")
 
 
 class Stopped(Exception):

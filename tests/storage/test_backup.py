@@ -61,24 +61,41 @@ def test_another_computer_gets_all_of_the_work_and_not_the_key(fill, tmp_path, m
     monkeypatch.setenv("PDRISK_HOME", str(tmp_path / "another"))
     assert api.restore(file) == "Restored 1 cohort, 1 run and 1 imported model."
     assert contents(open_home()) == before and not (open_home() / "key").exists()
-    assert api.restore(file).startswith("There was nothing to add.")
+    assert api.restore(file).startswith("Nothing was missing.")
     assert contents(open_home()) == before
 
 
-def test_a_cohort_that_has_changed_stays_and_the_older_goes_beside_it(backup):
+def test_a_cohort_that_has_moved_on_gains_only_what_it_lost(backup):
     home = Workspace.default()
     [upload], [run] = home.uploads(), home.runs()
+    book(upload).delete_review(1)
     book(upload).add_review(DAY, "P1", "Seen again")
+    upload.store(newer := api.demo("pd-cardio", 300).export(), upload.spec().but(centre=None))
     api.delete_run(run)
-    before = contents(home.root)
-    assert "you now have both" in api.restore(backup)
-    after = contents(home.root)
-    assert before.items() <= after.items()
-    [older] = set(home.uploads()) - {upload}
-    assert (plans(upload), plans(older)) == (["Home visit", "Seen again"], ["Home visit"])
-    assert home.runs_from(older) == [run]
+    assert api.restore(backup).startswith("Restored 1 run. Meetings and plans added")
+    assert home.uploads() == [upload] and home.runs_from(upload) == [run]
+    assert plans(upload) == ["Home visit", "Seen again"]
+    assert upload.digest == newer.digest and upload.spec().centre is None
+
+
+def test_a_newer_export_goes_beside_the_one_that_is_here(backup, tmp_path, monkeypatch):
+    [upload] = Workspace.default().uploads()
+    upload.store(newer := api.demo("pd-cardio", 300).export(), upload.spec())
+    api.back_up(later := tmp_path / "later.zip")
+    monkeypatch.setenv("PDRISK_HOME", str(tmp_path / "another"))
     api.restore(backup)
-    assert contents(home.root) == after
+    home = Workspace.default()
+    [older] = home.uploads()
+    book(older).add_review(DAY, "P2", "Only here")
+    before = contents(home.root)
+    assert "second cohort" in api.restore(later)
+    assert before.items() <= contents(home.root).items()
+    [restored] = set(home.uploads()) - {older}
+    assert restored.name.startswith("From a backup") and restored.digest == newer.digest
+    assert plans(restored) == ["Home visit", "Only here"]
+    api.delete_cohort(older)
+    assert api.restore(later).startswith("Restored 1 run.")
+    assert home.uploads() == [restored] and len(home.runs_from(restored)) == 1
 
 
 def test_a_plan_that_is_half_written_is_left_out(fill, tmp_path, monkeypatch):

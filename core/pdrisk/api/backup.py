@@ -53,13 +53,17 @@ def restore(backup: str | Path | Source) -> str:
                 tally = restore_backup(home, file, str(backup))
         except OSError as error:
             raise unreadable(Path(backup), error) from error
-    said = [f"Restored {_counts(tally.taken)}." if tally.taken else "There was nothing to add."]
+    said = [f"Restored {_counts(tally.taken)}."] if tally.taken else []
+    if tally.entries:
+        said.append(f"Meetings and plans added to your cohorts: {tally.entries}.")
+    said = said or ["Nothing was missing."]
     if tally.passed_over:
-        said.append(f"Here already, and left unchanged: {_counts(tally.passed_over)}.")
-    if tally.side_by_side:
+        said.append(f"You already had {_counts(tally.passed_over)}.")
+    for name in tally.side_by_side:
         said.append(
-            f"{counted(tally.side_by_side, 'cohort')} had other files, answers or meetings here, "
-            "so you now have both. Delete the one that you do not need on Cohort."
+            f"The backup has an export that you never had here, {name}. It is now a second cohort, "
+            "marked “From a backup”, with the plans of both. If you delete the other one, its runs "
+            "go too, and restoring again brings back those that the backup has."
         )
     return " ".join(said)
 

@@ -37,9 +37,9 @@ for command in (
 
 
 def main(arguments: list[str] | None = None) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A Windows pipe cannot encode every column name, and that must not end a command.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a Windows pipe's own encoding lacks most letters
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # In a read-only installation on Windows, numba would go on trying to write beside our code.
     os.environ.setdefault("NUMBA_CACHE_LOCATOR_CLASSES", "UserWideCacheLocator")
     atexit.register(gc.freeze)  # or the last sweep of torch's objects takes a second

@@ -192,5 +192,7 @@ def _plain_inputs(patients: Patients) -> Floats:
             marks = (values == level for level in range(len(variable.levels)))
             columns += [mark - mark.mean() for mark in marks if mark.mean() > _COMMON_SHARE]
         elif (spread := np.nanstd(values) if not np.isnan(values).all() else 0) > 0:
-            columns.append(np.nan_to_num((values - np.nanmean(values)) / spread).clip(-3, 3))
-    return np.column_stack(columns or [np.zeros(len(patients))]).astype(np.float32)
+            columns.append(
+                np.nan_to_num(np.float32((values - np.nanmean(values)) / spread)).clip(-3, 3)
+            )
+    return np.stack(columns or [np.zeros(len(patients))], axis=1, dtype=np.float32)

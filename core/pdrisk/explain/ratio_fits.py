@@ -180,7 +180,7 @@ def _efron(design: Floats, response: Response, log: Floats) -> tuple[float, Floa
     np.add.at(ending, when, weighted[event])
     left = at_risk[when] - gone[:, None] * ending[when]
     total, means = left[:, -1], left[:, :-1] / left[:, -1:]
-    steps, spared = (np.bincount(when, one / total, len(at_risk)) for one in (1, gone))
+    steps, spared = (1.0 * np.bincount(when, one / total, len(at_risk)) for one in (1, gone))
     expected = hazard * (response.summed_at_risk(steps[:, None])[:, 0] - event * spared[last])
     information = (design.T * expected) @ design - means.T @ means
     return margin[event].sum() - np.log(total).sum(), (event - expected) @ design, information

@@ -1,8 +1,8 @@
 """The home folder's cohorts, runs and imported models, to and from one zip. Nothing is overwritten."""
 
-import hashlib
 import json
 import os
+import secrets
 import shutil
 import time
 import zipfile
@@ -16,7 +16,7 @@ from pdrisk.errors import InputError
 from pdrisk.storage.formats import DAMAGE, VERSION
 from pdrisk.storage.job_folder import UNDER_WAY, JobFolder
 from pdrisk.storage.meetings import MeetingBook
-from pdrisk.storage.workspace import Workspace
+from pdrisk.storage.workspace import RESTORED, Upload, Workspace
 from pdrisk.support.files import delete_folder, folders_in, put_in_place, scratch_folder
 
 KINDS = ("cohorts", "runs", "models")  # in this order, since a run names its cohort
@@ -30,7 +30,10 @@ class Tally:
 
     taken: Counter[str] = field(default_factory=Counter)
     passed_over: Counter[str] = field(default_factory=Counter)  # still training, or already there
-    side_by_side: int = 0  # cohorts that were there in another state
+    entries: int = 0  # meetings and plans that were added to a cohort
+    side_by_side: list[str] = field(
+        default_factory=list
+    )  # cohorts that were there with other files
 
 
 def write_backup(home: Workspace, file: IO[bytes]) -> Tally:
@@ -85,30 +88,43 @@ def _unpack(archive: zipfile.ZipFile, root: Path) -> None:
 
 
 def take_in(home: Workspace, other: Workspace) -> Tally:
-    """Moves the other's folders here, and drops those that are here already.
-
-    A cohort that is here with other files, answers or meetings is kept beside that one.
-    """
-    tally, new_keys = Tally(), dict[str, str]()
+    """Moves the other's folders here, and drops those that are here already."""
+    tally, keys = Tally(), dict[str, str]()
     for kind, folder in _folders(other):
         place = home.folder(kind) / folder.name
-        if kind == "cohorts" and place.exists() and _digest(place) != (digest := _digest(folder)):
-            place = place.with_name(f"{folder.name}-{digest[:4]}")
-            new_keys[folder.name] = place.name
-            tally.side_by_side += not place.exists()
+        if kind == "cohorts":
+            place = _place_of(Upload(folder), home, tally)
+            keys[folder.name] = place.name
         if place.exists():
             delete_folder(folder)
             tally.passed_over[kind] += 1
             continue
         # The latest to have changed is the one that opens, and moving it is no change.
-        changed = max((path.stat().st_mtime for path in _files(folder)), default=0)
+        changed = max(path.stat().st_mtime for path in _files(folder))
         with suppress(InputError):  # a damaged run stays as it is
-            if kind == "runs" and (owner := new_keys.get(JobFolder(folder).job().owner)):
-                JobFolder(folder).belong_to(owner)
+            if kind == "runs" and keys.get(owner := JobFolder(folder).job().owner, owner) != owner:
+                JobFolder(folder).belong_to(keys[owner])
         os.utime(folder, (changed, changed))
         put_in_place(folder, place)
         tally.taken[kind] += 1
     return tally
+
+
+def _place_of(given: Upload, home: Workspace, tally: Tally) -> Path:
+    """The cohort here that has had its files gains its meetings. Otherwise it goes beside its kin."""
+    first, book = given.key.partition(RESTORED)[0], MeetingBook(given.path / _MEETINGS)
+    kin = [one for one in home.uploads() if one.key.partition(RESTORED)[0] == first]
+    with suppress(InputError):  # where either is damaged, both are kept
+        for one in kin:
+            if given.digest in one.record().sources:
+                tally.entries += MeetingBook(one.path / _MEETINGS).take_from(book)
+                return one.path
+        for one in kin:
+            book.take_from(MeetingBook(one.path / _MEETINGS))
+    if not kin:
+        return home.folder("cohorts") / given.key
+    tally.side_by_side.append(given.name)
+    return home.folder("cohorts") / f"{first}{RESTORED}{secrets.token_hex(2)}"
 
 
 def _folders(home: Workspace) -> list[tuple[str, Path]]:
@@ -124,11 +140,3 @@ def _files(folder: Path) -> list[Path]:
         and path.name not in ("lock", f"{_MEETINGS}-journal")
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
-
-
-def _digest(folder: Path) -> str:
-    digest = hashlib.sha256()
-    for path in _files(folder):
-        digest.update(path.name.encode())
-        digest.update(MeetingBook(path).whole() if path.name == _MEETINGS else path.read_bytes())
-    return digest.hexdigest()

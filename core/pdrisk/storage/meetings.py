@@ -56,7 +56,7 @@ class MeetingBook:
 
     def reviews(self) -> list[Review]:
         """In the order of their meetings, and then as they were written."""
-        rows = self._read("SELECT * FROM reviews ORDER BY day, number")
+        rows = self._read("SELECT * FROM reviews ORDER BY day, written, number")
         return [Review(**dict(zip(Review.model_fields, row, strict=True))) for row in rows]
 
     def add_review(self, day: date, patient: str, plan: str) -> None:
@@ -73,6 +73,21 @@ class MeetingBook:
 
     def choose(self, name: str, value: Any) -> None:
         self._run("REPLACE INTO choices VALUES (?, ?)", name, json.dumps(value, default=str))
+
+    def take_from(self, other: "MeetingBook") -> int:
+        """What this one lacks. Gives the number of meetings and reviews."""
+        added, reviews = 0, "SELECT day, patient, plan, written FROM reviews ORDER BY number"
+        for day in set(other.days()) - set(self.days()):
+            if meeting := other.meeting(day):
+                self.save(meeting, replace=False)
+                added += 1
+        own = set(self._read(reviews))
+        for row in (row for row in other._read(reviews) if row not in own):
+            self._run("INSERT INTO reviews VALUES (NULL, ?, ?, ?, ?)", *row)
+            added += 1
+        for row in other._read("SELECT * FROM choices"):
+            self._run("INSERT OR IGNORE INTO choices VALUES (?, ?)", *row)
+        return added
 
     def whole(self) -> bytes:
         """As it stands between two changes. A damaged file is given as it is."""

@@ -31,6 +31,8 @@ from pdrisk.support.locations import home_folder
 from pdrisk.tables.source import Source, digest
 from pdrisk.training.risk_model import RiskModel
 
+RESTORED = "-restored-"  # in the key of a cohort that came from a backup, beside its kin
+
 
 @dataclass(frozen=True)
 class Workspace:
@@ -137,7 +139,8 @@ class Upload:
             record = self.record()
         except InputError:
             return "Damaged cohort"
-        return " + ".join([record.name, *(one.name for one in record.files.values())])
+        names = " + ".join([record.name, *(one.name for one in record.files.values())])
+        return f"From a backup: {names}" if RESTORED in self.key else names
 
     @property
     def distinction(self) -> str:

@@ -25,7 +25,6 @@ from pdrisk.models.families.family import (
 )
 from pdrisk.models.objectives import Classes, Hazards, Objective
 from pdrisk.progress import Progress, Pulse
-from pdrisk.record.clock import lengths
 from pdrisk.search.space import Mask, Real, Settings, Space
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.parallel import in_threads
@@ -124,8 +123,10 @@ class FitContext:
         sides = [((assigned != k) & (assigned >= 0), assigned == k) for k in range(used or n_folds)]
         known = self.examples.weight > 0
         folds = [
-            self._thinned(Fold(*(np.flatnonzero(known & side) for side in pair)), k, searching)
-            for k, pair in enumerate(sides)
+            self._fold(
+                np.flatnonzero(known & training), np.flatnonzero(known & judging), k, searching
+            )
+            for k, (training, judging) in enumerate(sides)
         ]
         for fold in folds:
             if len(np.unique(self.cohort.outcome[fold.training])) < len(self.cohort.classes):
@@ -140,19 +141,20 @@ class FitContext:
             self.maps.update(zip(folds, in_threads(tasks, self.jobs), strict=True))
         return folds
 
-    def _thinned(self, fold: Fold, place: int, searching: bool) -> Fold:
+    def _fold(self, training: Ints, validation: Ints, place: int, searching: bool) -> Fold:
         """Predictions less than a horizon apart foresee the same ending, so one speaks for several.
 
         Each fold of a bag learns from different ones, and is judged on all.
         """
         family = self.recipe.family
         fewest = FOR_A_SEARCH if searching else FOR_A_FORMULA if family.printable else FOR_A_BAG
-        step = min(self._overlap, len(fold.training) // fewest)
+        step = min(self._overlap, len(training) // fewest)
         if step < 2 or (family.sequential and not searching):
-            return fold
-        if searching:
-            return Fold(*(rows[rows % step == 0] for rows in (fold.training, fold.validation)))
-        return Fold(fold.training[fold.training % step == place % step], fold.validation)
+            return Fold(training, validation)
+        if not searching:
+            return Fold(training[training % step == place % step], validation)
+        training, validation = (rows[rows % step == 0] for rows in (training, validation))
+        return Fold(training, validation, step if family.sequential else 1)
 
     @cached_property
     def _overlap(self) -> int:
@@ -161,7 +163,8 @@ class FitContext:
         if not (cohort.spec.every and cohort.horizons):
             return 1
         gaps = np.diff(np.asarray(patients.time))[np.diff(patients.group) == 0]
-        return int(min(lengths(cohort.horizons)) / np.median(gaps) + 0.1) if len(gaps) else 1
+        shortest = min(one.length for one in cohort.horizons)
+        return int(shortest / np.median(gaps) + 0.1) if len(gaps) else 1
 
     def _map(self, rows: Ints, rng: np.random.Generator) -> DependencyMap:
         self.progress(Pulse())

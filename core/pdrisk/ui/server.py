@@ -35,7 +35,9 @@ class Server:
         keep_replaced_buttons(runtime.get_instance().media_file_mgr)
         host, port = st.get_option("server.address"), st.get_option("server.port")
         address = f"http://{host}:{port}/?{urlencode({'key': self._key})}"
-        print(f"PD Risk Studio is at {address}\nKeep this window open; Ctrl+C ends it.", flush=True)
+        print(
+            f"PD Risk Studio is at {address}\nClosing this window, or Ctrl+C, ends it.", flush=True
+        )
         announce(address)
         if not st.get_option("server.headless"):  # Streamlit opens no browser for an `st.App`
             # A text browser would hold up the server that it is waiting for.

@@ -53,6 +53,7 @@ class Fold:
 
     training: Ints
     validation: Ints
+    stands_for: int = 1  # each training row, for so many rows of the final models
 
 
 @dataclass(frozen=True)

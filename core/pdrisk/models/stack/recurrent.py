@@ -72,7 +72,9 @@ class Lstms(Stack):
             self.uniform((self.outputs, dense), self.dense_units.sum(1, keepdim=True)),
             self.prior_margins(),
         ]
-        l2 = self.setting("penalty") / max(len(fold.training) for fold in self.folds)
+        l2 = self.setting("penalty") / max(
+            len(fold.training) * fold.stands_for for fold in self.folds
+        )
         penalties = [l2, l2, None, l2, None, l2, None, l2, None]
         self.parameters = Parameters(initial, self.setting("learning_rate"), penalties)
 

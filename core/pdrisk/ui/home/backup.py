@@ -32,6 +32,8 @@ def backup_card() -> None:
 def _back_up() -> None:
     runs = listed_runs()
     st.markdown("Save every cohort, meeting, run and imported model in one file.")
+    if any(run.under_way for run in runs):
+        st.warning("A run that is still training is left out.", icon=":material/schedule:")
     download(
         "Back up",
         backup_bytes,
@@ -39,18 +41,16 @@ def _back_up() -> None:
         type="secondary",
         disabled=not (runs or stored_uploads() or imported_models()),
     )
-    if any(run.under_way for run in runs):
-        st.caption("A run that is still training is left out.")
 
 
 def _restore() -> None:
-    st.markdown("Restoring adds what is missing here, and overwrites nothing.")
-    restored = st.session_state.setdefault("restored", [])
+    if restored := st.session_state.setdefault("restored", []):
+        st.success(in_markdown(restored[-1]), icon=":material/check:")
+    else:
+        st.markdown("Restoring adds what is missing here, and overwrites nothing.")
     with st.popover("Restore", icon=":material/history:", key=key_while("restore", len(restored))):
         file = st.file_uploader("A backup", "zip", key=key_while("backup", len(restored)))
     if file:
         with st.spinner("Restoring"):
             restored.append(restore(Source(file.name, file.getvalue())))
         st.rerun()
-    if restored:
-        st.success(restored[-1], icon=":material/check:")
