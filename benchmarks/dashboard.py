@@ -1,10 +1,12 @@
 """The dashboard in Chromium at 7,539 x 139, against a click on an empty Streamlit page."""
 
+import os
 import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 
@@ -16,7 +18,8 @@ from tests.browser.dashboard import browsing, open_screen, press, serving, settl
 EMPTY = 'import streamlit as st, time\nst.button("Go")\nst.caption(time.time())\n'
 # From the user's release of a button or key until the next frame after every element has changed.
 STOPWATCH = """selectors => {
-  const read = () => selectors.map(selector => document.querySelector(selector)?.textContent);
+  const read = () => selectors.map(selector => document.querySelector(selector))
+    .map(one => one?.width || one?.textContent);  // a list is drawn on a canvas
   const before = read();
   window.seconds = new Promise(done => ["pointerup", "keydown"].forEach(event =>
     document.addEventListener(event, () => {
@@ -135,8 +138,31 @@ def screens(empty: float) -> None:
         print(f"The server's megabytes after each 90 changes of screen: {', '.join(sizes)}")
 
 
+def clinic(empty: float) -> None:
+    """A stored unit of about 600 current patients, without a model and then with one."""
+    demo, home = api.demo("pd-unit", 2000, seed=15), Workspace.default().root / "clinic"
+    with patch.dict(os.environ, PDRISK_HOME=str(home)):
+        (upload := api.store_cohort(demo.export())).save(demo.spec)
+        for what in ("alerts alone", "with a model"):
+            if what == "with a model":
+                api.train(api.stored_cohort(upload)[0], effort="quick")
+            with serving(home, **QUIET) as (_, address), browsing() as page:
+                page.goto(address)
+                page.wait_for_timeout(10_000)
+                link, times = (
+                    page.get_by_test_id("stSidebar").get_by_role("link", name="Clinic"),
+                    [],
+                )
+                for _ in range(8):
+                    times.append(reaction(page, link.click, "h1", ".st-key-clinic-list canvas"))
+                    open_screen(page, "Home")
+            say(f"Clinic, {what}, after a restart", times[:1], empty)
+            say(f"Clinic, {what}, opened again", times[1:], empty)
+
+
 def main() -> None:
     empty = empty_click()
     print(f"A click on an empty page: {empty:.3f} s")
+    clinic(empty)
     demos()
     screens(empty)

@@ -168,22 +168,27 @@ class Agenda:
         here = places_among(list(gone["patient"]), [*self.patients, *self.off_pd["patient"]])
         return gone[here < 0].reset_index(drop=True)
 
-    def meeting(self) -> Meeting:
-        """To be saved."""
-        assert self.day
+    @cached_property
+    def _as_saved(self) -> list[MeetingPatient]:
         each = [self.of_model(place) for place in range(len(self.models))]
-        patients = [
+        risks = [one["risk"].to_numpy() for one in each]
+        flags = [(one["flagged"] == 1).tolist() for one in each]
+        return [
             MeetingPatient(
                 patient=self.patients[row],
                 alerts=self.topics[row],
-                risks=[None if np.isnan(one["risk"][row]) else one["risk"][row] for one in each],
-                flagged=[one["flagged"][row] == 1 for one in each],
+                risks=[None if np.isnan(one[row]) else one[row] for one in risks],
+                flagged=[one[row] for one in flags],
             )
             for row in self.table.index
         ]
+
+    def meeting(self) -> Meeting:
+        """To be saved."""
+        assert self.day
         return Meeting(
             day=self.day,
             models=[one.about for one in self.models],
-            patients=patients,
+            patients=self._as_saved,
             off_pd=list(self.off_pd["patient"]),
         )

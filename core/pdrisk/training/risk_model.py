@@ -250,7 +250,11 @@ class RiskModel:
 
     def reference_risk(self, event: int) -> float:
         """Where every explanation starts."""
-        return float(self.reference.weight @ self.risks(self.reference.rows).risk[:, event])
+        return float(self._reference_risks[event])
+
+    @cached_property
+    def _reference_risks(self) -> Floats:
+        return self.reference.weight @ self.risks(self.reference.rows).risk
 
     def reference_is_average(self, event: int) -> bool:
         """Whether that may be called the training patients' average risk."""
