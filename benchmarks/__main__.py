@@ -17,6 +17,7 @@ PARTS = (
     "comparing",
     "dashboard",
     "features",
+    "unit_features",
 )
 
 if __name__ == "__main__":

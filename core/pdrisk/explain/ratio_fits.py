@@ -1,19 +1,20 @@
 """One unpenalised regression, over imputations, with errors clustered by patient."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
+from functools import cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
-from threadpoolctl import threadpool_limits
+from scipy import special
 
 from pdrisk.cohort.cohort import Cohort
 from pdrisk.cohort.describe import late_entry, months_on_pd
 from pdrisk.features.imputation import imputed_by_patient
 from pdrisk.support.arrays import Bools, ByRow, Floats, Ints
+from pdrisk.support.parallel import default_jobs, in_blocks
 from pdrisk.support.time_units import DAYS_IN
 
 IMPUTATIONS = 10
@@ -68,10 +69,12 @@ class Response(ByRow):
         return when, (tied.cumcount() / tied.transform("size")).to_numpy()
 
     @cached_property
-    def _comings_and_goings(self) -> sparse.csc_array:
+    def _comings_and_goings(self) -> Any:
+        from scipy.sparse import csc_array
+
         first, last = self.at_risk
         places, signs = np.column_stack([first, last + 1]).ravel(), np.tile([-1.0, 1], len(last))
-        return sparse.csc_array((signs, places, np.arange(0, len(places) + 1, 2)))
+        return csc_array((signs, places, np.arange(0, len(places) + 1, 2)))
 
     def risk_set_sums(self, values: Floats) -> Floats:
         """From (rows, columns) to (distinct stops, columns)."""
@@ -103,7 +106,10 @@ def _spells(cohort: Cohort, end: Floats) -> list[Ints | Floats]:
 
 def pooled_fit(design: Floats, response: Response) -> tuple[Floats, Floats, Floats, Floats]:
     """Log ratios, errors and degrees of freedom by Rubin's rules, and the median p of proportionality."""
-    fits = [_fit(one, response) for one in _completed(design, response)]
+    tasks = [partial(_fit, draw, response) for draw in _completions(design, response)]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # a fit that runs away shows in its figures
+        fits = in_blocks(tasks, default_jobs())
     log, variance, proportional = np.moveaxis(np.array(fits), 1, 0)
     between = (1 + 1 / len(fits)) * log.var(axis=0, ddof=len(fits) > 1)
     total = variance.mean(axis=0) + between
@@ -111,10 +117,10 @@ def pooled_fit(design: Floats, response: Response) -> tuple[Floats, Floats, Floa
     return log.mean(axis=0), np.sqrt(total), freedom, np.median(proportional, axis=0)
 
 
-def _completed(design: Floats, response: Response) -> list[Floats]:
+def _completions(design: Floats, response: Response) -> list[Callable[[], Floats]]:
     """By chained equations, which see the outcome too (White and Royston, 2009)."""
     if not np.isnan(design).any():
-        return [design]
+        return [lambda: design]
     outcome = pd.DataFrame({"event": 1.0 * response.event})
     if response.stop is not None:
         events = np.bincount(response.at_risk[1], response.event)[:, None]
@@ -122,20 +128,17 @@ def _completed(design: Floats, response: Response) -> list[Floats]:
         outcome["cumulative_hazard"] = response.summed_at_risk(hazard)[:, 0]
     # A patient's times at risk add up, where a yes or no is repeated on each row.
     patients = outcome.groupby(response.patient).agg("mean" if response.stop is None else "sum")
-    rng, rounds = np.random.default_rng(0), 3 if design.shape[1] > 40 else 8
-    with threadpool_limits(1, "blas"):  # more threads only slow these small products
-        return [
-            imputed_by_patient(
-                design, response.patient, outcome.to_numpy(), patients.to_numpy(), rounds, rng
-            )
-            for _ in range(IMPUTATIONS)
-        ]
+    outcomes, rounds = (outcome.to_numpy(), patients.to_numpy()), 3 if design.shape[1] > 40 else 8
+    return [
+        partial(imputed_by_patient, design, response.patient, *outcomes, rounds, rng)
+        for rng in np.random.default_rng(0).spawn(IMPUTATIONS)
+    ]
 
 
-def _fit(design: Floats, response: Response) -> Floats:
+def _fit(completed: Callable[[], Floats], response: Response) -> Floats:
     """(3, terms): the log ratios, their variances, and the p values of proportional hazards."""
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")  # a fit that runs away shows in its figures
+    design = completed()
+    with np.errstate(all="ignore"):
         try:
             return (_logistic if response.stop is None else _cox)(design, response)
         except np.linalg.LinAlgError:
@@ -146,9 +149,10 @@ def _logistic(design: Floats, response: Response) -> Floats:
     from statsmodels.discrete.discrete_model import Logit
 
     errors = {"cov_type": "cluster", "cov_kwds": {"groups": response.patient}}
-    fit = Logit(1.0 * response.event, np.column_stack([design, np.ones(len(design))])).fit(
-        disp=False, **(errors if response.clustered else {})
-    )
+    columns = np.column_stack([design, np.ones(len(design))])
+    # Its own checks of the columns, which are independent already, take longer than the fit.
+    model = Logit(1.0 * response.event, columns, check_rank=False, hasconst=True)
+    fit = model.fit(disp=False, **(errors if response.clustered else {}))
     nothing = np.full(design.shape[1], np.nan)
     log = fit.params[:-1] if fit.mle_retvals["converged"] else nothing
     return np.array([log, fit.bse[:-1] ** 2, nothing])

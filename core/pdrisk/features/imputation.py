@@ -45,7 +45,9 @@ def imputed(
     for column in np.tile(np.flatnonzero(gaps.any(axis=0)), rounds):
         lacking, others = filled[gaps[:, column]], np.arange(len(products)) != column
         known, count = products - lacking.T @ lacking, len(table) - len(lacking)
-        root = cholesky(known[others][:, others] + _RIDGE * count * np.eye(others.sum()))
+        among = np.delete(np.delete(known, column, 0), column, 1)
+        among[np.diag_indices_from(among)] += _RIDGE * count
+        root = cholesky(among, check_finite=False)
         weights = cho_solve((root, False), known[others, column])
         residual = max(known[column, column] - weights @ known[others, column], 0)
         noise = np.sqrt(residual / rng.chisquare(max(count - others.sum(), 3)))
@@ -55,8 +57,9 @@ def imputed(
             residuals = filled @ np.insert(-weights, column, 1)
             inflation, errors = _clustered(residuals, ~gaps[:, column], patient, errors, rng)
         weights += noise * inflation * solve_triangular(root, rng.standard_normal(len(weights)))
-        filled[gaps[:, column], column] = lacking[:, others] @ weights + noise * errors
-        products[column] = products[:, column] = filled[:, column] @ filled
+        drawn = lacking @ np.insert(weights, column, 0) + noise * errors
+        filled[gaps[:, column], column] = lacking[:, column] = drawn
+        products[column] = products[:, column] = known[column] + drawn @ lacking
     return np.where(gaps, filled[:, :-1] * spread + centre, table)
 
 

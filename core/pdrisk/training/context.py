@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -29,7 +29,7 @@ from pdrisk.search.space import Mask, Real, Settings, Space
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.parallel import in_threads
 from pdrisk.training.recipe import Recipe
-from pdrisk.training.splits import assign_folds
+from pdrisk.training.splits import assign_folds, overlap
 
 POA_FLOCK = 4
 # The fewest rows that thinning leaves. A regression is quick, and so can afford more.
@@ -148,23 +148,13 @@ class FitContext:
         """
         family = self.recipe.family
         fewest = FOR_A_SEARCH if searching else FOR_A_FORMULA if family.printable else FOR_A_BAG
-        step = min(self._overlap, len(training) // fewest)
+        step = min(overlap(self.cohort), len(training) // fewest)
         if step < 2 or (family.sequential and not searching):
             return Fold(training, validation)
         if not searching:
             return Fold(training[training % step == place % step], validation)
         training, validation = (rows[rows % step == 0] for rows in (training, validation))
         return Fold(training, validation, step if family.sequential else 1)
-
-    @cached_property
-    def _overlap(self) -> int:
-        """How many of a patient's predictions fall within a horizon."""
-        cohort, patients = self.cohort, self.cohort.patients
-        if not (cohort.spec.every and cohort.horizons):
-            return 1
-        gaps = np.diff(np.asarray(patients.time))[np.diff(patients.group) == 0]
-        shortest = min(one.length for one in cohort.horizons)
-        return int(shortest / np.median(gaps) + 0.1) if len(gaps) else 1
 
     def _map(self, rows: Ints, rng: np.random.Generator) -> DependencyMap:
         self.progress(Pulse())

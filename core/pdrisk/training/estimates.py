@@ -6,8 +6,9 @@ from pdrisk.cohort.cohort import Cohort
 from pdrisk.models.families.family import Family
 from pdrisk.search.space import Choice
 from pdrisk.training.bagging import BAG_FOLDS
+from pdrisk.training.context import FOR_A_BAG
 from pdrisk.training.recipe import Recipe
-from pdrisk.training.splits import OUTER_FOLDS, chosen_validation
+from pdrisk.training.splits import OUTER_FOLDS, chosen_validation, overlap
 from pdrisk.training.tuning import inner_folds, searches_each_fold
 
 USUAL_WIDTH = 24
@@ -16,7 +17,11 @@ HAZARDS_COST = 1.8  # against a yes or no
 
 def expected_seconds(cohort: Cohort, recipe: Recipe, jobs: int) -> float:
     rows = round(len(cohort) * recipe.training_share)
-    size = rows * (len(cohort.patients.variables) + 10) / 1e5
+    size = (
+        min(rows, max(FOR_A_BAG, rows / overlap(cohort)))
+        * (len(cohort.patients.variables) + 10)
+        / 1e5
+    )
 
     hazards = recipe.learns_hazards(cohort)
 

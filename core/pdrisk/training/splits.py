@@ -50,6 +50,15 @@ def assign_folds(cohort: Cohort, n_folds: int, rng: np.random.Generator) -> Ints
     return place[patient] % n_folds
 
 
+def overlap(cohort: Cohort) -> int:
+    """How many of a patient's repeated predictions fall within the shortest horizon."""
+    if not (cohort.spec.every and cohort.horizons):
+        return 1
+    gaps = np.diff(np.asarray(cohort.patients.time))[np.diff(cohort.patients.group) == 0]
+    shortest = min(one.length for one in cohort.horizons)
+    return max(1, int(shortest / np.median(gaps) + 0.1)) if len(gaps) else 1
+
+
 def chosen_validation(cohort: Cohort, recipe: Recipe) -> ValidationName:
     if recipe.validation != "auto":
         return recipe.validation

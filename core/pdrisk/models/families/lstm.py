@@ -51,7 +51,7 @@ FAMILY = Family(
     constants={"batch": 0},  # patients a batch; 0: sized to the cohort
     neural=True,
     learns="hazards",
-    seconds=(0.02, 0.07),
+    seconds=(0.01, 0.035),
     sequential=True,
     libraries=("torch",),
 )
