@@ -52,7 +52,7 @@ class Indicator(NamedTuple):
             return ""
         sure = self.estimate.excludes(self.target)
         return f"{'Meets' if self.met else 'Misses'} the target of {self.aim}" + (
-            "" if sure else ", which chance could explain"
+            "" if sure else ", by a margin that chance could explain"
         )
 
 
