@@ -20,6 +20,8 @@ class InputError(Exception):
 
 
 def unreadable(path: Path, error: OSError) -> InputError:
+    if path.is_dir():
+        return InputError(f"{path} is a folder. Give a single file.")
     return InputError(
         f"Could not read {path}: {error.strerror}. Check the path, and that no other program has locked it."
     )

@@ -6,7 +6,6 @@ import pandas as pd
 import pyarrow as pa
 
 from pdrisk.errors import InputError
-from pdrisk.tables.delimited import not_a_table
 from pdrisk.tables.frames import frame_body
 from pdrisk.tables.layout import Body
 from pdrisk.tables.source import Source, check_cells, check_shape, check_size
@@ -41,6 +40,8 @@ def parquet_body(source: Source) -> Body:
             types_mapper={pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}.get,
         )
     except (pa.ArrowException, OSError):
-        raise not_a_table(source) from None
+        raise InputError(
+            f"{source.name} is a Parquet file that is damaged or incomplete. Copy or export it again."
+        ) from None
     named = [not _UNNAMED_INDEX.fullmatch(name) for name in frame.columns]
     return frame_body(source, frame.loc[:, named])

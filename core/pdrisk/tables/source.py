@@ -37,9 +37,9 @@ def check_shape(subject: str, rows: int = 0, columns: int = 0, most_rows: int = 
         if count > limit:
             advice = f"Delete the {what} that you do not need, and any stray cell beyond the table."
             if limit == MAX_ROWS:
-                advice += (
-                    " If they are dated results or episodes, give them as a dated table, beside a "
-                    f"file of the patients. That may have {MAX_DATED_ROWS:,}."
+                advice = (
+                    "If they are results or episodes, give the file of patients first, and add this "
+                    f"one as a dated table, which may have {MAX_DATED_ROWS:,} rows."
                 )
             raise InputError(f"{subject} has more than the limit of {limit:,} {what}. {advice}")
 

@@ -20,7 +20,7 @@ def sample_size_advice(size: SampleSize) -> str:
         )
     else:
         advice = "you can still train, but treat the result as a first look"
-    lost = f" That leaves out {size.censored:,} whose follow-up was too short."
+    lost = f" Your count omits {size.censored:,} whose follow-up was too short."
     return (
         f"With {counted(size.parameters, 'parameter')} and an expected AUC of {size.auc:.2f}, a "
         f"regression needs about {size.needed:,} patients, and you have {size.patients:,}: "

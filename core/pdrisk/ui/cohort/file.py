@@ -60,7 +60,8 @@ def _layout_options(upload: Upload, name: str, read: Table, opened: OpenCohort |
             else list(read.columns)
         )
         now = getattr(given, field) if getattr(given, field) in options else None
-        key, hint = f"layout-{upload.digest}-{name}-{field}", getattr(found, field) or "None"
+        key = f"layout-{upload.digest}-{name}-{field}"
+        hint = getattr(found, field) or ("None" if opened else "As it suggests")
         with cell:
             chosen = stored_choice(title, options, now, key, placeholder=hint)
         if chosen != now:
