@@ -34,11 +34,6 @@ class Caveat(NamedTuple):
     months_old: float = 0
 
 
-def rule_of(variable: Variable | None) -> str:
-    """Empty for a variable that is read from a column."""
-    return variable.derivation.rule if variable and variable.derivation else ""
-
-
 def raising_the_risk(explanation: PatientExplanation) -> list[Reason]:
     """A test's latest result, average and change count as one reason."""
     by_source: dict[tuple[str, str], list[Contribution]] = {}
@@ -54,7 +49,7 @@ def _total(parts: list[Contribution]) -> float:
 
 
 def _reason(parts: list[Contribution]) -> Reason:
-    by_rule = {rule_of(one.variable): one for one in parts}
+    by_rule = {one.variable.rule: one for one in parts if one.variable}
     main, change = max(parts, key=lambda one: one.contribution), by_rule.get("change")
     if main is change:  # a change is told from the result that it led to
         main = by_rule.get("latest", main)
@@ -72,14 +67,14 @@ def changes_since(clinic: Clinic, earlier: PatientsOnDay, event: int) -> list[li
     changes: list[list[Change]] = [[] for _ in risk]
     for place, variable in enumerate(variables):
         differs = comparable & ~np.isnan(now[:, place]) & (now[:, place] != before[:, place])
-        if rule_of(variable) not in ("", "latest", "so_far", "has") or not differs.any():
+        if variable.rule not in ("", "latest", "so_far", "has") or not differs.any():
             continue
         same_source = np.flatnonzero([one.source == variable.source for one in variables])
         values = today.patients.values.copy()
         values[np.ix_(today.position, same_source)] = before[:, same_source]
         put_back = replace(today, patients=replace(today.patients, values=values))
         effect = np.abs(risk - clinic.risks(put_back, event))
-        if rule_of(variable) != "so_far":  # a new episode is told however little it moves the risk
+        if variable.rule != "so_far":  # a new episode is told however little it moves the risk
             differs &= effect >= _MOVES_THE_RISK
         for row in np.flatnonzero(differs):
             changes[row].append(Change(variable, before[row, place], now[row, place], effect[row]))
@@ -88,7 +83,7 @@ def changes_since(clinic: Clinic, earlier: PatientsOnDay, event: int) -> list[li
 
 def _main_changes(changes: list[Change]) -> list[Change]:
     """New episodes come first, each with no more than one of its details, such as the organism."""
-    episodes = [one for one in changes if rule_of(one.variable) == "so_far"]
+    episodes = [one for one in changes if one.variable.rule == "so_far"]
     tables = {one.variable.table for one in episodes} - {""}
     told: dict[str, Change] = {}
     for one in sorted(changes, key=lambda one: (one not in episodes, -one.effect)):
@@ -103,7 +98,7 @@ def caveats(clinic: Clinic) -> list[list[Caveat]]:
     patients, has_figure = today.patients.take(today.position), today.withheld == ""
     found: list[list[Caveat]] = [[] for _ in has_figure]
     for (variable, values), summary in zip(patients.columns(), schema.summaries, strict=True):
-        is_measured = variable.kind == "number" and rule_of(variable) in ("latest", "elapsed")
+        is_measured = variable.kind == "number" and variable.rule in ("latest", "elapsed")
         if not is_measured or variable.name in schema.unused:
             continue
         for row in np.flatnonzero(has_figure & outside(values, (summary.low, summary.high))):

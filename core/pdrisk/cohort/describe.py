@@ -70,7 +70,7 @@ def table_one(cohort: Cohort) -> pd.DataFrame:
         if (
             cohort.spec.every
             and variable.derivation
-            and (variable.derivation.rule == "average" or len(np.unique(values[known])) < 2)
+            and (variable.rule == "average" or len(np.unique(values[known])) < 2)
         ):
             continue  # at the first prediction there is no history for it to describe
         ticks = variable.kind == "number" and np.isin(values[known], (0, 1)).all()
@@ -189,9 +189,7 @@ def missingness(cohort: Cohort) -> pd.DataFrame:
         weight = cohort.weight * (cohort.outcome == place)
         table[title] = weight @ missing / weight.sum()
     # A first episode has no time since the last, and that is no gap.
-    recorded = [
-        not (v.derivation and v.derivation.rule == "since_last") for v in cohort.patients.variables
-    ]
+    recorded = [v.rule != "since_last" for v in cohort.patients.variables]
     return pd.DataFrame(table)[recorded].sort_values(
         "All", ascending=False, kind="stable", ignore_index=True
     )

@@ -37,9 +37,9 @@ class History:
         values = patients.values.copy(order="F")
         known = cache(lambda key: self.known(key, patients))
         for place, variable in enumerate(patients.variables):
-            if not (variable.derivation and variable.table and variable.source in self.records):
+            if not (variable.table and variable.source in self.records):
                 continue
-            rule: str = variable.derivation.rule
+            rule = variable.rule
             if rule == "latest" and variable.kind == "category":  # it does not grow old
                 rule = "last"
             column = np.array(getattr(known(variable.source), rule), float)
@@ -57,7 +57,7 @@ def episode_order(patients: Patients) -> Ints:
     _, moment, counts = np.unique(moments, return_inverse=True, return_counts=True)
     tied = np.flatnonzero(counts[moment] > 1)
     # The last key decides first: an episode added to a day has a higher count, so it stays last.
-    counted = [bool(v.derivation and v.derivation.rule == "so_far") for v in patients.variables]
+    counted = [v.rule == "so_far" for v in patients.variables]
     keys = patients.values[tied][:, np.argsort(counted, kind="stable")]
     rank = np.zeros(len(patients), int)
     rank[tied[np.lexsort(keys.T)]] = np.arange(len(tied))
@@ -68,7 +68,7 @@ def with_history(patients: Patients) -> Patients:
     """The same rows, with whatever depends on a patient's other episodes worked out afresh."""
     values = patients.values.copy()
     for place, variable in enumerate(patients.variables):
-        if variable.derivation and not variable.table and variable.derivation.rule != "elapsed":
+        if variable.derivation and not variable.table and variable.rule != "elapsed":
             values[:, place] = _history(patients, variable.derivation)
     return replace(patients, values=values)
 
@@ -101,7 +101,7 @@ def later(patients: Patients, by: Floats) -> Patients:
     for place, variable in enumerate(patients.variables):
         if (derivation := variable.derivation) and derivation.rule == "elapsed":
             values[:, place] += by * patients.clock.days / derivation.per
-        elif derivation and derivation.rule == "since_last" and variable.table:
+        elif variable.rule == "since_last" and variable.table:
             values[:, place] += by * patients.clock.days
     return replace(patients, values=values, time=np.asarray(patients.time) + by)
 

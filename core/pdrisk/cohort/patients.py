@@ -48,6 +48,11 @@ class Variable(Frozen):
         return self.derivation is not None
 
     @property
+    def rule(self) -> str:
+        """Empty for a variable that is read from a column."""
+        return self.derivation.rule if self.derivation else ""
+
+    @property
     def table(self) -> str:
         """The dated table that it is from, if any."""
         return self.derivation.table if self.derivation else ""
@@ -55,7 +60,7 @@ class Variable(Frozen):
     @property
     def source(self) -> tuple[str, str]:
         """The same for a result, its average and its change, and for all the counts of one table."""
-        if self.derivation and (self.table or self.derivation.rule in ("average", "change")):
+        if self.derivation and (self.table or self.rule in ("average", "change")):
             return self.table, self.derivation.column
         return "", self.name
 
@@ -89,17 +94,17 @@ class Variable(Frozen):
         number = (
             f"{value:,.0f}"
             if abs(value) >= 1000
-            else f"{value:.{3 if self.derivation and self.derivation.rule != 'latest' else 4}g}"
+            else f"{value:.{4 if self.rule in ('', 'latest') else 3}g}"
         )
         return f"{number} {self.unit}".strip()
 
 
 def latest_result_of(average: Variable, variables: Sequence[Variable]) -> int | None:
     """For a test's average, the place of its latest result."""
-    if average.derivation is None or average.derivation.rule != "average":
+    if average.rule != "average":
         return None
     for place, one in enumerate(variables):
-        if one.source == average.source and (not one.derivation or one.derivation.rule == "latest"):
+        if one.source == average.source and one.rule in ("", "latest"):
             return place
     return None
 

@@ -267,7 +267,7 @@ class Schema(Frozen):
         }
         results = {(rule.table, rule.column) for rule in rules if rule.table}
         for one in self.variables:
-            if one.derivation and one.derivation.rule == "latest" and one.source in results:
+            if one.rule == "latest" and one.source in results:
                 names.add(one.name)
         return self.but(unused=[one.name for one in self.variables if one.name not in names])
 

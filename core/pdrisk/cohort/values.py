@@ -54,11 +54,7 @@ def with_derived(
         return patients
     added = np.full((len(patients), len(derived)), np.nan)
     for place, variable in enumerate(derived):
-        if (
-            variable.derivation is not None
-            and variable.derivation.rule == "elapsed"
-            and variable.name not in unused
-        ):
+        if variable.derivation and variable.rule == "elapsed" and variable.name not in unused:
             added[:, place] = elapsed(variable.derivation, table, patients)
     variables, values = (*patients.variables, *derived), np.hstack([patients.values, added])
     return with_history(replace(patients, variables=variables, values=values))

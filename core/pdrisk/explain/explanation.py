@@ -24,8 +24,7 @@ class Contribution(NamedTuple):
     @property
     def is_first_episode(self) -> bool:
         """A first episode has no time since the last, and that is no gap."""
-        derivation = self.variable and self.variable.derivation
-        return bool(derivation and derivation.rule == "since_last" and np.isnan(self.value))
+        return bool(self.variable and self.variable.rule == "since_last" and np.isnan(self.value))
 
     @property
     def imputed(self) -> bool:

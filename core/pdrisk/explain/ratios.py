@@ -134,10 +134,9 @@ def ratios(
 def _omission(
     variable: Variable, terms: Sequence[_Term], response: Response, chosen: bool
 ) -> Omission | None:
-    rule = variable.derivation and variable.derivation.rule
-    if rule == "since_last":  # many have no last episode
+    if variable.rule == "since_last":  # many have no last episode
         return "since_last"
-    if rule == "average" and not chosen:  # it would only take from its latest result
+    if variable.rule == "average" and not chosen:  # it would only take from its latest result
         return "average"
     if not terms:
         return "constant"

@@ -265,7 +265,7 @@ def _unwanted(
             f"{table.name} has no column or variable {listed(unknown)}. {advice}", unknown
         )
     excluded = [one for one in derived if one.name in unwanted.values()]
-    gone = {one.source for one in excluded if one.derivation and one.derivation.rule == "latest"}
+    gone = {one.source for one in excluded if one.rule == "latest"}
     return [one.name for one in derived if one in excluded or one.source in gone]
 
 

@@ -122,7 +122,7 @@ def counterparts(
 
 def _rule(variable: Variable) -> str:
     """A column's own value is like a test's latest."""
-    return variable.derivation.rule if variable.derivation else "latest"
+    return variable.rule or "latest"
 
 
 def _keys(variable: Variable) -> list[object]:

@@ -61,7 +61,7 @@ def with_model_facts(
     summaries = {
         one.source: summary
         for one, summary in zip(schema.variables, schema.summaries, strict=True)
-        if one.derivation and one.derivation.rule == "latest"
+        if one.rule == "latest"
     }
     for dated in joined.dated:
         if dated.of_episodes:

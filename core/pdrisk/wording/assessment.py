@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from pdrisk.clinic.reasons import rule_of
 from pdrisk.cohort.patients import Variable
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.explain.case import Case
@@ -185,11 +184,11 @@ def contribution_text(one: Contribution) -> str:
         return f"{variable.name}: none before"
     if variable == HISTORY:
         return variable.name
-    if rule_of(variable) == "has" and not one.imputed:
+    if variable.rule == "has" and not one.imputed:
         return condition_text(variable, one.value)
     joint = " " if variable.unit and not one.imputed else ": "
     # A time is rounded down, as people give an age.
-    value = np.floor(one.value + 1e-6) if rule_of(variable) == "elapsed" else one.value
+    value = np.floor(one.value + 1e-6) if variable.rule == "elapsed" else one.value
     return f"{variable.bare_name}{joint}{variable.show(value)}"
 
 

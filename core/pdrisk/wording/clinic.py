@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from pdrisk.clinic.reasons import Caveat, Change, Reason, raising_the_risk, rule_of
+from pdrisk.clinic.reasons import Caveat, Change, Reason, raising_the_risk
 from pdrisk.clinic.worklist import PatientList, interval_columns, part_column
 from pdrisk.cohort.history import NONE_YET
 from pdrisk.evaluate.monitoring import FEWEST_EVENTS, Monitoring
@@ -94,10 +94,10 @@ def reason_text(reason: Reason) -> str:
 
 def _change_text(change: Change, row_name: str) -> str:
     variable = change.variable
-    if rule_of(variable) == "so_far":
+    if variable.rule == "so_far":
         episodes = variable.table or f"{row_name.capitalize()}s"
         return f"{episodes}: {change.now - change.before:.0f} new"
-    if rule_of(variable) == "has":
+    if variable.rule == "has":
         return condition_text(variable, change.now, is_news=True)
     if variable.show(change.before) == NONE_YET:
         return f"{variable.bare_name}: {variable.show(change.now)}"

@@ -157,9 +157,7 @@ def corrections(cohort: Cohort) -> list[str]:
 
 
 def conditions(cohort: Cohort, offered: Sequence[Variable]) -> str:
-    tables = dict.fromkeys(
-        one.table for one in offered if one.derivation and one.derivation.rule == "has"
-    )
+    tables = dict.fromkeys(one.table for one in offered if one.rule == "has")
     if not tables:
         return ""
     said = (

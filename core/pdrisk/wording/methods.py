@@ -348,15 +348,11 @@ def _predictors(run: Run) -> Method:
             any(one.table == spec.timeline and one.source[1] == REGIMEN for one in offered)
             and f"The {REGIMEN} was that on the day of the prediction.",
             definitions.conditions(run.cohort, offered),
-            any(
-                one.derivation and one.derivation.rule != "has"
-                for one in offered
-                if one.table not in ("", spec.timeline)
-            )
+            any(one.rule != "has" for one in offered if one.table not in ("", spec.timeline))
             and "Repeated measurements and episodes were summarised from the day of each "
             "prediction and earlier. A measurement that was more than a year old counted as "
             "missing.",
-            any(one.derivation and one.derivation.rule in ("average", "change") for one in offered)
+            any(one.rule in ("average", "change") for one in offered)
             and "A 12-month average was the mean of the patient's own results in the year up to and "
             "including each prediction, and a change was the latest of those less the first.",
             staff

@@ -171,7 +171,7 @@ def _model_lanes(clinic: Clinic, assessment: Assessment) -> Lanes:
     titles = {
         one.source: one.title
         for one in clinic.model.schema.variables
-        if one.derivation and one.derivation.rule == "latest" and one.kind == "number"
+        if one.rule == "latest" and one.kind == "number"
     }
     leading = [one.variable.source for one in assessment.explanation.reasons if one.variable]
     lanes = {
