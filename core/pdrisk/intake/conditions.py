@@ -96,7 +96,7 @@ class Conditions:
         """Those that are common enough, and that do not repeat another."""
         patients = len(np.unique(predictions.group))
         fewest, seen = max(_FEWEST_PATIENTS, _SMALLEST_SHARE * patients), set[bytes]()
-        rows_each = np.bincount(self._column.codes + 1, minlength=len(self._column.texts) + 1)[1:]
+        rows_each = self._column.counts
         for key in (key for key, texts in self._texts.items() if rows_each[texts].sum() >= fewest):
             has = self.has(key, registered, predictions) > 0
             sides = (len(np.unique(predictions.group[side])) for side in (has, ~has))

@@ -15,7 +15,7 @@ from pdrisk.findings.choices import SAME_UNIT
 from pdrisk.intake.checks.names import MOST_LEVELS
 from pdrisk.intake.checks.values import as_meant
 from pdrisk.record.spec import FileSpec
-from pdrisk.support.arrays import Floats, Ints
+from pdrisk.support.arrays import Floats, Ints, rows_by_code
 from pdrisk.tables.lookup import (
     find_names,
     levels_of,
@@ -72,7 +72,7 @@ def _recoded(
         return None
     numeric = column.kind == "number" and not np.isnan(column.numbers).any()
     codes, written = levels_of(column if numeric else replace(column, kind="category"))
-    counts = np.bincount(codes + 1, minlength=len(written) + 1)[1:]
+    counts = rows_by_code(codes, len(written))
     unseen = [
         k
         for k in np.flatnonzero(np.isnan(positions_among(written, trained)))

@@ -14,7 +14,7 @@ from pdrisk.intake.checks.values import is_code
 from pdrisk.intake.ending_kinds import MOST_STATUSES
 from pdrisk.record.outcomes import NO_WORDS, YES_WORDS, Outcomes, default_event, find_level
 from pdrisk.record.spec import BLANK, NO_REASON, CohortSpec
-from pdrisk.support.arrays import Floats
+from pdrisk.support.arrays import Floats, rows_by_code
 from pdrisk.support.phrases import counted, listed
 from pdrisk.tables.lookup import likely_levels, similar_names, value_key
 from pdrisk.tables.spellings import NOT_KNOWN
@@ -143,7 +143,7 @@ def check_assumed_event(status: Outcomes, duration: Floats) -> None:
 def likely_events(outcomes: Outcomes) -> list[str]:
     """The outcome's values, from the likeliest to be the event."""
     name, codes, levels = outcomes.name, outcomes.codes, outcomes.levels
-    counts = dict(zip(levels, np.bincount(codes + 1, minlength=len(levels) + 1)[1:], strict=True))
+    counts = dict(zip(levels, rows_by_code(codes, len(levels)), strict=True))
     # A status of 1 mostly means death, even under the name "Survival status".
     turned = mentions(name, "spared") and not mentions(name, "outcome")
 

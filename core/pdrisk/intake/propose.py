@@ -165,7 +165,7 @@ def timeline_roles(table: Table) -> Answers:
     if mentions(table.name.partition(" of ")[0], "illness", "results", "medicines"):
         return {}
     on_pd = {
-        name: np.array([*map(looks_like_pd, one.texts), False])[one.codes].mean()
+        name: one.rows_where(looks_like_pd).mean()
         for name, one in table.columns.items()
         if one.kind == "category"
         and {"transfer", "transplant"} & set(map(kind_by_words, one.texts))

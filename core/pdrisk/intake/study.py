@@ -354,9 +354,7 @@ def baseline_visits(
     marked = np.zeros(len(table), bool)
     for column in table.columns.values():
         if column.kind == "category":
-            marked |= np.array([*(mentions(text, "baseline") for text in column.texts), False])[
-                column.codes
-            ]
+            marked |= column.rows_where(lambda text: mentions(text, "baseline"))
     order = np.lexsort((~marked, group))
     baseline = order[np.append(True, np.diff(group[order]) != 0)]
     number = np.unique(group, return_inverse=True)[1]

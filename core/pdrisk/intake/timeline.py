@@ -20,7 +20,7 @@ from pdrisk.record.join import Joined
 from pdrisk.record.outcomes import Outcomes, find_level
 from pdrisk.record.register import Register
 from pdrisk.record.spec import END, ENDINGS, CohortSpec
-from pdrisk.support.arrays import Floats
+from pdrisk.support.arrays import Floats, rows_by_code
 from pdrisk.tables.lookup import levels_of
 from pdrisk.tables.names import words
 from pdrisk.tables.table import Column
@@ -81,7 +81,7 @@ def _check_treatments(treatment: Column, spec: CohortSpec, answered: tuple[str, 
         if find_level(levels, value) < 0:
             raise no_such_value(Outcomes(treatment.name, codes, levels), value, "on_pd")
     known, questions = (*spec.on_pd, *spec.endings, *answered), []
-    for level, rows in zip(levels, np.bincount(codes + 1)[1:].tolist(), strict=True):
+    for level, rows in zip(levels, rows_by_code(codes, len(levels)).tolist(), strict=True):
         like_pd = looks_like_pd(level) or any(
             a_letter_apart(level, one) or set(words(one)) < set(words(level)) for one in spec.on_pd
         )

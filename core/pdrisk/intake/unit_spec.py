@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-import numpy as np
-
 from pdrisk.clinical.lexicon import TIME, mentions, says_only
 from pdrisk.cohort.schema import Schema
 from pdrisk.errors import InputError
@@ -145,9 +143,7 @@ def _in_step(column: Column, end: Column | None) -> float:
     left = ~has_no_end(end)
     if left.all() or not left.any():
         return 0
-    says = np.array([*(kind_by_words(text) != "still" for text in column.texts), False])[
-        column.codes
-    ]
+    says = column.rows_where(lambda text: kind_by_words(text) != "still")
     share = float(says[left].mean())
     return share if share >= 0.5 and left[says].mean() >= _NEARLY_ALL else 0
 

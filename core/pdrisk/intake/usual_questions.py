@@ -9,6 +9,7 @@ from pdrisk.intake.outcome import FEWEST_EVENTS
 from pdrisk.record.join import Joined
 from pdrisk.record.outcomes import Outcomes
 from pdrisk.record.spec import CohortSpec
+from pdrisk.support.arrays import rows_by_code
 
 # What differs between two questions about one export.
 OF_A_QUESTION = (
@@ -36,7 +37,7 @@ def usual_questions(joined: Joined, spec: CohortSpec) -> dict[str, Answers]:
     if not spec.follow_up:
         return {}
     outcomes, found = Outcomes.read(joined.table, spec), dict[str, Answers]()
-    rows = np.bincount(outcomes.codes + 1, minlength=len(outcomes.levels) + 1)[1:]
+    rows = rows_by_code(outcomes.codes, len(outcomes.levels))
     left = [one for one in spec.endings if one not in spec.still_on]
     ended = [one for one in left if one not in spec.censored or spec.kind_of(one) in RULE_OUT]
     where = {table: rules for table, rules in spec.where.items() if table != spec.next}

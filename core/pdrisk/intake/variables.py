@@ -10,7 +10,7 @@ from pdrisk.cohort.values import DATE_UNIT, outside
 from pdrisk.errors import InputError
 from pdrisk.findings import Finding, finding
 from pdrisk.intake.checks.profile import ColumnProfile
-from pdrisk.support.arrays import Floats
+from pdrisk.support.arrays import Floats, rows_by_code
 from pdrisk.tables.lookup import levels_of
 from pdrisk.tables.spellings import fold
 from pdrisk.tables.table import NO, YES, Column
@@ -113,6 +113,6 @@ def _as_written(
         return Variable(name=column.name, kind="number", unit=DATE_UNIT), None
     codes, levels = levels_of(column)
     if people:  # the commonest first, since alphabetical order would give withheld names away
-        order = np.argsort(-np.bincount(codes + 1, minlength=len(levels) + 1)[1:], kind="stable")
+        order = np.argsort(-rows_by_code(codes, len(levels)), kind="stable")
         levels = tuple(levels[place] for place in order)
     return Variable(name=column.name, kind="category", levels=levels), None

@@ -13,6 +13,11 @@ Texts = NDArray[np.object_]
 Arrays = dict[str, NDArray[Any]]
 
 
+def rows_by_code(codes: Ints, size: int) -> Ints:
+    """How many rows have each of `size` codes. A blank, -1, is not counted."""
+    return np.bincount(codes + 1, minlength=size + 1)[1:]
+
+
 @dataclass(frozen=True)
 class ByRow:
     """Each of its arrays has an entry for every row."""

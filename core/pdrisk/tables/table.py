@@ -1,6 +1,6 @@
 """A file as read: typed columns that remember how they were written."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pdrisk.findings import CellFinding, Finding, OpenQuestions, Question
-from pdrisk.support.arrays import Bools, Floats, Ints, Texts
+from pdrisk.support.arrays import Bools, Floats, Ints, Texts, rows_by_code
 from pdrisk.tables.source import ColumnKind
 
 # The two levels that every spelling of no and yes is read as.
@@ -88,9 +88,18 @@ class Column:
         return np.append(self.numbers, np.nan)[self.codes]
 
     @property
+    def counts(self) -> Ints:
+        """How many rows have each of the `texts`."""
+        return rows_by_code(self.codes, len(self.texts))
+
+    @property
     def used(self) -> Bools:
         """Which of the `texts` are on any row."""
-        return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:] > 0
+        return self.counts > 0
+
+    def rows_where(self, passes: Callable[[str], bool]) -> Bools:
+        """Each distinct text is tried once. A blank never passes."""
+        return np.array([*map(passes, self.texts), False])[self.codes]
 
     def settled(self) -> Self:
         """The column, once it is clear that its values were read as they were meant."""

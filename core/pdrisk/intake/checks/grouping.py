@@ -134,7 +134,7 @@ def _ties_rows_together(key: ColumnProfile, evidence: list[ColumnProfile]) -> bo
     values = key.ordered
     # A diagnosis goes with age too, but its commonest value has far more rows than the others.
     most_rows = max(key.filled / _DOMINANT_ONE_IN, _DOMINANT_TIMES_MEAN * key.filled / key.distinct)
-    if np.bincount(key.column.codes + 1)[1:].max() > most_rows:
+    if key.column.counts.max() > most_rows:
         return False
     rows = np.argsort(values, kind="stable")[: min(key.filled, _MOST_PAIRS)]
     others = [one for one in evidence if one is not key and 1 < one.distinct != key.distinct]

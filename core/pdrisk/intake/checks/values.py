@@ -64,10 +64,6 @@ def _renumbered(table: Table, column: Column, numbers: Floats, what: Finding) ->
     return replace(column, numbers=numbers, changed=(*column.changed, cells))
 
 
-def _rows_per_text(column: Column) -> Ints:
-    return np.bincount(column.codes + 1, minlength=len(column.texts) + 1)[1:]
-
-
 def _asking(column: Column, about: Finding, *choices: Answers) -> Column:
     return replace(column, question=column.question or question(about, *choices))
 
@@ -76,7 +72,7 @@ def without_codes(table: Table, column: Column, spec: FileSpec) -> Column:
     """A code stands far from the measurements, or is far commoner than its neighbours."""
     texts = np.flatnonzero(np.isfinite(column.numbers))
     values, place = np.unique(column.numbers[texts], return_inverse=True)
-    counts = np.bincount(place, _rows_per_text(column)[texts])
+    counts = np.bincount(place, column.counts[texts])
     values, counts = values[counts > 0], counts[counts > 0]
     # By their digits alone, which is quicker than matching every value with `_CODE`.
     possible = np.flatnonzero(
@@ -244,7 +240,7 @@ def _as_yes_and_no(table: Table, column: Column) -> Column:
     if tuple(column.texts) == (NO, YES) or not 2 < len(column.texts) <= _MOST_ANSWERS:
         return column
     plain = np.array([level_key(text) in (NO, YES) for text in column.texts])
-    counts = _rows_per_text(column)
+    counts = column.counts
     has_both = {level_key(text) for text in column.texts} >= {NO, YES}
     if not has_both or counts[~plain].sum() > max(2, _ODD_ANSWERS * counts.sum()):
         return column
@@ -269,7 +265,7 @@ def _as_yes_and_no(table: Table, column: Column) -> Column:
 
 def _asking_about_spellings(column: Column, spec: FileSpec) -> Column:
     """Anaemia and anemia are one level, but only the user knows of ileum and ilium."""
-    counts = _rows_per_text(column)
+    counts = column.counts
     commonest = np.argsort(-counts, kind="stable")[:_MOST_SPELLINGS]
     common = [column.texts[k] for k in commonest if counts[k] >= _RECURS]
     for usual, other in combinations(common, 2):

@@ -148,7 +148,7 @@ def _column_options(upload: Upload, read: Table, opened: OpenCohort | None) -> N
 
 
 def _value_options(upload: Upload, column: Column) -> None:
-    counts = np.bincount(column.codes + 1, minlength=len(column.texts) + 1)[1:]
+    counts = column.counts
     values = [column.texts[k] for k in np.argsort(-counts, kind="stable")[:_MOST_VALUES].tolist()]
     form = st.form(f"meaning-{upload.key}-{column.name}", clear_on_submit=True, border=False)
     first, second, third = form.columns(3, vertical_alignment="bottom")

@@ -16,6 +16,7 @@ from pdrisk.intake.propose import proposed_horizons, proposed_meanings, proposed
 from pdrisk.intake.timing import export_date
 from pdrisk.record.outcomes import find_level, has_no_end
 from pdrisk.record.spec import DEATH, END, ENDINGS, TEMPORARY, CohortSpec, FileSpec
+from pdrisk.support.arrays import rows_by_code
 from pdrisk.support.phrases import shortened
 from pdrisk.support.plain_text import in_label, in_markdown
 from pdrisk.support.time_units import day_number
@@ -160,7 +161,7 @@ def _sorted(form: Form, answers: Answers, confirmed: bool) -> Answers:
     codes, levels = levels_of(column)
     if not 0 < len(levels) <= MOST_STATUSES:  # the core refuses it, with its reason
         return {}
-    counts = np.bincount(codes + 1)[1:].tolist()
+    counts = rows_by_code(codes, len(levels)).tolist()
     own_word = not form.timeline and "death" in map(kind_by_words, levels)
     if answers["death"] and not own_word and find_level(levels, DEATH) < 0:
         levels, counts = (
