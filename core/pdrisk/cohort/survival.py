@@ -118,6 +118,11 @@ class FollowUp(ByRow):
     def at_risk(self, times: Floats) -> Ints:
         return len(self.duration) - np.searchsorted(np.sort(self.duration), times)
 
+    @property
+    def enough_reach_horizon(self) -> bool:
+        """For what happened by then to be judged."""
+        return bool((self.duration >= self.horizon).sum() >= _FEWEST_AT_RISK)
+
     def median(self) -> float:
         """How long half would be followed if nothing ended it first (reverse Kaplan-Meier)."""
         times = np.unique(self.duration)

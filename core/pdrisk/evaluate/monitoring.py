@@ -14,7 +14,6 @@ from pdrisk.evaluate.verdict import POOR_AUC, Verdict
 
 FEWEST_EVENTS = 25  # patients, before a quiet result means anything
 MATTERS = 1.2  # observed against expected, either way
-_FEWEST_AT_HORIZON = 10
 _MOST_YEARS_IN_HALVES = 3
 Status = Literal["too_early", "too_low", "too_high", "ranks_badly", "faulty", "holds"]
 
@@ -63,10 +62,7 @@ def monitor(
         rows = np.flatnonzero(keys == key)
         part = cohort.take(rows)
         theirs = replace(risks.take(rows), weight=part.weight)
-        reached = (
-            part.follow_up is None
-            or part.follow_up.at_risk(np.array([part.horizon]))[0] >= _FEWEST_AT_HORIZON
-        )
+        reached = part.follow_up is None or part.follow_up.enough_reach_horizon
         observed = Estimate()
         if reached:
             observed = theirs.patients.share(theirs.event, theirs.weight)

@@ -105,6 +105,11 @@ class Encoder(Frozen):
         """The columns that set a value against a limit: the dual input's second block."""
         return np.isin(self.form, (Form.BELOW, Form.ABOVE))
 
+    @property
+    def is_mark(self) -> Bools:
+        """The columns that hold only 0 or 1 before they are scaled."""
+        return np.isin(self.form, (Form.EQUALS, Form.BLANK, Form.AT_LEAST))
+
     def __call__(self, values: Floats) -> Floats:
         columns = self._columns(values)
         columns -= self.centre

@@ -37,7 +37,6 @@ from pdrisk.support.time_units import as_date, day_number
 from pdrisk.tables.table import Column, Table
 
 _FEWEST_TO_JUDGE = 2  # the intervals then say how little so few events show
-_FEWEST_AT_HORIZON = 10
 
 
 class TooEarly(InputError):
@@ -146,10 +145,7 @@ def _with_horizons_reached(cohort: Cohort) -> Cohort:
 
     def reached(horizon: float | None) -> bool:
         by_then = cohort.at(horizon)
-        waiting = (
-            by_then.follow_up
-            and by_then.follow_up.at_risk(np.array([horizon]))[0] < _FEWEST_AT_HORIZON
-        )
+        waiting = by_then.follow_up and not by_then.follow_up.enough_reach_horizon
         return not waiting and by_then.patients_by_class.min() >= _FEWEST_TO_JUDGE
 
     if not len(cohort) or not reached(cohort.horizon):

@@ -8,7 +8,6 @@ import numpy as np
 
 from pdrisk.record.spec import BLANK, NO_REASON, CohortSpec, EndingKind
 from pdrisk.support.arrays import Bools, Ints
-from pdrisk.support.time_units import day_number
 from pdrisk.tables.lookup import levels_of, positions_among, value_key
 from pdrisk.tables.table import NO, YES, Column, Table
 
@@ -97,10 +96,9 @@ class Outcomes:
 
     def unexplained(self, end: Column, spec: CohortSpec) -> Bools:
         """The rows whose end has passed, although they give no reason or say "still on"."""
-        today = day_number(spec.followed_until) if spec.followed_until else np.inf
         contradicted = (
             self.says_still_on
-            & (end.values < today)
+            & (end.values < spec.last_day)
             & (end.kind == "date" and self.is_open_ended(end))
         )
         return contradicted | ((self.codes < 0) & ~end.missing)

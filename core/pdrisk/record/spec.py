@@ -144,6 +144,11 @@ class FileSpec(Frozen):
         return round(length * DAYS_IN[unit or "days"])
 
     @property
+    def last_day(self) -> float:
+        """The date of the export on a dated clock, or infinity if none is given."""
+        return day_number(self.followed_until) if self.followed_until else math.inf
+
+    @property
     def settled_until(self) -> date | None:
         """In a timeline, a later stop may yet prove temporary, so it is no use for learning."""
         wait = timedelta(self.temporary_days if self.timeline else 0)

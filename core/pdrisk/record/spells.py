@@ -10,7 +10,7 @@ from pdrisk.record.clock import DATED, Clock
 from pdrisk.record.outcomes import Outcomes, has_no_end
 from pdrisk.record.spec import BLANK, CohortSpec
 from pdrisk.support.arrays import Bools, Floats, Ints
-from pdrisk.support.time_units import DAYS_IN, day_number, parse_span
+from pdrisk.support.time_units import DAYS_IN, parse_span
 from pdrisk.tables.table import Column, Table
 
 LAST_SEEN_LATELY = 120  # days before the export
@@ -56,8 +56,8 @@ class Spells:
         if spec.incomplete == "last-record" and last_record is not None:
             length = np.where(np.isnan(length) & ~ongoing, last_record - begins, length)
         if spec.followed_until:
-            longest = np.maximum(day_number(spec.followed_until) - begins, 0)
-            ends_later = length > day_number(spec.followed_until) - begins
+            longest = np.maximum(spec.last_day - begins, 0)
+            ends_later = length > spec.last_day - begins
             no_end = has_no_end(end) if end and end.kind == "date" else end is None
             length = np.minimum(np.where(ongoing & no_end, np.inf, length), longest)
             outcomes, ongoing = outcomes.with_value(BLANK, ends_later), ongoing | ends_later
@@ -139,7 +139,7 @@ def still_on(
     undecided = (outcomes.codes < 0) if spec.still_on else ~outcomes.has_ended
     if end is None or stop is None:
         return outcomes.says_still_on | undecided
-    today = day_number(spec.followed_until) if spec.followed_until else np.inf
+    today = spec.last_day
     no_end = has_no_end(end)
     if end.kind == "date" and outcomes.is_open_ended(end):
         stays = (outcomes.says_still_on & (no_end | (stop == today))) | (undecided & no_end)

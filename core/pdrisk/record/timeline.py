@@ -17,7 +17,6 @@ from pdrisk.record.join import Joined, first_rows, listed_again
 from pdrisk.record.outcomes import find_level
 from pdrisk.record.spec import DEATH, END, NOTHING_FOLLOWS, ON_PD, CohortSpec, EndingKind
 from pdrisk.support.phrases import on_lines
-from pdrisk.support.time_units import day_number
 from pdrisk.tables.lookup import find_names, levels_of
 from pdrisk.tables.table import Column
 
@@ -46,7 +45,7 @@ def at_each_spell(joined: Joined, timeline: DatedTable) -> Joined:
     """A row for each spell, with its patient's columns and its start, end and ending."""
     spec, layout = joined.spec, timeline.layout
     _check_slips(timeline)
-    today = day_number(spec.followed_until) if spec.followed_until else np.inf
+    today = spec.last_day
     patient_row = first_rows(joined, "timeline")
     died, undated = death_dates(joined.table, spec)
     reader = _Reader(timeline, spec)

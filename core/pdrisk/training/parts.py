@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from pdrisk.cohort.cohort import Cohort
-from pdrisk.features.encoder import Encoder, Form
+from pdrisk.features.encoder import Encoder
 from pdrisk.models.objectives import Hazards, Objective
 from pdrisk.record.spec import CohortSpec
 from pdrisk.support.arrays import Bools, Floats, Ints, Texts
@@ -114,7 +114,7 @@ class Parts(Frozen):
         if events is None or len(names := tuple(events.part_names())) < 2:
             return None
         columns = encoder(cohort.patients.values[events.rows])
-        is_mark = np.isin(encoder.form, (Form.EQUALS, Form.BLANK, Form.AT_LEAST))
+        is_mark = encoder.is_mark
         spread = columns.std(axis=0)
         scale = usable[encoder.owner] / np.where(is_mark | (spread < 1e-6), 1, spread)
         inputs = np.column_stack([columns * scale, events.trend * _TREND_SCALE])

@@ -12,7 +12,6 @@ from scipy.special import expit, logit, softmax
 from pdrisk.cohort.cohort import judged_classes
 from pdrisk.cohort.schema import FEWEST_PATIENTS
 from pdrisk.evaluate.intervals import Z
-from pdrisk.features.encoder import Form
 from pdrisk.models.objectives import Hazards, probabilities
 from pdrisk.support.arrays import Bools, Floats, Ints
 from pdrisk.support.frozen import Array, Frozen
@@ -60,10 +59,7 @@ class Uncertainty(Frozen):
     ) -> Self:
         """`margins` are the model's calibrated ones, for the `sample` of its rows."""
         cohort, encoder, columns = context.cohort, context.encoder, context.columns
-        is_mark, spread = (
-            np.isin(encoder.form, (Form.EQUALS, Form.BLANK, Form.AT_LEAST)),
-            columns.std(axis=0),
-        )
+        is_mark, spread = encoder.is_mark, columns.std(axis=0)
         centre, scale = columns.mean(axis=0), read / np.where(is_mark | (spread < 1e-6), 1, spread)
         columns, patient = ((columns - centre) * scale).astype(np.float32), cohort.patients.number
         # How a mark of a few patients goes with the other columns would give their values away.
