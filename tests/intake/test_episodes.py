@@ -150,12 +150,13 @@ def test_a_birth_date_gives_age_without_episodes():
 
 def test_another_episode_today():
     patients = dated_cohort().patients
-    longer = with_episode(patients, 0, patients.time[3] + 30, {"cells": 9.0})
+    longer = with_episode(patients, 0, patients.time[3] + 30)
     np.testing.assert_array_equal(longer.values[:-1], patients.values[:4])
-    new = longer.frame().iloc[-1]
-    assert new[["germ", "cells", *HISTORY]].tolist() == ["coli", 9, 5, 2, 30, "yes"]
+    new, cells = longer.frame().iloc[-1], patients.frame()["cells"][3]
+    assert new[["germ", "cells", *HISTORY]].tolist() == ["coli", cells, 5, 2, 30, "yes"]
     assert new["Months on PD"] == pytest.approx((265 + 363) / 365.25 * 12)
-    same_day = with_episode(patients, 0, patients.time[3], {"cells": 0.0})
+    same_day = with_episode(patients, 0, patients.time[3])
+    same_day.values[-1, list(patients.frame()).index("cells")] = 0
     assert episode_order(same_day).tolist() == [0, 1, 2, 3, 4]
     with pytest.raises(InputError, match="before the patient's first"):
         with_episode(patients, 0, patients.time[0] - 1)

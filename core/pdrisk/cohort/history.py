@@ -110,22 +110,16 @@ def _places(patients: Patients) -> dict[str, int]:
     return {variable.name: place for place, variable in enumerate(patients.variables)}
 
 
-def with_episode(
-    patients: Patients, position: int, time: float, changes: Mapping[str, float] | None = None
-) -> Patients:
+def with_episode(patients: Patients, position: int, time: float) -> Patients:
     """The episodes up to `time` of the patient on row `position`, and then one more at `time`.
 
-    The new episode is like the latest one but for `changes`; a category is given by its position
-    in `levels`. Its `row` is -1.
+    The new episode is like the latest one. Its `row` is -1.
     """
-    theirs = patients.take(np.flatnonzero(patients.group == patients.group[position]))
-    theirs = theirs.take(episode_order(theirs))
+    theirs = patients.take(own_rows(patients, position))
     if theirs.time is None or not (past := np.flatnonzero(theirs.time <= time)).size:
         raise InputError("The new episode comes before the patient's first. Choose a later time.")
     wait = np.append(np.zeros(len(past)), time - theirs.time[past[-1]])
     longer = later(theirs.take(np.append(past, past[-1])), wait)
-    for name, value in (changes or {}).items():
-        longer.values[-1, _places(patients)[name]] = value
     longer = replace(longer, row=np.append(theirs.row[past], -1))
     longer.values[-1] = with_history(longer).values[-1]
     return longer

@@ -10,6 +10,7 @@ from pdrisk.explain.shapley import ShapValues
 
 NOTICEABLE = 0.0005  # of risk: less than this rounds to nothing, and is never called a reason
 MOST_REASONS = 3
+_MOST_STEPS = 10
 
 
 class Contribution(NamedTuple):
@@ -46,13 +47,13 @@ class PatientExplanation:
         told.sort(key=lambda one: -abs(one.contribution))
         return cls(tuple(told), float(reasons.reference[index]), float(reasons.risk[index]))
 
-    def steps(self, most: int = 10) -> list[Contribution]:
-        """No more than `most`, which still lead from the reference to the risk."""
-        if len(self.reasons) <= most:
+    def steps(self) -> list[Contribution]:
+        """No more than `_MOST_STEPS`, which still lead from the reference to the risk."""
+        if len(self.reasons) <= _MOST_STEPS:
             return list(self.reasons)
-        rest = self.reasons[most - 1 :]
+        rest = self.reasons[_MOST_STEPS - 1 :]
         total = sum(reason.contribution for reason in rest)
-        return [*self.reasons[: most - 1], Contribution(None, len(rest), total)]
+        return [*self.reasons[: _MOST_STEPS - 1], Contribution(None, len(rest), total)]
 
     def noticeable(self) -> list[Contribution]:
         """The steps that may be called a reason."""

@@ -50,7 +50,7 @@ def join(export: Export, spec: CohortSpec, names: Mapping[str, str] | None = Non
     own: dict[str, DatedTable] = {}
     if spec.timeline:
         spec = _with_death(joined)
-        died = np.append(death_dates(joined.table, spec)[0][first_rows(joined, "timeline")], np.nan)
+        died = np.append(death_dates(joined.table, spec)[0][first_rows(joined)], np.nan)
         timeline, spec = read_timeline(export, spec, register, names, died)
         joined, own = at_each_spell(replace(joined, spec=spec), timeline), {timeline.name: timeline}
     else:

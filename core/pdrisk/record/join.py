@@ -79,14 +79,14 @@ def with_undated(
     return replace(joined, patients=table, table=table)
 
 
-def first_rows(joined: Joined, option: str) -> Ints:
+def first_rows(joined: Joined) -> Ints:
     """For each of the register's patients, their row."""
     patients, rows = np.unique(joined.registered, return_index=True)
     if len(rows) < (1 - MOST_REPEATS) * (joined.registered >= 0).sum():
         raise InputError(
             f"{joined.patients.name} lists many patients more than once. Give the table with one row "
-            f"a patient first, and the {option} second.",
-            option,
+            "a patient first, and the timeline second.",
+            "timeline",
         )
     return rows[patients >= 0]
 

@@ -46,7 +46,7 @@ def at_each_spell(joined: Joined, timeline: DatedTable) -> Joined:
     spec, layout = joined.spec, timeline.layout
     _check_slips(timeline)
     today = spec.last_day
-    patient_row = first_rows(joined, "timeline")
+    patient_row = first_rows(joined)
     died, undated = death_dates(joined.table, spec)
     reader = _Reader(timeline, spec)
     spells = []
