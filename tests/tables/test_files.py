@@ -11,6 +11,7 @@ import xlwt
 
 from pdrisk.errors import InputError
 from pdrisk.record.export import Export
+from pdrisk.record.outcomes import has_no_end
 from pdrisk.record.spec import FileSpec
 from pdrisk.tables.read import read_table
 from pdrisk.tables.source import Source
@@ -179,6 +180,14 @@ def test_parquet_that_is_no_table_is_refused(read):
         read(pd.DataFrame({"a": [[1, 2], [3]]}).to_parquet())
     with pytest.raises(InputError, match="damaged"):
         read(pd.DataFrame({"a": [1, 2]}).to_parquet()[:-20])
+    with pytest.raises(InputError, match="not a table"):
+        read(pd.DataFrame({"a": [b"\xff\xfe", b"no text"]}).to_parquet())
+
+
+def test_a_last_date_in_parquet_from_spark_stands_for_no_end(read):
+    ends = pd.DataFrame({"End": np.array(["9999-12-31", "2020-01-01", "2020-01-02"], "M8[us]")})
+    end = read(ends.to_parquet(use_deprecated_int96_timestamps=True)).columns["End"]
+    assert has_no_end(end).tolist() == [True, False, False]
 
 
 @pytest.mark.parametrize(

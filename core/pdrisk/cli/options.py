@@ -18,7 +18,7 @@ Pairs = list[tuple[str, str]] | None
 Triples = list[tuple[str, str, str]] | None
 
 File = Annotated[
-    Path, typer.Argument(metavar="FILE", help="A CSV, Excel, Stata, SPSS or SAS file.")
+    Path, typer.Argument(metavar="FILE", help="A CSV, Excel, Parquet, Stata, SPSS or SAS file.")
 ]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file or a run folder.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use. Results do not depend on it.")]

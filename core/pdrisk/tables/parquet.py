@@ -33,14 +33,19 @@ def parquet_body(source: Source) -> Body:
                 f"In {source.name}, each cell of {nested[0]!r} holds several values. Export it "
                 "with one value in a cell."
             )
-        file = parquet.ParquetFile(pa.BufferReader(source.data), read_dictionary=fields.names)
+        file = parquet.ParquetFile(
+            pa.BufferReader(source.data),
+            read_dictionary=fields.names,
+            # In nanoseconds, Spark's and Hive's 9999-12-31 would wrap round to 1816.
+            coerce_int96_timestamp_unit="us",
+        )
         frame = file.read().to_pandas(
             ignore_metadata=True,  # or a column that was the index would be lost
             date_as_object=False,
             # With a blank among them, long identifiers would be rounded to floats.
             types_mapper={pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}.get,
         )
-    except (pa.ArrowException, OSError):
+        named = [not _UNNAMED_INDEX.fullmatch(name) for name in frame.columns]
+        return frame_body(source, frame.loc[:, named])
+    except (pa.ArrowException, OSError, UnicodeDecodeError):
         raise not_a_table(source) from None
-    named = [not _UNNAMED_INDEX.fullmatch(name) for name in frame.columns]
-    return frame_body(source, frame.loc[:, named])
