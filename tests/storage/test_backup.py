@@ -1,5 +1,6 @@
 """Backing up and restoring, and the home folder under the Microsoft Store's Python."""
 
+import io
 import json
 import sqlite3
 import sys
@@ -13,6 +14,8 @@ import pytest
 from pdrisk import api
 from pdrisk.api.stored import open_home
 from pdrisk.errors import InputError
+from pdrisk.record.export import Export
+from pdrisk.storage.backup import restore_backup, write_backup
 from pdrisk.storage.meetings import MeetingBook
 from pdrisk.storage.workspace import Workspace
 from pdrisk.support import locations
@@ -179,3 +182,13 @@ def test_work_leaves_the_folder_that_goes_with_the_stores_python(from_store, fil
     assert home == profile / (".pdrisk" if from_store else "AppData/Local/pdrisk")
     assert contents(home) == before and not contents(package)
     assert open_home() == home  # for the zip's Python too
+
+
+def test_restoring_again_beside_a_damaged_cohort_adds_no_further_copy(tmp_path):
+    home, file = Workspace(tmp_path / "unit"), io.BytesIO()
+    upload = home.keep_upload(Export(Source("patients.csv", b"age,died\n61,0\n")))
+    write_backup(home, file)
+    (upload.path / "answers.json").unlink()
+    for _ in range(2):
+        restore_backup(home, file, "backup.zip")
+        assert len(home.uploads()) == 2

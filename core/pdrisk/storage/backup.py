@@ -114,12 +114,13 @@ def _place_of(given: Upload, home: Workspace, tally: Tally) -> Path:
     """The cohort here that has had its files gains its meetings. Otherwise it goes beside its kin."""
     first, book = given.key.partition(RESTORED)[0], MeetingBook(given.path / _MEETINGS)
     kin = [one for one in home.uploads() if one.key.partition(RESTORED)[0] == first]
-    with suppress(InputError):  # where either is damaged, both are kept
-        for one in kin:
+    for one in kin:
+        with suppress(InputError):  # where either is damaged, both are kept
             if given.digest in one.record().sources:
                 tally.entries += MeetingBook(one.path / _MEETINGS).take_from(book)
                 return one.path
-        for one in kin:
+    for one in kin:
+        with suppress(InputError):
             book.take_from(MeetingBook(one.path / _MEETINGS))
     if not kin:
         return home.folder("cohorts") / given.key
