@@ -1,5 +1,6 @@
 """Backing up and restoring, and the home folder under the Microsoft Store's Python."""
 
+import io
 import json
 import sqlite3
 import sys
@@ -13,6 +14,8 @@ import pytest
 from pdrisk import api
 from pdrisk.api.stored import open_home
 from pdrisk.errors import InputError
+from pdrisk.record.export import Export
+from pdrisk.storage.backup import restore_backup, write_backup
 from pdrisk.storage.meetings import MeetingBook
 from pdrisk.storage.workspace import Workspace
 from pdrisk.support import locations
@@ -98,6 +101,17 @@ def test_a_newer_export_goes_beside_the_one_that_is_here(backup, tmp_path, monke
     assert home.uploads() == [restored] and len(home.runs_from(restored)) == 1
 
 
+def test_files_that_were_lost_come_back(backup):
+    home = Workspace.default()
+    [upload], [run] = home.uploads(), home.runs()
+    model = run.read("model.pdrisk")
+    (run.path / "model.pdrisk").unlink()
+    (upload.path / "table").unlink()
+    assert api.restore(backup).startswith("Restored 1 cohort and 1 run.")
+    [restored] = set(home.uploads()) - {upload}
+    assert run.read("model.pdrisk") == model and restored.export().digest == upload.digest
+
+
 def test_a_plan_that_is_half_written_is_left_out(fill, tmp_path, monkeypatch):
     with closing(sqlite3.connect(book(fill()).path, isolation_level=None)) as other_tab:
         other_tab.execute("BEGIN IMMEDIATE")
@@ -179,3 +193,13 @@ def test_work_leaves_the_folder_that_goes_with_the_stores_python(from_store, fil
     assert home == profile / (".pdrisk" if from_store else "AppData/Local/pdrisk")
     assert contents(home) == before and not contents(package)
     assert open_home() == home  # for the zip's Python too
+
+
+def test_restoring_again_beside_a_damaged_cohort_adds_no_further_copy(tmp_path):
+    home, file = Workspace(tmp_path / "unit"), io.BytesIO()
+    upload = home.keep_upload(Export(Source("patients.csv", b"age,died\n61,0\n")))
+    write_backup(home, file)
+    (upload.path / "answers.json").unlink()
+    for _ in range(2):
+        restore_backup(home, file, "backup.zip")
+        assert len(home.uploads()) == 2

@@ -61,7 +61,7 @@ def restore(backup: str | Path | Source) -> str:
         said.append(f"You already had {_counts(tally.passed_over)}.")
     for name in tally.side_by_side:
         said.append(
-            f"The backup has an export that you never had here, {name}. It is now a second cohort, "
+            f"The backup has an export that was not here, {name}. It is now a second cohort, "
             "marked “From a backup”, with the plans of both. If you delete the other one, its runs "
             "go too, and restoring again brings back those that the backup has."
         )

@@ -17,7 +17,13 @@ from pdrisk.storage.formats import DAMAGE, VERSION
 from pdrisk.storage.job_folder import UNDER_WAY, JobFolder
 from pdrisk.storage.meetings import MeetingBook
 from pdrisk.storage.workspace import RESTORED, Upload, Workspace
-from pdrisk.support.files import delete_folder, folders_in, put_in_place, scratch_folder
+from pdrisk.support.files import (
+    delete_folder,
+    folders_in,
+    make_folder,
+    put_in_place,
+    scratch_folder,
+)
 
 KINDS = ("cohorts", "runs", "models")  # in this order, since a run names its cohort
 BACKUP_MANIFEST = "backup.json"
@@ -96,8 +102,9 @@ def take_in(home: Workspace, other: Workspace) -> Tally:
             place = _place_of(Upload(folder), home, tally)
             keys[folder.name] = place.name
         if place.exists():
+            mended = kind != "cohorts" and _add_lost_files(folder, place)
             delete_folder(folder)
-            tally.passed_over[kind] += 1
+            (tally.taken if mended else tally.passed_over)[kind] += 1
             continue
         # The latest to have changed is the one that opens, and moving it is no change.
         changed = max(path.stat().st_mtime for path in _files(folder))
@@ -110,16 +117,28 @@ def take_in(home: Workspace, other: Workspace) -> Tally:
     return tally
 
 
+def _add_lost_files(folder: Path, place: Path) -> bool:
+    if (place / "job.json").exists() and JobFolder(place).status() != "finished":
+        return False  # it was started again, and is not the run that was backed up
+    names = [path.relative_to(folder) for path in _files(folder) if path.name != "stop"]
+    lost = [name for name in names if not (place / name).exists()]
+    for name in lost:
+        make_folder((place / name).parent)
+        put_in_place(folder / name, place / name)
+    return bool(lost)
+
+
 def _place_of(given: Upload, home: Workspace, tally: Tally) -> Path:
     """The cohort here that has had its files gains its meetings. Otherwise it goes beside its kin."""
     first, book = given.key.partition(RESTORED)[0], MeetingBook(given.path / _MEETINGS)
     kin = [one for one in home.uploads() if one.key.partition(RESTORED)[0] == first]
-    with suppress(InputError):  # where either is damaged, both are kept
-        for one in kin:
-            if given.digest in one.record().sources:
+    for one in kin:
+        with suppress(InputError):  # where either is damaged, both are kept
+            if given.digest in one.record().sources and one.export():
                 tally.entries += MeetingBook(one.path / _MEETINGS).take_from(book)
                 return one.path
-        for one in kin:
+    for one in kin:
+        with suppress(InputError):
             book.take_from(MeetingBook(one.path / _MEETINGS))
     if not kin:
         return home.folder("cohorts") / given.key
