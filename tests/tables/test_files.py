@@ -80,8 +80,8 @@ def test_other_formats_are_refused(read, data):
 
 
 def test_a_path_that_cannot_be_read(tmp_path):
-    for path in (tmp_path, tmp_path / "absent.csv"):
-        with pytest.raises(InputError, match="Could not read"):
+    for path, why in ((tmp_path, "is a folder"), (tmp_path / "absent.csv", "Could not read")):
+        with pytest.raises(InputError, match=why):
             Source.at(path)
 
 
@@ -180,7 +180,7 @@ def test_parquet_that_is_no_table_is_refused(read):
         read(pd.DataFrame({"a": [[1, 2], [3]]}).to_parquet())
     with pytest.raises(InputError, match="damaged"):
         read(pd.DataFrame({"a": [1, 2]}).to_parquet()[:-20])
-    with pytest.raises(InputError, match="not a table"):
+    with pytest.raises(InputError, match="not text, numbers or dates"):
         read(pd.DataFrame({"a": [b"\xff\xfe", b"no text"]}).to_parquet())
 
 
