@@ -28,16 +28,18 @@ STOPWATCH = """selectors => {
         read().every((text, place) => text && text !== before[place])
           ? () => done((performance.now() - start) / 1000) : look);
       look();
+      setTimeout(() => done(NaN), 20000);
     }, {once: true, capture: true})));
 }"""
 # For each screen, something that is drawn last among what a user sees first.
 DRAWN = {
     "Performance": ".legend2",
-    "Threshold": ".st-key-threshold-own .barlayer",
+    "Threshold": ".st-key-threshold-youden .barlayer",
     "Drivers": ".st-key-importance .ytick",
     "Patient": ".st-key-waterfall .ytick",
     "Apply": "[data-testid=stFileUploader]",
 }
+OWN_MATRIX = ".st-key-threshold-own .barlayer"
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
@@ -118,8 +120,7 @@ def screens(empty: float) -> None:
             for k in (6, 0, 7, 1, 8, 2, 9)
         ]
         moves = [
-            reaction(page, lambda spot=spot: page.mouse.click(*spot), DRAWN["Threshold"])
-            for spot in spots
+            reaction(page, lambda spot=spot: page.mouse.click(*spot), OWN_MATRIX) for spot in spots
         ]
         say("A threshold move", moves, empty)
 

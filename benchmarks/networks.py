@@ -71,7 +71,7 @@ def against_scikit_learn(
 ) -> None:
     examples, fold = task(rows, inputs)
     mlp = MLPClassifier(layers, batch_size=32, max_iter=epochs, n_iter_no_change=epochs + 1)
-    one, _ = timed(lambda: mlp.fit(examples.inputs[:rows], examples.outcome[:rows]), 3)
+    one, _ = timed(lambda: mlp.fit(examples.inputs[:rows], examples.target.label[:rows]), 3)
     ours, _ = timed(
         lambda: stacked(FeedForward, examples, teams_of(members, fold, inputs, layers), epochs), 3
     )
@@ -95,7 +95,7 @@ def plain_network(sizes, activation):
 def train_alone(network, adam, examples, fold, epochs: int, batch: int) -> float:
     inputs, target = (
         torch.from_numpy(examples.inputs),
-        torch.from_numpy(examples.outcome).float()[:, None],
+        torch.from_numpy(examples.target.label).float()[:, None],
     )
     for _ in range(epochs):
         for rows in torch.randperm(len(fold.training)).split(batch):
@@ -186,7 +186,7 @@ def lstms(epochs: int = 3, units: int = 32, batch: int = 512, steps: int = 20) -
         for levels in examples.categories
     ]
     target, weight = (
-        torch.tensor(examples.outcome[rows]).float(),
+        torch.tensor(examples.target.label[rows]).float(),
         torch.tensor(examples.weight[rows] * real).float(),
     )
 

@@ -102,6 +102,7 @@ def dashboard() -> dict[str, float]:
         settle(page)
         found["train"] = until("See its performance", lambda: press(page, "Start training"))
         open_screen(page, "Clinic")
+        until("Meeting saved", lambda: press(page, "Save this meeting"))
         press(page, "Add this month's export")
         acts = lambda: give(page, NEXT), lambda: press(page, "Keep it")
         found["next export's list"] = until("against the meeting of", *acts)
