@@ -78,7 +78,9 @@ def stored_uploads() -> dict[str, Upload]:
 
 def store_cohort(export: Export, run: JobFolder | None = None, **answers: Any) -> Upload:
     """`answers` serve unless these files already have some. A `run` is deleted with them."""
-    upload = Workspace.default().keep_upload(export)
+    known = stored_uploads()
+    if (upload := Workspace.default().keep_upload(export)).key not in known:
+        _keep_as_read(upload, export)
     if run:
         run.belong_to(upload.key)
     if answers and upload.spec() == FileSpec():
@@ -97,12 +99,19 @@ def store_demo(name: str) -> Upload:
 
 def stored_export(upload: Upload) -> Export:
     """The latest two stay in memory, with what has been read from them."""
-    return _cached_export(upload, upload.digest)
+    if not (kept := _in_memory(upload, upload.digest)):
+        kept.append(upload.export())
+    return kept[0]
 
 
 @lru_cache(maxsize=2)
-def _cached_export(upload: Upload, digest: str) -> Export:
-    return upload.export()
+def _in_memory(upload: Upload, digest: str) -> list[Export]:
+    return []
+
+
+def _keep_as_read(upload: Upload, export: Export) -> None:
+    """So that files which have just been checked are not read again."""
+    _in_memory(upload, upload.digest)[:] = [replace(export, owner=upload.key)]
 
 
 def stored_tables(upload: Upload) -> dict[str, Table]:
@@ -140,7 +149,7 @@ def _assembled(export: Export, spec: FileSpec) -> Assembled:
         except UnknownExclusion as error:  # it was chosen from a list, so it has only lapsed
             return assemble(export, spec.without({"exclude": error.names}))
 
-    return export.main.stage("cohort", (export.files, spec), work)
+    return export.main.stage("cohort", (export.files, spec, export.owner), work)
 
 
 def save_spec(upload: Upload, spec: FileSpec) -> None:
@@ -254,7 +263,7 @@ def delete_cohort(upload: Upload, loose: Iterable[JobFolder] = ()) -> None:
         delete_run(folder)
     home.remove_leftovers()
     delete_folder(upload.path)
-    _cached_export.cache_clear()
+    _in_memory.cache_clear()
 
 
 def imported_models() -> dict[str, ImportedModel]:
@@ -302,7 +311,8 @@ def _take_file(upload: Upload, after: Export, spec: FileSpec, table: str) -> Non
 
 def _store(upload: Upload, export: Export, spec: FileSpec) -> None:
     upload.store(export, spec)
-    _cached_export.cache_clear()  # what is deleted leaves the memory too
+    _in_memory.cache_clear()  # what is deleted leaves the memory too
+    _keep_as_read(upload, export)
 
 
 def _is_usable(upload: Upload) -> bool:

@@ -9,19 +9,17 @@ from pdrisk.report.documents import render_report
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Run
 from pdrisk.ui.downloads import download
-from pdrisk.ui.evaluation import explained_sample
 from pdrisk.ui.publish.regression import ratios_of
 from pdrisk.ui.widgets import card, file_name, lasting
 from pdrisk.wording.risks import file_stem
 
 
-def _report_card(run: Run, event: int) -> None:
+def _report_card(run: Run) -> None:
     with card("How do I show this to others?"):
         st.markdown(
             "The report is one HTML file that opens without a network and prints well. It uses "
             "your threshold, and holds no patient's identifier or row."
         )
-        explained_sample(run, event)  # the slow part, done here where progress can show
         name = file_name("report", "html")
         download("Download the report", partial(render_report, run), name, type="secondary")
 
@@ -65,7 +63,7 @@ def files_section(evaluation: RunEvaluation) -> None:
     with left:
         _manuscript_card(evaluation)
     with right:
-        _report_card(evaluation.run, evaluation.event)
+        _report_card(evaluation.run)
     with left:
         governance_card(evaluation.run)
 
