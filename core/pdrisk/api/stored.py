@@ -246,6 +246,7 @@ def remove_table(upload: Upload, name: str) -> None:
     after = replace(before, files={key: one for key, one in before.files.items() if key != name})
     spec = _with_tables(spec, [one for one in spec.tables if one != name])
     _store(upload, after, _without_lapsed(upload, after, spec))
+    _in_memory.cache_clear()  # with what was worked out from it
 
 
 def runs_of(upload: Upload) -> tuple[list[RunEntry], list[tuple[RunEntry, bool]]]:
