@@ -31,14 +31,8 @@ PLATFORMS = ("win-amd64", "linux-x86_64", "linux-aarch64")
 LONGEST_WINDOWS_PATH = 259
 LONGEST_PATH_IN_TORCH = 167  # a licence file, in the wheel of torch 2.13.0
 TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
-PIP_INSTALL = (
-    "python",
-    "-m",
-    "pip",
-    "-qq",
-    "--disable-pip-version-check",
-    "install",
-)  # errors only
+# It prints only errors.
+PIP_INSTALL = ("python", "-m", "pip", "-qq", "--disable-pip-version-check", "install")
 
 # The files are handed out in the order that tests/conftest.py gives them.
 SIDE_BY_SIDE = ("--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder")

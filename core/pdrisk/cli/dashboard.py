@@ -20,9 +20,9 @@ def dashboard(
     """PD Risk Studio. With no command, opens the dashboard on this machine."""
     if context.invoked_subcommand:
         return
-    from pdrisk.support.running import open_browser, other_dashboard
+    from pdrisk.support.running import is_first, open_browser, other_dashboard
 
-    if not port and (address := other_dashboard()):
+    if not is_first() and not port and (address := other_dashboard()):
         typer.echo(f"PD Risk Studio is already running, at {address}")
         open_browser(address)
         return

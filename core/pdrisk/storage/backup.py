@@ -37,15 +37,13 @@ class Tally:
     taken: Counter[str] = field(default_factory=Counter)
     passed_over: Counter[str] = field(default_factory=Counter)  # still training, or already there
     entries: int = 0  # meetings and plans that were added to a cohort
-    side_by_side: list[str] = field(
-        default_factory=list
-    )  # cohorts that were there with other files
+    side_by_side: list[str] = field(default_factory=list)  # cohorts whose kin has other files
 
 
 def write_backup(home: Workspace, file: IO[bytes]) -> Tally:
     tally = Tally()
     with zipfile.ZipFile(
-        file, "w", zipfile.ZIP_DEFLATED, True, 1, strict_timestamps=False
+        file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
     ) as archive:
         archive.writestr(
             BACKUP_MANIFEST, json.dumps({"format": "pdrisk-backup", "version": VERSION})

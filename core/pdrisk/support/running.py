@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from pdrisk.errors import InputError, unwritable
+from pdrisk.errors import InputError
 from pdrisk.support.files import make_folder, write_whole
 from pdrisk.support.locations import home_folder
 
@@ -25,8 +25,8 @@ def is_first() -> bool:
             (home / "address").unlink(missing_ok=True)
         except Timeout:
             return False
-        except OSError as error:
-            raise unwritable(home, error) from error
+        except OSError:  # a read-only home can still be looked at
+            pass
     return True
 
 
