@@ -68,7 +68,7 @@ def _data(run: Run | None, home: Path) -> Iterator[Block]:
     yield Paragraph(
         "Nothing is sent to the makers or to any service, and there are no usage statistics. The one "
         "exception is a comparison that a user sends to the hospital's own cluster. Users can "
-        "download two kinds of file. Clinic lists, worklists and patient summaries hold patient data. "
+        "download two kinds of file. Backups, clinic lists, worklists and patient summaries hold patient data. "
         "The audit, report, manuscript, calculator and model file hold no identifier or patient's "
         "row, and withhold groups of fewer than five patients."
     )
