@@ -135,11 +135,8 @@ def _capped_inverse(log_staying: Floats, hazard: Floats) -> Floats:
     return np.exp(np.minimum(-log_staying * hazard, np.log(_MOST_WEIGHT)))
 
 
-def cox_loss(duration: Floats, ended: Bools, entry: Ints | None = None) -> SmoothLoss:
-    """The negative partial log-likelihood, with Breslow's rule for ties.
-
-    `entry` is the place, among the distinct durations, of the first at which each row is at risk.
-    """
+def cox_loss(duration: Floats, ended: Bools) -> SmoothLoss:
+    """The negative partial log-likelihood, with Breslow's rule for ties."""
     position = np.unique(duration, return_inverse=True)[1]
     events = np.bincount(position, ended)
 
@@ -147,12 +144,9 @@ def cox_loss(duration: Floats, ended: Bools, entry: Ints | None = None) -> Smoot
         margin = margins[:, 0] - margins.max()
         hazard = np.exp(margin)
         leaving = np.bincount(position, hazard)
-        if entry is not None:
-            leaving -= np.bincount(entry, hazard, len(events) + 1)[1:]
         at_risk = np.cumsum(leaving[::-1])[::-1].clip(0) + 1e-300
         baseline = np.cumsum(events / at_risk)
-        exposure = baseline[position] - (0 if entry is None else np.append(0, baseline)[entry])
-        gradient = hazard * exposure - ended
+        gradient = hazard * baseline[position] - ended
         return float(events @ np.log(at_risk) - margin[ended].sum()), gradient[:, None]
 
     return loss
