@@ -31,7 +31,8 @@ _NOT_ASCII = re.compile(rb"[A-Za-z]*[\x80-\xff][A-Za-z\x80-\xff]*")
 
 
 def read_delimited(source: Source, encoding: str | None) -> Grid:
-    check_shape(source.name, source.data.count(b"\n") - HEAD_ROWS, most_rows=source.most_rows)
+    lines = source.data.count(b"\n") or source.data.count(b"\r")
+    check_shape(source.name, lines - HEAD_ROWS, most_rows=source.most_rows)
     used = encoding or _detected(source)
     data = _as_utf8(source, used)
     if b"\r" in data:

@@ -39,7 +39,7 @@ def check_shape(subject: str, rows: int = 0, columns: int = 0, most_rows: int = 
             if limit == MAX_ROWS:
                 advice = (
                     "If they are results or episodes, give the file of patients first, and add this "
-                    f"one as a dated table, which may have {MAX_DATED_ROWS:,} rows."
+                    f"one as a dated table, which may have {MAX_DATED_ROWS:,} rows. Otherwise {advice.lower()}"
                 )
             raise InputError(f"{subject} has more than the limit of {limit:,} {what}. {advice}")
 
