@@ -22,7 +22,6 @@ FIELDS = 6
 _USUAL_GAP, _RECENT = 30, 730  # days
 
 
-@st.fragment
 def what_if_card(run: Run, position: int, assessment: Assessment) -> None:
     with card(
         "What if something were different?",
