@@ -6,7 +6,7 @@ from pdrisk.support.phrases import NOT_A_DEVICE
 from pdrisk.ui.apply.chosen import model_in_use
 from pdrisk.ui.evaluation import threshold_line
 from pdrisk.ui.frame import frame
-from pdrisk.ui.navigation import FROM_COHORT, TYPED_IN
+from pdrisk.ui.navigation import FROM_COHORT, SOURCE, TYPED_IN
 from pdrisk.ui.patient.fields import typed_patient
 from pdrisk.ui.patient.listing import patient_list
 from pdrisk.ui.patient.risk import (
@@ -28,7 +28,8 @@ with frame("Patient", "What is this patient's risk?"):
     if run:
         controls = st.container(horizontal=True, vertical_alignment="center")
         with controls:
-            source = section_choice("Patient", (FROM_COHORT, TYPED_IN), "patient-source")
+            st.session_state.setdefault(SOURCE, FROM_COHORT)
+            source = section_choice("Patient", (FROM_COHORT, TYPED_IN), SOURCE, default=None)
 
     if run and source == FROM_COHORT:
         clinic = todays_clinic(chosen)

@@ -29,6 +29,18 @@ WEBSOCKET = {
 }
 PATIENCE = 90_000  # milliseconds: the tests share two cores with the training
 
+# Set `lag` in the page, and the server's answers reach it that many milliseconds late.
+LAGGING = """{
+  const listen = WebSocket.prototype.addEventListener;
+  let last = Promise.resolve();
+  WebSocket.prototype.addEventListener = function (kind, heard) {
+    listen.call(this, kind, kind !== "message" ? heard : event => {
+      const due = new Promise(done => setTimeout(done, window.lag));
+      last = last.then(() => due).then(() => heard(event));
+    });
+  };
+}"""
+
 
 def free_port():
     with socket.socket() as probe:

@@ -11,7 +11,16 @@ from pdrisk.api.stored import last_selection
 from pdrisk.storage.workspace import Workspace
 from pdrisk.training.recipe import Recipe
 from pdrisk.ui.navigation import SCREENS
-from tests.browser.dashboard import at, browsing, open_screen, press, serving, settle
+from tests.browser.dashboard import (
+    LAGGING,
+    at,
+    browsing,
+    open_patient,
+    open_screen,
+    press,
+    serving,
+    settle,
+)
 from tests.browser.test_main_path import ENDLESS
 
 # Every screen lists the runs before it draws anything else.
@@ -35,6 +44,7 @@ def slow():
     ):
 
         def open_at(path):
+            page.add_init_script(LAGGING)
             page.goto(at(address, path))
             page.get_by_role("heading", level=1).wait_for()
             settle(page)
@@ -123,16 +133,100 @@ def test_a_value_and_its_meaning_are_taken_together(slow, tmp_path):
     assert (reading.same, reading.missing) == ({"Cause": {"GN": "glomerular"}}, {})
 
 
+def section(page, name):
+    page.get_by_role("radio", name=name).click()
+
+
+def test_a_click_that_crosses_an_answer_does_not_freeze_the_page(slow):
+    """A browser's cache would drop the first section's charts just as they are asked for."""
+    api.train(api.stored_cohort(api.store_demo("pd-unit"))[0], model="cox", optimizer="none")
+    page = slow("/performance")
+    for name in ("All measures", "ROC and calibration", "Usefulness"):
+        section(page, name)
+        at_rest(page)
+    page.evaluate("lag = 2500")
+    section(page, "All measures")
+    page.wait_for_timeout(2000)
+    section(page, "ROC and calibration")
+    page.wait_for_timeout(3500)
+    at_rest(page)
+    assert page.get_by_role("dialog").all_inner_texts() == []
+    expect(page.get_by_text("Show the score before recalibration too")).to_be_visible()
+
+
+@pytest.mark.parametrize("before, after", [("Usefulness", None), (None, "Usefulness")])
+def test_a_download_is_given_whatever_is_clicked_around_it(
+    before, after, slow, binary_run, in_dashboard
+):
+    in_dashboard(binary_run)
+    page = slow("/performance")
+    section(page, "All measures")
+    button = page.get_by_role("button", name="Download CSV measures")
+    button.wait_for()
+    at_rest(page)
+    page.evaluate("lag = 2000")
+    with page.expect_download() as given:
+        if before:
+            section(page, before)
+            page.wait_for_timeout(4 * PAUSE)
+        else:  # the server is busy when the next two clicks come
+            page.get_by_test_id("stSidebar").get_by_role("link", name="Performance").click()
+        button.click()
+        if after:
+            section(page, after)
+    assert "Brier score" in given.value.path().read_text(encoding="utf-8")
+
+
+def test_a_choice_is_kept_on_leaving_at_once_and_the_menu_stays(slow, binary_run, in_dashboard):
+    run = in_dashboard(binary_run)
+    page = slow("/threshold")
+    slider, menu = page.get_by_role("slider"), page.get_by_test_id("stSidebar")
+    slider.wait_for()
+    at_rest(page)
+    shown = float(slider.input_value())
+    page.evaluate("lag = 2000")
+    section(page, "Per 100")
+    slider.press("ArrowLeft")
+    page.wait_for_timeout(PAUSE)  # a slider waits for the next key
+    menu.get_by_role("link", name="Drivers").click()
+    menu.get_by_role("link", name="Performance").click(timeout=1500)
+    page.get_by_role("heading", name="How good is the model?").wait_for()
+    assert run.threshold(run.view()) == pytest.approx((shown - 0.1) / 100)
+
+
+def test_another_runs_threshold_is_not_set_by_the_slider_that_was_shown(
+    slow, binary_run, in_dashboard
+):
+    older, _ = in_dashboard(binary_run), in_dashboard(binary_run)
+    api.set_threshold(older, 0.4, "Ours.")
+    page = slow("/threshold")
+    page.get_by_role("slider").wait_for()
+    at_rest(page)
+    page.evaluate("lag = 2500")
+    page.get_by_role("combobox", name="Run", exact=True).click()
+    page.get_by_role("option").last.click()
+    page.wait_for_timeout(2000)
+    section(page, "Per 100")
+    page.wait_for_timeout(3500)
+    at_rest(page)
+    assert last_selection().run == older.folder.name and older.threshold(older.view()) == 0.4
+
+
 CLICKS = 200
-# Sections, filters, switches and folds. None of them chooses a run, a cohort or a patient.
-LOOKING = "[role=radio]:visible, [data-testid=stExpander] summary:visible, [data-testid=stCheckbox] label:visible"
+# Sections, filters, switches, folds, panels and downloads. None chooses a run, cohort or patient.
+LOOKING = """:is(
+  [role=radio], [data-testid=stExpander] summary, [data-testid=stCheckbox] label,
+  [data-testid=stPopoverButton], [data-testid=stDownloadButton] button
+):visible"""
+UNASKED = "[data-testid=stException], [data-testid=stDialog]"
 
 
-def test_looking_around_at_random_changes_nothing(binary_run, in_dashboard):
+def test_looking_around_at_random_changes_nothing(binary_run, in_dashboard, capfd):
     in_dashboard(binary_run)
     upload, rng = api.store_demo("pd-unit"), random.Random(0)
     run = api.train(api.stored_cohort(upload)[0], model="cox", optimizer="none", jobs=1)
     with serving(Workspace.default().root) as (_, address), browsing() as page:
+        page.add_init_script(LAGGING)
         page.goto(at(address, "/cohort"))
         page.get_by_text("Are there enough events?").wait_for()
         settle(page)
@@ -140,17 +234,32 @@ def test_looking_around_at_random_changes_nothing(binary_run, in_dashboard):
         assert before.run == run.folder.name
         for number in range(CLICKS):
             if number % 9 == 0:
-                open_screen(page, screens[number // 9 % len(screens)])
+                page.mouse.click(1360, 5)  # closes any panel
+                open_screen(page, screen := screens[number // 9 % len(screens)])
+                if screen == "Clinic":
+                    section(page, "Today's list")
+                    page.get_by_role("radio", name="All ").click()
+                    open_patient(page, page.locator(".st-key-clinic-list td").first.text_content())
+                    page.keyboard.press("Escape")
+                    expect(page.get_by_role("dialog")).to_have_count(0)
+                page.evaluate(f"lag = {rng.choice([0, 0, 200])}")
             # Found and clicked in one step, whether or not the last click has been answered.
-            page.get_by_test_id("stMain").locator(LOOKING).evaluate_all(
-                """(each, share) => {
+            clicked = (
+                page.get_by_test_id("stMain")
+                .locator(LOOKING)
+                .evaluate_all(
+                    """(each, share) => {
                     each = each.filter(one => !one.closest('[class*=st-key-usual], [class*=st-key-outcome]'));
-                    each[Math.floor(share * each.length)]?.click();
+                    const one = each[Math.floor(share * each.length)];
+                    one?.click();
+                    return one?.innerText;
                 }""",
-                rng.random(),
+                    rng.random(),
+                )
             )
             page.wait_for_timeout(rng.choice([20, 80, 250]))
-            assert not page.locator("[data-testid=stException], [role=dialog][aria-modal]").count()
+            assert page.locator(UNASKED).all_inner_texts() == [], f"{screen}: {clicked}"
         settle(page)
     assert last_selection() == before and upload.spec() == spec
     assert len(Workspace.default().runs()) == 2
+    assert "Traceback" not in capfd.readouterr().err

@@ -8,6 +8,7 @@ import streamlit as st
 
 from pdrisk.progress import Event, Progress, Stage
 from pdrisk.storage.run import Run
+from pdrisk.ui.clicks import let_clicks_in
 
 Result = TypeVar("Result")
 Key = tuple[object, ...]  # all that the result depends on
@@ -70,6 +71,7 @@ class Deferred(Generic[Result]):
     def finish(self) -> None:
         """Last on the page, which is then drawn again."""
         if not self.is_done:
+            let_clicks_in(past_buttons=True)
             place = st.empty()
             while not wait([self._started], timeout=0.1).done:
                 place.empty()  # at which Streamlit turns to any click that is waiting

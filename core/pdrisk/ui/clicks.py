@@ -5,8 +5,12 @@ label. So a widget whose contents the program has changed takes a new key, and w
 says of the old one is dropped.
 """
 
+import threading
+from collections import deque
 from collections.abc import Callable, Mapping
-from typing import Any
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Any, TypeVar
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx, script_runner
@@ -17,6 +21,9 @@ from streamlit.runtime.scriptrunner_utils.script_requests import (
     ScriptRequestType,
 )
 from streamlit.runtime.state import SessionState
+
+Taken = TypeVar("Taken", bound=ScriptRequest | None)
+_drawing = partial(get_script_run_ctx, suppress_warning=True)  # None on the server's own thread
 
 
 def key_while(key: str, showing: object) -> str:
@@ -50,9 +57,33 @@ def following(
     return {"key": own, "on_change": changed} | ({"format_func": labels.get} if labels else {})
 
 
+def open_window(title: str, body: Callable[[], None], **look: Any) -> None:
+    st.session_state.had_window = True
+    st.dialog(title, on_dismiss="rerun", **look)(body)()
+
+
+def cover_closed_window() -> None:
+    """It would show again between two quick clicks. A second style takes its place in the page."""
+    if st.session_state.pop("had_window", False):
+        st.html("<style></style>")
+
+
+def on_every_screen() -> AbstractContextManager[None]:
+    """What is drawn inside stays, and can be clicked, while the browser waits for another screen."""
+    drawing = _drawing()
+    assert drawing
+    return drawing.run_with_active_hash(drawing.pages_manager.main_script_hash)
+
+
+def let_clicks_in(past_buttons: bool = False) -> None:
+    """The next click may now cut this drawing short, unless a press has yet to reach its button."""
+    if (drawing := _drawing()) and isinstance(clicks := drawing.script_requests, _ClicksInTurn):
+        clicks.must_finish = clicks.holds_press and not past_buttons
+
+
 def mend_quick_clicks() -> None:
     """Two faults of Streamlit, for which it has no setting. tests/browser/test_clicks.py has both."""
-    vars(script_runner)["ScriptRequests"] = _PressesFinish
+    vars(script_runner)["ScriptRequests"] = _ClicksInTurn
     SessionState._widget_changed = _changed_by_the_user  # type: ignore[method-assign,assignment]
 
 
@@ -66,33 +97,69 @@ def _changed_by_the_user(state: SessionState, widget_id: str) -> bool:
     return (is_button or widget_id in state._old_state) and _differs(state, widget_id)
 
 
-class _PressesFinish(ScriptRequests):
-    """Streamlit abandons a drawing for the next click, and with it a press that it had yet to reach.
+class _ClicksInTurn(ScriptRequests):
+    """Streamlit merges the clicks that are waiting, and abandons a drawing for the next.
 
-    Here the next click waits for the drawing that a button has caused.
+    A press then acts on later choices, or a callback or a button is never reached. Here a press has
+    a drawing to itself, and later clicks wait for `let_clicks_in`.
     """
 
-    _holds_press = False
+    def __init__(self) -> None:
+        super().__init__()
+        self._waiting: deque[RerunData] = deque()
+        self._turn = threading.RLock()
+        self.must_finish = self.holds_press = self._redraws = self._is_ending = False
 
     def request_rerun(self, new_data: RerunData) -> bool:
-        if get_script_run_ctx(suppress_warning=True):  # the drawing's own `st.rerun`
-            self._holds_press = False
-        return super().request_rerun(new_data)
+        if _drawing():  # `st.rerun` or `st.switch_page`
+            return self.request_rerun_batch([new_data])
+        with self._turn:
+            self._waiting.append(new_data)
+            return self._state is not ScriptRequestType.STOP
 
     def request_rerun_batch(self, rerun_batch: list[RerunData]) -> bool:
-        self._holds_press = False  # a callback's `st.rerun`
-        return super().request_rerun_batch(rerun_batch)
+        with self._turn:
+            self._redraws = True
+            here = drawing.page_script_hash if (drawing := _drawing()) else None
+            if here != rerun_batch[-1].page_script_hash:
+                # A click on the screen that is being left would bring it back.
+                self._waiting = deque(one for one in self._waiting if one.page_script_hash != here)
+            return super().request_rerun_batch(rerun_batch)
+
+    def request_stop(self) -> None:
+        if _drawing():  # `st.stop`, which would take the waiting clicks with it
+            self._is_ending = True
+        else:
+            super().request_stop()
 
     def on_scriptrunner_yield(self) -> ScriptRequest | None:
-        if self._holds_press and self._state is not ScriptRequestType.STOP:
+        if self._is_ending or self._state is ScriptRequestType.STOP:
+            return ScriptRequest(ScriptRequestType.STOP)
+        if self.must_finish and not self._redraws:
             return None
-        request = super().on_scriptrunner_yield()
-        return request and self._begin(request)
+        return self._next(super().on_scriptrunner_yield)
 
     def on_scriptrunner_ready(self) -> ScriptRequest:
-        return self._begin(super().on_scriptrunner_ready())
+        self._is_ending = False
+        return self._next(super().on_scriptrunner_ready)
 
-    def _begin(self, request: ScriptRequest) -> ScriptRequest:
-        states = request.type is ScriptRequestType.RERUN and request.rerun_data.widget_states
-        self._holds_press = any(one.trigger_value for one in states.widgets) if states else False
-        return request
+    def _next(self, take: Callable[[], Taken]) -> Taken:
+        with self._turn:
+            while self._waiting and self._may_join(self._waiting[0]):
+                super().request_rerun(self._waiting.popleft())
+            if request := take():
+                self.must_finish, self._redraws = True, False
+                self.holds_press = _is_press(self._rerun_data)
+            return request
+
+    def _may_join(self, click: RerunData) -> bool:
+        """A click for another screen says nothing of this one's widgets, so would lose a choice."""
+        before = self._rerun_data
+        return self._state is not ScriptRequestType.RERUN or not (
+            self._redraws or _is_press(before) or click.page_script_hash != before.page_script_hash
+        )
+
+
+def _is_press(click: RerunData) -> bool:
+    widgets = click.widget_states.widgets if click.widget_states else ()
+    return any("trigger" in str(one.WhichOneof("value")) for one in widgets)

@@ -1,25 +1,29 @@
 """Download buttons whose files agree with the screen."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 from streamlit.runtime.media_file_manager import MediaFileManager
+from streamlit.runtime.scriptrunner import StopException
 
 from pdrisk.report.spreadsheet import workbook_bytes
 from pdrisk.support.plain_text import csv_bytes
 
 Make = Callable[[], str | bytes]
-PATIENCE = 30  # seconds; a button that is never drawn again gives no file
+PATIENCE = 30  # seconds
 _DROP = "_drop_deferred_id"  # private to Streamlit
 
 
 @dataclass
 class _Request:
+    shown: Make
+    is_drawn: bool = True
     clicked: bool = False
     make: Future[Make] = field(default_factory=Future)
 
@@ -49,12 +53,38 @@ def list_downloads(rows: Callable[[], pd.DataFrame], about: Sequence[str], stem:
     download("Download CSV", lambda: csv_bytes(rows()), f"{stem}.csv")
 
 
+def _requests() -> dict[str, _Request]:
+    return st.session_state.setdefault("download_requests", {})
+
+
 def _next_request(name: str, make: Make) -> _Request:
     """First answers the one that is waiting, if there is one."""
-    requests: dict[str, _Request] = st.session_state.setdefault("download_requests", {})
+    requests = _requests()
     if name in requests and requests[name].clicked:
         requests.pop(name).make.set_result(make)
-    return requests.setdefault(name, _Request())
+    request = requests.setdefault(name, _Request(make))
+    request.shown, request.is_drawn = make, True
+    return request
+
+
+@contextmanager
+def downloads_answered() -> Iterator[None]:
+    """Around a screen. The browser may still show a button that has gone: it gives its last file."""
+    requests = _requests()
+    for request in requests.values():
+        request.is_drawn = False
+
+    def answer() -> None:
+        for name, request in list(requests.items()):
+            if not request.is_drawn:
+                requests.pop(name).make.set_result(request.shown)
+
+    try:
+        yield
+    except StopException:
+        answer()
+        raise
+    answer()
 
 
 def keep_replaced_buttons(files: MediaFileManager) -> None:

@@ -28,6 +28,7 @@ SCREENS = {
     "Publish": Screen("pages/publish.py", ":material/article:", "Share"),
 }
 FROM_COHORT, TYPED_IN = "From the cohort", "Type in a new patient"
+SOURCE = "patient-source"
 UPLOAD = "upload"  # in Cohort's address, it asks for a new file whatever is stored
 
 
@@ -51,7 +52,7 @@ def go_to(screen: str) -> NoReturn:
 def open_patient(position: int, as_then: bool = True) -> NoReturn:
     """Of the selected run's cohort, whatever Patient was last showing."""
     select(position=position, as_then=as_then, model="")
-    st.session_state["patient-source"] = FROM_COHORT
+    st.session_state[SOURCE] = FROM_COHORT
     go_to("Patient")
 
 

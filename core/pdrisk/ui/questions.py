@@ -20,10 +20,6 @@ _HOW_TO_READ = (
     "it. A line follows a test's usual result. Point at anything for its figures."
 )
 # Where the chart would be too narrow to read, it goes beneath the questions.
-_SIDE_BY_SIDE = """<style>
-.st-key-beside-calendar [data-testid=stColumn] {min-width: min(300px, 100%)}
-.st-key-beside-calendar [data-testid=stColumn]:last-child {min-width: min(500px, 100%)}
-</style>"""
 # Those that a question can have, and that no other field shows.
 ANSWERED = (
     "year_first",
@@ -69,7 +65,6 @@ def questions_card(asked: OpenQuestions, key: str, answer: Callable[[list[Answer
     with card(title, "An answer is filled in only where the file points to it."):
         fields = st.container()
         if asked.calendar:
-            st.html(_SIDE_BY_SIDE)
             fields, beside = fields.container(key="beside-calendar").columns([2, 3], gap="medium")
             with beside:
                 show_calendar(asked.calendar, f"asked-{key}", shown)

@@ -16,7 +16,13 @@ from pdrisk.ui.clicks import following
 from pdrisk.ui.messages import errors_shown, job_line
 from pdrisk.ui.navigation import dead_end, link
 from pdrisk.ui.selection import horizon_selector, select, selection, selector
-from pdrisk.ui.widgets import class_choice, name_files_after
+from pdrisk.ui.widgets import (
+    class_choice,
+    confirmed_deletion,
+    for_readers,
+    name_files_after,
+    told_apart,
+)
 from pdrisk.wording.risks import file_stem
 
 
@@ -34,7 +40,7 @@ def run_selector() -> bool:
         select(run=next(iter(runs), ""))
     st.session_state.selected_run = runs.get(selection().run)
     if runs:
-        names = {name: entry.label for name, entry in runs.items()}
+        names = told_apart({name: one.label for name, one in runs.items()}, str)
         about = "The screens that judge, use and share a model all show this run."
         with st.container(gap=None):
             selector("run", "Run", names, selection().run, help=about)
@@ -129,10 +135,12 @@ def restart_button(entry: RunEntry, label: str) -> None:
 
 def delete_button(entry: RunEntry) -> None:
     name = entry.folder.name
-    with st.popover("Delete", type="tertiary", key=f"ask-{name}"), errors_shown():
-        st.markdown("Delete this, with its results and its copy of the patients?")
-        st.caption("This cannot be undone. An uploaded file stays until you delete it on Cohort.")
-        if st.button("Delete for good", f"delete-{name}", type="primary"):
+    question = (
+        "Delete this, with its results and its copy of the patients?\n\n"
+        ":small[This cannot be undone. An uploaded file stays until you delete it on Cohort.]"
+    )
+    if confirmed_deletion(entry.label, question, name):
+        with errors_shown():
             api.delete_run(entry.folder)
             forget()
             if selection().run == name:
@@ -144,10 +152,11 @@ def rename_button(entry: RunEntry, place: str) -> None:
     """`place` tells apart the buttons of one page."""
     if entry.job is None:
         return
+    about = "the selected run" if place == "sidebar" else entry.label
     # A new name makes a new key, which closes the panel.
     key = f"name-{place}-{entry.folder.name}-{zlib.crc32(entry.name.encode())}"
     with (
-        st.popover("Rename", type="tertiary", key=f"rename-{key}"),
+        st.popover(for_readers("Rename", about), type="tertiary", key=f"rename-{key}"),
         st.form(f"form-{key}", border=False),
     ):
         name = st.text_input(

@@ -41,11 +41,6 @@ STEPS = (
     ),
     TourStep("Train", "Watch it learn", "The blue curves fall as a new model's errors shrink."),
 )
-_SLIM = """<style>
-[data-testid=stBottomBlockContainer] {
-  padding: 0.5rem 2.5rem; background: #0072B21F; border-top: 2px solid #0072B2;
-}
-</style>"""
 
 
 def tour_bar(screen: str) -> None:
@@ -59,7 +54,6 @@ def tour_bar(screen: str) -> None:
     number = screens.index(screen) + 1
     select(tour_step=number)
     step = STEPS[number - 1]
-    st.html(_SLIM)
     with st.bottom.container(horizontal=True, wrap=False, vertical_alignment="center"):
         st.container().markdown(
             f":blue-badge[:material/explore: Tour {number} of {len(STEPS)}] "

@@ -44,6 +44,13 @@ def for_readers(label: str, about: str) -> str:
     return f"{label} *{in_label(about.strip())}*"
 
 
+def confirmed_deletion(what: str, question: str, key: str) -> bool:
+    """A button that asks first. `what` is plain text, and `question` Markdown."""
+    with st.popover(for_readers("Delete", what), type="tertiary", key=f"ask-{key}"):
+        st.markdown(question)
+        return st.button("Delete for good", f"delete-{key}", type="primary")
+
+
 def offer(title: str, text: str, action: str, key: str, **button: Any) -> bool:
     """One of a row of cards, and whether its button was clicked. The texts are Markdown."""
     with st.container(border=True, height="stretch", gap="xsmall"):
@@ -61,7 +68,6 @@ def chart(drawn: go.Figure, key: str, **options: Any) -> Any:
 
 def preload_charts() -> None:
     """The browser takes a second to load Plotly. Let it do so while the user is still reading."""
-    st.html("<style>.st-key-preload {position: absolute; visibility: hidden}</style>")
     chart(figure(height=10, xaxis_visible=False, yaxis_visible=False).add_scatter(), "preload")
 
 
@@ -76,7 +82,8 @@ def table(rows: pd.DataFrame, name: str, *, most_shown: int | None = None, **opt
         shown = st.dataframe(
             rows.iloc[:most_shown], hide_index=True, column_config=config, **options
         )
-        download("Download CSV", lambda: csv_bytes(rows), file_name(name, "csv"))
+        label = for_readers("Download CSV", name.replace("-", " "))
+        download(label, lambda: csv_bytes(rows), file_name(name, "csv"))
     return shown
 
 

@@ -7,7 +7,7 @@ from pdrisk.api.stored import imported_models
 from pdrisk.ui.apply.chosen import imported_names
 from pdrisk.ui.selection import select
 from pdrisk.ui.together import model_uploader
-from pdrisk.ui.widgets import card
+from pdrisk.ui.widgets import card, confirmed_deletion
 
 
 def import_section() -> None:
@@ -21,8 +21,7 @@ def import_section() -> None:
         for key, name in imported_names(models).items():
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text(name, width="stretch")
-                with st.popover("Delete", type="tertiary", key=f"ask-{key}"):
-                    st.markdown("Delete this imported model? Runs that validated it stay.")
-                    if st.button("Delete for good", f"delete-{key}", type="primary"):
-                        api.delete_model(models[key])
-                        st.rerun()
+                question = "Delete this imported model? Runs that validated it stay."
+                if confirmed_deletion(name, question, key):
+                    api.delete_model(models[key])
+                    st.rerun()

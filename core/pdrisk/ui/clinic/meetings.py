@@ -9,7 +9,7 @@ from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.clinic.open_unit import OpenUnit
 from pdrisk.ui.messages import errors_shown
-from pdrisk.ui.widgets import card, table
+from pdrisk.ui.widgets import card, confirmed_deletion, table
 from pdrisk.wording.agenda import REVIEWED, saved_rows, short_day
 
 
@@ -40,9 +40,10 @@ def _review(upload: Upload, review: Review) -> None:
     text = f"**{in_markdown(review.patient)}:** {in_markdown(review.plan or REVIEWED)}"
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.container().markdown(text)
-        with st.popover("Delete", type="tertiary", key=f"ask-review-{upload.key}-{review.number}"):
-            st.markdown(f"Delete this note? It cannot be undone.  \n{text}")
-            if st.button("Delete for good", f"review-{upload.key}-{review.number}", type="primary"):
-                with errors_shown():
-                    api.delete_review(upload, review.number)
-                    st.rerun()
+        question = f"Delete this note? It cannot be undone.  \n{text}"
+        if confirmed_deletion(
+            f"the note on {review.patient}", question, f"review-{upload.key}-{review.number}"
+        ):
+            with errors_shown():
+                api.delete_review(upload, review.number)
+                st.rerun()

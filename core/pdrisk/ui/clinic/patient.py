@@ -1,6 +1,7 @@
 """One patient from the list: their alerts, their course, any risk and its reasons, and their plan."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import plotly.graph_objects as go
@@ -17,6 +18,7 @@ from pdrisk.record.register import places_among
 from pdrisk.support.phrases import whole_percent
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.support.time_units import DAYS_IN
+from pdrisk.ui.clicks import open_window
 from pdrisk.ui.clinic.open_unit import OpenUnit
 from pdrisk.ui.messages import errors_shown, warn_quietly
 from pdrisk.ui.navigation import open_patient
@@ -35,7 +37,7 @@ _LEAD_IN = 90  # days before the start, from which a baseline result is drawn
 
 def patient_dialog(opened: OpenUnit, rows: Rows, place: int) -> None:
     title = in_markdown(" · ".join(filter(None, rows.identity.loc[place])))
-    st.dialog(title, width="large")(_patient)(opened, rows, place)
+    open_window(title, partial(_patient, opened, rows, place), width="large")
 
 
 def _patient(opened: OpenUnit, rows: Rows, place: int) -> None:

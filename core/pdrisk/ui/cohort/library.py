@@ -15,6 +15,7 @@ from pdrisk.support.locations import ASSETS
 from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.source import Source
+from pdrisk.ui.clicks import open_window
 from pdrisk.ui.downloads import download
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.navigation import UPLOAD, link
@@ -55,7 +56,9 @@ def toolbar(upload: Upload) -> None:
             _files(upload, uploads)
         # Its own key, so that a click in a stale tab never reaches another cohort.
         if st.button("Delete", icon=":material/delete:", key=f"delete-{upload.key}"):
-            _confirm_deletion(upload, labels[upload.key])
+            open_window(
+                "Delete this cohort?", partial(_confirm_deletion, upload, labels[upload.key])
+            )
 
 
 def _files(upload: Upload, uploads: int) -> None:
@@ -114,7 +117,6 @@ def _with_file(upload: Upload, table: str | None, file: Source) -> Upload:
     return upload
 
 
-@st.dialog("Delete this cohort?")
 def _confirm_deletion(upload: Upload, label: str) -> None:
     own, loose = runs_of(upload)
     its_runs = f" and the **{counted(len(own), 'run')}** made from it" if own else ""

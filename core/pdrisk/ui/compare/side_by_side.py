@@ -107,7 +107,7 @@ def _draw(runs: SideBySide) -> None:
         "Scroll sideways for more, and point at a heading for its meaning.",
     ):
         rows = [
-            {"Run": name, "AUC": runs.aucs[name].text(".3f")}
+            {"Run": name, "AUC": runs.aucs[name].text(".2f")}
             | {"Threshold": percent(figures["threshold"])}
             | {one.title: one.text(figures[key]) for key, one in MEASURES.items() if key in figures}
             for name, figures in runs.figures.items()

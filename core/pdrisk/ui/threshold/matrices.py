@@ -18,7 +18,7 @@ from pdrisk.storage.run import Rule, View
 from pdrisk.support.arrays import Ints
 from pdrisk.support.phrases import NOT_A_DEVICE, percent
 from pdrisk.ui.caches import once
-from pdrisk.ui.clicks import key_while
+from pdrisk.ui.clicks import key_while, open_window
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.navigation import open_patient
 from pdrisk.ui.widgets import card, chart, for_readers, lasting, table
@@ -40,7 +40,6 @@ def clickable(figure: go.Figure, name: str, act: Callable[[Any], None], **option
     chart(figure, key, on_select=clicked, selection_mode="points", **options)
 
 
-@st.dialog("Who is in this square?", width="medium")
 def open_cell(evaluation: RunEvaluation, threshold: float, cell: str) -> None:
     rows = rows_in_cell(evaluation.risks, threshold, cell)
     name = CELL_NAMES[ConfusionCounts._fields.index(cell)]
@@ -153,7 +152,7 @@ def side_by_side(evaluation: RunEvaluation, view: View) -> None:
     )
     lasting(row.toggle)("Show per 100", repeats, key=switch)
     if cell := st.session_state.pop("clicked_cell", None):
-        open_cell(evaluation, *cell)
+        open_window("Who is in this square?", partial(open_cell, evaluation, *cell), width="medium")
 
 
 def _heading(rule: Rule, offered: dict[Rule, float]) -> None:

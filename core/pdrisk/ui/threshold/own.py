@@ -11,6 +11,7 @@ from pdrisk.evaluate import thresholds
 from pdrisk.evaluate.curves import round_limit
 from pdrisk.storage.evaluation import RunEvaluation
 from pdrisk.storage.run import Run, View
+from pdrisk.ui.clicks import following
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.widgets import one_of
 from pdrisk.wording.evaluation import unit_of
@@ -39,17 +40,18 @@ def own_threshold(evaluation: RunEvaluation, view: View) -> None:
 
 
 def _slider(run: Run, view: View, way: ThresholdSlider, key: str) -> None:
-    def moved() -> None:
-        value = st.session_state[key]
+    def moved(value: float) -> None:
+        st.session_state[f"put-{key}"] = value
         save_own(run, way.threshold(value), way.reason.format(value))
 
     lowest, highest, step = way.limits
     # It stays where it was put, though 80 in 100 may come out as 81, until something else sets
     # the threshold.
-    put = st.session_state.get(key)
+    put = st.session_state.get(f"put-{key}")
     if put is None or way.reason.format(put) != view.own_reason.get(view.event):
-        st.session_state[key] = float(np.clip(round(way.now / step) * step, lowest, highest))
-    st.slider(way.prompt, lowest, highest, step=step, format=way.format, key=key, on_change=moved)
+        put = float(np.clip(round(way.now / step) * step, lowest, highest))
+    own = following(key, put, moved)
+    st.slider(way.prompt, lowest, highest, step=step, format=way.format, **own)
 
 
 def _ways(evaluation: RunEvaluation, own: float) -> dict[str, ThresholdSlider]:
