@@ -8,7 +8,7 @@ import streamlit as st
 
 from pdrisk.progress import Event, Progress, Stage
 from pdrisk.storage.run import Run
-from pdrisk.ui.clicks import let_clicks_in
+from pdrisk.ui.click_queue import let_clicks_in
 
 Result = TypeVar("Result")
 Key = tuple[object, ...]  # all that the result depends on

@@ -7,7 +7,8 @@ import streamlit as st
 
 from pdrisk.support.locations import ASSETS
 from pdrisk.support.phrases import PRODUCT
-from pdrisk.ui.clicks import cover_closed_window, let_clicks_in, on_every_screen
+from pdrisk.ui.click_queue import let_clicks_in, on_every_screen
+from pdrisk.ui.clicks import cover_closed_window
 from pdrisk.ui.downloads import downloads_answered
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.navigation import menu

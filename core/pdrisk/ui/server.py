@@ -11,7 +11,7 @@ from streamlit import config, net_util, runtime
 
 from pdrisk.api.stored import open_home
 from pdrisk.support.running import announce, open_browser
-from pdrisk.ui.clicks import mend_quick_clicks
+from pdrisk.ui.click_queue import mend_quick_clicks
 from pdrisk.ui.downloads import keep_replaced_buttons
 from pdrisk.ui.key import RequireKey, dashboard_key
 
