@@ -190,3 +190,10 @@ def test_an_ending_that_was_not_named_is_censored_only_if_the_event_could_still_
     assert [(one.finding.facts["value"], one.likely) for one in asked.value.questions] == [
         ("Code 7", None)
     ]
+
+
+def test_a_withdrawal_is_asked_about_and_not_taken_for_moving_away():
+    people = with_fate(some(DEAD, 25), "Withdrew from dialysis")
+    people = people.replace({"Emigrated": "Moved away", "Graft": "Transplant"})
+    [question] = asked(cohort_of, people, BLOODS, competing=[])
+    assert question.finding.facts["value"] == "Withdrew from dialysis" and question.likely is None

@@ -14,6 +14,7 @@ from pdrisk.cohort.describe import correlated_pairs, correlations, distribution,
 from pdrisk.record.spec import FileSpec
 from pdrisk.storage.workspace import Workspace
 from tests.cohort import made_up
+from tests.intake import units
 
 APP = Path(__file__).resolve().parents[2] / "app.py"
 SECTIONS = (
@@ -383,3 +384,15 @@ def test_the_page_loads_no_slow_library():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"torch", "sklearn", "shap", "scipy.stats"} & set(loaded.stdout.split())
+
+
+@pytest.mark.parametrize("ending", ["Withdrew from dialysis", "Conservative care"])
+def test_an_ending_in_unknown_words_starts_with_no_meaning(ending):
+    people = units.export(*units.lives(1))[0]
+    words = {"Switched": "Transfer to HD", "Graft": ending, "Emigrated": "Moved away"}
+    names = {"Began": "PD start", "Finished": "PD end", "Fate": "Outcome"}
+    screen = Screen().upload(people.replace(words).rename(columns=names))
+    assert screen.widget(ending).value is None and screen.widget("Moved away").value == "censored"
+    assert f"Say what {ending!r} means" in screen.click("Confirm").text
+    screen.set(ending, "competing").click("Confirm")
+    assert stored().spec.competing == (ending,)

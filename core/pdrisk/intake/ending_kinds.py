@@ -28,7 +28,7 @@ _BY_WORDS: tuple[EndingKind, ...] = ("death", "moved", "transplant", "recovered"
 
 def says_still_on(value: str, open_ended: bool) -> bool:
     """Where some have no end, "alive" is said of those who left alive too."""
-    elsewhere = mentions(value, "moved") or (open_ended and mentions(value, "spared"))
+    elsewhere = mentions(value, "moved", "withdrew") or (open_ended and mentions(value, "spared"))
     return value == BLANK or (mentions(value, "still") and not elsewhere)
 
 

@@ -100,16 +100,19 @@ def _first_meaning(place: int, outcomes: Outcomes, spec: CohortSpec) -> str | No
     unnamed = [
         one for one in outcomes.levels if one != BLANK and find_level(tuple(spec.endings), one) < 0
     ]
+    rows, events = (outcomes.codes == place).sum(), outcomes.has_event.sum()
+    return "censored" if unnamed == [value] or may_be_censored(value, rows, events) else None
+
+
+def may_be_censored(value: str, rows: int, events: int) -> bool:
+    """Without asking: its words say so, or its rows are too few to matter."""
     plain = value_key(value) in NO_WORDS or mentions(value, "moved", "still", "spared")
-    few = (outcomes.codes == place).sum() < max(
-        _FEWEST_TO_JUDGE, _SHARE_INCOMPLETE * outcomes.has_event.sum()
-    )
-    return "censored" if plain or few or unnamed == [value] else None
+    return plain or rows < max(_FEWEST_TO_JUDGE, _SHARE_INCOMPLETE * events)
 
 
 def looks_still_on(value: str, no_end: Bools, open_ended: bool) -> bool:
     """By its rows' lack of an end date, or else by its words."""
-    undated = no_end.mean() >= _NEARLY_ALL and not mentions(value, "moved")
+    undated = no_end.mean() >= _NEARLY_ALL and not mentions(value, "moved", "withdrew")
     return bool(undated) or says_still_on(value, open_ended)
 
 
@@ -134,7 +137,11 @@ def _ask_ending(
 ) -> Question:
     likely = None
     if no_end.mean() >= _NEARLY_ALL:
-        if len(no_end) >= _FEWEST_TO_JUDGE and not twin and not mentions(value, "moved"):
+        if (
+            len(no_end) >= _FEWEST_TO_JUDGE
+            and not twin
+            and not mentions(value, "moved", "withdrew")
+        ):
             likely = "still_on"
     elif twin:
         likely = spec.endings[twin]

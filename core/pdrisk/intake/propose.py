@@ -15,7 +15,7 @@ from pdrisk.intake.checks.unnamed_follow_up import end_by_values, ends_later, li
 from pdrisk.intake.dated import matched_column
 from pdrisk.intake.derived import is_pd_start
 from pdrisk.intake.ending_kinds import MOST_STATUSES, RULE_OUT, USUAL_MEANINGS, kind_by_words
-from pdrisk.intake.endings import looks_still_on
+from pdrisk.intake.endings import looks_still_on, may_be_censored
 from pdrisk.intake.layouts import holds_patients
 from pdrisk.intake.outcome import MOST_CLASSES, likely_events
 from pdrisk.intake.rules import age_at, birth_column
@@ -25,7 +25,7 @@ from pdrisk.record.join import MOST_REPEATS
 from pdrisk.record.outcomes import Outcomes, find_level, has_no_end
 from pdrisk.record.register import Register
 from pdrisk.record.spec import ENDINGS, CohortSpec, FileSpec, TableOptions
-from pdrisk.support.arrays import Floats
+from pdrisk.support.arrays import Floats, rows_by_code
 from pdrisk.support.frozen import Frozen
 from pdrisk.support.time_units import DAYS_IN
 from pdrisk.tables.lookup import find_names, levels_of
@@ -237,7 +237,11 @@ def sorted_values(column: Column, followed: bool) -> tuple[list[str], list[str]]
     """The values that are likely to be the event, and those that compete with it."""
     outcomes = Outcomes(column.name, *levels_of(column))
     likeliest_first = likely_events(outcomes)
-    levels = [level for level in outcomes.levels if not mentions(level, "moved", "still", "spared")]
+    levels = [
+        level
+        for level in outcomes.levels
+        if not mentions(level, "moved", "withdrew", "still", "spared")
+    ]
     if len(likeliest_first) == 2:
         return likeliest_first[:1], []
     if not followed:  # each may be a class, and only the user knows
@@ -258,7 +262,7 @@ def sorted_values(column: Column, followed: bool) -> tuple[list[str], list[str]]
 
 
 def proposed_meanings(column: Column, end: Column | None, named: Answers | None) -> Answers:
-    """For every value of the outcome. `named` has the event and what competes, if those are settled."""
+    """For those values that support one. `named` has the event and what competes, if settled."""
     event, competing = (
         (named["event"], named["competing"]) if named else sorted_values(column, end is not None)
     )
@@ -274,17 +278,27 @@ def proposed_meanings(column: Column, end: Column | None, named: Answers | None)
             one, no_end[outcomes.codes == outcomes.levels.index(one)], bool(no_end.any())
         )
     ]
-    censored = [one for one in others if one not in staying]
+    rows = dict(
+        zip(outcomes.levels, rows_by_code(outcomes.codes, len(outcomes.levels)), strict=True)
+    )
+    events = sum(rows.get(one, 0) for one in event)
+    censored = [
+        one
+        for one in others
+        if one not in staying
+        and (named or others == [one] or may_be_censored(one, rows[one], events))
+    ]
     return {"event": event, "competing": competing, "censored": censored, "still_on": staying}
 
 
 def proposed_treatments(levels: Sequence[str]) -> Answers:
-    """For every treatment of a timeline."""
+    """For those treatments of a timeline whose words say what they are."""
     meanings: Answers = {meaning: [] for meaning in ("on_pd", *ENDINGS)}
     for level in levels:
-        kind = kind_by_words(level)
-        usual = USUAL_MEANINGS[kind] if kind in RULE_OUT else "censored"
-        meanings["on_pd" if looks_like_pd(level) else usual].append(level)
+        if looks_like_pd(level):
+            meanings["on_pd"].append(level)
+        elif kind := kind_by_words(level):
+            meanings[USUAL_MEANINGS[kind] if kind in RULE_OUT else "censored"].append(level)
     return meanings
 
 

@@ -27,7 +27,9 @@ from pdrisk.tables.table import Column
 
 
 def looks_like_pd(treatment: str) -> bool:
-    return mentions(treatment, "on_pd") and not mentions(treatment, "not_yet", "death", "moved")
+    return mentions(treatment, "on_pd") and not mentions(
+        treatment, "not_yet", "death", "moved", "withdrew"
+    )
 
 
 def read_timeline(

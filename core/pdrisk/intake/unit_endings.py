@@ -44,11 +44,8 @@ def settle_kinds(table: Table, spec: CohortSpec, given: CohortSpec) -> CohortSpe
         choices = _choices(value, *WAYS_TO_LEAVE, "still")
         choices["missing"] = {"missing": {spec.outcome: [value]}}
         ranked = (choices[one] for one in sorted(choices, key=lambda one: one != likely))
-        # The words for moving away are also those for withdrawing, so they settle nothing.
         questions.append(
-            question(
-                about_ending(value, blank, spec), *ranked, supported=likely not in (None, "moved")
-            )
+            question(about_ending(value, blank, spec), *ranked, supported=likely is not None)
         )
     if questions:
         raise OpenQuestions(*questions)

@@ -19,7 +19,7 @@ from pdrisk.tables.table import Column, Table
 from pdrisk.ui.caches import once
 from pdrisk.ui.cohort.form import SPANS, Form, rules_field, span_or_typed
 from pdrisk.ui.cohort.open_cohort import OpenCohort
-from pdrisk.ui.cohort.outcome import what_and_by_when
+from pdrisk.ui.cohort.outcome import UNSORTED, what_and_by_when
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.widgets import card
 
@@ -235,6 +235,8 @@ def _confirm(form: Form, stored: FileSpec, answers: Answers) -> None:
         raise InputError(
             f"Choose the event: the values of {answers['outcome']!r} whose risk you want."
         )
+    if unsorted := answers.get(UNSORTED):
+        raise InputError(f"Say what {unsorted[0]!r} means, among the values of the outcome.")
     with st.spinner("Checking the cohort…"):
         api.change_question(form.upload, with_roles(stored, answers, form.columns))
     # Part of the section selector's key, which so goes back to the checks.

@@ -26,6 +26,7 @@ from pdrisk.ui.caches import once
 from pdrisk.ui.cohort.form import SPANS, Form, rules_field, span_or_typed
 from pdrisk.ui.widgets import card
 
+UNSORTED = "unsorted"  # among the answers: the values that have yet to be given a meaning
 _MEANINGS = {
     "event": "Event",
     "competing": "Competing",
@@ -156,7 +157,7 @@ def _end_column(form: Form, answers: Answers) -> Column | None:
 
 
 def _sorted(form: Form, answers: Answers, confirmed: bool) -> Answers:
-    """What each value of the outcome means. One that is new to a stored cohort starts with nothing."""
+    """What each value of the outcome means. One that is new, or in unknown words, starts with nothing."""
     column, end = form.columns[answers["outcome"]], _end_column(form, answers)
     codes, levels = levels_of(column)
     if not 0 < len(levels) <= MOST_STATUSES:  # the core refuses it, with its reason
@@ -201,8 +202,7 @@ def _sorted(form: Form, answers: Answers, confirmed: bool) -> Answers:
                     before if end else before or "censored",
                 ),
             )
-        if meaning:
-            chosen[meaning].append(level)
+        chosen.setdefault(meaning or UNSORTED, []).append(level)
     if end:
         st.caption(
             "A competing event, such as a transplant, rules the event out. Censored patients have "

@@ -91,7 +91,8 @@ def form() -> None:
     with st.expander(TITLE, icon=":material/diversity_3:"):
         others = lenders(cohort)
     with choices, st.container(border=True, height="stretch", gap="xsmall"):
-        _model_and_optimizer(cohort)
+        with st.container(height="stretch", gap="xsmall"):  # so that Start stays where it is
+            _model_and_optimizer(cohort)
         _start(cohort, others)
         with st.container(horizontal=True, gap="xsmall"):
             download_recipe(draft().recipe, draft().recipe.preset or draft().recipe.model)
