@@ -22,6 +22,7 @@ from tests.browser.dashboard import (
     settle,
 )
 from tests.browser.test_main_path import ENDLESS
+from tests.browser.test_threshold import click_middle
 
 # Every screen lists the runs before it draws anything else.
 SLOWED = """
@@ -192,6 +193,37 @@ def test_a_choice_is_kept_on_leaving_at_once_and_the_menu_stays(slow, binary_run
     menu.get_by_role("link", name="Performance").click(timeout=1500)
     page.get_by_role("heading", name="How good is the model?").wait_for()
     assert run.threshold(run.view()) == pytest.approx((shown - 0.1) / 100)
+
+
+def test_a_window_that_was_left_behind_does_not_open_on_coming_back(slow, binary_run, in_dashboard):
+    in_dashboard(binary_run)
+    page = slow("/threshold")
+    square = page.locator(".st-key-threshold-half .bars .point").first
+    square.wait_for()
+    at_rest(page)
+    page.evaluate("lag = 2000")
+    click_middle(page, square)
+    page.wait_for_timeout(PAUSE)
+    open_screen(page, "Apply")
+    page.evaluate("lag = 0")
+    open_screen(page, "Threshold")
+    square.wait_for()
+    at_rest(page)
+    assert page.get_by_test_id("stDialog").count() == 0
+    click_middle(page, square)
+    expect(page.get_by_role("dialog")).to_contain_text("Who is in this square?")
+
+
+def test_a_card_chosen_just_before_start_is_the_one_trained(slow):
+    api.store_demo("pd-cardio")
+    page = slow("/train")
+    page.get_by_role("button", name="Start training").wait_for()
+    at_rest(page)
+    page.evaluate("lag = 2000")
+    press(page, "Choose Plain regression")
+    press(page, "Start training")
+    page.get_by_role("button", name="See its performance").wait_for()
+    assert [one.job().recipe.model for one in Workspace.default().runs()] == ["logistic"]
 
 
 def test_another_runs_threshold_is_not_set_by_the_slider_that_was_shown(

@@ -4,8 +4,10 @@ import pytest
 import streamlit as st
 
 from pdrisk import api
+from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.support.phrases import percent, whole_percent
 from pdrisk.ui.patient import listing, what_if
+from pdrisk.ui.patient.risk import badges
 from tests.ui.handed_out import figure_of, labelled, named, record_downloads
 from tests.ui.idle_worker import opened, text_of
 
@@ -60,6 +62,18 @@ def test_a_risk_at_the_threshold_is_flagged_and_one_below_it_is_not(binary_run, 
         text = text_of(opened(PAGE))
         assert ("Not flagged" not in text) == flagged
         assert f"At a threshold of {percent(threshold)}: {int(flagged)} flagged" in text
+
+
+@pytest.mark.parametrize(
+    "risk, threshold, said",
+    [
+        (0.386, 0.388, "Not flagged at 38.6%]"),
+        (0.384, 0.382, " Flagged at 38.4%]"),
+        (0.384, 0.388, "Not flagged]"),
+    ],
+)
+def test_a_flag_is_explained_where_the_rounded_risk_would_belie_it(risk, threshold, said):
+    assert badges(DecisionRule(1, threshold, (0.1, 0.5)), risk).endswith(said)
 
 
 def test_a_what_if_is_exact_until_something_changes(holdout_run, table, in_dashboard, monkeypatch):

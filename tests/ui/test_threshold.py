@@ -46,6 +46,12 @@ def test_looking_around_changes_nothing_and_a_button_changes_the_rule(run):
     assert "At a threshold of 50%" in words(app)
 
 
+def test_the_slider_shows_the_threshold_in_use_and_ones_own_is_kept(run):
+    app = slide(screen("threshold"), "Risk", 12.0)
+    assert app.button("use-half").click().run().slider[0].value == 50
+    assert app.button("use-own").click().run().slider[0].value == 12
+
+
 def test_each_way_of_setting_ones_own_meets_its_target(run):
     app, risks = screen("threshold"), run.predictions.of(1)
 

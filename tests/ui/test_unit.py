@@ -159,6 +159,19 @@ def test_the_verdict_follows_the_horizon_and_retraining_is_always_offered():
     )
 
 
+def test_horizons_typed_in_years_stay_in_years_and_cohort_counts_patients():
+    upload = stored()
+    run = trained(upload, horizon=["2.5y", "6m", "1y"])
+    assert sorted(screen("performance").selectbox("horizon_selector").options) == [
+        "1 year",
+        "2.5 years",
+        "6 months",
+    ]
+    with_event = set(run.cohort.patients.label[run.cohort.outcome == 1])
+    shown = labelled(screen("cohort").metric, "Patients with the event")
+    assert int(shown.value) == len(with_event) < run.cohort.outcome.sum()
+
+
 def test_files_take_the_place_of_those_that_they_are_like():
     def files(day):
         people, bloods = units.export(*units.lives(), day)

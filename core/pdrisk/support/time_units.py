@@ -47,10 +47,10 @@ def short_date(day: float, today: float) -> str:
 
 
 def length_of_time(length: float, unit: str) -> str:
-    """In the longest unit of which it is a whole number, as it was most likely asked for."""
-    for longer in ("years", "months") if unit in DAYS_IN else ():
+    """In the longest unit of which it is a round number, as it was most likely asked for."""
+    for longer, step in (("years", 0.5), ("months", 1)) if unit in DAYS_IN else ():
         count = length * DAYS_IN[unit] / DAYS_IN[longer]
-        if count >= 1 and math.isclose(count, round(count)):
-            length, unit = round(count), longer
+        if count >= 1 and math.isclose(count, rounded := round(count / step) * step):
+            length, unit = rounded, longer
             break
     return f"{length:,.6g} {unit.removesuffix('s') if length == 1 else unit}".rstrip()

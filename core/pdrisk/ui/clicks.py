@@ -47,7 +47,18 @@ def open_window(title: str, body: Callable[[], None], **look: Any) -> None:
     st.dialog(title, on_dismiss="rerun", **look)(body)()
 
 
-def cover_closed_window() -> None:
-    """It would show again between two quick clicks. A second style takes its place in the page."""
+def ask_for_window(about: object) -> None:
+    """For a callback. It lapses with this drawing, which a click for another screen may cut short."""
+    st.session_state.window_asked = about
+
+
+def window_due() -> Any:
+    return st.session_state.window_due
+
+
+def forget_last_window() -> None:
+    """First in each drawing."""
+    st.session_state.window_due = st.session_state.pop("window_asked", None)
+    # It would show again between two quick clicks. A second style takes its place in the page.
     if st.session_state.pop("had_window", False):
         st.html("<style></style>")

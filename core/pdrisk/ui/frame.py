@@ -8,7 +8,7 @@ import streamlit as st
 from pdrisk.support.locations import ASSETS
 from pdrisk.support.phrases import PRODUCT
 from pdrisk.ui.click_queue import let_clicks_in, on_every_screen
-from pdrisk.ui.clicks import cover_closed_window
+from pdrisk.ui.clicks import forget_last_window
 from pdrisk.ui.downloads import downloads_answered
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.navigation import menu
@@ -25,7 +25,7 @@ def frame(screen: str, heading: str = "") -> Iterator[None]:
     with on_every_screen():
         st.logo(logo)
         st.html(ASSETS / "dashboard.css")
-        cover_closed_window()
+        forget_last_window()
         let_clicks_in()  # the callbacks have run
         with st.sidebar:
             menu()

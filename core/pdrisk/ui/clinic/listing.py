@@ -15,6 +15,7 @@ from pdrisk.report.documents import render_clinic_list
 from pdrisk.support.phrases import NOT_A_DEVICE, counted
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.caches import Deferred, held
+from pdrisk.ui.clicks import ask_for_window, window_due
 from pdrisk.ui.clinic.open_unit import OpenUnit
 from pdrisk.ui.clinic.patient import patient_dialog
 from pdrisk.ui.downloads import download, list_downloads
@@ -79,7 +80,7 @@ def list_section(opened: OpenUnit) -> None:
     index = table.index[chosen[table.index]]
     if len(table):
         shown = rows.to_show(reviews, reasons.result() if reasons.is_done else None)
-        _table(shown.loc[index], wrap)
+        _table(shown, index, wrap)
     else:
         st.info(
             "The file shows that all of its patients have left.", icon=":material/person_remove:"
@@ -114,7 +115,7 @@ def list_section(opened: OpenUnit) -> None:
         )
     st.caption(in_markdown(" ".join(["Click an identifier to open that patient.", *about])))
     _folds(opened, agenda, notes)
-    patient = st.session_state.pop("clinic-open", None)
+    patient = window_due()
     if patient in agenda.patients:
         patient_dialog(opened, rows, agenda.patients.index(patient))
     elif leading:
@@ -216,9 +217,9 @@ def _chosen_filter(agenda: Agenda) -> str:
     )
 
 
-def _table(rows: pd.DataFrame, wrap: bool) -> None:
+def _table(rows: pd.DataFrame, index: pd.Index, wrap: bool) -> None:
     def open_clicked() -> None:  # by its label, which no sorting or redrawing can change
-        st.session_state["clinic-open"] = st.session_state["clinic-click"]["label"]
+        ask_for_window(st.session_state["clinic-click"]["label"])
 
     config: dict[str, Any] = {
         "Patient": st.column_config.ButtonColumn(
@@ -235,11 +236,12 @@ def _table(rows: pd.DataFrame, wrap: bool) -> None:
                 width=max(84, 7 * len(name)), format="%.0f%%", min_value=0, max_value=100
             )
         else:
-            config[name] = st.column_config.TextColumn(width=_WIDTHS.get(name))
+            is_empty = name in ("Alerts", "Plan") and not rows[name].any()
+            config[name] = st.column_config.TextColumn(width=56 if is_empty else _WIDTHS.get(name))
     row = _WRAPPED_ROW if wrap else _ROW
     st.container(key="clinic-list").dataframe(
-        rows,
-        height=38 + min(_ROW * _ROWS_IN_SIGHT, row * max(1, len(rows))),
+        rows.loc[index],
+        height=38 + min(_ROW * _ROWS_IN_SIGHT, row * max(1, len(index))),
         row_height=row,
         column_config=config,
         hide_index=True,

@@ -43,21 +43,23 @@ def headline(cohort: Cohort) -> None:
     derived = sum(variable.derived for variable in variables)
     row, share = cohort.row_name, cohort.class_shares
     of = f"of {row}s" if cohort.follow_up is None else "after allowing for short follow-up"
-    events = f"{row.capitalize()}s with the event" if cohort.schedule.repeats else "Events"
+    events, count = "Events", found.events
     if len(share) > 2:
         events = f"Rarest class: {in_markdown(cohort.classes[share.argmin()])}"
+    elif cohort.schedule.repeats:
+        events, count, of = "Patients with the event", cohort.patients_by_class[1], f"of {row}s"
     risk = percent(share[1] if len(share) == 2 else share.min())
     origin = f"{derived} added from dates and history" if derived else "from the file"
     figures = {
         "Patients": (f"{found.patients:,}", f"{counted(len(cohort), row)} counted"),
-        events: (f"{found.events:,}", f"{risk} {of}"),
+        events: (f"{count:,}", f"{risk} {of}"),
         "Predictors": (f"{len(variables):,}", origin),
         "Columns set aside": (f"{len(found.reasons):,}", "not used to predict"),
     }
     metric_row(figures)
     if len(cohort.horizons) > 1:
         each = [
-            f"{cohort.at(length).class_shares[1]:.0%} within {length_of_time(length, cohort.clock.unit)} "
+            f"{percent(cohort.at(length).class_shares[1])} within {length_of_time(length, cohort.clock.unit)} "
             f"({counted(int(cohort.at(length).outcome.sum()), row)})"
             for length in sorted(one.length for one in cohort.horizons)
         ]

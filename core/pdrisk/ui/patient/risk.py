@@ -17,7 +17,7 @@ from pdrisk.explain.case import Case, episode_level
 from pdrisk.explain.explanation import PatientExplanation
 from pdrisk.report.documents import render_patient_summary
 from pdrisk.storage.run import Run
-from pdrisk.support.phrases import whole_percent
+from pdrisk.support.phrases import percent, whole_percent
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.caches import BY_TEXT, held, once
@@ -94,8 +94,11 @@ _WATERFALL = (
 
 def badges(decision_rule: DecisionRule, risk: float) -> str:
     band = decision_rule.band(risk)
-    flag = "red-badge[:material/flag: " if risk >= decision_rule.threshold else "gray-badge["
-    return f":{_BAND_COLOURS[band]}-badge[{band} risk] :{flag}{decision_rule.flag(risk)}]"
+    look = "red-badge[:material/flag: " if risk >= decision_rule.threshold else "gray-badge["
+    flag = decision_rule.flag(risk)
+    if flag != decision_rule.flag(round(risk, 2)):  # the risk on show is across the threshold
+        flag += f" at {percent(risk)}"
+    return f":{_BAND_COLOURS[band]}-badge[{band} risk] :{look}{flag}]"
 
 
 def parts_line(parts: Mapping[str, float], risk: float) -> str:

@@ -18,7 +18,7 @@ from pdrisk.storage.run import Rule, View
 from pdrisk.support.arrays import Ints
 from pdrisk.support.phrases import NOT_A_DEVICE, percent
 from pdrisk.ui.caches import once
-from pdrisk.ui.clicks import key_while, open_window
+from pdrisk.ui.clicks import ask_for_window, key_while, open_window, window_due
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.navigation import open_patient
 from pdrisk.ui.widgets import card, chart, for_readers, lasting, table
@@ -151,7 +151,7 @@ def side_by_side(evaluation: RunEvaluation, view: View) -> None:
         f"95% intervals. The threshold in use holds on every screen. {censoring(evaluation)}"
     )
     lasting(row.toggle)("Show per 100", repeats, key=switch)
-    if cell := st.session_state.pop("clicked_cell", None):
+    if cell := window_due():
         open_window("Who is in this square?", partial(open_cell, evaluation, *cell), width="medium")
 
 
@@ -166,7 +166,7 @@ def _matrix(evaluation: RunEvaluation, rule: Rule, threshold: float, per_100: bo
     clickable(
         once(("matrix", key, per_100), lambda: confusion_figure(result, per_100, height=176)),
         f"matrix-{rule}",
-        lambda cell: st.session_state.update(clicked_cell=(threshold, cell)),
+        lambda cell: ask_for_window((threshold, cell)),
     )
     rates = result.rates
     st.caption(

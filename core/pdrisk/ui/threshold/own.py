@@ -28,12 +28,12 @@ class ThresholdSlider:
     reason: str
     format: str
     limits: tuple[float, float, float]  # lowest, highest, step
-    now: float  # the user's present threshold, in these terms
+    now: float  # the threshold in use, in these terms
     threshold: Callable[[float], float]
 
 
 def own_threshold(evaluation: RunEvaluation, view: View) -> None:
-    ways = _ways(evaluation, evaluation.run.thresholds(view)["own"])
+    ways = _ways(evaluation, evaluation.run.threshold(view))
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
         name = one_of("Set my own threshold by", ways, "own-by")
         _slider(evaluation.run, view, ways[name], f"own-{name}")
@@ -48,15 +48,16 @@ def _slider(run: Run, view: View, way: ThresholdSlider, key: str) -> None:
     # It stays where it was put, though 80 in 100 may come out as 81, until something else sets
     # the threshold.
     put = st.session_state.get(f"put-{key}")
-    if put is None or way.reason.format(put) != view.own_reason.get(view.event):
+    reason = view.own_reason.get(view.event) if view.rule == "own" else None
+    if put is None or way.reason.format(put) != reason:
         put = float(np.clip(round(way.now / step) * step, lowest, highest))
     own = following(key, put, moved)
     st.slider(way.prompt, lowest, highest, step=step, format=way.format, **own)
 
 
-def _ways(evaluation: RunEvaluation, own: float) -> dict[str, ThresholdSlider]:
-    risks, rates, unit = evaluation.risks, evaluation.at(own).rates, unit_of(evaluation)
-    top = 100 * round_limit(max(float(risks.risk.max()), own))
+def _ways(evaluation: RunEvaluation, now: float) -> dict[str, ThresholdSlider]:
+    risks, rates, unit = evaluation.risks, evaluation.at(now).rates, unit_of(evaluation)
+    top = 100 * round_limit(max(float(risks.risk.max()), now))
     decimals = 1 if top > _LOW_RISKS else 2
     step = 10.0**-decimals
     return {
@@ -65,7 +66,7 @@ def _ways(evaluation: RunEvaluation, own: float) -> dict[str, ThresholdSlider]:
             "Set to a risk of {:g}%.",
             f"%.{decimals}f%%",
             (step, top, step),
-            100 * own,
+            100 * now,
             lambda value: round(value / 100, decimals + 2),
         ),
         "Events to catch": ThresholdSlider(
@@ -89,7 +90,7 @@ def _ways(evaluation: RunEvaluation, own: float) -> dict[str, ThresholdSlider]:
             "Set so that one missed event is as bad as {:g} false alarms.",
             "%.1f false alarms",
             (0.5, 50.0, 0.5),
-            1 / max(own, 1e-6) - 1,
+            1 / max(now, 1e-6) - 1,
             thresholds.threshold_for_trade_off,
         ),
     }
