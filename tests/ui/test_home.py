@@ -74,7 +74,7 @@ def test_a_screen_that_awaits_results_shows_the_runs_progress():
     opened().button("tour").click().run()
     app = opened("pages/performance.py")
     assert "Waiting to start" in text_of(app) and "training" not in text_of(app)
-    assert app.selectbox("run_selector").options[0].endswith("(waiting)")
+    assert app.selectbox("run_selector").options[0].startswith("(waiting) ")
 
 
 def test_use_my_own_cohort_asks_for_a_file_though_a_demo_is_stored():

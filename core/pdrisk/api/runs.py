@@ -137,8 +137,8 @@ class RunEntry:
         if self.job is None:
             return f"Damaged run {self.folder.name[:15]}"  # when it was made
         made = f"{self.job.created.astimezone():%d %b %H:%M:%S}"
-        state = "" if self.status == "finished" else f" ({_STATES.get(self.status, self.status)})"
-        return f"{self.name} · {made}{state}"
+        state = "" if self.status == "finished" else f"({_STATES.get(self.status, self.status)}) "
+        return f"{state}{self.name} · {made}"  # the end of a long name is cut off
 
     def comparison(self) -> Comparison:
         return Comparison(self.folder.path)

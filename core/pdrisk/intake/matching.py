@@ -150,7 +150,7 @@ def _with_horizons_reached(cohort: Cohort) -> Cohort:
 
     if not len(cohort) or not reached(cohort.horizon):
         raise TooEarly(
-            f"It is too early to tell. Of the {len(cohort):,} predictions made after {cohort.spec.after}, too few "
+            f"It is too early to tell. Too few predictions made after {cohort.spec.after} "
             "have reached the horizon or had the event. Try again with a later export."
         )
     return replace(cohort, horizons=tuple(one for one in cohort.horizons if reached(one.length)))

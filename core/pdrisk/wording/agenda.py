@@ -118,7 +118,7 @@ def about_risks(agenda: Agenda) -> list[str]:
     spans = any(one.clinic.model.uncertainty for one in agenda.models)
     return (
         [
-            f"Risk of “{one.about.title}”, flagged from {percent(one.rule.threshold)}."
+            f"Risk of “{one.about.title}”, flagged (⚑) from {percent(one.rule.threshold)}."
             for one in agenda.models
         ]
         + [SPANS] * spans

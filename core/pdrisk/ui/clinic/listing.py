@@ -22,7 +22,7 @@ from pdrisk.ui.downloads import download, list_downloads
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.widgets import lasting, search_box
 from pdrisk.wording import agenda as words
-from pdrisk.wording.clinic import clinic_reasons
+from pdrisk.wording.clinic import SPANS, clinic_reasons
 from pdrisk.wording.risks import span_text
 
 _MOST_NAMED = 12  # in one line above the list
@@ -223,6 +223,7 @@ def _table(rows: pd.DataFrame, index: pd.Index, wrap: bool) -> None:
 
     config: dict[str, Any] = {
         "Patient": st.column_config.ButtonColumn(
+            help="Click an identifier to open that patient.",
             pinned=True,
             on_click=open_clicked,
             key="clinic-click",
@@ -237,7 +238,10 @@ def _table(rows: pd.DataFrame, index: pd.Index, wrap: bool) -> None:
             )
         else:
             is_empty = name in ("Alerts", "Plan") and not rows[name].any()
-            config[name] = st.column_config.TextColumn(width=56 if is_empty else _WIDTHS.get(name))
+            config[name] = st.column_config.TextColumn(
+                width=56 if is_empty else _WIDTHS.get(name),
+                help=SPANS if name.endswith("interval") else None,
+            )
     row = _WRAPPED_ROW if wrap else _ROW
     st.container(key="clinic-list").dataframe(
         rows.loc[index],
