@@ -41,6 +41,17 @@ def test_per_100_adds_up_and_keeps_its_events_at_every_threshold():
     assert len({cells.caught + cells.missed for cells in results}) == 1
 
 
+@pytest.mark.parametrize("patients, censored", [(200, False), (337, True)])
+def test_per_100_never_shows_fewer_caught_or_fewer_alarms_at_a_lower_threshold(patients, censored):
+    risks = simulated(patients, censored=censored)
+    results = [triage(risks, threshold) for threshold in np.linspace(1, 0, 300)]
+    cells, exact = (
+        np.array([getattr(one, name) for one in results]) for name in ("per_100", "counts")
+    )
+    assert (np.diff(cells[:, [0, 2]], axis=0) >= 0).all() and cells.min() == 0
+    assert np.abs(cells - 100 * exact / exact[0].sum()).max() <= 1
+
+
 @pytest.mark.parametrize(
     ("target", "threshold"), [(0.25, 0.8), (0.75, 0.6), (0.76, 0.35), (1, 0.35)]
 )

@@ -1,5 +1,6 @@
 """What happens if everyone at or above a threshold is flagged: by row, by loss and by patient."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -118,19 +119,16 @@ def _mcc_estimate(counts: Floats, draws: Floats) -> Estimate:
 
 
 def _apportion(counts: ConfusionCounts[float], total: int) -> ConfusionCounts[int]:
-    """Whole numbers that add up to `total`, with the events and the flagged each rounded once."""
-
-    def split(whole: int, one: float, other: float) -> tuple[int, int]:
-        # Rounded twice, so that the order of a sum cannot tip an exact half.
-        part = round(round(whole * one / (one + other), 6)) if one else 0
-        return part, whole - part
-
+    """Whole numbers that add up to `total`. A lower threshold never lowers the caught or the alarms."""
     if not any(counts):
         return ConfusionCounts(0, 0, 0, 0)
-    events, others = split(total, sum(counts[:2]), sum(counts[2:]))
-    flagged = split(total, counts.caught + counts.false_alarms, counts.missed + counts.cleared)[0]
-    caught = int(np.clip(split(events, *counts[:2])[0], flagged - others, flagged))
-    return ConfusionCounts(caught, events - caught, flagged - caught, others - flagged + caught)
+    # Rounded twice, so that the order of a sum cannot tip an exact half.
+    parts = counts.caught + counts.missed, counts.caught, counts.false_alarms
+    shares = [round(total * part / sum(counts), 6) for part in parts]
+    # Halves go opposite ways, so that two of them cannot take the flagged past a capacity.
+    events, caught = (math.ceil(share - 0.5) for share in shares[:2])
+    alarms = math.floor(shares[2] + 0.5)
+    return ConfusionCounts(caught, events - caught, alarms, total - events - alarms)
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ def _slider(run: Run, view: View, way: ThresholdSlider, key: str) -> None:
 
 
 def _ways(evaluation: RunEvaluation, now: float) -> dict[str, ThresholdSlider]:
-    risks, rates, unit = evaluation.risks, evaluation.at(now).rates, unit_of(evaluation)
+    risks, result, unit = evaluation.risks, evaluation.at(now), unit_of(evaluation)
     top = 100 * round_limit(max(float(risks.risk.max()), now))
     decimals = 1 if top > _LOW_RISKS else 2
     step = 10.0**-decimals
@@ -74,7 +74,7 @@ def _ways(evaluation: RunEvaluation, now: float) -> dict[str, ThresholdSlider]:
             "Set to catch at least {:g} in 100 events.",
             "%.0f in 100",
             (1.0, 100.0, 1.0),
-            100 * rates.sensitivity.value,
+            100 * result.rates.sensitivity.value,
             lambda value: thresholds.threshold_for_sensitivity(risks, value / 100),
         ),
         "Clinic capacity": ThresholdSlider(
@@ -82,7 +82,7 @@ def _ways(evaluation: RunEvaluation, now: float) -> dict[str, ThresholdSlider]:
             f"Set to flag at most {{:g}} in 100 {unit}.",
             "%.0f in 100",
             (1.0, 100.0, 1.0),
-            100 * rates.flagged.value,
+            result.per_100.caught + result.per_100.false_alarms,
             lambda value: thresholds.threshold_for_capacity(risks, value / 100),
         ),
         "Trade-off": ThresholdSlider(
