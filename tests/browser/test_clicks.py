@@ -165,7 +165,7 @@ def test_a_download_is_given_whatever_is_clicked_around_it(
     button = page.get_by_role("button", name="Download CSV measures")
     button.wait_for()
     at_rest(page)
-    page.evaluate("lag = 2000")
+    page.evaluate("lag = 4000")
     with page.expect_download() as given:
         if before:
             section(page, before)
@@ -175,6 +175,8 @@ def test_a_download_is_given_whatever_is_clicked_around_it(
         button.click()
         if after:
             section(page, after)
+            page.wait_for_timeout(4 * PAUSE)
+            section(page, "All measures")  # two drawings end before the browser fetches the file
     assert "Brier score" in given.value.path().read_text(encoding="utf-8")
 
 

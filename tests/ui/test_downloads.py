@@ -1,3 +1,5 @@
+from pathlib import PurePosixPath
+
 import pytest
 from streamlit.runtime.media_file_manager import MediaFileManager
 from streamlit.runtime.media_file_storage import MediaFileStorageError
@@ -17,3 +19,18 @@ def test_a_replaced_button_still_gives_its_file_for_a_while(monkeypatch):
     files.remove_orphaned_files()
     with pytest.raises(MediaFileStorageError):
         files.execute_deferred(replaced)
+
+
+def test_a_file_outlasts_the_drawings_that_end_before_it_is_fetched(monkeypatch):
+    files = MediaFileManager(MemoryMediaFileStorage("/media"))
+    downloads.keep_made_files(files)
+    address = files.execute_deferred(files.add_deferred(lambda: "text", None, "one place"))
+
+    def after_three_drawings():
+        for _ in range(3):
+            files.remove_orphaned_files()
+        return files.read_file(PurePosixPath(address).stem)
+
+    assert after_three_drawings().content == b"text"
+    monkeypatch.setattr(downloads, "PATIENCE", 0)
+    assert after_three_drawings() is None

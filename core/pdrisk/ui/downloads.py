@@ -1,5 +1,6 @@
 """Download buttons whose files agree with the screen."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
@@ -101,3 +102,21 @@ def keep_replaced_buttons(files: MediaFileManager) -> None:
             drop(file_id)
 
     setattr(files, _DROP, drop_later)
+
+
+def keep_made_files(files: MediaFileManager) -> None:
+    """Streamlit deletes a file two drawings after making it, though the browser has yet to fetch it."""
+    make, clear_out = files.execute_deferred, files.remove_orphaned_files
+    made_at = -math.inf
+
+    def make_and_note(file_id: str) -> str:
+        nonlocal made_at
+        address = make(file_id)
+        made_at = time.monotonic()
+        return address
+
+    def clear_out_later() -> None:
+        if time.monotonic() - made_at >= PATIENCE:
+            clear_out()
+
+    vars(files).update(execute_deferred=make_and_note, remove_orphaned_files=clear_out_later)

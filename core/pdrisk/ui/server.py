@@ -12,7 +12,7 @@ from streamlit import config, net_util, runtime
 from pdrisk.api.stored import open_home
 from pdrisk.support.running import announce, open_browser
 from pdrisk.ui.click_queue import mend_quick_clicks
-from pdrisk.ui.downloads import keep_replaced_buttons
+from pdrisk.ui.downloads import keep_made_files, keep_replaced_buttons
 from pdrisk.ui.key import RequireKey, dashboard_key
 
 ADDRESS_LOOK_UPS = ("get_external_ip", "get_internal_ip")  # private to Streamlit
@@ -32,7 +32,9 @@ class Server:
         _allow_loopback()
         config.on_config_parsed(_allow_loopback, force_connect=True)  # a config file may change
         mend_quick_clicks()
-        keep_replaced_buttons(runtime.get_instance().media_file_mgr)
+        files = runtime.get_instance().media_file_mgr
+        keep_replaced_buttons(files)
+        keep_made_files(files)
         host, port = st.get_option("server.address"), st.get_option("server.port")
         address = f"http://{host}:{port}/?{urlencode({'key': self._key})}"
         print(
