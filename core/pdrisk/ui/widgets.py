@@ -151,6 +151,11 @@ def one_of(label: str, options: Collection[Option], key: str, **look: Any) -> Op
     return lasting(st.segmented_control)(label, list(options), key=key, required=True, **look)
 
 
+def some_of(*given: Any, **look: Any) -> list[Any]:
+    """`st.multiselect`, but Enter takes the best match, and not "10 years" along with "1 year"."""
+    return st.multiselect(*given, select_all=False, **look)
+
+
 def section_choice(label: str, sections: Collection[str], key: str, **look: Any) -> str:
     """Like tabs, but the hidden sections' code does not run."""
     return one_of(label, sections, key, label_visibility="collapsed", **look)

@@ -151,7 +151,8 @@ def next_step(evaluation: RunEvaluation) -> str:
     else:
         alone = f"keep to about {counted(size.affordable, 'parameter')} chosen on clinical grounds"
     together = f"learn with {'more' if run.job.borrowed else 'other'} units' models"
-    who = "who had the event" if counts[1:] == [events] else "in the rarest class"
+    who = "who had the event" if counts[1:] == [events] else "without the event"
+    who = "in the rarest class" if counts[2:] else who
     return (
         f"Next step: with {counted(events, 'patient')} {who}, another algorithm "
         f"is unlikely to help. Instead, {alone}, or {together}."

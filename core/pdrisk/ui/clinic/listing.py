@@ -20,7 +20,7 @@ from pdrisk.ui.clinic.open_unit import OpenUnit
 from pdrisk.ui.clinic.patient import patient_dialog
 from pdrisk.ui.downloads import download, list_downloads
 from pdrisk.ui.messages import errors_shown
-from pdrisk.ui.widgets import lasting, search_box
+from pdrisk.ui.widgets import lasting, search_box, some_of
 from pdrisk.wording import agenda as words
 from pdrisk.wording.clinic import SPANS, clinic_reasons
 from pdrisk.wording.risks import span_text
@@ -78,7 +78,13 @@ def list_section(opened: OpenUnit) -> None:
             wanted, False, regex=False
         )
     index = table.index[chosen[table.index]]
-    if len(table):
+    if len(table) and not len(index):
+        among = "" if name == "All" else f" under “{name}”"
+        st.info(
+            f"Nobody{among} {'matches the search' if wanted else 'is listed'}.",
+            icon=":material/search_off:",
+        )
+    elif len(table):
         shown = rows.to_show(reviews, reasons.result() if reasons.is_done else None)
         _table(shown, index, wrap)
     else:
@@ -128,7 +134,7 @@ def _options(opened: OpenUnit, compared: bool) -> tuple[str, list[str], bool]:
     upload = opened.upload if opened.is_stored else None
     stored = (api.meetings(upload).choice("names") if upload else None) or []
     field = f"clinic-names-{upload and upload.key}-{stored}"
-    names = lasting(st.multiselect)(
+    names = lasting(some_of)(
         "Show beside the identifier",
         sorted(columns, key=lambda name: not mentions(name, "personal_name")),
         [name for name in stored if name in columns],

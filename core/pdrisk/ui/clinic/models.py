@@ -20,6 +20,7 @@ from pdrisk.ui.caches import held
 from pdrisk.ui.clinic.open_unit import ListModel
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.selection import horizon_selector, selection
+from pdrisk.ui.widgets import some_of
 
 _CHOICE, _MOST_MODELS = "models", 4
 
@@ -77,7 +78,7 @@ def chosen_models(upload: Upload | None) -> list[ChosenModel]:
 
 def _choice(upload: Upload, names: dict[str, str], keys: list[str], automatic: bool) -> None:
     field = f"clinic-models-{upload.key}-{keys}"
-    st.multiselect(
+    some_of(
         "Each adds its risk to the list",
         names,
         keys,

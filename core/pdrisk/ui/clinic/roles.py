@@ -12,7 +12,7 @@ from pdrisk.support.phrases import counted, joined
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.lookup import column_if_any, find_names, levels_of
 from pdrisk.tables.table import Table
-from pdrisk.ui.widgets import card
+from pdrisk.ui.widgets import card, some_of
 
 _LABELS = {
     "patient": "Patient identifier",
@@ -60,7 +60,7 @@ def roles_card(
             levels = levels_of(treatment)[1]
             likely = [one for one in levels if one in spec.on_pd or looks_like_pd(one)]
             field = f"unit-on-pd-{key}-{treatment.name}"
-            roles["on_pd"] = st.multiselect("These treatments are PD", levels, likely, key=field)
+            roles["on_pd"] = some_of("These treatments are PD", levels, likely, key=field)
         with st.container(horizontal=True, vertical_alignment="center"):
             pressed = [
                 action

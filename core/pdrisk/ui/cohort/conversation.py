@@ -21,7 +21,7 @@ from pdrisk.ui.cohort.form import SPANS, Form, rules_field, span_or_typed
 from pdrisk.ui.cohort.open_cohort import OpenCohort
 from pdrisk.ui.cohort.outcome import UNSORTED, what_and_by_when
 from pdrisk.ui.messages import errors_shown
-from pdrisk.ui.widgets import card
+from pdrisk.ui.widgets import card, some_of
 
 AT_START, LANDMARK, REPEATEDLY, AT_ROWS = (
     "At the start",
@@ -110,7 +110,7 @@ def _which_tables(form: Form, stored: FileSpec) -> None:
         others = [name for name in others if name != timeline]
         dated = before = [name for name in now if name in others]
         if others:
-            dated = st.multiselect(
+            dated = some_of(
                 "Results, episodes and conditions",
                 others,
                 placeholder="None",
@@ -207,24 +207,26 @@ def _other_columns(form: Form) -> Answers:
             help="Lets you test the model on centres that it has never seen.",
         )
     numbers = [name for name, column in columns.items() if column.kind == "number"]
-    scores = third.multiselect(
-        "Existing scores",
-        numbers,
-        placeholder="None",
-        help="Each is judged beside the model, and is no predictor.",
-        **form.lasting(
-            "comparator", [name for name in form.start.get("comparator", ()) if name in numbers]
-        ),
-    )
-    people = fourth.multiselect(
-        "Columns that name staff",
-        list(columns),
-        placeholder="As the file suggests",
-        help="They are no predictors, and the names reach nothing that is shared.",
-        **form.lasting(
-            "people", [name for name in form.start.get("people", ()) if name in columns]
-        ),
-    )
+    with third:
+        scores = some_of(
+            "Existing scores",
+            numbers,
+            placeholder="None",
+            help="Each is judged beside the model, and is no predictor.",
+            **form.lasting(
+                "comparator", [name for name in form.start.get("comparator", ()) if name in numbers]
+            ),
+        )
+    with fourth:
+        people = some_of(
+            "Columns that name staff",
+            list(columns),
+            placeholder="As the file suggests",
+            help="They are no predictors, and the names reach nothing that is shared.",
+            **form.lasting(
+                "people", [name for name in form.start.get("people", ()) if name in columns]
+            ),
+        )
     return {"patient": patient, "centre": centre, "comparator": scores, "people": people}
 
 

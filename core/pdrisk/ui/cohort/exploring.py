@@ -27,7 +27,7 @@ from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.caches import shelf
 from pdrisk.ui.cohort.open_cohort import OpenCohort
-from pdrisk.ui.widgets import card, chart, lasting, table, table_with_shares
+from pdrisk.ui.widgets import card, chart, lasting, some_of, table, table_with_shares
 
 _FIRST_SHOWN, _MOST_SHOWN = 4, 8
 
@@ -68,7 +68,7 @@ def distributions_section(opened: OpenCohort) -> None:
         "A category shows its twelve commonest levels. Missing values are left out.",
     ):
         strongest = [one.column for one in cohort.findings.strongest] or list(places)
-        names = lasting(st.multiselect)(
+        names = lasting(some_of)(
             "Variables",
             places,
             strongest[:_FIRST_SHOWN],

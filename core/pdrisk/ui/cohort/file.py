@@ -20,7 +20,7 @@ from pdrisk.ui.cohort.open_cohort import OpenCohort
 from pdrisk.ui.messages import errors_shown
 from pdrisk.ui.questions import ANSWERED, answers_list
 from pdrisk.ui.reading import reading_options
-from pdrisk.ui.widgets import card, stored_choice, table_with_shares
+from pdrisk.ui.widgets import card, some_of, stored_choice, table_with_shares
 from pdrisk.wording.preview import preview, remarks
 
 _MOST_VALUES = 300  # on offer in a list
@@ -68,7 +68,7 @@ def _layout_options(upload: Upload, name: str, read: Table, opened: OpenCohort |
             api.change_reading(upload, name, {field: chosen})
             st.rerun()
     before = list(upload.spec().where.get(name, ()))
-    rules = st.multiselect(
+    rules = some_of(
         "Only these rows count",
         before,
         before,

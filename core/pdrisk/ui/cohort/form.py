@@ -13,6 +13,7 @@ from pdrisk.record.rules import COMPARISONS, STARTS_WITH
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.lookup import levels_of
 from pdrisk.tables.table import Column, Table
+from pdrisk.ui.widgets import some_of
 from pdrisk.wording.risks import span_text
 
 
@@ -67,7 +68,7 @@ def rules_field(
     """Rules about these columns. One that is `None` is worked out, as an age is."""
     field = form.lasting(key, list(start))
     with st.container(gap="xxsmall"):
-        rules = st.multiselect(
+        rules = some_of(
             "Rules" if key == "only" else "Rules for its rows",
             st.session_state[field["key"]],
             accept_new_options=True,

@@ -24,7 +24,7 @@ from pdrisk.tables.lookup import levels_of, positions_among
 from pdrisk.tables.table import Column
 from pdrisk.ui.caches import once
 from pdrisk.ui.cohort.form import SPANS, Form, rules_field, span_or_typed
-from pdrisk.ui.widgets import card
+from pdrisk.ui.widgets import card, some_of
 
 UNSORTED = "unsorted"  # among the answers: the values that have yet to be given a meaning
 _MEANINGS = {
@@ -253,15 +253,16 @@ def _by_when(form: Form, stored: FileSpec, answers: Answers) -> Answers:
         one if isinstance(one, str) else f"{one:g}"
         for one in given or proposed_horizons(duration, unit)
     ]
-    horizon = first.multiselect(
-        "Risk within",
-        list(dict.fromkeys([*spans, *(SPANS if unit else ())])),
-        format_func=lambda span: span_or_typed(span, unit),
-        accept_new_options=True,
-        placeholder="Choose, or type such as 18m",
-        help="The first is the main one. You can type any, such as 90d, 18m or 4y.",
-        **form.lasting(f"horizon-{end.name}", spans),
-    )
+    with first:
+        horizon = some_of(
+            "Risk within",
+            list(dict.fromkeys([*spans, *(SPANS if unit else ())])),
+            format_func=lambda span: span_or_typed(span, unit),
+            accept_new_options=True,
+            placeholder="Choose, or type such as 18m",
+            help="The first is the main one. You can type any, such as 90d, 18m or 4y.",
+            **form.lasting(f"horizon-{end.name}", spans),
+        )
     return {"horizon": horizon, "followed_until": until}
 
 

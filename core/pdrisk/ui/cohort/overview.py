@@ -21,7 +21,7 @@ from pdrisk.ui.cohort.open_cohort import OpenCohort
 from pdrisk.ui.messages import marked_if_synthetic
 from pdrisk.ui.navigation import go_to
 from pdrisk.ui.questions import answers_list, show_calendar
-from pdrisk.ui.widgets import card, chart, for_readers, lasting, metric_row
+from pdrisk.ui.widgets import card, chart, for_readers, lasting, metric_row, some_of
 from pdrisk.wording.risks import the_question
 from pdrisk.wording.sample_size import sample_size_advice_for
 
@@ -166,7 +166,7 @@ def size_line(opened: OpenCohort) -> None:
             label = (
                 "Choose them on clinical grounds, and not by how well they did in these patients"
             )
-            names = st.multiselect(label, every, placeholder="The predictors to keep")
+            names = some_of(label, every, placeholder="The predictors to keep")
             if st.button("Keep only these", disabled=not names):
                 del st.session_state.fewer_predictors
                 opened.answer({"exclude": [name for name in every if name not in names]})
@@ -184,7 +184,7 @@ def set_aside_card(opened: OpenCohort) -> None:
             for name in page:
                 _set_aside_row(opened, name)
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            names = st.multiselect(
+            names = some_of(
                 "Exclude predictors",
                 [variable.name for variable in opened.cohort.patients.variables],
                 placeholder="Choose any",

@@ -23,7 +23,7 @@ from pdrisk.ui.compare.comparison import chosen_class
 from pdrisk.ui.messages import warn_quietly
 from pdrisk.ui.navigation import dead_end
 from pdrisk.ui.runs import finished_run
-from pdrisk.ui.widgets import card, lasting, section_choice, told_apart
+from pdrisk.ui.widgets import card, lasting, section_choice, some_of, told_apart
 from pdrisk.wording.risks import within
 
 AT_FIRST = 6  # runs
@@ -54,7 +54,7 @@ def runs_view(entries: list[RunEntry]) -> None:
         )
     paths = _named(alike)
     own_first = sorted(paths, key=lambda name: paths[name] != run.folder.path)
-    chosen = lasting(st.multiselect)(
+    chosen = lasting(some_of)(
         "Runs on the same patients",
         paths,
         own_first[:AT_FIRST],

@@ -15,7 +15,7 @@ from pdrisk.support.plain_text import in_label
 from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.evaluation import explained_sample
 from pdrisk.ui.messages import show_refusal, warn_quietly
-from pdrisk.ui.widgets import card, lasting
+from pdrisk.ui.widgets import card, lasting, some_of
 
 _MISSING = -1
 _USUAL_WIDTH = 22  # letters
@@ -52,7 +52,7 @@ def _width(variable: Variable) -> int:
 def _others(schema: Schema, first: Sequence[int], form: str) -> list[int]:
     if not (rest := [place for place in changeable(schema) if place not in first]):
         return []
-    return lasting(st.multiselect)(
+    return lasting(some_of)(
         "Other variables",
         rest,
         format_func=lambda place: schema.variables[place].title,
