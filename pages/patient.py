@@ -14,6 +14,7 @@ from pdrisk.ui.patient.risk import (
     assess_new_patient,
     assess_today,
     first_view,
+    risk_in_brief,
     timeline_card,
     what_happened,
 )
@@ -25,8 +26,8 @@ from pdrisk.ui.widgets import section_choice
 with frame("Patient", "What is this patient's risk?"):
     chosen = model_in_use()
     run, decision_rule, source = chosen.run, chosen.decision_rule, TYPED_IN
+    controls = st.container(horizontal=True, vertical_alignment="center")
     if run:
-        controls = st.container(horizontal=True, vertical_alignment="center")
         with controls:
             st.session_state.setdefault(SOURCE, FROM_COHORT)
             source = section_choice("Patient", (FROM_COHORT, TYPED_IN), SOURCE, default=None)
@@ -35,22 +36,27 @@ with frame("Patient", "What is this patient's risk?"):
         clinic = todays_clinic(chosen)
         current = todays_places(clinic) if clinic else {}
         with controls:
-            position = patient_list(
-                run, decision_rule, {who: one[1] for who, one in current.items()}
-            )
-        then = assessment = assess_cohort_patient(run, position, decision_rule)
-        happened = what_happened(run, position, decision_rule.event)
+            who = patient_list(run, decision_rule, {name: one[1] for name, one in current.items()})
+        label = who if isinstance(who, str) else run.cohort.patients.label[who]
         today = None
-        if clinic and then.case.label in current:
-            today = assess_today(clinic, current[then.case.label][0], decision_rule)
-            if not selection().as_then:
-                assessment, happened = today, ""
-        first_view(chosen, assessment, happened)
-        if run.cohort.schedule.repeats:
-            timeline_card(run, position, then, today.when if today else "")
-        what_if_card(run, position, assessment)
+        if clinic and label in current:
+            today = assess_today(clinic, current[label][0], decision_rule)
+        if isinstance(who, str):
+            assert today
+            first_view(chosen, assessment := today)
+        else:
+            then = assess_cohort_patient(run, who, decision_rule)
+            assessment = today if today and not selection().as_then else then
+            happened = what_happened(run, who, decision_rule.event) if assessment is then else ""
+            first_view(chosen, assessment, happened)
+            if run.cohort.schedule.repeats:
+                timeline_card(run, who, then, today.when if today else "")
+        what_if_card(run, who, assessment)
     elif case := typed_patient(chosen):
-        first_view(chosen, assess_new_patient(case, decision_rule))
+        assessment = assess_new_patient(case, decision_rule)
+        with controls:  # the form fills the first view
+            risk_in_brief(assessment)
+        first_view(chosen, assessment)
     if run:
         threshold_line(run, run.view())
     st.caption(NOT_A_DEVICE)

@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from pdrisk import api
+from pdrisk.storage.workspace import Workspace
 from pdrisk.tables.source import Source
 from tests.browser.dashboard import at, browsing, give, open_patient, press, serving, settle
 from tests.ui.test_unit import JUNE, MARCH, current, workbook
@@ -33,6 +34,27 @@ def test_a_plan_is_there_at_the_next_meeting(tmp_path):
             page.get_by_role("radio", name="Alerts").first.click()
             settle(page)
             expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_clinic_and_patient_and_the_summary_give_one_dated_risk():
+    upload = api.store_demo("pd-unit")
+    run = api.train(api.stored_cohort(upload)[0], model="cox", optimizer="none", jobs=1)
+    listed = api.clinic(run, api.stored_export(upload), reasons=False)
+    patient, risk = listed.iloc[7][["patient", "risk"]]
+    with serving(Workspace.default().root) as (_, address), browsing() as page:
+        page.goto(at(address, "/clinic"))
+        open_patient(page, patient)
+        figure = page.get_by_test_id("stMetricValue").first
+        expect(figure).to_have_text(f"{risk:.0%}")
+        expect(page.get_by_role("dialog")).to_contain_text("from 31 Dec 2023")
+        with page.expect_download() as given:
+            press(page, "Download a one-page summary")
+        summary = given.value.path().read_text(encoding="utf-8")
+        assert f'<p class="risk">{risk:.0%}</p>' in summary and "31 Dec 2023" in summary
+        press(page, "Open on Patient")
+        page.get_by_role("heading", name="What if something were different?").wait_for()
+        expect(page.get_by_role("heading", name=patient)).to_be_visible()
+        expect(figure).to_have_text(f"{risk:.0%}")
 
 
 def test_the_governance_page_has_the_runs_figures_on_two_sides_at_most(unit_run, tmp_path):

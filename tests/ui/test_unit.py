@@ -101,6 +101,39 @@ def test_the_next_list_is_against_the_last_meeting(downloads):
     pd.testing.assert_frame_equal(listed(downloads), now)
 
 
+def test_patient_opens_one_who_joined_after_the_training(downloads):
+    trained(stored())
+    press(give(screen("clinic"), workbook(JUNE)), "Keep it")
+    screen("clinic")
+    joined = min(current(JUNE) - current(MARCH))
+    risk = listed(downloads)["risk"][joined]
+    app = checked(screen("patient").text_input("patient-search").set_value(joined).run())
+    assert app.subheader[0].value == joined and app.metric[0].value == f"{risk:.0%}"
+
+
+def test_a_date_is_kept_with_the_click_that_ends_its_typing():
+    upload, day = stored(), (JUNE + pd.Timedelta(days=3)).date()
+    app = give(screen("clinic"), workbook(JUNE))
+    app.date_input[0].set_value(day)
+    press(app, "Keep it")
+    assert (upload.name, upload.spec().followed_until) == ("June.xlsx", day)
+
+
+def test_a_date_that_would_lose_data_is_not_kept_unseen():
+    upload = stored()
+    app = give(screen("clinic"), workbook(JUNE))
+    app.date_input[0].set_value((MARCH - pd.Timedelta(days=40)).date())
+    app = press(app, "Keep it")
+    assert upload.name == "March.xlsx" and "before the stored" in app.warning[0].value
+
+
+def test_a_search_that_finds_nobody_says_so():
+    stored()
+    app = screen("clinic")
+    app.text_input("clinic-search").set_value("no such patient").run()
+    assert app.info[0].value == "Nobody matches the search."
+
+
 def test_a_unit_of_current_patients_alone_later_loses_some(downloads):
     people = PEOPLE[PEOPLE["Ref"].isin(current(MARCH))]
     upload = stored(people=people)

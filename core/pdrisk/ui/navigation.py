@@ -5,7 +5,7 @@ from typing import NamedTuple, NoReturn
 
 import streamlit as st
 
-from pdrisk.ui.selection import select
+from pdrisk.ui.selection import select, select_patient
 
 
 class Screen(NamedTuple):
@@ -49,9 +49,10 @@ def go_to(screen: str) -> NoReturn:
     st.switch_page(SCREENS[screen].script)
 
 
-def open_patient(position: int, as_then: bool = True) -> NoReturn:
-    """Of the selected run's cohort, whatever Patient was last showing."""
-    select(position=position, as_then=as_then, model="")
+def open_patient(who: int | str) -> NoReturn:
+    """One of the selected run's predictions, or a current patient today, whatever Patient last showed."""
+    select(model="")
+    select_patient(who, as_then=isinstance(who, int))
     st.session_state[SOURCE] = FROM_COHORT
     go_to("Patient")
 

@@ -14,6 +14,8 @@ from pdrisk.record.clock import Clock, Horizon
 from pdrisk.support.time_units import length_of_time
 from pdrisk.ui.clicks import following
 
+_IDENTIFIER = "open-identifier"  # never on disk, where it would outlive its cohort
+
 
 def selection() -> Selection:
     if "selection" not in st.session_state:
@@ -25,10 +27,23 @@ def select(**changes: Any) -> None:
     before = selection()
     if changes.get("run", before.run) != before.run:
         changes = {"position": None, "model": ""} | changes
-    changes = {"as_then": False} | changes if "position" in changes else changes
+    if "position" in changes:
+        changes = {"as_then": False} | changes
+        st.session_state.pop(_IDENTIFIER, None)
     after = st.session_state.selection = before.but(**changes)
     if after != before:
         keep_selection(after)
+
+
+def select_patient(who: int | str, as_then: bool = False) -> None:
+    """A row of the run's cohort, or the identifier of a current patient, who may have joined since."""
+    select(position=None if isinstance(who, str) else int(who), as_then=as_then)
+    if isinstance(who, str):
+        st.session_state[_IDENTIFIER] = who
+
+
+def selected_patient() -> int | str | None:
+    return st.session_state.get(_IDENTIFIER, selection().position)
 
 
 def selector(field: str, label: str, names: Mapping[str, str], now: str, **options: Any) -> None:

@@ -18,6 +18,7 @@ from pdrisk.record.export import Export
 from pdrisk.record.spec import CohortSpec, FileSpec, merged
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.tables.source import Source
+from pdrisk.ui.clicks import following, key_while
 from pdrisk.ui.clinic.roles import roles_card
 from pdrisk.ui.messages import errors_shown, show_refusal
 from pdrisk.ui.questions import questions_card
@@ -233,22 +234,25 @@ def _keep_or_look(upload: Upload, draft: Draft, spec: CohortSpec, found: ExportC
             f"No meeting was saved for {short_day(found.before.date)}. To set the next list against "
             "that one, cancel, and save it first."
         )
-    field = f"draft-date-{draft.key}-{found.after.date}"
+    field = following(
+        f"draft-date-{draft.key}",
+        found.after.date,
+        lambda day: draft.answer([{"followed_until": day}]),
+    )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        day = st.date_input(
+        st.date_input(
             "Date of the export",
-            found.after.date,
-            date(1970, 1, 1),
-            date.max,
-            key=field,
+            min_value=date(1970, 1, 1),
+            max_value=date.max,
             help="It is taken from the latest dates in the file. Nothing later counts.",
             format="YYYY-MM-DD",
             width=170,
+            **field,
         )
         label = "Replace the stored export all the same" if found.losses else "Keep it"
         keep = st.button(
             label,
-            f"keep-{label}-{upload.digest}",
+            key_while("keep-export", (upload.digest, doubts)),  # a new loss must be seen first
             type="secondary" if found.losses else "primary",
             icon=":material/save:",
         )
@@ -256,9 +260,6 @@ def _keep_or_look(upload: Upload, draft: Draft, spec: CohortSpec, found: ExportC
     st.caption(
         "Keeping it replaces the stored file on this computer. Your answers, runs and meetings stay."
     )
-    if day != found.after.date:  # what it changes must be seen first
-        draft.answer([{"followed_until": day}])
-        st.rerun()
     if only_look:
         draft.wanted = LOOK
         st.rerun()

@@ -11,22 +11,22 @@ from streamlit.delta_generator import DeltaGenerator
 from pdrisk import api
 from pdrisk.api.unit import LONGEST_PLAN
 from pdrisk.charts.clinic import Lane, RiskCourse, course_figure
-from pdrisk.charts.patient import waterfall_figure
 from pdrisk.clinic.agenda import Agenda
 from pdrisk.clinic.current import Clinic
 from pdrisk.record.register import places_among
-from pdrisk.support.phrases import whole_percent
+from pdrisk.support.phrases import counted
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.support.time_units import DAYS_IN
+from pdrisk.ui.apply.chosen import ChosenModel
 from pdrisk.ui.clicks import open_window
 from pdrisk.ui.clinic.open_unit import OpenUnit
 from pdrisk.ui.messages import errors_shown, warn_quietly
 from pdrisk.ui.navigation import open_patient
-from pdrisk.ui.patient.risk import assess_new_patient, badges, parts_line
+from pdrisk.ui.patient.risk import assess_today, reasons_card, risk_figures, summary_download
 from pdrisk.ui.selection import select
-from pdrisk.ui.widgets import chart
+from pdrisk.ui.widgets import card, chart
 from pdrisk.wording.agenda import REVIEWED, Rows, short_day
-from pdrisk.wording.assessment import ABOUT_INTERVAL, Assessment, parts_doubt
+from pdrisk.wording.assessment import Assessment, parts_doubt
 from pdrisk.wording.verdict import weakness
 
 Lanes = dict[tuple[str, str], Lane]  # by table and column
@@ -49,9 +49,7 @@ def _patient(opened: OpenUnit, rows: Rows, place: int) -> None:
             st.markdown(f":orange[:material/notifications:] **{in_markdown(alert)}**")
         if agenda.unit and not agenda.topics[place]:
             st.caption("No alerts.")
-        assessed = _risk(rows, place, doubts) if agenda.models else None
-        if assessed:
-            _to_patient(opened, *assessed)
+        assessed = _risk(opened, rows, place, doubts) if agenda.models else None
     with plans, errors_shown():
         _plans(opened, agenda, agenda.patients[place])
     left, right = st.columns(2, gap="medium") if assessed else [st.container()] * 2
@@ -60,16 +58,16 @@ def _patient(opened: OpenUnit, rows: Rows, place: int) -> None:
     results = [one for one in lanes if one.values is not None][: _MOST_RESULTS + 2 * (not assessed)]
     shown = [*results, *(one for one in lanes if one.values is None)]
     if shown or assessed:
-        with left:
-            st.markdown("**How has it gone?**")
+        with left, card("How has it gone?"):
             chart(_course(agenda, place, shown, assessed), "clinic-course")
     if assessed:
         with right:
-            st.markdown("**Why is the risk what it is?**")
-            chart(waterfall_figure(assessed[1]), "clinic-waterfall")
+            reasons_card(assessed[1])
 
 
-def _risk(rows: Rows, place: int, doubts: DeltaGenerator) -> tuple[Clinic, Assessment] | None:
+def _risk(
+    opened: OpenUnit, rows: Rows, place: int, doubts: DeltaGenerator
+) -> tuple[Clinic, Assessment] | None:
     """Shows it. Gives the clinic of this patient alone, unless they have no figure."""
     agenda, which = rows.agenda, 0
     if agenda.models[1:]:
@@ -81,48 +79,35 @@ def _risk(rows: Rows, place: int, doubts: DeltaGenerator) -> tuple[Clinic, Asses
             format_func=lambda k: in_markdown(agenda.models[k].about.event),
             label_visibility="collapsed",
         )
-    (about, clinic, rule), row = agenda.models[which], rows.of_models[which].loc[place]
+    (_, clinic, rule), row = agenda.models[which], rows.of_models[which].loc[place]
     if np.isnan(row["risk"]):
         st.markdown(
             in_markdown(row["note"] if isinstance(row["note"], str) else "No risk is given.")
         )
         return None
     own = int(agenda.places[which][place])
-    assessment = assess_new_patient(clinic.case(own), rule)
-    points = np.round(100 * row["risk"]) - np.round(100 * row["previous_risk"])
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        change = None if np.isnan(points) or not points else f"{points:+.0f} points"
-        st.metric(
-            in_markdown(about.title), whole_percent(row["risk"]), change, "inverse", width="content"
-        )
-        st.container().markdown(
-            f"{badges(rule, row['risk'])}  \n{parts_line(assessment.parts, row['risk'])}"
-        )
-    if assessment.interval:
-        st.markdown(in_markdown(assessment.interval), help=ABOUT_INTERVAL)
-    if row["what_changed"]:
-        st.markdown(f"**What changed:** {in_markdown(row['what_changed'])}")
+    assessment, chosen = assess_today(clinic, own, rule), opened.models[which].chosen
+    points = np.nan_to_num(np.round(100 * row["risk"]) - np.round(100 * row["previous_risk"]))
+    change = f"{'+' if points > 0 else '-'}{counted(int(abs(points)), 'point')}" if points else None
+    with st.container(gap="xsmall"):
+        risk_figures(assessment, change)
+        if row["what_changed"]:
+            st.markdown(f"**What changed:** {in_markdown(row['what_changed'])}")
     with doubts:
         warn_quietly(row["note"], weakness(clinic.model), parts_doubt(clinic.model))
+        with st.container(horizontal=True):
+            summary_download(chosen, assessment)
+            _to_patient(opened, chosen, assessment.case.label)
     return replace(clinic, rows=clinic.rows[[own]]), assessment
 
 
-def _to_patient(opened: OpenUnit, clinic: Clinic, assessment: Assessment) -> None:
-    """Which has the same risk, with what-ifs and a summary to print."""
-    chosen = next(one.chosen for one in opened.models if one.clinic.model is clinic.model)
-    if not (
-        chosen.run
-        and opened.upload
-        and chosen.run.job.owner == opened.upload.key
-        and opened.is_stored
-    ):
+def _to_patient(opened: OpenUnit, chosen: ChosenModel, label: str) -> None:
+    run, upload = chosen.run, opened.upload if opened.is_stored else None
+    if not (run and upload and run.job.owner == upload.key and chosen.model.schema.clock.dated):
         return
-    rows = np.flatnonzero(chosen.run.cohort.patients.label == assessment.case.label)
-    if len(rows) and st.button(
-        "What if, and a summary to print", icon=":material/person:", type="tertiary"
-    ):
-        select(run=chosen.run.folder.name)
-        open_patient(int(rows[-1]), as_then=False)
+    if st.button("Open on Patient, for a what-if", icon=":material/person:", type="tertiary"):
+        select(run=run.folder.name)
+        open_patient(label)
 
 
 def _plans(opened: OpenUnit, agenda: Agenda, patient: str) -> None:

@@ -6,61 +6,64 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pdrisk.cohort.history import latest_rows
+from pdrisk.cohort.history import latest_rows, own_rows
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.storage.run import Run
 from pdrisk.support.phrases import counted
 from pdrisk.ui.caches import BY_TEXT
 from pdrisk.ui.clicks import key_while
-from pdrisk.ui.selection import select, selection
+from pdrisk.ui.selection import select_patient, selected_patient
 from pdrisk.ui.widgets import search_box, table
 
 MOST_LISTED = 500
 _TABLE, _SEARCH = "patients", "patient-search"
 
 
-def patient_list(run: Run, decision_rule: DecisionRule, today: Mapping[str, float]) -> int:
-    """Draws the search and the list, and gives the position of the open patient: at first, the highest risk.
+def patient_list(run: Run, decision_rule: DecisionRule, today: Mapping[str, float]) -> int | str:
+    """Draws the search and the list, and gives the open patient: at first, the highest risk.
 
     `today` has the current patients' risks, which take the place of their latest prediction's.
+    A patient is known by their position in the cohort or, if they are not in it, their identifier.
     """
     everyone = _by_risk(run, decision_rule.event)
     if today:
+        if joined := sorted(today.keys() - set(everyone["Patient"])):
+            everyone = pd.concat([everyone, pd.DataFrame({"Patient": joined}, joined)])
         now = everyone["Patient"].map(today)
         everyone = everyone.assign(Risk=now.fillna(everyone["Risk"]), Current=now.notna())
         everyone = everyone.sort_values(["Current", "Risk"], ascending=False, kind="stable")
-    position, search = selection().position, key_while(_SEARCH, run.folder.name)
-    if position is None or position >= len(run.cohort):
-        position = int(everyone.index[0])
+    who, search = selected_patient(), key_while(_SEARCH, run.folder.name)
+    if isinstance(who, str):
+        who = max(everyone.index[everyone["Patient"] == who].tolist(), default=None)
+    if who is None or (isinstance(who, int) and who >= len(run.cohort)):
+        [who] = everyone.index[:1].tolist()
 
     def open_best_match() -> None:
         if len(found := _matching(everyone, st.session_state[search])):
-            select(position=int(found.index[0]))
+            select_patient(found.index[0])
 
     wanted = search_box(search, "Search by identifier", on_change=open_best_match, width=210)
     found = _matching(everyone, wanted)
     with st.popover(counted(len(found), "patient"), icon=":material/list:"):
         if len(found):
-            _list(run, found, position, decision_rule)
+            _list(run, found, who, decision_rule)
         st.caption(_extent(found, run.cohort.row_name if run.cohort.schedule.repeats else ""))
     if found.empty:
         st.markdown(":orange[:material/search_off: Nobody matches. The last patient stays open.]")
-    return position
+    return who
 
 
-def _list(run: Run, listed: pd.DataFrame, position: int, decision_rule: DecisionRule) -> None:
+def _list(run: Run, listed: pd.DataFrame, who: int | str, decision_rule: DecisionRule) -> None:
     key = key_while(_TABLE, (run.key, listed.index[:MOST_LISTED].tolist()))
 
     def open_clicked() -> None:
         clicked = st.session_state[key]["selection"]
         if rows := [row for row, _ in clicked.get("cells", [])] or clicked["rows"]:
-            select(position=int(listed.index[rows[0]]))
+            select_patient(listed.index[rows[0]])
 
-    patients = run.cohort.patients
-    patient_of_row = patients.group if run.cohort.schedule.repeats else np.arange(len(patients))
-    marked = np.flatnonzero(
-        patient_of_row[listed.index[:MOST_LISTED]] == patient_of_row[position]
-    ).tolist()
+    has_history = isinstance(who, int) and run.cohort.schedule.repeats
+    own = own_rows(run.cohort.patients, int(who)).tolist() if has_history else [who]
+    marked = np.flatnonzero(listed.index[:MOST_LISTED].isin(own)).tolist()
     st.session_state[key] = {"selection": {"rows": marked, "columns": [], "cells": []}}
     status = [
         "Trained on" if np.isnan(risk) else decision_rule.flag(risk) for risk in listed["Risk"]

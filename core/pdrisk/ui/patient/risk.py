@@ -44,7 +44,7 @@ TRAINED_ON = (
     "The model was trained on this patient, so this risk may look better than it would for "
     "someone new."
 )
-STILL_ON = "This patient is still followed, so this is the final model's risk, as on Clinic."
+STILL_ON = "This patient is still followed, so this is the final model's risk."
 FINAL_MODEL = "A new patient gets the final model's risk, as on Apply."
 
 
@@ -58,15 +58,16 @@ def assess_cohort_patient(run: Run, position: int, decision_rule: DecisionRule) 
 
 def assess_today(clinic: Clinic, place: int, decision_rule: DecisionRule) -> Assessment:
     case = clinic.case(place)
-    explanation = held(("reasons today", id(clinic), place), lambda: (clinic, case.explanation(1)))[
-        1
-    ]
-    return Assessment(case, explanation, decision_rule, STILL_ON, moment(clinic.now[place], True))
+    key = ("reasons today", id(clinic), place)
+    with st.spinner("Working out the reasons"):
+        _, explanation = held(key, lambda: (clinic, case.explanation(1)))
+    when = moment(clinic.now[place], True) if case.patients.clock.dated else ""
+    return Assessment(case, explanation, decision_rule, STILL_ON, when)
 
 
 def what_happened(run: Run, position: int, event: int) -> str:
     if run.cohort.weight[position] == 0:
-        return "Follow-up ended too early to know what happened."
+        return "When the model was trained, this patient's follow-up was too short to show the outcome."
     had = "had" if run.cohort.outcome[position] == event else "did not have"
     return f"In fact, the patient {had} this outcome."
 
@@ -83,6 +84,7 @@ def _explained(run: Run, position: int, event: int) -> tuple[Case, PatientExplan
 
 
 _MOSTLY_IMPUTED = 0.5  # of a patient's values
+_ROUGH = "Most values are missing, so this risk is rough."
 _BAND_COLOURS = {"Low": "blue", "Medium": "yellow", "High": "orange"}
 _PARTS = "The chance that each comes first. They add up to the whole risk, and are less certain than it is."
 _WATERFALL = (
@@ -123,8 +125,47 @@ def _icon_key(assessment: Assessment) -> str:
     )
 
 
-def risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -> None:
-    case, decision_rule, risk = assessment.case, assessment.decision_rule, assessment.risk
+def risk_in_brief(assessment: Assessment) -> None:
+    marks = badges(assessment.decision_rule, assessment.risk)
+    more = f":orange[{_ROUGH}]" if _is_rough(assessment) else ":gray[The reasons are below.]"
+    st.markdown(f"**Risk: {whole_percent(assessment.risk)}** {marks} {more}")
+
+
+def _is_rough(assessment: Assessment) -> bool:
+    return bool(np.mean([one.imputed for one in assessment.explanation.reasons]) > _MOSTLY_IMPUTED)
+
+
+def risk_figures(assessment: Assessment, change: str | None = None) -> None:
+    decision_rule, risk = assessment.decision_rule, assessment.risk
+    since = f", from **{assessment.when}**" if assessment.when else ""
+    st.caption(f"Risk of “{in_markdown(assessment.outcome)}”{since}")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        look: dict[str, Any] = {"label_visibility": "collapsed", "width": "content"}
+        st.metric("Risk", whole_percent(risk), change, "inverse", **look)
+        marks = badges(decision_rule, risk)
+        if assessment.source == TRAINED_ON:
+            marks += " :violet-badge[Trained on]"
+        st.markdown(marks, help=cut_offs(decision_rule), width="content")
+        if assessment.parts:
+            st.markdown(parts_line(assessment.parts, risk), help=_PARTS, width="content")
+    if assessment.interval:
+        st.markdown(in_markdown(assessment.interval), help=ABOUT_INTERVAL)
+
+
+def summary_download(chosen: ChosenModel, assessment: Assessment) -> None:
+    # The name has no identifier, since a browser keeps its downloads' names.
+    summary = partial(render_patient_summary, assessment, chosen.title, _doubt(chosen))
+    name = file_name("patient-summary", "html")
+    download("Download a one-page summary", summary, name, icon=":material/print:")
+
+
+def _doubt(chosen: ChosenModel) -> str:
+    run = chosen.run
+    return doubt(evaluation_of(run, chosen.decision_rule.event).verdict) if run else ""
+
+
+def _risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -> None:
+    case = assessment.case
     title = in_markdown(case.label)
     if len(episodes := assessment.episodes) > 1 and assessment.source != STILL_ON:
         title += f" · {case.model.schema.row_name} {case.index + 1} of {len(episodes)}"
@@ -137,17 +178,7 @@ def risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -
             if assessment.competing_of_hundred or assessment.parts:
                 st.caption(_icon_key(assessment), text_alignment="center")
         with words:
-            since = f", from **{assessment.when}**" if assessment.when else ""
-            st.caption(f"Risk of “{in_markdown(assessment.outcome)}”{since}")
-            st.metric("Risk", whole_percent(risk), label_visibility="collapsed")
-            if assessment.interval:
-                st.markdown(in_markdown(assessment.interval), help=ABOUT_INTERVAL)
-            if assessment.parts:
-                st.markdown(parts_line(assessment.parts, risk), help=_PARTS)
-            marks = badges(decision_rule, risk)
-            if assessment.source == TRAINED_ON:
-                marks += " :violet-badge[Trained on]"
-            st.markdown(marks, help=cut_offs(decision_rule))
+            risk_figures(assessment)
             st.markdown(assessment.frequency)
             if len(classes := case.model.schema.classes) > 2:
                 each = zip(classes, map(whole_percent, case.risks.risk[case.index]), strict=True)
@@ -156,30 +187,31 @@ def risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -
             None, (happened, assessment.source, parts_doubt(case.model), assessment.filled_in)
         )
         st.caption(in_markdown(" ".join(notes)))
-        if np.mean([one.imputed for one in assessment.explanation.reasons]) > _MOSTLY_IMPUTED:
-            st.warning("Most values are missing, so this risk is rough.", icon=":material/warning:")
+        if _is_rough(assessment):
+            st.warning(_ROUGH, icon=":material/warning:")
         warn_quietly(beyond_training(case))
-        run = chosen.run
-        if doubted := doubt(evaluation_of(run, decision_rule.event).verdict) if run else "":
+        if doubted := _doubt(chosen):
             warn_quietly(f"{doubted} See Performance.")
-        # The name has no identifier, since a browser keeps its downloads' names.
-        summary = partial(render_patient_summary, assessment, chosen.title, doubted)
-        name = file_name("patient-summary", "html")
-        download("Download a one-page summary", summary, name, icon=":material/print:")
+        summary_download(chosen, assessment)
 
 
-def first_view(chosen: ChosenModel, assessment: Assessment, happened: str = "") -> None:
-    """The risk beside its reasons, and then the patient's curve if the model gives one."""
-    left, right = st.columns(2)
-    with left:
-        risk_card(chosen, assessment, happened)
-    with right, card("Why is the risk what it is?", help=_WATERFALL):
+def reasons_card(assessment: Assessment) -> None:
+    with card("Why is the risk what it is?", help=_WATERFALL):
         chart(waterfall_figure(assessment), "waterfall")
         st.markdown(in_markdown(main_reasons(assessment.explanation)))
         caption = "Each bar is in percentage points of risk."
         if any(step.imputed for step in assessment.explanation.steps()):
             caption += r" \* Hatched: the value is missing, and was filled in."
         st.caption(caption)
+
+
+def first_view(chosen: ChosenModel, assessment: Assessment, happened: str = "") -> None:
+    """The risk beside its reasons, and then the patient's curve if the model gives one."""
+    left, right = st.columns(2)
+    with left:
+        _risk_card(chosen, assessment, happened)
+    with right:
+        reasons_card(assessment)
     if assessment.case.model.end:
         with card(
             "How does it grow with time?", "The chance that the event has come by each time."

@@ -22,7 +22,7 @@ FIELDS = 6
 _USUAL_GAP, _RECENT = 30, 730  # days
 
 
-def what_if_card(run: Run, position: int, assessment: Assessment) -> None:
+def what_if_card(run: Run, who: int | str, assessment: Assessment) -> None:
     with card(
         "What if something were different?",
         "This shows how the model sees patients with such values. It is association, and not the "
@@ -34,7 +34,7 @@ def what_if_card(run: Run, position: int, assessment: Assessment) -> None:
             run.cohort.schedule is Schedule.ROWS
             and section_choice("What if", kinds, f"what-if-{row}") == kinds[1]
         )
-        key = f"what-if-{run.folder.name}-{position}-{assessment.when}-{another}-{times_cleared('what-if')}"
+        key = f"what-if-{run.folder.name}-{who}-{assessment.when}-{another}-{times_cleared('what-if')}"
         form, result = st.columns([3, 1], gap="medium")
         with form:
             case, first = assessment.case, _main_reasons(assessment)
