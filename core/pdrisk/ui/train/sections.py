@@ -1,7 +1,9 @@
 """Whether Train shows the form or the selected run, and the ways to the latter."""
 
 from contextlib import suppress
+from string import Template
 from typing import NoReturn
+from urllib.parse import quote
 
 import streamlit as st
 
@@ -16,9 +18,16 @@ from pdrisk.ui.selection import select
 NEW, SELECTED = "New run", "This run"
 _ICONS = {NEW: ":material/add:", SELECTED: ":material/show_chart:"}
 # The button that started the run is gone, and with it the keyboard's place on the page.
-_FOCUS = """<script>
-setTimeout(() => document.querySelector("[class*=st-key-train_section] [aria-checked=true]")?.focus(), 300)
-</script>"""
+_FOCUS = Template("""<script data-run="$run">{
+  const focus = () => {
+    const chosen = document.querySelector(".st-key-$key [aria-checked=true]");
+    chosen?.focus();
+    if (chosen === document.activeElement) changes.disconnect();
+  };
+  const changes = new MutationObserver(focus);
+  changes.observe(document.body, {childList: true, subtree: true, attributes: true});
+  focus();
+}</script>""")
 
 
 def watch(folder: JobFolder) -> NoReturn:
@@ -31,24 +40,29 @@ def chosen_section(entry: RunEntry) -> str:
     """The run, unless the user had left it for the form or has since turned to another cohort."""
     state, name = st.session_state, entry.folder.name
     run, section = state.get("train_section_left", (None, SELECTED))
-    if state.pop("asked_to_watch", False):
+    if is_asked := state.pop("asked_to_watch", False):
         section = SELECTED
-        st.html(_FOCUS, unsafe_allow_javascript=True, width="content")
     elif state.get("screen_before") != "Train":
+        state.pop("train_focus", None)
         section = NEW if (run, section) == (name, NEW) or _has_moved_on(entry) else SELECTED
     elif run != name:
         section = SELECTED
     state.train_section_left = name, section
+    own = following(
+        "train_section", section, lambda one: state.update(train_section_left=(name, one))
+    )
+    if is_asked:
+        state.train_focus = _FOCUS.substitute(run=quote(name), key=own["key"])
     st.segmented_control(
         "Section",
         (NEW, SELECTED),
         format_func=lambda section: f"{_ICONS[section]} {section}",
         required=True,
         label_visibility="collapsed",
-        **following(
-            "train_section", section, lambda one: state.update(train_section_left=(name, one))
-        ),
+        **own,
     )
+    if "train_focus" in state:  # a busy browser skips a drawing, and runs the same script only once
+        st.html(state.train_focus, unsafe_allow_javascript=True)
     return str(section)
 
 
