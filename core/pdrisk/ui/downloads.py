@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.runtime import forward_msg_queue
 from streamlit.runtime.media_file_manager import MediaFileManager
 from streamlit.runtime.scriptrunner import StopException
 
@@ -120,3 +121,8 @@ def keep_made_files(files: MediaFileManager) -> None:
             clear_out()
 
     vars(files).update(execute_deferred=make_and_note, remove_orphaned_files=clear_out_later)
+
+
+def keep_unsent_answers() -> None:
+    """A new drawing empties the queue to the browser, where a made file's address may be waiting."""
+    vars(forward_msg_queue)["_LIFECYCLE_MSG_TYPES"] |= {"backend_operation_response"}

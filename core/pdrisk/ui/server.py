@@ -12,7 +12,7 @@ from streamlit import config, net_util, runtime
 from pdrisk.api.stored import open_home
 from pdrisk.support.running import announce, open_browser
 from pdrisk.ui.click_queue import mend_quick_clicks
-from pdrisk.ui.downloads import keep_made_files, keep_replaced_buttons
+from pdrisk.ui.downloads import keep_made_files, keep_replaced_buttons, keep_unsent_answers
 from pdrisk.ui.key import RequireKey, dashboard_key
 
 ADDRESS_LOOK_UPS = ("get_external_ip", "get_internal_ip")  # private to Streamlit
@@ -35,6 +35,7 @@ class Server:
         files = runtime.get_instance().media_file_mgr
         keep_replaced_buttons(files)
         keep_made_files(files)
+        keep_unsent_answers()
         host, port = st.get_option("server.address"), st.get_option("server.port")
         address = f"http://{host}:{port}/?{urlencode({'key': self._key})}"
         print(
