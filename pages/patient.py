@@ -29,8 +29,7 @@ with frame("Patient", "What is this patient's risk?"):
     controls = st.container(horizontal=True, vertical_alignment="center")
     if run:
         with controls:
-            st.session_state.setdefault(SOURCE, FROM_COHORT)
-            source = section_choice("Patient", (FROM_COHORT, TYPED_IN), SOURCE, default=None)
+            source = section_choice("Patient", (FROM_COHORT, TYPED_IN), SOURCE)
 
     if run and source == FROM_COHORT:
         clinic = todays_clinic(chosen)

@@ -246,6 +246,57 @@ def test_another_runs_threshold_is_not_set_by_the_slider_that_was_shown(
     assert last_selection().run == older.folder.name and older.threshold(older.view()) == 0.4
 
 
+def test_a_drawing_that_began_before_a_choice_does_not_undo_it(slow, binary_run, in_dashboard):
+    api.store_demo("pd-cardio")
+    in_dashboard(binary_run)
+    page = slow("/train")
+    section(page, "New run")
+    page.get_by_role("button", name="Start training").wait_for()
+    section(page, "This run")
+    page.get_by_role("button", name="See its performance").wait_for()
+    at_rest(page)
+    page.evaluate("lag = 2500")
+    page.get_by_test_id("stSidebar").get_by_role("link", name="Train").click()
+    page.wait_for_timeout(2000)
+    page.evaluate("lag = 4000")
+    section(page, "New run")
+    page.wait_for_timeout(2500)  # the first answer has come, and the second has not
+    assert page.get_by_role("radio", name="New run").is_checked()
+
+
+def test_an_answer_outlasts_a_glance_at_another_section(slow):
+    api.store_demo("pd-cardio")
+    page = slow("/cohort")
+    section(page, "The question")
+    field = page.get_by_role("combobox", name="Outcome", exact=True)
+    field.wait_for()
+    at_rest(page)
+    assert (answer := field.input_value())
+    page.evaluate("lag = 3000")
+    section(page, "Table 1")
+    page.wait_for_timeout(2500)
+    section(page, "The question")
+    field.wait_for(state="detached")
+    field.wait_for()
+    at_rest(page)
+    assert field.input_value() == answer
+
+
+def test_a_row_of_the_sorted_list_opens_its_own_patient(slow, binary_run, in_dashboard):
+    run = in_dashboard(binary_run)
+    page = slow("/patient")
+    page.get_by_test_id("stPopoverButton").filter(has_text="patients").click()
+    grid = page.get_by_test_id("stPopoverBody").locator(".dvn-scroller")
+    grid.wait_for()
+    at_rest(page)
+    for y in (18, 88):  # the heading, which sorts by identifier, and the second row
+        grid.hover(position={"x": 50, "y": y})
+        grid.click(position={"x": 50, "y": y})
+        at_rest(page)
+    labels = run.cohort.patients.label
+    assert labels[last_selection().position] == sorted(labels)[1]
+
+
 CLICKS = 200
 # Sections, filters, switches, folds, panels and downloads. None chooses a run, cohort or patient.
 LOOKING = """:is(

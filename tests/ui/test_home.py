@@ -5,6 +5,7 @@ from pdrisk.storage.workspace import Workspace
 from pdrisk.training.presets import make_recipe
 from pdrisk.ui.tour import STEPS
 from tests.ui.idle_worker import IdleLauncher, opened, text_of
+from tests.ui.results import keyed
 
 
 @pytest.fixture(autouse=True)
@@ -93,7 +94,7 @@ def test_a_run_is_renamed_and_gets_its_usual_name_back(binary_run, in_dashboard,
         (field,) = (one for one in app.text_input if one.key.startswith(f"name-{place}"))
         field.set_value(name)
         next(one for one in app.button if field.key in one.key).click().run()
-        return app.selectbox("run_selector").options[0]
+        return keyed(app.selectbox, "run_selector").options[0]
 
     in_dashboard(binary_run)
     assert rename("For the audit").startswith("For the audit · ")

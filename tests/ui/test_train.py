@@ -146,10 +146,11 @@ def test_every_choice_reaches_the_recipe(app):
             "inputs": "both",
             "loss": "weighted",
             "validation": "holdout",
+            "population": 12,
         },
         "segmented_control": {"effort": "quick"},
         "toggle": {"pca": True, "dependency_map": True, "feature_mask": True},
-        "number_input": {"population": 12, "seed": 7},
+        "number_input": {"seed": 7},
     }
     for kind, fields in choices.items():
         for field, choice in fields.items():

@@ -5,8 +5,9 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from streamlit.proto.WidgetStates_pb2 import WidgetState, WidgetStates
 from streamlit.runtime.scriptrunner import get_script_run_ctx, script_runner
 from streamlit.runtime.scriptrunner_utils.script_requests import (
     RerunData,
@@ -36,17 +37,23 @@ def let_clicks_in(past_buttons: bool = False) -> None:
 def mend_quick_clicks() -> None:
     """tests/browser/test_clicks.py fails without either part."""
     vars(script_runner)["ScriptRequests"] = _ClicksInTurn
-    SessionState._widget_changed = _changed_by_the_user  # type: ignore[method-assign,assignment]
+    SessionState.on_script_will_rerun = _without_widgets_gone  # type: ignore[method-assign,assignment]
 
 
-_differs = SessionState._widget_changed
+_take_click = SessionState.on_script_will_rerun
 
 
-def _changed_by_the_user(state: SessionState, widget_id: str) -> bool:
-    """Streamlit takes the old value of a widget that has just gone for a change, and calls back."""
-    kind = state._new_widget_state.widget_metadata.get(widget_id)
-    is_button = kind is not None and "trigger" in str(kind.value_type)
-    return (is_button or widget_id in state._old_state) and _differs(state, widget_id)
+def _without_widgets_gone(state: SessionState, shown: WidgetStates | None, **more: Any) -> None:
+    """A click may still give the value of a widget that has just gone.
+
+    Streamlit would call back as for a change, and not send the value if the widget comes back.
+    """
+    if shown is not None:
+        values = state._new_widget_state
+        gone = values.widget_metadata.keys() - values.states.keys() - state._old_state.keys()
+        kept = [one for one in shown.widgets if one.id not in gone or _is_trigger(one)]
+        shown = WidgetStates(widgets=kept)
+    _take_click(state, shown, **more)
 
 
 class _ClicksInTurn(ScriptRequests):
@@ -113,5 +120,8 @@ class _ClicksInTurn(ScriptRequests):
 
 
 def _is_press(click: RerunData) -> bool:
-    widgets = click.widget_states.widgets if click.widget_states else ()
-    return any("trigger" in str(one.WhichOneof("value")) for one in widgets)
+    return any(map(_is_trigger, click.widget_states.widgets if click.widget_states else ()))
+
+
+def _is_trigger(widget: WidgetState) -> bool:
+    return "trigger" in str(widget.WhichOneof("value"))

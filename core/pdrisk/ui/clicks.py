@@ -6,6 +6,8 @@ says of the old one is dropped.
 """
 
 from collections.abc import Callable, Mapping
+from functools import partial
+from inspect import signature
 from typing import Any
 
 import streamlit as st
@@ -20,26 +22,50 @@ def key_while(key: str, showing: object) -> str:
 
 
 def following(
-    key: str, now: Any, change: Callable[[Any], object], labels: Mapping[Any, str] | None = None
-) -> dict[str, Any]:
-    """A widget's arguments, by which it shows `now` and gives the user's own choice to `change`.
+    widget: Callable[..., Any],
+    key: str,
+    now: Any,
+    change: Callable[[Any], object],
+    labels: Mapping[Any, str] | None = None,
+) -> partial[Any]:
+    """The widget, made to show `now` and to give the user's own choice to `change`.
 
     `labels` are for options whose words may change, such as a run's. An earlier one still counts.
     """
-    state, own = st.session_state, key_while(key, now)
+    words = labels or {}
+    state, own = st.session_state, key_while(key, (now, words.get(now)))
     meant: dict[str, Any] = state.setdefault(f"labels-{key}", {})
-    meant |= {label: option for option, label in (labels or {}).items()}
-    state[own] = now
+    meant |= {label: option for option, label in words.items()}
 
     def changed() -> None:
-        chosen, (turn, before) = state[own], state[f"turn-{key}"]
-        if labels and chosen not in labels:
+        chosen, (turn, (before, _)) = state[own], state[f"turn-{key}"]
+        if words and chosen not in words:
             chosen = meant.get(chosen, before)
         if chosen != before:
-            state[f"turn-{key}"] = turn, chosen
+            state[f"turn-{key}"] = turn, (chosen, words.get(chosen))
             change(chosen)
 
-    return {"key": own, "on_change": changed} | ({"format_func": labels.get} if labels else {})
+    naming = {"format_func": words.get} if words else {}
+    return partial(starting_at, widget, now, key=own, on_change=changed, **naming)
+
+
+def starting_at(widget: Callable[..., Any], now: Any, *given: Any, **look: Any) -> Any:
+    """Draws it with `now` for a default, if that is on offer and the widget is not to start empty.
+
+    A value in the session's state is forced on the browser, even over a choice made since the
+    drawing began. A default counts only as the widget appears.
+    """
+    call = signature(widget).bind(*given, **look)
+    call.apply_defaults()
+    said, wanted = call.arguments, now if isinstance(now, list) else [now]
+    if "options" not in said or all(one in said["options"] for one in wanted):
+        if "default" in said:
+            said["default"] = now
+        elif said.get("index") is not None:
+            said["index"] = list(said["options"]).index(now)
+        elif said.get("value") is not None:
+            said["value"] = now
+    return widget(*call.args, **call.kwargs)
 
 
 def open_window(title: str, body: Callable[[], None], **look: Any) -> None:

@@ -12,7 +12,6 @@ from pdrisk.storage.history import History
 from pdrisk.storage.run import Run, View
 from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.caches import held
-from pdrisk.ui.clicks import following
 from pdrisk.ui.messages import errors_shown, job_line
 from pdrisk.ui.navigation import dead_end, link
 from pdrisk.ui.selection import horizon_selector, select, selection, selector
@@ -86,8 +85,8 @@ def await_results(entry: RunEntry, history: History) -> None:
 def chosen_view(run: Run) -> View:
     """The run's view. With more than two classes, first draws the choice of class."""
     view = run.view()
-    own = following("event", view.event, lambda event: api.change_view(run, event=event))
-    class_choice(run.model.schema.classes, **own)
+    classes = run.model.schema.classes
+    class_choice(classes, "event", view.event, lambda event: api.change_view(run, event=event))
     return view
 
 

@@ -48,8 +48,9 @@ def selected_patient() -> int | str | None:
 
 def selector(field: str, label: str, names: Mapping[str, str], now: str, **options: Any) -> None:
     """A select box that shows and changes one field of the selection."""
-    own = following(f"{field}_selector", now, lambda chosen: select(**{field: chosen}), names)
-    st.selectbox(label, names, **own, **options)
+    key = f"{field}_selector"
+    box = following(st.selectbox, key, now, lambda chosen: select(**{field: chosen}), names)
+    box(label, names, **options)
 
 
 def horizon_selector(horizons: Sequence[Horizon], clock: Clock) -> int:
@@ -58,7 +59,8 @@ def horizon_selector(horizons: Sequence[Horizon], clock: Clock) -> int:
     place = names.index(selection().within) if selection().within in names else 0
     if len(horizons) > 1:
         in_order = sorted(names, key=lambda name: horizons[names.index(name)].length)
-        own = following("horizon_selector", names[place], lambda name: select(within=name))
-        about = "Every figure, threshold and explanation follows it."
-        st.sidebar.selectbox("Risk within", in_order, help=about, **own)
+        box = following(
+            st.sidebar.selectbox, "horizon_selector", names[place], lambda name: select(within=name)
+        )
+        box("Risk within", in_order, help="Every figure, threshold and explanation follows it.")
     return place

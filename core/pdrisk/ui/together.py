@@ -54,13 +54,9 @@ def chosen_models(
             model = held(("model", imported[key].path), imported[key].model)
             reason = why_not(name, imported[key])
             about = f"{outcome_name(model.schema, -1)}, {counted(model.schema.events, 'event')}"
-            if st.checkbox(
-                f"**{in_label(name)}** · {in_label(about)}",
-                disabled=bool(reason),
-                **following(
-                    f"tick-{scope}-{key}", key in ticked and not reason, partial(_tick, ticked, key)
-                ),
-            ):
+            is_ticked, tick = key in ticked and not reason, partial(_tick, ticked, key)
+            box = following(st.checkbox, f"tick-{scope}-{key}", is_ticked, tick)
+            if box(f"**{in_label(name)}** · {in_label(about)}", disabled=bool(reason)):
                 chosen[name] = model
             if reason:
                 st.caption(f":orange[:material/block:] {in_markdown(reason)}")

@@ -15,6 +15,7 @@ import streamlit as st
 from pdrisk.charts.theme import CONFIG, figure
 from pdrisk.evaluate.intervals import Estimate
 from pdrisk.support.plain_text import csv_bytes, in_label, in_markdown
+from pdrisk.ui.clicks import following, starting_at
 from pdrisk.ui.downloads import download
 
 Option = TypeVar("Option")
@@ -25,7 +26,13 @@ _ROW_HEIGHT = 66  # pixels: enough for a table to wrap its text
 
 def lasting(widget: Widget) -> Widget:
     """The widget, made to keep its value while it is out of sight or on another page."""
-    return cast(Widget, partial(widget, persist_state="session"))
+
+    def draw(*given: Any, key: str, **look: Any) -> Any:
+        state = st.session_state
+        drawn = partial(starting_at, widget, state[key]) if key in state else widget
+        return drawn(*given, key=key, persist_state="session", **look)
+
+    return cast(Widget, draw)
 
 
 @contextmanager
@@ -151,9 +158,8 @@ def one_of(label: str, options: Collection[Option], key: str, **look: Any) -> Op
     return lasting(st.segmented_control)(label, list(options), key=key, required=True, **look)
 
 
-def some_of(*given: Any, **look: Any) -> list[Any]:
-    """`st.multiselect`, but Enter takes the best match, and not "10 years" along with "1 year"."""
-    return st.multiselect(*given, select_all=False, **look)
+# Enter takes the best match, and not "10 years" along with "1 year".
+some_of: Callable[..., list[Any]] = partial(st.multiselect, select_all=False)
 
 
 def section_choice(label: str, sections: Collection[str], key: str, **look: Any) -> str:
@@ -176,19 +182,20 @@ def search_box(key: str, placeholder: str, **look: Any) -> str:
 
 
 def class_choice(
-    classes: Sequence[str], key: str, on_change: Callable[[], None] | None = None
+    classes: Sequence[str], key: str, now: int = 0, change: Callable[[int], object] | None = None
 ) -> int:
-    """Of two classes, the event. Of more, the user's choice, which starts at the last."""
+    """Of two classes, the event. Of more, the user's choice: the last at first, or a stored one."""
     if len(classes) == 2:
         return 1
-    st.session_state.setdefault(key, len(classes) - 1)
-    return one_of(
+    draw = (
+        partial(following(st.segmented_control, key, now, change), required=True)
+        if change
+        else partial(one_of, key=key, default=len(classes) - 1)
+    )
+    return draw(
         "Show the risk of",
         range(len(classes)),
-        key,
-        default=None,
         format_func=lambda event: in_markdown(classes[event]),
-        on_change=on_change,
         help="The outcome has several classes. The one chosen here counts as the event, and the "
         "others together as no event.",
     )

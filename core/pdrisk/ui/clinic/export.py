@@ -155,15 +155,12 @@ def read_draft(draft: Draft) -> Unit | None:
 
 
 def _sheet_field(draft: Draft, sheet: str | None) -> None:
-    key, sheets = f"unit-sheet-{draft.key}-{sheet}", draft.export.sheets
+    def choose(name: str) -> None:
+        draft.spec = on_sheet(draft.export, name)
 
-    def choose() -> None:
-        draft.spec = on_sheet(draft.export, st.session_state[key])
-
-    if len(sheets) > 1:
-        st.session_state[key] = sheet
-        label = "The sheet that lists the patients"
-        st.selectbox(label, sheets, key=key, on_change=choose, width=320)
+    if len(sheets := draft.export.sheets) > 1:
+        field = following(st.selectbox, f"unit-sheet-{draft.key}", sheet, choose)
+        field("The sheet that lists the patients", sheets, 0 if sheet else None, width=320)
 
 
 def keep_first(draft: Draft) -> None:
@@ -235,19 +232,19 @@ def _keep_or_look(upload: Upload, draft: Draft, spec: CohortSpec, found: ExportC
             "that one, cancel, and save it first."
         )
     field = following(
+        st.date_input,
         f"draft-date-{draft.key}",
         found.after.date,
         lambda day: draft.answer([{"followed_until": day}]),
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.date_input(
+        field(
             "Date of the export",
             min_value=date(1970, 1, 1),
             max_value=date.max,
             help="It is taken from the latest dates in the file. Nothing later counts.",
             format="YYYY-MM-DD",
             width=170,
-            **field,
         )
         label = "Replace the stored export all the same" if found.losses else "Keep it"
         keep = st.button(

@@ -95,8 +95,8 @@ def _chosen_unit() -> Upload | None:
         st.session_state[_UNSTORED] = not key
         select(**{"upload": key} if key else {})
 
-    own = following("clinic-unit", upload.key if upload else "", change, labels)
-    st.selectbox("Unit", labels, label_visibility="collapsed", width=300, **own)
+    field = following(st.selectbox, "clinic-unit", upload.key if upload else "", change, labels)
+    field("Unit", labels, label_visibility="collapsed", width=300)
     return upload
 
 

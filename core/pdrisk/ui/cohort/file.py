@@ -128,16 +128,17 @@ def _column_options(upload: Upload, read: Table, opened: OpenCohort | None) -> N
     name = first.selectbox("Column to change", read.columns, key=f"column-{upload.key}")
     column, spec = read.columns[name], upload.spec()
 
-    def change_kind(kind: str | None) -> None:
+    def change_kind(kind: str) -> None:
         change = api.answer if kind else api.take_back
-        change(upload, {"kinds": {name: kind}})
+        change(upload, {"kinds": {name: kind or None}})
 
-    second.selectbox(
+    now = spec.reading.kinds.get(name, "")
+    following(second.selectbox, f"kind-{upload.key}-{name}", now, change_kind)(
         "Read as",
-        get_args(ColumnKind),
-        None,
-        **following(f"kind-{upload.key}-{name}", spec.reading.kinds.get(name), change_kind),
-        placeholder=f"As the file suggests: {column.kind}",
+        ("", *get_args(ColumnKind)),
+        format_func=lambda kind: (
+            kind or "As the file suggests" + ("" if now else f": {column.kind}")
+        ),
         help="Choose category for codes such as 1, 2 and 3 that have no order. "
         "Text is not used to predict.",
     )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pdrisk.cohort.history import latest_rows, own_rows
+from pdrisk.cohort.history import latest_rows
 from pdrisk.evaluate.thresholds import DecisionRule
 from pdrisk.storage.run import Run
 from pdrisk.support.phrases import counted
@@ -16,7 +16,7 @@ from pdrisk.ui.selection import select_patient, selected_patient
 from pdrisk.ui.widgets import search_box, table
 
 MOST_LISTED = 500
-_TABLE, _SEARCH = "patients", "patient-search"
+_TABLE, _SEARCH, _CLICK = "patients", "patient-search", "patient-click"
 
 
 def patient_list(run: Run, decision_rule: DecisionRule, today: Mapping[str, float]) -> int | str:
@@ -46,25 +46,19 @@ def patient_list(run: Run, decision_rule: DecisionRule, today: Mapping[str, floa
     found = _matching(everyone, wanted)
     with st.popover(counted(len(found), "patient"), icon=":material/list:"):
         if len(found):
-            _list(run, found, who, decision_rule)
+            _list(run, found, decision_rule)
         st.caption(_extent(found, run.cohort.row_name if run.cohort.schedule.repeats else ""))
     if found.empty:
         st.markdown(":orange[:material/search_off: Nobody matches. The last patient stays open.]")
     return who
 
 
-def _list(run: Run, listed: pd.DataFrame, who: int | str, decision_rule: DecisionRule) -> None:
-    key = key_while(_TABLE, (run.key, listed.index[:MOST_LISTED].tolist()))
+def _list(run: Run, listed: pd.DataFrame, decision_rule: DecisionRule) -> None:
+    key = key_while(_CLICK, (run.key, listed.index[:MOST_LISTED].tolist()))
 
-    def open_clicked() -> None:
-        clicked = st.session_state[key]["selection"]
-        if rows := [row for row, _ in clicked.get("cells", [])] or clicked["rows"]:
-            select_patient(listed.index[rows[0]])
+    def open_clicked() -> None:  # by position, since a file may give one patient several rows
+        select_patient(listed.index[st.session_state[key]["row"]])
 
-    has_history = isinstance(who, int) and run.cohort.schedule.repeats
-    own = own_rows(run.cohort.patients, int(who)).tolist() if has_history else [who]
-    marked = np.flatnonzero(listed.index[:MOST_LISTED].isin(own)).tolist()
-    st.session_state[key] = {"selection": {"rows": marked, "columns": [], "cells": []}}
     status = [
         "Trained on" if np.isnan(risk) else decision_rule.flag(risk) for risk in listed["Risk"]
     ]
@@ -73,13 +67,13 @@ def _list(run: Run, listed: pd.DataFrame, who: int | str, decision_rule: Decisio
         shown.rename(columns={"Risk": "Risk (%)"}),
         _TABLE,
         most_shown=MOST_LISTED,
-        key=key,
         height=320,
         width=420,
         placeholder="–",
-        on_select=open_clicked,
-        selection_mode=["single-row", "single-cell"],
-        column_config={"Risk (%)": st.column_config.NumberColumn(format="%.0f")},
+        column_config={
+            "Patient": st.column_config.ButtonColumn(on_click=open_clicked, key=key),
+            "Risk (%)": st.column_config.NumberColumn(format="%.0f"),
+        },
     )
 
 

@@ -248,8 +248,8 @@ def timeline_card(run: Run, position: int, assessment: Assessment, today: str = 
             replace(assessment.case, index=shown), assessment.decision_rule, names
         )
         chart(figure, key, on_select=open_clicked, selection_mode="points")
-        own = following(f"episode-{rows[0]}", shown, choose, labels)
-        st.selectbox(f"{row.capitalize()} on show", labels, width=420, **own)
+        field = following(st.selectbox, f"episode-{rows[0]}", shown, choose, labels)
+        field(f"{row.capitalize()} on show", labels, width=420)
 
 
 def episode_names(run: Run, case: Case) -> list[str]:

@@ -1,6 +1,6 @@
 """Setting up a run: the papers' methods as cards, the main choices, and the fold with the rest."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import streamlit as st
@@ -27,8 +27,10 @@ from pdrisk.ui.widgets import for_readers
 from pdrisk.wording.settings import duration, in_words
 
 
-def bound(field: str, for_none: str | None = None) -> dict[str, Any]:
-    """Arguments that tie a widget to one field of the draft. The option `for_none` stands for None."""
+def bound(
+    widget: Callable[..., Any], field: str, for_none: str | None = None
+) -> Callable[..., Any]:
+    """The widget, tied to one field of the draft. The option `for_none` stands for None."""
     now = getattr(draft().recipe, field)
 
     def change(chosen: object) -> None:
@@ -36,7 +38,7 @@ def bound(field: str, for_none: str | None = None) -> dict[str, Any]:
             Draft(draft().start, draft().changes | {field: None if chosen == for_none else chosen})
         )
 
-    return following(f"recipe-{field}", for_none if now is None else now, change)
+    return following(widget, f"recipe-{field}", for_none if now is None else now, change)
 
 
 _MOST_VARIABLES_OFFERED = 100
@@ -116,32 +118,28 @@ def _model_and_optimizer(cohort: Cohort) -> None:
         for name, family in MODELS.items()
         if not why_unsuited(family, cohort) or name == recipe.model
     ]
-    st.selectbox("Model", models, format_func=lambda name: MODELS[name].title, **bound("model"))
+    bound(st.selectbox, "model")("Model", models, format_func=lambda name: MODELS[name].title)
     summary = recipe.family.summary
     if len(cohort.horizons) > 1 and not recipe.learns_hazards(cohort):
         summary += " As chosen, it gives a risk for the first horizon alone."
     st.caption(summary)
     if recipe.family.printable and not recipe.pca:
         most = MOST_VARIABLES if recipe.model == "points" else _MOST_VARIABLES_OFFERED
-        st.number_input(
+        usual = f"The usual {MOST_VARIABLES}" if recipe.model == "points" else "All"
+        bound(st.selectbox, "most_variables", usual)(
             "Most variables",
-            1,
-            most,
-            None,
-            placeholder=str(recipe.variables_allowed or "All"),
+            [usual, *range(1, max(most, recipe.most_variables or 0) + 1)],
             help="They are chosen one at a time, from the training patients alone.",
-            **bound("most_variables"),
         )
-    st.selectbox(
+    bound(st.selectbox, "optimizer")(
         "Optimizer",
         optimizers_for(recipe.model),
         format_func=lambda name: OPTIMIZER_TEXTS[name].title,
         help="It searches for the settings with which the model does best.",
-        **bound("optimizer"),
     )
     st.caption(OPTIMIZER_TEXTS[recipe.optimizer].summary)
     candidates = ", ".join(f"{name} {effort.candidates}" for name, effort in EFFORTS.items())
-    st.segmented_control(
+    bound(st.segmented_control, "effort")(
         "Effort",
         list(EFFORTS),
         format_func=str.capitalize,
@@ -149,7 +147,6 @@ def _model_and_optimizer(cohort: Cohort) -> None:
         width="stretch",
         wrap=False,
         help=f"How many candidate settings are tried: {candidates}.",
-        **bound("effort"),
     )
 
 
@@ -241,7 +238,7 @@ def advanced(cohort: Cohort) -> None:
         with selecting:
             st.markdown("**Choosing the variables**")
             for field, (label, help) in _SELECTIONS.items():
-                st.toggle(label, help=help, wrap=True, **bound(field))
+                bound(st.toggle, field)(label, help=help, wrap=True)
         with training:
             _training(recipe, cohort)
         if settled := _settled(recipe):
@@ -252,8 +249,8 @@ def _preparing(recipe: Recipe) -> None:
     st.markdown("**Preparing the values**")
     _one_of("Missing values", "missing", MISSING, "Held-out patients are always scored.")
     scalings = _SCALINGS_OF.get(recipe.model, list(SCALINGS))
-    st.selectbox(
-        "Scaling", scalings, format_func=SCALINGS.__getitem__, **bound("scaling", MODELS_OWN)
+    bound(st.selectbox, "scaling", MODELS_OWN)(
+        "Scaling", scalings, format_func=SCALINGS.__getitem__
     )
     _one_of(
         "What the model reads",
@@ -275,20 +272,17 @@ def _training(recipe: Recipe, cohort: Cohort) -> None:
     about = "The validation. Centres and the latest patients need a centre or a time column."
     _one_of("Who is held out for testing", "validation", offered, about)
     population, seed = st.columns(2)
-    population.number_input(
+    bound(population.selectbox, "population", "Usual")(
         "Population",
-        8,
-        200,
-        None,
-        placeholder=str(EFFORTS[recipe.effort].population),
-        help="How many candidates the optimizer tries at once. Empty: set by the effort.",
-        **bound("population"),
+        ["Usual", *range(8, 201)],
+        help="How many candidates the optimizer tries at once. "
+        f"At this effort, {EFFORTS[recipe.effort].population} is usual.",
     )
-    seed.number_input("Seed", 0, help="The same seed gives the same numbers.", **bound("seed"))
+    bound(seed.number_input, "seed")("Seed", 0, help="The same seed gives the same numbers.")
 
 
 def _one_of(label: str, field: str, options: Mapping[Any, str], help: str) -> None:
-    st.selectbox(label, list(options), format_func=options.__getitem__, help=help, **bound(field))
+    bound(st.selectbox, field)(label, list(options), format_func=options.__getitem__, help=help)
 
 
 def _settled(recipe: Recipe) -> str:

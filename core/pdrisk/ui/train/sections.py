@@ -48,18 +48,20 @@ def chosen_section(entry: RunEntry) -> str:
     elif run != name:
         section = SELECTED
     state.train_section_left = name, section
-    own = following(
-        "train_section", section, lambda one: state.update(train_section_left=(name, one))
+    control = following(
+        st.segmented_control,
+        "train_section",
+        section,
+        lambda one: state.update(train_section_left=(name, one)),
     )
     if is_asked:
-        state.train_focus = _FOCUS.substitute(run=quote(name), key=own["key"])
-    st.segmented_control(
+        state.train_focus = _FOCUS.substitute(run=quote(name), key=control.keywords["key"])
+    control(
         "Section",
         (NEW, SELECTED),
         format_func=lambda section: f"{_ICONS[section]} {section}",
         required=True,
         label_visibility="collapsed",
-        **own,
     )
     if "train_focus" in state:  # a busy browser skips a drawing, and runs the same script only once
         st.html(state.train_focus, unsafe_allow_javascript=True)
