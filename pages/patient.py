@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pdrisk.support.phrases import NOT_A_DEVICE
+from pdrisk.support.plain_text import in_markdown
 from pdrisk.ui.apply.chosen import model_in_use
 from pdrisk.ui.evaluation import threshold_line
 from pdrisk.ui.frame import frame
@@ -39,7 +40,15 @@ with frame("Patient", "What is this patient's risk?"):
         label = who if isinstance(who, str) else run.cohort.patients.label[who]
         today = None
         if clinic and label in current:
-            today = assess_today(clinic, current[label][0], decision_rule)
+            place = current[label][0]
+            if why := clinic.today.withheld[place]:
+                st.warning(
+                    f"**This is a current patient, with no figure for today.** {in_markdown(why)}. "
+                    "What follows is an earlier prediction.",
+                    icon=":material/history:",
+                )
+            else:
+                today = assess_today(clinic, place, decision_rule)
         if isinstance(who, str):
             assert today
             first_view(chosen, assessment := today)

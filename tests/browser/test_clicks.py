@@ -59,6 +59,14 @@ def at_rest(page):
     settle(page)
 
 
+def pick(page, label, option):
+    field = page.get_by_role("combobox", name=label, exact=True)
+    field.scroll_into_view_if_needed()
+    page.wait_for_timeout(PAUSE)  # scrolling closes a list
+    field.click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
 def test_a_second_click_on_a_card_brings_nothing_back_from_the_last_one(slow):
     api.store_demo("pd-cardio")
     page = slow("/train")
@@ -123,11 +131,7 @@ def test_a_value_and_its_meaning_are_taken_together(slow, tmp_path):
     page.get_by_role("button", name="Read it that way").wait_for()
     at_rest(page)
     for label, option in (("A value in it", "GN"), ("Means", "glomerular")):
-        field = page.get_by_role("combobox", name=label, exact=True)
-        field.scroll_into_view_if_needed()
-        page.wait_for_timeout(PAUSE)  # scrolling closes a list
-        field.click()
-        page.get_by_role("option", name=option, exact=True).click()
+        pick(page, label, option)
     press(page, "Read it that way")
     at_rest(page)
     reading = Workspace.default().uploads()[0].spec().reading
@@ -280,6 +284,51 @@ def test_an_answer_outlasts_a_glance_at_another_section(slow):
     field.wait_for()
     at_rest(page)
     assert field.input_value() == answer
+
+
+def test_the_first_change_to_a_question_is_kept(slow):
+    upload = api.store_demo("pd-unit")
+    page = slow("/cohort")
+    section(page, "The question")
+    page.get_by_role("combobox", name="When", exact=True).wait_for()
+    at_rest(page)
+    pick(page, "When", "At the start")
+    press(page, "Confirm")
+    page.get_by_role("combobox", name="When", exact=True).wait_for(state="detached")
+    assert upload.spec().every is None
+
+
+def test_a_kind_is_stated_and_taken_back(slow):
+    upload = api.store_demo("pd-cardio")
+    page = slow("/cohort")
+    section(page, "File")
+    page.get_by_role("combobox", name="Read as").wait_for()
+    for option, kinds in (("category", ["category"]), ("As the file suggests", [])):
+        at_rest(page)
+        pick(page, "Read as", option)
+        at_rest(page)
+        press(page, "Read it that way")  # the browser sends the option's label again
+        at_rest(page)
+        assert list(upload.spec().reading.kinds.values()) == kinds
+
+
+def test_the_next_patient_opens_just_after_the_last_is_closed(slow):
+    api.store_demo("pd-unit")
+    page = slow("/clinic")
+    grid, window = page.locator(".st-key-clinic-list .dvn-scroller"), page.get_by_role("dialog")
+    grid.wait_for()
+    at_rest(page)
+    for row in range(3):
+        patient = (
+            page.locator(".st-key-clinic-list tbody tr td:first-child").nth(row).text_content()
+        )
+        box = grid.bounding_box()
+        page.mouse.move(x := box["x"] + 40, y := box["y"] + 53 + 34 * row, steps=3)
+        page.wait_for_timeout(PAUSE)
+        page.mouse.click(x, y)
+        expect(window).to_contain_text(patient)
+        at_rest(page)
+        window.get_by_role("button", name="Close").click()
 
 
 def test_a_row_of_the_sorted_list_opens_its_own_patient(slow, binary_run, in_dashboard):

@@ -238,3 +238,16 @@ def test_a_current_patient_has_the_clinics_risk_and_any_other_a_date():
     assert f"from **{day:%d %b %Y}**" in text_of(app.text_input[0].set_value(gone).run())
     app.selectbox("horizon_selector").set_value("2 years").run()
     assert not any("within 1 year" in one.value for one in app.main.caption)
+
+
+def test_a_current_patient_whom_the_model_cannot_reach_is_still_current():
+    upload = api.store_demo("pd-unit")
+    upload.save(upload.spec().but(every=None))
+    run = api.train(api.stored_cohort(upload)[0], model="cox", optimizer="none", jobs=1)
+    listed = api.clinic(run, api.stored_export(upload), reasons=False).set_index("patient")["risk"]
+    app, beyond = opened(PAGE), listed.index[listed.isna()][0]
+    assert "It reads no result from after the start" in text_of(app)
+    app.text_input[0].set_value(beyond).run()
+    assert "current patient, with no figure for today" in app.warning[0].value
+    row = app.dataframe[0].value.iloc[0]
+    assert (row["Patient"], row["Current"], row["Status"]) == (beyond, True, "No figure")

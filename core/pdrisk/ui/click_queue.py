@@ -4,10 +4,11 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from streamlit.proto.WidgetStates_pb2 import WidgetState, WidgetStates
+from streamlit.proto.WidgetStates_pb2 import WidgetStates
 from streamlit.runtime.scriptrunner import get_script_run_ctx, script_runner
 from streamlit.runtime.scriptrunner_utils.script_requests import (
     RerunData,
@@ -16,6 +17,7 @@ from streamlit.runtime.scriptrunner_utils.script_requests import (
     ScriptRequestType,
 )
 from streamlit.runtime.state import SessionState
+from streamlit.runtime.state.session_state import _is_stale_widget
 
 Taken = TypeVar("Taken", bound=ScriptRequest | None)
 _drawing = partial(get_script_run_ctx, suppress_warning=True)  # None on the server's own thread
@@ -35,25 +37,36 @@ def let_clicks_in(past_buttons: bool = False) -> None:
 
 
 def mend_quick_clicks() -> None:
-    """tests/browser/test_clicks.py fails without either part."""
+    """tests/browser/test_clicks.py fails without any one part."""
     vars(script_runner)["ScriptRequests"] = _ClicksInTurn
-    SessionState.on_script_will_rerun = _without_widgets_gone  # type: ignore[method-assign,assignment]
+    SessionState._remove_stale_widgets = _disable_widgets_gone  # type: ignore[method-assign,assignment]
+    SessionState.set_widgets_from_proto = _take_enabled_widgets  # type: ignore[method-assign,assignment]
 
 
-_take_click = SessionState.on_script_will_rerun
+_remove_widgets, _take_widgets = (
+    SessionState._remove_stale_widgets,
+    SessionState.set_widgets_from_proto,
+)
 
 
-def _without_widgets_gone(state: SessionState, shown: WidgetStates | None, **more: Any) -> None:
-    """A click may still give the value of a widget that has just gone.
+def _disable_widgets_gone(state: SessionState, drawn: frozenset[str]) -> None:
+    """Until they are drawn again. A click that is on its way may still give their values.
 
-    Streamlit would call back as for a change, and not send the value if the widget comes back.
+    Streamlit would call back as for a change, and not restore the value of one that comes back.
     """
-    if shown is not None:
-        values = state._new_widget_state
-        gone = values.widget_metadata.keys() - values.states.keys() - state._old_state.keys()
-        kept = [one for one in shown.widgets if one.id not in gone or _is_trigger(one)]
-        shown = WidgetStates(widgets=kept)
-    _take_click(state, shown, **more)
+    _remove_widgets(state, drawn)
+    kinds, drawing = state._new_widget_state.widget_metadata, _drawing()
+    fragments = drawing.fragment_ids_this_run if drawing else None
+    for kind in list(kinds.values()):
+        is_field = not (kind.disabled or "trigger" in str(kind.value_type))  # None if empty
+        if is_field and _is_stale_widget(kind, drawn, fragments):
+            kinds[kind.id] = replace(kind, disabled=True)
+
+
+def _take_enabled_widgets(state: SessionState, shown: WidgetStates) -> None:
+    kinds = state._new_widget_state.widget_metadata
+    kept = [one for one in shown.widgets if not (one.id in kinds and kinds[one.id].disabled)]
+    _take_widgets(state, WidgetStates(widgets=kept))
 
 
 class _ClicksInTurn(ScriptRequests):
@@ -120,8 +133,5 @@ class _ClicksInTurn(ScriptRequests):
 
 
 def _is_press(click: RerunData) -> bool:
-    return any(map(_is_trigger, click.widget_states.widgets if click.widget_states else ()))
-
-
-def _is_trigger(widget: WidgetState) -> bool:
-    return "trigger" in str(widget.WhichOneof("value"))
+    widgets = click.widget_states.widgets if click.widget_states else ()
+    return any("trigger" in str(one.WhichOneof("value")) for one in widgets)

@@ -5,7 +5,7 @@ label. So a widget whose contents the program has changed takes a new key, and w
 says of the old one is dropped.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from inspect import signature
 from typing import Any
@@ -36,17 +36,22 @@ def following(
     state, own = st.session_state, key_while(key, (now, words.get(now)))
     meant: dict[str, Any] = state.setdefault(f"labels-{key}", {})
     meant |= {label: option for option, label in words.items()}
+    offered: list[Any] = []
 
     def changed() -> None:
         chosen, (turn, (before, _)) = state[own], state[f"turn-{key}"]
-        if words and chosen not in words:
+        if offered and chosen not in offered:  # it is the label of an option as it was
             chosen = meant.get(chosen, before)
         if chosen != before:
             state[f"turn-{key}"] = turn, (chosen, words.get(chosen))
             change(chosen)
 
-    naming = {"format_func": words.get} if words else {}
-    return partial(starting_at, widget, now, key=own, on_change=changed, **naming)
+    def draw(label: str, *given: Any, **look: Any) -> Any:
+        offered.extend(given[0] if given and isinstance(given[0], Collection) else ())
+        return starting_at(widget, now, label, *given, on_change=changed, **look)
+
+    naming: dict[str, Any] = {"format_func": words.get} if words else {}
+    return partial(draw, key=own, **naming)
 
 
 def starting_at(widget: Callable[..., Any], now: Any, *given: Any, **look: Any) -> Any:

@@ -16,6 +16,7 @@ from pdrisk.clinical.dictionary import dictionary
 from pdrisk.intake.unit import Unit
 from pdrisk.record.register import places_among
 from pdrisk.support.phrases import joined, percent, some
+from pdrisk.wording.assessment import later_results_unread
 from pdrisk.wording.clinic import (
     RISK_OF,
     SPANS,
@@ -119,6 +120,7 @@ def about_risks(agenda: Agenda) -> list[str]:
     return (
         [
             f"Risk of “{one.about.title}”, flagged (⚑) from {percent(one.rule.threshold)}."
+            + later_results_unread(one.clinic.model)
             for one in agenda.models
         ]
         + [SPANS] * spans

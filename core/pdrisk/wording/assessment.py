@@ -115,6 +115,12 @@ class Assessment:
         )
 
 
+def later_results_unread(model: RiskModel) -> str:
+    """To follow a sentence on today's risk, whose reasons may then name a value that is years old."""
+    schedule = model.schema.schedule
+    return "" if schedule.repeats else f" It reads no result from after the {schedule}."
+
+
 def interval_text(case: Case, rule: DecisionRule) -> str:
     """Empty if the model has none."""
     low, high = case.interval(rule.event)

@@ -130,15 +130,14 @@ def _column_options(upload: Upload, read: Table, opened: OpenCohort | None) -> N
 
     def change_kind(kind: str) -> None:
         change = api.answer if kind else api.take_back
-        change(upload, {"kinds": {name: kind or None}})
+        change(upload, {"kinds": {name: kind}})
 
     now = spec.reading.kinds.get(name, "")
-    following(second.selectbox, f"kind-{upload.key}-{name}", now, change_kind)(
+    kinds = {"": "As the file suggests" + ("" if now else f": {column.kind}")}
+    kinds |= {kind: kind for kind in get_args(ColumnKind)}
+    following(second.selectbox, f"kind-{upload.key}-{name}", now, change_kind, kinds)(
         "Read as",
-        ("", *get_args(ColumnKind)),
-        format_func=lambda kind: (
-            kind or "As the file suggests" + ("" if now else f": {column.kind}")
-        ),
+        kinds,
         help="Choose category for codes such as 1, 2 and 3 that have no order. "
         "Text is not used to predict.",
     )

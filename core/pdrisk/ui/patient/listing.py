@@ -22,15 +22,17 @@ _TABLE, _SEARCH, _CLICK = "patients", "patient-search", "patient-click"
 def patient_list(run: Run, decision_rule: DecisionRule, today: Mapping[str, float]) -> int | str:
     """Draws the search and the list, and gives the open patient: at first, the highest risk.
 
-    `today` has the current patients' risks, which take the place of their latest prediction's.
+    `today` has the current patients' risks, or NaN, in place of their latest prediction's.
     A patient is known by their position in the cohort or, if they are not in it, their identifier.
     """
     everyone = _by_risk(run, decision_rule.event)
     if today:
-        if joined := sorted(today.keys() - set(everyone["Patient"])):
+        scored = {name for name, risk in today.items() if not np.isnan(risk)}
+        if joined := sorted(scored - set(everyone["Patient"])):
             everyone = pd.concat([everyone, pd.DataFrame({"Patient": joined}, joined)])
-        now = everyone["Patient"].map(today)
-        everyone = everyone.assign(Risk=now.fillna(everyone["Risk"]), Current=now.notna())
+        is_current = everyone["Patient"].isin(today)
+        risks = everyone["Patient"].map(today).where(is_current, everyone["Risk"])
+        everyone = everyone.assign(Risk=risks, Current=is_current)
         everyone = everyone.sort_values(["Current", "Risk"], ascending=False, kind="stable")
     who, search = selected_patient(), key_while(_SEARCH, run.folder.name)
     if isinstance(who, str):
@@ -59,9 +61,9 @@ def _list(run: Run, listed: pd.DataFrame, decision_rule: DecisionRule) -> None:
     def open_clicked() -> None:  # by position, since a file may give one patient several rows
         select_patient(listed.index[st.session_state[key]["row"]])
 
-    status = [
-        "Trained on" if np.isnan(risk) else decision_rule.flag(risk) for risk in listed["Risk"]
-    ]
+    lacking = np.where(listed.get("Current", False), "No figure", "Trained on")
+    flags = [decision_rule.flag(risk) for risk in listed["Risk"].fillna(0)]
+    status = np.where(listed["Risk"].isna(), lacking, flags)
     shown = listed.assign(Risk=100 * listed["Risk"], Status=status)
     table(
         shown.rename(columns={"Risk": "Risk (%)"}),

@@ -32,6 +32,7 @@ from pdrisk.wording.assessment import (
     Assessment,
     beyond_training,
     cut_offs,
+    later_results_unread,
     main_reasons,
     part_figures,
     parts_doubt,
@@ -62,7 +63,9 @@ def assess_today(clinic: Clinic, place: int, decision_rule: DecisionRule) -> Ass
     with st.spinner("Working out the reasons"):
         _, explanation = held(key, lambda: (clinic, case.explanation(1)))
     when = moment(clinic.now[place], True) if case.patients.clock.dated else ""
-    return Assessment(case, explanation, decision_rule, STILL_ON, when)
+    return Assessment(
+        case, explanation, decision_rule, STILL_ON + later_results_unread(case.model), when
+    )
 
 
 def what_happened(run: Run, position: int, event: int) -> str:

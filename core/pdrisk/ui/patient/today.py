@@ -3,8 +3,6 @@
 from contextlib import suppress
 from functools import partial
 
-import numpy as np
-
 from pdrisk import api
 from pdrisk.api.stored import stored_uploads
 from pdrisk.clinic.current import Clinic
@@ -31,10 +29,10 @@ def todays_clinic(chosen: ChosenModel) -> Clinic | None:
 
 
 def todays_places(clinic: Clinic) -> dict[str, tuple[int, float]]:
-    """By identifier, the place and the risk of each who has a figure."""
+    """By identifier, the place and the risk of each. The risk is NaN where there is no figure."""
 
     def work() -> dict[str, tuple[int, float]]:
         each = enumerate(zip(clinic.labels, clinic.risks(clinic.today).tolist(), strict=True))
-        return {label: (place, risk) for place, (label, risk) in each if not np.isnan(risk)}
+        return {label: (place, risk) for place, (label, risk) in each}
 
     return held(("today", id(clinic)), lambda: (clinic, work()))[1]
