@@ -172,6 +172,16 @@ def test_the_list_asks_for_a_renamed_end_and_reason(other_unit_run):
     assert len(list_of(other_unit_run, current, BLOODS)) == CURRENT.sum()
 
 
+def test_scoring_asks_for_a_renamed_reason_beside_the_ends(other_unit_run):
+    def read(people, **answers):
+        return api.read_patients(other_unit_run.model, people, table={"Bloods": BLOODS}, **answers)
+
+    people, answer = PEOPLE.rename(columns={"Fate": "Motif"}), {"columns": {"Fate": "Motif"}}
+    assert asked(read, people)[0].likely == answer
+    matched = read(people, **answer)
+    assert len(set(matched.patients.label[~matched.left])) == CURRENT.sum()
+
+
 def test_a_kind_of_the_event_is_not_censored_unasked():
     [question] = asked(cohort_of, with_fate(some(DEAD, 12), "Deceased - sepsis"), BLOODS)
     assert question.finding.facts["value"] == "Deceased - sepsis"

@@ -90,6 +90,8 @@ def read_for_model(
         spec.columns,
         export.main.name,
     )
+    if spec.follow_up in found and spec.outcome and spec.outcome not in required:
+        sought.append(spec.outcome)  # or those who have left would be listed as new patients
     dispensable = {*kinds, *ruled, *sought, *filter(None, [spec.death])}
     dispensable -= {spec.outcome, spec.follow_up} if spec.timeline else set()
     absent = {

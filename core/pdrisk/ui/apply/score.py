@@ -75,7 +75,7 @@ def score_section(chosen: ChosenModel) -> None:
     if rows.empty:
         return
     if model.schema.horizon is not None and matched.patients.clock.dated:
-        link("Clinic", "For each patient's risk from today, see Clinic")
+        link("Clinic", "These risks do not count from today. For those that do, see Clinic")
     _headline(rows, chosen, every)
     about = _about(chosen, matched, listed)
     with card("Worklist, highest risk first", in_markdown(" ".join(about))):
