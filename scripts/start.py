@@ -34,8 +34,9 @@ TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 # It prints only errors.
 PIP_INSTALL = ("python", "-m", "pip", "-qq", "--disable-pip-version-check", "install")
 
-# The files are handed out in the order that tests/conftest.py gives them.
-SIDE_BY_SIDE = ("--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder")
+# Three for two cores, since the browser tests often wait. The files are handed out in the order
+# that tests/conftest.py gives them.
+SIDE_BY_SIDE = ("--numprocesses=3", "--dist=loadfile", "--no-loadscope-reorder")
 
 
 def call(program: str, *arguments: str) -> int:
