@@ -45,7 +45,8 @@ def read_for_model(
 ) -> Joined:
     """The tables, with the model's columns and those named here under the model's names.
 
-    A file may lack a `sought` column, but is asked if it has one that could be it.
+    A file may lack a `sought` column, but is asked if it has one that could be it. The outcome is
+    sought in any file that has the ends of follow-up.
     """
     export, spec = with_model_tables(export, schema, spec)
     needed = [*needed, *((spec.outcome, spec.time, spec.follow_up) if spec.timeline else ())]

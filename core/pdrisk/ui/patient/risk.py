@@ -170,7 +170,7 @@ def _doubt(chosen: ChosenModel) -> str:
 def _risk_card(chosen: ChosenModel, assessment: Assessment, happened: str = "") -> None:
     case = assessment.case
     title = in_markdown(case.label)
-    if len(episodes := assessment.episodes) > 1 and assessment.source != STILL_ON:
+    if len(episodes := assessment.episodes) > 1 and STILL_ON not in assessment.source:
         title += f" · {case.model.schema.row_name} {case.index + 1} of {len(episodes)}"
     with st.container(border=True, height="stretch"):
         st.subheader(title, anchor=False)

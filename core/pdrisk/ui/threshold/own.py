@@ -51,7 +51,7 @@ def _slider(run: Run, view: View, way: ThresholdSlider, key: str) -> None:
     reason = view.own_reason.get(view.event) if view.rule == "own" else None
     if put is None or way.reason.format(put) != reason:
         put = float(np.clip(round(way.now / step) * step, lowest, highest))
-    following(st.slider, key, put, moved)(way.prompt, lowest, highest, lowest, step, way.format)
+    following(st.slider, key, put, moved)(way.prompt, lowest, highest, put, step, way.format)
 
 
 def _ways(evaluation: RunEvaluation, now: float) -> dict[str, ThresholdSlider]:

@@ -125,7 +125,8 @@ def _model_and_optimizer(cohort: Cohort) -> None:
     st.caption(summary)
     if recipe.family.printable and not recipe.pca:
         most = MOST_VARIABLES if recipe.model == "points" else _MOST_VARIABLES_OFFERED
-        usual = f"The usual {MOST_VARIABLES}" if recipe.model == "points" else "All"
+        allowed = recipe.but(most_variables=None).variables_allowed
+        usual = f"The usual {allowed}" if allowed else "All"
         bound(st.selectbox, "most_variables", usual)(
             "Most variables",
             [usual, *range(1, max(most, recipe.most_variables or 0) + 1)],
